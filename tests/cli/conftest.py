@@ -54,9 +54,9 @@ def run_command(*args, stdin=b"", env=None, cwd=None, status=None):
     """Runs stackmill. Fails on a crash, and on any other exit status than `status` if that is given."""
     if isinstance(stdin, str):
         stdin = stdin.encode(errors="surrogateescape")
-    done = subprocess.run(
-        [BINARY, *map(str, args)], input=stdin, env=environment(env), cwd=cwd, capture_output=True, timeout=300
-    )
+    command = [BINARY, *map(str, args)]
+    done = subprocess.run(command, input=stdin, env=environment(env), cwd=cwd, capture_output=True,
+                          timeout=300)
     result = Result(done.returncode, done.stdout, done.stderr.decode(errors="replace"))
     assert result.status in CONTRACT_STATUSES, f"crashed with status {result.status}:\n{result.stderr}"
     assert status in (None, result.status), f"exit status {result.status}, not {status}:\n{result.stderr}"

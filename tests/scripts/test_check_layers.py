@@ -1,0 +1,44 @@
+"""The layer check accepts includes that point up the list, and names every other."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+SCRIPT = Path(__file__).resolve().parents[2] / "scripts" / "check-layers"
+
+
+def check(root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+    done = subprocess.run([SCRIPT, root], capture_output=True, text=True)
+    return done.returncode, done.stderr
+
+
+def test_includes_that_point_up_pass(tmp_path):
+    includes = ['"base/arena.h"', '"read/perf/line.h"', '"stackmill.h"', "<stdio.h>", "<sys/stat.h>"]
+    source = "".join(f"#include {header}\n" for header in includes)
+    assert check(tmp_path, {"include/stackmill.h": "", "src/read/perf/line.c": source}) == (0, "")
+
+
+@pytest.mark.parametrize("name, line, fault", [
+    ("src/base/a.c", '#include "model/b.h"', "base may not include model/b.h"),
+    ("src/io/a.h", "#  include <read/b.h>", "io may not include read/b.h"),
+    ("src/store/a.c", '#include "server/b.h"', "store may not include server/b.h"),
+    ("include/a.h", '#include "base/b.h"', "include may not include base/b.h"),
+    ("src/io/a.c", '#include "b.h"', '"b.h" names no layer; write it as "LAYER/NAME.h"'),
+    ("src/io/a.c", '#include "io/../cli/b.h"', '"io/../cli/b.h" climbs with ..; write it as "LAYER/NAME.h"'),
+])
+def test_a_wrong_include_fails_with_its_place(tmp_path, name, line, fault):
+    assert check(tmp_path, {name: f"/* A file. */\n{line}\n"}) == (1, f"{name}:2: {fault}\n")
+
+
+def test_a_folder_that_is_no_layer_fails(tmp_path):
+    status, message = check(tmp_path, {"src/misc/a.c": ""})
+    assert status == 1
+    assert message.startswith("src/misc/a.c: is in no layer")
+
+
+def test_a_tree_without_sources_fails(tmp_path):
+    assert check(tmp_path, {}) == (1, f"{tmp_path}: no C files found\n")
