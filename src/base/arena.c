@@ -1,0 +1,41 @@
+/* A chain of blocks that grow with what is held, so that small profiles stay small. */
+#include "base/arena.h"
+
+#include <stdlib.h>
+
+enum { MIN_BLOCK_BYTES = 4096, MAX_BLOCK_BYTES = 1 << 20 };
+
+struct sm_arena_block {
+    struct sm_arena_block *older;
+    char bytes[];
+};
+
+const char *sm_arena_copy(sm_arena *arena, sm_slice text)
+{
+    size_t wanted = text.size + 1;
+    if (wanted > arena->free_bytes) {
+        size_t size = arena->held_bytes < MAX_BLOCK_BYTES ? arena->held_bytes : MAX_BLOCK_BYTES;
+        size += wanted + MIN_BLOCK_BYTES;
+        struct sm_arena_block *block = malloc(sizeof *block + size);
+        if (!block)
+            return NULL;
+        block->older = arena->newest;
+        *arena = (sm_arena){block, block->bytes, size, arena->held_bytes + size};
+    }
+    char *copy = arena->free_at;
+    memcpy(copy, text.at, text.size);
+    copy[text.size] = '\0';
+    arena->free_at += wanted;
+    arena->free_bytes -= wanted;
+    return copy;
+}
+
+void sm_arena_fini(sm_arena *arena)
+{
+    while (arena->newest) {
+        struct sm_arena_block *block = arena->newest;
+        arena->newest = block->older;
+        free(block);
+    }
+    *arena = (sm_arena){0};
+}

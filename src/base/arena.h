@@ -1,0 +1,18 @@
+/* Bytes that never move and are freed together. A zeroed arena is empty. */
+#ifndef SM_BASE_ARENA_H
+#define SM_BASE_ARENA_H
+
+#include "base/slice.h"
+
+typedef struct sm_arena {
+    struct sm_arena_block *newest;
+    char *free_at;
+    size_t free_bytes;
+    size_t held_bytes;
+} sm_arena;
+
+/* A copy of `text` with a NUL after it, or NULL when memory is out. */
+const char *sm_arena_copy(sm_arena *arena, sm_slice text);
+void sm_arena_fini(sm_arena *arena);
+
+#endif

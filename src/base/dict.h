@@ -1,0 +1,92 @@
+/* A dictionary interns rows of one fixed-size type and numbers them from 0 in order of arrival.
+ *
+ * Rows are compared as bytes, so their type must have no padding. A zeroed dictionary is empty.
+ * The macros pass the row size as a constant, so hashing and comparing compile to a few instructions. */
+#ifndef SM_BASE_DICT_H
+#define SM_BASE_DICT_H
+
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "base/vec.h"
+
+/* Open addressing at under half load. A slot holds a row number plus one; 0 is free. */
+typedef struct sm_dict_index {
+    uint32_t *slots;
+    uint32_t mask;
+    uint32_t capacity; /* rows allocated */
+} sm_dict_index;
+
+#define SM_DICT(type)        \
+    struct {                 \
+        type *at;            \
+        uint32_t count;      \
+        sm_dict_index index; \
+    }
+
+#define SM_DICT_MISSING UINT32_MAX
+
+/* Stores in `*row` the number of the row equal to `*key`, which is added if it is new. */
+#define SM_DICT_INTERN(dict, key, row)                                                                      \
+    sm_dict_intern(&(dict)->at, &(dict)->count, &(dict)->index, 1 ? (key) : (dict)->at, sizeof *(dict)->at, \
+                   row)
+
+/* The number of the row equal to `*key`, or SM_DICT_MISSING. */
+#define SM_DICT_FIND(dict, key) \
+    sm_dict_find((dict)->at, &(dict)->index, 1 ? (key) : (dict)->at, sizeof *(dict)->at)
+
+/* Forgets the rows and keeps the memory. */
+#define SM_DICT_CLEAR(dict) ((dict)->count = 0, sm_dict_clear(&(dict)->index))
+
+#define SM_DICT_FINI(dict) \
+    (free((dict)->at), free((dict)->index.slots), (void)memset(dict, 0, sizeof *(dict)))
+
+/* The rest serves the macros. `rows` is the address of the dictionary's pointer. */
+
+sm_status sm_dict_grow(void *rows, uint32_t count, sm_dict_index *index, size_t size);
+void sm_dict_clear(sm_dict_index *index);
+
+static inline uint32_t sm_dict_hash(const void *key, size_t size)
+{
+    if (size != sizeof(uint64_t))
+        return (uint32_t)sm_hash_bytes(key, size);
+    uint64_t word;
+    memcpy(&word, key, sizeof word);
+    return (uint32_t)sm_hash_u64(word);
+}
+
+/* The slot that holds `key`, or the free one where it belongs. */
+__attribute__((always_inline)) static inline uint32_t *
+sm_dict_probe(const void *first_row, const sm_dict_index *index, const void *key, size_t size)
+{
+    for (uint32_t at = sm_dict_hash(key, size);; at++) {
+        uint32_t *slot = &index->slots[at & index->mask];
+        if (!*slot || memcmp((const char *)first_row + (*slot - 1) * size, key, size) == 0)
+            return slot;
+    }
+}
+
+__attribute__((always_inline)) static inline uint32_t
+sm_dict_find(const void *first_row, const sm_dict_index *index, const void *key, size_t size)
+{
+    return first_row && index->slots ? *sm_dict_probe(first_row, index, key, size) - 1 : SM_DICT_MISSING;
+}
+
+__attribute__((always_inline)) static inline sm_status
+sm_dict_intern(void *rows, uint32_t *count, sm_dict_index *index, const void *key, size_t size, uint32_t *row)
+{
+    if (SM_UNLIKELY(*count == index->capacity))
+        SM_TRY(sm_dict_grow(rows, *count, index, size));
+    char *first_row;
+    memcpy(&first_row, rows, sizeof first_row);
+    uint32_t *slot = sm_dict_probe(first_row, index, key, size);
+    if (!*slot) {
+        memcpy(first_row + *count * size, key, size);
+        *slot = ++*count;
+    }
+    *row = *slot - 1;
+    return SM_OK;
+}
+
+#endif

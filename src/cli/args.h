@@ -1,0 +1,42 @@
+/* A parsed command line. Everything in it is borrowed from argv. */
+#ifndef SM_CLI_ARGS_H
+#define SM_CLI_ARGS_H
+
+#include <stdbool.h>
+
+#include "base/vec.h"
+#include "cli/options.h"
+
+typedef SM_VEC(const char *) sm_words;
+
+typedef struct sm_args {
+    sm_words values[SM_OPT_COUNT]; /* one for each time the option was given; "" for a switch */
+    sm_words operands;
+} sm_args;
+
+struct sm_command;
+
+/* argv[0] is the command's name. Call sm_args_fini() whether or not this succeeds. */
+sm_status sm_args_parse(sm_args *args, const struct sm_command *command, int argc, char **argv,
+                        sm_error *error);
+void sm_args_fini(sm_args *args);
+
+/* The last value given, or NULL. */
+static inline const char *sm_args_text(const sm_args *args, sm_option_id id)
+{
+    return args->values[id].count ? args->values[id].at[args->values[id].count - 1] : NULL;
+}
+
+static inline bool sm_args_has(const sm_args *args, sm_option_id id)
+{
+    return args->values[id].count > 0;
+}
+
+/* These leave `*value` as it is if the option was not given. */
+sm_status sm_args_number(const sm_args *args, sm_option_id id, uint32_t min, uint32_t max, uint32_t *value,
+                         sm_error *error);
+/* Finds the position of the option's value among `choices`, which end with NULL. */
+sm_status sm_args_choice(const sm_args *args, sm_option_id id, const char *const *choices, unsigned *value,
+                         sm_error *error);
+
+#endif

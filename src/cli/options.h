@@ -1,0 +1,71 @@
+/* Every option, once. This list drives parsing and help.
+ *
+ * X(id, letter or 0, long name or NULL, name of its value or NULL, help or NULL for a hidden alias) */
+#ifndef SM_CLI_OPTIONS_H
+#define SM_CLI_OPTIONS_H
+
+/* clang-format off */
+#define SM_OPTIONS(X) \
+    X(HELP, 'h', "help", NULL, "Show this help") \
+    X(METRIC, 'm', "metric", "NAME", "Which value to report; `info` lists them") \
+    X(OUTPUT, 'o', "output", "FILE", "Write to FILE, whole or not at all") \
+    \
+    X(FROM, 0, "from", "FORMAT", "Skip detection") \
+    X(JOBS, 'j', "jobs", "N", "Threads; one for each core by default") \
+    X(STRICT, 0, "strict", NULL, "Fail if an input is damaged") \
+    X(QUIET, 'q', "quiet", NULL, "No warnings or progress") \
+    \
+    X(FORMAT, 0, "format", "STYLE", "table or markdown for people; tsv, csv or json for exact numbers") \
+    X(ROWS, 'n', "rows", "N", "Rows to show: 30 for people, otherwise all; 0 is all") \
+    X(SORT, 0, "sort", "KEYS", "Order, such as self:desc,function:asc") \
+    \
+    X(FOCUS, 0, "focus", "RE", "Keep only the stacks that pass through a match") \
+    X(IGNORE, 0, "ignore", "RE", "Drop the stacks that pass through a match") \
+    X(HIDE, 0, "hide", "RE", "Remove matching frames and give their cost to the caller") \
+    X(RENAME, 0, "rename", "RE=TEXT", "Rewrite function names ($1 is a group); equal results merge") \
+    \
+    X(PID, 0, "pid", NULL, "Add the process id to the root frame") \
+    X(TID, 0, "tid", NULL, "Add the process and thread ids to the root frame") \
+    X(KERNEL, 0, "kernel", NULL, "Mark kernel functions with _[k]") \
+    X(JIT, 0, "jit", NULL, "Mark JIT functions with _[j]") \
+    X(ALL, 0, "all", NULL, "Both --kernel and --jit") \
+    X(ADDRS, 0, "addrs", NULL, "Add the address to frames without a symbol") \
+    X(EVENT_FILTER, 0, "event-filter", "EVENT", "The event that `period` and `samples` count; the first by default") \
+    \
+    X(BY, 0, "by", "KEY", "Group by function, line, file, module, class or label:KEY") \
+    X(MATCH, 0, "match", "TEXT", "Only rows whose name holds TEXT, in any case") \
+    X(INVERT, 0, "invert", NULL, "Start from the leaves and go up to their callers") \
+    X(DEPTH, 0, "depth", "N", "Show N levels") \
+    X(TIME, 't', NULL, NULL, "Weigh by time, as stackcollapse-xdebug.php does (-m time)") \
+    X(LEAF_CALLS, 'c', NULL, NULL, "Count leaf calls, as stackcollapse-xdebug.php does (-m leaf_calls)") \
+    SM_FLAME_OPTIONS(X)
+/* clang-format on */
+
+#include "cli/flame_options.h"
+
+typedef enum sm_option_id {
+    SM_OPT_NONE,
+#define SM_OPTION_ID(id, letter, name, value, help) SM_OPT_##id,
+    SM_OPTIONS(SM_OPTION_ID)
+#undef SM_OPTION_ID
+        SM_OPT_COUNT
+} sm_option_id;
+
+typedef struct sm_option {
+    char letter;
+    const char *name, *value, *help;
+} sm_option;
+
+extern const sm_option sm_options[SM_OPT_COUNT];
+
+/* Options that commands take together, under one heading in their help. */
+typedef struct sm_option_group {
+    const char *title;
+    const sm_option_id *ids; /* ends with SM_OPT_NONE */
+} sm_option_group;
+
+#define SM_OPTION_LIST(...) ((const sm_option_id[]){__VA_ARGS__, SM_OPT_NONE})
+
+extern const sm_option_group sm_table_options, sm_reshape_options, sm_reading_options, sm_perf_options;
+
+#endif

@@ -1,0 +1,30 @@
+/* One run of a command: its arguments, the profile that they name, and its output. */
+#ifndef SM_CLI_SESSION_H
+#define SM_CLI_SESSION_H
+
+#include "cli/args.h"
+#include "io/output.h"
+#include "model/metric.h"
+#include "read/plan.h"
+
+typedef struct sm_session {
+    sm_args args;
+    size_t first_input; /* the operands before it are the command's own */
+    sm_plan plan;       /* a command asks for more detail here before it loads */
+    const char *metric_name;
+    sm_profile *profile;
+    sm_metric_id metric;
+    sm_output output; /* open before the command runs, and committed if it succeeds */
+    sm_error error;
+} sm_session;
+
+/* Reads the inputs, warns of damage, chooses the metric and applies --focus and its kin. */
+sm_status sm_session_load(sm_session *session);
+
+/* Prints "stackmill: warning: ..." unless --quiet was given. */
+void sm_session_warn(const sm_session *session, const char *format, ...) SM_PRINTF(2, 3);
+
+sm_status sm_session_open_output(sm_session *session);
+void sm_session_fini(sm_session *session);
+
+#endif

@@ -1,0 +1,94 @@
+/* Whole-or-nothing output. */
+#include "io/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static sm_status fail(sm_output *output, sm_error *error)
+{
+    output->failure = errno;
+    return sm_fail(error, SM_ERR_IO, "cannot write %s: %s", output->name, strerror(output->failure));
+}
+
+/* The name starts with a dot, so that a folder read as input leaves it out. */
+static sm_status open_temporary(sm_output *output, const struct stat *existing, sm_error *error)
+{
+    uint64_t random;
+    output->target = existing ? realpath(output->name, NULL) : strdup(output->name);
+    if (!output->target || getentropy(&random, sizeof random) != 0 ||
+        (existing && access(output->target, W_OK) != 0))
+        return fail(output, error);
+    sm_slice folder = sm_slice_of(output->target);
+    folder.size -= sm_slice_basename(folder).size;
+    sm_buffer_printf(&output->temporary, "%.*s.stackmill-%016" PRIx64 ".tmp", SM_SLICE_ARGS(folder), random);
+    SM_TRY(output->temporary.status);
+    output->file = open(output->temporary.at, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (output->file < 0) {
+        output->temporary.count = 0;
+        return fail(output, error);
+    }
+    output->owns_file = true;
+    return existing && fchmod(output->file, existing->st_mode & 0777) != 0 ? fail(output, error) : SM_OK;
+}
+
+sm_status sm_output_open(sm_output *output, const char *path, sm_error *error)
+{
+    *output = (sm_output){.has_file = true, .file = STDOUT_FILENO, .name = "standard output"};
+    if (!path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        return SM_OK;
+    output->name = path;
+    struct stat existing;
+    if (stat(path, &existing) != 0)
+        return open_temporary(output, NULL, error);
+    if (S_ISREG(existing.st_mode))
+        return open_temporary(output, &existing, error);
+    output->file = open(path, O_WRONLY | O_CLOEXEC);
+    output->owns_file = output->file >= 0;
+    return output->owns_file ? SM_OK : fail(output, error);
+}
+
+sm_status sm_output_flush(sm_output *output, sm_error *error)
+{
+    SM_TRY(output->text.status);
+    if (!output->has_file)
+        return SM_OK;
+    for (sm_slice rest = sm_buffer_slice(&output->text); rest.size;) {
+        ssize_t written = write(output->file, rest.at, rest.size);
+        if (written >= 0)
+            rest = sm_slice_from(rest, (size_t)written);
+        else if (errno != EINTR)
+            return fail(output, error);
+    }
+    output->text.count = 0;
+    return SM_OK;
+}
+
+sm_status sm_output_commit(sm_output *output, sm_error *error)
+{
+    SM_TRY(sm_output_flush(output, error));
+    if (!output->owns_file)
+        return SM_OK;
+    output->owns_file = false;
+    if (close(output->file) != 0 ||
+        (output->temporary.count && rename(output->temporary.at, output->target) != 0))
+        return fail(output, error);
+    output->temporary.count = 0;
+    return SM_OK;
+}
+
+void sm_output_fini(sm_output *output)
+{
+    if (output->owns_file)
+        close(output->file);
+    if (output->temporary.count)
+        unlink(output->temporary.at);
+    free(output->target);
+    sm_buffer_fini(&output->temporary);
+    sm_buffer_fini(&output->text);
+    *output = (sm_output){0};
+}

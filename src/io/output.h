@@ -1,0 +1,37 @@
+/* Output that appears whole or not at all.
+ *
+ * A writer appends to `text` and calls sm_output_spill() now and then. A file is written under a
+ * temporary name beside its target, and takes the target's place only on a commit. */
+#ifndef SM_IO_OUTPUT_H
+#define SM_IO_OUTPUT_H
+
+#include "base/buffer.h"
+
+/* A zeroed output keeps everything in `text`. */
+typedef struct sm_output {
+    sm_buffer text;
+    bool has_file, owns_file;
+    int file;
+    const char *name;    /* for messages */
+    char *target;        /* what `temporary` will replace */
+    sm_buffer temporary; /* its path; empty if the file is written in place */
+    int failure;         /* errno of the first failed write */
+} sm_output;
+
+/* NULL and "-" are standard output. Devices and pipes are written in place. `path` is borrowed. */
+sm_status sm_output_open(sm_output *output, const char *path, sm_error *error);
+
+sm_status sm_output_flush(sm_output *output, sm_error *error);
+
+/* Writes `text` out if it has grown large, and reports any failure so far. */
+static inline sm_status sm_output_spill(sm_output *output, sm_error *error)
+{
+    enum { SPILL_BYTES = 128 * 1024 };
+    return output->text.count >= SPILL_BYTES ? sm_output_flush(output, error) : output->text.status;
+}
+
+sm_status sm_output_commit(sm_output *output, sm_error *error);
+/* Discards whatever was not committed. */
+void sm_output_fini(sm_output *output);
+
+#endif

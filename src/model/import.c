@@ -1,0 +1,179 @@
+/* Copying dictionary rows between profiles. */
+#include "model/import.h"
+
+void sm_importer_fini(sm_importer *importer)
+{
+    sm_u32_vec *vectors[] = {&importer->strings,   &importer->functions, &importer->frames,
+                             &importer->stacks,    &importer->labels,    &importer->rewrites,
+                             &importer->rewritten, &importer->pending};
+    for (size_t i = 0; i < SM_COUNT(vectors); i++)
+        SM_VEC_FINI(vectors[i]);
+}
+
+static bool recall(const sm_u32_vec *known, uint32_t *row)
+{
+    if (*row >= known->count || !known->at[*row])
+        return *row == 0;
+    *row = known->at[*row] - 1;
+    return true;
+}
+
+static sm_status remember(sm_u32_vec *known, uint32_t row_count, uint32_t from, uint32_t to)
+{
+    SM_TRY(SM_VEC_COVER(known, row_count));
+    known->at[from] = to + 1;
+    return SM_OK;
+}
+
+sm_status sm_import_string(sm_importer *importer, sm_string_id *id)
+{
+    sm_string_id from = *id;
+    if (recall(&importer->strings, &id->row))
+        return SM_OK;
+    SM_TRY(sm_profile_string(importer->to, sm_profile_text(importer->from, from), id));
+    return remember(&importer->strings, importer->from->strings.count, from.row, id->row);
+}
+
+#define IMPORT_STRINGS(importer, ...) import_strings(importer, (sm_string_id *[]){__VA_ARGS__, NULL})
+
+static sm_status import_strings(sm_importer *importer, sm_string_id **ids)
+{
+    for (; *ids; ids++)
+        SM_TRY(sm_import_string(importer, *ids));
+    return SM_OK;
+}
+
+sm_status sm_import_function_fields(sm_importer *importer, sm_function *function)
+{
+    return IMPORT_STRINGS(importer, &function->name, &function->file, &function->module,
+                          &function->link_name);
+}
+
+sm_status sm_import_function(sm_importer *importer, sm_function_id *id)
+{
+    uint32_t from = id->row;
+    if (recall(&importer->functions, &id->row))
+        return SM_OK;
+    sm_function function = importer->from->functions.at[from];
+    SM_TRY(sm_import_function_fields(importer, &function));
+    SM_TRY(sm_profile_function(importer->to, &function, id));
+    return remember(&importer->functions, importer->from->functions.count, from, id->row);
+}
+
+sm_status sm_import_frame_fields(sm_importer *importer, sm_frame *frame)
+{
+    if (frame->mapping.row) {
+        sm_mapping mapping = importer->from->mappings.at[frame->mapping.row];
+        SM_TRY(IMPORT_STRINGS(importer, &mapping.path, &mapping.build_id));
+        SM_TRY(sm_profile_mapping(importer->to, &mapping, &frame->mapping));
+    }
+    return IMPORT_STRINGS(importer, &frame->file, &frame->level);
+}
+
+sm_status sm_import_frame(sm_importer *importer, sm_frame_id *id)
+{
+    uint32_t from = id->row;
+    if (recall(&importer->frames, &id->row))
+        return SM_OK;
+    sm_frame frame = importer->from->frames.at[from];
+    SM_TRY(sm_import_function(importer, &frame.function));
+    SM_TRY(sm_import_frame_fields(importer, &frame));
+    SM_TRY(sm_profile_frame(importer->to, &frame, id));
+    return remember(&importer->frames, importer->from->frames.count, from, id->row);
+}
+
+static sm_status extend_rewritten(sm_importer *importer, sm_stack_id *stack, sm_frame_id frame)
+{
+    sm_u32_vec *rewritten = &importer->rewritten;
+    SM_TRY(SM_VEC_COVER(&importer->rewrites, importer->from->frames.count));
+    if (!importer->rewrites.at[frame.row]) {
+        SM_TRY(SM_VEC_PUSH(rewritten, 0));
+        size_t first = rewritten->count;
+        SM_TRY(importer->rewrite(importer, frame, rewritten));
+        rewritten->at[first - 1] = (uint32_t)(rewritten->count - first);
+        importer->rewrites.at[frame.row] = (uint32_t)first;
+    }
+    const uint32_t *frames = &rewritten->at[importer->rewrites.at[frame.row]];
+    for (uint32_t i = 0; i < frames[-1]; i++)
+        SM_TRY(sm_profile_stack(importer->to, *stack, (sm_frame_id){frames[i]}, stack));
+    return SM_OK;
+}
+
+sm_status sm_import_stack(sm_importer *importer, sm_stack_id *id)
+{
+    const sm_profile *from = importer->from;
+    size_t base = importer->pending.count;
+    for (; !recall(&importer->stacks, &id->row); *id = from->stacks.at[id->row].parent)
+        SM_TRY(SM_VEC_PUSH(&importer->pending, id->row));
+    while (importer->pending.count > base) {
+        uint32_t row = importer->pending.at[--importer->pending.count];
+        sm_frame_id frame = from->stacks.at[row].frame;
+        if (importer->rewrite) {
+            SM_TRY(extend_rewritten(importer, id, frame));
+        } else {
+            SM_TRY(sm_import_frame(importer, &frame));
+            SM_TRY(sm_profile_stack(importer->to, *id, frame, id));
+        }
+        SM_TRY(remember(&importer->stacks, from->stacks.count, row, id->row));
+    }
+    return SM_OK;
+}
+
+sm_status sm_import_labels(sm_importer *importer, sm_labels_id *id)
+{
+    const sm_profile *from = importer->from;
+    size_t base = importer->pending.count;
+    for (; !recall(&importer->labels, &id->row); *id = from->labels.at[id->row].rest)
+        SM_TRY(SM_VEC_PUSH(&importer->pending, id->row));
+    while (importer->pending.count > base) {
+        uint32_t row = importer->pending.at[--importer->pending.count];
+        sm_label label = from->labels.at[row];
+        label.rest = *id;
+        SM_TRY(IMPORT_STRINGS(importer, &label.key, &label.text, &label.unit));
+        SM_TRY(SM_DICT_INTERN(&importer->to->labels, &label, &id->row));
+        SM_TRY(remember(&importer->labels, from->labels.count, row, id->row));
+    }
+    return SM_OK;
+}
+
+sm_status sm_import_sources(sm_importer *importer)
+{
+    const sm_profile *from = importer->from;
+    sm_profile *to = importer->to;
+    for (size_t i = 0; i < from->properties.count; i++) {
+        sm_property property = from->properties.at[i];
+        property.source += (uint32_t)to->sources.count;
+        SM_TRY(IMPORT_STRINGS(importer, &property.key, &property.text));
+        SM_TRY(SM_VEC_PUSH(&to->properties, property));
+    }
+    for (size_t i = 0; i < from->sources.count; i++) {
+        sm_source source = from->sources.at[i];
+        SM_TRY(IMPORT_STRINGS(importer, &source.path, &source.format, &source.producer, &source.hint,
+                              &source.period_name, &source.period_unit));
+        SM_TRY(SM_VEC_PUSH(&to->sources, source));
+    }
+    for (size_t i = 0; i < from->damage.count; i++) {
+        sm_damage damage = from->damage.at[i];
+        SM_TRY(IMPORT_STRINGS(importer, &damage.kind, &damage.text, &damage.place));
+        SM_TRY(sm_profile_damage(to, damage));
+    }
+    to->run_count += from->run_count;
+    return SM_OK;
+}
+
+sm_status sm_import_description(sm_importer *importer)
+{
+    const sm_profile *from = importer->from;
+    sm_profile *to = importer->to;
+    for (size_t i = 0; i < from->metrics.count; i++) {
+        sm_metric metric = from->metrics.at[i];
+        metric.magnitude = 0;
+        SM_TRY(IMPORT_STRINGS(importer, &metric.name, &metric.unit));
+        SM_TRY(SM_VEC_PUSH(&to->metrics, metric));
+    }
+    for (size_t i = 0; i < from->offers.count; i++)
+        SM_TRY(SM_VEC_PUSH(&to->offers, from->offers.at[i]));
+    to->default_metric = from->default_metric;
+    to->divisor = from->divisor;
+    return sm_import_sources(importer);
+}

@@ -1,0 +1,57 @@
+/* Metrics: adding exact values, converting units, and finding the one that a user means. */
+#ifndef SM_MODEL_METRIC_H
+#define SM_MODEL_METRIC_H
+
+#include "base/number.h"
+#include "model/profile.h"
+
+/* All that is needed to print a metric's stored values. Borrows from the profile. */
+typedef struct sm_measure {
+    sm_slice name, unit;
+    int64_t divisor; /* stored value / divisor = the amount in `unit` */
+    bool estimated;
+} sm_measure;
+
+/* The length of a unit of time; 0 for any other unit. */
+int64_t sm_unit_ns(sm_slice unit);
+
+/* Hot. Returns SM_ERR_LIMIT, without a message, if the metric's sums could overflow. */
+static inline sm_status sm_profile_add(sm_profile *profile, sm_part part, uint32_t row, sm_metric_id metric,
+                                       int64_t value)
+{
+    if (!value)
+        return SM_OK;
+    uint64_t *magnitude = &profile->metrics.at[metric.row].magnitude;
+    if (SM_UNLIKELY(sm_magnitude(value) > INT64_MAX - *magnitude))
+        return SM_ERR_LIMIT;
+    sm_sums *sums = &profile->parts[part];
+    SM_TRY(SM_VEC_COVER(&sums->columns, (size_t)metric.row + 1));
+    sm_i64_vec *column = &sums->columns.at[metric.row];
+    /* Covering all that is allocated makes growth rare. */
+    if (SM_UNLIKELY(row >= column->count))
+        SM_TRY(SM_VEC_COVER(column, (size_t)sums->keys.index.capacity));
+    *magnitude += sm_magnitude(value);
+    column->at[row] += value;
+    return SM_OK;
+}
+
+/* Multiplies all that a metric holds by a positive factor. Fails like sm_profile_add(). */
+sm_status sm_metric_multiply(sm_profile *profile, sm_metric_id metric, int64_t factor);
+/* Makes the metric keep at least this many decimal places. Fails like sm_profile_add(). */
+sm_status sm_metric_refine(sm_profile *profile, sm_metric_id metric, unsigned places);
+
+/* Whether `wanted` is the name of a perf event, with or without its modifiers and PMU. */
+bool sm_metric_name_matches(sm_slice name, sm_slice wanted);
+
+/* Finds a metric by name or role; NULL asks for the default. Fails if any source lacks it. */
+sm_status sm_metric_choose(const sm_profile *profile, const char *name, sm_metric_id *metric,
+                           sm_error *error);
+
+/* The metric that counts calls, or SM_NO_METRIC unless every source has it. */
+sm_metric_id sm_metric_calls(const sm_profile *profile);
+
+sm_measure sm_metric_measure(const sm_profile *profile, sm_metric_id metric);
+/* The sum of all self costs. */
+int64_t sm_metric_total(const sm_profile *profile, sm_metric_id metric);
+
+#endif

@@ -1,0 +1,136 @@
+/* Creating a profile and interning into its dictionaries. */
+#include "model/profile.h"
+
+#include "base/number.h"
+
+_Static_assert(sizeof(sm_mapping) == 40 && sizeof(sm_function) == 24 && sizeof(sm_frame) == 40 &&
+                   sizeof(sm_label) == 24 && sizeof(sm_sum_key) == 12,
+               "dictionary rows are compared as bytes, so they must have no padding");
+
+sm_profile *sm_profile_new(void)
+{
+    sm_profile *profile = calloc(1, sizeof *profile);
+    if (!profile)
+        return NULL;
+    profile->divisor = 1;
+    uint32_t row;
+    if (sm_pool_intern(&profile->strings, SM_SLICE(""), &row) ||
+        sm_profile_mapping(profile, &(sm_mapping){0}, &(sm_mapping_id){0}) ||
+        sm_profile_function(profile, &(sm_function){0}, &(sm_function_id){0}) ||
+        sm_profile_frame(profile, &(sm_frame){0}, &(sm_frame_id){0}) ||
+        sm_profile_stack(profile, SM_STACK_ROOT, (sm_frame_id){0}, &(sm_stack_id){0}) ||
+        SM_DICT_INTERN(&profile->labels, &(sm_label){0}, &row)) {
+        sm_profile_free(profile);
+        return NULL;
+    }
+    return profile;
+}
+
+void sm_profile_free(sm_profile *profile)
+{
+    if (!profile)
+        return;
+    sm_pool_fini(&profile->strings);
+    SM_DICT_FINI(&profile->mappings);
+    SM_DICT_FINI(&profile->functions);
+    SM_DICT_FINI(&profile->frames);
+    SM_DICT_FINI(&profile->stacks);
+    SM_DICT_FINI(&profile->labels);
+    SM_VEC_FINI(&profile->same_as);
+    for (sm_sums *sums = profile->parts; sums < profile->parts + SM_PART_COUNT; sums++) {
+        SM_DICT_FINI(&sums->keys);
+        for (size_t i = 0; i < sums->columns.count; i++)
+            SM_VEC_FINI(&sums->columns.at[i]);
+        SM_VEC_FINI(&sums->columns);
+    }
+    SM_VEC_FINI(&profile->metrics);
+    SM_VEC_FINI(&profile->sources);
+    SM_VEC_FINI(&profile->offers);
+    SM_VEC_FINI(&profile->properties);
+    SM_VEC_FINI(&profile->damage);
+    free(profile);
+}
+
+void sm_profile_clear(sm_profile *profile)
+{
+    for (sm_sums *sums = profile->parts; sums < profile->parts + SM_PART_COUNT; sums++) {
+        SM_DICT_CLEAR(&sums->keys);
+        for (size_t i = 0; i < sums->columns.count; i++)
+            sums->columns.at[i].count = 0;
+    }
+    profile->same_as.count = profile->metrics.count = profile->sources.count = 0;
+    profile->offers.count = profile->properties.count = profile->damage.count = 0;
+    profile->default_metric.row = profile->run_count = 0;
+    profile->divisor = 1;
+}
+
+sm_status sm_profile_mapping(sm_profile *profile, const sm_mapping *mapping, sm_mapping_id *id)
+{
+    return SM_DICT_INTERN(&profile->mappings, mapping, &id->row);
+}
+
+sm_status sm_profile_function(sm_profile *profile, const sm_function *function, sm_function_id *id)
+{
+    return SM_DICT_INTERN(&profile->functions, function, &id->row);
+}
+
+sm_status sm_profile_frame(sm_profile *profile, const sm_frame *frame, sm_frame_id *id)
+{
+    return SM_DICT_INTERN(&profile->frames, frame, &id->row);
+}
+
+sm_status sm_profile_frame_named(sm_profile *profile, sm_slice name, sm_frame_id *id)
+{
+    sm_function function = {0};
+    sm_frame frame = {0};
+    SM_TRY(sm_profile_string(profile, name, &function.name));
+    SM_TRY(sm_profile_function(profile, &function, &frame.function));
+    return sm_profile_frame(profile, &frame, id);
+}
+
+/* Labels with one key keep their order, which the caller has put in `rest`. */
+static int compare_labels(const void *left, const void *right, void *profile)
+{
+    const sm_label *a = left, *b = right;
+    int order = sm_slice_compare(sm_profile_text(profile, a->key), sm_profile_text(profile, b->key));
+    return order ? order : SM_ORDER(a->rest.row, b->rest.row);
+}
+
+sm_status sm_profile_labels(sm_profile *profile, sm_label *labels, size_t count, sm_labels_id *id)
+{
+    for (size_t i = 0; i < count; i++)
+        labels[i].rest.row = (uint32_t)i;
+    if (count > 1)
+        qsort_r(labels, count, sizeof *labels, compare_labels, profile);
+    *id = SM_NO_LABELS;
+    while (count--) {
+        labels[count].rest = *id;
+        SM_TRY(SM_DICT_INTERN(&profile->labels, &labels[count], &id->row));
+    }
+    return SM_OK;
+}
+
+sm_status sm_profile_row(sm_profile *profile, sm_part part, sm_sum_key key, uint32_t *row)
+{
+    return SM_DICT_INTERN(&profile->parts[part].keys, &key, row);
+}
+
+sm_status sm_profile_damage(sm_profile *profile, sm_damage damage)
+{
+    for (size_t i = 0; i < profile->damage.count; i++) {
+        if (profile->damage.at[i].kind.row == damage.kind.row) {
+            profile->damage.at[i].count += damage.count;
+            return SM_OK;
+        }
+    }
+    return SM_VEC_PUSH(&profile->damage, damage);
+}
+
+const sm_label *sm_profile_find_label(const sm_profile *profile, sm_labels_id labels, sm_slice key)
+{
+    for (; labels.row; labels = profile->labels.at[labels.row].rest) {
+        if (sm_slice_equal(sm_profile_text(profile, profile->labels.at[labels.row].key), key))
+            return &profile->labels.at[labels.row];
+    }
+    return NULL;
+}

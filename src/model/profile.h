@@ -1,0 +1,205 @@
+/* The profile: interned dictionaries, and columns of exact sums that point into them.
+ *
+ * One thread builds a profile through the functions here and in metric.h. From then on it is passed as
+ * const, never changes, and can be shared between threads without locks. Everyone may read the fields. */
+#ifndef SM_MODEL_PROFILE_H
+#define SM_MODEL_PROFILE_H
+
+#include "base/dict.h"
+#include "base/pool.h"
+#include "model/ids.h"
+
+typedef struct sm_mapping {
+    sm_string_id path, build_id;
+    uint64_t start, end, file_offset, load_bias;
+} sm_mapping;
+
+typedef struct sm_function {
+    sm_string_id name, file, module;
+    sm_string_id link_name; /* the linker's name, where a format stores both */
+    uint32_t line, column;  /* where it starts, from 1 */
+} sm_function;
+
+/* A place within a function. */
+typedef struct sm_frame {
+    sm_function_id function;
+    sm_mapping_id mapping;
+    sm_string_id file;  /* the file of `line`; none means the function's own */
+    sm_string_id level; /* the producer's mark for a recursive call, "@2" or "'2"; none for the outermost */
+    uint32_t line, column;
+    uint32_t inlined; /* 1 if the function was inlined into the frame above */
+    uint32_t folded;  /* 1 if the linker merged several functions at this address */
+    uint64_t address;
+} sm_frame;
+
+/* A parent's row always precedes its children's. */
+typedef struct sm_stack {
+    sm_stack_id parent;
+    sm_frame_id frame;
+} sm_stack;
+
+/* A set of labels is a list, sorted by key: this label and the `rest`. A key may repeat. */
+typedef struct sm_label {
+    sm_labels_id rest;
+    sm_string_id key;
+    sm_string_id text; /* none: the label is `number` */
+    sm_string_id unit;
+    int64_t number;
+} sm_label;
+
+/* Profilers record either whole stacks or a call graph, and a merged profile can hold both. */
+typedef enum sm_part {
+    SM_PART_SAMPLES, /* self cost of whole stacks */
+    SM_PART_COSTS,   /* call graph: self cost of stacks of one frame */
+    SM_PART_EDGES,   /* call graph: total cost and calls of stacks (caller, callee), or (callee) for a root */
+    SM_PART_COUNT
+} sm_part;
+
+typedef struct sm_sum_key {
+    sm_stack_id stack;
+    sm_labels_id labels;
+    uint32_t run; /* from 1 if the runs are kept apart, otherwise 0 */
+} sm_sum_key;
+
+typedef struct sm_sums {
+    SM_DICT(sm_sum_key) keys;
+    SM_VEC(sm_i64_vec) columns; /* by metric; whatever is missing at the end of either level is 0 */
+} sm_sums;
+
+/* Names that pick a metric whatever its format calls it. */
+typedef enum sm_role {
+    SM_ROLE_TIME = 1,
+    SM_ROLE_CPU = 2,
+    SM_ROLE_MEMORY = 4,
+    SM_ROLE_CALLS = 8,
+    SM_ROLE_ALLOC_SPACE = 16,
+    SM_ROLE_INUSE_SPACE = 32
+} sm_role;
+
+typedef struct sm_metric {
+    sm_string_id name, unit;
+    unsigned roles;     /* a set of sm_role */
+    unsigned places;    /* stored values are 10^places times the real ones */
+    bool estimated;     /* the format cannot tell exactly where the values belong */
+    uint64_t magnitude; /* at least the sum of all magnitudes, at most INT64_MAX: no later sum can overflow */
+} sm_metric;
+
+/* One input. */
+typedef struct sm_source {
+    sm_string_id path, format, producer;
+    sm_string_id hint; /* what to tell someone who asks for a metric that it lacks */
+    sm_string_id period_name, period_unit;
+    int64_t period;
+    int64_t start_ns; /* since 1970; 0 if unknown */
+    int64_t duration_ns;
+    uint32_t runs;
+} sm_source;
+
+/* Says that a source has a metric. Ordered by source. */
+typedef struct sm_offer {
+    uint32_t source;
+    sm_metric_id metric;
+} sm_offer;
+
+/* Anything else that a source says of itself: its command line, a comment. A key may repeat. */
+typedef struct sm_property {
+    uint32_t source;
+    sm_string_id key, text;
+} sm_property;
+
+/* One kind of damage, over all sources. */
+typedef struct sm_damage {
+    sm_string_id kind, text;
+    sm_string_id place; /* of the first case, ready to print */
+    bool is_note;       /* worth saying, but nothing is wrong with the input */
+    uint64_t count;
+} sm_damage;
+
+typedef struct sm_profile {
+    sm_pool strings;
+    SM_DICT(sm_mapping) mappings;
+    SM_DICT(sm_function) functions;
+    SM_DICT(sm_frame) frames;
+    SM_DICT(sm_stack) stacks;
+    SM_DICT(sm_label) labels;
+    sm_u32_vec same_as; /* see sm_profile_identity() */
+
+    sm_sums parts[SM_PART_COUNT];
+    SM_VEC(sm_metric) metrics;
+    sm_metric_id default_metric;
+    int64_t divisor; /* 1, or for a mean what every sum is to be divided by */
+
+    SM_VEC(sm_source) sources;
+    SM_VEC(sm_offer) offers;
+    SM_VEC(sm_property) properties;
+    SM_VEC(sm_damage) damage;
+    uint32_t run_count;
+} sm_profile;
+
+/* NULL when memory is out. */
+sm_profile *sm_profile_new(void);
+void sm_profile_free(sm_profile *profile);
+/* Forgets everything but the dictionaries, whose ids stay valid. */
+void sm_profile_clear(sm_profile *profile);
+
+/* Interning. Equal content gives the same id, and all-zero content gives row 0. */
+
+static inline sm_status sm_profile_string(sm_profile *profile, sm_slice text, sm_string_id *id)
+{
+    return sm_pool_intern(&profile->strings, text, &id->row);
+}
+
+sm_status sm_profile_mapping(sm_profile *profile, const sm_mapping *mapping, sm_mapping_id *id);
+sm_status sm_profile_function(sm_profile *profile, const sm_function *function, sm_function_id *id);
+sm_status sm_profile_frame(sm_profile *profile, const sm_frame *frame, sm_frame_id *id);
+/* The frame of a function of which only the name is known. */
+sm_status sm_profile_frame_named(sm_profile *profile, sm_slice name, sm_frame_id *id);
+/* Sorts `labels`, and ignores their `rest`. */
+sm_status sm_profile_labels(sm_profile *profile, sm_label *labels, size_t count, sm_labels_id *id);
+
+/* Hot. Frame 0 adds nothing to the root. */
+static inline sm_status sm_profile_stack(sm_profile *profile, sm_stack_id parent, sm_frame_id frame,
+                                         sm_stack_id *id)
+{
+    sm_stack stack = {parent, frame};
+    return SM_DICT_INTERN(&profile->stacks, &stack, &id->row);
+}
+
+/* The row of a part that holds the sums for `key`; add to it with sm_profile_add(). */
+sm_status sm_profile_row(sm_profile *profile, sm_part part, sm_sum_key key, uint32_t *row);
+
+/* Adds `damage.count` cases to that kind's counter. The first place is the one kept. */
+sm_status sm_profile_damage(sm_profile *profile, sm_damage damage);
+
+/* Reading. */
+
+/* The text is followed by a NUL, and lives as long as the profile. */
+static inline sm_slice sm_profile_text(const sm_profile *profile, sm_string_id id)
+{
+    return profile->strings.at[id.row];
+}
+
+/* The function that stands for this one in every answer. It differs when an earlier input had the same
+ * function under another path or line. */
+static inline sm_function_id sm_profile_identity(const sm_profile *profile, sm_function_id id)
+{
+    bool matched = id.row < profile->same_as.count && profile->same_as.at[id.row];
+    return matched ? (sm_function_id){profile->same_as.at[id.row]} : id;
+}
+
+static inline sm_slice sm_profile_frame_name(const sm_profile *profile, sm_frame_id frame)
+{
+    return sm_profile_text(profile, profile->functions.at[profile->frames.at[frame.row].function.row].name);
+}
+
+/* 0 for SM_NO_METRIC. */
+static inline int64_t sm_sums_value(const sm_sums *sums, sm_metric_id metric, uint32_t row)
+{
+    bool stored = metric.row < sums->columns.count && row < sums->columns.at[metric.row].count;
+    return stored ? sums->columns.at[metric.row].at[row] : 0;
+}
+
+/* The first label of a set with this key, or NULL. */
+const sm_label *sm_profile_find_label(const sm_profile *profile, sm_labels_id labels, sm_slice key);
+
+#endif
