@@ -1,0 +1,132 @@
+"""Damaged, empty and foreign files: an answer with one warning, or an error that says what to do."""
+
+import random
+
+import pytest
+from packing import COMPRESSORS
+from samples import FOLDED, HUMAN_TRACE, PERF, TRACE
+
+CUT_TRACE = TRACE[:TRACE.index("0.000245")]
+
+
+def damage(answer):
+    return [(entry["kind"], entry["count"]) for entry in answer["damage"]]
+
+
+def only_line(text):
+    line, = text.splitlines()
+    return line
+
+
+def test_a_cut_trace_gives_what_is_there_and_one_warning(run, table, tmp_path):
+    (tmp_path / "cut.xt").write_text(CUT_TRACE)
+    result = run("fold", "cut.xt", cwd=tmp_path, status=0)
+    assert result.lines == ["{main} 10", "{main};Shop\\Cart->add 60", "{main};Shop\\Cart->add;round 70"]
+    assert only_line(result.stderr).startswith("stackmill: warning: cut.xt:11: ")
+    assert damage(table("top", stdin=CUT_TRACE)) == [("cut", 1)]
+
+
+@pytest.mark.parametrize("trace", [TRACE, HUMAN_TRACE], ids=["computerised", "human"])
+def test_a_trace_of_a_killed_process_is_cut_though_its_lines_are_whole(table, trace):
+    lines = trace.splitlines(keepends=True)
+    assert damage(table("top", stdin="".join(lines[:-4]))) == [("cut", 1)]
+
+
+def test_perf_text_cut_inside_a_frame(table):
+    assert damage(table("top", stdin=PERF[:PERF.index("scape")])) == [("cut", 1)]
+
+
+@pytest.mark.parametrize("chunk_bytes", [1, 10, 1 << 20])
+def test_bad_lines_are_counted_and_the_first_is_named(run, table, tmp_path, chunk_bytes):
+    (tmp_path / "stacks").write_text("a 1\nb 2\nc 4\nno;value\na 8\nb 1x\n")
+    options = {"cwd": tmp_path, "env": {"STACKMILL_CHUNK_BYTES": chunk_bytes}}
+    result = run("fold", "-j", 2, "stacks", status=0, **options)
+    assert result.lines == ["a 9", "b 2", "c 4"]
+    assert only_line(result.stderr).startswith("stackmill: warning: stacks:4: ")
+    assert damage(table("info", "stacks", **options)) == [("bad_line", 2)]
+
+
+@pytest.mark.parametrize("codec", COMPRESSORS)
+def test_a_cut_compressed_stream_gives_what_is_there(table, codec):
+    rng = random.Random(1)
+    text = "".join(f"main;f{rng.getrandbits(64):x} 1\n" for _ in range(20_000))
+    packed = COMPRESSORS[codec](text.encode())
+    info = table("info", stdin=packed[:len(packed) * 3 // 4])
+    assert ("cut", 1) in damage(info)
+    assert 10_000 < info["metrics"][0]["total"] < 16_000
+
+
+@pytest.mark.parametrize("codec", COMPRESSORS)
+def test_a_corrupt_compressed_stream_is_never_taken_as_sound(run, codec):
+    packed = bytearray(COMPRESSORS[codec](FOLDED.encode() * 50))
+    packed[len(packed) // 2] ^= 0x10
+    assert run("fold", "--strict", stdin=bytes(packed), status=1).stdout == ""
+
+
+def test_strict_makes_damage_fatal(run, tmp_path):
+    (tmp_path / "cut.xt").write_text(CUT_TRACE)
+    result = run("fold", "--strict", "cut.xt", cwd=tmp_path, status=1)
+    assert result.stdout == ""
+    assert "cut.xt:11" in result.stderr
+
+
+def test_quiet_drops_warnings_but_not_errors(run):
+    assert run("fold", "--quiet", stdin=CUT_TRACE, status=0).stderr == ""
+    assert "empty" in run("fold", "--quiet", stdin="", status=1).stderr
+
+
+@pytest.mark.parametrize("content, needles", [
+    (b"", ["empty"]),
+    (COMPRESSORS["gzip"](b""), ["empty"]),
+    (b"PERFILE2h\0\0\0\0\0\0\0" + bytes(200), ["perf.data", "perf script"]),
+    (b"Dear reader,\nthis is a letter.\n", ["Dear reader", "--from"]),
+    (bytes(range(256)), ["--from"]),
+], ids=["empty", "empty-gzip", "perf.data", "prose", "binary"])
+def test_an_unusable_file_says_what_was_seen_and_what_to_do(run, tmp_path, content, needles):
+    (tmp_path / "mystery").write_bytes(content)
+    result = run("top", "mystery", cwd=tmp_path, status=1)
+    assert result.stdout == ""
+    for needle in ["mystery", *needles]:
+        assert needle in result.stderr
+
+
+def test_a_missing_file(run, tmp_path):
+    assert "nothing.xt: No such file" in run("top", "nothing.xt", cwd=tmp_path, status=1).stderr
+
+
+def test_an_empty_folder(run, tmp_path):
+    assert str(tmp_path) in run("top", tmp_path, status=1).stderr
+
+
+def test_the_wrong_named_format_is_not_an_empty_answer(run):
+    assert run("fold", "--from", "xdebug-trace", stdin=FOLDED, status=1).stdout == ""
+
+
+@pytest.mark.parametrize("option", ["-t", "--metric=time"])
+def test_time_of_a_human_readable_trace_names_the_setting(run, option):
+    assert "xdebug.trace_format=1" in run("fold", option, stdin=HUMAN_TRACE, status=1).stderr
+
+
+@pytest.mark.parametrize("text", [
+    "a 9223372036854775807\na 1\n", "a 9223372036854775807\nb 1\n", "a 9223372036854775807\nb 0.5\n",
+    "a 1\nb 9223372036854775808\n",
+])
+def test_overflow_is_an_error(run, text):
+    result = run("top", stdin=text, status=1)
+    assert result.stdout == ""
+    assert "64" in result.stderr
+
+
+@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("text", [TRACE, HUMAN_TRACE, PERF, FOLDED], ids=["trace", "human", "perf", "folded"])
+def test_garbled_input_has_one_outcome_for_any_chunk_size(run, text, seed):
+    rng = random.Random(seed)
+    data = bytearray(text.encode() * 3)
+    for _ in range(rng.randrange(1, 8)):
+        at = rng.randrange(len(data))
+        noise = rng.choice([b"", b"\t", b"\n", b" ", b"\0", b"7", b"9" * 25, b"-", b"("])
+        data[at:at + rng.randrange(12)] = noise
+    whole = run("top", "--format", "json", "-j", 1, stdin=bytes(data))
+    pieces = run("top", "--format", "json", "-j", 3, stdin=bytes(data), env={"STACKMILL_CHUNK_BYTES": 40})
+    assert whole.status in (0, 1)
+    assert (pieces.status, pieces.raw) == (whole.status, whole.raw)

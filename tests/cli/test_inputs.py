@@ -1,0 +1,69 @@
+"""Where input comes from: files, folders and pipes, alone or added up."""
+
+import gzip
+
+import pytest
+from packing import COMPRESSORS
+from samples import PERF, TRACE, TRACE_FOLDED
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return [folder / name for name in files]
+
+
+def test_files_and_a_pipe_add_up(run, tmp_path):
+    paths = write(tmp_path, {"one": "a;b 1\n", "two": "a;b 2\nc 0.5\n"})
+    assert run("fold", *paths, "-", stdin=gzip.compress(b"a;b 4\n")).lines == ["a;b 7", "c 0.5"]
+
+
+def test_a_folder_is_read_recursively_less_hidden_and_temporary_files(run, tmp_path):
+    write(tmp_path, {"a": "f 1\n", "deep/er/b": "f 2\n", ".hidden": "f 4\n", ".git/c": "f 8\n",
+                     "d.tmp": "f 16\n", "a~": "f 32\n"})
+    assert run("fold", tmp_path, status=0).lines == ["f 3"]
+
+
+@pytest.mark.parametrize("threads", [1, 2, 7])
+def test_many_small_traces(run, tmp_path, threads):
+    write(tmp_path, {f"{number}.xt": TRACE for number in range(100)})
+    assert run("fold", "-j", threads, tmp_path).lines == [line + "00" for line in TRACE_FOLDED]
+
+
+def test_functions_match_by_name_across_inputs(table, tmp_path):
+    paths = write(tmp_path, {"old": TRACE, "new": TRACE.replace("/srv/", "/releases/2/")})
+    assert [row["total"] for row in table("top", *paths)["rows"]] == [3700, 140, 260, 4000]
+
+
+def test_different_formats_add_up_on_a_metric_that_they_share(table, tmp_path):
+    assert table("top", "-m", "samples", *write(tmp_path, {"a": "f 5\n", "b": PERF}))["total"] == 7
+
+
+def test_inputs_that_share_no_metric_are_refused(run, tmp_path):
+    result = run("fold", *write(tmp_path, {"trace": TRACE, "stacks": "f 5\n"}), status=1)
+    assert result.stdout == ""
+    assert "stacks" in result.stderr and "time" in result.stderr
+
+
+def test_the_file_name_does_not_decide_the_format(run, tmp_path):
+    assert run("fold", *write(tmp_path, {"stacks.folded.gz": TRACE})).lines == TRACE_FOLDED
+
+
+@pytest.mark.parametrize("codec", COMPRESSORS)
+def test_compression_of_concatenated_streams(run, codec):
+    packed = COMPRESSORS[codec](b"a 1\nb") + COMPRESSORS[codec](b" 2\n")
+    assert run("fold", "--strict", stdin=packed, status=0).lines == ["a 1", "b 2"]
+
+
+def test_a_file_named_like_an_option(run, tmp_path):
+    write(tmp_path, {"-c": "f 1\n"})
+    assert run("fold", "--", "-c", cwd=tmp_path).lines == ["f 1"]
+
+
+@pytest.mark.parametrize("command", ["info", "top", "tree", "fold", "flame"])
+def test_an_input_is_never_changed(run, tmp_path, command):
+    path, = write(tmp_path, {"trace.xt": TRACE})
+    before = path.stat().st_mtime_ns
+    run(command, path, status=0)
+    assert (path.read_text(), path.stat().st_mtime_ns, list(tmp_path.iterdir())) == (TRACE, before, [path])

@@ -1,0 +1,126 @@
+"""The five table formats, row limits, and output files that appear whole or not at all."""
+
+import csv
+import io
+import json
+import re
+import subprocess
+
+import pytest
+from conftest import BINARY, environment
+from samples import FOLDED, TRACE, TRACE_FOLDED
+
+MANY = "".join(f"f{number:05} 1\n" for number in range(50_000))
+
+
+def parse_csv(result):
+    return list(csv.DictReader(io.StringIO(result.stdout, newline="")))
+
+
+def test_tsv(run):
+    assert run("tree", "--format", "tsv", stdin=TRACE).lines[:3] == [
+        "depth\tfunction\tself\ttotal\tcalls", "0\t{main}\t20\t2000\t1", "1\tstrlen\t1850\t1850\t1"]
+
+
+def test_csv(run):
+    assert run("top", "--format", "csv", "-n", 2, stdin=FOLDED).stdout.splitlines() == [
+        "function,file,line,module,self,total,calls", "parse,,,,70,70,", "draw,,,,15,25,"]
+
+
+def test_csv_quotes_commas_and_quotes(run):
+    name = 'map<a, b>::operator""_x'
+    assert parse_csv(run("top", "--format", "csv", stdin=f"{name} 1\n"))[0]["function"] == name
+
+
+@pytest.mark.parametrize("name", ["=SUM(A1)", "+1+1", "-[View draw]", "@plt", "\t=1"])
+def test_a_csv_cell_never_becomes_a_formula(run, name):
+    row = parse_csv(run("top", "--format", "csv", "--sort", "self:asc", stdin=f"main;{name} -3\n"))[0]
+    assert (row["function"], row["self"]) == ("'" + name, "-3")
+
+
+def test_tsv_keeps_names_exact(run):
+    assert run("top", "--format", "tsv", stdin="=a\\b 1\n").lines[1].split("\t")[0] == "=a\\b"
+
+
+def test_a_tab_in_a_name_adds_no_tsv_column(run):
+    assert [line.count("\t") for line in run("top", "--format", "tsv", stdin="a\tb 1\n").lines] == [6, 6]
+
+
+@pytest.mark.parametrize("name, decoded", [
+    ('say "hi" \\ \x01\t', 'say "hi" \\ \x01\tx'), ("größe 東京", "größe 東京x"), ("caf\udce9", "caf\ufffdx"),
+], ids=["specials", "utf-8", "latin-1"])
+def test_json_is_valid_whatever_a_name_holds(run, name, decoded):
+    printed = run("top", "--format", "json", stdin=f"{name}x 1\n").raw.decode()
+    assert json.loads(printed)["rows"][0]["function"] == decoded
+
+
+def test_json_numbers_are_exact(run):
+    for text, total in (("a 9007199254740993\n", "9007199254740993"), ("a 0.1\nb 0.2\n", "0.3")):
+        printed = run("top", "--format", "json", stdin=text).raw
+        assert json.loads(printed, parse_int=str, parse_float=str)["total"] == total
+
+
+def test_markdown_keeps_a_name_in_its_cell(run):
+    lines = run("top", "--format", "markdown", stdin="operator|<b>*x* 1\n").lines
+    assert len({len(re.findall(r"(?<!\\)\|", line)) for line in lines if line.startswith("|")}) == 1
+
+
+def test_a_name_cannot_send_escape_sequences_to_a_terminal(run):
+    text = run("top", stdin="main;a\x1b[2Jb 1\n", status=0).stdout
+    assert "[2Jb" in text and "\x1b" not in text
+
+
+@pytest.mark.parametrize("options, rows", [
+    ("", 30), ("--format markdown", 30), ("-n 3", 3), ("-n 0", 50_000),
+    ("--format tsv", 50_000), ("--format csv", 50_000), ("--format json", 50_000), ("--format json -n 3", 3),
+])
+def test_row_limit(run, options, rows):
+    assert len(re.findall(r"f\d{5}", run("top", *options.split(), stdin=MANY).stdout)) == rows
+
+
+def test_output_file_replaces_the_old_one(run, tmp_path):
+    (tmp_path / "out").write_text("old\n" * 100)
+    assert run("fold", "-o", tmp_path / "out", stdin=TRACE, status=0).stdout == ""
+    assert (tmp_path / "out").read_text().splitlines() == TRACE_FOLDED
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+@pytest.mark.parametrize("command", ["info", "top", "tree", "fold", "flame"])
+def test_a_failed_run_leaves_no_output(run, tmp_path, command):
+    (tmp_path / "old").write_text("kept")
+    for name in ("old", "new"):
+        run(command, "--strict", "-o", tmp_path / name, stdin=TRACE[:300], status=1)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"old": "kept"}
+
+
+def test_a_write_that_fails_half_way_leaves_no_output(tmp_path):
+    limited = ["bash", "-c", 'trap "" XFSZ; ulimit -f 16; exec "$0" fold -o "$1"', BINARY, tmp_path / "out"]
+    done = subprocess.run(limited, input=MANY, env=environment(), capture_output=True, text=True)
+    assert (done.returncode, list(tmp_path.iterdir())) == (1, [])
+    assert "File too large" in done.stderr
+
+
+@pytest.mark.parametrize("output", ["trace.xt", "./trace.xt", "link"])
+def test_an_input_is_refused_as_the_output(run, tmp_path, output):
+    (tmp_path / "trace.xt").write_text(TRACE)
+    (tmp_path / "link").symlink_to("trace.xt")
+    assert "input" in run("fold", "trace.xt", "-o", output, cwd=tmp_path, status=1).stderr
+    assert (tmp_path / "trace.xt").read_text() == TRACE
+
+
+def test_output_into_a_missing_folder(run, tmp_path):
+    assert "no/out: No such file" in run("fold", "-o", "no/out", stdin=FOLDED, cwd=tmp_path, status=1).stderr
+
+
+def test_a_full_disk_is_an_error():
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([BINARY, "fold"], input=FOLDED, stdout=full, stderr=subprocess.PIPE, text=True,
+                              env=environment())
+    assert done.returncode == 1
+    assert "No space left" in done.stderr
+
+
+def test_a_closed_pipe_ends_quietly():
+    done = subprocess.run(["bash", "-c", '"$0" fold | head -n 1', BINARY], input=MANY, env=environment(),
+                          capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("f00000 1\n", "")
