@@ -1,0 +1,26 @@
+/* A call tree as a flame graph. */
+#ifndef SM_WRITE_FLAME_H
+#define SM_WRITE_FLAME_H
+
+#include "analysis/tree.h"
+#include "write/flame_svg.h"
+
+typedef struct sm_flame_options {
+    sm_flame_style style;
+    sm_palette palette;
+    const char *count_name; /* what to call the values, in place of their unit; may be NULL */
+    sm_decimal factor;      /* multiplies the values shown; positive */
+    sm_decimal total;       /* the value of the full width, if it is more than the tree's */
+    sm_decimal min_width;   /* narrower frames are left out */
+    bool min_width_is_percent;
+    uint32_t max_depth; /* 0 is no limit */
+    size_t max_bytes;   /* more frames are left out to stay near this size; 0 is no limit */
+} sm_flame_options;
+
+sm_flame_options sm_flame_defaults(void);
+
+/* Fails if every value is 0. */
+sm_status sm_flame_write(const sm_tree *tree, const sm_flame_options *options, sm_output *output,
+                         sm_error *error);
+
+#endif
