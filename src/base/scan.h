@@ -28,18 +28,17 @@ static inline uint64_t sm_scan_64(const char *at, char byte)
            sm_scan_16(at + 48, byte) << 48;
 }
 
-/* Bit i is set if at[i] is a decimal digit, for the first 32 bytes. */
-static inline uint32_t sm_scan_digits_32(const char *at)
+static inline uint64_t sm_scan_digits_16(const char *at)
 {
-    uint32_t mask = 0;
-    for (size_t half = 0; half < 2; half++) {
-        /* Moves '0'..'9' to the ten lowest signed values. */
-        simde__m128i moved =
-            simde_mm_add_epi8(simde_mm_loadu_si128(at + half * 16), simde_mm_set1_epi8(128 - '0'));
-        simde__m128i digit = simde_mm_cmplt_epi8(moved, simde_mm_set1_epi8(-128 + 10));
-        mask |= (uint32_t)simde_mm_movemask_epi8(digit) << half * 16;
-    }
-    return mask;
+    /* Moves '0'..'9' to the ten lowest signed values. */
+    simde__m128i moved = simde_mm_add_epi8(simde_mm_loadu_si128(at), simde_mm_set1_epi8(128 - '0'));
+    return (uint32_t)simde_mm_movemask_epi8(simde_mm_cmplt_epi8(moved, simde_mm_set1_epi8(-128 + 10)));
+}
+
+/* Bit i is clear if at[i] is a decimal digit, for the first 48 bytes; the bits above those are set. */
+static inline uint64_t sm_scan_non_digits(const char *at)
+{
+    return ~(sm_scan_digits_16(at) | sm_scan_digits_16(at + 16) << 16 | sm_scan_digits_16(at + 32) << 32);
 }
 
 /* The position of the lowest set bit, which is cleared. The mask must not be 0. */
@@ -64,6 +63,14 @@ static inline uint32_t sm_scan_number(const char *at, unsigned count)
     word = (word & 0x0f0f0f0f0f0f0f0fU) * (10 * 256 + 1) >> 8;
     word = (word & 0x00ff00ff00ff00ffU) * (100 * 65536 + 1) >> 16;
     return (uint32_t)((word & 0x0000ffff0000ffffU) * ((10000ULL << 32) + 1) >> 32);
+}
+
+/* The same for 1 to 16 digits. */
+static inline uint64_t sm_scan_long_number(const char *at, unsigned count)
+{
+    if (count <= 8)
+        return sm_scan_number(at, count);
+    return sm_scan_number(at, count - 8) * 100000000ULL + sm_scan_number(at + count - 8, 8);
 }
 
 /* Visits each occurrence of one byte in a text. */

@@ -9,9 +9,10 @@
 
 typedef struct sm_session {
     sm_args args;
-    size_t first_input; /* the operands before it are the command's own */
-    sm_plan plan;       /* a command asks for more detail here before it loads */
-    const char *metric_name;
+    size_t first_input;      /* the operands before it are the command's own */
+    sm_plan plan;            /* a command asks for more detail here before it loads */
+    const char *metric_name; /* NULL for the default */
+    bool all_metrics;        /* the command is about no one metric, so the inputs need share none */
     sm_profile *profile;
     sm_metric_id metric;
     sm_output output; /* open before the command runs, and committed if it succeeds */
@@ -24,7 +25,6 @@ sm_status sm_session_load(sm_session *session);
 /* Prints "stackmill: warning: ..." unless --quiet was given. */
 void sm_session_warn(const sm_session *session, const char *format, ...) SM_PRINTF(2, 3);
 
-sm_status sm_session_open_output(sm_session *session);
 void sm_session_fini(sm_session *session);
 
 #endif

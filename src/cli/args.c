@@ -1,0 +1,131 @@
+/* Parsing a command line against a command's options. */
+#include "cli/args.h"
+
+#include <getopt.h>
+
+#include "base/text.h"
+#include "cli/command.h"
+
+enum { OPERAND = 1, FIRST_ID = 256 };
+
+/* What getopt_long() needs to know of one command. */
+typedef struct grammar {
+    struct option names[SM_OPT_COUNT + 1];
+    size_t name_count;
+    char letters[2 * SM_OPT_COUNT + 3];
+    size_t letter_count;
+    sm_option_id id_of_letter[FIRST_ID];
+} grammar;
+
+static void allow(grammar *g, const sm_option_id *ids)
+{
+    for (; *ids; ids++) {
+        const sm_option *option = &sm_options[*ids];
+        if (option->name)
+            g->names[g->name_count++] =
+                (struct option){option->name, option->value != NULL, NULL, FIRST_ID + (int)*ids};
+        if (option->letter) {
+            g->id_of_letter[(unsigned char)option->letter] = *ids;
+            g->letters[g->letter_count++] = option->letter;
+            if (option->value)
+                g->letters[g->letter_count++] = ':';
+        }
+    }
+}
+
+static sm_status fail_unknown(const grammar *g, const char *command, sm_slice name, sm_error *error)
+{
+    sm_suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < g->name_count; i++)
+        sm_suggestion_offer(&suggestion, sm_slice_of(g->names[i].name));
+    sm_error_set(error, "%s has no option --%.*s", command, SM_SLICE_ARGS(name));
+    if (suggestion.best.size)
+        sm_error_append(error, "; did you mean '--%s'?", suggestion.best.at);
+    return SM_ERR_ARGUMENT;
+}
+
+/* Turns one result of getopt_long(), which began at `word`, into an option. It accepts abbreviations;
+ * we do not, so that a new option can break no script. */
+static sm_status identify(const grammar *g, const char *command, sm_slice word, int result, sm_option_id *id,
+                          sm_error *error)
+{
+    int code = result == '?' || result == ':' ? optopt : result;
+    *id = code >= FIRST_ID ? (sm_option_id)(code - FIRST_ID) : g->id_of_letter[(unsigned char)code];
+    sm_slice rest = word, name = SM_SLICE("");
+    bool is_long = sm_slice_skip(&rest, "--") && sm_slice_next(&rest, '=', &name);
+    if (is_long && (!*id || !sm_slice_is(name, sm_options[*id].name)))
+        return fail_unknown(g, command, name, error);
+    if (!*id)
+        return sm_fail(error, SM_ERR_ARGUMENT, "%s has no option -%c", command, code);
+    if (result == ':')
+        return sm_fail(error, SM_ERR_ARGUMENT, "%s needs a value: %s", word.at, sm_options[*id].value);
+    if (result == '?')
+        return sm_fail(error, SM_ERR_ARGUMENT, "--%s takes no value", sm_options[*id].name);
+    return SM_OK;
+}
+
+sm_status sm_args_parse(sm_args *args, const sm_command *command, int argc, char **argv, sm_error *error)
+{
+    /* Operands come back in place, and getopt_long() prints nothing. */
+    grammar g = {.letters = "-:", .letter_count = 2};
+    allow(&g, SM_OPTION_LIST(SM_OPT_HELP));
+    allow(&g, command->options);
+    for (const sm_option_group *const *group = command->groups; *group; group++)
+        allow(&g, (*group)->ids);
+
+    for (int word = optind, result; (result = getopt_long(argc, argv, g.letters, g.names, NULL)) != -1;
+         word = optind) {
+        sm_words *words = &args->operands;
+        if (result != OPERAND) {
+            sm_option_id id;
+            SM_TRY(identify(&g, command->name, sm_slice_of(argv[word]), result, &id, error));
+            words = &args->values[id];
+        }
+        SM_TRY(SM_VEC_PUSH(words, optarg ? optarg : ""));
+    }
+    for (int i = optind; i < argc; i++)
+        SM_TRY(SM_VEC_PUSH(&args->operands, argv[i]));
+    return SM_OK;
+}
+
+void sm_args_fini(sm_args *args)
+{
+    for (size_t id = 0; id < SM_OPT_COUNT; id++)
+        SM_VEC_FINI(&args->values[id]);
+    SM_VEC_FINI(&args->operands);
+}
+
+sm_status sm_args_number(const sm_args *args, sm_option_id id, uint32_t min, uint32_t max, uint32_t *value,
+                         sm_error *error)
+{
+    const char *text = sm_args_text(args, id);
+    uint64_t number;
+    if (!text)
+        return SM_OK;
+    if (!sm_parse_u64(sm_slice_of(text), &number) || number < min || number > max)
+        return sm_fail(error, SM_ERR_ARGUMENT, "--%s needs a whole number from %u to %u, not '%s'",
+                       sm_options[id].name, min, max, text);
+    *value = (uint32_t)number;
+    return SM_OK;
+}
+
+sm_status sm_args_choice(const sm_args *args, sm_option_id id, const char *const *choices, unsigned *value,
+                         sm_error *error)
+{
+    const char *text = sm_args_text(args, id);
+    if (!text)
+        return SM_OK;
+    sm_suggestion suggestion = {.typed = sm_slice_of(text)};
+    sm_error_set(error, "--%s cannot be '%s' (it takes", sm_options[id].name, text);
+    for (unsigned i = 0; choices[i]; i++) {
+        if (strcmp(text, choices[i]) == 0) {
+            *value = i;
+            return SM_OK;
+        }
+        sm_suggestion_offer(&suggestion, sm_slice_of(choices[i]));
+        sm_error_append(error, "%s %s", i ? "," : "", choices[i]);
+    }
+    sm_error_append(error, ")");
+    sm_suggestion_explain(&suggestion, error);
+    return SM_ERR_ARGUMENT;
+}

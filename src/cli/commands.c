@@ -1,0 +1,12 @@
+/* The table of commands, in the order in which help lists them. */
+#include "cli/command.h"
+
+const sm_command *const sm_commands[] = {
+    &sm_command_info,
+    &sm_command_top,
+    &sm_command_callers,
+    &sm_command_tree,
+    &sm_command_fold,
+    &sm_command_flame,
+    NULL,
+};

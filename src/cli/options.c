@@ -1,0 +1,20 @@
+/* The option table, and the groups that several commands share. */
+#include "cli/options.h"
+
+#include <stddef.h>
+
+const sm_option sm_options[SM_OPT_COUNT] = {
+#define SM_OPTION_ROW(id, letter, name, value, help) [SM_OPT_##id] = {letter, name, value, help},
+    SM_OPTIONS(SM_OPTION_ROW)};
+
+const sm_option_group sm_table_options = {"Table", SM_OPTION_LIST(SM_OPT_FORMAT, SM_OPT_ROWS, SM_OPT_SORT)};
+
+const sm_option_group sm_reshape_options = {
+    "Stacks (each can be repeated)", SM_OPTION_LIST(SM_OPT_FOCUS, SM_OPT_IGNORE, SM_OPT_HIDE, SM_OPT_RENAME)};
+
+const sm_option_group sm_reading_options = {
+    "Reading", SM_OPTION_LIST(SM_OPT_FROM, SM_OPT_JOBS, SM_OPT_STRICT, SM_OPT_QUIET)};
+
+const sm_option_group sm_perf_options = {"For perf script, as in stackcollapse-perf.pl",
+                                         SM_OPTION_LIST(SM_OPT_PID, SM_OPT_TID, SM_OPT_KERNEL, SM_OPT_JIT,
+                                                        SM_OPT_ALL, SM_OPT_ADDRS, SM_OPT_EVENT_FILTER)};

@@ -1,0 +1,172 @@
+/* From a command line to a loaded profile. */
+#include "cli/session.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/reshape.h"
+#include "cli/terminal.h"
+#include "read/read.h"
+
+void sm_session_warn(const sm_session *session, const char *format, ...)
+{
+    if (sm_args_has(&session->args, SM_OPT_QUIET))
+        return;
+    sm_error warning;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(warning.message, sizeof warning.message, format, arguments);
+    va_end(arguments);
+    sm_terminal_message("warning", warning.message);
+}
+
+static sm_status read_plan(sm_session *session)
+{
+    const sm_args *args = &session->args;
+    sm_plan *plan = &session->plan;
+    bool all = sm_args_has(args, SM_OPT_ALL);
+    plan->format = sm_args_text(args, SM_OPT_FROM);
+    plan->strict = sm_args_has(args, SM_OPT_STRICT);
+    plan->perf = (sm_perf_naming){.pid = sm_args_has(args, SM_OPT_PID),
+                                  .tid = sm_args_has(args, SM_OPT_TID),
+                                  .kernel = all || sm_args_has(args, SM_OPT_KERNEL),
+                                  .jit = all || sm_args_has(args, SM_OPT_JIT),
+                                  .addresses = sm_args_has(args, SM_OPT_ADDRS),
+                                  .event = sm_args_text(args, SM_OPT_EVENT_FILTER)};
+    enum { MAX_CHUNK_BYTES = 1 << 30, MAX_JOBS = 4096 };
+    const char *chunk = getenv("STACKMILL_CHUNK_BYTES");
+    uint64_t chunk_bytes = 0;
+    if (chunk && (!sm_parse_u64(sm_slice_of(chunk), &chunk_bytes) || chunk_bytes > MAX_CHUNK_BYTES))
+        return sm_fail(&session->error, SM_ERR_ARGUMENT,
+                       "STACKMILL_CHUNK_BYTES must be a number up to %d, not '%s'", MAX_CHUNK_BYTES, chunk);
+    plan->chunk_bytes = chunk_bytes;
+    return sm_args_number(args, SM_OPT_JOBS, 0, MAX_JOBS, &plan->threads, &session->error);
+}
+
+static sm_status read_rules(sm_session *session, sm_reshape *reshape)
+{
+    static const struct {
+        sm_option_id option;
+        sm_rule_kind kind;
+    } options[] = {{SM_OPT_RENAME, SM_RULE_RENAME},
+                   {SM_OPT_FOCUS, SM_RULE_FOCUS},
+                   {SM_OPT_IGNORE, SM_RULE_IGNORE},
+                   {SM_OPT_HIDE, SM_RULE_HIDE}};
+    for (size_t i = 0; i < SM_COUNT(options); i++) {
+        const sm_words *values = &session->args.values[options[i].option];
+        for (size_t k = 0; k < values->count; k++) {
+            sm_error reason;
+            sm_status status = sm_reshape_add(reshape, options[i].kind, sm_slice_of(values->at[k]), &reason);
+            if (status)
+                return sm_fail(&session->error, status, "--%s: %s", sm_options[options[i].option].name,
+                               sm_error_text(&reason, status));
+        }
+    }
+    return SM_OK;
+}
+
+static sm_status list_inputs(sm_session *session, sm_paths *paths)
+{
+    const sm_words *operands = &session->args.operands;
+    for (size_t i = session->first_input; i < operands->count; i++)
+        SM_TRY(sm_paths_add(paths, operands->at[i], &session->error));
+    if (paths->list.count)
+        return SM_OK;
+    if (isatty(STDIN_FILENO))
+        return sm_fail(&session->error, SM_ERR_ARGUMENT,
+                       "no input: name a file or a folder, or pipe a profile in");
+    return sm_paths_add(paths, "-", &session->error);
+}
+
+static sm_status protect_inputs(sm_session *session, const sm_paths *paths)
+{
+    const char *target = session->output.target;
+    struct stat output, input;
+    if (!target || stat(target, &output) != 0)
+        return SM_OK;
+    for (size_t i = 0; i < paths->list.count; i++) {
+        const char *name = paths->list.at[i].name;
+        bool exists = (strcmp(name, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(name, &input)) == 0;
+        if (exists && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+            return sm_fail(&session->error, SM_ERR_IO,
+                           "%s is an input, and inputs are never changed; write elsewhere",
+                           session->output.name);
+    }
+    return SM_OK;
+}
+
+static void warn_of_damage(const sm_session *session)
+{
+    const sm_profile *profile = session->profile;
+    for (size_t i = 0; i < profile->damage.count && !sm_args_has(&session->args, SM_OPT_QUIET); i++) {
+        const sm_damage *damage = &profile->damage.at[i];
+        sm_error text;
+        sm_error_set(&text, "%s: %s", sm_profile_text(profile, damage->place).at,
+                     sm_profile_text(profile, damage->text).at);
+        if (damage->count > 1)
+            sm_error_append(&text, " (and %" PRIu64 " more like it)", damage->count - 1);
+        sm_terminal_message(damage->is_note ? "note" : "warning", text.message);
+    }
+}
+
+static sm_status read_inputs(sm_session *session, const sm_paths *paths)
+{
+    sm_progress progress = {0};
+    sm_plan plan = session->plan;
+    if (!sm_args_has(&session->args, SM_OPT_QUIET) && sm_terminal_is_capable(STDERR_FILENO)) {
+        plan.progress = sm_progress_show;
+        plan.progress_context = &progress;
+    }
+    sm_status status = sm_read(paths, &plan, &session->profile, &session->error);
+    sm_progress_erase(&progress);
+    if (!status)
+        warn_of_damage(session);
+    return status;
+}
+
+static sm_status apply_rules(sm_session *session, const sm_reshape *reshape)
+{
+    if (!reshape->rules.count)
+        return SM_OK;
+    sm_profile *reshaped;
+    SM_TRY(sm_reshape_apply(reshape, session->profile, session->metric, &reshaped, &session->error));
+    if (reshaped->stacks.count == 1 && session->profile->stacks.count > 1)
+        sm_session_warn(session, "no stack is left after --focus, --ignore and --hide");
+    sm_profile_free(session->profile);
+    session->profile = reshaped;
+    return SM_OK;
+}
+
+static sm_status load(sm_session *session, sm_paths *paths, sm_reshape *reshape)
+{
+    SM_TRY(read_plan(session));
+    SM_TRY(read_rules(session, reshape));
+    SM_TRY(list_inputs(session, paths));
+    SM_TRY(protect_inputs(session, paths));
+    SM_TRY(read_inputs(session, paths));
+    if (session->all_metrics && !session->metric_name)
+        session->metric = session->profile->default_metric;
+    else
+        SM_TRY(sm_metric_choose(session->profile, session->metric_name, &session->metric, &session->error));
+    return apply_rules(session, reshape);
+}
+
+sm_status sm_session_load(sm_session *session)
+{
+    sm_paths paths = {0};
+    sm_reshape reshape = {0};
+    sm_status status = load(session, &paths, &reshape);
+    sm_paths_fini(&paths);
+    sm_reshape_fini(&reshape);
+    return status;
+}
+
+void sm_session_fini(sm_session *session)
+{
+    sm_output_fini(&session->output);
+    sm_profile_free(session->profile);
+    sm_args_fini(&session->args);
+}

@@ -1,0 +1,96 @@
+/* `top`: self and total cost by function, or by whatever --by names. */
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/graph_report.h"
+
+static const char *const groupings[] = {"function", "line", "file", "module", "class", "label:KEY", NULL};
+
+static sm_status read_grouping(sm_session *session, sm_graph_options *options)
+{
+    const char *text = sm_args_text(&session->args, SM_OPT_BY);
+    unsigned by = SM_BY_LABEL;
+    options->label = sm_slice_of(text ? text : "");
+    if (!sm_slice_skip(&options->label, "label:") || !options->label.size) {
+        by = SM_BY_FUNCTION;
+        SM_TRY(sm_args_choice(&session->args, SM_OPT_BY, groupings, &by, &session->error));
+    }
+    options->by = (sm_group_by)by;
+    session->plan.lines = by == SM_BY_LINE || by == SM_BY_FILE;
+    session->plan.labels = by == SM_BY_LABEL;
+    return SM_OK;
+}
+
+static sm_status check_label(sm_session *session, sm_slice key)
+{
+    const sm_profile *profile = session->profile;
+    sm_suggestion suggestion = {.typed = key};
+    for (uint32_t row = 1; row < profile->labels.count; row++) {
+        sm_slice other = sm_profile_text(profile, profile->labels.at[row].key);
+        if (sm_slice_equal(other, key))
+            return SM_OK;
+        sm_suggestion_offer(&suggestion, other);
+    }
+    sm_error_set(&session->error, "no sample has a label '%s' (`stackmill info` lists the labels)", key.at);
+    sm_suggestion_explain(&suggestion, &session->error);
+    return SM_ERR_NOT_FOUND;
+}
+
+static sm_cell cell(const void *context, uint32_t row, unsigned field)
+{
+    const sm_graph_report *g = context;
+    return sm_graph_report_cell(g, row, &g->graph.costs[row], field);
+}
+
+static sm_status report(sm_session *session, sm_graph_report *g)
+{
+    sm_graph_options options = {0};
+    SM_TRY(read_grouping(session, &options));
+    const sm_measure *measure = &g->graph.measure;
+    const char *heading = options.by == SM_BY_LABEL ? options.label.at : groupings[options.by];
+    const sm_column exact[] = {
+        {"function", SM_FIELD_NAME, .is_text = true},   {"file", SM_FIELD_FILE, .is_text = true},
+        {"line", SM_FIELD_LINE, .is_text = false},      {"module", SM_FIELD_MODULE, .is_text = true},
+        {"self", SM_FIELD_SELF, .measure = measure},    {"total", SM_FIELD_TOTAL, .measure = measure},
+        {"calls", SM_FIELD_CALLS, .measure = &g->calls}};
+    const sm_column for_people[] = {{"self", SM_FIELD_SELF, .measure = measure},
+                                    {"self%", SM_FIELD_SELF, .as_share = true},
+                                    {"total", SM_FIELD_TOTAL, .measure = measure},
+                                    {"total%", SM_FIELD_TOTAL, .as_share = true},
+                                    {"calls", SM_FIELD_CALLS, .measure = &g->calls, .optional = true},
+                                    {"module", SM_FIELD_MODULE_NAME, .is_text = true, .optional = true},
+                                    {heading, SM_FIELD_QUALIFIED_NAME, .is_text = true}};
+    g->report.table = (sm_table){SM_COLUMNS(exact), SM_COLUMNS(for_people), cell, .context = g};
+    SM_TRY(sm_report_prepare(&g->report, session, "self,total"));
+    SM_TRY(sm_graph_report_load(g, session, &options));
+    if (options.by == SM_BY_LABEL)
+        SM_TRY(check_label(session, options.label));
+
+    const char *match = sm_args_text(&session->args, SM_OPT_MATCH);
+    for (uint32_t row = 1; row < g->graph.groups.rows.count; row++) {
+        if (!sm_cost_is_zero(g->graph.costs[row]) &&
+            (!match || sm_text_contains(sm_groups_name(&g->graph.groups, row), sm_slice_of(match))))
+            SM_TRY(SM_VEC_PUSH(&g->report.rows, row));
+    }
+    sm_report_sort(&g->report, 0);
+    return sm_report_print(&g->report, session);
+}
+
+static sm_status run(sm_session *session)
+{
+    sm_graph_report g = {0};
+    sm_status status = report(session, &g);
+    sm_graph_report_fini(&g);
+    return status;
+}
+
+const sm_command sm_command_top = {
+    .name = "top",
+    .operands = "[INPUT...]",
+    .summary = "List the costliest functions, with self and total cost",
+    .examples = "stackmill top trace.xt  # where the time goes\n"
+                "stackmill top trace.xt -m memory --by class  # which classes take memory\n"
+                "stackmill top profiles/ --sort total --format csv -o top.csv  # a folder, summed\n",
+    .options = SM_OPTION_LIST(SM_OPT_METRIC, SM_OPT_BY, SM_OPT_MATCH, SM_OPT_OUTPUT),
+    .groups = SM_OPTION_GROUPS(&sm_table_options, &sm_reshape_options, &sm_reading_options, &sm_perf_options),
+    .run = run,
+};

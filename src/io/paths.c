@@ -1,0 +1,103 @@
+/* Listing input files. */
+#include "io/paths.h"
+
+#include <errno.h>
+#include <fts.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+
+static bool is_left_out(sm_slice name)
+{
+    static const char *const endings[] = {"~",     "#",        ".tmp", ".temp",
+                                          ".part", ".partial", ".swp", ".crdownload"};
+    for (size_t i = 0; i < SM_COUNT(endings); i++) {
+        if (sm_slice_ends(name, endings[i]))
+            return true;
+    }
+    return sm_slice_starts(name, ".");
+}
+
+static sm_status push(sm_paths *paths, const char *name, const struct stat *status)
+{
+    sm_path path = {sm_arena_copy(&paths->names, sm_slice_of(name)), (uint64_t)status->st_size,
+                    S_ISREG(status->st_mode), S_ISDIR(status->st_mode), paths->operand_count};
+    if (!path.is_regular)
+        path.size_bytes = 0;
+    return path.name ? SM_VEC_PUSH(&paths->list, path) : SM_ERR_MEMORY;
+}
+
+static sm_status enter_folder(sm_paths *paths, FTS *walk, FTSENT *entry)
+{
+    sm_buffer marker = {0};
+    sm_buffer_printf(&marker, "%s/log.xml", entry->fts_path);
+    sm_status status = marker.status;
+    if (!status && access(marker.at, F_OK) == 0) {
+        fts_set(walk, entry, FTS_SKIP);
+        status = push(paths, entry->fts_path, entry->fts_statp);
+    }
+    sm_buffer_fini(&marker);
+    return status;
+}
+
+static sm_status visit(sm_paths *paths, FTS *walk, FTSENT *entry, sm_error *error)
+{
+    if (entry->fts_level > 0 && is_left_out(sm_slice_of(entry->fts_name))) {
+        fts_set(walk, entry, FTS_SKIP);
+        return SM_OK;
+    }
+    switch (entry->fts_info) {
+    case FTS_F:
+        return push(paths, entry->fts_path, entry->fts_statp);
+    case FTS_D:
+        return enter_folder(paths, walk, entry);
+    case FTS_SLNONE:
+    case FTS_DNR:
+    case FTS_NS:
+    case FTS_ERR:
+        return sm_fail(error, SM_ERR_IO, "cannot read %s: %s", entry->fts_path,
+                       strerror(entry->fts_errno ? entry->fts_errno : ENOENT));
+    default: /* a folder on the way back, a link that loops, a socket */
+        return SM_OK;
+    }
+}
+
+static int compare_entries(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static sm_status add_folder(sm_paths *paths, const char *folder, sm_error *error)
+{
+    size_t before = paths->list.count;
+    FTS *walk = fts_open((char *const[]){(char *)folder, NULL}, FTS_LOGICAL | FTS_NOCHDIR, compare_entries);
+    if (!walk)
+        return SM_ERR_MEMORY;
+    sm_status status = SM_OK;
+    for (FTSENT *entry; !status && (entry = fts_read(walk));)
+        status = visit(paths, walk, entry, error);
+    if (!status && errno)
+        status = sm_fail(error, SM_ERR_IO, "cannot read %s: %s", folder, strerror(errno));
+    fts_close(walk);
+    if (!status && paths->list.count == before)
+        return sm_fail(error, SM_ERR_NOT_FOUND,
+                       "%s: the folder is empty, but for any dot files and temporary files", folder);
+    return status;
+}
+
+sm_status sm_paths_add(sm_paths *paths, const char *operand, sm_error *error)
+{
+    struct stat status = {0};
+    if (strcmp(operand, "-") != 0 && stat(operand, &status) != 0)
+        return sm_fail(error, SM_ERR_IO, "cannot read %s: %s", operand, strerror(errno));
+    SM_TRY(S_ISDIR(status.st_mode) ? add_folder(paths, operand, error) : push(paths, operand, &status));
+    paths->operand_count++;
+    return SM_OK;
+}
+
+void sm_paths_fini(sm_paths *paths)
+{
+    SM_VEC_FINI(&paths->list);
+    sm_arena_fini(&paths->names);
+}

@@ -1,0 +1,25 @@
+/* Choosing the reader for an input. */
+#ifndef SM_READ_DETECT_H
+#define SM_READ_DETECT_H
+
+#include "io/input.h"
+#include "read/format.h"
+
+/* Fails, with a suggestion, unless `name` is a readable format. */
+sm_status sm_detect_check_name(const char *name, sm_error *error);
+
+/* Looks at the start of the input, which it leaves in `*head`. `name` is the user's choice, or NULL.
+ * A failure says what was seen and what to do about it. */
+sm_status sm_detect(sm_input *input, const char *name, const sm_format **format, sm_slice *head,
+                    sm_error *error);
+
+/* For a format's `detect`: steps through the lines that are not blank, less their line ends, and stops
+ * after as many as a title or a shell's noise could take. Set `rest` and zero the count. */
+typedef struct sm_head_lines {
+    sm_slice rest;
+    unsigned count;
+} sm_head_lines;
+
+bool sm_head_next_line(sm_head_lines *lines, sm_slice *line);
+
+#endif

@@ -1,0 +1,12 @@
+/* Reading one input: the driver owns its bytes and the threads, and calls the format's reader. */
+#ifndef SM_READ_DRIVER_H
+#define SM_READ_DRIVER_H
+
+#include "io/paths.h"
+#include "model/profile.h"
+#include "read/plan.h"
+
+/* `profile` is new or cleared. The plan's thread count must not be 0. */
+sm_status sm_drive(const sm_path *path, const sm_plan *plan, sm_profile *profile, sm_error *error);
+
+#endif

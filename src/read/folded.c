@@ -1,0 +1,249 @@
+/* Folded stacks: a line for each stack, its frames from the root on, and a value.
+ *
+ *     main;parse;read token 12
+ *
+ * Names may hold spaces and end in numbers, so the value is found from the right. It may be negative or
+ * have a fraction. Stacks may repeat. Excimer 1.0 starts most lines with a stray ';'. */
+#include "base/scan.h"
+#include "read/detect.h"
+#include "read/lexicon.h"
+
+static const sm_damage_kind two_values = {
+    "two_values",
+    "every line ends in two numbers, as difffolded.pl writes them; the first was read as part of a name",
+    true};
+
+typedef enum line_kind {
+    LINE_BLANK,
+    LINE_STACK,
+    LINE_TEXT,
+    LINE_BROKEN,
+    LINE_TOO_LARGE,
+    LINE_AMBIGUOUS
+} line_kind;
+
+typedef struct token {
+    line_kind kind;
+    bool has_two_values;
+    uint32_t shared; /* frames in common with the stack before, which is most of them in sorted files */
+    uint32_t added;  /* the rest, taken in order from `words` */
+    sm_decimal value;
+} token;
+
+typedef struct lexer {
+    SM_VEC(token) tokens;
+    sm_u32_vec words;
+    sm_lexicon names;
+    sm_slice previous;
+    sm_u32_vec previous_ends; /* where each frame of `previous` ends */
+} lexer;
+
+typedef struct reader {
+    sm_metric_id samples;
+    SM_VEC(sm_stack_id) path; /* of the last stack: the root, then one for each frame */
+    uint64_t stacks, stacks_with_two_values;
+} reader;
+
+static sm_slice cut_last_word(sm_slice *line)
+{
+    const char *end = sm_slice_end(*line);
+    while (line->size && !sm_is_space(line->at[line->size - 1]))
+        line->size--;
+    return sm_slice_between(sm_slice_end(*line), end);
+}
+
+/* Leaves the stack in `*line`. */
+static line_kind split(sm_slice *line, sm_decimal *value)
+{
+    *line = sm_slice_trim_end(*line);
+    if (!line->size || sm_slice_starts(*line, "# "))
+        return LINE_BLANK;
+    bool has_frames = memchr(line->at, ';', line->size) != NULL;
+    sm_slice number = cut_last_word(line);
+    sm_status status = line->size ? sm_parse_decimal(number, 0, SM_MAX_PLACES, value) : SM_ERR_FORMAT;
+    if (status == SM_ERR_FORMAT)
+        return has_frames ? LINE_BROKEN : LINE_TEXT;
+    if (status)
+        return LINE_TOO_LARGE;
+    if (number.size > 4 && number.at[number.size - 4] == ',' && !sm_slice_starts(number, "0,"))
+        return LINE_AMBIGUOUS;
+    line->size--;
+    while (sm_slice_skip(line, ";"))
+        continue;
+    return LINE_STACK;
+}
+
+static size_t common_prefix(sm_slice a, sm_slice b)
+{
+    size_t limit = a.size < b.size ? a.size : b.size, size = 0;
+    for (; size < limit; size += sizeof(uint64_t)) {
+        uint64_t difference = sm_scan_word(a.at + size) ^ sm_scan_word(b.at + size);
+        if (difference) {
+            size += (unsigned)__builtin_ctzll(difference) / 8;
+            break;
+        }
+    }
+    return size < limit ? size : limit;
+}
+
+static sm_status lex_stack(lexer *l, sm_slice stack, token *t)
+{
+    size_t common = common_prefix(stack, l->previous);
+    sm_u32_vec *ends = &l->previous_ends;
+    while (ends->count && ends->at[ends->count - 1] >= common)
+        ends->count--;
+    t->shared = (uint32_t)ends->count;
+    l->previous = stack;
+    if (!stack.size)
+        return SM_OK;
+
+    sm_slice rest = sm_slice_from(stack, ends->count ? ends->at[ends->count - 1] + 1 : 0);
+    sm_scanner scanner = sm_scanner_start(rest, ';');
+    for (const char *name = rest.at; name <= sm_slice_end(stack); t->added++) {
+        const char *end = sm_scanner_next(&scanner);
+        uint32_t word;
+        SM_TRY(sm_pool_intern(&l->names.words, sm_slice_between(name, end), &word));
+        SM_TRY(SM_VEC_PUSH(&l->words, word));
+        SM_TRY(SM_VEC_PUSH(ends, (uint32_t)(end - stack.at)));
+        name = end + 1;
+    }
+    return SM_OK;
+}
+
+static bool ends_in_number(sm_slice stack)
+{
+    size_t size = stack.size;
+    while (size && (sm_is_digit(stack.at[size - 1]) || stack.at[size - 1] == '.'))
+        size--;
+    return size && size < stack.size && stack.at[size - 1] == ' ';
+}
+
+static sm_status lex(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count)
+{
+    (void)plan;
+    lexer *l = state;
+    sm_lexicon_begin(&l->names);
+    l->tokens.count = l->words.count = l->previous.size = 0;
+    lines.size--;
+    for (sm_slice line; sm_slice_next(&lines, '\n', &line);) {
+        token t = {0};
+        t.kind = split(&line, &t.value);
+        if (t.kind == LINE_STACK) {
+            t.has_two_values = ends_in_number(line);
+            SM_TRY(lex_stack(l, line, &t));
+        }
+        SM_TRY(SM_VEC_PUSH(&l->tokens, t));
+    }
+    *line_count = l->tokens.count;
+    return sm_lexicon_end(&l->names);
+}
+
+static sm_status join_stack(reader *r, sm_sink *sink, lexer *l, const token *t, size_t first)
+{
+    r->path.count = t->shared + 1;
+    sm_stack_id stack = r->path.at[t->shared];
+    for (size_t i = first; i < first + t->added; i++) {
+        uint32_t word = l->words.at[i];
+        sm_frame_id frame = {l->names.meanings.at[word]};
+        if (!frame.row) {
+            SM_TRY(sm_profile_frame_named(sink->profile, l->names.words.at[word], &frame));
+            l->names.meanings.at[word] = frame.row;
+        }
+        SM_TRY(sm_profile_stack(sink->profile, stack, frame, &stack));
+        SM_TRY(SM_VEC_PUSH(&r->path, stack));
+    }
+    r->stacks++;
+    r->stacks_with_two_values += t->has_two_values;
+    uint32_t row;
+    SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, stack, SM_NO_LABELS, &row));
+    return sm_sink_add_decimal(sink, SM_PART_SAMPLES, row, r->samples, t->value);
+}
+
+static sm_status join(void *state, sm_sink *sink, void *lexed)
+{
+    reader *r = state;
+    lexer *l = lexed;
+    size_t word = 0;
+    for (const token *t = l->tokens.at; t < l->tokens.at + l->tokens.count; t++, sink->place++) {
+        /* People and scripts often leave out the last newline, so a line that parses counts. */
+        if (sink->stream_cut || (sink->unterminated && (t->kind == LINE_TEXT || t->kind == LINE_BROKEN)))
+            return sm_sink_cut(sink);
+        if (t->kind == LINE_TOO_LARGE)
+            return sm_sink_fail(sink, SM_ERR_LIMIT, "the value overflows: it does not fit in 64 bits");
+        if (t->kind == LINE_AMBIGUOUS)
+            return sm_sink_fail(
+                sink, SM_ERR_FORMAT,
+                "the comma in the value could mark thousands or decimals; remove it or use a point");
+        if (t->kind == LINE_STACK)
+            SM_TRY(join_stack(r, sink, l, t, word));
+        else if (t->kind == LINE_BROKEN || (t->kind == LINE_TEXT && r->stacks))
+            SM_TRY(sm_sink_damage(sink, &sm_damage_bad_line));
+        word += t->added;
+    }
+    return SM_OK;
+}
+
+/* Nearly any line that ends in a number would pass, so most of those after a title must. */
+static bool detect(sm_slice head)
+{
+    if (memchr(head.at, '\0', head.size))
+        return false;
+    size_t stacks = 0, others = 0, title_lines = 0;
+    bool has_frames = false;
+    sm_head_lines lines = {head, 0};
+    for (sm_slice line; sm_head_next_line(&lines, &line);) {
+        line_kind kind = split(&line, &(sm_decimal){0});
+        if (kind == LINE_TEXT || kind == LINE_BROKEN) {
+            *(stacks ? &others : &title_lines) += lines.rest.at != NULL;
+        } else if (kind != LINE_BLANK) {
+            stacks++;
+            has_frames |= memchr(line.at, ';', line.size) != NULL;
+        }
+    }
+    return has_frames ? stacks >= others && stacks * 4 >= title_lines
+                      : stacks > 2 * others && stacks >= title_lines;
+}
+
+static sm_status start(void *state, sm_sink *sink, sm_slice head)
+{
+    (void)head;
+    reader *r = state;
+    SM_TRY(SM_VEC_PUSH(&r->path, SM_STACK_ROOT));
+    return sm_sink_metric(sink, SM_SLICE("samples"), SM_SLICE("count"), 0, &r->samples);
+}
+
+static sm_status finish(void *state, sm_sink *sink)
+{
+    const reader *r = state;
+    if (!r->stacks)
+        return sm_sink_fail(sink, SM_ERR_FORMAT, "no folded stacks; expected lines like \"main;parse 12\"");
+    return r->stacks > 1 && r->stacks_with_two_values == r->stacks ? sm_sink_damage(sink, &two_values)
+                                                                   : SM_OK;
+}
+
+static void lexer_fini(void *state)
+{
+    lexer *l = state;
+    SM_VEC_FINI(&l->tokens);
+    SM_VEC_FINI(&l->words);
+    SM_VEC_FINI(&l->previous_ends);
+    sm_lexicon_fini(&l->names);
+}
+
+static void reader_fini(void *state)
+{
+    SM_VEC_FINI(&((reader *)state)->path);
+}
+
+const sm_format sm_format_folded = {
+    .name = "folded",
+    .detect = detect,
+    .reader_size = sizeof(reader),
+    .start = start,
+    .finish = finish,
+    .reader_fini = reader_fini,
+    .lexer_size = sizeof(lexer),
+    .lex = lex,
+    .join = join,
+    .lexer_fini = lexer_fini,
+};

@@ -1,0 +1,15 @@
+/* The table of readable formats. */
+#include "read/format.h"
+
+/* Folded stacks come last: a title or a header of any other text format can look like one. */
+#define FORMATS(X)  \
+    X(xdebug_trace) \
+    X(xdebug_human) \
+    X(perf_script)  \
+    X(folded)
+
+#define DECLARE(id) extern const sm_format sm_format_##id;
+FORMATS(DECLARE)
+
+#define ADDRESS(id) &sm_format_##id,
+const sm_format *const sm_formats[] = {FORMATS(ADDRESS) NULL};

@@ -1,0 +1,308 @@
+/* `perf script` text: putting its lines, which syntax.h describes, together into samples.
+ *
+ * Frame lines are nearly all of a file and repeat endlessly, so the lexer only numbers them, and each
+ * distinct one is parsed once. */
+#include "base/scan.h"
+#include "read/detect.h"
+#include "read/lexicon.h"
+#include "read/perf/frames.h"
+#include "read/perf/tally.h"
+
+#define NO_WORD UINT32_MAX
+/* The meaning of a word that is no frame. Others mean their site plus one. */
+#define NOT_A_FRAME UINT32_MAX
+
+typedef struct token {
+    sm_perf_kind kind;
+    uint32_t word; /* in `lines`; for a header, the frame at its end */
+} token;
+
+typedef struct header_token {
+    sm_perf_fields fields;
+    uint32_t comm, event; /* in `names` */
+} header_token;
+
+typedef struct lexer {
+    SM_VEC(token) tokens;
+    SM_VEC(header_token) headers;
+    sm_lexicon lines, names;
+} lexer;
+
+typedef struct sample {
+    sm_perf_kind opened_by; /* SM_PERF_BLANK if no sample is open */
+    sm_perf_fields fields;
+    sm_string_id comm, event;
+    bool has_chain;
+    uint64_t line;
+} sample;
+
+typedef struct reader {
+    sm_perf_frames frames;
+    sm_perf_tally tally;
+    sample sample;
+    sm_u32_vec sites; /* of the open sample, from the leaf up */
+    bool saw_sample, saw_header, saw_chain, saw_module;
+    bool is_orphaned; /* frames without a header are being skipped */
+} reader;
+
+static sm_status lex_line(lexer *l, sm_slice line, token *t)
+{
+    sm_perf_header header;
+    line = sm_slice_trim_end(line);
+    *t = (token){sm_perf_classify(line, &header), NO_WORD};
+    if (t->kind <= SM_PERF_SOURCE)
+        return sm_pool_intern(&l->lines.words, line, &t->word);
+    if (t->kind > SM_PERF_BARE)
+        return SM_OK;
+    header_token h = {.fields = header.fields};
+    SM_TRY(sm_pool_intern(&l->names.words, header.comm, &h.comm));
+    SM_TRY(sm_pool_intern(&l->names.words, header.event, &h.event));
+    if (header.frame.size)
+        SM_TRY(sm_pool_intern(&l->lines.words, header.frame, &t->word));
+    return SM_VEC_PUSH(&l->headers, h);
+}
+
+static sm_status lex(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count)
+{
+    (void)plan;
+    lexer *l = state;
+    sm_lexicon_begin(&l->lines);
+    sm_lexicon_begin(&l->names);
+    l->tokens.count = l->headers.count = 0;
+    sm_scanner newlines = sm_scanner_start(lines, '\n');
+    for (const char *line = lines.at, *end; line < sm_slice_end(lines); line = end + 1) {
+        end = sm_scanner_next(&newlines);
+        token t = {SM_PERF_CHAIN, 0};
+        if (*line == '\t' && end[-1] == ')')
+            SM_TRY(sm_pool_intern(&l->lines.words, sm_slice_between(line, end), &t.word));
+        else
+            SM_TRY(lex_line(l, sm_slice_between(line, end), &t));
+        SM_TRY(SM_VEC_PUSH(&l->tokens, t));
+    }
+    *line_count = l->tokens.count;
+    SM_TRY(sm_lexicon_end(&l->names));
+    return sm_lexicon_end(&l->lines);
+}
+
+/* A header with no more than a name and a number is believed only if frames come with it. */
+static bool is_believable(const reader *r)
+{
+    const sample *s = &r->sample;
+    return r->sites.count || s->fields.time_ns != SM_PERF_ABSENT ||
+           (s->opened_by == SM_PERF_HEADER && (s->event.row || (r->saw_sample && !r->saw_module)));
+}
+
+static sm_status close_sample(reader *r, sm_sink *sink)
+{
+    sample *s = &r->sample;
+    if (s->opened_by == SM_PERF_BLANK)
+        return SM_OK;
+    uint64_t place = sink->place;
+    sink->place = s->line;
+    if (is_believable(r)) {
+        sm_stack_id stack;
+        SM_TRY(sm_perf_frames_stack(&r->frames, sink, sm_profile_text(sink->profile, s->comm), &s->fields,
+                                    &r->sites, &stack));
+        SM_TRY(sm_perf_tally_add(&r->tally, sink, stack, s->comm, s->event, &s->fields));
+        r->saw_sample = true;
+        r->saw_header |= s->opened_by >= SM_PERF_HEADER;
+        r->saw_chain |= s->has_chain;
+    } else if (r->saw_sample) {
+        SM_TRY(sm_sink_damage(sink, &sm_damage_bad_line));
+    }
+    sink->place = place;
+    s->opened_by = SM_PERF_BLANK;
+    r->sites.count = 0;
+    return SM_OK;
+}
+
+static sm_status learn_frame(reader *r, const sm_sink *sink, lexer *l, uint32_t word)
+{
+    sm_perf_frame frame;
+    uint32_t site = NOT_A_FRAME - 1;
+    if (sm_perf_parse_frame(l->lines.words.at[word], &frame)) {
+        SM_TRY(sm_perf_frames_site(&r->frames, sink->plan, &frame, &site));
+        r->saw_module |= frame.module.size > 0;
+    }
+    l->lines.meanings.at[word] = site + 1;
+    return SM_OK;
+}
+
+static inline sm_status add_frame(reader *r, sm_sink *sink, lexer *l, uint32_t word)
+{
+    if (SM_UNLIKELY(!l->lines.meanings.at[word]))
+        SM_TRY(learn_frame(r, sink, l, word));
+    uint32_t meaning = l->lines.meanings.at[word];
+    if (SM_UNLIKELY(meaning == NOT_A_FRAME))
+        return r->saw_sample || r->sites.count ? sm_sink_damage(sink, &sm_damage_bad_line) : SM_OK;
+    return SM_VEC_PUSH(&r->sites, meaning - 1);
+}
+
+static sm_status intern_name(sm_sink *sink, lexer *l, uint32_t word, sm_string_id *name)
+{
+    name->row = l->names.meanings.at[word];
+    if (!name->row)
+        SM_TRY(sm_profile_string(sink->profile, l->names.words.at[word], name));
+    l->names.meanings.at[word] = name->row;
+    return SM_OK;
+}
+
+static sm_status join_header(reader *r, sm_sink *sink, lexer *l, token t, const header_token *header)
+{
+    SM_TRY(close_sample(r, sink));
+    r->is_orphaned = false;
+    r->sample = (sample){.opened_by = t.kind, .fields = header->fields, .line = sink->place};
+    SM_TRY(intern_name(sink, l, header->comm, &r->sample.comm));
+    SM_TRY(intern_name(sink, l, header->event, &r->sample.event));
+    return t.word == NO_WORD ? SM_OK : add_frame(r, sink, l, t.word);
+}
+
+/* The first frame of a chain, or a frame outside one. */
+static sm_status join_first_frame(reader *r, sm_sink *sink, lexer *l, token t)
+{
+    if (r->sample.opened_by == SM_PERF_FRAME)
+        SM_TRY(close_sample(r, sink));
+    if (r->sample.opened_by != SM_PERF_BLANK) {
+        r->sample.has_chain = true;
+        r->sites.count = 0; /* what looked like a frame in the header was a tracepoint's text */
+    } else if (r->saw_header) {
+        bool reported = r->is_orphaned;
+        r->is_orphaned = true;
+        return reported ? SM_OK : sm_sink_damage(sink, &sm_damage_bad_line);
+    } else {
+        const int64_t none = SM_PERF_ABSENT;
+        r->sample = (sample){t.kind,
+                             {none, none, none, none, none},
+                             .has_chain = t.kind == SM_PERF_CHAIN,
+                             .line = sink->place};
+    }
+    return add_frame(r, sink, l, t.word);
+}
+
+/* perf ends every line, but editors may not. A last line counts if it closes with its module. */
+static bool is_whole(const reader *r, const sm_sink *sink, const lexer *l)
+{
+    token t = l->tokens.at[0];
+    sm_perf_frame frame;
+    if (sink->stream_cut)
+        return false;
+    if (t.word == NO_WORD)
+        return t.kind == SM_PERF_OTHER;
+    if (t.kind == SM_PERF_SOURCE)
+        return true;
+    return sm_perf_parse_frame(l->lines.words.at[t.word], &frame) && (frame.module.size || !r->saw_module);
+}
+
+/* Frames come from the leaf up, so a chain that is cut would have the wrong root. */
+static sm_status drop_cut_sample(reader *r, sm_sink *sink)
+{
+    if (r->sample.has_chain || !r->sites.count) {
+        r->sample.opened_by = SM_PERF_BLANK;
+        r->sites.count = 0;
+    }
+    return sm_sink_cut(sink);
+}
+
+static sm_status join(void *state, sm_sink *sink, void *lexed)
+{
+    reader *r = state;
+    lexer *l = lexed;
+    if (sink->unterminated && !is_whole(r, sink, l))
+        return drop_cut_sample(r, sink);
+    size_t header = 0;
+    for (const token *t = l->tokens.at; t < l->tokens.at + l->tokens.count; t++, sink->place++) {
+        bool in_chain = r->sample.has_chain && r->sample.opened_by != SM_PERF_BLANK;
+        if (t->kind <= SM_PERF_FRAME)
+            SM_TRY(in_chain ? add_frame(r, sink, l, t->word) : join_first_frame(r, sink, l, *t));
+        else if (t->kind == SM_PERF_HEADER || t->kind == SM_PERF_BARE)
+            SM_TRY(join_header(r, sink, l, *t, &l->headers.at[header++]));
+        else if (t->kind != SM_PERF_SOURCE)
+            SM_TRY(close_sample(r, sink));
+        else if (sink->plan->lines && r->sites.count)
+            SM_TRY(sm_perf_frames_locate(&r->frames, l->lines.words.at[t->word],
+                                         &r->sites.at[r->sites.count - 1]));
+    }
+    return SM_OK;
+}
+
+static bool detect(sm_slice head)
+{
+    sm_head_lines lines = {head, 0};
+    for (sm_slice line; sm_head_next_line(&lines, &line);) {
+        sm_perf_header header;
+        sm_perf_frame frame;
+        sm_perf_kind kind = sm_perf_classify(line, &header);
+        bool is_timed = kind == SM_PERF_HEADER && header.fields.time_ns != SM_PERF_ABSENT;
+        if (is_timed && (header.fields.tid != SM_PERF_ABSENT || header.event.size))
+            return true;
+        if (kind == SM_PERF_HEADER && header.frame.size && sm_perf_parse_frame(header.frame, &frame) &&
+            frame.symbol.size + frame.module.size)
+            return true;
+        /* perf right-aligns an address in 16 columns, which sets it apart from an indented word. */
+        sm_slice address = sm_slice_head(sm_slice_from(line, line.at[0] == '\t'), 16);
+        if (kind <= SM_PERF_FRAME && sm_perf_parse_frame(line, &frame) &&
+            (frame.module.size ||
+             (address.size == 16 && sm_parse_hex(sm_slice_trim(address), &frame.address))))
+            return true;
+        if (kind == SM_PERF_OTHER && (line.at[0] != '#' || sm_slice_starts(line, "# perf version")))
+            return true;
+    }
+    return false;
+}
+
+static sm_status start(void *state, sm_sink *sink, sm_slice head)
+{
+    ((reader *)state)->sample.opened_by = SM_PERF_BLANK;
+    sm_error producer = {"perf"};
+    sm_head_lines lines = {head, 0};
+    for (sm_slice line; sm_head_next_line(&lines, &line);) {
+        if (sm_slice_skip(&line, "# perf version : "))
+            sm_error_set(&producer, "perf %.*s", SM_SLICE_ARGS(line));
+        else if (sm_slice_skip(&line, "# cmdline : "))
+            SM_TRY(sm_sink_property(sink, "command", line));
+    }
+    return sm_profile_string(sink->profile, sm_slice_of(producer.message), &sm_sink_source(sink)->producer);
+}
+
+static sm_status finish(void *state, sm_sink *sink)
+{
+    reader *r = state;
+    bool lacks_its_chain = r->saw_chain && r->sample.opened_by != SM_PERF_BLANK && !r->sites.count;
+    if (sink->cut_reported || (lacks_its_chain && is_believable(r)))
+        SM_TRY(drop_cut_sample(r, sink));
+    SM_TRY(close_sample(r, sink));
+    if (!r->saw_sample && !sink->cut_reported)
+        return sm_sink_fail(sink, SM_ERR_FORMAT,
+                            "no samples; expected what `perf script` prints after `perf record`");
+    return sm_perf_tally_emit(&r->tally, sink);
+}
+
+static void lexer_fini(void *state)
+{
+    lexer *l = state;
+    SM_VEC_FINI(&l->tokens);
+    SM_VEC_FINI(&l->headers);
+    sm_lexicon_fini(&l->lines);
+    sm_lexicon_fini(&l->names);
+}
+
+static void reader_fini(void *state)
+{
+    reader *r = state;
+    sm_perf_frames_fini(&r->frames);
+    sm_perf_tally_fini(&r->tally);
+    SM_VEC_FINI(&r->sites);
+}
+
+const sm_format sm_format_perf_script = {
+    .name = "perf-script",
+    .detect = detect,
+    .reader_size = sizeof(reader),
+    .start = start,
+    .finish = finish,
+    .reader_fini = reader_fini,
+    .lexer_size = sizeof(lexer),
+    .lex = lex,
+    .join = join,
+    .lexer_fini = lexer_fini,
+};

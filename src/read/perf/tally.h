@@ -1,0 +1,32 @@
+/* The sums of a `perf script` file by event. Which event `period` and `samples` count, and each event's
+ * unit, are settled only at the end of the file. */
+#ifndef SM_READ_PERF_TALLY_H
+#define SM_READ_PERF_TALLY_H
+
+#include "read/perf/syntax.h"
+#include "read/sink.h"
+
+typedef struct sm_perf_key {
+    sm_stack_id stack;
+    sm_labels_id labels;
+    uint32_t event;
+} sm_perf_key;
+
+typedef struct sm_perf_sums {
+    int64_t period, samples;
+} sm_perf_sums;
+
+/* A zeroed tally is empty. */
+typedef struct sm_perf_tally {
+    SM_DICT(sm_string_id) events;
+    SM_DICT(sm_perf_key) keys;
+    SM_VEC(sm_perf_sums) sums; /* by key */
+    bool has_periods;
+} sm_perf_tally;
+
+void sm_perf_tally_fini(sm_perf_tally *tally);
+sm_status sm_perf_tally_add(sm_perf_tally *tally, sm_sink *sink, sm_stack_id stack, sm_string_id comm,
+                            sm_string_id event, const sm_perf_fields *fields);
+sm_status sm_perf_tally_emit(const sm_perf_tally *tally, sm_sink *sink);
+
+#endif

@@ -1,0 +1,139 @@
+/* Several inputs: each is read into a scratch profile, and these are merged in order.
+ *
+ * A large input gets all the threads. A stretch of small files is read in parallel, one thread to a file. */
+#include "read/read.h"
+
+#include "base/pipeline.h"
+#include "model/merge.h"
+#include "read/detect.h"
+#include "read/driver.h"
+
+enum {
+    SMALL_FILE_BYTES = 8 * 1024 * 1024,
+    /* Files of one program repeat each other's names, so a scratch profile keeps its dictionaries, and
+     * its importer the matching ids, until they grow past this. */
+    MAX_SCRATCH_ROWS = 256 * 1024
+};
+
+typedef struct scratch {
+    const sm_path *path;
+    sm_profile *profile;
+    sm_importer importer;
+} scratch;
+
+typedef struct reading {
+    const sm_plan *plan;
+    sm_plan file_plan; /* for the files of the current stretch */
+    const sm_path *next, *end;
+    scratch *scratches;
+    sm_profile *profile;
+    sm_namesakes namesakes;
+    uint64_t done_bytes, total_bytes;
+} reading;
+
+static void report_progress(void *context, uint64_t done_bytes, uint64_t file_bytes)
+{
+    (void)file_bytes;
+    const reading *r = context;
+    if (r->plan->progress)
+        r->plan->progress(r->plan->progress_context, r->done_bytes + done_bytes, r->total_bytes);
+}
+
+static void scratch_fini(scratch *s)
+{
+    sm_importer_fini(&s->importer);
+    sm_profile_free(s->profile);
+    s->profile = NULL;
+}
+
+static sm_status claim_file(void *context, size_t slot, bool *last, sm_error *error)
+{
+    (void)error;
+    reading *r = context;
+    r->scratches[slot].path = r->next++;
+    *last = r->next == r->end;
+    return SM_OK;
+}
+
+static sm_status read_file(void *context, size_t slot, sm_error *error)
+{
+    const reading *r = context;
+    scratch *s = &r->scratches[slot];
+    if (s->profile && (size_t)s->profile->stacks.count + s->profile->strings.count > MAX_SCRATCH_ROWS)
+        scratch_fini(s);
+    if (!s->profile) {
+        s->profile = sm_profile_new();
+        if (!s->profile)
+            return SM_ERR_MEMORY;
+        s->importer = (sm_importer){.from = s->profile, .to = r->profile};
+    }
+    sm_profile_clear(s->profile);
+    return sm_drive(s->path, &r->file_plan, s->profile, error);
+}
+
+static sm_status merge_file(void *context, size_t slot, sm_error *error)
+{
+    reading *r = context;
+    scratch *s = &r->scratches[slot];
+    r->done_bytes += s->path->size_bytes;
+    report_progress(r, 0, 0);
+    return sm_profile_merge(&s->importer, &r->namesakes, 1, error);
+}
+
+static bool is_small(const sm_path *path)
+{
+    return path->is_regular && path->size_bytes <= SMALL_FILE_BYTES;
+}
+
+static sm_status read_stretch(reading *r, const sm_path *end, sm_error *error)
+{
+    r->end = r->next + 1;
+    while (is_small(r->next) && r->end < end && is_small(r->end))
+        r->end++;
+    bool alone = r->end == r->next + 1;
+    r->file_plan = *r->plan;
+    r->file_plan.threads = alone ? r->plan->threads : 1;
+    r->file_plan.progress = alone ? report_progress : NULL;
+    r->file_plan.progress_context = r;
+    return sm_pipeline_run(&(sm_pipeline){r, r->plan->threads, claim_file, read_file, merge_file}, error);
+}
+
+static sm_status read_many(const sm_paths *paths, const sm_plan *plan, sm_profile *profile, sm_error *error)
+{
+    size_t slots = sm_pipeline_slots(plan->threads);
+    reading r = {
+        .plan = plan, .next = paths->list.at, .scratches = SM_NEW_ARRAY(scratch, slots), .profile = profile};
+    if (!r.scratches)
+        return SM_ERR_MEMORY;
+    const sm_path *end = paths->list.at + paths->list.count;
+    for (const sm_path *path = r.next; path < end; path++)
+        r.total_bytes += path->size_bytes;
+    sm_status status = SM_OK;
+    while (!status && r.next < end)
+        status = read_stretch(&r, end, error);
+
+    for (size_t slot = 0; slot < slots; slot++)
+        scratch_fini(&r.scratches[slot]);
+    free(r.scratches);
+    sm_namesakes_fini(&r.namesakes);
+    return status;
+}
+
+sm_status sm_read(const sm_paths *paths, const sm_plan *plan, sm_profile **profile, sm_error *error)
+{
+    *profile = NULL;
+    if (plan->format)
+        SM_TRY(sm_detect_check_name(plan->format, error));
+    sm_plan settled = *plan;
+    settled.threads = sm_pipeline_threads(plan->threads);
+    sm_profile *result = sm_profile_new();
+    if (!result)
+        return SM_ERR_MEMORY;
+    sm_status status = paths->list.count == 1 ? sm_drive(paths->list.at, &settled, result, error)
+                                              : read_many(paths, &settled, result, error);
+    if (status)
+        sm_profile_free(result);
+    else
+        *profile = result;
+    return status;
+}

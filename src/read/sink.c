@@ -1,0 +1,104 @@
+/* Metrics, runs and damage, as readers report them. */
+#include "read/sink.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { MAX_METRICS = 4096 };
+
+const sm_damage_kind sm_damage_bad_line = {"bad_line", "this line does not fit the format; it was skipped",
+                                           false};
+static const sm_damage_kind cut = {"cut", "the input is cut short; the answer is for what is there", false};
+
+static void name_place(const sm_sink *sink, sm_error *text)
+{
+    sm_error_set(text, sink->place_is_line ? "%s:%" PRIu64 : "%s: offset %" PRIu64, sink->name, sink->place);
+}
+
+void sm_sink_explain(sm_sink *sink, const char *format, ...)
+{
+    sm_error detail;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(detail.message, sizeof detail.message, format, arguments);
+    va_end(arguments);
+    name_place(sink, sink->error);
+    sm_error_append(sink->error, ": %s", detail.message);
+}
+
+sm_status sm_sink_metric(sm_sink *sink, sm_slice name, sm_slice unit, unsigned roles, sm_metric_id *metric)
+{
+    sm_profile *profile = sink->profile;
+    sm_metric declared = {.roles = roles};
+    SM_TRY(sm_profile_string(profile, name, &declared.name));
+    SM_TRY(sm_profile_string(profile, unit, &declared.unit));
+    for (metric->row = 0; metric->row < profile->metrics.count; metric->row++) {
+        const sm_metric *known = &profile->metrics.at[metric->row];
+        if (known->name.row == declared.name.row && known->unit.row == declared.unit.row)
+            return SM_OK;
+    }
+    if (metric->row == MAX_METRICS)
+        return sm_sink_fail(sink, SM_ERR_LIMIT, "more than %d metrics", MAX_METRICS);
+    SM_TRY(SM_VEC_PUSH(&profile->metrics, declared));
+    return SM_VEC_PUSH(&profile->offers, (sm_offer){0, *metric});
+}
+
+void sm_sink_next_run(sm_sink *sink)
+{
+    sink->profile->run_count++;
+}
+
+sm_status sm_sink_overflow(sm_sink *sink)
+{
+    return sm_sink_fail(sink, SM_ERR_LIMIT, "the values overflow: their sum does not fit in 64 bits");
+}
+
+sm_status sm_sink_add_decimal(sm_sink *sink, sm_part part, uint32_t row, sm_metric_id metric,
+                              sm_decimal value)
+{
+    const sm_metric *kept = &sink->profile->metrics.at[metric.row];
+    if (kept->places != value.places &&
+        (sm_metric_refine(sink->profile, metric, value.places) ||
+         __builtin_mul_overflow(value.digits, sm_power_of_ten(kept->places - value.places), &value.digits)))
+        return sm_sink_overflow(sink);
+    return sm_sink_add(sink, part, row, metric, value.digits);
+}
+
+sm_status sm_sink_property(sm_sink *sink, const char *key, sm_slice text)
+{
+    sm_property property = {0};
+    SM_TRY(sm_profile_string(sink->profile, sm_slice_of(key), &property.key));
+    SM_TRY(sm_profile_string(sink->profile, text, &property.text));
+    return SM_VEC_PUSH(&sink->profile->properties, property);
+}
+
+sm_status sm_sink_damage(sm_sink *sink, const sm_damage_kind *kind)
+{
+    if (sink->plan->strict && !kind->is_note) {
+        const char *remedy = strchr(kind->text, ';');
+        int size = remedy ? (int)(remedy - kind->text) : (int)strlen(kind->text);
+        return sm_sink_fail(sink, SM_ERR_FORMAT, "%.*s (fatal with --strict)", size, kind->text);
+    }
+    sm_profile *profile = sink->profile;
+    sm_damage damage = {.is_note = kind->is_note, .count = 1};
+    SM_TRY(sm_profile_string(profile, sm_slice_of(kind->name), &damage.kind));
+    bool is_new = true;
+    for (size_t i = 0; i < profile->damage.count; i++)
+        is_new &= profile->damage.at[i].kind.row != damage.kind.row;
+    if (is_new) {
+        sm_error place;
+        name_place(sink, &place);
+        SM_TRY(sm_profile_string(profile, sm_slice_of(kind->is_note ? sink->name : place.message),
+                                 &damage.place));
+        SM_TRY(sm_profile_string(profile, sm_slice_of(kind->text), &damage.text));
+    }
+    return sm_profile_damage(profile, damage);
+}
+
+sm_status sm_sink_cut(sm_sink *sink)
+{
+    bool reported = sink->cut_reported;
+    sink->cut_reported = true;
+    return reported ? SM_OK : sm_sink_damage(sink, &cut);
+}

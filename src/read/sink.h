@@ -1,0 +1,79 @@
+/* What a reader reports to. A reader knows nothing of files or threads: it interns into `profile`,
+ * and hands its values and complaints to the functions here, which add the file and the place. */
+#ifndef SM_READ_SINK_H
+#define SM_READ_SINK_H
+
+#include "model/metric.h"
+#include "read/plan.h"
+
+/* A kind of damage. Those of one format alone are defined beside its reader. */
+typedef struct sm_damage_kind {
+    const char *name; /* for scripts */
+    const char *text; /* for people: what is wrong, and what we did about it */
+    bool is_note;
+} sm_damage_kind;
+
+extern const sm_damage_kind sm_damage_bad_line;
+
+typedef struct sm_sink {
+    /* It has no metrics or sums yet, but its dictionaries may hold rows of earlier inputs. */
+    sm_profile *profile;
+    const sm_plan *plan;
+    const char *name;
+    sm_error *error;
+
+    /* Where the reader is. The driver sets it to the start of each batch, and the reader moves it on. */
+    uint64_t place;
+    bool place_is_line; /* otherwise it is a byte offset in the decompressed input */
+    bool unterminated;  /* the batch is the input's last line, which had no newline */
+    bool stream_cut; /* with `unterminated`: a compressed stream broke off, so the line is surely not whole */
+
+    bool cut_reported;
+} sm_sink;
+
+/* This input's row in the table of sources. */
+static inline sm_source *sm_sink_source(sm_sink *sink)
+{
+    return &sink->profile->sources.at[0];
+}
+
+/* Declares a metric, or finds it if it was declared before. The first is the default. */
+sm_status sm_sink_metric(sm_sink *sink, sm_slice name, sm_slice unit, unsigned roles, sm_metric_id *metric);
+
+/* Begins another run. An input that never calls this is one run. */
+void sm_sink_next_run(sm_sink *sink);
+
+/* The row for a stack in the current run. Intern labels only if the plan keeps them. */
+static inline sm_status sm_sink_row(sm_sink *sink, sm_part part, sm_stack_id stack, sm_labels_id labels,
+                                    uint32_t *row)
+{
+    uint32_t run = sink->profile->run_count ? sink->profile->run_count : 1;
+    return sm_profile_row(sink->profile, part, (sm_sum_key){stack, labels, sink->plan->runs ? run : 0}, row);
+}
+
+sm_status sm_sink_overflow(sm_sink *sink);
+
+/* Adds a value in the metric's stored form: a whole number, unless decimals were added to it. */
+static inline sm_status sm_sink_add(sm_sink *sink, sm_part part, uint32_t row, sm_metric_id metric,
+                                    int64_t value)
+{
+    sm_status status = sm_profile_add(sink->profile, part, row, metric, value);
+    return SM_UNLIKELY(status == SM_ERR_LIMIT) ? sm_sink_overflow(sink) : status;
+}
+
+/* For a metric that can have fractions. All its values must come this way. */
+sm_status sm_sink_add_decimal(sm_sink *sink, sm_part part, uint32_t row, sm_metric_id metric,
+                              sm_decimal value);
+
+sm_status sm_sink_property(sm_sink *sink, const char *key, sm_slice text);
+
+/* Counts damage at the current place. Fails if the plan is strict. */
+sm_status sm_sink_damage(sm_sink *sink, const sm_damage_kind *kind);
+/* The input stops short. It counts once, however many layers notice. */
+sm_status sm_sink_cut(sm_sink *sink);
+
+void sm_sink_explain(sm_sink *sink, const char *format, ...) SM_PRINTF(2, 3);
+/* Like sm_fail(), with the file and the current place before the message. */
+#define sm_sink_fail(sink, status, ...) (sm_sink_explain(sink, __VA_ARGS__), (status))
+
+#endif

@@ -1,0 +1,70 @@
+/* The call tree of a trace while it is read, and its way into the profile.
+ *
+ * A trace never says where a function is defined, only where each call was made from. A function's file
+ * is therefore known only once it has called something, and the stacks are interned at the end. */
+#ifndef SM_READ_XDEBUG_NODES_H
+#define SM_READ_XDEBUG_NODES_H
+
+#include "read/sink.h"
+#include "read/xdebug/records.h"
+
+/* Who is called and, if the plan keeps lines, from where. */
+typedef struct sm_xdebug_site {
+    sm_string_id name, file;
+    uint32_t line;
+} sm_xdebug_site;
+
+typedef struct sm_xdebug_node {
+    uint32_t parent, site;
+} sm_xdebug_node;
+
+typedef enum sm_xdebug_metric {
+    SM_XDEBUG_TIME,
+    SM_XDEBUG_CALLS,
+    SM_XDEBUG_LEAF_CALLS,
+    SM_XDEBUG_MEMORY,
+    SM_XDEBUG_METRICS
+} sm_xdebug_metric;
+
+typedef struct sm_xdebug_sums {
+    int64_t of[SM_XDEBUG_METRICS];
+} sm_xdebug_sums;
+
+typedef struct sm_xdebug_function {
+    sm_string_id file;
+    bool is_built_in;
+    bool has_many_files; /* an include, or {main} of different scripts */
+} sm_xdebug_function;
+
+typedef struct sm_xdebug_row {
+    uint32_t node, run;
+    sm_xdebug_sums sums;
+} sm_xdebug_row;
+
+/* Site 0 and node 0 are "none". What is charged to node 0 is dropped. */
+typedef struct sm_xdebug_tree {
+    SM_DICT(sm_xdebug_site) sites;
+    SM_DICT(sm_xdebug_node) nodes;
+    SM_VEC(sm_xdebug_sums) sums;          /* by node */
+    SM_VEC(sm_xdebug_function) functions; /* by name */
+    SM_VEC(sm_xdebug_row) earlier_runs;
+} sm_xdebug_tree;
+
+sm_status sm_xdebug_tree_init(sm_xdebug_tree *tree);
+void sm_xdebug_tree_fini(sm_xdebug_tree *tree);
+
+/* The site for one of the lexer's words. */
+sm_status sm_xdebug_tree_site(sm_xdebug_tree *tree, sm_profile *profile, sm_slice word, uint32_t *site);
+
+/* Learns what a new node's entry record tells of its function and, if it called directly, of the parent's. */
+sm_status sm_xdebug_tree_learn(sm_xdebug_tree *tree, sm_profile *profile, uint32_t node,
+                               sm_xdebug_columns columns, bool is_direct);
+
+/* Puts the sums so far aside as those of the sink's current run. */
+sm_status sm_xdebug_tree_end_run(sm_xdebug_tree *tree, const sm_sink *sink);
+
+/* A metric that the trace lacks is SM_NO_METRIC. */
+sm_status sm_xdebug_tree_emit(const sm_xdebug_tree *tree, sm_sink *sink,
+                              const sm_metric_id metrics[SM_XDEBUG_METRICS]);
+
+#endif
