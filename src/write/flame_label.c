@@ -45,8 +45,11 @@ static double advance(const sm_font *font, uint32_t code)
 double sm_label_width_px(const sm_font *font, sm_slice text)
 {
     double width = 0;
-    for (uint32_t code; text.size; width += advance(font, code))
+    while (text.size) {
+        uint32_t code;
         sm_text_next(&text, &code);
+        width += advance(font, code);
+    }
     return width * font->size_px;
 }
 

@@ -142,8 +142,8 @@ def test_nothing_to_draw_fails_and_leaves_no_file(run, tmp_path, args, stacks):
 
 
 def test_markup_in_names_stays_text(flame):
-    names = ["Vec<Pair<A, B>>::push(T&&)", 'operator"" _km', "<&'a str as Show>::show", "a&amp", "idx[m[0]]>n",
-             "</title><script>x()</script>", "größe\t日本語", "&<" * 40]
+    names = ["Vec<Pair<A, B>>::push(T&&)", 'operator"" _km', "<&'a str as Show>::show", "a&amp",
+             "idx[m[0]]>n", "</title><script>x()</script>", "größe\t日本語", "&<" * 40]
     picture = flame(stdin="".join(f"{name} 1\n" for name in names))
     assert sorted(picture.names[1:]) == sorted(names)
     assert len(picture.root.findall(f".//{SVG}script")) == 1
@@ -237,7 +237,8 @@ def test_language_palettes_tell_kinds_of_code_apart(flame, palette, name, like):
 
 
 def test_chain_colours_wakers_apart(flame):
-    chain, blue, aqua = (flame("--colors", p, stdin="a;--;waker 1\nb;c;d 1\n") for p in ("chain", "blue", "aqua"))
+    stacks = "a;--;waker 1\nb;c;d 1\n"
+    chain, blue, aqua = (flame("--colors", p, stdin=stacks) for p in ("chain", "blue", "aqua"))
     assert (chain["waker"].fill, chain["d"].fill) == (aqua["waker"].fill, blue["d"].fill)
     assert len(set(chain["--"].rgb)) == 1
 

@@ -137,7 +137,7 @@ def test_names_stay_text_and_whole(show):
 
 def test_a_tall_graph_opens_at_its_root_and_keeps_the_bar_in_sight(show):
     page = show(stdin=";".join(f"f{i}" for i in range(200)) + " 1\n")
-    in_sight = "const box = arguments[0].getBoundingClientRect(); return box.top > 0 && box.bottom <= innerHeight"
+    in_sight = "const r = arguments[0].getBoundingClientRect(); return r.top > 0 && r.bottom <= innerHeight"
     assert page.browser.execute_script(in_sight, page.box("all")["rect"])
     page.browser.execute_async_script("addEventListener('scroll', () => arguments[0]()); scrollTo(0, 500)")
     assert not page.browser.execute_script(in_sight, page.box("all")["rect"])
