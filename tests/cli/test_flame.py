@@ -246,7 +246,7 @@ def test_chain_colours_wakers_apart(flame):
 def test_background_and_font(flame):
     picture = flame("--bgcolors", "#102030", "--fontsize", "9.5")
     assert {stop.get("stop-color") for stop in picture.root.iter(SVG + "stop")} == {"#102030"}
-    assert picture.root.get("font-size") == "9.5"
+    assert float(picture.root.get("font-size")) == 9.5
 
 
 @pytest.mark.parametrize("option, value", [
