@@ -33,15 +33,32 @@ def test_a_trace_of_a_killed_process_is_cut_though_its_lines_are_whole(table, tr
 
 
 def test_perf_text_cut_inside_a_frame(table):
-    assert damage(table("top", stdin=PERF[:PERF.index("scape")])) == [("cut", 1)]
+    assert damage(table("top", stdin=PERF[:PERF.index("libc")])) == [("cut", 1)]
+
+
+def test_a_lost_entry_is_reported(table):
+    lines = [line for line in TRACE.splitlines(keepends=True) if "0.000170" not in line]
+    assert damage(table("top", stdin="".join(lines))) == [("lost_entry", 1)]
+
+
+@pytest.mark.parametrize("text, needle", [(PERF, "2 events"), ("a;b 1 2\na;c 3 4\n", "difffolded.pl")],
+                         ids=["perf", "folded"])
+def test_a_likely_misunderstanding_gets_a_note_but_is_no_damage(run, table, text, needle):
+    note = only_line(run("fold", "--strict", stdin=text, status=0).stderr)
+    assert note.startswith("stackmill: note: ") and needle in note
+    assert damage(table("top", stdin=text)) == []
+
+
+def test_a_comma_that_could_mean_two_things_is_refused(run):
+    assert ":2: the comma" in run("fold", stdin="a;b 1\na;c 1,234\n", status=1).stderr
 
 
 @pytest.mark.parametrize("chunk_bytes", [1, 10, 1 << 20])
 def test_bad_lines_are_counted_and_the_first_is_named(run, table, tmp_path, chunk_bytes):
-    (tmp_path / "stacks").write_text("a 1\nb 2\nc 4\nno;value\na 8\nb 1x\n")
+    (tmp_path / "stacks").write_text("a 1\na;b 2\nc 4\nno;value\na 8\na;b 1x\n")
     options = {"cwd": tmp_path, "env": {"STACKMILL_CHUNK_BYTES": chunk_bytes}}
     result = run("fold", "-j", 2, "stacks", status=0, **options)
-    assert result.lines == ["a 9", "b 2", "c 4"]
+    assert result.lines == ["a 9", "a;b 2", "c 4"]
     assert only_line(result.stderr).startswith("stackmill: warning: stacks:4: ")
     assert damage(table("info", "stacks", **options)) == [("bad_line", 2)]
 

@@ -60,6 +60,31 @@ def test_json_numbers_are_exact(run):
         assert json.loads(printed, parse_int=str, parse_float=str)["total"] == total
 
 
+def test_a_table_for_people(run):
+    assert run("top", stdin=TRACE).lines == [
+        "Total time: 2.00 ms",
+        "",
+        "   self  self%    total  total%  calls  function",
+        "1.85 ms  92.5%  1.85 ms   92.5%      1  strlen",
+        "  70 µs   3.5%    70 µs    3.5%      2  round",
+        "  60 µs   3.0%   130 µs    6.5%      1  Shop\\Cart->add",
+        "  20 µs   1.0%  2.00 ms  100.0%      1  {main}",
+    ]
+
+
+def test_markdown(run):
+    assert run("top", "--format", "markdown", "-n", 2, stdin=FOLDED).lines == [
+        "Total samples: 100",
+        "",
+        "| self | self% | total | total% | function |",
+        "|--:|--:|--:|--:|:--|",
+        "| 70 | 70.0% | 70 | 70.0% | parse |",
+        "| 15 | 15.0% | 25 | 25.0% | draw |",
+        "",
+        "2 more rows; -n 0 shows all",
+    ]
+
+
 def test_markdown_keeps_a_name_in_its_cell(run):
     lines = run("top", "--format", "markdown", stdin="operator|<b>*x* 1\n").lines
     assert len({len(re.findall(r"(?<!\\)\|", line)) for line in lines if line.startswith("|")}) == 1

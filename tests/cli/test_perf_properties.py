@@ -69,5 +69,4 @@ def test_generated_text_matches_the_twin(run, tmp_path, seed):
     rng = random.Random(seed)
     text, expected = generate(rng)
     for metric, costs in expected.items():
-        result = run_any_way(run, rng, tmp_path, text, "fold", "-m", metric)
-        assert (result.raw, result.stderr) == (folded(costs), ""), metric
+        assert run_any_way(run, rng, tmp_path, text, "fold", "--strict", "-m", metric).raw == folded(costs)

@@ -26,7 +26,7 @@ def test_info_of_perf_text_lists_each_event(table):
 
 def test_info_for_people_names_format_producer_and_metrics(run):
     text = run("info", stdin=TRACE, status=0).stdout
-    for fact in ("xdebug-trace", "3.2.0", "leaf_calls", "4.4 KiB"):
+    for fact in ("xdebug-trace", "3.2.0", "leaf_calls", "4.39 KiB"):
         assert fact in text
 
 
@@ -73,6 +73,11 @@ def test_ties_break_by_name(table):
 def test_top_by_module(table):
     rows = columns(table("top", "--by", "module", stdin=PERF), "function", "self", "total")
     assert {("[kernel.kallsyms]", 100, 100), ("/tmp/perf-20.map", 30, 30), ("/srv/web", 0, 100)} <= set(rows)
+
+
+def test_top_by_label(table):
+    assert columns(table("top", "--by", "label:thread", stdin=PERF), "function", "total") == [
+        ("web server", 100), ("node", 30)]
 
 
 def test_top_by_class(table):

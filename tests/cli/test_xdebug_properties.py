@@ -77,7 +77,7 @@ def test_trace_cut_anywhere_matches_the_twin(run, tmp_path, seed):
 
 @pytest.mark.parametrize("path", [p for p in RECORDED if "human" not in p.name], ids=lambda path: path.name)
 def test_recorded_trace_matches_the_twin(run, tmp_path, path):
-    check_against_twin(run, random.Random(path.name), tmp_path, unpacked(path).decode())
+    check_against_twin(run, random.Random(path.name), tmp_path, unpacked(path).decode(errors="replace"))
 
 
 @pytest.mark.parametrize("seed", range(12))

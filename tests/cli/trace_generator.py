@@ -51,7 +51,7 @@ class Run:
 
     def call(self, level, name, in_fiber):
         number = self.enter(level, name)
-        while self.budget > 0 and self.rng.random() < (0.97 if level == 1 else 0.58):
+        while self.budget > 0 and (level == 1 or self.rng.random() < 0.58):
             yield from self.statement(level + 1, in_fiber)
         self.leave(level, number)
         if "destructors" in self.features and self.rng.random() < 0.1:
