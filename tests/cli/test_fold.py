@@ -13,6 +13,7 @@ LEAF_CALLS = [f"{ADD};round 2", "{main};strlen 1"]
     ("-t", TRACE_FOLDED),
     ("--metric time", TRACE_FOLDED),
     ("-m calls", CALLS),
+    ("-c --invert", ["round;Shop\\Cart->add;{main} 2", "strlen;{main} 1"]),
     ("-c", LEAF_CALLS),
     ("-m leaf_calls", LEAF_CALLS),
     ("-m memory", [f"{ADD} 4596", f"{ADD};round -100"]),
