@@ -153,6 +153,8 @@ static sm_status build(builder *b, sm_metric_id metric)
     sm_tree_node root = {UINT32_MAX, 0};
     uint32_t row;
     SM_TRY(sm_pool_intern(&tree->names, SM_SLICE(""), &row));
+    if (!b->options->max_depth)
+        SM_TRY(SM_DICT_RESERVE(&tree->nodes, b->profile->stacks.count));
     SM_TRY(SM_DICT_INTERN(&tree->nodes, &root, &row));
     SM_TRY(SM_VEC_PUSH(&b->depths, 0));
     SM_TRY(add_samples(b, metric, calls));

@@ -3,12 +3,16 @@
 
 enum { FIRST_ROWS = 32, MAX_ROWS = 1 << 30 };
 
-sm_status sm_dict_grow(void *rows, uint32_t count, sm_dict_index *index, size_t size)
+sm_status sm_dict_grow(void *rows, uint32_t count, sm_dict_index *index, size_t least, size_t size)
 {
-    if (count >= MAX_ROWS)
+    if (least <= index->capacity)
+        return SM_OK;
+    if (least > MAX_ROWS)
         return SM_ERR_MEMORY;
-    uint32_t wanted = count ? count * 2 : FIRST_ROWS;
-    size_t capacity = count;
+    uint32_t wanted = FIRST_ROWS;
+    while (wanted < least)
+        wanted *= 2;
+    size_t capacity = index->capacity;
     SM_TRY(sm_vec_grow(rows, &capacity, wanted, size));
     uint32_t *slots = calloc((size_t)wanted * 2, sizeof *slots);
     if (!slots)

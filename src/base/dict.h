@@ -36,6 +36,10 @@ typedef struct sm_dict_index {
 #define SM_DICT_FIND(dict, key) \
     sm_dict_find((dict)->at, &(dict)->index, 1 ? (key) : (dict)->at, sizeof *(dict)->at)
 
+/* Makes room for `wanted` rows in all, which spares the rehashing on the way there. */
+#define SM_DICT_RESERVE(dict, wanted) \
+    sm_dict_grow(&(dict)->at, (dict)->count, &(dict)->index, wanted, sizeof *(dict)->at)
+
 /* Forgets the rows and keeps the memory. */
 #define SM_DICT_CLEAR(dict) ((dict)->count = 0, sm_dict_clear(&(dict)->index))
 
@@ -44,7 +48,7 @@ typedef struct sm_dict_index {
 
 /* The rest serves the macros. `rows` is the address of the dictionary's pointer. */
 
-sm_status sm_dict_grow(void *rows, uint32_t count, sm_dict_index *index, size_t size);
+sm_status sm_dict_grow(void *rows, uint32_t count, sm_dict_index *index, size_t least, size_t size);
 void sm_dict_clear(sm_dict_index *index);
 
 static inline uint32_t sm_dict_hash(const void *key, size_t size)
@@ -77,7 +81,7 @@ __attribute__((always_inline)) static inline sm_status
 sm_dict_intern(void *rows, uint32_t *count, sm_dict_index *index, const void *key, size_t size, uint32_t *row)
 {
     if (SM_UNLIKELY(*count == index->capacity))
-        SM_TRY(sm_dict_grow(rows, *count, index, size));
+        SM_TRY(sm_dict_grow(rows, *count, index, (size_t)*count + 1, size));
     char *first_row;
     memcpy(&first_row, rows, sizeof first_row);
     uint32_t *slot = sm_dict_probe(first_row, index, key, size);

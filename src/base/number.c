@@ -108,10 +108,32 @@ static sm_status settle(written number, unsigned max_places, sm_decimal *value)
     return SM_OK;
 }
 
+/* Takes the usual case: no sign, and a whole number of at most 18 digits once it is shifted. */
+static bool parse_quickly(sm_slice text, int shift, int64_t *value)
+{
+    size_t point = text.size;
+    int64_t digits = 0;
+    if (!text.size || text.size > 18 || !sm_is_digit(text.at[0]))
+        return false;
+    for (size_t i = 0; i < text.size; i++) {
+        if (sm_is_digit(text.at[i]))
+            digits = digits * 10 + (text.at[i] - '0');
+        else if (text.at[i] == '.' && point == text.size)
+            point = i;
+        else
+            return false;
+    }
+    int zeros = shift - (point == text.size ? 0 : (int)(text.size - point - 1));
+    if (zeros < 0 || (int)point + shift > 18)
+        return false;
+    *value = digits * sm_power_of_ten((unsigned)zeros);
+    return true;
+}
+
 sm_status sm_parse_decimal(sm_slice text, int shift, unsigned max_places, sm_decimal *value)
 {
     value->places = 0;
-    if (!shift && sm_parse_i64(text, &value->digits))
+    if (parse_quickly(text, shift, &value->digits))
         return SM_OK;
 
     bool negative = take_sign(&text);

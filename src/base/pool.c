@@ -1,7 +1,7 @@
 /* Adding to a text pool. */
 #include "base/pool.h"
 
-enum { FIRST_ROWS = 64, MAX_ROWS = 1 << 30 };
+enum { FIRST_ROWS = 64, MAX_ROWS = 1 << 30, WINDOW = 64 };
 
 static void place(sm_pool_slot *slots, uint32_t mask, sm_pool_slot slot)
 {
@@ -41,6 +41,40 @@ sm_status sm_pool_add(sm_pool *pool, sm_slice text, uint32_t hash, uint32_t *row
     *row = pool->count++;
     pool->at[*row] = (sm_slice){copy, text.size};
     place(pool->slots, pool->mask, (sm_pool_slot){hash, pool->count});
+    return SM_OK;
+}
+
+/* A look-up goes from a slot to a row to its bytes. Each pass fetches the next link for a whole window. */
+static sm_status intern_window(sm_pool *pool, const sm_slice *texts, size_t count, uint32_t *rows)
+{
+    uint32_t hashes[WINDOW];
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = (uint32_t)sm_hash_bytes(texts[i].at, texts[i].size);
+        __builtin_prefetch(&pool->slots[hashes[i] & pool->mask]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t row = pool->slots[hashes[i] & pool->mask].row;
+        rows[i] = row - (row != 0);
+        __builtin_prefetch(&pool->at[rows[i]]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(pool->at[rows[i]].at);
+        __builtin_prefetch(sm_slice_end(pool->at[rows[i]]));
+    }
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = sm_pool_probe(pool, texts[i], hashes[i]);
+        if (SM_UNLIKELY(rows[i] == SM_POOL_MISSING))
+            SM_TRY(sm_pool_add(pool, texts[i], hashes[i], &rows[i]));
+    }
+    return SM_OK;
+}
+
+sm_status sm_pool_intern_all(sm_pool *pool, const sm_slice *texts, size_t count, uint32_t *rows)
+{
+    if (count && !pool->count)
+        SM_TRY(sm_pool_intern(pool, texts[0], rows));
+    for (size_t i = 0; i < count; i += WINDOW)
+        SM_TRY(intern_window(pool, texts + i, count - i < WINDOW ? count - i : WINDOW, rows + i));
     return SM_OK;
 }
 

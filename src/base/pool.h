@@ -49,6 +49,9 @@ static inline sm_status sm_pool_intern(sm_pool *pool, sm_slice text, uint32_t *r
     return SM_UNLIKELY(*row == SM_POOL_MISSING) ? sm_pool_add(pool, text, hash, row) : SM_OK;
 }
 
+/* Interns many texts. With a pool too large for the cache this is faster, since their misses overlap. */
+sm_status sm_pool_intern_all(sm_pool *pool, const sm_slice *texts, size_t count, uint32_t *rows);
+
 void sm_pool_fini(sm_pool *pool);
 
 #endif

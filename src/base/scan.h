@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "base/slice.h"
+#include "base/vec.h"
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "digits are read a word at a time, lowest byte first"
@@ -71,6 +72,36 @@ static inline uint64_t sm_scan_long_number(const char *at, unsigned count)
     if (count <= 8)
         return sm_scan_number(at, count);
     return sm_scan_number(at, count - 8) * 100000000ULL + sm_scan_number(at + count - 8, 8);
+}
+
+/* Lists the offset of each newline in a text of under 4 GiB.
+ *
+ * Line lengths defeat the branch predictor, so each block writes its first three offsets whether or not
+ * it has that many, and the count alone says which are real. */
+static inline sm_status sm_scan_newlines(sm_slice text, sm_u32_vec *ends)
+{
+    enum { STRETCH = 4096 };
+    size_t count = 0;
+    for (size_t start = 0; start < text.size; start += STRETCH) {
+        SM_TRY(SM_VEC_RESERVE(ends, count + STRETCH + 3));
+        uint32_t *out = ends->at + count;
+        for (size_t at = start; at < start + STRETCH && at < text.size; at += 64) {
+            uint64_t mask = sm_scan_64(text.at + at, '\n');
+#pragma GCC unroll 3
+            for (int i = 0; i < 3; i++) {
+                *out = (uint32_t)at + (uint32_t)__builtin_ctzll(mask | 1ULL << 63);
+                out += mask != 0;
+                mask &= mask - 1;
+            }
+            while (SM_UNLIKELY(mask))
+                *out++ = (uint32_t)at + sm_scan_take(&mask);
+        }
+        count = (size_t)(out - ends->at);
+    }
+    while (count && ends->at[count - 1] >= text.size)
+        count--;
+    ends->count = count;
+    return SM_OK;
 }
 
 /* Visits each occurrence of one byte in a text. */

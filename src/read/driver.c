@@ -14,6 +14,7 @@
 enum {
     /* With its tokens a chunk stays in a 512 KiB second-level cache. Chosen on the trace benchmarks. */
     CHUNK_BYTES = 256 * 1024,
+    PAGE_BYTES = 4096,
     MAX_LINE_BYTES = 256 * 1024 * 1024
 };
 
@@ -48,7 +49,8 @@ static sm_status claim_chunk(void *context, size_t slot, bool *last, sm_error *e
 {
     driver *d = context;
     chunk *c = &d->chunks[slot];
-    if (!c->bytes && !(c->bytes = malloc(d->chunk_bytes + SM_SCAN_PAD)))
+    /* The kernel copies several times faster to a buffer that is aligned like its own pages. */
+    if (!c->bytes && posix_memalign((void **)&c->bytes, PAGE_BYTES, d->chunk_bytes + SM_SCAN_PAD))
         return SM_ERR_MEMORY;
     if (d->format->lex && !c->lexer && !(c->lexer = calloc(1, d->format->lexer_size)))
         return SM_ERR_MEMORY;

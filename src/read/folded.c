@@ -32,7 +32,8 @@ typedef struct token {
 
 typedef struct lexer {
     SM_VEC(token) tokens;
-    sm_u32_vec words;
+    SM_VEC(sm_slice) texts;
+    sm_u32_vec words; /* by text */
     sm_lexicon names;
     sm_slice previous;
     sm_u32_vec previous_ends; /* where each frame of `previous` ends */
@@ -101,9 +102,7 @@ static sm_status lex_stack(lexer *l, sm_slice stack, token *t)
     sm_scanner scanner = sm_scanner_start(rest, ';');
     for (const char *name = rest.at; name <= sm_slice_end(stack); t->added++) {
         const char *end = sm_scanner_next(&scanner);
-        uint32_t word;
-        SM_TRY(sm_pool_intern(&l->names.words, sm_slice_between(name, end), &word));
-        SM_TRY(SM_VEC_PUSH(&l->words, word));
+        SM_TRY(SM_VEC_PUSH(&l->texts, sm_slice_between(name, end)));
         SM_TRY(SM_VEC_PUSH(ends, (uint32_t)(end - stack.at)));
         name = end + 1;
     }
@@ -123,7 +122,7 @@ static sm_status lex(void *state, const sm_plan *plan, sm_slice lines, size_t *l
     (void)plan;
     lexer *l = state;
     sm_lexicon_begin(&l->names);
-    l->tokens.count = l->words.count = l->previous.size = 0;
+    l->tokens.count = l->texts.count = l->previous.size = 0;
     lines.size--;
     for (sm_slice line; sm_slice_next(&lines, '\n', &line);) {
         token t = {0};
@@ -135,6 +134,8 @@ static sm_status lex(void *state, const sm_plan *plan, sm_slice lines, size_t *l
         SM_TRY(SM_VEC_PUSH(&l->tokens, t));
     }
     *line_count = l->tokens.count;
+    SM_TRY(SM_VEC_RESERVE(&l->words, l->texts.count));
+    SM_TRY(sm_pool_intern_all(&l->names.words, l->texts.at, l->texts.count, l->words.at));
     return sm_lexicon_end(&l->names);
 }
 
@@ -225,6 +226,7 @@ static void lexer_fini(void *state)
 {
     lexer *l = state;
     SM_VEC_FINI(&l->tokens);
+    SM_VEC_FINI(&l->texts);
     SM_VEC_FINI(&l->words);
     SM_VEC_FINI(&l->previous_ends);
     sm_lexicon_fini(&l->names);

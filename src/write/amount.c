@@ -39,7 +39,8 @@ static void add_stepped(sm_buffer *buffer, __int128_t value, int64_t divisor, co
     if (s->size <= finest && magnitude % whole == 0)
         places = 0;
     add_fixed(buffer, sm_divide_rounded(value * sm_power_of_ten(places), whole), places);
-    sm_buffer_printf(buffer, " %s", s->name);
+    sm_buffer_char(buffer, ' ');
+    sm_buffer_text(buffer, s->name);
 }
 
 static void add_exact(sm_buffer *buffer, int64_t value, int64_t divisor)

@@ -8,22 +8,20 @@
 #include "read/perf/frames.h"
 #include "read/perf/tally.h"
 
-#define NO_WORD UINT32_MAX
 /* The meaning of a word that is no frame. Others mean their site plus one. */
 #define NOT_A_FRAME UINT32_MAX
-
-typedef struct token {
-    sm_perf_kind kind;
-    uint32_t word; /* in `lines`; for a header, the frame at its end */
-} token;
 
 typedef struct header_token {
     sm_perf_fields fields;
     uint32_t comm, event; /* in `names` */
+    bool has_frame;
 } header_token;
 
 typedef struct lexer {
-    SM_VEC(token) tokens;
+    sm_u32_vec ends;
+    SM_VEC(uint8_t) kinds;  /* by line: an sm_perf_kind */
+    SM_VEC(sm_slice) texts; /* the frames and source lines, in order */
+    sm_u32_vec words;       /* by text, in `lines` */
     SM_VEC(header_token) headers;
     sm_lexicon lines, names;
 } lexer;
@@ -41,24 +39,27 @@ typedef struct reader {
     sm_perf_tally tally;
     sample sample;
     sm_u32_vec sites; /* of the open sample, from the leaf up */
+    sm_buffer key;
+    sm_lexicon seen; /* keys of samples; each means its row of the tally, plus one */
     bool saw_sample, saw_header, saw_chain, saw_module;
     bool is_orphaned; /* frames without a header are being skipped */
 } reader;
 
-static sm_status lex_line(lexer *l, sm_slice line, token *t)
+/* Leaves in `*line` the part that is a frame or a source line, if any. */
+static sm_status lex_line(lexer *l, sm_slice *line, uint8_t *kind)
 {
     sm_perf_header header;
-    line = sm_slice_trim_end(line);
-    *t = (token){sm_perf_classify(line, &header), NO_WORD};
-    if (t->kind <= SM_PERF_SOURCE)
-        return sm_pool_intern(&l->lines.words, line, &t->word);
-    if (t->kind > SM_PERF_BARE)
+    *line = sm_slice_trim_end(*line);
+    *kind = (uint8_t)sm_perf_classify(*line, &header);
+    if (*kind <= SM_PERF_SOURCE)
         return SM_OK;
-    header_token h = {.fields = header.fields};
+    line->size = 0;
+    if (*kind > SM_PERF_BARE)
+        return SM_OK;
+    *line = header.frame;
+    header_token h = {.fields = header.fields, .has_frame = header.frame.size > 0};
     SM_TRY(sm_pool_intern(&l->names.words, header.comm, &h.comm));
     SM_TRY(sm_pool_intern(&l->names.words, header.event, &h.event));
-    if (header.frame.size)
-        SM_TRY(sm_pool_intern(&l->lines.words, header.frame, &t->word));
     return SM_VEC_PUSH(&l->headers, h);
 }
 
@@ -68,18 +69,22 @@ static sm_status lex(void *state, const sm_plan *plan, sm_slice lines, size_t *l
     lexer *l = state;
     sm_lexicon_begin(&l->lines);
     sm_lexicon_begin(&l->names);
-    l->tokens.count = l->headers.count = 0;
-    sm_scanner newlines = sm_scanner_start(lines, '\n');
-    for (const char *line = lines.at, *end; line < sm_slice_end(lines); line = end + 1) {
-        end = sm_scanner_next(&newlines);
-        token t = {SM_PERF_CHAIN, 0};
-        if (*line == '\t' && end[-1] == ')')
-            SM_TRY(sm_pool_intern(&l->lines.words, sm_slice_between(line, end), &t.word));
-        else
-            SM_TRY(lex_line(l, sm_slice_between(line, end), &t));
-        SM_TRY(SM_VEC_PUSH(&l->tokens, t));
+    SM_TRY(sm_scan_newlines(lines, &l->ends));
+    size_t count = *line_count = l->ends.count;
+    SM_TRY(SM_VEC_RESERVE(&l->kinds, count));
+    SM_TRY(SM_VEC_RESERVE(&l->texts, count));
+    SM_TRY(SM_VEC_RESERVE(&l->words, count));
+    l->headers.count = l->texts.count = 0;
+    const char *start = lines.at;
+    for (size_t i = 0; i < count; start = lines.at + l->ends.at[i++] + 1) {
+        sm_slice line = sm_slice_between(start, lines.at + l->ends.at[i]);
+        l->kinds.at[i] = SM_PERF_CHAIN;
+        if (*start != '\t' || start[line.size - 1] != ')')
+            SM_TRY(lex_line(l, &line, &l->kinds.at[i]));
+        l->texts.at[l->texts.count] = line;
+        l->texts.count += line.size > 0;
     }
-    *line_count = l->tokens.count;
+    SM_TRY(sm_pool_intern_all(&l->lines.words, l->texts.at, l->texts.count, l->words.at));
     SM_TRY(sm_lexicon_end(&l->names));
     return sm_lexicon_end(&l->lines);
 }
@@ -92,6 +97,42 @@ static bool is_believable(const reader *r)
            (s->opened_by == SM_PERF_HEADER && (s->event.row || (r->saw_sample && !r->saw_module)));
 }
 
+static void forget_sample(reader *r)
+{
+    r->sample = (sample){.opened_by = SM_PERF_BLANK};
+    r->sites.count = 0;
+}
+
+/* Samples repeat too. Finding a whole one at once spares a dependent cache miss for each of its frames. */
+static sm_status count_sample(reader *r, sm_sink *sink)
+{
+    const sample *s = &r->sample;
+    bool by_task = sink->plan->labels || sink->plan->perf.pid || sink->plan->perf.tid;
+    const int64_t task[] = {s->fields.pid, s->fields.tid, s->fields.cpu};
+    const sm_string_id names[] = {s->comm, s->event};
+    r->key.count = 0;
+    sm_buffer_add(&r->key, (sm_slice){(const char *)names, sizeof names});
+    if (by_task)
+        sm_buffer_add(&r->key, (sm_slice){(const char *)task, sizeof task});
+    if (r->sites.count)
+        sm_buffer_add(&r->key, (sm_slice){(const char *)r->sites.at, r->sites.count * sizeof *r->sites.at});
+    SM_TRY(r->key.status);
+
+    uint32_t word;
+    sm_lexicon_begin(&r->seen);
+    SM_TRY(sm_pool_intern(&r->seen.words, sm_buffer_slice(&r->key), &word));
+    SM_TRY(sm_lexicon_end(&r->seen));
+    if (!r->seen.meanings.at[word]) {
+        sm_stack_id stack;
+        uint32_t row;
+        SM_TRY(sm_perf_frames_stack(&r->frames, sink, sm_profile_text(sink->profile, s->comm), &s->fields,
+                                    &r->sites, &stack));
+        SM_TRY(sm_perf_tally_row(&r->tally, sink, stack, s->comm, s->event, &s->fields, &row));
+        r->seen.meanings.at[word] = row + 1;
+    }
+    return sm_perf_tally_add(&r->tally, sink, r->seen.meanings.at[word] - 1, s->fields.period);
+}
+
 static sm_status close_sample(reader *r, sm_sink *sink)
 {
     sample *s = &r->sample;
@@ -100,10 +141,7 @@ static sm_status close_sample(reader *r, sm_sink *sink)
     uint64_t place = sink->place;
     sink->place = s->line;
     if (is_believable(r)) {
-        sm_stack_id stack;
-        SM_TRY(sm_perf_frames_stack(&r->frames, sink, sm_profile_text(sink->profile, s->comm), &s->fields,
-                                    &r->sites, &stack));
-        SM_TRY(sm_perf_tally_add(&r->tally, sink, stack, s->comm, s->event, &s->fields));
+        SM_TRY(count_sample(r, sink));
         r->saw_sample = true;
         r->saw_header |= s->opened_by >= SM_PERF_HEADER;
         r->saw_chain |= s->has_chain;
@@ -111,8 +149,7 @@ static sm_status close_sample(reader *r, sm_sink *sink)
         SM_TRY(sm_sink_damage(sink, &sm_damage_bad_line));
     }
     sink->place = place;
-    s->opened_by = SM_PERF_BLANK;
-    r->sites.count = 0;
+    forget_sample(r);
     return SM_OK;
 }
 
@@ -147,18 +184,18 @@ static sm_status intern_name(sm_sink *sink, lexer *l, uint32_t word, sm_string_i
     return SM_OK;
 }
 
-static sm_status join_header(reader *r, sm_sink *sink, lexer *l, token t, const header_token *header)
+static sm_status join_header(reader *r, sm_sink *sink, lexer *l, sm_perf_kind kind,
+                             const header_token *header)
 {
     SM_TRY(close_sample(r, sink));
     r->is_orphaned = false;
-    r->sample = (sample){.opened_by = t.kind, .fields = header->fields, .line = sink->place};
+    r->sample = (sample){.opened_by = kind, .fields = header->fields, .line = sink->place};
     SM_TRY(intern_name(sink, l, header->comm, &r->sample.comm));
-    SM_TRY(intern_name(sink, l, header->event, &r->sample.event));
-    return t.word == NO_WORD ? SM_OK : add_frame(r, sink, l, t.word);
+    return intern_name(sink, l, header->event, &r->sample.event);
 }
 
 /* The first frame of a chain, or a frame outside one. */
-static sm_status join_first_frame(reader *r, sm_sink *sink, lexer *l, token t)
+static sm_status join_first_frame(reader *r, sm_sink *sink, lexer *l, sm_perf_kind kind, uint32_t word)
 {
     if (r->sample.opened_by == SM_PERF_FRAME)
         SM_TRY(close_sample(r, sink));
@@ -171,35 +208,31 @@ static sm_status join_first_frame(reader *r, sm_sink *sink, lexer *l, token t)
         return reported ? SM_OK : sm_sink_damage(sink, &sm_damage_bad_line);
     } else {
         const int64_t none = SM_PERF_ABSENT;
-        r->sample = (sample){t.kind,
-                             {none, none, none, none, none},
-                             .has_chain = t.kind == SM_PERF_CHAIN,
-                             .line = sink->place};
+        r->sample = (sample){
+            kind, {none, none, none, none, none}, .has_chain = kind == SM_PERF_CHAIN, .line = sink->place};
     }
-    return add_frame(r, sink, l, t.word);
+    return add_frame(r, sink, l, word);
 }
 
 /* perf ends every line, but editors may not. A last line counts if it closes with its module. */
 static bool is_whole(const reader *r, const sm_sink *sink, const lexer *l)
 {
-    token t = l->tokens.at[0];
+    sm_perf_kind kind = l->kinds.at[0];
     sm_perf_frame frame;
     if (sink->stream_cut)
         return false;
-    if (t.word == NO_WORD)
-        return t.kind == SM_PERF_OTHER;
-    if (t.kind == SM_PERF_SOURCE)
+    if (!l->texts.count)
+        return kind == SM_PERF_OTHER;
+    if (kind == SM_PERF_SOURCE)
         return true;
-    return sm_perf_parse_frame(l->lines.words.at[t.word], &frame) && (frame.module.size || !r->saw_module);
+    return sm_perf_parse_frame(l->texts.at[0], &frame) && (frame.module.size || !r->saw_module);
 }
 
 /* Frames come from the leaf up, so a chain that is cut would have the wrong root. */
 static sm_status drop_cut_sample(reader *r, sm_sink *sink)
 {
-    if (r->sample.has_chain || !r->sites.count) {
-        r->sample.opened_by = SM_PERF_BLANK;
-        r->sites.count = 0;
-    }
+    if (r->sample.has_chain || !r->sites.count)
+        forget_sample(r);
     return sm_sink_cut(sink);
 }
 
@@ -209,18 +242,26 @@ static sm_status join(void *state, sm_sink *sink, void *lexed)
     lexer *l = lexed;
     if (sink->unterminated && !is_whole(r, sink, l))
         return drop_cut_sample(r, sink);
-    size_t header = 0;
-    for (const token *t = l->tokens.at; t < l->tokens.at + l->tokens.count; t++, sink->place++) {
-        bool in_chain = r->sample.has_chain && r->sample.opened_by != SM_PERF_BLANK;
-        if (t->kind <= SM_PERF_FRAME)
-            SM_TRY(in_chain ? add_frame(r, sink, l, t->word) : join_first_frame(r, sink, l, *t));
-        else if (t->kind == SM_PERF_HEADER || t->kind == SM_PERF_BARE)
-            SM_TRY(join_header(r, sink, l, *t, &l->headers.at[header++]));
-        else if (t->kind != SM_PERF_SOURCE)
+    const uint32_t *word = l->words.at;
+    const header_token *header = l->headers.at;
+    for (size_t i = 0; i < l->ends.count; i++, sink->place++) {
+        sm_perf_kind kind = l->kinds.at[i];
+        if (kind <= SM_PERF_FRAME) {
+            SM_TRY(r->sample.has_chain ? add_frame(r, sink, l, *word)
+                                       : join_first_frame(r, sink, l, kind, *word));
+            word++;
+        } else if (kind == SM_PERF_SOURCE) {
+            if (sink->plan->lines && r->sites.count)
+                SM_TRY(sm_perf_frames_locate(&r->frames, l->lines.words.at[*word],
+                                             &r->sites.at[r->sites.count - 1]));
+            word++;
+        } else if (kind <= SM_PERF_BARE) {
+            SM_TRY(join_header(r, sink, l, kind, header));
+            if ((header++)->has_frame)
+                SM_TRY(add_frame(r, sink, l, *word++));
+        } else {
             SM_TRY(close_sample(r, sink));
-        else if (sink->plan->lines && r->sites.count)
-            SM_TRY(sm_perf_frames_locate(&r->frames, l->lines.words.at[t->word],
-                                         &r->sites.at[r->sites.count - 1]));
+        }
     }
     return SM_OK;
 }
@@ -252,7 +293,7 @@ static bool detect(sm_slice head)
 
 static sm_status start(void *state, sm_sink *sink, sm_slice head)
 {
-    ((reader *)state)->sample.opened_by = SM_PERF_BLANK;
+    forget_sample(state);
     sm_error producer = {"perf"};
     sm_head_lines lines = {head, 0};
     for (sm_slice line; sm_head_next_line(&lines, &line);) {
@@ -280,7 +321,10 @@ static sm_status finish(void *state, sm_sink *sink)
 static void lexer_fini(void *state)
 {
     lexer *l = state;
-    SM_VEC_FINI(&l->tokens);
+    SM_VEC_FINI(&l->ends);
+    SM_VEC_FINI(&l->kinds);
+    SM_VEC_FINI(&l->texts);
+    SM_VEC_FINI(&l->words);
     SM_VEC_FINI(&l->headers);
     sm_lexicon_fini(&l->lines);
     sm_lexicon_fini(&l->names);
@@ -292,6 +336,8 @@ static void reader_fini(void *state)
     sm_perf_frames_fini(&r->frames);
     sm_perf_tally_fini(&r->tally);
     SM_VEC_FINI(&r->sites);
+    sm_buffer_fini(&r->key);
+    sm_lexicon_fini(&r->seen);
 }
 
 const sm_format sm_format_perf_script = {

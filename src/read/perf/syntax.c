@@ -196,13 +196,18 @@ static bool is_frame_alone(sm_slice line, const sm_perf_header *header)
                                  (line.size && !header->event.size && header->fields.tid == SM_PERF_ABSENT));
 }
 
+static bool is_side_record(sm_slice line)
+{
+    return memchr(line.at, '_', line.size) && sm_slice_find(line, "PERF_RECORD_");
+}
+
 sm_perf_kind sm_perf_classify(sm_slice line, sm_perf_header *header)
 {
     if (!line.size)
         return SM_PERF_BLANK;
     if (line.at[0] == '\t')
         return SM_PERF_CHAIN;
-    if (line.at[0] == '#' || sm_slice_find(line, "PERF_RECORD_"))
+    if (line.at[0] == '#' || is_side_record(line))
         return SM_PERF_OTHER;
 
     const sm_slice none = {line.at, 0};

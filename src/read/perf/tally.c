@@ -32,21 +32,24 @@ static sm_status intern_labels(sm_profile *profile, sm_string_id comm, const sm_
     return sm_profile_labels(profile, labels, count, id);
 }
 
-sm_status sm_perf_tally_add(sm_perf_tally *tally, sm_sink *sink, sm_stack_id stack, sm_string_id comm,
-                            sm_string_id event, const sm_perf_fields *fields)
+sm_status sm_perf_tally_row(sm_perf_tally *tally, sm_sink *sink, sm_stack_id stack, sm_string_id comm,
+                            sm_string_id event, const sm_perf_fields *fields, uint32_t *row)
 {
     sm_perf_key key = {.stack = stack};
-    uint32_t row;
     if (sink->plan->labels)
         SM_TRY(intern_labels(sink->profile, comm, fields, &key.labels));
     SM_TRY(SM_DICT_INTERN(&tally->events, &event, &key.event));
-    SM_TRY(SM_DICT_INTERN(&tally->keys, &key, &row));
-    SM_TRY(SM_VEC_COVER(&tally->sums, tally->keys.count));
+    SM_TRY(SM_DICT_INTERN(&tally->keys, &key, row));
+    return SM_VEC_COVER(&tally->sums, tally->keys.count);
+}
+
+sm_status sm_perf_tally_add(sm_perf_tally *tally, sm_sink *sink, uint32_t row, int64_t period)
+{
     sm_perf_sums *sums = &tally->sums.at[row];
-    bool has_period = fields->period != SM_PERF_ABSENT;
+    bool has_period = period != SM_PERF_ABSENT;
     tally->has_periods |= has_period;
     sums->samples++;
-    if (__builtin_add_overflow(sums->period, has_period ? fields->period : 1, &sums->period))
+    if (__builtin_add_overflow(sums->period, has_period ? period : 1, &sums->period))
         return sm_sink_overflow(sink);
     return SM_OK;
 }

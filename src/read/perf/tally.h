@@ -25,8 +25,10 @@ typedef struct sm_perf_tally {
 } sm_perf_tally;
 
 void sm_perf_tally_fini(sm_perf_tally *tally);
-sm_status sm_perf_tally_add(sm_perf_tally *tally, sm_sink *sink, sm_stack_id stack, sm_string_id comm,
-                            sm_string_id event, const sm_perf_fields *fields);
+sm_status sm_perf_tally_row(sm_perf_tally *tally, sm_sink *sink, sm_stack_id stack, sm_string_id comm,
+                            sm_string_id event, const sm_perf_fields *fields, uint32_t *row);
+/* Counts one sample. The period may be SM_PERF_ABSENT. */
+sm_status sm_perf_tally_add(sm_perf_tally *tally, sm_sink *sink, uint32_t row, int64_t period);
 sm_status sm_perf_tally_emit(const sm_perf_tally *tally, sm_sink *sink);
 
 #endif

@@ -122,24 +122,24 @@ static sm_slice with_call_site(sm_slice name, const char *line_end)
     return sm_slice_between(name.at, sm_slice_end(last));
 }
 
-static sm_status begin_batch(sm_xdebug_lexer *lexer, sm_slice lines)
+static void begin_batch(sm_xdebug_lexer *lexer, sm_slice lines)
 {
     sm_lexicon_begin(&lexer->sites);
     lexer->lines = lines;
     lexer->records.count = 0;
-    return SM_VEC_RESERVE(&lexer->records, 1);
 }
 
 sm_status sm_xdebug_lex_computerised(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count)
 {
     sm_xdebug_lexer *lexer = state;
-    SM_TRY(begin_batch(lexer, lines));
-    sm_scanner newlines = sm_scanner_start(lines, '\n');
-    size_t count = 0;
-    for (const char *line = lines.at, *end; line < sm_slice_end(lines); line = end + 1) {
-        end = sm_scanner_next(&newlines);
-        SM_TRY(SM_VEC_RESERVE(&lexer->records, count + 1));
-        sm_xdebug_record *record = &lexer->records.at[count++];
+    begin_batch(lexer, lines);
+    SM_TRY(sm_scan_newlines(lines, &lexer->ends));
+    size_t count = lexer->ends.count;
+    SM_TRY(SM_VEC_RESERVE(&lexer->records, count));
+    const char *line = lines.at;
+    for (size_t i = 0; i < count; line = lines.at + lexer->ends.at[i++] + 1) {
+        const char *end = lines.at + lexer->ends.at[i];
+        sm_xdebug_record *record = &lexer->records.at[i];
         sm_slice name;
         if (SM_UNLIKELY(!parse_quickly(line, end, record, &name))) {
             sm_slice found = lines;
@@ -236,7 +236,7 @@ static sm_slice with_human_call_site(sm_buffer *columns, sm_slice name, sm_slice
 sm_status sm_xdebug_lex_human(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count)
 {
     sm_xdebug_lexer *lexer = state;
-    SM_TRY(begin_batch(lexer, lines));
+    begin_batch(lexer, lines);
     lines.size--;
     for (sm_slice line; sm_slice_next(&lines, '\n', &line);) {
         line = sm_slice_trim_end(line);
@@ -287,6 +287,7 @@ bool sm_xdebug_detect_human(sm_slice head)
 void sm_xdebug_lexer_fini(void *state)
 {
     sm_xdebug_lexer *lexer = state;
+    SM_VEC_FINI(&lexer->ends);
     SM_VEC_FINI(&lexer->records);
     sm_lexicon_fini(&lexer->sites);
     sm_buffer_fini(&lexer->scratch);

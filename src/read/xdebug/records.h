@@ -40,6 +40,7 @@ typedef struct sm_xdebug_record {
 
 typedef struct sm_xdebug_lexer {
     sm_slice lines;
+    sm_u32_vec ends;
     SM_VEC(sm_xdebug_record) records; /* one for each line */
     sm_lexicon sites;
     sm_buffer scratch;

@@ -1,0 +1,60 @@
+/* The pipeline joins in order and reports the earliest failure, whatever the threads do. */
+#include "unit.h"
+
+#include <sched.h>
+
+#include "base/pipeline.h"
+
+enum { JOBS = 2000 };
+
+typedef struct counter {
+    unsigned first_bad, claimed, joined, out_of_order;
+    unsigned jobs[2 * SM_MAX_THREADS];
+} counter;
+
+static sm_status claim(void *context, size_t slot, bool *last, sm_error *error)
+{
+    (void)error;
+    counter *c = context;
+    c->jobs[slot] = c->claimed++;
+    *last = c->claimed == JOBS;
+    return SM_OK;
+}
+
+static sm_status work(void *context, size_t slot, sm_error *error)
+{
+    const counter *c = context;
+    if (c->jobs[slot] % 3 == 0)
+        sched_yield();
+    return c->jobs[slot] >= c->first_bad ? sm_fail(error, SM_ERR_FORMAT, "job %u", c->jobs[slot]) : SM_OK;
+}
+
+static sm_status join(void *context, size_t slot, sm_error *error)
+{
+    (void)error;
+    counter *c = context;
+    c->out_of_order += c->jobs[slot] != c->joined++;
+    return SM_OK;
+}
+
+static void jobs_join_in_order_until_one_fails(void **state)
+{
+    (void)state;
+    for (unsigned threads = 1; threads <= SM_MAX_THREADS; threads *= 2) {
+        sm_error error;
+        counter good = {.first_bad = JOBS}, bad = {.first_bad = 999};
+        assert_ok(sm_pipeline_run(&(sm_pipeline){&good, threads, claim, work, join}, &error));
+        assert_int_equal(good.joined, JOBS);
+        assert_int_equal(sm_pipeline_run(&(sm_pipeline){&bad, threads, claim, work, join}, &error),
+                         SM_ERR_FORMAT);
+        assert_string_equal(error.message, "job 999");
+        assert_int_equal(bad.joined, 999);
+        assert_int_equal(good.out_of_order + bad.out_of_order, 0);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(jobs_join_in_order_until_one_fails)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
