@@ -29,6 +29,18 @@ static inline uint64_t sm_scan_64(const char *at, char byte)
            sm_scan_16(at + 48, byte) << 48;
 }
 
+/* Bit i is set if a[i] and b[i] differ. */
+static inline uint64_t sm_scan_differences(const char *a, const char *b)
+{
+    uint64_t same = 0;
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < 64; i += 16) {
+        simde__m128i equal = simde_mm_cmpeq_epi8(simde_mm_loadu_si128(a + i), simde_mm_loadu_si128(b + i));
+        same |= (uint64_t)(uint32_t)simde_mm_movemask_epi8(equal) << i;
+    }
+    return ~same;
+}
+
 static inline uint64_t sm_scan_digits_16(const char *at)
 {
     /* Moves '0'..'9' to the ten lowest signed values. */

@@ -22,7 +22,7 @@ typedef struct sm_progress {
 } sm_progress;
 
 /* Has the form that sm_plan asks for. */
-void sm_progress_show(void *progress, uint64_t done_bytes, uint64_t total_bytes);
+void sm_progress_show(void *context, uint64_t done_bytes, uint64_t total_bytes);
 void sm_progress_erase(sm_progress *progress);
 
 #endif

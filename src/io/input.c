@@ -39,6 +39,8 @@ static sm_status read_file(sm_input *input, char *to, size_t size, size_t *got, 
 
 static sm_status fill(sm_input *input, size_t level, size_t wanted, sm_error *error);
 
+/* NOLINTBEGIN(misc-no-recursion): a layer fills the one below it, so the depth is that of the layers. */
+
 /* Makes some progress, which need not give any bytes. There must be room for a whole character. */
 static sm_status produce(sm_input *input, size_t level, char *to, size_t size, size_t *got, sm_error *error)
 {
@@ -83,6 +85,8 @@ static sm_status fill(sm_input *input, size_t level, size_t wanted, sm_error *er
     }
     return SM_OK;
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 sm_status sm_input_peek(sm_input *input, size_t size, sm_slice *head, sm_error *error)
 {

@@ -107,6 +107,13 @@ static bool needs_more(sm_slice head)
     return !lines.rest.at;
 }
 
+static bool has_lone_returns(sm_slice head)
+{
+    head = sm_slice_trim(head);
+    return !memchr(head.at, '\n', head.size) && memchr(head.at, '\r', head.size) &&
+           !memchr(head.at, '\0', head.size);
+}
+
 sm_status sm_detect(sm_input *input, const char *name, const sm_format **format, sm_slice *head,
                     sm_error *error)
 {
@@ -121,6 +128,9 @@ sm_status sm_detect(sm_input *input, const char *name, const sm_format **format,
                            "%s is empty%s; check that the profiler ran and could write its file", input->name,
                            input->is_cut ? " (its compressed data is cut short)" : "");
         *format = recognise(*head, name);
+        if ((!*format || (*format)->lex) && has_lone_returns(*head))
+            return sm_fail(error, SM_ERR_FORMAT,
+                           "%s: its lines end in CR alone; pipe it in through `tr '\\r' '\\n'`", input->name);
         if (*format)
             return SM_OK;
         if (is_all || wanted >= MAX_HEAD_BYTES || !needs_more(*head))

@@ -57,10 +57,11 @@ static int compare_rows(const void *left, const void *right, void *context)
     int result = 0;
     for (size_t i = 0; i < order->count && !result; i++)
         result = compare_cells(order->table, order->keys[i].column, order->keys[i].descending, a, b);
-    for (size_t i = 0; i < 2 * columns->count && !result; i++) {
-        const sm_column *column = &columns->at[i % columns->count];
-        if (column->is_text == (i < columns->count))
-            result = compare_cells(order->table, column, false, a, b);
+    for (int is_text = 1; is_text >= 0; is_text--) {
+        for (size_t i = 0; i < columns->count && !result; i++) {
+            if (columns->at[i].is_text == is_text)
+                result = compare_cells(order->table, &columns->at[i], false, a, b);
+        }
     }
     return result;
 }

@@ -147,3 +147,7 @@ def test_garbled_input_has_one_outcome_for_any_chunk_size(run, text, seed):
     pieces = run("top", "--format", "json", "-j", 3, stdin=bytes(data), env={"STACKMILL_CHUNK_BYTES": 40})
     assert whole.status in (0, 1)
     assert (pieces.status, pieces.raw) == (whole.status, whole.raw)
+
+
+def test_lines_that_end_in_cr_alone_are_refused(run):
+    assert "CR alone" in run("fold", stdin="a;b 1\ra;c 2\r", status=1).stderr

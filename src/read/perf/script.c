@@ -1,136 +1,38 @@
-/* `perf script` text: putting its lines, which syntax.h describes, together into samples.
- *
- * Frame lines are nearly all of a file and repeat endlessly, so the lexer only numbers them, and each
- * distinct one is parsed once. */
-#include "base/scan.h"
+/* `perf script` text: putting its lines, which syntax.h describes, together into samples. */
 #include "read/detect.h"
-#include "read/lexicon.h"
-#include "read/perf/frames.h"
-#include "read/perf/tally.h"
+#include "read/perf/queue.h"
+#include "read/perf/tokens.h"
 
 /* The meaning of a word that is no frame. Others mean their site plus one. */
 #define NOT_A_FRAME UINT32_MAX
 
-typedef struct header_token {
-    sm_perf_fields fields;
-    uint32_t comm, event; /* in `names` */
-    bool has_frame;
-} header_token;
-
-typedef struct lexer {
-    sm_u32_vec ends;
-    SM_VEC(uint8_t) kinds;  /* by line: an sm_perf_kind */
-    SM_VEC(sm_slice) texts; /* the frames and source lines, in order */
-    sm_u32_vec words;       /* by text, in `lines` */
-    SM_VEC(header_token) headers;
-    sm_lexicon lines, names;
-} lexer;
-
 typedef struct sample {
     sm_perf_kind opened_by; /* SM_PERF_BLANK if no sample is open */
-    sm_perf_fields fields;
-    sm_string_id comm, event;
+    sm_perf_sample header;
     bool has_chain;
     uint64_t line;
 } sample;
 
 typedef struct reader {
-    sm_perf_frames frames;
-    sm_perf_tally tally;
+    sm_perf_queue queue;
     sample sample;
     sm_u32_vec sites; /* of the open sample, from the leaf up */
-    sm_buffer key;
-    sm_lexicon seen; /* keys of samples; each means its row of the tally, plus one */
     bool saw_sample, saw_header, saw_chain, saw_module;
     bool is_orphaned; /* frames without a header are being skipped */
 } reader;
-
-/* Leaves in `*line` the part that is a frame or a source line, if any. */
-static sm_status lex_line(lexer *l, sm_slice *line, uint8_t *kind)
-{
-    sm_perf_header header;
-    *line = sm_slice_trim_end(*line);
-    *kind = (uint8_t)sm_perf_classify(*line, &header);
-    if (*kind <= SM_PERF_SOURCE)
-        return SM_OK;
-    line->size = 0;
-    if (*kind > SM_PERF_BARE)
-        return SM_OK;
-    *line = header.frame;
-    header_token h = {.fields = header.fields, .has_frame = header.frame.size > 0};
-    SM_TRY(sm_pool_intern(&l->names.words, header.comm, &h.comm));
-    SM_TRY(sm_pool_intern(&l->names.words, header.event, &h.event));
-    return SM_VEC_PUSH(&l->headers, h);
-}
-
-static sm_status lex(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count)
-{
-    (void)plan;
-    lexer *l = state;
-    sm_lexicon_begin(&l->lines);
-    sm_lexicon_begin(&l->names);
-    SM_TRY(sm_scan_newlines(lines, &l->ends));
-    size_t count = *line_count = l->ends.count;
-    SM_TRY(SM_VEC_RESERVE(&l->kinds, count));
-    SM_TRY(SM_VEC_RESERVE(&l->texts, count));
-    SM_TRY(SM_VEC_RESERVE(&l->words, count));
-    l->headers.count = l->texts.count = 0;
-    const char *start = lines.at;
-    for (size_t i = 0; i < count; start = lines.at + l->ends.at[i++] + 1) {
-        sm_slice line = sm_slice_between(start, lines.at + l->ends.at[i]);
-        l->kinds.at[i] = SM_PERF_CHAIN;
-        if (*start != '\t' || start[line.size - 1] != ')')
-            SM_TRY(lex_line(l, &line, &l->kinds.at[i]));
-        l->texts.at[l->texts.count] = line;
-        l->texts.count += line.size > 0;
-    }
-    SM_TRY(sm_pool_intern_all(&l->lines.words, l->texts.at, l->texts.count, l->words.at));
-    SM_TRY(sm_lexicon_end(&l->names));
-    return sm_lexicon_end(&l->lines);
-}
 
 /* A header with no more than a name and a number is believed only if frames come with it. */
 static bool is_believable(const reader *r)
 {
     const sample *s = &r->sample;
-    return r->sites.count || s->fields.time_ns != SM_PERF_ABSENT ||
-           (s->opened_by == SM_PERF_HEADER && (s->event.row || (r->saw_sample && !r->saw_module)));
+    return r->sites.count || s->header.fields.time_ns != SM_PERF_ABSENT ||
+           (s->opened_by == SM_PERF_HEADER && (s->header.event.row || (r->saw_sample && !r->saw_module)));
 }
 
 static void forget_sample(reader *r)
 {
     r->sample = (sample){.opened_by = SM_PERF_BLANK};
     r->sites.count = 0;
-}
-
-/* Samples repeat too. Finding a whole one at once spares a dependent cache miss for each of its frames. */
-static sm_status count_sample(reader *r, sm_sink *sink)
-{
-    const sample *s = &r->sample;
-    bool by_task = sink->plan->labels || sink->plan->perf.pid || sink->plan->perf.tid;
-    const int64_t task[] = {s->fields.pid, s->fields.tid, s->fields.cpu};
-    const sm_string_id names[] = {s->comm, s->event};
-    r->key.count = 0;
-    sm_buffer_add(&r->key, (sm_slice){(const char *)names, sizeof names});
-    if (by_task)
-        sm_buffer_add(&r->key, (sm_slice){(const char *)task, sizeof task});
-    if (r->sites.count)
-        sm_buffer_add(&r->key, (sm_slice){(const char *)r->sites.at, r->sites.count * sizeof *r->sites.at});
-    SM_TRY(r->key.status);
-
-    uint32_t word;
-    sm_lexicon_begin(&r->seen);
-    SM_TRY(sm_pool_intern(&r->seen.words, sm_buffer_slice(&r->key), &word));
-    SM_TRY(sm_lexicon_end(&r->seen));
-    if (!r->seen.meanings.at[word]) {
-        sm_stack_id stack;
-        uint32_t row;
-        SM_TRY(sm_perf_frames_stack(&r->frames, sink, sm_profile_text(sink->profile, s->comm), &s->fields,
-                                    &r->sites, &stack));
-        SM_TRY(sm_perf_tally_row(&r->tally, sink, stack, s->comm, s->event, &s->fields, &row));
-        r->seen.meanings.at[word] = row + 1;
-    }
-    return sm_perf_tally_add(&r->tally, sink, r->seen.meanings.at[word] - 1, s->fields.period);
 }
 
 static sm_status close_sample(reader *r, sm_sink *sink)
@@ -141,7 +43,7 @@ static sm_status close_sample(reader *r, sm_sink *sink)
     uint64_t place = sink->place;
     sink->place = s->line;
     if (is_believable(r)) {
-        SM_TRY(count_sample(r, sink));
+        SM_TRY(sm_perf_queue_add(&r->queue, sink, &s->header, &r->sites));
         r->saw_sample = true;
         r->saw_header |= s->opened_by >= SM_PERF_HEADER;
         r->saw_chain |= s->has_chain;
@@ -153,19 +55,19 @@ static sm_status close_sample(reader *r, sm_sink *sink)
     return SM_OK;
 }
 
-static sm_status learn_frame(reader *r, const sm_sink *sink, lexer *l, uint32_t word)
+static sm_status learn_frame(reader *r, const sm_sink *sink, sm_perf_lexer *l, uint32_t word)
 {
     sm_perf_frame frame;
     uint32_t site = NOT_A_FRAME - 1;
     if (sm_perf_parse_frame(l->lines.words.at[word], &frame)) {
-        SM_TRY(sm_perf_frames_site(&r->frames, sink->plan, &frame, &site));
+        SM_TRY(sm_perf_frames_site(&r->queue.frames, sink->plan, &frame, &site));
         r->saw_module |= frame.module.size > 0;
     }
     l->lines.meanings.at[word] = site + 1;
     return SM_OK;
 }
 
-static inline sm_status add_frame(reader *r, sm_sink *sink, lexer *l, uint32_t word)
+static inline sm_status add_frame(reader *r, sm_sink *sink, sm_perf_lexer *l, uint32_t word)
 {
     if (SM_UNLIKELY(!l->lines.meanings.at[word]))
         SM_TRY(learn_frame(r, sink, l, word));
@@ -175,7 +77,7 @@ static inline sm_status add_frame(reader *r, sm_sink *sink, lexer *l, uint32_t w
     return SM_VEC_PUSH(&r->sites, meaning - 1);
 }
 
-static sm_status intern_name(sm_sink *sink, lexer *l, uint32_t word, sm_string_id *name)
+static sm_status intern_name(sm_sink *sink, sm_perf_lexer *l, uint32_t word, sm_string_id *name)
 {
     name->row = l->names.meanings.at[word];
     if (!name->row)
@@ -184,18 +86,19 @@ static sm_status intern_name(sm_sink *sink, lexer *l, uint32_t word, sm_string_i
     return SM_OK;
 }
 
-static sm_status join_header(reader *r, sm_sink *sink, lexer *l, sm_perf_kind kind,
-                             const header_token *header)
+static sm_status join_header(reader *r, sm_sink *sink, sm_perf_lexer *l, sm_perf_kind kind,
+                             const sm_perf_header_token *header)
 {
     SM_TRY(close_sample(r, sink));
     r->is_orphaned = false;
-    r->sample = (sample){.opened_by = kind, .fields = header->fields, .line = sink->place};
-    SM_TRY(intern_name(sink, l, header->comm, &r->sample.comm));
-    return intern_name(sink, l, header->event, &r->sample.event);
+    r->sample = (sample){.opened_by = kind, .header.fields = header->fields, .line = sink->place};
+    SM_TRY(intern_name(sink, l, header->comm, &r->sample.header.comm));
+    return intern_name(sink, l, header->event, &r->sample.header.event);
 }
 
 /* The first frame of a chain, or a frame outside one. */
-static sm_status join_first_frame(reader *r, sm_sink *sink, lexer *l, sm_perf_kind kind, uint32_t word)
+static sm_status join_first_frame(reader *r, sm_sink *sink, sm_perf_lexer *l, sm_perf_kind kind,
+                                  uint32_t word)
 {
     if (r->sample.opened_by == SM_PERF_FRAME)
         SM_TRY(close_sample(r, sink));
@@ -208,24 +111,27 @@ static sm_status join_first_frame(reader *r, sm_sink *sink, lexer *l, sm_perf_ki
         return reported ? SM_OK : sm_sink_damage(sink, &sm_damage_bad_line);
     } else {
         const int64_t none = SM_PERF_ABSENT;
-        r->sample = (sample){
-            kind, {none, none, none, none, none}, .has_chain = kind == SM_PERF_CHAIN, .line = sink->place};
+        r->sample = (sample){kind,
+                             {.fields = {none, none, none, none, none}},
+                             .has_chain = kind == SM_PERF_CHAIN,
+                             .line = sink->place};
     }
     return add_frame(r, sink, l, word);
 }
 
 /* perf ends every line, but editors may not. A last line counts if it closes with its module. */
-static bool is_whole(const reader *r, const sm_sink *sink, const lexer *l)
+static bool is_whole(const reader *r, const sm_sink *sink, const sm_perf_lexer *l)
 {
     sm_perf_kind kind = l->kinds.at[0];
     sm_perf_frame frame;
     if (sink->stream_cut)
         return false;
-    if (!l->texts.count)
+    if (!l->words.count)
         return kind == SM_PERF_OTHER;
     if (kind == SM_PERF_SOURCE)
         return true;
-    return sm_perf_parse_frame(l->texts.at[0], &frame) && (frame.module.size || !r->saw_module);
+    return sm_perf_parse_frame(l->lines.words.at[l->words.at[0]], &frame) &&
+           (frame.module.size || !r->saw_module);
 }
 
 /* Frames come from the leaf up, so a chain that is cut would have the wrong root. */
@@ -239,11 +145,11 @@ static sm_status drop_cut_sample(reader *r, sm_sink *sink)
 static sm_status join(void *state, sm_sink *sink, void *lexed)
 {
     reader *r = state;
-    lexer *l = lexed;
+    sm_perf_lexer *l = lexed;
     if (sink->unterminated && !is_whole(r, sink, l))
         return drop_cut_sample(r, sink);
     const uint32_t *word = l->words.at;
-    const header_token *header = l->headers.at;
+    const sm_perf_header_token *header = l->headers.at;
     for (size_t i = 0; i < l->ends.count; i++, sink->place++) {
         sm_perf_kind kind = l->kinds.at[i];
         if (kind <= SM_PERF_FRAME) {
@@ -252,7 +158,7 @@ static sm_status join(void *state, sm_sink *sink, void *lexed)
             word++;
         } else if (kind == SM_PERF_SOURCE) {
             if (sink->plan->lines && r->sites.count)
-                SM_TRY(sm_perf_frames_locate(&r->frames, l->lines.words.at[*word],
+                SM_TRY(sm_perf_frames_locate(&r->queue.frames, l->lines.words.at[*word],
                                              &r->sites.at[r->sites.count - 1]));
             word++;
         } else if (kind <= SM_PERF_BARE) {
@@ -315,29 +221,15 @@ static sm_status finish(void *state, sm_sink *sink)
     if (!r->saw_sample && !sink->cut_reported)
         return sm_sink_fail(sink, SM_ERR_FORMAT,
                             "no samples; expected what `perf script` prints after `perf record`");
-    return sm_perf_tally_emit(&r->tally, sink);
-}
-
-static void lexer_fini(void *state)
-{
-    lexer *l = state;
-    SM_VEC_FINI(&l->ends);
-    SM_VEC_FINI(&l->kinds);
-    SM_VEC_FINI(&l->texts);
-    SM_VEC_FINI(&l->words);
-    SM_VEC_FINI(&l->headers);
-    sm_lexicon_fini(&l->lines);
-    sm_lexicon_fini(&l->names);
+    SM_TRY(sm_perf_queue_flush(&r->queue, sink));
+    return sm_perf_tally_emit(&r->queue.tally, sink);
 }
 
 static void reader_fini(void *state)
 {
     reader *r = state;
-    sm_perf_frames_fini(&r->frames);
-    sm_perf_tally_fini(&r->tally);
+    sm_perf_queue_fini(&r->queue);
     SM_VEC_FINI(&r->sites);
-    sm_buffer_fini(&r->key);
-    sm_lexicon_fini(&r->seen);
 }
 
 const sm_format sm_format_perf_script = {
@@ -347,8 +239,8 @@ const sm_format sm_format_perf_script = {
     .start = start,
     .finish = finish,
     .reader_fini = reader_fini,
-    .lexer_size = sizeof(lexer),
-    .lex = lex,
+    .lexer_size = sizeof(sm_perf_lexer),
+    .lex = sm_perf_lex,
     .join = join,
-    .lexer_fini = lexer_fini,
+    .lexer_fini = sm_perf_lexer_fini,
 };

@@ -44,7 +44,7 @@ static bool is_count(sm_slice text, int64_t *value)
     return text.size && sm_is_digit(text.at[0]) && sm_parse_i64(text, value);
 }
 
-static bool parse_time(sm_slice text, int64_t *time_ns)
+bool sm_perf_parse_time(sm_slice text, int64_t *time_ns)
 {
     if (text.size < 6 || !sm_is_digit(text.at[0]) || text.at[--text.size] != ':')
         return false;
@@ -158,7 +158,9 @@ static bool parse_timed(sm_slice line, sm_perf_header *header)
 {
     for (sm_slice rest = line; rest.size;) {
         sm_slice before = sm_slice_between(line.at, rest.at);
-        if (parse_time(take_first(&rest).text, &header->fields.time_ns)) {
+        sm_slice text = take_first(&rest).text;
+        if (sm_perf_parse_time(text, &header->fields.time_ns)) {
+            header->time = text;
             parse_task(without_extras(before), header);
             parse_after_time(rest, header);
             return true;
@@ -211,8 +213,12 @@ sm_perf_kind sm_perf_classify(sm_slice line, sm_perf_header *header)
         return SM_PERF_OTHER;
 
     const sm_slice none = {line.at, 0};
-    *header = (sm_perf_header){
-        {SM_PERF_ABSENT, SM_PERF_ABSENT, SM_PERF_ABSENT, SM_PERF_ABSENT, SM_PERF_ABSENT}, none, none, none};
+    *header =
+        (sm_perf_header){{SM_PERF_ABSENT, SM_PERF_ABSENT, SM_PERF_ABSENT, SM_PERF_ABSENT, SM_PERF_ABSENT},
+                         none,
+                         none,
+                         none,
+                         none};
     if (parse_timed(line, header))
         return SM_PERF_HEADER;
     parse_untimed(line, header);

@@ -21,7 +21,7 @@ typedef struct sm_perf_fields {
 
 typedef struct sm_perf_header {
     sm_perf_fields fields;
-    sm_slice comm, event, frame; /* each may be empty */
+    sm_slice comm, time, event, frame; /* each may be empty */
 } sm_perf_header;
 
 typedef enum sm_perf_kind {
@@ -36,6 +36,9 @@ typedef enum sm_perf_kind {
 
 /* `line` has no white space at its end. Fills `header` for a HEADER or BARE line. */
 sm_perf_kind sm_perf_classify(sm_slice line, sm_perf_header *header);
+
+/* Reads "SECONDS.FRACTION:". */
+bool sm_perf_parse_time(sm_slice text, int64_t *time_ns);
 
 typedef struct sm_perf_frame {
     uint64_t address;

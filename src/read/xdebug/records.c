@@ -140,7 +140,7 @@ sm_status sm_xdebug_lex_computerised(void *state, const sm_plan *plan, sm_slice 
     for (size_t i = 0; i < count; line = lines.at + lexer->ends.at[i++] + 1) {
         const char *end = lines.at + lexer->ends.at[i];
         sm_xdebug_record *record = &lexer->records.at[i];
-        sm_slice name;
+        sm_slice name = lines;
         if (SM_UNLIKELY(!parse_quickly(line, end, record, &name))) {
             sm_slice found = lines;
             record->kind = parse_plainly(sm_slice_between(line, end), record, &found) & 15;

@@ -55,8 +55,8 @@ sm_xdebug_columns sm_xdebug_split(sm_slice text);
 
 bool sm_xdebug_detect_computerised(sm_slice head);
 bool sm_xdebug_detect_human(sm_slice head);
-sm_status sm_xdebug_lex_computerised(void *lexer, const sm_plan *plan, sm_slice lines, size_t *line_count);
-sm_status sm_xdebug_lex_human(void *lexer, const sm_plan *plan, sm_slice lines, size_t *line_count);
-void sm_xdebug_lexer_fini(void *lexer);
+sm_status sm_xdebug_lex_computerised(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count);
+sm_status sm_xdebug_lex_human(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count);
+void sm_xdebug_lexer_fini(void *state);
 
 #endif
