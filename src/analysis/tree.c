@@ -5,9 +5,11 @@ typedef struct builder {
     sm_tree *tree;
     const sm_profile *profile;
     const sm_tree_options *options;
-    uint32_t *name_of_frame; /* plus one; 0 if not yet known */
-    uint32_t *node_of_stack; /* 0 if not yet known */
-    sm_u32_vec depths;       /* by node, if the depth is limited */
+    uint32_t *name_of_frame;
+    uint32_t *frames_of_name; /* how many */
+    bool *is_shared;          /* by node: whether several stacks can lead to it; NULL if any can */
+    uint32_t *node_of_stack;  /* 0 if not yet known */
+    sm_u32_vec depths;        /* by node, if the depth is limited */
     sm_u32_vec pending;
     sm_buffer spelling;
 } builder;
@@ -24,16 +26,23 @@ static sm_status name_frame(builder *b, sm_frame_id frame)
         name = sm_buffer_slice(&b->spelling);
     }
     SM_TRY(sm_pool_intern(&b->tree->names, name, &b->name_of_frame[frame.row]));
-    b->name_of_frame[frame.row]++;
+    b->frames_of_name[b->name_of_frame[frame.row]]++;
     return SM_OK;
 }
 
 static sm_status descend(builder *b, sm_frame_id frame, uint32_t *node)
 {
-    if (!b->name_of_frame[frame.row])
-        SM_TRY(name_frame(b, frame));
-    sm_tree_node key = {*node, b->name_of_frame[frame.row] - 1};
-    return SM_DICT_INTERN(&b->tree->nodes, &key, node);
+    sm_tree_node key = {*node, b->name_of_frame[frame.row]};
+    /* Most nodes stand for one stack, which comes here once, so they need no look-up. */
+    if (b->is_shared && !b->is_shared[key.parent] && b->frames_of_name[key.name] == 1) {
+        *node = b->tree->nodes.count++;
+        b->tree->nodes.at[*node] = key;
+        return SM_OK;
+    }
+    SM_TRY(SM_DICT_INTERN(&b->tree->nodes, &key, node));
+    if (b->is_shared)
+        b->is_shared[*node] = true;
+    return SM_OK;
 }
 
 /* Marks a node that stands in for stacks which go deeper than the limit. */
@@ -152,9 +161,14 @@ static sm_status build(builder *b, sm_metric_id metric)
     /* The root has a parent that no node can have, so a nameless frame stays apart from it. */
     sm_tree_node root = {UINT32_MAX, 0};
     uint32_t row;
-    SM_TRY(sm_pool_intern(&tree->names, SM_SLICE(""), &row));
-    if (!b->options->max_depth)
+    for (sm_frame_id frame = {0}; frame.row < b->profile->frames.count; frame.row++)
+        SM_TRY(name_frame(b, frame));
+    if (!b->options->max_depth && !b->options->invert) {
         SM_TRY(SM_DICT_RESERVE(&tree->nodes, b->profile->stacks.count));
+        b->is_shared = SM_NEW_ARRAY(bool, b->profile->stacks.count);
+        if (!b->is_shared)
+            return SM_ERR_MEMORY;
+    }
     SM_TRY(SM_DICT_INTERN(&tree->nodes, &root, &row));
     SM_TRY(SM_VEC_PUSH(&b->depths, 0));
     SM_TRY(add_samples(b, metric, calls));
@@ -169,9 +183,13 @@ sm_status sm_tree_build(sm_tree *tree, const sm_profile *profile, sm_metric_id m
                  .profile = profile,
                  .options = options,
                  .name_of_frame = SM_NEW_ARRAY(uint32_t, profile->frames.count),
+                 .frames_of_name = SM_NEW_ARRAY(uint32_t, profile->frames.count),
                  .node_of_stack = SM_NEW_ARRAY(uint32_t, profile->stacks.count)};
-    sm_status status = b.name_of_frame && b.node_of_stack ? build(&b, metric) : SM_ERR_MEMORY;
+    sm_status status =
+        b.name_of_frame && b.frames_of_name && b.node_of_stack ? build(&b, metric) : SM_ERR_MEMORY;
     free(b.name_of_frame);
+    free(b.frames_of_name);
+    free(b.is_shared);
     free(b.node_of_stack);
     SM_VEC_FINI(&b.depths);
     SM_VEC_FINI(&b.pending);

@@ -19,7 +19,7 @@ typedef struct sm_tree_node {
  * A parent precedes its children. Node numbers depend on the order of the input; `children` does not. */
 typedef struct sm_tree {
     sm_pool names;
-    SM_DICT(sm_tree_node) nodes;
+    SM_DICT(sm_tree_node) nodes;   /* only the rows are for use; not all are in the index */
     sm_i64_vec self, total, calls; /* by node */
     uint32_t *first_child;         /* by node, and one more: where its children start in `children` */
     uint32_t *children;            /* each node's, in bytewise order of their names */

@@ -1,7 +1,7 @@
 /* Growing and clearing dictionaries. */
 #include "base/dict.h"
 
-enum { FIRST_ROWS = 32, MAX_ROWS = 1 << 30 };
+enum { FIRST_ROWS = 32, FIRST_STRIDING_ROWS = 1 << 12, LAST_STRIDING_ROWS = 1 << 18, MAX_ROWS = 1 << 30 };
 
 sm_status sm_dict_grow(void *rows, uint32_t count, sm_dict_index *index, size_t least, size_t size)
 {
@@ -10,8 +10,9 @@ sm_status sm_dict_grow(void *rows, uint32_t count, sm_dict_index *index, size_t 
     if (least > MAX_ROWS)
         return SM_ERR_MEMORY;
     uint32_t wanted = FIRST_ROWS;
+    /* While memory is cheap, longer strides spare most of the rehashing. */
     while (wanted < least)
-        wanted *= 2;
+        wanted *= wanted >= FIRST_STRIDING_ROWS && wanted < LAST_STRIDING_ROWS ? 4 : 2;
     size_t capacity = index->capacity;
     SM_TRY(sm_vec_grow(rows, &capacity, wanted, size));
     uint32_t *slots = calloc((size_t)wanted * 2, sizeof *slots);

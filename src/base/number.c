@@ -38,10 +38,9 @@ bool sm_parse_hex(sm_slice text, uint64_t *value)
 
 int64_t sm_power_of_ten(unsigned exponent)
 {
-    int64_t power = 1;
-    while (exponent--)
-        power *= 10;
-    return power;
+    static const int64_t powers[] = {1,      10,      100,      1000,      10000,
+                                     100000, 1000000, 10000000, 100000000, 1000000000};
+    return exponent <= 9 ? powers[exponent] : powers[9] * powers[exponent - 9];
 }
 
 __int128_t sm_divide_rounded(__int128_t dividend, __int128_t divisor)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/heap_tuning.h"
 #include "cli/help.h"
 #include "cli/terminal.h"
 
@@ -82,6 +83,7 @@ static sm_status run(sm_session *session, int argc, char **argv, const sm_comman
 
 int main(int argc, char **argv)
 {
+    sm_tune_heap();
     /* A closed pipe is noticed as a failed write, and is no failure of ours. */
     signal(SIGPIPE, SIG_IGN);
     sm_session session = {0};
