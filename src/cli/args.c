@@ -80,6 +80,7 @@ sm_status sm_args_parse(sm_args *args, const sm_command *command, int argc, char
             sm_option_id id;
             SM_TRY(identify(&g, command->name, sm_slice_of(argv[word]), result, &id, error));
             words = &args->values[id];
+            args->operands_before[id] = args->operands.count;
         }
         SM_TRY(SM_VEC_PUSH(words, optarg ? optarg : ""));
     }

@@ -12,6 +12,7 @@ typedef SM_VEC(const char *) sm_words;
 typedef struct sm_args {
     sm_words values[SM_OPT_COUNT]; /* one for each time the option was given; "" for a switch */
     sm_words operands;
+    size_t operands_before[SM_OPT_COUNT]; /* how many came before the option was last given */
 } sm_args;
 
 struct sm_command;

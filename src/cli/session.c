@@ -127,6 +127,14 @@ static sm_status read_inputs(sm_session *session, const sm_paths *paths)
     return status;
 }
 
+static sm_status note_operands(sm_session *session, const sm_paths *paths)
+{
+    for (size_t i = 0; i < paths->list.count; i++)
+        SM_TRY(SM_VEC_PUSH(&session->operand_of_source,
+                           (uint32_t)(session->first_input + paths->list.at[i].operand)));
+    return SM_OK;
+}
+
 static sm_status apply_rules(sm_session *session, const sm_reshape *reshape)
 {
     if (!reshape->rules.count)
@@ -147,6 +155,7 @@ static sm_status load(sm_session *session, sm_paths *paths, sm_reshape *reshape)
     SM_TRY(list_inputs(session, paths));
     SM_TRY(protect_inputs(session, paths));
     SM_TRY(read_inputs(session, paths));
+    SM_TRY(note_operands(session, paths));
     if (session->all_metrics && !session->metric_name)
         session->metric = session->profile->default_metric;
     else
@@ -168,5 +177,6 @@ void sm_session_fini(sm_session *session)
 {
     sm_output_fini(&session->output);
     sm_profile_free(session->profile);
+    SM_VEC_FINI(&session->operand_of_source);
     sm_args_fini(&session->args);
 }

@@ -15,7 +15,8 @@ typedef struct sm_session {
     bool all_metrics;        /* the command is about no one metric, so the inputs need share none */
     sm_profile *profile;
     sm_metric_id metric;
-    sm_output output; /* open before the command runs, and committed if it succeeds */
+    sm_u32_vec operand_of_source; /* which operand led to each of the profile's sources */
+    sm_output output;             /* open before the command runs, and committed if it succeeds */
     sm_error error;
 } sm_session;
 

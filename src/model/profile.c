@@ -118,12 +118,25 @@ sm_status sm_profile_row(sm_profile *profile, sm_part part, sm_sum_key key, uint
 sm_status sm_profile_damage(sm_profile *profile, sm_damage damage)
 {
     for (size_t i = 0; i < profile->damage.count; i++) {
-        if (profile->damage.at[i].kind.row == damage.kind.row) {
+        if (profile->damage.at[i].kind.row == damage.kind.row &&
+            (!damage.is_itemised || profile->damage.at[i].place.row == damage.place.row)) {
             profile->damage.at[i].count += damage.count;
             return SM_OK;
         }
     }
     return SM_VEC_PUSH(&profile->damage, damage);
+}
+
+uint64_t sm_profile_damage_count(const sm_profile *profile, size_t row)
+{
+    const sm_damage *damage = profile->damage.at;
+    uint64_t count = 0;
+    for (size_t i = 0; i < profile->damage.count && !damage[row].is_note; i++) {
+        if (damage[i].kind.row == damage[row].kind.row && i < row)
+            return 0;
+        count += damage[i].kind.row == damage[row].kind.row ? damage[i].count : 0;
+    }
+    return count;
 }
 
 const sm_label *sm_profile_find_label(const sm_profile *profile, sm_labels_id labels, sm_slice key)

@@ -47,7 +47,10 @@ typedef struct sm_label {
     int64_t number;
 } sm_label;
 
-/* Profilers record either whole stacks or a call graph, and a merged profile can hold both. */
+/* Profilers record either whole stacks or a call graph, and a merged profile can hold both.
+ *
+ * In a call graph, the metric that counts calls has a function's calls as its self cost, and an edge's
+ * calls as its total. Whatever nobody calls has a root edge, which holds its total. */
 typedef enum sm_part {
     SM_PART_SAMPLES, /* self cost of whole stacks */
     SM_PART_COSTS,   /* call graph: self cost of stacks of one frame */
@@ -92,7 +95,8 @@ typedef struct sm_source {
     int64_t period;
     int64_t start_ns; /* since 1970; 0 if unknown */
     int64_t duration_ns;
-    uint32_t runs;
+    uint32_t runs;        /* numbered on from those of the source before; 0 if it was left out */
+    bool marks_recursion; /* a call graph in which every recursive call has a level, so totals are exact */
 } sm_source;
 
 /* Says that a source has a metric. Ordered by source. */
@@ -112,6 +116,7 @@ typedef struct sm_damage {
     sm_string_id kind, text;
     sm_string_id place; /* of the first case, ready to print */
     bool is_note;       /* worth saying, but nothing is wrong with the input */
+    bool is_itemised;   /* each place has a row of its own */
     uint64_t count;
 } sm_damage;
 
@@ -198,6 +203,9 @@ static inline int64_t sm_sums_value(const sm_sums *sums, sm_metric_id metric, ui
     bool stored = metric.row < sums->columns.count && row < sums->columns.at[metric.row].count;
     return stored ? sums->columns.at[metric.row].at[row] : 0;
 }
+
+/* The cases of the kind of damage in this row; 0 for a note, and for any row of the kind but its first. */
+uint64_t sm_profile_damage_count(const sm_profile *profile, size_t row);
 
 /* The first label of a set with this key, or NULL. */
 const sm_label *sm_profile_find_label(const sm_profile *profile, sm_labels_id labels, sm_slice key);

@@ -214,7 +214,7 @@ sm_status sm_drive(const sm_path *path, const sm_plan *plan, sm_profile *profile
     sm_status status =
         path->is_bundle ? drive_bundle(&d, path->name, error) : drive_file(&d, path->name, error);
     if (!status) {
-        profile->run_count += !profile->run_count;
+        profile->run_count += !profile->run_count && profile->metrics.count;
         sm_sink_source(&d.sink)->runs = profile->run_count;
     }
 

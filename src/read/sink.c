@@ -73,7 +73,7 @@ sm_status sm_sink_property(sm_sink *sink, const char *key, sm_slice text)
     return SM_VEC_PUSH(&sink->profile->properties, property);
 }
 
-sm_status sm_sink_damage(sm_sink *sink, const sm_damage_kind *kind)
+static sm_status count_damage(sm_sink *sink, const sm_damage_kind *kind, bool is_itemised)
 {
     if (sink->plan->strict && !kind->is_note) {
         const char *remedy = strchr(kind->text, ';');
@@ -81,12 +81,12 @@ sm_status sm_sink_damage(sm_sink *sink, const sm_damage_kind *kind)
         return sm_sink_fail(sink, SM_ERR_FORMAT, "%.*s (fatal with --strict)", size, kind->text);
     }
     sm_profile *profile = sink->profile;
-    sm_damage damage = {.is_note = kind->is_note, .count = 1};
+    sm_damage damage = {.is_note = kind->is_note, .is_itemised = is_itemised, .count = 1};
     SM_TRY(sm_profile_string(profile, sm_slice_of(kind->name), &damage.kind));
     bool is_new = true;
     for (size_t i = 0; i < profile->damage.count; i++)
         is_new &= profile->damage.at[i].kind.row != damage.kind.row;
-    if (is_new) {
+    if (is_new || is_itemised) {
         sm_error place;
         name_place(sink, &place);
         SM_TRY(sm_profile_string(profile, sm_slice_of(kind->is_note ? sink->name : place.message),
@@ -94,6 +94,16 @@ sm_status sm_sink_damage(sm_sink *sink, const sm_damage_kind *kind)
         SM_TRY(sm_profile_string(profile, sm_slice_of(kind->text), &damage.text));
     }
     return sm_profile_damage(profile, damage);
+}
+
+sm_status sm_sink_damage(sm_sink *sink, const sm_damage_kind *kind)
+{
+    return count_damage(sink, kind, false);
+}
+
+sm_status sm_sink_itemise(sm_sink *sink, const sm_damage_kind *kind)
+{
+    return count_damage(sink, kind, true);
 }
 
 sm_status sm_sink_cut(sm_sink *sink)

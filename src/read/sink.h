@@ -40,7 +40,7 @@ static inline sm_source *sm_sink_source(sm_sink *sink)
 /* Declares a metric, or finds it if it was declared before. The first is the default. */
 sm_status sm_sink_metric(sm_sink *sink, sm_slice name, sm_slice unit, unsigned roles, sm_metric_id *metric);
 
-/* Begins another run. An input that never calls this is one run. */
+/* Begins another run. An input that never calls this is one run, or none if it declares no metric. */
 void sm_sink_next_run(sm_sink *sink);
 
 /* The row for a stack in the current run. Intern labels only if the plan keeps them. */
@@ -69,6 +69,8 @@ sm_status sm_sink_property(sm_sink *sink, const char *key, sm_slice text);
 
 /* Counts damage at the current place. Fails if the plan is strict. */
 sm_status sm_sink_damage(sm_sink *sink, const sm_damage_kind *kind);
+/* The same, for damage of which every case is to be named, not only the first. */
+sm_status sm_sink_itemise(sm_sink *sink, const sm_damage_kind *kind);
 /* The input stops short. It counts once, however many layers notice. */
 sm_status sm_sink_cut(sm_sink *sink);
 

@@ -181,9 +181,9 @@ static sm_status gather_facts(description *d)
         SM_TRY(add_count(d, "label", d->keys.at[i].name, d->keys.at[i].values, "values"));
     for (size_t i = 0; i < profile->damage.count; i++) {
         const sm_damage *damage = &profile->damage.at[i];
-        if (!damage->is_note)
-            SM_TRY(add_count(d, "damage", sm_profile_text(profile, damage->kind), (int64_t)damage->count,
-                             "times"));
+        uint64_t count = sm_profile_damage_count(profile, i);
+        if (count)
+            SM_TRY(add_count(d, "damage", sm_profile_text(profile, damage->kind), (int64_t)count, "times"));
     }
     return SM_OK;
 }

@@ -47,11 +47,12 @@ void sm_json_damage(sm_buffer *buffer, const sm_profile *profile)
     sm_buffer_char(buffer, '[');
     for (size_t i = 0; i < profile->damage.count; i++) {
         const sm_damage *damage = &profile->damage.at[i];
-        if (damage->is_note)
+        uint64_t count = sm_profile_damage_count(profile, i);
+        if (!count)
             continue;
         sm_buffer_printf(buffer, "%s{\"kind\": ", separator);
         sm_json_string(buffer, sm_profile_text(profile, damage->kind));
-        sm_buffer_printf(buffer, ", \"count\": %" PRIu64 "}", damage->count);
+        sm_buffer_printf(buffer, ", \"count\": %" PRIu64 "}", count);
         separator = ", ";
     }
     sm_buffer_char(buffer, ']');
