@@ -1,5 +1,7 @@
-/* Building the call-graph view from stacks. */
+/* Building the call-graph view, and the share of it that comes from stacks. */
 #include "analysis/graph.h"
+
+#include "analysis/graph_edges.h"
 
 typedef struct stack_node {
     int64_t total;
@@ -10,6 +12,7 @@ typedef struct builder {
     sm_graph *graph;
     const sm_profile *profile;
     sm_metric_id metric, calls;
+    const sm_graph_options *options;
     bool with_edges;
     stack_node *stacks;
     uint32_t *group_depth; /* how often each group, and each edge, is on the path being walked */
@@ -33,10 +36,12 @@ static sm_status find_edge(builder *b, uint32_t stack, uint32_t *edge)
 static sm_status add_samples(builder *b)
 {
     const sm_sums *samples = &b->profile->parts[SM_PART_SAMPLES];
-    for (uint32_t row = 0; row < samples->keys.count; row++) {
+    sm_row_range rows = sm_sums_of_runs(samples, b->options->first_run, b->options->last_run);
+    for (uint32_t row = rows.begin; row < rows.end; row++) {
         uint32_t stack = samples->keys.at[row].stack.row, edge;
         int64_t value = sm_sums_value(samples, b->metric, row), calls = sm_sums_value(samples, b->calls, row);
         sm_cost *cost = &b->graph->costs[group_of(b, stack)];
+        b->graph->total += value;
         cost->self += value;
         cost->calls += calls;
         b->stacks[stack].total += value;
@@ -115,12 +120,15 @@ static sm_status add_stacks(builder *b)
 
 static void add_by_label(builder *b)
 {
-    for (sm_part part = 0; part < SM_PART_COUNT; part++) {
+    for (sm_part part = SM_PART_SAMPLES; part <= SM_PART_COSTS; part++) {
         const sm_sums *sums = &b->profile->parts[part];
-        for (uint32_t row = 0; row < sums->keys.count; row++) {
+        sm_row_range rows = sm_sums_of_runs(sums, b->options->first_run, b->options->last_run);
+        for (uint32_t row = rows.begin; row < rows.end; row++) {
             sm_cost *cost = &b->graph->costs[b->graph->groups.of_labels[sums->keys.at[row].labels.row]];
-            cost->total = cost->self += part == SM_PART_EDGES ? 0 : sm_sums_value(sums, b->metric, row);
-            cost->calls += part == SM_PART_COSTS ? 0 : sm_sums_value(sums, b->calls, row);
+            int64_t value = sm_sums_value(sums, b->metric, row);
+            b->graph->total += value;
+            cost->total = cost->self += value;
+            cost->calls += sm_sums_value(sums, b->calls, row);
         }
     }
 }
@@ -128,9 +136,8 @@ static void add_by_label(builder *b)
 sm_status sm_graph_build(sm_graph *graph, const sm_profile *profile, sm_metric_id metric,
                          const sm_graph_options *options)
 {
-    builder b = {graph, profile, metric, sm_metric_calls(profile), .with_edges = options->edges};
-    *graph =
-        (sm_graph){.total = sm_metric_total(profile, metric), .measure = sm_metric_measure(profile, metric)};
+    builder b = {graph, profile, metric, sm_metric_calls(profile), options, .with_edges = options->edges};
+    *graph = (sm_graph){.measure = sm_metric_measure(profile, metric)};
     if (b.calls.row != SM_NO_METRIC.row)
         graph->calls_divisor = sm_metric_measure(profile, b.calls).divisor;
     SM_TRY(sm_groups_build(&graph->groups, profile, options->by, options->label));
@@ -141,7 +148,9 @@ sm_status sm_graph_build(sm_graph *graph, const sm_profile *profile, sm_metric_i
         add_by_label(&b);
         return SM_OK;
     }
-    sm_status status = add_stacks(&b);
+    if (sm_profile_has_edges(profile))
+        SM_TRY(sm_graph_add_edges(graph, profile, metric, options));
+    sm_status status = profile->parts[SM_PART_SAMPLES].keys.count ? add_stacks(&b) : SM_OK;
     free(b.stacks);
     free(b.group_depth);
     SM_VEC_FINI(&b.edge_depth);

@@ -19,6 +19,7 @@ typedef struct sm_graph_options {
     sm_group_by by;
     sm_slice label; /* the key, for SM_BY_LABEL */
     bool edges;
+    uint32_t first_run, last_run; /* only these runs, if they were kept apart; 0 is all */
 } sm_graph_options;
 
 typedef struct sm_graph {

@@ -99,7 +99,8 @@ static sm_status add_samples(builder *b, sm_metric_id metric, sm_metric_id calls
 {
     sm_tree *tree = b->tree;
     const sm_sums *samples = &b->profile->parts[SM_PART_SAMPLES];
-    for (uint32_t row = 0; row < samples->keys.count; row++) {
+    sm_row_range rows = sm_sums_of_runs(samples, b->options->first_run, b->options->last_run);
+    for (uint32_t row = rows.begin; row < rows.end; row++) {
         int64_t value = sm_sums_value(samples, metric, row),
                 calls = sm_sums_value(samples, calls_metric, row);
         if (!value && !calls)

@@ -8,6 +8,7 @@ typedef struct sm_tree_options {
     bool invert;        /* start from the leaves: a node's children are its callers */
     bool folded_names;  /* spell ';' as ':' and a newline as a space; names that become equal merge */
     uint32_t max_depth; /* deeper nodes count only in their ancestor's total; 0 is no limit */
+    uint32_t first_run, last_run; /* only these runs, if they were kept apart; 0 is all */
 } sm_tree_options;
 
 typedef struct sm_tree_node {

@@ -17,7 +17,7 @@ static inline bool sm_buffer_room(sm_buffer *buffer, size_t extra)
 {
     if (!buffer->status)
         buffer->status = SM_VEC_RESERVE(buffer, buffer->count + extra + 1);
-    return !buffer->status;
+    return !buffer->status && buffer->at;
 }
 
 static inline void sm_buffer_add(sm_buffer *buffer, sm_slice text)

@@ -99,5 +99,5 @@ int main(int argc, char **argv)
     if (status)
         sm_terminal_message(NULL, sm_error_text(&session.error, status));
     sm_session_fini(&session);
-    return status == SM_ERR_ARGUMENT ? EXIT_USAGE : status ? EXIT_FAILURE : EXIT_SUCCESS;
+    return status == SM_ERR_ARGUMENT ? EXIT_USAGE : status ? EXIT_FAILURE : session.exit_status;
 }

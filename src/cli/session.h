@@ -18,6 +18,7 @@ typedef struct sm_session {
     sm_u32_vec operand_of_source; /* which operand led to each of the profile's sources */
     sm_output output;             /* open before the command runs, and committed if it succeeds */
     sm_error error;
+    int exit_status; /* if the command succeeds */
 } sm_session;
 
 /* Reads the inputs, warns of damage, chooses the metric and applies --focus and its kin. */

@@ -54,9 +54,9 @@ static bool starts_with_event(sm_slice name, sm_slice wanted)
 
 bool sm_metric_name_matches(sm_slice name, sm_slice wanted)
 {
-    sm_slice after_pmu = name, pmu;
-    sm_slice_next(&after_pmu, '/', &pmu);
-    return starts_with_event(name, wanted) || (after_pmu.at && starts_with_event(after_pmu, wanted));
+    const char *slash = memchr(name.at, '/', name.size);
+    return starts_with_event(name, wanted) ||
+           (slash && starts_with_event(sm_slice_between(slash + 1, name.at + name.size), wanted));
 }
 
 static unsigned role_named(sm_slice name)

@@ -115,6 +115,26 @@ sm_status sm_profile_row(sm_profile *profile, sm_part part, sm_sum_key key, uint
     return SM_DICT_INTERN(&profile->parts[part].keys, &key, row);
 }
 
+static uint32_t rows_before_run(const sm_sums *sums, uint64_t run)
+{
+    uint32_t low = 0;
+    for (uint32_t high = sums->keys.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (sums->keys.at[middle].run < run)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+sm_row_range sm_sums_of_runs(const sm_sums *sums, uint32_t first_run, uint32_t last_run)
+{
+    if (!last_run)
+        return (sm_row_range){0, sums->keys.count};
+    return (sm_row_range){rows_before_run(sums, first_run), rows_before_run(sums, (uint64_t)last_run + 1)};
+}
+
 sm_status sm_profile_damage(sm_profile *profile, sm_damage damage)
 {
     for (size_t i = 0; i < profile->damage.count; i++) {

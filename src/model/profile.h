@@ -64,6 +64,7 @@ typedef struct sm_sum_key {
     uint32_t run; /* from 1 if the runs are kept apart, otherwise 0 */
 } sm_sum_key;
 
+/* Rows are in order of their runs. */
 typedef struct sm_sums {
     SM_DICT(sm_sum_key) keys;
     SM_VEC(sm_i64_vec) columns; /* by metric; whatever is missing at the end of either level is 0 */
@@ -202,6 +203,18 @@ static inline int64_t sm_sums_value(const sm_sums *sums, sm_metric_id metric, ui
 {
     bool stored = metric.row < sums->columns.count && row < sums->columns.at[metric.row].count;
     return stored ? sums->columns.at[metric.row].at[row] : 0;
+}
+
+typedef struct sm_row_range {
+    uint32_t begin, end;
+} sm_row_range;
+
+/* The rows of the runs from `first_run` to `last_run`; all rows if `last_run` is 0. */
+sm_row_range sm_sums_of_runs(const sm_sums *sums, uint32_t first_run, uint32_t last_run);
+
+static inline bool sm_profile_has_edges(const sm_profile *profile)
+{
+    return profile->parts[SM_PART_COSTS].keys.count || profile->parts[SM_PART_EDGES].keys.count;
 }
 
 /* The cases of the kind of damage in this row; 0 for a note, and for any row of the kind but its first. */

@@ -56,7 +56,7 @@ static sm_status count_label_values(description *d)
         label.rest = SM_NO_LABELS;
         uint32_t known = values.count, value, key;
         if (SM_DICT_INTERN(&values, &label, &value) || SM_DICT_INTERN(&keys, &label.key, &key) ||
-            SM_VEC_COVER(&d->keys, keys.count))
+            SM_VEC_COVER(&d->keys, (size_t)key + 1))
             status = SM_ERR_MEMORY;
         else
             d->keys.at[key] =
