@@ -2,7 +2,6 @@
 #include "write/flame.h"
 
 #include "write/amount.h"
-#include "write/flame_layout.h"
 
 enum { ROOT_COLOR = 0xd5d0c8, LEFT_OUT_COLOR = 0xdedede };
 
@@ -119,12 +118,19 @@ static void color_boxes(graph *g)
     }
 }
 
+void sm_flame_note_cuts(sm_buffer *notes, const sm_flame_layout *layout, const sm_flame_options *options)
+{
+    if (layout->has_deep)
+        sm_buffer_printf(notes, "Frames deeper than level %u are not drawn.\n", options->max_depth);
+    if (layout->has_long_names)
+        sm_buffer_printf(notes, "Names are cut after %d bytes.\n", SM_FLAME_NAME_BYTES);
+}
+
 static void write_notes(graph *g)
 {
     sm_buffer *notes = &g->notes;
     if (g->measure.estimated)
-        sm_buffer_text(notes,
-                       "Values are estimated: the input does not say exactly which stack they belong to.\n");
+        sm_buffer_text(notes, SM_FLAME_ESTIMATED_NOTE);
     if (g->widths[0] != g->tree->total.at[0])
         sm_buffer_printf(notes,
                          "Some values are negative. Widths and shares count them by their size; "
@@ -135,20 +141,16 @@ static void write_notes(graph *g)
         add_value(g, notes, g->layout.min_width);
         sm_buffer_text(notes, " are too narrow to draw. Grey boxes gather them.\n");
     }
-    if (g->layout.has_deep)
-        sm_buffer_printf(notes, "Frames deeper than level %u are not drawn.\n", g->options->max_depth);
-    if (g->layout.has_long_names)
-        sm_buffer_printf(notes, "Names are cut after %d bytes.\n", SM_FLAME_NAME_BYTES);
+    sm_flame_note_cuts(notes, &g->layout, g->options);
 }
 
-/* The least width that is drawn, in stored values. */
-static int64_t min_width(const graph *g)
+sm_flame_limits sm_flame_limits_for(const sm_flame_options *options, int64_t span)
 {
-    const sm_flame_options *options = g->options;
     __int128_t whole = options->min_width_is_percent ? 100 : options->style.width_px - 2 * SM_FLAME_MARGIN_PX;
     whole *= sm_power_of_ten(options->min_width.places);
-    __int128_t width = ((__int128_t)options->min_width.digits * g->span + whole - 1) / whole;
-    return width < 1 ? 1 : width > g->span ? g->span : (int64_t)width;
+    __int128_t width = ((__int128_t)options->min_width.digits * span + whole - 1) / whole;
+    int64_t min_width = width < 1 ? 1 : width > span ? span : (int64_t)width;
+    return (sm_flame_limits){min_width, options->max_depth, options->max_bytes};
 }
 
 static sm_status choose_scale(graph *g, sm_error *error)
@@ -174,7 +176,7 @@ static sm_status choose_scale(graph *g, sm_error *error)
 static sm_status write_graph(graph *g, sm_output *output, sm_error *error)
 {
     SM_TRY(choose_scale(g, error));
-    sm_flame_limits limits = {min_width(g), g->options->max_depth, g->options->max_bytes};
+    sm_flame_limits limits = sm_flame_limits_for(g->options, g->span);
     SM_TRY(sm_flame_layout_build(&g->layout, g->tree, g->widths, &limits));
     color_boxes(g);
     write_notes(g);

@@ -3,7 +3,7 @@
 #define SM_WRITE_FLAME_H
 
 #include "analysis/tree.h"
-#include "write/flame_svg.h"
+#include "write/flame_layout.h"
 
 typedef struct sm_flame_options {
     sm_flame_style style;
@@ -22,5 +22,16 @@ sm_flame_options sm_flame_defaults(void);
 /* Fails if every value is 0. */
 sm_status sm_flame_write(const sm_tree *tree, const sm_flame_options *options, sm_output *output,
                          sm_error *error);
+
+/* What other kinds of flame graph share with this one. */
+
+#define SM_FLAME_ESTIMATED_NOTE \
+    "Values are estimated: the input does not say exactly which stack they belong to.\n"
+
+/* `span` is the width of the whole picture. */
+sm_flame_limits sm_flame_limits_for(const sm_flame_options *options, int64_t span);
+
+/* Appends a note if deep frames are left out, and one if long names are cut. */
+void sm_flame_note_cuts(sm_buffer *notes, const sm_flame_layout *layout, const sm_flame_options *options);
 
 #endif

@@ -1,6 +1,6 @@
 /* Two call trees as one differential flame graph.
  *
- * A frame's own share of a box is the larger of its two self costs, so code that is gone keeps its place.
+ * A box is as wide as its larger side, or as all its children need, so code that is gone keeps its place.
  * Its colour follows the change in its total, so a parent that grew looks grown. */
 #ifndef SM_WRITE_FLAME_DIFF_H
 #define SM_WRITE_FLAME_DIFF_H
@@ -19,7 +19,7 @@ typedef struct sm_flame_diff {
 
 sm_flame_options sm_flame_diff_defaults(void);
 
-/* Ignores the options' palette, factor and total. Fails if every value is 0. */
+/* Ignores the options' palette, count name, factor and total. Fails if every value is 0. */
 sm_status sm_flame_diff_write(const sm_flame_diff *diff, const sm_flame_options *options, sm_output *output,
                               sm_error *error);
 

@@ -186,6 +186,8 @@ static void draw_box(painter *p, const sm_flame_box *box)
     add_length(svg, "width", width);
     add_length(svg, "height", height);
     add_fill(svg, box->color);
+    if (box->is_outlined)
+        sm_buffer_text(svg, " stroke=\"#333\" stroke-width=\"0.75\" stroke-dasharray=\"3 2\"");
     sm_buffer_text(svg, "/>");
 
     double room_px = width - 2 * LABEL_INSET_PX;

@@ -19,6 +19,7 @@ typedef struct sm_flame_box {
     uint32_t color;
     uint32_t key;     /* the caller's own */
     bool is_stand_in; /* not a function, so no search matches it: the root, or frames that are left out */
+    bool is_outlined; /* with dashes */
 } sm_flame_box;
 
 typedef struct sm_flame_style {
