@@ -1,0 +1,150 @@
+/* The end of a run: checking it as xhprof_valid_run() does, and handing it to the sink. */
+#include "read/xhprof/run.h"
+
+#define INVALID(reason) {"invalid_run", "this XHProf run " reason "; it was left out", false}
+static const sm_damage_kind no_main = INVALID("has no main()");
+static const sm_damage_kind no_time = INVALID("has neither wt nor samples for main()");
+static const sm_damage_kind negative = INVALID("has a negative time");
+static const sm_damage_kind too_long = INVALID("has a time of more than a day");
+static const sm_damage_kind mixed = INVALID("mixes edges with samples");
+static const sm_damage_kind uneven = {
+    "uneven_metrics", "its runs do not all have the same metrics; one that a run lacks counts as 0", true};
+
+typedef struct known_key {
+    const char *key, *name, *unit;
+    unsigned roles;
+} known_key;
+
+/* Metrics are declared in this order, and then any others. The mem ones are Tideways'. */
+static const known_key known_keys[] = {
+    {"wt", "wt", "us", SM_ROLE_TIME},
+    {"samples", "samples", "count", 0},
+    {"cpu", "cpu", "us", SM_ROLE_CPU},
+    {"ut", "ut", "us", 0},
+    {"st", "st", "us", 0},
+    {"mu", "mu", "bytes", SM_ROLE_MEMORY},
+    {"pmu", "pmu", "bytes", 0},
+    {"ct", "calls", "count", SM_ROLE_CALLS},
+    {"mem.aa", "mem.aa", "bytes", SM_ROLE_ALLOC_SPACE},
+};
+
+/* The bit of the column with this key, if it is among those given; otherwise 0. */
+static uint64_t bit_of(const sm_xhprof_run *run, uint64_t among, const char *key)
+{
+    for (size_t i = 0; i < run->column_count; i++) {
+        if (sm_slice_is(run->columns[i].key, key))
+            return among & (uint64_t)1 << i;
+    }
+    return 0;
+}
+
+static const sm_damage_kind *fault_of(const sm_xhprof_run *run)
+{
+    if (run->samples.count)
+        return run->edges.count ? &mixed : NULL;
+    if (!run->main_present)
+        return &no_main;
+    uint64_t bit = bit_of(run, run->main_present, "wt");
+    if (!bit && !(bit = bit_of(run, run->main_present, "samples")))
+        return &no_time;
+    const sm_xhprof_column *time = &run->columns[__builtin_ctzll(bit)];
+    const int64_t day_us = 86400000000, limit = day_us * sm_power_of_ten(time->places);
+    for (size_t i = 0; i < time->values.count; i++) {
+        if (time->values.at[i] < 0 || time->values.at[i] > limit)
+            return time->values.at[i] < 0 ? &negative : &too_long;
+    }
+    return NULL;
+}
+
+static sm_status find_rows(sm_xhprof_run *run, sm_labels_id labels)
+{
+    sm_sink *sink = run->sink;
+    for (size_t i = 0; i < run->named.count; i++) {
+        sm_xhprof_node *node = &run->nodes.at[run->named.at[i]];
+        SM_TRY(sm_sink_row(sink, SM_PART_COSTS, node->stack, labels, &node->cost));
+    }
+    for (sm_xhprof_edge *edge = run->edges.at; edge < run->edges.at + run->edges.count; edge++) {
+        sm_stack_id stack;
+        SM_TRY(sm_profile_stack(sink->profile, run->nodes.at[edge->caller].stack,
+                                run->nodes.at[edge->callee].frame, &stack));
+        SM_TRY(sm_sink_row(sink, SM_PART_EDGES, stack, labels, &edge->row));
+        run->has_self_edges |= edge->caller == edge->callee;
+    }
+    sm_sink_source(sink)->marks_recursion = !run->has_self_edges;
+    return SM_OK;
+}
+
+static inline sm_status add(sm_sink *sink, sm_part part, uint32_t row, sm_metric_id metric, int64_t value,
+                            unsigned places)
+{
+    return SM_UNLIKELY(places != sink->profile->metrics.at[metric.row].places)
+               ? sm_sink_add_decimal(sink, part, row, metric, (sm_decimal){value, places})
+               : sm_sink_add(sink, part, row, metric, value);
+}
+
+/* A function's own cost is what comes in less what goes out; its calls are all that come in. */
+static sm_status emit_column(sm_xhprof_run *run, const sm_xhprof_column *column, const known_key *kind)
+{
+    sm_sink *sink = run->sink;
+    sm_metric_id metric;
+    SM_TRY(sm_sink_metric(sink, kind->name ? sm_slice_of(kind->name) : column->key, sm_slice_of(kind->unit),
+                          kind->roles, &metric));
+    size_t count = column->values.count < run->edges.count ? column->values.count : run->edges.count;
+    for (size_t i = 0; i < count; i++) {
+        sm_xhprof_edge edge = run->edges.at[i];
+        int64_t value = column->values.at[i];
+        /* This bounds the sum of magnitudes, so the sums below cannot overflow. */
+        SM_TRY(add(sink, SM_PART_EDGES, edge.row, metric, value, column->places));
+        run->nodes.at[edge.callee].self += value;
+        if (edge.caller && kind->roles != SM_ROLE_CALLS)
+            run->nodes.at[edge.caller].self -= value;
+    }
+    for (size_t i = 0; i < run->named.count; i++) {
+        sm_xhprof_node *node = &run->nodes.at[run->named.at[i]];
+        SM_TRY(add(sink, SM_PART_COSTS, node->cost, metric, node->self, column->places));
+        node->self = 0;
+    }
+    return SM_OK;
+}
+
+static sm_status emit_edges(sm_xhprof_run *run, sm_labels_id labels)
+{
+    SM_TRY(find_rows(run, labels));
+    uint64_t left = run->present;
+    for (const known_key *kind = known_keys; kind < known_keys + SM_COUNT(known_keys); kind++) {
+        uint64_t bit = bit_of(run, left, kind->key);
+        if (bit)
+            SM_TRY(emit_column(run, &run->columns[__builtin_ctzll(bit)], kind));
+        left &= ~bit;
+    }
+    for (; left; left &= left - 1)
+        SM_TRY(emit_column(run, &run->columns[__builtin_ctzll(left)], &(known_key){.unit = "count"}));
+    return SM_OK;
+}
+
+static sm_status emit_samples(sm_xhprof_run *run, sm_labels_id labels)
+{
+    sm_metric_id metric;
+    SM_TRY(sm_sink_metric(run->sink, SM_SLICE("samples"), SM_SLICE("count"), 0, &metric));
+    for (size_t i = 0; i < run->samples.count; i++) {
+        uint32_t row;
+        SM_TRY(sm_sink_row(run->sink, SM_PART_SAMPLES, run->samples.at[i], labels, &row));
+        SM_TRY(sm_sink_add_decimal(run->sink, SM_PART_SAMPLES, row, metric, (sm_decimal){1, 0}));
+    }
+    return SM_OK;
+}
+
+sm_status sm_xhprof_end(sm_xhprof_run *run, sm_labels_id labels)
+{
+    sm_sink *sink = run->sink;
+    const sm_damage_kind *fault = fault_of(run);
+    run->ended++;
+    sink->place = run->offset;
+    if (fault)
+        return sm_sink_itemise(sink, fault);
+    if (sink->profile->run_count && run->present != run->kept_columns)
+        SM_TRY(sm_sink_damage(sink, &uneven));
+    run->kept_columns = run->present;
+    sm_sink_next_run(sink);
+    return run->samples.count ? emit_samples(run, labels) : emit_edges(run, labels);
+}
