@@ -8,5 +8,6 @@ const sm_command *const sm_commands[] = {
     &sm_command_tree,
     &sm_command_fold,
     &sm_command_flame,
+    &sm_command_diff,
     NULL,
 };

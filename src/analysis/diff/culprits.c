@@ -1,0 +1,237 @@
+/* Each function and each call is a suspect. The one that explains the growth best is named, what it
+ * explains is taken out of its callers and callees, and the search repeats on the rest.
+ *
+ * Counts of calls tell where growth begins: at a call made more often than its caller's own calls account
+ * for, or in a function whose own code costs more each time. Without counts, it begins where it is
+ * sharpest: above that place it is diluted by unchanged work, and below it is divided. */
+#include "analysis/diff/culprits.h"
+
+#include <math.h>
+
+#include "analysis/diff/growth.h"
+
+static const double LEAST_SHARE = 0.005; /* of the whole; smaller growth is not worth naming */
+static const double FALSE_ALARMS = 0.05; /* for all suspects together */
+static const double GUESSED_NOISE = 0.1; /* of a time that was measured only once */
+static const double TIE_BREAK = 0.01;
+
+typedef struct search {
+    const sm_runs *runs;
+    sm_growth growth;
+    double least;  /* growth worth naming */
+    double chance; /* of a false alarm, for one suspect */
+    double *kept;  /* by function: the part of its added calls' cost that dropped calls do not offset */
+} search;
+
+typedef struct suspect {
+    uint32_t item;
+    sm_reason reason;
+    double amount; /* 0 if it is innocent */
+    double doubt;
+    double fit; /* the best is named first */
+} suspect;
+
+static bool is_absent(const sm_growth_item *item, sm_side side)
+{
+    const sm_change *total = &item->of[SM_TOTAL], *calls = &item->of[SM_CALLS];
+    return side == SM_BEFORE ? total->before == 0 && calls->before == 0 : total->after == 0 && calls->after == 0;
+}
+
+/* By how much a function is called more; 1 if it is not, or if calls are not counted. */
+static double call_ratio(const sm_growth_item *function)
+{
+    const sm_change *calls = &function->of[SM_CALLS];
+    return calls->before > 0 ? fmax(1, calls->after / calls->before) : 1;
+}
+
+static bool is_real_growth(const search *s, sm_change change, double amount)
+{
+    change.after = change.before + amount;
+    return amount >= s->least && sm_change_is_real(change, s->chance);
+}
+
+static double sharpness(sm_change change, double amount)
+{
+    return amount * amount / (amount + 2 * fabs(change.before));
+}
+
+static suspect suspect_self(const search *s, uint32_t function)
+{
+    const sm_growth_item *item = &s->growth.items[function];
+    sm_change self = item->of[SM_SELF];
+    double amount = fmin(item->open_self, self.after - self.before * call_ratio(item));
+    bool is_guess = !sm_noise_is_known(s->runs) && sm_unit_ns(s->runs->graph.measure.unit);
+    double doubt = is_guess ? GUESSED_NOISE * fabs(self.before) : self.error;
+    if (is_absent(item, SM_BEFORE) || amount <= doubt || !is_real_growth(s, self, amount))
+        return (suspect){0};
+    double fit = s->runs->graph.calls_divisor ? amount - doubt : sharpness(self, amount) * (1 + TIE_BREAK);
+    return (suspect){function, SM_SLOWER, amount, doubt, fit};
+}
+
+/* A function that grew for all its callers at once. */
+static suspect suspect_total(const search *s, uint32_t function)
+{
+    const sm_growth_item *item = &s->growth.items[function];
+    sm_change total = item->of[SM_TOTAL];
+    if (s->runs->graph.calls_divisor || is_absent(item, SM_BEFORE) || !is_real_growth(s, total, item->open_total))
+        return (suspect){0};
+    return (suspect){function, SM_MORE_OR_SLOWER, item->open_total, total.error,
+                     sharpness(total, item->open_total) * (1 - TIE_BREAK)};
+}
+
+/* The growth of an edge that comes from calls which its caller's own calls do not account for. */
+static double cost_of_added_calls(const search *s, uint32_t edge)
+{
+    const sm_growth_item *item = &s->growth.items[edge];
+    sm_change calls = item->of[SM_CALLS], total = item->of[SM_TOTAL];
+    double added = calls.after - calls.before * call_ratio(&s->growth.items[sm_runs_edge(s->runs, edge).caller]);
+    if (added <= 0)
+        return 0;
+    /* Added calls may cost more than the others, but a few of them cannot answer for any growth at all. */
+    double plausible = 2 * total.after * added / calls.after;
+    return fmin(plausible, (total.after - total.before) * added / (calls.after - calls.before));
+}
+
+static suspect suspect_call(const search *s, uint32_t edge)
+{
+    const sm_growth_item *item = &s->growth.items[edge];
+    uint32_t caller = sm_runs_edge(s->runs, edge).caller;
+    if (caller && is_absent(&s->growth.items[caller], SM_BEFORE))
+        return (suspect){0};
+    bool is_new = is_absent(item, SM_BEFORE);
+    sm_change total = item->of[SM_TOTAL];
+    if (s->runs->graph.calls_divisor) {
+        double amount = fmin(item->open_total, cost_of_added_calls(s, edge) * s->kept[caller]);
+        if (amount < s->least || !sm_change_is_real(item->of[SM_CALLS], s->chance))
+            return (suspect){0};
+        return (suspect){edge, is_new ? SM_NEW_CALL : SM_MORE_CALLS, amount, 0, amount};
+    }
+    double amount = item->open_total * (is_new ? s->kept[caller] : 1);
+    if (!is_real_growth(s, total, amount))
+        return (suspect){0};
+    return (suspect){edge, is_new ? SM_NEW_CALL : SM_MORE_OR_SLOWER, amount, total.error,
+                     sharpness(total, amount) * (is_new ? 1 + 2 * TIE_BREAK : 1)};
+}
+
+/* A call that takes the place of another, as after a renaming, is to blame only for the difference. */
+static sm_status offset_dropped_calls(search *s)
+{
+    double *dropped = SM_NEW_ARRAY(double, s->runs->function_count);
+    if (!dropped)
+        return SM_ERR_MEMORY;
+    double *added = s->kept;
+    for (uint32_t edge = s->runs->function_count; edge < s->runs->item_count; edge++) {
+        const sm_growth_item *item = &s->growth.items[edge];
+        uint32_t caller = sm_runs_edge(s->runs, edge).caller;
+        if (is_absent(item, SM_AFTER) && item->of[SM_TOTAL].before >= s->least)
+            dropped[caller] += item->of[SM_TOTAL].before;
+        added[caller] += is_absent(item, SM_BEFORE) ? item->open_total : fmax(0, cost_of_added_calls(s, edge));
+    }
+    for (uint32_t function = 0; function < s->runs->function_count; function++) {
+        double replaced = dropped[function] * (1 + GUESSED_NOISE);
+        s->kept[function] = added[function] > 0 ? fmax(0, 1 - replaced / added[function]) : 1;
+    }
+    free(dropped);
+    return SM_OK;
+}
+
+static void set_limits(search *s)
+{
+    sm_change whole = s->growth.items[0].of[SM_TOTAL];
+    s->least = fmax(LEAST_SHARE * fmax(fabs(whole.before), fabs(whole.after)), 1e-9);
+    double suspects = 1;
+    for (uint32_t row = 1; row < s->runs->item_count; row++) {
+        const sm_growth_item *item = &s->growth.items[row];
+        if (row < s->runs->function_count)
+            suspects += item->of[SM_SELF].after >= s->least;
+        else
+            suspects += item->of[SM_TOTAL].after >= s->least;
+    }
+    /* Only growth raises an alarm, which is one of the two tails. */
+    s->chance = 2 * FALSE_ALARMS / suspects;
+}
+
+static sm_edge ends_of(const search *s, uint32_t item)
+{
+    return item < s->runs->function_count ? (sm_edge){0, item} : sm_runs_edge(s->runs, item);
+}
+
+/* Ties break by name, so that no answer depends on the order of the input. */
+static bool is_named_first(const search *s, uint32_t left, uint32_t right)
+{
+    const sm_groups *groups = &s->runs->graph.groups;
+    sm_edge a = ends_of(s, left), b = ends_of(s, right);
+    int order = sm_slice_compare(sm_groups_name(groups, a.callee), sm_groups_name(groups, b.callee));
+    return (order ? order : sm_slice_compare(sm_groups_name(groups, a.caller), sm_groups_name(groups, b.caller))) < 0;
+}
+
+static void consider(const search *s, suspect *best, suspect other)
+{
+    if (other.amount > 0 && (other.fit > best->fit || (other.fit == best->fit && is_named_first(s, other.item, best->item))))
+        *best = other;
+}
+
+static suspect best_suspect(const search *s)
+{
+    suspect best = {0};
+    for (uint32_t function = 1; function < s->runs->function_count; function++) {
+        consider(s, &best, suspect_self(s, function));
+        consider(s, &best, suspect_total(s, function));
+    }
+    for (uint32_t edge = s->runs->function_count; edge < s->runs->item_count; edge++)
+        consider(s, &best, suspect_call(s, edge));
+    return best;
+}
+
+static sm_edge call_to_blame(const search *s, uint32_t item)
+{
+    uint32_t best = item;
+    double most = -INFINITY;
+    for (uint32_t edge = s->runs->function_count; item < s->runs->function_count && edge < s->runs->item_count; edge++) {
+        sm_edge ends = sm_runs_edge(s->runs, edge);
+        sm_change total = s->growth.items[edge].of[SM_TOTAL];
+        double grown = total.after - total.before;
+        if (ends.callee == item && ends.caller != item && (grown > most || (grown == most && is_named_first(s, edge, best)))) {
+            best = edge;
+            most = grown;
+        }
+    }
+    return ends_of(s, best);
+}
+
+static void insert(sm_culprits *culprits, sm_culprit culprit)
+{
+    size_t at = culprits->count++;
+    for (; at && culprits->at[at - 1].blame < culprit.blame; at--)
+        culprits->at[at] = culprits->at[at - 1];
+    culprits->at[at] = culprit;
+}
+
+static sm_status name_culprits(search *s, sm_culprits *culprits)
+{
+    set_limits(s);
+    SM_TRY(offset_dropped_calls(s));
+    while (culprits->count < SM_MAX_CULPRITS) {
+        suspect best = best_suspect(s);
+        if (!best.item)
+            break;
+        insert(culprits, (sm_culprit){call_to_blame(s, best.item), best.item, best.reason, best.amount - best.doubt});
+        if (best.reason == SM_SLOWER)
+            sm_growth_explain_self(&s->growth, best.item, best.amount);
+        else
+            sm_growth_explain_total(&s->growth, best.item, s->growth.items[best.item].open_total);
+    }
+    return SM_OK;
+}
+
+sm_status sm_culprits_find(sm_culprits *culprits, const sm_noise *noise)
+{
+    culprits->count = 0;
+    search s = {noise->runs, .kept = SM_NEW_ARRAY(double, noise->runs->function_count)};
+    sm_status status = s.kept ? sm_growth_init(&s.growth, noise) : SM_ERR_MEMORY;
+    if (!status)
+        status = name_culprits(&s, culprits);
+    sm_growth_fini(&s.growth);
+    free(s.kept);
+    return status;
+}

@@ -1,0 +1,137 @@
+/* Welch's test on the medians of two sides. A few runs say little of one function's variance, so it is
+ * blended with that of functions of like cost, and it is never less than the counting error. */
+#include "analysis/diff/noise.h"
+
+#include <math.h>
+
+#include "analysis/diff/statistics.h"
+
+enum {
+    PEERS = 32,       /* costs that make one entry of the usual noise */
+    PEERS_FREEDOM = 4 /* what that entry counts for, beside a function's own runs */
+};
+
+static sm_spread side_spread(const sm_noise *noise, sm_side side, uint32_t item, sm_figure figure)
+{
+    const sm_runs *runs = noise->runs;
+    for (uint32_t i = 0, run = runs->start[side]; i < runs->size[side]; i++, run++) {
+        double factor = figure == SM_CALLS ? 1 : noise->factors[run];
+        noise->scratch[i] = (double)sm_runs_value(runs, run, item, figure) * factor;
+    }
+    return sm_spread_of(noise->scratch, runs->size[side]);
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+    const sm_usual_noise *a = left, *b = right;
+    return a->size != b->size ? SM_ORDER(a->size, b->size)
+                              : SM_ORDER(a->relative_variance, b->relative_variance);
+}
+
+/* Replaces each PEERS entries with one. Variances are skewed, so their upper quartile is near their mean. */
+static void summarise_peers(sm_noise *noise)
+{
+    size_t groups = noise->usual.count / PEERS, skipped = noise->usual.count % PEERS;
+    if (groups)
+        qsort(noise->usual.at, noise->usual.count, sizeof *noise->usual.at, compare_sizes);
+    for (size_t group = 0; group < groups; group++) {
+        const sm_usual_noise *peers = noise->usual.at + skipped + group * PEERS;
+        double variances[PEERS];
+        for (size_t i = 0; i < PEERS; i++)
+            variances[i] = peers[i].relative_variance;
+        noise->usual.at[group] = (sm_usual_noise){peers[PEERS - 1].size, sm_quantile(variances, PEERS, 0.75)};
+    }
+    noise->usual.count = groups;
+}
+
+sm_status sm_noise_init(sm_noise *noise, const sm_runs *runs, const double *factors)
+{
+    *noise = (sm_noise){runs, factors, .scratch = SM_NEW_ARRAY(double, runs->count)};
+    if (!noise->scratch)
+        return SM_ERR_MEMORY;
+    for (uint32_t function = 1; function < runs->function_count; function++) {
+        for (sm_side side = 0; side < SM_SIDES; side++) {
+            sm_spread self = side_spread(noise, side, function, SM_SELF);
+            double size = fabs(self.median);
+            if (self.freedom > 0 && size > 0)
+                SM_TRY(SM_VEC_PUSH(&noise->usual, (sm_usual_noise){size, self.variance / (size * size)}));
+        }
+    }
+    summarise_peers(noise);
+    return SM_OK;
+}
+
+void sm_noise_fini(sm_noise *noise)
+{
+    SM_VEC_FINI(&noise->usual);
+    free(noise->scratch);
+    noise->scratch = NULL;
+}
+
+static void blend_with_peers(const sm_noise *noise, sm_spread *spread)
+{
+    size_t low = 0, high = noise->usual.count - 1;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (noise->usual.at[middle].size < fabs(spread->median))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    double usual = noise->usual.at[low].relative_variance * spread->median * spread->median;
+    double blend = (spread->freedom * spread->variance + PEERS_FREEDOM * usual) / (spread->freedom + PEERS_FREEDOM);
+    /* Some functions are erratic by nature, and calm peers must not hide that. */
+    spread->variance = fmax(blend, spread->variance);
+    spread->freedom += PEERS_FREEDOM;
+}
+
+/* The variance of one run that comes from the coarseness of its measurement alone. */
+static double least_variance(const sm_noise *noise, sm_side side, double cost)
+{
+    const sm_runs *runs = noise->runs;
+    double sample_cost = 0;
+    for (uint32_t i = 0, run = runs->start[side]; i < runs->size[side]; i++, run++)
+        sample_cost += runs->at[run].sample_cost * noise->factors[run] / runs->size[side];
+    if (sample_cost > 0)
+        return sample_cost * fmax(cost, sample_cost);
+    /* A clock can be off by a tick. */
+    return sm_unit_ns(runs->graph.measure.unit) ? 1 : 0;
+}
+
+sm_change sm_noise_change(const sm_noise *noise, uint32_t item, sm_figure figure)
+{
+    sm_spread sides[SM_SIDES] = {side_spread(noise, SM_BEFORE, item, figure),
+                                 side_spread(noise, SM_AFTER, item, figure)};
+    sm_change change = {sides[SM_BEFORE].median, sides[SM_AFTER].median, 0, INFINITY};
+    if (!sm_noise_is_known(noise->runs))
+        return change;
+    double variance = 0, doubt = 0;
+    for (sm_side side = 0; side < SM_SIDES; side++) {
+        /* A single run is taken to vary as the other side's do. */
+        sm_spread spread = sides[side].freedom > 0 ? sides[side] : sides[!side];
+        if (figure != SM_CALLS && item && noise->usual.count)
+            blend_with_peers(noise, &spread);
+        double least = figure == SM_CALLS ? 0 : least_variance(noise, side, fabs(change.before + change.after) / 2);
+        variance += fmax(spread.variance, least) / sides[side].weight;
+        /* The counting error is known; only what exceeds it is estimated from the runs. */
+        double estimated = fmax(0, spread.variance - least) / sides[side].weight;
+        if (estimated > 0)
+            doubt += estimated * estimated / spread.freedom;
+    }
+    change.error = sqrt(variance);
+    if (doubt > 0)
+        change.freedom = variance * variance / doubt;
+    /* One estimate that serves both sides is no surer for being used twice. */
+    if (sides[SM_BEFORE].freedom == 0 || sides[SM_AFTER].freedom == 0)
+        change.freedom /= 2;
+    return change;
+}
+
+bool sm_change_is_real(sm_change change, double chance)
+{
+    double difference = change.after - change.before;
+    /* Factors are rounded, so equal costs can differ in their last digits. */
+    if (fabs(difference) <= 1e-12 * fabs(change.before))
+        return false;
+    return change.error == 0 || sm_student_tails(difference / change.error, change.freedom) < chance;
+}

@@ -1,0 +1,127 @@
+/* `diff`: what changed between two sets of runs, and where it began. */
+#include <strings.h>
+
+#include "analysis/php_names.h"
+#include "cli/command.h"
+#include "cli/diff_table.h"
+#include "cli/terminal.h"
+#include "write/flame_diff.h"
+
+enum { EXIT_REGRESSION = 3 };
+
+/* Finds how many operands make the earlier side. */
+static sm_status split_operands(sm_session *session, size_t *earlier)
+{
+    const sm_args *args = &session->args;
+    size_t marks = args->values[SM_OPT_VS].count;
+    *earlier = marks ? args->operands_before[SM_OPT_VS] : 1;
+    if (marks > 1 || !*earlier || *earlier >= args->operands.count || (!marks && args->operands.count > 2))
+        return sm_fail(&session->error, SM_ERR_ARGUMENT,
+                       "diff needs two sides: BEFORE AFTER, or BEFORE... --vs AFTER...");
+    return SM_OK;
+}
+
+static sm_status read_limit(sm_session *session, sm_decimal *percent)
+{
+    const char *text = sm_args_text(&session->args, SM_OPT_FAIL_ABOVE);
+    if (!text)
+        return SM_OK;
+    sm_slice number = sm_slice_of(text);
+    number.size -= sm_slice_ends(number, "%");
+    if (sm_parse_decimal(number, 0, SM_MAX_PLACES, percent) == SM_OK && percent->digits >= 0)
+        return SM_OK;
+    return sm_fail(&session->error, SM_ERR_ARGUMENT, "--fail-above needs a percentage, such as 5 or 2.5, not '%s'", text);
+}
+
+static sm_status load_sides(sm_session *session, size_t earlier, sm_run_range sides[SM_SIDES])
+{
+    session->plan.runs = true;
+    SM_TRY(sm_session_load(session));
+    sm_profile *aligned;
+    SM_TRY(sm_profile_align_names(session->profile, &aligned));
+    sm_profile_free(session->profile);
+    session->profile = aligned;
+
+    uint32_t runs = 0;
+    for (size_t source = 0; source < aligned->sources.count; source++)
+        runs += session->operand_of_source.at[source] < earlier ? aligned->sources.at[source].runs : 0;
+    sides[SM_BEFORE] = (sm_run_range){1, runs};
+    sides[SM_AFTER] = (sm_run_range){runs + 1, aligned->run_count};
+    return SM_OK;
+}
+
+static void fail_gate(sm_session *session, const sm_diff *diff)
+{
+    sm_buffer text = {0};
+    sm_buffer_text(&text, "the total grew by more than --fail-above allows: ");
+    sm_diff_spell_growth(diff, &text);
+    if (!sm_args_has(&session->args, SM_OPT_QUIET))
+        sm_terminal_message(NULL, sm_buffer_string(&text));
+    sm_buffer_fini(&text);
+    session->exit_status = EXIT_REGRESSION;
+}
+
+static bool wants_picture(const sm_args *args)
+{
+    const char *path = sm_args_text(args, SM_OPT_OUTPUT), *extension = path ? strrchr(path, '.') : NULL;
+    return extension && strcasecmp(extension, ".svg") == 0;
+}
+
+static sm_status draw(sm_session *session, const sm_diff_options *options)
+{
+    sm_tree trees[SM_SIDES] = {0};
+    sm_flame_side sides[SM_SIDES] = {0};
+    sm_status status = SM_OK;
+    for (sm_side side = 0; side < SM_SIDES && !status; side++) {
+        sm_run_range runs = options->sides[side];
+        sm_tree_options shape = {.first_run = runs.first, .last_run = runs.last};
+        sides[side] = (sm_flame_side){&trees[side], runs.last - runs.first + 1};
+        status = sm_tree_build(&trees[side], session->profile, session->metric, &shape);
+    }
+    sm_flame_diff picture = {sides[SM_BEFORE], sides[SM_AFTER], options->normalize};
+    sm_flame_options style = sm_flame_diff_defaults();
+    if (!status)
+        status = sm_flame_diff_write(&picture, &style, &session->output, &session->error);
+    sm_tree_fini(&trees[SM_BEFORE]);
+    sm_tree_fini(&trees[SM_AFTER]);
+    return status;
+}
+
+static sm_status compare(sm_session *session, sm_diff_table *table, sm_diff *diff)
+{
+    size_t earlier;
+    sm_decimal limit = {0};
+    sm_diff_options options = {.normalize = sm_args_has(&session->args, SM_OPT_NORMALIZE)};
+    SM_TRY(split_operands(session, &earlier));
+    SM_TRY(read_limit(session, &limit));
+    if (wants_picture(&session->args) && sm_args_has(&session->args, SM_OPT_FORMAT))
+        return sm_fail(&session->error, SM_ERR_ARGUMENT, "--format is for tables, but -o names a picture");
+    SM_TRY(sm_diff_table_prepare(table, session));
+    SM_TRY(load_sides(session, earlier, options.sides));
+    SM_TRY(sm_diff_build(diff, session->profile, session->metric, &options, &session->error));
+    if (sm_args_has(&session->args, SM_OPT_FAIL_ABOVE) && sm_diff_exceeds(diff, limit))
+        fail_gate(session, diff);
+    return wants_picture(&session->args) ? draw(session, &options) : sm_diff_table_print(table, diff, session);
+}
+
+static sm_status run(sm_session *session)
+{
+    sm_diff_table table = {0};
+    sm_diff diff = {0};
+    sm_status status = compare(session, &table, &diff);
+    sm_diff_table_fini(&table);
+    sm_diff_fini(&diff);
+    return status;
+}
+
+const sm_command sm_command_diff = {
+    .name = "diff",
+    .operands = "BEFORE AFTER | BEFORE... --vs AFTER...",
+    .summary = "Compare two profiles or sets of runs, and name the call where a slow-down begins",
+    .examples = "stackmill diff old.xhprof new.xhprof  # what got slower, and why\n"
+                "stackmill diff main/ branch/ --fail-above 5 --format markdown  # folders of runs, in CI\n"
+                "stackmill diff old.folded new.folded --normalize -o diff.svg  # shares, as a flame graph\n",
+    .options = SM_OPTION_LIST(SM_OPT_VS, SM_OPT_METRIC, SM_OPT_NORMALIZE, SM_OPT_FAIL_ABOVE, SM_OPT_MATCH, SM_OPT_OUTPUT),
+    .groups = SM_OPTION_GROUPS(&sm_table_options, &sm_reshape_options, &sm_reading_options, &sm_perf_options),
+    .run = run,
+};
