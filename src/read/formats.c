@@ -3,6 +3,7 @@
 
 /* Folded stacks come last: a title or a header of any other text format can look like one. */
 #define FORMATS(X)  \
+    X(xhprof)       \
     X(xdebug_trace) \
     X(xdebug_human) \
     X(perf_script)  \
