@@ -1,7 +1,7 @@
 /* Sorting frames into groups. */
 #include "analysis/groups.h"
 
-#include "base/number.h"
+#include "model/labels.h"
 
 sm_slice sm_class_of(sm_slice name)
 {
@@ -68,12 +68,8 @@ static sm_status group_labels(sm_groups *groups, const sm_profile *profile, sm_s
     sm_status status = groups->of_labels ? SM_OK : SM_ERR_MEMORY;
     sm_buffer value = {0};
     for (uint32_t row = 0; !status && row < profile->labels.count; row++) {
-        const sm_label *label = sm_profile_find_label(profile, (sm_labels_id){row}, key);
         value.count = 0;
-        if (label && label->text.row)
-            sm_buffer_add(&value, sm_profile_text(profile, label->text));
-        else if (label)
-            sm_buffer_i64(&value, label->number);
+        sm_label_print(&value, profile, sm_profile_find_label(profile, (sm_labels_id){row}, key));
         status = value.status
                      ? value.status
                      : add_group(groups, sm_buffer_slice(&value), (sm_group){0}, &groups->of_labels[row]);

@@ -28,6 +28,15 @@ sm_status sm_reshape_add(sm_reshape *reshape, sm_rule_kind kind, sm_slice text, 
     return SM_OK;
 }
 
+bool sm_reshape_needs_stacks(const sm_reshape *reshape)
+{
+    for (size_t i = 0; i < reshape->rules.count; i++) {
+        if (reshape->rules.at[i].kind != SM_RULE_RENAME)
+            return true;
+    }
+    return false;
+}
+
 void sm_reshape_fini(sm_reshape *reshape)
 {
     for (size_t i = 0; i < reshape->rules.count; i++)
@@ -120,27 +129,26 @@ static sm_status rewrite_frame(sm_importer *importer, sm_frame_id id, sm_u32_vec
     return SM_VEC_PUSH(frames, id.row);
 }
 
-static sm_status copy_samples(reshaping *r, sm_metric_id metric)
+static sm_status copy_part(reshaping *r, sm_part part, sm_metric_id metric)
 {
     const sm_profile *from = r->importer.from;
-    const sm_sums *samples = &from->parts[SM_PART_SAMPLES];
+    const sm_sums *sums = &from->parts[part];
     unsigned wanted = 0;
     for (size_t i = 0; i < r->reshape->rules.count; i++)
         wanted |= r->reshape->rules.at[i].kind & SM_RULE_FOCUS;
 
-    for (uint32_t from_row = 0; from_row < samples->keys.count; from_row++) {
-        sm_sum_key key = samples->keys.at[from_row];
+    for (uint32_t from_row = 0; from_row < sums->keys.count; from_row++) {
+        sm_sum_key key = sums->keys.at[from_row];
         if ((r->stack_rules[key.stack.row] & (SM_RULE_FOCUS | SM_RULE_IGNORE)) != wanted)
             continue;
         bool is_hidden = frame_rules(r, from->stacks.at[key.stack.row].frame) & SM_RULE_HIDE;
         uint32_t row;
         SM_TRY(sm_import_stack(&r->importer, &key.stack));
         SM_TRY(sm_import_labels(&r->importer, &key.labels));
-        SM_TRY(sm_profile_row(r->importer.to, SM_PART_SAMPLES, key, &row));
+        SM_TRY(sm_profile_row(r->importer.to, part, key, &row));
         for (sm_metric_id m = {0}; m.row < from->metrics.count; m.row++) {
             if (!is_hidden || m.row == metric.row || !(from->metrics.at[m.row].roles & SM_ROLE_CALLS))
-                SM_TRY(sm_profile_add(r->importer.to, SM_PART_SAMPLES, row, m,
-                                      sm_sums_value(samples, m, from_row)));
+                SM_TRY(sm_profile_add(r->importer.to, part, row, m, sm_sums_value(sums, m, from_row)));
         }
     }
     return SM_OK;
@@ -155,7 +163,12 @@ static sm_status apply(reshaping *r, sm_metric_id metric)
         sm_stack stack = from->stacks.at[row];
         r->stack_rules[row] = r->stack_rules[stack.parent.row] | frame_rules(r, stack.frame);
     }
-    return copy_samples(r, metric);
+    for (sm_part part = 0; part < SM_PART_COUNT; part++)
+        SM_TRY(copy_part(r, part, metric));
+    /* Functions that a rename has joined can call each other without a level to show it. */
+    for (size_t i = 0; i < from->sources.count; i++)
+        r->importer.to->sources.at[i].marks_recursion = false;
+    return SM_OK;
 }
 
 sm_status sm_reshape_apply(const sm_reshape *reshape, const sm_profile *profile, sm_metric_id metric,

@@ -29,6 +29,9 @@ typedef struct sm_reshape {
 sm_status sm_reshape_add(sm_reshape *reshape, sm_rule_kind kind, sm_slice text, sm_error *error);
 void sm_reshape_fini(sm_reshape *reshape);
 
+/* Whether edge data must be unfolded first. A rename alone works on edges. */
+bool sm_reshape_needs_stacks(const sm_reshape *reshape);
+
 /* Makes a new profile, with the same metric ids. A hidden frame's cost goes to its caller, but its calls
  * do not, unless they are the `metric` being asked about. */
 sm_status sm_reshape_apply(const sm_reshape *reshape, const sm_profile *profile, sm_metric_id metric,

@@ -24,5 +24,7 @@ void sm_error_append(sm_error *error, const char *format, ...)
 
 const char *sm_error_text(const sm_error *error, sm_status status)
 {
+    if (status == SM_ERR_LIMIT && !error->message[0])
+        return "the sums do not fit in 64 bits";
     return status == SM_ERR_MEMORY ? "out of memory" : error->message;
 }

@@ -121,6 +121,7 @@ static sm_status run(sm_session *session)
     const sm_args *args = &session->args;
     sm_flame_options options = sm_flame_defaults();
     SM_TRY(read_options(args, &options, &session->error));
+    session->needs_stacks = true;
     SM_TRY(sm_session_load(session));
 
     sm_tree_options shape = {.invert = sm_args_has(args, SM_OPT_INVERT) || sm_args_has(args, SM_OPT_REVERSE)};
@@ -151,6 +152,7 @@ const sm_command sm_command_flame = {
         "stackmill flame trace.xt -m memory --colors mem -o memory.svg  # who takes and frees memory\n"
         "perf script | stackmill flame --invert --inverted > leaves.svg  # hot functions, then callers\n",
     .options = SM_OPTION_LIST(SM_OPT_METRIC, SM_OPT_OUTPUT, SM_OPT_INVERT, SM_OPT_DEPTH),
-    .groups = SM_OPTION_GROUPS(&picture_options, &sm_reshape_options, &sm_reading_options, &sm_perf_options),
+    .groups = SM_OPTION_GROUPS(&picture_options, &sm_reshape_options, &sm_merge_options, &sm_reading_options,
+                               &sm_perf_options),
     .run = run,
 };

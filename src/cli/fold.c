@@ -12,6 +12,7 @@ static sm_status run(sm_session *session)
     /* Given both, stackcollapse-xdebug.php counts. */
     if (by_time || by_leaf_calls)
         session->metric_name = by_leaf_calls ? "leaf_calls" : "time";
+    session->needs_stacks = true;
     SM_TRY(sm_session_load(session));
 
     sm_tree tree;
@@ -32,6 +33,6 @@ const sm_command sm_command_fold = {
     .examples = "stackmill fold -t trace.xt > time.folded  # in place of stackcollapse-xdebug.php\n"
                 "perf script | stackmill fold --all > cpu.folded  # in place of stackcollapse-perf.pl\n",
     .options = SM_OPTION_LIST(SM_OPT_METRIC, SM_OPT_TIME, SM_OPT_LEAF_CALLS, SM_OPT_INVERT, SM_OPT_OUTPUT),
-    .groups = SM_OPTION_GROUPS(&sm_reshape_options, &sm_reading_options, &sm_perf_options),
+    .groups = SM_OPTION_GROUPS(&sm_reshape_options, &sm_merge_options, &sm_reading_options, &sm_perf_options),
     .run = run,
 };

@@ -23,6 +23,13 @@
     X(IGNORE, 0, "ignore", "RE", "Drop the stacks that pass through a match") \
     X(HIDE, 0, "hide", "RE", "Remove matching frames and give their cost to the caller") \
     X(RENAME, 0, "rename", "RE=TEXT", "Rewrite function names ($1 is a group); equal results merge") \
+    X(KEEP, 0, "keep", "NAME", "Keep only the calls to and from NAME and the outermost function") \
+    X(PRUNE, 0, "prune", "PCT", "Remove functions whose total is under PCT percent of the whole") \
+    X(ROOT_LABEL, 0, "root-label", "KEY", "Put each run under a frame named by its label, or by `source`") \
+    X(SPLIT_RECURSION, 0, "split-recursion", NULL, "Keep f@1 and f'2 as functions of their own") \
+    \
+    X(MEAN, 0, "mean", NULL, "The mean of the runs, in place of their sum") \
+    X(WEIGHTS, 0, "weights", "2,4,1", "A weighted mean, with one weight for each input") \
     \
     X(PID, 0, "pid", NULL, "Add the process id to the root frame") \
     X(TID, 0, "tid", NULL, "Add the process and thread ids to the root frame") \
@@ -36,6 +43,7 @@
     X(MATCH, 0, "match", "TEXT", "Only rows whose name holds TEXT, in any case") \
     X(INVERT, 0, "invert", NULL, "Start from the leaves and go up to their callers") \
     X(DEPTH, 0, "depth", "N", "Show N levels") \
+    X(TO, 0, "to", "FORMAT", "The format to write; by default the one that -o's name suggests") \
     X(TIME, 't', NULL, NULL, "Weigh by time, as stackcollapse-xdebug.php does (-m time)") \
     X(LEAF_CALLS, 'c', NULL, NULL, "Count leaf calls, as stackcollapse-xdebug.php does (-m leaf_calls)") \
     SM_DIFF_OPTIONS(X) \
@@ -68,6 +76,7 @@ typedef struct sm_option_group {
 
 #define SM_OPTION_LIST(...) ((const sm_option_id[]){__VA_ARGS__, SM_OPT_NONE})
 
-extern const sm_option_group sm_table_options, sm_reshape_options, sm_reading_options, sm_perf_options;
+extern const sm_option_group sm_table_options, sm_reshape_options, sm_merge_options, sm_reading_options,
+    sm_perf_options;
 
 #endif

@@ -7,8 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/reshape.h"
+#include "analysis/unfold.h"
+#include "cli/shaping.h"
 #include "cli/terminal.h"
+#include "cli/weights.h"
 #include "read/read.h"
 
 void sm_session_warn(const sm_session *session, const char *format, ...)
@@ -23,12 +25,12 @@ void sm_session_warn(const sm_session *session, const char *format, ...)
     sm_terminal_message("warning", warning.message);
 }
 
-static sm_status read_plan(sm_session *session)
+static sm_status read_plan(sm_session *session, sm_plan *plan)
 {
     const sm_args *args = &session->args;
-    sm_plan *plan = &session->plan;
     bool all = sm_args_has(args, SM_OPT_ALL);
     plan->format = sm_args_text(args, SM_OPT_FROM);
+    plan->mean = sm_args_has(args, SM_OPT_MEAN) || sm_args_has(args, SM_OPT_WEIGHTS);
     plan->strict = sm_args_has(args, SM_OPT_STRICT);
     plan->perf = (sm_perf_naming){.pid = sm_args_has(args, SM_OPT_PID),
                                   .tid = sm_args_has(args, SM_OPT_TID),
@@ -44,28 +46,6 @@ static sm_status read_plan(sm_session *session)
                        "STACKMILL_CHUNK_BYTES must be a number up to %d, not '%s'", MAX_CHUNK_BYTES, chunk);
     plan->chunk_bytes = chunk_bytes;
     return sm_args_number(args, SM_OPT_JOBS, 0, MAX_JOBS, &plan->threads, &session->error);
-}
-
-static sm_status read_rules(sm_session *session, sm_reshape *reshape)
-{
-    static const struct {
-        sm_option_id option;
-        sm_rule_kind kind;
-    } options[] = {{SM_OPT_RENAME, SM_RULE_RENAME},
-                   {SM_OPT_FOCUS, SM_RULE_FOCUS},
-                   {SM_OPT_IGNORE, SM_RULE_IGNORE},
-                   {SM_OPT_HIDE, SM_RULE_HIDE}};
-    for (size_t i = 0; i < SM_COUNT(options); i++) {
-        const sm_words *values = &session->args.values[options[i].option];
-        for (size_t k = 0; k < values->count; k++) {
-            sm_error reason;
-            sm_status status = sm_reshape_add(reshape, options[i].kind, sm_slice_of(values->at[k]), &reason);
-            if (status)
-                return sm_fail(&session->error, status, "--%s: %s", sm_options[options[i].option].name,
-                               sm_error_text(&reason, status));
-        }
-    }
-    return SM_OK;
 }
 
 static sm_status list_inputs(sm_session *session, sm_paths *paths)
@@ -112,10 +92,9 @@ static void warn_of_damage(const sm_session *session)
     }
 }
 
-static sm_status read_inputs(sm_session *session, const sm_paths *paths)
+static sm_status read_inputs(sm_session *session, const sm_paths *paths, sm_plan plan)
 {
     sm_progress progress = {0};
-    sm_plan plan = session->plan;
     if (!sm_args_has(&session->args, SM_OPT_QUIET) && sm_terminal_is_capable(STDERR_FILENO)) {
         plan.progress = sm_progress_show;
         plan.progress_context = &progress;
@@ -135,42 +114,41 @@ static sm_status note_operands(sm_session *session, const sm_paths *paths)
     return SM_OK;
 }
 
-static sm_status apply_rules(sm_session *session, const sm_reshape *reshape)
+static sm_status load(sm_session *session, sm_paths *paths, sm_shaping *shaping, sm_i64_vec *weights)
 {
-    if (!reshape->rules.count)
-        return SM_OK;
-    sm_profile *reshaped;
-    SM_TRY(sm_reshape_apply(reshape, session->profile, session->metric, &reshaped, &session->error));
-    if (reshaped->stacks.count == 1 && session->profile->stacks.count > 1)
-        sm_session_warn(session, "no stack is left after --focus, --ignore and --hide");
-    sm_profile_free(session->profile);
-    session->profile = reshaped;
-    return SM_OK;
-}
-
-static sm_status load(sm_session *session, sm_paths *paths, sm_reshape *reshape)
-{
-    SM_TRY(read_plan(session));
-    SM_TRY(read_rules(session, reshape));
+    SM_TRY(read_plan(session, &session->plan));
+    sm_plan plan = session->plan;
+    SM_TRY(sm_shaping_prepare(shaping, session, &plan));
     SM_TRY(list_inputs(session, paths));
+    if (sm_args_has(&session->args, SM_OPT_WEIGHTS))
+        SM_TRY(
+            sm_weights_parse(weights, sm_args_text(&session->args, SM_OPT_WEIGHTS), paths, &session->error));
+    plan.weights = weights->at;
     SM_TRY(protect_inputs(session, paths));
-    SM_TRY(read_inputs(session, paths));
+    SM_TRY(read_inputs(session, paths, plan));
     SM_TRY(note_operands(session, paths));
     if (session->all_metrics && !session->metric_name)
         session->metric = session->profile->default_metric;
     else
         SM_TRY(sm_metric_choose(session->profile, session->metric_name, &session->metric, &session->error));
-    return apply_rules(session, reshape);
+    return sm_shaping_apply(shaping, session);
 }
 
 sm_status sm_session_load(sm_session *session)
 {
     sm_paths paths = {0};
-    sm_reshape reshape = {0};
-    sm_status status = load(session, &paths, &reshape);
+    sm_shaping shaping = {0};
+    sm_i64_vec weights = {0};
+    sm_status status = load(session, &paths, &shaping, &weights);
     sm_paths_fini(&paths);
-    sm_reshape_fini(&reshape);
+    sm_shaping_fini(&shaping);
+    SM_VEC_FINI(&weights);
     return status;
+}
+
+sm_status sm_session_need_stacks(sm_session *session)
+{
+    return sm_profile_unfold(session->profile, session->metric);
 }
 
 void sm_session_fini(sm_session *session)

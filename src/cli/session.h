@@ -13,6 +13,7 @@ typedef struct sm_session {
     sm_plan plan;            /* a command asks for more detail here before it loads */
     const char *metric_name; /* NULL for the default */
     bool all_metrics;        /* the command is about no one metric, so the inputs need share none */
+    bool needs_stacks;       /* edge data is to be unfolded while loading */
     sm_profile *profile;
     sm_metric_id metric;
     sm_u32_vec operand_of_source; /* which operand led to each of the profile's sources */
@@ -23,6 +24,9 @@ typedef struct sm_session {
 
 /* Reads the inputs, warns of damage, chooses the metric and applies --focus and its kin. */
 sm_status sm_session_load(sm_session *session);
+
+/* Unfolds any edge data into estimated stacks. */
+sm_status sm_session_need_stacks(sm_session *session);
 
 /* Prints "stackmill: warning: ..." unless --quiet was given. */
 void sm_session_warn(const sm_session *session, const char *format, ...) SM_PRINTF(2, 3);

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/graph_report.h"
+#include "model/labels.h"
 
 static const char *const groupings[] = {"function", "line", "file", "module", "class", "label:KEY", NULL};
 
@@ -18,21 +19,6 @@ static sm_status read_grouping(sm_session *session, sm_graph_options *options)
     session->plan.lines = by == SM_BY_LINE || by == SM_BY_FILE;
     session->plan.labels = by == SM_BY_LABEL;
     return SM_OK;
-}
-
-static sm_status check_label(sm_session *session, sm_slice key)
-{
-    const sm_profile *profile = session->profile;
-    sm_suggestion suggestion = {.typed = key};
-    for (uint32_t row = 1; row < profile->labels.count; row++) {
-        sm_slice other = sm_profile_text(profile, profile->labels.at[row].key);
-        if (sm_slice_equal(other, key))
-            return SM_OK;
-        sm_suggestion_offer(&suggestion, other);
-    }
-    sm_error_set(&session->error, "no sample has a label '%s' (`stackmill info` lists the labels)", key.at);
-    sm_suggestion_explain(&suggestion, &session->error);
-    return SM_ERR_NOT_FOUND;
 }
 
 static sm_cell cell(const void *context, uint32_t row, unsigned field)
@@ -63,7 +49,7 @@ static sm_status report(sm_session *session, sm_graph_report *g)
     SM_TRY(sm_report_prepare(&g->report, session, "self,total"));
     SM_TRY(sm_graph_report_load(g, session, &options));
     if (options.by == SM_BY_LABEL)
-        SM_TRY(check_label(session, options.label));
+        SM_TRY(sm_labels_require(session->profile, options.label, &session->error));
 
     const char *match = sm_args_text(&session->args, SM_OPT_MATCH);
     for (uint32_t row = 1; row < g->graph.groups.rows.count; row++) {
@@ -91,6 +77,7 @@ const sm_command sm_command_top = {
                 "stackmill top trace.xt -m memory --by class  # which classes take memory\n"
                 "stackmill top profiles/ --sort total --format csv -o top.csv  # a folder, summed\n",
     .options = SM_OPTION_LIST(SM_OPT_METRIC, SM_OPT_BY, SM_OPT_MATCH, SM_OPT_OUTPUT),
-    .groups = SM_OPTION_GROUPS(&sm_table_options, &sm_reshape_options, &sm_reading_options, &sm_perf_options),
+    .groups = SM_OPTION_GROUPS(&sm_table_options, &sm_reshape_options, &sm_merge_options, &sm_reading_options,
+                               &sm_perf_options),
     .run = run,
 };

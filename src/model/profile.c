@@ -26,6 +26,14 @@ sm_profile *sm_profile_new(void)
     return profile;
 }
 
+void sm_sums_fini(sm_sums *sums)
+{
+    SM_DICT_FINI(&sums->keys);
+    for (size_t i = 0; i < sums->columns.count; i++)
+        SM_VEC_FINI(&sums->columns.at[i]);
+    SM_VEC_FINI(&sums->columns);
+}
+
 void sm_profile_free(sm_profile *profile)
 {
     if (!profile)
@@ -37,12 +45,8 @@ void sm_profile_free(sm_profile *profile)
     SM_DICT_FINI(&profile->stacks);
     SM_DICT_FINI(&profile->labels);
     SM_VEC_FINI(&profile->same_as);
-    for (sm_sums *sums = profile->parts; sums < profile->parts + SM_PART_COUNT; sums++) {
-        SM_DICT_FINI(&sums->keys);
-        for (size_t i = 0; i < sums->columns.count; i++)
-            SM_VEC_FINI(&sums->columns.at[i]);
-        SM_VEC_FINI(&sums->columns);
-    }
+    for (sm_part part = 0; part < SM_PART_COUNT; part++)
+        sm_sums_fini(&profile->parts[part]);
     SM_VEC_FINI(&profile->metrics);
     SM_VEC_FINI(&profile->sources);
     SM_VEC_FINI(&profile->offers);

@@ -148,6 +148,8 @@ void sm_profile_free(sm_profile *profile);
 /* Forgets everything but the dictionaries, whose ids stay valid. */
 void sm_profile_clear(sm_profile *profile);
 
+void sm_sums_fini(sm_sums *sums);
+
 /* Interning. Equal content gives the same id, and all-zero content gives row 0. */
 
 static inline sm_status sm_profile_string(sm_profile *profile, sm_slice text, sm_string_id *id)

@@ -19,6 +19,11 @@ typedef struct sm_plan {
     bool labels;
     bool runs;
 
+    /* By input, or NULL. The result is the sum of the inputs times these, or with `mean` that sum divided by
+     * the weights of all runs. */
+    const int64_t *weights;
+    bool mean;
+
     const char *format; /* NULL: detect it */
     bool strict;        /* damage is an error */
     sm_perf_naming perf;

@@ -5,6 +5,7 @@
 
 #include "base/pipeline.h"
 #include "model/merge.h"
+#include "model/metric.h"
 #include "read/detect.h"
 #include "read/driver.h"
 
@@ -24,7 +25,7 @@ typedef struct scratch {
 typedef struct reading {
     const sm_plan *plan;
     sm_plan file_plan; /* for the files of the current stretch */
-    const sm_path *next, *end;
+    const sm_path *first, *next, *end;
     scratch *scratches;
     sm_profile *profile;
     sm_namesakes namesakes;
@@ -71,13 +72,19 @@ static sm_status read_file(void *context, size_t slot, sm_error *error)
     return sm_drive(s->path, &r->file_plan, s->profile, error);
 }
 
+static int64_t weight_of(const sm_plan *plan, size_t input)
+{
+    return plan->weights ? plan->weights[input] : 1;
+}
+
 static sm_status merge_file(void *context, size_t slot, sm_error *error)
 {
     reading *r = context;
     scratch *s = &r->scratches[slot];
     r->done_bytes += s->path->size_bytes;
     report_progress(r, 0, 0);
-    return sm_profile_merge(&s->importer, &r->namesakes, 1, error);
+    return sm_profile_merge(&s->importer, &r->namesakes, weight_of(r->plan, (size_t)(s->path - r->first)),
+                            error);
 }
 
 static bool is_small(const sm_path *path)
@@ -101,8 +108,11 @@ static sm_status read_stretch(reading *r, const sm_path *end, sm_error *error)
 static sm_status read_many(const sm_paths *paths, const sm_plan *plan, sm_profile *profile, sm_error *error)
 {
     size_t slots = sm_pipeline_slots(plan->threads);
-    reading r = {
-        .plan = plan, .next = paths->list.at, .scratches = SM_NEW_ARRAY(scratch, slots), .profile = profile};
+    reading r = {.plan = plan,
+                 .first = paths->list.at,
+                 .next = paths->list.at,
+                 .scratches = SM_NEW_ARRAY(scratch, slots),
+                 .profile = profile};
     if (!r.scratches)
         return SM_ERR_MEMORY;
     const sm_path *end = paths->list.at + paths->list.count;
@@ -119,6 +129,20 @@ static sm_status read_many(const sm_paths *paths, const sm_plan *plan, sm_profil
     return status;
 }
 
+static sm_status take_mean(sm_profile *profile, const sm_plan *plan, sm_error *error)
+{
+    const int64_t limit = INT64_MAX / sm_power_of_ten(SM_MAX_PLACES) / profile->divisor;
+    __int128_t sum = 0;
+    for (size_t i = 0; i < profile->sources.count; i++)
+        sum += (__int128_t)weight_of(plan, i) * profile->sources.at[i].runs;
+    if (sum > limit)
+        return sm_fail(error, SM_ERR_LIMIT, "the weights are too large for an exact mean");
+    if (!sum && profile->run_count)
+        return sm_fail(error, SM_ERR_NOT_FOUND, "every valid run has a weight of 0, so there is no mean");
+    profile->divisor *= sum ? (int64_t)sum : 1;
+    return SM_OK;
+}
+
 sm_status sm_read(const sm_paths *paths, const sm_plan *plan, sm_profile **profile, sm_error *error)
 {
     *profile = NULL;
@@ -129,8 +153,11 @@ sm_status sm_read(const sm_paths *paths, const sm_plan *plan, sm_profile **profi
     sm_profile *result = sm_profile_new();
     if (!result)
         return SM_ERR_MEMORY;
-    sm_status status = paths->list.count == 1 ? sm_drive(paths->list.at, &settled, result, error)
-                                              : read_many(paths, &settled, result, error);
+    sm_status status = paths->list.count == 1 && !plan->weights
+                           ? sm_drive(paths->list.at, &settled, result, error)
+                           : read_many(paths, &settled, result, error);
+    if (!status && plan->mean)
+        status = take_mean(result, plan, error);
     if (status)
         sm_profile_free(result);
     else

@@ -5,6 +5,8 @@
  * those short texts among siblings sorts the whole output. */
 #include "write/folded.h"
 
+#include "write/writer.h"
+
 typedef struct item {
     uint32_t node;
     bool is_block;
@@ -84,3 +86,17 @@ sm_status sm_write_folded(const sm_tree *tree, sm_output *output, sm_error *erro
     sm_buffer_fini(&w.right);
     return status;
 }
+
+static sm_status write_profile(const sm_write_job *job)
+{
+    sm_tree tree;
+    sm_status status =
+        sm_tree_build(&tree, job->profile, job->metric, &(sm_tree_options){.folded_names = true});
+    if (!status)
+        status = sm_write_folded(&tree, job->output, job->error);
+    sm_tree_fini(&tree);
+    return status;
+}
+
+const sm_writer sm_writer_folded = {"folded", SM_PATTERNS("*.folded", "*.collapsed"), SM_HOLDS_STACKS,
+                                    write_profile};

@@ -1,0 +1,18 @@
+/* The options that change a profile after it is read: --focus and its kin. */
+#ifndef SM_CLI_SHAPING_H
+#define SM_CLI_SHAPING_H
+
+#include "analysis/reshape.h"
+#include "cli/session.h"
+
+typedef struct sm_shaping {
+    sm_reshape reshape;
+    sm_decimal prune_percent;
+} sm_shaping;
+
+/* Checks the options, and asks in `plan` for the detail that they need. */
+sm_status sm_shaping_prepare(sm_shaping *shaping, sm_session *session, sm_plan *plan);
+sm_status sm_shaping_apply(const sm_shaping *shaping, sm_session *session);
+void sm_shaping_fini(sm_shaping *shaping);
+
+#endif

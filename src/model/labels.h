@@ -1,0 +1,14 @@
+/* Labels as users name and read them. */
+#ifndef SM_MODEL_LABELS_H
+#define SM_MODEL_LABELS_H
+
+#include "base/buffer.h"
+#include "model/profile.h"
+
+/* Appends a label's value; nothing for NULL. */
+void sm_label_print(sm_buffer *buffer, const sm_profile *profile, const sm_label *label);
+
+/* Fails, with a suggestion, unless some label has this key. */
+sm_status sm_labels_require(const sm_profile *profile, sm_slice key, sm_error *error);
+
+#endif

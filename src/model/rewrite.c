@@ -1,0 +1,56 @@
+/* Replacing a profile's sums. */
+#include "model/rewrite.h"
+
+void sm_rewrite_init(sm_rewrite *rewrite, sm_profile *profile)
+{
+    rewrite->profile = profile;
+    memcpy(rewrite->old, profile->parts, sizeof rewrite->old);
+    memset(profile->parts, 0, sizeof profile->parts);
+    for (size_t i = 0; i < profile->metrics.count; i++)
+        profile->metrics.at[i].magnitude = 0;
+}
+
+void sm_rewrite_fini(sm_rewrite *rewrite)
+{
+    for (sm_part part = 0; part < SM_PART_COUNT; part++)
+        sm_sums_fini(&rewrite->old[part]);
+}
+
+sm_status sm_rewrite_carry(sm_rewrite *rewrite, sm_part from, uint32_t row, sm_part to, sm_sum_key key,
+                           unsigned carry)
+{
+    sm_profile *profile = rewrite->profile;
+    uint32_t target;
+    SM_TRY(sm_profile_row(profile, to, key, &target));
+    for (sm_metric_id m = {0}; m.row < profile->metrics.count; m.row++) {
+        int64_t value = sm_sums_value(&rewrite->old[from], m, row);
+        if (carry & (profile->metrics.at[m.row].roles & SM_ROLE_CALLS ? SM_CARRY_CALLS : SM_CARRY_COSTS))
+            SM_TRY(sm_profile_add(profile, to, target, m, carry & SM_CARRY_NEGATED ? -value : value));
+    }
+    return SM_OK;
+}
+
+sm_status sm_profile_node(sm_profile *profile, sm_frame_id frame, sm_frame_id *node)
+{
+    const sm_frame *row = &profile->frames.at[frame.row];
+    return sm_profile_frame(
+        profile, &(sm_frame){.function = sm_profile_identity(profile, row->function), .level = row->level},
+        node);
+}
+
+sm_status sm_profile_collapse(sm_profile *profile, bool keep_labels, bool keep_runs)
+{
+    sm_rewrite rewrite;
+    sm_rewrite_init(&rewrite, profile);
+    sm_status status = SM_OK;
+    for (sm_part part = 0; part < SM_PART_COUNT; part++) {
+        for (uint32_t row = 0; !status && row < rewrite.old[part].keys.count; row++) {
+            sm_sum_key key = rewrite.old[part].keys.at[row];
+            key.labels.row *= keep_labels;
+            key.run *= keep_runs;
+            status = sm_rewrite_carry(&rewrite, part, row, part, key, SM_CARRY_ALL);
+        }
+    }
+    sm_rewrite_fini(&rewrite);
+    return status;
+}

@@ -1,0 +1,99 @@
+/* Fitting a profile to an output format. */
+#include "write/export.h"
+
+#include <fnmatch.h>
+
+#include "analysis/edges.h"
+#include "analysis/unfold.h"
+#include "model/rewrite.h"
+
+static bool is_suggested(const sm_writer *writer, const char *path)
+{
+    for (const char *const *pattern = writer->patterns; path && *pattern; pattern++) {
+        if (fnmatch(*pattern, sm_slice_basename(sm_slice_of(path)).at, FNM_CASEFOLD) == 0)
+            return true;
+    }
+    return false;
+}
+
+sm_status sm_writer_choose(const char *name, const char *path, const sm_writer **writer, sm_error *error)
+{
+    for (const sm_writer *const *candidate = sm_writers; *candidate; candidate++) {
+        *writer = *candidate;
+        if (name ? strcmp(name, (*writer)->name) == 0 : is_suggested(*writer, path))
+            return SM_OK;
+    }
+    if (name)
+        sm_error_set(error, "cannot write '%s'; the formats are", name);
+    else if (path)
+        sm_error_set(error, "the name '%s' does not tell the format; add --to with one of", path);
+    else
+        sm_error_set(error, "name a file with -o, or add --to with one of");
+    for (const sm_writer *const *candidate = sm_writers; *candidate; candidate++)
+        sm_error_append(error, "%s %s", candidate == sm_writers ? "" : ",", (*candidate)->name);
+    return SM_ERR_ARGUMENT;
+}
+
+void sm_writer_plan(const sm_writer *writer, sm_plan *plan)
+{
+    plan->lines = writer->capacities & SM_HOLDS_LINES;
+    plan->addresses = writer->capacities & SM_HOLDS_ADDRESSES;
+    plan->labels = writer->capacities & SM_HOLDS_LABELS;
+}
+
+static bool has_files(const sm_profile *profile)
+{
+    for (uint32_t row = 1; row < profile->functions.count; row++) {
+        if (profile->functions.at[row].file.row || profile->functions.at[row].module.row)
+            return true;
+    }
+    return false;
+}
+
+static bool has_lines(const sm_profile *profile)
+{
+    for (uint32_t row = 1; row < profile->frames.count; row++) {
+        if (profile->frames.at[row].line)
+            return true;
+    }
+    return false;
+}
+
+static void note_losses(const sm_writer *writer, const sm_write_job *job)
+{
+    const sm_profile *profile = job->profile;
+    unsigned holds = writer->capacities;
+    const struct {
+        bool is_lost;
+        const char *what;
+    } details[] = {{!(holds & SM_HOLDS_STACKS) && profile->parts[SM_PART_SAMPLES].keys.count, "whole stacks"},
+                   {!(holds & SM_HOLDS_METRICS) && profile->metrics.count > 1, "more than one metric"},
+                   {!(holds & SM_HOLDS_FILES) && has_files(profile), "files and modules"},
+                   {!(holds & SM_HOLDS_LINES) && has_lines(profile), "lines"},
+                   {!(holds & SM_HOLDS_ADDRESSES) && profile->mappings.count > 1, "addresses"},
+                   {!(holds & SM_HOLDS_LABELS) && profile->labels.count > 1, "labels"}};
+    sm_error text;
+    size_t count = 0;
+    sm_error_set(&text, "%s cannot hold", writer->name);
+    for (size_t i = 0; i < SM_COUNT(details); i++) {
+        if (details[i].is_lost)
+            sm_error_append(&text, "%s %s", count++ ? "," : "", details[i].what);
+    }
+    if (details[1].is_lost)
+        sm_error_append(&text, "; it gets '%s'", sm_metric_measure(profile, job->metric).name.at);
+    if (count)
+        job->note(job->context, text.message);
+}
+
+sm_status sm_export(const sm_writer *writer, sm_profile *profile, sm_write_job job)
+{
+    job.profile = profile;
+    note_losses(writer, &job);
+    if (writer->capacities & SM_HOLDS_STACKS)
+        SM_TRY(sm_profile_unfold(profile, job.metric));
+    else
+        SM_TRY(sm_profile_to_edges(profile, !(writer->capacities & SM_HOLDS_FILES)));
+    if (sm_metric_measure(profile, job.metric).estimated)
+        job.note(job.context, "the input does not record exact costs for stacks; these are estimated");
+    return writer->write(&job);
+}
