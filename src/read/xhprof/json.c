@@ -79,12 +79,12 @@ static sm_status set_time(sm_xhprof_json *json, const sm_json_event *event)
     return event->node == SECONDS ? set_label(json, SECONDS, event->text) : SM_OK;
 }
 
-static void begin_run(sm_xhprof_json *json)
+static sm_status begin_run(sm_xhprof_json *json)
 {
     json->run->sink->place--; /* back to the bracket */
-    sm_xhprof_begin(json->run);
     memset(json->labels, 0, sizeof json->labels);
     json->seconds = json->microseconds = 0;
+    return sm_xhprof_begin(json->run);
 }
 
 static sm_status end_run(sm_xhprof_json *json)
@@ -123,10 +123,7 @@ static sm_status on_value(void *context, const sm_json_event *event)
     switch (event->node) {
     case MAP:
     case DOCUMENT:
-        if (event->type == SM_JSON_END)
-            return end_run(json);
-        begin_run(json);
-        return SM_OK;
+        return event->type == SM_JSON_END ? end_run(json) : begin_run(json);
     case EDGE:
         return event->type == SM_JSON_END ? SM_OK : sm_xhprof_add_edge(json->run, event->key);
     case VALUE:

@@ -1,13 +1,16 @@
 /* Collecting the edges or samples of a run. */
 #include "read/xhprof/run.h"
 
-void sm_xhprof_begin(sm_xhprof_run *run)
+sm_status sm_xhprof_begin(sm_xhprof_run *run)
 {
     run->offset = run->sink->place;
-    run->edges.count = run->samples.count = run->named.count = 0;
+    for (size_t i = 1; i < run->nodes.count; i++)
+        run->node_of.at[run->nodes.at[i].name.row] = 0;
+    run->edges.count = run->samples.count = run->nodes.count = 0;
     run->present = run->main_present = 0;
     for (size_t i = 0; i < run->column_count; i++)
         run->columns[i].values.count = run->columns[i].places = 0;
+    return SM_VEC_PUSH(&run->nodes, (sm_xhprof_node){0});
 }
 
 /* The "@2" at the end of a name, or nothing. An anonymous class has an @ too, but no number. */
@@ -30,11 +33,10 @@ static sm_status add_node(sm_xhprof_run *run, sm_string_id marked_name)
         SM_TRY(sm_profile_string(profile, sm_slice_head(name, name.size - level.size), &function.name));
         SM_TRY(sm_profile_string(profile, level, &frame.level));
     }
-    sm_xhprof_node node = {0};
+    sm_xhprof_node node = {.name = marked_name};
     SM_TRY(sm_profile_function(profile, &function, &frame.function));
     SM_TRY(sm_profile_frame(profile, &frame, &node.frame));
     SM_TRY(sm_profile_stack(profile, SM_STACK_ROOT, node.frame, &node.stack));
-    SM_TRY(SM_VEC_COVER(&run->nodes, 1));
     run->node_of.at[marked_name.row] = (uint32_t)run->nodes.count;
     return SM_VEC_PUSH(&run->nodes, node);
 }
@@ -50,10 +52,7 @@ static sm_status find_node(sm_xhprof_run *run, sm_slice name, uint32_t *node)
     if (!run->node_of.at[id.row])
         SM_TRY(add_node(run, id));
     *node = run->node_of.at[id.row];
-    if (run->nodes.at[*node].run == run->ended + 1)
-        return SM_OK;
-    run->nodes.at[*node].run = run->ended + 1;
-    return SM_VEC_PUSH(&run->named, *node);
+    return SM_OK;
 }
 
 /* Takes what is before the first "==>" off the text, with the arrow. Names seldom hold a '>', which makes
@@ -71,13 +70,22 @@ static bool take_caller(sm_slice *text, sm_slice *caller)
     return false;
 }
 
+static inline sm_status find_likely_node(sm_xhprof_run *run, sm_slice name, uint32_t likely, uint32_t *node)
+{
+    *node = likely;
+    bool is_it = likely && sm_slice_equal(name, sm_profile_text(run->sink->profile, run->nodes.at[likely].name));
+    return is_it ? SM_OK : find_node(run, name, node);
+}
+
 sm_status sm_xhprof_add_edge(sm_xhprof_run *run, sm_slice key)
 {
     sm_xhprof_edge edge = {0};
     sm_slice caller;
+    /* Edges are written as calls return, so an edge's caller or callee is often the caller of the last. */
+    uint32_t likely = run->edges.count ? run->edges.at[run->edges.count - 1].caller : 0;
     if (take_caller(&key, &caller))
-        SM_TRY(find_node(run, caller, &edge.caller));
-    SM_TRY(find_node(run, key, &edge.callee));
+        SM_TRY(find_likely_node(run, caller, likely, &edge.caller));
+    SM_TRY(find_likely_node(run, key, likely, &edge.callee));
     run->in_main = !edge.caller && sm_slice_is(key, "main()");
     return SM_VEC_PUSH(&run->edges, edge);
 }
@@ -139,7 +147,9 @@ void sm_xhprof_fini(sm_xhprof_run *run)
         SM_VEC_FINI(&run->columns[i].values);
     SM_VEC_FINI(&run->edges);
     SM_VEC_FINI(&run->samples);
-    SM_VEC_FINI(&run->named);
+    SM_VEC_FINI(&run->edge_rows);
+    SM_VEC_FINI(&run->cost_rows);
+    SM_VEC_FINI(&run->self);
 }
 
 bool sm_xhprof_is_timestamp(sm_slice key)

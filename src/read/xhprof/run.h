@@ -7,18 +7,15 @@
 
 enum { SM_XHPROF_MAX_COLUMNS = 64 };
 
-/* A function at one level of recursion. Node 0 is the caller of the roots. */
+/* A function at one level of recursion. The zeroed one is the caller of the roots. */
 typedef struct sm_xhprof_node {
     sm_stack_id stack; /* of its frame alone */
     sm_frame_id frame;
-    uint32_t run;  /* the last that named it, counted from 1 */
-    uint32_t cost; /* its row of SM_PART_COSTS in that run */
-    int64_t self;  /* 0, except while one column is summed */
+    sm_string_id name; /* with its level */
 } sm_xhprof_node;
 
 typedef struct sm_xhprof_edge {
     uint32_t caller, callee; /* nodes */
-    uint32_t row;            /* of SM_PART_EDGES */
 } sm_xhprof_edge;
 
 /* The values under one key, such as "wt". */
@@ -31,8 +28,6 @@ typedef struct sm_xhprof_column {
 /* Set `sink` and zero the rest. One object serves all the runs of an input. */
 typedef struct sm_xhprof_run {
     sm_sink *sink;
-    SM_VEC(sm_xhprof_node) nodes;
-    sm_u32_vec node_of; /* by the string id of a name with its level */
     sm_xhprof_column columns[SM_XHPROF_MAX_COLUMNS];
     size_t column_count;
     uint32_t ended;        /* runs, valid or not */
@@ -43,13 +38,18 @@ typedef struct sm_xhprof_run {
     uint64_t offset;
     SM_VEC(sm_xhprof_edge) edges;
     SM_VEC(sm_stack_id) samples;
-    sm_u32_vec named;               /* its nodes */
+    SM_VEC(sm_xhprof_node) nodes;
+    sm_u32_vec node_of;             /* by the string id of a node's name */
     uint64_t present, main_present; /* a bit for each column that any edge has, and that main() has */
     bool in_main;
+
+    /* Room for the work at a run's end. */
+    sm_u32_vec edge_rows, cost_rows;
+    sm_i64_vec self; /* by node */
 } sm_xhprof_run;
 
 /* Begins a run at the sink's place. */
-void sm_xhprof_begin(sm_xhprof_run *run);
+sm_status sm_xhprof_begin(sm_xhprof_run *run);
 
 /* Adds the edge "caller==>callee", or a root; its values follow. */
 sm_status sm_xhprof_add_edge(sm_xhprof_run *run, sm_slice key);

@@ -1,6 +1,8 @@
 /* The end of a run: checking it as xhprof_valid_run() does, and handing it to the sink. */
 #include "read/xhprof/run.h"
 
+#include "model/bulk.h"
+
 #define INVALID(reason) {"invalid_run", "this XHProf run " reason "; it was left out", false}
 static const sm_damage_kind no_main = INVALID("has no main()");
 static const sm_damage_kind no_time = INVALID("has neither wt nor samples for main()");
@@ -59,52 +61,54 @@ static const sm_damage_kind *fault_of(const sm_xhprof_run *run)
 static sm_status find_rows(sm_xhprof_run *run, sm_labels_id labels)
 {
     sm_sink *sink = run->sink;
-    for (size_t i = 0; i < run->named.count; i++) {
-        sm_xhprof_node *node = &run->nodes.at[run->named.at[i]];
-        SM_TRY(sm_sink_row(sink, SM_PART_COSTS, node->stack, labels, &node->cost));
-    }
-    for (sm_xhprof_edge *edge = run->edges.at; edge < run->edges.at + run->edges.count; edge++) {
+    const sm_xhprof_node *nodes = run->nodes.at;
+    SM_TRY(SM_VEC_COVER(&run->self, run->nodes.count));
+    SM_TRY(SM_VEC_COVER(&run->cost_rows, run->nodes.count));
+    SM_TRY(SM_VEC_COVER(&run->edge_rows, run->edges.count));
+    for (size_t i = 1; i < run->nodes.count; i++)
+        SM_TRY(sm_sink_row(sink, SM_PART_COSTS, nodes[i].stack, labels, &run->cost_rows.at[i]));
+    for (size_t i = 0; i < run->edges.count; i++) {
+        sm_xhprof_edge edge = run->edges.at[i];
         sm_stack_id stack;
-        SM_TRY(sm_profile_stack(sink->profile, run->nodes.at[edge->caller].stack,
-                                run->nodes.at[edge->callee].frame, &stack));
-        SM_TRY(sm_sink_row(sink, SM_PART_EDGES, stack, labels, &edge->row));
-        run->has_self_edges |= edge->caller == edge->callee;
+        SM_TRY(sm_profile_stack(sink->profile, nodes[edge.caller].stack, nodes[edge.callee].frame, &stack));
+        SM_TRY(sm_sink_row(sink, SM_PART_EDGES, stack, labels, &run->edge_rows.at[i]));
+        run->has_self_edges |= edge.caller == edge.callee;
     }
     sm_sink_source(sink)->marks_recursion = !run->has_self_edges;
     return SM_OK;
 }
 
-static inline sm_status add(sm_sink *sink, sm_part part, uint32_t row, sm_metric_id metric, int64_t value,
-                            unsigned places)
+/* A function's own cost is what comes in less what goes out; its calls are all that come in.
+ * Fails like sm_profile_add(). */
+static sm_status add_column(sm_xhprof_run *run, const sm_xhprof_column *column, sm_metric_id metric)
 {
-    return SM_UNLIKELY(places != sink->profile->metrics.at[metric.row].places)
-               ? sm_sink_add_decimal(sink, part, row, metric, (sm_decimal){value, places})
-               : sm_sink_add(sink, part, row, metric, value);
+    sm_profile *profile = run->sink->profile;
+    const sm_metric *kept = &profile->metrics.at[metric.row];
+    SM_TRY(sm_metric_refine(profile, metric, column->places));
+    int64_t factor = sm_power_of_ten(kept->places - column->places);
+    const int64_t *values = column->values.at;
+    size_t count = column->values.count < run->edges.count ? column->values.count : run->edges.count;
+    /* This bounds the sum of magnitudes, so the sums below cannot overflow. */
+    SM_TRY(sm_profile_add_all(profile, SM_PART_EDGES, metric, run->edge_rows.at, values, count, factor));
+
+    const sm_xhprof_edge *edges = run->edges.at;
+    int64_t *self = memset(run->self.at, 0, run->nodes.count * sizeof *self);
+    bool is_calls = kept->roles & SM_ROLE_CALLS;
+    for (size_t i = 0; i < count; i++) {
+        self[edges[i].callee] += values[i];
+        self[edges[i].caller] -= is_calls ? 0 : values[i];
+    }
+    return sm_profile_add_all(profile, SM_PART_COSTS, metric, run->cost_rows.at + 1, self + 1,
+                              run->nodes.count - 1, factor);
 }
 
-/* A function's own cost is what comes in less what goes out; its calls are all that come in. */
 static sm_status emit_column(sm_xhprof_run *run, const sm_xhprof_column *column, const known_key *kind)
 {
-    sm_sink *sink = run->sink;
     sm_metric_id metric;
-    SM_TRY(sm_sink_metric(sink, kind->name ? sm_slice_of(kind->name) : column->key, sm_slice_of(kind->unit),
-                          kind->roles, &metric));
-    size_t count = column->values.count < run->edges.count ? column->values.count : run->edges.count;
-    for (size_t i = 0; i < count; i++) {
-        sm_xhprof_edge edge = run->edges.at[i];
-        int64_t value = column->values.at[i];
-        /* This bounds the sum of magnitudes, so the sums below cannot overflow. */
-        SM_TRY(add(sink, SM_PART_EDGES, edge.row, metric, value, column->places));
-        run->nodes.at[edge.callee].self += value;
-        if (edge.caller && kind->roles != SM_ROLE_CALLS)
-            run->nodes.at[edge.caller].self -= value;
-    }
-    for (size_t i = 0; i < run->named.count; i++) {
-        sm_xhprof_node *node = &run->nodes.at[run->named.at[i]];
-        SM_TRY(add(sink, SM_PART_COSTS, node->cost, metric, node->self, column->places));
-        node->self = 0;
-    }
-    return SM_OK;
+    SM_TRY(sm_sink_metric(run->sink, kind->name ? sm_slice_of(kind->name) : column->key,
+                          sm_slice_of(kind->unit), kind->roles, &metric));
+    sm_status status = add_column(run, column, metric);
+    return status == SM_ERR_LIMIT ? sm_sink_overflow(run->sink) : status;
 }
 
 static sm_status emit_edges(sm_xhprof_run *run, sm_labels_id labels)

@@ -221,7 +221,7 @@ static sm_status step(cursor *c)
         parser->entries_left = count;
         parser->in_run = true;
         sink_at(c, c->used);
-        sm_xhprof_begin(parser->run);
+        return sm_xhprof_begin(parser->run);
     }
     return SM_OK;
 }

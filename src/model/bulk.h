@@ -1,0 +1,12 @@
+/* Adding many values of one metric at once. */
+#ifndef SM_MODEL_BULK_H
+#define SM_MODEL_BULK_H
+
+#include "model/metric.h"
+
+/* Adds values[i] * factor to rows[i], for a positive factor. Fails like sm_profile_add(), and then adds
+ * nothing. Checking once for all makes it several times as fast in the XHProf merge benchmark. */
+sm_status sm_profile_add_all(sm_profile *profile, sm_part part, sm_metric_id metric, const uint32_t *rows,
+                             const int64_t *values, size_t count, int64_t factor);
+
+#endif
