@@ -6,6 +6,7 @@
     X(xhprof)       \
     X(xdebug_trace) \
     X(xdebug_human) \
+    X(callgrind)    \
     X(perf_script)  \
     X(folded)
 
