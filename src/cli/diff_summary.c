@@ -163,7 +163,8 @@ void sm_diff_summary_for_people(const sm_diff_summary *summary, const sm_table_s
     spell_verdict(summary, &line);
     end_line(&line, style, false, text);
     sm_buffer_char(text, '\n');
-    sm_buffer_text(&line, culprits->count ? "Where the growth begins" : "No call stands out as a culprit.");
+    const char *heading = summary->diff->verdict == SM_UNTESTED ? "Where the growth seems to begin" : "Where the growth begins";
+    sm_buffer_text(&line, culprits->count ? heading : "No call stands out as a culprit.");
     end_line(&line, style, culprits->count, text);
     for (size_t i = 0; i < culprits->count; i++) {
         sm_buffer_printf(text, "%zu. ", i + 1);

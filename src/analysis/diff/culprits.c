@@ -8,18 +8,25 @@
 
 #include <math.h>
 
-#include "analysis/diff/growth.h"
+#include "analysis/diff/dispatch.h"
 
 static const double LEAST_SHARE = 0.005; /* of the whole; smaller growth is not worth naming */
 static const double FALSE_ALARMS = 0.05; /* for all suspects together */
 static const double GUESSED_NOISE = 0.1; /* of a time that was measured only once */
+static const double FEWEST_SAMPLES = 8;
+/* Among suspects that fit about as well, a new call wins, then a function's own code, then one call. */
 static const double TIE_BREAK = 0.01;
+/* Growth that goes almost wholly into one callee begins there, though the caller has a little of it. */
+static const double ALMOST_ALL = 0.8;
+
+enum { MAX_NARROWING = 8 };
 
 typedef struct search {
     const sm_runs *runs;
     sm_growth growth;
     double least;  /* growth worth naming */
     double chance; /* of a false alarm, for one suspect */
+    double *own;   /* by function: the part of its growth that does not come from new callers */
     double *kept;  /* by function: the part of its added calls' cost that dropped calls do not offset */
 } search;
 
@@ -30,12 +37,6 @@ typedef struct suspect {
     double doubt;
     double fit; /* the best is named first */
 } suspect;
-
-static bool is_absent(const sm_growth_item *item, sm_side side)
-{
-    const sm_change *total = &item->of[SM_TOTAL], *calls = &item->of[SM_CALLS];
-    return side == SM_BEFORE ? total->before == 0 && calls->before == 0 : total->after == 0 && calls->after == 0;
-}
 
 /* By how much a function is called more; 1 if it is not, or if calls are not counted. */
 static double call_ratio(const sm_growth_item *function)
@@ -50,9 +51,11 @@ static bool is_real_growth(const search *s, sm_change change, double amount)
     return amount >= s->least && sm_change_is_real(change, s->chance);
 }
 
+/* The likelihood ratio of growth against none, as if the costs were counts (the G statistic). */
 static double sharpness(sm_change change, double amount)
 {
-    return amount * amount / (amount + 2 * fabs(change.before));
+    double before = fabs(change.before), after = before + amount, middle = before + amount / 2;
+    return after * log(after / middle) + (before > 0 ? before * log(before / middle) : 0);
 }
 
 static suspect suspect_self(const search *s, uint32_t function)
@@ -60,9 +63,10 @@ static suspect suspect_self(const search *s, uint32_t function)
     const sm_growth_item *item = &s->growth.items[function];
     sm_change self = item->of[SM_SELF];
     double amount = fmin(item->open_self, self.after - self.before * call_ratio(item));
+    amount *= s->runs->graph.calls_divisor ? 1 : s->own[function];
     bool is_guess = !sm_noise_is_known(s->runs) && sm_unit_ns(s->runs->graph.measure.unit);
     double doubt = is_guess ? GUESSED_NOISE * fabs(self.before) : self.error;
-    if (is_absent(item, SM_BEFORE) || amount <= doubt || !is_real_growth(s, self, amount))
+    if (item->is_absent[SM_BEFORE] || amount <= doubt || !is_real_growth(s, self, amount))
         return (suspect){0};
     double fit = s->runs->graph.calls_divisor ? amount - doubt : sharpness(self, amount) * (1 + TIE_BREAK);
     return (suspect){function, SM_SLOWER, amount, doubt, fit};
@@ -73,10 +77,10 @@ static suspect suspect_total(const search *s, uint32_t function)
 {
     const sm_growth_item *item = &s->growth.items[function];
     sm_change total = item->of[SM_TOTAL];
-    if (s->runs->graph.calls_divisor || is_absent(item, SM_BEFORE) || !is_real_growth(s, total, item->open_total))
+    double amount = fmin(item->open_total, (total.after - total.before) * s->own[function]);
+    if (s->runs->graph.calls_divisor || item->is_absent[SM_BEFORE] || !is_real_growth(s, total, amount))
         return (suspect){0};
-    return (suspect){function, SM_MORE_OR_SLOWER, item->open_total, total.error,
-                     sharpness(total, item->open_total) * (1 - TIE_BREAK)};
+    return (suspect){function, SM_MORE_OR_SLOWER, amount, total.error, sharpness(total, amount) * (1 - TIE_BREAK)};
 }
 
 /* The growth of an edge that comes from calls which its caller's own calls do not account for. */
@@ -96,9 +100,9 @@ static suspect suspect_call(const search *s, uint32_t edge)
 {
     const sm_growth_item *item = &s->growth.items[edge];
     uint32_t caller = sm_runs_edge(s->runs, edge).caller;
-    if (caller && is_absent(&s->growth.items[caller], SM_BEFORE))
+    if (s->growth.items[caller].is_absent[SM_BEFORE])
         return (suspect){0};
-    bool is_new = is_absent(item, SM_BEFORE);
+    bool is_new = item->is_absent[SM_BEFORE];
     sm_change total = item->of[SM_TOTAL];
     if (s->runs->graph.calls_divisor) {
         double amount = fmin(item->open_total, cost_of_added_calls(s, edge) * s->kept[caller]);
@@ -123,9 +127,9 @@ static sm_status offset_dropped_calls(search *s)
     for (uint32_t edge = s->runs->function_count; edge < s->runs->item_count; edge++) {
         const sm_growth_item *item = &s->growth.items[edge];
         uint32_t caller = sm_runs_edge(s->runs, edge).caller;
-        if (is_absent(item, SM_AFTER) && item->of[SM_TOTAL].before >= s->least)
+        if (item->is_absent[SM_AFTER] && item->of[SM_TOTAL].before >= s->least)
             dropped[caller] += item->of[SM_TOTAL].before;
-        added[caller] += is_absent(item, SM_BEFORE) ? item->open_total : fmax(0, cost_of_added_calls(s, edge));
+        added[caller] += item->is_absent[SM_BEFORE] ? item->open_total : fmax(0, cost_of_added_calls(s, edge));
     }
     for (uint32_t function = 0; function < s->runs->function_count; function++) {
         double replaced = dropped[function] * (1 + GUESSED_NOISE);
@@ -135,10 +139,26 @@ static sm_status offset_dropped_calls(search *s)
     return SM_OK;
 }
 
+static void offset_new_callers(search *s)
+{
+    const sm_growth_item *items = s->growth.items;
+    for (uint32_t function = 0; function < s->runs->function_count; function++)
+        s->own[function] = 1;
+    for (uint32_t edge = s->runs->function_count; edge < s->runs->item_count; edge++) {
+        sm_edge ends = sm_runs_edge(s->runs, edge);
+        double growth = items[ends.callee].open_total;
+        if (items[ends.caller].is_absent[SM_BEFORE] && growth > 0)
+            s->own[ends.callee] = fmax(0, s->own[ends.callee] - items[edge].open_total / growth);
+    }
+}
+
 static void set_limits(search *s)
 {
     sm_change whole = s->growth.items[0].of[SM_TOTAL];
     s->least = fmax(LEAST_SHARE * fmax(fabs(whole.before), fabs(whole.after)), 1e-9);
+    /* Fewer samples could never pass the test, so they need not make it harder for the rest. */
+    const sm_runs *runs = s->runs;
+    s->least = fmax(s->least, FEWEST_SAMPLES * runs->at[runs->count - 1].sample_cost / runs->size[SM_AFTER]);
     double suspects = 1;
     for (uint32_t row = 1; row < s->runs->item_count; row++) {
         const sm_growth_item *item = &s->growth.items[row];
@@ -183,6 +203,29 @@ static suspect best_suspect(const search *s)
     return best;
 }
 
+/* The part of a suspect's callee that holds almost all its growth, as sharply; none if there is no such. */
+static suspect narrower_suspect(const search *s, suspect wide)
+{
+    uint32_t function = ends_of(s, wide.item).callee;
+    suspect best = suspect_self(s, function);
+    for (uint32_t edge = s->runs->function_count; edge < s->runs->item_count; edge++) {
+        if (sm_runs_edge(s->runs, edge).caller == function && sm_runs_edge(s->runs, edge).callee != function)
+            consider(s, &best, suspect_call(s, edge));
+    }
+    return best.amount >= ALMOST_ALL * wide.amount && best.fit >= ALMOST_ALL * wide.fit ? best : (suspect){0};
+}
+
+static suspect narrow(const search *s, suspect best)
+{
+    for (unsigned steps = 0; steps < MAX_NARROWING && best.reason == SM_MORE_OR_SLOWER; steps++) {
+        suspect narrower = narrower_suspect(s, best);
+        if (!narrower.item)
+            break;
+        best = narrower;
+    }
+    return best;
+}
+
 static sm_edge call_to_blame(const search *s, uint32_t item)
 {
     uint32_t best = item;
@@ -210,12 +253,15 @@ static void insert(sm_culprits *culprits, sm_culprit culprit)
 static sm_status name_culprits(search *s, sm_culprits *culprits)
 {
     set_limits(s);
+    offset_new_callers(s);
     SM_TRY(offset_dropped_calls(s));
     while (culprits->count < SM_MAX_CULPRITS) {
-        suspect best = best_suspect(s);
+        suspect best = narrow(s, best_suspect(s));
         if (!best.item)
             break;
-        insert(culprits, (sm_culprit){call_to_blame(s, best.item), best.item, best.reason, best.amount - best.doubt});
+        uint32_t hook = best.reason == SM_NEW_CALL ? sm_dispatched_call(&s->growth, best.item) : 0;
+        uint32_t item = hook ? hook : best.item;
+        insert(culprits, (sm_culprit){call_to_blame(s, item), item, best.reason, best.amount - best.doubt});
         if (best.reason == SM_SLOWER)
             sm_growth_explain_self(&s->growth, best.item, best.amount);
         else
@@ -227,11 +273,12 @@ static sm_status name_culprits(search *s, sm_culprits *culprits)
 sm_status sm_culprits_find(sm_culprits *culprits, const sm_noise *noise)
 {
     culprits->count = 0;
-    search s = {noise->runs, .kept = SM_NEW_ARRAY(double, noise->runs->function_count)};
-    sm_status status = s.kept ? sm_growth_init(&s.growth, noise) : SM_ERR_MEMORY;
+    search s = {noise->runs, .own = SM_NEW_ARRAY(double, noise->runs->function_count), .kept = SM_NEW_ARRAY(double, noise->runs->function_count)};
+    sm_status status = s.own && s.kept ? sm_growth_init(&s.growth, noise) : SM_ERR_MEMORY;
     if (!status)
         status = name_culprits(&s, culprits);
     sm_growth_fini(&s.growth);
+    free(s.own);
     free(s.kept);
     return status;
 }

@@ -111,7 +111,6 @@ static void judge_whole(const comparison *c)
         diff->sure_growth = growth_of(paced);
     else
         diff->verdict = SM_NOISE;
-    diff->sure_growth = fmin(diff->sure_growth, growth_of(plain));
 }
 
 static bool has_changed(const comparison *c, uint32_t function, sm_figure figure, double chance)

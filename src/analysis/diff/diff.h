@@ -28,7 +28,7 @@ typedef struct sm_diff {
     int64_t calls_divisor; /* for those of calls; 0 if the profile does not count them */
     sm_medians whole;    /* never normalised */
     sm_verdict verdict;  /* on the whole */
-    double sure_growth;  /* the share by which the whole grew, as far as noise does not explain it */
+    double sure_growth;  /* how much of the whole's growth, as a share, can be believed */
     sm_culprits culprits;
 } sm_diff;
 

@@ -10,6 +10,15 @@ typedef enum direction { TO_CALLERS, TO_CALLEES } direction;
 enum { MAX_STEPS = 500 };
 static const double NEGLIGIBLE = 1e-3;
 
+/* Code that ran can be missing from most sampled runs, so one that has it is proof enough. */
+static bool is_absent(const sm_runs *runs, sm_side side, uint32_t item)
+{
+    uint32_t present = 0;
+    for (uint32_t i = 0, run = runs->start[side]; i < runs->size[side]; i++, run++)
+        present += sm_runs_value(runs, run, item, SM_TOTAL) || sm_runs_value(runs, run, item, SM_CALLS);
+    return runs->is_sampled ? !present : 2 * present < runs->size[side];
+}
+
 sm_status sm_growth_init(sm_growth *growth, const sm_noise *noise)
 {
     *growth = (sm_growth){noise->runs, SM_NEW_ARRAY(sm_growth_item, noise->runs->item_count)};
@@ -19,6 +28,8 @@ sm_status sm_growth_init(sm_growth *growth, const sm_noise *noise)
         sm_growth_item *item = &growth->items[row];
         for (sm_figure figure = row < noise->runs->function_count ? SM_SELF : SM_TOTAL; figure < SM_FIGURES; figure++)
             item->of[figure] = sm_noise_change(noise, row, figure);
+        for (sm_side side = 0; side < SM_SIDES; side++)
+            item->is_absent[side] = is_absent(noise->runs, side, row);
         item->open_self = fmax(0, item->of[SM_SELF].after - item->of[SM_SELF].before);
         item->open_total = fmax(0, item->of[SM_TOTAL].after - item->of[SM_TOTAL].before);
     }

@@ -6,6 +6,7 @@
 
 typedef struct sm_growth_item {
     sm_change of[SM_FIGURES];
+    bool is_absent[SM_SIDES];
     double open_self, open_total; /* growth that is not explained; never negative */
     /* Of functions, while an explanation spreads. */
     double arrived, leaving, outlets;

@@ -25,7 +25,7 @@ static int compare_sizes(const void *left, const void *right)
 {
     const sm_usual_noise *a = left, *b = right;
     return a->size != b->size ? SM_ORDER(a->size, b->size)
-                              : SM_ORDER(a->relative_variance, b->relative_variance);
+                              : SM_ORDER(a->dispersion, b->dispersion);
 }
 
 /* Replaces each PEERS entries with one. Variances are skewed, so their upper quartile is near their mean. */
@@ -36,10 +36,10 @@ static void summarise_peers(sm_noise *noise)
         qsort(noise->usual.at, noise->usual.count, sizeof *noise->usual.at, compare_sizes);
     for (size_t group = 0; group < groups; group++) {
         const sm_usual_noise *peers = noise->usual.at + skipped + group * PEERS;
-        double variances[PEERS];
+        double dispersions[PEERS];
         for (size_t i = 0; i < PEERS; i++)
-            variances[i] = peers[i].relative_variance;
-        noise->usual.at[group] = (sm_usual_noise){peers[PEERS - 1].size, sm_quantile(variances, PEERS, 0.75)};
+            dispersions[i] = peers[i].dispersion;
+        noise->usual.at[group] = (sm_usual_noise){peers[PEERS - 1].size, sm_quantile(dispersions, PEERS, 0.75)};
     }
     noise->usual.count = groups;
 }
@@ -54,7 +54,7 @@ sm_status sm_noise_init(sm_noise *noise, const sm_runs *runs, const double *fact
             sm_spread self = side_spread(noise, side, function, SM_SELF);
             double size = fabs(self.median);
             if (self.freedom > 0 && size > 0)
-                SM_TRY(SM_VEC_PUSH(&noise->usual, (sm_usual_noise){size, self.variance / (size * size)}));
+                SM_TRY(SM_VEC_PUSH(&noise->usual, (sm_usual_noise){size, self.variance / size}));
         }
     }
     summarise_peers(noise);
@@ -78,7 +78,7 @@ static void blend_with_peers(const sm_noise *noise, sm_spread *spread)
         else
             high = middle;
     }
-    double usual = noise->usual.at[low].relative_variance * spread->median * spread->median;
+    double usual = noise->usual.at[low].dispersion * fabs(spread->median);
     double blend = (spread->freedom * spread->variance + PEERS_FREEDOM * usual) / (spread->freedom + PEERS_FREEDOM);
     /* Some functions are erratic by nature, and calm peers must not hide that. */
     spread->variance = fmax(blend, spread->variance);

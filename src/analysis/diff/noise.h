@@ -6,7 +6,8 @@
 
 /* How much costs of some size usually vary between runs. */
 typedef struct sm_usual_noise {
-    double size, relative_variance;
+    double size;
+    double dispersion; /* variance over size */
 } sm_usual_noise;
 
 /* One way to look at the runs: each one's costs are multiplied by its factor. Calls are not. */
