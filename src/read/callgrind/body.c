@@ -48,7 +48,7 @@ static sm_status give_up_tree(sm_grind_reader *r, sm_sink *sink)
     return SM_OK;
 }
 
-static inline sm_status end_block(sm_grind_reader *r, sm_sink *sink)
+static sm_status end_block(sm_grind_reader *r, sm_sink *sink)
 {
     if (!r->now.in_block)
         return SM_OK;
@@ -73,22 +73,31 @@ sm_status sm_grind_end_last_block(sm_grind_reader *r, sm_sink *sink)
     return sm_grind_forest_add(&r->forest, &r->arcs, block);
 }
 
-static inline sm_status add_to_block(sm_grind_reader *r, sm_sink *sink, const int64_t *numbers, size_t count)
+static inline sm_status begin_block(sm_grind_reader *r, sm_sink *sink, sm_grind_routine function,
+                                    int64_t line, sm_grind_costs self)
+{
+    r->now.in_block = true;
+    r->now.block_is_whole = false;
+    r->block.self = self;
+    r->block.calls.count = 0;
+    return sm_grind_routine_find(&r->routines, sink->profile, function, line, &r->block.routine);
+}
+
+static inline sm_status list_call(sm_grind_reader *r, const sm_sink *sink, sm_grind_routine callee,
+                                  int64_t count, int64_t line, sm_grind_costs total)
+{
+    uint32_t kept_line = sink->plan->lines ? sm_grind_line_number(line) : 0;
+    return SM_VEC_PUSH(&r->block.calls, (sm_grind_call){callee.name, callee.file, kept_line, count, total});
+}
+
+static sm_status add_to_block(sm_grind_reader *r, sm_sink *sink, const int64_t *numbers, size_t count)
 {
     sm_grind_context *now = &r->now;
-    if (SM_UNLIKELY(count != 1 + r->events.listed_count || now->in_call != now->in_block))
+    if (count != 1 + r->events.listed_count || now->in_call != now->in_block)
         return sm_sink_damage(sink, &sm_damage_bad_line);
     sm_grind_costs costs = {{numbers[1], count > 2 ? numbers[2] : 0}};
-    if (now->in_call) {
-        uint32_t line = sink->plan->lines ? sm_grind_line_number(numbers[0]) : 0;
-        return SM_VEC_PUSH(&r->block.calls,
-                           (sm_grind_call){now->callee.name, now->callee.file, line, now->calls, costs});
-    }
-    now->in_block = true;
-    now->block_is_whole = false;
-    r->block.self = costs;
-    r->block.calls.count = 0;
-    return sm_grind_routine_find(&r->routines, sink->profile, now->function, numbers[0], &r->block.routine);
+    return now->in_call ? list_call(r, sink, now->callee, now->calls, numbers[0], costs)
+                        : begin_block(r, sink, now->function, numbers[0], costs);
 }
 
 /* Any file's cost lines. */
@@ -97,14 +106,14 @@ static sm_status add_to_graph(sm_grind_reader *r, sm_sink *sink, const sm_grind_
                               const int64_t *numbers)
 {
     sm_grind_context *now = &r->now;
-    if (token->value < now->position_count || token->value - now->position_count > r->events.listed_count)
+    if (token->count < now->position_count || token->count - now->position_count > r->events.listed_count)
         return sm_sink_damage(sink, &sm_damage_bad_line);
     for (unsigned i = 0; i < now->position_count; i++)
         now->positions[i + 1] = (uint64_t)numbers[i] + (token->relative >> i & 1 ? now->positions[i + 1] : 0);
-    if (token->value == now->position_count && !now->in_call)
+    if (token->count == now->position_count && !now->in_call)
         return SM_OK;
     SM_TRY(sm_grind_events_load(&r->events, sink, numbers + now->position_count,
-                                token->value - now->position_count));
+                                token->count - now->position_count));
     const int64_t *costs = r->events.costs.at;
 
     bool is_xdebug = now->producer == SM_GRIND_BY_XDEBUG;
@@ -127,32 +136,29 @@ static sm_status add_to_graph(sm_grind_reader *r, sm_sink *sink, const sm_grind_
     return SM_OK;
 }
 
-static inline sm_status join_numbers(sm_grind_reader *r, sm_sink *sink, const sm_grind_token *token,
-                                     const int64_t *numbers)
+static sm_status join_numbers(sm_grind_reader *r, sm_sink *sink, const sm_grind_token *token,
+                              const int64_t *numbers)
 {
     sm_grind_context *now = &r->now;
     if (SM_UNLIKELY(!now->has_function))
         return sm_grind_in_run(r) ? sm_sink_damage(sink, &sm_damage_bad_line) : SM_OK;
     if (SM_UNLIKELY(token->huge > now->position_count))
         return sm_sink_overflow(sink);
-    sm_status status = now->builds_tree ? add_to_block(r, sink, numbers, token->value)
+    sm_status status = now->builds_tree ? add_to_block(r, sink, numbers, token->count)
                                         : add_to_graph(r, sink, token, numbers);
     if (now->in_call)
         now->in_call = now->has_called_file = now->has_called_object = false;
     return status;
 }
 
-static inline sm_status join_calls(sm_grind_reader *r, sm_sink *sink, const sm_grind_lexer *lexer,
-                                   const sm_grind_token *token)
+static sm_status join_calls(sm_grind_reader *r, sm_sink *sink, const sm_grind_token *token)
 {
     sm_grind_context *now = &r->now;
-    uint64_t calls = token->value;
-    if (SM_UNLIKELY(!token->is_decoded)) {
-        sm_slice rest = sm_grind_argument(lexer, token), word;
-        if (!sm_grind_next_word(&rest, &word) || !sm_grind_parse_number(word, &calls) || calls > INT64_MAX) {
-            calls = 0;
-            SM_TRY(sm_sink_damage(sink, &sm_damage_bad_line));
-        }
+    uint64_t calls;
+    sm_slice rest = sm_grind_argument(token), word;
+    if (!sm_grind_next_word(&rest, &word) || !sm_grind_parse_number(word, &calls) || calls > INT64_MAX) {
+        calls = 0;
+        SM_TRY(sm_sink_damage(sink, &sm_damage_bad_line));
     }
     if (SM_UNLIKELY(!now->has_callee))
         return sm_sink_fail(sink, SM_ERR_FORMAT, "expected a line \"cfn=\" that names what is called here");
@@ -167,45 +173,111 @@ static inline sm_status join_calls(sm_grind_reader *r, sm_sink *sink, const sm_g
 
 /* The join. */
 
-static inline sm_status join_function(sm_grind_reader *r, sm_sink *sink, const sm_grind_lexer *lexer,
-                                      const sm_grind_token *token)
+static inline void enter_function(sm_grind_context *now, sm_grind_routine function)
 {
-    sm_grind_context *now = &r->now;
-    if (SM_UNLIKELY(!now->is_declared))
-        SM_TRY(sm_grind_declare(r, sink));
-    SM_TRY(end_block(r, sink));
     now->has_function = true;
     now->has_callee = now->has_called_file = now->has_called_object = now->in_call = false;
-    now->function.file = now->inlined_file = now->file;
-    now->function.object = now->object;
-    return sm_grind_name(&r->functions, sink, lexer, token, &now->function.name);
+    now->function = function;
+    now->file = now->inlined_file = function.file;
 }
 
-static inline sm_status join_name(sm_grind_reader *r, sm_sink *sink, const sm_grind_lexer *lexer,
-                                  const sm_grind_token *token)
+static sm_status join_function(sm_grind_reader *r, sm_sink *sink, const sm_grind_token *token)
+{
+    sm_grind_routine function = {.file = r->now.file, .object = r->now.object};
+    if (!r->now.is_declared)
+        SM_TRY(sm_grind_declare(r, sink));
+    SM_TRY(end_block(r, sink));
+    SM_TRY(sm_grind_name(&r->functions, sink, token, &function.name));
+    enter_function(&r->now, function);
+    return SM_OK;
+}
+
+static sm_status join_line(sm_grind_reader *r, sm_sink *sink, const sm_grind_token *token,
+                           const int64_t *numbers)
 {
     sm_grind_context *now = &r->now;
     sm_string_id unused;
     switch (token->kind) {
+    case SM_GRIND_NUMBERS:
+        return join_numbers(r, sink, token, numbers);
+    case SM_GRIND_CALLS:
+        return join_calls(r, sink, token);
     case SM_GRIND_OBJECT:
-        return sm_grind_name(&r->objects, sink, lexer, token, &now->object);
+        return sm_grind_name(&r->objects, sink, token, &now->object);
+    case SM_GRIND_FILE:
+        SM_TRY(sm_grind_name(&r->files, sink, token, &now->file));
+        now->inlined_file = now->file;
+        return SM_OK;
     case SM_GRIND_INLINED_FILE:
-        return sm_grind_name(&r->files, sink, lexer, token, &now->inlined_file);
+        return sm_grind_name(&r->files, sink, token, &now->inlined_file);
+    case SM_GRIND_FUNCTION:
+        return join_function(r, sink, token);
     case SM_GRIND_CALLED_OBJECT:
         now->has_called_object = true;
-        return sm_grind_name(&r->objects, sink, lexer, token, &now->callee.object);
+        return sm_grind_name(&r->objects, sink, token, &now->callee.object);
+    case SM_GRIND_CALLED_FILE:
+        now->has_called_file = true;
+        return sm_grind_name(&r->files, sink, token, &now->callee.file);
+    case SM_GRIND_CALLED_FUNCTION:
+        now->has_callee = true;
+        return sm_grind_name(&r->functions, sink, token, &now->callee.name);
     case SM_GRIND_JUMP_FILE:
-        return sm_grind_name(&r->files, sink, lexer, token, &unused);
+        return sm_grind_name(&r->files, sink, token, &unused);
+    case SM_GRIND_JUMP_FUNCTION:
+        return sm_grind_name(&r->functions, sink, token, &unused);
+    case SM_GRIND_TEXT:
+        return sm_grind_join_text(r, sink, sm_grind_line(token));
     default:
-        return sm_grind_name(&r->functions, sink, lexer, token, &unused);
+        return SM_OK;
     }
+}
+
+static sm_status join_group_by_line(sm_grind_reader *r, sm_sink *sink, const sm_grind_token *group)
+{
+    const char *at = group->start;
+    for (uint32_t i = 0; i < group->line_count; i++, sink->place++) {
+        sm_grind_token token;
+        int64_t numbers[SM_GRIND_GROUP_NUMBERS];
+        at = sm_grind_lex_line(at, &token, numbers);
+        SM_TRY(join_line(r, sink, &token, numbers));
+    }
+    return SM_OK;
+}
+
+/* Does at once what the group's lines would do one by one, if nothing is unusual. */
+static inline sm_status join_group(sm_grind_reader *r, sm_sink *sink, const sm_grind_token *group,
+                                   const int64_t *numbers)
+{
+    sm_grind_context *now = &r->now;
+    sm_grind_routine named = {.object = now->object};
+    bool is_call = group->kind == SM_GRIND_CALL_GROUP;
+    if (SM_UNLIKELY(
+            !now->builds_tree || !now->in_block || r->events.listed_count != SM_GRIND_XDEBUG_COLUMNS ||
+            !sm_grind_known_name(&r->files, (uint64_t)numbers[SM_GRIND_AT_FILE], &named.file) ||
+            !sm_grind_known_name(&r->functions, (uint64_t)numbers[SM_GRIND_AT_FUNCTION], &named.name) ||
+            (!is_call && !sm_grind_forest_fits(&r->forest, &r->block))))
+        return join_group_by_line(r, sink, group);
+
+    sm_grind_costs costs = {{numbers[SM_GRIND_AT_COSTS], numbers[SM_GRIND_AT_COSTS + 1]}};
+    if (is_call) {
+        now->callee = named;
+        now->has_callee = true;
+        now->has_called_file = now->has_called_object = now->in_call = false;
+        sink->place += group->line_count;
+        return list_call(r, sink, named, 1, numbers[SM_GRIND_AT_LINE], costs);
+    }
+    sink->place++;
+    SM_TRY(sm_grind_forest_add(&r->forest, &r->arcs, &r->block));
+    sink->place += group->line_count - 1;
+    enter_function(now, named);
+    return begin_block(r, sink, named, numbers[SM_GRIND_AT_LINE], costs);
 }
 
 /* Only a file that was typed ends with a whole line of costs and no newline. */
 static bool is_cut_line(const sm_grind_reader *r, const sm_sink *sink, const sm_grind_lexer *lexer)
 {
     const sm_grind_token *token = lexer->tokens.at;
-    sm_slice line = sm_grind_line(lexer, token);
+    sm_slice line = sm_grind_line(token);
     if (!line.size || sm_slice_starts(line, "summary:") || sm_slice_starts(line, "totals:"))
         return false;
     return sink->stream_cut || r->now.producer != SM_GRIND_BY_OTHER || token->kind != SM_GRIND_NUMBERS;
@@ -214,34 +286,20 @@ static bool is_cut_line(const sm_grind_reader *r, const sm_sink *sink, const sm_
 static sm_status join(void *state, sm_sink *sink, void *lexed)
 {
     sm_grind_reader *r = state;
-    sm_grind_context *now = &r->now;
     const sm_grind_lexer *lexer = lexed;
     if (sink->unterminated && is_cut_line(r, sink, lexer))
         return sm_sink_cut(sink);
 
     const int64_t *numbers = lexer->numbers.at;
     const sm_grind_token *token = lexer->tokens.at, *end = token + lexer->tokens.count;
-    for (; token < end; token++, sink->place++) {
-        if (token->kind == SM_GRIND_NUMBERS) {
-            SM_TRY(join_numbers(r, sink, token, numbers));
-            numbers += token->value;
-        } else if (token->kind == SM_GRIND_CALLED_FILE) {
-            now->has_called_file = true;
-            SM_TRY(sm_grind_name(&r->files, sink, lexer, token, &now->callee.file));
-        } else if (token->kind == SM_GRIND_CALLED_FUNCTION) {
-            now->has_callee = true;
-            SM_TRY(sm_grind_name(&r->functions, sink, lexer, token, &now->callee.name));
-        } else if (token->kind == SM_GRIND_CALLS) {
-            SM_TRY(join_calls(r, sink, lexer, token));
-        } else if (token->kind == SM_GRIND_FILE) {
-            SM_TRY(sm_grind_name(&r->files, sink, lexer, token, &now->file));
-            now->inlined_file = now->file;
-        } else if (token->kind == SM_GRIND_FUNCTION) {
-            SM_TRY(join_function(r, sink, lexer, token));
-        } else if (token->kind == SM_GRIND_TEXT) {
-            SM_TRY(sm_grind_join_text(r, sink, sm_grind_line(lexer, token)));
-        } else if (token->kind != SM_GRIND_BLANK) {
-            SM_TRY(join_name(r, sink, lexer, token));
+    for (; token < end; token++) {
+        if (token->kind >= SM_GRIND_BLOCK_GROUP) {
+            SM_TRY(join_group(r, sink, token, numbers));
+            numbers += SM_GRIND_GROUP_NUMBERS;
+        } else {
+            SM_TRY(join_line(r, sink, token, numbers));
+            numbers += token->count;
+            sink->place++;
         }
     }
     return SM_OK;

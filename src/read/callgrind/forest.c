@@ -2,27 +2,47 @@
 #include "read/callgrind/forest.h"
 
 /* The nodes of one pass stay in the second-level cache. Chosen on the `top-cachegrind` benchmark. */
-enum { PASS_NODES = 4096 };
+enum { PASS_NODES = 8192 };
+
+/* The slot that holds the path's row in `merged`, or the free one where it belongs. A dictionary would keep
+ * the size of the largest pass, and so miss the cache in all the small ones. */
+static inline uint32_t *find_slot(uint32_t *slots, size_t mask, const sm_grind_node *merged,
+                                  sm_grind_path path)
+{
+    for (size_t at = sm_hash_u64(((uint64_t)path.parent << 32 | path.routine) + ((uint64_t)path.line << 18));;
+         at++) {
+        uint32_t *slot = &slots[at & mask];
+        const sm_grind_path *known = &merged[*slot].path;
+        if (!*slot ||
+            (known->parent == path.parent && known->routine == path.routine && known->line == path.line))
+            return slot;
+    }
+}
 
 /* Gives each changed node its image in `merged`, where parents come first. Row 0 is no node. */
 static sm_status merge_paths(sm_grind_forest *forest)
 {
-    size_t first = forest->unchanged_nodes;
-    SM_DICT_CLEAR(&forest->paths);
-    SM_TRY(SM_VEC_RESERVE(&forest->merged, forest->nodes.count - first + 1));
+    size_t first = forest->unchanged_nodes, changed = forest->nodes.count - first;
+    size_t mask = SIZE_MAX >> __builtin_clzll(2 * changed);
+    forest->slots.count = 0;
+    SM_TRY(SM_VEC_COVER(&forest->slots, mask + 1));
+    SM_TRY(SM_VEC_RESERVE(&forest->merged, changed + 1));
     sm_grind_node *nodes = forest->nodes.at, *merged = forest->merged.at;
     uint32_t count = 1;
-    SM_TRY(SM_DICT_INTERN(&forest->paths, &(sm_grind_path){.routine = UINT32_MAX}, &(uint32_t){0}));
     for (size_t i = forest->nodes.count; i-- > first;) {
         sm_grind_node *node = &nodes[i];
         sm_grind_path path = node->path;
-        if (path.parent)
+        uint32_t own_slot = 0, *slot = &own_slot;
+        if (path.parent) {
             path.parent = nodes[path.parent].image;
-        else
-            path.line = (uint32_t)i; /* keeps the trees apart */
-        SM_TRY(SM_DICT_INTERN(&forest->paths, &path, &node->image));
-        if (node->image == count)
-            merged[count++] = (sm_grind_node){.path = {path.parent, path.routine, node->path.line}};
+            slot = find_slot(forest->slots.at, mask, merged, path);
+        }
+        if (!*slot) {
+            *slot = node->image = count;
+            merged[count++] = (sm_grind_node){.path = path, .calls = node->calls, .self = node->self};
+            continue;
+        }
+        node->image = *slot;
         merged[node->image].calls += node->calls;
         for (size_t column = 0; column < SM_GRIND_XDEBUG_COLUMNS; column++)
             merged[node->image].self.of[column] += node->self.of[column];
@@ -47,26 +67,11 @@ static sm_status merge(sm_grind_forest *forest)
     return SM_OK;
 }
 
-/* A pass goes over no more old nodes than new ones, which bounds the work for each call. Nor is it much
- * smaller than the table that it has to clear. */
+/* A pass goes over no more old nodes than new ones, which bounds the work for each call. */
 static bool is_due(const sm_grind_forest *forest)
 {
     size_t fresh = forest->nodes.count - forest->merged_nodes;
-    return fresh >= PASS_NODES && fresh >= forest->merged_nodes - forest->unchanged_nodes &&
-           fresh >= forest->paths.index.capacity / 16;
-}
-
-bool sm_grind_forest_fits(const sm_grind_forest *forest, const sm_grind_block *block)
-{
-    if (block->calls.count > forest->roots.count)
-        return false;
-    size_t first = forest->roots.count - block->calls.count;
-    for (size_t i = 0; i < block->calls.count; i++) {
-        if (forest->roots.at[first + i].name.row != block->calls.at[i].name.row ||
-            block->calls.at[i].count != 1)
-            return false;
-    }
-    return true;
+    return fresh >= PASS_NODES && fresh >= forest->merged_nodes - forest->unchanged_nodes;
 }
 
 sm_status sm_grind_forest_add(sm_grind_forest *forest, sm_grind_arcs *arcs, const sm_grind_block *block)
@@ -181,6 +186,6 @@ void sm_grind_forest_fini(sm_grind_forest *forest)
 {
     SM_VEC_FINI(&forest->nodes);
     SM_VEC_FINI(&forest->roots);
-    SM_DICT_FINI(&forest->paths);
+    SM_VEC_FINI(&forest->slots);
     SM_VEC_FINI(&forest->merged);
 }

@@ -57,12 +57,24 @@ typedef struct sm_grind_forest {
     size_t unchanged_nodes;
     uint64_t magnitudes[SM_GRIND_XDEBUG_COLUMNS];
 
-    SM_DICT(sm_grind_path) paths; /* these two serve the pass */
+    sm_u32_vec slots; /* these two serve the pass */
     SM_VEC(sm_grind_node) merged;
 } sm_grind_forest;
 
-/* Whether the block's calls are those that returned last. */
-bool sm_grind_forest_fits(const sm_grind_forest *forest, const sm_grind_block *block);
+/* Hot. Whether the block's calls are those that returned last. */
+static inline bool sm_grind_forest_fits(const sm_grind_forest *forest, const sm_grind_block *block)
+{
+    if (block->calls.count > forest->roots.count)
+        return false;
+    size_t first = forest->roots.count - block->calls.count;
+    for (size_t i = 0; i < block->calls.count; i++) {
+        if (forest->roots.at[first + i].name.row != block->calls.at[i].name.row ||
+            block->calls.at[i].count != 1)
+            return false;
+    }
+    return true;
+}
+
 /* Adds a block that owns the last trees, one for each of its calls. There must be that many. */
 sm_status sm_grind_forest_add(sm_grind_forest *forest, sm_grind_arcs *arcs, const sm_grind_block *block);
 

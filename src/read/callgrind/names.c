@@ -34,10 +34,9 @@ static sm_status find_slot(sm_grind_ids *ids, uint64_t id, uint32_t **slot)
     return SM_OK;
 }
 
-sm_status sm_grind_name_any(sm_grind_ids *ids, sm_sink *sink, const sm_grind_lexer *lexer,
-                            const sm_grind_token *token, sm_string_id *name)
+sm_status sm_grind_name(sm_grind_ids *ids, sm_sink *sink, const sm_grind_token *token, sm_string_id *name)
 {
-    sm_slice text = sm_grind_argument(lexer, token);
+    sm_slice text = sm_grind_argument(token);
     uint64_t id;
     if (!take_id(&text, &id))
         return sm_profile_string(sink->profile, text, name);
@@ -51,7 +50,7 @@ sm_status sm_grind_name_any(sm_grind_ids *ids, sm_sink *sink, const sm_grind_lex
         return sm_sink_fail(
             sink, SM_ERR_FORMAT,
             "\"%.*s\" uses a name id that no earlier line defines; is part of the file missing?",
-            SM_SLICE_ARGS(sm_grind_line(lexer, token)));
+            SM_SLICE_ARGS(sm_grind_line(token)));
     name->row = *slot - 1;
     return SM_OK;
 }

@@ -16,20 +16,16 @@ typedef struct sm_grind_ids {
 
 void sm_grind_ids_fini(sm_grind_ids *ids);
 
-/* The general case of sm_grind_name(). */
-sm_status sm_grind_name_any(sm_grind_ids *ids, sm_sink *sink, const sm_grind_lexer *lexer,
-                            const sm_grind_token *token, sm_string_id *name);
-
 /* The name that a line gives, defines or refers to. Fails on an id that has no definition. */
-static inline sm_status sm_grind_name(sm_grind_ids *ids, sm_sink *sink, const sm_grind_lexer *lexer,
-                                      const sm_grind_token *token, sm_string_id *name)
+sm_status sm_grind_name(sm_grind_ids *ids, sm_sink *sink, const sm_grind_token *token, sm_string_id *name);
+
+/* Hot. False if the id is undefined, or takes sm_grind_name() to find. */
+static inline bool sm_grind_known_name(const sm_grind_ids *ids, uint64_t id, sm_string_id *name)
 {
-    uint32_t id = token->value;
-    if (SM_UNLIKELY(!token->is_decoded || id >= ids->strings.count || id >= SM_GRIND_DIRECT_IDS ||
-                    !ids->strings.at[id]))
-        return sm_grind_name_any(ids, sink, lexer, token, name);
+    if (id >= ids->strings.count || id >= SM_GRIND_DIRECT_IDS || !ids->strings.at[id])
+        return false;
     name->row = ids->strings.at[id] - 1;
-    return SM_OK;
+    return true;
 }
 
 /* A routine is a function as the file spells it, so `f` and `f'2` are two. */

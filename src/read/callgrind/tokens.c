@@ -1,11 +1,8 @@
-/* From lines to tokens. The quick paths are for the `top-cachegrind` benchmark, whose lines average twelve
- * bytes; whatever they decline takes the general one. */
+/* From lines to tokens. */
 #include "read/callgrind/tokens.h"
 
 #include "base/number.h"
 #include "base/scan.h"
-
-enum { QUICK_LINE_BYTES = 48, QUICK_DIGITS = 16 };
 
 bool sm_grind_next_word(sm_slice *rest, sm_slice *word)
 {
@@ -35,10 +32,10 @@ static bool is_all_digits(sm_slice word)
 static sm_grind_token lex_numbers(sm_slice line, int64_t *numbers)
 {
     sm_grind_token token = {.kind = SM_GRIND_NUMBERS};
-    for (sm_slice word; sm_grind_next_word(&line, &word); token.value++) {
+    for (sm_slice word; sm_grind_next_word(&line, &word); token.count++) {
         bool is_same = sm_slice_is(word, "*"), is_negative = sm_slice_skip(&word, "-");
-        if ((is_same || is_negative || sm_slice_skip(&word, "+")) && token.value < SM_GRIND_MAX_POSITIONS)
-            token.relative |= 1U << token.value;
+        if ((is_same || is_negative || sm_slice_skip(&word, "+")) && token.count < SM_GRIND_MAX_POSITIONS)
+            token.relative |= 1U << token.count;
         uint64_t value = 0;
         /* Cachegrind once wrote a dot for 0. */
         if (!is_same && !sm_slice_is(word, ".") && !sm_grind_parse_number(word, &value)) {
@@ -47,8 +44,8 @@ static sm_grind_token lex_numbers(sm_slice line, int64_t *numbers)
             value = UINT64_MAX;
         }
         if (value > INT64_MAX)
-            token.huge = token.value < UINT8_MAX ? (uint8_t)(token.value + 1) : UINT8_MAX;
-        numbers[token.value] = (int64_t)(is_negative ? 0 - value : value);
+            token.huge = token.count < UINT8_MAX ? (uint8_t)(token.count + 1) : UINT8_MAX;
+        numbers[token.count] = (int64_t)(is_negative ? 0 - value : value);
     }
     return token;
 }
@@ -81,98 +78,112 @@ static sm_grind_token lex_any(sm_slice line, int64_t *numbers)
     return (sm_grind_token){.kind = SM_GRIND_TEXT};
 }
 
-/* Unsigned decimals with one space between them. */
-static inline bool lex_plain_numbers(sm_slice line, int64_t *numbers, sm_grind_token *token)
+/* Every line that the driver hands over ends with a newline. */
+static sm_slice line_at(const char *start)
 {
-    if (line.size >= QUICK_LINE_BYTES)
-        return false;
-    uint64_t stops = line.size < 16 ? ~sm_scan_digits_16(line.at) : sm_scan_non_digits(line.at);
-    for (unsigned start = 0, count = 0;;) {
-        unsigned stop = sm_scan_take(&stops);
-        if (stop - start - 1 >= QUICK_DIGITS)
-            return false;
-        numbers[count++] = (int64_t)sm_scan_long_number(line.at + start, stop - start);
-        if (stop == line.size) {
-            *token = (sm_grind_token){.kind = SM_GRIND_NUMBERS, .value = count};
-            return true;
-        }
-        if (line.at[stop] != ' ')
-            return false;
-        start = stop + 1;
-    }
+    return sm_slice_between(start, rawmemchr(start, '\n'));
 }
 
-/* A line such as "fn=(12)", of which `key` is all up to the digits. */
-static inline bool lex_reference(sm_slice line, const char *key, sm_grind_kind kind, sm_grind_token *token)
+const char *sm_grind_lex_line(const char *start, sm_grind_token *token, int64_t *numbers)
 {
-    size_t key_size = strlen(key);
-    if (memcmp(line.at, key, key_size) != 0)
+    sm_slice line = line_at(start);
+    *token = lex_any(line, numbers);
+    token->start = start;
+    token->line_count = 1;
+    return sm_slice_end(line) + 1;
+}
+
+/* Groups are for the `top-cachegrind` benchmark, whose lines average nine bytes. */
+
+/* Takes "(12)", a newline and `next`, from just after the bracket. */
+__attribute__((always_inline)) static inline bool take_id(const char **at, const char *next, int64_t *id)
+{
+    unsigned digits = (unsigned)__builtin_ctzll(~sm_scan_digits_16(*at));
+    if (digits - 1 >= 8 || memcmp(*at + digits, next, strlen(next)) != 0)
         return false;
-    const char *id = line.at + key_size;
-    unsigned digits = (unsigned)__builtin_ctzll(~sm_scan_digits_16(id));
-    if (digits - 1 >= 8 || key_size + digits + 1 != line.size || id[digits] != ')')
-        return false;
-    *token = (sm_grind_token){.kind = (uint8_t)kind, .is_decoded = true, .value = sm_scan_number(id, digits)};
+    *id = sm_scan_number(*at, digits);
+    *at += digits + strlen(next);
     return true;
 }
 
-static inline bool lex_quickly(sm_slice line, int64_t *numbers, sm_grind_token *token)
+/* Takes a line of three numbers that each have up to eight digits. */
+__attribute__((always_inline)) static inline bool take_costs(const char **at, int64_t *numbers)
 {
-    if (line.at[0] == 'c') {
-        *token = (sm_grind_token){.kind = SM_GRIND_CALLS, .is_decoded = true, .value = 1};
-        return sm_scan_word(line.at) == sm_scan_word("calls=1 ") ||
-               lex_reference(line, "cfl=(", SM_GRIND_CALLED_FILE, token) ||
-               lex_reference(line, "cfn=(", SM_GRIND_CALLED_FUNCTION, token);
-    }
-    if (line.at[0] == 'f')
-        return lex_reference(line, "fl=(", SM_GRIND_FILE, token) ||
-               lex_reference(line, "fn=(", SM_GRIND_FUNCTION, token);
-    *token = (sm_grind_token){.kind = SM_GRIND_BLANK};
-    return !line.size || lex_plain_numbers(line, numbers, token);
+    const char *line = *at;
+    uint64_t stops = ~(sm_scan_digits_16(line) | sm_scan_digits_16(line + 16) << 16);
+    unsigned first = sm_scan_take(&stops), second = sm_scan_take(&stops), third = sm_scan_take(&stops);
+    if (((first - 1) | (second - first - 2) | (third - second - 2)) >= 8 || line[first] != ' ' ||
+        line[second] != ' ' || line[third] != '\n')
+        return false;
+    numbers[0] = sm_scan_number(line, first);
+    numbers[1] = sm_scan_number(line + first + 1, second - first - 1);
+    numbers[2] = sm_scan_number(line + second + 1, third - second - 1);
+    *at += third + 1;
+    return true;
+}
+
+/* Returns what follows the group, or NULL if there is none at `start`. */
+static inline const char *lex_group(const char *start, const char *end, sm_grind_token *token,
+                                    int64_t *numbers)
+{
+    bool is_call = start[0] == 'c';
+    const char *at = start + is_call + 4;
+    if (memcmp(at - 4, "fl=(", 4) != 0)
+        return NULL;
+    bool has_names = is_call ? take_id(&at, ")\ncfn=(", &numbers[SM_GRIND_AT_FILE]) &&
+                                   take_id(&at, ")\ncalls=1 0 0\n", &numbers[SM_GRIND_AT_FUNCTION])
+                             : take_id(&at, ")\nfn=(", &numbers[SM_GRIND_AT_FILE]) &&
+                                   take_id(&at, ")\n", &numbers[SM_GRIND_AT_FUNCTION]);
+    if (!has_names || !take_costs(&at, &numbers[SM_GRIND_AT_LINE]) || at > end)
+        return NULL;
+    bool has_blank = (at < end) & (*at == '\n');
+    *token = (sm_grind_token){.kind = is_call ? SM_GRIND_CALL_GROUP : SM_GRIND_BLOCK_GROUP,
+                              .line_count = 3U + is_call + has_blank,
+                              .start = start};
+    return at + has_blank;
 }
 
 sm_status sm_grind_lex(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count)
 {
     (void)plan;
     sm_grind_lexer *lexer = state;
-    lexer->lines = lines;
-    SM_TRY(sm_scan_newlines(lines, &lexer->ends));
-    size_t count = lexer->ends.count;
-    SM_TRY(SM_VEC_RESERVE(&lexer->tokens, count));
     /* A number takes at least two bytes. */
-    SM_TRY(SM_VEC_RESERVE(&lexer->numbers, lines.size / 2 + 1));
-
+    SM_TRY(SM_VEC_RESERVE(&lexer->numbers, lines.size / 2 + SM_GRIND_GROUP_NUMBERS));
     int64_t *numbers = lexer->numbers.at;
-    sm_grind_token *tokens = lexer->tokens.at;
-    const uint32_t *ends = lexer->ends.at;
-    for (size_t i = 0, start = 0; i < count; start = ends[i++] + 1) {
-        sm_slice line = {lines.at + start, ends[i] - start};
-        if (SM_UNLIKELY(!lex_quickly(line, numbers, &tokens[i])))
-            tokens[i] = lex_any(line, numbers);
-        if (tokens[i].kind == SM_GRIND_NUMBERS)
-            numbers += tokens[i].value;
+    size_t count = 0, lines_done = 0;
+    for (const char *at = lines.at, *end = sm_slice_end(lines); at < end; count++) {
+        SM_TRY(SM_VEC_RESERVE(&lexer->tokens, count + 1));
+        sm_grind_token *token = &lexer->tokens.at[count];
+        const char *next = lex_group(at, end, token, numbers);
+        if (next) {
+            numbers += SM_GRIND_GROUP_NUMBERS;
+        } else {
+            next = sm_grind_lex_line(at, token, numbers);
+            numbers += token->count;
+        }
+        lines_done += token->line_count;
+        at = next;
     }
-    *line_count = lexer->tokens.count = count;
+    lexer->tokens.count = count;
+    *line_count = lines_done;
     return SM_OK;
 }
 
 void sm_grind_lexer_fini(void *state)
 {
     sm_grind_lexer *lexer = state;
-    SM_VEC_FINI(&lexer->ends);
     SM_VEC_FINI(&lexer->tokens);
     SM_VEC_FINI(&lexer->numbers);
 }
 
-sm_slice sm_grind_line(const sm_grind_lexer *lexer, const sm_grind_token *token)
+sm_slice sm_grind_line(const sm_grind_token *token)
 {
-    size_t i = (size_t)(token - lexer->tokens.at), start = i ? lexer->ends.at[i - 1] + 1 : 0;
-    return sm_slice_trim((sm_slice){lexer->lines.at + start, lexer->ends.at[i] - start});
+    return sm_slice_trim(line_at(token->start));
 }
 
-sm_slice sm_grind_argument(const sm_grind_lexer *lexer, const sm_grind_token *token)
+sm_slice sm_grind_argument(const sm_grind_token *token)
 {
-    sm_slice rest = sm_grind_line(lexer, token), key;
+    sm_slice rest = sm_grind_line(token), key;
     sm_slice_next(&rest, '=', &key);
     return sm_slice_trim(rest);
 }

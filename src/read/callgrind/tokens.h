@@ -1,7 +1,14 @@
-/* The lexer for callgrind files: one token for each line.
+/* The lexer for callgrind files.
  *
- * It decodes what makes up nearly all of a file, which is numbers and references to names. The join reads
- * the few other lines from their text. */
+ * It decodes the numbers and sorts the other lines into kinds; the join reads those from their
+ * text. A token is one line, or one of the two groups of lines that Xdebug
+ * writes for every call, with the blank line after it if there is one:
+ *
+ *     fl=(2)         cfl=(1)
+ *     fn=(7)         cfn=(6)
+ *     12 230 64      calls=1 0 0
+ *                    13 50 32
+ */
 #ifndef SM_READ_CALLGRIND_TOKENS_H
 #define SM_READ_CALLGRIND_TOKENS_H
 
@@ -10,6 +17,15 @@
 #include "read/plan.h"
 
 enum { SM_GRIND_MAX_POSITIONS = 3 };
+
+/* The numbers of a group. */
+enum {
+    SM_GRIND_AT_FILE,
+    SM_GRIND_AT_FUNCTION,
+    SM_GRIND_AT_LINE,
+    SM_GRIND_AT_COSTS,
+    SM_GRIND_GROUP_NUMBERS = 5
+};
 
 typedef enum sm_grind_kind {
     SM_GRIND_BLANK, /* also a comment or a jump */
@@ -24,31 +40,35 @@ typedef enum sm_grind_kind {
     SM_GRIND_CALLED_FUNCTION,
     SM_GRIND_JUMP_FILE,
     SM_GRIND_JUMP_FUNCTION,
-    SM_GRIND_TEXT
+    SM_GRIND_TEXT,
+    SM_GRIND_BLOCK_GROUP,
+    SM_GRIND_CALL_GROUP
 } sm_grind_kind;
 
 typedef struct sm_grind_token {
     uint8_t kind;
-    bool is_decoded;  /* a name or a count of calls: `value` is all there is to know */
     uint8_t relative; /* numbers: bit i is set if the one in column i has a sign or is `*` */
     uint8_t huge;     /* numbers: one more than the last column, up to 255, that is beyond INT64_MAX */
-    uint32_t value;   /* a name's id, a count of calls, or how many numbers the line has */
+    uint32_t count;   /* numbers: how many there are */
+    uint32_t line_count;
+    const char *start;
 } sm_grind_token;
 
 typedef struct sm_grind_lexer {
-    sm_slice lines;
-    sm_u32_vec ends; /* of the lines */
     SM_VEC(sm_grind_token) tokens;
-    sm_i64_vec numbers; /* of all lines of numbers, in order */
+    sm_i64_vec numbers; /* of all groups and lines of numbers, in order */
 } sm_grind_lexer;
 
 sm_status sm_grind_lex(void *lexer, const sm_plan *plan, sm_slice lines, size_t *line_count);
 void sm_grind_lexer_fini(void *lexer);
 
-/* A token's line, without the space around it. */
-sm_slice sm_grind_line(const sm_grind_lexer *lexer, const sm_grind_token *token);
+/* The token for the one line at `start`. Its numbers, if any, go to `numbers`. Returns the next line. */
+const char *sm_grind_lex_line(const char *start, sm_grind_token *token, int64_t *numbers);
+
+/* A token's first line, without the space around it. */
+sm_slice sm_grind_line(const sm_grind_token *token);
 /* What follows the `=` in the line of a name or a count of calls. */
-sm_slice sm_grind_argument(const sm_grind_lexer *lexer, const sm_grind_token *token);
+sm_slice sm_grind_argument(const sm_grind_token *token);
 
 /* Takes the next word off `rest`; spaces and tabs part words. */
 bool sm_grind_next_word(sm_slice *rest, sm_slice *word);
