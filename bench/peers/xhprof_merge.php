@@ -3,6 +3,10 @@
 //
 //   php xhprof_merge.php PATH/TO/xhprof_lib.php FOLDER
 
+if (!is_file($argv[1])) {
+    fwrite(STDERR, "set XHPROF_LIB to xhprof_lib/utils/xhprof_lib.php in XHProf's source (pecl download xhprof)\n");
+    exit(1);
+}
 require $argv[1];
 
 class RunFiles

@@ -32,7 +32,8 @@ static sm_status report(sm_json_parser *parser, const sm_json_event *event)
 
 static const sm_json_rule *rule_for_key(const sm_json_level *level, const sm_slice *key)
 {
-    for (const sm_json_rule *rule = level->rules; rule && rule->types && rule->parent == level->node; rule++) {
+    for (const sm_json_rule *rule = level->rules; rule && rule->types && rule->parent == level->node;
+         rule++) {
         if (!rule->key)
             return rule;
         if (key && (!key->size || key->at[0] == rule->key[0]) && sm_slice_is(*key, rule->key))
@@ -53,7 +54,8 @@ static sm_status fail_type(sm_json_parser *parser, const sm_json_rule *first, co
     static const char *const names[] = {"an object", "an array", "a string", "a number", "a boolean", "null"};
     sm_error_set(&parser->problem, "expected %s", names[__builtin_ctz(first->types)]);
     if (event->key.size)
-        sm_error_append(&parser->problem, " for \"%.*s\"", SM_SLICE_ARGS(sm_slice_head(event->key, SHOWN_BYTES)));
+        sm_error_append(&parser->problem, " for \"%.*s\"",
+                        SM_SLICE_ARGS(sm_slice_head(event->key, SHOWN_BYTES)));
     sm_error_append(&parser->problem, ", but found %s", names[__builtin_ctz(event->type)]);
     return SM_ERR_FORMAT;
 }
@@ -96,7 +98,8 @@ static sm_status push_level(sm_json_parser *parser, int node, bool is_object)
 static sm_status open_value(sm_json_parser *parser, sm_json_type type)
 {
     if (parser->levels.count + parser->skipped_depth > SM_JSON_MAX_DEPTH)
-        return sm_fail(&parser->problem, SM_ERR_LIMIT, "the JSON is nested more than %d deep", SM_JSON_MAX_DEPTH);
+        return sm_fail(&parser->problem, SM_ERR_LIMIT, "the JSON is nested more than %d deep",
+                       SM_JSON_MAX_DEPTH);
     sm_json_event event = {.type = type, .text = SM_SLICE("")};
     SM_TRY(identify(parser, &event));
     if (event.node == SM_JSON_IGNORE) {

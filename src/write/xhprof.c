@@ -47,7 +47,8 @@ static sm_status add_field(writing *w, sm_slice key, sm_metric_id metric)
         sm_measure measure = sm_metric_measure(w->profile, metric);
         int64_t ns = sm_unit_ns(measure.unit);
         added.factor = ns > NS_PER_US ? ns / NS_PER_US : 1;
-        if (__builtin_mul_overflow(measure.divisor, ns && ns < NS_PER_US ? NS_PER_US / ns : 1, &added.divisor))
+        if (__builtin_mul_overflow(measure.divisor, ns && ns < NS_PER_US ? NS_PER_US / ns : 1,
+                                   &added.divisor))
             return sm_fail(w->job->error, SM_ERR_LIMIT, "the weights are too large to give microseconds");
     }
     return SM_VEC_PUSH(&w->fields, added);
@@ -187,7 +188,8 @@ static sm_status collect(writing *w)
     for (uint32_t edge = 0; edge < count; edge++)
         SM_TRY(collect_edge(w, edge));
     if (w->has_self_edges)
-        note(w, "xhprof_lib refuses an edge from a function to itself, so such calls go to f@1, without cost");
+        note(w,
+             "xhprof_lib refuses an edge from a function to itself, so such calls go to f@1, without cost");
     return SM_OK;
 }
 
@@ -199,8 +201,9 @@ static void note_if_invalid(const writing *w)
     const __int128_t day_us = 86400000000;
     for (size_t i = (size_t)(time - w->fields.at); i < w->values.count; i += w->fields.count) {
         if (w->values.at[i] < 0 || (__int128_t)w->values.at[i] * time->factor > day_us * time->divisor) {
-            note(w, "a time is negative or more than a day, which makes an XHProf run invalid; for many runs, "
-                    "try --mean");
+            note(w,
+                 "a time is negative or more than a day, which makes an XHProf run invalid; for many runs, "
+                 "try --mean");
             return;
         }
     }

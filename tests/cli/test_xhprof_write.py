@@ -47,10 +47,11 @@ def test_times_become_microseconds(convert):
 
 
 @pytest.mark.parametrize("form", ["xhprof", "xhprof-json"])
-@pytest.mark.parametrize("data", [FOLDED, TRACE, PERF], ids=["folded", "trace", "perf"])
-def test_what_is_written_reads_back(run, table, form, data):
+@pytest.mark.parametrize("data, metric", [(FOLDED, "samples"), (TRACE, "time"), (PERF, "period")],
+                         ids=["folded", "trace", "perf"])
+def test_what_is_written_reads_back(run, table, form, data, metric):
     written = run("convert", "--to", form, stdin=data, status=0).raw
-    before, after = rows_of(table("top", stdin=data)), rows_of(table("top", "--strict", stdin=written))
+    before, after = (rows_of(table("top", "--strict", "-m", metric, stdin=text)) for text in (data, written))
     assert after.pop("main()")[0] == 0
     assert after == before
 

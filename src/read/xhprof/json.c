@@ -107,7 +107,8 @@ static sm_status end_run(sm_xhprof_json *json)
 static sm_status add_value(sm_xhprof_run *run, const sm_json_event *event)
 {
     if (!event->key.size)
-        return sm_sink_fail(run->sink, SM_ERR_FORMAT, "expected named values, such as {\"ct\": 1, \"wt\": 20}");
+        return sm_sink_fail(run->sink, SM_ERR_FORMAT,
+                            "expected named values, such as {\"ct\": 1, \"wt\": 20}");
     /* Every edge has its keys in the same order. */
     unsigned column = (unsigned)event->index;
     if (event->index >= run->column_count || !sm_slice_equal(run->columns[column].key, event->key))
@@ -130,7 +131,8 @@ static sm_status on_value(void *context, const sm_json_event *event)
         return add_value(json->run, event);
     case SAMPLE:
         if (!sm_xhprof_is_timestamp(event->key))
-            return sm_sink_fail(json->run->sink, SM_ERR_FORMAT, "expected an object of values, but found a string");
+            return sm_sink_fail(json->run->sink, SM_ERR_FORMAT,
+                                "expected an object of values, but found a string");
         return sm_xhprof_add_sample(json->run, event->text);
     case URL:
     case SIMPLE_URL:
@@ -183,7 +185,8 @@ sm_status sm_xhprof_json_start(sm_xhprof_json *json, sm_slice head)
     bool is_xhgui = !fits(head, map_rules) && fits(head, document_rules);
     if (is_xhgui)
         SM_TRY(sm_profile_string(sink->profile, SM_SLICE("XHGui"), &sm_sink_source(sink)->producer));
-    return sm_json_parser_init(&json->parser, is_xhgui ? document_rules : map_rules, on_value, json, &sink->place);
+    return sm_json_parser_init(&json->parser, is_xhgui ? document_rules : map_rules, on_value, json,
+                               &sink->place);
 }
 
 sm_status sm_xhprof_json_feed(sm_xhprof_json *json, sm_slice bytes)
@@ -198,7 +201,8 @@ sm_status sm_xhprof_json_finish(sm_xhprof_json *json)
     bool is_cut;
     SM_TRY(sm_sink_json_finish(sink, &json->parser, &is_cut));
     if (is_cut && !json->run->ended)
-        return sm_sink_fail(sink, SM_ERR_FORMAT, "the JSON stops before the run's end; is the file cut short?");
+        return sm_sink_fail(sink, SM_ERR_FORMAT,
+                            "the JSON stops before the run's end; is the file cut short?");
     return is_cut ? sm_sink_cut(sink) : SM_OK;
 }
 

@@ -73,7 +73,8 @@ static bool take_caller(sm_slice *text, sm_slice *caller)
 static inline sm_status find_likely_node(sm_xhprof_run *run, sm_slice name, uint32_t likely, uint32_t *node)
 {
     *node = likely;
-    bool is_it = likely && sm_slice_equal(name, sm_profile_text(run->sink->profile, run->nodes.at[likely].name));
+    bool is_it =
+        likely && sm_slice_equal(name, sm_profile_text(run->sink->profile, run->nodes.at[likely].name));
     return is_it ? SM_OK : find_node(run, name, node);
 }
 
@@ -134,8 +135,8 @@ sm_status sm_xhprof_align(sm_xhprof_run *run, sm_xhprof_column *column, sm_decim
             overflows |= __builtin_mul_overflow(column->values.at[i], factor, &column->values.at[i]);
         column->places = value->places;
     }
-    overflows |=
-        __builtin_mul_overflow(value->digits, sm_power_of_ten(column->places - value->places), &value->digits);
+    overflows |= __builtin_mul_overflow(value->digits, sm_power_of_ten(column->places - value->places),
+                                        &value->digits);
     return overflows ? sm_sink_overflow(run->sink) : SM_OK;
 }
 

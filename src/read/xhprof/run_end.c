@@ -3,7 +3,10 @@
 
 #include "model/bulk.h"
 
-#define INVALID(reason) {"invalid_run", "this XHProf run " reason "; it was left out", false}
+#define INVALID(reason)                                                     \
+    {                                                                       \
+        "invalid_run", "this XHProf run " reason "; it was left out", false \
+    }
 static const sm_damage_kind no_main = INVALID("has no main()");
 static const sm_damage_kind no_time = INVALID("has neither wt nor samples for main()");
 static const sm_damage_kind negative = INVALID("has a negative time");

@@ -88,9 +88,9 @@ static inline sm_status take_string(cursor *c, sm_slice *text)
     *text = (sm_slice){c->at, size};
     c->at += size;
     if (c->at < c->end && *c->at != '"')
-        return sm_sink_fail(sink_at(c, start), SM_ERR_FORMAT,
-                            "this string is not %" PRIu64 " bytes long, as it says; was the file edited or recoded?",
-                            size);
+        return sm_sink_fail(
+            sink_at(c, start), SM_ERR_FORMAT,
+            "this string is not %" PRIu64 " bytes long, as it says; was the file edited or recoded?", size);
     SM_TRY(take(c, '"'));
     return take(c, ';');
 }
@@ -266,7 +266,8 @@ sm_status sm_xhprof_serialized_finish(sm_xhprof_serialized *parser)
     if (parser->string_size) {
         sink->place = parser->string_offset;
         return sm_sink_fail(sink, SM_ERR_FORMAT,
-                            "this string's length, %" PRIu64 ", goes past the end of the input; is the file cut short?",
+                            "this string's length, %" PRIu64
+                            ", goes past the end of the input; is the file cut short?",
                             parser->string_size);
     }
     if (parser->in_run || parser->rest.count)

@@ -40,7 +40,8 @@ static sm_status feed(void *state, sm_sink *sink, sm_slice bytes)
 {
     (void)sink;
     reader *r = state;
-    return r->is_json ? sm_xhprof_json_feed(&r->json, bytes) : sm_xhprof_serialized_feed(&r->serialized, bytes);
+    return r->is_json ? sm_xhprof_json_feed(&r->json, bytes)
+                      : sm_xhprof_serialized_feed(&r->serialized, bytes);
 }
 
 static sm_status finish(void *state, sm_sink *sink)
