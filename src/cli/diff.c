@@ -30,7 +30,8 @@ static sm_status read_limit(sm_session *session, sm_decimal *percent)
     number.size -= sm_slice_ends(number, "%");
     if (sm_parse_decimal(number, 0, SM_MAX_PLACES, percent) == SM_OK && percent->digits >= 0)
         return SM_OK;
-    return sm_fail(&session->error, SM_ERR_ARGUMENT, "--fail-above needs a percentage, such as 5 or 2.5, not '%s'", text);
+    return sm_fail(&session->error, SM_ERR_ARGUMENT,
+                   "--fail-above needs a percentage, such as 5 or 2.5, not '%s'", text);
 }
 
 static sm_status load_sides(sm_session *session, size_t earlier, sm_run_range sides[SM_SIDES])
@@ -67,8 +68,10 @@ static bool wants_picture(const sm_args *args)
     return extension && strcasecmp(extension, ".svg") == 0;
 }
 
+/* May replace the profile, so nothing that borrows from it can be used afterwards. */
 static sm_status draw(sm_session *session, const sm_diff_options *options)
 {
+    SM_TRY(sm_session_need_stacks(session));
     sm_tree trees[SM_SIDES] = {0};
     sm_flame_side sides[SM_SIDES] = {0};
     sm_status status = SM_OK;
@@ -101,7 +104,8 @@ static sm_status compare(sm_session *session, sm_diff_table *table, sm_diff *dif
     SM_TRY(sm_diff_build(diff, session->profile, session->metric, &options, &session->error));
     if (sm_args_has(&session->args, SM_OPT_FAIL_ABOVE) && sm_diff_exceeds(diff, limit))
         fail_gate(session, diff);
-    return wants_picture(&session->args) ? draw(session, &options) : sm_diff_table_print(table, diff, session);
+    return wants_picture(&session->args) ? draw(session, &options)
+                                         : sm_diff_table_print(table, diff, session);
 }
 
 static sm_status run(sm_session *session)
@@ -121,7 +125,8 @@ const sm_command sm_command_diff = {
     .examples = "stackmill diff old.xhprof new.xhprof  # what got slower, and why\n"
                 "stackmill diff main/ branch/ --fail-above 5 --format markdown  # folders of runs, in CI\n"
                 "stackmill diff old.folded new.folded --normalize -o diff.svg  # shares, as a flame graph\n",
-    .options = SM_OPTION_LIST(SM_OPT_VS, SM_OPT_METRIC, SM_OPT_NORMALIZE, SM_OPT_FAIL_ABOVE, SM_OPT_MATCH, SM_OPT_OUTPUT),
+    .options = SM_OPTION_LIST(SM_OPT_VS, SM_OPT_METRIC, SM_OPT_NORMALIZE, SM_OPT_FAIL_ABOVE, SM_OPT_MATCH,
+                              SM_OPT_OUTPUT),
     .groups = SM_OPTION_GROUPS(&sm_table_options, &sm_reshape_options, &sm_reading_options, &sm_perf_options),
     .run = run,
 };

@@ -43,7 +43,9 @@ static uint32_t main_outlet(const sm_diff_summary *s, const sm_culprit *culprit)
         int64_t grown = sm_medians_delta(diff->items[edge].of[SM_TOTAL]);
         if (ends.caller != culprit->call.callee || ends.callee == ends.caller || grown < most)
             continue;
-        if (grown > most || (best && sm_slice_compare(s->names[ends.callee], s->names[sm_runs_edge(&diff->runs, best).callee]) < 0)) {
+        if (grown > most ||
+            (best &&
+             sm_slice_compare(s->names[ends.callee], s->names[sm_runs_edge(&diff->runs, best).callee]) < 0)) {
             best = edge;
             most = grown;
         }
@@ -82,7 +84,8 @@ static void spell_reason(const sm_diff_summary *s, const sm_culprit *culprit, sm
         break;
     case SM_SLOWER:
         if (diff->calls_divisor)
-            sm_buffer_text(text, sm_unit_ns(diff->measure.unit) ? "slower each time, " : "costlier each time, ");
+            sm_buffer_text(text,
+                           sm_unit_ns(diff->measure.unit) ? "slower each time, " : "costlier each time, ");
         sm_buffer_text(text, "its own cost grew ");
         spell_medians(text, item->of[SM_SELF], &diff->measure);
         return;
@@ -163,7 +166,8 @@ void sm_diff_summary_for_people(const sm_diff_summary *summary, const sm_table_s
     spell_verdict(summary, &line);
     end_line(&line, style, false, text);
     sm_buffer_char(text, '\n');
-    const char *heading = summary->diff->verdict == SM_UNTESTED ? "Where the growth seems to begin" : "Where the growth begins";
+    const char *heading =
+        summary->diff->verdict == SM_UNTESTED ? "Where the growth seems to begin" : "Where the growth begins";
     sm_buffer_text(&line, culprits->count ? heading : "No call stands out as a culprit.");
     end_line(&line, style, culprits->count, text);
     for (size_t i = 0; i < culprits->count; i++) {
@@ -187,7 +191,8 @@ static void add_json_culprit(const sm_diff_summary *s, const sm_culprit *culprit
     sm_buffer_text(text, ", \"function\": ");
     sm_json_string(text, sm_groups_name(&diff->runs.graph.groups, culprit->call.callee));
     sm_buffer_text(text, ", \"total_delta\": ");
-    sm_buffer_quotient(text, sm_medians_delta(diff->items[culprit->item].of[SM_TOTAL]), diff->measure.divisor);
+    sm_buffer_quotient(text, sm_medians_delta(diff->items[culprit->item].of[SM_TOTAL]),
+                       diff->measure.divisor);
     sm_buffer_printf(text, ", \"kind\": \"%s\", \"reason\": ", kinds[culprit->reason]);
     sm_buffer reason = {0};
     spell_reason(s, culprit, &reason);
@@ -206,7 +211,8 @@ static void add_json_amount(const sm_diff *diff, const char *key, int64_t value,
 
 void sm_diff_summary_json(const sm_diff_summary *summary, sm_buffer *text)
 {
-    static const char *const verdicts[] = {[SM_UNTESTED] = "null", [SM_NOISE] = "\"noise\"", [SM_REAL] = "\"real\""};
+    static const char *const verdicts[] = {
+        [SM_UNTESTED] = "null", [SM_NOISE] = "\"noise\"", [SM_REAL] = "\"real\""};
     const sm_diff *diff = summary->diff;
     add_json_amount(diff, "total_before", diff->whole.before, text);
     add_json_amount(diff, "total_after", diff->whole.after, text);

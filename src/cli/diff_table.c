@@ -77,8 +77,8 @@ sm_status sm_diff_table_prepare(sm_diff_table *table, sm_session *session)
         {.field = FIELD_REAL}, {.field = FIELD_SELF_SIZE}, {.field = FIELD_TOTAL_SIZE}};
     sm_report *report = &table->functions.report;
     set_columns(table);
-    report->table = (sm_table){SM_COLUMNS(table->exact), SM_COLUMNS(table->for_people), cell, .context = table,
-                               .add_json = add_json};
+    report->table = (sm_table){SM_COLUMNS(table->exact), SM_COLUMNS(table->for_people), cell,
+                               .context = table, .add_json = add_json};
     report->order = (sm_table_order){.table = &report->table, .count = SM_COUNT(default_order)};
     for (size_t i = 0; i < SM_COUNT(default_order); i++) {
         report->order.keys[i].column = &default_order[i];

@@ -80,7 +80,8 @@ static suspect suspect_total(const search *s, uint32_t function)
     double amount = fmin(item->open_total, (total.after - total.before) * s->own[function]);
     if (s->runs->graph.calls_divisor || item->is_absent[SM_BEFORE] || !is_real_growth(s, total, amount))
         return (suspect){0};
-    return (suspect){function, SM_MORE_OR_SLOWER, amount, total.error, sharpness(total, amount) * (1 - TIE_BREAK)};
+    return (suspect){function, SM_MORE_OR_SLOWER, amount, total.error,
+                     sharpness(total, amount) * (1 - TIE_BREAK)};
 }
 
 /* The growth of an edge that comes from calls which its caller's own calls do not account for. */
@@ -88,7 +89,8 @@ static double cost_of_added_calls(const search *s, uint32_t edge)
 {
     const sm_growth_item *item = &s->growth.items[edge];
     sm_change calls = item->of[SM_CALLS], total = item->of[SM_TOTAL];
-    double added = calls.after - calls.before * call_ratio(&s->growth.items[sm_runs_edge(s->runs, edge).caller]);
+    double added =
+        calls.after - calls.before * call_ratio(&s->growth.items[sm_runs_edge(s->runs, edge).caller]);
     if (added <= 0)
         return 0;
     /* Added calls may cost more than the others, but a few of them cannot answer for any growth at all. */
@@ -129,7 +131,8 @@ static sm_status offset_dropped_calls(search *s)
         uint32_t caller = sm_runs_edge(s->runs, edge).caller;
         if (item->is_absent[SM_AFTER] && item->of[SM_TOTAL].before >= s->least)
             dropped[caller] += item->of[SM_TOTAL].before;
-        added[caller] += item->is_absent[SM_BEFORE] ? item->open_total : fmax(0, cost_of_added_calls(s, edge));
+        added[caller] +=
+            item->is_absent[SM_BEFORE] ? item->open_total : fmax(0, cost_of_added_calls(s, edge));
     }
     for (uint32_t function = 0; function < s->runs->function_count; function++) {
         double replaced = dropped[function] * (1 + GUESSED_NOISE);
@@ -182,12 +185,14 @@ static bool is_named_first(const search *s, uint32_t left, uint32_t right)
     const sm_groups *groups = &s->runs->graph.groups;
     sm_edge a = ends_of(s, left), b = ends_of(s, right);
     int order = sm_slice_compare(sm_groups_name(groups, a.callee), sm_groups_name(groups, b.callee));
-    return (order ? order : sm_slice_compare(sm_groups_name(groups, a.caller), sm_groups_name(groups, b.caller))) < 0;
+    return (order ? order
+                  : sm_slice_compare(sm_groups_name(groups, a.caller), sm_groups_name(groups, b.caller))) < 0;
 }
 
 static void consider(const search *s, suspect *best, suspect other)
 {
-    if (other.amount > 0 && (other.fit > best->fit || (other.fit == best->fit && is_named_first(s, other.item, best->item))))
+    if (other.amount > 0 &&
+        (other.fit > best->fit || (other.fit == best->fit && is_named_first(s, other.item, best->item))))
         *best = other;
 }
 
@@ -230,11 +235,13 @@ static sm_edge call_to_blame(const search *s, uint32_t item)
 {
     uint32_t best = item;
     double most = -INFINITY;
-    for (uint32_t edge = s->runs->function_count; item < s->runs->function_count && edge < s->runs->item_count; edge++) {
+    for (uint32_t edge = s->runs->function_count;
+         item < s->runs->function_count && edge < s->runs->item_count; edge++) {
         sm_edge ends = sm_runs_edge(s->runs, edge);
         sm_change total = s->growth.items[edge].of[SM_TOTAL];
         double grown = total.after - total.before;
-        if (ends.callee == item && ends.caller != item && (grown > most || (grown == most && is_named_first(s, edge, best)))) {
+        if (ends.callee == item && ends.caller != item &&
+            (grown > most || (grown == most && is_named_first(s, edge, best)))) {
             best = edge;
             most = grown;
         }
@@ -273,7 +280,8 @@ static sm_status name_culprits(search *s, sm_culprits *culprits)
 sm_status sm_culprits_find(sm_culprits *culprits, const sm_noise *noise)
 {
     culprits->count = 0;
-    search s = {noise->runs, .own = SM_NEW_ARRAY(double, noise->runs->function_count), .kept = SM_NEW_ARRAY(double, noise->runs->function_count)};
+    search s = {noise->runs, .own = SM_NEW_ARRAY(double, noise->runs->function_count),
+                .kept = SM_NEW_ARRAY(double, noise->runs->function_count)};
     sm_status status = s.own && s.kept ? sm_growth_init(&s.growth, noise) : SM_ERR_MEMORY;
     if (!status)
         status = name_culprits(&s, culprits);

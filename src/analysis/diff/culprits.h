@@ -9,12 +9,12 @@ enum { SM_MAX_CULPRITS = 10 };
 typedef enum sm_reason {
     SM_NEW_CALL,
     SM_MORE_CALLS,
-    SM_SLOWER,       /* the function's own code costs more */
+    SM_SLOWER,        /* the function's own code costs more */
     SM_MORE_OR_SLOWER /* all that it does costs more, and the profile does not count calls */
 } sm_reason;
 
 typedef struct sm_culprit {
-    sm_edge call; /* if the function is to blame whoever calls it, the call that grew most */
+    sm_edge call;  /* if the function is to blame whoever calls it, the call that grew most */
     uint32_t item; /* the edge or the function that is to blame */
     sm_reason reason;
     double blame; /* the growth that it explains, less a margin for doubt */

@@ -27,7 +27,8 @@ static int64_t whole_of(const sm_runs *runs, uint32_t run)
     return sm_runs_value(runs, run, 0, SM_TOTAL);
 }
 
-static __int128_t side_median(const comparison *c, sm_side side, uint32_t item, sm_figure figure, bool as_share)
+static __int128_t side_median(const comparison *c, sm_side side, uint32_t item, sm_figure figure,
+                              bool as_share)
 {
     const sm_runs *runs = &c->diff->runs;
     uint32_t count = runs->size[side];
@@ -46,8 +47,8 @@ static sm_status find_medians(const comparison *c, uint32_t item, sm_figure figu
     __int128_t before = side_median(c, SM_BEFORE, item, figure, as_share);
     __int128_t after = side_median(c, SM_AFTER, item, figure, as_share);
     int64_t delta;
-    if (__builtin_add_overflow(before, 0, &medians->before) || __builtin_add_overflow(after, 0, &medians->after) ||
-        __builtin_sub_overflow(after, before, &delta))
+    if (__builtin_add_overflow(before, 0, &medians->before) ||
+        __builtin_add_overflow(after, 0, &medians->after) || __builtin_sub_overflow(after, before, &delta))
         return sm_fail(error, SM_ERR_LIMIT, "the values are too large to compare exactly");
     return SM_OK;
 }
@@ -78,19 +79,23 @@ static sm_status find_all_medians(comparison *c, sm_error *error)
     SM_TRY(find_medians(c, 0, SM_TOTAL, false, &diff->whole, error));
     for (uint32_t run = 0; run < diff->runs.count; run++) {
         if (c->normalize && whole_of(&diff->runs, run) <= 0)
-            return sm_fail(error, SM_ERR_NOT_FOUND, "cannot compare shares: the total of a run is not above 0");
+            return sm_fail(error, SM_ERR_NOT_FOUND,
+                           "cannot compare shares: the total of a run is not above 0");
         c->plain_factors[run] = 1;
     }
     for (uint32_t item = 0; item < diff->runs.item_count; item++) {
         for (sm_figure figure = 0; figure < SM_FIGURES; figure++)
-            SM_TRY(find_medians(c, item, figure, c->normalize && figure != SM_CALLS, &diff->items[item].of[figure], error));
+            SM_TRY(find_medians(c, item, figure, c->normalize && figure != SM_CALLS,
+                                &diff->items[item].of[figure], error));
     }
     return SM_OK;
 }
 
 static double growth_of(sm_change change)
 {
-    return change.before != 0 ? (change.after - change.before) / fabs(change.before) : change.after > 0 ? INFINITY : 0;
+    return change.before != 0 ? (change.after - change.before) / fabs(change.before)
+           : change.after > 0 ? INFINITY
+                              : 0;
 }
 
 /* A change that drowns in the machine's moods can stand out once the runs are brought to one pace. */
@@ -102,7 +107,8 @@ static bool shows_at_common_pace(sm_change paced, int64_t delta, double chance)
 static void judge_whole(const comparison *c)
 {
     sm_diff *diff = c->diff;
-    sm_change plain = sm_noise_change(&c->plain, 0, SM_TOTAL), paced = sm_noise_change(&c->paced, 0, SM_TOTAL);
+    sm_change plain = sm_noise_change(&c->plain, 0, SM_TOTAL),
+              paced = sm_noise_change(&c->paced, 0, SM_TOTAL);
     int64_t delta = sm_medians_delta(diff->whole);
     diff->verdict = SM_REAL;
     if (sm_change_is_real(plain, WHOLE_CHANCE))
@@ -125,7 +131,8 @@ static void judge_functions(const comparison *c)
     /* Bonferroni's correction: each function has two figures, and each is looked at in two ways. */
     double chance = FUNCTIONS_CHANCE / (4.0 * c->diff->runs.function_count);
     for (uint32_t function = 1; function < c->diff->runs.function_count; function++) {
-        bool is_real = has_changed(c, function, SM_SELF, chance) || has_changed(c, function, SM_TOTAL, chance);
+        bool is_real =
+            has_changed(c, function, SM_SELF, chance) || has_changed(c, function, SM_TOTAL, chance);
         c->diff->items[function].verdict = is_real ? SM_REAL : SM_NOISE;
     }
 }
@@ -204,7 +211,8 @@ void sm_diff_fini(sm_diff *diff)
 bool sm_diff_exceeds(const sm_diff *diff, sm_decimal percent)
 {
     int64_t hundred = 100 * sm_power_of_ten(percent.places);
-    if ((__int128_t)sm_medians_delta(diff->whole) * hundred <= (__int128_t)sm_magnitude(diff->whole.before) * percent.digits)
+    if ((__int128_t)sm_medians_delta(diff->whole) * hundred <=
+        (__int128_t)sm_magnitude(diff->whole.before) * percent.digits)
         return false;
     bool has_spread = diff->runs.size[SM_BEFORE] > 1 && diff->runs.size[SM_AFTER] > 1;
     return !has_spread || diff->sure_growth > (double)percent.digits / (double)hundred;

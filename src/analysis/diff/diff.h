@@ -1,4 +1,5 @@
-/* Comparing two ranges of a profile's runs: what changed, whether it is more than noise, and where it began. */
+/* Comparing two ranges of a profile's runs: what changed, whether it is more than noise, and where it began.
+ */
 #ifndef SM_ANALYSIS_DIFF_DIFF_H
 #define SM_ANALYSIS_DIFF_DIFF_H
 
@@ -23,16 +24,17 @@ typedef struct sm_diff_item {
 
 typedef struct sm_diff {
     sm_runs runs;
-    sm_diff_item *items; /* numbered as in `runs`; item 0 is the whole */
-    sm_measure measure;  /* for the medians of costs */
+    sm_diff_item *items;   /* numbered as in `runs`; item 0 is the whole */
+    sm_measure measure;    /* for the medians of costs */
     int64_t calls_divisor; /* for those of calls; 0 if the profile does not count them */
-    sm_medians whole;    /* never normalised */
-    sm_verdict verdict;  /* on the whole */
-    double sure_growth;  /* how much of the whole's growth, as a share, can be believed */
+    sm_medians whole;      /* never normalised */
+    sm_verdict verdict;    /* on the whole */
+    double sure_growth;    /* how much of the whole's growth, as a share, can be believed */
     sm_culprits culprits;
 } sm_diff;
 
-/* Borrows from the profile, which must keep its runs apart. Call sm_diff_fini() whether or not this succeeds. */
+/* Borrows from the profile, which must keep its runs apart. Call sm_diff_fini() whether or not this succeeds.
+ */
 sm_status sm_diff_build(sm_diff *diff, const sm_profile *profile, sm_metric_id metric,
                         const sm_diff_options *options, sm_error *error);
 void sm_diff_fini(sm_diff *diff);

@@ -12,7 +12,8 @@ static bool is_old_code(const sm_growth *growth, uint32_t function)
     if (sm_slice_starts(name, "call_user_func"))
         return true;
     for (uint32_t other = 1; class.size && other < growth->runs->function_count; other++) {
-        if (!growth->items[other].is_absent[SM_BEFORE] && sm_slice_equal(class, sm_class_of(sm_groups_name(groups, other))))
+        if (!growth->items[other].is_absent[SM_BEFORE] &&
+            sm_slice_equal(class, sm_class_of(sm_groups_name(groups, other))))
             return true;
     }
     return false;
@@ -25,8 +26,10 @@ static uint32_t handed_on(const sm_growth *growth, uint32_t function)
     for (uint32_t edge = growth->runs->function_count; edge < growth->runs->item_count; edge++) {
         sm_edge ends = sm_runs_edge(growth->runs, edge);
         const sm_growth_item *call = &growth->items[edge];
-        if (ends.caller == function && ends.callee != function && growth->items[ends.callee].is_absent[SM_BEFORE] &&
-            call->open_total > HANDED_ON * from->of[SM_TOTAL].after && call->of[SM_CALLS].after <= from->of[SM_CALLS].after)
+        if (ends.caller == function && ends.callee != function &&
+            growth->items[ends.callee].is_absent[SM_BEFORE] &&
+            call->open_total > HANDED_ON * from->of[SM_TOTAL].after &&
+            call->of[SM_CALLS].after <= from->of[SM_CALLS].after)
             return edge;
     }
     return 0;

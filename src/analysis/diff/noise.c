@@ -24,8 +24,7 @@ static sm_spread side_spread(const sm_noise *noise, sm_side side, uint32_t item,
 static int compare_sizes(const void *left, const void *right)
 {
     const sm_usual_noise *a = left, *b = right;
-    return a->size != b->size ? SM_ORDER(a->size, b->size)
-                              : SM_ORDER(a->dispersion, b->dispersion);
+    return a->size != b->size ? SM_ORDER(a->size, b->size) : SM_ORDER(a->dispersion, b->dispersion);
 }
 
 /* Replaces each PEERS entries with one. Variances are skewed, so their upper quartile is near their mean. */
@@ -39,7 +38,8 @@ static void summarise_peers(sm_noise *noise)
         double dispersions[PEERS];
         for (size_t i = 0; i < PEERS; i++)
             dispersions[i] = peers[i].dispersion;
-        noise->usual.at[group] = (sm_usual_noise){peers[PEERS - 1].size, sm_quantile(dispersions, PEERS, 0.75)};
+        noise->usual.at[group] =
+            (sm_usual_noise){peers[PEERS - 1].size, sm_quantile(dispersions, PEERS, 0.75)};
     }
     noise->usual.count = groups;
 }
@@ -79,7 +79,8 @@ static void blend_with_peers(const sm_noise *noise, sm_spread *spread)
             high = middle;
     }
     double usual = noise->usual.at[low].dispersion * fabs(spread->median);
-    double blend = (spread->freedom * spread->variance + PEERS_FREEDOM * usual) / (spread->freedom + PEERS_FREEDOM);
+    double blend =
+        (spread->freedom * spread->variance + PEERS_FREEDOM * usual) / (spread->freedom + PEERS_FREEDOM);
     /* Some functions are erratic by nature, and calm peers must not hide that. */
     spread->variance = fmax(blend, spread->variance);
     spread->freedom += PEERS_FREEDOM;
@@ -111,7 +112,8 @@ sm_change sm_noise_change(const sm_noise *noise, uint32_t item, sm_figure figure
         sm_spread spread = sides[side].freedom > 0 ? sides[side] : sides[!side];
         if (figure != SM_CALLS && item && noise->usual.count)
             blend_with_peers(noise, &spread);
-        double least = figure == SM_CALLS ? 0 : least_variance(noise, side, fabs(change.before + change.after) / 2);
+        double least =
+            figure == SM_CALLS ? 0 : least_variance(noise, side, fabs(change.before + change.after) / 2);
         variance += fmax(spread.variance, least) / sides[side].weight;
         /* The counting error is known; only what exceeds it is estimated from the runs. */
         double estimated = fmax(0, spread.variance - least) / sides[side].weight;

@@ -38,7 +38,8 @@ static sm_status choose_marks(yardstick *y)
     for (uint32_t function = 1; function < y->runs->function_count; function++) {
         double before = side_median(y, SM_BEFORE, function, SM_SELF);
         double after = side_median(y, SM_AFTER, function, SM_SELF);
-        double calls = side_median(y, SM_BEFORE, function, SM_CALLS) + side_median(y, SM_AFTER, function, SM_CALLS);
+        double calls =
+            side_median(y, SM_BEFORE, function, SM_CALLS) + side_median(y, SM_AFTER, function, SM_CALLS);
         if (before > 0 && after > 0)
             SM_TRY(SM_VEC_PUSH(&y->marks, (mark){function, (before + after) / 2, calls / 2}));
     }
@@ -107,7 +108,8 @@ static void measure_runs(const yardstick *y, double *factors)
     for (uint32_t run = 0; run < y->runs->count; run++) {
         double slowness = rough_slowness(y, run);
         if (slowness > 0)
-            factors[run] = 1 / (y->runs->at[run].sample_cost > 0 ? pooled_slowness(y, run, slowness) : slowness);
+            factors[run] =
+                1 / (y->runs->at[run].sample_cost > 0 ? pooled_slowness(y, run, slowness) : slowness);
     }
     if (!y->runs->graph.calls_divisor)
         keep_broad_growth(y, factors);

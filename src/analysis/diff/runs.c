@@ -40,8 +40,8 @@ static double find_sample_cost(const sm_profile *profile, sm_metric_id metric, u
     }
     if (count && samples.row != metric.row)
         return (double)cost / (double)count;
-    /* Small round counts share a divisor by chance, and no real period is that short. */
-    enum { SHORTEST_PERIOD = 1000 };
+    /* Round counts share a divisor by chance. This many nanoseconds is sampling at 20 kHz. */
+    enum { SHORTEST_PERIOD = 50000 };
     return (double)(step >= SHORTEST_PERIOD ? step : step > 0);
 }
 

@@ -1,0 +1,56 @@
+"""Runs of a made-up shop for the tests of `diff`, with seeded noise and slow-downs to order."""
+
+import json
+import random
+from collections import Counter
+
+# caller: {callee: calls for each call of the caller}
+SHOP = {
+    "main()": {"route": 1, "render": 1, **{f"Boot::step{i}": 1 for i in range(40)}},
+    "route": {"load_cart": 1, "Hooks::run": 4},
+    "load_cart": {"query": 10},
+    "render": {"price": 20, "escape": 50},
+    "price": {"query": 1, "round": 2},
+    "query": {"escape": 2},
+}
+OWN_US = {"query": 400, "price": 300, "escape": 30, "round": 20, "Hooks::run": 50}
+
+
+def stacks(calls=None, own=None):
+    """Yields (stack, calls, self cost) of the shop, with some calls and costs replaced."""
+    graph = {caller: SHOP.get(caller, {}) | (calls or {}).get(caller, {}) for caller in SHOP | (calls or {})}
+    costs = OWN_US | (own or {})
+    pending = [(("main()",), 1)]
+    while pending:
+        stack, count = pending.pop()
+        yield stack, count, count * costs.get(stack[-1], 2000)
+        pending += [((*stack, callee), count * each) for callee, each in graph.get(stack[-1], {}).items() if each]
+
+
+def xhprof(draw, pace_spread=0.15, pace=1, **changes):
+    """The whole run's speed varies by `pace_spread`, and each stack's by 3% more."""
+    pace *= draw.lognormvariate(0, pace_spread)
+    edges = {}
+    for stack, count, cost in stacks(**changes):
+        cost = round(cost * pace * draw.gauss(1, 0.03))
+        for depth in range(1, len(stack) + 1):
+            edge = edges.setdefault("==>".join(stack[:depth][-2:]), {"ct": 0, "wt": 0})
+            edge["wt"] += cost
+            edge["ct"] += count if depth == len(stack) else 0
+    return json.dumps(edges)
+
+
+def sampled(draw, period_us=20, **changes):
+    """Folded stacks, as a sampler would find them."""
+    names, costs = zip(*((";".join(stack), cost) for stack, _, cost in stacks(**changes)))
+    found = Counter(draw.choices(names, costs, k=sum(costs) // period_us))
+    return "".join(f"{name} {count}\n" for name, count in found.items())
+
+
+def record(folder, profiler, runs, seed, **changes):
+    """Fills a new folder with runs, and returns it."""
+    folder.mkdir()
+    draw = random.Random(seed)
+    for number in range(runs):
+        (folder / f"run{number}").write_text(profiler(draw, **changes))
+    return folder

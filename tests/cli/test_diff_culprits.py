@@ -1,0 +1,91 @@
+"""`diff` finds planted slow-downs among noisy runs, and nothing where there is none."""
+
+import pytest
+from diff_runs import record, sampled, xhprof
+
+# Each costs about 5% of the shop's 115 ms: (changes, caller, function, kind).
+PLANTS = {
+    "new call": ({"calls": {"render": {"audit": 1}, "audit": {"query": 10}}, "own": {"audit": 900}},
+                 "render", "audit", "new_call"),
+    "new caller of old code": ({"calls": {"route": {"query": 13}}}, "route", "query", "new_call"),
+    "more calls": ({"calls": {"render": {"price": 28}}}, "render", "price", "more_calls"),
+    "slower": ({"own": {"price": 600}}, "render", "price", "slower"),
+    "first hook": ({"calls": {"Hooks::run": {"Hooks::legacy": 1}, "Hooks::legacy": {"glossary": 1},
+                              "glossary": {"lookup": 3}, "lookup": {"query": 1}},
+                    "own": {"Hooks::legacy": 5, "glossary": 10, "lookup": 10}},
+                   "Hooks::legacy", "glossary", "new_call"),
+}
+
+
+@pytest.fixture
+def compare(table, tmp_path):
+    def compare(profiler, runs, seed, *options, **changes):
+        return table("diff", record(tmp_path / f"before{seed}", profiler, runs, seed),
+                     record(tmp_path / f"after{seed}", profiler, runs, seed + 1000, **changes), *options)
+    return compare
+
+
+def named(answer):
+    return [(culprit["caller"], culprit["function"]) for culprit in answer["culprits"]]
+
+
+@pytest.mark.parametrize("runs", [1, 3, 6])
+@pytest.mark.parametrize("plant", PLANTS)
+def test_timed_runs(compare, plant, runs):
+    changes, caller, function, kind = PLANTS[plant]
+    for seed in range(3):
+        answer = compare(xhprof, runs, seed, **changes)
+        assert named(answer) == [(caller, function)]
+        assert answer["culprits"][0]["kind"] == kind
+
+
+@pytest.mark.parametrize("runs", [1, 5])
+@pytest.mark.parametrize("plant", PLANTS)
+def test_sampled_runs(compare, plant, runs):
+    changes, caller, function, _ = PLANTS[plant]
+    assert named(compare(sampled, runs, 0, **changes))[0] == (caller, function)
+
+
+def test_the_reason_says_where_the_time_goes(compare):
+    answer = compare(xhprof, 3, 0, **PLANTS["first hook"][0])
+    assert answer["culprits"][0]["reason"] == "new call; most goes to 12 calls of lookup"
+
+
+@pytest.mark.parametrize("profiler", [xhprof, sampled])
+def test_two_slow_downs_are_named_in_order_of_size(compare, profiler):
+    answer = compare(profiler, 5, 0, calls={"route": {"audit": 1}}, own={"audit": 4000, "price": 900})
+    assert named(answer) == [("render", "price"), ("route", "audit")]
+
+
+@pytest.mark.parametrize("profiler", [xhprof, sampled])
+def test_a_renamed_function_is_no_culprit(compare, profiler):
+    assert named(compare(profiler, 5, 0, calls={"route": {"load_cart": 0, "cart": 1}, "cart": {"query": 10}})) == []
+
+
+def test_a_slower_machine_is_no_culprit(compare):
+    answer = compare(xhprof, 5, 0, pace=2)
+    assert (answer["change"], named(answer)) == ("real", [])
+
+
+def test_most_of_a_program_can_be_the_culprit(table, tmp_path):
+    for name, times in ("before", 1), ("after", 2):
+        lines = [f"main;work;part{i} {1000 * times}\n" for i in range(20)] + ["main;a 3000\n", "main;b 3000\n"]
+        (tmp_path / name).write_text("".join(lines))
+    assert named(table("diff", tmp_path / "before", tmp_path / "after")) == [("main", "work")]
+
+
+def test_only_the_changed_function_is_real(compare):
+    rows = compare(xhprof, 8, 0, own={"round": 60})["rows"]
+    assert {row["function"] for row in rows if row["change"] == "real"} - {"price", "render", "main()"} == {"round"}
+
+
+@pytest.mark.parametrize("profiler, runs", [(xhprof, 3), (xhprof, 7), (sampled, 1), (sampled, 4)])
+def test_unchanged_code_seldom_raises_an_alarm(compare, profiler, runs):
+    answers = [compare(profiler, runs, seed) for seed in range(20)]
+    assert sum(bool(answer["culprits"]) for answer in answers) <= 2
+    assert sum(any(row["change"] == "real" for row in answer["rows"]) for answer in answers) <= 2
+
+
+def test_threads_do_not_change_the_answer(run, tmp_path):
+    sides = record(tmp_path / "a", xhprof, 6, 1), record(tmp_path / "b", xhprof, 6, 2, **PLANTS["slower"][0])
+    assert len({run("diff", *sides, "--format", "json", "-j", jobs, status=0).raw for jobs in (1, 2, 5)}) == 1
