@@ -9,7 +9,7 @@
 enum { BEFORE, AFTER, SIDES };
 
 /* Orange and blue stay apart in every common kind of colour blindness, and both can carry black text. */
-enum { SAME_COLOR = 0xebe9e6, GREW_COLOR = 0xf5821f, SHRANK_COLOR = 0x4c9be8, LEFT_OUT_COLOR = 0xd6d6d6 };
+enum { SAME_COLOR = 0xe3e1de, GREW_COLOR = 0xf5821f, SHRANK_COLOR = 0x4c9be8, LEFT_OUT_COLOR = 0xcfcfcf };
 
 /* The sides have different divisors, so widths are parts of the larger side. */
 #define WIDTH_STEPS 1e9
