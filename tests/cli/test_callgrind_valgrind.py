@@ -1,0 +1,105 @@
+"""Real files from Valgrind, and our own output, checked against callgrind_annotate."""
+
+import re
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from samples import columns
+
+PROGRAM = """\
+#include <pthread.h>
+#include <stdlib.h>
+
+static int odd(int n);
+static int even(int n) { return n ? odd(n - 1) : 1; }
+static int odd(int n) { return n ? even(n - 1) : 0; }
+static int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
+static void *work(void *n) { return fib(atoi(n)) ? n : NULL; }
+
+int main(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, work, "12");
+    pthread_join(thread, NULL);
+    return even(41) + !fib(10);
+}
+"""
+XDEBUG_PROFILE = Path(__file__).resolve().parents[1] / "fixtures" / "callgrind" / "shop.cachegrind"
+
+
+@pytest.fixture(scope="module")
+def record(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("valgrind")
+    subprocess.run(["cc", "-g", "-pthread", "-xc", "-", "-o", folder / "walk"], input=PROGRAM.encode(), check=True)
+
+    def record_with(*options):
+        subprocess.run(["valgrind", "-q", "--tool=callgrind", "--callgrind-out-file=out", *options, "./walk"],
+                       cwd=folder, check=True, capture_output=True)
+        return folder / "out"
+
+    return record_with
+
+
+def annotate(path, event, *options):
+    """callgrind_annotate's costs by function name."""
+    done = subprocess.run(
+        ["callgrind_annotate", "--threshold=100", "--auto=no", "--show-percs=no", f"--show={event}", *options, path],
+        capture_output=True, text=True, check=True)
+    assert "WARNING" not in done.stderr
+    costs = Counter()
+    for line in done.stdout.split("file:function\n")[1].splitlines():
+        if found := re.fullmatch(r" *([\d,]+) +(?:php:internal|[^:]*):(.*?)(?: \[(?:/.*|\?\?\?)\])?", line):
+            costs[found[2]] += int(found[1].replace(",", ""))
+    assert costs
+    return +costs
+
+
+def ours(table, path, column, *options):
+    costs = Counter()
+    for name, cost in columns(table("top", "--strict", *options, path), "function", column):
+        costs[name] += cost
+    return +costs
+
+
+@pytest.mark.parametrize("event, options", [
+    ("Ir", []),
+    ("Ir", ["--compress-strings=no", "--compress-pos=no", "--separate-recs=1"]),
+    ("Dw", ["--dump-instr=yes", "--collect-jumps=yes", "--cache-sim=yes"]),
+])
+def test_self_costs(run, table, record, tmp_path, event, options):
+    path = record(*options)
+    expected = annotate(path, event)
+    assert ours(table, path, "self", "-m", event, "--split-recursion") == expected
+    run("convert", path, "-o", tmp_path / "ours.callgrind", status=0)
+    assert annotate(tmp_path / "ours.callgrind", event) == expected
+
+
+@pytest.mark.parametrize("options", [
+    [], ["--separate-recs=1"], ["--dump-every-bb=5000", "--combine-dumps=yes"],
+    ["--separate-threads=yes", "--combine-dumps=yes"],
+])
+def test_recursion_counts_once(table, record, options):
+    answer = table("top", "--strict", record(*options))
+    rows = {row["function"]: row for row in answer["rows"]}
+    assert (rows["fib"]["total"], rows["fib"]["calls"]) == (rows["fib"]["self"], 465 + 177)
+    assert rows["even"]["total"] == rows["even"]["self"] + rows["odd"]["self"]
+    assert (rows["even"]["calls"], rows["odd"]["calls"]) == (21, 21)
+
+
+def test_every_thread_has_a_root(table, record):
+    path = record("--separate-threads=yes", "--combine-dumps=yes")
+    totals = [int(total) for total in re.findall(r"^totals: (\d+)", path.read_text(), re.M)]
+    assert [row["self"] for row in table("top", "--by", "label:thread", path)["rows"]] == totals
+    answer = table("tree", "--depth", 1, record())
+    assert sum(row["total"] for row in answer["rows"]) == answer["total"]
+
+
+def test_callgrind_annotate_agrees_on_converted_stacks(run, table, tmp_path):
+    path = tmp_path / "shop.callgrind"
+    run("convert", XDEBUG_PROFILE, "-o", path, status=0)
+    inclusive = annotate(path, "time_(10ns)", "--inclusive=yes")
+    expected = ours(table, XDEBUG_PROFILE, "total")
+    assert "fib'2" in inclusive
+    assert {name: inclusive[name] for name in expected} == expected
