@@ -100,7 +100,7 @@ static sm_status collect(writer *w, sm_part part)
             found.callee = found.frame;
             found.frame = &profile->frames.at[profile->stacks.at[stack.parent.row].frame.row];
         }
-        if (has_cost(w, sums, row) || (found.callee && sm_sums_value(sums, w->calls, row))) {
+        if (has_cost(w, sums, row) || (part == SM_PART_EDGES && sm_sums_value(sums, w->calls, row))) {
             w->has_addresses |= found.frame->address != 0;
             SM_TRY(SM_VEC_PUSH(&w->entries, found));
         }
@@ -125,15 +125,28 @@ static sm_status choose_columns(writer *w, sm_metric_id first)
 
 static void write_word(sm_buffer *out, sm_slice word)
 {
-    for (size_t i = 0; i < word.size; i++)
-        sm_buffer_char(out, sm_is_space(word.at[i]) ? '_' : word.at[i]);
+    size_t start = out->count;
+    sm_buffer_add(out, word);
+    for (const char *space = " \t\r\n"; *space; space++)
+        sm_buffer_replace(out, start, *space, '_');
+}
+
+static bool marks_recursion(const sm_profile *profile)
+{
+    for (size_t i = 0; i < profile->sources.count; i++) {
+        if (profile->sources.at[i].runs && !profile->sources.at[i].marks_recursion)
+            return false;
+    }
+    return true;
 }
 
 /* A unit is spelled as Xdebug does it: "time_(us)". */
 static void write_header(writer *w)
 {
-    sm_buffer_printf(w->out, "# callgrind format\nversion: 1\ncreator: stackmill\npositions: %sline\nevents:",
-                     w->has_addresses ? "instr " : "");
+    sm_buffer_text(w->out, "# callgrind format\nversion: 1\ncreator: stackmill\n");
+    if (marks_recursion(w->profile))
+        sm_buffer_text(w->out, "desc: Recursion: marked\n");
+    sm_buffer_printf(w->out, "positions: %sline\nevents:", w->has_addresses ? "instr " : "");
     for (size_t i = 0; i < w->columns.count; i++) {
         sm_measure measure = sm_metric_measure(w->profile, w->columns.at[i].metric);
         sm_buffer_char(w->out, ' ');

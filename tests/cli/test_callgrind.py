@@ -43,7 +43,8 @@ def by_name(answer):
 
 
 def metrics(table, text):
-    return [(metric["name"], metric["unit"], metric["total"]) for metric in table("info", stdin=text)["metrics"]]
+    found = table("info", stdin=text)["metrics"]
+    return [(metric["name"], metric["unit"], metric["total"]) for metric in found]
 
 
 def damage(table, text):
@@ -54,7 +55,8 @@ def test_costs_calls_files_and_modules(table):
     answer = table("top", stdin=GRAPH)
     assert by_name(answer) == GRAPH_ROWS
     assert sorted(columns(answer, "function", "file", "module")) == [
-        ("(below main)", "main.c", "/bin/app"), ("copy", "copy.c", "/lib/libc.so"), ("main", "main.c", "/bin/app")]
+        ("(below main)", "main.c", "/bin/app"), ("copy", "copy.c", "/lib/libc.so"),
+        ("main", "main.c", "/bin/app")]
     assert metrics(table, GRAPH) == [("Ir", "count", 433), ("Dr", "count", 43), ("calls", "count", 4)]
 
 
@@ -86,13 +88,15 @@ def test_derived_events_and_units(table):
     text = ("event: Sum = Ir + 10 * Dr : An estimate\nevents: Ir Dr sysTime\nevent: Twice = 2 Sum\n"
             "event: sysTime : sysTime (elapsed ms)\nfn=f\n1 3 4 5\n")
     assert metrics(table, text) == [
-        ("Ir", "count", 3), ("Dr", "count", 4), ("sysTime", "ms", 5), ("Sum", "count", 43), ("Twice", "count", 86)]
+        ("Ir", "count", 3), ("Dr", "count", 4), ("sysTime", "ms", 5),
+        ("Sum", "count", 43), ("Twice", "count", 86)]
 
 
 @pytest.mark.parametrize("text, message", [
     ("events: A\nfn=(1) f\n1 1\ncfn=(2)\n", ':4: "cfn=(2)" uses a name id'),
     ("events: A\nfl=(1) a\nfn=(1)\n", ':3: "fn=(1)" uses a name id'),
-    (XDEBUG_HEADER + "fl=(1) a\nfn=(1) f\n1 1 0\n\nfl=(1)\nfn=(1)\n1 1 0\n\nfl=(1)\nfn=(2)\n1 1 0\n", ':16: "fn=(2)"'),
+    (XDEBUG_HEADER + "fl=(1) a\nfn=(1) f\n1 1 0\n\nfl=(1)\nfn=(1)\n1 1 0\n\nfl=(1)\nfn=(2)\n1 1 0\n",
+     ':16: "fn=(2)"'),
     (XDEBUG_HEADER + "fl=(1) a\nfn=(1) f\n1 1 0\n" + XDEBUG_HEADER + "fl=(1)\n", ':16: "fl=(1)"'),
     ("events: A\nfn=f\ncalls=1 1\n1 1\n", ':3: expected a line "cfn="'),
     ("events: A A\nfn=f\n1 1\n", "twice"),

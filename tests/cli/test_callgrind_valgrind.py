@@ -32,7 +32,8 @@ XDEBUG_PROFILE = Path(__file__).resolve().parents[1] / "fixtures" / "callgrind" 
 @pytest.fixture(scope="module")
 def record(tmp_path_factory):
     folder = tmp_path_factory.mktemp("valgrind")
-    subprocess.run(["cc", "-g", "-pthread", "-xc", "-", "-o", folder / "walk"], input=PROGRAM.encode(), check=True)
+    subprocess.run(["cc", "-g", "-pthread", "-xc", "-", "-o", folder / "walk"],
+                   input=PROGRAM.encode(), check=True)
 
     def record_with(*options):
         subprocess.run(["valgrind", "-q", "--tool=callgrind", "--callgrind-out-file=out", *options, "./walk"],
@@ -45,8 +46,8 @@ def record(tmp_path_factory):
 def annotate(path, event, *options):
     """callgrind_annotate's costs by function name."""
     done = subprocess.run(
-        ["callgrind_annotate", "--threshold=100", "--auto=no", "--show-percs=no", f"--show={event}", *options, path],
-        capture_output=True, text=True, check=True)
+        ["callgrind_annotate", "--threshold=100", "--auto=no", "--show-percs=no", f"--show={event}",
+         *options, path], capture_output=True, text=True, check=True)
     assert "WARNING" not in done.stderr
     costs = Counter()
     for line in done.stdout.split("file:function\n")[1].splitlines():
@@ -80,8 +81,12 @@ def test_self_costs(run, table, record, tmp_path, event, options):
     [], ["--separate-recs=1"], ["--dump-every-bb=5000", "--combine-dumps=yes"],
     ["--separate-threads=yes", "--combine-dumps=yes"],
 ])
-def test_recursion_counts_once(table, record, options):
-    answer = table("top", "--strict", record(*options))
+@pytest.mark.parametrize("is_converted", [False, True])
+def test_recursion_counts_once(run, table, record, options, is_converted):
+    data = record(*options).read_bytes()
+    if is_converted:
+        data = run("convert", "--to", "callgrind", "-o", "-", stdin=data, status=0).raw
+    answer = table("top", "--strict", stdin=data)
     rows = {row["function"]: row for row in answer["rows"]}
     assert (rows["fib"]["total"], rows["fib"]["calls"]) == (rows["fib"]["self"], 465 + 177)
     assert rows["even"]["total"] == rows["even"]["self"] + rows["odd"]["self"]

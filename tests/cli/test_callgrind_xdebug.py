@@ -17,8 +17,8 @@ class Run:
         self.ids = {}
         self.costs = {"time": Counter(), "memory": Counter(), "calls": Counter()}
         self.total_by_line = Counter()
-        self.lines = ["", "==== NEW PROFILING FILE ====", "version: 1", "creator: xdebug 3.2.0", "positions: line",
-                      "", "events: Time_(10ns) Memory_(bytes)", ""]
+        self.lines = ["", "==== NEW PROFILING FILE ====", "version: 1", "creator: xdebug 3.2.0",
+                      "positions: line", "", "events: Time_(10ns) Memory_(bytes)", ""]
         self.call(("{main}",))
         self.call(("shutdown",))
         self.text = "\n".join([*self.lines, "summary: 1 1", "", ""])
@@ -39,7 +39,8 @@ class Run:
         time, memory = rng.randrange(10 ** rng.choice([1, 3, 8, 10])), rng.randrange(-5, 100)
         for metric, value in (("time", time), ("memory", memory), ("calls", 1)):
             self.costs[metric][stack] += value
-        self.lines += [f"fl={self.name('fl', '/a.php')}", f"fn={self.name('fn', stack[-1])}", f"1 {time} {memory}"]
+        self.lines += [f"fl={self.name('fl', '/a.php')}", f"fn={self.name('fn', stack[-1])}",
+                       f"1 {time} {memory}"]
         for callee, line, total in callees:
             self.lines += ["cfl=(1)", f"cfn={self.name('fn', callee)}", "calls=1 0 0", f"{line} {total} 0"]
             self.total_by_line[stack[-1], line] += total

@@ -71,13 +71,20 @@ sm_status sm_grind_arcs_call(sm_grind_arcs *arcs, sm_grind_place place, uint32_t
     return book(arcs, callee, -1, costs);
 }
 
-static int64_t take_unpaid(sm_grind_arcs *arcs, size_t metric, uint32_t routine)
+static int64_t unpaid_of(const sm_grind_arcs *arcs, size_t metric, uint32_t routine)
 {
-    if (metric >= arcs->unpaid.count || routine >= arcs->unpaid.at[metric].count)
-        return 0;
-    int64_t unpaid = arcs->unpaid.at[metric].at[routine];
-    arcs->unpaid.at[metric].at[routine] = 0;
-    return unpaid;
+    bool is_booked = metric < arcs->unpaid.count && routine < arcs->unpaid.at[metric].count;
+    return is_booked ? arcs->unpaid.at[metric].at[routine] : 0;
+}
+
+static sm_status add_root(sm_grind_arcs *arcs, uint32_t routine, int64_t calls)
+{
+    uint32_t row;
+    SM_TRY(row_of(arcs, SM_PART_EDGES, SM_STACK_ROOT, (sm_grind_place){.routine = routine}, &row));
+    for (uint32_t metric = 0; metric < arcs->unpaid.count; metric++)
+        SM_TRY(sm_sink_add(arcs->sink, SM_PART_EDGES, row, (sm_metric_id){metric},
+                           unpaid_of(arcs, metric, routine)));
+    return calls ? add_calls(arcs, SM_PART_EDGES, row, calls) : SM_OK;
 }
 
 static sm_status settle(sm_grind_arcs *arcs, uint32_t routine, bool is_exact)
@@ -90,17 +97,13 @@ static sm_status settle(sm_grind_arcs *arcs, uint32_t routine, bool is_exact)
         SM_TRY(row_of(arcs, SM_PART_COSTS, SM_STACK_ROOT, place, &row));
         SM_TRY(add_calls(arcs, SM_PART_COSTS, row, account.calls + root_calls));
     }
-    bool is_root = !account.has_caller || root_calls;
-    for (uint32_t metric = 0; metric < arcs->unpaid.count; metric++) {
-        int64_t unpaid = take_unpaid(arcs, metric, routine);
-        is_root |= is_exact && !metric && unpaid > 0;
-        if (!is_root)
-            continue;
-        SM_TRY(row_of(arcs, SM_PART_EDGES, SM_STACK_ROOT, place, &row));
-        SM_TRY(sm_sink_add(arcs->sink, SM_PART_EDGES, row, (sm_metric_id){metric}, unpaid));
+    bool is_root = !account.has_caller || root_calls || (is_exact && unpaid_of(arcs, 0, routine) > 0);
+    if (is_root)
+        SM_TRY(add_root(arcs, routine, root_calls));
+    for (size_t metric = 0; metric < arcs->unpaid.count; metric++) {
+        if (unpaid_of(arcs, metric, routine))
+            arcs->unpaid.at[metric].at[routine] = 0;
     }
-    if (root_calls)
-        SM_TRY(add_calls(arcs, SM_PART_EDGES, row, root_calls));
     arcs->accounts.at[routine] = (sm_grind_account){0};
     return SM_OK;
 }

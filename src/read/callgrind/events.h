@@ -27,7 +27,7 @@ typedef struct sm_grind_events {
     sm_i64_vec costs; /* by column */
 } sm_grind_events;
 
-sm_status sm_grind_events_define(sm_grind_events *events, sm_sink *sink, sm_slice definition);
+sm_status sm_grind_events_define(sm_grind_events *events, sm_sink *sink, sm_slice text);
 sm_status sm_grind_events_declare(sm_grind_events *events, sm_sink *sink, bool is_xdebug);
 /* Sets `costs` from at most `listed_count` numbers. */
 sm_status sm_grind_events_load(sm_grind_events *events, sm_sink *sink, const int64_t *numbers, size_t count);

@@ -1,7 +1,7 @@
 /* Growing, merging and handing over the trees of calls. */
 #include "read/callgrind/forest.h"
 
-/* The nodes of one pass stay in the second-level cache. Chosen on the `top-cachegrind` benchmark. */
+/* A pass of this size stays in the second-level cache. */
 enum { PASS_NODES = 8192 };
 
 /* The slot that holds the path's row in `merged`, or the free one where it belongs. A dictionary would keep

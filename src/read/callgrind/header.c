@@ -39,7 +39,8 @@ sm_status sm_grind_end_run(sm_grind_reader *r, sm_sink *sink)
     SM_TRY(sm_grind_end_last_block(r, sink));
     SM_TRY(now->builds_tree ? sm_grind_forest_to_samples(&r->forest, &r->arcs) : settle(r));
     /* Valgrind marks all recursion or, with --separate-recs=1, none. */
-    r->lacks_levels |= !now->builds_tree && now->producer != SM_GRIND_BY_STACKMILL && !r->routines.has_levels;
+    bool is_marked = now->producer == SM_GRIND_BY_STACKMILL ? now->says_marked : r->routines.has_levels;
+    r->lacks_levels |= !now->builds_tree && !is_marked;
 
     *now = (sm_grind_context){0};
     r->arcs.labels = SM_NO_LABELS;
@@ -136,6 +137,13 @@ static sm_status read_command(sm_grind_reader *r, sm_sink *sink, sm_slice value)
     return sink->profile->run_count > sm_grind_in_run(r) ? SM_OK : sm_sink_property(sink, "command", value);
 }
 
+static sm_status read_description(sm_grind_reader *r, sm_sink *sink, sm_slice value)
+{
+    (void)sink;
+    r->now.says_marked |= sm_slice_is(value, "Recursion: marked");
+    return SM_OK;
+}
+
 static sm_status read_summary(sm_grind_reader *r, sm_sink *sink, sm_slice value)
 {
     (void)sink;
@@ -178,7 +186,8 @@ sm_status sm_grind_join_text(sm_grind_reader *r, sm_sink *sink, sm_slice line)
         sm_status (*read)(sm_grind_reader *r, sm_sink *sink, sm_slice value);
     } headers[] = {{"version:", read_version}, {"creator:", read_creator},     {"events:", read_events},
                    {"event:", read_event},     {"positions:", read_positions}, {"thread:", read_thread},
-                   {"cmd:", read_command},     {"summary:", read_summary},     {"totals:", read_totals}};
+                   {"cmd:", read_command},     {"summary:", read_summary},     {"totals:", read_totals},
+                   {"desc:", read_description}};
     r->now.in_call = false;
     for (size_t i = 0; i < SM_COUNT(headers); i++) {
         if (sm_slice_skip(&line, headers[i].key))

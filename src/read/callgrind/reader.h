@@ -17,6 +17,7 @@ typedef struct sm_grind_context {
     sm_grind_producer producer;
     bool is_declared; /* the columns are those of the latest header */
     bool is_closed;   /* the line with which the producer ends has come */
+    bool says_marked; /* our own writer vouches for the levels */
     bool builds_tree;
     bool in_block; /* the block has its own cost, and awaits its end */
     bool block_is_whole;

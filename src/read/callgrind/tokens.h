@@ -59,8 +59,8 @@ typedef struct sm_grind_lexer {
     sm_i64_vec numbers; /* of all groups and lines of numbers, in order */
 } sm_grind_lexer;
 
-sm_status sm_grind_lex(void *lexer, const sm_plan *plan, sm_slice lines, size_t *line_count);
-void sm_grind_lexer_fini(void *lexer);
+sm_status sm_grind_lex(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count);
+void sm_grind_lexer_fini(void *state);
 
 /* The token for the one line at `start`. Its numbers, if any, go to `numbers`. Returns the next line. */
 const char *sm_grind_lex_line(const char *start, sm_grind_token *token, int64_t *numbers);
