@@ -1,6 +1,8 @@
 /* Replacing a profile's sums. */
 #include "model/rewrite.h"
 
+#include "model/import.h"
+
 void sm_rewrite_init(sm_rewrite *rewrite, sm_profile *profile)
 {
     rewrite->profile = profile;
@@ -36,6 +38,40 @@ sm_status sm_profile_node(sm_profile *profile, sm_frame_id frame, sm_frame_id *n
     return sm_profile_frame(
         profile, &(sm_frame){.function = sm_profile_identity(profile, row->function), .level = row->level},
         node);
+}
+
+typedef struct replacer {
+    sm_frame_replacer *replace;
+    void *context;
+} replacer;
+
+static sm_status call_replacer(sm_importer *importer, sm_frame_id frame, sm_u32_vec *frames)
+{
+    const replacer *r = importer->context;
+    return r->replace(r->context, importer->to, frame, frames);
+}
+
+static sm_status replace_in_sums(sm_rewrite *rewrite, sm_importer *importer)
+{
+    for (sm_part part = 0; part < SM_PART_COUNT; part++) {
+        for (uint32_t row = 0; row < rewrite->old[part].keys.count; row++) {
+            sm_sum_key key = rewrite->old[part].keys.at[row];
+            SM_TRY(sm_import_stack(importer, &key.stack));
+            SM_TRY(sm_rewrite_carry(rewrite, part, row, part, key, SM_CARRY_ALL));
+        }
+    }
+    return SM_OK;
+}
+
+sm_status sm_profile_replace_frames(sm_profile *profile, sm_frame_replacer *replace, void *context)
+{
+    sm_importer importer = {profile, profile, call_replacer, .context = &(replacer){replace, context}};
+    sm_rewrite rewrite;
+    sm_rewrite_init(&rewrite, profile);
+    sm_status status = replace_in_sums(&rewrite, &importer);
+    sm_rewrite_fini(&rewrite);
+    sm_importer_fini(&importer);
+    return status;
 }
 
 sm_status sm_profile_collapse(sm_profile *profile, bool keep_labels, bool keep_runs)

@@ -48,6 +48,14 @@ static inline sm_frame_id sm_profile_caller(const sm_profile *profile, sm_stack_
 /* The frame of the same function and level, at no particular place: a node of the call graph. */
 sm_status sm_profile_node(sm_profile *profile, sm_frame_id frame, sm_frame_id *node);
 
+/* Pushes on `frames` the rows of the frames that replace `frame`, outermost first: at least one, and just one
+ * if the profile has edge data. Called once for each frame in use. It may intern. */
+typedef sm_status sm_frame_replacer(void *context, sm_profile *profile, sm_frame_id frame,
+                                    sm_u32_vec *frames);
+
+/* For names that are known only late, such as symbols. */
+sm_status sm_profile_replace_frames(sm_profile *profile, sm_frame_replacer *replace, void *context);
+
 /* Adds up the rows that differ only in what is not kept. */
 sm_status sm_profile_collapse(sm_profile *profile, bool keep_labels, bool keep_runs);
 
