@@ -123,7 +123,7 @@ sm_status sm_diff_table_print(sm_diff_table *table, const sm_diff *diff, sm_sess
         sm_diff_summary_for_people(&table->summary, &report->style, &session->output.text);
     else
         report->table.measure = &table->measure;
-    return sm_report_print(report, session);
+    return for_people && !report->rows.count ? session->output.text.status : sm_report_print(report, session);
 }
 
 void sm_diff_table_fini(sm_diff_table *table)

@@ -24,7 +24,8 @@ def stacks(calls=None, own=None):
     while pending:
         stack, count = pending.pop()
         yield stack, count, count * costs.get(stack[-1], 2000)
-        pending += [((*stack, callee), count * each) for callee, each in graph.get(stack[-1], {}).items() if each]
+        callees = graph.get(stack[-1], {}).items()
+        pending += [((*stack, callee), count * each) for callee, each in callees if each]
 
 
 def xhprof(draw, pace_spread=0.15, pace=1, **changes):

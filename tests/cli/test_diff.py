@@ -44,8 +44,8 @@ def test_single_timed_runs_have_calls_and_no_verdict(table, files):
     answer = table("diff", *files(edges(a=(2, 100)), edges(a=(5, 250))))
     assert figures(by_name(answer)["a"], "calls") == (2, 5, 3)
     assert (answer["change"], by_name(answer)["a"]["change"]) == (None, None)
-    assert answer["culprits"] == [{"caller": "main()", "function": "a", "total_delta": 150, "kind": "more_calls",
-                                   "reason": "called more often, 2 → 5 times"}]
+    assert answer["culprits"] == [{"caller": "main()", "function": "a", "total_delta": 150,
+                                   "kind": "more_calls", "reason": "called more often, 2 → 5 times"}]
 
 
 def test_a_side_is_the_median_of_its_runs(table, files):
@@ -93,7 +93,8 @@ def test_sort_match_and_rows(table, files):
 
 
 def test_for_people(run, files):
-    assert run("diff", *files(edges(a=(1, 990), b=(1, 1000)), edges(a=(1, 1490), b=(1, 1000))), status=0).lines == [
+    sides = files(edges(a=(1, 990), b=(1, 1000)), edges(a=(1, 1490), b=(1, 1000)))
+    assert run("diff", *sides, status=0).lines == [
         "Total wt: 2.00 ms → 2.50 ms, +500 µs (+25.0%)",
         "One run a side cannot tell a change from noise; give several, with --vs.",
         "",

@@ -59,7 +59,8 @@ def test_two_slow_downs_are_named_in_order_of_size(compare, profiler):
 
 @pytest.mark.parametrize("profiler", [xhprof, sampled])
 def test_a_renamed_function_is_no_culprit(compare, profiler):
-    assert named(compare(profiler, 5, 0, calls={"route": {"load_cart": 0, "cart": 1}, "cart": {"query": 10}})) == []
+    calls = {"route": {"load_cart": 0, "cart": 1}, "cart": {"query": 10}}
+    assert named(compare(profiler, 5, 0, calls=calls)) == []
 
 
 def test_a_slower_machine_is_no_culprit(compare):
@@ -69,14 +70,15 @@ def test_a_slower_machine_is_no_culprit(compare):
 
 def test_most_of_a_program_can_be_the_culprit(table, tmp_path):
     for name, times in ("before", 1), ("after", 2):
-        lines = [f"main;work;part{i} {1000 * times}\n" for i in range(20)] + ["main;a 3000\n", "main;b 3000\n"]
+        lines = [f"main;work;part{i} {1000 * times}\n" for i in range(20)] + ["main;a 3000\nmain;b 3000\n"]
         (tmp_path / name).write_text("".join(lines))
     assert named(table("diff", tmp_path / "before", tmp_path / "after")) == [("main", "work")]
 
 
 def test_only_the_changed_function_is_real(compare):
     rows = compare(xhprof, 8, 0, own={"round": 60})["rows"]
-    assert {row["function"] for row in rows if row["change"] == "real"} - {"price", "render", "main()"} == {"round"}
+    real = {row["function"] for row in rows if row["change"] == "real"}
+    assert real - {"price", "render", "main()"} == {"round"}
 
 
 @pytest.mark.parametrize("profiler, runs", [(xhprof, 3), (xhprof, 7), (sampled, 1), (sampled, 4)])

@@ -84,7 +84,7 @@ static sm_status find_all_medians(comparison *c, sm_error *error)
         c->plain_factors[run] = 1;
     }
     for (uint32_t item = 0; item < diff->runs.item_count; item++) {
-        for (sm_figure figure = 0; figure < SM_FIGURES; figure++)
+        for (sm_figure figure = sm_runs_first_figure(&diff->runs, item); figure < SM_FIGURES; figure++)
             SM_TRY(find_medians(c, item, figure, c->normalize && figure != SM_CALLS,
                                 &diff->items[item].of[figure], error));
     }
@@ -171,9 +171,7 @@ static sm_status compare(comparison *c, const sm_profile *profile, sm_metric_id 
     const sm_runs *runs = &c->diff->runs;
     c->diff->items = SM_NEW_ARRAY(sm_diff_item, runs->item_count);
     c->scratch = SM_NEW_ARRAY(__int128_t, runs->count);
-    c->plain_factors = SM_NEW_ARRAY(double, runs->count);
-    c->paced_factors = SM_NEW_ARRAY(double, runs->count);
-    if (!c->diff->items || !c->scratch || !c->plain_factors || !c->paced_factors)
+    if (!c->diff->items || !c->scratch)
         return SM_ERR_MEMORY;
     SM_TRY(choose_scale(c, profile, metric, error));
     SM_TRY(find_all_medians(c, error));
@@ -191,13 +189,16 @@ sm_status sm_diff_build(sm_diff *diff, const sm_profile *profile, sm_metric_id m
                            side == SM_BEFORE ? "earlier" : "later");
     }
     SM_TRY(sm_runs_build(&diff->runs, profile, metric, options->sides));
-    comparison c = {.diff = diff, .normalize = options->normalize};
+    double *factors = SM_NEW_ARRAY(double, 2 * (size_t)diff->runs.count);
+    if (!factors)
+        return SM_ERR_MEMORY;
+    comparison c = {diff, options->normalize, .plain_factors = factors,
+                    .paced_factors = factors + diff->runs.count};
     sm_status status = compare(&c, profile, metric, error);
     sm_noise_fini(&c.plain);
     sm_noise_fini(&c.paced);
     free(c.scratch);
-    free(c.plain_factors);
-    free(c.paced_factors);
+    free(factors);
     return status;
 }
 

@@ -26,8 +26,7 @@ sm_status sm_growth_init(sm_growth *growth, const sm_noise *noise)
         return SM_ERR_MEMORY;
     for (uint32_t row = 0; row < noise->runs->item_count; row++) {
         sm_growth_item *item = &growth->items[row];
-        for (sm_figure figure = row < noise->runs->function_count ? SM_SELF : SM_TOTAL; figure < SM_FIGURES;
-             figure++)
+        for (sm_figure figure = sm_runs_first_figure(noise->runs, row); figure < SM_FIGURES; figure++)
             item->of[figure] = sm_noise_change(noise, row, figure);
         for (sm_side side = 0; side < SM_SIDES; side++)
             item->is_absent[side] = is_absent(noise->runs, side, row);

@@ -44,6 +44,12 @@ static inline int64_t sm_runs_value(const sm_runs *runs, uint32_t run, uint32_t 
     return figure == SM_SELF ? cost->self : figure == SM_TOTAL ? cost->total : cost->calls;
 }
 
+/* An edge has no self cost. */
+static inline sm_figure sm_runs_first_figure(const sm_runs *runs, uint32_t item)
+{
+    return item < runs->function_count ? SM_SELF : SM_TOTAL;
+}
+
 static inline sm_edge sm_runs_edge(const sm_runs *runs, uint32_t item)
 {
     return runs->edges.at[item - runs->function_count];
