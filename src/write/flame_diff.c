@@ -170,9 +170,12 @@ static void color_boxes(graph *g)
         double weight = delta == 0 ? 0 : delta / largest * delta / larger_size(g, box->key);
         /* The curve is steep at first, so that a twentieth shows. */
         double strength = weight >= 1 ? 1 : 1.15 * weight / (weight + 0.15);
-        box->color = blend(SAME_COLOR, delta > 0 ? GREW_COLOR : SHRANK_COLOR, strength);
         box->is_outlined = (size(g, BEFORE, box->key) == 0 || size(g, AFTER, box->key) == 0) &&
                            (double)box->width * step_px >= MIN_OUTLINED_PX;
+        /* Only its colour tells a new frame from a removed one. */
+        if (box->is_outlined && delta != 0)
+            strength = fmax(strength, 0.4);
+        box->color = blend(SAME_COLOR, delta > 0 ? GREW_COLOR : SHRANK_COLOR, strength);
     }
 }
 

@@ -59,6 +59,11 @@ def test_new_and_removed_frames_differ_by_more_than_colour(draw):
         "old", "check"]
 
 
+def test_small_new_and_removed_frames_can_be_told_apart_beside_a_large_change(draw):
+    picture = draw("big 100\nold 10\n", "big 1000\nnew 10\n")
+    assert warmth(picture["new"]) > 50 and warmth(picture["old"]) < -50
+
+
 def test_sides_with_different_numbers_of_runs_show_their_means(draw):
     picture = draw(["f 10\n", "f 11\n", "f 11\n"], ["f 20\n", "f 21\n"])
     assert picture["f"].title == "f (10.67 → 20.5 samples, +9.83, +92.2%; self +9.83)"
