@@ -40,7 +40,8 @@ def test_recursion_counts_once(table, encode):
 @pytest.mark.parametrize("seed", range(4))
 def test_random_graphs_in_any_chunks(table, encode, seed):
     rng = random.Random(seed)
-    names = ["main()", "A\\b::c", "größe", 'say";}', "a->b", "C@anonymous::m", "{closure}", "f", "f@1", "@", "7"]
+    names = ["main()", "A\\b::c", "größe", 'say";}', "a->b", "C@anonymous::m", "{closure}", "f", "f@1", "@",
+             "7"]
     run = {f"{caller}==>{callee}": {"ct": rng.randint(1, 9), "wt": rng.randrange(10**rng.randint(1, 10)),
                                     "mu": rng.randint(-10**15, 10**15)}
            for i, caller in enumerate(names) for callee in names[i + 1:] if i == 0 or rng.random() < 0.5}
@@ -53,18 +54,21 @@ def test_random_graphs_in_any_chunks(table, encode, seed):
 
 @every_syntax
 def test_fractions_are_exact(table, encode):
-    first = {"main()==>f": {"ct": 1, "wt": 7}, "main()==>g": {"ct": 0.5, "wt": 0.1}, "main()": {"ct": 1, "wt": 9.25}}
+    first = {"main()==>f": {"ct": 1, "wt": 7}, "main()==>g": {"ct": 0.5, "wt": 0.1},
+             "main()": {"ct": 1, "wt": 9.25}}
     second = {"main()==>g": {"ct": 1, "wt": 2e-06}, "main()": {"ct": 1, "wt": 1}}
-    assert rows_of(table("top", stdin=encode(first) + encode(second) + encode({"main()": {"ct": 1, "wt": 2}}))) == {
+    assert rows_of(table("top",
+                         stdin=encode(first) + encode(second) + encode({"main()": {"ct": 1, "wt": 2}}))) == {
         "main()": (5.149998, 12.25, 3), "f": (7, 7, 1), "g": (0.100002, 0.100002, 1.5)}
 
 
 @every_syntax
 def test_metrics_and_their_units(table, encode):
-    values = {"mem.na": 3, "ct": 1, "pmu": 6, "mem.aa": 64, "cpu": 8, "wt": 9, "mu": None}
+    values = {"mem.na": 3, "ct": 1, "pmu": 6, "mem.aa": 64, "cpu": 8, "wt": 9}
     metrics = table("info", stdin=encode({"main()": values}))["metrics"]
-    assert [(m["name"], m["unit"], m["total"]) for m in metrics if m["total"]] == [
-        ("wt", "us", 9), ("cpu", "us", 8), ("pmu", "bytes", 6), ("calls", "count", 1), ("mem.aa", "bytes", 64),
+    assert [(m["name"], m["unit"], m["total"]) for m in metrics] == [
+        ("wt", "us", 9), ("cpu", "us", 8), ("pmu", "bytes", 6), ("calls", "count", 1),
+        ("mem.aa", "bytes", 64),
         ("mem.na", "count", 3)]
 
 
@@ -74,7 +78,8 @@ def test_many_roots_and_self_edges_are_valid(table, encode):
            "get==>abs": {"ct": 5, "wt": 5}, "main()": {"ct": 1, "wt": 1}}
     answer = table("top", "--strict", stdin=encode(run))
     assert answer["total"] == 91
-    assert rows_of(answer) == {"profile": (30, 30, 1), "get": (55, 60, 5), "abs": (5, 5, 5), "main()": (1, 1, 1)}
+    assert rows_of(answer) == {"profile": (30, 30, 1), "get": (55, 60, 5), "abs": (5, 5, 5),
+                               "main()": (1, 1, 1)}
 
 
 @every_syntax
@@ -121,7 +126,8 @@ def test_an_invalid_line_is_named_by_its_offset(run, table):
 
 def test_xhgui_labels(table):
     small = {"main()": {"ct": 1, "wt": 7, "mu": 0}}
-    data = xhgui_line(RUN, "/cart?id=1") + xhgui_line(small, "/cart?id=2") + xhgui_line(small, "/", 1700000009)
+    data = xhgui_line(RUN, "/cart?id=1") + xhgui_line(small, "/cart?id=2") + xhgui_line(small, "/",
+                                                                                        1700000009)
 
     def pages(key):
         rows = rows_of(table("top", "--root-label", key, stdin=data))
@@ -132,7 +138,8 @@ def test_xhgui_labels(table):
     assert sorted(pages("time").values()) == [7, 107]
 
 
-@pytest.mark.parametrize("command", [["info"], ["top", "--root-label", "url"], ["convert", "--to", "callgrind"]])
+@pytest.mark.parametrize("command",
+                         [["info"], ["top", "--root-label", "url"], ["convert", "--to", "callgrind"]])
 def test_xhgui_secrets_are_never_kept(run, command):
     result = run(*command, stdin=xhgui_line(RUN), status=0)
     assert result.stdout and "hunter2" not in result.stdout + result.stderr
@@ -169,6 +176,10 @@ def test_a_run_cut_anywhere_is_an_error(run, encode):
     (b'a:1:{s:4:"name";s:3:"Ann";}', "offset 16: expected an array of values"),
     (b'a:1:{s:4:"a==>";a:0:{}}', "offset 5: a function has no name"),
     (b'{"main()": {"ct": 1, "wt": "5"}}', 'offset 30: expected a number for "wt", but found a string'),
+    (b'a:1:{s:6:"main()";a:1:{s:2:"wt";N;}}', "offset 32: expected a number"),
+    (b'{"main()": {"wt": null}}', "offset 22: the value is not a finite number"),
+    (b'{"main()": {"wt": NaN}}', "offset 16: what follows is not JSON"),
+    (b'{"main()": {"wt": 1}, "f": null}', "offset 31: expected an object of values"),
     (b'{"main()": {"ct": 1 "wt": 5}}', "offset 19: what follows is not JSON"),
     (b'{"main()": {"ct": 1, "wt": 5}, "f": [1]}', "offset 38: expected named values"),
     (to_json({"main()": {"wt": 1, "mu": 2**62}, "f": {"mu": 2**62}}), "offset 0: the values overflow"),

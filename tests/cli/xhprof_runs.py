@@ -20,8 +20,6 @@ def serialize(value):
         return b"a:%d:{%s}" % (len(value), b"".join(serialize(k) + serialize(v) for k, v in value.items()))
     if isinstance(value, str):
         return b's:%d:"%s";' % (len(value.encode()), value.encode())
-    if value is None:
-        return b"N;"
     return f"{'d' if isinstance(value, float) else 'i'}:{value};".encode()
 
 

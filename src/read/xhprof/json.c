@@ -3,7 +3,7 @@
  *     {"profile": MAP, "meta": {"url": "/a?b=1", "request_ts": {"sec": 1700000000}, "env": {...}, ...}}
  *
  * Only what the rules name is ever looked at, which keeps the secrets in `env` and `SERVER` out.
- * PHP writes an empty map as []. */
+ * PHP writes an empty map as []. The rules let null in so that it is refused, not skipped. */
 #include "read/xhprof/json.h"
 
 #include "read/json_sink.h"
@@ -31,8 +31,8 @@ static const char *const label_keys[SM_XHPROF_LABELS] = {"url", "simple_url", "d
 static const sm_json_rule map_rules[] = {
     {SM_JSON_TOP, NULL, SM_JSON_OBJECT | SM_JSON_ARRAY, MAP},
     {MAP, NULL, SM_JSON_OBJECT | SM_JSON_ARRAY, EDGE},
-    {MAP, NULL, SM_JSON_STRING, SAMPLE},
-    {EDGE, NULL, SM_JSON_NUMBER, VALUE},
+    {MAP, NULL, SM_JSON_STRING | SM_JSON_NULL, SAMPLE},
+    {EDGE, NULL, SM_JSON_NUMBER | SM_JSON_NULL, VALUE},
     {0},
 };
 
@@ -43,8 +43,8 @@ static const sm_json_rule document_rules[] = {
     {DOCUMENT, "profile", SM_JSON_OBJECT | SM_JSON_ARRAY, PROFILE},
     {DOCUMENT, "meta", SM_JSON_OBJECT | SM_JSON_ARRAY, META},
     {PROFILE, NULL, SM_JSON_OBJECT | SM_JSON_ARRAY, EDGE},
-    {PROFILE, NULL, SM_JSON_STRING, SAMPLE},
-    {EDGE, NULL, SM_JSON_NUMBER, VALUE},
+    {PROFILE, NULL, SM_JSON_STRING | SM_JSON_NULL, SAMPLE},
+    {EDGE, NULL, SM_JSON_NUMBER | SM_JSON_NULL, VALUE},
     {META, "url", SM_JSON_ANY, URL},
     {META, "simple_url", SM_JSON_ANY, SIMPLE_URL},
     {META, "request_date", SM_JSON_ANY, DATE},
@@ -131,8 +131,7 @@ static sm_status on_value(void *context, const sm_json_event *event)
         return add_value(json->run, event);
     case SAMPLE:
         if (!sm_xhprof_is_timestamp(event->key))
-            return sm_sink_fail(json->run->sink, SM_ERR_FORMAT,
-                                "expected an object of values, but found a string");
+            return sm_sink_fail(json->run->sink, SM_ERR_FORMAT, "expected an object of values");
         return sm_xhprof_add_sample(json->run, event->text);
     case URL:
     case SIMPLE_URL:
@@ -146,32 +145,27 @@ static sm_status on_value(void *context, const sm_json_event *event)
     }
 }
 
-typedef struct probe {
-    bool names_an_edge;
-    bool fits;
-} probe;
-
 /* Stops at the first edge or sample, which decides, or at a key that only XHGui's `meta` has. */
 static sm_status on_probed(void *context, const sm_json_event *event)
 {
-    probe *p = context;
-    if (event->node == EDGE && event->type != SM_JSON_END)
-        p->names_an_edge = sm_slice_find(event->key, "==>") || sm_slice_is(event->key, "main()");
-    if (event->node == SAMPLE)
-        p->fits = sm_xhprof_is_timestamp(event->key) && sm_slice_starts(event->text, "main()");
+    bool *fits = context;
+    if (event->node == EDGE)
+        *fits = sm_slice_find(event->key, "==>") || sm_slice_is(event->key, "main()");
     else if (event->node == VALUE)
-        p->fits = p->names_an_edge || sm_slice_is(event->key, "ct") || sm_slice_is(event->key, "wt");
+        *fits = sm_slice_is(event->key, "ct") || sm_slice_is(event->key, "wt");
+    else if (event->node == SAMPLE)
+        *fits = sm_xhprof_is_timestamp(event->key) && sm_slice_starts(event->text, "main()");
     else
-        p->fits = event->node == SIMPLE_URL || event->node == TIME;
-    bool is_decided = p->fits || event->node == SAMPLE || (event->node == EDGE && event->type == SM_JSON_END);
+        *fits = event->node == SIMPLE_URL || event->node == TIME;
+    bool is_decided = *fits || event->node == SAMPLE || (event->node == EDGE && event->type == SM_JSON_END);
     return is_decided ? SM_ERR_NOT_FOUND : SM_OK;
 }
 
 static bool fits(sm_slice head, const sm_json_rule *rules)
 {
-    probe p = {0};
-    sm_json_probe(head, rules, on_probed, &p);
-    return p.fits;
+    bool found = false;
+    sm_json_probe(head, rules, on_probed, &found);
+    return found;
 }
 
 bool sm_xhprof_json_detect(sm_slice head)

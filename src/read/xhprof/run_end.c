@@ -68,8 +68,15 @@ static sm_status find_rows(sm_xhprof_run *run, sm_labels_id labels)
     SM_TRY(SM_VEC_COVER(&run->self, run->nodes.count));
     SM_TRY(SM_VEC_COVER(&run->cost_rows, run->nodes.count));
     SM_TRY(SM_VEC_COVER(&run->edge_rows, run->edges.count));
-    for (size_t i = 1; i < run->nodes.count; i++)
-        SM_TRY(sm_sink_row(sink, SM_PART_COSTS, nodes[i].stack, labels, &run->cost_rows.at[i]));
+    /* In a pruned or trimmed run nobody calls some callers. What they call is also in the self cost of some
+     * function above, so the empty stack takes it off the whole again. */
+    int64_t *is_called = memset(run->self.at, 0, run->nodes.count * sizeof *is_called);
+    for (size_t i = 0; i < run->edges.count; i++)
+        is_called[run->edges.at[i].callee] = true;
+    for (size_t i = 1; i < run->nodes.count; i++) {
+        sm_stack_id stack = is_called[i] ? nodes[i].stack : SM_STACK_ROOT;
+        SM_TRY(sm_sink_row(sink, SM_PART_COSTS, stack, labels, &run->cost_rows.at[i]));
+    }
     for (size_t i = 0; i < run->edges.count; i++) {
         sm_xhprof_edge edge = run->edges.at[i];
         sm_stack_id stack;

@@ -125,20 +125,15 @@ static void learn(sm_xhprof_lead_in *lead_in, sm_slice bytes)
     memset(lead_in->masks, 0xff, bytes.size);
 }
 
-/* Takes any key and number; leaves the column in `lead_in`. PHP's null, for a missing value, is 0. */
+/* Takes any key and number; leaves the column in `lead_in`. */
 static sm_status take_value(cursor *c, sm_xhprof_lead_in *lead_in, sm_decimal *value)
 {
     const char *start = c->at;
-    sm_slice key, text;
+    sm_slice key = SM_SLICE(""), text = key;
     lead_in->size = 0;
     SM_TRY(take_key(c, &key));
     sink_at(c, start);
     SM_TRY(sm_xhprof_column_of(c->parser->run, key, &lead_in->column));
-    if (sees(c, 'N')) {
-        *value = (sm_decimal){0};
-        c->at++;
-        return take(c, ';');
-    }
     if (!sees(c, 'i') && !sees(c, 'd'))
         return fail_type(c, "a number");
     SM_TRY(take_number(c, &text));
@@ -191,7 +186,7 @@ static sm_status take_edge(cursor *c, sm_slice key)
 
 static sm_status take_entry(cursor *c)
 {
-    sm_slice key, stack;
+    sm_slice key = SM_SLICE(""), stack = key;
     SM_TRY(take_key(c, &key));
     if (sees(c, 'a'))
         return take_edge(c, key);
