@@ -34,6 +34,13 @@ void sm_sums_fini(sm_sums *sums)
     SM_VEC_FINI(&sums->columns);
 }
 
+static void drop_tables(sm_profile *profile)
+{
+    for (size_t i = 0; i < profile->tables.count; i++)
+        sm_events_fini(&profile->tables.at[i]);
+    SM_VEC_FINI(&profile->tables);
+}
+
 void sm_profile_free(sm_profile *profile)
 {
     if (!profile)
@@ -47,6 +54,7 @@ void sm_profile_free(sm_profile *profile)
     SM_VEC_FINI(&profile->same_as);
     for (sm_part part = 0; part < SM_PART_COUNT; part++)
         sm_sums_fini(&profile->parts[part]);
+    drop_tables(profile);
     SM_VEC_FINI(&profile->metrics);
     SM_VEC_FINI(&profile->sources);
     SM_VEC_FINI(&profile->offers);
@@ -66,6 +74,7 @@ void sm_profile_clear(sm_profile *profile)
     profile->offers.count = profile->properties.count = profile->damage.count = 0;
     profile->default_metric.row = profile->run_count = 0;
     profile->divisor = 1;
+    drop_tables(profile);
 }
 
 sm_status sm_profile_mapping(sm_profile *profile, const sm_mapping *mapping, sm_mapping_id *id)
@@ -161,6 +170,24 @@ uint64_t sm_profile_damage_count(const sm_profile *profile, size_t row)
         count += damage[i].kind.row == damage[row].kind.row ? damage[i].count : 0;
     }
     return count;
+}
+
+const sm_events *sm_profile_find_table(const sm_profile *profile, sm_slice name)
+{
+    for (size_t i = 0; i < profile->tables.count; i++) {
+        if (sm_slice_equal(sm_profile_text(profile, profile->tables.at[i].name), name))
+            return &profile->tables.at[i];
+    }
+    return NULL;
+}
+
+uint32_t sm_profile_find_column(const sm_profile *profile, const sm_events *table, sm_slice name)
+{
+    for (uint32_t i = 0; i < table->columns.count; i++) {
+        if (sm_slice_equal(sm_profile_text(profile, table->columns.at[i].name), name))
+            return i;
+    }
+    return SM_NO_COLUMN;
 }
 
 const sm_label *sm_profile_find_label(const sm_profile *profile, sm_labels_id labels, sm_slice key)

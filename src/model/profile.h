@@ -7,7 +7,7 @@
 
 #include "base/dict.h"
 #include "base/pool.h"
-#include "model/ids.h"
+#include "model/events.h"
 
 typedef struct sm_mapping {
     sm_string_id path, build_id;
@@ -88,6 +88,14 @@ typedef struct sm_metric {
     uint64_t magnitude; /* at least the sum of all magnitudes, at most INT64_MAX: no later sum can overflow */
 } sm_metric;
 
+/* What a format can tell apart within a function or a stack. */
+typedef enum sm_detail {
+    SM_DETAIL_LINES = 1,
+    SM_DETAIL_ADDRESSES = 2,
+    SM_DETAIL_LABELS = 4,
+    SM_DETAIL_TIMES = 8
+} sm_detail;
+
 /* One input. */
 typedef struct sm_source {
     sm_string_id path, format, producer;
@@ -97,6 +105,7 @@ typedef struct sm_source {
     int64_t start_ns; /* since 1970; 0 if unknown */
     int64_t duration_ns;
     uint32_t runs;        /* numbered on from those of the source before; 0 if it was left out */
+    unsigned detail;      /* a set of sm_detail: what the input has, whether or not it was kept */
     bool marks_recursion; /* a call graph in which every recursive call has a level, so totals are exact */
 } sm_source;
 
@@ -134,6 +143,8 @@ typedef struct sm_profile {
     SM_VEC(sm_metric) metrics;
     sm_metric_id default_metric;
     int64_t divisor; /* 1, or for a mean what every sum is to be divided by */
+
+    SM_VEC(sm_events) tables; /* empty unless events were asked for */
 
     SM_VEC(sm_source) sources;
     SM_VEC(sm_offer) offers;
@@ -218,6 +229,11 @@ static inline bool sm_profile_has_edges(const sm_profile *profile)
 {
     return profile->parts[SM_PART_COSTS].keys.count || profile->parts[SM_PART_EDGES].keys.count;
 }
+
+/* NULL if there is none. */
+const sm_events *sm_profile_find_table(const sm_profile *profile, sm_slice name);
+/* SM_NO_COLUMN if there is none. */
+uint32_t sm_profile_find_column(const sm_profile *profile, const sm_events *table, sm_slice name);
 
 /* The cases of the kind of damage in this row; 0 for a note, and for any row of the kind but its first. */
 uint64_t sm_profile_damage_count(const sm_profile *profile, size_t row);

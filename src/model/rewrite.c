@@ -63,12 +63,24 @@ static sm_status replace_in_sums(sm_rewrite *rewrite, sm_importer *importer)
     return SM_OK;
 }
 
+static sm_status replace_in_table(sm_events *table, sm_importer *importer)
+{
+    for (uint32_t row = 0; row < table->count; row++) {
+        sm_stack_id stack = sm_events_stack(table, row);
+        SM_TRY(sm_import_stack(importer, &stack));
+        SM_TRY(sm_events_set(table, SM_EVENT_STACK, row, stack.row));
+    }
+    return SM_OK;
+}
+
 sm_status sm_profile_replace_frames(sm_profile *profile, sm_frame_replacer *replace, void *context)
 {
     sm_importer importer = {profile, profile, call_replacer, .context = &(replacer){replace, context}};
     sm_rewrite rewrite;
     sm_rewrite_init(&rewrite, profile);
     sm_status status = replace_in_sums(&rewrite, &importer);
+    for (size_t i = 0; !status && i < profile->tables.count; i++)
+        status = replace_in_table(&profile->tables.at[i], &importer);
     sm_rewrite_fini(&rewrite);
     sm_importer_fini(&importer);
     return status;

@@ -158,7 +158,7 @@ static sm_status finish(driver *d)
 static sm_status start(driver *d)
 {
     sm_profile *profile = d->sink.profile;
-    sm_source source = {0};
+    sm_source source = {.detail = d->format->detail};
     SM_TRY(sm_profile_string(profile, sm_slice_of(d->sink.name), &source.path));
     SM_TRY(sm_profile_string(profile, sm_slice_of(d->format->name), &source.format));
     SM_TRY(SM_VEC_PUSH(&profile->sources, source));
@@ -227,6 +227,7 @@ sm_status sm_drive(const sm_path *path, const sm_plan *plan, sm_profile *profile
     if (d.reader)
         d.format->reader_fini(d.reader);
     free(d.reader);
+    SM_DICT_FINI(&d.sink.threads);
     sm_buffer_fini(&d.seam);
     sm_input_fini(&d.input);
     return status;

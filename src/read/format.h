@@ -12,6 +12,7 @@
 
 typedef struct sm_format {
     const char *name; /* forms of one format may share it */
+    unsigned detail;  /* a set of sm_detail that every such input has; a reader can add more to its source */
     /* `head` is the start of the input: 64 KiB or all of it, and more if that holds no whole line. */
     bool (*detect)(sm_slice head);
 

@@ -12,12 +12,20 @@ typedef struct sm_perf_naming {
     const char *event; /* the one that `period` and `samples` count; NULL for the first */
 } sm_perf_naming;
 
+typedef enum sm_event_use {
+    SM_EVENTS_NONE,
+    SM_EVENTS_COUNT,
+    SM_EVENTS_FILTER, /* they are needed only to tell which values go into the sums */
+    SM_EVENTS_KEEP
+} sm_event_use;
+
 typedef struct sm_plan {
     /* What to keep apart. Each costs memory for more distinct stacks or sums. */
     bool lines;     /* places within a function, by line */
     bool addresses; /* places within a function, by mapping and address */
     bool labels;
     bool runs;
+    sm_event_use events;
 
     /* By input, or NULL. The result is the sum of the inputs times these, or with `mean` that sum divided by
      * the weights of all runs. */

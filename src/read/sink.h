@@ -15,6 +15,10 @@ typedef struct sm_damage_kind {
 
 extern const sm_damage_kind sm_damage_bad_line;
 
+typedef struct sm_thread_key {
+    int64_t pid, tid;
+} sm_thread_key;
+
 typedef struct sm_sink {
     /* It has no metrics or sums yet, but its dictionaries may hold rows of earlier inputs. */
     sm_profile *profile;
@@ -29,6 +33,8 @@ typedef struct sm_sink {
     bool stream_cut; /* with `unterminated`: a compressed stream broke off, so the line is surely not whole */
 
     bool cut_reported;
+    SM_DICT(sm_thread_key) threads; /* that events have named */
+    uint32_t last_thread;
 } sm_sink;
 
 /* This input's row in the table of sources. */

@@ -50,28 +50,22 @@ static bool has_files(const sm_profile *profile)
     return false;
 }
 
-static bool has_lines(const sm_profile *profile)
-{
-    for (uint32_t row = 1; row < profile->frames.count; row++) {
-        if (profile->frames.at[row].line)
-            return true;
-    }
-    return false;
-}
-
 static void note_losses(const sm_writer *writer, const sm_write_job *job)
 {
     const sm_profile *profile = job->profile;
-    unsigned holds = writer->capacities;
+    unsigned holds = writer->capacities, has = 0;
+    for (size_t i = 0; i < profile->sources.count; i++)
+        has |= profile->sources.at[i].detail;
     const struct {
         bool is_lost;
         const char *what;
     } details[] = {{!(holds & SM_HOLDS_STACKS) && profile->parts[SM_PART_SAMPLES].keys.count, "whole stacks"},
                    {!(holds & SM_HOLDS_METRICS) && profile->metrics.count > 1, "more than one metric"},
                    {!(holds & SM_HOLDS_FILES) && has_files(profile), "files and modules"},
-                   {!(holds & SM_HOLDS_LINES) && has_lines(profile), "lines"},
-                   {!(holds & SM_HOLDS_ADDRESSES) && profile->mappings.count > 1, "addresses"},
-                   {!(holds & SM_HOLDS_LABELS) && profile->labels.count > 1, "labels"}};
+                   {!(holds & SM_HOLDS_LINES) && (has & SM_DETAIL_LINES), "lines"},
+                   {!(holds & SM_HOLDS_ADDRESSES) && (has & SM_DETAIL_ADDRESSES), "addresses"},
+                   {!(holds & SM_HOLDS_LABELS) && (has & SM_DETAIL_LABELS), "labels"},
+                   {!profile->tables.count && (has & SM_DETAIL_TIMES), "the order in time"}};
     sm_error text;
     size_t count = 0;
     sm_error_set(&text, "%s cannot hold", writer->name);
