@@ -53,11 +53,14 @@ void sm_dict_clear(sm_dict_index *index);
 
 static inline uint32_t sm_dict_hash(const void *key, size_t size)
 {
-    if (size != sizeof(uint64_t))
-        return (uint32_t)sm_hash_bytes(key, size);
     uint64_t word;
+    uint32_t tail = 0;
+    if (size != sizeof word && size != sizeof word + sizeof tail)
+        return (uint32_t)sm_hash_bytes(key, size);
+    /* XXH3 would read 12 bytes as two overlapping words, which stalls on a key that was just stored. */
     memcpy(&word, key, sizeof word);
-    return (uint32_t)sm_hash_u64(word);
+    memcpy(&tail, (const char *)key + sizeof word, size - sizeof word);
+    return (uint32_t)sm_hash_u64(word ^ tail * 0xd6e8feb86659fd93U);
 }
 
 /* The slot that holds `key`, or the free one where it belongs. */

@@ -7,7 +7,7 @@ sm_status sm_profile_add_all(sm_profile *profile, sm_part part, sm_metric_id met
     __uint128_t added = 0;
     for (size_t i = 0; i < count; i++)
         added += sm_magnitude(values[i]);
-    if (!added)
+    if (!added || !factor)
         return SM_OK;
     uint64_t *magnitude = &profile->metrics.at[metric.row].magnitude;
     if (added > (INT64_MAX - *magnitude) / (uint64_t)factor)

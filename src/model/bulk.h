@@ -4,7 +4,7 @@
 
 #include "model/metric.h"
 
-/* Adds values[i] * factor to rows[i], for a positive factor. Fails like sm_profile_add(), and then adds
+/* Adds values[i] * factor to rows[i], for a factor of 0 or more. Fails like sm_profile_add(), and then adds
  * nothing. Checking once for all makes it several times as fast in the XHProf merge benchmark. */
 sm_status sm_profile_add_all(sm_profile *profile, sm_part part, sm_metric_id metric, const uint32_t *rows,
                              const int64_t *values, size_t count, int64_t factor);

@@ -1,7 +1,7 @@
 /* Adding one profile to another. */
 #include "model/merge.h"
 
-#include "model/metric.h"
+#include "model/bulk.h"
 
 /* Where the values of one incoming metric go. */
 typedef struct route {
@@ -109,24 +109,34 @@ static sm_status route_metrics(sm_importer *importer, int64_t weight, route *rou
     return SM_OK;
 }
 
-static sm_status merge_part(sm_importer *importer, sm_part part, const route *routes)
+/* Finds the receiving row for each incoming one. */
+static sm_status route_rows(sm_importer *importer, sm_part part, uint32_t *rows)
 {
     const sm_sums *sums = &importer->from->parts[part];
     for (uint32_t from_row = 0; from_row < sums->keys.count; from_row++) {
         sm_sum_key key = sums->keys.at[from_row];
         SM_TRY(sm_import_stack(importer, &key.stack));
-        SM_TRY(sm_import_labels(importer, &key.labels));
-        if (key.run)
-            key.run += importer->to->run_count;
-        uint32_t row;
-        SM_TRY(sm_profile_row(importer->to, part, key, &row));
-        for (uint32_t i = 0; i < importer->from->metrics.count; i++) {
-            int64_t value = sm_sums_value(sums, (sm_metric_id){i}, from_row);
-            SM_TRY(multiply(&value, routes[i].factor));
-            SM_TRY(sm_profile_add(importer->to, part, row, routes[i].metric, value));
-        }
+        if (key.labels.row)
+            SM_TRY(sm_import_labels(importer, &key.labels));
+        uint32_t run = key.run ? key.run + importer->to->run_count : 0;
+        SM_TRY(sm_profile_row(importer->to, part, (sm_sum_key){key.stack, key.labels, run}, &rows[from_row]));
     }
     return SM_OK;
+}
+
+static sm_status merge_part(sm_importer *importer, sm_part part, const route *routes)
+{
+    const sm_sums *sums = &importer->from->parts[part];
+    uint32_t *rows = SM_NEW_ARRAY(uint32_t, sums->keys.count);
+    sm_status status = rows ? route_rows(importer, part, rows) : SM_ERR_MEMORY;
+    for (size_t i = 0; !status && i < sums->columns.count && i < importer->from->metrics.count; i++) {
+        const sm_i64_vec *column = &sums->columns.at[i];
+        size_t count = column->count < sums->keys.count ? column->count : sums->keys.count;
+        status = sm_profile_add_all(importer->to, part, routes[i].metric, rows, column->at, count,
+                                    routes[i].factor);
+    }
+    free(rows);
+    return status;
 }
 
 static sm_status merge(sm_importer *importer, sm_namesakes *namesakes, int64_t weight, route *routes)

@@ -52,6 +52,7 @@ void sm_profile_free(sm_profile *profile)
     SM_DICT_FINI(&profile->stacks);
     SM_DICT_FINI(&profile->labels);
     SM_VEC_FINI(&profile->same_as);
+    SM_VEC_FINI(&profile->edge_of_text);
     for (sm_part part = 0; part < SM_PART_COUNT; part++)
         sm_sums_fini(&profile->parts[part]);
     drop_tables(profile);
@@ -121,11 +122,6 @@ sm_status sm_profile_labels(sm_profile *profile, sm_label *labels, size_t count,
         SM_TRY(SM_DICT_INTERN(&profile->labels, &labels[count], &id->row));
     }
     return SM_OK;
-}
-
-sm_status sm_profile_row(sm_profile *profile, sm_part part, sm_sum_key key, uint32_t *row)
-{
-    return SM_DICT_INTERN(&profile->parts[part].keys, &key, row);
 }
 
 static uint32_t rows_before_run(const sm_sums *sums, uint64_t run)

@@ -130,6 +130,11 @@ typedef struct sm_damage {
     uint64_t count;
 } sm_damage;
 
+/* An edge's stacks in SM_PART_EDGES, and those of its ends in SM_PART_COSTS. */
+typedef struct sm_edge_stacks {
+    sm_stack_id edge, caller, callee;
+} sm_edge_stacks;
+
 typedef struct sm_profile {
     sm_pool strings;
     SM_DICT(sm_mapping) mappings;
@@ -138,6 +143,9 @@ typedef struct sm_profile {
     SM_DICT(sm_stack) stacks;
     SM_DICT(sm_label) labels;
     sm_u32_vec same_as; /* see sm_profile_identity() */
+    /* By string: what a text such as "a==>b" was found to mean. It lasts as long as the dictionaries, so the
+     * many files that pass through one scratch profile take each such text apart only once. */
+    SM_VEC(sm_edge_stacks) edge_of_text;
 
     sm_sums parts[SM_PART_COUNT];
     SM_VEC(sm_metric) metrics;
@@ -184,8 +192,11 @@ static inline sm_status sm_profile_stack(sm_profile *profile, sm_stack_id parent
     return SM_DICT_INTERN(&profile->stacks, &stack, &id->row);
 }
 
-/* The row of a part that holds the sums for `key`; add to it with sm_profile_add(). */
-sm_status sm_profile_row(sm_profile *profile, sm_part part, sm_sum_key key, uint32_t *row);
+/* Hot. The row of a part that holds the sums for `key`; add to it with sm_profile_add(). */
+static inline sm_status sm_profile_row(sm_profile *profile, sm_part part, sm_sum_key key, uint32_t *row)
+{
+    return SM_DICT_INTERN(&profile->parts[part].keys, &key, row);
+}
 
 /* Adds `damage.count` cases to that kind's counter. The first place is the one kept. */
 sm_status sm_profile_damage(sm_profile *profile, sm_damage damage);

@@ -5,12 +5,12 @@ sm_status sm_xhprof_begin(sm_xhprof_run *run)
 {
     run->offset = run->sink->place;
     for (size_t i = 1; i < run->nodes.count; i++)
-        run->node_of.at[run->nodes.at[i].name.row] = 0;
+        run->node_of.at[run->nodes.at[i].row] = 0;
     run->edges.count = run->samples.count = run->nodes.count = 0;
     run->present = run->main_present = 0;
     for (size_t i = 0; i < run->column_count; i++)
         run->columns[i].values.count = run->columns[i].places = 0;
-    return SM_VEC_PUSH(&run->nodes, (sm_xhprof_node){0});
+    return SM_VEC_PUSH(&run->nodes, SM_STACK_ROOT);
 }
 
 /* The "@2" at the end of a name, or nothing. An anonymous class has an @ too, but no number. */
@@ -23,71 +23,68 @@ static sm_slice level_of(sm_slice name)
     return sm_slice_from(name, is_marked ? at - 1 : name.size);
 }
 
-static sm_status add_node(sm_xhprof_run *run, sm_string_id marked_name)
+static sm_status find_frame(sm_sink *sink, sm_slice name, sm_frame_id *id)
 {
-    sm_profile *profile = run->sink->profile;
-    sm_slice name = sm_profile_text(profile, marked_name), level = level_of(name);
-    sm_function function = {.name = marked_name};
-    sm_frame frame = {0};
-    if (level.size) {
-        SM_TRY(sm_profile_string(profile, sm_slice_head(name, name.size - level.size), &function.name));
-        SM_TRY(sm_profile_string(profile, level, &frame.level));
-    }
-    sm_xhprof_node node = {.name = marked_name};
-    SM_TRY(sm_profile_function(profile, &function, &frame.function));
-    SM_TRY(sm_profile_frame(profile, &frame, &node.frame));
-    SM_TRY(sm_profile_stack(profile, SM_STACK_ROOT, node.frame, &node.stack));
-    run->node_of.at[marked_name.row] = (uint32_t)run->nodes.count;
-    return SM_VEC_PUSH(&run->nodes, node);
-}
-
-static sm_status find_node(sm_xhprof_run *run, sm_slice name, uint32_t *node)
-{
-    sm_profile *profile = run->sink->profile;
-    sm_string_id id;
     if (!name.size)
-        return sm_sink_fail(run->sink, SM_ERR_FORMAT, "a function has no name");
-    SM_TRY(sm_profile_string(profile, name, &id));
-    SM_TRY(SM_VEC_COVER(&run->node_of, profile->strings.count));
-    if (!run->node_of.at[id.row])
-        SM_TRY(add_node(run, id));
-    *node = run->node_of.at[id.row];
-    return SM_OK;
+        return sm_sink_fail(sink, SM_ERR_FORMAT, "a function has no name");
+    sm_slice level = level_of(name);
+    sm_function function = {0};
+    sm_frame frame = {0};
+    SM_TRY(sm_profile_string(sink->profile, sm_slice_head(name, name.size - level.size), &function.name));
+    SM_TRY(sm_profile_string(sink->profile, level, &frame.level));
+    SM_TRY(sm_profile_function(sink->profile, &function, &frame.function));
+    return sm_profile_frame(sink->profile, &frame, id);
 }
 
-/* Takes what is before the first "==>" off the text, with the arrow. Names seldom hold a '>', which makes
- * this faster than memmem() in the merge benchmark. */
+/* Takes what is before the first "==>" off the text, with the arrow. */
 static bool take_caller(sm_slice *text, sm_slice *caller)
 {
-    const char *end = sm_slice_end(*text);
-    for (const char *at = text->at; (at = memchr(at, '>', (size_t)(end - at))); at++) {
-        if (at - text->at >= 2 && at[-1] == '=' && at[-2] == '=') {
-            *caller = sm_slice_between(text->at, at - 2);
-            *text = sm_slice_between(at + 1, end);
-            return true;
-        }
-    }
-    return false;
+    const char *arrow = sm_slice_find(*text, "==>");
+    if (!arrow)
+        return false;
+    *caller = sm_slice_between(text->at, arrow);
+    *text = sm_slice_from(*text, caller->size + strlen("==>"));
+    return true;
 }
 
-static inline sm_status find_likely_node(sm_xhprof_run *run, sm_slice name, uint32_t likely, uint32_t *node)
+static sm_status find_stacks(sm_sink *sink, sm_slice key, sm_edge_stacks *stacks)
 {
-    *node = likely;
-    bool is_it =
-        likely && sm_slice_equal(name, sm_profile_text(run->sink->profile, run->nodes.at[likely].name));
-    return is_it ? SM_OK : find_node(run, name, node);
+    sm_slice caller;
+    sm_frame_id frame;
+    if (take_caller(&key, &caller)) {
+        SM_TRY(find_frame(sink, caller, &frame));
+        SM_TRY(sm_profile_stack(sink->profile, SM_STACK_ROOT, frame, &stacks->caller));
+    }
+    SM_TRY(find_frame(sink, key, &frame));
+    SM_TRY(sm_profile_stack(sink->profile, SM_STACK_ROOT, frame, &stacks->callee));
+    return sm_profile_stack(sink->profile, stacks->caller, frame, &stacks->edge);
+}
+
+/* No branch asks whether the node is new, since that cannot be predicted. There must be room for it. */
+static inline uint32_t find_node(sm_xhprof_run *run, sm_stack_id stack)
+{
+    uint32_t *node = &run->node_of.at[stack.row], is_new = !*node & (stack.row != 0);
+    run->nodes.at[run->nodes.count] = stack;
+    *node += is_new * (uint32_t)run->nodes.count;
+    run->nodes.count += is_new;
+    return *node;
 }
 
 sm_status sm_xhprof_add_edge(sm_xhprof_run *run, sm_slice key)
 {
-    sm_xhprof_edge edge = {0};
-    sm_slice caller;
-    /* Edges are written as calls return, so an edge's caller or callee is often the caller of the last. */
-    uint32_t likely = run->edges.count ? run->edges.at[run->edges.count - 1].caller : 0;
-    if (take_caller(&key, &caller))
-        SM_TRY(find_likely_node(run, caller, likely, &edge.caller));
-    SM_TRY(find_likely_node(run, key, likely, &edge.callee));
-    run->in_main = !edge.caller && sm_slice_is(key, "main()");
+    sm_profile *profile = run->sink->profile;
+    sm_string_id text;
+    SM_TRY(sm_profile_string(profile, key, &text));
+    SM_TRY(SM_VEC_COVER(&profile->edge_of_text, profile->strings.count));
+    sm_edge_stacks *stacks = &profile->edge_of_text.at[text.row];
+    if (!stacks->edge.row)
+        SM_TRY(find_stacks(run->sink, key, stacks));
+    SM_TRY(SM_VEC_COVER(&run->node_of, profile->stacks.count));
+    SM_TRY(SM_VEC_RESERVE(&run->nodes, run->nodes.count + 2));
+    sm_xhprof_edge edge = {.stack = stacks->edge};
+    edge.caller = find_node(run, stacks->caller);
+    edge.callee = find_node(run, stacks->callee);
+    run->in_main = sm_slice_is(key, "main()");
     return SM_VEC_PUSH(&run->edges, edge);
 }
 
@@ -96,10 +93,10 @@ sm_status sm_xhprof_add_sample(sm_xhprof_run *run, sm_slice stack)
     sm_stack_id id = SM_STACK_ROOT;
     for (bool has_more = true; has_more;) {
         sm_slice name = stack;
-        uint32_t node;
+        sm_frame_id frame;
         has_more = take_caller(&stack, &name);
-        SM_TRY(find_node(run, name, &node));
-        SM_TRY(sm_profile_stack(run->sink->profile, id, run->nodes.at[node].frame, &id));
+        SM_TRY(find_frame(run->sink, name, &frame));
+        SM_TRY(sm_profile_stack(run->sink->profile, id, frame, &id));
     }
     return SM_VEC_PUSH(&run->samples, id);
 }

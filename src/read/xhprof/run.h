@@ -7,14 +7,9 @@
 
 enum { SM_XHPROF_MAX_COLUMNS = 64 };
 
-/* A function at one level of recursion. The zeroed one is the caller of the roots. */
-typedef struct sm_xhprof_node {
-    sm_stack_id stack; /* of its frame alone */
-    sm_frame_id frame;
-    sm_string_id name; /* with its level */
-} sm_xhprof_node;
-
+/* A node is a function at one level of recursion. Node 0 is the caller of the roots. */
 typedef struct sm_xhprof_edge {
+    sm_stack_id stack;
     uint32_t caller, callee; /* nodes */
 } sm_xhprof_edge;
 
@@ -38,8 +33,8 @@ typedef struct sm_xhprof_run {
     uint64_t offset;
     SM_VEC(sm_xhprof_edge) edges;
     SM_VEC(sm_stack_id) samples;
-    SM_VEC(sm_xhprof_node) nodes;
-    sm_u32_vec node_of;             /* by the string id of a node's name */
+    SM_VEC(sm_stack_id) nodes;      /* the stack of each one's frame alone */
+    sm_u32_vec node_of;             /* by such a stack */
     uint64_t present, main_present; /* a bit for each column that any edge has, and that main() has */
     bool in_main;
 

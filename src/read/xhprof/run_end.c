@@ -64,7 +64,6 @@ static const sm_damage_kind *fault_of(const sm_xhprof_run *run)
 static sm_status find_rows(sm_xhprof_run *run, sm_labels_id labels)
 {
     sm_sink *sink = run->sink;
-    const sm_xhprof_node *nodes = run->nodes.at;
     SM_TRY(SM_VEC_COVER(&run->self, run->nodes.count));
     SM_TRY(SM_VEC_COVER(&run->cost_rows, run->nodes.count));
     SM_TRY(SM_VEC_COVER(&run->edge_rows, run->edges.count));
@@ -74,14 +73,12 @@ static sm_status find_rows(sm_xhprof_run *run, sm_labels_id labels)
     for (size_t i = 0; i < run->edges.count; i++)
         is_called[run->edges.at[i].callee] = true;
     for (size_t i = 1; i < run->nodes.count; i++) {
-        sm_stack_id stack = is_called[i] ? nodes[i].stack : SM_STACK_ROOT;
+        sm_stack_id stack = is_called[i] ? run->nodes.at[i] : SM_STACK_ROOT;
         SM_TRY(sm_sink_row(sink, SM_PART_COSTS, stack, labels, &run->cost_rows.at[i]));
     }
     for (size_t i = 0; i < run->edges.count; i++) {
         sm_xhprof_edge edge = run->edges.at[i];
-        sm_stack_id stack;
-        SM_TRY(sm_profile_stack(sink->profile, nodes[edge.caller].stack, nodes[edge.callee].frame, &stack));
-        SM_TRY(sm_sink_row(sink, SM_PART_EDGES, stack, labels, &run->edge_rows.at[i]));
+        SM_TRY(sm_sink_row(sink, SM_PART_EDGES, edge.stack, labels, &run->edge_rows.at[i]));
         run->has_self_edges |= edge.caller == edge.callee;
     }
     sm_sink_source(sink)->marks_recursion = !run->has_self_edges;

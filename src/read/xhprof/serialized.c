@@ -142,23 +142,25 @@ static sm_status take_value(cursor *c, sm_xhprof_lead_in *lead_in, sm_decimal *v
     return sm_xhprof_parse_value(c->parser->run, text, value);
 }
 
-/* The usual case of take_value(), for the merge benchmark: the key of last time, and a whole number.
+/* The usual case of take_value(), for the merge benchmark: the key of last time, and a short whole number.
  * It may look at the padding, but takes nothing of it. */
 static inline bool take_usual_value(cursor *c, const sm_xhprof_lead_in *lead_in, sm_decimal *value)
 {
     uint64_t words[2];
-    _Static_assert(sizeof words + SAFE_DIGITS + 2 <= SM_SCAN_PAD, "the padding covers a whole value");
+    _Static_assert(2 * sizeof words + 2 <= SM_SCAN_PAD, "the padding covers a whole value");
     memcpy(words, c->at, sizeof words);
     if (!lead_in->size || ((words[0] ^ lead_in->words[0]) & lead_in->masks[0]) ||
         ((words[1] ^ lead_in->words[1]) & lead_in->masks[1]))
         return false;
-    bool is_negative = c->at[lead_in->size] == '-';
-    const char *first = c->at + lead_in->size + is_negative, *at = first;
-    int64_t digits = 0;
-    for (; sm_is_digit(*at) && at - first < SAFE_DIGITS; at++)
-        digits = digits * 10 + (*at - '0');
-    if (at == first || *at != ';' || at >= c->end)
+    /* Lengths vary, so a loop over the digits would be mispredicted. The next value waits only for `at`. */
+    const char *number = c->at + lead_in->size;
+    const char *at = number + __builtin_ctzll(sm_scan_16(number, ';') | 1U << 16);
+    bool is_negative = *number == '-';
+    const char *first = number + is_negative;
+    unsigned count = (unsigned)__builtin_ctzll(~sm_scan_digits_16(first));
+    if (count - 1 >= sizeof(uint64_t) || (size_t)(at - first) != count || at >= c->end)
         return false;
+    int64_t digits = sm_scan_number(first, count);
     *value = (sm_decimal){is_negative ? -digits : digits, 0};
     c->at = at + 1;
     return true;
