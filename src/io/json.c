@@ -181,7 +181,7 @@ static const yajl_callbacks callbacks = {
 sm_status sm_json_parser_init(sm_json_parser *parser, const sm_json_rule *rules, sm_json_handler *handler,
                               void *context, uint64_t *place)
 {
-    *parser = (sm_json_parser){.handler = handler, .context = context};
+    *parser = (sm_json_parser){.handler = handler, .context = context, .chunk_offset = *place};
     parser->place = place;
     for (const sm_json_rule *rule = rules; rule->types; rule++) {
         assert(rule->parent >= 0 && rule->parent < SM_JSON_MAX_NODES && rule->node < SM_JSON_MAX_NODES);
@@ -249,7 +249,7 @@ void sm_json_probe(sm_slice head, const sm_json_rule *rules, sm_json_handler *ha
     if (!sm_slice_starts(head, "{") && !sm_slice_starts(head, "["))
         return;
     sm_json_parser parser;
-    uint64_t place;
+    uint64_t place = 0;
     if (!sm_json_parser_init(&parser, rules, handler, context, &place))
         (void)sm_json_parser_feed(&parser, head);
     sm_json_parser_fini(&parser);

@@ -84,18 +84,45 @@ static sm_status fail_unknown(const char *name, sm_slice head, sm_error *error)
     return SM_ERR_FORMAT;
 }
 
-static const sm_format *recognise(sm_slice head, const char *name)
+static const sm_format *recognise(sm_slice head, const char *name, bool as_stream)
 {
-    const sm_format *named = NULL;
     for (const sm_format *const *format = sm_formats; *format; format++) {
-        if ((*format)->read_bundle || (name && strcmp((*format)->name, name) != 0))
-            continue;
-        if ((*format)->detect(head))
+        bool is_kind = as_stream ? (*format)->feed != NULL : (*format)->lex != NULL;
+        if (is_kind && (!name || strcmp((*format)->name, name) == 0) && (*format)->detect(head))
             return *format;
-        if (name && !named)
-            named = *format;
     }
-    return named;
+    return NULL;
+}
+
+/* Line formats pass over a title or shell noise by themselves. For JSON and PHP's serialised form, this finds
+ * the line on which the data starts. */
+static const sm_format *recognise_below_title(sm_slice head, const char *name, size_t *title_bytes)
+{
+    sm_head_lines lines = {head, 0};
+    for (sm_slice line; sm_head_next_line(&lines, &line) && !memchr(line.at, '\0', line.size);) {
+        if (!sm_slice_starts(line, "{") && !sm_slice_starts(line, "[") && !sm_slice_starts(line, "a:"))
+            continue;
+        sm_slice data = sm_slice_between(line.at, sm_slice_end(head));
+        const sm_format *format = recognise(data, name, true);
+        *title_bytes = format ? head.size - data.size : 0;
+        /* Noise such as "[info] done" comes before the data, but an object that is not ours hides none. */
+        if (format || line.at[0] == '{' || line.size == 1 || line.at[1] == '{')
+            return format;
+    }
+    return NULL;
+}
+
+static const sm_format *choose(sm_slice head, const char *name, size_t *title_bytes)
+{
+    *title_bytes = 0;
+    const sm_format *format = recognise(head, name, true);
+    if (!format)
+        format = recognise_below_title(head, name, title_bytes);
+    if (!format)
+        format = recognise(head, name, false);
+    for (const sm_format *const *named = sm_formats; name && !format && *named; named++)
+        format = !(*named)->read_bundle && strcmp((*named)->name, name) == 0 ? *named : NULL;
+    return format;
 }
 
 /* Whether the head stops before the first line that could tell anything has ended. */
@@ -115,7 +142,7 @@ static bool has_lone_returns(sm_slice head)
 }
 
 sm_status sm_detect(sm_input *input, const char *name, const sm_format **format, sm_slice *head,
-                    sm_error *error)
+                    size_t *title_bytes, sm_error *error)
 {
     for (size_t wanted = HEAD_BYTES;; wanted *= 4) {
         SM_TRY(sm_input_peek(input, wanted, head, error));
@@ -127,7 +154,8 @@ sm_status sm_detect(sm_input *input, const char *name, const sm_format **format,
             return sm_fail(error, SM_ERR_FORMAT,
                            "%s is empty%s; check that the profiler ran and could write its file", input->name,
                            input->is_cut ? " (its compressed data is cut short)" : "");
-        *format = recognise(*head, name);
+        *format = choose(*head, name, title_bytes);
+        *head = sm_slice_from(*head, *title_bytes);
         if ((!*format || (*format)->lex) && has_lone_returns(*head))
             return sm_fail(error, SM_ERR_FORMAT,
                            "%s: its lines end in CR alone; pipe it in through `tr '\\r' '\\n'`", input->name);

@@ -8,10 +8,11 @@
 /* Fails, with a suggestion, unless `name` is a readable format. */
 sm_status sm_detect_check_name(const char *name, sm_error *error);
 
-/* Looks at the start of the input, which it leaves in `*head`. `name` is the user's choice, or NULL.
+/* Looks at the start of the input, which it leaves in `*head`, less any title above a stream format.
+ * `name` is the user's choice, or NULL.
  * A failure says what was seen and what to do about it. */
 sm_status sm_detect(sm_input *input, const char *name, const sm_format **format, sm_slice *head,
-                    sm_error *error);
+                    size_t *title_bytes, sm_error *error);
 
 /* For a format's `detect`: steps through the lines that are not blank, less their line ends, and stops
  * after as many as a title or a shell's noise could take. Set `rest` and zero the count. */

@@ -34,6 +34,7 @@ typedef struct driver {
     sm_sink sink;
     void *reader;
     size_t chunk_bytes;
+    size_t title_bytes; /* before the data of a stream format */
     chunk *chunks;
     uint64_t next_offset; /* belongs to the claim */
 
@@ -136,8 +137,11 @@ static sm_status join_chunk(void *context, size_t slot, sm_error *error)
     d->sink.error = error;
     if (d->format->lex)
         return join_text(d, c);
-    d->sink.place = c->offset;
-    return d->format->feed(d->reader, &d->sink, (sm_slice){c->bytes, c->size});
+    if (d->bytes_done <= d->title_bytes)
+        return SM_OK;
+    size_t skipped = c->offset < d->title_bytes ? d->title_bytes - c->offset : 0;
+    d->sink.place = c->offset + skipped;
+    return d->format->feed(d->reader, &d->sink, (sm_slice){c->bytes + skipped, c->size - skipped});
 }
 
 static sm_status finish(driver *d)
@@ -171,9 +175,10 @@ static sm_status drive_file(driver *d, const char *path, sm_error *error)
     const sm_plan *plan = d->sink.plan;
     sm_slice head;
     SM_TRY(sm_input_open(&d->input, path, error));
-    SM_TRY(sm_detect(&d->input, plan->format, &d->format, &head, error));
+    SM_TRY(sm_detect(&d->input, plan->format, &d->format, &head, &d->title_bytes, error));
     d->sink.name = d->input.name;
-    d->sink.place = d->sink.place_is_line = d->format->lex != NULL;
+    d->sink.place_is_line = d->format->lex != NULL;
+    d->sink.place = d->format->lex ? 1 : d->title_bytes;
     SM_TRY(start(d));
     if (d->format->start)
         SM_TRY(d->format->start(d->reader, &d->sink, head));

@@ -189,3 +189,10 @@ def test_the_output_name_chooses_the_format(run, table, tmp_path, name, format_)
 def test_an_unknown_target_lists_the_formats_and_leaves_no_file(run, tmp_path):
     assert "xhprof-json" in run("convert", "-o", tmp_path / "a.out1", stdin=DIAMOND, status=2).stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("chunk", [0, 3])
+@pytest.mark.parametrize("data", [DIAMOND, 'a:1:{s:6:"main()";a:2:{s:2:"ct";i:1;s:2:"wt";i:1000;}}'])
+def test_noise_above_json_or_serialised_data_is_passed_over(table, data, chunk):
+    noisy = "$ php profile.php 2\r\n[info] done\n\n" + data
+    assert table("top", stdin=noisy, env={"STACKMILL_CHUNK_BYTES": chunk}) == table("top", stdin=data)

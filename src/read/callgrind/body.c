@@ -355,6 +355,7 @@ static void reader_fini(void *state)
 
 const sm_format sm_format_callgrind = {
     .name = "callgrind",
+    .detail = SM_DETAIL_LINES,
     .detect = detect,
     .reader_size = sizeof(sm_grind_reader),
     .start = start,

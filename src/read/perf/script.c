@@ -234,6 +234,7 @@ static void reader_fini(void *state)
 
 const sm_format sm_format_perf_script = {
     .name = "perf-script",
+    .detail = SM_DETAIL_ADDRESSES | SM_DETAIL_LABELS | SM_DETAIL_TIMES,
     .detect = detect,
     .reader_size = sizeof(reader),
     .start = start,

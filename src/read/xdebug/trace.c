@@ -248,9 +248,10 @@ static void reader_fini(void *state)
     sm_xdebug_calls_fini(&r->calls);
 }
 
-#define EITHER_FORM                                                                                      \
-    .name = "xdebug-trace", .reader_size = sizeof(reader), .finish = finish, .reader_fini = reader_fini, \
-    .lexer_size = sizeof(sm_xdebug_lexer), .join = join, .lexer_fini = sm_xdebug_lexer_fini
+#define EITHER_FORM                                                                                     \
+    .name = "xdebug-trace", .detail = SM_DETAIL_LINES | SM_DETAIL_TIMES, .reader_size = sizeof(reader), \
+    .finish = finish, .reader_fini = reader_fini, .lexer_size = sizeof(sm_xdebug_lexer), .join = join,  \
+    .lexer_fini = sm_xdebug_lexer_fini
 
 const sm_format sm_format_xdebug_trace = {EITHER_FORM, .detect = sm_xdebug_detect_computerised,
                                           .start = start, .lex = sm_xdebug_lex_computerised};

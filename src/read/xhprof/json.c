@@ -58,6 +58,7 @@ static const sm_json_rule document_rules[] = {
 static sm_status set_label(sm_xhprof_json *json, int node, sm_slice text)
 {
     sm_sink *sink = json->run->sink;
+    sm_sink_source(sink)->detail |= SM_DETAIL_LABELS;
     if (!sink->plan->labels || !text.size)
         return SM_OK;
     sm_label *label = &json->labels[node - URL];

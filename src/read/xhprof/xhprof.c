@@ -26,6 +26,7 @@ static sm_status start(void *state, sm_sink *sink, sm_slice head)
 {
     reader *r = state;
     r->run.sink = sink;
+    r->serialized.offset = sink->place;
     r->json.run = r->serialized.run = &r->run;
     head = sm_slice_trim(head);
     r->is_json = sm_slice_starts(head, "{") || sm_slice_starts(head, "[");
