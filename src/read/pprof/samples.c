@@ -1,0 +1,278 @@
+/* Samples are nearly all of a large file. Batches of them are decoded into frames in parallel, and then
+ * interned in order. */
+#include "read/pprof/samples.h"
+
+#include "base/pipeline.h"
+#include "model/stack_path.h"
+#include "read/sink_events.h"
+
+enum { BATCH_SAMPLES = 1024 };
+
+/* Where a sample's items end in its batch. */
+typedef struct sample_ends {
+    size_t frames, labels;
+} sample_ends;
+
+typedef struct batch {
+    size_t first, count;
+    SM_VEC(sample_ends) decoded; /* stops before a sample that is at fault */
+    sm_u32_vec frames;
+    sm_i64_vec values;
+    sm_pprof_messages labels;
+    sm_u32_vec locations; /* of one sample, innermost first */
+
+    /* A decoder must not touch the real sink, so it complains to a copy. */
+    sm_pprof_file file;
+    sm_sink sink;
+    sm_status status;
+    sm_error problem;
+} batch;
+
+typedef struct sample_reader {
+    sm_pprof_file *file;
+    const sm_pprof_locations *locations;
+    size_t metric_count;
+    batch *batches;
+    size_t next_sample; /* belongs to the claim */
+
+    /* These belong to the join. */
+    sm_stack_path path;
+    SM_VEC(sm_label) labels;
+    uint32_t table;
+    sm_i64_vec cells;
+} sample_reader;
+
+/* Ids of one to three bytes come in no order, so branching on each byte would mostly guess wrong.
+ * The file is followed by padding. */
+static inline bool next_id(sm_proto *ids, uint64_t *id)
+{
+    uint32_t word;
+    memcpy(&word, ids->at, sizeof word);
+    uint32_t last_bytes = ~word & 0x80808080U;
+    if (SM_UNLIKELY(!last_bytes))
+        return sm_proto_varint(ids, id);
+    const char *next = ids->at + __builtin_ctz(last_bytes) / 8 + 1;
+    if (SM_UNLIKELY(next > ids->end))
+        return sm_proto_stop(ids, ids->at, SM_PROTO_PAST_END);
+    word &= last_bytes ^ (last_bytes - 1);
+    *id = (word & 0x7f) | (word >> 1 & 0x7f << 7) | (word >> 2 & 0x7f << 14) | (word >> 3 & 0x7f << 21);
+    ids->at = next;
+    return true;
+}
+
+static sm_status decode_locations(const sample_reader *r, batch *b, sm_proto ids)
+{
+    SM_TRY(SM_VEC_RESERVE(&b->locations, b->locations.count + (size_t)(ids.end - ids.at)));
+    size_t count = b->locations.count;
+    for (uint64_t id; ids.at < ids.end && next_id(&ids, &id);) {
+        uint32_t row = sm_pprof_ids_find(&r->locations->ids, id);
+        if (SM_UNLIKELY(row == SM_DICT_MISSING))
+            return sm_pprof_missing(&b->file, "location", id);
+        b->locations.at[count++] = row;
+    }
+    b->locations.count = count;
+    sm_proto stopped = ids;
+    return sm_pprof_check(&b->file, &stopped);
+}
+
+static sm_status decode_values(batch *b, sm_proto values)
+{
+    for (uint64_t value; sm_proto_next_number(&values, &value);)
+        SM_TRY(SM_VEC_PUSH(&b->values, (int64_t)value));
+    return sm_pprof_check(&b->file, &values);
+}
+
+/* As in pprof, a dropped function ends the stack only once a location without any lies above it. */
+static sm_status expand_locations(const sm_pprof_locations *all, batch *b)
+{
+    bool may_end = false;
+    for (size_t i = b->locations.count; i--;) {
+        uint32_t row = b->locations.at[i], drop = row < all->drops.count ? all->drops.at[row] : 0;
+        sm_pprof_location location = all->locations.at[row];
+        if (SM_UNLIKELY(drop > 1 || (drop && may_end)))
+            location.count = drop - 1;
+        SM_TRY(SM_VEC_RESERVE(&b->frames, b->frames.count + location.count + SM_PPROF_FRAMES_PAD));
+        /* Copying a fixed number spares a branch on how many were inlined. */
+        uint32_t *to = b->frames.at + b->frames.count;
+        memcpy(to, all->frames.at + location.first, SM_PPROF_FRAMES_PAD * sizeof *to);
+        if (SM_UNLIKELY(location.count > SM_PPROF_FRAMES_PAD))
+            memcpy(to, all->frames.at + location.first, location.count * sizeof *to);
+        b->frames.count += location.count;
+        if (drop && may_end)
+            break;
+        may_end |= !drop;
+    }
+    return SM_OK;
+}
+
+static sm_status decode_sample(const sample_reader *r, batch *b, sm_slice message)
+{
+    size_t first_value = b->values.count;
+    b->locations.count = 0;
+    sm_pprof_move(&b->file, message.at);
+    sm_proto sample = sm_proto_of(message);
+    for (sm_proto_field field; sm_proto_next(&sample, &field);) {
+        switch (field.tag) {
+        case SM_PROTO_VARINT(SM_PPROF_SAMPLE_LOCATION):
+        case SM_PROTO_BYTES(SM_PPROF_SAMPLE_LOCATION):
+            SM_TRY(decode_locations(r, b, sm_proto_numbers(&sample, &field)));
+            break;
+        case SM_PROTO_VARINT(SM_PPROF_SAMPLE_VALUE):
+        case SM_PROTO_BYTES(SM_PPROF_SAMPLE_VALUE):
+            SM_TRY(decode_values(b, sm_proto_numbers(&sample, &field)));
+            break;
+        case SM_PROTO_BYTES(SM_PPROF_SAMPLE_LABEL):
+            SM_TRY(SM_VEC_PUSH(&b->labels, sm_proto_bytes(&field)));
+            break;
+        default:
+            break;
+        }
+    }
+    SM_TRY(sm_pprof_check(&b->file, &sample));
+    if (b->values.count - first_value != r->metric_count)
+        return sm_sink_fail(&b->sink, SM_ERR_FORMAT, "this sample has %zu values, but there are %zu sample types",
+                            b->values.count - first_value, r->metric_count);
+    SM_TRY(expand_locations(r->locations, b));
+    return SM_VEC_PUSH(&b->decoded, (sample_ends){b->frames.count, b->labels.count});
+}
+
+static sm_status claim_batch(void *context, size_t slot, bool *last, sm_error *error)
+{
+    (void)error;
+    sample_reader *r = context;
+    batch *b = &r->batches[slot];
+    size_t left = r->file->fields[SM_PPROF_SAMPLE].count - r->next_sample;
+    *last = left <= BATCH_SAMPLES;
+    b->first = r->next_sample;
+    b->count = *last ? left : BATCH_SAMPLES;
+    r->next_sample += b->count;
+    return SM_OK;
+}
+
+/* A fault waits for the join, which may find one in an earlier sample. */
+static sm_status decode_batch(void *context, size_t slot, sm_error *error)
+{
+    (void)error;
+    const sample_reader *r = context;
+    batch *b = &r->batches[slot];
+    b->decoded.count = b->frames.count = b->values.count = b->labels.count = 0;
+    for (size_t i = 0; i < b->count && !b->status; i++)
+        b->status = decode_sample(r, b, b->file.fields[SM_PPROF_SAMPLE].at[b->first + i]);
+    return SM_OK;
+}
+
+static sm_status read_label(sample_reader *r, sm_slice message)
+{
+    sm_pprof_file *file = r->file;
+    sm_pprof_record record;
+    sm_label label = {0};
+    SM_TRY(sm_pprof_read_record(file, message, &record));
+    SM_TRY(sm_pprof_string(file, record.of[SM_PPROF_LABEL_KEY], &label.key));
+    SM_TRY(sm_pprof_string(file, record.of[SM_PPROF_LABEL_TEXT], &label.text));
+    if (!label.text.row) {
+        sm_slice unit;
+        SM_TRY(sm_pprof_text(file, record.of[SM_PPROF_LABEL_UNIT], &unit));
+        label.number = (int64_t)record.of[SM_PPROF_LABEL_NUMBER];
+        /* An empty text and a bare 0 look alike, and pprof ignores both. A 0 can have its key as a unit. */
+        if (!label.number && !unit.size)
+            return SM_OK;
+        if (unit.size && (label.number || !sm_slice_equal(unit, sm_profile_text(file->sink->profile, label.key))))
+            SM_TRY(sm_profile_string(file->sink->profile, sm_pprof_unit(unit, false), &label.unit));
+    }
+    sm_sink_source(file->sink)->detail |= SM_DETAIL_LABELS;
+    return SM_VEC_PUSH(&r->labels, label);
+}
+
+static sm_status add_event(sample_reader *r, const sm_event *event, const int64_t *values)
+{
+    memcpy(r->cells.at + SM_SAMPLE_CELLS, values, r->metric_count * sizeof *values);
+    return sm_sink_event(r->file->sink, r->table, event, r->cells.at);
+}
+
+static sm_status add_sample(sample_reader *r, const batch *b, size_t i)
+{
+    sm_sink *sink = r->file->sink;
+    sample_ends start = i ? b->decoded.at[i - 1] : (sample_ends){0}, end = b->decoded.at[i];
+    sm_event event = {.ts = SM_NULL, .pid = SM_NULL, .tid = SM_NULL};
+    r->labels.count = 0;
+    for (size_t label = start.labels; label < end.labels; label++)
+        SM_TRY(read_label(r, b->labels.at[label]));
+    if (sink->plan->labels || sink->plan->events >= SM_EVENTS_FILTER)
+        SM_TRY(sm_profile_labels(sink->profile, r->labels.at, r->labels.count, &event.labels));
+    if (end.frames > start.frames)
+        SM_TRY(sm_stack_path_intern(&r->path, sink->profile, b->frames.at + start.frames, end.frames - start.frames,
+                                    &event.stack));
+
+    sm_pprof_move(r->file, r->file->fields[SM_PPROF_SAMPLE].at[b->first + i].at);
+    const int64_t *values = b->values.at + i * r->metric_count;
+    uint32_t row;
+    SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, event.stack, sink->plan->labels ? event.labels : SM_NO_LABELS, &row));
+    for (uint32_t metric = 0; metric < r->metric_count; metric++)
+        SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, (sm_metric_id){metric}, values[metric]));
+    return sink->plan->events ? add_event(r, &event, values) : SM_OK;
+}
+
+static sm_status join_batch(void *context, size_t slot, sm_error *error)
+{
+    sample_reader *r = context;
+    const batch *b = &r->batches[slot];
+    r->file->sink->error = error;
+    for (size_t i = 0; i < b->decoded.count; i++)
+        SM_TRY(add_sample(r, b, i));
+    if (b->status)
+        *error = b->problem;
+    return b->status;
+}
+
+static sm_status declare_table(sample_reader *r)
+{
+    sm_sink *sink = r->file->sink;
+    SM_TRY(sm_sink_table(sink, SM_TABLE_SAMPLES, &r->table));
+    for (uint32_t metric = 0, cell; metric < r->metric_count; metric++) {
+        SM_TRY(sm_sink_metric_column(sink, r->table, (sm_metric_id){metric}, &cell));
+        if (cell != SM_SAMPLE_CELLS + metric)
+            return sm_sink_fail(sink, SM_ERR_FORMAT, "two sample types have names that look alike");
+    }
+    SM_TRY(SM_VEC_COVER(&r->cells, SM_SAMPLE_CELLS + r->metric_count));
+    r->cells.at[SM_SAMPLE_CPU_ID] = SM_NULL;
+    return SM_OK;
+}
+
+static sm_status run(sample_reader *r, size_t slots)
+{
+    sm_sink *sink = r->file->sink;
+    if (sink->plan->events)
+        SM_TRY(declare_table(r));
+    for (batch *b = r->batches; b < r->batches + slots; b++) {
+        b->sink = *sink;
+        b->sink.error = &b->problem;
+        b->file = *r->file;
+        b->file.sink = &b->sink;
+    }
+    sm_error *error = sink->error;
+    sm_status status =
+        sm_pipeline_run(&(sm_pipeline){r, sink->plan->threads, claim_batch, decode_batch, join_batch}, error);
+    sink->error = error;
+    return status;
+}
+
+sm_status sm_pprof_samples_read(sm_pprof_file *file, const sm_pprof_locations *locations)
+{
+    size_t slots = sm_pipeline_slots(file->sink->plan->threads);
+    sample_reader r = {file, locations, file->sink->profile->metrics.count, .batches = SM_NEW_ARRAY(batch, slots)};
+    if (!r.batches)
+        return SM_ERR_MEMORY;
+    sm_status status = run(&r, slots);
+    for (batch *b = r.batches; b < r.batches + slots; b++) {
+        SM_VEC_FINI(&b->decoded);
+        SM_VEC_FINI(&b->frames);
+        SM_VEC_FINI(&b->values);
+        SM_VEC_FINI(&b->labels);
+        SM_VEC_FINI(&b->locations);
+    }
+    free(r.batches);
+    sm_stack_path_fini(&r.path);
+    SM_VEC_FINI(&r.labels);
+    SM_VEC_FINI(&r.cells);
+    return status;
+}
