@@ -2,6 +2,8 @@
 #ifndef SM_IO_PPROF_SCHEMA_H
 #define SM_IO_PPROF_SCHEMA_H
 
+#include <stdint.h>
+
 #include "base/error.h"
 #include "base/slice.h"
 
@@ -55,10 +57,10 @@ enum {
 /* Our word for one of pprof's units, or with `to_pprof` the reverse. Any other word stays. */
 static inline sm_slice sm_pprof_unit(sm_slice unit, bool to_pprof)
 {
-    static const char *const words[][2] = {{"nanoseconds", "ns"},  {"nanosecond", "ns"},   {"microseconds", "us"},
-                                           {"microsecond", "us"},  {"milliseconds", "ms"}, {"millisecond", "ms"},
-                                           {"seconds", "s"},       {"second", "s"},        {"bytes", "bytes"},
-                                           {"byte", "bytes"}};
+    static const char *const words[][2] = {
+        {"nanoseconds", "ns"},  {"nanosecond", "ns"},  {"microseconds", "us"}, {"microsecond", "us"},
+        {"milliseconds", "ms"}, {"millisecond", "ms"}, {"seconds", "s"},       {"second", "s"},
+        {"bytes", "bytes"},     {"byte", "bytes"}};
     for (size_t i = 0; i < SM_COUNT(words); i++) {
         if (sm_slice_is(unit, words[i][to_pprof]))
             return sm_slice_of(words[i][!to_pprof]);

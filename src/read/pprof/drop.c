@@ -64,5 +64,6 @@ sm_status sm_pprof_drop_test(sm_pprof_drop *drop, sm_sink *sink, sm_slice name, 
     if (!status && *is_dropped && drop->keep)
         status = sm_regex_search(drop->keep, name, &is_kept, &error);
     *is_dropped &= !is_kept;
-    return status ? sm_sink_fail(sink, SM_ERR_LIMIT, "drop_frames: %s", sm_error_text(&error, status)) : SM_OK;
+    return status ? sm_sink_fail(sink, SM_ERR_LIMIT, "drop_frames: %s", sm_error_text(&error, status))
+                  : SM_OK;
 }

@@ -1,4 +1,5 @@
-/* A profile's drop_frames and keep_frames: patterns for the functions that pprof cuts off, with their callees. */
+/* A profile's drop_frames and keep_frames: patterns for the functions that pprof cuts off, with their
+ * callees. */
 #ifndef SM_READ_PPROF_DROP_H
 #define SM_READ_PPROF_DROP_H
 

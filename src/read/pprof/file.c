@@ -25,7 +25,8 @@ static sm_status check_strings(const sm_pprof_file *file)
 {
     const sm_pprof_messages *strings = &file->fields[SM_PPROF_STRING];
     if (!strings->count)
-        return sm_sink_fail(file->sink, SM_ERR_FORMAT, "the profile is cut short: it ends before its string table");
+        return sm_sink_fail(file->sink, SM_ERR_FORMAT,
+                            "the profile is cut short: it ends before its string table");
     sm_pprof_move(file, strings->at[0].at);
     if (strings->at[0].size)
         return sm_sink_fail(file->sink, SM_ERR_FORMAT, "the string table must start with an empty string");
@@ -117,9 +118,9 @@ sm_status sm_pprof_ids_add(sm_pprof_ids *ids, const sm_pprof_file *file, const c
     uint32_t count = ids->ids.count, row;
     SM_TRY(SM_DICT_INTERN(&ids->ids, &id, &row));
     if (row < count)
-        return sm_sink_fail(file->sink, SM_ERR_FORMAT,
-                            "a second %s has the id %" PRIu64 "; if profiles were joined, give each as a file",
-                            kind, id);
+        return sm_sink_fail(
+            file->sink, SM_ERR_FORMAT,
+            "a second %s has the id %" PRIu64 "; if profiles were joined, give each as a file", kind, id);
     ids->in_order += ids->in_order == row && id == row + 1;
     return SM_OK;
 }

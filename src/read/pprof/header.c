@@ -34,7 +34,8 @@ static void choose_time(sm_profile *profile)
     sm_metric *chosen = NULL;
     for (size_t i = 0; i < profile->metrics.count; i++) {
         sm_metric *metric = &profile->metrics.at[i];
-        if (sm_unit_ns(sm_profile_text(profile, metric->unit)) && (!chosen || (chosen->roles && !metric->roles)))
+        if (sm_unit_ns(sm_profile_text(profile, metric->unit)) &&
+            (!chosen || (chosen->roles && !metric->roles)))
             chosen = metric;
     }
     if (chosen)
@@ -59,7 +60,8 @@ static sm_status declare(sm_sink *sink, sm_slice name, sm_slice unit, sm_metric_
         sm_buffer_printf(&own, "_%zu", sink->profile->metrics.count);
     name = sm_buffer_slice(&own);
     unit = unit.size ? unit : SM_SLICE("count");
-    sm_status status = own.status ? own.status : sm_sink_metric(sink, name, unit, roles_of(name, unit), metric);
+    sm_status status =
+        own.status ? own.status : sm_sink_metric(sink, name, unit, roles_of(name, unit), metric);
     sm_buffer_fini(&own);
     return status;
 }

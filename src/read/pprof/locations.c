@@ -2,7 +2,8 @@
 #include "read/pprof/locations.h"
 
 static const sm_damage_kind missing_mapping = {
-    "missing_mapping", "a location refers to a mapping that the profile does not have; it has no module", false};
+    "missing_mapping", "a location refers to a mapping that the profile does not have; it has no module",
+    false};
 
 /* Producers write -1 for a line that they do not know. */
 static uint32_t position(uint64_t number)
@@ -57,12 +58,14 @@ static sm_status name_after_module(sm_buffer *name, sm_profile *profile, sm_func
 static sm_status add_frame(sm_pprof_locations *all, sm_sink *sink, sm_function function, sm_frame frame)
 {
     sm_profile *profile = sink->profile;
-    sm_sink_source(sink)->detail |= (frame.line ? SM_DETAIL_LINES : 0) | (frame.address ? SM_DETAIL_ADDRESSES : 0);
+    sm_sink_source(sink)->detail |=
+        (frame.line ? SM_DETAIL_LINES : 0) | (frame.address ? SM_DETAIL_ADDRESSES : 0);
     function.module = profile->mappings.at[frame.mapping.row].path;
     if (!function.name.row)
         SM_TRY(name_after_module(&all->name, profile, &function));
     if (!sink->plan->addresses)
-        frame = (sm_frame){.line = frame.line, .column = frame.column, .inlined = frame.inlined && sink->plan->lines};
+        frame = (sm_frame){
+            .line = frame.line, .column = frame.column, .inlined = frame.inlined && sink->plan->lines};
     if (!sink->plan->lines)
         frame.line = frame.column = 0;
     sm_frame_id id;

@@ -130,7 +130,8 @@ static sm_status decode_sample(const sample_reader *r, batch *b, sm_slice messag
     }
     SM_TRY(sm_pprof_check(&b->file, &sample));
     if (b->values.count - first_value != r->metric_count)
-        return sm_sink_fail(&b->sink, SM_ERR_FORMAT, "this sample has %zu values, but there are %zu sample types",
+        return sm_sink_fail(&b->sink, SM_ERR_FORMAT,
+                            "this sample has %zu values, but there are %zu sample types",
                             b->values.count - first_value, r->metric_count);
     SM_TRY(expand_locations(r->locations, b));
     return SM_VEC_PUSH(&b->decoded, (sample_ends){b->frames.count, b->labels.count});
@@ -176,7 +177,8 @@ static sm_status read_label(sample_reader *r, sm_slice message)
         /* An empty text and a bare 0 look alike, and pprof ignores both. A 0 can have its key as a unit. */
         if (!label.number && !unit.size)
             return SM_OK;
-        if (unit.size && (label.number || !sm_slice_equal(unit, sm_profile_text(file->sink->profile, label.key))))
+        if (unit.size &&
+            (label.number || !sm_slice_equal(unit, sm_profile_text(file->sink->profile, label.key))))
             SM_TRY(sm_profile_string(file->sink->profile, sm_pprof_unit(unit, false), &label.unit));
     }
     sm_sink_source(file->sink)->detail |= SM_DETAIL_LABELS;
@@ -200,13 +202,14 @@ static sm_status add_sample(sample_reader *r, const batch *b, size_t i)
     if (sink->plan->labels || sink->plan->events >= SM_EVENTS_FILTER)
         SM_TRY(sm_profile_labels(sink->profile, r->labels.at, r->labels.count, &event.labels));
     if (end.frames > start.frames)
-        SM_TRY(sm_stack_path_intern(&r->path, sink->profile, b->frames.at + start.frames, end.frames - start.frames,
-                                    &event.stack));
+        SM_TRY(sm_stack_path_intern(&r->path, sink->profile, b->frames.at + start.frames,
+                                    end.frames - start.frames, &event.stack));
 
     sm_pprof_move(r->file, r->file->fields[SM_PPROF_SAMPLE].at[b->first + i].at);
     const int64_t *values = b->values.at + i * r->metric_count;
     uint32_t row;
-    SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, event.stack, sink->plan->labels ? event.labels : SM_NO_LABELS, &row));
+    SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, event.stack, sink->plan->labels ? event.labels : SM_NO_LABELS,
+                       &row));
     for (uint32_t metric = 0; metric < r->metric_count; metric++)
         SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, (sm_metric_id){metric}, values[metric]));
     return sink->plan->events ? add_event(r, &event, values) : SM_OK;
@@ -259,7 +262,8 @@ static sm_status run(sample_reader *r, size_t slots)
 sm_status sm_pprof_samples_read(sm_pprof_file *file, const sm_pprof_locations *locations)
 {
     size_t slots = sm_pipeline_slots(file->sink->plan->threads);
-    sample_reader r = {file, locations, file->sink->profile->metrics.count, .batches = SM_NEW_ARRAY(batch, slots)};
+    sample_reader r = {file, locations, file->sink->profile->metrics.count,
+                       .batches = SM_NEW_ARRAY(batch, slots)};
     if (!r.batches)
         return SM_ERR_MEMORY;
     sm_status status = run(&r, slots);
