@@ -2,6 +2,8 @@
 #ifndef SM_READ_PERFETTO_CONTEXT_H
 #define SM_READ_PERFETTO_CONTEXT_H
 
+#include <stdint.h>
+
 #include "io/proto.h"
 #include "read/sink.h"
 
