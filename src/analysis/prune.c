@@ -4,6 +4,7 @@
 #include "analysis/graph.h"
 #include "base/text.h"
 #include "model/rewrite.h"
+#include "symbols/names.h"
 
 typedef struct cut_stack {
     sm_stack_id rest; /* what is left of it */
@@ -21,6 +22,7 @@ typedef struct cutting {
     cut_stack *stacks;
     uint32_t stack_count;
     sm_frame_id stand_in;
+    sm_buffer spelling;
 } cutting;
 
 static uint32_t group_of(const cutting *c, sm_frame_id frame)
@@ -137,6 +139,7 @@ static sm_status finish(cutting *c, sm_status status)
     free(c->is_chosen);
     free(c->is_called);
     free(c->stacks);
+    sm_buffer_fini(&c->spelling);
     return status;
 }
 
@@ -158,11 +161,12 @@ static sm_status choose_named(cutting *c, sm_slice name, sm_error *error)
     bool found = false;
     for (uint32_t group = 1; group < c->graph.groups.rows.count; group++) {
         sm_slice other = sm_groups_name(&c->graph.groups, group);
-        if (sm_slice_equal(other, name))
+        if (sm_function_answers_to(c->profile, c->graph.groups.rows.at[group].function, name, &c->spelling))
             found = c->is_chosen[group] = true;
         else
             sm_suggestion_offer(&suggestion, other);
     }
+    SM_TRY(c->spelling.status);
     if (found)
         return SM_OK;
     sm_error_set(error, "there is no function '%s' to keep", name.at);

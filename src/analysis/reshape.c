@@ -3,6 +3,7 @@
 
 #include "model/import.h"
 #include "model/metric.h"
+#include "symbols/demangle.h"
 
 typedef struct reshaping {
     const sm_reshape *reshape;
@@ -13,7 +14,7 @@ typedef struct reshaping {
     uint8_t *stack_rules;    /* by stack: those of all its frames */
     SM_VEC(sm_function)
     merged; /* by name in the result: what the functions that a rename joins have in common */
-    sm_buffer name, next_name;
+    sm_buffer name, next_name, demangled;
 } reshaping;
 
 sm_status sm_reshape_add(sm_reshape *reshape, sm_rule_kind kind, sm_slice text, sm_error *error)
@@ -45,16 +46,16 @@ void sm_reshape_fini(sm_reshape *reshape)
 }
 
 /* Leaves the new name in r->name. */
-static sm_status match_name(reshaping *r, sm_slice name, uint8_t *kinds)
+static sm_status rename_spelling(reshaping *r, sm_slice name, uint8_t *kinds)
 {
     const sm_rule *rules = r->reshape->rules.at;
     r->name.count = 0;
     sm_buffer_add(&r->name, name);
     SM_TRY(r->name.status);
-    bool found;
     for (size_t i = 0; i < r->reshape->rules.count; i++) {
         if (rules[i].kind != SM_RULE_RENAME)
             continue;
+        bool found;
         SM_TRY(sm_regex_replace(rules[i].regex, sm_buffer_slice(&r->name), rules[i].replacement,
                                 &r->next_name, &found, r->error));
         sm_buffer former = r->name;
@@ -62,13 +63,39 @@ static sm_status match_name(reshaping *r, sm_slice name, uint8_t *kinds)
         r->next_name = former;
         *kinds |= found ? SM_RULE_RENAME : 0;
     }
+    return SM_OK;
+}
+
+static sm_status match_spelling(reshaping *r, sm_slice name, uint8_t *kinds)
+{
+    const sm_rule *rules = r->reshape->rules.at;
     for (size_t i = 0; i < r->reshape->rules.count; i++) {
         if (rules[i].kind == SM_RULE_RENAME)
             continue;
-        SM_TRY(sm_regex_search(rules[i].regex, sm_buffer_slice(&r->name), &found, r->error));
+        bool found;
+        SM_TRY(sm_regex_search(rules[i].regex, name, &found, r->error));
         *kinds |= found ? rules[i].kind : 0;
     }
     return SM_OK;
+}
+
+/* Leaves the new name in r->name. */
+static sm_status match_function(reshaping *r, const sm_function *function, uint8_t *kinds)
+{
+    sm_slice name = sm_profile_text(r->importer.from, function->name),
+             link_name = sm_profile_text(r->importer.from, function->link_name);
+    bool is_mangled = sm_demangle(name, SM_DEMANGLE_FULL, &r->demangled);
+    SM_TRY(r->demangled.status);
+    if (is_mangled)
+        SM_TRY(rename_spelling(r, sm_buffer_slice(&r->demangled), kinds));
+    if (!(*kinds & SM_RULE_RENAME))
+        SM_TRY(rename_spelling(r, name, kinds));
+    SM_TRY(match_spelling(r, sm_buffer_slice(&r->name), kinds));
+    if (*kinds & SM_RULE_RENAME)
+        return SM_OK;
+    if (is_mangled)
+        return match_spelling(r, sm_buffer_slice(&r->demangled), kinds);
+    return sm_looks_mangled(link_name) ? match_spelling(r, link_name, kinds) : SM_OK;
 }
 
 static void keep_common(sm_function *common, const sm_function *other)
@@ -87,7 +114,7 @@ static sm_status match_functions(reshaping *r)
     for (uint32_t row = 1; row < from->functions.count; row++) {
         sm_function *function = &r->renamed[row];
         *function = from->functions.at[sm_profile_identity(from, (sm_function_id){row}).row];
-        SM_TRY(match_name(r, sm_profile_text(from, function->name), &r->function_rules[row]));
+        SM_TRY(match_function(r, function, &r->function_rules[row]));
         function->name.row = 0;
         SM_TRY(sm_import_function_fields(&r->importer, function));
         SM_TRY(sm_profile_string(r->importer.to, sm_buffer_slice(&r->name), &function->name));
@@ -189,6 +216,7 @@ sm_status sm_reshape_apply(const sm_reshape *reshape, const sm_profile *profile,
     free(r.stack_rules);
     SM_VEC_FINI(&r.merged);
     sm_buffer_fini(&r.name);
+    sm_buffer_fini(&r.demangled);
     sm_buffer_fini(&r.next_name);
     if (status) {
         sm_profile_free(*result);

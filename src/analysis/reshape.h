@@ -20,6 +20,7 @@ typedef struct sm_rule {
 } sm_rule;
 
 /* Renames apply first, in order, and the other rules see their result. Focus and ignore see hidden frames.
+ * A mangled name matches by either spelling; a rename tries the demangled one first.
  * Of several rules of another kind, any one may match. A zeroed value changes nothing. */
 typedef struct sm_reshape {
     SM_VEC(sm_rule) rules;

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/graph_report.h"
+#include "symbols/names.h"
 
 enum { FIELD_ROLE = SM_FIELD_COUNT };
 
@@ -17,6 +18,7 @@ typedef struct callers {
     sm_graph_report g;
     SM_VEC(relation) relations;
     sm_u32_vec chosen; /* relations: the function, or several if they share the name */
+    sm_buffer spelling;
 } callers;
 
 static sm_cell cell(const void *context, uint32_t row, unsigned field)
@@ -46,7 +48,9 @@ static sm_status choose(callers *c, sm_slice name, sm_error *error)
     bool is_free = false;
     for (uint32_t group = 1; group < graph->groups.rows.count; group++) {
         sm_slice other = sm_groups_name(&graph->groups, group);
-        bool is_named = sm_slice_equal(other, name) || sm_slice_equal(c->g.names.of_group[group], name);
+        bool is_named =
+            sm_slice_equal(other, name) || sm_slice_equal(c->g.names.of_group[group], name) ||
+            sm_function_answers_to(c->g.profile, graph->groups.rows.at[group].function, name, &c->spelling);
         if (sm_cost_is_zero(graph->costs[group]))
             is_free |= is_named;
         else if (is_named)
@@ -54,6 +58,7 @@ static sm_status choose(callers *c, sm_slice name, sm_error *error)
         else
             sm_suggestion_offer(&suggestion, other);
     }
+    SM_TRY(c->spelling.status);
     sm_table_sort(&c->g.report.order, c->chosen.at, c->chosen.count);
     if (c->chosen.count)
         return SM_OK;
@@ -125,6 +130,7 @@ static sm_status run(sm_session *session)
     sm_graph_report_fini(&c.g);
     SM_VEC_FINI(&c.relations);
     SM_VEC_FINI(&c.chosen);
+    sm_buffer_fini(&c.spelling);
     return status;
 }
 

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "cli/command.h"
+#include "cli/shaping.h"
 
 /* flamegraph.pl takes abbreviations, and some have become the usual spelling. */
 static sm_option_id spelling(const sm_args *args, sm_option_id full, sm_option_id abbreviated)
@@ -122,6 +123,7 @@ static sm_status run(sm_session *session)
     sm_flame_options options = sm_flame_defaults();
     SM_TRY(read_options(args, &options, &session->error));
     session->needs_stacks = true;
+    SM_TRY(sm_shaping_for_people(session));
     SM_TRY(sm_session_load(session));
 
     sm_tree_options shape = {.invert = sm_args_has(args, SM_OPT_INVERT) || sm_args_has(args, SM_OPT_REVERSE)};

@@ -24,9 +24,12 @@
     X(HIDE, 0, "hide", "RE", "Remove matching frames and give their cost to the caller") \
     X(RENAME, 0, "rename", "RE=TEXT", "Rewrite function names ($1 is a group); equal results merge") \
     X(KEEP, 0, "keep", "NAME", "Keep only the calls to and from NAME and the outermost function") \
+    X(SYMBOLS, 0, "symbols", "DIR", "Name bare addresses from the ELF files below DIR, by build id") \
     X(PRUNE, 0, "prune", "PCT", "Remove functions whose total is under PCT percent of the whole") \
     X(ROOT_LABEL, 0, "root-label", "KEY", "Put each run under a frame named by its label, or by `source`") \
     X(SPLIT_RECURSION, 0, "split-recursion", NULL, "Keep f@1 and f'2 as functions of their own") \
+    X(DEMANGLE, 0, "demangle", NULL, "Demangle C++ and Rust names; the default in output for people") \
+    X(NO_DEMANGLE, 0, "no-demangle", NULL, "Keep names as they are stored") \
     \
     X(MEAN, 0, "mean", NULL, "The mean of the runs, in place of their sum") \
     X(WEIGHTS, 0, "weights", "2,4,1", "A weighted mean, with one weight for each input") \

@@ -3,6 +3,7 @@
 
 #include <locale.h>
 
+#include "cli/shaping.h"
 #include "cli/terminal.h"
 
 enum { ROWS_FOR_PEOPLE = 30 };
@@ -20,6 +21,8 @@ sm_status sm_report_prepare(sm_report *report, sm_session *session, const char *
         /* Tables are always UTF-8. This tells wcwidth() so. */
         setlocale(LC_CTYPE, "C.UTF-8");
     }
+    if (sm_table_is_for_people(&report->style))
+        SM_TRY(sm_shaping_for_people(session));
     uint32_t limit = sm_table_is_for_people(&report->style) ? ROWS_FOR_PEOPLE : 0;
     SM_TRY(sm_args_number(args, SM_OPT_ROWS, 0, UINT32_MAX, &limit, &session->error));
     report->limit = limit ? limit : SIZE_MAX;

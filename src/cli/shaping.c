@@ -5,6 +5,8 @@
 #include "analysis/prune.h"
 #include "analysis/root_label.h"
 #include "model/rewrite.h"
+#include "symbols/names.h"
+#include "symbols/symbolize.h"
 
 static sm_status read_rules(sm_session *session, sm_reshape *reshape)
 {
@@ -42,13 +44,54 @@ static sm_status read_percent(sm_session *session, sm_decimal *percent)
     return SM_OK;
 }
 
+sm_status sm_shaping_for_people(sm_session *session)
+{
+    return SM_VEC_PUSH(&session->args.values[SM_OPT_DEMANGLE], "");
+}
+
 sm_status sm_shaping_prepare(sm_shaping *shaping, sm_session *session, sm_plan *plan)
 {
     const char *key = sm_args_text(&session->args, SM_OPT_ROOT_LABEL);
     plan->labels |= key != NULL;
     plan->runs |= key && strcmp(key, "source") == 0;
     SM_TRY(read_percent(session, &shaping->prune_percent));
-    return read_rules(session, &shaping->reshape);
+    SM_TRY(read_rules(session, &shaping->reshape));
+    const sm_words *folders = &session->args.values[SM_OPT_SYMBOLS];
+    plan->addresses |= folders->count > 0;
+    for (size_t i = 0; i < folders->count; i++)
+        SM_TRY(sm_catalog_add(&shaping->symbols, folders->at[i], &session->error));
+    return SM_OK;
+}
+
+static void warn_of_unnamed(const sm_session *session, const sm_unnamed_module *modules, size_t count)
+{
+    enum { MAX_NAMED = 10 };
+    for (size_t i = 0; i < count && i < MAX_NAMED; i++) {
+        const char *path =
+            modules[i].path.row ? sm_profile_text(session->profile, modules[i].path).at : "[unknown]";
+        const char *id = sm_profile_text(session->profile, modules[i].build_id).at;
+        if (!*id)
+            sm_session_warn(session, "no symbols for %s: the input gives no build id", path);
+        else if (modules[i].has_file)
+            sm_session_warn(
+                session,
+                "no symbols for %s: the file with build id %s names none of its addresses; is it stripped?",
+                path, id);
+        else
+            sm_session_warn(session, "no symbols for %s: no file has build id %s", path, id);
+    }
+    if (count > MAX_NAMED)
+        sm_session_warn(session, "no symbols for %zu more", count - MAX_NAMED);
+}
+
+static sm_status apply_symbols(sm_session *session, sm_catalog *catalog)
+{
+    sm_symbolize_job job = {
+        .catalog = catalog, .keep_lines = session->plan.lines, .keep_addresses = session->plan.addresses};
+    sm_status status = sm_profile_symbolize(session->profile, &job);
+    warn_of_unnamed(session, job.unnamed.at, job.unnamed.count);
+    SM_DICT_FINI(&job.unnamed);
+    return status;
 }
 
 static sm_status apply_rules(sm_session *session, const sm_reshape *reshape)
@@ -73,9 +116,11 @@ static sm_status apply_root_label(sm_session *session)
     return sm_profile_collapse(session->profile, session->plan.labels, session->plan.runs);
 }
 
-sm_status sm_shaping_apply(const sm_shaping *shaping, sm_session *session)
+sm_status sm_shaping_apply(sm_shaping *shaping, sm_session *session)
 {
     const sm_words *kept = &session->args.values[SM_OPT_KEEP];
+    if (sm_args_has(&session->args, SM_OPT_SYMBOLS))
+        SM_TRY(apply_symbols(session, &shaping->symbols));
     if (sm_args_has(&session->args, SM_OPT_SPLIT_RECURSION))
         SM_TRY(sm_profile_split_recursion(session->profile));
     if (session->needs_stacks || sm_reshape_needs_stacks(&shaping->reshape))
@@ -84,12 +129,16 @@ sm_status sm_shaping_apply(const sm_shaping *shaping, sm_session *session)
     SM_TRY(apply_rules(session, &shaping->reshape));
     if (sm_args_has(&session->args, SM_OPT_PRUNE))
         SM_TRY(sm_profile_prune(session->profile, session->metric, shaping->prune_percent));
-    return kept->count
-               ? sm_profile_trim(session->profile, session->metric, kept->at, kept->count, &session->error)
-               : SM_OK;
+    if (kept->count)
+        SM_TRY(sm_profile_trim(session->profile, session->metric, kept->at, kept->count, &session->error));
+    /* Last, so that nothing before it can depend on the style of the output. */
+    bool demangles =
+        sm_args_has(&session->args, SM_OPT_DEMANGLE) && !sm_args_has(&session->args, SM_OPT_NO_DEMANGLE);
+    return demangles ? sm_profile_demangle(session->profile) : SM_OK;
 }
 
 void sm_shaping_fini(sm_shaping *shaping)
 {
     sm_reshape_fini(&shaping->reshape);
+    sm_catalog_fini(&shaping->symbols);
 }

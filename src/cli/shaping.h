@@ -4,15 +4,20 @@
 
 #include "analysis/reshape.h"
 #include "cli/session.h"
+#include "symbols/catalog.h"
 
 typedef struct sm_shaping {
     sm_reshape reshape;
     sm_decimal prune_percent;
+    sm_catalog symbols;
 } sm_shaping;
+
+/* For a command whose output is for people, before it loads: makes --demangle the default. */
+sm_status sm_shaping_for_people(sm_session *session);
 
 /* Checks the options, and asks in `plan` for the detail that they need. */
 sm_status sm_shaping_prepare(sm_shaping *shaping, sm_session *session, sm_plan *plan);
-sm_status sm_shaping_apply(const sm_shaping *shaping, sm_session *session);
+sm_status sm_shaping_apply(sm_shaping *shaping, sm_session *session);
 void sm_shaping_fini(sm_shaping *shaping);
 
 #endif

@@ -1,0 +1,160 @@
+/* DWARF look-up. This uses libdw and not libdwfl, which would ask debuginfod servers. It keeps its own
+ * indexes: clang writes no .debug_aranges, and dwarf_getscopes() walks a whole unit for each address. */
+#include "symbols/debug_info.h"
+
+#include <dwarf.h>
+
+static sm_status add_ranges(sm_ranges *ranges, Dwarf_Die *die, size_t item)
+{
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+        /* Code that the linker dropped is left at address 0. */
+        if (start && start < end)
+            SM_TRY(SM_VEC_PUSH(ranges, (sm_range){.start = start, .end = end, .item = item}));
+    }
+    return SM_OK;
+}
+
+sm_status sm_debug_info_init(sm_debug_info *info, Dwarf *dwarf)
+{
+    Dwarf_Die die;
+    for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;) {
+        if (!die.addr)
+            continue;
+        SM_TRY(add_ranges(&info->unit_ranges, &die, info->units.count));
+        SM_TRY(SM_VEC_PUSH(&info->units, (sm_debug_unit){.die = die, .contents = die}));
+    }
+    sm_ranges_sort(&info->unit_ranges);
+    return SM_OK;
+}
+
+/* Functions can lie anywhere: in namespaces, in classes, and in other functions. */
+static sm_status index_unit(sm_debug_info *info, sm_debug_unit *unit)
+{
+    uint8_t type;
+    Dwarf_Die die;
+    unit->is_indexed = true;
+    if (dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &die, NULL, NULL, NULL) == 0 &&
+        type == DW_UT_skeleton && die.addr)
+        unit->contents = die;
+    SM_TRY(SM_VEC_PUSH(&info->pending, unit->contents));
+    while (info->pending.count) {
+        Dwarf_Die parent = info->pending.at[--info->pending.count];
+        for (int end = dwarf_child(&parent, &die); !end; end = dwarf_siblingof(&die, &die)) {
+            if (dwarf_haschildren(&die) > 0)
+                SM_TRY(SM_VEC_PUSH(&info->pending, die));
+            if (dwarf_tag(&die) != DW_TAG_subprogram)
+                continue;
+            size_t before = unit->functions.count;
+            SM_TRY(add_ranges(&unit->functions, &die, info->functions.count));
+            if (unit->functions.count > before)
+                SM_TRY(SM_VEC_PUSH(&info->functions, die));
+        }
+    }
+    sm_ranges_sort(&unit->functions);
+    return SM_OK;
+}
+
+static const char *text_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static uint32_t number_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
+    return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) == 0 ? (uint32_t)number : 0;
+}
+
+/* The number is a position among the files of the unit that holds the attribute, which may be another. */
+static const char *file_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
+    Dwarf_Half version;
+    Dwarf_Die unit;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) != 0 ||
+        !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
+        (!number && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return NULL;
+    return dwarf_filesrc(files, number, NULL, NULL);
+}
+
+static sm_site site_of(Dwarf_Die *function, const char *folder)
+{
+    const char *name = text_of(function, DW_AT_linkage_name);
+    name = name ? name : text_of(function, DW_AT_MIPS_linkage_name);
+    return (sm_site){.name = name ? name : text_of(function, DW_AT_name),
+                     .folder = folder,
+                     .function_file = file_of(function, DW_AT_decl_file),
+                     .function_line = number_of(function, DW_AT_decl_line)};
+}
+
+/* Moves `scope` to its child that holds the address, if there is one. */
+static bool descend(Dwarf_Die *scope, uint64_t address)
+{
+    Dwarf_Die child;
+    for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
+        int tag = dwarf_tag(&child);
+        bool is_scope = tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ||
+                        tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+        if (is_scope && dwarf_haspc(&child, address) > 0) {
+            *scope = child;
+            return true;
+        }
+    }
+    return false;
+}
+
+static sm_status add_functions(Dwarf_Die scope, uint64_t address, const char *folder, sm_sites *sites)
+{
+    SM_TRY(SM_VEC_PUSH(sites, site_of(&scope, folder)));
+    while (descend(&scope, address)) {
+        if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
+            continue;
+        sm_site *caller = &sites->at[sites->count - 1];
+        caller->file = file_of(&scope, DW_AT_call_file);
+        caller->line = number_of(&scope, DW_AT_call_line);
+        caller->column = number_of(&scope, DW_AT_call_column);
+        SM_TRY(SM_VEC_PUSH(sites, site_of(&scope, folder)));
+    }
+    return SM_OK;
+}
+
+sm_status sm_debug_info_find(sm_debug_info *info, uint64_t address, sm_sites *sites)
+{
+    sites->count = 0;
+    const sm_range *range = sm_ranges_find(&info->unit_ranges, address);
+    if (!range)
+        return SM_OK;
+    sm_debug_unit *unit = &info->units.at[range->item];
+    if (!unit->is_indexed)
+        SM_TRY(index_unit(info, unit));
+    const char *folder = text_of(&unit->die, DW_AT_comp_dir);
+    range = sm_ranges_find(&unit->functions, address);
+    /* Assembly has lines but no functions. */
+    SM_TRY(range ? add_functions(info->functions.at[range->item], address, folder, sites)
+                 : SM_VEC_PUSH(sites, (sm_site){.folder = folder}));
+    Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
+    int line, column;
+    if (row && dwarf_lineno(row, &line) == 0 && dwarf_linecol(row, &column) == 0) {
+        sm_site *leaf = &sites->at[sites->count - 1];
+        leaf->file = dwarf_linesrc(row, NULL, NULL);
+        leaf->line = (uint32_t)line;
+        leaf->column = (uint32_t)column;
+    }
+    return SM_OK;
+}
+
+void sm_debug_info_fini(sm_debug_info *info)
+{
+    for (size_t i = 0; i < info->units.count; i++)
+        SM_VEC_FINI(&info->units.at[i].functions);
+    SM_VEC_FINI(&info->units);
+    SM_VEC_FINI(&info->unit_ranges);
+    SM_VEC_FINI(&info->functions);
+    SM_VEC_FINI(&info->pending);
+}

@@ -1,0 +1,41 @@
+/* What DWARF says of an address: its function, those inlined there, and the line in each. */
+#ifndef SM_SYMBOLS_DEBUG_INFO_H
+#define SM_SYMBOLS_DEBUG_INFO_H
+
+#include <elfutils/libdw.h>
+#include <stdbool.h>
+
+#include "symbols/ranges.h"
+
+/* Texts live as long as the file, and each may be NULL. */
+typedef struct sm_site {
+    const char *name;
+    const char *folder; /* that relative paths start from */
+    const char *function_file, *file;
+    uint32_t function_line, line, column;
+} sm_site;
+
+typedef SM_VEC(sm_site) sm_sites;
+
+typedef struct sm_debug_unit {
+    Dwarf_Die die;
+    Dwarf_Die contents; /* the same, unless the unit is split off into a .dwo file */
+    bool is_indexed;
+    sm_ranges functions;
+} sm_debug_unit;
+
+/* A zeroed one knows no address. */
+typedef struct sm_debug_info {
+    SM_VEC(sm_debug_unit) units;
+    sm_ranges unit_ranges;
+    SM_VEC(Dwarf_Die) functions, pending;
+} sm_debug_info;
+
+/* Borrows `dwarf`. */
+sm_status sm_debug_info_init(sm_debug_info *info, Dwarf *dwarf);
+void sm_debug_info_fini(sm_debug_info *info);
+
+/* Sets `sites`, outermost first. There are none for an unknown address. */
+sm_status sm_debug_info_find(sm_debug_info *info, uint64_t address, sm_sites *sites);
+
+#endif

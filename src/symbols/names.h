@@ -1,0 +1,16 @@
+/* The two spellings of a profile's functions: mangled and demangled. */
+#ifndef SM_SYMBOLS_NAMES_H
+#define SM_SYMBOLS_NAMES_H
+
+#include "base/buffer.h"
+#include "model/profile.h"
+
+/* Demangles the names of functions; what they were becomes their link name. Two functions stay two, even if
+ * they then read the same. The sums are not touched unless some name is mangled. */
+sm_status sm_profile_demangle(sm_profile *profile);
+
+/* Whether `typed` is the function's name, mangled or not, with or without parameters. A failure to allocate
+ * is left in `scratch`. */
+bool sm_function_answers_to(const sm_profile *profile, sm_function_id id, sm_slice typed, sm_buffer *scratch);
+
+#endif

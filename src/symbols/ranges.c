@@ -1,0 +1,38 @@
+/* Sorted ranges of addresses, which may nest. */
+#include "symbols/ranges.h"
+
+#include "base/number.h"
+
+static int compare(const void *left, const void *right)
+{
+    const sm_range *a = left, *b = right;
+    if (a->start != b->start)
+        return SM_ORDER(a->start, b->start);
+    return a->end != b->end ? SM_ORDER(b->end, a->end) : SM_ORDER(b->item, a->item);
+}
+
+void sm_ranges_sort(sm_ranges *ranges)
+{
+    if (ranges->count)
+        qsort(ranges->at, ranges->count, sizeof *ranges->at, compare);
+    uint64_t reach = 0;
+    for (size_t i = 0; i < ranges->count; i++)
+        ranges->at[i].reach = reach = ranges->at[i].end > reach ? ranges->at[i].end : reach;
+}
+
+const sm_range *sm_ranges_find(const sm_ranges *ranges, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = ranges->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (ranges->at[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    while (low-- && ranges->at[low].reach > address) {
+        if (ranges->at[low].end > address)
+            return &ranges->at[low];
+    }
+    return NULL;
+}
