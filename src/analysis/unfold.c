@@ -248,8 +248,9 @@ static sm_status unfold(unfolding *u)
             SM_TRY(SM_VEC_PUSH(&u->entries, (entry){key.run, key.labels.row, part, row}));
         }
     }
-    if (u->entries.at)
-        qsort(u->entries.at, u->entries.count, sizeof(entry), compare_entries);
+    if (!u->entries.at)
+        return SM_OK;
+    qsort(u->entries.at, u->entries.count, sizeof(entry), compare_entries);
     uint32_t next_sample = 0;
     for (size_t first = 0, end = 0; first < u->entries.count; first = end) {
         const entry *e = &u->entries.at[first];

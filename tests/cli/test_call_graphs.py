@@ -155,7 +155,7 @@ def test_wrong_usage(run, tmp_path, options, cause):
 
 
 def test_root_label_follows_main_as_in_xhprof_lib(run):
-    lines = "".join(json.dumps({"profile": {"main()": {"ct": 1, "wt": wall}, "main()==>f": {"ct": 2, "wt": 5}},
+    lines = "".join(json.dumps({"profile": json.loads(xhprof({"main()": (1, wall), "main()==>f": (2, 5)})),
                                 "meta": {"url": url}}) + "\n" for url, wall in [("/a", 10), ("/b", 30)])
     assert edges_of(run, "--root-label", "url", stdin=lines) == {
         "main()": (2, 40), "main()==>__script::/a": (1, 10), "main()==>__script::/b": (1, 30),
@@ -173,7 +173,8 @@ def test_root_label_by_source(run, tmp_path):
 
 
 def test_stacks_and_edges_add_up(table, tmp_path):
-    paths = files(tmp_path, "main();f 5\n", '{"main()":{"ct":1,"samples":7},"main()==>f":{"ct":1,"samples":3}}')
+    paths = files(tmp_path, "main();f 5\n",
+                  '{"main()":{"ct":1,"samples":7},"main()==>f":{"ct":1,"samples":3}}')
     for command in ("top", "tree"):
         assert flat(table(command, "-m", "samples", *paths), "self", "total") == {
             "main()": (4, 12), "f": (8, 8)}

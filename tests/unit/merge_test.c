@@ -17,7 +17,7 @@ static sm_profile *profile_of(const char *metric, const char *unit, int64_t valu
         sm_frame frame = {0};
         sm_frame_id id;
         sm_sum_key key = {0};
-        uint32_t row;
+        uint32_t row = 0;
         assert_ok(sm_profile_string(p, SM_SLICE("init"), &function.name));
         assert_ok(sm_profile_string(p, sm_slice_of(*files), &function.file));
         assert_ok(sm_profile_function(p, &function, &frame.function));
