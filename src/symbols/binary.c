@@ -57,7 +57,7 @@ static Elf_Scn *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header)
 static sm_status read_symbols(sm_binary *binary, Elf *elf)
 {
     GElf_Ehdr file;
-    GElf_Shdr header;
+    GElf_Shdr header = {0};
     Elf_Scn *section = find_section(elf, SHT_SYMTAB, &header);
     binary->has_all_symbols = section != NULL;
     Elf_Data *data = elf_getdata(section ? section : find_section(elf, SHT_DYNSYM, &header), NULL);

@@ -30,14 +30,16 @@ def test_a_name_that_would_be_huge_stays_mangled(run):
 
 @pytest.mark.parametrize("command, for_people", [
     ("top", True), ("top --format markdown", True), ("tree", True), ("flame", True), ("callers main", True),
-    ("top --format json", False), ("tree --format csv", False), ("fold", False), ("convert --to speedscope", False)])
+    ("top --format json", False), ("tree --format csv", False), ("fold", False),
+    ("convert --to speedscope", False)])
 def test_only_output_for_people_is_demangled_by_default(run, command, for_people):
     def is_demangled(*more):
         text = run(*command.split(), *more, stdin=FOLDED, status=0).stdout
         assert ("ns::parse" in text) != ("ZN2ns5parse" in text)
         return "ns::parse" in text
 
-    assert (is_demangled(), is_demangled("--demangle"), is_demangled("--no-demangle")) == (for_people, True, False)
+    assert is_demangled() == for_people
+    assert is_demangled("--demangle") and not is_demangled("--no-demangle")
 
 
 def test_diff_and_its_picture(run, tmp_path):

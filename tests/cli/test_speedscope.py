@@ -25,11 +25,13 @@ def reverse_members(text):
 
 
 CALLS = [("O", 0, 10), ("O", 1, 11), ("C", 1, 13.5), ("C", 0, 14), ("O", 2, 20), ("C", 2, 21)]
-MIXED = document(sampled([[0, 1], [0], [0, 1, 1], [0, 2], []], [1, 2, 3, 0.5, 9], "milliseconds"), evented(CALLS))
+MIXED = document(sampled([[0, 1], [0], [0, 1, 1], [0, 2.0], []], [1, 2, 3, 0.5, 9], "milliseconds"),
+                 evented(CALLS))
 
 
 @pytest.mark.parametrize("chunk", [1, 65536])
-@pytest.mark.parametrize("text", [MIXED, reverse_members(MIXED), json.dumps(json.loads(MIXED), sort_keys=True),
+@pytest.mark.parametrize("text", [MIXED, reverse_members(MIXED),
+                                  json.dumps(json.loads(MIXED), sort_keys=True),
                                   "\ufeff" + json.dumps(json.loads(MIXED), indent=1).replace("\n", "\r\n")],
                          ids=["plain", "reversed", "sorted", "windows"])
 def test_profiles_add_up_in_any_order_of_members(run, table, text, chunk):
@@ -77,6 +79,7 @@ def test_an_unknown_frame_is_named_with_its_offset(run, arrange, profile):
 
 @pytest.mark.parametrize("profile, message", [
     (sampled([[0]], [1, 2]), "1 samples but 2 weights"),
+    (sampled([[0.5]], [1]), "0.5 is no index"),
     (sampled([[-1]], [1]), "-1 is no index"),
     (sampled([[0, None, 1]], [1]), "null is no index"),
     (sampled([[0]], [1], "ticks"), "the unit 'ticks'"),

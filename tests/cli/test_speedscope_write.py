@@ -13,7 +13,7 @@ def convert(run, target, text, *more):
 
 
 def slices(trace):
-    return [(event["name"], event["ts"], event["dur"]) for event in trace["traceEvents"] if event["ph"] == "X"]
+    return [(e["name"], e["ts"], e["dur"]) for e in trace["traceEvents"] if e["ph"] == "X"]
 
 
 def test_speedscope_has_a_sample_for_each_stack(run):

@@ -93,8 +93,8 @@ def compile_program(folder, flags, source=SOURCE):
     offset, address = re.search(r"LOAD +(\w+) (\w+) .* R E ", headers).groups()
     functions = re.findall(r"(\w+) (\w+) [tT] (?:main|_Z\w+)$", tool("nm", "-S", folder / "app"), re.M)
     addresses = [int(start, 16) + i for start, size in functions for i in range(0, int(size, 16), 2)]
-    return Program(folder / "app", re.search(r"Build ID: (\w+)", headers)[1], int(offset, 16), int(address, 16),
-                   addresses)
+    return Program(folder / "app", re.search(r"Build ID: (\w+)", headers)[1], int(offset, 16),
+                   int(address, 16), addresses)
 
 
 @pytest.fixture(scope="module", params=FLAGS)
@@ -102,7 +102,7 @@ def program(request, tmp_path_factory):
     return compile_program(tmp_path_factory.mktemp("program"), request.param)
 
 
-@pytest.mark.parametrize("form", ["pprof"])
+@pytest.mark.parametrize("form", ["pprof", "perfetto"])
 def test_names_lines_and_inlined_frames(run, table, program, form):
     data, option = getattr(program, form)(), ("--symbols", program.path.parent)
     result = run("fold", *option, stdin=data)
@@ -153,6 +153,14 @@ def test_functions_match_across_builds(table, program, tmp_path):
     (tmp_path / "b.pb").write_bytes(moved.pprof())
     names = [row["function"] for row in table("top", "a.pb", "b.pb", "--symbols", ".", cwd=tmp_path)["rows"]]
     assert len(names) == len(set(names)) == 5
+
+
+def test_pprof_and_perfetto_together(table, program, tmp_path):
+    (tmp_path / "a").write_bytes(program.pprof())
+    (tmp_path / "b").write_bytes(program.perfetto())
+    rows = table("top", tmp_path, "-m", "samples", "--symbols", program.path)["rows"]
+    assert {row["function"]: row["self"] for row in rows} == Counter(
+        2 * [sites[-1][0] for sites in program.sites()])
 
 
 def test_a_missing_folder_is_an_error(run, tmp_path):

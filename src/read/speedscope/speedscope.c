@@ -157,10 +157,22 @@ static sm_status name_profile(reader *r, sm_slice name)
     return sm_profile_labels(profile, &label, 1, &r->tally.labels);
 }
 
+/* To JSON, 3.0 is as good as 3. */
+static bool parse_whole(sm_slice text, uint64_t *number)
+{
+    if (sm_parse_u64(text, number))
+        return true;
+    sm_decimal decimal;
+    if (sm_parse_decimal(text, 0, SM_MAX_PLACES, &decimal) || decimal.places || decimal.digits < 0)
+        return false;
+    *number = (uint64_t)decimal.digits;
+    return true;
+}
+
 static sm_status parse_index(reader *r, const sm_json_event *e, uint32_t *index)
 {
     uint64_t number = 0;
-    if (!sm_parse_u64(e->text, &number) || number >= NO_INDEX) {
+    if (!parse_whole(e->text, &number) || number >= NO_INDEX) {
         sm_slice shown = e->type == SM_JSON_NULL ? SM_SLICE("null") : sm_slice_head(e->text, 40);
         return sm_sink_fail(r->sink, SM_ERR_FORMAT, "%.*s is no index of a frame", SM_SLICE_ARGS(shown));
     }
@@ -221,7 +233,7 @@ static sm_status on_frame_member(reader *r, const sm_json_event *e)
                                  e->node == FRAME_NAME ? &function->name : &function->file);
     /* Some producers write -1 for a line that they do not know. */
     uint64_t number;
-    if (sm_parse_u64(e->text, &number) && number <= UINT32_MAX)
+    if (parse_whole(e->text, &number) && number <= UINT32_MAX)
         *(e->node == FRAME_LINE ? &function->line : &function->column) = (uint32_t)number;
     return SM_OK;
 }
