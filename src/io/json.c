@@ -1,54 +1,12 @@
-/* Turning yajl's tokens into events for the values that a table of rules names. */
+/* The JSON parser's life, and its tokens as yajl finds them. */
 #include "io/json.h"
 
 #include <assert.h>
 #include <yajl/yajl_parse.h>
 
-static sm_json_level *innermost(const sm_json_parser *parser)
-{
-    return &parser->levels.at[parser->levels.count - 1];
-}
+#include "io/json_tokens.h"
 
-/* Where yajl stands after an error depends on the chunks, so the last good token is noted instead. */
-static sm_json_parser *note_token(void *context)
-{
-    sm_json_parser *parser = context;
-    parser->token_end = parser->chunk_offset + yajl_get_bytes_consumed(parser->yajl);
-    return parser;
-}
-
-/* yajl's callbacks return whether to go on. */
-static int proceed(sm_json_parser *parser, sm_status status)
-{
-    parser->status = status;
-    return !status;
-}
-
-static sm_status report(sm_json_parser *parser, const sm_json_event *event)
-{
-    *parser->place = parser->token_end;
-    return parser->handler(parser->context, event);
-}
-
-static const sm_json_rule *rule_for_key(const sm_json_level *level, const sm_slice *key)
-{
-    for (const sm_json_rule *rule = level->rules; rule && rule->types && rule->parent == level->node;
-         rule++) {
-        if (!rule->key)
-            return rule;
-        if (key && (!key->size || key->at[0] == rule->key[0]) && sm_slice_is(*key, rule->key))
-            return rule;
-    }
-    return NULL;
-}
-
-static bool is_alternative(const sm_json_rule *rule, const sm_json_rule *first)
-{
-    return rule->types && rule->parent == first->parent &&
-           (rule->key && first->key ? strcmp(rule->key, first->key) == 0 : rule->key == first->key);
-}
-
-static sm_status fail_type(sm_json_parser *parser, const sm_json_rule *first, const sm_json_event *event)
+sm_status sm_json_fail_type(sm_json_parser *parser, const sm_json_rule *first, const sm_json_event *event)
 {
     enum { SHOWN_BYTES = 80 };
     static const char *const names[] = {"an object", "an array", "a string", "a number", "a boolean", "null"};
@@ -60,80 +18,39 @@ static sm_status fail_type(sm_json_parser *parser, const sm_json_rule *first, co
     return SM_ERR_FORMAT;
 }
 
-/* Completes the event for a value; its node is SM_JSON_IGNORE if the value is unwanted. */
-static inline sm_status identify(sm_json_parser *parser, sm_json_event *event)
+/* Where yajl stands after an error depends on the chunks, so the last good token is noted instead. */
+static bool is_new_token(sm_json_parser *parser)
 {
-    event->node = SM_JSON_IGNORE;
-    if (parser->skipped_depth)
-        return SM_OK;
-    sm_json_level *level = innermost(parser);
-    const sm_json_rule *rule = level->next;
-    event->index = level->count++;
-    if (!rule)
-        return SM_OK;
-    event->key = level->is_object ? sm_buffer_slice(&parser->key) : SM_SLICE("");
-    while (!(rule->types & event->type)) {
-        if (!is_alternative(++rule, level->next))
-            return event->type == SM_JSON_NULL ? SM_OK : fail_type(parser, level->next, event);
-    }
-    event->node = rule->node;
-    return SM_OK;
+    parser->token_end = parser->chunk_offset + yajl_get_bytes_consumed(parser->yajl);
+    if (!parser->repeated_tokens)
+        return true;
+    parser->repeated_tokens--;
+    return false;
+}
+
+/* yajl's callbacks return whether to go on. */
+static int proceed(sm_json_parser *parser, sm_status status)
+{
+    parser->status = status;
+    return !status;
 }
 
 static int on_scalar(void *context, sm_json_type type, sm_slice text)
 {
-    sm_json_parser *parser = note_token(context);
-    sm_json_event event = {.type = type, .text = text};
-    sm_status status = identify(parser, &event);
-    return proceed(parser, status || event.node == SM_JSON_IGNORE ? status : report(parser, &event));
-}
-
-static sm_status push_level(sm_json_parser *parser, int node, bool is_object)
-{
-    sm_json_level level = {.rules = parser->rules_of[node], .node = node, .is_object = is_object};
-    level.next = is_object ? NULL : rule_for_key(&level, NULL);
-    return SM_VEC_PUSH(&parser->levels, level);
-}
-
-static sm_status open_value(sm_json_parser *parser, sm_json_type type)
-{
-    if (parser->levels.count + parser->skipped_depth > SM_JSON_MAX_DEPTH)
-        return sm_fail(&parser->problem, SM_ERR_LIMIT, "the JSON is nested more than %d deep",
-                       SM_JSON_MAX_DEPTH);
-    sm_json_event event = {.type = type, .text = SM_SLICE("")};
-    SM_TRY(identify(parser, &event));
-    if (event.node == SM_JSON_IGNORE) {
-        parser->skipped_depth++;
-        return SM_OK;
-    }
-    SM_TRY(push_level(parser, event.node, type == SM_JSON_OBJECT));
-    return report(parser, &event);
+    return !is_new_token(context) || proceed(context, sm_json_scalar(context, type, text));
 }
 
 static int on_close(void *context)
 {
-    sm_json_parser *parser = note_token(context);
-    if (parser->skipped_depth) {
-        parser->skipped_depth--;
-        return true;
-    }
-    const sm_json_level *level = &parser->levels.at[--parser->levels.count];
-    sm_json_event event = {level->node, SM_JSON_END, SM_SLICE(""), SM_SLICE(""), level->count};
-    return proceed(parser, report(parser, &event));
+    return !is_new_token(context) || proceed(context, sm_json_close(context));
 }
 
 static int on_key(void *context, const unsigned char *text, size_t size)
 {
-    sm_json_parser *parser = note_token(context);
-    if (parser->skipped_depth)
+    if (!is_new_token(context))
         return true;
-    sm_json_level *level = innermost(parser);
-    sm_slice key = {(const char *)text, size};
-    level->next = rule_for_key(level, &key);
-    parser->key.count = 0;
-    if (level->next)
-        sm_buffer_add(&parser->key, key);
-    return proceed(parser, parser->key.status);
+    sm_json_key(context, (sm_slice){(const char *)text, size});
+    return proceed(context, sm_json_keep_key(context));
 }
 
 static int on_null(void *context)
@@ -158,12 +75,12 @@ static int on_string(void *context, const unsigned char *text, size_t size)
 
 static int on_object(void *context)
 {
-    return proceed(context, open_value(note_token(context), SM_JSON_OBJECT));
+    return !is_new_token(context) || proceed(context, sm_json_open(context, SM_JSON_OBJECT));
 }
 
 static int on_array(void *context)
 {
-    return proceed(context, open_value(note_token(context), SM_JSON_ARRAY));
+    return !is_new_token(context) || proceed(context, sm_json_open(context, SM_JSON_ARRAY));
 }
 
 static const yajl_callbacks callbacks = {
@@ -195,7 +112,7 @@ sm_status sm_json_parser_init(sm_json_parser *parser, const sm_json_rule *rules,
     yajl_config(parser->yajl, yajl_allow_multiple_values, 1);
     /* Names are raw bytes everywhere else too. */
     yajl_config(parser->yajl, yajl_dont_validate_strings, 1);
-    return push_level(parser, SM_JSON_TOP, false);
+    return sm_json_push_level(parser, SM_JSON_TOP, false);
 }
 
 void sm_json_parser_fini(sm_json_parser *parser)
@@ -204,7 +121,7 @@ void sm_json_parser_fini(sm_json_parser *parser)
         yajl_free(parser->yajl);
     parser->yajl = NULL;
     SM_VEC_FINI(&parser->levels);
-    sm_buffer_fini(&parser->key);
+    sm_buffer_fini(&parser->key_copy);
 }
 
 static sm_status conclude(sm_json_parser *parser, yajl_status outcome)

@@ -26,7 +26,9 @@ typedef enum sm_json_type {
     SM_JSON_BOOLEAN = 16,
     SM_JSON_NULL = 32,
     SM_JSON_ANY = 63,
-    SM_JSON_END = 64 /* only in events: the object or array of this node has closed */
+    SM_JSON_END = 64, /* only in events: the object or array of this node has closed */
+    /* Beside SM_JSON_NUMBER in the first rule for an array's items: they may also come many at a time. */
+    SM_JSON_INTEGERS = 128
 } sm_json_type;
 
 enum {
@@ -45,13 +47,20 @@ typedef struct sm_json_rule {
     int node;
 } sm_json_rule;
 
-/* The slices die with the call. */
+typedef struct sm_json_integer {
+    int64_t value;
+    uint64_t place; /* where it ends */
+} sm_json_integer;
+
+/* The slices and the integers die with the call. */
 typedef struct sm_json_event {
     int node;
     sm_json_type type;
     sm_slice text;  /* a decoded string, not checked to be UTF-8; a number as written; "true" or "false" */
     sm_slice key;   /* empty for an item of an array and for SM_JSON_END */
     uint64_t index; /* of the value within its parent, from 0; for SM_JSON_END, how many values it held */
+    const sm_json_integer *integers; /* for SM_JSON_INTEGERS */
+    size_t integer_count;
 } sm_json_event;
 
 /* Any status but SM_OK stops the parser, which returns it. */
@@ -77,7 +86,9 @@ typedef struct sm_json_parser {
     const sm_json_rule *rules_of[SM_JSON_MAX_NODES];
     SM_VEC(sm_json_level) levels;
     size_t skipped_depth; /* objects and arrays that are open but unwanted */
-    sm_buffer key;
+    sm_slice key;         /* of the coming value, if that is wanted */
+    sm_buffer key_copy;
+    size_t repeated_tokens; /* that yajl has yet to see, but the fast path has reported */
     sm_status status;
 } sm_json_parser;
 
@@ -90,6 +101,8 @@ sm_status sm_json_parser_init(sm_json_parser *parser, const sm_json_rule *rules,
 void sm_json_parser_fini(sm_json_parser *parser);
 
 sm_status sm_json_parser_feed(sm_json_parser *parser, sm_slice bytes);
+/* The same, but faster for long arrays. `bytes` must be followed by SM_SCAN_PAD readable bytes. */
+sm_status sm_json_parser_feed_padded(sm_json_parser *parser, sm_slice bytes);
 /* `*is_cut` says that the text stopped inside an object or array. A number cut short is not reported. */
 sm_status sm_json_parser_finish(sm_json_parser *parser, bool *is_cut);
 

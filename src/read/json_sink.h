@@ -17,6 +17,12 @@ static inline sm_status sm_sink_json_feed(sm_sink *sink, sm_json_parser *parser,
     return sm_sink_json_status(sink, parser, sm_json_parser_feed(parser, bytes));
 }
 
+/* For the bytes that a format's `feed` gets, when most of them are in long arrays. */
+static inline sm_status sm_sink_json_feed_padded(sm_sink *sink, sm_json_parser *parser, sm_slice bytes)
+{
+    return sm_sink_json_status(sink, parser, sm_json_parser_feed_padded(parser, bytes));
+}
+
 static inline sm_status sm_sink_json_finish(sm_sink *sink, sm_json_parser *parser, bool *is_cut)
 {
     return sm_sink_json_status(sink, parser, sm_json_parser_finish(parser, is_cut));
