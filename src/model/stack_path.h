@@ -11,15 +11,21 @@ typedef struct sm_stack_step {
 /* Remembers the stack before, whose start the next one often shares. A zeroed one is empty. */
 typedef struct sm_stack_path {
     SM_VEC(sm_stack_step) steps;
+    SM_DICT(sm_stack) branches; /* the first stack of each chain that was added */
+    sm_u32_vec branch_rows;
+    size_t capacity; /* of the profile's stacks, while they have no index */
 } sm_stack_path;
 
-/* The same as sm_profile_stack() for each of `frames`: rows other than 0, outermost first. */
+/* The same as sm_profile_stack() for each of `frames`: rows other than 0, outermost first.
+ * It may leave the stacks without an index. sm_profile_stack() then builds one; SM_DICT_FIND() does not. */
 sm_status sm_stack_path_intern(sm_stack_path *path, sm_profile *profile, const uint32_t *frames, size_t count,
                                sm_stack_id *id);
 
 static inline void sm_stack_path_fini(sm_stack_path *path)
 {
     SM_VEC_FINI(&path->steps);
+    SM_DICT_FINI(&path->branches);
+    SM_VEC_FINI(&path->branch_rows);
 }
 
 #endif

@@ -3,6 +3,7 @@
 #include "read/pprof/samples.h"
 
 #include "base/pipeline.h"
+#include "base/scan.h"
 #include "model/stack_path.h"
 #include "read/sink_events.h"
 
@@ -19,7 +20,13 @@ typedef struct batch {
     sm_u32_vec frames;
     sm_i64_vec values;
     sm_pprof_messages labels;
-    sm_u32_vec locations; /* of one sample, innermost first */
+
+    /* Of the latest sample. */
+    sm_pprof_messages id_runs;
+    sm_u32_vec locations;      /* those that it does not share, innermost first */
+    SM_VEC(size_t) frame_ends; /* by location, outermost first: how many frames there are up to its end */
+    sm_slice last_ids;         /* empty unless the next sample can share them */
+    size_t last_start;         /* in `frames` */
 
     /* A decoder must not touch the real sink, so it complains to a copy. */
     sm_pprof_file file;
@@ -60,32 +67,27 @@ static inline bool next_id(sm_proto *ids, uint64_t *id)
     return true;
 }
 
-static sm_status decode_locations(const sample_reader *r, batch *b, sm_proto ids)
+static sm_status decode_locations(const sample_reader *r, batch *b, sm_slice bytes)
 {
-    SM_TRY(SM_VEC_RESERVE(&b->locations, b->locations.count + (size_t)(ids.end - ids.at)));
+    SM_TRY(SM_VEC_RESERVE(&b->locations, b->locations.count + bytes.size));
+    const sm_pprof_ids known = r->locations->ids;
+    uint32_t *rows = b->locations.at;
     size_t count = b->locations.count;
+    sm_proto ids = sm_proto_of(bytes);
     for (uint64_t id; ids.at < ids.end && next_id(&ids, &id);) {
-        uint32_t row = sm_pprof_ids_find(&r->locations->ids, id);
-        if (SM_UNLIKELY(row == SM_DICT_MISSING))
+        rows[count] = sm_pprof_ids_find(&known, id);
+        if (SM_UNLIKELY(rows[count++] == SM_DICT_MISSING))
             return sm_pprof_missing(&b->file, "location", id);
-        b->locations.at[count++] = row;
     }
     b->locations.count = count;
-    sm_proto stopped = ids;
-    return sm_pprof_check(&b->file, &stopped);
-}
-
-static sm_status decode_values(batch *b, sm_proto values)
-{
-    for (uint64_t value; sm_proto_next_number(&values, &value);)
-        SM_TRY(SM_VEC_PUSH(&b->values, (int64_t)value));
-    return sm_pprof_check(&b->file, &values);
+    return sm_pprof_check(&b->file, &(sm_proto){ids.at, ids.end, ids.fault});
 }
 
 /* As in pprof, a dropped function ends the stack only once a location without any lies above it. */
 static sm_status expand_locations(const sm_pprof_locations *all, batch *b)
 {
     bool may_end = false;
+    SM_TRY(SM_VEC_RESERVE(&b->frame_ends, b->frame_ends.count + b->locations.count));
     for (size_t i = b->locations.count; i--;) {
         uint32_t row = b->locations.at[i], drop = row < all->drops.count ? all->drops.at[row] : 0;
         sm_pprof_location location = all->locations.at[row];
@@ -98,6 +100,7 @@ static sm_status expand_locations(const sm_pprof_locations *all, batch *b)
         if (SM_UNLIKELY(location.count > SM_PPROF_FRAMES_PAD))
             memcpy(to, all->frames.at + location.first, location.count * sizeof *to);
         b->frames.count += location.count;
+        b->frame_ends.at[b->frame_ends.count++] = b->frames.count - b->last_start;
         if (drop && may_end)
             break;
         may_end |= !drop;
@@ -105,17 +108,66 @@ static sm_status expand_locations(const sm_pprof_locations *all, batch *b)
     return SM_OK;
 }
 
+/* How many bytes end both lists of ids, from the start of an id on; `*count` is the number of ids in them. */
+static size_t shared_callers(sm_slice a, sm_slice b, size_t *count)
+{
+    const uint64_t high_bits = 0x8080808080808080U;
+    size_t size = 0, limit = a.size < b.size ? a.size : b.size;
+    *count = 0;
+    for (; size + sizeof(uint64_t) <= limit; size += sizeof(uint64_t)) {
+        uint64_t word = sm_scan_word(sm_slice_end(a) - size - sizeof word);
+        if (word != sm_scan_word(sm_slice_end(b) - size - sizeof word))
+            break;
+        *count += ((~word & high_bits) >> 7) * 0x0101010101010101U >> 56;
+    }
+    if (!*count)
+        return 0;
+    /* The first of them may have begun differently. */
+    --*count;
+    while (*(sm_slice_end(a) - size--) & 0x80)
+        continue;
+    return size;
+}
+
+/* Neighbouring samples tend to have the same callers, which need not be decoded again. */
+static sm_status decode_stack(const sample_reader *r, batch *b)
+{
+    sm_pprof_messages *runs = &b->id_runs;
+    bool can_share = runs->count == 1 && !r->locations->drops.count;
+    sm_slice ids = can_share ? runs->at[0] : (sm_slice){"", 0};
+    size_t shared_bytes = shared_callers(ids, b->last_ids, &b->frame_ends.count);
+    b->last_ids = ids;
+    b->locations.count = 0;
+    for (size_t i = 0; i < runs->count; i++)
+        SM_TRY(decode_locations(r, b, sm_slice_head(runs->at[i], runs->at[i].size - shared_bytes)));
+    size_t start = b->frames.count,
+           shared = b->frame_ends.count ? b->frame_ends.at[b->frame_ends.count - 1] : 0;
+    SM_TRY(SM_VEC_RESERVE(&b->frames, start + shared));
+    if (shared)
+        memcpy(b->frames.at + start, b->frames.at + b->last_start, shared * sizeof *b->frames.at);
+    b->frames.count += shared;
+    b->last_start = start;
+    return expand_locations(r->locations, b);
+}
+
+static sm_status decode_values(batch *b, sm_proto values)
+{
+    for (uint64_t value; sm_proto_next_number(&values, &value);)
+        SM_TRY(SM_VEC_PUSH(&b->values, (int64_t)value));
+    return sm_pprof_check(&b->file, &values);
+}
+
 static sm_status decode_sample(const sample_reader *r, batch *b, sm_slice message)
 {
     size_t first_value = b->values.count;
-    b->locations.count = 0;
+    b->id_runs.count = 0;
     sm_pprof_move(&b->file, message.at);
     sm_proto sample = sm_proto_of(message);
     for (sm_proto_field field; sm_proto_next(&sample, &field);) {
         switch (field.tag) {
         case SM_PROTO_VARINT(SM_PPROF_SAMPLE_LOCATION):
         case SM_PROTO_BYTES(SM_PPROF_SAMPLE_LOCATION):
-            SM_TRY(decode_locations(r, b, sm_proto_numbers(&sample, &field)));
+            SM_TRY(SM_VEC_PUSH(&b->id_runs, sm_slice_between(field.start, sample.at)));
             break;
         case SM_PROTO_VARINT(SM_PPROF_SAMPLE_VALUE):
         case SM_PROTO_BYTES(SM_PPROF_SAMPLE_VALUE):
@@ -133,7 +185,7 @@ static sm_status decode_sample(const sample_reader *r, batch *b, sm_slice messag
         return sm_sink_fail(&b->sink, SM_ERR_FORMAT,
                             "this sample has %zu values, but there are %zu sample types",
                             b->values.count - first_value, r->metric_count);
-    SM_TRY(expand_locations(r->locations, b));
+    SM_TRY(decode_stack(r, b));
     return SM_VEC_PUSH(&b->decoded, (sample_ends){b->frames.count, b->labels.count});
 }
 
@@ -157,6 +209,7 @@ static sm_status decode_batch(void *context, size_t slot, sm_error *error)
     const sample_reader *r = context;
     batch *b = &r->batches[slot];
     b->decoded.count = b->frames.count = b->values.count = b->labels.count = 0;
+    b->last_ids = SM_SLICE("");
     for (size_t i = 0; i < b->count && !b->status; i++)
         b->status = decode_sample(r, b, b->file.fields[SM_PPROF_SAMPLE].at[b->first + i]);
     return SM_OK;
@@ -272,7 +325,9 @@ sm_status sm_pprof_samples_read(sm_pprof_file *file, const sm_pprof_locations *l
         SM_VEC_FINI(&b->frames);
         SM_VEC_FINI(&b->values);
         SM_VEC_FINI(&b->labels);
+        SM_VEC_FINI(&b->id_runs);
         SM_VEC_FINI(&b->locations);
+        SM_VEC_FINI(&b->frame_ends);
     }
     free(r.batches);
     sm_stack_path_fini(&r.path);
