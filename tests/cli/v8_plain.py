@@ -1,0 +1,71 @@
+"""Slow, plain answers for V8's formats and trace events, from whole parsed documents."""
+
+from collections import Counter
+from decimal import Decimal
+from itertools import accumulate
+
+
+def name_of(node):
+    return node.get("callFrame", node)["functionName"] or "(anonymous)"
+
+
+def cpu_costs(profile):
+    """The samples and the cpu of each stack."""
+    nodes = {node["id"]: node for node in profile["nodes"]}
+    parents = {child: node["id"] for node in nodes.values() for child in node.get("children", [])}
+    parents |= {node["id"]: node["parent"] for node in nodes.values() if "parent" in node}
+
+    def stack(node):
+        return (*stack(parents[node]), name_of(nodes[node])) if node in parents else ()
+
+    times = list(accumulate(profile["timeDeltas"], initial=profile["startTime"]))[1:]
+    timed = sorted(zip(times, profile["samples"]), key=lambda pair: pair[0])
+    ends = [time for time, _ in timed[1:]] + [profile.get("endTime", 0)]
+    cpu = Counter()
+    for (time, node), end in zip(timed, ends):
+        cpu[stack(node)] += max(0, end - time)
+    return {"samples": Counter(map(stack, profile["samples"])), "cpu": cpu}
+
+
+def heap_costs(node, stack=()):
+    costs = Counter({stack: node["selfSize"]})
+    for child in node["children"]:
+        costs += heap_costs(child, (*stack, name_of(child)))
+    return costs
+
+
+def nanoseconds(microseconds):
+    return round(Decimal(str(microseconds)) * 1000)
+
+
+def slices_of(events):
+    """One thread's slices as [start, end, position, name]."""
+    timed = sorted((nanoseconds(event["ts"]), position, event) for position, event in enumerate(events))
+    latest = max(ts + nanoseconds(event.get("dur", 0)) * (event["ph"] == "X") for ts, _, event in timed)
+    slices, begun = [], []
+    for ts, position, event in timed:
+        if event["ph"] == "X":
+            slices.append([ts, ts + nanoseconds(event.get("dur", 0)), position, event["name"]])
+        elif event["ph"] == "B":
+            slices.append([ts, latest, position, event["name"]])
+            begun.append(slices[-1])
+        elif begun:
+            begun.pop()[1] = ts
+    return sorted(slices, key=lambda piece: (piece[0], -piece[1], piece[2]))
+
+
+def wall_costs(events):
+    threads, costs = {}, Counter()
+    for event in events:
+        if event["ph"] in "BEX":
+            threads.setdefault((event["pid"], event["tid"]), []).append(event)
+    for thread in threads.values():
+        earlier = []
+        for start, end, _, name in slices_of(thread):
+            parent_end, parent = next((pair for pair in reversed(earlier) if pair[0] > start), (end, ()))
+            end = min(end, parent_end)
+            costs[(*parent, name)] += end - start
+            costs[parent] -= end - start
+            earlier.append((end, (*parent, name)))
+    del costs[()]
+    return costs
