@@ -3,7 +3,7 @@
 #ifndef SM_READ_PERFETTO_CLOCKS_H
 #define SM_READ_PERFETTO_CLOCKS_H
 
-#include "read/perfetto/context.h"
+#include "read/perfetto/fields.h"
 
 enum { SM_PERFETTO_MONOTONIC = 3, SM_PERFETTO_MONOTONIC_COARSE = 4 };
 

@@ -1,4 +1,4 @@
-/* The kinds of loss in a trace, and taking small messages apart. */
+/* The kinds of loss in a trace. */
 #include "read/perfetto/context.h"
 
 #define STACK_LOST "; stacks that need it were lost"
@@ -73,27 +73,4 @@ sm_status sm_perfetto_recover(sm_perfetto_context *context, sm_status status)
     status = sm_sink_damage(context->sink, &(sm_damage_kind){"bad_packet", text.message, false});
     context->sink->place = start;
     return status;
-}
-
-sm_status sm_perfetto_parse(sm_perfetto_context *context, sm_slice bytes, sm_perfetto_record *record)
-{
-    uint32_t numbers = 0, texts = 0;
-    sm_proto message = sm_proto_of(bytes);
-    for (sm_proto_field field; sm_proto_next(&message, &field);) {
-        unsigned number = field.tag >> 3;
-        if (number >= SM_PERFETTO_RECORD_FIELDS)
-            continue;
-        record->values[number] = field.value;
-        if (field.tag == SM_PROTO_BYTES(number)) {
-            record->starts[number] = field.start;
-            texts |= 1U << number;
-            numbers &= ~(1U << number);
-        } else {
-            numbers |= 1U << number;
-            texts &= ~(1U << number);
-        }
-    }
-    record->numbers = numbers;
-    record->texts = texts;
-    return sm_perfetto_check(context, &message);
 }

@@ -211,7 +211,7 @@ static sm_status read_parts(sm_perfetto_reader *reader, sm_perfetto_sequence *se
                                                      [PACKET_CALLSTACKS] = SM_PERFETTO_CALLSTACKS,
                                                      [PACKET_MAPPINGS] = SM_PERFETTO_MAPPINGS};
     sm_proto message = sm_proto_of(bytes);
-    for (sm_proto_field field; sm_proto_next(&message, &field);) {
+    for (sm_proto_field field; sm_perfetto_field(&message, &field);) {
         unsigned number = field.tag >> 3;
         if (field.tag == SM_PROTO_BYTES(PACKET_PROCESSES))
             SM_TRY(read_process(reader, sequence, sm_proto_bytes(&field)));

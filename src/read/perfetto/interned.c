@@ -4,6 +4,12 @@
 /* An id indexes an array only if the bytes stored so far justify one of that size. */
 enum { DENSE_FLOOR = 64, BYTES_PER_DENSE_ID = 4 };
 
+sm_perfetto_entry *sm_perfetto_find_sparse(const sm_perfetto_entries *entries, uint64_t id)
+{
+    uint32_t row = SM_DICT_FIND(&entries->sparse_ids, &id);
+    return row == SM_DICT_MISSING ? NULL : &entries->sparse.at[row];
+}
+
 static sm_status add_entry(sm_perfetto_entries *entries, uint64_t id, sm_perfetto_entry entry)
 {
     if (id == entries->dense.count)
@@ -22,11 +28,11 @@ sm_status sm_perfetto_define(sm_perfetto_context *context, sm_perfetto_store *st
                              sm_slice message)
 {
     sm_proto fields = sm_proto_of(message);
-    sm_proto_field id;
-    while (sm_proto_next(&fields, &id) && id.tag != SM_PROTO_VARINT(1))
+    sm_proto_field id = {0};
+    while (sm_perfetto_field(&fields, &id) && id.tag != SM_PROTO_VARINT(1))
         continue;
     SM_TRY(sm_perfetto_check(context, &fields));
-    if (!id.tag || sm_perfetto_find(store, kind, id.value))
+    if (id.tag != SM_PROTO_VARINT(1) || sm_perfetto_find(store, kind, id.value))
         return SM_OK;
     if (store->bytes.count + message.size > UINT32_MAX)
         return sm_sink_fail(context->sink, SM_ERR_LIMIT, "a sequence has more than 4 GiB of interned data");
@@ -45,7 +51,7 @@ sm_status sm_perfetto_define_all(sm_perfetto_context *context, sm_perfetto_store
         [19] = SM_PERFETTO_MAPPINGS,  [48] = SM_PERFETTO_TASKS,         [49] = SM_PERFETTO_EXECUTIONS,
         [50] = SM_PERFETTO_COUNTERS};
     sm_proto message = sm_proto_of(interned_data);
-    for (sm_proto_field field; sm_proto_next(&message, &field);) {
+    for (sm_proto_field field; sm_perfetto_field(&message, &field);) {
         unsigned number = field.tag >> 3;
         if (number < SM_COUNT(kind_of_field) && kind_of_field[number] && field.tag == SM_PROTO_BYTES(number))
             SM_TRY(sm_perfetto_define(context, store, kind_of_field[number], sm_proto_bytes(&field)));

@@ -4,7 +4,7 @@
 #define SM_READ_PERFETTO_INTERNED_H
 
 #include "base/buffer.h"
-#include "read/perfetto/context.h"
+#include "read/perfetto/fields.h"
 
 typedef enum sm_perfetto_kind {
     SM_PERFETTO_NO_KIND,
@@ -45,6 +45,9 @@ sm_status sm_perfetto_define(sm_perfetto_context *context, sm_perfetto_store *st
 sm_status sm_perfetto_define_all(sm_perfetto_context *context, sm_perfetto_store *store,
                                  sm_slice interned_data);
 
+/* For sm_perfetto_find(). */
+sm_perfetto_entry *sm_perfetto_find_sparse(const sm_perfetto_entries *entries, uint64_t id);
+
 /* NULL if the id is not defined. Valid until the next definition. */
 static inline sm_perfetto_entry *sm_perfetto_find(const sm_perfetto_store *store, sm_perfetto_kind kind,
                                                   uint64_t id)
@@ -52,8 +55,7 @@ static inline sm_perfetto_entry *sm_perfetto_find(const sm_perfetto_store *store
     const sm_perfetto_entries *entries = &store->kinds[kind];
     if (id < entries->dense.count && entries->dense.at[id].end)
         return &entries->dense.at[id];
-    uint32_t row = entries->sparse.count ? SM_DICT_FIND(&entries->sparse_ids, &id) : SM_DICT_MISSING;
-    return row == SM_DICT_MISSING ? NULL : &entries->sparse.at[row];
+    return entries->sparse.count ? sm_perfetto_find_sparse(entries, id) : NULL;
 }
 
 static inline sm_slice sm_perfetto_message(const sm_perfetto_store *store, const sm_perfetto_entry *entry)

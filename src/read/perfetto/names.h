@@ -4,7 +4,7 @@
 #define SM_READ_PERFETTO_NAMES_H
 
 #include "base/buffer.h"
-#include "read/perfetto/context.h"
+#include "read/perfetto/fields.h"
 
 typedef struct sm_perfetto_place {
     sm_string_id path, build_id;

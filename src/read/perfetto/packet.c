@@ -34,11 +34,11 @@ typedef struct packet {
     bool has_timestamp, follows_loss;
 } packet;
 
-static inline sm_status parse(sm_perfetto_context *context, sm_slice bytes, packet *p)
+static sm_status parse(sm_perfetto_context *context, sm_slice bytes, packet *p)
 {
     *p = (packet){.bytes = bytes};
     sm_proto message = sm_proto_of(bytes);
-    for (sm_proto_field field; sm_proto_next(&message, &field);) {
+    for (sm_proto_field field; sm_perfetto_field(&message, &field);) {
         switch (field.tag) {
         case SM_PROTO_VARINT(TIMESTAMP):
             p->timestamp = field.value;
@@ -128,7 +128,7 @@ static sm_status read_defaults(sm_perfetto_context *context, sm_perfetto_sequenc
     sequence->default_clock = 0;
     sm_slice for_samples = SM_SLICE("");
     sm_proto message = sm_proto_of(defaults);
-    for (sm_proto_field field; sm_proto_next(&message, &field);) {
+    for (sm_proto_field field; sm_perfetto_field(&message, &field);) {
         if (field.tag == SM_PROTO_VARINT(CLOCK_ID))
             sequence->default_clock = field.value;
         else if (field.tag == SM_PROTO_BYTES(DEFAULTS_STACK_SAMPLE))

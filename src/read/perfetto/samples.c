@@ -62,7 +62,8 @@ static sm_status declare_weight(sm_perfetto_reader *reader, uint64_t unit)
                : SM_OK;
 }
 
-static sm_status add_sample(sm_perfetto_reader *reader, sm_perfetto_sequence *sequence, const sample *s)
+__attribute__((always_inline)) static inline sm_status
+add_sample(sm_perfetto_reader *reader, sm_perfetto_sequence *sequence, const sample *s)
 {
     sm_sink *sink = reader->context.sink;
     const sm_perfetto_sample_metrics *metrics = &reader->sampled;
@@ -151,9 +152,9 @@ sm_status sm_perfetto_read_counter(sm_perfetto_context *context, sm_slice descri
 
 /* The message in a field of a StackSample, or the one whose id is in the next field; empty if there is none.
  */
-static sm_status find_part(sm_perfetto_context *context, const sm_perfetto_sequence *sequence,
-                           const sm_perfetto_record *record, unsigned field, sm_perfetto_kind kind,
-                           sm_slice *part)
+static inline sm_status find_part(sm_perfetto_context *context, const sm_perfetto_sequence *sequence,
+                                  const sm_perfetto_record *record, unsigned field, sm_perfetto_kind kind,
+                                  sm_slice *part)
 {
     *part = sm_perfetto_bytes(record, field);
     if (!sm_perfetto_has(record, field + 1))
@@ -169,14 +170,17 @@ static sm_status find_part(sm_perfetto_context *context, const sm_perfetto_seque
 static sm_status read_origin(sm_perfetto_context *context, const sm_perfetto_sequence *sequence,
                              const sm_perfetto_record *record, sm_perfetto_origin *origin)
 {
-    sm_slice bytes;
+    sm_slice task, execution;
+    SM_TRY(find_part(context, sequence, record, SAMPLE_TASK, SM_PERFETTO_TASKS, &task));
+    SM_TRY(find_part(context, sequence, record, SAMPLE_EXECUTION, SM_PERFETTO_EXECUTIONS, &execution));
+    if (!context->sink->plan->labels && !context->sink->plan->events)
+        return SM_OK;
+    /* A fault here must not lose the sample, or the sums would depend on the plan. */
     sm_perfetto_record part;
-    SM_TRY(find_part(context, sequence, record, SAMPLE_TASK, SM_PERFETTO_TASKS, &bytes));
-    SM_TRY(sm_perfetto_parse(context, bytes, &part));
+    SM_TRY(sm_perfetto_recover(context, sm_perfetto_parse(context, task, &part)));
     origin->pid = sm_perfetto_id(&part, TASK_PID);
     origin->tid = sm_perfetto_id(&part, TASK_TID);
-    SM_TRY(find_part(context, sequence, record, SAMPLE_EXECUTION, SM_PERFETTO_EXECUTIONS, &bytes));
-    SM_TRY(sm_perfetto_parse(context, bytes, &part));
+    SM_TRY(sm_perfetto_recover(context, sm_perfetto_parse(context, execution, &part)));
     origin->cpu = sm_perfetto_id(&part, EXECUTION_CPU);
     return SM_OK;
 }

@@ -23,7 +23,8 @@ static sm_status lose(sm_perfetto_context *context, sm_perfetto_loss loss)
 }
 
 /* Narrows the scope to that of the entry: what outlasts a dump must not depend on it. */
-static inline sm_perfetto_entry *find(sm_perfetto_scope *scope, sm_perfetto_kind kind, uint64_t id)
+__attribute__((always_inline)) static inline sm_perfetto_entry *find(sm_perfetto_scope *scope,
+                                                                     sm_perfetto_kind kind, uint64_t id)
 {
     if (scope->dump) {
         /* A dump has one set of ids for all its strings. */
@@ -106,7 +107,8 @@ static sm_status join_path(sm_perfetto_scope scope, sm_slice mapping, sm_buffer 
                              id);
 }
 
-static sm_status build_mapping(sm_perfetto_scope scope, sm_slice message, sm_mapping_id *id)
+__attribute__((noinline)) static sm_status build_mapping(sm_perfetto_scope scope, sm_slice message,
+                                                         sm_mapping_id *id)
 {
     sm_profile *profile = scope.context->sink->profile;
     sm_perfetto_record record;
@@ -150,7 +152,7 @@ static sm_status intern_frame(sm_profile *profile, sm_function function, sm_fram
     return sm_profile_frame(profile, &frame, id);
 }
 
-static sm_status build_frame(sm_perfetto_scope scope, sm_perfetto_entry *entry)
+__attribute__((noinline)) static sm_status build_frame(sm_perfetto_scope scope, sm_perfetto_entry *entry)
 {
     sm_profile *profile = scope.context->sink->profile;
     sm_perfetto_record record;
@@ -172,7 +174,22 @@ static sm_status build_frame(sm_perfetto_scope scope, sm_perfetto_entry *entry)
     return SM_OK;
 }
 
-static sm_status build_stack(sm_perfetto_scope scope, sm_perfetto_entry *callstack)
+/* A stack's first child was usually added right after it, which spares the hashing. */
+static inline sm_status descend(sm_profile *profile, sm_stack_id *stack, sm_frame_id frame)
+{
+    uint32_t next = stack->row + 1;
+    if (next < profile->stacks.count && profile->stacks.at[next].parent.row == stack->row &&
+        profile->stacks.at[next].frame.row == frame.row) {
+        stack->row = next;
+        return SM_OK;
+    }
+    sm_stack_id child;
+    SM_TRY(sm_profile_stack(profile, *stack, frame, &child));
+    *stack = child;
+    return SM_OK;
+}
+
+__attribute__((noinline)) static sm_status build_stack(sm_perfetto_scope scope, sm_perfetto_entry *callstack)
 {
     sm_profile *profile = scope.context->sink->profile;
     sm_stack_id stack = SM_STACK_ROOT;
@@ -184,7 +201,7 @@ static sm_status build_stack(sm_perfetto_scope scope, sm_perfetto_entry *callsta
             return lose(scope.context, SM_PERFETTO_UNKNOWN_FRAME);
         if (!frame->row)
             SM_TRY(build_frame(found, frame));
-        SM_TRY(sm_profile_stack(profile, stack, (sm_frame_id){frame->row}, &stack));
+        SM_TRY(descend(profile, &stack, (sm_frame_id){frame->row}));
     }
     SM_TRY(sm_perfetto_check(scope.context, &frames.message));
     callstack->row = stack.row;

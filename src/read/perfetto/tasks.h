@@ -3,7 +3,7 @@
 #ifndef SM_READ_PERFETTO_TASKS_H
 #define SM_READ_PERFETTO_TASKS_H
 
-#include "read/perfetto/context.h"
+#include "read/perfetto/fields.h"
 
 /* Where a value comes from. What is unknown is SM_NULL, or no string. */
 typedef struct sm_perfetto_origin {

@@ -57,8 +57,8 @@ static sm_status read_packets(sm_perfetto_reader *reader, uint64_t offset, sm_sl
                                 "a packet should start here, with the byte 0a, not %02x; `head -c` can keep "
                                 "the trace up to this offset",
                                 (unsigned char)*start);
-        sm_proto_field field;
-        bool is_whole = sm_proto_next(&trace, &field);
+        sm_proto_field field = {0};
+        bool is_whole = sm_perfetto_field(&trace, &field);
         if (SM_UNLIKELY(trace.fault == SM_PROTO_OVERLONG))
             return sm_sink_fail(sink, SM_ERR_FORMAT, "%s", sm_proto_fault_text(trace.fault));
         if (SM_UNLIKELY(field.value > MAX_PACKET_BYTES))

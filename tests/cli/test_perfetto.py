@@ -1,0 +1,168 @@
+"""Perfetto traces: sequences, samples, heap dumps, late names and damage."""
+
+import subprocess
+import zlib
+
+import pytest
+from perfetto_trace import CLEARED, NEEDS_STATE, definitions, dump, packet, sample, start, strings
+from protobuf import message, packed
+
+START = start(["main", "work", ""], {1: [1, 2], 2: [1, 3], 2**40: packed([1])})
+SAMPLES = START + sample(1) + sample(2) + sample(1) + sample(2**40)
+FOLDED = ["main 1", "main;[libx.so] 1", "main;work 2"]
+
+
+@pytest.fixture
+def fold(run):
+    return lambda trace, *args, **options: run("fold", *args, stdin=trace, status=0, **options).lines
+
+
+@pytest.fixture
+def damage(table):
+    return lambda trace: {row["kind"]: row["count"] for row in table("top", stdin=trace)["damage"]}
+
+
+@pytest.mark.parametrize("chunk", [1, 2, 7, 4096])
+def test_samples_at_any_chunk_size(fold, chunk):
+    unrelated = packet((11, b"x" * 300), (900, 1.5), (8, -1))
+    assert fold(unrelated + SAMPLES, "--strict", env={"STACKMILL_CHUNK_BYTES": chunk}) == FOLDED
+
+
+def test_ids_belong_to_a_sequence_until_it_is_cleared(fold):
+    trace = start(["a"], {1: [1]}) + start(["b"], {1: [1]}, sequence=2) + sample(1) + sample(1, sequence=2)
+    trace += packet(definitions(["ignored"], {1: [1, 1]})) + sample(1) + start(["b"], {1: [1]}) + sample(1)
+    assert fold(trace, "--strict") == ["a 2", "b 2"]
+
+
+def test_a_loss_lasts_until_the_next_clear(fold, damage):
+    trace = START + sample(1) + packet((42, 4)) + sample(1) + sample(1) + START + sample(1)
+    assert fold(trace) == ["main;work 2"]
+    assert damage(trace) == {"lost_packets": 1, "invalid_state": 2}
+
+
+def test_compressed_packets_share_the_state(fold):
+    zstd = subprocess.run(["zstd", "-c"], input=SAMPLES[len(START):], capture_output=True, check=True).stdout
+    assert fold(packet((50, zlib.compress(START))) + packet((133, zstd)), "--strict") == FOLDED
+
+
+def test_corrupt_compression_invalidates_every_sequence(damage):
+    trace = SAMPLES + packet((50, zlib.compress(START)[:-1])) + sample(1) + packet((133, b"junk"))
+    assert damage(trace) == {"bad_compression": 2, "invalid_state": 1}
+
+
+def test_streaming_and_stack_samples(fold):
+    inline = message((1, [message((1, "main")), message((1, "py"))]))
+    trace = START + packet((54, message((1, [1, 1]), (2, packed([5, 5])))))
+    trace += packet((135, message((5, inline), (11, 30)))) + packet((135, message((6, 1), (11, 4))))
+    assert fold(trace, "--strict") == ["main;py 1", "main;work 3"]
+    assert fold(trace, "-m", "weight") == ["main;py 30", "main;work 4"]
+
+
+def test_heap_counters_are_running_totals(fold):
+    trace = START + dump({1: (100, 10, 4, 1), 2: (7, 0, 1, 0)}) + dump({1: (150, 120, 6, 5)})
+    trace += dump({1: (9, 9, 1, 1)}, heap="com.android.art")
+    assert fold(trace, "--strict") == ["main;[libx.so] 7", "main;work 39"]
+    for metric, value in ("alloc_space", 159), ("alloc_objects", 7), ("inuse_objects", 2):
+        assert fold(trace, "-m", metric)[1] == f"main;work {value}"
+
+
+def test_a_continued_dump_can_define_its_stacks_last(fold):
+    def android_10(name):
+        defined = [(3, message((1, 1), (2, [1]))), (2, message((1, 1), (2, 1))), *strings(1, [name])]
+        return dump({1: (8, 0, 1, 0)}, continued=1) + dump({}, index=1, defined=defined)
+
+    assert fold(android_10("a") + android_10("b"), "--strict") == ["a 8", "b 8"]
+
+
+def test_dump_at_max(fold):
+    at_max = (2, message((1, 1), (8, 500), (9, 3)))
+    assert fold(START + dump({}, at_max)) == ["main;work 500"]
+    assert fold(START + dump({}, at_max), "-m", "alloc_objects") == []
+    assert fold(START + dump({}, at_max, (13, 1)), "-m", "alloc_objects") == ["main;work 3"]
+
+
+def test_symbols_come_last_and_need_the_build_id(fold):
+    def symbols(build_id):
+        address = message((1, 48), (2, [message((1, "inner")), message((1, "outer"))]))
+        return packet((61, message((1, "/lib/libx.so"), (2, build_id), (3, address))))
+
+    assert fold(SAMPLES + symbols(b"\xab\x01")) == ["main 1", "main;outer;inner 1", "main;work 2"]
+    assert fold(SAMPLES + symbols(b"\xab\x02")) == FOLDED
+
+
+@pytest.mark.parametrize("path, expected", [
+    ("data/app/~~x==/org.shop-y==/base.apk", "Cart.add;Other.inlined 1"),
+    ("memfd:jit-cache", "Cart.add;Other.inlined 1"),
+    ("data/app/org.other-y/base.apk", "a.b;a.c 1")])
+def test_deobfuscation(fold, path, expected):
+    methods = [message((1, "b"), (2, "add")), message((1, "c"), (2, "Other.inlined"))]
+    names = packet((64, message((1, "org.shop"), (3, message((1, "a"), (2, "Cart"), (4, methods))))))
+    assert fold(start(["a.b", "a.c"], {1: [1, 2]}, path=[path]) + sample(1) + names) == [expected]
+
+
+@pytest.mark.parametrize("key, value", [("process", "shop"), ("thread", "render"), ("pid", "7")])
+def test_names_of_tasks_can_follow_their_samples(table, key, value):
+    tree = packet((2, message((1, message((1, 7), (3, ["shop", "-v"]))), (2, message((1, 8), (2, "render"))))))
+    row = table("top", "--by", f"label:{key}", stdin=SAMPLES + sample(1, pid=1, tid=1) + tree)["rows"][0]
+    assert row["self"] == 4 and value in map(str, row.values())
+
+
+def with_frame(*fields):
+    return packet((12, message((6, message((1, 9), *fields)), (7, message((1, 9), (2, [9])))))) + sample(9)
+
+
+@pytest.mark.parametrize("kind, tail", [
+    ("unknown_callstack", sample(9)),
+    ("unknown_frame", packet(definitions([], {9: [1, 99]})) + sample(9)),
+    ("empty_callstack", packet(definitions([], {9: []})) + sample(9)),
+    ("unknown_string", with_frame((2, 99))),
+    ("unknown_mapping", with_frame((3, 99))),
+    ("unknown_context", packet((135, message((2, 5))))),
+    ("kernel_records_lost", sample(None, (17, 3))),
+    ("sample_skipped", sample(None, (18, 1))),
+    ("unwind_error", sample(1, (16, 2))),
+    ("unpaired_samples", packet((54, message((1, [1, 1]), (2, [5]))))),
+    ("heap_packet_missing", dump({}) + dump({}, index=2)),
+    ("heap_dump_unfinished", dump({}, continued=1)),
+    ("heap_counter_went_down", dump({1: (9, 0, 1, 0)}) + dump({1: (8, 0, 1, 0)})),
+    ("heap_rejected_concurrent", dump({}, (4, 1))),
+    ("heap_buffer_overran", dump({}, (7, 1))),
+    ("heap_buffer_corrupted", dump({}, (8, 1))),
+    ("heap_hit_guardrail", dump({}, (10, 1))),
+    ("heap_client_error", dump({}, (14, 1))),
+    ("bad_packet", packet((66, b"\x20" + b"\xff" * 11))),
+    ("cut", sample(1)[:-1]),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_each_loss_has_its_counter(damage, kind, tail):
+    assert damage(SAMPLES + tail) == {kind: 1}
+
+
+def test_a_length_past_the_end_names_its_offset(run):
+    result = run("fold", stdin=SAMPLES + message((1, b"\x50\x01\x62\x7f")) + sample(1), status=0)
+    assert f"offset {len(SAMPLES) + 4}: a field runs past the end" in result.stderr
+    assert "main;work 3" in result.lines
+
+
+@pytest.mark.parametrize("tail, text", [
+    (b"\x12\x00", "a packet should start here"),
+    (b"\x0a" + b"\xff" * 11, "a number is longer than 64 bits"),
+    (b"\x0a\xff\xff\xff\xff\x7f", "the packet's length is over"),
+    (packet((50, zlib.compress(packet((50, b""))))), "a compressed packet holds another"),
+    (dump({1: (2**63, 0, 1, 0)}), "the values overflow"),
+], ids=range(5))
+def test_fatal_input_names_its_offset(run, tail, text):
+    assert f"offset {len(SAMPLES)}: {text}" in run("fold", stdin=SAMPLES + tail, status=1).stderr
+
+
+def test_unpacking_is_bounded(run):
+    trace = SAMPLES + packet((50, zlib.compress(bytes(130 << 20), 1)))
+    assert "unpacks to 128 MiB or more" in run("fold", stdin=trace, status=1).stderr
+
+
+def test_a_trace_without_profiles_says_so(run):
+    trace = packet(CLEARED) + packet(NEEDS_STATE, (11, b"event"))
+    assert "no stack samples and no heap dumps" in run("top", stdin=trace, status=1).stderr
+
+
+def test_text_that_starts_with_a_newline_is_no_trace(fold):
+    assert fold("\n\n\nmain;work 2\n") == ["main;work 2"]
