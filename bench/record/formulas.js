@@ -17,6 +17,11 @@ function invent(depth) {
     return random(2) ? `(${text})` : text;
 }
 
+/** @param {string[]} tokens @param {string} operators */
+function isNext(tokens, operators) {
+    return operators.includes(tokens[tokens.length - 1]);
+}
+
 /** @param {string[]} tokens @returns {number} */
 function atom(tokens) {
     const token = tokens.pop();
@@ -29,7 +34,7 @@ function atom(tokens) {
 /** @param {string[]} tokens @returns {number} */
 function product(tokens) {
     let value = atom(tokens);
-    while (tokens.at(-1) === '*' || tokens.at(-1) === '/')
+    while (isNext(tokens, '*/'))
         value = tokens.pop() === '*' ? value * atom(tokens) : value / atom(tokens);
     return value;
 }
@@ -37,12 +42,12 @@ function product(tokens) {
 /** @param {string[]} tokens @returns {number} */
 function sum(tokens) {
     let value = product(tokens);
-    while (tokens.at(-1) === '+' || tokens.at(-1) === '-')
+    while (isNext(tokens, '+-'))
         value = tokens.pop() === '+' ? value + product(tokens) : value - product(tokens);
     return value;
 }
 
 const results = [];
 for (const end = Date.now() + DURATION_MS; Date.now() < end;)
-    results.push({value: sum(invent(12).match(/\d+|./g).reverse())});
+    results.push({value: sum([...invent(12).match(/\d+|./g) ?? []].reverse())});
 console.log(results.length);
