@@ -3,9 +3,9 @@
  * it is enough to index where such chains branch off. Tuned on the pprof benchmark. */
 #include "model/stack_path.h"
 
-enum { MAX_STACKS = 1 << 30 };
+enum { MAX_STACKS = 1 << 30, FIRST_BRANCHES = 256 };
 
-/* 0 if there is none. */
+/* SM_DICT_MISSING if there is none. */
 static uint32_t find_child(const sm_stack_path *path, const sm_profile *profile, uint32_t parent,
                            uint32_t frame)
 {
@@ -13,15 +13,42 @@ static uint32_t find_child(const sm_stack_path *path, const sm_profile *profile,
     uint32_t next = parent + 1;
     if (next < profile->stacks.count && memcmp(&profile->stacks.at[next], &key, sizeof key) == 0)
         return next;
-    uint32_t branch = SM_DICT_FIND(&path->branches, &key);
-    return branch == SM_DICT_MISSING ? 0 : path->branch_rows.at[branch];
+    return path->branches.slots ? *sm_dict_probe(profile->stacks.at, &path->branches, &key, sizeof key) - 1
+                                : SM_DICT_MISSING;
+}
+
+static void place(const sm_dict_index *index, const sm_stack *stacks, uint32_t row)
+{
+    uint32_t at = sm_dict_hash(&stacks[row], sizeof *stacks);
+    while (index->slots[at & index->mask])
+        at++;
+    index->slots[at & index->mask] = row + 1;
+}
+
+static sm_status add_branch(sm_stack_path *path, const sm_stack *stacks, uint32_t row)
+{
+    SM_TRY(SM_VEC_PUSH(&path->branch_rows, row));
+    sm_dict_index *index = &path->branches;
+    size_t placed = path->branch_rows.count - 1;
+    if (placed == index->capacity) {
+        uint32_t capacity = placed ? index->capacity * 4 : FIRST_BRANCHES;
+        uint32_t *slots = calloc((size_t)capacity * 2, sizeof *slots);
+        if (!slots)
+            return SM_ERR_MEMORY;
+        free(index->slots);
+        *index = (sm_dict_index){slots, capacity * 2 - 1, capacity};
+        placed = 0;
+    }
+    for (; placed < path->branch_rows.count; placed++)
+        place(index, stacks, path->branch_rows.at[placed]);
+    return SM_OK;
 }
 
 /* A dictionary that looks full builds its index afresh when the next row is interned. */
 static sm_status add_chain(sm_stack_path *path, sm_profile *profile, uint32_t parent, const uint32_t *frames,
                            size_t count, sm_stack_step *steps)
 {
-    uint32_t first = profile->stacks.count, branch;
+    uint32_t first = profile->stacks.count;
     if (first + count > MAX_STACKS)
         return SM_ERR_MEMORY;
     if (first + count > path->capacity)
@@ -32,8 +59,7 @@ static sm_status add_chain(sm_stack_path *path, sm_profile *profile, uint32_t pa
         steps[i] = (sm_stack_step){frames[i], first + i};
     }
     profile->stacks.index.capacity = profile->stacks.count = first + (uint32_t)count;
-    SM_TRY(SM_DICT_INTERN(&path->branches, rows, &branch));
-    return SM_VEC_PUSH(&path->branch_rows, first);
+    return add_branch(path, profile->stacks.at, first);
 }
 
 /* Each of these fills `steps` from `depth` on. */
@@ -44,7 +70,7 @@ static sm_status extend_unindexed(sm_stack_path *path, sm_profile *profile, cons
     sm_stack_step *steps = path->steps.at;
     for (uint32_t parent = depth ? steps[depth - 1].stack : 0; depth < count; depth++) {
         uint32_t child = find_child(path, profile, parent, frames[depth]);
-        if (!child)
+        if (child == SM_DICT_MISSING)
             return add_chain(path, profile, parent, frames + depth, count - depth, steps + depth);
         steps[depth] = (sm_stack_step){frames[depth], child};
         parent = child;

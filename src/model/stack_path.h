@@ -11,7 +11,7 @@ typedef struct sm_stack_step {
 /* Remembers the stack before, whose start the next one often shares. A zeroed one is empty. */
 typedef struct sm_stack_path {
     SM_VEC(sm_stack_step) steps;
-    SM_DICT(sm_stack) branches; /* the first stack of each chain that was added */
+    sm_dict_index branches; /* over the profile's stacks, but only the first of each chain that was added */
     sm_u32_vec branch_rows;
     size_t capacity; /* of the profile's stacks, while they have no index */
 } sm_stack_path;
@@ -24,7 +24,7 @@ sm_status sm_stack_path_intern(sm_stack_path *path, sm_profile *profile, const u
 static inline void sm_stack_path_fini(sm_stack_path *path)
 {
     SM_VEC_FINI(&path->steps);
-    SM_DICT_FINI(&path->branches);
+    free(path->branches.slots);
     SM_VEC_FINI(&path->branch_rows);
 }
 

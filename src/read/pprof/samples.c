@@ -7,19 +7,24 @@
 #include "model/stack_path.h"
 #include "read/sink_events.h"
 
-enum { BATCH_SAMPLES = 1024 };
+enum { BATCH_SAMPLES = 1024, PREFETCH_SAMPLES = 8 };
 
 /* Where a sample's items end in its batch. */
 typedef struct sample_ends {
     size_t frames, labels;
 } sample_ends;
 
+typedef struct raw_label {
+    uint64_t key, text, number, unit;
+    const char *at;
+} raw_label;
+
 typedef struct batch {
     size_t first, count;
     SM_VEC(sample_ends) decoded; /* stops before a sample that is at fault */
     sm_u32_vec frames;
     sm_i64_vec values;
-    sm_pprof_messages labels;
+    SM_VEC(raw_label) labels;
 
     /* Of the latest sample. */
     sm_pprof_messages id_runs;
@@ -44,6 +49,7 @@ typedef struct sample_reader {
 
     /* These belong to the join. */
     sm_stack_path path;
+    sm_stack_id stacks[BATCH_SAMPLES];
     SM_VEC(sm_label) labels;
     uint32_t table;
     sm_i64_vec cells;
@@ -157,6 +163,15 @@ static sm_status decode_values(batch *b, sm_proto values)
     return sm_pprof_check(&b->file, &values);
 }
 
+static sm_status decode_label(batch *b, sm_slice message)
+{
+    sm_pprof_record record;
+    SM_TRY(sm_pprof_read_record(&b->file, message, &record));
+    return SM_VEC_PUSH(&b->labels, (raw_label){record.of[SM_PPROF_LABEL_KEY], record.of[SM_PPROF_LABEL_TEXT],
+                                               record.of[SM_PPROF_LABEL_NUMBER],
+                                               record.of[SM_PPROF_LABEL_UNIT], message.at});
+}
+
 static sm_status decode_sample(const sample_reader *r, batch *b, sm_slice message)
 {
     size_t first_value = b->values.count;
@@ -174,7 +189,8 @@ static sm_status decode_sample(const sample_reader *r, batch *b, sm_slice messag
             SM_TRY(decode_values(b, sm_proto_numbers(&sample, &field)));
             break;
         case SM_PROTO_BYTES(SM_PPROF_SAMPLE_LABEL):
-            SM_TRY(SM_VEC_PUSH(&b->labels, sm_proto_bytes(&field)));
+            SM_TRY(decode_label(b, sm_proto_bytes(&field)));
+            sm_pprof_move(&b->file, message.at);
             break;
         default:
             break;
@@ -215,18 +231,17 @@ static sm_status decode_batch(void *context, size_t slot, sm_error *error)
     return SM_OK;
 }
 
-static sm_status read_label(sample_reader *r, sm_slice message)
+static sm_status read_label(sample_reader *r, const raw_label *raw)
 {
     sm_pprof_file *file = r->file;
-    sm_pprof_record record;
     sm_label label = {0};
-    SM_TRY(sm_pprof_read_record(file, message, &record));
-    SM_TRY(sm_pprof_string(file, record.of[SM_PPROF_LABEL_KEY], &label.key));
-    SM_TRY(sm_pprof_string(file, record.of[SM_PPROF_LABEL_TEXT], &label.text));
+    sm_pprof_move(file, raw->at);
+    SM_TRY(sm_pprof_string(file, raw->key, &label.key));
+    SM_TRY(sm_pprof_string(file, raw->text, &label.text));
     if (!label.text.row) {
         sm_slice unit;
-        SM_TRY(sm_pprof_text(file, record.of[SM_PPROF_LABEL_UNIT], &unit));
-        label.number = (int64_t)record.of[SM_PPROF_LABEL_NUMBER];
+        SM_TRY(sm_pprof_text(file, raw->unit, &unit));
+        label.number = (int64_t)raw->number;
         /* An empty text and a bare 0 look alike, and pprof ignores both. A 0 can have its key as a unit. */
         if (!label.number && !unit.size)
             return SM_OK;
@@ -248,15 +263,12 @@ static sm_status add_sample(sample_reader *r, const batch *b, size_t i)
 {
     sm_sink *sink = r->file->sink;
     sample_ends start = i ? b->decoded.at[i - 1] : (sample_ends){0}, end = b->decoded.at[i];
-    sm_event event = {.ts = SM_NULL, .pid = SM_NULL, .tid = SM_NULL};
+    sm_event event = {.ts = SM_NULL, .pid = SM_NULL, .tid = SM_NULL, .stack = r->stacks[i]};
     r->labels.count = 0;
     for (size_t label = start.labels; label < end.labels; label++)
-        SM_TRY(read_label(r, b->labels.at[label]));
+        SM_TRY(read_label(r, &b->labels.at[label]));
     if (sink->plan->labels || sink->plan->events >= SM_EVENTS_FILTER)
         SM_TRY(sm_profile_labels(sink->profile, r->labels.at, r->labels.count, &event.labels));
-    if (end.frames > start.frames)
-        SM_TRY(sm_stack_path_intern(&r->path, sink->profile, b->frames.at + start.frames,
-                                    end.frames - start.frames, &event.stack));
 
     sm_pprof_move(r->file, r->file->fields[SM_PPROF_SAMPLE].at[b->first + i].at);
     const int64_t *values = b->values.at + i * r->metric_count;
@@ -268,13 +280,38 @@ static sm_status add_sample(sample_reader *r, const batch *b, size_t i)
     return sink->plan->events ? add_event(r, &event, values) : SM_OK;
 }
 
+/* In a pass of their own, so that the misses on the rows of sums can overlap afterwards. */
+static sm_status intern_stacks(sample_reader *r, const batch *b)
+{
+    for (size_t i = 0, start = 0; i < b->decoded.count; start = b->decoded.at[i++].frames) {
+        size_t depth = b->decoded.at[i].frames - start;
+        r->stacks[i] = SM_STACK_ROOT;
+        if (depth)
+            SM_TRY(sm_stack_path_intern(&r->path, r->file->sink->profile, b->frames.at + start, depth,
+                                        &r->stacks[i]));
+    }
+    return SM_OK;
+}
+
+__attribute__((always_inline)) static inline void prefetch_row(const sm_profile *profile, sm_stack_id stack)
+{
+    const sm_dict_index *index = &profile->parts[SM_PART_SAMPLES].keys.index;
+    sm_sum_key key = {.stack = stack};
+    if (index->slots)
+        __builtin_prefetch(&index->slots[sm_dict_hash(&key, sizeof key) & index->mask]);
+}
+
 static sm_status join_batch(void *context, size_t slot, sm_error *error)
 {
     sample_reader *r = context;
     const batch *b = &r->batches[slot];
     r->file->sink->error = error;
-    for (size_t i = 0; i < b->decoded.count; i++)
+    SM_TRY(intern_stacks(r, b));
+    for (size_t i = 0; i < b->decoded.count; i++) {
+        if (i + PREFETCH_SAMPLES < b->decoded.count)
+            prefetch_row(r->file->sink->profile, r->stacks[i + PREFETCH_SAMPLES]);
         SM_TRY(add_sample(r, b, i));
+    }
     if (b->status)
         *error = b->problem;
     return b->status;
