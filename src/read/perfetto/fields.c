@@ -9,23 +9,16 @@ sm_proto sm_perfetto_rare_field(sm_proto message, sm_proto_field *field)
 
 sm_status sm_perfetto_parse(sm_perfetto_context *context, sm_slice bytes, sm_perfetto_record *record)
 {
-    uint32_t numbers = 0, texts = 0;
+    uint32_t present = 0;
     sm_proto message = sm_proto_of(bytes);
     for (sm_proto_field field; sm_perfetto_field(&message, &field);) {
         unsigned number = field.tag >> 3;
         if (number >= SM_PERFETTO_RECORD_FIELDS)
             continue;
         record->values[number] = field.value;
-        if (field.tag == SM_PROTO_BYTES(number)) {
-            record->starts[number] = field.start;
-            texts |= 1U << number;
-            numbers &= ~(1U << number);
-        } else {
-            numbers |= 1U << number;
-            texts &= ~(1U << number);
-        }
+        record->starts[number] = field.tag & SM_PROTO_BYTES(0) ? field.start : NULL;
+        present |= 1U << number;
     }
-    record->numbers = numbers;
-    record->texts = texts;
+    record->present = present;
     return sm_perfetto_check(context, &message);
 }

@@ -53,22 +53,22 @@ __attribute__((always_inline)) static inline bool sm_perfetto_field(sm_proto *me
  * is kept. */
 enum { SM_PERFETTO_RECORD_FIELDS = 20 };
 typedef struct sm_perfetto_record {
-    uint32_t numbers, texts; /* a bit for each field that came as a varint, or with a length */
+    uint32_t present; /* a bit for each field; the others are not set */
     uint64_t values[SM_PERFETTO_RECORD_FIELDS];
-    const char *starts[SM_PERFETTO_RECORD_FIELDS];
+    const char *starts[SM_PERFETTO_RECORD_FIELDS]; /* NULL for a number */
 } sm_perfetto_record;
 
 sm_status sm_perfetto_parse(sm_perfetto_context *context, sm_slice bytes, sm_perfetto_record *record);
 
 static inline bool sm_perfetto_has(const sm_perfetto_record *record, unsigned field)
 {
-    return (record->numbers | record->texts) >> field & 1;
+    return record->present >> field & 1;
 }
 
 static inline uint64_t sm_perfetto_number_or(const sm_perfetto_record *record, unsigned field,
                                              uint64_t absent)
 {
-    return record->numbers >> field & 1 ? record->values[field] : absent;
+    return sm_perfetto_has(record, field) && !record->starts[field] ? record->values[field] : absent;
 }
 
 static inline uint64_t sm_perfetto_number(const sm_perfetto_record *record, unsigned field)
@@ -84,8 +84,9 @@ static inline int64_t sm_perfetto_id(const sm_perfetto_record *record, unsigned 
 
 static inline sm_slice sm_perfetto_bytes(const sm_perfetto_record *record, unsigned field)
 {
-    return record->texts >> field & 1 ? (sm_slice){record->starts[field], record->values[field]}
-                                      : SM_SLICE("");
+    return sm_perfetto_has(record, field) && record->starts[field]
+               ? (sm_slice){record->starts[field], record->values[field]}
+               : SM_SLICE("");
 }
 
 static inline sm_status sm_perfetto_string(sm_perfetto_context *context, const sm_perfetto_record *record,

@@ -100,7 +100,8 @@ static sm_status add_change(sm_perfetto_reader *reader, const sm_perfetto_heap_s
         .pid = sample->site.pid, .tid = SM_NULL, .cpu = SM_NULL, .heap = sample->site.heap};
     sm_event event = {.ts = sample->trace_ns, .pid = origin.pid, .tid = SM_NULL, .stack = sample->site.stack};
     uint32_t row;
-    SM_TRY(sm_perfetto_labels(sink, &reader->tasks, &origin, &event.labels));
+    if (sink->plan->labels)
+        SM_TRY(sm_perfetto_labels(sink, &reader->tasks, &origin, &event.labels));
     SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, event.stack, event.labels, &row));
     SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, metrics->alloc_space, (int64_t)change.allocated_bytes));
     SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, metrics->alloc_objects, (int64_t)change.allocations));

@@ -26,12 +26,13 @@ enum {
 enum { FLAG_CLEARED = 1, FLAG_NEEDS_STATE = 2 };
 enum { DEFAULTS_STACK_SAMPLE = 100, STACK_SAMPLE_DEFAULT_COUNTER = 2 };
 
+/* Small enough to be cleared with a few stores. */
 typedef struct packet {
-    sm_slice bytes, payload, interned_data, defaults;
-    unsigned payload_field; /* 0 if it is nothing that we read */
-    unsigned interned_count;
-    uint64_t sequence_id, timestamp, clock, flags;
-    bool has_timestamp, follows_loss;
+    sm_slice bytes, payload;
+    uint64_t timestamp;
+    uint32_t sequence_id, clock, flags;
+    uint8_t payload_field; /* 0 if it is nothing that we read */
+    bool has_timestamp, follows_loss, has_definitions;
 } packet;
 
 static sm_status parse(sm_perfetto_context *context, sm_slice bytes, packet *p)
@@ -45,13 +46,13 @@ static sm_status parse(sm_perfetto_context *context, sm_slice bytes, packet *p)
             p->has_timestamp = true;
             break;
         case SM_PROTO_VARINT(CLOCK_ID):
-            p->clock = field.value;
+            p->clock = (uint32_t)field.value;
             break;
         case SM_PROTO_VARINT(SEQUENCE_ID):
-            p->sequence_id = field.value;
+            p->sequence_id = (uint32_t)field.value;
             break;
         case SM_PROTO_VARINT(SEQUENCE_FLAGS):
-            p->flags |= field.value;
+            p->flags |= (uint32_t)field.value;
             break;
         case SM_PROTO_VARINT(STATE_CLEARED):
             p->flags |= field.value ? FLAG_CLEARED : 0;
@@ -60,11 +61,8 @@ static sm_status parse(sm_perfetto_context *context, sm_slice bytes, packet *p)
             p->follows_loss = field.value;
             break;
         case SM_PROTO_BYTES(DEFAULTS):
-            p->defaults = sm_proto_bytes(&field);
-            break;
         case SM_PROTO_BYTES(INTERNED_DATA):
-            p->interned_data = sm_proto_bytes(&field);
-            p->interned_count++;
+            p->has_definitions = true;
             break;
         case SM_PROTO_BYTES(PROCESS_TREE):
         case SM_PROTO_BYTES(CLOCK_SNAPSHOT):
@@ -79,7 +77,7 @@ static sm_status parse(sm_perfetto_context *context, sm_slice bytes, packet *p)
         case SM_PROTO_BYTES(ZSTD_PACKETS):
         case SM_PROTO_BYTES(STACK_SAMPLE):
             p->payload = sm_proto_bytes(&field);
-            p->payload_field = field.tag >> 3;
+            p->payload_field = (uint8_t)(field.tag >> 3);
             break;
         default:
             break;
@@ -101,8 +99,11 @@ static bool is_profile(const packet *p)
 
 static sm_status find_sequence(sm_perfetto_reader *reader, uint64_t id, sm_perfetto_sequence **sequence)
 {
-    uint32_t row;
-    SM_TRY(SM_DICT_INTERN(&reader->sequence_ids, &id, &row));
+    /* Packets come in runs of one sequence. */
+    uint32_t row = reader->last_sequence;
+    if (!reader->sequences.count || reader->sequence_ids.at[row] != id)
+        SM_TRY(SM_DICT_INTERN(&reader->sequence_ids, &id, &row));
+    reader->last_sequence = row;
     if (SM_UNLIKELY(row == reader->sequences.count)) {
         sm_perfetto_sequence fresh = {.thread = {SM_NULL, SM_NULL, SM_NULL},
                                       .interned = &reader->empty_store};
@@ -141,8 +142,7 @@ static sm_status read_defaults(sm_perfetto_context *context, sm_perfetto_sequenc
                                     &sequence->default_counter);
 }
 
-static sm_status read_interned_data(sm_perfetto_reader *reader, sm_perfetto_sequence *sequence,
-                                    const packet *p)
+static sm_status read_interned_data(sm_perfetto_reader *reader, sm_perfetto_sequence *sequence, sm_slice data)
 {
     if (sequence->interned == &reader->empty_store) {
         sm_perfetto_store *store = calloc(1, sizeof *store);
@@ -150,12 +150,18 @@ static sm_status read_interned_data(sm_perfetto_reader *reader, sm_perfetto_sequ
             return SM_ERR_MEMORY;
         sequence->interned = store;
     }
-    if (p->interned_count == 1)
-        return sm_perfetto_define_all(&reader->context, sequence->interned, p->interned_data);
-    /* In protobuf, a message that comes in several pieces is their sum. */
-    sm_proto message = sm_proto_of(p->bytes);
-    for (sm_slice piece; sm_perfetto_next(&message, INTERNED_DATA, &piece);)
-        SM_TRY(sm_perfetto_define_all(&reader->context, sequence->interned, piece));
+    return sm_perfetto_define_all(&reader->context, sequence->interned, data);
+}
+
+static sm_status read_definitions(sm_perfetto_reader *reader, sm_perfetto_sequence *sequence, sm_slice bytes)
+{
+    sm_proto message = sm_proto_of(bytes);
+    for (sm_proto_field field; sm_perfetto_field(&message, &field);) {
+        if (field.tag == SM_PROTO_BYTES(DEFAULTS))
+            SM_TRY(read_defaults(&reader->context, sequence, sm_proto_bytes(&field)));
+        else if (field.tag == SM_PROTO_BYTES(INTERNED_DATA) && sequence->valid_in_era == reader->era)
+            SM_TRY(read_interned_data(reader, sequence, sm_proto_bytes(&field)));
+    }
     return SM_OK;
 }
 
@@ -169,11 +175,7 @@ static sm_status update_state(sm_perfetto_reader *reader, sm_perfetto_sequence *
         if (sequence->has_profile)
             SM_TRY(sm_perfetto_count(&reader->context, SM_PERFETTO_LOST_PACKETS));
     }
-    if (p->defaults.at)
-        SM_TRY(read_defaults(&reader->context, sequence, p->defaults));
-    return p->interned_count && sequence->valid_in_era == reader->era
-               ? read_interned_data(reader, sequence, p)
-               : SM_OK;
+    return p->has_definitions ? read_definitions(reader, sequence, p->bytes) : SM_OK;
 }
 
 static sm_status read_track(sm_perfetto_reader *reader, sm_perfetto_sequence *sequence, sm_slice descriptor)

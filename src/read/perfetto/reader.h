@@ -76,6 +76,7 @@ typedef struct sm_perfetto_reader {
 
     SM_DICT(uint64_t) sequence_ids;
     SM_VEC(sm_perfetto_sequence) sequences;
+    uint32_t last_sequence;
     uint64_t era; /* from 1; it moves on when packets of unknown sequences are lost */
     sm_perfetto_store empty_store;
     bool has_profile;

@@ -71,7 +71,8 @@ add_sample(sm_perfetto_reader *reader, sm_perfetto_sequence *sequence, const sam
     uint32_t row;
     SM_TRY(sm_perfetto_declare_samples(reader));
     SM_TRY(sm_perfetto_event_time(&reader->context, &reader->clocks, &sequence->clocks, s->time, &event.ts));
-    SM_TRY(sm_perfetto_labels(sink, &reader->tasks, &s->origin, &event.labels));
+    if (sink->plan->labels)
+        SM_TRY(sm_perfetto_labels(sink, &reader->tasks, &s->origin, &event.labels));
     SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, s->stack, event.labels, &row));
     SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, metrics->samples, 1));
     if (s->weight != SM_NULL)

@@ -95,9 +95,6 @@ static sm_status intern_labels(sm_profile *profile, const sm_perfetto_origin *or
 sm_status sm_perfetto_labels(sm_sink *sink, sm_perfetto_tasks *tasks, const sm_perfetto_origin *origin,
                              sm_labels_id *labels)
 {
-    *labels = SM_NO_LABELS;
-    if (!sink->plan->labels)
-        return SM_OK;
     uint32_t row;
     SM_TRY(SM_DICT_INTERN(&tasks->origins, origin, &row));
     if (row == tasks->labels_of_origin.count) {

@@ -36,7 +36,7 @@ sm_status sm_perfetto_read_thread(sm_perfetto_context *context, sm_perfetto_task
 sm_status sm_perfetto_read_track(sm_perfetto_context *context, sm_perfetto_tasks *tasks, sm_slice descriptor,
                                  sm_perfetto_thread *thread);
 
-/* Labels without the names; none unless the plan keeps labels. */
+/* Labels without the names. */
 sm_status sm_perfetto_labels(sm_sink *sink, sm_perfetto_tasks *tasks, const sm_perfetto_origin *origin,
                              sm_labels_id *labels);
 /* Adds the names to the labels of all sums and events. */
