@@ -1,4 +1,4 @@
-"""A Perfetto trace of 500 MB, from bench/record/perfetto."""
+"""A Perfetto trace of 500 MB, from bench/record/pftrace."""
 
 from harness import Benchmark, Command, Setup
 

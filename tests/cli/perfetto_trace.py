@@ -15,8 +15,10 @@ def strings(number, texts):
 
 def definitions(names, stacks, path=("lib", "libx.so")):
     """Frame N has the Nth name, or none if that is empty, and rel_pc 16 N. `stacks` maps ids to frames."""
-    frames = [(6, message((1, n), (2, n if name else 0), (3, 1), (4, 16 * n))) for n, name in enumerate(names, 1)]
-    mapping = message((1, 1), (2, 1), (4, 0x7000), (5, 0x9000), (8, 0x1000), (7, list(range(1, len(path) + 1))))
+    frames = [(6, message((1, n), (2, n if name else 0), (3, 1), (4, 16 * n)))
+              for n, name in enumerate(names, 1)]
+    path_ids = list(range(1, len(path) + 1))
+    mapping = message((1, 1), (2, 1), (4, 0x7000), (5, 0x9000), (8, 0x1000), (7, path_ids))
     callstacks = [(7, message((1, iid), (2, ids))) for iid, ids in stacks.items()]
     return 12, message(*callstacks, *frames, (19, mapping), *strings(5, names), *strings(17, path),
                        *strings(16, [b"\xab\x01"]))

@@ -102,7 +102,8 @@ def test_deobfuscation(fold, path, expected):
 
 @pytest.mark.parametrize("key, value", [("process", "shop"), ("thread", "render"), ("pid", "7")])
 def test_names_of_tasks_can_follow_their_samples(table, key, value):
-    tree = packet((2, message((1, message((1, 7), (3, ["shop", "-v"]))), (2, message((1, 8), (2, "render"))))))
+    process = message((1, 7), (3, ["shop", "-v"]))
+    tree = packet((2, message((1, process), (2, message((1, 8), (2, "render"))))))
     row = table("top", "--by", f"label:{key}", stdin=SAMPLES + sample(1, pid=1, tid=1) + tree)["rows"][0]
     assert row["self"] == 4 and value in map(str, row.values())
 

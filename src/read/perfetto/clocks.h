@@ -44,8 +44,8 @@ sm_status sm_perfetto_read_snapshot(sm_perfetto_context *context, sm_perfetto_cl
                                     sm_perfetto_clock_set *own, sm_slice snapshot);
 
 /* Applies the clock's unit and its deltas. Every packet on a private clock must come here, once. */
-sm_perfetto_time sm_perfetto_packet_time(sm_perfetto_clocks *clocks, sm_perfetto_clock_set *own,
-                                         uint64_t clock, uint64_t timestamp);
+sm_perfetto_time sm_perfetto_packet_time(sm_perfetto_clocks *clocks, sm_perfetto_clock_set *own, uint64_t id,
+                                         uint64_t timestamp);
 
 /* For the time of a sample or a dump. `*trace_ns` is SM_NULL if it cannot be known. */
 sm_status sm_perfetto_event_time(sm_perfetto_context *context, sm_perfetto_clocks *clocks,

@@ -89,7 +89,7 @@ typedef struct sm_perfetto_reader {
 } sm_perfetto_reader;
 
 /* packet.c */
-sm_status sm_perfetto_read_packet(sm_perfetto_reader *reader, sm_slice packet);
+sm_status sm_perfetto_read_packet(sm_perfetto_reader *reader, sm_slice bytes);
 void sm_perfetto_sequences_fini(sm_perfetto_reader *reader);
 
 /* samples.c */
