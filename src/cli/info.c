@@ -9,6 +9,7 @@ static sm_status run(sm_session *session)
     sm_report report = {0};
     SM_TRY(sm_report_prepare(&report, session, NULL));
     session->plan.labels = session->all_metrics = true;
+    session->plan.events = SM_EVENTS_COUNT;
     SM_TRY(sm_session_load(session));
     return sm_write_info(session->profile, &report.style, &session->output, &session->error);
 }

@@ -2,14 +2,9 @@
 #include "model/merge.h"
 
 #include "model/bulk.h"
+#include "model/import_events.h"
 
-/* Where the values of one incoming metric go. */
-typedef struct route {
-    sm_metric_id metric;
-    int64_t factor;
-} route;
-
-static bool is_routed_to(const route *routes, size_t count, uint32_t row)
+static bool is_routed_to(const sm_route *routes, size_t count, uint32_t row)
 {
     for (size_t i = 0; i < count; i++) {
         if (routes[i].metric.row == row)
@@ -23,7 +18,7 @@ static bool units_convert(sm_slice a, sm_slice b)
     return sm_slice_equal(a, b) || (sm_unit_ns(a) && sm_unit_ns(b));
 }
 
-static void match_metrics(const sm_importer *importer, route *routes, bool by_role)
+static void match_metrics(const sm_importer *importer, sm_route *routes, bool by_role)
 {
     const sm_profile *from = importer->from, *to = importer->to;
     for (size_t i = 0; i < from->metrics.count; i++) {
@@ -46,7 +41,7 @@ static sm_status multiply(int64_t *value, int64_t factor)
 }
 
 /* Brings the receiving metric to the finer of the two units, and finds the factor for the incoming one. */
-static sm_status open_route(sm_importer *importer, sm_metric incoming, route *r)
+static sm_status open_route(sm_importer *importer, sm_metric incoming, sm_route *r)
 {
     sm_profile *to = importer->to;
     SM_TRY(sm_import_string(importer, &incoming.unit));
@@ -88,13 +83,13 @@ static sm_status align_divisors(sm_profile *to, int64_t divisor, int64_t *factor
     return SM_OK;
 }
 
-static sm_status route_metrics(sm_importer *importer, int64_t weight, route *routes)
+static sm_status route_metrics(sm_importer *importer, int64_t weight, sm_route *routes)
 {
     const sm_profile *from = importer->from;
     sm_profile *to = importer->to;
     SM_TRY(align_divisors(to, from->divisor, &weight));
     for (size_t i = 0; i < from->metrics.count; i++)
-        routes[i] = (route){SM_NO_METRIC, weight};
+        routes[i] = (sm_route){SM_NO_METRIC, weight};
     match_metrics(importer, routes, false);
     match_metrics(importer, routes, true);
     if (!to->metrics.count)
@@ -124,7 +119,7 @@ static sm_status route_rows(sm_importer *importer, sm_part part, uint32_t *rows)
     return SM_OK;
 }
 
-static sm_status merge_part(sm_importer *importer, sm_part part, const route *routes)
+static sm_status merge_part(sm_importer *importer, sm_part part, const sm_route *routes)
 {
     const sm_sums *sums = &importer->from->parts[part];
     uint32_t *rows = SM_NEW_ARRAY(uint32_t, sums->keys.count);
@@ -139,11 +134,12 @@ static sm_status merge_part(sm_importer *importer, sm_part part, const route *ro
     return status;
 }
 
-static sm_status merge(sm_importer *importer, sm_namesakes *namesakes, int64_t weight, route *routes)
+static sm_status merge(sm_importer *importer, sm_namesakes *namesakes, int64_t weight, sm_route *routes)
 {
     SM_TRY(route_metrics(importer, weight, routes));
     for (sm_part part = 0; part < SM_PART_COUNT; part++)
         SM_TRY(merge_part(importer, part, routes));
+    SM_TRY(sm_import_events(importer, &(sm_event_import){routes, (uint32_t)importer->to->sources.count, importer->to->run_count, NULL}));
     SM_TRY(sm_namesakes_match(namesakes, importer));
     return sm_import_sources(importer);
 }
@@ -151,7 +147,7 @@ static sm_status merge(sm_importer *importer, sm_namesakes *namesakes, int64_t w
 sm_status sm_profile_merge(sm_importer *importer, sm_namesakes *namesakes, int64_t weight, sm_error *error)
 {
     const sm_profile *from = importer->from;
-    route *routes = SM_NEW_ARRAY(route, from->metrics.count);
+    sm_route *routes = SM_NEW_ARRAY(sm_route, from->metrics.count);
     sm_status status = routes ? merge(importer, namesakes, weight, routes) : SM_ERR_MEMORY;
     free(routes);
     if (status == SM_ERR_LIMIT)

@@ -26,6 +26,13 @@ sm_status sm_metric_multiply(sm_profile *profile, sm_metric_id metric, int64_t f
     if (*magnitude > (uint64_t)(INT64_MAX / factor))
         return SM_ERR_LIMIT;
     *magnitude *= (uint64_t)factor;
+    for (size_t i = 0; i < profile->tables.count; i++) {
+        for (size_t k = 0; k < profile->tables.at[i].rules.count; k++) {
+            sm_event_rule *rule = &profile->tables.at[i].rules.at[k];
+            if (rule->metric.row == metric.row && __builtin_mul_overflow(rule->factor, factor, &rule->factor))
+                return SM_ERR_LIMIT;
+        }
+    }
     for (sm_sums *sums = profile->parts; sums < profile->parts + SM_PART_COUNT; sums++) {
         if (metric.row >= sums->columns.count)
             continue;

@@ -10,6 +10,8 @@
 #include "base/pipeline.h"
 #include "base/scan.h"
 #include "read/detect.h"
+#include "read/sink_events.h"
+#include "read/where.h"
 
 enum {
     /* With its tokens a chunk stays in a 512 KiB second-level cache. Chosen on the trace benchmarks. */
@@ -215,9 +217,18 @@ static void free_lexer(const sm_format *format, void *lexer)
 
 sm_status sm_drive(const sm_path *path, const sm_plan *plan, sm_profile *profile, sm_error *error)
 {
-    driver d = {.sink = {.profile = profile, .plan = plan, .name = path->name, .error = error}};
+    sm_plan reader_plan = *plan;
+    driver d = {.sink = {.profile = profile, .plan = &reader_plan, .name = path->name, .error = error}};
+    if (plan->where) {
+        reader_plan.labels = reader_plan.runs = true;
+        reader_plan.events = plan->events == SM_EVENTS_KEEP || plan->where_later ? SM_EVENTS_KEEP : SM_EVENTS_FILTER;
+        if (!(d.sink.where = sm_where_new(plan)))
+            return SM_ERR_MEMORY;
+    }
     sm_status status =
         path->is_bundle ? drive_bundle(&d, path->name, error) : drive_file(&d, path->name, error);
+    if (!status)
+        status = sm_sink_finish_events(&d.sink);
     if (!status) {
         profile->run_count += !profile->run_count && profile->metrics.count;
         sm_sink_source(&d.sink)->runs = profile->run_count;
@@ -232,6 +243,7 @@ sm_status sm_drive(const sm_path *path, const sm_plan *plan, sm_profile *profile
     if (d.reader)
         d.format->reader_fini(d.reader);
     free(d.reader);
+    sm_where_free(d.sink.where);
     SM_DICT_FINI(&d.sink.threads);
     sm_buffer_fini(&d.seam);
     sm_input_fini(&d.input);

@@ -27,6 +27,9 @@ typedef struct sm_plan {
     bool runs;
     sm_event_use events;
 
+    const char *where; /* a filter for events and labelled samples, or NULL */
+    bool where_later;  /* events keep unfiltered until sm_where_apply(), since their frames are yet to be named */
+
     /* By input, or NULL. The result is the sum of the inputs times these, or with `mean` that sum divided by
      * the weights of all runs. */
     const int64_t *weights;

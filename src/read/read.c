@@ -6,6 +6,7 @@
 #include "base/pipeline.h"
 #include "model/merge.h"
 #include "model/metric.h"
+#include "query/filter.h"
 #include "read/detect.h"
 #include "read/driver.h"
 
@@ -148,6 +149,8 @@ sm_status sm_read(const sm_paths *paths, const sm_plan *plan, sm_profile **profi
     *profile = NULL;
     if (plan->format)
         SM_TRY(sm_detect_check_name(plan->format, error));
+    if (plan->where)
+        SM_TRY(sm_filter_check_syntax(sm_slice_of(plan->where), error));
     sm_plan settled = *plan;
     settled.threads = sm_pipeline_threads(plan->threads);
     sm_profile *result = sm_profile_new();

@@ -1,6 +1,9 @@
 /* Declaring event tables and adding their rows. */
 #include "read/sink_events.h"
 
+#include "query/view.h"
+#include "read/where.h"
+
 #define SPECS(...) ((const sm_column_spec[]){__VA_ARGS__, {0}})
 #define NUMBER(name, unit_, text)                    \
     {                                                \
@@ -11,7 +14,7 @@
         name, type, text, .unit = NULL \
     }
 
-enum { MAX_COLUMNS = 4096 };
+enum { MAX_COLUMNS = 4096, BATCH_ROWS = 16 * 1024 };
 
 static const sm_column_spec *const common_columns =
     SPECS(NUMBER("ts", "ns", "Time from the start"), NUMBER("pid", NULL, "Process id"),
@@ -164,7 +167,8 @@ sm_status sm_sink_event(sm_sink *sink, uint32_t table, const sm_event *event, co
     for (size_t i = SM_EVENT_COMMON; i < events->columns.count; i++)
         SM_TRY(sm_cells_set(&events->columns.at[i].cells, row, row, cells[i - SM_EVENT_COMMON]));
     events->count++;
-    return SM_OK;
+    bool is_batch = events->count == BATCH_ROWS && sink->rows_are_final && sink->plan->events == SM_EVENTS_FILTER;
+    return is_batch && sink->where ? sm_where_drain(sink, table) : SM_OK;
 }
 
 sm_status sm_sink_shift_times(sm_sink *sink, int64_t start_ns)
@@ -178,5 +182,28 @@ sm_status sm_sink_shift_times(sm_sink *sink, int64_t start_ns)
             SM_TRY(sm_events_set(events, SM_EVENT_TS, row, ts));
         }
     }
+    return SM_OK;
+}
+
+static sm_status sort_table(const sm_sink *sink, sm_events *events)
+{
+    const sm_view_key keys[] = {{.field.column = SM_EVENT_RUN}, {.field.column = SM_EVENT_TS},
+                                {.field.column = sm_profile_find_column(sink->profile, events, SM_SLICE("depth"))}};
+    sm_view view = sm_view_of(sink->profile, events, sink->plan->threads);
+    sm_status status = sm_view_sort(&view, keys, SM_COUNT(keys) - (keys[2].field.column == SM_NO_COLUMN));
+    if (!status && view.rows)
+        status = sm_events_gather(events, view.rows, view.count);
+    sm_view_fini(&view);
+    return status;
+}
+
+sm_status sm_sink_finish_events(sm_sink *sink)
+{
+    sm_profile *profile = sink->profile;
+    sm_sink_source(sink)->has_events = profile->tables.count > 0;
+    if (sink->where)
+        SM_TRY(sm_where_finish(sink));
+    for (size_t i = 0; i < profile->tables.count; i++)
+        SM_TRY(sort_table(sink, &profile->tables.at[i]));
     return SM_OK;
 }

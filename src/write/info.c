@@ -80,6 +80,18 @@ static uint32_t listed_metric(const sm_profile *profile, uint32_t position)
     return !position ? profile->default_metric.row : position - (position <= profile->default_metric.row);
 }
 
+static int64_t row_count(const sm_events *table)
+{
+    return (int64_t)table->dropped + table->count;
+}
+
+static void add_table_json(const sm_profile *profile, const sm_events *table, sm_buffer *text)
+{
+    sm_buffer_text(text, "{\"name\": ");
+    sm_json_string(text, sm_profile_text(profile, table->name));
+    sm_buffer_printf(text, ", \"rows\": %" PRId64 "}", row_count(table));
+}
+
 static void add_json(const description *d, sm_buffer *text)
 {
     const sm_profile *profile = d->profile;
@@ -105,7 +117,12 @@ static void add_json(const description *d, sm_buffer *text)
         sm_json_string(text, d->keys.at[i].name);
         sm_buffer_printf(text, ", \"values\": %" PRId64 "}", d->keys.at[i].values);
     }
-    sm_buffer_text(text, "],\n\"tables\": [],\n\"damage\": ");
+    sm_buffer_text(text, "],\n\"tables\": [");
+    for (size_t i = 0; i < profile->tables.count; i++) {
+        sm_buffer_text(text, i ? ", " : "");
+        add_table_json(profile, &profile->tables.at[i], text);
+    }
+    sm_buffer_text(text, "],\n\"damage\": ");
     sm_json_damage(text, profile);
     sm_buffer_text(text, "}\n");
 }
@@ -179,6 +196,8 @@ static sm_status gather_facts(description *d)
     }
     for (size_t i = 0; i < d->keys.count; i++)
         SM_TRY(add_count(d, "label", d->keys.at[i].name, d->keys.at[i].values, "values"));
+    for (size_t i = 0; i < profile->tables.count; i++)
+        SM_TRY(add_count(d, "table", sm_profile_text(profile, profile->tables.at[i].name), row_count(&profile->tables.at[i]), "rows"));
     for (size_t i = 0; i < profile->damage.count; i++) {
         const sm_damage *damage = &profile->damage.at[i];
         uint64_t count = sm_profile_damage_count(profile, i);

@@ -48,6 +48,8 @@ static sm_status write_separated(const sm_table *table, bool is_csv, sm_output *
                 sm_buffer_char(text, is_csv ? ',' : '\t');
             if (cell.kind == SM_CELL_NUMBER)
                 add_number(text, cell.number, column->measure);
+            else if (cell.kind == SM_CELL_NUMERAL)
+                sm_buffer_add(text, cell.text);
             else if (cell.kind == SM_CELL_TEXT)
                 (is_csv ? add_csv_text : add_tsv_text)(text, cell.text);
         }
@@ -90,6 +92,8 @@ static sm_status write_json(const sm_table *table, sm_output *output, sm_error *
             sm_buffer_text(text, ": ");
             if (cell.kind == SM_CELL_NUMBER)
                 add_number(text, cell.number, column->measure);
+            else if (cell.kind == SM_CELL_NUMERAL)
+                sm_buffer_add(text, cell.text);
             else if (cell.kind == SM_CELL_TEXT)
                 sm_json_string(text, cell.text);
             else

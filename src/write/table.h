@@ -5,13 +5,13 @@
 #include "io/output.h"
 #include "model/metric.h"
 
-typedef enum sm_cell_kind { SM_CELL_NULL, SM_CELL_NUMBER, SM_CELL_TEXT } sm_cell_kind;
+typedef enum sm_cell_kind { SM_CELL_NULL, SM_CELL_NUMBER, SM_CELL_TEXT, SM_CELL_NUMERAL /* `text` is a JSON number */ } sm_cell_kind;
 
 typedef struct sm_cell {
     sm_cell_kind kind;
     uint32_t indent; /* levels, for people */
     int64_t number;
-    sm_slice text; /* stays valid while the table is in use */
+    sm_slice text; /* stays valid until the next cell is asked for; if the table is sorted, longer */
 } sm_cell;
 
 static inline sm_cell sm_cell_number(int64_t number)

@@ -84,7 +84,7 @@ static void spell_indent(printer *p, uint32_t levels)
 static sm_slice spell(printer *p, const sm_column *column, sm_cell cell)
 {
     p->cell.count = 0;
-    if (cell.kind == SM_CELL_TEXT) {
+    if (cell.kind == SM_CELL_TEXT || cell.kind == SM_CELL_NUMERAL) {
         spell_indent(p, cell.indent);
         sm_buffer_printable(&p->cell, cell.text);
     } else if (cell.kind == SM_CELL_NUMBER) {

@@ -1,0 +1,25 @@
+/* From --columns, --group-by and --sort to a view of events. */
+#ifndef SM_CLI_EVENT_QUERY_H
+#define SM_CLI_EVENT_QUERY_H
+
+#include "base/arena.h"
+#include "query/grouping.h"
+#include "write/event_table.h"
+
+/* Set `view` and zero the rest. */
+typedef struct sm_event_query {
+    sm_view view; /* of `groups`, once it is grouped */
+    SM_VEC(sm_shown_field) shown;
+
+    bool is_grouped;
+    sm_events groups;
+    SM_VEC(sm_shown_field) keys;
+    SM_VEC(sm_summary) summaries;
+    sm_arena names;
+} sm_event_query;
+
+/* Each text is a list with commas, or NULL. */
+sm_status sm_event_query_run(sm_event_query *query, const char *columns, const char *group_by, const char *sort, sm_error *error);
+void sm_event_query_fini(sm_event_query *query);
+
+#endif
