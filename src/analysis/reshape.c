@@ -1,7 +1,7 @@
 /* Reshaping stacks. Each expression runs once for each distinct function. */
 #include "analysis/reshape.h"
 
-#include "model/import.h"
+#include "model/import_events.h"
 #include "model/metric.h"
 #include "symbols/demangle.h"
 
@@ -12,6 +12,7 @@ typedef struct reshaping {
     sm_function *renamed;    /* by function: its row in the result */
     uint8_t *function_rules; /* by function: the kinds of rule that it matches */
     uint8_t *stack_rules;    /* by stack: those of all its frames */
+    bool *wants_stack;
     SM_VEC(sm_function)
     merged; /* by name in the result: what the functions that a rename joins have in common */
     sm_buffer name, next_name, demangled;
@@ -160,13 +161,9 @@ static sm_status copy_part(reshaping *r, sm_part part, sm_metric_id metric)
 {
     const sm_profile *from = r->importer.from;
     const sm_sums *sums = &from->parts[part];
-    unsigned wanted = 0;
-    for (size_t i = 0; i < r->reshape->rules.count; i++)
-        wanted |= r->reshape->rules.at[i].kind & SM_RULE_FOCUS;
-
     for (uint32_t from_row = 0; from_row < sums->keys.count; from_row++) {
         sm_sum_key key = sums->keys.at[from_row];
-        if ((r->stack_rules[key.stack.row] & (SM_RULE_FOCUS | SM_RULE_IGNORE)) != wanted)
+        if (!r->wants_stack[key.stack.row])
             continue;
         bool is_hidden = frame_rules(r, from->stacks.at[key.stack.row].frame) & SM_RULE_HIDE;
         uint32_t row;
@@ -190,6 +187,12 @@ static sm_status apply(reshaping *r, sm_metric_id metric)
         sm_stack stack = from->stacks.at[row];
         r->stack_rules[row] = r->stack_rules[stack.parent.row] | frame_rules(r, stack.frame);
     }
+    unsigned wanted = 0;
+    for (size_t i = 0; i < r->reshape->rules.count; i++)
+        wanted |= r->reshape->rules.at[i].kind & SM_RULE_FOCUS;
+    for (uint32_t row = 0; row < from->stacks.count; row++)
+        r->wants_stack[row] = (r->stack_rules[row] & (SM_RULE_FOCUS | SM_RULE_IGNORE)) == wanted;
+    SM_TRY(sm_import_events(&r->importer, &(sm_event_import){.wants_stack = r->wants_stack}));
     for (sm_part part = 0; part < SM_PART_COUNT; part++)
         SM_TRY(copy_part(r, part, metric));
     /* Functions that a rename has joined can call each other without a level to show it. */
@@ -207,13 +210,16 @@ sm_status sm_reshape_apply(const sm_reshape *reshape, const sm_profile *profile,
                    .error = error,
                    .renamed = SM_NEW_ARRAY(sm_function, profile->functions.count),
                    .function_rules = SM_NEW_ARRAY(uint8_t, profile->functions.count),
-                   .stack_rules = SM_NEW_ARRAY(uint8_t, profile->stacks.count)};
-    sm_status status =
-        *result && r.renamed && r.function_rules && r.stack_rules ? apply(&r, metric) : SM_ERR_MEMORY;
+                   .stack_rules = SM_NEW_ARRAY(uint8_t, profile->stacks.count),
+                   .wants_stack = SM_NEW_ARRAY(bool, profile->stacks.count)};
+    sm_status status = *result && r.renamed && r.function_rules && r.stack_rules && r.wants_stack
+                           ? apply(&r, metric)
+                           : SM_ERR_MEMORY;
     sm_importer_fini(&r.importer);
     free(r.renamed);
     free(r.function_rules);
     free(r.stack_rules);
+    free(r.wants_stack);
     SM_VEC_FINI(&r.merged);
     sm_buffer_fini(&r.name);
     sm_buffer_fini(&r.demangled);

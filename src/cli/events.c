@@ -14,8 +14,10 @@ static sm_status list(sm_session *session, sm_event_query *query)
     const sm_events *table;
     SM_TRY(sm_session_table(session, &table));
     query->view = sm_view_of(session->profile, table, session->plan.threads);
-    SM_TRY(sm_event_query_run(query, sm_args_text(args, SM_OPT_COLUMNS), sm_args_text(args, SM_OPT_GROUP_BY), sm_args_text(args, SM_OPT_SORT), &session->error));
-    return sm_write_events(&query->view, query->shown.at, query->shown.count, report.limit, &report.style, &session->output, &session->error);
+    SM_TRY(sm_event_query_run(query, sm_args_text(args, SM_OPT_COLUMNS), sm_args_text(args, SM_OPT_GROUP_BY),
+                              sm_args_text(args, SM_OPT_SORT), &session->error));
+    return sm_write_events(&query->view, query->shown.at, query->shown.count, report.limit, &report.style,
+                           &session->output, &session->error);
 }
 
 static sm_status run(sm_session *session)
@@ -34,6 +36,7 @@ const sm_command sm_command_events = {
                 "stackmill events trace.xt --group-by leaf --columns 'count,p99(duration)'  # by function\n"
                 "stackmill events app.er --table heap --where 'ts >= 3s && ts < 4s'  # one second\n",
     .options = SM_OPTION_LIST(SM_OPT_TABLE, SM_OPT_COLUMNS, SM_OPT_GROUP_BY, SM_OPT_METRIC, SM_OPT_OUTPUT),
-    .groups = SM_OPTION_GROUPS(&sm_table_options, &sm_event_filter_options, &sm_reading_options, &sm_perf_options),
+    .groups =
+        SM_OPTION_GROUPS(&sm_table_options, &sm_event_stack_options, &sm_reading_options, &sm_perf_options),
     .run = run,
 };

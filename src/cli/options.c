@@ -15,11 +15,16 @@ const sm_option_group sm_reshape_options = {
                    SM_OPT_PRUNE, SM_OPT_ROOT_LABEL, SM_OPT_SPLIT_RECURSION, SM_OPT_DEMANGLE,
                    SM_OPT_NO_DEMANGLE)};
 
+const sm_option_group sm_event_stack_options = {"Stacks (the first five can be repeated)",
+                                                SM_OPTION_LIST(SM_OPT_FOCUS, SM_OPT_IGNORE, SM_OPT_HIDE,
+                                                               SM_OPT_RENAME, SM_OPT_SYMBOLS, SM_OPT_DEMANGLE,
+                                                               SM_OPT_NO_DEMANGLE)};
+
 const sm_option_group sm_merge_options = {"Several runs (they add up by default)",
                                           SM_OPTION_LIST(SM_OPT_MEAN, SM_OPT_WEIGHTS)};
 
 const sm_option_group sm_reading_options = {
-    "Reading", SM_OPTION_LIST(SM_OPT_FROM, SM_OPT_JOBS, SM_OPT_STRICT, SM_OPT_QUIET)};
+    "Reading", SM_OPTION_LIST(SM_OPT_WHERE, SM_OPT_FROM, SM_OPT_JOBS, SM_OPT_STRICT, SM_OPT_QUIET)};
 
 const sm_option_group sm_perf_options = {"For perf script, as in stackcollapse-perf.pl",
                                          SM_OPTION_LIST(SM_OPT_PID, SM_OPT_TID, SM_OPT_KERNEL, SM_OPT_JIT,

@@ -11,6 +11,7 @@
     X(OUTPUT, 'o', "output", "FILE", "Write to FILE, whole or not at all") \
     \
     X(FROM, 0, "from", "FORMAT", "Skip detection") \
+    X(WHERE, 0, "where", "EXPR", "Only the events or labelled samples that match, such as 'ts < 2s && tid == 7'") \
     X(JOBS, 'j', "jobs", "N", "Threads; one for each core by default") \
     X(STRICT, 0, "strict", NULL, "Fail if an input is damaged") \
     X(QUIET, 'q', "quiet", NULL, "No warnings or progress") \
@@ -47,6 +48,9 @@
     X(INVERT, 0, "invert", NULL, "Start from the leaves and go up to their callers") \
     X(DEPTH, 0, "depth", "N", "Show N levels") \
     X(TO, 0, "to", "FORMAT", "The format to write; by default the one that -o's name suggests") \
+    X(TABLE, 0, "table", "NAME", "The event table; `info` lists them") \
+    X(COLUMNS, 0, "columns", "LIST", "Columns, labels, count, sum(C), min(C), max(C), median(C) or p99(C)") \
+    X(GROUP_BY, 0, "group-by", "LIST", "One row for each value of these columns or labels") \
     X(TIME, 't', NULL, NULL, "Weigh by time, as stackcollapse-xdebug.php does (-m time)") \
     X(LEAF_CALLS, 'c', NULL, NULL, "Count leaf calls, as stackcollapse-xdebug.php does (-m leaf_calls)") \
     SM_DIFF_OPTIONS(X) \
@@ -79,7 +83,7 @@ typedef struct sm_option_group {
 
 #define SM_OPTION_LIST(...) ((const sm_option_id[]){__VA_ARGS__, SM_OPT_NONE})
 
-extern const sm_option_group sm_table_options, sm_reshape_options, sm_merge_options, sm_reading_options,
-    sm_perf_options;
+extern const sm_option_group sm_table_options, sm_reshape_options, sm_event_stack_options, sm_merge_options,
+    sm_reading_options, sm_perf_options;
 
 #endif

@@ -8,7 +8,7 @@
 
 enum { ROWS_FOR_PEOPLE = 30 };
 
-sm_status sm_report_prepare(sm_report *report, sm_session *session, const char *default_order)
+sm_status sm_report_prepare_style(sm_report *report, sm_session *session)
 {
     static const char *const formats[] = {"table", "markdown", "tsv", "csv", "json", NULL};
     const sm_args *args = &session->args;
@@ -26,6 +26,13 @@ sm_status sm_report_prepare(sm_report *report, sm_session *session, const char *
     uint32_t limit = sm_table_is_for_people(&report->style) ? ROWS_FOR_PEOPLE : 0;
     SM_TRY(sm_args_number(args, SM_OPT_ROWS, 0, UINT32_MAX, &limit, &session->error));
     report->limit = limit ? limit : SIZE_MAX;
+    return SM_OK;
+}
+
+sm_status sm_report_prepare(sm_report *report, sm_session *session, const char *default_order)
+{
+    SM_TRY(sm_report_prepare_style(report, session));
+    const sm_args *args = &session->args;
     const char *order = sm_args_has(args, SM_OPT_SORT) ? sm_args_text(args, SM_OPT_SORT) : default_order;
     return order ? sm_table_order_parse(&report->order, &report->table, sm_slice_of(order), &session->error)
                  : SM_OK;

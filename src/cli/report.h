@@ -16,6 +16,8 @@ typedef struct sm_report {
 /* Reads the options, so call it before loading: a mistake then costs no time. `report->table` must have
  * its columns. `default_order` may be NULL for a table that is not sorted. */
 sm_status sm_report_prepare(sm_report *report, sm_session *session, const char *default_order);
+/* The same without --sort, for a table whose columns are not known yet. */
+sm_status sm_report_prepare_style(sm_report *report, sm_session *session);
 
 /* Sorts the rows from `first` on. */
 void sm_report_sort(sm_report *report, size_t first);

@@ -11,7 +11,9 @@
 #include "cli/shaping.h"
 #include "cli/terminal.h"
 #include "cli/weights.h"
+#include "model/event_sums.h"
 #include "read/read.h"
+#include "read/where.h"
 
 void sm_session_warn(const sm_session *session, const char *format, ...)
 {
@@ -31,6 +33,7 @@ static sm_status read_plan(sm_session *session, sm_plan *plan)
     bool all = sm_args_has(args, SM_OPT_ALL);
     plan->format = sm_args_text(args, SM_OPT_FROM);
     plan->mean = sm_args_has(args, SM_OPT_MEAN) || sm_args_has(args, SM_OPT_WEIGHTS);
+    plan->where = sm_args_text(args, SM_OPT_WHERE);
     plan->strict = sm_args_has(args, SM_OPT_STRICT);
     plan->perf = (sm_perf_naming){.pid = sm_args_has(args, SM_OPT_PID),
                                   .tid = sm_args_has(args, SM_OPT_TID),
@@ -114,6 +117,53 @@ static sm_status note_operands(sm_session *session, const sm_paths *paths)
     return SM_OK;
 }
 
+static sm_status find_table(sm_session *session, const char *name, const sm_events **table)
+{
+    const sm_profile *profile = session->profile;
+    *table = sm_profile_find_table(profile, sm_slice_of(name));
+    if (*table)
+        return SM_OK;
+    sm_error_set(&session->error, "there is no event table '%s'; the input has", name);
+    for (size_t i = 0; i < profile->tables.count; i++)
+        sm_error_append(&session->error, "%s %s", i ? "," : "",
+                        sm_profile_text(profile, profile->tables.at[i].name).at);
+    return SM_ERR_NOT_FOUND;
+}
+
+sm_status sm_session_table(sm_session *session, const sm_events **table)
+{
+    sm_profile *profile = session->profile;
+    for (size_t i = 0; i < profile->sources.count; i++) {
+        const sm_source *source = &profile->sources.at[i];
+        if (!source->has_events && (source->runs || !profile->tables.count))
+            return sm_fail(&session->error, SM_ERR_NOT_FOUND, "%s has only sums, and no events",
+                           sm_profile_text(profile, source->path).at);
+    }
+    const char *name = sm_args_text(&session->args, SM_OPT_TABLE), *where = session->plan.where;
+    if (name)
+        return find_table(session, name, table);
+    *table = sm_metric_table(profile, session->metric);
+    *table = *table ? *table : profile->tables.at;
+    bool is_free = where && session->all_metrics && !session->metric_name;
+    for (size_t i = 0;
+         is_free && i < profile->tables.count && sm_where_check(profile, *table, where, &(sm_error){0}); i++)
+        *table = &profile->tables.at[i];
+    return SM_OK;
+}
+
+static sm_status check_where(sm_session *session)
+{
+    sm_profile *profile = session->profile;
+    if (!session->plan.where)
+        return SM_OK;
+    const sm_events *table = NULL;
+    if (sm_args_has(&session->args, SM_OPT_TABLE))
+        SM_TRY(sm_session_table(session, &table));
+    else if (!session->all_metrics || session->metric_name)
+        table = sm_metric_table(profile, session->metric);
+    return sm_where_check(profile, table, session->plan.where, &session->error);
+}
+
 static sm_status load(sm_session *session, sm_paths *paths, sm_shaping *shaping, sm_i64_vec *weights)
 {
     SM_TRY(read_plan(session, &session->plan));
@@ -131,6 +181,7 @@ static sm_status load(sm_session *session, sm_paths *paths, sm_shaping *shaping,
         session->metric = session->profile->default_metric;
     else
         SM_TRY(sm_metric_choose(session->profile, session->metric_name, &session->metric, &session->error));
+    SM_TRY(check_where(session));
     return sm_shaping_apply(shaping, session);
 }
 

@@ -25,6 +25,9 @@ typedef struct sm_session {
 /* Reads the inputs, warns of damage, chooses the metric and applies --focus and its kin. */
 sm_status sm_session_load(sm_session *session);
 
+/* The event table that --table names, or else the one that suits the metric and --where. */
+sm_status sm_session_table(sm_session *session, const sm_events **table);
+
 /* Unfolds any edge data into estimated stacks. */
 sm_status sm_session_need_stacks(sm_session *session);
 

@@ -5,6 +5,7 @@
 #include "analysis/prune.h"
 #include "analysis/root_label.h"
 #include "model/rewrite.h"
+#include "read/where.h"
 #include "symbols/names.h"
 #include "symbols/symbolize.h"
 
@@ -54,10 +55,19 @@ sm_status sm_shaping_prepare(sm_shaping *shaping, sm_session *session, sm_plan *
     const char *key = sm_args_text(&session->args, SM_OPT_ROOT_LABEL);
     plan->labels |= key != NULL;
     plan->runs |= key && strcmp(key, "source") == 0;
+    shaping->plan = plan;
     SM_TRY(read_percent(session, &shaping->prune_percent));
     SM_TRY(read_rules(session, &shaping->reshape));
     const sm_words *folders = &session->args.values[SM_OPT_SYMBOLS];
     plan->addresses |= folders->count > 0;
+    plan->where_later = folders->count > 0;
+    const sm_option_id for_sums[] = {SM_OPT_PRUNE, SM_OPT_KEEP, SM_OPT_ROOT_LABEL};
+    for (size_t i = 0; i < SM_COUNT(for_sums) && plan->events == SM_EVENTS_KEEP; i++) {
+        if (sm_args_has(&session->args, for_sums[i]))
+            return sm_fail(&session->error, SM_ERR_ARGUMENT,
+                           "--%s works on sums, and this output keeps single events",
+                           sm_options[for_sums[i]].name);
+    }
     for (size_t i = 0; i < folders->count; i++)
         SM_TRY(sm_catalog_add(&shaping->symbols, folders->at[i], &session->error));
     return SM_OK;
@@ -84,14 +94,16 @@ static void warn_of_unnamed(const sm_session *session, const sm_unnamed_module *
         sm_session_warn(session, "no symbols for %zu more", count - MAX_NAMED);
 }
 
-static sm_status apply_symbols(sm_session *session, sm_catalog *catalog)
+static sm_status apply_symbols(sm_session *session, sm_shaping *shaping)
 {
-    sm_symbolize_job job = {
-        .catalog = catalog, .keep_lines = session->plan.lines, .keep_addresses = session->plan.addresses};
+    sm_symbolize_job job = {.catalog = &shaping->symbols,
+                            .keep_lines = session->plan.lines,
+                            .keep_addresses = session->plan.addresses};
     sm_status status = sm_profile_symbolize(session->profile, &job);
     warn_of_unnamed(session, job.unnamed.at, job.unnamed.count);
     SM_DICT_FINI(&job.unnamed);
-    return status;
+    return status || !session->plan.where ? status
+                                          : sm_where_apply(session->profile, shaping->plan, &session->error);
 }
 
 static sm_status apply_rules(sm_session *session, const sm_reshape *reshape)
@@ -120,7 +132,7 @@ sm_status sm_shaping_apply(sm_shaping *shaping, sm_session *session)
 {
     const sm_words *kept = &session->args.values[SM_OPT_KEEP];
     if (sm_args_has(&session->args, SM_OPT_SYMBOLS))
-        SM_TRY(apply_symbols(session, &shaping->symbols));
+        SM_TRY(apply_symbols(session, shaping));
     if (sm_args_has(&session->args, SM_OPT_SPLIT_RECURSION))
         SM_TRY(sm_profile_split_recursion(session->profile));
     if (session->needs_stacks || sm_reshape_needs_stacks(&shaping->reshape))

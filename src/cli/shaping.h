@@ -10,6 +10,7 @@ typedef struct sm_shaping {
     sm_reshape reshape;
     sm_decimal prune_percent;
     sm_catalog symbols;
+    const sm_plan *plan; /* the one that the inputs are read with */
 } sm_shaping;
 
 /* For a command whose output is for people, before it loads: makes --demangle the default. */

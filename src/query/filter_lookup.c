@@ -3,6 +3,7 @@
 #include "model/labels.h"
 #include "model/metric.h"
 #include "query/filter_program.h"
+#include "symbols/demangle.h"
 
 typedef struct update {
     sm_lookup *lookup;
@@ -67,7 +68,7 @@ static sm_status work_out(update *u, uint32_t id, int64_t *value)
     return is_known ? test(u, sm_buffer_slice(&u->text), value) : SM_OK;
 }
 
-/* A function answers to the name that is shown and to its linker's name. */
+/* A mangled name matches by either spelling. */
 static sm_status test_frames(update *u)
 {
     const sm_profile *profile = u->profile;
@@ -75,8 +76,10 @@ static sm_status test_frames(update *u)
         const sm_function *function = &profile->functions.at[profile->frames.at[row].function.row];
         int64_t holds = 0;
         SM_TRY(test(u, sm_profile_text(profile, function->name), &holds));
-        if (function->link_name.row && u->lookup->op >= SM_OP_EQUAL)
-            SM_TRY(test(u, sm_profile_text(profile, function->link_name), &holds));
+        if (u->lookup->op >= SM_OP_EQUAL &&
+            sm_demangle(sm_profile_text(profile, function->name), SM_DEMANGLE_FULL, &u->text))
+            SM_TRY(test(u, sm_buffer_slice(&u->text), &holds));
+        SM_TRY(u->text.status);
         SM_TRY(SM_VEC_PUSH(&u->lookup->by_frame, holds));
     }
     return SM_OK;
