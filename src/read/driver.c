@@ -221,16 +221,16 @@ sm_status sm_drive(const sm_path *path, const sm_plan *plan, sm_profile *profile
     driver d = {.sink = {.profile = profile, .plan = &reader_plan, .name = path->name, .error = error}};
     if (plan->where) {
         reader_plan.labels = reader_plan.runs = true;
-        reader_plan.events = plan->events == SM_EVENTS_KEEP || plan->where_later ? SM_EVENTS_KEEP : SM_EVENTS_FILTER;
+        reader_plan.events =
+            plan->events == SM_EVENTS_KEEP || plan->where_later ? SM_EVENTS_KEEP : SM_EVENTS_FILTER;
         if (!(d.sink.where = sm_where_new(plan)))
             return SM_ERR_MEMORY;
     }
     sm_status status =
         path->is_bundle ? drive_bundle(&d, path->name, error) : drive_file(&d, path->name, error);
-    if (!status)
-        status = sm_sink_finish_events(&d.sink);
     if (!status) {
         profile->run_count += !profile->run_count && profile->metrics.count;
+        status = sm_sink_finish_events(&d.sink);
         sm_sink_source(&d.sink)->runs = profile->run_count;
     }
 

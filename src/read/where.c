@@ -47,11 +47,14 @@ static sm_status match_rows(sm_sink *sink, uint32_t table)
     if (c->column_count != events->columns.count) {
         sm_filter_free(c->filter);
         c->column_count = events->columns.count;
-        if (sm_filter_new(sink->profile, events, sm_slice_of(w->plan->where), SM_NAMES_MAY_BE_LABELS, &c->filter, &(sm_error){0}) == SM_ERR_MEMORY)
+        if (sm_filter_new(sink->profile, events, sm_slice_of(w->plan->where), SM_NAMES_MAY_BE_LABELS,
+                          &c->filter, &(sm_error){0}) == SM_ERR_MEMORY)
             return SM_ERR_MEMORY;
     }
     w->rows.count = 0;
-    return c->filter ? sm_filter_run(c->filter, events, NULL, events->count, w->plan->threads, &w->rows, sink->error) : SM_OK;
+    return c->filter ? sm_filter_run(c->filter, events, NULL, events->count, w->plan->threads, &w->rows,
+                                     sink->error)
+                     : SM_OK;
 }
 
 static void swap_sums(sm_sink *sink)
@@ -67,7 +70,8 @@ sm_status sm_where_drain(sm_sink *sink, uint32_t table)
     sm_events *events = &sink->profile->tables.at[table];
     SM_TRY(match_rows(sink, table));
     swap_sums(sink);
-    sm_status status = sm_events_add_to_sums(sink->profile, events, w->rows.at, w->rows.count, w->plan->labels, w->plan->runs);
+    sm_status status = sm_events_add_to_sums(sink->profile, events, w->rows.at, w->rows.count,
+                                             w->plan->labels, w->plan->runs);
     swap_sums(sink);
     SM_TRY(status);
     if (w->plan->events == SM_EVENTS_KEEP)
@@ -98,9 +102,13 @@ static sm_status tabulate(sm_events *events, const sm_sums *sums)
     for (events->count = 0; events->count < sums->keys.count; events->count++) {
         uint32_t row = events->count;
         sm_sum_key key = sums->keys.at[row];
-        const int64_t common[SM_EVENT_COMMON] = {SM_NULL, SM_NULL, SM_NULL, SM_NULL, 0, key.stack.row, key.labels.row, key.run};
+        const int64_t common[SM_EVENT_COMMON] = {SM_NULL, SM_NULL,       SM_NULL,        SM_NULL,
+                                                 0,       key.stack.row, key.labels.row, key.run};
         for (uint32_t i = 0; i < events->columns.count; i++)
-            SM_TRY(sm_events_set(events, i, row, i < SM_EVENT_COMMON ? common[i] : sm_sums_value(sums, (sm_metric_id){i - SM_EVENT_COMMON}, row)));
+            SM_TRY(sm_events_set(events, i, row,
+                                 i < SM_EVENT_COMMON
+                                     ? common[i]
+                                     : sm_sums_value(sums, (sm_metric_id){i - SM_EVENT_COMMON}, row)));
     }
     return SM_OK;
 }
@@ -111,28 +119,56 @@ static sm_status filter_part(sm_sink *sink, uint32_t table, sm_rewrite *rewrite,
     SM_TRY(tabulate(&sink->profile->tables.at[table], &rewrite->old[part]));
     SM_TRY(match_rows(sink, table));
     const sm_filter *filter = w->filters.at[table].filter;
-    if (part != SM_PART_SAMPLES && rewrite->old[part].keys.count && filter && sm_filter_uses(filter, SM_EVENT_STACK))
-        return sm_fail(sink->error, SM_ERR_NOT_FOUND, "%s has a call graph and no stacks, so --where cannot test `stack` or `leaf`; --focus estimates them", sink->name);
-    for (size_t i = 0; i < w->rows.count; i++) {
-        sm_sum_key key = rewrite->old[part].keys.at[w->rows.at[i]];
-        key.labels.row *= w->plan->labels;
-        key.run *= w->plan->runs;
-        SM_TRY(sm_rewrite_carry(rewrite, part, w->rows.at[i], part, key, SM_CARRY_ALL));
+    if (part != SM_PART_SAMPLES && rewrite->old[part].keys.count && filter &&
+        sm_filter_uses(filter, SM_EVENT_STACK))
+        return sm_fail(sink->error, SM_ERR_NOT_FOUND,
+                       "%s has a call graph and no stacks, so --where cannot test `stack` or `leaf`; --focus "
+                       "estimates them",
+                       sink->name);
+    for (size_t i = 0; i < w->rows.count; i++)
+        SM_TRY(sm_rewrite_carry(rewrite, part, w->rows.at[i], part, rewrite->old[part].keys.at[w->rows.at[i]],
+                                SM_CARRY_ALL));
+    return SM_OK;
+}
+
+/* A call graph's labels are those of a whole run. One that does not match is no run of 0, but no run at all.
+ */
+static sm_status drop_empty_runs(sm_profile *profile)
+{
+    uint32_t *number = SM_NEW_ARRAY(uint32_t, profile->run_count + 1);
+    if (!number)
+        return SM_ERR_MEMORY;
+    for (const sm_sums *sums = profile->parts; sums < profile->parts + SM_PART_COUNT; sums++) {
+        for (uint32_t row = 0; row < sums->keys.count; row++)
+            number[sums->keys.at[row].run] = 1;
     }
+    for (uint32_t run = 1; run <= profile->run_count; run++)
+        number[run] += number[run - 1];
+    profile->run_count = number[profile->run_count];
+    /* This spoils the index of the keys, which sm_profile_collapse() does not use. */
+    for (sm_sums *sums = profile->parts; sums < profile->parts + SM_PART_COUNT; sums++) {
+        for (uint32_t row = 0; row < sums->keys.count; row++)
+            sums->keys.at[row].run = number[sums->keys.at[row].run];
+    }
+    free(number);
     return SM_OK;
 }
 
 static sm_status filter_sums(sm_sink *sink)
 {
+    bool has_edges = sm_profile_has_edges(sink->profile);
     uint32_t table;
-    sm_status status = declare_sums(sink, !sm_profile_has_edges(sink->profile), &table);
+    sm_status status = declare_sums(sink, !has_edges, &table);
     sm_rewrite rewrite;
     sm_rewrite_init(&rewrite, sink->profile);
     for (sm_part part = 0; !status && part < SM_PART_COUNT; part++)
         status = filter_part(sink, table, &rewrite, part);
     sm_rewrite_fini(&rewrite);
     drop_sums_table(sink->profile);
-    return status;
+    SM_TRY(status);
+    if (has_edges)
+        SM_TRY(drop_empty_runs(sink->profile));
+    return sm_profile_collapse(sink->profile, sink->where->plan->labels, sink->where->plan->runs);
 }
 
 static sm_status filter_events(sm_sink *sink)
@@ -156,7 +192,10 @@ sm_status sm_where_apply(sm_profile *profile, const sm_plan *plan, sm_error *err
         return SM_OK;
     for (size_t i = 0; i < profile->sources.count; i++) {
         if (!profile->sources.at[i].has_events && profile->sources.at[i].runs)
-            return sm_fail(error, SM_ERR_NOT_FOUND, "%s has no events, so it cannot be filtered together with inputs that get --symbols", sm_profile_text(profile, profile->sources.at[i].path).at);
+            return sm_fail(
+                error, SM_ERR_NOT_FOUND,
+                "%s has no events, so it cannot be filtered together with inputs that get --symbols",
+                sm_profile_text(profile, profile->sources.at[i].path).at);
     }
     sm_sink sink = {profile, plan, "the input", error, .where = sm_where_new(plan)};
     sm_status status = sink.where ? filter_events(&sink) : SM_ERR_MEMORY;
@@ -164,7 +203,8 @@ sm_status sm_where_apply(sm_profile *profile, const sm_plan *plan, sm_error *err
     return status;
 }
 
-static sm_status check_table(const sm_profile *profile, const sm_events *table, const char *where, sm_error *error)
+static sm_status check_table(const sm_profile *profile, const sm_events *table, const char *where,
+                             sm_error *error)
 {
     sm_filter *filter;
     sm_status status = sm_filter_new(profile, table, sm_slice_of(where), SM_NAMES_MUST_EXIST, &filter, error);
@@ -182,7 +222,8 @@ sm_status sm_where_check(sm_profile *profile, const sm_events *table, const char
     if (profile->tables.count)
         return status;
     uint32_t sums;
-    status = declare_sums(&(sm_sink){profile, .name = "the input", .error = error}, !sm_profile_has_edges(profile), &sums);
+    status = declare_sums(&(sm_sink){profile, .name = "the input", .error = error},
+                          !sm_profile_has_edges(profile), &sums);
     if (!status)
         status = check_table(profile, &profile->tables.at[sums], where, error);
     drop_sums_table(profile);
