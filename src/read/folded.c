@@ -7,6 +7,7 @@
 #include "base/scan.h"
 #include "read/detect.h"
 #include "read/lexicon.h"
+#include "read/sink_events.h"
 
 static const sm_damage_kind two_values = {
     "two_values",
@@ -41,6 +42,7 @@ typedef struct lexer {
 
 typedef struct reader {
     sm_metric_id samples;
+    uint32_t table, cell;
     SM_VEC(sm_stack_id) path; /* of the last stack: the root, then one for each frame */
     uint64_t stacks, stacks_with_two_values;
 } reader;
@@ -139,6 +141,22 @@ static sm_status lex(void *state, const sm_plan *plan, sm_slice lines, size_t *l
     return sm_lexicon_end(&l->names);
 }
 
+/* The column has as many places as the metric, which may just have gained some. Nothing here overflows, as
+ * the sums did not. */
+static sm_status add_event(const reader *r, sm_sink *sink, sm_stack_id stack, sm_decimal value)
+{
+    sm_events *table = &sink->profile->tables.at[r->table];
+    uint32_t column = SM_EVENT_COMMON + r->cell;
+    unsigned places = sink->profile->metrics.at[r->samples.row].places;
+    int64_t factor = sm_power_of_ten(places - table->columns.at[column].places);
+    table->columns.at[column].places = places;
+    for (uint32_t row = 0; factor > 1 && row < table->count; row++)
+        SM_TRY(sm_events_set(table, column, row, sm_events_get(table, column, row) * factor));
+    const int64_t cells[] = {SM_NULL, value.digits * sm_power_of_ten(places - value.places)};
+    return sm_sink_event(sink, r->table, &(sm_event){SM_NULL, SM_NULL, SM_NULL, stack, .thread_index = 1},
+                         cells);
+}
+
 static sm_status join_stack(reader *r, sm_sink *sink, lexer *l, const token *t, size_t first)
 {
     r->path.count = t->shared + 1;
@@ -157,7 +175,8 @@ static sm_status join_stack(reader *r, sm_sink *sink, lexer *l, const token *t, 
     r->stacks_with_two_values += t->has_two_values;
     uint32_t row;
     SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, stack, SM_NO_LABELS, &row));
-    return sm_sink_add_decimal(sink, SM_PART_SAMPLES, row, r->samples, t->value);
+    SM_TRY(sm_sink_add_decimal(sink, SM_PART_SAMPLES, row, r->samples, t->value));
+    return sink->plan->events ? add_event(r, sink, stack, t->value) : SM_OK;
 }
 
 static sm_status join(void *state, sm_sink *sink, void *lexed)
@@ -210,7 +229,11 @@ static sm_status start(void *state, sm_sink *sink, sm_slice head)
     (void)head;
     reader *r = state;
     SM_TRY(SM_VEC_PUSH(&r->path, SM_STACK_ROOT));
-    return sm_sink_metric(sink, SM_SLICE("samples"), SM_SLICE("count"), 0, &r->samples);
+    SM_TRY(sm_sink_metric(sink, SM_SLICE("samples"), SM_SLICE("count"), 0, &r->samples));
+    if (!sink->plan->events)
+        return SM_OK;
+    SM_TRY(sm_sink_table(sink, SM_TABLE_SAMPLES, &r->table));
+    return sm_sink_metric_column(sink, r->table, r->samples, &r->cell);
 }
 
 static sm_status finish(void *state, sm_sink *sink)

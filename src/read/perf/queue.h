@@ -7,7 +7,7 @@
 
 #include "read/lexicon.h"
 #include "read/perf/frames.h"
-#include "read/perf/tally.h"
+#include "read/perf/rows.h"
 
 enum { SM_PERF_QUEUE_SIZE = 128 };
 
@@ -20,6 +20,7 @@ typedef struct sm_perf_sample {
 typedef struct sm_perf_queue {
     sm_perf_frames frames;
     sm_perf_tally tally;
+    sm_perf_rows rows;
 
     sm_perf_sample waiting[SM_PERF_QUEUE_SIZE];
     size_t key_ends[SM_PERF_QUEUE_SIZE];
@@ -31,7 +32,8 @@ typedef struct sm_perf_queue {
 /* `sites` are from the leaf up. */
 sm_status sm_perf_queue_add(sm_perf_queue *queue, sm_sink *sink, const sm_perf_sample *sample,
                             const sm_u32_vec *sites);
-sm_status sm_perf_queue_flush(sm_perf_queue *queue, sm_sink *sink);
+/* Gives all sums and rows to the sink. */
+sm_status sm_perf_queue_finish(sm_perf_queue *queue, sm_sink *sink);
 void sm_perf_queue_fini(sm_perf_queue *queue);
 
 #endif

@@ -221,8 +221,7 @@ static sm_status finish(void *state, sm_sink *sink)
     if (!r->saw_sample && !sink->cut_reported)
         return sm_sink_fail(sink, SM_ERR_FORMAT,
                             "no samples; expected what `perf script` prints after `perf record`");
-    SM_TRY(sm_perf_queue_flush(&r->queue, sink));
-    return sm_perf_tally_emit(&r->queue.tally, sink);
+    return sm_perf_queue_finish(&r->queue, sink);
 }
 
 static void reader_fini(void *state)

@@ -8,6 +8,8 @@ void sm_perf_tally_fini(sm_perf_tally *tally)
     SM_DICT_FINI(&tally->events);
     SM_DICT_FINI(&tally->keys);
     SM_VEC_FINI(&tally->sums);
+    SM_VEC_FINI(&tally->has_period);
+    SM_VEC_FINI(&tally->metrics);
 }
 
 static sm_status intern_labels(sm_profile *profile, sm_string_id comm, const sm_perf_fields *fields,
@@ -39,6 +41,8 @@ sm_status sm_perf_tally_row(sm_perf_tally *tally, sm_sink *sink, sm_stack_id sta
     if (sink->plan->labels)
         SM_TRY(intern_labels(sink->profile, comm, fields, &key.labels));
     SM_TRY(SM_DICT_INTERN(&tally->events, &event, &key.event));
+    if (key.event == tally->has_period.count)
+        SM_TRY(SM_VEC_PUSH(&tally->has_period, fields->period != SM_PERF_ABSENT));
     SM_TRY(SM_DICT_INTERN(&tally->keys, &key, row));
     return SM_VEC_COVER(&tally->sums, tally->keys.count);
 }
@@ -47,7 +51,7 @@ sm_status sm_perf_tally_add(sm_perf_tally *tally, sm_sink *sink, uint32_t row, i
 {
     sm_perf_sums *sums = &tally->sums.at[row];
     bool has_period = period != SM_PERF_ABSENT;
-    tally->has_periods |= has_period;
+    tally->sample_count++;
     sums->samples++;
     if (__builtin_add_overflow(sums->period, has_period ? period : 1, &sums->period))
         return sm_sink_overflow(sink);
@@ -78,31 +82,55 @@ static sm_status choose_event(const sm_perf_tally *tally, sm_sink *sink, uint32_
     return SM_ERR_NOT_FOUND;
 }
 
+bool sm_perf_tally_is_settled(const sm_perf_tally *tally, const sm_sink *sink)
+{
+    const char *wanted = sink->plan->perf.event;
+    for (uint32_t event = 0; event < tally->events.count; event++) {
+        if (!wanted || sm_slice_is(sm_profile_text(sink->profile, tally->events.at[event]), wanted))
+            return true;
+    }
+    return false;
+}
+
+/* A file that is cut in its first sample has no event at all. */
+static sm_slice event_name(const sm_perf_tally *tally, const sm_sink *sink, uint32_t event)
+{
+    return tally->events.count ? sm_profile_text(sink->profile, tally->events.at[event]) : SM_SLICE("");
+}
+
 /* The period of the two software clocks is in nanoseconds. */
-static sm_status declare(const sm_perf_tally *tally, sm_sink *sink, sm_slice name, sm_slice event,
+static sm_status declare(const sm_perf_tally *tally, sm_sink *sink, sm_slice name, uint32_t event,
                          sm_metric_id *metric)
 {
-    bool is_clock = tally->has_periods && (sm_metric_name_matches(event, SM_SLICE("cpu-clock")) ||
-                                           sm_metric_name_matches(event, SM_SLICE("task-clock")));
+    sm_slice counted = event_name(tally, sink, event);
+    bool is_clock = (sm_metric_name_matches(counted, SM_SLICE("cpu-clock")) ||
+                     sm_metric_name_matches(counted, SM_SLICE("task-clock"))) &&
+                    tally->has_period.at[event];
     return sm_sink_metric(sink, name, is_clock ? SM_SLICE("ns") : SM_SLICE("count"),
                           is_clock ? SM_ROLE_TIME | SM_ROLE_CPU : 0, metric);
 }
 
-static sm_status emit(const sm_perf_tally *tally, sm_sink *sink, sm_metric_id *by_event)
+sm_status sm_perf_tally_declare(sm_perf_tally *tally, sm_sink *sink)
 {
-    uint32_t chosen;
-    SM_TRY(choose_event(tally, sink, &chosen));
-    sm_slice chosen_name =
-        tally->events.count ? sm_profile_text(sink->profile, tally->events.at[chosen]) : SM_SLICE("");
-    sm_metric_id period, samples;
-    SM_TRY(declare(tally, sink, SM_SLICE("period"), chosen_name, &period));
-    SM_TRY(sm_sink_metric(sink, SM_SLICE("samples"), SM_SLICE("count"), 0, &samples));
-    for (uint32_t event = 0; event < tally->events.count; event++) {
-        sm_slice name = sm_profile_text(sink->profile, tally->events.at[event]);
-        by_event[event] = SM_NO_METRIC;
-        if (name.size && !sm_slice_is(name, "period") && !sm_slice_is(name, "samples"))
-            SM_TRY(declare(tally, sink, name, name, &by_event[event]));
+    if (!tally->metrics.count) {
+        SM_TRY(choose_event(tally, sink, &tally->chosen));
+        SM_TRY(declare(tally, sink, SM_SLICE("period"), tally->chosen, &tally->period));
+        SM_TRY(sm_sink_metric(sink, SM_SLICE("samples"), SM_SLICE("count"), 0, &tally->samples));
     }
+    for (uint32_t event = (uint32_t)tally->metrics.count; event < tally->events.count; event++) {
+        sm_slice name = event_name(tally, sink, event);
+        sm_metric_id metric = SM_NO_METRIC;
+        if (name.size && !sm_slice_is(name, "period") && !sm_slice_is(name, "samples"))
+            SM_TRY(declare(tally, sink, name, event, &metric));
+        SM_TRY(SM_VEC_PUSH(&tally->metrics, metric));
+    }
+    return SM_OK;
+}
+
+sm_status sm_perf_tally_emit(sm_perf_tally *tally, sm_sink *sink)
+{
+    SM_TRY(sm_perf_tally_declare(tally, sink));
+    sm_slice chosen_name = event_name(tally, sink, tally->chosen);
     if (chosen_name.size)
         SM_TRY(sm_sink_property(sink, "event", chosen_name));
 
@@ -111,11 +139,11 @@ static sm_status emit(const sm_perf_tally *tally, sm_sink *sink, sm_metric_id *b
         sm_perf_sums sums = tally->sums.at[i];
         uint32_t row;
         SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, key.stack, key.labels, &row));
-        if (by_event[key.event].row != SM_NO_METRIC.row)
-            SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, by_event[key.event], sums.period));
-        if (key.event == chosen) {
-            SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, period, sums.period));
-            SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, samples, sums.samples));
+        if (tally->metrics.at[key.event].row != SM_NO_METRIC.row)
+            SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, tally->metrics.at[key.event], sums.period));
+        if (key.event == tally->chosen) {
+            SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, tally->period, sums.period));
+            SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, tally->samples, sums.samples));
         }
     }
     if (tally->events.count < 2 || sink->plan->perf.event)
@@ -125,12 +153,4 @@ static sm_status emit(const sm_perf_tally *tally, sm_sink *sink, sm_metric_id *b
                  "it has %u events; `period` and `samples` count the first, '%s', and -m EVENT picks another",
                  tally->events.count, chosen_name.at);
     return sm_sink_damage(sink, &(sm_damage_kind){"several_events", note.message, true});
-}
-
-sm_status sm_perf_tally_emit(const sm_perf_tally *tally, sm_sink *sink)
-{
-    sm_metric_id *by_event = SM_NEW_ARRAY(sm_metric_id, tally->events.count);
-    sm_status status = by_event ? emit(tally, sink, by_event) : SM_ERR_MEMORY;
-    free(by_event);
-    return status;
 }

@@ -35,6 +35,16 @@ void sm_xdebug_calls_fini(sm_xdebug_calls *calls);
 sm_status sm_xdebug_calls_grow(sm_xdebug_calls *calls);
 /* Makes `call` current, and releases what only the former current call kept. */
 void sm_xdebug_calls_switch(sm_xdebug_calls *calls, uint32_t call);
+
+/* The open call with this number, or 0. */
+static inline uint32_t sm_xdebug_calls_find(const sm_xdebug_calls *calls, uint32_t number)
+{
+    uint32_t call = calls->buckets[number & calls->mask];
+    while (call && calls->at[call].number != number)
+        call = calls->at[call].next;
+    return call;
+}
+
 /* The general case of sm_xdebug_calls_leave(). */
 bool sm_xdebug_calls_leave_any(sm_xdebug_calls *calls, uint32_t number);
 

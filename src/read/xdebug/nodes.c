@@ -15,6 +15,8 @@ void sm_xdebug_tree_fini(sm_xdebug_tree *tree)
     SM_DICT_FINI(&tree->nodes);
     SM_VEC_FINI(&tree->sums);
     SM_VEC_FINI(&tree->functions);
+    SM_VEC_FINI(&tree->placed);
+    SM_VEC_FINI(&tree->bare_sites);
     SM_VEC_FINI(&tree->earlier_runs);
 }
 
@@ -29,6 +31,17 @@ sm_status sm_xdebug_tree_site(sm_xdebug_tree *tree, sm_profile *profile, sm_slic
     SM_TRY(sm_profile_string(profile, columns.file, &key.file));
     SM_TRY(SM_VEC_COVER(&tree->functions, profile->strings.count));
     return SM_DICT_INTERN(&tree->sites, &key, site);
+}
+
+sm_status sm_xdebug_tree_bare_site(sm_xdebug_tree *tree, uint32_t site, uint32_t *bare)
+{
+    SM_TRY(SM_VEC_COVER(&tree->bare_sites, (size_t)site + 1));
+    if (!tree->bare_sites.at[site]) {
+        sm_xdebug_site key = {.name = tree->sites.at[site].name};
+        SM_TRY(SM_DICT_INTERN(&tree->sites, &key, &tree->bare_sites.at[site]));
+    }
+    *bare = tree->bare_sites.at[site];
+    return SM_OK;
 }
 
 static const sm_xdebug_site *site_of(const sm_xdebug_tree *tree, uint32_t node)
@@ -70,88 +83,81 @@ sm_status sm_xdebug_tree_end_run(sm_xdebug_tree *tree, const sm_sink *sink)
     return SM_OK;
 }
 
-/* For one node: the stack of its callers, each at its call site, and that with the node's own frame. */
-typedef struct placed {
-    sm_stack_id callers, stack;
-} placed;
-
-typedef struct emitter {
-    const sm_xdebug_tree *tree;
-    sm_sink *sink;
-    const sm_metric_id *metrics;
-    placed *nodes;
-    sm_frame_id *frames; /* by name: the function's frame at no particular line */
-} emitter;
-
-static sm_status own_frame(emitter *e, uint32_t node, sm_frame_id *frame)
+static sm_status own_frame(sm_xdebug_tree *tree, sm_profile *profile, uint32_t node, sm_frame_id *frame)
 {
-    sm_function function = {.name = site_of(e->tree, node)->name};
-    sm_frame_id *known = &e->frames[function.name.row];
-    if (!known->row) {
-        const sm_xdebug_function *learnt = function_of(e->tree, node);
+    sm_xdebug_function *learnt = function_of(tree, node);
+    if (!learnt->frame.row) {
+        sm_function function = {.name = site_of(tree, node)->name};
         function.file.row = learnt->has_many_files ? 0 : learnt->file.row;
         sm_frame key = {0};
-        SM_TRY(sm_profile_function(e->sink->profile, &function, &key.function));
-        SM_TRY(sm_profile_frame(e->sink->profile, &key, known));
+        SM_TRY(sm_profile_function(profile, &function, &key.function));
+        SM_TRY(sm_profile_frame(profile, &key, &learnt->frame));
     }
-    *frame = *known;
+    *frame = learnt->frame;
     return SM_OK;
 }
 
-static sm_status place(emitter *e, uint32_t node)
+static sm_status frame_at(sm_profile *profile, const sm_xdebug_function *function, sm_string_id file,
+                          uint32_t line, sm_frame_id *frame)
 {
-    sm_profile *profile = e->sink->profile;
-    uint32_t parent = e->tree->nodes.at[node].parent;
-    const sm_xdebug_site *site = site_of(e->tree, node);
-    placed *p = &e->nodes[node];
+    *frame = function->frame;
+    if (!line || function->is_built_in)
+        return SM_OK;
+    sm_frame key = profile->frames.at[frame->row];
+    key.line = line;
+    if (file.row != profile->functions.at[key.function.row].file.row)
+        key.file = file;
+    return sm_profile_frame(profile, &key, frame);
+}
+
+sm_status sm_xdebug_tree_place(sm_xdebug_tree *tree, sm_profile *profile, uint32_t node)
+{
+    SM_TRY(SM_VEC_COVER(&tree->placed, tree->nodes.count));
+    uint32_t parent = tree->nodes.at[node].parent;
+    const sm_xdebug_site *site = site_of(tree, node);
+    sm_xdebug_placed *p = &tree->placed.at[node];
     sm_frame_id frame;
-    p->callers = e->nodes[parent].stack;
-    if (parent && site->line && !function_of(e->tree, parent)->is_built_in) {
-        sm_frame caller = profile->frames.at[profile->stacks.at[p->callers.row].frame.row];
-        caller.line = site->line;
-        if (site->file.row != profile->functions.at[caller.function.row].file.row)
-            caller.file = site->file;
-        SM_TRY(sm_profile_frame(profile, &caller, &frame));
-        SM_TRY(sm_profile_stack(profile, e->nodes[parent].callers, frame, &p->callers));
+    p->callers = tree->placed.at[parent].stack;
+    if (parent && site->line) {
+        SM_TRY(frame_at(profile, function_of(tree, parent), site->file, site->line, &frame));
+        SM_TRY(sm_profile_stack(profile, tree->placed.at[parent].callers, frame, &p->callers));
     }
-    SM_TRY(own_frame(e, node, &frame));
+    SM_TRY(own_frame(tree, profile, node, &frame));
     return sm_profile_stack(profile, p->callers, frame, &p->stack);
 }
 
-static sm_status emit_sums(emitter *e, uint32_t node, uint32_t run, const sm_xdebug_sums *sums)
+sm_status sm_xdebug_tree_final_frame(const sm_xdebug_tree *tree, sm_profile *profile, sm_frame_id *frame)
+{
+    sm_frame early = profile->frames.at[frame->row];
+    sm_function function = profile->functions.at[early.function.row];
+    return frame_at(profile, &tree->functions.at[function.name.row],
+                    early.file.row ? early.file : function.file, early.line, frame);
+}
+
+static sm_status emit_row(const sm_xdebug_tree *tree, sm_sink *sink, const sm_metric_id *metrics,
+                          const sm_xdebug_row *from)
 {
     uint32_t row;
-    SM_TRY(sm_profile_row(e->sink->profile, SM_PART_SAMPLES,
-                          (sm_sum_key){e->nodes[node].stack, SM_NO_LABELS, run}, &row));
+    SM_TRY(sm_profile_row(sink->profile, SM_PART_SAMPLES,
+                          (sm_sum_key){tree->placed.at[from->node].stack, SM_NO_LABELS, from->run}, &row));
     for (size_t i = 0; i < SM_XDEBUG_METRICS; i++) {
-        if (e->metrics[i].row != SM_NO_METRIC.row)
-            SM_TRY(sm_sink_add(e->sink, SM_PART_SAMPLES, row, e->metrics[i], sums->of[i]));
+        if (metrics[i].row != SM_NO_METRIC.row)
+            SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, metrics[i], from->sums.of[i]));
     }
     return SM_OK;
 }
 
-static sm_status emit(emitter *e)
-{
-    const sm_xdebug_tree *tree = e->tree;
-    for (uint32_t node = 1; node < tree->nodes.count; node++) {
-        SM_TRY(place(e, node));
-        if (tree->sums.at[node].of[SM_XDEBUG_CALLS])
-            SM_TRY(emit_sums(e, node, 0, &tree->sums.at[node]));
-    }
-    for (size_t i = 0; i < tree->earlier_runs.count; i++) {
-        const sm_xdebug_row *row = &tree->earlier_runs.at[i];
-        SM_TRY(emit_sums(e, row->node, row->run, &row->sums));
-    }
-    return SM_OK;
-}
-
-sm_status sm_xdebug_tree_emit(const sm_xdebug_tree *tree, sm_sink *sink,
+sm_status sm_xdebug_tree_emit(sm_xdebug_tree *tree, sm_sink *sink,
                               const sm_metric_id metrics[SM_XDEBUG_METRICS])
 {
-    emitter e = {tree, sink, metrics, SM_NEW_ARRAY(placed, tree->nodes.count),
-                 SM_NEW_ARRAY(sm_frame_id, tree->functions.count)};
-    sm_status status = e.nodes && e.frames ? emit(&e) : SM_ERR_MEMORY;
-    free(e.nodes);
-    free(e.frames);
-    return status;
+    for (size_t name = 0; name < tree->functions.count; name++)
+        tree->functions.at[name].frame.row = 0;
+    for (uint32_t node = 1; node < tree->nodes.count; node++) {
+        SM_TRY(sm_xdebug_tree_place(tree, sink->profile, node));
+        if (tree->sums.at[node].of[SM_XDEBUG_CALLS])
+            SM_TRY(emit_row(tree, sink, metrics, &(sm_xdebug_row){node, 0, tree->sums.at[node]}));
+    }
+    for (size_t i = 0; i < tree->earlier_runs.count; i++)
+        SM_TRY(emit_row(tree, sink, metrics, &tree->earlier_runs.at[i]));
+    return SM_OK;
 }

@@ -122,6 +122,11 @@ static sm_slice with_call_site(sm_slice name, const char *line_end)
     return sm_slice_between(name.at, sm_slice_end(last));
 }
 
+static bool wants_call_sites(const sm_plan *plan)
+{
+    return plan->lines || plan->events >= SM_EVENTS_FILTER;
+}
+
 static void begin_batch(sm_xdebug_lexer *lexer, sm_slice lines)
 {
     sm_lexicon_begin(&lexer->sites);
@@ -135,6 +140,7 @@ sm_status sm_xdebug_lex_computerised(void *state, const sm_plan *plan, sm_slice 
     begin_batch(lexer, lines);
     SM_TRY(sm_scan_newlines(lines, &lexer->ends));
     size_t count = lexer->ends.count;
+    bool has_sites = wants_call_sites(plan);
     SM_TRY(SM_VEC_RESERVE(&lexer->records, count));
     const char *line = lines.at;
     for (size_t i = 0; i < count; line = lines.at + lexer->ends.at[i++] + 1) {
@@ -148,7 +154,7 @@ sm_status sm_xdebug_lex_computerised(void *state, const sm_plan *plan, sm_slice 
         }
         if (record->kind == SM_XDEBUG_ENTRY) {
             record->columns = (uint32_t)(name.at - lines.at);
-            SM_TRY(sm_pool_intern(&lexer->sites.words, plan->lines ? with_call_site(name, end) : name,
+            SM_TRY(sm_pool_intern(&lexer->sites.words, has_sites ? with_call_site(name, end) : name,
                                   &record->word));
         }
     }
@@ -190,17 +196,19 @@ static sm_slice human_name(sm_slice call)
     return sm_slice_head(call, 0);
 }
 
-static sm_xdebug_kind parse_human(sm_slice line, sm_xdebug_record *record, sm_slice *name)
+static sm_xdebug_kind parse_human(sm_slice line, bool wants_time, sm_xdebug_record *record, sm_slice *name)
 {
     sm_slice rest = line;
     sm_slice time = next_word(&rest);
     if (sm_slice_is(time, "=>"))
         return SM_XDEBUG_VALUE;
-    /* Only the shape of the time matters: without exits, it cannot be charged to anyone. */
     bool is_time = time.size >= 6 && sm_is_digit(time.at[0]) && sm_is_digit(time.at[time.size - 1]) &&
                    (time.at[time.size - 5] == '.' || time.at[time.size - 5] == ',');
     if (!is_time || !parse_memory(next_word(&rest), &record->memory_bytes))
         return frame_kind(line);
+    /* Without exits, the time cannot be charged to anyone. Only a row shows it. */
+    if (wants_time && !parse_time(time, &record->time_us))
+        record->time_us = 0;
     size_t indent = skip_spaces(&rest);
     if (!rest.size)
         return SM_XDEBUG_CLOSING;
@@ -242,9 +250,9 @@ sm_status sm_xdebug_lex_human(void *state, const sm_plan *plan, sm_slice lines, 
         line = sm_slice_trim_end(line);
         sm_xdebug_record record = {0};
         sm_slice name = line;
-        record.kind = parse_human(line, &record, &name) & 15;
+        record.kind = parse_human(line, plan->events >= SM_EVENTS_FILTER, &record, &name) & 15;
         if (record.kind == SM_XDEBUG_ENTRY) {
-            sm_slice site = plan->lines ? with_human_call_site(&lexer->scratch, name, line) : name;
+            sm_slice site = wants_call_sites(plan) ? with_human_call_site(&lexer->scratch, name, line) : name;
             SM_TRY(lexer->scratch.status);
             SM_TRY(sm_pool_intern(&lexer->sites.words, site, &record.word));
         }
@@ -265,7 +273,7 @@ static form detect_form(sm_slice head)
         sm_xdebug_kind kind = parse_plainly(line, &record, &name);
         if (kind == SM_XDEBUG_ENTRY && memchr(line.at, '.', (size_t)(name.at - line.at)))
             return FORM_COMPUTERISED;
-        if (parse_human(line, &record, &name) == SM_XDEBUG_ENTRY)
+        if (parse_human(line, false, &record, &name) == SM_XDEBUG_ENTRY)
             return FORM_HUMAN;
         has_version |= sm_slice_starts(line, "Version: ");
         has_start |=

@@ -32,7 +32,7 @@ typedef enum sm_xdebug_kind {
 typedef struct sm_xdebug_record {
     int64_t time_us, memory_bytes;
     uint32_t number;
-    uint32_t word;    /* an entry's name; if the plan keeps lines, all its columns from name to line */
+    uint32_t word;    /* an entry's name; if call sites are wanted, all its columns from name to line */
     uint32_t columns; /* where in `lines` an entry's name starts */
     unsigned level : 28;
     unsigned kind : 4;

@@ -7,8 +7,7 @@
 #include <time.h>
 
 #include "read/detect.h"
-#include "read/xdebug/calls.h"
-#include "read/xdebug/nodes.h"
+#include "read/xdebug/rows.h"
 
 static const sm_damage_kind lost_entry = {
     "lost_entry", "this call ends but never began, so a line is missing; costs around it are misplaced",
@@ -19,7 +18,9 @@ typedef struct reader {
     sm_metric_id metrics[SM_XDEBUG_METRICS];
     sm_xdebug_tree tree;
     sm_xdebug_calls calls;
-    int64_t time_us, memory_bytes; /* at the last record */
+    sm_xdebug_moment now; /* at the last record */
+    sm_xdebug_rows rows;
+    bool has_rows;
 
     bool in_run;
     bool has_entry;        /* in this run */
@@ -40,6 +41,7 @@ static sm_status begin_run(reader *r, sm_sink *sink)
         SM_TRY(sm_sink_cut(sink));
         SM_TRY(end_run(r, sink));
     }
+    SM_TRY(sm_xdebug_rows_flush(&r->rows, sink, r->now));
     sm_sink_next_run(sink);
     r->in_run = r->saw_trace = true;
     r->has_entry = false;
@@ -47,16 +49,16 @@ static sm_status begin_run(reader *r, sm_sink *sink)
 }
 
 /* Returns whether a sum overflowed. */
-static inline bool charge(reader *r, const sm_xdebug_record *record)
+static inline bool charge(reader *r, const sm_xdebug_record *record, bool has_rows)
 {
     uint32_t node = r->calls.at[r->calls.current].node;
     int64_t *sums = r->tree.sums.at[node].of;
-    bool overflowed =
-        __builtin_add_overflow(sums[SM_XDEBUG_TIME], record->time_us - r->time_us, &sums[SM_XDEBUG_TIME]);
-    overflowed |= __builtin_add_overflow(sums[SM_XDEBUG_MEMORY], record->memory_bytes - r->memory_bytes,
-                                         &sums[SM_XDEBUG_MEMORY]);
-    r->time_us = record->time_us;
-    r->memory_bytes = record->memory_bytes;
+    sm_xdebug_moment change = {record->time_us - r->now.time_us, record->memory_bytes - r->now.memory_bytes};
+    bool overflowed = __builtin_add_overflow(sums[SM_XDEBUG_TIME], change.time_us, &sums[SM_XDEBUG_TIME]);
+    overflowed |=
+        __builtin_add_overflow(sums[SM_XDEBUG_MEMORY], change.memory_bytes, &sums[SM_XDEBUG_MEMORY]);
+    overflowed |= has_rows && sm_xdebug_rows_charge(&r->rows, r->calls.current, change);
+    r->now = (sm_xdebug_moment){record->time_us, record->memory_bytes};
     return overflowed && node;
 }
 
@@ -78,15 +80,16 @@ static sm_status add_node(reader *r, sm_sink *sink, const sm_xdebug_lexer *lexer
                           const sm_xdebug_record *record, uint32_t node)
 {
     SM_TRY(SM_VEC_COVER(&r->tree.sums, (size_t)node + 1));
-    if (r->is_human)
-        return SM_OK;
     bool is_direct = r->calls.current && r->calls.at[r->calls.current].level + 1 == record->level;
-    return sm_xdebug_tree_learn(&r->tree, sink->profile, node,
-                                sm_xdebug_split(sm_slice_from(lexer->lines, record->columns)), is_direct);
+    if (!r->is_human)
+        SM_TRY(sm_xdebug_tree_learn(&r->tree, sink->profile, node,
+                                    sm_xdebug_split(sm_slice_from(lexer->lines, record->columns)),
+                                    is_direct));
+    return r->has_rows ? sm_xdebug_tree_place(&r->tree, sink->profile, node) : SM_OK;
 }
 
-static inline sm_status enter(reader *r, sm_sink *sink, sm_xdebug_lexer *lexer,
-                              const sm_xdebug_record *record)
+__attribute__((always_inline)) static inline sm_status enter(reader *r, sm_sink *sink, sm_xdebug_lexer *lexer,
+                                                             const sm_xdebug_record *record, bool has_rows)
 {
     if (SM_UNLIKELY(r->calls.at[r->calls.current].level >= record->level))
         climb(r, sink->profile, record->level);
@@ -96,6 +99,8 @@ static inline sm_status enter(reader *r, sm_sink *sink, sm_xdebug_lexer *lexer,
 
     sm_xdebug_call *parent = &r->calls.at[r->calls.current];
     sm_xdebug_node key = {parent->node, *site};
+    if (has_rows && !sink->plan->lines)
+        SM_TRY(sm_xdebug_tree_bare_site(&r->tree, *site, &key.site));
     uint32_t node;
     SM_TRY(SM_DICT_INTERN(&r->tree.nodes, &key, &node));
     if (SM_UNLIKELY(node >= r->tree.sums.count))
@@ -107,7 +112,18 @@ static inline sm_status enter(reader *r, sm_sink *sink, sm_xdebug_lexer *lexer,
     parent->has_called = true;
     sums[node].of[SM_XDEBUG_CALLS]++;
     sums[node].of[SM_XDEBUG_LEAF_CALLS]++;
-    return sm_xdebug_calls_enter(&r->calls, record->number, record->level, node);
+    SM_TRY(sm_xdebug_calls_enter(&r->calls, record->number, record->level, node));
+    return has_rows ? sm_xdebug_rows_enter(&r->rows, sink, &r->calls, &r->tree.sites.at[*site],
+                                           r->tree.placed.at[node].stack, r->now)
+                    : SM_OK;
+}
+
+static inline sm_status leave(reader *r, sm_sink *sink, uint32_t number, bool has_rows)
+{
+    if (has_rows)
+        sm_xdebug_rows_leave(&r->rows, sm_xdebug_calls_find(&r->calls, number), r->now);
+    bool is_lost = !sm_xdebug_calls_leave(&r->calls, number) && r->has_entry && number > r->first_number;
+    return is_lost ? sm_sink_damage(sink, &lost_entry) : SM_OK;
 }
 
 static sm_status first_entry(reader *r, sm_sink *sink, const sm_xdebug_record *record)
@@ -127,7 +143,7 @@ static sm_status join_rare(reader *r, sm_sink *sink, const sm_xdebug_record *rec
         return begin_run(r, sink);
     case SM_XDEBUG_CLOSING:
         r->in_arguments = false;
-        if (charge(r, record))
+        if (charge(r, record, r->has_rows))
             return sm_sink_overflow(sink);
         sm_xdebug_calls_switch(&r->calls, 0);
         return SM_OK;
@@ -147,15 +163,11 @@ static sm_status join_rare(reader *r, sm_sink *sink, const sm_xdebug_record *rec
     }
 }
 
-static sm_status join(void *state, sm_sink *sink, void *lexed)
+/* It is compiled twice, so that sums alone pay nothing for rows. */
+__attribute__((always_inline)) static inline sm_status join_records(reader *r, sm_sink *sink,
+                                                                    sm_xdebug_lexer *lexer, bool has_rows)
 {
-    reader *r = state;
-    sm_xdebug_lexer *lexer = lexed;
     const sm_xdebug_record *record = lexer->records.at, *end = record + lexer->records.count;
-    /* Xdebug flushes whole lines, so the numbers of one without its newline cannot be trusted. */
-    if (sink->unterminated && record->kind != SM_XDEBUG_END)
-        return r->in_run ? sm_sink_cut(sink) : SM_OK;
-
     for (; record < end; record++, sink->place++) {
         if (SM_UNLIKELY(record->kind > SM_XDEBUG_EXIT)) {
             SM_TRY(join_rare(r, sink, record));
@@ -164,15 +176,22 @@ static sm_status join(void *state, sm_sink *sink, void *lexed)
         r->in_arguments = record->kind == SM_XDEBUG_ENTRY;
         if (SM_UNLIKELY(!r->has_entry) && r->in_arguments)
             SM_TRY(first_entry(r, sink, record));
-        if (SM_UNLIKELY(charge(r, record)))
+        if (SM_UNLIKELY(charge(r, record, has_rows)))
             return sm_sink_overflow(sink);
-        if (record->kind == SM_XDEBUG_ENTRY)
-            SM_TRY(enter(r, sink, lexer, record));
-        else if (!sm_xdebug_calls_leave(&r->calls, record->number) && r->has_entry &&
-                 record->number > r->first_number)
-            SM_TRY(sm_sink_damage(sink, &lost_entry));
+        SM_TRY(record->kind == SM_XDEBUG_ENTRY ? enter(r, sink, lexer, record, has_rows)
+                                               : leave(r, sink, record->number, has_rows));
     }
     return SM_OK;
+}
+
+static sm_status join(void *state, sm_sink *sink, void *lexed)
+{
+    reader *r = state;
+    sm_xdebug_lexer *lexer = lexed;
+    /* Xdebug flushes whole lines, so the numbers of one without its newline cannot be trusted. */
+    if (sink->unterminated && lexer->records.at[0].kind != SM_XDEBUG_END)
+        return r->in_run ? sm_sink_cut(sink) : SM_OK;
+    return r->has_rows ? join_records(r, sink, lexer, true) : join_records(r, sink, lexer, false);
 }
 
 static sm_status describe(sm_sink *sink, sm_slice head)
@@ -212,6 +231,9 @@ static sm_status start(void *state, sm_sink *sink, sm_slice head)
                           &metrics[SM_XDEBUG_MEMORY]));
     SM_TRY(sm_xdebug_tree_init(&r->tree));
     SM_TRY(sm_xdebug_calls_reset(&r->calls));
+    r->has_rows = sink->plan->events >= SM_EVENTS_FILTER;
+    if (sink->plan->events)
+        SM_TRY(sm_xdebug_rows_init(&r->rows, sink, metrics));
     return describe(sink, head);
 }
 
@@ -238,7 +260,12 @@ static sm_status finish(void *state, sm_sink *sink)
         SM_TRY(sm_sink_cut(sink));
         SM_TRY(end_run(r, sink));
     }
-    return sm_xdebug_tree_emit(&r->tree, sink, r->metrics);
+    SM_TRY(sm_xdebug_rows_flush(&r->rows, sink, r->now));
+    SM_TRY(sm_xdebug_tree_emit(&r->tree, sink, r->metrics));
+    if (sink->plan->events == SM_EVENTS_COUNT)
+        sink->profile->tables.at[r->rows.table].dropped =
+            (uint64_t)sm_metric_total(sink->profile, r->metrics[SM_XDEBUG_CALLS]);
+    return r->has_rows ? sm_xdebug_rows_settle(&r->tree, sink) : SM_OK;
 }
 
 static void reader_fini(void *state)
@@ -246,6 +273,7 @@ static void reader_fini(void *state)
     reader *r = state;
     sm_xdebug_tree_fini(&r->tree);
     sm_xdebug_calls_fini(&r->calls);
+    SM_VEC_FINI(&r->rows.calls);
 }
 
 #define EITHER_FORM                                                                                     \
