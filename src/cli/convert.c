@@ -9,6 +9,17 @@ static void note(void *session, const char *text)
         sm_terminal_message("note", text);
 }
 
+static bool works_on_sums(const sm_args *args)
+{
+    const sm_option_id for_sums[] = {SM_OPT_MEAN, SM_OPT_WEIGHTS,    SM_OPT_PRUNE,
+                                     SM_OPT_KEEP, SM_OPT_ROOT_LABEL, SM_OPT_SPLIT_RECURSION};
+    for (size_t i = 0; i < SM_COUNT(for_sums); i++) {
+        if (sm_args_has(args, for_sums[i]))
+            return true;
+    }
+    return false;
+}
+
 static sm_status run(sm_session *session)
 {
     const sm_args *args = &session->args;
@@ -16,10 +27,14 @@ static sm_status run(sm_session *session)
     SM_TRY(sm_writer_choose(sm_args_text(args, SM_OPT_TO), sm_args_text(args, SM_OPT_OUTPUT), &writer,
                             &session->error));
     sm_writer_plan(writer, &session->plan);
+    bool keeps_order = (writer->capacities & SM_HOLDS_ORDER) && !works_on_sums(args);
+    if (keeps_order)
+        session->plan.events = SM_EVENTS_KEEP;
     session->needs_stacks = writer->capacities & SM_HOLDS_STACKS;
     SM_TRY(sm_session_load(session));
     return sm_export(writer, session->profile,
-                     (sm_write_job){NULL, session->metric, &session->output, &session->error, note, session});
+                     (sm_write_job){NULL, session->metric, &session->output, &session->error, note, session,
+                                    session->plan.threads, keeps_order});
 }
 
 static const sm_option_id options[] = {SM_OPT_OUTPUT, SM_OPT_TO, SM_OPT_METRIC, SM_OPT_NONE};

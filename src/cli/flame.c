@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/shaping.h"
+#include "write/flame_chart.h"
 
 /* flamegraph.pl takes abbreviations, and some have become the usual spelling. */
 static sm_option_id spelling(const sm_args *args, sm_option_id full, sm_option_id abbreviated)
@@ -57,6 +58,8 @@ static sm_status read_style(const sm_args *args, sm_flame_style *style, sm_error
     style->icicle = sm_args_has(args, SM_OPT_INVERTED);
     if (style->icicle)
         style->title = "Icicle Graph";
+    if (sm_args_has(args, SM_OPT_FLAMECHART))
+        style->title = "Flame Chart";
     read_text(args, SM_OPT_TITLE, &style->title);
     read_text(args, SM_OPT_SUBTITLE, &style->subtitle);
     read_text(args, SM_OPT_NOTES, &style->description);
@@ -117,13 +120,31 @@ static sm_status read_options(const sm_args *args, sm_flame_options *options, sm
     return read_limits(args, options, error);
 }
 
+static sm_status draw_chart(sm_session *session, const sm_flame_options *options)
+{
+    const sm_option_id for_sums[] = {SM_OPT_INVERT, SM_OPT_REVERSE, SM_OPT_MEAN, SM_OPT_WEIGHTS,
+                                     SM_OPT_SPLIT_RECURSION};
+    for (size_t i = 0; i < SM_COUNT(for_sums); i++) {
+        if (sm_args_has(&session->args, for_sums[i]))
+            return sm_fail(&session->error, SM_ERR_ARGUMENT,
+                           "--%s works on sums, and --flamechart keeps single events",
+                           sm_options[for_sums[i]].name);
+    }
+    session->plan.events = SM_EVENTS_KEEP;
+    SM_TRY(sm_session_load(session));
+    return sm_flame_chart_write(session->profile, session->metric, options, session->plan.threads,
+                                &session->output, &session->error);
+}
+
 static sm_status run(sm_session *session)
 {
     const sm_args *args = &session->args;
     sm_flame_options options = sm_flame_defaults();
     SM_TRY(read_options(args, &options, &session->error));
-    session->needs_stacks = true;
     SM_TRY(sm_shaping_for_people(session));
+    if (sm_args_has(args, SM_OPT_FLAMECHART))
+        return draw_chart(session, &options);
+    session->needs_stacks = true;
     SM_TRY(sm_session_load(session));
 
     sm_tree_options shape = {.invert = sm_args_has(args, SM_OPT_INVERT) || sm_args_has(args, SM_OPT_REVERSE)};
@@ -140,10 +161,11 @@ static sm_status run(sm_session *session)
 
 static const sm_option_group picture_options = {
     "Picture, as in flamegraph.pl",
-    SM_OPTION_LIST(SM_OPT_REVERSE, SM_OPT_INVERTED, SM_OPT_TITLE, SM_OPT_SUBTITLE, SM_OPT_NOTES, SM_OPT_WIDTH,
-                   SM_OPT_HEIGHT, SM_OPT_MINWIDTH, SM_OPT_COUNTNAME, SM_OPT_NAMETYPE, SM_OPT_FACTOR,
-                   SM_OPT_TOTAL, SM_OPT_COLORS, SM_OPT_COLOR, SM_OPT_BGCOLORS, SM_OPT_BGCOLOR, SM_OPT_HASH,
-                   SM_OPT_CP, SM_OPT_RANDOM, SM_OPT_FONTTYPE, SM_OPT_FONTSIZE, SM_OPT_FONTWIDTH)};
+    SM_OPTION_LIST(SM_OPT_FLAMECHART, SM_OPT_REVERSE, SM_OPT_INVERTED, SM_OPT_TITLE, SM_OPT_SUBTITLE,
+                   SM_OPT_NOTES, SM_OPT_WIDTH, SM_OPT_HEIGHT, SM_OPT_MINWIDTH, SM_OPT_COUNTNAME,
+                   SM_OPT_NAMETYPE, SM_OPT_FACTOR, SM_OPT_TOTAL, SM_OPT_COLORS, SM_OPT_COLOR, SM_OPT_BGCOLORS,
+                   SM_OPT_BGCOLOR, SM_OPT_HASH, SM_OPT_CP, SM_OPT_RANDOM, SM_OPT_FONTTYPE, SM_OPT_FONTSIZE,
+                   SM_OPT_FONTWIDTH)};
 
 const sm_command sm_command_flame = {
     .name = "flame",
@@ -151,6 +173,7 @@ const sm_command sm_command_flame = {
     .summary = "Draw an interactive flame graph, as SVG",
     .examples =
         "stackmill flame trace.xt -o time.svg  # where the time goes\n"
+        "stackmill flame trace.xt --flamechart -o order.svg  # what ran when\n"
         "stackmill flame trace.xt -m memory --colors mem -o memory.svg  # who takes and frees memory\n"
         "perf script | stackmill flame --invert --inverted > leaves.svg  # hot functions, then callers\n",
     .options = SM_OPTION_LIST(SM_OPT_METRIC, SM_OPT_OUTPUT, SM_OPT_INVERT, SM_OPT_DEPTH),

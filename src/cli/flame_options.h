@@ -4,6 +4,7 @@
 
 /* clang-format off */
 #define SM_FLAME_OPTIONS(X) \
+    X(FLAMECHART, 0, "flamechart", NULL, "Keep the order in time, from left to right") \
     X(REVERSE, 0, "reverse", NULL, "The same as --invert") \
     X(INVERTED, 0, "inverted", NULL, "Draw icicles, with the root at the top") \
     X(TITLE, 0, "title", "TEXT", "The title") \

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include "analysis/edges.h"
+#include "analysis/timeline.h"
 #include "analysis/unfold.h"
 #include "model/rewrite.h"
 
@@ -65,7 +66,7 @@ static void note_losses(const sm_writer *writer, const sm_write_job *job)
                    {!(holds & SM_HOLDS_LINES) && (has & SM_DETAIL_LINES), "lines"},
                    {!(holds & SM_HOLDS_ADDRESSES) && (has & SM_DETAIL_ADDRESSES), "addresses"},
                    {!(holds & SM_HOLDS_LABELS) && (has & SM_DETAIL_LABELS), "labels"},
-                   {!profile->tables.count && (has & SM_DETAIL_TIMES), "the order in time"}};
+                   {!(holds & SM_HOLDS_ORDER) && (has & SM_DETAIL_TIMES), "the order in time"}};
     sm_error text;
     size_t count = 0;
     sm_error_set(&text, "%s cannot hold", writer->name);
@@ -79,10 +80,34 @@ static void note_losses(const sm_writer *writer, const sm_write_job *job)
         job->note(job->context, text.message);
 }
 
+static bool has_times(const sm_profile *profile)
+{
+    for (size_t i = 0; i < profile->sources.count; i++) {
+        if (profile->sources.at[i].detail & SM_DETAIL_TIMES)
+            return true;
+    }
+    return false;
+}
+
+static void choose_order(sm_write_job *job)
+{
+    sm_error reason, text;
+    sm_error_set(&reason, "the options work on sums");
+    job->keeps_order = job->keeps_order && !sm_timeline_check(job->profile, job->metric, &reason);
+    if (!job->keeps_order && has_times(job->profile)) {
+        sm_error_set(&text, "the order in time is not kept: %s", reason.message);
+        job->note(job->context, text.message);
+    }
+    /* Without any cost there is no track, and a file needs one to name its unit. */
+    job->keeps_order &= sm_metric_total(job->profile, job->metric) != 0;
+}
+
 sm_status sm_export(const sm_writer *writer, sm_profile *profile, sm_write_job job)
 {
     job.profile = profile;
     note_losses(writer, &job);
+    if (writer->capacities & SM_HOLDS_ORDER)
+        choose_order(&job);
     if (writer->capacities & SM_HOLDS_STACKS)
         SM_TRY(sm_profile_unfold(profile, job.metric));
     else

@@ -11,7 +11,7 @@ sm_status sm_writer_choose(const char *name, const char *path, const sm_writer *
 /* Asks for the detail that the format can hold. */
 void sm_writer_plan(const sm_writer *writer, sm_plan *plan);
 
-/* Changes `profile`, and sets the job's to it. */
+/* Changes `profile`, and sets the job's to it. The job keeps the order only if the events allow it. */
 sm_status sm_export(const sm_writer *writer, sm_profile *profile, sm_write_job job);
 
 #endif

@@ -3,14 +3,11 @@
 
 #include "write/amount.h"
 
-enum { ROOT_COLOR = 0xd5d0c8, LEFT_OUT_COLOR = 0xdedede };
-
 typedef struct graph {
     const sm_tree *tree;
     const sm_flame_options *options;
     int64_t *widths;
-    int64_t span;
-    sm_measure measure; /* of the values as they are shown */
+    sm_flame_scale scale;
     sm_flame_layout layout;
     sm_buffer notes;
 } graph;
@@ -29,19 +26,20 @@ sm_flame_options sm_flame_defaults(void)
                               .max_bytes = 10000000};
 }
 
-static bool has_real_unit(const graph *g)
+static bool has_real_unit(const sm_flame_scale *scale)
 {
-    return !g->options->count_name && (sm_unit_ns(g->measure.unit) || sm_slice_is(g->measure.unit, "bytes"));
+    return !scale->options->count_name &&
+           (sm_unit_ns(scale->measure.unit) || sm_slice_is(scale->measure.unit, "bytes"));
 }
 
-static void add_unit(const graph *g, sm_buffer *text)
+static void add_unit(const sm_flame_scale *scale, sm_buffer *text)
 {
-    sm_slice unit = g->measure.unit;
+    sm_slice unit = scale->measure.unit;
     sm_buffer_char(text, ' ');
-    if (g->options->count_name) {
-        sm_buffer_text(text, g->options->count_name);
+    if (scale->options->count_name) {
+        sm_buffer_text(text, scale->options->count_name);
     } else if (!unit.size || sm_slice_is(unit, "count")) {
-        sm_buffer_add(text, g->measure.name);
+        sm_buffer_add(text, scale->measure.name);
     } else {
         sm_buffer_text(text, sm_is_digit(unit.at[0]) ? "\xc3\x97 " : "");
         sm_buffer_add(text, sm_slice_is(unit, "us") ? SM_SLICE("\xc2\xb5s") : unit);
@@ -49,26 +47,30 @@ static void add_unit(const graph *g, sm_buffer *text)
 }
 
 /* "1,234 samples", "870 µs", or "12.3 ms = 12,345 µs". */
-static void add_value(const graph *g, sm_buffer *text, int64_t value)
+void sm_flame_add_value(const sm_flame_scale *scale, sm_buffer *text, int64_t value)
 {
-    sm_measure exact = {.unit = SM_SLICE("count"), .divisor = g->measure.divisor};
-    value *= g->options->factor.digits;
-    if (has_real_unit(g)) {
-        int64_t unit_ns = sm_unit_ns(g->measure.unit);
+    sm_measure exact = {.unit = SM_SLICE("count"), .divisor = scale->measure.divisor};
+    value *= scale->options->factor.digits;
+    if (has_real_unit(scale)) {
+        int64_t unit_ns = sm_unit_ns(scale->measure.unit);
         bool fits_unit = sm_magnitude(value / exact.divisor) < 1000 && value % exact.divisor == 0;
         if (value && (!fits_unit || unit_ns == 10)) {
-            sm_buffer_amount(text, value, &g->measure);
+            sm_buffer_amount(text, value, &scale->measure);
             sm_buffer_text(text, " = ");
         }
     }
     sm_buffer_amount(text, value, &exact);
-    add_unit(g, text);
+    add_unit(scale, text);
 }
 
 /* Two places, as the narrowest boxes need and as flamegraph.pl prints. */
-static void add_share(sm_buffer *text, int64_t part, int64_t whole)
+void sm_flame_add_share(const sm_flame_scale *scale, sm_buffer *text, int64_t part, bool is_root)
 {
-    int64_t hundredths = (int64_t)sm_divide_rounded((__int128_t)part * 10000, whole);
+    if (is_root && part == scale->span) {
+        sm_buffer_text(text, "100%");
+        return;
+    }
+    int64_t hundredths = (int64_t)sm_divide_rounded((__int128_t)part * 10000, scale->span);
     sm_buffer_i64(text, hundredths / 100);
     sm_buffer_text(text, hundredths % 100 < 10 ? ".0" : ".");
     sm_buffer_i64(text, hundredths % 100);
@@ -78,25 +80,22 @@ static void add_share(sm_buffer *text, int64_t part, int64_t whole)
 static void describe(const void *context, const sm_flame_box *box, sm_buffer *text)
 {
     const graph *g = context;
-    sm_buffer_text(text, g->measure.estimated ? "estimated " : "");
+    sm_buffer_text(text, g->scale.measure.estimated ? "estimated " : "");
     if (box->key == SM_FLAME_LEFT_OUT) {
         sm_buffer_text(text, "not drawn");
     } else {
         int64_t total = g->tree->total.at[box->key];
-        add_value(g, text, total);
+        sm_flame_add_value(&g->scale, text, total);
         if (sm_magnitude(total) != (uint64_t)box->width) {
             int64_t gained = (int64_t)(((__int128_t)box->width + total) / 2);
             sm_buffer_text(text, ", net of +");
-            add_value(g, text, gained);
+            sm_flame_add_value(&g->scale, text, gained);
             sm_buffer_text(text, " and ");
-            add_value(g, text, total - gained);
+            sm_flame_add_value(&g->scale, text, total - gained);
         }
     }
     sm_buffer_text(text, ", ");
-    if (!box->depth && box->width == g->span)
-        sm_buffer_text(text, "100%");
-    else
-        add_share(text, box->width, g->span);
+    sm_flame_add_share(&g->scale, text, box->width, !box->depth);
 }
 
 static void color_boxes(graph *g)
@@ -109,7 +108,7 @@ static void color_boxes(graph *g)
             waker_depth =
                 palette == SM_PALETTE_CHAIN && sm_slice_is(box->name, "--") ? box->depth : UINT32_MAX;
         if (box->is_stand_in)
-            box->color = box->depth ? LEFT_OUT_COLOR : ROOT_COLOR;
+            box->color = box->depth ? SM_FLAME_LEFT_OUT_COLOR : SM_FLAME_ROOT_COLOR;
         else if (g->tree->total.at[box->key] < 0)
             box->color = sm_palette_color(sm_palette_contrast(palette), box->name);
         else
@@ -129,7 +128,7 @@ void sm_flame_note_cuts(sm_buffer *notes, const sm_flame_layout *layout, const s
 static void write_notes(graph *g)
 {
     sm_buffer *notes = &g->notes;
-    if (g->measure.estimated)
+    if (g->scale.measure.estimated)
         sm_buffer_text(notes, SM_FLAME_ESTIMATED_NOTE);
     if (g->widths[0] != g->tree->total.at[0])
         sm_buffer_printf(notes,
@@ -138,7 +137,7 @@ static void write_notes(graph *g)
                          sm_palette_names[sm_palette_contrast(g->options->palette)]);
     if (g->layout.has_narrow) {
         sm_buffer_text(notes, "Frames under ");
-        add_value(g, notes, g->layout.min_width);
+        sm_flame_add_value(&g->scale, notes, g->layout.min_width);
         sm_buffer_text(notes, " are too narrow to draw. Grey boxes gather them.\n");
     }
     sm_flame_note_cuts(notes, &g->layout, g->options);
@@ -153,37 +152,37 @@ sm_flame_limits sm_flame_limits_for(const sm_flame_options *options, int64_t spa
     return (sm_flame_limits){min_width, options->max_depth, options->max_bytes};
 }
 
-static sm_status choose_scale(graph *g, sm_error *error)
+sm_status sm_flame_scale_init(sm_flame_scale *scale, const sm_flame_options *options, sm_measure measure,
+                              int64_t width, sm_error *error)
 {
-    const sm_flame_options *options = g->options;
-    g->measure = g->tree->measure;
-    if (!g->widths[0])
+    *scale = (sm_flame_scale){.options = options, .measure = measure};
+    if (!width)
         return sm_fail(error, SM_ERR_NOT_FOUND, "nothing to draw: no stack has any '%.*s'",
-                       SM_SLICE_ARGS(g->measure.name));
-    __int128_t total = sm_divide_rounded((__int128_t)options->total.digits * g->measure.divisor,
+                       SM_SLICE_ARGS(scale->measure.name));
+    __int128_t total = sm_divide_rounded((__int128_t)options->total.digits * scale->measure.divisor,
                                          sm_power_of_ten(options->total.places));
     if (total > INT64_MAX)
         return sm_fail(error, SM_ERR_LIMIT, "the total is too large to hold exactly");
-    g->span = total > g->widths[0] ? (int64_t)total : g->widths[0];
+    scale->span = total > width ? (int64_t)total : width;
     int64_t largest;
-    if (__builtin_mul_overflow(g->span, options->factor.digits, &largest) ||
-        __builtin_mul_overflow(g->measure.divisor, sm_power_of_ten(options->factor.places),
-                               &g->measure.divisor))
+    if (__builtin_mul_overflow(scale->span, options->factor.digits, &largest) ||
+        __builtin_mul_overflow(scale->measure.divisor, sm_power_of_ten(options->factor.places),
+                               &scale->measure.divisor))
         return sm_fail(error, SM_ERR_LIMIT, "the values times the factor are too large to hold exactly");
     return SM_OK;
 }
 
 static sm_status write_graph(graph *g, sm_output *output, sm_error *error)
 {
-    SM_TRY(choose_scale(g, error));
-    sm_flame_limits limits = sm_flame_limits_for(g->options, g->span);
+    SM_TRY(sm_flame_scale_init(&g->scale, g->options, g->tree->measure, g->widths[0], error));
+    sm_flame_limits limits = sm_flame_limits_for(g->options, g->scale.span);
     SM_TRY(sm_flame_layout_build(&g->layout, g->tree, g->widths, &limits));
     color_boxes(g);
     write_notes(g);
     SM_TRY(g->notes.status);
     sm_flame_picture picture = {.boxes = g->layout.boxes.at,
                                 .count = g->layout.boxes.count,
-                                .span = g->span,
+                                .span = g->scale.span,
                                 .notes = sm_buffer_slice(&g->notes),
                                 .describe = describe,
                                 .context = g};

@@ -28,6 +28,20 @@ sm_status sm_flame_write(const sm_tree *tree, const sm_flame_options *options, s
 #define SM_FLAME_ESTIMATED_NOTE \
     "Values are estimated: the input does not say exactly which stack they belong to.\n"
 
+enum { SM_FLAME_ROOT_COLOR = 0xd5d0c8, SM_FLAME_LEFT_OUT_COLOR = 0xdedede };
+
+typedef struct sm_flame_scale {
+    const sm_flame_options *options;
+    sm_measure measure; /* of the values as they are shown */
+    int64_t span;       /* the width of the whole picture */
+} sm_flame_scale;
+
+/* `width` is the root's. Fails if it is 0. */
+sm_status sm_flame_scale_init(sm_flame_scale *scale, const sm_flame_options *options, sm_measure measure,
+                              int64_t width, sm_error *error);
+void sm_flame_add_value(const sm_flame_scale *scale, sm_buffer *text, int64_t value);
+void sm_flame_add_share(const sm_flame_scale *scale, sm_buffer *text, int64_t part, bool is_root);
+
 /* `span` is the width of the whole picture. */
 sm_flame_limits sm_flame_limits_for(const sm_flame_options *options, int64_t span);
 

@@ -76,7 +76,6 @@ static sm_status queue_children(placer *p, sm_flame_box *parent)
 /* Stops early, with boxes still pending, once they take more than `max_bytes`. */
 static sm_status place(placer *p, size_t max_bytes)
 {
-    enum { MARKUP_BYTES = 170 };
     sm_flame_layout *layout = p->layout;
     layout->boxes.count = p->pending.count = 0;
     layout->has_narrow = layout->has_deep = layout->has_long_names = false;
@@ -87,7 +86,7 @@ static sm_status place(placer *p, size_t max_bytes)
             SM_TRY(queue_children(p, &box));
         SM_TRY(SM_VEC_PUSH(&layout->boxes, box));
         layout->has_long_names |= box.name.size > SM_FLAME_NAME_BYTES;
-        bytes += MARKUP_BYTES + sm_slice_head(box.name, SM_FLAME_NAME_BYTES).size;
+        bytes += sm_flame_box_bytes(&box);
     }
     return SM_OK;
 }

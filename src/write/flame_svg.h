@@ -22,6 +22,13 @@ typedef struct sm_flame_box {
     bool is_outlined; /* with dashes */
 } sm_flame_box;
 
+/* About how much SVG it takes. */
+static inline size_t sm_flame_box_bytes(const sm_flame_box *box)
+{
+    enum { MARKUP_BYTES = 170 };
+    return MARKUP_BYTES + sm_slice_head(box->name, SM_FLAME_NAME_BYTES).size;
+}
+
 typedef struct sm_flame_style {
     const char *title;
     const char *subtitle, *description; /* may be NULL; the description does not show */

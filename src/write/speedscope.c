@@ -1,6 +1,7 @@
 /* A speedscope file from sums: one sampled profile, with a sample for each stack of functions. They are in
  * order of names, so its "time order" view is a flame graph. */
 #include "write/speedscope_json.h"
+#include "write/speedscope_timeline.h"
 
 typedef struct node {
     uint32_t parent;
@@ -119,6 +120,8 @@ static sm_status write_all(writer *w, const sm_write_job *job)
 
 static sm_status write_profile(const sm_write_job *job)
 {
+    if (job->keeps_order)
+        return sm_speedscope_write_timeline(job);
     uint32_t count = job->profile->stacks.count;
     writer w = {.profile = job->profile,
                 .json = {.job = job},
@@ -141,4 +144,4 @@ static sm_status write_profile(const sm_write_job *job)
 }
 
 const sm_writer sm_writer_speedscope = {"speedscope", SM_PATTERNS("*.speedscope.json", "*.speedscope"),
-                                        SM_HOLDS_STACKS | SM_HOLDS_FILES, write_profile};
+                                        SM_HOLDS_STACKS | SM_HOLDS_FILES | SM_HOLDS_ORDER, write_profile};

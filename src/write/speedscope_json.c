@@ -35,13 +35,55 @@ sm_status sm_speedscope_json_index(sm_speedscope_json *json, sm_function_id func
     return SM_DICT_INTERN(&json->functions, &function, index);
 }
 
-void sm_speedscope_json_begin_sampled(sm_speedscope_json *json, sm_slice name)
+static void begin_profile(sm_speedscope_json *json, const char *type, sm_slice name)
 {
     sm_buffer *text = &json->job->output->text;
-    sm_buffer_printf(text, "%s\n{\"type\":\"sampled\",\"name\":", json->has_profile ? "," : "");
+    sm_buffer_printf(text, "%s\n{\"type\":\"%s\",\"name\":", json->has_profile ? "," : "", type);
     sm_json_string(text, name);
-    sm_buffer_printf(text, ",\"unit\":\"%s\",\"samples\":[", unit_of(json->job).theirs);
+    sm_buffer_printf(text, ",\"unit\":\"%s\",", unit_of(json->job).theirs);
     json->has_profile = true;
+}
+
+sm_status sm_speedscope_json_begin_evented(sm_speedscope_json *json, sm_slice name, int64_t end)
+{
+    const sm_write_job *job = json->job;
+    sm_buffer *text = &job->output->text;
+    json->factor = unit_of(job).factor;
+    json->divisor = sm_metric_measure(job->profile, job->metric).divisor;
+    json->has_event = false;
+    if (__builtin_mul_overflow(end, json->factor, &end))
+        return sm_fail(job->error, SM_ERR_LIMIT, "the total is too large to write in nanoseconds");
+    begin_profile(json, "evented", name);
+    sm_buffer_text(text, "\"startValue\":0,\"endValue\":");
+    sm_buffer_quotient(text, end, json->divisor);
+    sm_buffer_text(text, ",\"events\":[");
+    return text->status;
+}
+
+sm_status sm_speedscope_json_event(sm_speedscope_json *json, char type, uint32_t index, int64_t at)
+{
+    sm_buffer *text = &json->job->output->text;
+    sm_buffer_text(text, json->has_event ? ",\n{\"type\":\"" : "\n{\"type\":\"");
+    sm_buffer_char(text, type);
+    sm_buffer_text(text, "\",\"frame\":");
+    sm_buffer_i64(text, index);
+    sm_buffer_text(text, ",\"at\":");
+    sm_buffer_quotient(text, at * json->factor, json->divisor);
+    sm_buffer_char(text, '}');
+    json->has_event = true;
+    return sm_output_spill(json->job->output, json->job->error);
+}
+
+sm_status sm_speedscope_json_end_evented(sm_speedscope_json *json)
+{
+    sm_buffer_text(&json->job->output->text, "]}");
+    return json->job->output->text.status;
+}
+
+void sm_speedscope_json_begin_sampled(sm_speedscope_json *json, sm_slice name)
+{
+    begin_profile(json, "sampled", name);
+    sm_buffer_text(&json->job->output->text, "\"samples\":[");
     json->weights.count = 0;
 }
 

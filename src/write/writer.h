@@ -12,7 +12,8 @@ typedef enum sm_capacity {
     SM_HOLDS_FILES = 4,
     SM_HOLDS_LINES = 8,
     SM_HOLDS_ADDRESSES = 16,
-    SM_HOLDS_LABELS = 32
+    SM_HOLDS_LABELS = 32,
+    SM_HOLDS_ORDER = 64 /* in time */
 } sm_capacity;
 
 typedef struct sm_write_job {
@@ -24,6 +25,8 @@ typedef struct sm_write_job {
     /* For whatever the format loses that its capacities do not tell, such as fractions. */
     void (*note)(void *context, const char *text);
     void *context;
+    unsigned threads; /* 0: one for each core */
+    bool keeps_order; /* write the events, which have passed sm_timeline_check(), in place of the sums */
 } sm_write_job;
 
 typedef struct sm_writer {

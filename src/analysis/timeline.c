@@ -1,0 +1,268 @@
+/* From rows to pieces of self cost in time order.
+ *
+ * A sample is one piece. A call's self time is spread over the gaps between its callees, earliest first, and
+ * what is left goes at its end. With all rows present that is where it was spent. Where it was not, as in a
+ * filtered view or a suspended Fiber, pieces move but keep their size. */
+#include "analysis/timeline.h"
+
+#include "analysis/timeline_spans.h"
+#include "model/event_sums.h"
+
+enum { BLOCK_ROWS = 1024 };
+
+typedef struct call {
+    uint32_t stack;
+    int64_t end, unspent;
+} call;
+
+typedef struct block {
+    size_t count;
+    int64_t runs[BLOCK_ROWS], threads[BLOCK_ROWS], stacks[BLOCK_ROWS];
+    int64_t times[BLOCK_ROWS], durations[BLOCK_ROWS], values[BLOCK_ROWS];
+} block;
+
+typedef struct walker {
+    sm_span_nest nest;
+    sm_metric_id metric;
+    int64_t unit_ns, divisor;
+    uint32_t duration_column;
+    sm_track track;
+    int64_t run, thread;
+    SM_VEC(call) calls; /* those that have not returned */
+    int64_t now;
+} walker;
+
+static bool is_of_calls(const sm_profile *profile, const sm_events *table)
+{
+    return table == sm_profile_find_table(profile, SM_SLICE("calls"));
+}
+
+static bool adds_to(const sm_events *table, sm_metric_id metric)
+{
+    for (size_t i = 0; i < table->rules.count; i++) {
+        if (table->rules.at[i].metric.row == metric.row)
+            return true;
+    }
+    return false;
+}
+
+static size_t block_size(size_t first, size_t count)
+{
+    return count - first < BLOCK_ROWS ? count - first : BLOCK_ROWS;
+}
+
+static sm_status check_table(const sm_profile *profile, const sm_events *table, sm_metric_id metric,
+                             int64_t *total, sm_error *error)
+{
+    const char *name = sm_metric_measure(profile, metric).name.at;
+    bool needs_times = is_of_calls(profile, table);
+    int64_t values[BLOCK_ROWS];
+    for (size_t first = 0; first < table->count; first += BLOCK_ROWS) {
+        size_t count = block_size(first, table->count);
+        if (sm_events_values(profile, table, metric, NULL, first, count, values))
+            return sm_fail(error, SM_ERR_LIMIT, "the events have too much '%s' to add up", name);
+        for (size_t i = 0; i < count; i++) {
+            if (values[i] < 0)
+                return sm_fail(error, SM_ERR_NOT_FOUND, "some events have a negative '%s'", name);
+            if (__builtin_add_overflow(*total, values[i], total))
+                return sm_fail(error, SM_ERR_LIMIT, "the events have too much '%s' to add up", name);
+            if (needs_times && values[i] &&
+                sm_events_get(table, SM_EVENT_TS, (uint32_t)(first + i)) == SM_NULL)
+                return sm_fail(error, SM_ERR_NOT_FOUND, "some calls have no time");
+        }
+    }
+    return SM_OK;
+}
+
+sm_status sm_timeline_check(const sm_profile *profile, sm_metric_id metric, sm_error *error)
+{
+    for (size_t i = 0; i < profile->sources.count; i++) {
+        const sm_source *source = &profile->sources.at[i];
+        /* Folded stacks have no times, but their lines have an order. */
+        bool has_order = (source->detail & SM_DETAIL_TIMES) ||
+                         sm_slice_is(sm_profile_text(profile, source->format), "folded");
+        if (source->runs && !(has_order && source->has_events))
+            return sm_fail(error, SM_ERR_NOT_FOUND, "%s has only sums, and no order in time",
+                           sm_profile_text(profile, source->path).at);
+    }
+    int64_t total = 0;
+    for (size_t i = 0; i < profile->tables.count; i++) {
+        if (adds_to(&profile->tables.at[i], metric))
+            SM_TRY(check_table(profile, &profile->tables.at[i], metric, &total, error));
+    }
+    if (total == sm_metric_total(profile, metric))
+        return SM_OK;
+    return sm_fail(error, SM_ERR_NOT_FOUND, "'%s' is not known for single events",
+                   sm_metric_measure(profile, metric).name.at);
+}
+
+/* An unknown time is 0, which puts a piece right after the last. */
+static int64_t position_of(const walker *w, __int128_t ns)
+{
+    if (ns <= 0)
+        return 0;
+    ns *= w->divisor;
+    return ns > INT64_MAX ? INT64_MAX : w->unit_ns == 1 ? (int64_t)ns : (int64_t)ns / w->unit_ns;
+}
+
+static sm_status add_sample(walker *w, uint32_t stack, int64_t ts, int64_t value)
+{
+    /* Timers jitter, so only a pause longer than the sample itself is a gap. */
+    int64_t start = w->unit_ns ? position_of(w, ts) : 0;
+    return sm_span_nest_add(&w->nest, stack, start - w->nest.cursor > value ? start : 0, value);
+}
+
+static sm_status spend(walker *w, call *c, int64_t amount)
+{
+    c->unspent -= amount;
+    return sm_span_nest_add(&w->nest, c->stack, w->now, amount);
+}
+
+static bool is_within(const sm_profile *profile, uint32_t stack, uint32_t outer)
+{
+    while (stack > outer)
+        stack = profile->stacks.at[stack].parent.row;
+    return stack == outer;
+}
+
+/* Ends the calls that are over at `start`, or that `stack` has left without their returning. */
+static sm_status leave_calls(walker *w, uint32_t stack, int64_t start)
+{
+    for (; w->calls.count; w->calls.count--) {
+        call *c = &w->calls.at[w->calls.count - 1];
+        if (c->end > start && is_within(w->nest.profile, stack, c->stack))
+            break;
+        SM_TRY(spend(w, c, c->unspent));
+        if (c->end <= start && c->end > w->now)
+            w->now = c->end;
+    }
+    return SM_OK;
+}
+
+static sm_status add_call(walker *w, uint32_t stack, int64_t ts, int64_t duration, int64_t value)
+{
+    int64_t start = position_of(w, ts), end = position_of(w, (__int128_t)ts + duration);
+    SM_TRY(leave_calls(w, stack, start));
+    call *caller = w->calls.count ? &w->calls.at[w->calls.count - 1] : NULL;
+    if (caller && start > w->now)
+        SM_TRY(spend(w, caller, start - w->now < caller->unspent ? start - w->now : caller->unspent));
+    w->now = start;
+    /* Each call is a span of its own, except that a hidden function has its caller's stack. */
+    if (stack && (!caller || caller->stack != stack))
+        sm_span_nest_close(&w->nest, w->nest.depths[stack] - 1);
+    return SM_VEC_PUSH(&w->calls, (call){stack, end, value > 0 ? value : 0});
+}
+
+static sm_status end_track(walker *w)
+{
+    SM_TRY(leave_calls(w, 0, INT64_MAX));
+    w->now = 0;
+    return sm_span_nest_end_track(&w->nest, w->track);
+}
+
+static sm_status load_block(const walker *w, const sm_view *view, size_t first, block *b)
+{
+    b->count = block_size(first, view->count);
+    sm_view_load(view, SM_EVENT_RUN, first, b->count, b->runs);
+    sm_view_load(view, SM_EVENT_THREAD_INDEX, first, b->count, b->threads);
+    sm_view_load(view, SM_EVENT_STACK, first, b->count, b->stacks);
+    sm_view_load(view, SM_EVENT_TS, first, b->count, b->times);
+    if (w->track.has_calls)
+        sm_view_load(view, w->duration_column, first, b->count, b->durations);
+    return sm_events_values(view->profile, view->table, w->metric, view->rows ? view->rows + first : NULL,
+                            first, b->count, b->values);
+}
+
+static sm_status walk(walker *w, const sm_view *view)
+{
+    block b;
+    for (size_t first = 0; first < view->count; first += BLOCK_ROWS) {
+        SM_TRY(load_block(w, view, first, &b));
+        for (size_t i = 0; i < b.count; i++) {
+            if (b.runs[i] != w->run || b.threads[i] != w->thread) {
+                SM_TRY(end_track(w));
+                w->run = b.runs[i];
+                w->thread = b.threads[i];
+                w->track.row = sm_view_row(view, (uint32_t)(first + i));
+            }
+            uint32_t stack = (uint32_t)b.stacks[i];
+            SM_TRY(w->track.has_calls ? add_call(w, stack, b.times[i], b.durations[i], b.values[i])
+                                      : add_sample(w, stack, b.times[i], b.values[i]));
+        }
+    }
+    return end_track(w);
+}
+
+static sm_status walk_by_thread(walker *w, const sm_view *view)
+{
+    const sm_view_key keys[] = {{.field.column = SM_EVENT_RUN}, {.field.column = SM_EVENT_THREAD_INDEX}};
+    if (!view->table->columns.at[SM_EVENT_THREAD_INDEX].cells.width)
+        return walk(w, view);
+    sm_view sorted = sm_view_of(view->profile, view->table, view->threads);
+    sm_status status = view->rows ? sm_view_set_rows(&sorted, view->rows, view->count) : SM_OK;
+    if (!status)
+        status = sm_view_sort(&sorted, keys, SM_COUNT(keys));
+    if (!status)
+        status = walk(w, &sorted);
+    sm_view_fini(&sorted);
+    return status;
+}
+
+sm_status sm_timeline_add(sm_timeline *timeline, const sm_view *view, sm_metric_id metric,
+                          const sm_timeline_options *options)
+{
+    if (!view->count)
+        return SM_OK;
+    sm_measure measure = sm_metric_measure(view->profile, metric);
+    walker w = {.nest = {.timeline = timeline, .profile = view->profile, .options = *options},
+                .metric = metric,
+                .unit_ns = sm_unit_ns(measure.unit),
+                .divisor = measure.divisor,
+                .duration_column = sm_profile_find_column(view->profile, view->table, SM_SLICE("duration")),
+                .track.table = view->table};
+    w.track.has_calls =
+        w.unit_ns && is_of_calls(view->profile, view->table) && w.duration_column != SM_NO_COLUMN;
+    sm_status status = sm_span_nest_init(&w.nest);
+    if (!status)
+        status = walk_by_thread(&w, view);
+    sm_span_nest_fini(&w.nest);
+    SM_VEC_FINI(&w.calls);
+    return status;
+}
+
+sm_status sm_timeline_add_all(sm_timeline *timeline, const sm_profile *profile, sm_metric_id metric,
+                              const sm_timeline_options *options, unsigned threads, sm_error *error)
+{
+    sm_status status = SM_OK;
+    for (size_t i = 0; !status && i < profile->tables.count; i++) {
+        sm_view view = sm_view_of(profile, &profile->tables.at[i], threads);
+        if (adds_to(view.table, metric))
+            status = sm_timeline_add(timeline, &view, metric, options);
+    }
+    return status == SM_ERR_LIMIT ? sm_fail(error, status, "the times are too large to put in order")
+                                  : status;
+}
+
+void sm_timeline_fini(sm_timeline *timeline)
+{
+    SM_VEC_FINI(&timeline->tracks);
+    SM_VEC_FINI(&timeline->spans);
+    timeline->has_stackless = false;
+}
+
+void sm_track_name(const sm_profile *profile, const sm_track *track, sm_buffer *text)
+{
+    const sm_source *source = &profile->sources.at[sm_track_cell(track, SM_EVENT_SOURCE)];
+    if (profile->sources.count > 1)
+        sm_buffer_printf(text, "%s, ", sm_slice_basename(sm_profile_text(profile, source->path)).at);
+    if (source->runs > 1)
+        sm_buffer_printf(text, "run %lld, ", (long long)sm_track_cell(track, SM_EVENT_RUN));
+    sm_labels_id labels = {(uint32_t)sm_track_cell(track, SM_EVENT_LABELS)};
+    const sm_label *name = sm_profile_find_label(profile, labels, SM_SLICE("thread"));
+    int64_t tid = sm_track_cell(track, SM_EVENT_TID);
+    if (name && name->text.row)
+        sm_buffer_add(text, sm_profile_text(profile, name->text));
+    else
+        sm_buffer_printf(text, "thread %lld",
+                         (long long)(tid == SM_NULL ? sm_track_cell(track, SM_EVENT_THREAD_INDEX) : tid));
+}
