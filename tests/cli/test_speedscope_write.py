@@ -1,4 +1,4 @@
-"""Writing speedscope and trace-event files."""
+"""Writing speedscope and trace-event files from sums. test_time_order.py has those from events."""
 
 import json
 
@@ -17,7 +17,7 @@ def slices(trace):
 
 
 def test_speedscope_has_a_sample_for_each_stack(run):
-    written, notes = convert(run, "speedscope", FOLDED)
+    written, notes = convert(run, "speedscope", FOLDED, "--mean")
     (profile,) = written["profiles"]
     names = [frame["name"] for frame in written["shared"]["frames"]]
     assert [[names[i] for i in stack] for stack in profile["samples"]] == [
@@ -40,12 +40,12 @@ def test_negative_stacks_are_left_out_with_a_note(run):
 
 
 def test_slices_nest_like_the_tree(run):
-    trace, notes = convert(run, "trace-event", FOLDED)
+    trace, notes = convert(run, "trace-event", FOLDED, "--mean")
     assert slices(trace) == [("main", 0, 6), ("a", 1, 3), ('"q\\', 1, 3), ("b", 4, 2), ("other", 6, 4)]
     assert "holds only time" in notes
 
 
 def test_times_become_microseconds(run):
     trace, notes = convert(run, "trace-event", MIXED)
-    assert slices(trace)[:3] == [("b", 0, 1), ("main", 1, 6504), ("a", 2002.5, 4002.5)]
+    assert slices(trace)[:3] == [("main", 0, 6500), ("a", 0, 1000), ("a", 3000, 3000)]
     assert "holds only time" not in notes
