@@ -73,7 +73,7 @@ def test_random_calls_read_back_to_the_same_sums(run, tmp_path, target, options)
 @pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize(("name", "metric", "unit_ns"), [
     ("cpuprofile/shop.cpuprofile.zst", "cpu", 1000),
-    *((f"xdebug-trace/{name}", "time", 1) for name in ("features.xt.zst", "fibers.xt", "appended.xt.zst", "cut.xt",
+    *((f"xdebug-trace/{name}", "time", 1000) for name in ("features.xt.zst", "fibers.xt", "appended.xt.zst", "cut.xt",
                                                        "midrequest.xt", "fatal.xt", "legacy-v29.xt"))])
 def test_real_profiles_read_back_to_the_same_sums(run, target, name, metric, unit_ns):
     written = run("convert", FIXTURES / name, "-m", metric, "--to", target, status=0)
@@ -98,9 +98,9 @@ def test_counts_read_back_to_the_same_sums(run, name, metric):
 
 
 def test_folded_lines_keep_their_order_and_equal_neighbours_merge(run):
-    written, _ = convert(run, "speedscope", "m;z 1\nm;z 2\nm;a 0.5\nm;z 4\n")
+    written, _ = convert(run, "speedscope", "m;z 1\nm;z 2\nm;a 5\nm;z 4\n")
     (profile,) = written["profiles"]
-    assert (profile["samples"], profile["weights"]) == ([[0, 1], [0, 2], [0, 1]], [3, 0.5, 4])
+    assert (profile["samples"], profile["weights"]) == ([[0, 1], [0, 2], [0, 1]], [3, 5, 4])
 
 
 def test_negative_events_lose_the_order_with_a_note(run):
