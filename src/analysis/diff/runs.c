@@ -76,7 +76,7 @@ static sm_status add_run(sm_runs *runs, const sm_profile *profile, sm_metric_id 
 }
 
 sm_status sm_runs_build(sm_runs *runs, const sm_profile *profile, sm_metric_id metric,
-                        const sm_run_range sides[SM_SIDES])
+                        const sm_run_range *sides)
 {
     *runs = (sm_runs){0};
     SM_TRY(sm_graph_build(&runs->graph, profile, metric, &(sm_graph_options){0}));

@@ -33,7 +33,7 @@ typedef struct sm_runs {
 /* Borrows from the profile, which must keep its runs apart. No range may be empty. Call sm_runs_fini()
  * whether or not this succeeds. */
 sm_status sm_runs_build(sm_runs *runs, const sm_profile *profile, sm_metric_id metric,
-                        const sm_run_range sides[SM_SIDES]);
+                        const sm_run_range *sides);
 void sm_runs_fini(sm_runs *runs);
 
 static inline int64_t sm_runs_value(const sm_runs *runs, uint32_t run, uint32_t item, sm_figure figure)
