@@ -143,12 +143,16 @@ static sm_status add_call(walker *w, uint32_t stack, int64_t ts, int64_t duratio
 {
     int64_t start = position_of(w, ts), end = position_of(w, (__int128_t)ts + duration);
     SM_TRY(leave_calls(w, stack, start));
-    call *caller = w->calls.count ? &w->calls.at[w->calls.count - 1] : NULL;
-    if (caller && start > w->now)
-        SM_TRY(spend(w, caller, start - w->now < caller->unspent ? start - w->now : caller->unspent));
+    uint32_t caller_stack = 0;
+    if (w->calls.count) {
+        call *caller = &w->calls.at[w->calls.count - 1];
+        int64_t gap = start > w->now ? start - w->now : 0;
+        SM_TRY(spend(w, caller, gap < caller->unspent ? gap : caller->unspent));
+        caller_stack = caller->stack;
+    }
     w->now = start;
     /* Each call is a span of its own, except that a hidden function has its caller's stack. */
-    if (stack && (!caller || caller->stack != stack))
+    if (stack != caller_stack)
         sm_span_nest_close(&w->nest, w->nest.depths[stack] - 1);
     return SM_VEC_PUSH(&w->calls, (call){stack, end, value > 0 ? value : 0});
 }

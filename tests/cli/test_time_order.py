@@ -10,6 +10,8 @@ from test_speedscope_write import convert, slices
 
 FIXTURES = ROOT / "tests" / "fixtures"
 TARGETS = ["trace-event", "speedscope"]
+TRACES = ["features.xt.zst", "fibers.xt", "appended.xt.zst", "cut.xt", "midrequest.xt", "fatal.xt",
+          "legacy-v29.xt"]
 CALLS = [("main", 0, 100), ("z", 10, 20), ("leaf", 15, 5), ("z", 30, 10), ("a", 60, 40), ("late", 150, 10)]
 
 
@@ -43,7 +45,8 @@ def test_calls_become_an_evented_profile(run):
     (profile,) = written["profiles"]
     names = [frame["name"] for frame in written["shared"]["frames"]]
     assert [(e["type"], names[e["frame"]], e["at"] / 1000) for e in profile["events"]] == [
-        ("O", "main", 0), ("O", "z", 10), ("O", "leaf", 15), ("C", "leaf", 20), ("C", "z", 30), ("C", "main", 100)]
+        ("O", "main", 0), ("O", "z", 10), ("O", "leaf", 15), ("C", "leaf", 20),
+        ("C", "z", 30), ("C", "main", 100)]
     assert (profile["type"], profile["unit"], profile["endValue"]) == ("evented", "nanoseconds", 100000)
 
 
@@ -73,8 +76,7 @@ def test_random_calls_read_back_to_the_same_sums(run, tmp_path, target, options)
 @pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize(("name", "metric", "unit_ns"), [
     ("cpuprofile/shop.cpuprofile.zst", "cpu", 1000),
-    *((f"xdebug-trace/{name}", "time", 1000) for name in ("features.xt.zst", "fibers.xt", "appended.xt.zst", "cut.xt",
-                                                       "midrequest.xt", "fatal.xt", "legacy-v29.xt"))])
+    *((f"xdebug-trace/{name}", "time", 1000) for name in TRACES)])
 def test_real_profiles_read_back_to_the_same_sums(run, target, name, metric, unit_ns):
     written = run("convert", FIXTURES / name, "-m", metric, "--to", target, status=0)
     assert "order" not in written.stderr
@@ -104,5 +106,6 @@ def test_folded_lines_keep_their_order_and_equal_neighbours_merge(run):
 
 
 def test_negative_events_lose_the_order_with_a_note(run):
-    result = run("convert", FIXTURES / "xdebug-trace/features.xt.zst", "-m", "memory", "--to", "speedscope", status=0)
+    path = FIXTURES / "xdebug-trace/features.xt.zst"
+    result = run("convert", path, "-m", "memory", "--to", "speedscope", status=0)
     assert "not kept: some events have a negative 'memory'" in result.stderr
