@@ -1,4 +1,4 @@
-/* For timeline.c: from pieces of self cost, laid end to end, to the nested spans of one track. */
+/* From pieces of self cost, laid end to end, to the nested spans of one track. */
 #ifndef SM_ANALYSIS_TIMELINE_SPANS_H
 #define SM_ANALYSIS_TIMELINE_SPANS_H
 
