@@ -1,4 +1,5 @@
 /* `events`: the rows of an event table, or groups of them. */
+#include "analysis/heap/columns.h"
 #include "cli/command.h"
 #include "cli/event_query.h"
 #include "cli/report.h"
@@ -13,6 +14,8 @@ static sm_status list(sm_session *session, sm_event_query *query)
     SM_TRY(sm_session_load(session));
     const sm_events *table;
     SM_TRY(sm_session_table(session, &table));
+    if (table == sm_heap_table(session->profile))
+        SM_TRY(sm_heap_add_live(session->profile));
     query->view = sm_view_of(session->profile, table, session->plan.threads);
     SM_TRY(sm_event_query_run(query, sm_args_text(args, SM_OPT_COLUMNS), sm_args_text(args, SM_OPT_GROUP_BY),
                               sm_args_text(args, SM_OPT_SORT), &session->error));

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/heap/columns.h"
 #include "analysis/unfold.h"
 #include "cli/shaping.h"
 #include "cli/terminal.h"
@@ -164,10 +165,34 @@ static sm_status check_where(sm_session *session)
     return sm_where_check(profile, table, session->plan.where, &session->error);
 }
 
+sm_status sm_session_check_where(sm_session *session, sm_metric_id metric)
+{
+    const char *where = session->plan.where;
+    return where ? sm_where_check(session->profile, sm_metric_table(session->profile, metric), where,
+                                  &session->error)
+                 : SM_OK;
+}
+
+/* The peak depends on which rows are kept, so its metric is added last. Until then another stands in. */
+static sm_status shape_for_peak(sm_session *session, sm_shaping *shaping)
+{
+    const sm_plan *plan = &session->plan;
+    session->metric = session->profile->default_metric;
+    if (plan->where)
+        SM_TRY(
+            sm_where_check(session->profile, sm_heap_table(session->profile), plan->where, &session->error));
+    SM_TRY(sm_shaping_apply(shaping, session));
+    return sm_heap_add_peak(session->profile, plan->labels, plan->runs, &session->metric, &(sm_heap_peak){0},
+                            &session->error);
+}
+
 static sm_status load(sm_session *session, sm_paths *paths, sm_shaping *shaping, sm_i64_vec *weights)
 {
     SM_TRY(read_plan(session, &session->plan));
     sm_plan plan = session->plan;
+    bool wants_peak = session->metric_name && strcmp(session->metric_name, SM_HEAP_PEAK_METRIC) == 0;
+    if (wants_peak)
+        plan.events = SM_EVENTS_KEEP;
     SM_TRY(sm_shaping_prepare(shaping, session, &plan));
     SM_TRY(list_inputs(session, paths));
     if (sm_args_has(&session->args, SM_OPT_WEIGHTS))
@@ -177,6 +202,10 @@ static sm_status load(sm_session *session, sm_paths *paths, sm_shaping *shaping,
     SM_TRY(protect_inputs(session, paths));
     SM_TRY(read_inputs(session, paths, plan));
     SM_TRY(note_operands(session, paths));
+    /* A converted file can have it as a metric of its own. */
+    if (wants_peak &&
+        sm_metric_choose(session->profile, session->metric_name, &session->metric, &(sm_error){0}))
+        return shape_for_peak(session, shaping);
     if (session->all_metrics && !session->metric_name)
         session->metric = session->profile->default_metric;
     else

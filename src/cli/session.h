@@ -28,6 +28,9 @@ sm_status sm_session_load(sm_session *session);
 /* The event table that --table names, or else the one that suits the metric and --where. */
 sm_status sm_session_table(sm_session *session, const sm_events **table);
 
+/* For a command that finds its metric only after loading: checks --where against that metric's table. */
+sm_status sm_session_check_where(sm_session *session, sm_metric_id metric);
+
 /* Unfolds any edge data into estimated stacks. */
 sm_status sm_session_need_stacks(sm_session *session);
 

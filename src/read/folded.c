@@ -150,6 +150,7 @@ static sm_status add_event(const reader *r, sm_sink *sink, sm_stack_id stack, sm
     unsigned places = sink->profile->metrics.at[r->samples.row].places;
     int64_t factor = sm_power_of_ten(places - table->columns.at[column].places);
     table->columns.at[column].places = places;
+    table->rules.at[0].factor = 1; /* the metric scaled its rule, and here the cells are scaled instead */
     for (uint32_t row = 0; factor > 1 && row < table->count; row++)
         SM_TRY(sm_events_set(table, column, row, sm_events_get(table, column, row) * factor));
     const int64_t cells[] = {SM_NULL, value.digits * sm_power_of_ten(places - value.places)};

@@ -29,14 +29,15 @@ enum {
     SAMPLE_MAX = 8,
     SAMPLE_MAX_COUNT
 };
-enum { CELL_HEAP = SM_HEAP_CELLS, CELL_ALLOCATIONS, CELL_FREES, CELLS };
+enum { CELL_HEAP = SM_HEAP_CELLS, CELL_ALLOCATIONS, CELL_FREES, CELL_AT_MAX, CELLS };
 
 static sm_status declare_table(sm_sink *sink, sm_perfetto_heap_metrics *metrics)
 {
     static const sm_column_spec columns[] = {
         {"heap", SM_TYPE_STRING, "The allocator", .unit = NULL},
         {"allocations", SM_TYPE_INTEGER, "Blocks allocated since the dump before", .unit = "count"},
-        {"frees", SM_TYPE_INTEGER, "Blocks given back since the dump before", .unit = "count"}};
+        {"frees", SM_TYPE_INTEGER, "Blocks given back since the dump before", .unit = "count"},
+        {"dump_at_max", SM_TYPE_INTEGER, "1 if the dump shows the heap at its peak", .is_hidden = true}};
     const sm_event_rule rules[] = {{.metric = metrics->alloc_space, .column = SM_HEAP_SIZE},
                                    {.metric = metrics->alloc_objects, .column = CELL_ALLOCATIONS},
                                    {.metric = metrics->inuse_space, .column = SM_HEAP_SIZE},
@@ -65,15 +66,16 @@ static sm_status declare(sm_sink *sink, sm_perfetto_heap_metrics *metrics)
     return sink->plan->events ? declare_table(sink, metrics) : SM_OK;
 }
 
-static sm_status add_events(sm_sink *sink, uint32_t table, const sm_event *event, sm_string_id heap,
-                            sm_perfetto_totals change)
+static sm_status add_events(sm_sink *sink, uint32_t table, const sm_event *event,
+                            const sm_perfetto_heap_sample *sample, sm_perfetto_totals change)
 {
     int64_t cells[CELLS] = {[SM_HEAP_KIND] = SM_HEAP_MALLOC,
                             [SM_HEAP_ADDRESS] = SM_NULL,
                             [SM_HEAP_SIZE] = (int64_t)change.allocated_bytes,
                             [SM_HEAP_LEAKED] = SM_NULL,
                             [SM_HEAP_FREED_TS] = SM_NULL,
-                            [CELL_HEAP] = heap.row,
+                            [CELL_HEAP] = sample->site.heap.row,
+                            [CELL_AT_MAX] = sample->is_at_max,
                             [CELL_ALLOCATIONS] = (int64_t)change.allocations};
     if (change.allocated_bytes || change.allocations)
         SM_TRY(sm_sink_event(sink, table, event, cells));
@@ -109,7 +111,7 @@ static sm_status add_change(sm_perfetto_reader *reader, const sm_perfetto_heap_s
     SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, metrics->inuse_space, -(int64_t)change.freed_bytes));
     SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, metrics->inuse_objects, (int64_t)change.allocations));
     SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, metrics->inuse_objects, -(int64_t)change.frees));
-    return sink->plan->events ? add_events(sink, metrics->table, &event, origin.heap, change) : SM_OK;
+    return sink->plan->events ? add_events(sink, metrics->table, &event, sample, change) : SM_OK;
 }
 
 static sm_status commit_sample(sm_perfetto_reader *reader, sm_perfetto_sequence *sequence,
@@ -199,6 +201,7 @@ static sm_status read_process(sm_perfetto_reader *reader, sm_perfetto_sequence *
     for (sm_slice item; sm_perfetto_next(&samples, PROCESS_SAMPLES, &item);) {
         SM_TRY(sm_perfetto_parse(context, item, &record));
         sample.site.callstack_id = sm_perfetto_number(&record, SAMPLE_CALLSTACK);
+        sample.is_at_max = sm_perfetto_has(&record, SAMPLE_MAX);
         sample.totals = totals_of(&record, &process);
         SM_TRY(SM_VEC_PUSH(&sequence->dumps->waiting, sample));
     }

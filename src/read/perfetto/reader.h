@@ -23,6 +23,7 @@ typedef struct sm_perfetto_heap_sample {
     sm_perfetto_site site; /* its stack is not known yet */
     sm_perfetto_totals totals;
     int64_t trace_ns;
+    bool is_at_max;
 } sm_perfetto_heap_sample;
 
 /* The heap dumps of one sequence. */
