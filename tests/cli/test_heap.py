@@ -1,0 +1,98 @@
+"""`heap`, the columns `live` and `at_peak`, and the metric `peak_space`."""
+
+import pytest
+from perfetto_trace import dump, packet, start
+from protobuf import message
+from test_fixtures import FOLDER
+
+START = start(["main", "load", "parse", "malloc", "_Znwm"], {1: [1, 2, 4], 2: [1, 3, 5, 4], 3: [1, 3, 2, 4]})
+TIMESTAMP, SAMPLES, MAX_BYTES = 9, 2, 8
+COARSE, BOOT = message((1, 4), (2, 10)), message((1, 6), (2, 10))
+CLOCKS = packet((6, message((1, [COARSE, BOOT]))))
+DUMPS = (CLOCKS + START + dump({1: (100, 10, 4, 1), 2: (7, 0, 1, 0)}, (TIMESTAMP, 1000)) +
+         dump({1: (150, 120, 6, 5), 3: (20, 20, 2, 2)}, (TIMESTAMP, 2000)))
+FIGURES = "allocations", "allocated_bytes", "peak_bytes", "leaked_bytes"
+
+
+def figures(row):
+    return tuple(row[key] for key in FIGURES)
+
+
+def by(key, answer):
+    return {row[key]: figures(row) for row in answer["rows"]}
+
+
+def at_max(sizes, pid=7):
+    return dump({}, *((SAMPLES, message((1, stack), (MAX_BYTES, size))) for stack, size in sizes.items()), pid=pid)
+
+
+def test_rows_are_the_allocators_callers(table):
+    answer = table("heap", stdin=DUMPS)
+    assert figures(answer) == (9, 177, None, 37)
+    assert by("function", answer) == {"load": (8, 170, None, 30), "parse": (1, 7, None, 7)}
+
+
+def test_by_stack(table):
+    assert by("stack", table("heap", "--by", "stack", stdin=DUMPS)) == {
+        "main;load;malloc": (6, 150, None, 30), "main;parse;load;malloc": (2, 20, None, 0),
+        "main;parse;_Znwm;malloc": (1, 7, None, 7)}
+
+
+def test_a_hidden_wrapper_gives_way_to_its_caller(table):
+    assert set(by("function", table("heap", "--hide", "^load$", stdin=DUMPS))) == {"main", "parse"}
+
+
+def test_people_are_told_what_is_unknown(run):
+    assert run("heap", stdin=DUMPS).lines[0] == "Allocated 177 B, peak unknown, leaked 37 B"
+
+
+@pytest.mark.parametrize("where, live", [("true", {97, 37}), ('stack ~ "load"', {90, 30})])
+def test_a_dump_takes_effect_at_once(table, where, live):
+    assert {row["live"] for row in table("events", "--where", where, stdin=DUMPS)["rows"]} == live
+
+
+def test_the_java_heap_cannot_tell_leaks(table):
+    trace = DUMPS + dump({1: (9, 0, 1, 0)}, heap="com.android.art")
+    assert figures(table("heap", stdin=trace)) == (10, 186, None, None)
+    assert figures(table("heap", "--where", 'heap !~ "art"', stdin=trace)) == (9, 177, None, 37)
+
+
+def test_the_peak_is_that_of_one_process(table):
+    answer = table("heap", stdin=START + at_max({1: 50, 2: 30}) + at_max({1: 70}, pid=8))
+    assert (figures(answer), answer["peak_pid"]) == ((None, None, 80, None), 7)
+    assert {row["function"]: row["peak_bytes"] for row in answer["rows"]} == {"load": 50, "parse": 30}
+
+
+def test_each_input_has_its_own_peak(run, table, tmp_path):
+    paths = tmp_path / "before", tmp_path / "after"
+    paths[0].write_bytes(START + at_max({1: 50}))
+    paths[1].write_bytes(START + at_max({1: 20, 2: 60}))
+    assert table("heap", *paths)["peak_bytes"] == 80
+    assert table("top", *paths, "-m", "peak_space")["total"] == 130
+    assert table("top", *paths, "-m", "peak_space", "--weights", "1,2")["total"] == 70
+    changes = {row["function"]: row["total_delta"] for row in table("diff", *paths, "-m", "peak_space")["rows"]}
+    assert (changes["load"], changes["parse"]) == (-30, 60)
+    assert "parse" in run("flame", paths[1], "-m", "peak_space", status=0).stdout
+
+
+def test_a_converted_peak_is_a_metric_like_any_other(run, tmp_path):
+    path = tmp_path / "peak.pb.gz"
+    run("convert", "-m", "peak_space", "-o", path, stdin=START + at_max({1: 50}), status=0)
+    assert run("fold", path, "-m", "peak_space").lines == ["main;load;malloc 50"]
+
+
+@pytest.mark.parametrize("path, metrics", [
+    ("pprof/allocs.pb.gz", ("alloc_objects", "alloc_space", None, "inuse_space")),
+    ("heapprofile/shop.heapprofile.zst", (None, None, None, "inuse_space")),
+])
+def test_profiles_of_sums(table, path, metrics):
+    totals = {metric["name"]: metric["total"] for metric in table("info", FOLDER / path)["metrics"]}
+    answer = table("heap", FOLDER / path)
+    assert figures(answer) == tuple(metric and totals[metric] for metric in metrics)
+    assert sum(row["leaked_bytes"] for row in answer["rows"]) == totals["inuse_space"]
+
+
+def test_what_cannot_be_told_is_an_error(run):
+    assert "no allocations" in run("heap", stdin="a 1\n", status=1).stderr
+    assert "cannot tell its peak" in run("top", "-m", "peak_space", stdin=DUMPS, status=1).stderr
+    assert "sise" in run("heap", "--where", "sise > 1", stdin=DUMPS, status=2).stderr
