@@ -65,7 +65,7 @@ static void pop_free(replay *r)
 static sm_status find_process(replay *r, uint32_t position)
 {
     int64_t pid = common(r->view, position, SM_EVENT_PID);
-    if (r->pids.count && r->pids.at[r->process] == pid)
+    if (r->totals.count && r->pids.at[r->process] == pid)
         return SM_OK;
     SM_TRY(SM_DICT_INTERN(&r->pids, &pid, &r->process));
     return SM_VEC_COVER(&r->totals, r->pids.count);

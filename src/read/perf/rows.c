@@ -44,7 +44,6 @@ static int64_t time_from_start(sm_perf_rows *rows, int64_t time_ns)
 static sm_status add_row(sm_perf_rows *rows, const sm_perf_tally *tally, sm_sink *sink,
                          const sm_perf_row *row)
 {
-    _Static_assert(SM_PERF_ABSENT == SM_NULL, "absent fields become null as they are");
     const sm_perf_fields *fields = &row->fields;
     int64_t *cells = rows->cells.at, period = fields->period == SM_PERF_ABSENT ? 1 : fields->period;
     uint32_t name = tally->events.at[row->key.event].row, own = rows->cell_of.at[row->key.event];

@@ -12,8 +12,9 @@
 #include <stdint.h>
 
 #include "base/slice.h"
+#include "model/cells.h"
 
-#define SM_PERF_ABSENT INT64_MIN
+#define SM_PERF_ABSENT SM_NULL
 
 typedef struct sm_perf_fields {
     int64_t pid, tid, cpu, time_ns, period; /* each may be SM_PERF_ABSENT */
