@@ -23,7 +23,8 @@ def by(key, answer):
 
 
 def at_max(sizes, pid=7):
-    return dump({}, *((SAMPLES, message((1, stack), (MAX_BYTES, size))) for stack, size in sizes.items()), pid=pid)
+    samples = [message((1, stack), (MAX_BYTES, size)) for stack, size in sizes.items()]
+    return dump({}, (SAMPLES, samples), pid=pid)
 
 
 def test_rows_are_the_allocators_callers(table):
@@ -70,7 +71,8 @@ def test_each_input_has_its_own_peak(run, table, tmp_path):
     assert table("heap", *paths)["peak_bytes"] == 80
     assert table("top", *paths, "-m", "peak_space")["total"] == 130
     assert table("top", *paths, "-m", "peak_space", "--weights", "1,2")["total"] == 70
-    changes = {row["function"]: row["total_delta"] for row in table("diff", *paths, "-m", "peak_space")["rows"]}
+    rows = table("diff", *paths, "-m", "peak_space")["rows"]
+    changes = {row["function"]: row["total_delta"] for row in rows}
     assert (changes["load"], changes["parse"]) == (-30, 60)
     assert "parse" in run("flame", paths[1], "-m", "peak_space", status=0).stdout
 
