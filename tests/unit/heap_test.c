@@ -9,13 +9,13 @@ typedef struct block {
     int64_t ts, pid, size, leaked, freed_ts;
 } block;
 
-static int64_t below(unsigned *seed, int limit)
+static int64_t below(uint64_t *seed, uint32_t limit)
 {
-    return rand_r(seed) % limit;
+    return next_random(seed) % limit;
 }
 
 /* Some blocks are freed just as another is allocated, as by realloc, and some only in part. */
-static void add_blocks(sm_sink *sink, unsigned *seed, block *blocks)
+static void add_blocks(sm_sink *sink, uint64_t *seed, block *blocks)
 {
     uint32_t table;
     assert_ok(sm_sink_table(sink, SM_TABLE_HEAP, &table));
@@ -65,7 +65,7 @@ static void kept_allocations_bring_their_own_frees(void **state)
 {
     (void)state;
     for (unsigned round = 0; round < SEEDS; round++) {
-        unsigned seed = round;
+        uint64_t seed = round + 1;
         sm_sink sink = {sm_profile_new(), .plan = &(sm_plan){.events = SM_EVENTS_KEEP}};
         block blocks[BLOCKS];
         add_blocks(&sink, &seed, blocks);
