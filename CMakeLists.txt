@@ -26,6 +26,7 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
+include(cmake/Sqlite.cmake)
 
 # Everything below the command line. A new source file needs no entry here.
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/*.c)

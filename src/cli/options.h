@@ -47,6 +47,7 @@
     X(MATCH, 0, "match", "TEXT", "Only rows whose name holds TEXT, in any case") \
     X(INVERT, 0, "invert", NULL, "Start from the leaves and go up to their callers") \
     X(DEPTH, 0, "depth", "N", "Show N levels") \
+    X(SOURCE, 0, "source", "DIR", "The folder that holds the source files; the current one by default") \
     X(TO, 0, "to", "FORMAT", "The format to write; by default the one that -o's name suggests") \
     X(TABLE, 0, "table", "NAME", "The event table; `info` lists them") \
     X(COLUMNS, 0, "columns", "LIST", "Columns, labels, count, sum(C), min(C), max(C), median(C) or p99(C)") \
