@@ -16,6 +16,7 @@ typedef SM_VEC(sm_line_cost) sm_lines;
 
 /* Appends the function's lines that have a cost, from a graph that is grouped SM_BY_LINE. Inlining can
  * spread them over several files; the function's own comes first. */
-sm_status sm_lines_add(sm_lines *lines, const sm_graph *graph, const sm_profile *profile, sm_function_id function);
+sm_status sm_lines_add(sm_lines *lines, const sm_graph *graph, const sm_profile *profile,
+                       sm_function_id function);
 
 #endif

@@ -61,7 +61,8 @@ static sm_status choose(listing *l, sm_slice name, sm_error *error)
     for (uint32_t group = 1; group < graph->groups.rows.count; group++) {
         sm_slice other = sm_groups_name(&graph->groups, group);
         sm_function_id function = graph->groups.rows.at[group].function;
-        if (sm_slice_equal(l->g.names.of_group[group], name) || sm_slice_equal(other, name) || sm_function_answers_to(l->g.profile, function, name, &l->scratch)) {
+        if (sm_slice_equal(l->g.names.of_group[group], name) || sm_slice_equal(other, name) ||
+            sm_function_answers_to(l->g.profile, function, name, &l->scratch)) {
             is_known = true;
             SM_TRY(sm_lines_add(&l->lines, &l->by_line, l->g.profile, function));
         } else {
@@ -71,7 +72,8 @@ static sm_status choose(listing *l, sm_slice name, sm_error *error)
     if (l->lines.count)
         return l->scratch.status;
     if (is_known)
-        return sm_fail(error, SM_ERR_NOT_FOUND, "function '%s' has no cost in metric '%s'", name.at, graph->measure.name.at);
+        return sm_fail(error, SM_ERR_NOT_FOUND, "function '%s' has no cost in metric '%s'", name.at,
+                       graph->measure.name.at);
     sm_error_set(error, "there is no function '%s'", name.at);
     sm_suggestion_explain(&suggestion, error);
     sm_error_append(error, "\n`stackmill top --match TEXT` finds names.");
@@ -129,14 +131,17 @@ static sm_status open_source(listing *l, sm_session *session, const sm_line_cost
     sm_slice path = sm_profile_text(l->g.profile, last->file);
     SM_TRY(sm_source_file_read(&l->file, folder ? folder : ".", path, &session->error));
     if (path.size && !l->file.path.count)
-        sm_session_warn(session, "no source for %s below %s", path.at, folder ? folder : "this folder; --source names another");
+        sm_session_warn(session, "no source for %s below %s", path.at,
+                        folder ? folder : "this folder; --source names another");
     else if (l->file.path.count && last->line > l->file.lines.count)
-        sm_session_warn(session, "%s has no line %u; is it the version that was profiled?", sm_buffer_string(&l->file.path), last->line);
+        sm_session_warn(session, "%s has no line %u; is it the version that was profiled?",
+                        sm_buffer_string(&l->file.path), last->line);
     if (!sm_table_is_for_people(&l->g.report.style))
         return SM_OK;
     sm_slice shown = l->file.path.count ? sm_buffer_slice(&l->file.path) : path;
     l->scratch.count = 0;
-    sm_buffer_printf(&l->scratch, "== %s%s%.*s", name_of(l, last).at, shown.size ? " in " : "", SM_SLICE_ARGS(shown));
+    sm_buffer_printf(&l->scratch, "== %s%s%.*s", name_of(l, last).at, shown.size ? " in " : "",
+                     SM_SLICE_ARGS(shown));
     return add_row(l, (row){.cost.function = last->function, .is_heading = true}, true);
 }
 
@@ -163,12 +168,14 @@ static sm_status add_files(listing *l, sm_session *session)
     const sm_line_cost *lines = l->lines.at;
     bool has_lines = false;
     for (size_t first = 0, end = 0; first < l->lines.count; first = end) {
-        while (end < l->lines.count && lines[end].function.row == lines[first].function.row && lines[end].file.row == lines[first].file.row)
+        while (end < l->lines.count && lines[end].function.row == lines[first].function.row &&
+               lines[end].file.row == lines[first].file.row)
             has_lines |= lines[end++].line != 0;
         SM_TRY(add_file(l, session, lines + first, end - first));
     }
     if (!has_lines)
-        sm_session_warn(session, "the input does not say on which lines of '%s' its cost lies", name_of(l, lines).at);
+        sm_session_warn(session, "the input does not say on which lines of '%s' its cost lies",
+                        name_of(l, lines).at);
     return SM_OK;
 }
 
@@ -180,17 +187,21 @@ static sm_status report(sm_session *session, listing *l)
     session->plan.lines = true;
     sm_report *out = &l->g.report;
     const sm_measure *measure = &l->by_line.measure;
-    const sm_column exact[] = {{"function", SM_FIELD_NAME, .is_text = true}, {"file", SM_FIELD_FILE, .is_text = true},
-        {"line", SM_FIELD_LINE, .is_text = false}, {"self", SM_FIELD_SELF, .measure = measure},
+    const sm_column exact[] = {
+        {"function", SM_FIELD_NAME, .is_text = true},  {"file", SM_FIELD_FILE, .is_text = true},
+        {"line", SM_FIELD_LINE, .is_text = false},     {"self", SM_FIELD_SELF, .measure = measure},
         {"total", SM_FIELD_TOTAL, .measure = measure}, {"source", FIELD_SOURCE, .is_text = true}};
-    const sm_column for_people[] = {{"self", SM_FIELD_SELF, .measure = measure}, {"total", SM_FIELD_TOTAL, .measure = measure},
-        {"total%", SM_FIELD_TOTAL, .as_share = true}, {"line", SM_FIELD_LINE, .is_text = false},
-        {"source", FIELD_SHOWN_SOURCE, .is_text = true}};
+    const sm_column for_people[] = {{"self", SM_FIELD_SELF, .measure = measure},
+                                    {"total", SM_FIELD_TOTAL, .measure = measure},
+                                    {"total%", SM_FIELD_TOTAL, .as_share = true},
+                                    {"line", SM_FIELD_LINE, .is_text = false},
+                                    {"source", FIELD_SHOWN_SOURCE, .is_text = true}};
     out->table = (sm_table){SM_COLUMNS(exact), SM_COLUMNS(for_people), cell, .context = l};
     SM_TRY(sm_report_prepare_style(out, session));
     out->limit = SIZE_MAX;
     SM_TRY(sm_graph_report_load(&l->g, session, &(sm_graph_options){0}));
-    SM_TRY(sm_graph_build(&l->by_line, session->profile, session->metric, &(sm_graph_options){.by = SM_BY_LINE}));
+    SM_TRY(sm_graph_build(&l->by_line, session->profile, session->metric,
+                          &(sm_graph_options){.by = SM_BY_LINE}));
     out->table.measure = measure;
     SM_TRY(choose(l, sm_slice_of(session->args.operands.at[0]), &session->error));
     SM_TRY(add_files(l, session));

@@ -1,4 +1,5 @@
 /* `sql`: one SQLite query over the profile. */
+#include "analysis/heap/columns.h"
 #include "cli/command.h"
 #include "cli/report.h"
 #include "sql/database.h"
@@ -14,8 +15,11 @@ static sm_status load(sm_session *session, const sm_sql_needs *needs, sm_sql **s
     for (size_t i = 0; i < profile->sources.count && profile->tables.count && needs->events; i++) {
         const sm_source *source = &profile->sources.at[i];
         if (!source->has_events && source->runs)
-            sm_session_warn(session, "%s has only sums, so the event tables leave it out", sm_profile_text(profile, source->path).at);
+            sm_session_warn(session, "%s has only sums, so the event tables leave it out",
+                            sm_profile_text(profile, source->path).at);
     }
+    if (needs->live)
+        SM_TRY(sm_heap_add_live(session->profile));
     SM_TRY(sm_sql_new(profile, session->metric, sql));
     if (!needs->tree || !sm_profile_has_edges(profile))
         return SM_OK;
@@ -53,9 +57,10 @@ const sm_command sm_command_sql = {
     .name = "sql",
     .operands = "QUERY [INPUT...]",
     .summary = "Run an SQLite query over functions, stacks and events",
-    .examples = "stackmill sql 'SELECT function, total / calls FROM flat' trace.xt  # cost of a call\n"
-                "stackmill sql 'SELECT leaf, max(duration) FROM calls GROUP BY 1' trace.xt  # the slowest\n"
-                "stackmill sql 'SELECT sum(size) FROM heap_profile_allocation' heap.pftrace  # as in Perfetto\n",
+    .examples =
+        "stackmill sql 'SELECT function, total / calls FROM flat' trace.xt  # cost of a call\n"
+        "stackmill sql 'SELECT leaf, max(duration) FROM calls GROUP BY 1' trace.xt  # the slowest\n"
+        "stackmill sql 'SELECT sum(size) FROM heap_profile_allocation' heap.pftrace  # as in Perfetto\n",
     .options = SM_OPTION_LIST(SM_OPT_METRIC, SM_OPT_FORMAT, SM_OPT_ROWS, SM_OPT_OUTPUT),
     .groups = SM_OPTION_GROUPS(&sm_event_stack_options, &sm_reading_options, &sm_perf_options),
     .run = run,

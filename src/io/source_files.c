@@ -18,9 +18,11 @@ static int open_part(int folder, sm_slice part, bool is_last)
     memcpy(name, part.at, part.size);
     name[part.size] = '\0';
     struct stat about;
-    if (is_last && (fstatat(folder, name, &about, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(about.st_mode) || about.st_size > MAX_SOURCE_BYTES))
+    if (is_last && (fstatat(folder, name, &about, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(about.st_mode) ||
+                    about.st_size > MAX_SOURCE_BYTES))
         return -1;
-    return openat(folder, part.size ? name : ".", O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | (is_last ? 0 : O_DIRECTORY));
+    return openat(folder, part.size ? name : ".",
+                  O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | (is_last ? 0 : O_DIRECTORY));
 }
 
 static int open_below(int root, sm_slice path)
@@ -54,7 +56,8 @@ static sm_status read_lines(sm_source_file *file, int descriptor, sm_error *erro
             return SM_ERR_MEMORY;
         size = read(descriptor, bytes->at + bytes->count, READ_BYTES);
         if (size < 0)
-            return sm_fail(error, SM_ERR_IO, "cannot read %s: %s", sm_buffer_string(&file->path), strerror(errno));
+            return sm_fail(error, SM_ERR_IO, "cannot read %s: %s", sm_buffer_string(&file->path),
+                           strerror(errno));
     }
     sm_slice rest = sm_buffer_slice(bytes);
     sm_slice_skip(&rest, "\xef\xbb\xbf");

@@ -96,7 +96,8 @@ static sm_cell cell(const void *context, uint32_t row, unsigned field)
 sm_table sm_sql_answer_table(const sm_sql_answer *answer, const sm_profile *profile)
 {
     sm_columns columns = {answer->columns.at, answer->columns.count};
-    return (sm_table){columns, columns, cell, answer, NULL, answer->row_count, answer->rows_left_out, .profile = profile};
+    return (sm_table){
+        columns, columns, cell, answer, NULL, answer->row_count, answer->rows_left_out, .profile = profile};
 }
 
 void sm_sql_answer_fini(sm_sql_answer *answer)

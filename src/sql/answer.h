@@ -18,7 +18,8 @@ typedef struct sm_sql_answer {
 struct sqlite3_stmt;
 
 /* Runs the statement to its end, and keeps the first `limit` rows. */
-sm_status sm_sql_answer_fill(sm_sql_answer *answer, struct sqlite3_stmt *statement, size_t limit, sm_error *error);
+sm_status sm_sql_answer_fill(sm_sql_answer *answer, struct sqlite3_stmt *statement, size_t limit,
+                             sm_error *error);
 /* Borrows from the answer. The profile is the one whose damage is shown. */
 sm_table sm_sql_answer_table(const sm_sql_answer *answer, const sm_profile *profile);
 void sm_sql_answer_fini(sm_sql_answer *answer);

@@ -42,8 +42,13 @@ static inline sm_sql_value sm_sql_string(const sm_profile *profile, sm_string_id
     return sm_sql_text(sm_profile_text(profile, id));
 }
 
-#define SM_SQL_TABLE(name, columns, load_rows, give_cell) \
-    {name, columns, SM_COUNT(columns), .load = (load_rows), .cell = (give_cell)}
-#define SM_SQL_COLUMN(column_name, column_kind) {column_name, .kind = SM_SQL_##column_kind}
+#define SM_SQL_TABLE(name, columns, load_rows, give_cell)                          \
+    {                                                                              \
+        name, columns, SM_COUNT(columns), .load = (load_rows), .cell = (give_cell) \
+    }
+#define SM_SQL_COLUMN(column_name, column_kind)   \
+    {                                             \
+        column_name, .kind = SM_SQL_##column_kind \
+    }
 
 #endif

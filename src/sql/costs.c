@@ -24,14 +24,9 @@ static sm_sql_value function_id(const sm_graph *graph, uint32_t group)
 }
 
 static const sm_sql_column flat_columns[] = {
-    SM_SQL_COLUMN("function_id", KEY),
-    SM_SQL_COLUMN("function", TEXT),
-    SM_SQL_COLUMN("file", TEXT),
-    SM_SQL_COLUMN("line", NUMBER),
-    SM_SQL_COLUMN("module", TEXT),
-    SM_SQL_COLUMN("self", NUMBER),
-    SM_SQL_COLUMN("total", NUMBER),
-    SM_SQL_COLUMN("calls", NUMBER),
+    SM_SQL_COLUMN("function_id", KEY), SM_SQL_COLUMN("function", TEXT), SM_SQL_COLUMN("file", TEXT),
+    SM_SQL_COLUMN("line", NUMBER),     SM_SQL_COLUMN("module", TEXT),   SM_SQL_COLUMN("self", NUMBER),
+    SM_SQL_COLUMN("total", NUMBER),    SM_SQL_COLUMN("calls", NUMBER),
 };
 
 static sm_status load_flat(sm_sql_table *table)
@@ -71,12 +66,8 @@ static sm_sql_value flat_cell(sm_sql_table *table, uint32_t row, unsigned column
 }
 
 static const sm_sql_column edges_columns[] = {
-    SM_SQL_COLUMN("caller_id", KEY),
-    SM_SQL_COLUMN("callee_id", KEY),
-    SM_SQL_COLUMN("caller", TEXT),
-    SM_SQL_COLUMN("callee", TEXT),
-    SM_SQL_COLUMN("total", NUMBER),
-    SM_SQL_COLUMN("calls", NUMBER),
+    SM_SQL_COLUMN("caller_id", KEY), SM_SQL_COLUMN("callee_id", KEY), SM_SQL_COLUMN("caller", TEXT),
+    SM_SQL_COLUMN("callee", TEXT),   SM_SQL_COLUMN("total", NUMBER),  SM_SQL_COLUMN("calls", NUMBER),
 };
 
 static sm_status load_edges(sm_sql_table *table)
@@ -111,12 +102,8 @@ static sm_sql_value edges_cell(sm_sql_table *table, uint32_t row, unsigned colum
 }
 
 static const sm_sql_column tree_columns[] = {
-    SM_SQL_COLUMN("id", ID),
-    SM_SQL_COLUMN("parent_id", KEY),
-    SM_SQL_COLUMN("depth", NUMBER),
-    SM_SQL_COLUMN("function", TEXT),
-    SM_SQL_COLUMN("self", NUMBER),
-    SM_SQL_COLUMN("total", NUMBER),
+    SM_SQL_COLUMN("id", ID),         SM_SQL_COLUMN("parent_id", KEY), SM_SQL_COLUMN("depth", NUMBER),
+    SM_SQL_COLUMN("function", TEXT), SM_SQL_COLUMN("self", NUMBER),   SM_SQL_COLUMN("total", NUMBER),
     SM_SQL_COLUMN("calls", NUMBER),
 };
 
@@ -155,11 +142,8 @@ static sm_sql_value tree_cell(sm_sql_table *table, uint32_t row, unsigned column
 }
 
 static const sm_sql_column sums_columns[] = {
-    SM_SQL_COLUMN("stack_id", KEY),
-    SM_SQL_COLUMN("labels_id", KEY),
-    SM_SQL_COLUMN("leaf", TEXT),
-    SM_SQL_COLUMN("stack", TEXT),
-    SM_SQL_COLUMN("self", NUMBER),
+    SM_SQL_COLUMN("stack_id", KEY), SM_SQL_COLUMN("labels_id", KEY), SM_SQL_COLUMN("leaf", TEXT),
+    SM_SQL_COLUMN("stack", TEXT),   SM_SQL_COLUMN("self", NUMBER),
 };
 
 static sm_status load_sums(sm_sql_table *table)
@@ -192,7 +176,8 @@ static sm_sql_value sums_cell(sm_sql_table *table, uint32_t row, unsigned column
     case STACK:
         return sm_sql_stack(table, profile, key->stack);
     default:
-        return sm_sql_quotient(sm_sums_value(sums, catalog->metric, row), sm_metric_measure(profile, catalog->metric).divisor);
+        return sm_sql_quotient(sm_sums_value(sums, catalog->metric, row),
+                               sm_metric_measure(profile, catalog->metric).divisor);
     }
 }
 

@@ -23,7 +23,8 @@ sm_status sm_sql_add_table(sm_sql_catalog *catalog, const sm_sql_table *table)
     return sm_sql_table_create(catalog->db, copy) ? SM_ERR_MEMORY : SM_OK;
 }
 
-static int authorize(void *context, int action, const char *name, const char *detail, const char *schema, const char *view)
+static int authorize(void *context, int action, const char *name, const char *detail, const char *schema,
+                     const char *view)
 {
     (void)context, (void)detail, (void)schema, (void)view;
     switch (action) {
@@ -76,7 +77,8 @@ void sm_sql_free(sm_sql *sql)
     sm_pool_fini(&sql->words);
     sm_graph_fini(&sql->graph);
     sm_tree_fini(&sql->tree);
-    sm_u32_vec *lists[] = {&sql->flat_rows, &sql->edge_rows, &sql->stack_depths, &sql->node_depths, &sql->label_sets, &sql->label_rows};
+    sm_u32_vec *lists[] = {&sql->flat_rows,   &sql->edge_rows,  &sql->stack_depths,
+                           &sql->node_depths, &sql->label_sets, &sql->label_rows};
     for (size_t i = 0; i < SM_COUNT(lists); i++)
         SM_VEC_FINI(lists[i]);
     free(sql);
@@ -88,7 +90,8 @@ static sm_status prepare(sm_sql *sql, const char *query, sqlite3_stmt **statemen
     const char *rest;
     int code = sqlite3_prepare_v2(sql->db, query, -1, statement, &rest);
     if (code == SQLITE_AUTH || (*statement && !sqlite3_stmt_readonly(*statement)))
-        return sm_fail(error, SM_ERR_ARGUMENT, "the tables are read-only, and only SELECT runs; WITH can name a subquery");
+        return sm_fail(error, SM_ERR_ARGUMENT,
+                       "the tables are read-only, and only SELECT runs; WITH can name a subquery");
     if (code)
         return sm_sql_explain_mistake(sql, query, error);
     if (!*statement)
@@ -96,7 +99,9 @@ static sm_status prepare(sm_sql *sql, const char *query, sqlite3_stmt **statemen
     sqlite3_stmt *second;
     bool has_more = sqlite3_prepare_v2(sql->db, rest, -1, &second, NULL) || second;
     sqlite3_finalize(second);
-    return has_more ? sm_fail(error, SM_ERR_ARGUMENT, "the query must be one statement; WITH can name a subquery") : SM_OK;
+    return has_more
+               ? sm_fail(error, SM_ERR_ARGUMENT, "the query must be one statement; WITH can name a subquery")
+               : SM_OK;
 }
 
 sm_status sm_sql_query(sm_sql *sql, const char *query, size_t limit, sm_sql_answer *answer, sm_error *error)
@@ -112,6 +117,14 @@ sm_status sm_sql_query(sm_sql *sql, const char *query, size_t limit, sm_sql_answ
 static bool mentions(const char *query, const char *word)
 {
     return sm_text_contains(sm_slice_of(query), sm_slice_of(word));
+}
+
+static bool selects_all(const char *query)
+{
+    const char *star = strchr(query, '*');
+    while (star && star > query && star[-1] == '(') /* count(*) names no column */
+        star = strchr(star + 1, '*');
+    return star != NULL;
 }
 
 /* Inputs name their own event tables, so a query needs events if it names what an empty profile lacks. */
@@ -135,10 +148,15 @@ sm_status sm_sql_needs_of(const char *query, sm_sql_needs *needs, sm_error *erro
 {
     sm_status status = try_without_events(query, error);
     needs->events = status == SM_ERR_NOT_FOUND || mentions(query, "table_info") || mentions(query, "sqlite_");
-    needs->labels = mentions(query, "label") || mentions(query, "process") || mentions(query, "thread") || (needs->events && mentions(query, "*"));
-    needs->places = mentions(query, "frames") || mentions(query, "mappings") || mentions(query, "stack_profile_");
+    needs->labels = mentions(query, "label") || mentions(query, "process") || mentions(query, "thread") ||
+                    selects_all(query);
+    needs->places =
+        mentions(query, "frames") || mentions(query, "mappings") || mentions(query, "stack_profile_");
     needs->tree = mentions(query, "tree");
-    needs->metric = needs->tree || mentions(query, "flat") || mentions(query, "edges") || mentions(query, "sums");
+    needs->live = mentions(query, "live") || mentions(query, "at_peak") || mentions(query, "table_info") ||
+                  selects_all(query);
+    needs->metric =
+        needs->tree || mentions(query, "flat") || mentions(query, "edges") || mentions(query, "sums");
     if (status != SM_ERR_NOT_FOUND)
         return status;
     error->message[0] = '\0';

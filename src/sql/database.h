@@ -13,6 +13,7 @@ typedef struct sm_sql_needs {
     bool places; /* lines and addresses */
     bool metric; /* costs in one metric */
     bool tree;
+    bool live; /* the running total of the heap */
 } sm_sql_needs;
 
 /* Needs no input. Fails if the query could run on none, as with a mistake of syntax. */

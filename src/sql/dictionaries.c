@@ -9,7 +9,8 @@ static const sm_profile *profile_of(const sm_sql_table *table)
 
 sm_sql_value sm_sql_stack(sm_sql_table *table, const sm_profile *profile, sm_stack_id stack)
 {
-    sm_field_print(&table->scratch, profile, &(sm_event_column){.type = SM_TYPE_STACK}, &(sm_field){0}, stack.row);
+    sm_field_print(&table->scratch, profile, &(sm_event_column){.type = SM_TYPE_STACK}, &(sm_field){0},
+                   stack.row);
     return sm_sql_text(sm_buffer_slice(&table->scratch));
 }
 
@@ -57,12 +58,8 @@ static sm_sql_value mappings_cell(sm_sql_table *table, uint32_t row, unsigned co
 }
 
 static const sm_sql_column functions_columns[] = {
-    SM_SQL_COLUMN("id", ID),
-    SM_SQL_COLUMN("name", TEXT),
-    SM_SQL_COLUMN("file", TEXT),
-    SM_SQL_COLUMN("line", NUMBER),
-    SM_SQL_COLUMN("module", TEXT),
-    SM_SQL_COLUMN("link_name", TEXT),
+    SM_SQL_COLUMN("id", ID),       SM_SQL_COLUMN("name", TEXT),   SM_SQL_COLUMN("file", TEXT),
+    SM_SQL_COLUMN("line", NUMBER), SM_SQL_COLUMN("module", TEXT), SM_SQL_COLUMN("link_name", TEXT),
 };
 
 static sm_status load_functions(sm_sql_table *table)
@@ -92,14 +89,9 @@ static sm_sql_value functions_cell(sm_sql_table *table, uint32_t row, unsigned c
 }
 
 static const sm_sql_column frames_columns[] = {
-    SM_SQL_COLUMN("id", ID),
-    SM_SQL_COLUMN("function_id", KEY),
-    SM_SQL_COLUMN("mapping_id", KEY),
-    SM_SQL_COLUMN("function", TEXT),
-    SM_SQL_COLUMN("file", TEXT),
-    SM_SQL_COLUMN("line", NUMBER),
-    SM_SQL_COLUMN("address", NUMBER),
-    SM_SQL_COLUMN("inlined", NUMBER),
+    SM_SQL_COLUMN("id", ID),          SM_SQL_COLUMN("function_id", KEY), SM_SQL_COLUMN("mapping_id", KEY),
+    SM_SQL_COLUMN("function", TEXT),  SM_SQL_COLUMN("file", TEXT),       SM_SQL_COLUMN("line", NUMBER),
+    SM_SQL_COLUMN("address", NUMBER), SM_SQL_COLUMN("inlined", NUMBER),
 };
 
 static sm_status load_frames(sm_sql_table *table)
@@ -134,12 +126,8 @@ static sm_sql_value frames_cell(sm_sql_table *table, uint32_t row, unsigned colu
 }
 
 static const sm_sql_column stacks_columns[] = {
-    SM_SQL_COLUMN("id", ID),
-    SM_SQL_COLUMN("parent_id", KEY),
-    SM_SQL_COLUMN("frame_id", KEY),
-    SM_SQL_COLUMN("depth", NUMBER),
-    SM_SQL_COLUMN("leaf", TEXT),
-    SM_SQL_COLUMN("stack", TEXT),
+    SM_SQL_COLUMN("id", ID),        SM_SQL_COLUMN("parent_id", KEY), SM_SQL_COLUMN("frame_id", KEY),
+    SM_SQL_COLUMN("depth", NUMBER), SM_SQL_COLUMN("leaf", TEXT),     SM_SQL_COLUMN("stack", TEXT),
 };
 
 static sm_status load_stacks(sm_sql_table *table)
@@ -213,12 +201,8 @@ static sm_sql_value labels_cell(sm_sql_table *table, uint32_t row, unsigned colu
 }
 
 static const sm_sql_column sources_columns[] = {
-    SM_SQL_COLUMN("id", ID),
-    SM_SQL_COLUMN("path", TEXT),
-    SM_SQL_COLUMN("format", TEXT),
-    SM_SQL_COLUMN("producer", TEXT),
-    SM_SQL_COLUMN("start_ns", NUMBER),
-    SM_SQL_COLUMN("duration_ns", NUMBER),
+    SM_SQL_COLUMN("id", ID),         SM_SQL_COLUMN("path", TEXT),       SM_SQL_COLUMN("format", TEXT),
+    SM_SQL_COLUMN("producer", TEXT), SM_SQL_COLUMN("start_ns", NUMBER), SM_SQL_COLUMN("duration_ns", NUMBER),
     SM_SQL_COLUMN("runs", NUMBER),
 };
 

@@ -15,7 +15,8 @@ static sm_status load(sm_sql_table *table)
     return SM_OK;
 }
 
-static sm_sql_value own_cell(sm_sql_table *table, const sm_profile *profile, const sm_event_column *column, uint32_t row)
+static sm_sql_value own_cell(sm_sql_table *table, const sm_profile *profile, const sm_event_column *column,
+                             uint32_t row)
 {
     union {
         int64_t whole;
@@ -26,7 +27,8 @@ static sm_sql_value own_cell(sm_sql_table *table, const sm_profile *profile, con
     switch (column->type) {
     case SM_TYPE_INTEGER:
     case SM_TYPE_ADDRESS:
-        return column->places ? sm_sql_quotient(cell.whole, sm_power_of_ten(column->places)) : sm_sql_integer(cell.whole);
+        return column->places ? sm_sql_quotient(cell.whole, sm_power_of_ten(column->places))
+                              : sm_sql_integer(cell.whole);
     case SM_TYPE_DOUBLE:
         return (sm_sql_value){SQLITE_FLOAT, .real = cell.real};
     case SM_TYPE_STRING:
@@ -60,7 +62,8 @@ static sm_sql_kind kind_of(const sm_event_column *column)
 }
 
 /* Inputs name metrics, and SQL ignores case, so a name can be taken. It then gains underscores. */
-static sm_status name_column(sm_sql_catalog *catalog, sm_sql_column *columns, size_t count, size_t at, const char *name)
+static sm_status name_column(sm_sql_catalog *catalog, sm_sql_column *columns, size_t count, size_t at,
+                             const char *name)
 {
     sm_buffer text = {0};
     sm_buffer_text(&text, name);
@@ -70,7 +73,8 @@ static sm_status name_column(sm_sql_catalog *catalog, sm_sql_column *columns, si
         i = is_taken ? 0 : i + 1;
     }
     uint32_t row = 0;
-    sm_status status = text.status ? text.status : sm_pool_intern(&catalog->words, sm_buffer_slice(&text), &row);
+    sm_status status =
+        text.status ? text.status : sm_pool_intern(&catalog->words, sm_buffer_slice(&text), &row);
     columns[at].name = status ? "" : catalog->words.at[row].at;
     sm_buffer_fini(&text);
     return status;
@@ -78,7 +82,9 @@ static sm_status name_column(sm_sql_catalog *catalog, sm_sql_column *columns, si
 
 static sm_status add_table(sm_sql_catalog *catalog, const sm_events *events)
 {
-    static const sm_sql_column added[ADDED_COUNT] = {SM_SQL_COLUMN("id", ID), SM_SQL_COLUMN("leaf", TEXT), SM_SQL_COLUMN("stack_id", KEY), SM_SQL_COLUMN("labels_id", KEY)};
+    static const sm_sql_column added[ADDED_COUNT] = {SM_SQL_COLUMN("id", ID), SM_SQL_COLUMN("leaf", TEXT),
+                                                     SM_SQL_COLUMN("stack_id", KEY),
+                                                     SM_SQL_COLUMN("labels_id", KEY)};
     const sm_profile *profile = catalog->profile;
     size_t own = events->columns.count, count = own + ADDED_COUNT;
     sm_sql_column *columns = sm_sql_allocate(catalog, count, sizeof *columns);
@@ -92,7 +98,8 @@ static sm_status add_table(sm_sql_catalog *catalog, const sm_events *events)
         columns[i] = (sm_sql_column){NULL, kind_of(column), column->is_hidden};
         SM_TRY(name_column(catalog, columns, count, i, sm_profile_text(profile, column->name).at));
     }
-    return sm_sql_add_table(catalog, &(sm_sql_table){sm_profile_text(profile, events->name).at, columns, count, load, cell, .context = s});
+    return sm_sql_add_table(catalog, &(sm_sql_table){sm_profile_text(profile, events->name).at, columns,
+                                                     count, load, cell, .context = s});
 }
 
 sm_status sm_sql_add_events(sm_sql_catalog *catalog)

@@ -15,7 +15,8 @@ static void label(sqlite3_context *result, int count, sqlite3_value **arguments)
     int64_t set = sqlite3_value_int64(arguments[0]);
     if (set <= 0 || set >= profile->labels.count)
         return;
-    const sm_label *found = sm_profile_find_label(profile, (sm_labels_id){(uint32_t)set}, text_of(arguments[1]));
+    const sm_label *found =
+        sm_profile_find_label(profile, (sm_labels_id){(uint32_t)set}, text_of(arguments[1]));
     if (!found)
         return;
     sm_slice text = sm_profile_text(profile, found->text);

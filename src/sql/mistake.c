@@ -39,7 +39,8 @@ static void offer_tables(const sm_sql_catalog *catalog, sm_suggestion *suggestio
     sqlite3_finalize(views);
 }
 
-static void offer_columns(const sm_sql_catalog *catalog, const char *query, sm_suggestion *suggestion, sm_error *list)
+static void offer_columns(const sm_sql_catalog *catalog, const char *query, sm_suggestion *suggestion,
+                          sm_error *list)
 {
     for (size_t i = 0; i < catalog->tables.count; i++) {
         const sm_sql_table *table = catalog->tables.at[i];
@@ -68,7 +69,9 @@ sm_status sm_sql_explain_mistake(const sm_sql_catalog *catalog, const char *quer
     sm_error_set(error, "%s", reason.message);
     sm_suggestion_explain(&suggestion, error);
     /* SQLite gives no place for an unknown table. */
-    const char *place = offset >= 0 && (size_t)offset <= strlen(query) ? query + offset : is_table ? strstr(query, suggestion.typed.at) : NULL;
+    const char *place = offset >= 0 && (size_t)offset <= strlen(query) ? query + offset
+                        : is_table                                     ? strstr(query, suggestion.typed.at)
+                                                                       : NULL;
     if (place)
         show_place(query, place, error);
     sm_error_append(error, "%s", list.message);

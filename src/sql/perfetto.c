@@ -42,7 +42,8 @@ static sm_status create_task_views(sm_sql_catalog *catalog)
     const sm_profile *profile = catalog->profile;
     sqlite3_str *text = sqlite3_str_new(catalog->db);
     for (size_t i = 0; i < profile->tables.count; i++)
-        sqlite3_str_appendf(text, "%sSELECT DISTINCT pid, tid, labels_id FROM \"%w\"", i ? " UNION " : "", sm_profile_text(profile, profile->tables.at[i].name).at);
+        sqlite3_str_appendf(text, "%sSELECT DISTINCT pid, tid, labels_id FROM \"%w\"", i ? " UNION " : "",
+                            sm_profile_text(profile, profile->tables.at[i].name).at);
     char *tasks = sqlite3_str_finish(text), *views = tasks ? sqlite3_mprintf(task_views, tasks, tasks) : NULL;
     sm_status status = create(catalog, views);
     sqlite3_free(tasks);

@@ -41,7 +41,8 @@ static int declare(sqlite3 *db, const sm_sql_table *table)
     return code;
 }
 
-static int connect(sqlite3 *db, void *context, int argc, const char *const *argv, sqlite3_vtab **out, char **message)
+static int connect(sqlite3 *db, void *context, int argc, const char *const *argv, sqlite3_vtab **out,
+                   char **message)
 {
     (void)argc, (void)argv, (void)message;
     sm_sql_table *table = context;
@@ -72,7 +73,8 @@ static int disconnect(sqlite3_vtab *base)
 /* '=', '<' for an upper bound, '>' for a lower one, or 0 if the constraint is of no use. */
 static char relation_of(const sm_sql_table *table, const struct sqlite3_index_constraint *constraint)
 {
-    if (!constraint->usable || constraint->iColumn < 0 || table->columns[constraint->iColumn].kind > SM_SQL_KEY)
+    if (!constraint->usable || constraint->iColumn < 0 ||
+        table->columns[constraint->iColumn].kind > SM_SQL_KEY)
         return 0;
     switch (constraint->op) {
     case SQLITE_INDEX_CONSTRAINT_EQ:
@@ -100,7 +102,10 @@ static int best_index(sqlite3_vtab *base, sqlite3_index_info *info)
     for (int i = 0; i < info->nConstraint; i++) {
         char relation = relation_of(table, &info->aConstraint[i]);
         int column = info->aConstraint[i].iColumn;
-        double rows = !relation ? all : relation != '=' ? all / 2 : table->columns[column].kind == SM_SQL_ID ? 1 : 4;
+        double rows = !relation                                  ? all
+                      : relation != '='                          ? all / 2
+                      : table->columns[column].kind == SM_SQL_ID ? 1
+                                                                 : 4;
         if (rows < best) {
             best = rows;
             info->idxNum = column;
@@ -182,7 +187,8 @@ static uint32_t seek(sm_sql_table *table, const cursor *c, unsigned column, int6
     return low;
 }
 
-static int filter(sqlite3_vtab_cursor *base, int column, const char *relations, int count, sqlite3_value **bounds)
+static int filter(sqlite3_vtab_cursor *base, int column, const char *relations, int count,
+                  sqlite3_value **bounds)
 {
     cursor *c = (cursor *)base;
     vtab *v = (vtab *)base->pVtab;
@@ -254,22 +260,32 @@ static int give_cell(sqlite3_vtab_cursor *base, sqlite3_context *result, int col
 {
     sm_sql_table *table = ((vtab *)base->pVtab)->table;
     table->scratch.count = 0;
-    sm_sql_value value = table->columns[column].kind == SM_SQL_ID ? sm_sql_integer(row_of(base)) : table->cell(table, row_of(base), (unsigned)column);
+    sm_sql_value value = table->columns[column].kind == SM_SQL_ID
+                             ? sm_sql_integer(row_of(base))
+                             : table->cell(table, row_of(base), (unsigned)column);
     if (value.type == SQLITE_INTEGER)
         sqlite3_result_int64(result, value.integer);
     else if (value.type == SQLITE_FLOAT)
         sqlite3_result_double(result, value.real);
     else if (value.type == SQLITE_TEXT)
-        sqlite3_result_text64(result, value.text.at, value.text.size, table->scratch.count ? SQLITE_TRANSIENT : SQLITE_STATIC, SQLITE_UTF8); // NOLINT(performance-no-int-to-ptr)
+        sqlite3_result_text64(result, value.text.at, value.text.size,
+                              table->scratch.count ? SQLITE_TRANSIENT : SQLITE_STATIC,
+                              SQLITE_UTF8); // NOLINT(performance-no-int-to-ptr)
     return table->scratch.status ? SQLITE_NOMEM : SQLITE_OK;
 }
 
 int sm_sql_table_create(sqlite3 *db, sm_sql_table *table)
 {
     /* Without xCreate, a module is itself a table of its name. */
-    static const sqlite3_module module = {
-        .xConnect = connect, .xBestIndex = best_index, .xDisconnect = disconnect, .xOpen = open_cursor,
-        .xClose = close_cursor, .xFilter = filter, .xNext = next, .xEof = at_end, .xColumn = give_cell,
-        .xRowid = give_row_id};
+    static const sqlite3_module module = {.xConnect = connect,
+                                          .xBestIndex = best_index,
+                                          .xDisconnect = disconnect,
+                                          .xOpen = open_cursor,
+                                          .xClose = close_cursor,
+                                          .xFilter = filter,
+                                          .xNext = next,
+                                          .xEof = at_end,
+                                          .xColumn = give_cell,
+                                          .xRowid = give_row_id};
     return sqlite3_create_module(db, table->name, &module, table);
 }
