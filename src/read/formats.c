@@ -6,8 +6,9 @@
     X(pprof)                                                                                           \
     X(speedscope)                                                                                      \
     X(perfetto)                                                                                        \
-    X(heapprofile) X(cpuprofile) X(trace_event) X(xhprof) X(xdebug_trace) X(xdebug_human) X(callgrind) \
-        X(perf_script) X(folded)
+    X(heapprofile)                                                                                     \
+    X(cpuprofile) X(trace_event) X(xhprof) X(xdebug_trace) X(xdebug_human) X(callgrind) X(perf_script) \
+        X(folded)
 
 #define DECLARE(id) extern const sm_format sm_format_##id;
 FORMATS(DECLARE)
