@@ -51,8 +51,9 @@ def test_live_is_a_column(sql):
     assert sql("SELECT live FROM heap ORDER BY id DESC LIMIT 1", HEAP) == [(97,)]
 
 
-@pytest.mark.parametrize("query", ["ATTACH 'x' AS x", "VACUUM INTO 'x'", "CREATE TABLE t(a)", "DELETE FROM flat",
-                                   "SELECT load_extension('x')", "SELECT 1; SELECT 2", "PRAGMA temp_store=1", ""])
+@pytest.mark.parametrize("query", [
+    "ATTACH 'x' AS x", "VACUUM INTO 'x'", "CREATE TABLE t(a)", "DELETE FROM flat",
+    "SELECT load_extension('x')", "SELECT 1; SELECT 2", "PRAGMA temp_store=1", ""])
 def test_only_one_select_runs(run, tmp_path, query):
     result = run("sql", query, stdin=FOLDED, cwd=tmp_path)
     assert result.status and not result.raw and not list(tmp_path.iterdir())
