@@ -172,7 +172,8 @@ static sm_status read_all(reader *r)
         SM_TRY(SM_VEC_PUSH(&r->cells, SM_NULL));
     sm_er_walk walk = {r, trace->layout->type, trace->layout->least_size, trace->is_repeat, NULL, join};
     SM_TRY(sm_er_walk_file(r->sink, &trace->file, &walk));
-    return r->descriptors.calls.count ? sm_er_descriptors_name(&r->descriptors, r->sink->profile, table) : SM_OK;
+    return r->descriptors.calls.count ? sm_er_descriptors_name(&r->descriptors, r->sink->profile, table)
+                                      : SM_OK;
 }
 
 sm_status sm_er_read_events(const sm_er_trace *trace)

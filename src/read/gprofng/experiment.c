@@ -16,11 +16,11 @@
 #include "read/format.h"
 #include "read/gprofng/events.h"
 
-static const sm_damage_kind timer_fault = {
-    "timer_fault",
-    "the collector lost its clock timer (a fault of gprofng 2.40), so this process has too few samples and its "
-    "totalcpu is too low; the table `overview` has its real CPU time",
-    true};
+static const sm_damage_kind timer_fault = {"timer_fault",
+                                           "the collector lost its clock timer (a fault of gprofng 2.40), so "
+                                           "this process has too few samples and its "
+                                           "totalcpu is too low; the table `overview` has its real CPU time",
+                                           true};
 static const sm_damage_kind unfinished = {
     "unfinished", "the program is still running, or was killed; the answer is for what is there", true};
 static const sm_damage_kind bad_layout = {
@@ -116,7 +116,8 @@ static sm_status add_descendants(reader *r, const char *folder)
 static sm_status find_archives(reader *r, const char *folder)
 {
     SM_TRY(keep_path(r, folder, "archives", &r->objects.folder));
-    return access(r->objects.folder, F_OK) == 0 ? SM_OK : keep_path(r, folder, "../archives", &r->objects.folder);
+    return access(r->objects.folder, F_OK) == 0 ? SM_OK
+                                                : keep_path(r, folder, "../archives", &r->objects.folder);
 }
 
 static sm_status describe(reader *r)
@@ -133,10 +134,12 @@ static sm_status describe(reader *r)
     sm_error producer;
     sm_error_set(&producer, "gprofng %s", sm_profile_text(profile, log->version).at);
     SM_TRY(sm_profile_string(profile, sm_slice_trim(sm_slice_of(producer.message)), &source->producer));
-    SM_TRY(sm_profile_string(
-        profile, SM_SLICE("`gprofng collect app` records CPU time with -p, the heap with -H, I/O with -i and locks with -s"),
-        &source->hint));
-    return log->command.row ? sm_sink_property(r->sink, "command", sm_profile_text(profile, log->command)) : SM_OK;
+    SM_TRY(sm_profile_string(profile,
+                             SM_SLICE("`gprofng collect app` records CPU time with -p, the heap with -H, I/O "
+                                      "with -i and locks with -s"),
+                             &source->hint));
+    return log->command.row ? sm_sink_property(r->sink, "command", sm_profile_text(profile, log->command))
+                            : SM_OK;
 }
 
 /* Does it by kind, so that the default metric does not depend on the order in a log. */

@@ -1,9 +1,9 @@
 /* Puts heap events in time order for the replay, without holding them all.
  *
  * Threads take blocks of the file as they need them, so chunks begin in nearly the order of time, though they
- * overlap. Events wait until a chunk comes whose earliest time is past theirs. Should a still later chunk reach
- * back before that, the first pass only goes on to note each chunk's earliest time, and a second pass then knows
- * how long to wait. Rows cannot be taken back, so they always get two passes. */
+ * overlap. Events wait until a chunk comes whose earliest time is past theirs. Should a still later chunk
+ * reach back before that, the first pass only goes on to note each chunk's earliest time, and a second pass
+ * then knows how long to wait. Rows cannot be taken back, so they always get two passes. */
 #include "base/pipeline.h"
 #include "read/gprofng/replay.h"
 
@@ -98,7 +98,8 @@ static sm_status sort(event_vec *events, event_vec *spare)
         for (size_t out = 0; out < events->count;) {
             size_t left = out, middle = run_end(events, left), right = middle, end = run_end(events, right);
             while (out < end) {
-                bool takes_left = right == end || (left < middle && from[left].origin.ts <= from[right].origin.ts);
+                bool takes_left =
+                    right == end || (left < middle && from[left].origin.ts <= from[right].origin.ts);
                 spare->at[out++] = from[takes_left ? left++ : right++];
             }
         }

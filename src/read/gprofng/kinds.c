@@ -23,14 +23,15 @@ static const struct {
                      SM_TABLE_SAMPLES,
                      {"NTICK"},
                      {{"totalcpu", "ns", SM_ROLE_CPU | SM_ROLE_TIME, {.column = SM_ER_SAMPLE_TIME}}}},
-    [SM_ER_HEAP] = {"heaptrace",
-                    SM_TABLE_HEAP,
-                    {"HTYPE", "HSIZE", "HVADDR", "HOVADDR"},
-                    {{"heapallocbytes", "bytes", SM_ROLE_ALLOC_SPACE, {.column = SM_HEAP_SIZE}},
-                     /* A failed allocation has no address, while malloc(0) has one and counts. */
-                     {"heapalloccnt", "count", 0, {.column = SM_HEAP_ADDRESS, .counts = true, .kinds = ALLOCATIONS}},
-                     {"heapleakbytes", "bytes", SM_ROLE_INUSE_SPACE, {.column = SM_HEAP_LEAKED}},
-                     {"heapleakcnt", "count", 0, {.column = SM_HEAP_LEAKED, .counts = true}}}},
+    [SM_ER_HEAP] =
+        {"heaptrace",
+         SM_TABLE_HEAP,
+         {"HTYPE", "HSIZE", "HVADDR", "HOVADDR"},
+         {{"heapallocbytes", "bytes", SM_ROLE_ALLOC_SPACE, {.column = SM_HEAP_SIZE}},
+          /* A failed allocation has no address, while malloc(0) has one and counts. */
+          {"heapalloccnt", "count", 0, {.column = SM_HEAP_ADDRESS, .counts = true, .kinds = ALLOCATIONS}},
+          {"heapleakbytes", "bytes", SM_ROLE_INUSE_SPACE, {.column = SM_HEAP_LEAKED}},
+          {"heapleakcnt", "count", 0, {.column = SM_HEAP_LEAKED, .counts = true}}}},
     [SM_ER_SYNC] = {"synctrace",
                     SM_TABLE_SYNC,
                     {"SRQST", "SOBJ"},

@@ -6,7 +6,14 @@
 #include "read/sink_events.h"
 
 /* In the order in which they offer the default metric. */
-typedef enum sm_er_kind { SM_ER_CLOCK, SM_ER_HEAP, SM_ER_SYNC, SM_ER_IO, SM_ER_OTHER, SM_ER_KINDS } sm_er_kind;
+typedef enum sm_er_kind {
+    SM_ER_CLOCK,
+    SM_ER_HEAP,
+    SM_ER_SYNC,
+    SM_ER_IO,
+    SM_ER_OTHER,
+    SM_ER_KINDS
+} sm_er_kind;
 
 enum { SM_ER_SAMPLE_TIME = SM_SAMPLE_CELLS };
 /* Positions among the heap's rules. */

@@ -32,7 +32,8 @@ static sm_status add_rows(const sm_er_process *process, sm_slice bytes)
     uint32_t table, cell;
     SM_TRY(sm_sink_other_table(sink, SM_SLICE("overview"), &table));
     for (size_t i = 0; i < SM_COUNT(fields); i++) {
-        sm_column_spec spec = {fields[i].name, SM_TYPE_INTEGER, fields[i].description, .unit = fields[i].unit};
+        sm_column_spec spec = {fields[i].name, SM_TYPE_INTEGER, fields[i].description,
+                               .unit = fields[i].unit};
         SM_TRY(sm_sink_column(sink, table, &spec, &cell));
     }
     sm_event event = {.pid = process->log->pid, .tid = SM_NULL, .thread_index = 1};

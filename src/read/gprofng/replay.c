@@ -1,4 +1,5 @@
-/* Matches releases with allocations by gprofng's rules. Everything counts as leaked until it is given back. */
+/* Matches releases with allocations by gprofng's rules. Everything counts as leaked until it is given back.
+ */
 #include "read/gprofng/replay.h"
 
 enum { FIRST_SLOTS = 4096 };
@@ -109,7 +110,8 @@ static sm_status remap(sm_er_replay *r, const sm_er_heap_event *event, const sm_
     size_t first = first_below(r, end), after = first, count = 0;
     for (; after < r->ranges.count && ranges[after].end > start; after++) {
         const sm_er_range *old = &ranges[after];
-        int64_t bytes = (int64_t)((old->end < end ? old->end : end) - (old->start > start ? old->start : start));
+        int64_t bytes =
+            (int64_t)((old->end < end ? old->end : end) - (old->start > start ? old->start : start));
         *freed += bytes;
         SM_TRY(give_back(r, &r->mappings.at[old->mapping], bytes, event->origin.ts));
     }

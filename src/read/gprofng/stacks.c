@@ -23,7 +23,8 @@ static sm_status add_piece(sm_er_stacks *stacks, sm_slice record)
 {
     uint64_t id = sm_er_u64(record.at + 8);
     const char *words = record.at + HEADER_BYTES;
-    sm_er_piece piece = {.first = stacks->addresses.count, .count = (record.size - HEADER_BYTES) / WORD_BYTES};
+    sm_er_piece piece = {.first = stacks->addresses.count,
+                         .count = (record.size - HEADER_BYTES) / WORD_BYTES};
     /* An empty record refers to a piece that is stored elsewhere. */
     if (!piece.count)
         return SM_OK;

@@ -25,7 +25,8 @@ typedef struct sm_er_stacks {
 sm_status sm_er_stacks_read(sm_er_stacks *stacks);
 void sm_er_stacks_fini(sm_er_stacks *stacks);
 
-/* Interns a stack. One that is missing, or whose links are broken, is damage and goes as far as it is known. */
+/* Interns a stack. One that is missing, or whose links are broken, is damage and goes as far as it is known.
+ */
 sm_status sm_er_stacks_resolve(sm_er_stacks *stacks, uint64_t key, uint32_t epoch, sm_stack_id *stack);
 
 #endif
