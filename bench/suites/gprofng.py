@@ -9,6 +9,7 @@ def benchmarks(setup: Setup) -> list[Benchmark]:
         Benchmark(
             "top-gprofng", [experiment / "heaptrace"],
             ours=Command("stackmill top", [setup.stackmill, "top", experiment]),
-            baseline=Command("gprofng display text", ["gprofng", "display", "text", "-functions", experiment]),
+            baseline=Command("gprofng display text",
+                             ["gprofng", "display", "text", "-functions", experiment]),
             max_ratio=1 / 10, max_memory_bytes=412_000_000),
     ]

@@ -1,4 +1,4 @@
-"""Builds gprofng experiments. Functions are logged one by one, as those of the vdso are, so no ELF file is needed."""
+"""Builds gprofng experiments. Functions are logged one by one, like the vdso's, so it needs no ELF file."""
 
 import struct
 
@@ -11,8 +11,8 @@ KINDS = {
     "profile": (8, {"NTICK": "INT32"}),
     "heaptrace": (5, {"HTYPE": "INT32", "HSIZE": "UINT64", "HVADDR": "UINT64", "HOVADDR": "UINT64"}),
     "synctrace": (2, {"SRQST": "INT64", "SOBJ": "UINT64"}),
-    "iotrace": (19, {"IOTYPE": "INT32", "IOFD": "INT32", "IONBYTE": "INT64", "IORQST": "INT64", "IOOFD": "INT32",
-                     "IOFNAME": "STRING"}),
+    "iotrace": (19, {"IOTYPE": "INT32", "IOFD": "INT32", "IONBYTE": "INT64", "IORQST": "INT64",
+                     "IOOFD": "INT32", "IOFNAME": "STRING"}),
     "hwcounter": (3, {"HWCINT": "UINT64", "RATIO": "DOUBLE", "COUNTER": "STRING"}),
 }
 
@@ -34,21 +34,24 @@ class Experiment:
     def __init__(self, pid=10, command="./app", start=START):
         self.start = start
         self.log = ['<experiment version="12.4"></experiment>', f'<process pid="{pid}"></process>',
-                    f"<process>{command}</process>", f'<event kind="run" tstamp="{start // 10**9}.{start % 10**9:09}"/>',
+                    f"<process>{command}</process>",
+                    f'<event kind="run" tstamp="{start // 10**9}.{start % 10**9:09}"/>',
                     '<event kind="exit" tstamp="9.0"/>']
         self.maps, self.frames, self.functions, self.packets = [], {}, {}, {}
 
     def address(self, name):
         if name not in self.functions:
             self.functions[name] = at = 0x1000 + 16 * len(self.functions)
-            self.maps.append(f'<event kind="map" object="dynfunc" vaddr="{at:#x}" size="16" funcname="{name}"/>')
+            self.maps.append(
+                f'<event kind="map" object="dynfunc" vaddr="{at:#x}" size="16" funcname="{name}"/>')
         return self.functions[name]
 
     def stack(self, frames, link=None):
         """Stores names or addresses, outermost first. Keys count from 1; `link` is that of the callers."""
         if (frames, link) not in self.frames:
             key = len(self.frames) + 1
-            words = [self.address(f) if isinstance(f, str) else f for f in reversed(frames)] + [link] * bool(link)
+            words = [self.address(f) if isinstance(f, str) else f for f in reversed(frames)]
+            words += [link] * bool(link)
             record = struct.pack(f"<IIQ{len(words)}Q", 16 + 8 * len(words), 1 | bool(link) << 31, key, *words)
             self.frames[frames, link] = key, packet(11, struct.pack("<IQ", 16, key) + record)
         return self.frames[frames, link][0]

@@ -8,7 +8,8 @@ from gprofng_experiment import BLOCK, FREE, MALLOC, MMAP, MUNMAP, REALLOC, START
 
 
 def cells(table, folder, name, columns):
-    return [tuple(row.values()) for row in table("events", folder, "--table", name, "--columns", columns)["rows"]]
+    rows = table("events", folder, "--table", name, "--columns", columns)["rows"]
+    return [tuple(row.values()) for row in rows]
 
 
 def damage(table, folder):
@@ -43,9 +44,9 @@ def everything(tmp_path):
 def test_metrics_and_that_rows_add_up_to_them(table, everything):
     totals = {metric["name"]: metric["total"] for metric in table("info", everything)["metrics"]}
     assert totals == {"totalcpu": 3_000_000, "heapallocbytes": 490, "heapalloccnt": 5, "heapleakbytes": 330,
-                      "heapleakcnt": 3, "sync": 2000, "syncn": 1, "ioreadbytes": 0, "ioreadcnt": 0, "ioreadtime": 0,
-                      "iowritebytes": 7, "iowritecnt": 1, "iowritetime": 5, "ioothercnt": 3, "ioothertime": 3,
-                      "ioerrorcnt": 1, "ioerrortime": 2, "hwcounter": 1}
+                      "heapleakcnt": 3, "sync": 2000, "syncn": 1, "ioreadbytes": 0, "ioreadcnt": 0,
+                      "ioreadtime": 0, "iowritebytes": 7, "iowritecnt": 1, "iowritetime": 5, "ioothercnt": 3,
+                      "ioothertime": 3, "ioerrorcnt": 1, "ioerrortime": 2, "hwcounter": 1}
     assert table("top", everything)["metric"] == "totalcpu"
     for name in totals:
         assert table("top", everything, "-m", name, "--where", "true") == table("top", everything, "-m", name)
@@ -53,8 +54,8 @@ def test_metrics_and_that_rows_add_up_to_them(table, everything):
 
 def test_rows(table, everything):
     assert cells(table, everything, "heap", "size,leaked,freed,freed_ts") == [
-        (10, 0, 0, 1), (30, 30, 10, None), (0, 0, 0, None), (0, 0, 0, None), (0, 0, 0, None), (300, 150, 0, 7),
-        (0, 0, 100, None), (150, 150, 50, None)]
+        (10, 0, 0, 1), (30, 30, 10, None), (0, 0, 0, None), (0, 0, 0, None), (0, 0, 0, None),
+        (300, 150, 0, 7), (0, 0, 100, None), (150, 150, 50, None)]
     assert cells(table, everything, "io", "kind,path") == [
         ("open", "/data"), ("open", "/data"), ("write", "/data"), ("close", "/data"), ("read_error", None)]
     assert cells(table, everything, "hwcounter", "ts,stack,cpu_id,hwcint,ratio,counter") == [
@@ -70,7 +71,8 @@ def unaligned(packets):
 def test_leaks_match_a_plain_replay_in_any_file_order(run, tmp_path, disorder, arrange):
     chance, live, leaks, events = random.Random(disorder), {}, Counter(), []
     for ts in range(30_000):
-        address, stack, size = 16 * chance.randrange(1, 9000), f"main;f{chance.randrange(9)}", chance.randrange(99)
+        address = 16 * chance.randrange(1, 9000)
+        stack, size = f"main;f{chance.randrange(9)}", chance.randrange(99)
         if chance.randrange(2):
             events.append((ts, stack, MALLOC, size, address, 0))
             leaks[stack] += size
@@ -98,7 +100,8 @@ def test_descendants_add_up_on_one_clock(table, tmp_path):
 
 def test_an_address_is_named_by_what_was_mapped_at_the_time(run, tmp_path):
     e = Experiment()
-    segment = '<event kind="map" object="segment" tstamp="{}" vaddr="0x9000" size="99" foffset="+0x10" modes="0x5" name="{}"/>'
+    segment = ('<event kind="map" object="segment" tstamp="{}" vaddr="0x9000" size="99" '
+               'foffset="+0x10" modes="0x5" name="{}"/>')
     e.maps += [segment.format(1, "/lib/a.so"), '<event kind="unmap" tstamp="2" vaddr="0x9000"/>',
                segment.format(4, "/lib/b\udce9.so")]
     for seconds in 0, 1, 3, 5, 6:
@@ -110,10 +113,10 @@ def test_an_address_is_named_by_what_was_mapped_at_the_time(run, tmp_path):
 
 def test_links_between_stacks(run, table, tmp_path):
     e = Experiment()
-    for key in e.stack(("leaf",), link=2), e.stack(("main",)), e.stack(("loop",), link=3), e.stack(("lost",), link=9):
-        e.add("profile", 0, key, 1)
+    for name, link in ("leaf", 2), ("main", None), ("loop", 3), ("lost", 9):
+        e.add("profile", 0, e.stack((name,), link), 1)
     folder = e.write(tmp_path / "a.er")
-    assert run("fold", folder).lines == [f"{stack} 1000000" for stack in ("loop", "lost", "main", "main;leaf")]
+    assert run("fold", folder).lines == [f"{path} 1000000" for path in ("loop", "lost", "main", "main;leaf")]
     assert damage(table, folder) == {"stack_loop": 1, "missing_stack": 1}
 
 

@@ -24,11 +24,13 @@ def experiment(tmp_path_factory):
     return folder / "app.er"
 
 
-@pytest.mark.parametrize(("metric", "expected"), [("heapallocbytes", {"keep": 5000, "churn": 350, "main": 5350}),
-                                                  ("heapleakcnt", {"keep": 5, "main": 5})])
+@pytest.mark.parametrize(("metric", "expected"), [
+    ("heapallocbytes", {"keep": 5000, "churn": 350, "main": 5350}),
+    ("heapleakcnt", {"keep": 5, "main": 5})])
 def test_names_come_from_the_archive(table, experiment, metric, expected):
     rows = table("top", experiment, "-m", metric, "--strict")["rows"]
-    assert {row["function"]: row["total"] for row in rows if row["function"] in ("keep", "churn", "main")} == expected
+    totals = {row["function"]: row["total"] for row in rows}
+    assert {name: totals[name] for name in ("keep", "churn", "main") if name in totals} == expected
 
 
 def test_overview_has_the_first_and_the_last_usage(table, experiment):
