@@ -44,6 +44,9 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(stackmill ${cli_sources})
 target_link_libraries(stackmill PRIVATE engine)
 
+add_executable(bench-views EXCLUDE_FROM_ALL bench/views.c src/cli/heap_tuning.c)
+target_link_libraries(bench-views PRIVATE engine)
+
 if(STACKMILL_TESTS)
   enable_testing()
   pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)

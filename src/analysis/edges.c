@@ -30,11 +30,20 @@ static uint32_t *depth_of(const conversion *c, uint32_t stack)
     return &c->depth[c->by_name ? profile->functions.at[id.row].name.row : id.row];
 }
 
+static bool is_zero(const conversion *c, uint32_t row)
+{
+    for (sm_metric_id m = {0}; m.row < c->profile->metrics.count; m.row++) {
+        if (sm_sums_value(&c->rewrite.old[SM_PART_SAMPLES], m, row))
+            return false;
+    }
+    return true;
+}
+
 static void link_stacks(conversion *c)
 {
     const sm_sums *samples = &c->rewrite.old[SM_PART_SAMPLES];
     for (uint32_t row = 0; row < samples->keys.count; row++)
-        c->stacks[samples->keys.at[row].stack.row].is_used = true;
+        c->stacks[samples->keys.at[row].stack.row].is_used |= !is_zero(c, row);
     for (uint32_t row = c->stack_count; row-- > 1;) {
         stack_node *parent = &c->stacks[c->profile->stacks.at[row].parent.row];
         if (!c->stacks[row].is_used)
@@ -92,20 +101,11 @@ static sm_status add_edge_values(conversion *c, sm_metric_id metric)
     return SM_OK;
 }
 
-static bool is_zero(const conversion *c, uint32_t row)
-{
-    for (sm_metric_id m = {0}; m.row < c->profile->metrics.count; m.row++) {
-        if (sm_sums_value(&c->rewrite.old[SM_PART_SAMPLES], m, row))
-            return false;
-    }
-    return true;
-}
-
 static sm_status add_cost(conversion *c, uint32_t row)
 {
     uint32_t stack = c->rewrite.old[SM_PART_SAMPLES].keys.at[row].stack.row;
     sm_frame_id frame = c->stacks[stack].frame;
-    if (!stack && is_zero(c, row))
+    if (is_zero(c, row))
         return SM_OK;
     if (!stack)
         SM_TRY(sm_profile_frame_named(c->profile, SM_SLICE("[unknown]"), &frame));

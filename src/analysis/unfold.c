@@ -223,12 +223,39 @@ static sm_status unfold_graph(unfolding *u, const entry *first, const entry *end
     return SM_OK;
 }
 
-static int compare_entries(const void *left, const void *right)
+static int compare_frames(const sm_profile *profile, sm_frame_id left, sm_frame_id right)
 {
+    const sm_frame *a = &profile->frames.at[left.row], *b = &profile->frames.at[right.row];
+    const sm_function *f = &profile->functions.at[sm_profile_identity(profile, a->function).row],
+                      *g = &profile->functions.at[sm_profile_identity(profile, b->function).row];
+    const sm_string_id texts[][2] = {{f->name, g->name},
+                                     {a->level, b->level},
+                                     {f->file, g->file},
+                                     {f->module, g->module},
+                                     {a->file, b->file}};
+    for (size_t i = 0; i < SM_COUNT(texts); i++) {
+        if (texts[i][0].row != texts[i][1].row)
+            return sm_slice_compare(sm_profile_text(profile, texts[i][0]),
+                                    sm_profile_text(profile, texts[i][1]));
+    }
+    return a->line != b->line ? SM_ORDER(a->line, b->line) : SM_ORDER(a->address, b->address);
+}
+
+/* By name within a call graph, so that ties and rounding do not depend on the order of the input. */
+static int compare_entries(const void *left, const void *right, void *context)
+{
+    const unfolding *u = context;
     const entry *a = left, *b = right;
     if (a->run != b->run || a->labels != b->labels)
         return a->run != b->run ? SM_ORDER(a->run, b->run) : SM_ORDER(a->labels, b->labels);
-    return a->part != b->part ? SM_ORDER(a->part, b->part) : SM_ORDER(a->row, b->row);
+    if (a->part != b->part)
+        return SM_ORDER(a->part, b->part);
+    sm_stack_id x = u->rewrite.old[a->part].keys.at[a->row].stack,
+                y = u->rewrite.old[b->part].keys.at[b->row].stack;
+    int order = compare_frames(u->profile, sm_profile_leaf(u->profile, x), sm_profile_leaf(u->profile, y));
+    return order ? order
+                 : compare_frames(u->profile, sm_profile_caller(u->profile, x),
+                                  sm_profile_caller(u->profile, y));
 }
 
 static sm_status copy_samples(unfolding *u, uint32_t *next, uint32_t last_run)
@@ -250,7 +277,7 @@ static sm_status unfold(unfolding *u)
     }
     if (!u->entries.at)
         return SM_OK;
-    qsort(u->entries.at, u->entries.count, sizeof(entry), compare_entries);
+    qsort_r(u->entries.at, u->entries.count, sizeof(entry), compare_entries, u);
     uint32_t next_sample = 0;
     for (size_t first = 0, end = 0; first < u->entries.count; first = end) {
         const entry *e = &u->entries.at[first];

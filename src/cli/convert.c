@@ -28,16 +28,26 @@ static sm_status run(sm_session *session)
                             &session->error));
     sm_writer_plan(writer, &session->plan);
     bool keeps_order = (writer->capacities & SM_HOLDS_ORDER) && !works_on_sums(args);
+    if (sm_args_has(args, SM_OPT_EVENTS) && !keeps_order)
+        return sm_fail(&session->error, SM_ERR_ARGUMENT,
+                       works_on_sums(args)
+                           ? "--events cannot go with options that work on sums, such as --mean and --prune"
+                           : "this format cannot hold events; write a .mill file");
+    if (writer->capacities == SM_HOLDS_ALL) {
+        keeps_order = session->plan.runs = sm_args_has(args, SM_OPT_EVENTS);
+        session->all_metrics = session->keeps_runs_of_one_file = true;
+    } else {
+        session->needs_stacks = writer->capacities & SM_HOLDS_STACKS;
+    }
     if (keeps_order)
         session->plan.events = SM_EVENTS_KEEP;
-    session->needs_stacks = writer->capacities & SM_HOLDS_STACKS;
     SM_TRY(sm_session_load(session));
     return sm_export(writer, session->profile,
                      (sm_write_job){NULL, session->metric, &session->output, &session->error, note, session,
                                     session->plan.threads, keeps_order});
 }
 
-static const sm_option_id options[] = {SM_OPT_OUTPUT, SM_OPT_TO, SM_OPT_METRIC, SM_OPT_NONE};
+static const sm_option_id options[] = {SM_OPT_OUTPUT, SM_OPT_TO, SM_OPT_EVENTS, SM_OPT_METRIC, SM_OPT_NONE};
 static const sm_option_group *const groups[] = {&sm_merge_options, &sm_reshape_options, &sm_reading_options,
                                                 &sm_perf_options, NULL};
 

@@ -49,6 +49,7 @@
     X(DEPTH, 0, "depth", "N", "Show N levels") \
     X(SOURCE, 0, "source", "DIR", "The folder that holds the source files; the current one by default") \
     X(TO, 0, "to", "FORMAT", "The format to write; by default the one that -o's name suggests") \
+    X(EVENTS, 0, "events", NULL, "Store the event tables too, in a .mill file") \
     X(TABLE, 0, "table", "NAME", "The event table; `info` lists them") \
     X(COLUMNS, 0, "columns", "LIST", "Columns, labels, count, sum(C), min(C), max(C), median(C) or p99(C)") \
     X(GROUP_BY, 0, "group-by", "LIST", "One row for each value of these columns or labels") \

@@ -112,9 +112,10 @@ static sm_status read_inputs(sm_session *session, const sm_paths *paths, sm_plan
 
 static sm_status note_operands(sm_session *session, const sm_paths *paths)
 {
-    for (size_t i = 0; i < paths->list.count; i++)
-        SM_TRY(SM_VEC_PUSH(&session->operand_of_source,
-                           (uint32_t)(session->first_input + paths->list.at[i].operand)));
+    for (size_t i = 0; i < session->profile->sources.count; i++) {
+        const sm_path *path = &paths->list.at[session->profile->sources.at[i].input];
+        SM_TRY(SM_VEC_PUSH(&session->operand_of_source, (uint32_t)(session->first_input + path->operand)));
+    }
     return SM_OK;
 }
 
@@ -199,6 +200,8 @@ static sm_status load(sm_session *session, sm_paths *paths, sm_shaping *shaping,
         SM_TRY(
             sm_weights_parse(weights, sm_args_text(&session->args, SM_OPT_WEIGHTS), paths, &session->error));
     plan.weights = weights->at;
+    if (session->keeps_runs_of_one_file && paths->list.count == 1 && !plan.mean)
+        plan.runs = session->plan.runs = true;
     SM_TRY(protect_inputs(session, paths));
     SM_TRY(read_inputs(session, paths, plan));
     SM_TRY(note_operands(session, paths));

@@ -16,6 +16,7 @@ typedef struct sm_session {
     bool needs_stacks;       /* edge data is to be unfolded while loading */
     sm_profile *profile;
     sm_metric_id metric;
+    bool keeps_runs_of_one_file;  /* set plan.runs if there is one input and no mean */
     sm_u32_vec operand_of_source; /* which operand led to each of the profile's sources */
     sm_output output;             /* open before the command runs, and committed if it succeeds */
     sm_error error;

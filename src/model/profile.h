@@ -106,7 +106,9 @@ typedef struct sm_source {
     int64_t duration_ns;
     uint32_t runs;        /* numbered on from those of the source before; 0 if it was left out */
     unsigned detail;      /* a set of sm_detail: what the input has, whether or not it was kept */
-    bool has_events; /* its rows are in the tables */
+    bool is_stored;       /* it came by way of a .mill file */
+    uint32_t input;       /* which of the files that were read it came from */
+    bool has_events;      /* its rows are in the tables */
     bool marks_recursion; /* a call graph in which every recursive call has a level, so totals are exact */
 } sm_source;
 

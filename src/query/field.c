@@ -48,26 +48,6 @@ void sm_field_explain(const sm_profile *profile, const sm_events *table, sm_slic
     sm_error_append(error, "%s", offer.message);
 }
 
-size_t sm_column_id_count(const sm_profile *profile, const sm_event_column *column)
-{
-    size_t count = 0;
-    switch (column->type) {
-    case SM_TYPE_STRING:
-        return profile->strings.count;
-    case SM_TYPE_STACK:
-        return profile->stacks.count;
-    case SM_TYPE_LABELS:
-        return profile->labels.count;
-    case SM_TYPE_SOURCE:
-        return profile->sources.count;
-    default:
-        for (sm_slice states = sm_profile_text(profile, column->states), state;
-             sm_slice_next(&states, ',', &state);)
-            count++;
-        return count;
-    }
-}
-
 /* A stack is walked from its leaf, so the text is filled in from its end. */
 static void print_stack(sm_buffer *text, const sm_profile *profile, uint32_t stack)
 {

@@ -3,7 +3,7 @@
 #define SM_QUERY_FIELD_H
 
 #include "base/buffer.h"
-#include "model/profile.h"
+#include "model/event_tables.h"
 
 typedef enum sm_field_part { SM_WHOLE_CELL, SM_LEAF_OF_STACK, SM_ONE_LABEL } sm_field_part;
 
@@ -19,15 +19,6 @@ bool sm_field_find(const sm_profile *profile, const sm_events *table, sm_slice n
 
 /* Appends to a message a suggestion for `name`, and lines that list the columns and labels on offer. */
 void sm_field_explain(const sm_profile *profile, const sm_events *table, sm_slice name, sm_error *error);
-
-/* Whether cells are ids that stand for text. */
-static inline bool sm_type_is_text(sm_type type)
-{
-    return type >= SM_TYPE_STRING;
-}
-
-/* How many ids a column of text can hold. */
-size_t sm_column_id_count(const sm_profile *profile, const sm_event_column *column);
 
 /* Appends the text of a cell, for a column of text. A stack has ';' between its frames. False if it is
  * unknown. */

@@ -231,7 +231,8 @@ sm_status sm_drive(const sm_path *path, const sm_plan *plan, sm_profile *profile
     if (!status) {
         profile->run_count += !profile->run_count && profile->metrics.count;
         status = sm_sink_finish_events(&d.sink);
-        sm_sink_source(&d.sink)->runs = profile->run_count;
+        if (profile->sources.count == 1)
+            sm_sink_source(&d.sink)->runs = profile->run_count;
     }
 
     for (size_t slot = 0; d.chunks && slot < sm_pipeline_slots(plan->threads); slot++) {

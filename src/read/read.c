@@ -84,6 +84,8 @@ static sm_status merge_file(void *context, size_t slot, sm_error *error)
     scratch *s = &r->scratches[slot];
     r->done_bytes += s->path->size_bytes;
     report_progress(r, 0, 0);
+    for (size_t i = 0; i < s->profile->sources.count; i++)
+        s->profile->sources.at[i].input = (uint32_t)(s->path - r->first);
     return sm_profile_merge(&s->importer, &r->namesakes, weight_of(r->plan, (size_t)(s->path - r->first)),
                             error);
 }
@@ -135,7 +137,7 @@ static sm_status take_mean(sm_profile *profile, const sm_plan *plan, sm_error *e
     const int64_t limit = INT64_MAX / sm_power_of_ten(SM_MAX_PLACES) / profile->divisor;
     __int128_t sum = 0;
     for (size_t i = 0; i < profile->sources.count; i++)
-        sum += (__int128_t)weight_of(plan, i) * profile->sources.at[i].runs;
+        sum += (__int128_t)weight_of(plan, profile->sources.at[i].input) * profile->sources.at[i].runs;
     if (sum > limit)
         return sm_fail(error, SM_ERR_LIMIT, "the weights are too large for an exact mean");
     if (!sum && profile->run_count)

@@ -97,13 +97,16 @@ static void drop_sums_table(sm_profile *profile)
         sm_events_fini(&profile->tables.at[--profile->tables.count]);
 }
 
-static sm_status tabulate(sm_events *events, const sm_sums *sums)
+static sm_status tabulate(const sm_profile *profile, sm_events *events, const sm_sums *sums)
 {
+    uint32_t source = 0, last_run = profile->sources.count > 1 ? profile->sources.at[0].runs : UINT32_MAX;
     for (events->count = 0; events->count < sums->keys.count; events->count++) {
         uint32_t row = events->count;
         sm_sum_key key = sums->keys.at[row];
+        while (key.run > last_run)
+            last_run += profile->sources.at[++source].runs;
         const int64_t common[SM_EVENT_COMMON] = {SM_NULL, SM_NULL,       SM_NULL,        SM_NULL,
-                                                 0,       key.stack.row, key.labels.row, key.run};
+                                                 source,  key.stack.row, key.labels.row, key.run};
         for (uint32_t i = 0; i < events->columns.count; i++)
             SM_TRY(sm_events_set(events, i, row,
                                  i < SM_EVENT_COMMON
@@ -116,7 +119,7 @@ static sm_status tabulate(sm_events *events, const sm_sums *sums)
 static sm_status filter_part(sm_sink *sink, uint32_t table, sm_rewrite *rewrite, sm_part part)
 {
     const sm_where *w = sink->where;
-    SM_TRY(tabulate(&sink->profile->tables.at[table], &rewrite->old[part]));
+    SM_TRY(tabulate(sink->profile, &sink->profile->tables.at[table], &rewrite->old[part]));
     SM_TRY(match_rows(sink, table));
     const sm_filter *filter = w->filters.at[table].filter;
     if (part != SM_PART_SAMPLES && rewrite->old[part].keys.count && filter &&
@@ -144,6 +147,11 @@ static sm_status drop_empty_runs(sm_profile *profile)
     }
     for (uint32_t run = 1; run <= profile->run_count; run++)
         number[run] += number[run - 1];
+    for (uint32_t i = 0, before = 0; i < profile->sources.count; i++) {
+        uint32_t last = before + profile->sources.at[i].runs;
+        profile->sources.at[i].runs = number[last] - number[before];
+        before = last;
+    }
     profile->run_count = number[profile->run_count];
     /* This spoils the index of the keys, which sm_profile_collapse() does not use. */
     for (sm_sums *sums = profile->parts; sums < profile->parts + SM_PART_COUNT; sums++) {

@@ -6,7 +6,7 @@
 #include "analysis/edges.h"
 #include "analysis/timeline.h"
 #include "analysis/unfold.h"
-#include "model/rewrite.h"
+#include "model/runs.h"
 
 static bool is_suggested(const sm_writer *writer, const char *path)
 {
@@ -102,9 +102,34 @@ static void choose_order(sm_write_job *job)
     job->keeps_order &= sm_metric_total(job->profile, job->metric) != 0;
 }
 
+static sm_status fit_whole(sm_profile *profile, const sm_write_job *job)
+{
+    profile->default_metric = job->metric;
+    for (size_t i = 0; i < profile->sources.count && (job->keeps_order || profile->tables.count); i++) {
+        const sm_source *source = &profile->sources.at[i];
+        if (source->has_events || !source->runs)
+            continue;
+        if (profile->tables.count)
+            return sm_fail(job->error, SM_ERR_NOT_FOUND,
+                           "%s has only sums, so it cannot be stored with the events of other inputs",
+                           sm_profile_text(profile, source->path).at);
+        job->note(job->context, "the input has only sums, and no events to store");
+        break;
+    }
+    for (const sm_sums *sums = profile->parts; sums < profile->parts + SM_PART_COUNT; sums++) {
+        if (sums->keys.count && !sums->keys.at[0].run)
+            return sm_profile_join_runs(profile);
+    }
+    return SM_OK;
+}
+
 sm_status sm_export(const sm_writer *writer, sm_profile *profile, sm_write_job job)
 {
     job.profile = profile;
+    if (writer->capacities == SM_HOLDS_ALL) {
+        SM_TRY(fit_whole(profile, &job));
+        return writer->write(&job);
+    }
     note_losses(writer, &job);
     if (writer->capacities & SM_HOLDS_ORDER)
         choose_order(&job);

@@ -40,6 +40,15 @@ static sm_slice shared(const sm_profile *profile, size_t offset)
     return sm_profile_text(profile, first);
 }
 
+static sm_slice format_of(const sm_profile *profile)
+{
+    size_t stored = 0;
+    for (size_t i = 0; i < profile->sources.count; i++)
+        stored += profile->sources.at[i].is_stored;
+    return !stored ? SHARED(profile, format)
+                   : sm_slice_of(stored == profile->sources.count ? "mill" : "mixed");
+}
+
 static int compare_keys(const void *left, const void *right)
 {
     return sm_slice_compare(((const label_key *)left)->name, ((const label_key *)right)->name);
@@ -96,7 +105,7 @@ static void add_json(const description *d, sm_buffer *text)
 {
     const sm_profile *profile = d->profile;
     sm_buffer_text(text, "{\"format\": ");
-    sm_json_string(text, SHARED(profile, format));
+    sm_json_string(text, format_of(profile));
     sm_buffer_text(text, ", \"producer\": ");
     sm_json_optional(text, SHARED(profile, producer));
     sm_buffer_printf(text, ", \"inputs\": %zu, \"runs\": %u,\n\"metrics\": [", profile->sources.count,
@@ -181,7 +190,9 @@ static sm_status describe_source(description *d, const sm_source *source)
 static sm_status gather_facts(description *d)
 {
     const sm_profile *profile = d->profile;
-    SM_TRY(add_input_fact(d, "format", SHARED(profile, format)));
+    SM_TRY(add_input_fact(d, "format", format_of(profile)));
+    if (sm_slice_is(format_of(profile), "mill"))
+        SM_TRY(add_input_fact(d, "made from", SHARED(profile, format)));
     SM_TRY(add_input_fact(d, "producer", SHARED(profile, producer)));
     if (profile->sources.count == 1)
         SM_TRY(describe_source(d, profile->sources.at));
@@ -197,7 +208,8 @@ static sm_status gather_facts(description *d)
     for (size_t i = 0; i < d->keys.count; i++)
         SM_TRY(add_count(d, "label", d->keys.at[i].name, d->keys.at[i].values, "values"));
     for (size_t i = 0; i < profile->tables.count; i++)
-        SM_TRY(add_count(d, "table", sm_profile_text(profile, profile->tables.at[i].name), row_count(&profile->tables.at[i]), "rows"));
+        SM_TRY(add_count(d, "table", sm_profile_text(profile, profile->tables.at[i].name),
+                         row_count(&profile->tables.at[i]), "rows"));
     for (size_t i = 0; i < profile->damage.count; i++) {
         const sm_damage *damage = &profile->damage.at[i];
         uint64_t count = sm_profile_damage_count(profile, i);

@@ -13,7 +13,8 @@ typedef enum sm_capacity {
     SM_HOLDS_LINES = 8,
     SM_HOLDS_ADDRESSES = 16,
     SM_HOLDS_LABELS = 32,
-    SM_HOLDS_ORDER = 64 /* in time */
+    SM_HOLDS_ORDER = 64, /* in time */
+    SM_HOLDS_ALL = 255   /* the profile as it is, in either shape, with its runs and events */
 } sm_capacity;
 
 typedef struct sm_write_job {

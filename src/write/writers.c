@@ -1,7 +1,8 @@
 /* The table of writable formats. */
 #include "write/writer.h"
 
-#define WRITERS(X) X(folded) X(speedscope) X(trace_event) X(pprof) X(xhprof) X(xhprof_json) X(callgrind)
+#define WRITERS(X) \
+    X(mill) X(folded) X(speedscope) X(trace_event) X(pprof) X(xhprof) X(xhprof_json) X(callgrind)
 
 #define DECLARE(id) extern const sm_writer sm_writer_##id;
 WRITERS(DECLARE)

@@ -1,0 +1,31 @@
+/* Our own file format, which docs/mill.md specifies. Compression is passed in, so this links no library. */
+#ifndef SM_MILL_MILL_H
+#define SM_MILL_MILL_H
+
+#include "base/buffer.h"
+#include "model/profile.h"
+
+#define SM_MILL_MAGIC "\x89MILL\r\n\x1a"
+
+/* zstd. Both append to `out`. */
+typedef struct sm_mill_codec {
+    /* `breaks` are the offsets at which columns end: statistics change there. */
+    sm_status (*pack)(sm_slice bytes, const size_t *breaks, size_t break_count, sm_buffer *out);
+    /* SM_ERR_FORMAT, without a message, unless it unpacks to exactly `size` bytes. */
+    sm_status (*unpack)(sm_slice bytes, uint64_t size, sm_buffer *out);
+} sm_mill_codec;
+
+/* Appends the whole file. The profile has one run, or keeps its runs apart. `codec` may be NULL. */
+sm_status sm_mill_encode(const sm_profile *profile, const sm_mill_codec *codec, sm_buffer *out);
+
+typedef struct sm_mill_reading {
+    const sm_mill_codec *codec;
+    bool lines, addresses, labels, runs, events; /* what to keep; the rest adds up */
+    uint64_t *offset;                            /* receives the place of a fault */
+    sm_error *error;
+} sm_mill_reading;
+
+/* Checks everything before it is used. The profile has no sources, metrics or sums yet. */
+sm_status sm_mill_decode(sm_slice file, const sm_mill_reading *reading, sm_profile *profile);
+
+#endif

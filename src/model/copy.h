@@ -1,0 +1,11 @@
+/* Copying a whole profile. */
+#ifndef SM_MODEL_COPY_H
+#define SM_MODEL_COPY_H
+
+#include "model/profile.h"
+
+/* The copy has only the dictionary rows that are in use and no rows of sums that are all 0, and each function
+ * is replaced by the one that stands for it. Metrics keep their ids. On failure `*copy` is NULL. */
+sm_status sm_profile_copy(const sm_profile *profile, bool with_events, sm_profile **copy);
+
+#endif
