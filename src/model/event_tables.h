@@ -58,8 +58,7 @@ sm_status sm_table_add_column(sm_profile *profile, uint32_t table, const sm_colu
 /* In `rule`, `column` is a position among the table's own, and a divisor or a factor of 0 is 1. */
 sm_status sm_table_add_rule(sm_profile *profile, uint32_t table, sm_event_rule rule);
 
-/* Adds a column that is named after a metric and holds its stored values, with its rule. A metric with
- * fractions must have all its places by now. */
+/* Adds a column that is named after a metric and holds its stored values, with its rule. */
 sm_status sm_table_add_metric(sm_profile *profile, uint32_t table, sm_metric_id metric, uint32_t *cell);
 
 /* Whether a table starts with the columns that one of its name must have. */

@@ -141,18 +141,10 @@ static sm_status lex(void *state, const sm_plan *plan, sm_slice lines, size_t *l
     return sm_lexicon_end(&l->names);
 }
 
-/* The column has as many places as the metric, which may just have gained some. Nothing here overflows, as
- * the sums did not. */
+/* Nothing here overflows, as the sums did not. */
 static sm_status add_event(const reader *r, sm_sink *sink, sm_stack_id stack, sm_decimal value)
 {
-    sm_events *table = &sink->profile->tables.at[r->table];
-    uint32_t column = SM_EVENT_COMMON + r->cell;
     unsigned places = sink->profile->metrics.at[r->samples.row].places;
-    int64_t factor = sm_power_of_ten(places - table->columns.at[column].places);
-    table->columns.at[column].places = places;
-    table->rules.at[0].factor = 1; /* the metric scaled its rule, and here the cells are scaled instead */
-    for (uint32_t row = 0; factor > 1 && row < table->count; row++)
-        SM_TRY(sm_events_set(table, column, row, sm_events_get(table, column, row) * factor));
     const int64_t cells[] = {SM_NULL, value.digits * sm_power_of_ten(places - value.places)};
     return sm_sink_event(sink, r->table, &(sm_event){SM_NULL, SM_NULL, SM_NULL, stack, .thread_index = 1},
                          cells);

@@ -54,13 +54,43 @@ sm_status sm_sink_overflow(sm_sink *sink)
     return sm_sink_fail(sink, SM_ERR_LIMIT, "the values overflow: their sum does not fit in 64 bits");
 }
 
+/* A metric's own column gains places with it. No cell overflows, since the sums did not. */
+static sm_status refine_column(sm_events *table, sm_event_rule *rule, unsigned places)
+{
+    for (uint32_t row = 0; row < table->count; row++) {
+        int64_t cell = sm_events_get(table, rule->column, row);
+        SM_TRY(sm_events_set(table, rule->column, row, cell == SM_NULL ? cell : cell * rule->factor));
+    }
+    table->columns.at[rule->column].places = places;
+    rule->factor = 1;
+    return SM_OK;
+}
+
+static sm_status refine(sm_sink *sink, sm_metric_id metric, unsigned places)
+{
+    sm_profile *profile = sink->profile;
+    if (sm_metric_refine(profile, metric, places))
+        return sm_sink_overflow(sink);
+    for (size_t i = 0; i < profile->tables.count; i++) {
+        sm_events *table = &profile->tables.at[i];
+        for (size_t k = 0; k < table->rules.count; k++) {
+            sm_event_rule *rule = &table->rules.at[k];
+            if (rule->metric.row == metric.row && rule->column != SM_NO_COLUMN &&
+                table->columns.at[rule->column].name.row == profile->metrics.at[metric.row].name.row)
+                SM_TRY(refine_column(table, rule, places));
+        }
+    }
+    return SM_OK;
+}
+
 sm_status sm_sink_add_decimal(sm_sink *sink, sm_part part, uint32_t row, sm_metric_id metric,
                               sm_decimal value)
 {
     const sm_metric *kept = &sink->profile->metrics.at[metric.row];
+    if (value.places > kept->places)
+        SM_TRY(refine(sink, metric, value.places));
     if (kept->places != value.places &&
-        (sm_metric_refine(sink->profile, metric, value.places) ||
-         __builtin_mul_overflow(value.digits, sm_power_of_ten(kept->places - value.places), &value.digits)))
+        __builtin_mul_overflow(value.digits, sm_power_of_ten(kept->places - value.places), &value.digits))
         return sm_sink_overflow(sink);
     return sm_sink_add(sink, part, row, metric, value.digits);
 }

@@ -166,3 +166,11 @@ def test_runs_of_edge_data_are_filtered_by_label(run, table):
     assert table("top", "--mean", "--where", "url ~ '^/b'", stdin=lines)["total"] == 40
     assert "--focus" in run("top", "--where", "leaf ~ 'x'", stdin=lines, status=1).stderr
     assert "no events" in run("events", stdin=lines, status=1).stderr
+
+
+def test_a_column_gains_decimal_places_with_its_metric(run):
+    speedscope = json.dumps({"shared": {"frames": [{"name": "a"}, {"name": "b"}]}, "profiles": [
+        {"type": "sampled", "unit": "none", "samples": [[0], [1]], "weights": [3, 0.25]}]})
+    for text in ("a 3\nb 0.25\n", speedscope):
+        assert run("fold", "--where", "samples > 0.2", stdin=text).lines == ["a 3", "b 0.25"]
+        assert run("fold", "--where", "samples > 1", stdin=text).lines == ["a 3"]

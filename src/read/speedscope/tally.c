@@ -59,25 +59,6 @@ static sm_status parse(const sm_speedscope_tally *t, sm_slice text, amount *valu
     return SM_OK;
 }
 
-/* A fraction can give a metric more places than its column had so far. */
-static sm_status refine_columns(sm_speedscope_tally *t, unsigned places)
-{
-    sm_profile *profile = t->sink->profile;
-    for (size_t i = 0; i < profile->tables.count; i++) {
-        sm_events *events = &profile->tables.at[i];
-        uint32_t column = sm_profile_find_column(profile, events, sm_slice_of(t->unit->metric));
-        if (column == SM_NO_COLUMN)
-            continue;
-        int64_t factor = sm_power_of_ten(places - events->columns.at[column].places);
-        events->columns.at[column].places = places;
-        for (uint32_t row = 0; row < events->count; row++) {
-            int64_t value = sm_events_get(events, column, row);
-            SM_TRY(sm_events_set(events, column, row, value == SM_NULL ? value : value * factor));
-        }
-    }
-    return SM_OK;
-}
-
 /* `*stored` is the value as the metric keeps it. */
 static sm_status add(sm_speedscope_tally *t, sm_stack_id stack, amount value, int64_t *stored)
 {
@@ -91,13 +72,12 @@ static sm_status add(sm_speedscope_tally *t, sm_stack_id stack, amount value, in
     if (value > INT64_MAX || value < -INT64_MAX)
         return sm_sink_overflow(t->sink);
     const sm_metric *metric = &t->sink->profile->metrics.at[t->metric.row];
-    bool is_finer = places > metric->places;
     uint32_t row;
     SM_TRY(sm_sink_row(t->sink, SM_PART_SAMPLES, stack, t->labels, &row));
     SM_TRY(
         sm_sink_add_decimal(t->sink, SM_PART_SAMPLES, row, t->metric, (sm_decimal){(int64_t)value, places}));
     *stored = (int64_t)value * sm_power_of_ten(metric->places - places);
-    return is_finer ? refine_columns(t, places) : SM_OK;
+    return SM_OK;
 }
 
 static sm_status declare_table(sm_speedscope_tally *t, sm_table_kind kind)
