@@ -34,6 +34,7 @@ static sm_status finish(void *file, sm_sink *sink)
 {
     const sm_plan *plan = sink->plan;
     sm_profile *profile = sink->profile;
+    sink->calls_in_order = true;
     sm_error reason;
     sm_mill_reading reading = {&sm_mill_zstd, plan->lines, plan->addresses,
                                plan->labels,  plan->runs,  plan->events != SM_EVENTS_NONE,

@@ -32,8 +32,10 @@ typedef struct sm_sink {
     bool unterminated;  /* the batch is the input's last line, which had no newline */
     bool stream_cut; /* with `unterminated`: a compressed stream broke off, so the line is surely not whole */
 
-    /* A reader sets this if no row of its events changes once it is added. A filter then needs no memory for them. */
+    /* A reader sets this if no row of its events changes once it is added. A filter then needs no memory for
+     * them. */
     bool rows_are_final;
+    bool calls_in_order; /* they come in order of entry, which tells more than their depth where times tie */
 
     bool cut_reported;
     struct sm_where *where;

@@ -93,7 +93,8 @@ static sm_status sort_table(const sm_sink *sink, sm_events *events)
         {.field.column = SM_EVENT_TS},
         {.field.column = sm_profile_find_column(sink->profile, events, SM_SLICE("depth"))}};
     sm_view view = sm_view_of(sink->profile, events, sink->plan->threads);
-    sm_status status = sm_view_sort(&view, keys, SM_COUNT(keys) - (keys[2].field.column == SM_NO_COLUMN));
+    sm_status status = sm_view_sort(
+        &view, keys, SM_COUNT(keys) - (sink->calls_in_order || keys[2].field.column == SM_NO_COLUMN));
     if (!status && view.rows)
         status = sm_events_gather(events, view.rows, view.count);
     sm_view_fini(&view);

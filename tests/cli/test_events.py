@@ -174,3 +174,14 @@ def test_a_column_gains_decimal_places_with_its_metric(run):
     for text in ("a 3\nb 0.25\n", speedscope):
         assert run("fold", "--where", "samples > 0.2", stdin=text).lines == ["a 3", "b 0.25"]
         assert run("fold", "--where", "samples > 1", stdin=text).lines == ["a 3"]
+
+
+def test_calls_within_one_microsecond_keep_their_order(table):
+    def call(depth, number, name):
+        return f"{depth}\t{number}\t0\t0.000100\t9\t{name}\t1\t\t/a.php\t1\t0\n"
+
+    def leave(depth, number):
+        return f"{depth}\t{number}\t1\t0.000100\t9\n"
+    trace = ("Version: 3.2.0\nFile format: 4\nTRACE START [2026-01-01 00:00:00.000000]\n" + call(1, 0, "m")
+             + call(2, 1, "a") + call(3, 2, "x") + leave(3, 2) + leave(2, 1) + call(2, 3, "b") + leave(2, 3))
+    assert column(table("events", stdin=trace), "leaf") == ["m", "a", "x", "b"]
