@@ -4,6 +4,16 @@
 
 #include "cli/command.h"
 
+/* Text that the manual page shares. */
+extern const char sm_help_purpose[], sm_help_inputs[];
+
+typedef struct sm_example {
+    sm_slice line, purpose; /* the purpose may be empty */
+} sm_example;
+
+/* Takes the next example off the rest of a command's `examples`. */
+bool sm_example_next(sm_slice *rest, sm_example *example);
+
 void sm_help_overview(sm_buffer *text);
 void sm_help_command(sm_buffer *text, const sm_command *command);
 

@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/completion.h"
 #include "cli/heap_tuning.h"
 #include "cli/help.h"
+#include "cli/manual.h"
 #include "cli/terminal.h"
 
 enum { EXIT_USAGE = 2 };
@@ -53,11 +55,33 @@ static sm_status find_command(const char *name, const sm_command **command, sm_e
     return SM_ERR_ARGUMENT;
 }
 
+/* `--generate KIND`, with the arguments that follow the option. */
+static sm_status generate(sm_session *session, int argc, char **argv)
+{
+    static const struct {
+        const char *kind;
+        void (*write)(sm_buffer *text);
+    } generators[] = {{"man", sm_manual_write},
+                      {"bash", sm_completion_bash},
+                      {"zsh", sm_completion_zsh},
+                      {"fish", sm_completion_fish}};
+    for (size_t i = 0; argc == 1 && i < SM_COUNT(generators); i++) {
+        if (strcmp(argv[0], generators[i].kind) == 0) {
+            SM_TRY(sm_output_open(&session->output, NULL, &session->error));
+            generators[i].write(&session->output.text);
+            return SM_OK;
+        }
+    }
+    return sm_fail(&session->error, SM_ERR_ARGUMENT, "--generate takes one word: man, bash, zsh or fish");
+}
+
 static sm_status run(sm_session *session, int argc, char **argv, const sm_command **command)
 {
     if (argc < 2)
         return sm_fail(&session->error, SM_ERR_ARGUMENT, "name a command, such as `stackmill top trace.xt`");
     sm_slice first = sm_slice_of(argv[1]);
+    if (sm_slice_is(first, "--generate"))
+        return generate(session, argc - 2, argv + 2);
     bool wants_version = sm_slice_is(first, "--version") || sm_slice_is(first, "-V");
     bool wants_help = sm_slice_is(first, "help") || sm_slice_is(first, "--help") || sm_slice_is(first, "-h");
     if (wants_help && argc > 2) {
