@@ -1,4 +1,5 @@
-/* Resolving the names that `events` is given. In a grouped query, a field is a column of the groups' table. */
+/* Resolving the names that `events` is given. In a grouped query, a field is a column of the groups' table.
+ */
 #include "cli/event_query.h"
 
 #include "base/number.h"
@@ -32,22 +33,29 @@ static bool read_summary(sm_slice *text, sm_summary *summary)
         return true;
     if (!sm_slice_ends(rest, ")") || !sm_slice_next(&rest, '(', &function) || !rest.at)
         return false;
-    summary->kind = sm_slice_is(function, "sum") ? SM_SUM : sm_slice_is(function, "min") ? SM_MINIMUM : sm_slice_is(function, "max") ? SM_MAXIMUM : SM_PERCENTILE;
+    summary->kind = sm_slice_is(function, "sum")   ? SM_SUM
+                    : sm_slice_is(function, "min") ? SM_MINIMUM
+                    : sm_slice_is(function, "max") ? SM_MAXIMUM
+                                                   : SM_PERCENTILE;
     if (summary->kind == SM_PERCENTILE && !sm_slice_is(function, "median") &&
-        (!sm_slice_skip(&function, "p") || sm_parse_decimal(function, 4, 0, &share) || (uint64_t)share.digits > 1000000))
+        (!sm_slice_skip(&function, "p") || sm_parse_decimal(function, 4, 0, &share) ||
+         (uint64_t)share.digits > 1000000))
         return false;
     summary->millionths = (uint32_t)share.digits;
     *text = sm_slice_trim(sm_slice_head(rest, rest.size - 1));
     return true;
 }
 
-static sm_status add_summary(sm_event_query *q, sm_slice name, sm_summary summary, sm_field *field, sm_error *error)
+static sm_status add_summary(sm_event_query *q, sm_slice name, sm_summary summary, sm_field *field,
+                             sm_error *error)
 {
     if (summary.kind != SM_COUNT_ROWS) {
         SM_TRY(find_field(q, name, field, error));
         sm_type type = q->view.table->columns.at[field->column].type;
         if (type != SM_TYPE_INTEGER && type != SM_TYPE_DOUBLE)
-            return sm_fail(error, SM_ERR_ARGUMENT, "'%.*s' is not a column of amounts, so it can only be grouped by", SM_SLICE_ARGS(name));
+            return sm_fail(error, SM_ERR_ARGUMENT,
+                           "'%.*s' is not a column of amounts, so it can only be grouped by",
+                           SM_SLICE_ARGS(name));
         summary.column = field->column;
     }
     size_t i = 0;
@@ -65,12 +73,17 @@ static sm_status resolve(sm_event_query *q, sm_slice name, sm_field *field, sm_e
     SM_TRY(find_field(q, name, field, error));
     for (uint32_t i = 0; i < q->keys.count; i++) {
         const sm_field *key = &q->keys.at[i].field;
-        if (key->column == field->column && key->part == field->part && (key->part != SM_ONE_LABEL || sm_slice_equal(key->key, field->key))) {
+        if (key->column == field->column && key->part == field->part &&
+            (key->part != SM_ONE_LABEL || sm_slice_equal(key->key, field->key))) {
             field->column = i;
             return SM_OK;
         }
     }
-    return q->is_grouped ? sm_fail(error, SM_ERR_ARGUMENT, "'%.*s' differs within a group; add it to --group-by, or take its sum(), min(), max(), median() or p99()", SM_SLICE_ARGS(name)) : SM_OK;
+    return q->is_grouped ? sm_fail(error, SM_ERR_ARGUMENT,
+                                   "'%.*s' differs within a group; add it to --group-by, or take its sum(), "
+                                   "min(), max(), median() or p99()",
+                                   SM_SLICE_ARGS(name))
+                         : SM_OK;
 }
 
 static sm_status show(sm_event_query *q, sm_slice name, sm_shown_field shown, sm_error *error)
@@ -116,9 +129,13 @@ static sm_status show_usual_columns(sm_event_query *q, sm_error *error)
 {
     for (uint32_t i = 0; i < q->view.table->columns.count; i++) {
         const sm_event_column *column = &q->view.table->columns.at[i];
-        bool is_dull = i == SM_EVENT_STACK || (i > SM_EVENT_TS && i < SM_EVENT_COMMON && !column->cells.width);
+        bool is_dull =
+            i == SM_EVENT_STACK || (i > SM_EVENT_TS && i < SM_EVENT_COMMON && !column->cells.width);
         if (!column->is_hidden)
-            SM_TRY(SM_VEC_PUSH(&q->shown, (sm_shown_field){sm_profile_text(q->view.profile, column->name).at, {.column = i}, true, is_dull}));
+            SM_TRY(SM_VEC_PUSH(&q->shown, (sm_shown_field){sm_profile_text(q->view.profile, column->name).at,
+                                                           {.column = i},
+                                                           true,
+                                                           is_dull}));
     }
     return show(q, SM_SLICE("leaf"), (sm_shown_field){0}, error);
 }
@@ -136,7 +153,8 @@ static sm_status choose_columns(sm_event_query *q, sm_slice list, sm_error *erro
 {
     sm_summary summary;
     for (sm_slice rest = list, name; next_item(&rest, &name);)
-        q->is_grouped |= sm_profile_find_column(q->view.profile, q->view.table, name) == SM_NO_COLUMN && read_summary(&name, &summary);
+        q->is_grouped |= sm_profile_find_column(q->view.profile, q->view.table, name) == SM_NO_COLUMN &&
+                         read_summary(&name, &summary);
     for (size_t i = 0; i < q->keys.count; i++) {
         if (!is_listed(list, q->keys.at[i].name))
             SM_TRY(show(q, sm_slice_of(q->keys.at[i].name), (sm_shown_field){0}, error));
@@ -149,7 +167,8 @@ static sm_status choose_columns(sm_event_query *q, sm_slice list, sm_error *erro
 }
 
 /* As in every table, numbers descend and text ascends unless told. */
-static sm_status read_order(sm_event_query *q, sm_slice list, sm_view_key *order, size_t *count, sm_error *error)
+static sm_status read_order(sm_event_query *q, sm_slice list, sm_view_key *order, size_t *count,
+                            sm_error *error)
 {
     for (sm_slice name; next_item(&list, &name); ++*count) {
         if (*count == SM_MAX_VIEW_KEYS)
@@ -158,9 +177,12 @@ static sm_status read_order(sm_event_query *q, sm_slice list, sm_view_key *order
         name.size -= ascends ? strlen(":asc") : descends ? strlen(":desc") : 0;
         sm_field *field = &order[*count].field;
         SM_TRY(resolve(q, name, field, error));
-        uint32_t column = field->column < q->keys.count ? q->keys.at[field->column].field.column : field->column;
+        uint32_t column =
+            field->column < q->keys.count ? q->keys.at[field->column].field.column : field->column;
         bool is_summary = q->is_grouped && field->column >= q->keys.count;
-        order[*count].descending = descends || (!ascends && (is_summary || !sm_type_is_text(q->view.table->columns.at[column].type)));
+        order[*count].descending =
+            descends ||
+            (!ascends && (is_summary || !sm_type_is_text(q->view.table->columns.at[column].type)));
     }
     return SM_OK;
 }
@@ -185,7 +207,8 @@ static sm_slice list_of(const char *text)
     return text ? sm_slice_of(text) : (sm_slice){0};
 }
 
-sm_status sm_event_query_run(sm_event_query *q, const char *columns, const char *group_by, const char *sort, sm_error *error)
+sm_status sm_event_query_run(sm_event_query *q, const char *columns, const char *group_by, const char *sort,
+                             sm_error *error)
 {
     q->is_grouped = group_by != NULL;
     SM_TRY(read_keys(q, list_of(group_by), error));

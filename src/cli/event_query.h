@@ -19,7 +19,8 @@ typedef struct sm_event_query {
 } sm_event_query;
 
 /* Each text is a list with commas, or NULL. */
-sm_status sm_event_query_run(sm_event_query *query, const char *columns, const char *group_by, const char *sort, sm_error *error);
+sm_status sm_event_query_run(sm_event_query *query, const char *columns, const char *group_by,
+                             const char *sort, sm_error *error);
 void sm_event_query_fini(sm_event_query *query);
 
 #endif

@@ -8,7 +8,7 @@
 static bool is_valid_rule(const sm_profile *profile, const sm_events *table, const sm_event_rule *rule)
 {
     bool has_column =
-        rule->column < table->columns.count && table->columns.at[rule->column].type == SM_TYPE_INTEGER;
+        rule->column < table->columns.count && table->columns.at[rule->column].type <= SM_TYPE_ADDRESS;
     return rule->metric.row < profile->metrics.count && (has_column || rule->column == SM_NO_COLUMN) &&
            rule->divisor > 0;
 }

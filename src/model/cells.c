@@ -13,6 +13,7 @@ static unsigned width_for(int64_t value)
 /* The value must fit. */
 static void store(sm_cells *cells, size_t row, int64_t value)
 {
+    cells->has_nulls |= value == SM_NULL;
     if (cells->width == 1)
         ((int8_t *)cells->at)[row] = (int8_t)(value == SM_NULL ? INT8_MIN : value);
     else if (cells->width == 2)
@@ -49,16 +50,25 @@ sm_status sm_cells_set_slowly(sm_cells *cells, size_t count, size_t row, int64_t
     return SM_OK;
 }
 
-#define LOAD(type, null)                                                 \
-    do {                                                                 \
-        const type *stored = cells->at;                                  \
-        for (size_t i = 0; i < count; i++) {                             \
-            int64_t value = (int64_t)stored[rows ? rows[i] : first + i]; \
-            values[i] = value == (null) ? SM_NULL : value;               \
-        }                                                                \
+/* Short loops of a fixed length are what the compiler vectorises at -O2; the view benchmarks depend on it. */
+enum { STRIDE = 16 };
+
+#define LOAD(type, null)                                                         \
+    do {                                                                         \
+        const type *restrict stored = cells->at;                                 \
+        size_t i = 0;                                                            \
+        for (; !rows && !cells->has_nulls && i + STRIDE <= count; i += STRIDE) { \
+            for (size_t k = 0; k < STRIDE; k++)                                  \
+                values[i + k] = (int64_t)stored[first + i + k];                  \
+        }                                                                        \
+        for (; i < count; i++) {                                                 \
+            int64_t value = (int64_t)stored[rows ? rows[i] : first + i];         \
+            values[i] = value == (null) ? SM_NULL : value;                       \
+        }                                                                        \
     } while (0)
 
-void sm_cells_load(const sm_cells *cells, const uint32_t *rows, size_t first, size_t count, int64_t *values)
+void sm_cells_load(const sm_cells *cells, const uint32_t *rows, size_t first, size_t count,
+                   int64_t *restrict values)
 {
     for (size_t i = 0; i < count && !cells->width; i++)
         values[i] = cells->constant;

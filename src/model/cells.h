@@ -13,6 +13,7 @@
 typedef struct sm_cells {
     void *at;
     unsigned width; /* in bytes: 1, 2, 4 or 8, or 0 if every row is `constant` */
+    bool has_nulls; /* false only if no narrow cell is SM_NULL */
     int64_t constant;
     size_t capacity;
 } sm_cells;
@@ -58,7 +59,8 @@ static inline sm_status sm_cells_set(sm_cells *cells, size_t count, size_t row, 
 }
 
 /* Copies out `count` values: those of `rows`, or if that is NULL those from `first` on. */
-void sm_cells_load(const sm_cells *cells, const uint32_t *rows, size_t first, size_t count, int64_t *values);
+void sm_cells_load(const sm_cells *cells, const uint32_t *rows, size_t first, size_t count,
+                   int64_t *restrict values);
 
 /* Replaces the column with its values at `rows`. */
 sm_status sm_cells_gather(sm_cells *cells, const uint32_t *rows, size_t count);

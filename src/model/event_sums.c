@@ -32,7 +32,8 @@ typedef struct block {
 static void load(const block *b, uint32_t column, int64_t *cells)
 {
     const sm_cells ones = {.constant = 1};
-    sm_cells_load(column == SM_NO_COLUMN ? &ones : &b->table->columns.at[column].cells, b->rows, b->first, b->count, cells);
+    sm_cells_load(column == SM_NO_COLUMN ? &ones : &b->table->columns.at[column].cells, b->rows, b->first,
+                  b->count, cells);
 }
 
 static sm_status apply_rule(const block *b, const sm_event_rule *rule, uint32_t kind_column, int64_t *values)
@@ -44,20 +45,26 @@ static sm_status apply_rule(const block *b, const sm_event_rule *rule, uint32_t 
     bool overflows = false;
     for (size_t i = 0; i < b->count; i++) {
         bool is_of_kind = !rule->kinds || ((uint64_t)kinds[i] < 32 && rule->kinds >> kinds[i] & 1);
-        if (cells[i] == SM_NULL || !is_of_kind || sources[i] < rule->first_source || sources[i] > rule->last_source)
+        if (cells[i] == SM_NULL || !is_of_kind || sources[i] < rule->first_source ||
+            sources[i] > rule->last_source)
             continue;
-        int64_t value = rule->counts ? cells[i] > 0 : rule->divisor == 1 ? cells[i] : cells[i] / rule->divisor;
-        overflows |= __builtin_mul_overflow(value, rule->factor, &value) || __builtin_add_overflow(values[i], value, &values[i]);
+        int64_t value = rule->counts         ? cells[i] > 0
+                        : rule->divisor == 1 ? cells[i]
+                                             : cells[i] / rule->divisor;
+        overflows |= __builtin_mul_overflow(value, rule->factor, &value) ||
+                     __builtin_add_overflow(values[i], value, &values[i]);
     }
     return overflows ? SM_ERR_LIMIT : SM_OK;
 }
 
-sm_status sm_events_values(const sm_profile *profile, const sm_events *table, sm_metric_id metric, const uint32_t *rows, size_t first, size_t count, int64_t *values)
+sm_status sm_events_values(const sm_profile *profile, const sm_events *table, sm_metric_id metric,
+                           const uint32_t *rows, size_t first, size_t count, int64_t *values)
 {
     uint32_t kind_column = sm_profile_find_column(profile, table, SM_SLICE("kind"));
     memset(values, 0, count * sizeof *values);
     for (size_t done = 0; done < count; done += BLOCK_ROWS) {
-        block b = {table, rows ? rows + done : NULL, first + done, count - done < BLOCK_ROWS ? count - done : BLOCK_ROWS};
+        block b = {table, rows ? rows + done : NULL, first + done,
+                   count - done < BLOCK_ROWS ? count - done : BLOCK_ROWS};
         for (size_t i = 0; i < table->rules.count; i++) {
             if (table->rules.at[i].metric.row == metric.row)
                 SM_TRY(apply_rule(&b, &table->rules.at[i], kind_column, values + done));
@@ -66,25 +73,30 @@ sm_status sm_events_values(const sm_profile *profile, const sm_events *table, sm
     return SM_OK;
 }
 
-static sm_status find_sum_rows(sm_profile *profile, const block *b, bool keep_labels, bool keep_runs, uint32_t *sum_rows)
+static sm_status find_sum_rows(sm_profile *profile, const block *b, bool keep_labels, bool keep_runs,
+                               uint32_t *sum_rows)
 {
     int64_t stacks[BLOCK_ROWS], labels[BLOCK_ROWS], runs[BLOCK_ROWS];
     load(b, SM_EVENT_STACK, stacks);
     load(b, SM_EVENT_LABELS, labels);
     load(b, SM_EVENT_RUN, runs);
     for (size_t i = 0; i < b->count; i++) {
-        sm_sum_key key = {{(uint32_t)stacks[i]}, {keep_labels ? (uint32_t)labels[i] : 0}, keep_runs ? (uint32_t)runs[i] : 0};
+        sm_sum_key key = {{(uint32_t)stacks[i]},
+                          {keep_labels ? (uint32_t)labels[i] : 0},
+                          keep_runs ? (uint32_t)runs[i] : 0};
         SM_TRY(sm_profile_row(profile, SM_PART_SAMPLES, key, &sum_rows[i]));
     }
     return SM_OK;
 }
 
-sm_status sm_events_add_to_sums(sm_profile *profile, const sm_events *table, const uint32_t *rows, size_t count, bool keep_labels, bool keep_runs)
+sm_status sm_events_add_to_sums(sm_profile *profile, const sm_events *table, const uint32_t *rows,
+                                size_t count, bool keep_labels, bool keep_runs)
 {
     uint32_t sum_rows[BLOCK_ROWS];
     int64_t values[BLOCK_ROWS];
     for (size_t done = 0; done < count && table->rules.count; done += BLOCK_ROWS) {
-        block b = {table, rows ? rows + done : NULL, done, count - done < BLOCK_ROWS ? count - done : BLOCK_ROWS};
+        block b = {table, rows ? rows + done : NULL, done,
+                   count - done < BLOCK_ROWS ? count - done : BLOCK_ROWS};
         SM_TRY(find_sum_rows(profile, &b, keep_labels, keep_runs, sum_rows));
         for (sm_metric_id m = {0}; m.row < profile->metrics.count; m.row++) {
             if (!adds_to(table, m))

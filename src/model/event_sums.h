@@ -9,9 +9,11 @@ const sm_events *sm_metric_table(const sm_profile *profile, sm_metric_id metric)
 
 /* What each of `count` rows adds to the metric, as it is stored. `rows` of NULL means those from `first` on.
  * SM_ERR_LIMIT, without a message, on an overflow. */
-sm_status sm_events_values(const sm_profile *profile, const sm_events *table, sm_metric_id metric, const uint32_t *rows, size_t first, size_t count, int64_t *values);
+sm_status sm_events_values(const sm_profile *profile, const sm_events *table, sm_metric_id metric,
+                           const uint32_t *rows, size_t first, size_t count, int64_t *values);
 
 /* Adds the rows to the profile's samples, for every metric. Fails like sm_profile_add(). */
-sm_status sm_events_add_to_sums(sm_profile *profile, const sm_events *table, const uint32_t *rows, size_t count, bool keep_labels, bool keep_runs);
+sm_status sm_events_add_to_sums(sm_profile *profile, const sm_events *table, const uint32_t *rows,
+                                size_t count, bool keep_labels, bool keep_runs);
 
 #endif

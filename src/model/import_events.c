@@ -8,7 +8,7 @@ typedef struct copy {
     const sm_event_import *how;
     const sm_events *from;
     sm_events *to;
-    sm_u32_vec target;  /* by incoming column */
+    sm_u32_vec target; /* by incoming column */
     sm_u32_vec rows;
     sm_buffer name;
 } copy;
@@ -42,7 +42,8 @@ static sm_status find_column(copy *c, sm_event_column column, uint32_t *position
     SM_TRY(sm_import_string(c->importer, &column.unit));
     SM_TRY(sm_import_string(c->importer, &column.states));
     c->name.count = 0;
-    for (sm_buffer_add(&c->name, sm_profile_text(c->importer->from, column.name)); !c->name.status; sm_buffer_char(&c->name, '_')) {
+    for (sm_buffer_add(&c->name, sm_profile_text(c->importer->from, column.name)); !c->name.status;
+         sm_buffer_char(&c->name, '_')) {
         *position = sm_profile_find_column(profile, c->to, sm_buffer_slice(&c->name));
         if (*position == SM_NO_COLUMN) {
             *position = (uint32_t)c->to->columns.count;
@@ -50,8 +51,9 @@ static sm_status find_column(copy *c, sm_event_column column, uint32_t *position
             return sm_events_add_column(c->to, column);
         }
         const sm_event_column *known = &c->to->columns.at[*position];
-        if (known->type == column.type && known->unit.row == column.unit.row && known->states.row == column.states.row &&
-            known->places == column.places && !is_taken(c, *position))
+        if (known->type == column.type && known->unit.row == column.unit.row &&
+            known->states.row == column.states.row && known->places == column.places &&
+            !is_taken(c, *position))
             return SM_OK;
     }
     return c->name.status;
@@ -109,8 +111,9 @@ static sm_status append_rule(const copy *c, sm_event_rule rule)
     rule.last_source += c->how->sources_before;
     for (size_t i = c->to->rules.count; i--;) {
         sm_event_rule *known = &c->to->rules.at[i];
-        if (known->last_source + 1 == rule.first_source && known->metric.row == rule.metric.row && known->column == rule.column &&
-            known->counts == rule.counts && known->kinds == rule.kinds && known->divisor == rule.divisor && known->factor == rule.factor) {
+        if (known->last_source + 1 == rule.first_source && known->metric.row == rule.metric.row &&
+            known->column == rule.column && known->counts == rule.counts && known->kinds == rule.kinds &&
+            known->divisor == rule.divisor && known->factor == rule.factor) {
             known->last_source = rule.last_source;
             return SM_OK;
         }

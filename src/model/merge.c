@@ -139,7 +139,8 @@ static sm_status merge(sm_importer *importer, sm_namesakes *namesakes, int64_t w
     SM_TRY(route_metrics(importer, weight, routes));
     for (sm_part part = 0; part < SM_PART_COUNT; part++)
         SM_TRY(merge_part(importer, part, routes));
-    SM_TRY(sm_import_events(importer, &(sm_event_import){routes, (uint32_t)importer->to->sources.count, importer->to->run_count, NULL}));
+    SM_TRY(sm_import_events(importer, &(sm_event_import){routes, (uint32_t)importer->to->sources.count,
+                                                         importer->to->run_count, NULL}));
     SM_TRY(sm_namesakes_match(namesakes, importer));
     return sm_import_sources(importer);
 }

@@ -28,6 +28,7 @@ typedef struct tally {
 typedef struct part {
     size_t start, end;
     level levels[SM_MAX_VIEW_KEYS];
+    uint32_t *group_of_id; /* if the first key is text: by its cell plus one, the group plus one */
     sm_u32_vec first_rows;
     SM_VEC(tally) tallies; /* by group, then by summary */
     sm_u32_vec joined;     /* by group: its number among those of all parts */
@@ -61,6 +62,26 @@ static sm_status descend(level *l, const int64_t *ranks, size_t count, uint32_t 
     return SM_OK;
 }
 
+/* Text needs neither its rank nor a hash once its id has been seen. */
+static sm_status descend_by_id(const grouping *g, part *p, int64_t *cells, size_t count, uint32_t *groups)
+{
+    const sm_event_column *column = &g->view->table->columns.at[g->keys->column];
+    if (!p->group_of_id &&
+        !(p->group_of_id = SM_NEW_ARRAY(uint32_t, sm_column_id_count(g->view->profile, column) + 1)))
+        return SM_ERR_MEMORY;
+    uint32_t *group_of_id = p->group_of_id;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t *known = &group_of_id[cells[i] == SM_NULL ? 0 : cells[i] + 1];
+        if (SM_UNLIKELY(!*known)) {
+            sm_ranks_apply(g->ranks, &cells[i], 1);
+            SM_TRY(descend(p->levels, &cells[i], 1, known));
+            ++*known;
+        }
+        groups[i] = *known - 1;
+    }
+    return SM_OK;
+}
+
 /* Numbers the groups of a block of the view's rows. */
 static sm_status find_groups(const grouping *g, part *p, const sm_view *view, size_t first, size_t count,
                              uint32_t *groups)
@@ -69,10 +90,14 @@ static sm_status find_groups(const grouping *g, part *p, const sm_view *view, si
     memset(groups, 0, count * sizeof *groups);
     for (size_t k = 0; k < g->key_count; k++) {
         sm_view_load(view, g->keys[k].column, first, count, ranks);
+        if (k == 0 && g->ranks->of_id) {
+            SM_TRY(descend_by_id(g, p, ranks, count, groups));
+            continue;
+        }
         sm_ranks_apply(&g->ranks[k], ranks, count);
         SM_TRY(descend(&p->levels[k], ranks, count, groups));
     }
-    size_t known = g->key_count ? p->levels[g->key_count - 1].branches.count : 1;
+    const size_t known = g->key_count ? p->levels[g->key_count - 1].branches.count : 1;
     for (size_t i = 0; i < count && p->first_rows.count < known; i++) {
         if (groups[i] == p->first_rows.count)
             SM_TRY(SM_VEC_PUSH(&p->first_rows, sm_view_row(view, (uint32_t)(first + i))));
@@ -112,12 +137,22 @@ static void tally_block(const grouping *g, part *p, size_t s, size_t first, size
         double reals[BLOCK_ROWS];
     } block;
     sm_view_load(g->view, summary->column, first, count, block.cells);
-    for (size_t i = 0; i < count && type_of(g, summary) == SM_TYPE_DOUBLE; i++)
-        tallies[groups[i] * stride].real += block.reals[i]; /* SM_NULL is -0.0 */
-    sm_ranks_apply(&(sm_ranks){.type = type_of(g, summary)}, block.cells, count);
-    for (size_t i = 0; i < count; i++) {
+    const sm_summary_kind kind = summary->kind;
+    if (type_of(g, summary) == SM_TYPE_DOUBLE) {
+        for (size_t i = 0; i < count; i++)
+            tallies[groups[i] * stride].real += block.reals[i]; /* SM_NULL is -0.0 */
+        sm_ranks_apply(&(sm_ranks){.type = SM_TYPE_DOUBLE}, block.cells, count);
+    }
+    /* A loop for each kind keeps the choice out of it. */
+    for (size_t i = 0; kind == SM_SUM && i < count; i++) {
         if (block.cells[i] != SM_NULL)
-            add_to(&tallies[groups[i] * stride], summary->kind, (tally){block.cells[i], .count = 1});
+            add_to(&tallies[groups[i] * stride], SM_SUM, (tally){block.cells[i], .count = 1});
+    }
+    for (size_t i = 0; kind == SM_PERCENTILE && i < count; i++)
+        tallies[groups[i] * stride].count += block.cells[i] != SM_NULL;
+    for (size_t i = 0; (kind == SM_MINIMUM || kind == SM_MAXIMUM) && i < count; i++) {
+        if (block.cells[i] != SM_NULL)
+            add_to(&tallies[groups[i] * stride], kind, (tally){block.cells[i], .count = 1});
     }
 }
 
@@ -249,8 +284,9 @@ static sm_status group_rows(grouping *g, sm_events *groups)
         SM_TRY(sm_ranks_init(&g->ranks[k], view->profile, &view->table->columns.at[g->keys[k].column],
                              &g->keys[k]));
     for (size_t s = 0; s < g->summary_count && !g->values; s++) {
-        if (g->summaries[s].kind == SM_PERCENTILE && (!(g->values = SM_NEW_ARRAY(int64_t, view->count)) ||
-                                                      !(g->group_of = SM_NEW_ARRAY(uint32_t, view->count))))
+        if (g->summaries[s].kind == SM_PERCENTILE &&
+            (!(g->values = malloc(((size_t)view->count + 1) * sizeof *g->values)) ||
+             !(g->group_of = malloc(((size_t)view->count + 1) * sizeof *g->group_of))))
             return SM_ERR_MEMORY;
     }
     for (size_t i = 0; i < g->part_count; i++) {
@@ -282,6 +318,7 @@ sm_status sm_view_group(const sm_view *view, const sm_field *keys, size_t key_co
     for (part *p = g.parts; p <= g.all; p++) {
         for (size_t k = 0; k < key_count; k++)
             SM_DICT_FINI(&p->levels[k].branches);
+        free(p->group_of_id);
         SM_VEC_FINI(&p->first_rows);
         SM_VEC_FINI(&p->tallies);
         SM_VEC_FINI(&p->joined);

@@ -34,7 +34,8 @@ static size_t load_ranks(const sorting *s, size_t first, size_t end, int64_t *ra
     size_t count = end - first < BLOCK_ROWS ? end - first : BLOCK_ROWS;
     sm_view_load(s->view, s->view->keys[s->key].field.column, first, count, ranks);
     sm_ranks_apply(&s->view->ranks[s->key], ranks, count);
-    for (size_t i = 0; i < count && s->view->keys[s->key].descending; i++)
+    const bool descending = s->view->keys[s->key].descending;
+    for (size_t i = 0; i < count && descending; i++)
         ranks[i] = (int64_t)(0 - (uint64_t)ranks[i]);
     return count;
 }

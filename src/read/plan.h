@@ -28,7 +28,8 @@ typedef struct sm_plan {
     sm_event_use events;
 
     const char *where; /* a filter for events and labelled samples, or NULL */
-    bool where_later;  /* events keep unfiltered until sm_where_apply(), since their frames are yet to be named */
+    bool where_later; /* events keep unfiltered until sm_where_apply(), since their frames are yet to be named
+                       */
 
     /* By input, or NULL. The result is the sum of the inputs times these, or with `mean` that sum divided by
      * the weights of all runs. */

@@ -38,11 +38,15 @@ static sm_cell cell(const void *context, uint32_t row, unsigned shown)
     }
     if (!sm_field_print(l->text, profile, column, field, value.whole))
         return (sm_cell){0};
-    const sm_label *label = field->part == SM_ONE_LABEL ? sm_profile_find_label(profile, (sm_labels_id){(uint32_t)value.whole}, field->key) : NULL;
+    const sm_label *label =
+        field->part == SM_ONE_LABEL
+            ? sm_profile_find_label(profile, (sm_labels_id){(uint32_t)value.whole}, field->key)
+            : NULL;
     return spelled(l, label && !label->text.row ? SM_CELL_NUMERAL : SM_CELL_TEXT);
 }
 
-sm_status sm_write_events(const sm_view *view, const sm_shown_field *fields, size_t count, size_t limit, const sm_table_style *style, sm_output *output, sm_error *error)
+sm_status sm_write_events(const sm_view *view, const sm_shown_field *fields, size_t count, size_t limit,
+                          const sm_table_style *style, sm_output *output, sm_error *error)
 {
     sm_buffer text = {0};
     listing l = {view, fields, sm_table_is_for_people(style), &text};
@@ -51,11 +55,15 @@ sm_status sm_write_events(const sm_view *view, const sm_shown_field *fields, siz
     size_t shown = 0, rows = view->count < limit ? view->count : limit;
     for (unsigned i = 0; columns && measures && i < count; i++) {
         const sm_event_column *column = &view->table->columns.at[fields[i].field.column];
-        measures[i] = (sm_measure){sm_slice_of(fields[i].name), sm_profile_text(view->profile, column->unit), sm_power_of_ten(column->places), false};
+        measures[i] = (sm_measure){sm_slice_of(fields[i].name), sm_profile_text(view->profile, column->unit),
+                                   sm_power_of_ten(column->places), false};
         if (!l.for_people || !fields[i].is_for_programs)
-            columns[shown++] = (sm_column){fields[i].name, i, sm_type_is_text(column->type), column->unit.row || column->places ? &measures[i] : NULL, .optional = fields[i].is_optional};
+            columns[shown++] = (sm_column){fields[i].name, i, sm_type_is_text(column->type),
+                                           column->unit.row || column->places ? &measures[i] : NULL,
+                                           .optional = fields[i].is_optional};
     }
-    sm_table table = {{columns, shown}, {columns, shown}, cell, &l, view->rows, rows, view->count - rows, .profile = view->profile};
+    sm_table table = {{columns, shown},   {columns, shown},        cell, &l, view->rows, rows,
+                      view->count - rows, .profile = view->profile};
     sm_status status = columns && measures ? sm_table_write(&table, style, output, error) : SM_ERR_MEMORY;
     status = status ? status : text.status;
     free(columns);

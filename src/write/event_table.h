@@ -8,11 +8,12 @@
 typedef struct sm_shown_field {
     const char *name;
     sm_field field;
-    bool is_optional; /* people are not shown it if it is all unknown */
+    bool is_optional;     /* people are not shown it if it is all unknown */
     bool is_for_programs; /* people are never shown it */
 } sm_shown_field;
 
 /* Writes the first `limit` rows. Addresses are hexadecimal text for people, and numbers for programs. */
-sm_status sm_write_events(const sm_view *view, const sm_shown_field *fields, size_t count, size_t limit, const sm_table_style *style, sm_output *output, sm_error *error);
+sm_status sm_write_events(const sm_view *view, const sm_shown_field *fields, size_t count, size_t limit,
+                          const sm_table_style *style, sm_output *output, sm_error *error);
 
 #endif

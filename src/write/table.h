@@ -5,7 +5,12 @@
 #include "io/output.h"
 #include "model/metric.h"
 
-typedef enum sm_cell_kind { SM_CELL_NULL, SM_CELL_NUMBER, SM_CELL_TEXT, SM_CELL_NUMERAL /* `text` is a JSON number */ } sm_cell_kind;
+typedef enum sm_cell_kind {
+    SM_CELL_NULL,
+    SM_CELL_NUMBER,
+    SM_CELL_TEXT,
+    SM_CELL_NUMERAL /* `text` is a JSON number */
+} sm_cell_kind;
 
 typedef struct sm_cell {
     sm_cell_kind kind;

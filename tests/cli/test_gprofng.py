@@ -157,3 +157,22 @@ def test_another_programs_log_is_refused(run, tmp_path):
 
 def test_a_file_is_no_experiment(run):
     assert "gprofng" in run("top", "--from", "gprofng", stdin="a 1\n", status=1).stderr
+
+
+def test_a_trip_through_mill_keeps_every_table(run, table, everything):
+    stored = run("convert", everything, "--events", "--to", "mill", status=0).raw
+    for name in (entry["name"] for entry in table("info", everything)["tables"]):
+        assert table("events", "--table", name, stdin=stored) == table("events", "--table", name, everything)
+    assert table("heap", stdin=stored) == table("heap", everything)
+
+
+def test_the_peak_is_replayed_for_each_filter(table, tmp_path):
+    e = Experiment()
+    for ts, event in enumerate([(MALLOC, 100, 0x10), (MALLOC, 7, 0x20), (FREE, 0, 0x10), (MALLOC, 60, 0x30),
+                                (MALLOC, 5, 0x40), (FREE, 0, 0x20)]):
+        e.add("heaptrace", ts, "main;work;malloc", *event, 0)
+    folder = e.write(tmp_path / "heap.er")
+    for where, expected in [("true", (172, 107, 65)), ("size > 10", (160, 100, 60)),
+                            ("size < 99", (72, 72, 65))]:
+        answer = table("heap", folder, "--where", where)
+        assert (answer["allocated_bytes"], answer["peak_bytes"], answer["leaked_bytes"]) == expected
