@@ -160,3 +160,13 @@ def test_a_total_of_nothing_has_no_shares(run, files):
 def test_overflow_is_an_error(run, files):
     sides = [*files(f"a {2 ** 62}\n"), "--vs", *files("a 1\n", "a 2\n")]
     assert "too large" in run("diff", *sides, status=1).stderr
+
+
+@pytest.mark.parametrize("unit", ["bytes", "nanoseconds"])
+def test_measured_amounts_have_no_counting_error(table, tmp_path, unit):
+    for name, amount in (("a", 1001), ("b", 9002)):
+        (tmp_path / name).write_text(
+            f'{{"shared": {{"frames": [{{"name": "f"}}]}}, "profiles": [{{"type": "sampled", '
+            f'"unit": "{unit}", "samples": [[0]], "weights": [{amount}]}}]}}')
+    row = table("diff", "a", "b", cwd=tmp_path)["rows"][0]
+    assert (row["self_delta"], row["change"]) == (8001, None)

@@ -42,7 +42,12 @@ static double find_sample_cost(const sm_profile *profile, sm_metric_id metric, u
         return (double)cost / (double)count;
     /* Round counts share a divisor by chance. This many nanoseconds is sampling at 20 kHz. */
     enum { SHORTEST_PERIOD = 50000 };
-    return (double)(step >= SHORTEST_PERIOD ? step : step > 0);
+    sm_slice unit = sm_metric_measure(profile, metric).unit;
+    /* Bytes, and times without a period, are measured; nothing says how many samples are behind them. */
+    if (sm_slice_is(unit, "bytes") ||
+        (sm_unit_ns(unit) && (double)step * (double)sm_unit_ns(unit) < SHORTEST_PERIOD))
+        return 0;
+    return (double)(step >= SHORTEST_PERIOD || sm_unit_ns(unit) ? step : step > 0);
 }
 
 static sm_status keep_graph(sm_runs *runs, sm_run *run, const sm_graph *graph)
