@@ -13,6 +13,9 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_FLAGS_RELEASE "-O2 -g")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The engine is compiled once, for the command and both libraries. Hidden symbols keep its calls direct.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2)
@@ -28,9 +31,9 @@ include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Sqlite.cmake)
 
-# Everything below the command line. A new source file needs no entry here.
+# Everything below the command line and the public interface. A new source file needs no entry here.
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER engine_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+list(FILTER engine_sources EXCLUDE REGEX "/src/(api|cli)/[^/]*$")
 add_library(engine STATIC ${engine_sources})
 target_include_directories(engine PUBLIC src)
 target_compile_definitions(engine PUBLIC SM_VERSION="${PROJECT_VERSION}")
@@ -43,6 +46,9 @@ endforeach()
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(stackmill ${cli_sources})
 target_link_libraries(stackmill PRIVATE engine)
+
+include(cmake/Library.cmake)
+include(cmake/Install.cmake OPTIONAL)
 
 add_executable(bench-views EXCLUDE_FROM_ALL bench/views.c src/cli/heap_tuning.c)
 target_link_libraries(bench-views PRIVATE engine)

@@ -26,9 +26,17 @@ static sm_slice ahead_of(const sm_input_layer *layer)
     return sm_slice_from(sm_buffer_slice(&layer->ahead), layer->taken);
 }
 
+static ssize_t copy_memory(const sm_input *input, char *to, size_t size, uint64_t offset)
+{
+    sm_slice part = sm_slice_head(sm_slice_from(input->memory, offset), size);
+    memcpy(to, part.at, part.size);
+    return (ssize_t)part.size;
+}
+
 static sm_status read_file(sm_input *input, char *to, size_t size, size_t *got, sm_error *error)
 {
-    ssize_t count = read(input->file, to, size);
+    ssize_t count =
+        input->memory.at ? copy_memory(input, to, size, input->bytes_read) : read(input->file, to, size);
     if (count < 0 && errno != EINTR)
         return fail(input, error);
     *got = count < 0 ? 0 : (size_t)count;
@@ -120,8 +128,9 @@ sm_status sm_input_read_at(const sm_input *input, uint64_t offset, char *to, siz
                            sm_error *error)
 {
     for (*got = 0; *got < size;) {
-        ssize_t count =
-            pread(input->file, to + *got, size - *got, (off_t)(input->file_start + offset + *got));
+        uint64_t start = input->file_start + offset + *got;
+        ssize_t count = input->memory.at ? copy_memory(input, to + *got, size - *got, start)
+                                         : pread(input->file, to + *got, size - *got, (off_t)start);
         if (count == 0)
             break;
         if (count > 0)
@@ -153,10 +162,8 @@ static sm_status open_file(sm_input *input, const char *path, sm_error *error)
     return SM_OK;
 }
 
-sm_status sm_input_open(sm_input *input, const char *path, sm_error *error)
+static sm_status open_layers(sm_input *input, sm_error *error)
 {
-    *input = (sm_input){0};
-    SM_TRY(open_file(input, path, error));
     sm_slice head;
     SM_TRY(sm_input_peek(input, MAGIC_BYTES, &head, error));
     for (const sm_codec *codec; (codec = sm_codec_detect(head));) {
@@ -178,6 +185,19 @@ sm_status sm_input_open(sm_input *input, const char *path, sm_error *error)
         input->file_bytes -= input->is_plain ? size : 0;
     }
     return SM_OK;
+}
+
+sm_status sm_input_open(sm_input *input, const char *path, sm_error *error)
+{
+    *input = (sm_input){0};
+    SM_TRY(open_file(input, path, error));
+    return open_layers(input, error);
+}
+
+sm_status sm_input_open_memory(sm_input *input, const char *name, sm_slice bytes, sm_error *error)
+{
+    *input = (sm_input){.name = name, .memory = bytes, .file_bytes = bytes.size, .is_plain = bytes.size > 0};
+    return open_layers(input, error);
 }
 
 void sm_input_fini(sm_input *input)

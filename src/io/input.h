@@ -1,4 +1,5 @@
-/* The bytes of one file or pipe, with compression, UTF-16 and a byte order mark taken off. */
+/* The bytes of one file, pipe or block of memory, with compression, UTF-16 and a byte order mark taken off.
+ */
 #ifndef SM_IO_INPUT_H
 #define SM_IO_INPUT_H
 
@@ -19,6 +20,7 @@ typedef struct sm_input_layer {
 
 typedef struct sm_input {
     const char *name; /* for messages */
+    sm_slice memory;  /* stands in for the file, unless `at` is NULL */
     int file;
     bool owns_file;
     uint64_t file_bytes; /* from where reading began; 0 for a pipe */
@@ -32,6 +34,8 @@ typedef struct sm_input {
 
 /* "-" is standard input. `path` is borrowed. Call sm_input_fini() whether or not this succeeds. */
 sm_status sm_input_open(sm_input *input, const char *path, sm_error *error);
+/* The same for bytes, which are borrowed too. */
+sm_status sm_input_open_memory(sm_input *input, const char *name, sm_slice bytes, sm_error *error);
 void sm_input_fini(sm_input *input);
 
 /* Shows the next `size` bytes, or all that are left, without consuming them. */

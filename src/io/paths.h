@@ -9,8 +9,9 @@ typedef struct sm_path {
     const char *name;
     uint64_t size_bytes; /* of a regular file */
     bool is_regular;
-    bool is_bundle; /* a folder that is one profile */
-    size_t operand; /* which of the named inputs led to it */
+    bool is_bundle;    /* a folder that is one profile */
+    size_t operand;    /* which of the named inputs led to it */
+    const char *bytes; /* if not NULL, the input is these `size_bytes`, and `name` is only for messages */
 } sm_path;
 
 /* A zeroed list is empty. */

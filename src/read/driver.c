@@ -172,11 +172,14 @@ static sm_status start(driver *d)
     return d->reader ? SM_OK : SM_ERR_MEMORY;
 }
 
-static sm_status drive_file(driver *d, const char *path, sm_error *error)
+static sm_status drive_file(driver *d, const sm_path *path, sm_error *error)
 {
     const sm_plan *plan = d->sink.plan;
     sm_slice head;
-    SM_TRY(sm_input_open(&d->input, path, error));
+    if (path->bytes)
+        SM_TRY(sm_input_open_memory(&d->input, path->name, (sm_slice){path->bytes, path->size_bytes}, error));
+    else
+        SM_TRY(sm_input_open(&d->input, path->name, error));
     SM_TRY(sm_detect(&d->input, plan->format, &d->format, &head, &d->title_bytes, error));
     d->sink.name = d->input.name;
     d->sink.place_is_line = d->format->lex != NULL;
@@ -226,8 +229,7 @@ sm_status sm_drive(const sm_path *path, const sm_plan *plan, sm_profile *profile
         if (!(d.sink.where = sm_where_new(plan)))
             return SM_ERR_MEMORY;
     }
-    sm_status status =
-        path->is_bundle ? drive_bundle(&d, path->name, error) : drive_file(&d, path->name, error);
+    sm_status status = path->is_bundle ? drive_bundle(&d, path->name, error) : drive_file(&d, path, error);
     if (!status) {
         profile->run_count += !profile->run_count && profile->metrics.count;
         status = sm_sink_finish_events(&d.sink);
