@@ -34,7 +34,8 @@ def test_apropos_can_index_it(run, tmp_path):
 def test_each_command_has_just_the_options_of_its_help(run, sections):
     for command in commands(run):
         shared = [text for text in sections.values() if re.match(rf" *Taken by .*\b{command}\b", text)]
-        tags = re.findall(r"^ {7}(?:(-\w)\b,? ?)?(--[\w-]+)?", sections[command] + "".join(shared), re.MULTILINE)
+        text = sections[command] + "".join(shared)
+        tags = re.findall(r"^ {7}(?:(-\w)\b,? ?)?(--[\w-]+)?", text, re.MULTILINE)
         assert {name for tag in tags for name in tag if name} == set(options(run, command)), command
 
 
@@ -45,4 +46,6 @@ def test_examples_can_be_copied(run, sections):
 
 
 def test_formats_are_named(sections):
-    assert re.search(r"--from\)\s.*xdebug-trace.*\s+Formats written \(--to\)\s.*callgrind", sections["DESCRIPTION"])
+    read, _, written = sections["DESCRIPTION"].partition("Formats written")
+    assert "xdebug-trace" in read and "xdebug-trace" not in written
+    assert "xhprof-json" in written
