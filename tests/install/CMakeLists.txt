@@ -1,0 +1,16 @@
+# A user's project: builds the examples against an installed stackmill. scripts/test-install runs it.
+cmake_minimum_required(VERSION 3.20)
+project(examples LANGUAGES C)
+find_package(stackmill 0.1 REQUIRED)
+
+set(shared_library stackmill::stackmill)
+set(static_library stackmill::static)
+file(GLOB examples ../../examples/*.c)
+foreach(source IN LISTS examples)
+  cmake_path(GET source STEM name)
+  foreach(linkage shared static)
+    add_executable(${name}-${linkage} ${source})
+    target_link_libraries(${name}-${linkage} PRIVATE ${${linkage}_library})
+    set_target_properties(${name}-${linkage} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${linkage})
+  endforeach()
+endforeach()
