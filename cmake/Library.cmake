@@ -11,7 +11,7 @@ target_link_libraries(stackmill_shared PRIVATE engine)
 target_link_options(stackmill_shared PRIVATE
   LINKER:--version-script=${version_script},--no-undefined-version,--no-undefined,--as-needed)
 set_target_properties(stackmill_shared PROPERTIES
-  SOVERSION 1 VERSION 1.${PROJECT_VERSION} LINK_DEPENDS ${version_script})
+  SOVERSION 1 VERSION 1.0.0 LINK_DEPENDS ${version_script})
 
 # Hiding does nothing in an archive, so it holds one object in which all other names are local.
 set(whole_object ${PROJECT_BINARY_DIR}/stackmill.o)

@@ -12,6 +12,8 @@
 static sm_status fail(sm_output *output, sm_error *error)
 {
     output->failure = errno;
+    if (output->failure == ENOMEM)
+        return SM_ERR_MEMORY;
     return sm_fail(error, SM_ERR_IO, "cannot write %s: %s", output->name, strerror(output->failure));
 }
 
