@@ -4,6 +4,7 @@
 #include <assert.h>
 #include <yajl/yajl_parse.h>
 
+#include "io/json_heap.h"
 #include "io/json_tokens.h"
 
 sm_status sm_json_fail_type(sm_json_parser *parser, const sm_json_rule *first, const sm_json_event *event)
@@ -95,6 +96,18 @@ static const yajl_callbacks callbacks = {
     .yajl_end_array = on_close,
 };
 
+static sm_status open_yajl(sm_json_parser *parser)
+{
+    parser->heap = calloc(1, sizeof *parser->heap);
+    if (!parser->heap)
+        return SM_ERR_MEMORY;
+    if (setjmp(parser->heap->escape))
+        return SM_ERR_MEMORY;
+    yajl_alloc_funcs functions = sm_json_heap_functions(parser->heap);
+    parser->yajl = yajl_alloc(&callbacks, &functions, parser);
+    return SM_OK;
+}
+
 sm_status sm_json_parser_init(sm_json_parser *parser, const sm_json_rule *rules, sm_json_handler *handler,
                               void *context, uint64_t *place)
 {
@@ -106,9 +119,7 @@ sm_status sm_json_parser_init(sm_json_parser *parser, const sm_json_rule *rules,
         if (!parser->rules_of[rule->parent])
             parser->rules_of[rule->parent] = rule;
     }
-    parser->yajl = yajl_alloc(&callbacks, NULL, parser);
-    if (!parser->yajl)
-        return SM_ERR_MEMORY;
+    SM_TRY(open_yajl(parser));
     yajl_config(parser->yajl, yajl_allow_multiple_values, 1);
     /* Names are raw bytes everywhere else too. */
     yajl_config(parser->yajl, yajl_dont_validate_strings, 1);
@@ -117,8 +128,10 @@ sm_status sm_json_parser_init(sm_json_parser *parser, const sm_json_rule *rules,
 
 void sm_json_parser_fini(sm_json_parser *parser)
 {
-    if (parser->yajl)
-        yajl_free(parser->yajl);
+    if (parser->heap)
+        sm_json_heap_fini(parser->heap);
+    free(parser->heap);
+    parser->heap = NULL;
     parser->yajl = NULL;
     SM_VEC_FINI(&parser->levels);
     sm_buffer_fini(&parser->key_copy);
@@ -132,8 +145,6 @@ static sm_status conclude(sm_json_parser *parser, yajl_status outcome)
     if (parser->status)
         return parser->status;
     unsigned char *text = yajl_get_error(parser->yajl, 0, NULL, 0);
-    if (!text)
-        return SM_ERR_MEMORY;
     sm_error_set(&parser->problem, "what follows is not JSON (%.*s)",
                  SM_SLICE_ARGS(sm_slice_trim(sm_slice_of((const char *)text))));
     yajl_free_error(parser->yajl, text);
@@ -142,6 +153,8 @@ static sm_status conclude(sm_json_parser *parser, yajl_status outcome)
 
 sm_status sm_json_parser_feed(sm_json_parser *parser, sm_slice bytes)
 {
+    if (setjmp(parser->heap->escape))
+        return SM_ERR_MEMORY;
     yajl_status outcome = yajl_parse(parser->yajl, (const unsigned char *)bytes.at, bytes.size);
     parser->chunk_offset += bytes.size;
     return conclude(parser, outcome);
@@ -150,6 +163,8 @@ sm_status sm_json_parser_feed(sm_json_parser *parser, sm_slice bytes)
 sm_status sm_json_parser_finish(sm_json_parser *parser, bool *is_cut)
 {
     *is_cut = parser->levels.count + parser->skipped_depth > 1;
+    if (setjmp(parser->heap->escape))
+        return SM_ERR_MEMORY;
     return *is_cut ? SM_OK : conclude(parser, yajl_complete_parse(parser->yajl));
 }
 

@@ -79,6 +79,7 @@ typedef struct sm_json_level {
 typedef struct sm_json_parser {
     sm_error problem; /* what is wrong with the text; empty if it was the handler that failed */
     struct yajl_handle_t *yajl;
+    struct sm_json_heap *heap; /* holds `yajl` */
     sm_json_handler *handler;
     void *context;
     uint64_t *place;
