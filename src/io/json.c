@@ -175,14 +175,16 @@ void sm_json_parser_skip(sm_json_parser *parser)
     parser->skipped_depth++;
 }
 
-void sm_json_probe(sm_slice head, const sm_json_rule *rules, sm_json_handler *handler, void *context)
+sm_status sm_json_probe(sm_slice head, const sm_json_rule *rules, sm_json_handler *handler, void *context)
 {
     head = sm_slice_trim(head);
     if (!sm_slice_starts(head, "{") && !sm_slice_starts(head, "["))
-        return;
+        return SM_OK;
     sm_json_parser parser;
     uint64_t place = 0;
-    if (!sm_json_parser_init(&parser, rules, handler, context, &place))
-        (void)sm_json_parser_feed(&parser, head);
+    sm_status status = sm_json_parser_init(&parser, rules, handler, context, &place);
+    if (!status)
+        status = sm_json_parser_feed(&parser, head);
     sm_json_parser_fini(&parser);
+    return status == SM_ERR_MEMORY ? status : SM_OK;
 }

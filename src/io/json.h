@@ -111,7 +111,7 @@ sm_status sm_json_parser_finish(sm_json_parser *parser, bool *is_cut);
  * In the event that opens one, that is the one. */
 void sm_json_parser_skip(sm_json_parser *parser);
 
-/* For detection: runs the handler over the start of a text, until it fails or the text does. */
-void sm_json_probe(sm_slice head, const sm_json_rule *rules, sm_json_handler *handler, void *context);
+/* For detection: runs the handler over the start of a text, until either stops. Fails only for memory. */
+sm_status sm_json_probe(sm_slice head, const sm_json_rule *rules, sm_json_handler *handler, void *context);
 
 #endif

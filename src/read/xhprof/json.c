@@ -177,7 +177,10 @@ bool sm_xhprof_json_detect(sm_slice head)
 sm_status sm_xhprof_json_start(sm_xhprof_json *json, sm_slice head)
 {
     sm_sink *sink = json->run->sink;
-    bool is_xhgui = !fits(head, map_rules) && fits(head, document_rules);
+    bool is_map = false, is_xhgui = false;
+    SM_TRY(sm_json_probe(head, map_rules, on_probed, &is_map));
+    if (!is_map)
+        SM_TRY(sm_json_probe(head, document_rules, on_probed, &is_xhgui));
     if (is_xhgui)
         SM_TRY(sm_profile_string(sink->profile, SM_SLICE("XHGui"), &sm_sink_source(sink)->producer));
     return sm_json_parser_init(&json->parser, is_xhgui ? document_rules : map_rules, on_value, json,
