@@ -335,7 +335,7 @@ static sm_status start(void *state, sm_sink *sink, sm_slice head)
 static sm_status feed(void *state, sm_sink *sink, sm_slice bytes)
 {
     reader *r = state;
-    return sm_sink_json_feed(sink, &r->parser, bytes);
+    return sm_sink_json_feed_padded(sink, &r->parser, bytes);
 }
 
 static sm_status salvage(reader *r)
