@@ -1,0 +1,70 @@
+/* Timers that call back on the PHP thread, at the VM's next safe point.
+ *
+ * One helper thread, started by the first timer, counts expiries and raises the VM's interrupt flag. No
+ * signal is sent, so no system call is interrupted. A timer belongs to the thread that started it. */
+#ifndef SM_PHP_TIMER_H
+#define SM_PHP_TIMER_H
+
+#include <php.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+typedef enum sm_clock { SM_CLOCK_WALL, SM_CLOCK_CPU } sm_clock;
+
+typedef struct sm_tick {
+    uint64_t count; /* expiries since the last callback, at least 1 */
+    /* The call that was running at the last expiry. It may have returned since: only compare it. */
+    const void *running;
+} sm_tick;
+
+typedef struct sm_timer sm_timer;
+
+/* Zero it and fill in the first three fields. It must not move while it runs. */
+struct sm_timer {
+    /* May run PHP code, and may stop or free any timer. */
+    void (*on_tick)(sm_timer *timer, sm_tick tick);
+    /* Called in a forked child, at its first safe point; the timer then goes on. It must not run PHP code,
+     * and may stop only this timer. If NULL, the timer is stopped in the child. */
+    void (*on_fork)(sm_timer *timer);
+    void *context;
+
+    struct sm_timer_owner *owner; /* NULL when stopped */
+    sm_timer *next, *next_of_owner;
+    sm_clock clock;
+    uint64_t due_ns, period_ns; /* `due_ns` is 0 once a single shot has fired */
+    uint64_t seen_ns;           /* the clock when the helper last looked */
+    uint64_t round;             /* the last round of callbacks that served it */
+    _Atomic uint64_t pending;
+    const void *_Atomic running;
+};
+
+/* For MINIT and MSHUTDOWN. */
+void sm_timers_startup(void);
+void sm_timers_shutdown(void);
+/* Stops this thread's timers. For the module's post-deactivate hook: output handlers and session writers
+ * still run PHP code during RSHUTDOWN. */
+void sm_timers_end_request(void);
+
+/* Fires after `first_ns`, then every `period_ns` unless that is 0. Restarts a running timer.
+ * False if the helper thread cannot be started. */
+bool sm_timer_start(sm_timer *timer, sm_clock clock, uint64_t first_ns, uint64_t period_ns);
+/* Returns the expiries that were not delivered. Does nothing to a stopped timer. */
+uint64_t sm_timer_stop(sm_timer *timer);
+/* Until the next expiry; 0 if there is none. */
+uint64_t sm_timer_remaining_ns(sm_timer *timer);
+
+/* The monotonic clock, or this thread's CPU time. */
+uint64_t sm_clock_now_ns(sm_clock clock);
+
+/* Seeded by the system for each thread and forked child, and apart from PHP's generators. Not for secrets. */
+uint64_t sm_random_u64(void);
+
+/* From 1 to `period_ns`. As a first delay, it gives work shorter than a period its fair share of samples. */
+static inline uint64_t sm_timer_stagger_ns(uint64_t period_ns)
+{
+    return period_ns ? 1 + sm_random_u64() % period_ns : 0;
+}
+
+#endif
