@@ -31,10 +31,18 @@ include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Sqlite.cmake)
 
+# The layers that need no library, which the PHP extension shares.
+file(GLOB core_sources CONFIGURE_DEPENDS src/base/*.c src/model/*.c src/mill/*.c)
+add_library(core OBJECT ${core_sources})
+target_include_directories(core PRIVATE src)
+target_compile_definitions(core PRIVATE SM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(core PRIVATE dependencies)
+
 # Everything below the command line and the public interface. A new source file needs no entry here.
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER engine_sources EXCLUDE REGEX "/src/(api|cli)/[^/]*$")
-add_library(engine STATIC ${engine_sources})
+list(REMOVE_ITEM engine_sources ${core_sources})
+add_library(engine STATIC ${engine_sources} $<TARGET_OBJECTS:core>)
 target_include_directories(engine PUBLIC src)
 target_compile_definitions(engine PUBLIC SM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(engine PUBLIC dependencies)
@@ -48,6 +56,7 @@ add_executable(stackmill ${cli_sources})
 target_link_libraries(stackmill PRIVATE engine)
 
 include(cmake/Library.cmake)
+include(cmake/Php.cmake)
 include(cmake/Install.cmake OPTIONAL)
 
 add_executable(bench-views EXCLUDE_FROM_ALL bench/views.c src/cli/heap_tuning.c)

@@ -1,0 +1,57 @@
+"""What the PHP extension's tests share, beside the command tests' `run` and `table`.
+
+    def test_example(php, tmp_path):
+        assert php("-r", "echo 1;", ini={"memory_limit": "1G"}).stdout == "1"
+
+STACKMILL_PHP_EXTENSION names the extension; the default is php/stackmill.so beside the binary.
+PHP_CONFIG names the php-config of the PHP that it was built for.
+"""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+# Every name, since this module and that one are both imported as `conftest`, and either may come last.
+from cli.conftest import *  # noqa: F401, F403
+from cli.conftest import BINARY, Result, environment
+
+EXTENSION = Path(os.environ.get("STACKMILL_PHP_EXTENSION", BINARY.parent / "php" / "stackmill.so")).resolve()
+
+
+def ask_php_config(question):
+    command = [os.environ.get("PHP_CONFIG", "php-config"), f"--{question}"]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+
+@pytest.fixture(scope="session")
+def extension():
+    assert EXTENSION.is_file(), f"{EXTENSION} is missing; scripts/build makes it"
+    return EXTENSION
+
+
+@pytest.fixture(scope="session")
+def php_config():
+    return ask_php_config
+
+
+@pytest.fixture(scope="session")
+def php_binary():
+    return Path(ask_php_config("php-binary"))
+
+
+@pytest.fixture(scope="session")
+def php(php_binary, extension):
+    """Runs PHP with the extension and without php.ini. `status=None` accepts any exit status."""
+
+    def run_php(*args, ini=None, env=None, cwd=None, stdin=b"", status=0):
+        settings = [f"-d{name}={value}" for name, value in (ini or {}).items()]
+        command = [php_binary, "-n", f"-dextension={extension}", *settings, *map(str, args)]
+        done = subprocess.run(command, input=stdin, env=environment(env), cwd=cwd, capture_output=True,
+                              timeout=300)
+        result = Result(done.returncode, done.stdout, done.stderr.decode(errors="replace"))
+        assert status in (None, result.status), f"status {result.status}:\n{result.stdout}{result.stderr}"
+        return result
+
+    return run_php
