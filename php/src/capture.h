@@ -49,6 +49,9 @@ typedef struct sm_capture {
  * allocation hook may call it. Fails only when memory is out. */
 sm_status sm_capture_stack(sm_capture *capture, const sm_tick *tick, sm_stack_id *stack);
 
+/* The stack of one frame that stands for whatever was cut off. */
+sm_status sm_capture_truncated(sm_capture *capture, sm_stack_id *stack);
+
 /* Drops the caches, which refer to the request's strings: call it before each request ends (RSHUTDOWN at the
  * latest), and not from an allocation hook. The profile is untouched, and the capture can be used again. */
 void sm_capture_fini(sm_capture *capture);

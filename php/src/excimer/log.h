@@ -1,0 +1,33 @@
+/* The samples behind an ExcimerLog, and Excimer's ways of presenting them. */
+#ifndef SM_PHP_EXCIMER_LOG_H
+#define SM_PHP_EXCIMER_LOG_H
+
+#include "../capture.h"
+
+typedef struct sm_excimer_entry {
+    uint64_t time_ns; /* since the profiler was made */
+    zend_long events;
+    sm_stack_id stack;
+} sm_excimer_entry;
+
+/* A zeroed log is empty. Its memory is not PHP's, so it does not count towards `memory_limit`. */
+typedef struct sm_excimer_log {
+    sm_capture capture; /* owns its profile, which is made for the first entry */
+    SM_VEC(sm_excimer_entry) entries;
+    zend_long events;
+    uint64_t period_ns;
+    bool has_overflow_entry;
+} sm_excimer_log;
+
+/* Adds the running stack. Returns false if the log has now reached `limit_bytes`; from then on, events go to
+ * one last entry whose only frame is `excimer_truncated`. */
+bool sm_excimer_log_add(sm_excimer_log *log, zend_long events, uint64_t time_ns, size_t limit_bytes);
+void sm_excimer_log_fini(sm_excimer_log *log);
+
+/* Each stores a new value in `result`. */
+void sm_excimer_log_trace(const sm_excimer_log *log, sm_stack_id stack, zval *result);
+void sm_excimer_log_collapsed(const sm_excimer_log *log, zval *result);
+void sm_excimer_log_by_function(const sm_excimer_log *log, zval *result);
+void sm_excimer_log_speedscope(const sm_excimer_log *log, zval *result);
+
+#endif

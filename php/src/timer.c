@@ -1,0 +1,299 @@
+/* The helper thread that watches every timer, and the interrupt handler that delivers their expiries.
+ *
+ * A CPU timer is watched by sleeping for the CPU time that it has left, which cannot pass sooner on the wall
+ * clock. The kernel's own CPU timers fire only on scheduler ticks, several milliseconds apart. */
+#include "timer.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <sys/random.h>
+
+#include "base/hash.h"
+
+enum {
+    NS_PER_S = 1000000000,
+    SHORTEST_SLEEP_NS = 20000, /* a shorter period arrives as several expiries at once */
+    IDLE_CPU_SLEEP_NS = 1000000
+};
+#define NEVER UINT64_MAX
+
+/* A PHP thread. The helper reads the first three fields while one of its timers runs. */
+typedef struct sm_timer_owner {
+    zend_atomic_bool *interrupt;
+    zend_execute_data **current_call;
+    clockid_t cpu_clock;
+    sm_timer *timers;
+    uint64_t round;
+    uint64_t random_state;
+    bool has_forked;
+} sm_timer_owner;
+
+static _Thread_local sm_timer_owner self;
+
+/* `lock` guards the rest, and the `next`, `due_ns` and `seen_ns` of each timer in the list. */
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    pthread_t thread;
+    bool is_running, must_end;
+    uint64_t wake_ns;
+    sm_timer *timers;
+} helper = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+
+static void (*next_interrupt_function)(zend_execute_data *call);
+
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+uint64_t sm_clock_now_ns(sm_clock clock)
+{
+    return read_clock(clock == SM_CLOCK_CPU ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC);
+}
+
+uint64_t sm_random_u64(void)
+{
+    if (!self.random_state && getrandom(&self.random_state, sizeof self.random_state, GRND_NONBLOCK) < 0)
+        self.random_state = read_clock(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40;
+    self.random_state += 0x9e3779b97f4a7c15U;
+    return sm_hash_u64(sm_hash_u64(self.random_state));
+}
+
+static void fire(sm_timer *timer, uint64_t now_ns)
+{
+    uint64_t count = timer->period_ns ? 1 + (now_ns - timer->due_ns) / timer->period_ns : 1;
+    timer->due_ns = timer->period_ns ? timer->due_ns + count * timer->period_ns : 0;
+    /* The PHP thread writes this pointer without a lock, so it is never followed. */
+    timer->running = __atomic_load_n(timer->owner->current_call, __ATOMIC_RELAXED);
+    timer->pending += count;
+    zend_atomic_bool_store_ex(timer->owner->interrupt, true);
+}
+
+/* Fires the timer if it is due. Returns when to look again, on the wall clock. */
+static uint64_t watch(sm_timer *timer, uint64_t wall_ns)
+{
+    if (!timer->due_ns)
+        return NEVER;
+    uint64_t now_ns = timer->clock == SM_CLOCK_CPU ? read_clock(timer->owner->cpu_clock) : wall_ns;
+    /* A thread that blocks just short of its expiry must not be polled at the highest rate. */
+    uint64_t least_ns = now_ns == timer->seen_ns ? IDLE_CPU_SLEEP_NS : SHORTEST_SLEEP_NS;
+    timer->seen_ns = now_ns;
+    if (now_ns >= timer->due_ns)
+        fire(timer, now_ns);
+    return timer->due_ns ? wall_ns + MAX(timer->due_ns - now_ns, least_ns) : NEVER;
+}
+
+static void *run_helper(void *unused)
+{
+    pthread_mutex_lock(&helper.lock);
+    while (!helper.must_end) {
+        uint64_t wall_ns = read_clock(CLOCK_MONOTONIC), wake_ns = NEVER;
+        for (sm_timer *timer = helper.timers; timer; timer = timer->next) {
+            uint64_t next_ns = watch(timer, wall_ns);
+            wake_ns = MIN(wake_ns, next_ns);
+        }
+        helper.wake_ns = wake_ns;
+        struct timespec until = {(time_t)(wake_ns / NS_PER_S), (long)(wake_ns % NS_PER_S)};
+        if (wake_ns == NEVER)
+            pthread_cond_wait(&helper.changed, &helper.lock);
+        else
+            pthread_cond_timedwait(&helper.changed, &helper.lock, &until);
+    }
+    pthread_mutex_unlock(&helper.lock);
+    return unused;
+}
+
+/* Needs the lock. The thread inherits a full signal mask, so the application's signals never go to it. */
+static bool start_helper(void)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&helper.changed, &attributes);
+    pthread_condattr_destroy(&attributes);
+
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    helper.must_end = false;
+    helper.wake_ns = 0;
+    helper.is_running = pthread_create(&helper.thread, NULL, run_helper, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return helper.is_running;
+}
+
+/* Hands a timer to the helper. */
+static bool arm(sm_timer *timer, uint64_t first_ns)
+{
+    uint64_t wall_ns = read_clock(CLOCK_MONOTONIC);
+    timer->due_ns = first_ns + (timer->clock == SM_CLOCK_CPU ? sm_clock_now_ns(SM_CLOCK_CPU) : wall_ns);
+    pthread_mutex_lock(&helper.lock);
+    bool has_helper = helper.is_running || start_helper();
+    bool must_wake = has_helper && wall_ns + first_ns < helper.wake_ns;
+    if (has_helper) {
+        timer->next = helper.timers;
+        helper.timers = timer;
+    }
+    pthread_mutex_unlock(&helper.lock);
+    if (must_wake)
+        pthread_cond_signal(&helper.changed);
+    return has_helper;
+}
+
+bool sm_timer_start(sm_timer *timer, sm_clock clock, uint64_t first_ns, uint64_t period_ns)
+{
+    sm_timer_stop(timer);
+    if (!self.timers) {
+        self.interrupt = &EG(vm_interrupt);
+        self.current_call = &EG(current_execute_data);
+        pthread_getcpuclockid(pthread_self(), &self.cpu_clock);
+    }
+    timer->owner = &self;
+    timer->clock = clock;
+    timer->period_ns = period_ns;
+    timer->round = self.round;
+    timer->next_of_owner = self.timers;
+    self.timers = timer;
+    if (!arm(timer, first_ns))
+        sm_timer_stop(timer);
+    return timer->owner != NULL;
+}
+
+static void disarm(sm_timer *timer)
+{
+    pthread_mutex_lock(&helper.lock);
+    sm_timer **link = &helper.timers;
+    while (*link && *link != timer)
+        link = &(*link)->next;
+    if (*link)
+        *link = timer->next;
+    pthread_mutex_unlock(&helper.lock);
+}
+
+uint64_t sm_timer_stop(sm_timer *timer)
+{
+    if (!timer->owner)
+        return 0;
+    disarm(timer);
+    sm_timer **link = &timer->owner->timers;
+    while (*link != timer)
+        link = &(*link)->next_of_owner;
+    *link = timer->next_of_owner;
+    timer->owner = NULL;
+    return atomic_exchange(&timer->pending, 0);
+}
+
+uint64_t sm_timer_remaining_ns(sm_timer *timer)
+{
+    if (!timer->owner)
+        return 0;
+    pthread_mutex_lock(&helper.lock);
+    uint64_t due_ns = timer->due_ns;
+    pthread_mutex_unlock(&helper.lock);
+    uint64_t now_ns = sm_clock_now_ns(timer->clock);
+    if (now_ns < due_ns)
+        return due_ns - now_ns;
+    return timer->period_ns ? timer->period_ns - (now_ns - due_ns) % timer->period_ns : 0;
+}
+
+static void before_fork(void)
+{
+    pthread_mutex_lock(&helper.lock);
+}
+
+static void after_fork_in_parent(void)
+{
+    pthread_mutex_unlock(&helper.lock);
+}
+
+/* Most children go straight to exec, so the helper is started again only once PHP code runs. */
+static void after_fork_in_child(void)
+{
+    helper.is_running = false;
+    helper.timers = NULL;
+    pthread_mutex_unlock(&helper.lock);
+    self.random_state = 0;
+    if (self.timers) {
+        self.has_forked = true;
+        zend_atomic_bool_store_ex(self.interrupt, true);
+    }
+}
+
+static void resume_after_fork(void)
+{
+    self.has_forked = false;
+    pthread_getcpuclockid(pthread_self(), &self.cpu_clock);
+    for (sm_timer *timer = self.timers, *next; timer; timer = next) {
+        next = timer->next_of_owner;
+        disarm(timer);
+        timer->pending = 0;
+        if (timer->on_fork && arm(timer, sm_timer_stagger_ns(timer->period_ns)))
+            timer->on_fork(timer);
+        else
+            sm_timer_stop(timer);
+    }
+}
+
+/* A callback may change the list, so each search starts afresh. Serving a timer once in a round lets the
+ * application go on even if a callback takes longer than its period. */
+static sm_timer *next_to_serve(uint64_t round)
+{
+    sm_timer *timer = self.timers;
+    while (timer && (timer->round >= round || !timer->pending))
+        timer = timer->next_of_owner;
+    return timer;
+}
+
+static void on_interrupt(zend_execute_data *call)
+{
+    if (self.has_forked)
+        resume_after_fork();
+    uint64_t round = ++self.round;
+    for (sm_timer *timer; (timer = next_to_serve(round));) {
+        if (EG(exception)) {
+            /* PHP refuses calls until the exception is caught. */
+            zend_atomic_bool_store_ex(self.interrupt, true);
+            break;
+        }
+        timer->round = round;
+        uint64_t count = atomic_exchange(&timer->pending, 0);
+        timer->on_tick(timer, (sm_tick){count, timer->running});
+    }
+    if (next_interrupt_function)
+        next_interrupt_function(call);
+}
+
+void sm_timers_startup(void)
+{
+    next_interrupt_function = zend_interrupt_function;
+    zend_interrupt_function = on_interrupt;
+    /* Handlers cannot be removed, and a server that reloads may start the module again. */
+    static bool has_fork_handlers;
+    if (!has_fork_handlers)
+        has_fork_handlers = pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
+}
+
+void sm_timers_end_request(void)
+{
+    while (self.timers)
+        sm_timer_stop(self.timers);
+    self.has_forked = false;
+}
+
+void sm_timers_shutdown(void)
+{
+    if (zend_interrupt_function == on_interrupt)
+        zend_interrupt_function = next_interrupt_function;
+    if (!helper.is_running)
+        return;
+    pthread_mutex_lock(&helper.lock);
+    helper.must_end = true;
+    pthread_cond_signal(&helper.changed);
+    pthread_mutex_unlock(&helper.lock);
+    pthread_join(helper.thread, NULL);
+    pthread_cond_destroy(&helper.changed);
+    helper.is_running = false;
+}
