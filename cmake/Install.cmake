@@ -36,6 +36,14 @@ else()
   stackmill_generate(fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d stackmill.fish)
 endif()
 
+# The PHP extension. Under /usr, this is the folder in which Debian's PHP looks.
+if(TARGET stackmill_php)
+  add_dependencies(installable stackmill_php)
+  cmake_path(GET php_extension_folder FILENAME php_api)
+  install(TARGETS stackmill_php LIBRARY DESTINATION lib/php/${php_api} COMPONENT php-stackmill)
+  install(DIRECTORY php/stubs DESTINATION ${CMAKE_INSTALL_DATADIR}/stackmill COMPONENT php-stackmill)
+endif()
+
 # The library.
 install(TARGETS stackmill_shared stackmill_static
         LIBRARY COMPONENT libstackmill1 NAMELINK_COMPONENT libstackmill-dev

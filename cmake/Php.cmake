@@ -18,20 +18,26 @@ endfunction()
 stackmill_ask_php(include-dir php_headers)
 stackmill_ask_php(extension-dir php_extension_folder)
 
-file(GLOB php_sources CONFIGURE_DEPENDS php/src/*.c php/src/*/*.c)
-add_library(stackmill_php MODULE ${php_sources})
-add_dependencies(everyday stackmill_php)
-target_include_directories(stackmill_php PRIVATE php/src src)
-target_include_directories(stackmill_php SYSTEM PRIVATE
-  ${php_headers} ${php_headers}/main ${php_headers}/TSRM ${php_headers}/Zend ${php_headers}/ext)
-target_compile_definitions(stackmill_php PRIVATE
-  SM_VERSION="${PROJECT_VERSION}" COMPILE_DL_STACKMILL ZEND_ENABLE_STATIC_TSRMLS_CACHE=1)
-# PHP's macros declare parameters and prototypes for us, and its headers use GNU C.
-target_compile_options(stackmill_php PRIVATE -Wno-unused-parameter -Wno-missing-prototypes)
-set_target_properties(stackmill_php PROPERTIES
-  C_EXTENSIONS ON PREFIX "" OUTPUT_NAME stackmill LIBRARY_OUTPUT_DIRECTORY php)
+function(stackmill_add_php_module target name)
+  add_library(${target} MODULE ${ARGN})
+  target_include_directories(${target} SYSTEM PRIVATE
+    ${php_headers} ${php_headers}/main ${php_headers}/TSRM ${php_headers}/Zend ${php_headers}/ext)
+  target_compile_definitions(${target} PRIVATE SM_VERSION="${PROJECT_VERSION}")
+  # PHP's macros declare parameters and prototypes for us, and its headers use GNU C.
+  target_compile_options(${target} PRIVATE -Wno-unused-parameter -Wno-missing-prototypes)
+  set_target_properties(${target} PROPERTIES
+    C_EXTENSIONS ON PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY php)
+endfunction()
 
-# An archive of these three layers alone, so that the extension brings no library into PHP.
+# An archive of these layers alone, so that the extension brings no library into PHP.
 add_library(php_core STATIC $<TARGET_OBJECTS:core>)
 set_target_properties(php_core PROPERTIES LINKER_LANGUAGE C)
+
+file(GLOB php_sources CONFIGURE_DEPENDS php/src/*.c php/src/*/*.c)
+stackmill_add_php_module(stackmill_php stackmill ${php_sources})
+target_include_directories(stackmill_php PRIVATE php/src src)
+target_compile_definitions(stackmill_php PRIVATE COMPILE_DL_STACKMILL ZEND_ENABLE_STATIC_TSRMLS_CACHE=1)
 target_link_libraries(stackmill_php PRIVATE php_core Threads::Threads m)
+add_dependencies(everyday stackmill_php)
+
+stackmill_add_php_module(bench-php-stopwatch stopwatch EXCLUDE_FROM_ALL bench/php/stopwatch.c)

@@ -34,6 +34,12 @@ def test_a_wrong_include_fails_with_its_place(tmp_path, name, line, fault):
     assert check(tmp_path, {name: f"/* A file. */\n{line}\n"}) == (1, f"{name}:2: {fault}\n")
 
 
+def test_the_php_extension_includes_only_what_it_links(tmp_path):
+    source = '#include "mill/mill.h"\n#include "timer.h"\n#include "io/file.h"\n'
+    assert check(tmp_path, {"src/base/a.c": "", "php/src/a.c": source}) == (
+        1, "php/src/a.c:3: php may not include io/file.h\n")
+
+
 def test_a_folder_that_is_no_layer_fails(tmp_path):
     status, message = check(tmp_path, {"src/misc/a.c": ""})
     assert status == 1

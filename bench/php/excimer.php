@@ -1,0 +1,6 @@
+<?php
+// Put before a workload by bench/php-cost: samples it through Excimer's API, FREQUENCY times a second.
+
+$benchProfiler = new ExcimerProfiler();
+$benchProfiler->setPeriod(1 / (int) getenv('FREQUENCY'));
+$benchProfiler->start();
