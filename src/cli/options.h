@@ -56,11 +56,13 @@
     X(TIME, 't', NULL, NULL, "Weigh by time, as stackcollapse-xdebug.php does (-m time)") \
     X(LEAF_CALLS, 'c', NULL, NULL, "Count leaf calls, as stackcollapse-xdebug.php does (-m leaf_calls)") \
     SM_DIFF_OPTIONS(X) \
+    SM_RECORD_OPTIONS(X) \
     SM_FLAME_OPTIONS(X)
 /* clang-format on */
 
 #include "cli/diff_options.h"
 #include "cli/flame_options.h"
+#include "cli/record_options.h"
 
 typedef enum sm_option_id {
     SM_OPT_NONE,
