@@ -1,8 +1,97 @@
 /* The extension's entry: PHP's life cycle, passed on to each part. */
 #include <php.h>
 
+#include <ext/standard/info.h>
+
+#include "auto/request.h"
+#include "auto/settings.h"
+#include "excimer/excimer.h"
+#include "timer.h"
+
+#ifdef ZTS
+ZEND_TSRMLS_CACHE_DEFINE()
+#endif
+
+static PHP_GINIT_FUNCTION(stackmill)
+{
+#ifdef ZTS
+    ZEND_TSRMLS_CACHE_UPDATE();
+#endif
+    *stackmill_globals = (zend_stackmill_globals){0};
+}
+
+static PHP_MINIT_FUNCTION(stackmill)
+{
+    sm_settings_startup(type, module_number);
+    sm_timers_startup();
+    sm_excimer_startup(type);
+    return SUCCESS;
+}
+
+static PHP_MSHUTDOWN_FUNCTION(stackmill)
+{
+    sm_timers_shutdown();
+    UNREGISTER_INI_ENTRIES();
+    return SUCCESS;
+}
+
+static PHP_RINIT_FUNCTION(stackmill)
+{
+    (void)type, (void)module_number;
+    sm_request_begin();
+    return SUCCESS;
+}
+
+static PHP_RSHUTDOWN_FUNCTION(stackmill)
+{
+    (void)type, (void)module_number;
+    sm_request_end();
+    return SUCCESS;
+}
+
+static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(stackmill)
+{
+    sm_timers_end_request();
+    return SUCCESS;
+}
+
+static PHP_MINFO_FUNCTION(stackmill)
+{
+    php_info_print_table_start();
+    php_info_print_table_row(2, "Version", SM_VERSION);
+    php_info_print_table_row(2, "Excimer's API", sm_excimer_is_ours() ? "provided" : "left to Excimer");
+    php_info_print_table_end();
+    DISPLAY_INI_ENTRIES();
+}
+
 zend_module_entry stackmill_module_entry = {
-    STANDARD_MODULE_HEADER, "stackmill", NULL, NULL, NULL, NULL, NULL, NULL, SM_VERSION, STANDARD_MODULE_PROPERTIES,
+    STANDARD_MODULE_HEADER,
+    "stackmill",
+    sm_request_functions,
+    PHP_MINIT(stackmill),
+    PHP_MSHUTDOWN(stackmill),
+    PHP_RINIT(stackmill),
+    PHP_RSHUTDOWN(stackmill),
+    PHP_MINFO(stackmill),
+    SM_VERSION,
+    PHP_MODULE_GLOBALS(stackmill),
+    PHP_GINIT(stackmill),
+    NULL,
+    ZEND_MODULE_POST_ZEND_DEACTIVATE_N(stackmill),
+    STANDARD_MODULE_PROPERTIES_EX,
 };
 
-ZEND_GET_MODULE(stackmill)
+/* `stackmill record` cannot know whether php.ini loads the extension too. PHP would answer a second load
+ * with a warning in the program's output, so that load gets a module that does nothing. */
+static zend_module_entry second_load = {
+    STANDARD_MODULE_HEADER,     "stackmill_again", NULL, NULL, NULL, NULL, NULL, NULL, SM_VERSION,
+    STANDARD_MODULE_PROPERTIES,
+};
+
+ZEND_DLEXPORT zend_module_entry *get_module(void);
+
+ZEND_DLEXPORT zend_module_entry *get_module(void)
+{
+    bool is_loaded = zend_hash_str_exists(&module_registry, ZEND_STRL("stackmill"));
+    return is_loaded ? &second_load : &stackmill_module_entry;
+}

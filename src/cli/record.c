@@ -71,10 +71,13 @@ static sm_status read_options(recording *r)
     const sm_args *args = &r->session->args;
     sm_error *error = &r->session->error;
     if (!args->operands.count)
-        return sm_fail(error, SM_ERR_ARGUMENT, "name a command: stackmill record -o run.mill -- php script.php");
+        return sm_fail(error, SM_ERR_ARGUMENT,
+                       "name a command: stackmill record -o run.mill -- php script.php");
     if (!r->session->output.owns_file)
-        return sm_fail(error, SM_ERR_ARGUMENT, "record needs -o FILE, since standard output is the command's");
-    SM_TRY(sm_writer_choose(sm_args_text(args, SM_OPT_TO), sm_args_text(args, SM_OPT_OUTPUT), &r->writer, error));
+        return sm_fail(error, SM_ERR_ARGUMENT,
+                       "record needs -o FILE, since standard output is the command's");
+    SM_TRY(sm_writer_choose(sm_args_text(args, SM_OPT_TO), sm_args_text(args, SM_OPT_OUTPUT), &r->writer,
+                            error));
     unsigned clock = 0;
     uint32_t hz = DEFAULT_HZ, interval_bytes = 0, rows;
     SM_TRY(sm_args_choice(args, SM_OPT_CLOCK, clocks, &clock, error));
@@ -101,7 +104,8 @@ static sm_status make_folders(recording *r)
     sm_buffer_printf(&r->folder, "%s/stackmill-record-XXXXXX", parent);
     if (r->folder.status || !mkdtemp(r->folder.at)) {
         r->folder.count = 0;
-        return sm_fail(&r->session->error, SM_ERR_IO, "cannot make a folder in %s: %s", parent, strerror(errno));
+        return sm_fail(&r->session->error, SM_ERR_IO, "cannot make a folder in %s: %s", parent,
+                       strerror(errno));
     }
     sm_buffer_printf(&r->profiles, "%s/profiles", r->folder.at);
     SM_TRY(r->profiles.status);
@@ -142,7 +146,8 @@ static bool skips_ini_files(const sm_words *command)
     sm_slice program = sm_slice_basename(sm_slice_of(command->at[0]));
     if (!sm_slice_skip(&program, "php") || (program.size && !sm_is_digit(*program.at) && *program.at != '-'))
         return false;
-    for (size_t i = 1; i < command->count && *command->at[i] == '-' && strcmp(command->at[i], "--") != 0; i++) {
+    for (size_t i = 1; i < command->count && *command->at[i] == '-' && strcmp(command->at[i], "--") != 0;
+         i++) {
         const char *word = command->at[i];
         if (strcmp(word, "--no-php-ini") == 0)
             return true;
