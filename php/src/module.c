@@ -12,12 +12,12 @@
 ZEND_TSRMLS_CACHE_DEFINE()
 #endif
 
-static PHP_GINIT_FUNCTION(stackmill)
+static void init_globals(void *globals)
 {
 #ifdef ZTS
     ZEND_TSRMLS_CACHE_UPDATE();
 #endif
-    *stackmill_globals = (zend_stackmill_globals){0};
+    *(sm_settings *)globals = (sm_settings){0};
 }
 
 static PHP_MINIT_FUNCTION(stackmill)
@@ -75,7 +75,7 @@ zend_module_entry stackmill_module_entry = {
     PHP_MINFO(stackmill),
     SM_VERSION,
     PHP_MODULE_GLOBALS(stackmill),
-    PHP_GINIT(stackmill),
+    init_globals,
     NULL,
     ZEND_MODULE_POST_ZEND_DEACTIVATE_N(stackmill),
     STANDARD_MODULE_PROPERTIES_EX,
