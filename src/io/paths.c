@@ -21,8 +21,12 @@ static bool is_left_out(sm_slice name)
 
 static sm_status push(sm_paths *paths, const char *name, const struct stat *status)
 {
-    sm_path path = {sm_arena_copy(&paths->names, sm_slice_of(name)), (uint64_t)status->st_size,
-                    S_ISREG(status->st_mode), S_ISDIR(status->st_mode), paths->operand_count, NULL};
+    sm_path path = {sm_arena_copy(&paths->names, sm_slice_of(name)),
+                    (uint64_t)status->st_size,
+                    S_ISREG(status->st_mode),
+                    S_ISDIR(status->st_mode),
+                    paths->operand_count,
+                    NULL};
     if (!path.is_regular)
         path.size_bytes = 0;
     return path.name ? SM_VEC_PUSH(&paths->list, path) : SM_ERR_MEMORY;
