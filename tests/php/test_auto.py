@@ -1,0 +1,283 @@
+"""Profiling by INI settings alone: which requests are kept, what their files hold, and what failure costs."""
+
+import http.client
+import re
+import resource
+import stat
+import subprocess
+import time
+
+import pytest
+
+# burn() counts CPU time, so a busy machine changes no share.
+BURN = """
+function cpu_ms() {
+    $u = getrusage();
+    return ($u['ru_utime.tv_sec'] + $u['ru_stime.tv_sec']) * 1e3
+        + ($u['ru_utime.tv_usec'] + $u['ru_stime.tv_usec']) / 1e3;
+}
+function burn($ms) { for ($end = cpu_ms() + $ms; cpu_ms() < $end;) for ($i = 0; $i < 20000; $i++); }
+"""
+SECRET = "correct-horse-battery"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "profiles"
+
+
+def files(folder):
+    return sorted(folder.glob("php-*.mill"))
+
+
+@pytest.fixture
+def profile(php, folder):
+    """Runs code with every request kept. Other keywords are settings."""
+
+    def run_code(code, *, ini=None, env=None, cwd=None, status=0, **settings):
+        settings = {"output_dir": folder, "one_in": 1, "frequency": 1000} | settings
+        ini = {f"stackmill.{name}": value for name, value in settings.items()} | (ini or {})
+        return php("-r", BURN + code, ini=ini, env=env, cwd=cwd, status=status)
+
+    return run_code
+
+
+@pytest.fixture
+def totals(table):
+    def by_name(*args):
+        return {row["function"]: row["total"] for row in table("top", *args)["rows"]}
+
+    return by_name
+
+
+@pytest.fixture
+def serve(php_binary, extension, folder, tmp_path):
+    """Starts `php -S` on loopback. What it returns makes requests, and waits for their files to be written."""
+    servers = []
+
+    def start(code, **settings):
+        (tmp_path / "index.php").write_text("<?php " + code)
+        (tmp_path / "static.txt").write_text("")
+        log = tmp_path / "server.log"
+        options = [f"-dstackmill.{name}={value}" for name, value in ({"output_dir": folder} | settings).items()]
+        with log.open("w") as sink:
+            command = [php_binary, "-n", f"-dextension={extension}", *options, "-S", "127.0.0.1:0"]
+            servers.append(subprocess.Popen(command, cwd=tmp_path, stdout=sink, stderr=sink))
+        deadline = time.monotonic() + 60
+        while not (port := re.search(r"127\.0\.0\.1:(\d+)\) started", log.read_text())):
+            assert servers[-1].poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.01)
+
+        def send(method, path, headers):
+            connection = http.client.HTTPConnection("127.0.0.1", int(port[1]), timeout=60)
+            connection.request(method, path, headers=headers)
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+
+        def request(path="/", method="GET", headers=None):
+            answer = send(method, path, headers or {})
+            send("GET", "/static.txt", {})  # served only once the request before it has ended
+            return answer
+
+        return request
+
+    yield start
+    for server in servers:
+        server.kill()
+        server.wait()
+
+
+def test_known_split(profile, totals, folder):
+    profile("function a() { burn(700); } function b() { burn(300); } a(); b();", clock="cpu")
+    cost = totals(folder, "-m", "cpu")
+    assert cost["a"] / (cost["a"] + cost["b"]) == pytest.approx(0.7, abs=0.03)
+    assert cost["a"] + cost["b"] == pytest.approx(1e9, rel=0.1)
+
+
+def test_waiting_counts_on_the_wall_clock_only(profile, totals, folder, tmp_path):
+    profile("usleep(200000);")
+    assert totals(folder, "-m", "wall")["usleep"] > 150e6
+    profile("usleep(200000); burn(20);", clock="cpu", output_dir=tmp_path / "cpu")
+    assert totals(tmp_path / "cpu").get("usleep", 0) < 50e6
+
+
+def test_file_is_private_and_describes_itself(profile, run, table, folder):
+    profile("umask(0); burn(30);")
+    profile("burn(30);")
+    first, second = files(folder)
+    assert all(not path.stat().st_mode & stat.S_IRWXO for path in [folder, *folder.iterdir()])
+    ids = [path.stem.split("-")[-1] for path in (first, second)]
+    assert ids[0] != ids[1]
+    assert re.search(f"run_id.*{ids[0]}", run("info", first, status=0).stdout)
+    rows = table("events", first, "--columns", "ts,samples,wall")["rows"]
+    times = [row["ts"] for row in rows]
+    assert times == sorted(set(times)) and times[-1] > 20e6
+    assert all(row["wall"] == row["samples"] * 1e6 for row in rows)
+    assert sum(row["wall"] for row in rows) == table("top", first)["total"]
+
+
+def test_nothing_is_kept_by_default(profile, folder):
+    assert profile("var_export(stackmill_label('a', 'b')); stackmill_flush();", one_in=0).stdout == "false"
+    assert not folder.exists()
+
+
+def test_one_in_n(serve, folder):
+    request = serve("echo 1;", one_in=4)
+    for _ in range(400):
+        request()
+    assert 50 < len(files(folder)) < 150  # nearly six standard deviations
+
+
+def test_only_slow_requests(profile, folder):
+    profile("burn(5);", one_in=0, slow_ms=600000)
+    assert not files(folder)
+    profile("usleep(60000);", one_in=0, slow_ms=50)
+    assert len(files(folder)) == 1
+
+
+def test_trigger(serve, folder):
+    request = serve("phpinfo(INFO_MODULES);", trigger=SECRET)
+    for wrong in ["", SECRET[:-1], SECRET * 2, SECRET.upper()]:
+        request(headers={"X-Stackmill-Trigger": wrong})
+    assert SECRET not in request(f"/?STACKMILL_TRIGGER={SECRET}")[1]
+    assert not files(folder)
+    request(headers={"X-Stackmill-Trigger": SECRET})
+    request(headers={"Cookie": f"STACKMILL_TRIGGER={SECRET}"})
+    # A file leaves out the start of a text that another text shares.
+    assert [SECRET[4:].encode() in path.read_bytes() for path in files(folder)] == [False, False]
+
+
+@pytest.mark.parametrize("secret, offer, count", [(SECRET, SECRET, 1), (SECRET, "x", 0), ("", "", 0)])
+def test_trigger_on_the_command_line(profile, folder, secret, offer, count):
+    profile("", one_in=0, trigger=secret, env={"STACKMILL_TRIGGER": offer})
+    assert len(files(folder)) == count
+
+
+def test_labels(serve, totals, folder, tmp_path):
+    code = """stackmill_label('tenant', 'old'); usleep(30000); http_response_code(418);
+              stackmill_label('tenant', 'acme'); stackmill_label('items', 7); stackmill_label('host', null);"""
+    assert serve(code, one_in=1, service="shop")("/cart/add?token=hunter2", "POST")[0] == 418
+    expected = {"service": "shop", "script": str(tmp_path / "index.php"), "method": "POST", "path": "/cart/add",
+                "status": "418", "tenant": "acme", "items": "7"}
+    for key, value in expected.items():
+        assert list(totals(folder, "--by", f"label:{key}")) == [value]
+    assert b"token=hunter2" not in files(folder)[0].read_bytes()
+
+
+def test_labels_are_bounded(profile):
+    code = """var_export([stackmill_label('', 'a'), stackmill_label('a', str_repeat('x', 1025))] === [false, false]);
+              for ($n = 0; $n < 1000 && stackmill_label("k$n", $n); $n++); echo ' ', $n;"""
+    verdict, count = profile(code).stdout.split()
+    assert verdict == "true" and 60 <= int(count) <= 64
+
+
+def test_flush_gives_each_job_its_labels(profile, totals, folder):
+    profile("foreach (['x', 'y'] as $job) { stackmill_label('job', $job); burn(30); stackmill_flush(); }")
+    assert [list(totals(path, "--by", "label:job")) for path in files(folder)[:2]] == [["x"], ["y"]]
+
+
+def test_rotation_by_time(profile, table, folder):
+    profile("for ($i = 0; $i < 13; $i++) usleep(100000);", rotate_seconds=1)
+    assert len(files(folder)) >= 2
+    assert table("top", folder)["total"] >= 1.29e9
+
+
+def test_memory_cap_starts_new_files(profile, totals, folder):
+    code = """for ($i = 0; $i < 1500; $i++) { eval("function f$i() { usleep(300); }"); "f$i"(); }"""
+    profile(code, max_memory="64K", frequency=10000)
+    assert len(files(folder)) > 1
+    assert max(path.stat().st_size for path in files(folder)) < 64 * 1024
+    assert len(totals(folder)) > 100
+
+
+def test_allocations(profile, totals, folder):
+    code = """function small() { for ($i = 0; $i < 300000; $i++) $s = str_repeat('x', 975); }
+              function large() { for ($i = 0; $i < 20; $i++) $s = str_repeat('x', 5000000); }
+              small(); large();"""
+    profile(code, alloc_interval="64K")
+    cost = totals(folder, "-m", "alloc_space")
+    assert cost["small"] == pytest.approx(300e6, rel=0.05)
+    assert cost["large"] == pytest.approx(100e6, rel=0.05)
+
+
+def test_every_allocation_can_be_sampled(profile, totals, folder):
+    code = """function inner() { static $n = [1]; yield func_get_args(); }
+              function outer() { yield from inner(1, 2); }
+              class Magic { function __call($name, $arguments) { return [...outer()]; } }
+              for ($i = 0; $i < 200; $i++) {
+                  $fiber = new Fiber(function () use ($i) { Fiber::suspend((new Magic)->{"m$i"}()); });
+                  $fiber->start(); $fiber->resume();
+                  try { eval('throw new Exception;'); } catch (Exception) {}
+              }
+              echo 'done';"""
+    assert profile(code, alloc_interval=1).stdout == "done"
+    assert {"inner", "outer", "Magic::__call"} <= set(totals(folder, "-m", "alloc_space"))
+
+
+def test_allocation_sampling_leaves_the_memory_limit_as_it_was(profile):
+    # The second list fits only if PHP gathers the pages that the first one left.
+    code = """foreach ([100, 200, 300] as $size) {
+                  for ($list = [], $i = 0; $i < 20e6 / ($size + 64); $i++) $list[] = str_repeat('x', $size);
+              }
+              echo 'done';"""
+    assert profile(code, alloc_interval="512K", ini={"memory_limit": "32M"}).stdout == "done"
+
+
+@pytest.mark.parametrize("ending, status", [("exit(7);", 7), ("missing();", 255),
+                                            ("for (;;) $a[] = str_repeat('x', 9999);", 255)])
+def test_abrupt_ends(profile, totals, folder, ending, status):
+    profile("burn(30);" + ending, status=status, alloc_interval="512K", ini={"memory_limit": "16M"})
+    assert totals(folder)["burn"] > 0
+
+
+def test_forked_child_writes_its_own_file(profile, totals, folder):
+    code = """function before() { burn(30); } function child() { burn(30); } function after() { burn(30); }
+              before(); if (pcntl_fork()) { pcntl_wait($status); after(); } else child();"""
+    profile(code)
+    seen = [{"before", "child", "after"} & set(totals(path)) for path in files(folder)]
+    assert seen == [{"child"}, {"before", "after"}]
+
+
+def test_folder_cap_deletes_the_oldest_profiles_only(profile, totals, folder):
+    folder.mkdir()
+    (folder / "mine.mill").write_text("kept")
+    profile("for ($i = 0; $i < 100; $i++) { stackmill_label('job', $i); stackmill_flush(); } burn(30);",
+            max_dir_size="80K")
+    assert 15 <= len(files(folder)) <= 20
+    assert list(totals(files(folder)[-1], "--by", "label:job")) == ["99"]
+    assert (folder / "mine.mill").read_text() == "kept"
+
+
+def test_relative_folder_does_not_follow_chdir(profile, folder, tmp_path):
+    (tmp_path / "public").mkdir()
+    profile("chdir('public');", output_dir=folder.name, cwd=tmp_path)
+    assert len(files(folder)) == 1
+
+
+def test_unwritable_folder_costs_one_line(serve, folder, tmp_path):
+    folder.write_text("a file is in the way")
+    request = serve("echo 'fine';", one_in=1)
+    assert [request() for _ in range(5)] == [(200, "fine")] * 5
+    assert (tmp_path / "server.log").read_text().count(f"stackmill: cannot write a profile to {folder}") == 1
+
+
+def test_file_size_limit_costs_one_line(php_binary, extension, folder):
+    done = subprocess.run(
+        [php_binary, "-n", f"-dextension={extension}", f"-dstackmill.output_dir={folder}", "-dstackmill.one_in=1",
+         "-r", "stackmill_flush(); echo 'fine';"],
+        capture_output=True, text=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (0, "fine", 1)
+    assert not files(folder)
+
+
+def test_mt_rand_is_untouched(profile):
+    code = "mt_srand(1); burn(10); stackmill_flush(); echo mt_rand();"
+    assert profile(code, alloc_interval=100).stdout == profile(code, one_in=0).stdout == "895547922"
+
+
+@pytest.mark.parametrize("name, value", [("clock", "sun"), ("frequency", "0"), ("one_in", "-1"),
+                                         ("max_memory", "lots")])
+def test_bad_settings_are_named_and_ignored(profile, name, value):
+    result = profile(f"echo '=', ini_get('stackmill.{name}');", **{name: value})
+    assert f"stackmill.{name} must be" in result.stdout + result.stderr
+    assert not result.stdout.endswith("=" + value)
