@@ -75,8 +75,16 @@ static PHP_MSHUTDOWN_FUNCTION(stopwatch)
 }
 
 static zend_module_entry stopwatch_module_entry = {
-    STANDARD_MODULE_HEADER, "stopwatch", NULL, PHP_MINIT(stopwatch), PHP_MSHUTDOWN(stopwatch), NULL,
-    PHP_RSHUTDOWN(stopwatch), NULL, SM_VERSION, STANDARD_MODULE_PROPERTIES,
+    STANDARD_MODULE_HEADER,
+    "stopwatch",
+    NULL,
+    PHP_MINIT(stopwatch),
+    PHP_MSHUTDOWN(stopwatch),
+    NULL,
+    PHP_RSHUTDOWN(stopwatch),
+    NULL,
+    SM_VERSION,
+    STANDARD_MODULE_PROPERTIES,
 };
 
 ZEND_GET_MODULE(stopwatch)
