@@ -30,7 +30,7 @@ typedef struct sm_timer_owner {
 
 static _Thread_local sm_timer_owner self;
 
-/* `lock` guards the rest, and the `next`, `due_ns` and `seen_ns` of each timer in the list. */
+/* `lock` guards the rest, and the `next`, `due_ns`, `seen_ns` and `is_deferred` of each listed timer. */
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -75,6 +75,9 @@ static void fire(sm_timer *timer, uint64_t now_ns)
 /* Fires the timer if it is due. Returns when to look again, on the wall clock. */
 static uint64_t watch(sm_timer *timer, uint64_t wall_ns)
 {
+    if (timer->is_deferred)
+        zend_atomic_bool_store_ex(timer->owner->interrupt, true);
+    timer->is_deferred = false;
     if (!timer->due_ns)
         return NEVER;
     uint64_t now_ns = timer->clock == SM_CLOCK_CPU ? read_clock(timer->owner->cpu_clock) : wall_ns;
@@ -186,6 +189,16 @@ uint64_t sm_timer_stop(sm_timer *timer)
     return atomic_exchange(&timer->pending, 0);
 }
 
+/* The helper raises the flag: raised from here, it could keep the VM from ever running another opcode. */
+void sm_timer_defer(sm_timer *timer, sm_tick tick)
+{
+    timer->pending += tick.count;
+    pthread_mutex_lock(&helper.lock);
+    timer->is_deferred = true;
+    pthread_mutex_unlock(&helper.lock);
+    pthread_cond_signal(&helper.changed);
+}
+
 uint64_t sm_timer_remaining_ns(sm_timer *timer)
 {
     if (!timer->owner)
@@ -253,11 +266,6 @@ static void on_interrupt(zend_execute_data *call)
         resume_after_fork();
     uint64_t round = ++self.round;
     for (sm_timer *timer; (timer = next_to_serve(round));) {
-        if (EG(exception)) {
-            /* PHP refuses calls until the exception is caught. */
-            zend_atomic_bool_store_ex(self.interrupt, true);
-            break;
-        }
         timer->round = round;
         uint64_t count = atomic_exchange(&timer->pending, 0);
         timer->on_tick(timer, (sm_tick){count, timer->running});

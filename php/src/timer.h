@@ -23,7 +23,7 @@ typedef struct sm_timer sm_timer;
 
 /* Zero it and fill in the first three fields. It must not move while it runs. */
 struct sm_timer {
-    /* May run PHP code, and may stop or free any timer. */
+    /* May run PHP code unless an exception is on its way, and may stop or free any timer. */
     void (*on_tick)(sm_timer *timer, sm_tick tick);
     /* Called in a forked child, at its first safe point; the timer then goes on. It must not run PHP code,
      * and may stop only this timer. If NULL, the timer is stopped in the child. */
@@ -36,6 +36,7 @@ struct sm_timer {
     uint64_t due_ns, period_ns; /* `due_ns` is 0 once a single shot has fired */
     uint64_t seen_ns;           /* the clock when the helper last looked */
     uint64_t round;             /* the last round of callbacks that served it */
+    bool is_deferred;
     _Atomic uint64_t pending;
     const void *_Atomic running;
 };
@@ -52,6 +53,8 @@ void sm_timers_end_request(void);
 bool sm_timer_start(sm_timer *timer, sm_clock clock, uint64_t first_ns, uint64_t period_ns);
 /* Returns the expiries that were not delivered. Does nothing to a stopped timer. */
 uint64_t sm_timer_stop(sm_timer *timer);
+/* For a callback that cannot deal with its tick now: it is delivered again soon. */
+void sm_timer_defer(sm_timer *timer, sm_tick tick);
 /* Until the next expiry; 0 if there is none. */
 uint64_t sm_timer_remaining_ns(sm_timer *timer);
 

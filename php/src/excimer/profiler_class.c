@@ -55,7 +55,7 @@ static void on_tick(sm_timer *timer, sm_tick tick)
     uint64_t time_ns = sm_clock_now_ns(SM_CLOCK_WALL) - self->made_ns;
     bool has_room = sm_excimer_log_add(log, (zend_long)tick.count, time_ns, self->limit_bytes);
     bool has_enough = self->flush_entries > 0 && log->entries.count >= (size_t)self->flush_entries;
-    if (!Z_ISUNDEF(self->callback) && (has_enough || !has_room))
+    if (!Z_ISUNDEF(self->callback) && !EG(exception) && (has_enough || !has_room))
         flush_to_callback(self);
 }
 

@@ -18,6 +18,11 @@ static sm_excimer_class class;
 static void on_tick(sm_timer *timer, sm_tick tick)
 {
     timer_object *self = timer->context;
+    /* PHP refuses calls until the exception is caught, and a timeout must not be lost. */
+    if (EG(exception)) {
+        sm_timer_defer(timer, tick);
+        return;
+    }
     /* A callback slower than its period would otherwise nest until the C stack ran out. */
     if (self->is_calling && timer->period_ns) {
         self->missed += tick.count;
