@@ -1,5 +1,6 @@
 """Profiling by INI settings alone: which requests are kept, what their files hold, and what failure costs."""
 
+import getpass
 import http.client
 import re
 import resource
@@ -7,6 +8,7 @@ import stat
 import subprocess
 import time
 
+import fpm
 import pytest
 
 # burn() counts CPU time, so a busy machine changes no share.
@@ -52,14 +54,15 @@ def totals(table):
 
 @pytest.fixture
 def serve(php_binary, extension, folder, tmp_path):
-    """Starts `php -S` on loopback. What it returns makes requests, and waits for their files to be written."""
+    """Starts `php -S` on loopback. What it returns makes a request, and waits for its file."""
     servers = []
 
     def start(code, **settings):
         (tmp_path / "index.php").write_text("<?php " + code)
         (tmp_path / "static.txt").write_text("")
         log = tmp_path / "server.log"
-        options = [f"-dstackmill.{name}={value}" for name, value in ({"output_dir": folder} | settings).items()]
+        settings["output_dir"] = folder
+        options = [f"-dstackmill.{name}={value}" for name, value in settings.items()]
         with log.open("w") as sink:
             command = [php_binary, "-n", f"-dextension={extension}", *options, "-S", "127.0.0.1:0"]
             servers.append(subprocess.Popen(command, cwd=tmp_path, stdout=sink, stderr=sink))
@@ -147,6 +150,28 @@ def test_trigger(serve, folder):
     assert [SECRET[4:].encode() in path.read_bytes() for path in files(folder)] == [False, False]
 
 
+def test_trigger_under_fpm(extension, folder, tmp_path):
+    page = tmp_path / "page.php"
+    page.write_text("<?php var_export(stackmill_label('a', 'b'));")
+    settings = {"stackmill.output_dir": folder, "stackmill.trigger": SECRET}
+    with fpm.serve(tmp_path, extension, settings, 1) as pool:
+        offers = [{}, {"HTTP_X_STACKMILL_TRIGGER": "wrong"}, {"HTTP_X_STACKMILL_TRIGGER": SECRET},
+                  {"HTTP_COOKIE": f"STACKMILL_TRIGGER={SECRET}"}]
+        answers = [pool.request(page, "/", **offer) for offer in offers]
+    assert answers == [fpm.Response(200, text, "") for text in ("false", "false", "true", "true")]
+    assert len(files(folder)) == 2
+
+
+def test_preloading_is_not_a_request(php, folder, tmp_path):
+    (tmp_path / "preload.php").write_text("<?php function preloaded() { echo 'yes'; }")
+    ini = {"stackmill.output_dir": folder, "stackmill.one_in": 1, "opcache.enable_cli": 1,
+           "opcache.preload": tmp_path / "preload.php", "opcache.preload_user": getpass.getuser()}
+    if "Zend OPcache" not in php("-m").stdout:
+        ini["zend_extension"] = "opcache"
+    assert php("-r", "preloaded();", ini=ini).stdout == "yes"
+    assert len(files(folder)) == 1
+
+
 @pytest.mark.parametrize("secret, offer, count", [(SECRET, SECRET, 1), (SECRET, "x", 0), ("", "", 0)])
 def test_trigger_on_the_command_line(profile, folder, secret, offer, count):
     profile("", one_in=0, trigger=secret, env={"STACKMILL_TRIGGER": offer})
@@ -155,20 +180,22 @@ def test_trigger_on_the_command_line(profile, folder, secret, offer, count):
 
 def test_labels(serve, totals, folder, tmp_path):
     code = """stackmill_label('tenant', 'old'); usleep(30000); http_response_code(418);
-              stackmill_label('tenant', 'acme'); stackmill_label('items', 7); stackmill_label('host', null);"""
+              stackmill_label('tenant', 'acme'); stackmill_label('items', 7);
+              stackmill_label('gone', 'x'); stackmill_label('gone', null);"""
     assert serve(code, one_in=1, service="shop")("/cart/add?token=hunter2", "POST")[0] == 418
-    expected = {"service": "shop", "script": str(tmp_path / "index.php"), "method": "POST", "path": "/cart/add",
-                "status": "418", "tenant": "acme", "items": "7"}
+    expected = {"service": "shop", "script": str(tmp_path / "index.php"), "method": "POST",
+                "path": "/cart/add", "status": "418", "tenant": "acme", "items": "7"}
     for key, value in expected.items():
         assert list(totals(folder, "--by", f"label:{key}")) == [value]
-    assert b"token=hunter2" not in files(folder)[0].read_bytes()
+    content = files(folder)[0].read_bytes()
+    assert b"token=hunter2" not in content and b"gone" not in content
 
 
 def test_labels_are_bounded(profile):
-    code = """var_export([stackmill_label('', 'a'), stackmill_label('a', str_repeat('x', 1025))] === [false, false]);
+    code = """var_export(stackmill_label('', 'a') || stackmill_label('a', str_repeat('x', 1025)));
               for ($n = 0; $n < 1000 && stackmill_label("k$n", $n); $n++); echo ' ', $n;"""
     verdict, count = profile(code).stdout.split()
-    assert verdict == "true" and 60 <= int(count) <= 64
+    assert verdict == "false" and 60 <= int(count) <= 64
 
 
 def test_flush_gives_each_job_its_labels(profile, totals, folder):
@@ -262,10 +289,10 @@ def test_unwritable_folder_costs_one_line(serve, folder, tmp_path):
 
 
 def test_file_size_limit_costs_one_line(php_binary, extension, folder):
-    done = subprocess.run(
-        [php_binary, "-n", f"-dextension={extension}", f"-dstackmill.output_dir={folder}", "-dstackmill.one_in=1",
-         "-r", "stackmill_flush(); echo 'fine';"],
-        capture_output=True, text=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
+    command = [php_binary, "-n", f"-dextension={extension}", f"-dstackmill.output_dir={folder}",
+               "-dstackmill.one_in=1", "-r", "stackmill_flush(); echo 'fine';"]
+    done = subprocess.run(command, capture_output=True, text=True,
+                          preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (0, "fine", 1)
     assert not files(folder)
 

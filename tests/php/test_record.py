@@ -65,11 +65,12 @@ def test_exit_status(record, php_binary, totals, output, ending, status):
 def test_children_are_covered(record, php_binary, totals, output, tmp_path):
     (tmp_path / "child.php").write_text("<?php function in_child() { usleep(30000); } in_child();")
     code = WORK + "proc_close(proc_open([PHP_BINARY, $argv[1]], [], $pipes));"
-    assert record("sh", "-c", '"$@"; exit', "sh", php_binary, "-r", code, tmp_path / "child.php").returncode == 0
+    done = record("sh", "-c", '"$@"; exit', "sh", php_binary, "-r", code, tmp_path / "child.php")
+    assert done.returncode == 0
     assert {"work", "in_child"} <= set(totals(output))
 
 
-def test_users_ini_files_apply_even_if_they_load_the_extension(record, php_binary, extension, output, tmp_path):
+def test_users_ini_files_apply_and_may_load_the_extension(record, php_binary, extension, output, tmp_path):
     (tmp_path / "ini" / "mine.ini").write_text(f"precision=5\nextension={extension}\ndisplay_errors=1\n")
     done = record(php_binary, "-r", "echo ini_get('precision');", options=["-q"])
     assert (done.returncode, done.stdout, done.stderr) == (0, "5", "")
@@ -95,7 +96,8 @@ def test_allocations(record, php_binary):
 
 
 def test_a_signal_reaches_the_command_and_keeps_what_was_written(record, php_binary, totals, output):
-    with record(php_binary, "-r", WORK + 'stackmill_flush(); echo "ready\\n"; sleep(200);', wait=False) as process:
+    code = WORK + 'stackmill_flush(); echo "ready\\n"; sleep(200);'
+    with record(php_binary, "-r", code, wait=False) as process:
         assert process.stdout.readline() == "ready\n"
         process.terminate()
         assert process.wait(100) == 128 + signal.SIGTERM
@@ -112,7 +114,7 @@ def test_no_profile_leaves_the_old_file(record, output, command, status, message
     assert message in done.stderr
 
 
-@pytest.mark.parametrize("options", [["--clock", "sun"], ["--frequency", "0"], ["--to", "pdf"], ["-m", "cpu"]])
+@pytest.mark.parametrize("options", [["--clock", "sun"], ["--frequency", "0"], ["--to", "x"], ["-m", "cpu"]])
 def test_mistakes_are_found_before_the_run(record, options):
     done = record("echo", "ran", options=options)
     assert (done.returncode, done.stdout) == (2, "")
