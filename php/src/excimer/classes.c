@@ -72,9 +72,8 @@ bool sm_excimer_set_callback(zval *callback, zval *value, const char *role)
 
 void sm_excimer_clear_callback(zval *callback)
 {
-    zval none;
-    ZVAL_UNDEF(&none);
-    replace(callback, &none);
+    zval undefined = {0};
+    replace(callback, &undefined);
 }
 
 void sm_excimer_call(zval *callback, zval *argument, sm_timer *timer, const char *class_name)

@@ -9,8 +9,11 @@ var_dump($freed->getTime());
 $freed->start();
 $freed = null;
 
+$once = new ExcimerTimer;
+$once->setInterval(interval: 0.001);
+$once->setCallback(callback: fn($n) => throw new Exception("expired $n"));
 try {
-    $once = excimer_set_timeout(callback: fn($n) => throw new Exception("expired $n"), interval: 0.001);
+    $once->start();
     while (true);
 } catch (Exception $e) {
     echo $e->getMessage(), "\n";
