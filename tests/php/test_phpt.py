@@ -8,6 +8,8 @@ import pytest
 from cli.conftest import ROOT, environment
 
 TESTS = ROOT / "php" / "tests"
+NAMES = sorted(str(path.relative_to(TESTS)) for path in TESTS.rglob("*.phpt"))
+assert NAMES, f"{TESTS} has no tests"
 
 
 @pytest.fixture(scope="session")
@@ -17,7 +19,7 @@ def runner(php_config):
     return next(path for base in (folder, *folder.parents) if (path := base / "build/run-tests.php").exists())
 
 
-@pytest.mark.parametrize("name", sorted(str(path.relative_to(TESTS)) for path in TESTS.rglob("*.phpt")))
+@pytest.mark.parametrize("name", NAMES)
 def test_phpt(name, runner, php_binary, extension, tmp_path):
     # The runner writes beside the tests.
     shutil.copytree(TESTS, tmp_path / "tests")
