@@ -1,0 +1,190 @@
+// The queries that the viewer asks, and their answers. Amounts are in the metric's unit; times are ns from the start.
+
+export interface Scope {
+  metric?: string;
+  focus?: string;
+  hide?: string;
+  where?: string;
+  from?: number;
+  to?: number;
+}
+
+export interface Measure {
+  metric: string;
+  unit: string;
+  total: number;
+  estimated: boolean;
+  total_before?: number;
+}
+
+export interface Column {
+  name: string;
+  unit: string | null;
+}
+
+export interface Info {
+  title: string;
+  format: string;
+  /** The default comes first. */
+  metrics: { name: string; unit: string; total: number }[];
+  damage: { kind: string; count: number; text: string }[];
+  is_diff: boolean;
+  has_source: boolean;
+  labels: { key: string; values: string[] }[];
+  events: {
+    state: "none" | "loading" | "ready" | "failed";
+    /** From 0 to 1. */
+    progress: number;
+    error?: string;
+    duration: number;
+    has_heap: boolean;
+    threads: { name: string; where: string }[];
+    tables: { name: string; rows: number; columns: Column[] }[];
+  };
+  /** What an offline file dropped to stay small. */
+  left_out?: string;
+}
+
+/** Boxes in columns, depth first: the root, the zoomed node's ancestors, it, and what is visible below it. */
+export interface Flame extends Omit<Measure, "total"> {
+  matched: number | null;
+  names: string[];
+  /** By name: its module, else its class or namespace, else "". */
+  groups: string[];
+  depth: number[];
+  /** x and w are shares of the zoomed node's width. */
+  x: number[];
+  w: number[];
+  name: number[];
+  /** The position among its siblings in name order, of which paths are made. */
+  child: number[];
+  self: number[];
+  /** By box; the first is the whole profile's. */
+  total: number[];
+  calls: number[] | null;
+  before: number[] | null;
+  /** 1: matches the search; 2: a match lies in what was too narrow below. */
+  match: number[];
+}
+
+export interface Row {
+  function: string;
+  file: string | null;
+  line: number | null;
+  module: string | null;
+  self: number;
+  total: number;
+  calls: number | null;
+  self_before?: number;
+  total_before?: number;
+  calls_before?: number | null;
+  change?: "real" | "noise" | null;
+}
+
+export type Sort = "self" | "total" | "calls" | "function" | "self_delta" | "total_delta";
+
+export interface Functions extends Measure {
+  count: number;
+  rows: Row[];
+}
+
+export interface Callers extends Measure {
+  self: Row[];
+  callers: Row[];
+  callees: Row[];
+}
+
+export interface SourceFile {
+  path: string;
+  found: boolean;
+  lines: { line: number; text: string | null; self: number; total: number }[];
+}
+
+export interface Source extends Measure {
+  files: SourceFile[];
+}
+
+export interface Culprits extends Measure {
+  summary: string;
+  culprits: { caller: string | null; function: string; total_delta: number; reason: string }[];
+}
+
+export interface Timeline extends Measure {
+  start: number;
+  end: number;
+  values: number[];
+}
+
+export interface Memory {
+  start: number;
+  end: number;
+  values: number[];
+  peak: number | null;
+  peak_ts: number | null;
+}
+
+export interface Track {
+  name: string;
+  depth: number[];
+  start: number[];
+  end: number[];
+  name_index: number[];
+}
+
+export interface Chart extends Measure {
+  start: number;
+  end: number;
+  names: string[];
+  groups: string[];
+  tracks: Track[];
+}
+
+export interface Events {
+  count: number;
+  columns: Column[];
+  rows: (string | number | null)[][];
+}
+
+export type ExportFormat = "svg" | "pprof" | "folded";
+
+interface Page {
+  offset?: number;
+  limit?: number;
+}
+
+export interface Questions {
+  info: Record<string, never>;
+  flame: Scope & { path?: string; width: number; invert?: 0 | 1; search?: string };
+  functions: Scope & Page & { search?: string; sort?: Sort; ascending?: 0 | 1 };
+  callers: Scope & { function: string };
+  source: Scope & { function: string };
+  culprits: Scope;
+  timeline: Scope & { buckets: number };
+  memory: Scope & { buckets: number };
+  chart: Scope & { width: number };
+  events: Scope & Page & { table: string; sort?: string };
+  export: Scope & { as: ExportFormat; invert?: 0 | 1; path?: string };
+}
+
+export interface Answers {
+  info: Info;
+  flame: Flame;
+  functions: Functions;
+  callers: Callers;
+  source: Source;
+  culprits: Culprits;
+  timeline: Timeline;
+  memory: Memory;
+  chart: Chart;
+  events: Events;
+  export: Blob;
+}
+
+export type Query = keyof Questions;
+
+export interface Backend {
+  /** The formats that `export` can give. */
+  readonly exports: readonly ExportFormat[];
+  /** Rejects with an Error whose message is for the user. */
+  ask<Q extends Query>(name: Q, parameters: Questions[Q], signal: AbortSignal): Promise<Answers[Q]>;
+}

@@ -1,0 +1,74 @@
+// What a tab or strip is given and must do, and the host that keeps one up to date.
+
+import type { Backend, Info } from "./api";
+import { el } from "./dom";
+import { SCOPE_FIELDS } from "./state";
+import type { Field, State, Store } from "./state";
+
+export interface Context {
+  readonly backend: Backend;
+  readonly store: Store;
+  /** Replaced while events load, so read it when it is needed. */
+  info: Info;
+}
+
+export interface Panel {
+  /** Its name in the URL. A tab's button is #tab-ID, and the host's element is #panel-ID. */
+  readonly id: string;
+  readonly title: string;
+  /** Placed in a flex column that fills the room; give it class "fill" to take it all. */
+  readonly element: HTMLElement;
+  /** The fields that it shows, besides the scope's. */
+  readonly reads: readonly Field[];
+  /** Whether this profile has anything for it; asked again when `info` changes. */
+  available(info: Info): boolean;
+  /**
+   * Asks and draws. Called only while it is visible: when the scope, a field in `reads`, its width, the theme or
+   * `info.events` has changed. `signal` aborts when a later call starts. A rejection is shown in its place.
+   */
+  update(state: State, signal: AbortSignal): Promise<void>;
+}
+
+export type PanelMaker = (context: Context) => Panel;
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Shows a panel, its error or its busy bar, and asks it to update only when what it shows has changed. */
+export class Host {
+  readonly element: HTMLElement;
+  private readonly error = el("p", { class: "error", role: "alert", hidden: "" });
+  private running = new AbortController();
+  private shown = "";
+
+  constructor(readonly panel: Panel, private readonly context: Context) {
+    this.element = el("section", { id: `panel-${panel.id}`, class: "host", "aria-label": panel.title });
+    this.element.append(this.error, panel.element);
+    this.element.hidden = true;
+    new ResizeObserver(() => this.refresh()).observe(this.element);
+  }
+
+  refresh(): void {
+    if (this.element.offsetParent === null) return;
+    const { store, info } = this.context;
+    const fields = [...SCOPE_FIELDS, ...this.panel.reads].map((field) => store.state[field]);
+    const look = [this.element.clientWidth, devicePixelRatio, document.documentElement.dataset["theme"]];
+    const wanted = JSON.stringify([fields, look, info.events.state, info.events.progress]);
+    if (wanted === this.shown) return;
+    this.shown = wanted;
+    this.running.abort();
+    this.running = new AbortController();
+    void this.run(store.state, this.running.signal);
+  }
+
+  private async run(state: State, signal: AbortSignal): Promise<void> {
+    this.element.setAttribute("aria-busy", "true");
+    const failure = await this.panel.update(state, signal).then(() => "", messageOf);
+    if (signal.aborted) return;
+    this.element.setAttribute("aria-busy", "false");
+    this.element.classList.toggle("failed", failure !== "");
+    this.error.textContent = failure;
+    this.error.hidden = failure === "";
+  }
+}

@@ -1,0 +1,113 @@
+// What the user is looking at. It lives in the URL's fragment, so Back works and links can be shared.
+
+import type { Scope } from "./api";
+
+const DEFAULTS = {
+  tab: "",
+  metric: "",
+  focus: "",
+  hide: "",
+  /** An expression in the filter language. */
+  where: "",
+  /** The time range, in ns from the start. */
+  from: null as number | null,
+  to: null as number | null,
+  search: "",
+  /** The selected function's name. */
+  selected: "",
+  /** The flame graph's zoomed node. */
+  path: "",
+  invert: false,
+  sort: "",
+  ascending: false,
+  offset: 0,
+  table: "",
+  eventSort: "",
+  eventOffset: 0,
+};
+
+export type State = typeof DEFAULTS;
+export type Field = keyof State;
+
+const FIELDS = Object.keys(DEFAULTS) as Field[];
+
+/** The fields that decide which costs every panel shows. */
+export const SCOPE_FIELDS: readonly Field[] = ["metric", "focus", "hide", "where", "from", "to"];
+
+export function scopeOf(state: State): Scope {
+  const scope: Scope = {};
+  for (const field of ["metric", "focus", "hide", "where"] as const) {
+    if (state[field]) scope[field] = state[field];
+  }
+  if (state.from !== null) scope.from = state.from;
+  if (state.to !== null) scope.to = state.to;
+  return scope;
+}
+
+function parseField(field: Field, text: string): State[Field] {
+  const fallback = DEFAULTS[field];
+  if (typeof fallback === "string") return text;
+  if (typeof fallback === "boolean") return text === "true";
+  return /^-?\d+$/.test(text) ? Number(text) : fallback;
+}
+
+function parse(fragment: string): State {
+  const given = new URLSearchParams(fragment.slice(1));
+  const state = { ...DEFAULTS };
+  for (const field of FIELDS) {
+    const text = given.get(field);
+    if (text !== null) Object.assign(state, { [field]: parseField(field, text) });
+  }
+  return state;
+}
+
+function print(state: State): string {
+  const given = new URLSearchParams();
+  for (const field of FIELDS) {
+    const value = state[field];
+    if (value !== DEFAULTS[field]) given.set(field, String(typeof value === "number" ? Math.round(value) : value));
+  }
+  return `#${given.toString()}`;
+}
+
+/** Positions that mean nothing once `change` is made. */
+function outdatedBy(state: State, change: Partial<State>): Partial<State> {
+  const alters = (fields: readonly Field[]) => fields.some((field) => field in change && change[field] !== state[field]);
+  if (alters(SCOPE_FIELDS)) return { path: "", offset: 0, eventOffset: 0 };
+  return {
+    ...(alters(["invert"]) && { path: "" }),
+    ...(alters(["search", "sort", "ascending"]) && { offset: 0 }),
+    ...(alters(["table", "eventSort"]) && { eventOffset: 0 }),
+  };
+}
+
+export class Store {
+  private current = parse(location.hash);
+  private readonly listeners: (() => void)[] = [];
+
+  constructor() {
+    window.addEventListener("popstate", () => this.load());
+  }
+
+  get state(): Readonly<State> {
+    return this.current;
+  }
+
+  /** "push" makes a step that Back undoes; "replace" is for typing and dragging. */
+  set(change: Partial<State>, how: "push" | "replace" = "push"): void {
+    const fragment = print({ ...this.current, ...outdatedBy(this.current, change), ...change });
+    if (fragment === print(this.current)) return;
+    if (how === "push") history.pushState(null, "", fragment);
+    else history.replaceState(null, "", fragment);
+    this.load();
+  }
+
+  subscribe(listener: () => void): void {
+    this.listeners.push(listener);
+  }
+
+  private load(): void {
+    this.current = parse(location.hash);
+    for (const listener of this.listeners) listener();
+  }
+}
