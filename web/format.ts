@@ -4,7 +4,7 @@ type Steps = readonly (readonly [name: string, size: number])[];
 
 const TIME: Steps = [["ns", 1], ["µs", 1e3], ["ms", 1e6], ["s", 1e9]];
 const SIZE: Steps = [["B", 1], ["KiB", 2 ** 10], ["MiB", 2 ** 20], ["GiB", 2 ** 30], ["TiB", 2 ** 40]];
-const NANOSECONDS = new Map([["ns", 1], ["us", 1e3], ["ms", 1e6], ["s", 1e9]]);
+const NANOSECONDS = new Map([["ns", 1], ["10ns", 10], ["us", 1e3], ["ms", 1e6], ["s", 1e9]]);
 const COUNT = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
 
 function scaled(value: number, steps: Steps): string {

@@ -4,6 +4,7 @@ import type { Scope } from "./api";
 
 const DEFAULTS = {
   tab: "",
+  theme: "",
   metric: "",
   focus: "",
   hide: "",
@@ -15,6 +16,8 @@ const DEFAULTS = {
   search: "",
   /** The selected function's name. */
   selected: "",
+  /** Whether its source lines are shown in place of its callers. */
+  source: false,
   /** The flame graph's zoomed node. */
   path: "",
   invert: false,

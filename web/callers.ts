@@ -1,0 +1,54 @@
+// The selected function's callers and callees.
+
+import type { Callers, Row } from "./api";
+import { el } from "./dom";
+import { formatAmount, formatCount, formatDelta, formatShare } from "./format";
+import type { Context, Panel } from "./panel";
+import { COLUMNS, placeOf, rowTable } from "./rows";
+import { scopeOf } from "./state";
+import type { State } from "./state";
+
+function figuresOf(row: Row, { unit, total }: Callers): HTMLElement[] {
+  const figure = (label: string, value: string, rest = "") => el("span", {}, `${label} `, el("b", {}, value), ` ${rest}`);
+  const figures = [
+    figure("Total", formatAmount(row.total, unit), formatShare(row.total, total)),
+    figure("Self", formatAmount(row.self, unit), formatShare(row.self, total)),
+  ];
+  if (row.calls !== null) figures.push(figure("Calls", formatCount(row.calls)));
+  if (row.total_before !== undefined) figures.push(figure("Change", formatDelta(row.total - row.total_before, unit)));
+  return [...figures, el("span", { class: "muted clipped", title: placeOf(row) }, placeOf(row))];
+}
+
+export class CallersPanel implements Panel {
+  readonly id = "callers";
+  readonly title = "Callers and callees";
+  readonly reads = ["selected"] as const;
+  private readonly figures = el("div", { id: "selected-figures", class: "figures" });
+  private readonly callers = el("div", { id: "callers", class: "scroll" });
+  private readonly callees = el("div", { id: "callees", class: "scroll" });
+  readonly element = el("div", { class: "fill" }, this.figures, el("div", { class: "columns" }, this.callers, this.callees));
+
+  constructor(private readonly context: Context) {}
+
+  available(): boolean {
+    return true;
+  }
+
+  async update(state: State, signal: AbortSignal): Promise<void> {
+    const answer = await this.context.backend.ask("callers", { ...scopeOf(state), function: state.selected }, signal);
+    if (signal.aborted) return;
+    const [own] = answer.self;
+    this.figures.replaceChildren(...(own ? figuresOf(own, answer) : ["It has no cost in this view."]));
+    this.list(this.callers, "Callers", answer.callers, answer);
+    this.list(this.callees, "Callees", answer.callees, answer);
+  }
+
+  private list(side: HTMLElement, label: string, rows: Row[], answer: Callers): void {
+    const { info, store } = this.context;
+    const change = info.is_diff ? [COLUMNS.total_delta] : [];
+    const columns = [...change, COLUMNS.total, COLUMNS.calls, { ...COLUMNS.function, title: label }];
+    const table = rowTable(rows, answer, { label, columns, select: (selected) => store.set({ selected }) });
+    side.replaceChildren(table, rows.length > 0 ? "" : el("p", { class: "empty" }, `No ${label.toLowerCase()}.`));
+    side.scrollTop = 0;
+  }
+}

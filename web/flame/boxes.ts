@@ -1,0 +1,76 @@
+// A flame answer as linked boxes, and the ways to find one.
+
+import type { Flame } from "../api";
+
+export interface Box {
+  name: string;
+  group: string;
+  depth: number;
+  x: number;
+  w: number;
+  self: number;
+  total: number;
+  calls: number | null;
+  before: number | null;
+  match: number;
+  child: number;
+  parent: Box | undefined;
+  children: Box[];
+}
+
+/** The boxes of each depth; the root is alone in the first row. */
+export type Rows = Box[][];
+
+export type Step = "up" | "down" | "left" | "right";
+
+export function rowsOf(flame: Flame): Rows {
+  const rows: Rows = [];
+  flame.depth.forEach((depth, i) => {
+    const name = flame.name[i] ?? 0;
+    const above = rows[depth - 1];
+    const box: Box = {
+      name: flame.names[name] ?? "",
+      group: flame.groups[name] ?? "",
+      depth,
+      x: flame.x[i] ?? 0,
+      w: flame.w[i] ?? 0,
+      self: flame.self[i] ?? 0,
+      total: flame.total[i] ?? 0,
+      calls: flame.calls?.[i] ?? null,
+      before: flame.before?.[i] ?? null,
+      match: flame.match[i] ?? 0,
+      child: flame.child[i] ?? 0,
+      parent: above?.[above.length - 1],
+      children: [],
+    };
+    box.parent?.children.push(box);
+    (rows[depth] ??= []).push(box);
+  });
+  for (const row of rows) row.sort((a, b) => a.x - b.x);
+  return rows;
+}
+
+export function pathOf(box: Box): string {
+  const steps = [];
+  for (let at = box; at.parent; at = at.parent) steps.push(at.child);
+  return steps.reverse().join(".");
+}
+
+/** The box at `path`, or its nearest ancestor that is there. */
+export function boxAtPath(rows: Rows, path: string): Box | undefined {
+  let box = rows[0]?.[0];
+  for (const step of path ? path.split(".") : []) {
+    const next = box?.children.find((child) => child.child === Number(step));
+    if (!next) break;
+    box = next;
+  }
+  return box;
+}
+
+/** Going down follows the cost: it takes the widest child. */
+export function neighbour(rows: Rows, box: Box, step: Step): Box {
+  if (step === "up") return box.parent ?? box;
+  if (step === "down") return [...box.children].sort((a, b) => b.w - a.w)[0] ?? box;
+  const row = rows[box.depth] ?? [];
+  return row[row.indexOf(box) + (step === "left" ? -1 : 1)] ?? box;
+}

@@ -1,0 +1,82 @@
+// Paints the rows of a flame graph that are in view.
+
+import { boxColour, changeColour } from "../colours";
+import { sizeCanvas, themeValue } from "../dom";
+import { drawLabel } from "../label";
+import type { Box, Rows } from "./boxes";
+
+export const ROW_HEIGHT = 20;
+
+export interface Scene {
+  rows: Rows;
+  zoomed: Box | undefined;
+  isSearching: boolean;
+  /** A function's name; all its boxes are outlined. */
+  selected: string;
+  cursor: Box | undefined;
+  hovered: Box | undefined;
+}
+
+export interface Viewport {
+  top: number;
+  width: number;
+  height: number;
+}
+
+function colourOf(box: Box): string {
+  if (box.before === null) return boxColour(box.name, box.group);
+  return changeColour((box.total - box.before) / (Math.max(Math.abs(box.total), Math.abs(box.before)) || 1));
+}
+
+/** Edges fall on device pixels, or they would blur. */
+function snap(position: number): number {
+  return Math.round(position * devicePixelRatio) / devicePixelRatio;
+}
+
+function rectangleOf(box: Box, view: Viewport): [left: number, top: number, width: number, height: number] {
+  const hairline = 1 / devicePixelRatio;
+  const left = snap(box.x * view.width);
+  const width = snap((box.x + box.w) * view.width) - left;
+  const top = snap(box.depth * ROW_HEIGHT - view.top);
+  return [left, top, width > 2 ? width - hairline : Math.max(width, hairline), snap(ROW_HEIGHT - 1)];
+}
+
+function fillBoxes(pen: CanvasRenderingContext2D, boxes: Box[], scene: Scene, view: Viewport): void {
+  const plain = themeValue("--box-plain");
+  const ink = themeValue("--box-text");
+  const muted = themeValue("--muted");
+  const accent = themeValue("--accent");
+  for (const box of boxes) {
+    const [left, top, width, height] = rectangleOf(box, view);
+    const isDimmed = scene.isSearching && box.match !== 1;
+    const isAncestor = box.depth < (scene.zoomed?.depth ?? 0);
+    pen.globalAlpha = isAncestor ? 0.45 : 1;
+    pen.fillStyle = isDimmed || !box.parent ? plain : colourOf(box);
+    pen.fillRect(left, top, width, height);
+    pen.globalAlpha = 1;
+    pen.fillStyle = isDimmed ? muted : ink;
+    drawLabel(pen, box.name, left, top + height / 2 + 0.5, width);
+    if (box.match !== 2) continue;
+    pen.fillStyle = accent;
+    pen.fillRect(left, top + height - 2, width, 2);
+  }
+}
+
+function outlineBoxes(pen: CanvasRenderingContext2D, boxes: Box[], scene: Scene, view: Viewport): void {
+  pen.strokeStyle = themeValue("--text");
+  for (const box of boxes) {
+    if (box !== scene.cursor && box !== scene.hovered && box.name !== scene.selected) continue;
+    const [left, top, width, height] = rectangleOf(box, view);
+    const line = box === scene.cursor ? 2 : 1;
+    pen.lineWidth = line;
+    pen.strokeRect(left + line / 2, top + line / 2, Math.max(0, width - line), height - line);
+  }
+}
+
+export function drawFlame(canvas: HTMLCanvasElement, scene: Scene, view: Viewport): void {
+  const pen = sizeCanvas(canvas, view.width, view.height);
+  const first = Math.max(0, Math.floor(view.top / ROW_HEIGHT));
+  const boxes = scene.rows.slice(first, Math.ceil((view.top + view.height) / ROW_HEIGHT)).flat();
+  fillBoxes(pen, boxes, scene, view);
+  outlineBoxes(pen, boxes, scene, view);
+}

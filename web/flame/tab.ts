@@ -1,0 +1,88 @@
+// The flame graph's tab: its toolbar, its query and its tooltips.
+
+import type { Flame } from "../api";
+import { changeColour } from "../colours";
+import { button, el } from "../dom";
+import { formatAmount, formatCount, formatDelta, formatGrowth, formatShare } from "../format";
+import type { Context, Panel } from "../panel";
+import { scopeOf } from "../state";
+import type { State } from "../state";
+import { showTooltip } from "../tooltip";
+import { boxAtPath, pathOf, rowsOf } from "./boxes";
+import type { Box } from "./boxes";
+import { Graph } from "./graph";
+
+function figuresOf(box: Box, { unit, total, estimated }: Flame): string[][] {
+  const cost = (value: number) => [(estimated ? "≈ " : "") + formatAmount(value, unit), formatShare(value, total[0] ?? 0)];
+  const rows = [
+    ["Total", ...cost(box.total)],
+    ["Self", ...cost(box.self)],
+  ];
+  if (box.calls) rows.push(["Calls", formatCount(box.calls)]);
+  if (box.before !== null) {
+    rows.push(["Before", formatAmount(box.before, unit)]);
+    rows.push(["Change", formatDelta(box.total - box.before, unit), formatGrowth(box.before, box.total)]);
+  }
+  return rows;
+}
+
+function changeLegend(): HTMLElement {
+  const scale = el("span", { class: "scale" });
+  scale.style.background = `linear-gradient(to right, ${[-1, -0.25, 0, 0.25, 1].map(changeColour).join(", ")})`;
+  return el("span", {}, "less ", scale, " more than before");
+}
+
+export class FlameTab implements Panel {
+  readonly id = "flame";
+  readonly title = "Flame graph";
+  readonly reads = ["path", "invert", "search", "selected"] as const;
+  readonly element: HTMLElement;
+  private readonly graph = new Graph({
+    choose: (box) => this.context.store.set({ path: pathOf(box), selected: box.parent ? box.name : "" }),
+    describe: (box, at) => this.flame && showTooltip(at, box.name, figuresOf(box, this.flame), box.group),
+  });
+  private readonly invert = button("Invert", () => this.context.store.set({ invert: !this.context.store.state.invert }), {
+    id: "invert",
+    title: "Start from the functions that spend the cost, with their callers below (i)",
+  });
+  private readonly reset = button("Reset zoom", () => this.context.store.set({ path: "" }), { id: "reset-zoom" });
+  private readonly zoom = el("span", { id: "zoomed", class: "clipped" });
+  private readonly matched = el("span", { id: "matched", role: "status" });
+  private readonly legend = el("span", { class: "muted" });
+  private readonly empty = el("p", { class: "empty", hidden: "" }, "Nothing to show: no cost is left in this view.");
+  private flame: Flame | undefined;
+  private place = "";
+
+  constructor(private readonly context: Context) {
+    const toolbar = el("div", { class: "toolbar" }, this.invert, this.reset, this.zoom, this.matched, this.legend);
+    this.element = el("div", { class: "fill" }, toolbar, this.empty, this.graph.element);
+  }
+
+  available(): boolean {
+    return true;
+  }
+
+  async update(state: State, signal: AbortSignal): Promise<void> {
+    const { path, search, selected } = state;
+    this.invert.setAttribute("aria-pressed", String(state.invert));
+    this.reset.disabled = path === "";
+    const view = { ...scopeOf(state), path, invert: state.invert ? 1 : 0 } as const;
+    const flame = await this.context.backend.ask("flame", { ...view, search, width: this.graph.width }, signal);
+    if (signal.aborted) return;
+    const rows = rowsOf(flame);
+    const zoomed = boxAtPath(rows, path);
+    const place = JSON.stringify(view);
+    this.flame = flame;
+    this.empty.hidden = rows.length > 1;
+    this.summarise(flame, zoomed);
+    this.graph.show({ rows, zoomed, selected, isSearching: search !== "" }, place !== this.place);
+    this.place = place;
+  }
+
+  private summarise({ unit, total, matched, before }: Flame, zoomed: Box | undefined): void {
+    const cost = (value: number) => `${formatAmount(value, unit)} (${formatShare(value, total[0] ?? 0) || "0%"})`;
+    this.zoom.replaceChildren(el("b", {}, cost(zoomed?.total ?? 0)), zoomed?.parent ? ` in ${zoomed.name}` : "");
+    this.matched.textContent = matched === null ? "" : `Matched ${cost(matched)}`;
+    this.legend.replaceChildren(before ? changeLegend() : "");
+  }
+}

@@ -1,0 +1,44 @@
+// What the user must know about the figures, whichever tab is open: estimates, damage and detail left out.
+
+import type { Backend, Info } from "./api";
+import { button, el } from "./dom";
+import { formatCount } from "./format";
+import { messageOf } from "./panel";
+
+const ESTIMATE = "The profile has callers and callees but no whole stacks, so costs along a path are inferred.";
+
+function notice(id: string, label: string, text: string): HTMLElement {
+  return el("p", { id }, el("b", {}, label), ` ${text}`);
+}
+
+export class Notices {
+  private readonly estimated = notice("estimated", "Estimated", ESTIMATE);
+  private readonly failure = el("p", { id: "failure", role: "alert", hidden: "" });
+  readonly element = el("div", { id: "notices", role: "status" }, this.estimated, this.failure);
+
+  constructor(info: Info) {
+    this.estimated.hidden = true;
+    const damage = info.damage.map(({ count, text }) => `${text} (${formatCount(count)})`);
+    if (damage.length > 0) this.element.append(notice("damage", "Damaged input", damage.join("; ")));
+    if (info.left_out) this.element.append(notice("left-out", "Left out", info.left_out));
+  }
+
+  /** The same backend; once any of its answers is an estimate, the notice stays up. */
+  watch(backend: Backend): Backend {
+    return {
+      exports: backend.exports,
+      ask: async (name, parameters, signal) => {
+        const answer = await backend.ask(name, parameters, signal);
+        if ((answer as { estimated?: boolean }).estimated) this.estimated.hidden = false;
+        return answer;
+      },
+    };
+  }
+
+  /** For a failure that belongs to no panel. */
+  report(error: unknown): void {
+    const dismiss = button("Dismiss", () => (this.failure.hidden = true), { class: "link" });
+    this.failure.replaceChildren(messageOf(error), " ", dismiss);
+    this.failure.hidden = false;
+  }
+}

@@ -1,0 +1,45 @@
+// The selected function's source lines, with the cost of each.
+
+import type { Measure, SourceFile } from "./api";
+import { el } from "./dom";
+import type { Context, Panel } from "./panel";
+import { costCell } from "./rows";
+import { scopeOf } from "./state";
+import type { State } from "./state";
+
+function fileTable(file: SourceFile, measure: Measure): HTMLElement {
+  const cost = (value: number) => (value === 0 ? el("td") : costCell(value, measure));
+  const body = el("tbody");
+  file.lines.forEach(({ line, text, self, total }, i) => {
+    const follows = line === (file.lines[i - 1]?.line ?? line - 1) + 1;
+    const code = [el("td", { class: "number muted" }, String(line)), el("td", { class: "code" }, text ?? "")];
+    body.append(el("tr", { class: follows || !file.found ? "" : "after-gap" }, cost(self), cost(total), ...code));
+  });
+  const titles = ["Self", "Total", "Line"].map((title) => el("th", { class: "number" }, title));
+  const path = el("th", { class: "name", title: file.path }, file.path.replace(/.*\//, ""), file.found ? "" : " (not found)");
+  return el("table", { class: "data", "aria-label": file.path }, el("thead", {}, el("tr", {}, ...titles, path)), body);
+}
+
+export class SourcePanel implements Panel {
+  readonly id = "source";
+  readonly title = "Source";
+  readonly reads = ["selected"] as const;
+  readonly element = el("div", { id: "source", class: "scroll", tabindex: "0" });
+
+  constructor(private readonly context: Context) {}
+
+  available(): boolean {
+    return true;
+  }
+
+  async update(state: State, signal: AbortSignal): Promise<void> {
+    const answer = await this.context.backend.ask("source", { ...scopeOf(state), function: state.selected }, signal);
+    if (signal.aborted) return;
+    const note = (text: string) => this.element.append(el("p", { class: "empty" }, text));
+    this.element.replaceChildren(...answer.files.map((file) => fileTable(file, answer)));
+    if (answer.files.length === 0) note("The profile has no line numbers for this function.");
+    else if (!this.context.info.has_source) note("To see the code, run stackmill view with --source DIR.");
+    this.element.scrollTop = 0;
+    this.element.querySelector(".cost")?.scrollIntoView({ block: "nearest" });
+  }
+}
