@@ -29,6 +29,7 @@ const SHORTCUTS: Shortcut[] = [
   ["0", "Reset the zoom", ({ store }) => store.set({ path: "" })],
   ["Escape", "Clear the selection, then the zoom, then the search", ({ store }) => stepBack(store)],
   ["i", "Invert the graph", ({ store }) => store.set({ invert: !store.state.invert })],
+  ["n", "Boxes in name order, or widest first", ({ store }) => store.set({ byName: !store.state.byName })],
   ["m", "Next metric", nextMetric],
   ["f", "Focus on the selected function", ({ store }) => filterSelected(store, "focus")],
   ["h", "Hide the selected function", ({ store }) => filterSelected(store, "hide")],

@@ -21,6 +21,8 @@ const DEFAULTS = {
   /** The flame graph's zoomed node. */
   path: "",
   invert: false,
+  /** Whether its boxes are in name order, and not widest first. */
+  byName: false,
   sort: "",
   ascending: false,
   offset: 0,

@@ -23,7 +23,18 @@ export type Rows = Box[][];
 
 export type Step = "up" | "down" | "left" | "right";
 
-export function rowsOf(flame: Flame): Rows {
+/** Paths count siblings in name order, so moving boxes sideways leaves them valid. */
+function putWidestFirst(rows: Rows): void {
+  for (const parent of rows.flat()) {
+    let x = parent.x;
+    for (const child of parent.children.sort((a, b) => b.w - a.w)) {
+      child.x = x;
+      x += child.w;
+    }
+  }
+}
+
+export function rowsOf(flame: Flame, byName: boolean): Rows {
   const rows: Rows = [];
   flame.depth.forEach((depth, i) => {
     const name = flame.name[i] ?? 0;
@@ -46,6 +57,7 @@ export function rowsOf(flame: Flame): Rows {
     box.parent?.children.push(box);
     (rows[depth] ??= []).push(box);
   });
+  if (!byName) putWidestFirst(rows);
   for (const row of rows) row.sort((a, b) => a.x - b.x);
   return rows;
 }

@@ -35,16 +35,14 @@ function changeLegend(): HTMLElement {
 export class FlameTab implements Panel {
   readonly id = "flame";
   readonly title = "Flame graph";
-  readonly reads = ["path", "invert", "search", "selected"] as const;
+  readonly reads = ["path", "invert", "byName", "search", "selected"] as const;
   readonly element: HTMLElement;
   private readonly graph = new Graph({
     choose: (box) => this.context.store.set({ path: pathOf(box), selected: box.parent ? box.name : "" }),
     describe: (box, at) => this.flame && showTooltip(at, box.name, figuresOf(box, this.flame), box.group),
   });
-  private readonly invert = button("Invert", () => this.context.store.set({ invert: !this.context.store.state.invert }), {
-    id: "invert",
-    title: "Start from the functions that spend the cost, with their callers below (i)",
-  });
+  private readonly invert = this.toggle("invert", "Invert", "Start from the functions that spend the cost (i)");
+  private readonly byName = this.toggle("byName", "By name", "Put boxes in name order, not widest first (n)");
   private readonly reset = button("Reset zoom", () => this.context.store.set({ path: "" }), { id: "reset-zoom" });
   private readonly zoom = el("span", { id: "zoomed", class: "clipped" });
   private readonly matched = el("span", { id: "matched", role: "status" });
@@ -54,7 +52,8 @@ export class FlameTab implements Panel {
   private place = "";
 
   constructor(private readonly context: Context) {
-    const toolbar = el("div", { class: "toolbar" }, this.invert, this.reset, this.zoom, this.matched, this.legend);
+    const controls = [this.invert, this.byName, this.reset];
+    const toolbar = el("div", { class: "toolbar" }, ...controls, this.zoom, this.matched, this.legend);
     this.element = el("div", { class: "fill" }, toolbar, this.empty, this.graph.element);
   }
 
@@ -65,11 +64,12 @@ export class FlameTab implements Panel {
   async update(state: State, signal: AbortSignal): Promise<void> {
     const { path, search, selected } = state;
     this.invert.setAttribute("aria-pressed", String(state.invert));
+    this.byName.setAttribute("aria-pressed", String(state.byName));
     this.reset.disabled = path === "";
     const view = { ...scopeOf(state), path, invert: state.invert ? 1 : 0 } as const;
     const flame = await this.context.backend.ask("flame", { ...view, search, width: this.graph.width }, signal);
     if (signal.aborted) return;
-    const rows = rowsOf(flame);
+    const rows = rowsOf(flame, state.byName);
     const zoomed = boxAtPath(rows, path);
     const place = JSON.stringify(view);
     this.flame = flame;
@@ -77,6 +77,11 @@ export class FlameTab implements Panel {
     this.summarise(flame, zoomed);
     this.graph.show({ rows, zoomed, selected, isSearching: search !== "" }, place !== this.place);
     this.place = place;
+  }
+
+  private toggle(field: "invert" | "byName", label: string, title: string): HTMLButtonElement {
+    const flip = () => this.context.store.set({ [field]: !this.context.store.state[field] });
+    return button(label, flip, { id: field, title });
   }
 
   private summarise({ unit, total, matched, before }: Flame, zoomed: Box | undefined): void {
