@@ -48,7 +48,9 @@ export class CallersPanel implements Panel {
     const change = info.is_diff ? [COLUMNS.total_delta] : [];
     const columns = [...change, COLUMNS.total, COLUMNS.calls, { ...COLUMNS.function, title: label }];
     const table = rowTable(rows, answer, { label, columns, select: (selected) => store.set({ selected }) });
+    const hadFocus = side.contains(document.activeElement);
     side.replaceChildren(table, rows.length > 0 ? "" : el("p", { class: "empty" }, `No ${label.toLowerCase()}.`));
     side.scrollTop = 0;
+    if (hadFocus) table.querySelector("button")?.focus();
   }
 }

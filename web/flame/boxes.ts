@@ -2,12 +2,16 @@
 
 import type { Flame } from "../api";
 
-export interface Box {
+/** A stretch of the graph, in shares of its width. */
+export interface Span {
+  x: number;
+  w: number;
+}
+
+export interface Box extends Span {
   name: string;
   group: string;
   depth: number;
-  x: number;
-  w: number;
   self: number;
   total: number;
   calls: number | null;

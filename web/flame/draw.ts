@@ -3,12 +3,13 @@
 import { boxColour, changeColour } from "../colours";
 import { sizeCanvas, themeValue } from "../dom";
 import { drawLabel } from "../label";
-import type { Box, Rows } from "./boxes";
+import type { Box, Rows, Span } from "./boxes";
 
 export const ROW_HEIGHT = 20;
 
 export interface Scene {
   rows: Rows;
+  path: string;
   zoomed: Box | undefined;
   isSearching: boolean;
   /** A function's name; all its boxes are outlined. */
@@ -18,6 +19,8 @@ export interface Scene {
 }
 
 export interface Viewport {
+  /** Where the zoomed box lies, in shares of the width: 0 and 1, except during a zoom. */
+  lens: Span;
   top: number;
   width: number;
   height: number;
@@ -35,8 +38,9 @@ function snap(position: number): number {
 
 function rectangleOf(box: Box, view: Viewport): [left: number, top: number, width: number, height: number] {
   const hairline = 1 / devicePixelRatio;
-  const left = snap(box.x * view.width);
-  const width = snap((box.x + box.w) * view.width) - left;
+  const pixel = (share: number) => snap(Math.min(1, Math.max(0, view.lens.x + share * view.lens.w)) * view.width);
+  const left = pixel(box.x);
+  const width = pixel(box.x + box.w) - left;
   const top = snap(box.depth * ROW_HEIGHT - view.top);
   return [left, top, width > 2 ? width - hairline : Math.max(width, hairline), snap(ROW_HEIGHT - 1)];
 }
@@ -48,6 +52,7 @@ function fillBoxes(pen: CanvasRenderingContext2D, boxes: Box[], scene: Scene, vi
   const accent = themeValue("--accent");
   for (const box of boxes) {
     const [left, top, width, height] = rectangleOf(box, view);
+    if (left >= view.width) continue;
     const isDimmed = scene.isSearching && box.match !== 1;
     const isAncestor = box.depth < (scene.zoomed?.depth ?? 0);
     pen.globalAlpha = isAncestor ? 0.45 : 1;

@@ -7,6 +7,7 @@ import { neighbour } from "./boxes";
 import type { Box, Step } from "./boxes";
 import { drawFlame, ROW_HEIGHT } from "./draw";
 import type { Scene } from "./draw";
+import { Glide } from "./glide";
 
 const STEPS: Record<string, Step> = { ArrowUp: "up", ArrowDown: "down", ArrowLeft: "left", ArrowRight: "right" };
 const ANCESTORS_IN_VIEW = 3;
@@ -26,7 +27,9 @@ export class Graph {
   private readonly sheet = el("div", { class: "flame-sheet" }, this.canvas);
   private readonly spoken = el("div", { id: "flame-cursor", class: "unseen", "aria-live": "polite" });
   readonly element = el("div", { class: "flame-window" }, this.sheet, this.spoken);
+  private readonly glide = new Glide();
   private scene: Scene | undefined;
+  private nextFrame = 0;
 
   constructor(private readonly listener: GraphListener) {
     this.canvas.addEventListener("mousemove", (event) => this.hover(event));
@@ -46,17 +49,28 @@ export class Graph {
     return Math.max(1, this.element.clientWidth);
   }
 
-  show(scene: Omit<Scene, "cursor" | "hovered">, hasMoved: boolean): void {
+  show(scene: Omit<Scene, "cursor" | "hovered">, isSameTree: boolean): void {
+    const hasMoved = !isSameTree || scene.path !== this.scene?.path;
+    if (this.scene && isSameTree && hasMoved) this.glide.start(this.scene, scene);
     this.scene = { ...scene, cursor: scene.zoomed?.parent && scene.zoomed, hovered: undefined };
     this.sheet.style.height = `${scene.rows.length * ROW_HEIGHT}px`;
-    if (hasMoved) this.element.scrollTop = ((scene.zoomed?.depth ?? 0) - ANCESTORS_IN_VIEW) * ROW_HEIGHT;
+    if (hasMoved) this.reveal(scene.zoomed?.depth ?? 0);
     this.leave();
+  }
+
+  /** Scrolls only if the row, or most of the room for its callees, is out of view. */
+  private reveal(depth: number): void {
+    const offset = depth * ROW_HEIGHT - this.element.scrollTop;
+    if (offset >= 0 && offset < this.element.clientHeight / 2) return;
+    this.element.scrollTop = (depth - ANCESTORS_IN_VIEW) * ROW_HEIGHT;
   }
 
   private draw(): void {
     if (!this.scene) return;
     const height = Math.min(this.element.clientHeight, this.scene.rows.length * ROW_HEIGHT);
-    drawFlame(this.canvas, this.scene, { top: this.element.scrollTop, width: this.width, height });
+    cancelAnimationFrame(this.nextFrame);
+    if (this.glide.isMoving) this.nextFrame = requestAnimationFrame(() => this.draw());
+    drawFlame(this.canvas, this.scene, { lens: this.glide.lens, top: this.element.scrollTop, width: this.width, height });
   }
 
   private boxUnder(event: MouseEvent): Box | undefined {

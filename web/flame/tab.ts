@@ -49,7 +49,7 @@ export class FlameTab implements Panel {
   private readonly legend = el("span", { class: "muted" });
   private readonly empty = el("p", { class: "empty", hidden: "" }, "Nothing to show: no cost is left in this view.");
   private flame: Flame | undefined;
-  private place = "";
+  private tree = "";
 
   constructor(private readonly context: Context) {
     const controls = [this.invert, this.byName, this.reset];
@@ -71,12 +71,12 @@ export class FlameTab implements Panel {
     if (signal.aborted) return;
     const rows = rowsOf(flame, state.byName);
     const zoomed = boxAtPath(rows, path);
-    const place = JSON.stringify(view);
+    const tree = JSON.stringify({ ...view, path: "" });
     this.flame = flame;
     this.empty.hidden = rows.length > 1;
     this.summarise(flame, zoomed);
-    this.graph.show({ rows, zoomed, selected, isSearching: search !== "" }, place !== this.place);
-    this.place = place;
+    this.graph.show({ rows, path, zoomed, selected, isSearching: search !== "" }, tree === this.tree);
+    this.tree = tree;
   }
 
   private toggle(field: "invert" | "byName", label: string, title: string): HTMLButtonElement {
