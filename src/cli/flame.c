@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/shaping.h"
 #include "write/flame_chart.h"
+#include "write/viewer_file.h"
 
 /* flamegraph.pl takes abbreviations, and some have become the usual spelling. */
 static sm_option_id spelling(const sm_args *args, sm_option_id full, sm_option_id abbreviated)
@@ -100,18 +101,8 @@ static sm_status read_limits(const sm_args *args, sm_flame_options *options, sm_
                    "--minwidth needs pixels, such as 0.5, or a share, such as 1%%, not '%s'", text);
 }
 
-static sm_status check_output_name(const sm_args *args, sm_error *error)
-{
-    const char *path = sm_args_text(args, SM_OPT_OUTPUT), *extension = path ? strrchr(path, '.') : NULL;
-    if (!extension || (strcasecmp(extension, ".html") != 0 && strcasecmp(extension, ".htm") != 0))
-        return SM_OK;
-    return sm_fail(error, SM_ERR_ARGUMENT,
-                   "%s: flame writes SVG, not HTML; name a .svg file, which browsers open", path);
-}
-
 static sm_status read_options(const sm_args *args, sm_flame_options *options, sm_error *error)
 {
-    SM_TRY(check_output_name(args, error));
     read_text(args, SM_OPT_COUNTNAME, &options->count_name);
     SM_TRY(read_positive(args, SM_OPT_FACTOR, &options->factor, error));
     SM_TRY(read_positive(args, SM_OPT_TOTAL, &options->total, error));
@@ -136,7 +127,7 @@ static sm_status draw_chart(sm_session *session, const sm_flame_options *options
                                 &session->output, &session->error);
 }
 
-static sm_status run(sm_session *session)
+static sm_status draw_svg(sm_session *session)
 {
     const sm_args *args = &session->args;
     sm_flame_options options = sm_flame_defaults();
@@ -167,12 +158,40 @@ static const sm_option_group picture_options = {
                    SM_OPT_BGCOLOR, SM_OPT_HASH, SM_OPT_CP, SM_OPT_RANDOM, SM_OPT_FONTTYPE, SM_OPT_FONTSIZE,
                    SM_OPT_FONTWIDTH)};
 
+static sm_status refuse_for_html(sm_session *session, const sm_option_id *ids)
+{
+    for (; *ids; ids++) {
+        if (*ids != SM_OPT_TITLE && sm_args_has(&session->args, *ids))
+            return sm_fail(&session->error, SM_ERR_ARGUMENT,
+                           "--%s is for SVG; an HTML file has its own controls", sm_options[*ids].name);
+    }
+    return SM_OK;
+}
+
+static sm_status write_html(sm_session *session)
+{
+    SM_TRY(refuse_for_html(session, picture_options.ids));
+    SM_TRY(refuse_for_html(session, SM_OPTION_LIST(SM_OPT_INVERT, SM_OPT_DEPTH)));
+    SM_TRY(sm_shaping_for_people(session));
+    SM_TRY(sm_session_load(session));
+    return sm_viewer_file_write(session->profile, session->metric, sm_args_text(&session->args, SM_OPT_TITLE),
+                                &session->output, &session->error);
+}
+
+static sm_status run(sm_session *session)
+{
+    const char *path = sm_args_text(&session->args, SM_OPT_OUTPUT), *dot = path ? strrchr(path, '.') : NULL;
+    bool is_html = dot && (strcasecmp(dot, ".html") == 0 || strcasecmp(dot, ".htm") == 0);
+    return is_html ? write_html(session) : draw_svg(session);
+}
+
 const sm_command sm_command_flame = {
     .name = "flame",
     .operands = "[INPUT...]",
-    .summary = "Draw an interactive flame graph, as SVG",
+    .summary = "Draw an interactive flame graph, as SVG or HTML",
     .examples =
         "stackmill flame trace.xt -o time.svg  # where the time goes\n"
+        "stackmill flame trace.xt -o trace.html  # the viewer, as one file to pass on\n"
         "stackmill flame trace.xt --flamechart -o order.svg  # what ran when\n"
         "stackmill flame trace.xt -m memory --colors mem -o memory.svg  # who takes and frees memory\n"
         "perf script | stackmill flame --invert --inverted > leaves.svg  # hot functions, then callers\n",

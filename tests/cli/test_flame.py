@@ -263,6 +263,4 @@ def test_a_factor_that_overflows_is_an_error(run):
     assert "too large" in run("flame", "--factor", "4", stdin=f"a {2 ** 62}\n", status=1).stderr
 
 
-def test_html_is_refused(run, tmp_path):
-    assert ".svg" in run("flame", "-o", tmp_path / "x.html", stdin=STACKS, status=2).stderr
     assert not list(tmp_path.iterdir())

@@ -1,0 +1,53 @@
+// The backend of an offline file, which answers from the data in the page.
+
+import type { Answers, Backend, Info, Query, Questions, Scope } from "../api";
+import type { StoredProfile } from "./data";
+import { View } from "./view";
+
+type Handlers = { [Q in Query]?: (parameters: Questions[Q]) => Answers[Q] };
+
+export class OfflineBackend implements Backend {
+  readonly exports = ["svg", "folded"] as const;
+  private latest?: { key: string; view: View };
+  private readonly handlers: Handlers = {
+    info: () => this.info(),
+    flame: (parameters) => this.view(parameters).flame(parameters),
+    functions: (parameters) => this.view(parameters).functions(parameters),
+    callers: (parameters) => this.view(parameters).callers(parameters),
+    export: (parameters) => this.view(parameters).export(parameters),
+  };
+
+  constructor(private readonly profile: StoredProfile) {}
+
+  async ask<Q extends Query>(name: Q, parameters: Questions[Q]): Promise<Answers[Q]> {
+    const handler: Handlers[Q] = this.handlers[name];
+    if (!handler) throw new Error("This file holds only sums. Open the profile with stackmill view.");
+    return handler(parameters);
+  }
+
+  private info(): Info {
+    const { title, format, damage, metrics, left_out } = this.profile;
+    return {
+      title,
+      format,
+      damage,
+      metrics: metrics.map(({ name, unit, total, divisor }) => ({ name, unit, total: total / divisor })),
+      is_diff: false,
+      has_source: false,
+      labels: [],
+      events: { state: "none", progress: 0, duration: 0, has_heap: false, threads: [], tables: [] },
+      left_out: left_out ?? undefined,
+    };
+  }
+
+  private view(scope: Scope): View {
+    if (scope.where || scope.from !== undefined || scope.to !== undefined) {
+      throw new Error("This file has no labels or times to filter by. Open the profile with stackmill view.");
+    }
+    const metric = this.profile.metrics.find(({ name }) => !scope.metric || name === scope.metric);
+    if (!metric) throw new Error(`There is no metric '${scope.metric}'.`);
+    const key = JSON.stringify([metric.name, scope.focus || "", scope.hide || ""]);
+    if (this.latest?.key !== key) this.latest = { key, view: new View(this.profile, metric, scope) };
+    return this.latest.view;
+  }
+}

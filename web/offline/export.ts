@@ -1,0 +1,60 @@
+// The current view as folded stacks, or as a still picture.
+
+import { boxColour } from "../colours";
+import type { Placed } from "./layout";
+import type { Box, Frame } from "./tree";
+
+export const PICTURE_WIDTH = 1200;
+const ROW = 18;
+const LETTER = 7.3;
+
+/** The stacks that pass through `box`. */
+export function folded(box: Box, isInverted: boolean, strings: string[], divisor: number): Blob {
+  const lines = [];
+  for (const end of box.stacks().filter((frame) => frame.self)) {
+    const names = [];
+    for (let frame: Frame = end; frame.parent; frame = frame.parent) {
+      names.push(strings[frame.name].replace(/;/g, ":").replace(/\n/g, " "));
+    }
+    lines.push(`${(isInverted ? names : names.reverse()).join(";")} ${end.self / divisor}\n`);
+  }
+  return new Blob(lines.sort(), { type: "text/plain" });
+}
+
+function add(parent: Element, tag: string, attributes: Record<string, string | number>, text = ""): Element {
+  const element = parent.ownerDocument.createElementNS(parent.namespaceURI, tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  // XML has no way to write these.
+  element.textContent = text.replace(/[\p{Cc}\ufffe\uffff]/gu, "\ufffd");
+  return parent.appendChild(element);
+}
+
+function cut(name: string, width: number): string {
+  const letters = [...name];
+  const room = Math.floor((width - 6) / LETTER);
+  return letters.length <= room ? name : room < 3 ? "" : `${letters.slice(0, room - 1).join("")}…`;
+}
+
+export interface Caption {
+  name: string;
+  group: string;
+  amount: string;
+}
+
+export function picture(boxes: Placed[], captionOf: (box: Box) => Caption): Blob {
+  const svg = document.implementation.createDocument("http://www.w3.org/2000/svg", "svg").documentElement;
+  const rows = boxes.reduce((most, { depth }) => Math.max(most, depth + 1), 0);
+  svg.setAttribute("viewBox", `0 0 ${PICTURE_WIDTH} ${rows * ROW}`);
+  const ink = getComputedStyle(document.documentElement).getPropertyValue("--box-text");
+  const all = add(svg, "g", { "font-family": "monospace", "font-size": 12, fill: ink });
+  for (const { box, depth, x, w } of boxes) {
+    const { name, group, amount } = captionOf(box);
+    const [left, top, width] = [x * PICTURE_WIDTH, depth * ROW, w * PICTURE_WIDTH];
+    const item = add(all, "g", {});
+    add(item, "title", {}, `${name} (${amount})`);
+    add(item, "rect", { x: left.toFixed(1), y: top, width: width.toFixed(1), height: ROW - 1, fill: boxColour(name, group) });
+    const label = cut(name, width);
+    if (label) add(item, "text", { x: (left + 3).toFixed(1), y: top + ROW - 5 }, label);
+  }
+  return new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" });
+}
