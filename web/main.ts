@@ -12,6 +12,7 @@ import { header } from "./header";
 import { HttpBackend } from "./http";
 import { helpDialog, listenForKeys } from "./keys";
 import { Notices } from "./notices";
+import { OfflineBackend } from "./offline/backend";
 import { Host, messageOf } from "./panel";
 import type { Context } from "./panel";
 import { Store } from "./state";
@@ -22,7 +23,8 @@ import { hideTooltip } from "./tooltip";
 const POLL_MS = 250;
 
 function chooseBackend(): Backend {
-  return new HttpBackend();
+  const stored = document.getElementById("profile")?.textContent;
+  return stored ? new OfflineBackend(JSON.parse(stored)) : new HttpBackend();
 }
 
 function askInfo(backend: Backend): Promise<Info> {
