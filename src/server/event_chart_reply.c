@@ -101,7 +101,7 @@ static uint32_t name_index(writer *w, sm_function_id id)
     }
     const sm_function *function = &profile->functions.at[id.row];
     sm_slice name = sm_profile_text(profile, function->name);
-    sm_slice module = sm_slice_basename(sm_profile_text(profile, function->module));
+    sm_slice module = sm_profile_text(profile, function->module);
     add_name(&w->names, name);
     add_name(&w->groups, module.size ? module : sm_class_of(name));
     return w->name_of[id.row] = ++w->name_count;
