@@ -47,7 +47,10 @@
     X(MATCH, 0, "match", "TEXT", "Only rows whose name holds TEXT, in any case") \
     X(INVERT, 0, "invert", NULL, "Start from the leaves and go up to their callers") \
     X(DEPTH, 0, "depth", "N", "Show N levels") \
-    X(SOURCE, 0, "source", "DIR", "The folder that holds the source files; the current one by default") \
+    X(SOURCE, 0, "source", "DIR", "The folder that holds the source files; for `list`, this one by default") \
+    X(PORT, 0, "port", "N", "Listen on this port of 127.0.0.1; a free one by default") \
+    X(NO_OPEN, 0, "no-open", NULL, "Print the address, and start no browser") \
+    X(DIFF, 0, "diff", NULL, "Compare two sides: BEFORE AFTER, or BEFORE... --vs AFTER...") \
     X(TO, 0, "to", "FORMAT", "The format to write; by default the one that -o's name suggests") \
     X(EVENTS, 0, "events", NULL, "Store the event tables too, in a .mill file") \
     X(TABLE, 0, "table", "NAME", "The event table; `info` lists them") \

@@ -16,9 +16,14 @@
 #include "read/read.h"
 #include "read/where.h"
 
+static bool is_quiet(const sm_session *session)
+{
+    return session->is_silent || sm_args_has(&session->args, SM_OPT_QUIET);
+}
+
 void sm_session_warn(const sm_session *session, const char *format, ...)
 {
-    if (sm_args_has(&session->args, SM_OPT_QUIET))
+    if (is_quiet(session))
         return;
     sm_error warning;
     va_list arguments;
@@ -85,7 +90,7 @@ static sm_status protect_inputs(sm_session *session, const sm_paths *paths)
 static void warn_of_damage(const sm_session *session)
 {
     const sm_profile *profile = session->profile;
-    for (size_t i = 0; i < profile->damage.count && !sm_args_has(&session->args, SM_OPT_QUIET); i++) {
+    for (size_t i = 0; i < profile->damage.count && !is_quiet(session); i++) {
         const sm_damage *damage = &profile->damage.at[i];
         sm_error text;
         sm_error_set(&text, "%s: %s", sm_profile_text(profile, damage->place).at,
@@ -99,7 +104,7 @@ static void warn_of_damage(const sm_session *session)
 static sm_status read_inputs(sm_session *session, const sm_paths *paths, sm_plan plan)
 {
     sm_progress progress = {0};
-    if (!sm_args_has(&session->args, SM_OPT_QUIET) && sm_terminal_is_capable(STDERR_FILENO)) {
+    if (!is_quiet(session) && sm_terminal_is_capable(STDERR_FILENO)) {
         plan.progress = sm_progress_show;
         plan.progress_context = &progress;
     }
@@ -187,6 +192,15 @@ static sm_status shape_for_peak(sm_session *session, sm_shaping *shaping)
                             &session->error);
 }
 
+static bool has_pipe(const sm_paths *paths)
+{
+    for (const sm_path *path = paths->list.at; path < paths->list.at + paths->list.count; path++) {
+        if (strcmp(path->name, "-") == 0 || !(path->is_regular || path->is_bundle))
+            return true;
+    }
+    return false;
+}
+
 static sm_status load(sm_session *session, sm_paths *paths, sm_shaping *shaping, sm_i64_vec *weights)
 {
     SM_TRY(read_plan(session, &session->plan));
@@ -202,6 +216,8 @@ static sm_status load(sm_session *session, sm_paths *paths, sm_shaping *shaping,
     plan.weights = weights->at;
     if (session->keeps_runs_of_one_file && paths->list.count == 1 && !plan.mean)
         plan.runs = session->plan.runs = true;
+    if (session->keeps_events_of_pipe && has_pipe(paths))
+        plan.events = session->plan.events = SM_EVENTS_KEEP;
     SM_TRY(protect_inputs(session, paths));
     SM_TRY(read_inputs(session, paths, plan));
     SM_TRY(note_operands(session, paths));

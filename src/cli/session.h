@@ -17,6 +17,8 @@ typedef struct sm_session {
     sm_profile *profile;
     sm_metric_id metric;
     bool keeps_runs_of_one_file;  /* set plan.runs if there is one input and no mean */
+    bool keeps_events_of_pipe;    /* set plan.events if an input cannot be read a second time */
+    bool is_silent;               /* as with --quiet */
     sm_u32_vec operand_of_source; /* which operand led to each of the profile's sources */
     sm_output output;             /* open before the command runs, and committed if it succeeds */
     sm_error error;

@@ -9,7 +9,7 @@
 #include "model/metric.h"
 #include "query/view.h"
 
-enum { SM_MAX_REPLY_BYTES = 2000000, SM_MAX_PARAMETER_BYTES = 16384 };
+enum { SM_MAX_REPLY_BYTES = 2000000, SM_MAX_PARAMETER_BYTES = 16384, SM_MAX_NAME_BYTES = 4000 };
 
 /* The parameters that all queries share, checked. It is borrowed for the length of the request. */
 typedef struct sm_scope {
@@ -22,11 +22,14 @@ typedef struct sm_scope {
     const bool *is_focused, *is_hidden;
 } sm_scope;
 
+typedef SM_VEC(struct sm_cache_entry *) sm_cache_holds;
+
 typedef struct sm_request {
     /* The decoded value of a parameter, with a NUL after it. False if it is absent. */
     bool (*lookup)(void *connection, const char *name, sm_slice *value);
     void *connection;
     struct sm_site *site;
+    sm_cache_holds holds; /* what it borrows from the site's cache */
     sm_scope scope;
     sm_buffer reply;
     const char *content_type, *file_name; /* NULL for JSON; set for a download */
@@ -60,6 +63,14 @@ sm_status sm_request_view(sm_request *request, const sm_events *table, unsigned 
 void sm_reply_amount(sm_buffer *reply, const sm_profile *profile, sm_metric_id metric, int64_t value);
 /* `"metric":...,"unit":...,"total":...,"estimated":...`, without braces, for the scope's metric. */
 void sm_reply_measure(sm_request *request, int64_t total, bool estimated);
+/* The same for any measure. */
+void sm_reply_measure_as(sm_buffer *reply, const sm_measure *measure, int64_t total);
+/* `,"key":` and value / divisor, or null if the divisor is 0. */
+void sm_reply_member(sm_buffer *reply, const char *key, int64_t value, int64_t divisor);
+/* Comes before each element of an array. */
+void sm_reply_comma(sm_buffer *reply);
+/* As much of a name as a reply carries. */
+sm_slice sm_reply_clip(sm_slice text);
 
 typedef struct sm_endpoint {
     const char *name;
