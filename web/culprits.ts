@@ -24,12 +24,14 @@ export class CulpritsStrip implements Panel {
     const answer = await this.context.backend.ask("culprits", scopeOf(state), signal);
     if (signal.aborted) return;
     const items = answer.culprits.map((culprit) => this.item(culprit, answer.unit));
-    this.element.replaceChildren(el("h2", {}, answer.summary), el("ol", {}, ...items));
+    const [headline = "", ...rest] = answer.summary.split("\n");
+    const summary = el("h2", {}, headline, " ", el("span", { class: "muted" }, rest.join(" ")));
+    this.element.replaceChildren(summary, el("ol", {}, ...items));
   }
 
   private item(culprit: Culprits["culprits"][number], unit: string): HTMLElement {
     const link = (selected: string) => button(selected, () => this.context.store.set({ selected }), { class: "link" });
-    const caller = culprit.caller === null ? [] : [link(culprit.caller), " → "];
+    const caller = culprit.caller === null ? [] : [link(culprit.caller), el("i", { class: "muted" }, " calls ")];
     const delta = el("b", { class: trendOf(culprit.total_delta) }, formatDelta(culprit.total_delta, unit));
     const reason = el("span", { class: "muted" }, culprit.reason);
     return el("li", {}, delta, el("span", {}, ...caller, link(culprit.function), " ", reason));

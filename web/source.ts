@@ -9,11 +9,15 @@ import type { State } from "./state";
 
 function fileTable(file: SourceFile, measure: Measure): HTMLElement {
   const cost = (value: number) => (value === 0 ? el("td") : costCell(value, measure));
+  const most = file.lines.reduce((high, { line, total }) => Math.max(high, line > 0 ? Math.abs(total) : 0), 0);
   const body = el("tbody");
   file.lines.forEach(({ line, text, self, total }, i) => {
     const follows = line === (file.lines[i - 1]?.line ?? line - 1) + 1;
-    const code = [el("td", { class: "number muted" }, String(line)), el("td", { class: "code" }, text ?? "")];
-    body.append(el("tr", { class: follows || !file.found ? "" : "after-gap" }, cost(self), cost(total), ...code));
+    const number = el("td", { class: "number muted" }, line > 0 ? String(line) : "none");
+    const row = el("tr", {}, cost(self), cost(total), number, el("td", { class: "code" }, text ?? ""));
+    row.classList.toggle("after-gap", file.found && !follows);
+    row.classList.toggle("costliest", line > 0 && total !== 0 && Math.abs(total) === most);
+    body.append(row);
   });
   const titles = ["Self", "Total", "Line"].map((title) => el("th", { class: "number" }, title));
   const path = el("th", { class: "name", title: file.path }, file.path.replace(/.*\//, ""), file.found ? "" : " (not found)");
@@ -40,6 +44,6 @@ export class SourcePanel implements Panel {
     if (answer.files.length === 0) note("The profile has no line numbers for this function.");
     else if (!this.context.info.has_source) note("To see the code, run stackmill view with --source DIR.");
     this.element.scrollTop = 0;
-    this.element.querySelector(".cost")?.scrollIntoView({ block: "nearest" });
+    this.element.querySelector(".costliest")?.scrollIntoView({ block: "center" });
   }
 }

@@ -20,6 +20,8 @@ export interface Box extends Span {
   child: number;
   parent: Box | undefined;
   children: Box[];
+  /** The callees that are too narrow to draw, where they lie together. */
+  rest?: Span;
 }
 
 /** The boxes of each depth; the root is alone in the first row. */
@@ -35,6 +37,7 @@ function putWidestFirst(rows: Rows): void {
       child.x = x;
       x += child.w;
     }
+    if (parent.total > 0) parent.rest = { x, w: parent.x + parent.w * (1 - parent.self / parent.total) - x };
   }
 }
 

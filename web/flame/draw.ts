@@ -6,6 +6,8 @@ import { drawLabel } from "../label";
 import type { Box, Rows, Span } from "./boxes";
 
 export const ROW_HEIGHT = 20;
+/** In pixels. Marks on anything narrower would only be noise. */
+const NARROWEST_MARK = 5;
 
 export interface Scene {
   rows: Rows;
@@ -36,7 +38,7 @@ function snap(position: number): number {
   return Math.round(position * devicePixelRatio) / devicePixelRatio;
 }
 
-function rectangleOf(box: Box, view: Viewport): [left: number, top: number, width: number, height: number] {
+function rectangleOf(box: Span & { depth: number }, view: Viewport): [left: number, top: number, width: number, height: number] {
   const hairline = 1 / devicePixelRatio;
   const pixel = (share: number) => snap(Math.min(1, Math.max(0, view.lens.x + share * view.lens.w)) * view.width);
   const left = pixel(box.x);
@@ -67,10 +69,25 @@ function fillBoxes(pen: CanvasRenderingContext2D, boxes: Box[], scene: Scene, vi
   }
 }
 
+/** Without these, callees too narrow to draw would look like their caller's own cost. */
+function fillRests(pen: CanvasRenderingContext2D, boxes: Box[], view: Viewport): void {
+  const surface = themeValue("--surface");
+  const muted = themeValue("--muted");
+  for (const { rest, depth } of boxes) {
+    if (!rest || rest.w * view.width < NARROWEST_MARK) continue;
+    const [left, top, width, height] = rectangleOf({ ...rest, depth: depth + 1 }, view);
+    pen.fillStyle = surface;
+    pen.fillRect(left, top, width, height);
+    pen.fillStyle = muted;
+    drawLabel(pen, "others", left, top + height / 2 + 0.5, width);
+  }
+}
+
 function outlineBoxes(pen: CanvasRenderingContext2D, boxes: Box[], scene: Scene, view: Viewport): void {
   pen.strokeStyle = themeValue("--text");
   for (const box of boxes) {
-    if (box !== scene.cursor && box !== scene.hovered && box.name !== scene.selected) continue;
+    const isSelected = box.name === scene.selected && box.w * view.width >= NARROWEST_MARK;
+    if (box !== scene.cursor && box !== scene.hovered && !isSelected) continue;
     const [left, top, width, height] = rectangleOf(box, view);
     const line = box === scene.cursor ? 2 : 1;
     pen.lineWidth = line;
@@ -78,10 +95,16 @@ function outlineBoxes(pen: CanvasRenderingContext2D, boxes: Box[], scene: Scene,
   }
 }
 
+/** One row more than the boxes take, for the rests of the last. */
+export function heightOf(scene: Scene): number {
+  return (scene.rows.length + 1) * ROW_HEIGHT;
+}
+
 export function drawFlame(canvas: HTMLCanvasElement, scene: Scene, view: Viewport): void {
   const pen = sizeCanvas(canvas, view.width, view.height);
-  const first = Math.max(0, Math.floor(view.top / ROW_HEIGHT));
+  const first = Math.max(0, Math.floor(view.top / ROW_HEIGHT) - 1);
   const boxes = scene.rows.slice(first, Math.ceil((view.top + view.height) / ROW_HEIGHT)).flat();
+  fillRests(pen, boxes, view);
   fillBoxes(pen, boxes, scene, view);
   outlineBoxes(pen, boxes, scene, view);
 }

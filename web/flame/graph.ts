@@ -5,7 +5,7 @@ import { el } from "../dom";
 import { hideTooltip } from "../tooltip";
 import { neighbour } from "./boxes";
 import type { Box, Step } from "./boxes";
-import { drawFlame, ROW_HEIGHT } from "./draw";
+import { drawFlame, heightOf, ROW_HEIGHT } from "./draw";
 import type { Scene } from "./draw";
 import { Glide } from "./glide";
 
@@ -53,7 +53,7 @@ export class Graph {
     const hasMoved = !isSameTree || scene.path !== this.scene?.path;
     if (this.scene && isSameTree && hasMoved) this.glide.start(this.scene, scene);
     this.scene = { ...scene, cursor: scene.zoomed?.parent && scene.zoomed, hovered: undefined };
-    this.sheet.style.height = `${scene.rows.length * ROW_HEIGHT}px`;
+    this.sheet.style.height = `${heightOf(this.scene)}px`;
     if (hasMoved) this.reveal(scene.zoomed?.depth ?? 0);
     this.leave();
   }
@@ -67,7 +67,7 @@ export class Graph {
 
   private draw(): void {
     if (!this.scene) return;
-    const height = Math.min(this.element.clientHeight, this.scene.rows.length * ROW_HEIGHT);
+    const height = Math.min(this.element.clientHeight, heightOf(this.scene));
     cancelAnimationFrame(this.nextFrame);
     if (this.glide.isMoving) this.nextFrame = requestAnimationFrame(() => this.draw());
     drawFlame(this.canvas, this.scene, { lens: this.glide.lens, top: this.element.scrollTop, width: this.width, height });

@@ -32,13 +32,18 @@ function changeLegend(): HTMLElement {
   return el("span", {}, "less ", scale, " more than before");
 }
 
+/** Names the tree that a state shows. A path means something only within one tree. */
+function treeOf(state: State): string {
+  return JSON.stringify([scopeOf(state), state.invert]);
+}
+
 export class FlameTab implements Panel {
   readonly id = "flame";
   readonly title = "Flame graph";
   readonly reads = ["path", "invert", "byName", "search", "selected"] as const;
   readonly element: HTMLElement;
   private readonly graph = new Graph({
-    choose: (box) => this.context.store.set({ path: pathOf(box), selected: box.parent ? box.name : "" }),
+    choose: (box) => this.choose(box),
     describe: (box, at) => this.flame && showTooltip(at, box.name, figuresOf(box, this.flame), box.group),
   });
   private readonly invert = this.toggle("invert", "Invert", "Start from the functions that spend the cost (i)");
@@ -71,12 +76,17 @@ export class FlameTab implements Panel {
     if (signal.aborted) return;
     const rows = rowsOf(flame, state.byName);
     const zoomed = boxAtPath(rows, path);
-    const tree = JSON.stringify({ ...view, path: "" });
+    const tree = treeOf(state);
     this.flame = flame;
     this.empty.hidden = rows.length > 1;
     this.summarise(flame, zoomed);
     this.graph.show({ rows, path, zoomed, selected, isSearching: search !== "" }, tree === this.tree);
     this.tree = tree;
+  }
+
+  private choose(box: Box): void {
+    const { store } = this.context;
+    if (treeOf(store.state) === this.tree) store.set({ path: pathOf(box), selected: box.parent ? box.name : "" });
   }
 
   private toggle(field: "invert" | "byName", label: string, title: string): HTMLButtonElement {
