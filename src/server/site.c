@@ -9,7 +9,8 @@ enum { OK = 200, BAD_REQUEST = 400, NOT_FOUND = 404, SERVER_ERROR = 500, UNAVAIL
 
 static const sm_endpoint *const endpoints[] = {
     &sm_endpoint_info,   &sm_endpoint_flame,    &sm_endpoint_functions, &sm_endpoint_callers,
-    &sm_endpoint_source, &sm_endpoint_culprits, &sm_endpoint_export,
+    &sm_endpoint_source, &sm_endpoint_culprits, &sm_endpoint_export,    &sm_endpoint_timeline,
+    &sm_endpoint_memory, &sm_endpoint_chart,    &sm_endpoint_events,
 };
 
 sm_status sm_site_init(sm_site *site, sm_error *error)
@@ -18,7 +19,7 @@ sm_status sm_site_init(sm_site *site, sm_error *error)
     sm_profile *profile = site->sums;
     sm_sink sink = {profile, .name = "the input", .error = error};
     uint32_t table, cell;
-    SM_TRY(sm_sink_other_table(&sink, SM_SLICE("viewed sums"), &table));
+    SM_TRY(sm_sink_other_table(&sink, SM_SLICE("sums"), &table));
     for (sm_metric_id m = {0}; !sm_profile_has_edges(profile) && m.row < profile->metrics.count; m.row++)
         SM_TRY(sm_sink_metric_column(&sink, table, m, &cell));
     site->sums_table = profile->tables.at[--profile->tables.count];
