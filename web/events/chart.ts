@@ -4,6 +4,7 @@
 import type { Chart, Info } from "../api";
 import { button, el, sizeCanvas, themeValue } from "../dom";
 import { formatAmount, formatTime } from "../format";
+import { messageOf } from "../panel";
 import type { Context, Panel } from "../panel";
 import { scopeOf } from "../state";
 import type { State } from "../state";
@@ -37,7 +38,7 @@ function remarks(chart: Answer): string {
 export class ChartTab implements Panel {
   readonly id = "chart";
   readonly title = "Time order";
-  readonly reads = ["search", "left", "right"] as const;
+  readonly reads = ["search"] as const;
   readonly element: HTMLElement;
   private readonly canvas = el("canvas", { id: "chart", tabindex: "0", role: "application", "aria-label": `Flame chart: ${KEYS_HINT}` });
   private readonly sheet = el("div", { class: "chart-sheet" }, this.canvas);
@@ -48,6 +49,9 @@ export class ChartTab implements Panel {
   /** The span at which the last press of the pointer found the chart. */
   private pressed = this.span;
   private settling = 0;
+  /** The zoom of a chart that is not on the clock. It lasts as long as its scope. */
+  private ownZoom: { scope?: string; left?: number; right?: number } = {};
+  private zooming = new AbortController();
 
   constructor(private readonly context: Context) {
     const bar = el(
@@ -72,7 +76,10 @@ export class ChartTab implements Panel {
 
   async update(state: State, signal: AbortSignal): Promise<void> {
     const width = Math.max(1, this.scroller.clientWidth);
-    const question = { ...scopeOf(state), width, left: state.left ?? undefined, right: state.right ?? undefined };
+    const scope = JSON.stringify(scopeOf(state));
+    if (signal !== this.zooming.signal) this.zooming.abort();
+    if (scope !== this.ownZoom.scope) this.ownZoom = { scope };
+    const question = { ...scopeOf(state), width, left: this.ownZoom.left, right: this.ownZoom.right };
     const chart = (await this.context.backend.ask("chart", question, signal)) as Answer;
     this.shown = { chart, picture: new ChartPicture(chart) };
     if (!this.settling) this.span = { start: chart.start, end: chart.end };
@@ -116,10 +123,16 @@ export class ChartTab implements Panel {
   }
 
   private zoomTo(span: Span): void {
-    const { from, to } = rangeOf(span, this.extent());
+    const { store } = this.context;
     this.span = span;
     this.draw();
-    this.context.store.set(this.shown?.chart.by_clock ? { from, to } : { left: from, right: to });
+    if (this.shown?.chart.by_clock) return store.set(rangeOf(span, this.extent()));
+    this.ownZoom = { ...this.ownZoom, left: span.start, right: span.end };
+    this.zooming.abort();
+    const { signal } = (this.zooming = new AbortController());
+    this.update(store.state, signal).catch((error: unknown) => {
+      if (!signal.aborted) this.note.textContent = messageOf(error);
+    });
   }
 
   private turn(event: WheelEvent): void {
