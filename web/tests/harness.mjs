@@ -6,7 +6,8 @@
 //     });
 //
 // All that a test starts ends with it. It fails if a page logs an error, throws, opens a dialog or asks
-// another host for anything. STACKMILL names the binary; the default is build/stackmill.
+// another host for anything. The pages' policy forbids eval, so wait with eventually(), not waitForFunction().
+// STACKMILL names the binary; the default is build/stackmill.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -64,18 +65,18 @@ export function writeInput(t, name, text) {
 
 /** Runs a command that must succeed, and returns what it printed. */
 export function stackmill(...args) {
-  return execFileSync(BINARY, args, { encoding: "utf8", maxBuffer: Infinity });
+  return execFileSync(BINARY, args, { encoding: "utf8", maxBuffer: Infinity, stdio: "pipe" });
 }
 
 /** Starts `stackmill view`, and returns the address that it prints. */
 export async function serve(t, ...args) {
-  const server = spawn(BINARY, ["view", ...args], { env: { PATH: process.env.PATH, LC_ALL: "C.UTF-8" } });
+  const server = spawn(BINARY, ["view", "--no-open", ...args]);
   const closed = once(server, "close");
   let errors = "";
   server.stderr.on("data", (text) => (errors += text));
   atEnd(t, async () => {
     assert.ok(server.kill("SIGINT"), `view ended by itself: ${errors}`);
-    await closed;
+    assert.deepEqual(await closed, [0, null], `view did not stop cleanly: ${errors}`);
   });
   for await (const line of createInterface(server.stdout)) return line;
   await closed;

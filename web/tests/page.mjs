@@ -18,7 +18,7 @@ export const RUN = JSON.stringify({
 const ROW_HEIGHT = 20;
 
 export function idle(page) {
-  return page.waitForFunction(() => document.querySelector("[aria-busy]") && !document.querySelector("[aria-busy=true]"));
+  return page.waitForSelector("body:has([aria-busy]):not(:has([aria-busy=true]))");
 }
 
 /** Waits until the element's text, with single spaces, is `expected` or matches it. */
@@ -76,10 +76,13 @@ export async function exported(page, format) {
 }
 
 /** The hover texts of an SVG, which must be well formed. */
-export function titlesOf(page, svg) {
-  return page.evaluate((text) => {
+export async function titlesOf(page, svg) {
+  // The viewer's own policy would object to the picture's style sheet.
+  const blank = await page.context().newPage();
+  const read = (text) => {
     const picture = new DOMParser().parseFromString(text, "image/svg+xml");
     if (picture.documentElement.localName !== "svg" || picture.querySelector("parsererror")) throw new Error(text);
     return [...picture.querySelectorAll("g > title")].map((title) => title.textContent);
-  }, svg.toString());
+  };
+  return blank.evaluate(read, svg.toString());
 }
