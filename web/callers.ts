@@ -4,7 +4,7 @@ import type { Callers, Row } from "./api";
 import { el } from "./dom";
 import { formatAmount, formatCount, formatDelta, formatShare } from "./format";
 import type { Context, Panel } from "./panel";
-import { COLUMNS, placeOf, rowTable } from "./rows";
+import { COLUMNS, placeOf, rowTable, shortPlaceOf } from "./rows";
 import { scopeOf } from "./state";
 import type { State } from "./state";
 
@@ -16,7 +16,7 @@ function figuresOf(row: Row, { unit, total }: Callers): HTMLElement[] {
   ];
   if (row.calls !== null) figures.push(figure("Calls", formatCount(row.calls)));
   if (row.total_before !== undefined) figures.push(figure("Change", formatDelta(row.total - row.total_before, unit)));
-  return [...figures, el("span", { class: "muted clipped", title: placeOf(row) }, placeOf(row))];
+  return [...figures, el("span", { class: "muted clipped", title: placeOf(row) }, shortPlaceOf(row, 2))];
 }
 
 export class CallersPanel implements Panel {

@@ -23,11 +23,17 @@ function hash(text: string): number {
   return (value ^ (value >>> 15)) >>> 0;
 }
 
-/** A group's functions share a hue, and differ a little in lightness so that neighbours stand apart. */
+/** A class, a namespace or a Go package. It says more than the module, since many programs are a single module. */
+function namespaceOf(name: string): string {
+  return /^([\w\\:]+)(?:->|::)|^((?:[\w.-]+\/)*\w+)\.[(A-Za-z]/.exec(name)?.slice(1).join("") ?? "";
+}
+
+/** The functions of a namespace, or else of a group, share a hue, and differ in lightness to stand apart. */
 export function boxColour(name: string, group: string): string {
-  const [hue, saturation, light, dark] = PALETTE[hash(group || name) % PALETTE.length] ?? PALETTE[0];
-  const shade = (hash(name) >>> 8) % 7;
-  return isDark() ? `hsl(${hue} ${saturation * 0.65}% ${dark + shade - 4}%)` : `hsl(${hue} ${saturation}% ${light + shade - 1}%)`;
+  const [hue, saturation, light, dark] = PALETTE[hash(namespaceOf(name) || group || name) % PALETTE.length] ?? PALETTE[0];
+  const shade = ((hash(name) >>> 8) % 9) - 4;
+  if (isDark()) return `hsl(${hue} ${saturation * 0.65}% ${dark + shade - 1}%)`;
+  return `hsl(${hue} ${saturation}% ${light + shade + 2}%)`;
 }
 
 /** `change` runs from -1 (the largest fall) to 1 (the largest rise). */

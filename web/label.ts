@@ -5,7 +5,7 @@ const NARROWEST = 24;
 
 /** The name, then the name without each leading folder, namespace or class in turn, down to a short last part. */
 function shorterForms(name: string): string[] {
-  const head = name.replace(/(?!^)[(<{ ].*/s, "");
+  const head = name.replace(/([^.])[(<{ ].*/s, "$1");
   const tails = [...head.matchAll(/\\|\/|::|->|\./g)].map((cut) => name.slice(cut.index).slice(cut[0]?.length));
   return [name, ...tails.filter((tail) => tail.length > 4)];
 }

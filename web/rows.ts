@@ -35,6 +35,11 @@ export function placeOf(row: Row): string {
   return row.line ? `${row.file}:${row.line}` : row.file;
 }
 
+/** The place with at most `folders` folders before the file's name. */
+export function shortPlaceOf(row: Row, folders: number): string {
+  return placeOf(row).split("/").slice(-1 - folders).join("/");
+}
+
 function callsCell({ calls, calls_before: before }: Row): HTMLTableCellElement {
   const hasChanged = typeof before === "number" && before !== calls;
   return el("td", { class: "number" }, hasChanged ? `${formatCount(before)} → ` : "", calls === null ? "" : formatCount(calls));
@@ -43,7 +48,7 @@ function callsCell({ calls, calls_before: before }: Row): HTMLTableCellElement {
 function nameCell(row: Row): HTMLTableCellElement {
   const name = el("button", { type: "button", class: "link" }, row.function);
   const noise = row.change === "noise" ? el("span", { class: "badge" }, "within noise") : "";
-  const file = el("span", { class: "muted" }, placeOf(row).replace(/.*\//, ""));
+  const file = el("span", { class: "muted" }, shortPlaceOf(row, 0));
   return el("td", { class: "name", title: `${row.function}\n${placeOf(row)}`.trim() }, name, " ", noise, " ", file);
 }
 
