@@ -4,6 +4,7 @@ import type { Backend, Info } from "./api";
 import { CulpritsStrip } from "./culprits";
 import { Details } from "./details";
 import { el } from "./dom";
+import { eventStrip, eventTabs } from "./events";
 import { exportMenu } from "./export";
 import { filterFields } from "./filters";
 import { FlameTab } from "./flame/tab";
@@ -33,8 +34,8 @@ function askInfo(backend: Backend): Promise<Info> {
 
 /** Fills the page, and returns what brings it up to date. */
 function layOut(context: Context, notices: Notices): () => void {
-  const strips = [new CulpritsStrip(context)].map((panel) => new Host(panel, context));
-  const tabs = new Tabs([new FlameTab(context), new FunctionsTab(context)], context);
+  const strips = [new CulpritsStrip(context), eventStrip(context)].map((panel) => new Host(panel, context));
+  const tabs = new Tabs([new FlameTab(context), new FunctionsTab(context), ...eventTabs.map((make) => make(context))], context);
   const details = new Details(context);
   const help = helpDialog();
   const menu = exportMenu(context, (error) => notices.report(error));
