@@ -1,19 +1,24 @@
 /* Building ledgers, and writing their rows. */
 #include "server/ledger.h"
 
+#include "server/stack_ledger.h"
 #include "write/json.h"
 
-static sm_status build_ledger(void *item, sm_request *request, const void *with_edges)
+static sm_status build_ledger(void *item, sm_request *request, const void *argument)
 {
+    (void)argument;
     sm_ledger *l = item;
     const sm_selection *selection;
     SM_TRY(sm_selection_get(request, 0, &selection));
     l->profile = &selection->profile;
     l->is_diff = request->site->describe_diff;
     sm_metric_id metric = request->scope.metric;
-    SM_TRY(l->is_diff ? sm_diff_build(&l->diff, l->profile, metric, &request->site->diff, &request->error)
-                      : sm_graph_build(&l->graph, l->profile, metric,
-                                       &(sm_graph_options){.edges = *(const bool *)with_edges}));
+    if (l->is_diff)
+        SM_TRY(sm_diff_build(&l->diff, l->profile, metric, &request->site->diff, &request->error));
+    else if (sm_profile_has_edges(request->scope.profile))
+        SM_TRY(sm_graph_build(&l->graph, l->profile, metric, &(sm_graph_options){.edges = true}));
+    else
+        SM_TRY(sm_stack_ledger_build(&l->graph, request));
     l->groups = l->is_diff ? &l->diff.runs.graph.groups : &l->graph.groups;
     l->measure = l->is_diff ? l->diff.measure : l->graph.measure;
     l->calls_divisor = l->is_diff ? l->diff.calls_divisor : l->graph.calls_divisor;
@@ -27,16 +32,11 @@ static void ledger_fini(void *item)
     sm_diff_fini(&l->diff);
 }
 
-static sm_status get_ledger(sm_request *request, bool with_edges, const sm_ledger **ledger)
-{
-    static const sm_cache_kind kind = {sizeof(sm_ledger), 6, build_ledger, ledger_fini};
-    sm_cache_key key = sm_scope_key(&request->scope, with_edges);
-    return sm_cache_get(request, &kind, &key, &with_edges, (void *)ledger);
-}
-
 sm_status sm_ledger_get(sm_request *request, const sm_ledger **ledger)
 {
-    return get_ledger(request, false, ledger);
+    static const sm_cache_kind kind = {sizeof(sm_ledger), 4, build_ledger, ledger_fini};
+    sm_cache_key key = sm_scope_key(&request->scope, 0);
+    return sm_cache_get(request, &kind, &key, NULL, (void *)ledger);
 }
 
 static sm_diff_item figures_of(sm_cost cost)
@@ -61,8 +61,8 @@ static void add_figures(sm_diff_item *sum, const sm_diff_item *edge)
 sm_status sm_ledger_add_edges(const sm_ledger *ledger, sm_request *request, const bool *marked,
                               sm_diff_item *callers, sm_diff_item *callees)
 {
-    if (!ledger->is_diff)
-        SM_TRY(get_ledger(request, true, &ledger));
+    if (!ledger->is_diff && !sm_profile_has_edges(request->scope.profile))
+        return sm_stack_ledger_add_edges(ledger->groups, request, marked, callers, callees);
     const sm_runs *runs = &ledger->diff.runs;
     uint32_t count = ledger->is_diff ? runs->edges.count : ledger->graph.edges.count;
     for (uint32_t i = 0; i < count; i++) {

@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import pairwise
 from urllib.parse import urlencode, urlsplit
 
 import pytest
@@ -124,14 +125,19 @@ def test_search_counts_a_stack_once_and_marks_what_is_too_narrow(small):
 def test_random_stacks_give_the_plain_tree(invert):
     rng = random.Random(8)
     lines = [([rng.choice("abcde") for _ in range(rng.randint(1, 6))], rng.randint(1, 9)) for _ in range(400)]
-    totals, selves = Counter(), Counter()
+    totals, selves, edges = Counter(), Counter(), Counter()
     for frames, value in lines:
         shown = [frame for frame in frames if frame != "c"][::-1 if invert else 1]
         if "a" in frames:
             selves[";".join(shown)] += value
+            edges.update(dict.fromkeys(pairwise(frame for frame in frames if frame != "c"), value))
             totals.update({";".join(shown[:size]): value for size in range(len(shown) + 1)})
     with view(stdin="".join(f"{';'.join(frames)} {value}\n" for frames, value in lines)) as viewer:
         flame = viewer.ask("flame", width=20000, invert=invert, focus="a", hide="c")
+        around = viewer.ask("callers", function="b", focus="a", hide="c")
+    assert {(row["function"], "b"): row["total"] for row in around["callers"]} | {
+        ("b", row["function"]): row["total"] for row in around["callees"]} == {
+        edge: total for edge, total in edges.items() if "b" in edge}
     assert boxes(flame, "self", "total") == {stack: (selves[stack], total) for stack, total in totals.items()}
 
 
@@ -166,6 +172,12 @@ def test_scopes_answer_as_the_commands_do(run, table, path, scope):
         viewer.events()
         options = [word for key, value in scope.items() for word in (f"--{key}", value)]
         assert_like_commands(viewer, run, table, path, scope, options)
+
+
+def test_calls_of_edges_add_up():
+    with view(TRACE) as viewer:
+        row = viewer.ask("functions", sort="calls")["rows"][0]
+        assert sum(edge["calls"] for edge in viewer.ask("callers", function=row["function"])["callers"]) == row["calls"]
 
 
 def test_time_range_of_several_inputs(run, table, tmp_path):
