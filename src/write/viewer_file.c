@@ -22,7 +22,7 @@ static void note_cuts(sm_buffer *note, const sm_viewer_data *data, sm_metric_id 
         if (!cuts[i].count)
             continue;
         if (is_first)
-            sm_buffer_printf(note, "%s%s: ", note->count ? "; " : "The cheapest are left out. ",
+            sm_buffer_printf(note, "%s%s, ", note->count ? "; of " : "The cheapest parts: of ",
                              sm_metric_measure(data->profile, metric).name.at);
         sm_buffer_printf(note, "%s%zu %s%s", is_first ? "" : ", ", cuts[i].count, cuts[i].noun,
                          cuts[i].count == 1 ? "" : "s");
@@ -58,12 +58,11 @@ static void note_events(sm_buffer *note, const sm_profile *profile)
     for (size_t i = 0; i < profile->sources.count; i++)
         detail |= profile->sources.at[i].detail;
     if (detail & SM_DETAIL_TIMES)
-        sm_buffer_printf(note, "%sSingle events and their times are left out.", note->count ? " " : "");
+        sm_buffer_printf(note, "%s", note->count ? " Also single events." : "Single events and their times.");
     if (note->count)
-        sm_buffer_text(note, " stackmill view shows everything.");
+        sm_buffer_text(note, " To see everything, run stackmill view.");
 }
 
-/* Only a file's name is used: the page is made to be passed on, and its folder is nobody's business. */
 static sm_status add_heading(sm_buffer *json, const sm_profile *profile, const char *title)
 {
     sm_source first = profile->sources.count ? profile->sources.at[0] : (sm_source){0};

@@ -261,6 +261,3 @@ def test_bad_values_are_wrong_usage(run, option, value):
 
 def test_a_factor_that_overflows_is_an_error(run):
     assert "too large" in run("flame", "--factor", "4", stdin=f"a {2 ** 62}\n", status=1).stderr
-
-
-    assert not list(tmp_path.iterdir())

@@ -87,6 +87,7 @@ class InvertedBox implements Box {
   calls = 0;
   width = 0;
   private readonly readings: Reading[] = [];
+  private made?: Box[];
 
   constructor(readonly name: number) {}
 
@@ -99,6 +100,7 @@ class InvertedBox implements Box {
   }
 
   children(): Box[] {
+    if (this.made) return this.made;
     const byName = new Map<number, InvertedBox>();
     for (const { end, next } of this.readings) {
       if (!next.parent) continue;
@@ -106,7 +108,7 @@ class InvertedBox implements Box {
       byName.set(next.name, child);
       child.add(end, next.parent);
     }
-    return [...byName.values()];
+    return (this.made = [...byName.values()]);
   }
 
   stacks(): Frame[] {

@@ -18,6 +18,7 @@ export class View {
   private readonly strings: string[];
   private readonly root: Frame;
   private readonly isReshaped: boolean;
+  private inverted?: Box;
   private graph?: StoredGraph;
 
   constructor(
@@ -32,7 +33,7 @@ export class View {
 
   flame({ path, width, invert: isInverted, search }: Questions["flame"]): Flame {
     const { metric, strings } = this;
-    const placed = layOut(isInverted ? invert(this.root) : this.root, path, width, strings);
+    const placed = layOut(this.top(isInverted), path, width, strings);
     const names = [...new Set(placed.map(({ box }) => box.name))];
     const positions = new Map(names.map((name, position) => [name, position]));
     const isMatch = this.containing(search);
@@ -91,13 +92,17 @@ export class View {
 
   export({ as, path, invert: isInverted }: Questions["export"]): Blob {
     const { metric, strings } = this;
-    const root = isInverted ? invert(this.root) : this.root;
+    const root = this.top(isInverted);
     if (as === "folded") return folded(follow(root, path, strings).slice(-1)[0].box, Boolean(isInverted), strings, metric.divisor);
     return picture(layOut(root, path, PICTURE_WIDTH, strings), ({ name, total }) => ({
       name: strings[name],
       group: this.groupOf(name),
       amount: formatAmount(total / metric.divisor, metric.unit),
     }));
+  }
+
+  private top(isInverted?: 0 | 1): Box {
+    return isInverted ? (this.inverted ??= invert(this.root)) : this.root;
   }
 
   private matching(pattern: string | undefined): NameTest | null {
