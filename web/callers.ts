@@ -23,6 +23,7 @@ export class CallersPanel implements Panel {
   readonly id = "callers";
   readonly title = "Callers and callees";
   readonly reads = ["selected"] as const;
+  readonly ignoresProgress = true;
   private readonly figures = el("div", { id: "selected-figures", class: "figures" });
   private readonly callers = el("div", { id: "callers", class: "scroll" });
   private readonly callees = el("div", { id: "callees", class: "scroll" });

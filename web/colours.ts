@@ -1,5 +1,5 @@
-// Colours of boxes. Hues follow Okabe and Ito's palette, and changes run from blue to orange, so that they stay
-// apart with any common colour blindness. Every fill takes the theme's "--box-text".
+// Colours of boxes. For colour-blind readers, hues follow Okabe and Ito's palette, and changes run from blue to
+// orange, never from green to red. Every fill takes the theme's "--box-text".
 
 /** Hue, saturation, lightness in the light theme, lightness in the dark one. */
 const PALETTE = [

@@ -12,6 +12,7 @@ export class CulpritsStrip implements Panel {
   readonly id = "culprits";
   readonly title = "Culprits";
   readonly reads = [];
+  readonly ignoresProgress = true;
   readonly element = el("div", { id: "culprits" });
 
   constructor(private readonly context: Context) {}

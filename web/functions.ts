@@ -17,6 +17,7 @@ export class FunctionsTab implements Panel {
   readonly id = "functions";
   readonly title = "Functions";
   readonly reads = ["search", "sort", "ascending", "offset", "selected"] as const;
+  readonly ignoresProgress = true;
   private readonly list = el("div", { id: "functions", class: "scroll" });
   private readonly count = el("span", { id: "function-count", role: "status" });
   private readonly previous = button("Previous", () => this.turn(-PAGE), { id: "previous-page" });

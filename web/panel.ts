@@ -20,6 +20,8 @@ export interface Panel {
   readonly element: HTMLElement;
   /** The fields that it shows, besides the scope's. */
   readonly reads: readonly Field[];
+  /** Set where it shows sums alone, so that the progress of loading events does not restart its queries. */
+  readonly ignoresProgress?: boolean;
   /** Whether this profile has anything for it; asked again when `info` changes. */
   available(info: Info): boolean;
   /**
@@ -54,7 +56,8 @@ export class Host {
     const { store, info } = this.context;
     const fields = [...SCOPE_FIELDS, ...this.panel.reads].map((field) => store.state[field]);
     const look = [this.element.clientWidth, devicePixelRatio, document.documentElement.dataset["theme"]];
-    const wanted = JSON.stringify([fields, look, info.events.state, info.events.progress]);
+    const loading = [info.events.state, this.panel.ignoresProgress ? 0 : info.events.progress];
+    const wanted = JSON.stringify([fields, look, loading]);
     if (wanted === this.shown) return;
     this.shown = wanted;
     this.running.abort();

@@ -28,6 +28,7 @@ export class SourcePanel implements Panel {
   readonly id = "source";
   readonly title = "Source";
   readonly reads = ["selected"] as const;
+  readonly ignoresProgress = true;
   readonly element = el("div", { id: "source", class: "scroll", tabindex: "0" });
 
   constructor(private readonly context: Context) {}

@@ -22,6 +22,8 @@ export interface Box extends Span {
   children: Box[];
   /** The callees that are too narrow to draw, where they lie together. */
   rest?: Span;
+  /** Kept from its first drawing. */
+  colour?: string;
 }
 
 /** The boxes of each depth; the root is alone in the first row. */

@@ -26,6 +26,8 @@ export interface Viewport {
   top: number;
   width: number;
   height: number;
+  /** devicePixelRatio, which is too slow to read for every box. */
+  ratio: number;
 }
 
 function colourOf(box: Box): string {
@@ -34,17 +36,20 @@ function colourOf(box: Box): string {
 }
 
 /** Edges fall on device pixels, or they would blur. */
-function snap(position: number): number {
-  return Math.round(position * devicePixelRatio) / devicePixelRatio;
+function snap(position: number, { ratio }: Viewport): number {
+  return Math.round(position * ratio) / ratio;
+}
+
+function edgeAt(share: number, view: Viewport): number {
+  return snap(Math.min(1, Math.max(0, view.lens.x + share * view.lens.w)) * view.width, view);
 }
 
 function rectangleOf(box: Span & { depth: number }, view: Viewport): [left: number, top: number, width: number, height: number] {
-  const hairline = 1 / devicePixelRatio;
-  const pixel = (share: number) => snap(Math.min(1, Math.max(0, view.lens.x + share * view.lens.w)) * view.width);
-  const left = pixel(box.x);
-  const width = pixel(box.x + box.w) - left;
-  const top = snap(box.depth * ROW_HEIGHT - view.top);
-  return [left, top, width > 2 ? width - hairline : Math.max(width, hairline), snap(ROW_HEIGHT - 1)];
+  const hairline = 1 / view.ratio;
+  const left = edgeAt(box.x, view);
+  const width = edgeAt(box.x + box.w, view) - left;
+  const top = snap(box.depth * ROW_HEIGHT - view.top, view);
+  return [left, top, width > 2 ? width - hairline : Math.max(width, hairline), snap(ROW_HEIGHT - 1, view)];
 }
 
 function fillBoxes(pen: CanvasRenderingContext2D, boxes: Box[], scene: Scene, view: Viewport): void {
@@ -57,12 +62,14 @@ function fillBoxes(pen: CanvasRenderingContext2D, boxes: Box[], scene: Scene, vi
     if (left >= view.width) continue;
     const isDimmed = scene.isSearching && box.match !== 1;
     const isAncestor = box.depth < (scene.zoomed?.depth ?? 0);
-    pen.globalAlpha = isAncestor ? 0.45 : 1;
-    pen.fillStyle = isDimmed || !box.parent ? plain : colourOf(box);
+    if (isAncestor) pen.globalAlpha = 0.45;
+    pen.fillStyle = isDimmed || !box.parent ? plain : (box.colour ??= colourOf(box));
     pen.fillRect(left, top, width, height);
-    pen.globalAlpha = 1;
-    pen.fillStyle = isDimmed ? muted : ink;
-    drawLabel(pen, box.name, left, top + height / 2 + 0.5, width);
+    if (isAncestor) pen.globalAlpha = 1;
+    if (width >= NARROWEST_MARK) {
+      pen.fillStyle = isDimmed ? muted : ink;
+      drawLabel(pen, box.name, left, top + height / 2 + 0.5, width);
+    }
     if (box.match !== 2) continue;
     pen.fillStyle = accent;
     pen.fillRect(left, top + height - 2, width, 2);

@@ -70,7 +70,8 @@ export class Graph {
     const height = Math.min(this.element.clientHeight, heightOf(this.scene));
     cancelAnimationFrame(this.nextFrame);
     if (this.glide.isMoving) this.nextFrame = requestAnimationFrame(() => this.draw());
-    drawFlame(this.canvas, this.scene, { lens: this.glide.lens, top: this.element.scrollTop, width: this.width, height });
+    const view = { lens: this.glide.lens, top: this.element.scrollTop, width: this.width, height, ratio: devicePixelRatio };
+    drawFlame(this.canvas, this.scene, view);
   }
 
   private boxUnder(event: MouseEvent): Box | undefined {

@@ -41,6 +41,7 @@ export class FlameTab implements Panel {
   readonly id = "flame";
   readonly title = "Flame graph";
   readonly reads = ["path", "invert", "byName", "search", "selected"] as const;
+  readonly ignoresProgress = true;
   readonly element: HTMLElement;
   private readonly graph = new Graph({
     choose: (box) => this.choose(box),
