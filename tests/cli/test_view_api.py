@@ -33,7 +33,8 @@ class Viewer:
 
     def get(self, path, headers=None, method="GET"):
         connection = http.client.HTTPConnection("127.0.0.1", self.address.port, timeout=120)
-        connection.request(method, path if path[:1] == "/" else self.address.path + path, headers=headers or {})
+        target = path if path[:1] == "/" else self.address.path + path
+        connection.request(method, target, headers=headers or {})
         reply = connection.getresponse()
         reply.body = reply.read()
         connection.close()
@@ -158,14 +159,16 @@ def test_table_sorts_searches_and_pages(small):
 
 def test_callers_and_callees(small):
     answer = small.ask("callers", function="a")
-    assert [[(row["function"], row["total"]) for row in answer[side]] for side in ("self", "callers", "callees")] == [
+    sides = ("self", "callers", "callees")
+    assert [[(row["function"], row["total"]) for row in answer[side]] for side in sides] == [
         [("a", 69)], [("main", 69)], [("leaf", 50)]]
 
 
 @pytest.mark.parametrize(("path", "scope"), [
     (TRACE, {}), (TRACE, {"metric": "memory"}), (TRACE, {"hide": "^[a-m]"}), (TRACE, {"focus": "->"}),
     (TRACE, {"where": "depth > 2", "hide": "^s"}), (PERF, {}), (PPROF, {"where": "field == 'north'"}),
-    (PPROF, {"where": "stack ~ 'grow' && samples > 0"}), (XHPROF, {}), (XHPROF, {"focus": "a", "metric": "cpu"}),
+    (PPROF, {"where": "stack ~ 'grow' && samples > 0"}), (XHPROF, {}),
+    (XHPROF, {"focus": "a", "metric": "cpu"}),
 ])
 def test_scopes_answer_as_the_commands_do(run, table, path, scope):
     with view(path) as viewer:
@@ -177,7 +180,8 @@ def test_scopes_answer_as_the_commands_do(run, table, path, scope):
 def test_calls_of_edges_add_up():
     with view(TRACE) as viewer:
         row = viewer.ask("functions", sort="calls")["rows"][0]
-        assert sum(edge["calls"] for edge in viewer.ask("callers", function=row["function"])["callers"]) == row["calls"]
+        callers = viewer.ask("callers", function=row["function"])["callers"]
+        assert sum(edge["calls"] for edge in callers) == row["calls"]
 
 
 def test_time_range_of_several_inputs(run, table, tmp_path):
@@ -188,8 +192,8 @@ def test_time_range_of_several_inputs(run, table, tmp_path):
         start, end = 8_500_000, 9_000_000
         assert_like_commands(viewer, run, table, tmp_path, {"from": start, "to": end},
                              ["--where", f"ts >= {start} && ts < {end}"])
-        assert sum(viewer.ask("functions", where=thread["where"])["total"] for thread in events["threads"]) == (
-            viewer.ask("functions")["total"])
+        totals = [viewer.ask("functions", where=thread["where"])["total"] for thread in events["threads"]]
+        assert sum(totals) == viewer.ask("functions")["total"]
 
 
 def test_a_pipe_is_read_once_with_its_events():
@@ -214,7 +218,8 @@ def test_exports_can_be_read(run, table):
         exported = viewer.ask("export", hide="runtime", **{"as": "pprof"})
         assert b"<svg" in viewer.ask("export", **{"as": "svg"})
     for metric in ("cpu", "samples"):
-        assert run("fold", "-m", metric, stdin=exported).raw == run("fold", PPROF, "-m", metric, "--hide", "runtime").raw
+        expected = run("fold", PPROF, "-m", metric, "--hide", "runtime", status=0).raw
+        assert run("fold", "-m", metric, stdin=exported).raw == expected
 
 
 def test_diff(tmp_path, table):
@@ -243,7 +248,8 @@ def test_source_comes_only_from_below_the_folder(tmp_path):
     profile = "events: Ir\nfl=/build/a.c\nfn=f\n2 7\nfl=../outside.c\nfn=g\n1 1\nfl=link.c\nfn=h\n1 1\n"
     with view("--from", "callgrind", "--source", tmp_path / "src", stdin=profile) as viewer:
         (file,) = viewer.ask("source", function="f")["files"]
-        assert [(line["text"], line["self"]) for line in file["lines"]] == [("one", 0), ("two", 7), ("three", 0)]
+        lines = [(line["text"], line["self"]) for line in file["lines"]]
+        assert lines == [("one", 0), ("two", 7), ("three", 0)]
         for function in "gh":
             (file,) = viewer.ask("source", function=function)["files"]
             assert (file["found"], file["lines"][0]["text"]) == (False, None)
@@ -285,7 +291,8 @@ def test_every_reply_has_the_safety_headers(small, path):
     reply = small.get(path)
     assert reply.body
     assert "default-src 'none'" in reply.getheader("Content-Security-Policy")
-    assert (reply.getheader("X-Content-Type-Options"), reply.getheader("Referrer-Policy")) == ("nosniff", "no-referrer")
+    assert reply.getheader("X-Content-Type-Options") == "nosniff"
+    assert reply.getheader("Referrer-Policy") == "no-referrer"
 
 
 @pytest.mark.parametrize("stacks", [
@@ -300,7 +307,8 @@ def test_replies_stay_small(stacks):
 
 def test_tabs_with_more_scopes_than_the_cache_holds(small):
     def total(i):
-        return small.ask("flame" if i % 2 else "functions", focus=f"^(b|x{i % 23})$", hide=f"leaf|y{i % 3}")["total"]
+        name = "flame" if i % 2 else "functions"
+        return small.ask(name, focus=f"^(b|x{i % 23})$", hide=f"leaf|y{i % 3}")["total"]
 
     with ThreadPoolExecutor(8) as pool:
         totals = list(pool.map(total, range(300)))
