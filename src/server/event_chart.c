@@ -12,6 +12,13 @@
 
 enum { MAX_WIDTH = 16384 };
 
+static sm_status add_view(sm_chart *chart, const sm_view *view, sm_metric_id metric,
+                          const sm_timeline_options *options)
+{
+    sm_status status = sm_chart_skim(chart, view, metric, options);
+    return status == SM_ERR_NOT_FOUND ? sm_timeline_add(&chart->timeline, view, metric, options) : status;
+}
+
 static sm_status add_tracks(sm_request *request, sm_chart *chart, const sm_timeline_options *options)
 {
     const sm_scope *scope = &request->scope;
@@ -23,7 +30,7 @@ static sm_status add_tracks(sm_request *request, sm_chart *chart, const sm_timel
         sm_view view;
         status = sm_request_view(request, &scope->profile->tables.at[i], parts, &view);
         if (!status)
-            status = sm_timeline_add(&chart->timeline, &view, scope->metric, options);
+            status = add_view(chart, &view, scope->metric, options);
         sm_view_fini(&view);
     }
     return status == SM_ERR_LIMIT

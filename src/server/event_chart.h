@@ -13,6 +13,10 @@ typedef struct sm_chart {
     int64_t start, end, extent; /* the window and the end of the whole, as in the reply */
 } sm_chart;
 
+/* Does the work of sm_timeline_add() faster, or adds nothing and returns SM_ERR_NOT_FOUND. */
+sm_status sm_chart_skim(sm_chart *chart, const sm_view *view, sm_metric_id metric,
+                        const sm_timeline_options *options);
+
 /* Leaves out hidden functions, and as many of the narrowest spans as the size of a reply demands. */
 sm_status sm_chart_reply(sm_request *request, sm_chart *chart);
 

@@ -6,7 +6,7 @@ import random
 import pytest
 from conftest import ROOT
 from gprofng_experiment import FREE, MALLOC, Experiment
-from test_view_api import view
+from test_view_api import FIXTURES, TRACE, view
 
 INVOICES = ROOT / "examples" / "invoices.xt.zst"
 
@@ -73,6 +73,15 @@ def test_a_charts_range_shows_calls_that_began_before_it(threads):
 def test_a_chart_obeys_hide_and_focus(threads):
     assert spans(threads.ask("chart", hide="load"))[0] == [("main", 0, 0, 100), ("read", 1, 20, 30)]
     assert spans(threads.ask("chart", focus="work")) == [[("work", 0, 60, 80)]]
+
+
+@pytest.mark.parametrize("path", [INVOICES, FIXTURES / "xdebug-trace" / "fibers.xt", TRACE])
+def test_a_whole_trace_is_charted_as_a_filter_that_keeps_all_of_it(path):
+    with view(path) as viewer:
+        viewer.events()
+        end = viewer.ask("chart")["extent"]
+        for scope in {"width": 50}, {"width": 4000}, {"from": end // 2, "to": end * 9 // 10}:
+            assert viewer.ask("chart", **scope) == viewer.ask("chart", where="depth >= 0", **scope)
 
 
 def test_a_metric_that_is_no_time_is_laid_end_to_end(invoices):
