@@ -26,7 +26,7 @@ void sm_selection_fini(sm_selection *selection)
 
 static void *duplicate(const void *items, size_t size)
 {
-    void *copy = malloc(size + 1);
+    void *copy = calloc(size + 1, 1);
     return copy && size ? memcpy(copy, items, size) : copy;
 }
 
