@@ -76,12 +76,13 @@ def test_a_chart_obeys_hide_and_focus(threads):
 
 
 @pytest.mark.parametrize("path", [INVOICES, FIXTURES / "xdebug-trace" / "fibers.xt", TRACE])
-def test_a_whole_trace_is_charted_as_a_filter_that_keeps_all_of_it(path):
+def test_the_short_cut_gives_the_same_chart(path):
+    """A focus, even one that keeps every call, takes the long way."""
     with view(path) as viewer:
         viewer.events()
         end = viewer.ask("chart")["extent"]
         for scope in {"width": 50}, {"width": 4000}, {"from": end // 2, "to": end * 9 // 10}:
-            assert viewer.ask("chart", **scope) == viewer.ask("chart", where="depth >= 0", **scope)
+            assert viewer.ask("chart", **scope) == viewer.ask("chart", focus=".", **scope)
 
 
 def test_a_metric_that_is_no_time_is_laid_end_to_end(invoices):
