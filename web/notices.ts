@@ -5,7 +5,7 @@ import { button, el } from "./dom";
 import { formatCount } from "./format";
 import { messageOf } from "./panel";
 
-const ESTIMATE = "The profile has callers and callees but no whole stacks, so costs along a path are inferred.";
+const ESTIMATE = "Exact costs are not known for every stack, so costs along a path are inferred.";
 
 function notice(id: string, label: string, text: string): HTMLElement {
   return el("p", { id }, el("b", {}, label), ` ${text}`);

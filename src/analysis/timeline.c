@@ -37,15 +37,6 @@ static bool is_of_calls(const sm_profile *profile, const sm_events *table)
     return table == sm_profile_find_table(profile, SM_SLICE("calls"));
 }
 
-static bool adds_to(const sm_events *table, sm_metric_id metric)
-{
-    for (size_t i = 0; i < table->rules.count; i++) {
-        if (table->rules.at[i].metric.row == metric.row)
-            return true;
-    }
-    return false;
-}
-
 static size_t block_size(size_t first, size_t count)
 {
     return count - first < BLOCK_ROWS ? count - first : BLOCK_ROWS;
@@ -87,7 +78,7 @@ sm_status sm_timeline_check(const sm_profile *profile, sm_metric_id metric, sm_e
     }
     int64_t total = 0;
     for (size_t i = 0; i < profile->tables.count; i++) {
-        if (adds_to(&profile->tables.at[i], metric))
+        if (sm_table_adds_to(&profile->tables.at[i], metric))
             SM_TRY(check_table(profile, &profile->tables.at[i], metric, &total, error));
     }
     if (total == sm_metric_total(profile, metric))
@@ -240,7 +231,7 @@ sm_status sm_timeline_add_all(sm_timeline *timeline, const sm_profile *profile, 
     sm_status status = SM_OK;
     for (size_t i = 0; !status && i < profile->tables.count; i++) {
         sm_view view = sm_view_of(profile, &profile->tables.at[i], threads);
-        if (adds_to(view.table, metric))
+        if (sm_table_adds_to(view.table, metric))
             status = sm_timeline_add(timeline, &view, metric, options);
     }
     return status == SM_ERR_LIMIT ? sm_fail(error, status, "the times are too large to put in order")

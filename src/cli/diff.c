@@ -1,25 +1,13 @@
 /* `diff`: what changed between two sets of runs, and where it began. */
 #include <strings.h>
 
-#include "analysis/php_names.h"
 #include "cli/command.h"
 #include "cli/diff_table.h"
+#include "cli/sides.h"
 #include "cli/terminal.h"
 #include "write/flame_diff.h"
 
 enum { EXIT_REGRESSION = 3 };
-
-/* Finds how many operands make the earlier side. */
-static sm_status split_operands(sm_session *session, size_t *earlier)
-{
-    const sm_args *args = &session->args;
-    size_t marks = args->values[SM_OPT_VS].count;
-    *earlier = marks ? args->operands_before[SM_OPT_VS] : 1;
-    if (marks > 1 || !*earlier || *earlier >= args->operands.count || (!marks && args->operands.count > 2))
-        return sm_fail(&session->error, SM_ERR_ARGUMENT,
-                       "diff needs two sides: BEFORE AFTER, or BEFORE... --vs AFTER...");
-    return SM_OK;
-}
 
 static sm_status read_limit(sm_session *session, sm_decimal *percent)
 {
@@ -32,23 +20,6 @@ static sm_status read_limit(sm_session *session, sm_decimal *percent)
         return SM_OK;
     return sm_fail(&session->error, SM_ERR_ARGUMENT,
                    "--fail-above needs a percentage, such as 5 or 2.5, not '%s'", text);
-}
-
-static sm_status load_sides(sm_session *session, size_t earlier, sm_run_range sides[SM_SIDES])
-{
-    session->plan.runs = true;
-    SM_TRY(sm_session_load(session));
-    sm_profile *aligned;
-    SM_TRY(sm_profile_align_names(session->profile, &aligned));
-    sm_profile_free(session->profile);
-    session->profile = aligned;
-
-    uint32_t runs = 0;
-    for (size_t source = 0; source < aligned->sources.count; source++)
-        runs += session->operand_of_source.at[source] < earlier ? aligned->sources.at[source].runs : 0;
-    sides[SM_BEFORE] = (sm_run_range){1, runs};
-    sides[SM_AFTER] = (sm_run_range){runs + 1, aligned->run_count};
-    return SM_OK;
 }
 
 static void fail_gate(sm_session *session, const sm_diff *diff)
@@ -92,15 +63,13 @@ static sm_status draw(sm_session *session, const sm_diff_options *options)
 
 static sm_status compare(sm_session *session, sm_diff_table *table, sm_diff *diff)
 {
-    size_t earlier;
     sm_decimal limit = {0};
     sm_diff_options options = {.normalize = sm_args_has(&session->args, SM_OPT_NORMALIZE)};
-    SM_TRY(split_operands(session, &earlier));
     SM_TRY(read_limit(session, &limit));
     if (wants_picture(&session->args) && sm_args_has(&session->args, SM_OPT_FORMAT))
         return sm_fail(&session->error, SM_ERR_ARGUMENT, "--format is for tables, but -o names a picture");
     SM_TRY(sm_diff_table_prepare(table, session));
-    SM_TRY(load_sides(session, earlier, options.sides));
+    SM_TRY(sm_session_load_sides(session, options.sides));
     SM_TRY(sm_diff_build(diff, session->profile, session->metric, &options, &session->error));
     if (sm_args_has(&session->args, SM_OPT_FAIL_ABOVE) && sm_diff_exceeds(diff, limit))
         fail_gate(session, diff);

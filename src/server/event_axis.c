@@ -57,12 +57,3 @@ void sm_axis_reply(sm_buffer *reply, const sm_axis *axis)
     sm_buffer_printf(reply, "\"start\":%" PRId64 ",\"end\":%" PRId64 ",\"step\":%" PRId64, axis->start_ns,
                      axis->end_ns, axis->step_ns);
 }
-
-bool sm_table_adds_to(const sm_events *table, sm_metric_id metric)
-{
-    for (size_t i = 0; i < table->rules.count; i++) {
-        if (table->rules.at[i].metric.row == metric.row)
-            return true;
-    }
-    return false;
-}

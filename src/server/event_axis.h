@@ -21,8 +21,6 @@ sm_status sm_axis_read(sm_request *request, bool obeys_range, sm_axis *axis);
 /* `"start":...,"end":...,"step":...`, without braces. */
 void sm_axis_reply(sm_buffer *reply, const sm_axis *axis);
 
-bool sm_table_adds_to(const sm_events *table, sm_metric_id metric);
-
 /* For a time on the axis. */
 static inline size_t sm_axis_bucket(const sm_axis *axis, int64_t ts)
 {
