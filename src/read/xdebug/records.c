@@ -149,6 +149,7 @@ sm_status sm_xdebug_lex_computerised(void *state, const sm_plan *plan, sm_slice 
         sm_slice name = lines;
         if (SM_UNLIKELY(!parse_quickly(line, end, record, &name))) {
             sm_slice found = lines;
+            record->level = 0; /* it shares a word with the kind, and not every line has one */
             record->kind = parse_plainly(sm_slice_between(line, end), record, &found) & 15;
             name = found;
         }
