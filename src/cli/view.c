@@ -160,8 +160,10 @@ static sm_status serve(viewer *v, sm_session *session, uint16_t port)
     }
     sm_http_stop(&http);
     /* Reading cannot be interrupted, and it leaves nothing to clean up. */
-    if (v->has_loader && v->site.state == SM_EVENTS_LOADING)
+    if (v->has_loader && v->site.state == SM_EVENTS_LOADING) {
+        pthread_detach(v->loader);
         _exit(status ? EXIT_FAILURE : EXIT_SUCCESS);
+    }
     if (v->has_loader)
         pthread_join(v->loader, NULL);
     return status;
