@@ -1,5 +1,6 @@
 /* `convert` and `merge`: any inputs, written in any format. */
 #include "cli/command.h"
+#include "cli/shaping.h"
 #include "cli/terminal.h"
 #include "write/export.h"
 
@@ -9,17 +10,6 @@ static void note(void *session, const char *text)
         sm_terminal_message("note", text);
 }
 
-static bool works_on_sums(const sm_args *args)
-{
-    const sm_option_id for_sums[] = {SM_OPT_MEAN, SM_OPT_WEIGHTS,    SM_OPT_PRUNE,
-                                     SM_OPT_KEEP, SM_OPT_ROOT_LABEL, SM_OPT_SPLIT_RECURSION};
-    for (size_t i = 0; i < SM_COUNT(for_sums); i++) {
-        if (sm_args_has(args, for_sums[i]))
-            return true;
-    }
-    return false;
-}
-
 static sm_status run(sm_session *session)
 {
     const sm_args *args = &session->args;
@@ -27,10 +17,10 @@ static sm_status run(sm_session *session)
     SM_TRY(sm_writer_choose(sm_args_text(args, SM_OPT_TO), sm_args_text(args, SM_OPT_OUTPUT), &writer,
                             &session->error));
     sm_writer_plan(writer, &session->plan);
-    bool keeps_order = (writer->capacities & SM_HOLDS_ORDER) && !works_on_sums(args);
+    bool keeps_order = (writer->capacities & SM_HOLDS_ORDER) && !sm_shaping_works_on_sums(args);
     if (sm_args_has(args, SM_OPT_EVENTS) && !keeps_order)
         return sm_fail(&session->error, SM_ERR_ARGUMENT,
-                       works_on_sums(args)
+                       sm_shaping_works_on_sums(args)
                            ? "--events cannot go with options that work on sums, such as --mean and --prune"
                            : "this format cannot hold events; write a .mill file");
     if (writer->capacities == SM_HOLDS_ALL) {

@@ -74,10 +74,7 @@ static sm_status choose(listing *l, sm_slice name, sm_error *error)
     if (is_known)
         return sm_fail(error, SM_ERR_NOT_FOUND, "function '%s' has no cost in metric '%s'", name.at,
                        graph->measure.name.at);
-    sm_error_set(error, "there is no function '%s'", name.at);
-    sm_suggestion_explain(&suggestion, error);
-    sm_error_append(error, "\n`stackmill top --match TEXT` finds names.");
-    return SM_ERR_NOT_FOUND;
+    return sm_report_no_function(&suggestion, error);
 }
 
 /* With `has_text`, the row's source is what `scratch` holds. */

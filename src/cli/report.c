@@ -58,3 +58,11 @@ void sm_report_fini(sm_report *report)
 {
     SM_VEC_FINI(&report->rows);
 }
+
+sm_status sm_report_no_function(const sm_suggestion *suggestion, sm_error *error)
+{
+    sm_error_set(error, "there is no function '%s'", suggestion->typed.at);
+    sm_suggestion_explain(suggestion, error);
+    sm_error_append(error, "\n`stackmill top --match TEXT` finds names.");
+    return SM_ERR_NOT_FOUND;
+}

@@ -2,6 +2,7 @@
 #ifndef SM_CLI_REPORT_H
 #define SM_CLI_REPORT_H
 
+#include "base/text.h"
 #include "cli/session.h"
 #include "write/table_order.h"
 
@@ -25,6 +26,9 @@ void sm_report_sort(sm_report *report, size_t first);
 /* Prints the rows, up to the limit. */
 sm_status sm_report_print(sm_report *report, sm_session *session);
 void sm_report_fini(sm_report *report);
+
+/* Fails for the FUNCTION operand that `suggestion` has as typed. */
+sm_status sm_report_no_function(const sm_suggestion *suggestion, sm_error *error);
 
 /* For a column of calls. */
 static inline sm_measure sm_calls_measure(int64_t divisor)

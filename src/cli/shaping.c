@@ -45,6 +45,17 @@ static sm_status read_percent(sm_session *session, sm_decimal *percent)
     return SM_OK;
 }
 
+bool sm_shaping_works_on_sums(const sm_args *args)
+{
+    const sm_option_id for_sums[] = {SM_OPT_MEAN, SM_OPT_WEIGHTS,    SM_OPT_PRUNE,
+                                     SM_OPT_KEEP, SM_OPT_ROOT_LABEL, SM_OPT_SPLIT_RECURSION};
+    for (size_t i = 0; i < SM_COUNT(for_sums); i++) {
+        if (sm_args_has(args, for_sums[i]))
+            return true;
+    }
+    return false;
+}
+
 sm_status sm_shaping_for_people(sm_session *session)
 {
     return SM_VEC_PUSH(&session->args.values[SM_OPT_DEMANGLE], "");

@@ -13,6 +13,9 @@ typedef struct sm_shaping {
     const sm_plan *plan; /* the one that the inputs are read with */
 } sm_shaping;
 
+/* Whether an option was given whose effect single events would not show. */
+bool sm_shaping_works_on_sums(const sm_args *args);
+
 /* For a command whose output is for people, before it loads: makes --demangle the default. */
 sm_status sm_shaping_for_people(sm_session *session);
 

@@ -46,13 +46,7 @@ static sm_status describe_diff(const sm_diff *diff, const sm_profile *profile, s
 
 static bool allows_events(const sm_args *args)
 {
-    const sm_option_id for_sums[] = {SM_OPT_DIFF, SM_OPT_MEAN,       SM_OPT_WEIGHTS,        SM_OPT_PRUNE,
-                                     SM_OPT_KEEP, SM_OPT_ROOT_LABEL, SM_OPT_SPLIT_RECURSION};
-    for (size_t i = 0; i < SM_COUNT(for_sums); i++) {
-        if (sm_args_has(args, for_sums[i]))
-            return false;
-    }
-    return true;
+    return !sm_args_has(args, SM_OPT_DIFF) && !sm_shaping_works_on_sums(args);
 }
 
 static bool has_times(const sm_profile *profile)

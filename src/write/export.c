@@ -51,12 +51,18 @@ static bool has_files(const sm_profile *profile)
     return false;
 }
 
+static unsigned detail_of(const sm_profile *profile)
+{
+    unsigned detail = 0;
+    for (size_t i = 0; i < profile->sources.count; i++)
+        detail |= profile->sources.at[i].detail;
+    return detail;
+}
+
 static void note_losses(const sm_writer *writer, const sm_write_job *job)
 {
     const sm_profile *profile = job->profile;
-    unsigned holds = writer->capacities, has = 0;
-    for (size_t i = 0; i < profile->sources.count; i++)
-        has |= profile->sources.at[i].detail;
+    unsigned holds = writer->capacities, has = detail_of(profile);
     const struct {
         bool is_lost;
         const char *what;
@@ -80,21 +86,12 @@ static void note_losses(const sm_writer *writer, const sm_write_job *job)
         job->note(job->context, text.message);
 }
 
-static bool has_times(const sm_profile *profile)
-{
-    for (size_t i = 0; i < profile->sources.count; i++) {
-        if (profile->sources.at[i].detail & SM_DETAIL_TIMES)
-            return true;
-    }
-    return false;
-}
-
 static void choose_order(sm_write_job *job)
 {
     sm_error reason, text;
     sm_error_set(&reason, "the options work on sums");
     job->keeps_order = job->keeps_order && !sm_timeline_check(job->profile, job->metric, &reason);
-    if (!job->keeps_order && has_times(job->profile)) {
+    if (!job->keeps_order && (detail_of(job->profile) & SM_DETAIL_TIMES)) {
         sm_error_set(&text, "the order in time is not kept: %s", reason.message);
         job->note(job->context, text.message);
     }
