@@ -9,3 +9,8 @@ find_path(SIMDE_INCLUDE simde/x86/sse2.h REQUIRED)
 add_library(dependencies INTERFACE)
 target_include_directories(dependencies SYSTEM INTERFACE ${XXHASH_INCLUDE} ${SIMDE_INCLUDE})
 target_link_libraries(dependencies INTERFACE PkgConfig::LIBS ${IBERTY_LIBRARY} Threads::Threads m)
+
+# libcurl's headers. The library is not linked: src/store/clickhouse/libcurl.c loads it when a URL is used.
+find_path(CURL_INCLUDE curl/curl.h REQUIRED)
+target_include_directories(dependencies SYSTEM INTERFACE ${CURL_INCLUDE})
+target_link_libraries(dependencies INTERFACE ${CMAKE_DL_LIBS})

@@ -36,13 +36,16 @@ else()
   stackmill_generate(fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d stackmill.fish)
 endif()
 
-# The PHP extension. Under /usr, this is the folder in which Debian's PHP looks.
+# The PHP extension. Under /usr, this is the folder in which Debian's PHP looks. Elsewhere, `record` finds it.
+set(php_install_folder lib/php)
 if(TARGET stackmill_php)
   add_dependencies(installable stackmill_php)
   cmake_path(GET php_extension_folder FILENAME php_api)
-  install(TARGETS stackmill_php LIBRARY DESTINATION lib/php/${php_api} COMPONENT php-stackmill)
+  string(APPEND php_install_folder /${php_api})
+  install(TARGETS stackmill_php LIBRARY DESTINATION ${php_install_folder} COMPONENT php-stackmill)
   install(DIRECTORY php/stubs DESTINATION ${CMAKE_INSTALL_DATADIR}/stackmill COMPONENT php-stackmill)
 endif()
+set_property(SOURCE src/cli/record.c APPEND PROPERTY COMPILE_DEFINITIONS SM_PHP_INSTALL_DIR="${php_install_folder}")
 
 # The library.
 install(TARGETS stackmill_shared stackmill_static

@@ -1,7 +1,8 @@
 # The viewer: web/ is bundled and embedded (see src/write/viewer_assets.h), and libmicrohttpd serves it.
 # The public interface reaches neither, so neither enters libstackmill.
-pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
-target_link_libraries(dependencies INTERFACE PkgConfig::MICROHTTPD)
+# Only its headers are needed here: src/server/microhttpd.c loads it when a server starts.
+find_path(MICROHTTPD_INCLUDE microhttpd.h REQUIRED)
+target_include_directories(dependencies SYSTEM INTERFACE ${MICROHTTPD_INCLUDE})
 
 # It runs on the build machine, so a cross build must not look for it in the sysroot.
 find_program(ESBUILD esbuild REQUIRED NO_CMAKE_FIND_ROOT_PATH)

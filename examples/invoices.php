@@ -1,5 +1,5 @@
 <?php
-// Prices a day's orders and prints their invoices.
+// Prices a day's orders, 40 unless an argument says how many, and prints their invoices.
 //
 // It has the kind of hot spot that profiles are for: each order line asks for a tax rate, and
 // each time the whole tax table is parsed again.
@@ -131,6 +131,6 @@ final class Printer
 
 $pricer = new Pricer();
 $printer = new Printer();
-foreach (OrderBook::today(40) as $order) {
+foreach (OrderBook::today((int) ($argv[1] ?? 40)) as $order) {
     echo $printer->invoice($order, $pricer->price($order));
 }

@@ -1,6 +1,18 @@
 // The queries that the viewer asks, and their answers. Amounts are in the metric's unit; times are ns from the start.
 
-export interface Scope {
+/** Which of a store's profiles. Times are as for --since. */
+export interface Choice {
+  service?: string;
+  label?: string[];
+  since?: string;
+  until?: string;
+  before?: string;
+  after?: string;
+  previous?: 0 | 1;
+  as_of?: number;
+}
+
+export interface Scope extends Choice {
   metric?: string;
   focus?: string;
   hide?: string;
@@ -145,6 +157,50 @@ export interface Events {
   rows: (string | number | null)[][];
 }
 
+export type ShelfStart = Required<Omit<Choice, "previous" | "as_of">>;
+
+export interface StoreInfo {
+  /** In ms since 1970. */
+  now: number;
+  /** What the command line chose; null unless a store is viewed. */
+  start: ShelfStart | null;
+}
+
+/** A store's times are seconds since 1970. */
+export interface Tally {
+  name: string;
+  profiles: number;
+  first: number;
+  last: number;
+}
+
+export interface Tallies {
+  count: number;
+  rows: Tally[];
+}
+
+export interface Labels {
+  count: number;
+  keys: (Tallies & { key: string })[];
+}
+
+/** An open end is null. */
+export interface TimeRange {
+  since: number | null;
+  until: number | null;
+}
+
+export interface History extends Measure {
+  window: TimeRange;
+  chosen: TimeRange;
+  before?: TimeRange;
+  after?: TimeRange;
+  start: number;
+  step: number;
+  values: number[];
+  profiles: number[];
+}
+
 export type ExportFormat = "svg" | "pprof" | "folded";
 
 interface Page {
@@ -153,7 +209,11 @@ interface Page {
 }
 
 export interface Questions {
-  info: Record<string, never>;
+  info: Choice;
+  store: Choice;
+  services: { search?: string; limit?: number };
+  labels: Choice & { search?: string; limit?: number };
+  history: Choice & { metric?: string; left?: string; right?: string; buckets: number };
   flame: Scope & { path?: string; width: number; invert?: 0 | 1; search?: string };
   functions: Scope & Page & { search?: string; sort?: Sort; ascending?: 0 | 1 };
   callers: Scope & { function: string };
@@ -168,6 +228,10 @@ export interface Questions {
 
 export interface Answers {
   info: Info;
+  store: StoreInfo;
+  services: Tallies;
+  labels: Labels;
+  history: History;
   flame: Flame;
   functions: Functions;
   callers: Callers;
@@ -185,6 +249,8 @@ export type Query = keyof Questions;
 export interface Backend {
   /** The formats that `export` can give. */
   readonly exports: readonly ExportFormat[];
+  /** Whether `source` can be asked. */
+  readonly hasLines: boolean;
   /** Rejects with an Error whose message is for the user. */
   ask<Q extends Query>(name: Q, parameters: Questions[Q], signal: AbortSignal): Promise<Answers[Q]>;
 }

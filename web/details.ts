@@ -30,6 +30,7 @@ export class Details {
       id: "show-source",
       title: "Its lines, with the cost of each (s)",
     });
+    this.toggle.hidden = !context.backend.hasLines;
     const actions = [
       this.toggle,
       button("Focus", () => filterSelected(store, "focus"), { id: "focus-selected", title: "Keep only its stacks (f)" }),
@@ -40,7 +41,8 @@ export class Details {
   }
 
   refresh(): void {
-    const { selected, source } = this.context.store.state;
+    const { selected } = this.context.store.state;
+    const source = this.context.store.state.source && this.context.backend.hasLines;
     this.element.hidden = selected === "";
     this.name.textContent = this.name.title = selected;
     this.toggle.setAttribute("aria-pressed", String(source));

@@ -1,32 +1,47 @@
 // The top bar: which profile this is, and the controls that apply to every tab.
 
+import type { Info } from "./api";
 import { button, el } from "./dom";
 import { formatAmount } from "./format";
 import type { Context } from "./panel";
 import { switchTheme } from "./theme";
 
-function metricMenu({ info, store }: Context): HTMLElement {
-  const choices = info.metrics.map(({ name, unit, total }) =>
-    el("option", { value: name }, `${name} · ${formatAmount(total, unit)}`),
-  );
-  const menu = el("select", { id: "metric", "aria-label": "Metric", title: "Metric (m)" }, ...choices);
-  const show = () => (menu.value = store.state.metric || (info.metrics[0]?.name ?? ""));
-  menu.addEventListener("change", () => store.set({ metric: menu.value }));
-  store.subscribe(show);
-  show();
-  return menu;
-}
+export class Header {
+  readonly element: HTMLElement;
+  private readonly title = el("h1", { id: "title", class: "clipped" });
+  private readonly metrics = el("select", { id: "metric", "aria-label": "Metric", title: "Metric (m)" });
+  private shown = "";
 
-export function header(context: Context, exportMenu: HTMLElement, showHelp: () => void): HTMLElement {
-  const { info, store } = context;
-  return el(
-    "header",
-    { class: "toolbar" },
-    el("span", { id: "brand" }, "stackmill"),
-    el("h1", { id: "title", class: "clipped", title: info.title }, info.title, " ", el("span", { class: "badge" }, info.format)),
-    metricMenu(context),
-    exportMenu,
-    button("Theme", () => switchTheme(store), { id: "theme", title: "Dark or light (t)" }),
-    button("?", showHelp, { id: "show-help", "aria-label": "Help", title: "Keys (?)" }),
-  );
+  constructor(private readonly context: Context, exportMenu: HTMLElement, showHelp: () => void) {
+    const { store } = context;
+    this.metrics.addEventListener("change", () => store.set({ metric: this.metrics.value }));
+    this.element = el(
+      "header",
+      { class: "toolbar" },
+      el("span", { id: "brand" }, "stackmill"),
+      this.title,
+      this.metrics,
+      exportMenu,
+      button("Theme", () => switchTheme(store), { id: "theme", title: "Dark or light (t)" }),
+      button("?", showHelp, { id: "show-help", "aria-label": "Help", title: "Keys (?)" }),
+    );
+  }
+
+  refresh(): void {
+    const { info, store } = this.context;
+    const wanted = JSON.stringify([info.title, info.format, info.metrics, info.is_diff]);
+    if (wanted !== this.shown) this.describe(info);
+    this.shown = wanted;
+    this.metrics.value = store.state.metric || (info.metrics[0]?.name ?? "");
+  }
+
+  private describe({ title, format, metrics, is_diff }: Info): void {
+    const basis = is_diff && this.context.store.state.service ? " per profile" : "";
+    document.title = title ? `${title} – stackmill` : "stackmill";
+    this.title.title = title;
+    this.title.replaceChildren(el("span", {}, title), " ", el("span", { class: "badge" }, format));
+    this.metrics.replaceChildren(
+      ...metrics.map(({ name, unit, total }) => el("option", { value: name }, `${name} · ${formatAmount(total, unit)}${basis}`)),
+    );
+  }
 }

@@ -9,11 +9,14 @@ async function reasonOf(response: Response): Promise<string> {
 
 export class HttpBackend implements Backend {
   readonly exports = ["svg", "pprof", "folded"] as const;
+  readonly hasLines = true;
 
   async ask<Q extends Query>(name: Q, parameters: Questions[Q], signal: AbortSignal): Promise<Answers[Q]> {
     const query = new URLSearchParams();
     for (const [key, value] of Object.entries(parameters)) {
-      if (value !== undefined && value !== "") query.set(key, String(value));
+      for (const each of [value].flat()) {
+        if (each !== undefined && each !== "") query.append(key, String(each));
+      }
     }
     const response = await fetch(`api/${name}?${query.toString()}`, { signal }).catch(() => {
       throw new Error("The server does not answer. Is stackmill view still running?");

@@ -9,13 +9,16 @@ import { exportMenu } from "./export";
 import { filterFields } from "./filters";
 import { FlameTab } from "./flame/tab";
 import { FunctionsTab } from "./functions";
-import { header } from "./header";
+import { Header } from "./header";
 import { HttpBackend } from "./http";
 import { helpDialog, listenForKeys } from "./keys";
 import { Notices } from "./notices";
 import { OfflineBackend } from "./offline/backend";
 import { Host, messageOf } from "./panel";
 import type { Context } from "./panel";
+import { choiceBar } from "./shelf/bar";
+import { HistoryStrip } from "./shelf/history";
+import { Shelf } from "./shelf/shelf";
 import { Store } from "./state";
 import { Tabs } from "./tabs";
 import { applyTheme, onSystemTheme } from "./theme";
@@ -33,24 +36,31 @@ function askInfo(backend: Backend): Promise<Info> {
 }
 
 /** Fills the page, and returns what brings it up to date. */
-function layOut(context: Context, notices: Notices): () => void {
-  const strips = [new CulpritsStrip(context), eventStrip(context)].map((panel) => new Host(panel, context));
+function layOut(context: Context, notices: Notices, shelf?: Shelf): () => void {
+  const panels = shelf ? [new HistoryStrip(context), new CulpritsStrip(context)] : [new CulpritsStrip(context), eventStrip(context)];
+  const strips = panels.map((panel) => new Host(panel, context));
+  const [bar, refreshBar] = shelf ? choiceBar(shelf) : [];
   const tabs = new Tabs([new FlameTab(context), new FunctionsTab(context), ...eventTabs.map((make) => make(context))], context);
   const details = new Details(context);
   const help = helpDialog();
   const menu = exportMenu(context, (error) => notices.report(error));
+  const header = new Header(context, menu, () => help.showModal());
   document.body.append(
-    header(context, menu, () => help.showModal()),
+    header.element,
     notices.element,
+    bar ?? "",
     ...strips.map((strip) => strip.element),
+    shelf?.message ?? "",
     el("nav", {}, tabs.list, filterFields(context.store)),
     tabs.element,
     details.element,
     help,
   );
   listenForKeys(context, tabs, help);
-  return () => {
+  const refresh = () => {
     applyTheme(context.store);
+    header.refresh();
+    refreshBar?.();
     for (const strip of strips) {
       strip.element.hidden = !strip.panel.available(context.info);
       strip.refresh();
@@ -58,6 +68,10 @@ function layOut(context: Context, notices: Notices): () => void {
     details.refresh();
     tabs.refresh();
   };
+  context.store.subscribe(hideTooltip);
+  context.store.subscribe(refresh);
+  onSystemTheme(refresh);
+  return refresh;
 }
 
 async function followLoading(context: Context, refresh: () => void): Promise<void> {
@@ -68,20 +82,30 @@ async function followLoading(context: Context, refresh: () => void): Promise<voi
   }
 }
 
+async function showProfile(backend: Backend, store: Store, notices: Notices): Promise<void> {
+  const context = { backend, store, info: await askInfo(backend) };
+  notices.describe(context.info);
+  const refresh = layOut(context, notices);
+  refresh();
+  await followLoading(context, refresh).catch((error: unknown) => notices.report(error));
+}
+
+function showShelf(shelf: Shelf, notices: Notices): void {
+  const refresh = layOut(shelf.context, notices, shelf);
+  shelf.begin(() => {
+    notices.describe(shelf.context.info);
+    refresh();
+  });
+}
+
 async function start(): Promise<void> {
   const store = new Store();
   applyTheme(store);
-  const backend = chooseBackend();
-  const info = await askInfo(backend);
-  const notices = new Notices(info);
-  const context = { backend: notices.watch(backend), store, info };
-  const refresh = layOut(context, notices);
-  document.title = `${info.title} – stackmill`;
-  store.subscribe(hideTooltip);
-  store.subscribe(refresh);
-  onSystemTheme(refresh);
-  refresh();
-  await followLoading(context, refresh).catch((error: unknown) => notices.report(error));
+  const notices = new Notices();
+  const backend = notices.watch(chooseBackend());
+  const { start, now } = await backend.ask("store", {}, new AbortController().signal);
+  if (start) showShelf(new Shelf(backend, store, start, now), notices);
+  else await showProfile(backend, store, notices);
 }
 
 start().catch((error: unknown) => {

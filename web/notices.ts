@@ -14,19 +14,23 @@ function notice(id: string, label: string, text: string): HTMLElement {
 export class Notices {
   private readonly estimated = notice("estimated", "Estimated", ESTIMATE);
   private readonly failure = el("p", { id: "failure", role: "alert", hidden: "" });
-  readonly element = el("div", { id: "notices", role: "status" }, this.estimated, this.failure);
+  private readonly fixed = el("div");
+  readonly element = el("div", { id: "notices", role: "status" }, this.estimated, this.failure, this.fixed);
 
-  constructor(info: Info) {
+  /** Starts afresh, for other profiles. */
+  describe(info: Info): void {
     this.estimated.hidden = true;
+    this.fixed.replaceChildren();
     const damage = info.damage.map(({ count, text }) => `${text} (${formatCount(count)})`);
-    if (damage.length > 0) this.element.append(notice("damage", "Damaged input", damage.join("; ")));
-    if (info.left_out) this.element.append(notice("left-out", "Left out", info.left_out));
+    if (damage.length > 0) this.fixed.append(notice("damage", "Damaged input", damage.join("; ")));
+    if (info.left_out) this.fixed.append(notice("left-out", "Left out", info.left_out));
   }
 
   /** The same backend; once any of its answers is an estimate, the notice stays up. */
   watch(backend: Backend): Backend {
     return {
       exports: backend.exports,
+      hasLines: backend.hasLines,
       ask: async (name, parameters, signal) => {
         const answer = await backend.ask(name, parameters, signal);
         if ((answer as { estimated?: boolean }).estimated) this.estimated.hidden = false;

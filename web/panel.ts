@@ -8,8 +8,11 @@ import type { Field, State, Store } from "./state";
 export interface Context {
   readonly backend: Backend;
   readonly store: Store;
-  /** Replaced while events load, so read it when it is needed. */
+  /** Replaced while events load, and with each choice from a store, so read it when it is needed. */
   info: Info;
+  /** Of a store: when it was read, in ms since 1970, and whether `info` is still that of an earlier reading. */
+  asOf?: number;
+  isWaiting?: boolean;
 }
 
 export interface Panel {
@@ -22,6 +25,8 @@ export interface Panel {
   readonly reads: readonly Field[];
   /** Set where it shows sums alone, so that the progress of loading events does not restart its queries. */
   readonly ignoresProgress?: boolean;
+  /** Set where it can be drawn even though the chosen profiles have not loaded. */
+  readonly needsNoInfo?: boolean;
   /** Whether this profile has anything for it; asked again when `info` changes. */
   available(info: Info): boolean;
   /**
@@ -52,12 +57,12 @@ export class Host {
   }
 
   refresh(): void {
-    if (this.element.offsetParent === null) return;
-    const { store, info } = this.context;
+    const { store, info, asOf, isWaiting } = this.context;
+    if (this.element.offsetParent === null || (isWaiting && !this.panel.needsNoInfo)) return;
     const fields = [...SCOPE_FIELDS, ...this.panel.reads].map((field) => store.state[field]);
     const look = [this.element.clientWidth, devicePixelRatio, document.documentElement.dataset["theme"]];
     const loading = [info.events.state, this.panel.ignoresProgress ? 0 : info.events.progress];
-    const wanted = JSON.stringify([fields, look, loading]);
+    const wanted = JSON.stringify([fields, look, loading, asOf]);
     if (wanted === this.shown) return;
     this.shown = wanted;
     this.running.abort();

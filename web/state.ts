@@ -1,10 +1,23 @@
 // What the user is looking at. It lives in the URL's fragment, so Back works and links can be shared.
 
-import type { Scope } from "./api";
+import type { Choice, Scope } from "./api";
 
 const DEFAULTS = {
   tab: "",
   theme: "",
+  /** Of a store: which profiles. These are written as on the command line. */
+  service: "",
+  label: [] as string[],
+  since: "",
+  until: "",
+  before: "",
+  after: "",
+  /** Whether that range is compared with the one before it. */
+  previous: false,
+  /** The times at the edges of its history. */
+  left: "",
+  right: "",
+  perProfile: false,
   metric: "",
   focus: "",
   hide: "",
@@ -36,11 +49,18 @@ export type Field = keyof State;
 
 const FIELDS = Object.keys(DEFAULTS) as Field[];
 
+/** The fields that decide what is read from a store. */
+export const CHOICE_FIELDS: readonly Field[] = ["service", "label", "since", "until", "before", "after", "previous"];
+
 /** The fields that decide which costs every panel shows. */
-export const SCOPE_FIELDS: readonly Field[] = ["metric", "focus", "hide", "where", "from", "to"];
+export const SCOPE_FIELDS: readonly Field[] = [...CHOICE_FIELDS, "metric", "focus", "hide", "where", "from", "to"];
+
+export function choiceOf({ service, label, since, until, before, after, previous }: State): Choice {
+  return service ? { service, label, since, until, before, after, ...(previous && { previous: 1 }) } : {};
+}
 
 export function scopeOf(state: State): Scope {
-  const scope: Scope = {};
+  const scope: Scope = choiceOf(state);
   for (const field of ["metric", "focus", "hide", "where"] as const) {
     if (state[field]) scope[field] = state[field];
   }
@@ -49,8 +69,9 @@ export function scopeOf(state: State): Scope {
   return scope;
 }
 
-function parseField(field: Field, text: string): State[Field] {
-  const fallback = DEFAULTS[field];
+function parseField(field: Field, texts: string[]): State[Field] {
+  const [fallback, text = ""] = [DEFAULTS[field], texts[0]];
+  if (Array.isArray(fallback)) return texts;
   if (typeof fallback === "string") return text;
   if (typeof fallback === "boolean") return text === "true";
   return /^-?\d+$/.test(text) ? Number(text) : fallback;
@@ -60,8 +81,7 @@ function parse(fragment: string): State {
   const given = new URLSearchParams(fragment.slice(1));
   const state = { ...DEFAULTS };
   for (const field of FIELDS) {
-    const text = given.get(field);
-    if (text !== null) Object.assign(state, { [field]: parseField(field, text) });
+    if (given.has(field)) Object.assign(state, { [field]: parseField(field, given.getAll(field)) });
   }
   return state;
 }
@@ -70,7 +90,8 @@ function print(state: State): string {
   const given = new URLSearchParams();
   for (const field of FIELDS) {
     const value = state[field];
-    if (value !== DEFAULTS[field]) given.set(field, String(typeof value === "number" ? Math.round(value) : value));
+    if (Array.isArray(value)) for (const each of value) given.append(field, each);
+    else if (value !== DEFAULTS[field]) given.set(field, String(typeof value === "number" ? Math.round(value) : value));
   }
   return `#${given.toString()}`;
 }

@@ -4,21 +4,17 @@
 #include <stdio.h>
 
 #include "model/rewrite.h"
-
-typedef struct stack_node {
-    uint32_t first_child, next_sibling; /* 0 for none */
-    sm_frame_id frame;                  /* with its level */
-    bool is_used;
-} stack_node;
+#include "model/stack_order.h"
 
 typedef struct conversion {
     sm_rewrite rewrite;
     sm_profile *profile;
     bool by_name;
     uint32_t stack_count;
-    stack_node *stacks;
-    uint32_t *depth; /* by function, or by name: how often it is on the path being walked */
-    int64_t *totals; /* by stack, for one metric */
+    sm_stack_order order;
+    sm_frame_id *frames; /* by stack, with their levels */
+    uint32_t *depth;     /* by function, or by name: how often it is on the path being walked */
+    int64_t *totals;     /* by stack, for one metric */
     uint32_t *edge_rows;
 } conversion;
 
@@ -39,21 +35,6 @@ static bool is_zero(const conversion *c, uint32_t row)
     return true;
 }
 
-static void link_stacks(conversion *c)
-{
-    const sm_sums *samples = &c->rewrite.old[SM_PART_SAMPLES];
-    for (uint32_t row = 0; row < samples->keys.count; row++)
-        c->stacks[samples->keys.at[row].stack.row].is_used |= !is_zero(c, row);
-    for (uint32_t row = c->stack_count; row-- > 1;) {
-        stack_node *parent = &c->stacks[c->profile->stacks.at[row].parent.row];
-        if (!c->stacks[row].is_used)
-            continue;
-        parent->is_used = true;
-        c->stacks[row].next_sibling = parent->first_child;
-        parent->first_child = row;
-    }
-}
-
 static sm_status enter(conversion *c, uint32_t stack)
 {
     sm_profile *profile = c->profile;
@@ -64,25 +45,26 @@ static sm_status enter(conversion *c, uint32_t stack)
         snprintf(level, sizeof level, "@%u", depth);
     SM_TRY(sm_profile_string(profile, sm_slice_of(level), &frame.level));
     frame.inlined = 0;
-    SM_TRY(sm_profile_frame(profile, &frame, &c->stacks[stack].frame));
+    SM_TRY(sm_profile_frame(profile, &frame, &c->frames[stack]));
     sm_frame_id callee;
     sm_sum_key key = {0};
-    SM_TRY(sm_profile_node(profile, c->stacks[stack].frame, &callee));
-    SM_TRY(
-        sm_profile_pair(profile, c->stacks[profile->stacks.at[stack].parent.row].frame, callee, &key.stack));
+    SM_TRY(sm_profile_node(profile, c->frames[stack], &callee));
+    SM_TRY(sm_profile_pair(profile, c->frames[profile->stacks.at[stack].parent.row], callee, &key.stack));
     return sm_profile_row(profile, SM_PART_EDGES, key, &c->edge_rows[stack]);
 }
 
 static sm_status walk_stacks(conversion *c)
 {
-    for (uint32_t stack = c->stacks[0].first_child; stack;) {
+    const sm_sums *samples = &c->rewrite.old[SM_PART_SAMPLES];
+    SM_TRY(sm_stack_order_init(&c->order, c->profile));
+    for (uint32_t row = 0; row < samples->keys.count; row++)
+        sm_stack_order_include(&c->order, samples->keys.at[row].stack.row, !is_zero(c, row));
+    SM_TRY(sm_stack_order_build(&c->order, c->profile));
+    for (uint32_t at = 0, last = 0; at < c->order.count; last = c->order.rows[at++]) {
+        uint32_t stack = c->order.rows[at], parent = c->profile->stacks.at[stack].parent.row;
+        for (; last != parent; last = c->profile->stacks.at[last].parent.row)
+            --*depth_of(c, last);
         SM_TRY(enter(c, stack));
-        uint32_t next = c->stacks[stack].first_child;
-        for (; stack && !next; stack = c->profile->stacks.at[stack].parent.row) {
-            --*depth_of(c, stack);
-            next = c->stacks[stack].next_sibling;
-        }
-        stack = next;
     }
     return SM_OK;
 }
@@ -104,7 +86,7 @@ static sm_status add_edge_values(conversion *c, sm_metric_id metric)
 static sm_status add_cost(conversion *c, uint32_t row)
 {
     uint32_t stack = c->rewrite.old[SM_PART_SAMPLES].keys.at[row].stack.row;
-    sm_frame_id frame = c->stacks[stack].frame;
+    sm_frame_id frame = c->frames[stack];
     if (is_zero(c, row))
         return SM_OK;
     if (!stack)
@@ -118,7 +100,6 @@ static sm_status add_cost(conversion *c, uint32_t row)
 
 static sm_status convert(conversion *c)
 {
-    link_stacks(c);
     SM_TRY(walk_stacks(c));
     for (sm_metric_id m = {0}; m.row < c->profile->metrics.count; m.row++)
         SM_TRY(add_edge_values(c, m));
@@ -142,15 +123,16 @@ sm_status sm_profile_to_edges(sm_profile *profile, bool by_name)
     conversion c = {.profile = profile,
                     .by_name = by_name,
                     .stack_count = count,
-                    .stacks = SM_NEW_ARRAY(stack_node, count),
+                    .frames = SM_NEW_ARRAY(sm_frame_id, count),
                     .depth =
                         SM_NEW_ARRAY(uint32_t, by_name ? profile->strings.count : profile->functions.count),
                     .totals = SM_NEW_ARRAY(int64_t, count),
                     .edge_rows = SM_NEW_ARRAY(uint32_t, count)};
     sm_rewrite_init(&c.rewrite, profile);
-    sm_status status = c.stacks && c.depth && c.totals && c.edge_rows ? convert(&c) : SM_ERR_MEMORY;
+    sm_status status = c.frames && c.depth && c.totals && c.edge_rows ? convert(&c) : SM_ERR_MEMORY;
     sm_rewrite_fini(&c.rewrite);
-    free(c.stacks);
+    sm_stack_order_fini(&c.order);
+    free(c.frames);
     free(c.depth);
     free(c.totals);
     free(c.edge_rows);

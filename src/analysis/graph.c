@@ -2,21 +2,20 @@
 #include "analysis/graph.h"
 
 #include "analysis/graph_edges.h"
+#include "base/huge_pages.h"
+#include "model/stack_order.h"
 
-typedef struct stack_node {
-    int64_t total;
-    uint32_t first_child, next_sibling; /* 0 for none */
-} stack_node;
+enum { PREFETCH_ROWS = 16 };
 
 typedef struct builder {
     sm_graph *graph;
     const sm_profile *profile;
     sm_metric_id metric, calls;
     const sm_graph_options *options;
-    bool with_edges;
-    stack_node *stacks;
-    uint32_t *group_depth; /* how often each group, and each edge, is on the path being walked */
-    sm_u32_vec edge_depth;
+    int64_t *totals; /* by stack */
+    sm_stack_order order;
+    uint32_t *group_covered_to;
+    sm_u32_vec edge_covered_to;
 } builder;
 
 static uint32_t group_of(const builder *b, uint32_t stack)
@@ -30,7 +29,7 @@ static sm_status find_edge(builder *b, uint32_t stack, uint32_t *edge)
     sm_edge key = {group_of(b, b->profile->stacks.at[stack].parent.row), group_of(b, stack)};
     SM_TRY(SM_DICT_INTERN(&graph->edges, &key, edge));
     SM_TRY(SM_VEC_COVER(&graph->edge_costs, graph->edges.count));
-    return SM_VEC_COVER(&b->edge_depth, graph->edges.count);
+    return SM_VEC_COVER(&b->edge_covered_to, graph->edges.count);
 }
 
 static sm_status add_samples(builder *b)
@@ -38,14 +37,19 @@ static sm_status add_samples(builder *b)
     const sm_sums *samples = &b->profile->parts[SM_PART_SAMPLES];
     sm_row_range rows = sm_sums_of_runs(samples, b->options->first_run, b->options->last_run);
     for (uint32_t row = rows.begin; row < rows.end; row++) {
+        if (row + PREFETCH_ROWS < rows.end) {
+            uint32_t later = samples->keys.at[row + PREFETCH_ROWS].stack.row;
+            __builtin_prefetch(&b->profile->stacks.at[later]);
+            __builtin_prefetch(&b->totals[later]);
+        }
         uint32_t stack = samples->keys.at[row].stack.row, edge;
         int64_t value = sm_sums_value(samples, b->metric, row), calls = sm_sums_value(samples, b->calls, row);
         sm_cost *cost = &b->graph->costs[group_of(b, stack)];
         b->graph->total += value;
         cost->self += value;
         cost->calls += calls;
-        b->stacks[stack].total += value;
-        if (b->with_edges && calls && stack) {
+        b->totals[stack] += value;
+        if (b->options->edges && calls && stack) {
             SM_TRY(find_edge(b, stack, &edge));
             b->graph->edge_costs.at[edge].calls += calls;
         }
@@ -53,69 +57,58 @@ static sm_status add_samples(builder *b)
     return SM_OK;
 }
 
-/* A parent's row precedes its children's, so one backward pass sums the subtrees and links those with cost.
- */
-static void link_stacks(builder *b)
+/* A parent's row precedes its children's, so one backward pass sums the subtrees. */
+static void sum_subtrees(builder *b)
 {
+    const sm_stack *stacks = b->profile->stacks.at;
     for (uint32_t row = b->profile->stacks.count; row-- > 1;) {
-        stack_node *node = &b->stacks[row];
-        if (!node->total && !node->first_child)
+        if (!b->totals[row])
             continue;
-        stack_node *parent = &b->stacks[b->profile->stacks.at[row].parent.row];
-        parent->total += node->total;
-        node->next_sibling = parent->first_child;
-        parent->first_child = row;
+        if (row > PREFETCH_ROWS)
+            __builtin_prefetch(&b->totals[stacks[row - PREFETCH_ROWS].parent.row]);
+        sm_stack_order_include(&b->order, row, true);
+        b->totals[stacks[row].parent.row] += b->totals[row];
     }
 }
 
-static sm_status enter(builder *b, uint32_t stack)
+/* A subtree's cost goes to a group, or an edge, only where that is outermost on the path. */
+static void add_group_totals(const builder *b)
 {
-    uint32_t group = group_of(b, stack), edge;
-    if (!b->group_depth[group]++)
-        b->graph->costs[group].total += b->stacks[stack].total;
-    if (!b->with_edges)
-        return SM_OK;
-    SM_TRY(find_edge(b, stack, &edge));
-    if (!b->edge_depth.at[edge]++)
-        b->graph->edge_costs.at[edge].total += b->stacks[stack].total;
-    return SM_OK;
+    const sm_stack_order order = b->order;
+    const sm_stack *stacks = b->profile->stacks.at;
+    const uint32_t *of_frame = b->graph->groups.of_frame;
+    for (uint32_t at = 0; at < order.count; at++) {
+        __builtin_prefetch(&b->totals[sm_stack_order_prefetch(&order, stacks, at)]);
+        uint32_t stack = order.rows[at], group = of_frame[stacks[stack].frame.row];
+        b->graph->costs[group].total +=
+            sm_stack_order_is_outermost(&order, at, &b->group_covered_to[group]) * b->totals[stack];
+    }
 }
 
-static sm_status leave(builder *b, uint32_t stack)
+static sm_status add_edge_totals(builder *b)
 {
-    uint32_t edge;
-    b->group_depth[group_of(b, stack)]--;
-    if (!b->with_edges)
-        return SM_OK;
-    SM_TRY(find_edge(b, stack, &edge));
-    b->edge_depth.at[edge]--;
-    return SM_OK;
-}
-
-/* A subtree's cost goes to a group only where that group is outermost on the path. */
-static sm_status walk_stacks(builder *b)
-{
-    for (uint32_t stack = b->stacks[0].first_child; stack;) {
-        SM_TRY(enter(b, stack));
-        uint32_t next = b->stacks[stack].first_child;
-        for (; stack && !next; stack = b->profile->stacks.at[stack].parent.row) {
-            SM_TRY(leave(b, stack));
-            next = b->stacks[stack].next_sibling;
-        }
-        stack = next;
+    for (uint32_t at = 0, edge; at < b->order.count; at++) {
+        __builtin_prefetch(&b->totals[sm_stack_order_prefetch(&b->order, b->profile->stacks.at, at)]);
+        uint32_t stack = b->order.rows[at];
+        SM_TRY(find_edge(b, stack, &edge));
+        if (sm_stack_order_is_outermost(&b->order, at, &b->edge_covered_to.at[edge]))
+            b->graph->edge_costs.at[edge].total += b->totals[stack];
     }
     return SM_OK;
 }
 
 static sm_status add_stacks(builder *b)
 {
-    b->stacks = SM_NEW_ARRAY(stack_node, b->profile->stacks.count);
-    b->group_depth = SM_NEW_ARRAY(uint32_t, b->graph->groups.rows.count);
-    if (!b->stacks || !b->group_depth)
+    b->totals = sm_huge_pages_offer(SM_NEW_ARRAY(int64_t, b->profile->stacks.count));
+    b->group_covered_to = SM_NEW_ARRAY(uint32_t, b->graph->groups.rows.count);
+    if (!b->totals || !b->group_covered_to)
         return SM_ERR_MEMORY;
+    SM_TRY(sm_stack_order_init(&b->order, b->profile));
     SM_TRY(add_samples(b));
-    link_stacks(b);
-    return walk_stacks(b);
+    sum_subtrees(b);
+    SM_TRY(sm_stack_order_build(&b->order, b->profile));
+    add_group_totals(b);
+    return b->options->edges ? add_edge_totals(b) : SM_OK;
 }
 
 static void add_by_label(builder *b)
@@ -136,7 +129,7 @@ static void add_by_label(builder *b)
 sm_status sm_graph_build(sm_graph *graph, const sm_profile *profile, sm_metric_id metric,
                          const sm_graph_options *options)
 {
-    builder b = {graph, profile, metric, sm_metric_calls(profile), options, .with_edges = options->edges};
+    builder b = {graph, profile, metric, sm_metric_calls(profile), .options = options};
     *graph = (sm_graph){.measure = sm_metric_measure(profile, metric)};
     if (b.calls.row != SM_NO_METRIC.row)
         graph->calls_divisor = sm_metric_measure(profile, b.calls).divisor;
@@ -151,9 +144,10 @@ sm_status sm_graph_build(sm_graph *graph, const sm_profile *profile, sm_metric_i
     if (sm_profile_has_edges(profile))
         SM_TRY(sm_graph_add_edges(graph, profile, metric, options));
     sm_status status = profile->parts[SM_PART_SAMPLES].keys.count ? add_stacks(&b) : SM_OK;
-    free(b.stacks);
-    free(b.group_depth);
-    SM_VEC_FINI(&b.edge_depth);
+    free(b.totals);
+    sm_stack_order_fini(&b.order);
+    free(b.group_covered_to);
+    SM_VEC_FINI(&b.edge_covered_to);
     return status;
 }
 

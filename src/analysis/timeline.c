@@ -130,9 +130,34 @@ static sm_status leave_calls(walker *w, uint32_t stack, int64_t start)
     return SM_OK;
 }
 
-static sm_status add_call(walker *w, uint32_t stack, int64_t ts, int64_t duration, int64_t value)
+/* A call that is too brief or too far away to be seen takes the costs of the rows inside it, if they fill it.
+ * Moves `*at` to the last of those. */
+static int64_t absorb_callees(const walker *w, const block *b, size_t *at, int64_t start, int64_t end)
 {
-    int64_t start = position_of(w, ts), end = position_of(w, (__int128_t)ts + duration);
+    const sm_timeline_options *options = &w->nest.options;
+    size_t first = *at, next = first;
+    bool is_outside = end <= options->from || (options->to && start >= options->to);
+    if (options->packed || (end - start >= options->min_width && !is_outside))
+        return b->values[first];
+    int64_t left = end - start;
+    for (; next < b->count && (__int128_t)b->times[next] - b->times[first] < b->durations[first]; next++) {
+        if (b->runs[next] != w->run || b->threads[next] != w->thread || b->values[next] < 0 ||
+            b->values[next] > left)
+            return b->values[first];
+        left -= b->values[next];
+    }
+    if (left || next == first || next == b->count)
+        return b->values[first];
+    *at = next - 1;
+    return end - start;
+}
+
+static sm_status add_call(walker *w, const block *b, size_t *at)
+{
+    uint32_t stack = (uint32_t)b->stacks[*at];
+    int64_t start = position_of(w, b->times[*at]),
+            end = position_of(w, (__int128_t)b->times[*at] + b->durations[*at]);
+    int64_t value = absorb_callees(w, b, at, start, end);
     SM_TRY(leave_calls(w, stack, start));
     uint32_t caller_stack = 0;
     if (w->calls.count) {
@@ -180,9 +205,8 @@ static sm_status walk(walker *w, const sm_view *view)
                 w->thread = b.threads[i];
                 w->track.row = sm_view_row(view, (uint32_t)(first + i));
             }
-            uint32_t stack = (uint32_t)b.stacks[i];
-            SM_TRY(w->track.has_calls ? add_call(w, stack, b.times[i], b.durations[i], b.values[i])
-                                      : add_sample(w, stack, b.times[i], b.values[i]));
+            SM_TRY(w->track.has_calls ? add_call(w, &b, &i)
+                                      : add_sample(w, (uint32_t)b.stacks[i], b.times[i], b.values[i]));
         }
     }
     return end_track(w);
@@ -234,15 +258,26 @@ sm_status sm_timeline_add_all(sm_timeline *timeline, const sm_profile *profile, 
         if (sm_table_adds_to(view.table, metric))
             status = sm_timeline_add(timeline, &view, metric, options);
     }
-    return status == SM_ERR_LIMIT ? sm_fail(error, status, "the times are too large to put in order")
-                                  : status;
+    return sm_timeline_explain(timeline, status, error);
+}
+
+sm_status sm_timeline_explain(const sm_timeline *timeline, sm_status status, sm_error *error)
+{
+    if (status != SM_ERR_LIMIT)
+        return status;
+    if (!timeline->is_too_deep)
+        return sm_fail(error, status, "the times are too large to put in order");
+    return sm_fail(error, status,
+                   "in order of time, the stacks change by more than %d frames from one event to the next; "
+                   "hiding functions makes them fewer",
+                   SM_SPAN_FRAMES_PER_PIECE);
 }
 
 void sm_timeline_fini(sm_timeline *timeline)
 {
     SM_VEC_FINI(&timeline->tracks);
     SM_VEC_FINI(&timeline->spans);
-    timeline->has_stackless = false;
+    timeline->has_stackless = timeline->is_too_deep = false;
 }
 
 void sm_track_name(const sm_profile *profile, const sm_track *track, sm_buffer *text)

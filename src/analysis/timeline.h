@@ -12,6 +12,7 @@ typedef struct sm_timeline_options {
     bool packed;       /* leave out the time in which nothing ran. A metric that is no time always is */
     int64_t from, to;  /* only this part of each track; a `to` of 0 is its end */
     int64_t min_width; /* narrower spans lose their children, and are gathered with such neighbours */
+    bool tracks_only;  /* no spans are wanted */
 } sm_timeline_options;
 
 typedef struct sm_span {
@@ -35,15 +36,17 @@ typedef struct sm_timeline {
     SM_VEC(sm_track) tracks; /* none is without width */
     SM_VEC(sm_span) spans;   /* a span is followed by all that stands on it */
     bool has_stackless;      /* some cost has no stack, and shows as a gap */
+    bool is_too_deep;        /* why it passed a limit, if not by an overflow */
 } sm_timeline;
 
 /* Fails, saying why, unless the events of every input are in order and hold all of the metric. */
 sm_status sm_timeline_check(const sm_profile *profile, sm_metric_id metric, sm_error *error);
 
 /* Adds the tracks of a view, whose rows are in their table's order. Negative values are passed over.
- * SM_ERR_LIMIT, without a message, if a position overflows. */
+ * SM_ERR_LIMIT has no message until sm_timeline_explain() has passed it on. */
 sm_status sm_timeline_add(sm_timeline *timeline, const sm_view *view, sm_metric_id metric,
                           const sm_timeline_options *options);
+sm_status sm_timeline_explain(const sm_timeline *timeline, sm_status status, sm_error *error);
 
 /* The same for every table that adds to the metric. */
 sm_status sm_timeline_add_all(sm_timeline *timeline, const sm_profile *profile, sm_metric_id metric,

@@ -66,6 +66,11 @@ static sm_status move_to(sm_span_nest *nest, uint32_t stack)
         open[level - 1].stack = stack;
         stack = nest->profile->stacks.at[stack].parent.row;
     }
+    nest->excess_frames += (int64_t)(depth - level) - SM_SPAN_FRAMES_PER_PIECE;
+    if (nest->excess_frames > SM_SPAN_FREE_FRAMES) {
+        nest->timeline->is_too_deep = true;
+        return SM_ERR_LIMIT;
+    }
     for (; level < depth; level++) {
         sm_function_id function = function_of(nest->profile, open[level].stack);
         if (level < nest->open.count &&
@@ -96,7 +101,8 @@ sm_status sm_span_nest_add(sm_span_nest *nest, uint32_t stack, int64_t start, in
     if (start > nest->drawn_to)
         sm_span_nest_close(nest, 0);
     nest->drawn_to = start;
-    SM_TRY(move_to(nest, stack));
+    if (!options->tracks_only)
+        SM_TRY(move_to(nest, stack));
     nest->drawn_to = end;
     nest->timeline->has_stackless |= !stack;
     return SM_OK;

@@ -4,6 +4,10 @@
 
 #include "analysis/timeline.h"
 
+/* Samples that jump between deep stacks make spans by the square of the profile's size. Past the free
+ * frames, a piece may enter this many on average. */
+enum { SM_SPAN_FREE_FRAMES = 5000000, SM_SPAN_FRAMES_PER_PIECE = 1000 };
+
 typedef struct sm_open_span {
     size_t position; /* among the spans */
     uint32_t stack;
@@ -19,6 +23,7 @@ typedef struct sm_span_nest {
     size_t first;              /* the track's first span */
     int64_t cursor;            /* where the last piece ended */
     int64_t drawn_to;          /* the same, within the window */
+    int64_t excess_frames;     /* entered so far, less what the pieces allow */
 } sm_span_nest;
 
 sm_status sm_span_nest_init(sm_span_nest *nest);

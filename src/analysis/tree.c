@@ -1,15 +1,21 @@
 /* Building the call tree. */
 #include "analysis/tree.h"
 
+/* Stacks share their callers, and inverted ones do not, so that tree can take the square of the depth. */
+enum { FREE_NODES = 12000000, FREE_STEPS = 200000000, MORE_PER_STACK = 200, MAX_NODES = 1 << 30 };
+
 typedef struct builder {
     sm_tree *tree;
     const sm_profile *profile;
     const sm_tree_options *options;
     uint32_t *name_of_frame;
-    uint32_t *frames_of_name; /* how many */
-    bool *is_shared;          /* by node: whether several stacks can lead to it; NULL if any can */
-    uint32_t *node_of_stack;  /* 0 if not yet known */
-    sm_u32_vec depths;        /* by node, if the depth is limited */
+    uint32_t *frames_of_name;    /* how many */
+    bool *is_shared;             /* by node: whether several stacks can lead to it; NULL if any can */
+    uint32_t *node_of_stack;     /* 0 if not yet known */
+    sm_u32_vec depths;           /* by node, if the depth is limited */
+    SM_DICT(sm_tree_node) forks; /* the shared nodes that do not come right after their parent */
+    sm_u32_vec node_of_fork;
+    uint64_t inverted_steps;
     sm_u32_vec pending;
     sm_buffer spelling;
 } builder;
@@ -30,16 +36,38 @@ static sm_status name_frame(builder *b, sm_frame_id frame)
     return SM_OK;
 }
 
+static sm_status add_node(sm_tree *tree, sm_tree_node key, uint32_t *node)
+{
+    *node = tree->nodes.count;
+    return *node == MAX_NODES ? SM_ERR_MEMORY : SM_VEC_PUSH(&tree->nodes, key);
+}
+
+/* A new path is a chain of consecutive nodes, so only the place where it forks needs an index. */
+static sm_status find_or_add(builder *b, sm_tree_node key, uint32_t *node)
+{
+    sm_tree *tree = b->tree;
+    uint32_t fork;
+    *node = key.parent + 1;
+    if (*node == tree->nodes.count)
+        return add_node(tree, key, node);
+    if (tree->nodes.at[*node].parent == key.parent && tree->nodes.at[*node].name == key.name)
+        return SM_OK;
+    SM_TRY(SM_DICT_INTERN(&b->forks, &key, &fork));
+    if (fork < b->node_of_fork.count) {
+        *node = b->node_of_fork.at[fork];
+        return SM_OK;
+    }
+    SM_TRY(add_node(tree, key, node));
+    return SM_VEC_PUSH(&b->node_of_fork, *node);
+}
+
 static sm_status descend(builder *b, sm_frame_id frame, uint32_t *node)
 {
     sm_tree_node key = {*node, b->name_of_frame[frame.row]};
     /* Most nodes stand for one stack, which comes here once, so they need no look-up. */
-    if (b->is_shared && !b->is_shared[key.parent] && b->frames_of_name[key.name] == 1) {
-        *node = b->tree->nodes.count++;
-        b->tree->nodes.at[*node] = key;
-        return SM_OK;
-    }
-    SM_TRY(SM_DICT_INTERN(&b->tree->nodes, &key, node));
+    if (b->is_shared && !b->is_shared[key.parent] && b->frames_of_name[key.name] == 1)
+        return add_node(b->tree, key, node);
+    SM_TRY(find_or_add(b, key, node));
     if (b->is_shared)
         b->is_shared[*node] = true;
     return SM_OK;
@@ -81,10 +109,17 @@ static sm_status find_inverted_node(builder *b, uint32_t stack, uint32_t *node)
     *node = b->node_of_stack[stack];
     if (*node)
         return SM_OK;
-    for (uint32_t row = stack; row && !(*node & BEYOND); row = b->profile->stacks.at[row].parent.row)
+    for (uint32_t row = stack; row && !(*node & BEYOND); row = b->profile->stacks.at[row].parent.row) {
         SM_TRY(step(b, row, node));
+        b->inverted_steps++;
+    }
     b->node_of_stack[stack] = *node;
-    return SM_OK;
+    uint64_t more = (uint64_t)b->profile->stacks.count * MORE_PER_STACK;
+    if (!b->options->error ||
+        (b->tree->nodes.count <= FREE_NODES + more && b->inverted_steps <= FREE_STEPS + more))
+        return SM_OK;
+    return sm_fail(b->options->error, SM_ERR_LIMIT,
+                   "the stacks are too deep to invert; --depth, --prune or --focus leaves fewer frames");
 }
 
 static sm_status cover_nodes(sm_tree *tree)
@@ -165,12 +200,12 @@ static sm_status build(builder *b, sm_metric_id metric)
     for (sm_frame_id frame = {0}; frame.row < b->profile->frames.count; frame.row++)
         SM_TRY(name_frame(b, frame));
     if (!b->options->max_depth && !b->options->invert) {
-        SM_TRY(SM_DICT_RESERVE(&tree->nodes, b->profile->stacks.count));
+        SM_TRY(SM_VEC_RESERVE(&tree->nodes, b->profile->stacks.count));
         b->is_shared = SM_NEW_ARRAY(bool, b->profile->stacks.count);
         if (!b->is_shared)
             return SM_ERR_MEMORY;
     }
-    SM_TRY(SM_DICT_INTERN(&tree->nodes, &root, &row));
+    SM_TRY(add_node(tree, root, &row));
     SM_TRY(SM_VEC_PUSH(&b->depths, 0));
     SM_TRY(add_samples(b, metric, calls));
     return list_children(tree);
@@ -192,6 +227,8 @@ sm_status sm_tree_build(sm_tree *tree, const sm_profile *profile, sm_metric_id m
     free(b.frames_of_name);
     free(b.is_shared);
     free(b.node_of_stack);
+    SM_DICT_FINI(&b.forks);
+    SM_VEC_FINI(&b.node_of_fork);
     SM_VEC_FINI(&b.depths);
     SM_VEC_FINI(&b.pending);
     sm_buffer_fini(&b.spelling);
@@ -201,7 +238,7 @@ sm_status sm_tree_build(sm_tree *tree, const sm_profile *profile, sm_metric_id m
 void sm_tree_fini(sm_tree *tree)
 {
     sm_pool_fini(&tree->names);
-    SM_DICT_FINI(&tree->nodes);
+    free(tree->nodes.at);
     SM_VEC_FINI(&tree->self);
     SM_VEC_FINI(&tree->total);
     SM_VEC_FINI(&tree->calls);

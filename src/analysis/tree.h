@@ -9,6 +9,8 @@ typedef struct sm_tree_options {
     bool folded_names;  /* spell ';' as ':' and a newline as a space; names that become equal merge */
     uint32_t max_depth; /* deeper nodes count only in their ancestor's total; 0 is no limit */
     uint32_t first_run, last_run; /* only these runs, if they were kept apart; 0 is all */
+    sm_error
+        *error; /* if set, an inverted tree that grows out of all proportion is refused, and this says so */
 } sm_tree_options;
 
 typedef struct sm_tree_node {
@@ -20,7 +22,11 @@ typedef struct sm_tree_node {
  * A parent precedes its children. Node numbers depend on the order of the input; `children` does not. */
 typedef struct sm_tree {
     sm_pool names;
-    SM_DICT(sm_tree_node) nodes;   /* only the rows are for use; not all are in the index */
+    struct {
+        sm_tree_node *at;
+        uint32_t count;
+        size_t capacity;
+    } nodes;
     sm_i64_vec self, total, calls; /* by node */
     uint32_t *first_child;         /* by node, and one more: where its children start in `children` */
     uint32_t *children;            /* each node's, in bytewise order of their names */

@@ -6,6 +6,8 @@
 #include "model/rewrite.h"
 
 enum { MAX_PATHS = 300000, MIN_PATHS = 3000 };
+/* Looking for cycles is cut off too, since it takes a step for each caller of each candidate. */
+enum { STEPS_PER_PATH = 300 };
 static const double least_share_of_whole = 1e-6;
 
 /* A function at one recursion level. Lists are linked by positions plus one. */
@@ -15,19 +17,24 @@ typedef struct vertex {
     uint32_t first_link, first_path;
 } vertex;
 
+/* Those of one caller are neighbours, the heaviest first. */
 typedef struct link {
     double weight;
     sm_frame_id site;
-    uint32_t callee, next;
+    uint32_t caller, callee, arrival;
 } link;
 
 typedef struct path {
     double cost;
-    sm_stack_id above; /* the stack of its callers; for a candidate, of its parent's callers */
-    sm_frame_id site;  /* where its parent calls it */
+    sm_stack_id above; /* the stack of its callers */
     uint32_t vertex, parent, next;
-    uint32_t arrival;
 } path;
+
+/* A path's costliest way on that has not been tried. Each has one at a time, however many its links. */
+typedef struct candidate {
+    double cost;
+    uint32_t parent, link;
+} candidate;
 
 /* A row of costs or edges. Sorted, the rows of one run and label set are a call graph. */
 typedef struct entry {
@@ -38,37 +45,36 @@ typedef struct unfolding {
     sm_rewrite rewrite;
     sm_profile *profile;
     sm_metric_id guide, calls;
-    size_t budget;
+    size_t budget, steps;
     SM_VEC(entry) entries;
     uint32_t *node_of_frame;
 
     SM_DICT(uint32_t) nodes; /* numbers the vertices; 0 is the root */
     SM_VEC(vertex) vertices;
     SM_VEC(link) links;
-    SM_VEC(path) paths, heap;
-    uint32_t arrivals;
+    SM_VEC(path) paths;
+    SM_VEC(candidate) heap;
     double least_cost;
 } unfolding;
 
-static bool goes_first(const path *a, const path *b)
+static bool goes_first(const candidate *a, const candidate *b)
 {
-    return a->cost > b->cost || (a->cost == b->cost && a->arrival < b->arrival);
+    return a->cost > b->cost || (a->cost == b->cost && a->parent < b->parent);
 }
 
-static sm_status push_candidate(unfolding *u, path candidate)
+static sm_status push_candidate(unfolding *u, candidate added)
 {
-    candidate.arrival = u->arrivals++;
-    SM_TRY(SM_VEC_PUSH(&u->heap, candidate));
+    SM_TRY(SM_VEC_PUSH(&u->heap, added));
     size_t at = u->heap.count - 1;
-    for (; at && goes_first(&candidate, &u->heap.at[(at - 1) / 2]); at = (at - 1) / 2)
+    for (; at && goes_first(&added, &u->heap.at[(at - 1) / 2]); at = (at - 1) / 2)
         u->heap.at[at] = u->heap.at[(at - 1) / 2];
-    u->heap.at[at] = candidate;
+    u->heap.at[at] = added;
     return SM_OK;
 }
 
-static path pop_candidate(unfolding *u)
+static candidate pop_candidate(unfolding *u)
 {
-    path *heap = u->heap.at, best = heap[0], last = heap[--u->heap.count];
+    candidate *heap = u->heap.at, best = heap[0], last = heap[--u->heap.count];
     size_t at = 0;
     for (size_t child = 1; child < u->heap.count; at = child, child = 2 * at + 1) {
         child += child + 1 < u->heap.count && goes_first(&heap[child + 1], &heap[child]);
@@ -104,22 +110,37 @@ static sm_status add_entry(unfolding *u, const entry *e)
     /* Calls decide between edges that cost nothing. */
     double weight = (double)sm_magnitude(sm_sums_value(sums, u->guide, e->row)) +
                     1e-9 * (1 + (double)sm_magnitude(sm_sums_value(sums, u->calls, e->row)));
-    SM_TRY(SM_VEC_PUSH(&u->links, (link){weight, site, callee, u->vertices.at[caller].first_link}));
-    u->vertices.at[caller].first_link = (uint32_t)u->links.count;
+    SM_TRY(SM_VEC_PUSH(&u->links, (link){weight, site, caller, callee, (uint32_t)u->links.count}));
     u->vertices.at[callee].incoming += weight;
     u->least_cost += caller ? 0 : weight * least_share_of_whole;
     return SM_OK;
 }
 
-static bool is_wanted(const unfolding *u, uint32_t callee, double cost)
+static int compare_links(const void *left, const void *right)
 {
-    return !u->vertices.at[callee].first_path || (cost >= u->least_cost && u->paths.count < u->budget);
+    const link *a = left, *b = right;
+    if (a->caller != b->caller)
+        return SM_ORDER(a->caller, b->caller);
+    return a->weight != b->weight ? SM_ORDER(b->weight, a->weight) : SM_ORDER(b->arrival, a->arrival);
 }
 
-static bool returns_to_itself(const unfolding *u, const path *candidate)
+static void sort_links(unfolding *u)
 {
-    for (uint32_t at = candidate->parent; at; at = u->paths.at[at - 1].parent) {
-        if (u->paths.at[at - 1].vertex == candidate->vertex)
+    if (u->links.count)
+        qsort(u->links.at, u->links.count, sizeof *u->links.at, compare_links);
+    for (size_t at = u->links.count; at; at--)
+        u->vertices.at[u->links.at[at - 1].caller].first_link = (uint32_t)at;
+}
+
+static bool is_affordable(const unfolding *u, double cost)
+{
+    return cost >= u->least_cost && u->paths.count < u->budget && u->steps < u->budget * STEPS_PER_PATH;
+}
+
+static bool returns_to_itself(unfolding *u, uint32_t parent, uint32_t callee)
+{
+    for (uint32_t at = parent; at; at = u->paths.at[at - 1].parent, u->steps++) {
+        if (u->paths.at[at - 1].vertex == callee)
             return true;
     }
     return false;
@@ -131,33 +152,39 @@ static double share_of(const unfolding *u, const path *p)
     return incoming > 0 && p->parent ? p->cost / incoming : 1;
 }
 
-static sm_status add_path(unfolding *u, path p)
+/* A vertex's earliest path tries every link, so that each callee is reached. */
+static sm_status offer(unfolding *u, uint32_t parent, uint32_t link_at)
+{
+    const path *p = &u->paths.at[parent - 1];
+    if (!link_at || link_at > u->links.count || u->links.at[link_at - 1].caller != p->vertex)
+        return SM_OK;
+    double cost = share_of(u, p) * u->links.at[link_at - 1].weight;
+    return !p->next || is_affordable(u, cost) ? push_candidate(u, (candidate){cost, parent, link_at}) : SM_OK;
+}
+
+static sm_status add_path(unfolding *u, path p, sm_frame_id site)
 {
     vertex *v = &u->vertices.at[p.vertex];
-    if (p.site.row)
-        SM_TRY(sm_profile_stack(u->profile, p.above, p.site, &p.above));
+    if (site.row)
+        SM_TRY(sm_profile_stack(u->profile, p.above, site, &p.above));
     p.next = v->first_path;
     SM_TRY(SM_VEC_PUSH(&u->paths, p));
     v->first_path = (uint32_t)u->paths.count;
-    double share = share_of(u, &p);
-    v->placed += share;
-    for (uint32_t at = v->first_link; at; at = u->links.at[at - 1].next) {
-        const link *l = &u->links.at[at - 1];
-        if (is_wanted(u, l->callee, share * l->weight))
-            SM_TRY(push_candidate(
-                u, (path){share * l->weight, p.above, l->site, l->callee, .parent = v->first_path}));
-    }
-    return SM_OK;
+    v->placed += share_of(u, &p);
+    return offer(u, v->first_path, v->first_link);
 }
 
 static sm_status grow_from(unfolding *u, uint32_t root)
 {
-    SM_TRY(add_path(u, (path){.vertex = root}));
+    SM_TRY(add_path(u, (path){.vertex = root}, (sm_frame_id){0}));
     while (u->heap.count) {
-        path best = pop_candidate(u);
-        if (!u->vertices.at[best.vertex].first_path ||
-            (is_wanted(u, best.vertex, best.cost) && !returns_to_itself(u, &best)))
-            SM_TRY(add_path(u, best));
+        candidate best = pop_candidate(u);
+        const link *l = &u->links.at[best.link - 1];
+        path grown = {best.cost, u->paths.at[best.parent - 1].above, l->callee, .parent = best.parent};
+        if (!u->vertices.at[l->callee].first_path ||
+            (is_affordable(u, best.cost) && !returns_to_itself(u, best.parent, l->callee)))
+            SM_TRY(add_path(u, grown, l->site));
+        SM_TRY(offer(u, best.parent, best.link + 1));
     }
     return SM_OK;
 }
@@ -212,11 +239,12 @@ static sm_status deal_out(unfolding *u, uint32_t cost_row)
 static sm_status unfold_graph(unfolding *u, const entry *first, const entry *end)
 {
     SM_DICT_CLEAR(&u->nodes);
-    u->vertices.count = u->links.count = u->paths.count = 0;
+    u->vertices.count = u->links.count = u->paths.count = u->steps = 0;
     u->least_cost = 0;
     u->budget = MIN_PATHS + MAX_PATHS * (size_t)(end - first) / u->entries.count;
     for (const entry *e = first; e < end; e++)
         SM_TRY(add_entry(u, e));
+    sort_links(u);
     SM_TRY(grow_paths(u));
     for (const entry *e = first; e < end && e->part == SM_PART_COSTS; e++)
         SM_TRY(deal_out(u, e->row));

@@ -1,7 +1,29 @@
 /* Growing and clearing dictionaries. */
 #include "base/dict.h"
 
+#include "base/huge_pages.h"
+
 enum { FIRST_ROWS = 32, FIRST_STRIDING_ROWS = 1 << 12, LAST_STRIDING_ROWS = 1 << 18, MAX_ROWS = 1 << 30 };
+
+enum { WINDOW = 32 };
+
+/* Rows go to scattered slots, so those of a whole window are fetched at once. */
+static void index_rows(const sm_dict_index *index, const char *rows, uint32_t count, size_t size)
+{
+    for (uint32_t first = 0; first < count; first += WINDOW) {
+        uint32_t hashes[WINDOW], width = count - first < WINDOW ? count - first : WINDOW;
+        for (uint32_t i = 0; i < width; i++) {
+            hashes[i] = sm_dict_hash(rows + (first + i) * size, size);
+            __builtin_prefetch(&index->slots[hashes[i] & index->mask], 1);
+        }
+        for (uint32_t i = 0; i < width; i++) {
+            uint32_t at = hashes[i];
+            while (index->slots[at & index->mask])
+                at++;
+            index->slots[at & index->mask] = first + i + 1;
+        }
+    }
+}
 
 sm_status sm_dict_grow(void *rows, uint32_t count, sm_dict_index *index, size_t least, size_t size)
 {
@@ -18,17 +40,13 @@ sm_status sm_dict_grow(void *rows, uint32_t count, sm_dict_index *index, size_t 
     uint32_t *slots = calloc((size_t)wanted * 2, sizeof *slots);
     if (!slots)
         return SM_ERR_MEMORY;
+    sm_huge_pages_offer(slots);
     free(index->slots);
     *index = (sm_dict_index){slots, wanted * 2 - 1, wanted};
 
     const char *first_row;
     memcpy(&first_row, rows, sizeof first_row);
-    for (uint32_t row = 0; row < count; row++) {
-        uint32_t at = sm_dict_hash(first_row + row * size, size);
-        while (slots[at & index->mask])
-            at++;
-        slots[at & index->mask] = row + 1;
-    }
+    index_rows(index, first_row, count, size);
     return SM_OK;
 }
 

@@ -1,6 +1,8 @@
 /* Adding to a text pool. */
 #include "base/pool.h"
 
+#include "base/huge_pages.h"
+
 enum { FIRST_ROWS = 64, MAX_ROWS = 1 << 30, WINDOW = 64 };
 
 static void place(sm_pool_slot *slots, uint32_t mask, sm_pool_slot slot)
@@ -21,6 +23,7 @@ static sm_status grow(sm_pool *pool)
     sm_pool_slot *slots = calloc((size_t)wanted * 2, sizeof *slots);
     if (!slots)
         return SM_ERR_MEMORY;
+    sm_huge_pages_offer(slots);
     for (size_t i = 0; pool->slots && i <= pool->mask; i++) {
         if (pool->slots[i].row)
             place(slots, wanted * 2 - 1, pool->slots[i]);

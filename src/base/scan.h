@@ -1,4 +1,4 @@
-/* Finding bytes 64 at a time. This is the only SIMD in the project: SSE2, which SIMDe maps to NEON.
+/* Finding bytes 64 at a time. This and scan_wide.h are the only SIMD: SSE2, which SIMDe maps to NEON.
  *
  * Everything here reads past the end of its text, which must be followed by SM_SCAN_PAD readable bytes. */
 #ifndef SM_BASE_SCAN_H
@@ -29,29 +29,11 @@ static inline uint64_t sm_scan_64(const char *at, char byte)
            sm_scan_16(at + 48, byte) << 48;
 }
 
-/* Bit i is set if a[i] and b[i] differ. */
-static inline uint64_t sm_scan_differences(const char *a, const char *b)
-{
-    uint64_t same = 0;
-#pragma GCC unroll 4
-    for (unsigned i = 0; i < 64; i += 16) {
-        simde__m128i equal = simde_mm_cmpeq_epi8(simde_mm_loadu_si128(a + i), simde_mm_loadu_si128(b + i));
-        same |= (uint64_t)(uint32_t)simde_mm_movemask_epi8(equal) << i;
-    }
-    return ~same;
-}
-
 static inline uint64_t sm_scan_digits_16(const char *at)
 {
     /* Moves '0'..'9' to the ten lowest signed values. */
     simde__m128i moved = simde_mm_add_epi8(simde_mm_loadu_si128(at), simde_mm_set1_epi8(128 - '0'));
     return (uint32_t)simde_mm_movemask_epi8(simde_mm_cmplt_epi8(moved, simde_mm_set1_epi8(-128 + 10)));
-}
-
-/* Bit i is clear if at[i] is a decimal digit, for the first 48 bytes; the bits above those are set. */
-static inline uint64_t sm_scan_non_digits(const char *at)
-{
-    return ~(sm_scan_digits_16(at) | sm_scan_digits_16(at + 16) << 16 | sm_scan_digits_16(at + 32) << 32);
 }
 
 /* The position of the lowest set bit, which is cleared. The mask must not be 0. */
@@ -69,13 +51,23 @@ static inline uint64_t sm_scan_word(const char *at)
     return word;
 }
 
-/* The value of `count` (1 to 8) bytes that are known to be digits, found by pairing them three times. */
-static inline uint32_t sm_scan_number(const char *at, unsigned count)
+/* `count` (1 to 8) bytes that are known to be digits, with zeros before them. */
+static inline uint64_t sm_scan_field(const char *at, unsigned count)
 {
-    uint64_t word = sm_scan_word(at) << (64 - 8 * count);
+    return sm_scan_word(at) << ((0 - 8 * count) & 63);
+}
+
+/* The value of a field, found by pairing its digits three times. */
+static inline uint32_t sm_scan_field_number(uint64_t word)
+{
     word = (word & 0x0f0f0f0f0f0f0f0fU) * (10 * 256 + 1) >> 8;
     word = (word & 0x00ff00ff00ff00ffU) * (100 * 65536 + 1) >> 16;
     return (uint32_t)((word & 0x0000ffff0000ffffU) * ((10000ULL << 32) + 1) >> 32);
+}
+
+static inline uint32_t sm_scan_number(const char *at, unsigned count)
+{
+    return sm_scan_field_number(sm_scan_field(at, count));
 }
 
 /* The same for 1 to 16 digits. */
@@ -84,36 +76,6 @@ static inline uint64_t sm_scan_long_number(const char *at, unsigned count)
     if (count <= 8)
         return sm_scan_number(at, count);
     return sm_scan_number(at, count - 8) * 100000000ULL + sm_scan_number(at + count - 8, 8);
-}
-
-/* Lists the offset of each newline in a text of under 4 GiB.
- *
- * Line lengths defeat the branch predictor, so each block writes its first three offsets whether or not
- * it has that many, and the count alone says which are real. */
-static inline sm_status sm_scan_newlines(sm_slice text, sm_u32_vec *ends)
-{
-    enum { STRETCH = 4096 };
-    size_t count = 0;
-    for (size_t start = 0; start < text.size; start += STRETCH) {
-        SM_TRY(SM_VEC_RESERVE(ends, count + STRETCH + 3));
-        uint32_t *out = ends->at + count;
-        for (size_t at = start; at < start + STRETCH && at < text.size; at += 64) {
-            uint64_t mask = sm_scan_64(text.at + at, '\n');
-#pragma GCC unroll 3
-            for (int i = 0; i < 3; i++) {
-                *out = (uint32_t)at + (uint32_t)__builtin_ctzll(mask | 1ULL << 63);
-                out += mask != 0;
-                mask &= mask - 1;
-            }
-            while (SM_UNLIKELY(mask))
-                *out++ = (uint32_t)at + sm_scan_take(&mask);
-        }
-        count = (size_t)(out - ends->at);
-    }
-    while (count && ends->at[count - 1] >= text.size)
-        count--;
-    ends->count = count;
-    return SM_OK;
 }
 
 /* Visits each occurrence of one byte in a text. */

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/huge_pages.h"
+
 sm_status sm_vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 {
     size_t next = *capacity ? *capacity * 2 : 16;
@@ -13,6 +15,7 @@ sm_status sm_vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_
     memory = reallocarray(memory, next, item_size);
     if (!memory)
         return SM_ERR_MEMORY;
+    sm_huge_pages_offer(memory);
     memcpy(items, &memory, sizeof memory);
     *capacity = next;
     return SM_OK;

@@ -2,6 +2,7 @@
 #include "cli/args.h"
 
 #include <getopt.h>
+#include <strings.h>
 
 #include "base/text.h"
 #include "cli/command.h"
@@ -81,6 +82,7 @@ sm_status sm_args_parse(sm_args *args, const sm_command *command, int argc, char
             SM_TRY(identify(&g, command->name, sm_slice_of(argv[word]), result, &id, error));
             words = &args->values[id];
             args->operands_before[id] = args->operands.count;
+            args->last_word[id] = word;
         }
         SM_TRY(SM_VEC_PUSH(words, optarg ? optarg : ""));
     }
@@ -96,6 +98,12 @@ void sm_args_fini(sm_args *args)
     SM_VEC_FINI(&args->operands);
 }
 
+bool sm_args_output_is(const sm_args *args, const char *extension)
+{
+    const char *path = sm_args_text(args, SM_OPT_OUTPUT), *dot = path ? strrchr(path, '.') : NULL;
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
 sm_status sm_args_number(const sm_args *args, sm_option_id id, uint32_t min, uint32_t max, uint32_t *value,
                          sm_error *error)
 {
@@ -107,6 +115,21 @@ sm_status sm_args_number(const sm_args *args, sm_option_id id, uint32_t min, uin
         return sm_fail(error, SM_ERR_ARGUMENT, "--%s needs a whole number from %u to %u, not '%s'",
                        sm_options[id].name, min, max, text);
     *value = (uint32_t)number;
+    return SM_OK;
+}
+
+sm_status sm_args_percent(const sm_args *args, sm_option_id id, bool is_share, sm_decimal *value,
+                          sm_error *error)
+{
+    const char *text = sm_args_text(args, id);
+    if (!text)
+        return SM_OK;
+    sm_slice number = sm_slice_of(text);
+    number.size -= sm_slice_ends(number, "%");
+    if (sm_parse_decimal(number, 0, SM_MAX_PLACES, value) || value->digits < 0 ||
+        (is_share && value->digits > 100 * sm_power_of_ten(value->places)))
+        return sm_fail(error, SM_ERR_ARGUMENT, "--%s needs a percentage%s, such as 5 or 2.5, not '%s'",
+                       sm_options[id].name, is_share ? " from 0 to 100" : "", text);
     return SM_OK;
 }
 

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "base/number.h"
 #include "base/vec.h"
 #include "cli/options.h"
 
@@ -13,6 +14,7 @@ typedef struct sm_args {
     sm_words values[SM_OPT_COUNT]; /* one for each time the option was given; "" for a switch */
     sm_words operands;
     size_t operands_before[SM_OPT_COUNT]; /* how many came before the option was last given */
+    int last_word[SM_OPT_COUNT];          /* its position in argv then; 0 if it was not given */
 } sm_args;
 
 struct sm_command;
@@ -21,6 +23,9 @@ struct sm_command;
 sm_status sm_args_parse(sm_args *args, const struct sm_command *command, int argc, char **argv,
                         sm_error *error);
 void sm_args_fini(sm_args *args);
+
+/* Whether the name that -o gives ends in `extension`, such as ".svg", in any case. */
+bool sm_args_output_is(const sm_args *args, const char *extension);
 
 /* The last value given, or NULL. */
 static inline const char *sm_args_text(const sm_args *args, sm_option_id id)
@@ -36,6 +41,9 @@ static inline bool sm_args_has(const sm_args *args, sm_option_id id)
 /* These leave `*value` as it is if the option was not given. */
 sm_status sm_args_number(const sm_args *args, sm_option_id id, uint32_t min, uint32_t max, uint32_t *value,
                          sm_error *error);
+/* A percentage, with or without its sign. Only a share must be 100 or less. */
+sm_status sm_args_percent(const sm_args *args, sm_option_id id, bool is_share, sm_decimal *value,
+                          sm_error *error);
 /* Finds the position of the option's value among `choices`, which end with NULL. */
 sm_status sm_args_choice(const sm_args *args, sm_option_id id, const char *const *choices, unsigned *value,
                          sm_error *error);

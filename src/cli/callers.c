@@ -138,7 +138,7 @@ const sm_command sm_command_callers = {
     .examples = "stackmill callers 'PDO->query' trace.xt  # who runs the queries\n"
                 "stackmill callers malloc perf.txt --hide '^std::'  # look past the library's frames\n",
     .options = SM_OPTION_LIST(SM_OPT_METRIC, SM_OPT_OUTPUT),
-    .groups = SM_OPTION_GROUPS(&sm_table_options, &sm_reshape_options, &sm_merge_options, &sm_reading_options,
-                               &sm_perf_options),
+    .groups = SM_OPTION_GROUPS(&sm_table_options, &sm_reshape_options, &sm_merge_options, &sm_store_options,
+                               &sm_reading_options, &sm_perf_options),
     .run = run,
 };

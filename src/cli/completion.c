@@ -35,6 +35,7 @@ sm_option_id sm_completion_next(const sm_command *command, sm_option_id after)
 static const char *choice(const sm_command *command, sm_option_id id, size_t index)
 {
     static const char *const styles[] = {"table", "markdown", "tsv", "csv", "json", NULL};
+    static const char *const clocks[] = {"wall", "cpu", NULL};
     static const char *const groupings[] = {"stack",  "function", "line",   "file",
                                             "module", "class",    "label:", NULL};
     switch (id) {
@@ -46,6 +47,8 @@ static const char *choice(const sm_command *command, sm_option_id id, size_t ind
         return sm_palette_names[index];
     case SM_OPT_FORMAT:
         return styles[index];
+    case SM_OPT_CLOCK:
+        return clocks[index];
     case SM_OPT_BY:
         return groupings[command == &sm_command_heap ? index : index + 1];
     default:
@@ -60,7 +63,7 @@ sm_value_kind sm_completion_kind(sm_option_id id)
         return SM_VALUE_NONE;
     if (strcmp(value, "FILE") == 0)
         return SM_VALUE_FILE;
-    if (strcmp(value, "DIR") == 0)
+    if (strcmp(value, "DIR") == 0 || id == SM_OPT_STORE)
         return SM_VALUE_FOLDER;
     return choice(NULL, id, 0) ? SM_VALUE_CHOICE : SM_VALUE_TEXT;
 }

@@ -2,6 +2,13 @@
 #include "cli/completion.h"
 
 static const char opening[] = "# Completion for bash, from `stackmill --generate bash`.\n"
+                              "_stackmill_verbs() {\n"
+                              "    local verb\n"
+                              "    for verb; do\n"
+                              "        [[ \" ${COMP_WORDS[*]:0:COMP_CWORD} \" == *\" $verb \"* ]] && return\n"
+                              "    done\n"
+                              "    words+=\" $*\"\n"
+                              "}\n"
                               "_stackmill() {\n"
                               "    local word=$2 previous=${COMP_WORDS[COMP_CWORD - 1]} words=\n"
                               "    # Bash splits --name=value into three words.\n"
@@ -58,7 +65,12 @@ static void add_command(sm_buffer *text, const sm_command *command)
         sm_buffer_char(text, ' ');
         add_spellings(text, &sm_options[id], " ");
     }
-    sm_buffer_text(text, "'\n            compopt -o default ;;\n        esac ;;\n");
+    sm_buffer_text(text, "'\n            ");
+    if (command->verbs)
+        sm_buffer_printf(text, "_stackmill_verbs %s", command->verbs);
+    else
+        sm_buffer_text(text, "compopt -o default");
+    sm_buffer_text(text, " ;;\n        esac ;;\n");
 }
 
 void sm_completion_bash(sm_buffer *text)

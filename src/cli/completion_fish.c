@@ -26,7 +26,7 @@ static void add_option(sm_buffer *text, const sm_command *command, sm_option_id 
 {
     static const char *const values[] = {
         [SM_VALUE_NONE] = "",           [SM_VALUE_TEXT] = " -x",
-        [SM_VALUE_FILE] = " -r",        [SM_VALUE_FOLDER] = " -x -a '(__fish_complete_directories)'",
+        [SM_VALUE_FILE] = " -r -F",     [SM_VALUE_FOLDER] = " -x -a '(__fish_complete_directories)'",
         [SM_VALUE_CHOICE] = " -x -a '",
     };
     const sm_option *option = &sm_options[id];
@@ -44,6 +44,15 @@ static void add_option(sm_buffer *text, const sm_command *command, sm_option_id 
     describe(text, option->help);
 }
 
+static void add_verbs(sm_buffer *text, const sm_command *command)
+{
+    sm_buffer_printf(text, "complete -c stackmill -n '__stackmill_in %s' -f\n", command->name);
+    sm_buffer_printf(
+        text,
+        "complete -c stackmill -n '__stackmill_in %s; and not __fish_seen_subcommand_from %s' -a '%s'\n",
+        command->name, command->verbs, command->verbs);
+}
+
 void sm_completion_fish(sm_buffer *text)
 {
     sm_buffer_text(text, opening);
@@ -51,6 +60,8 @@ void sm_completion_fish(sm_buffer *text)
         sm_buffer_printf(text, "\ncomplete -c stackmill -n '__stackmill_in; or __stackmill_in help' -f -a %s",
                          (*command)->name);
         describe(text, (*command)->summary);
+        if ((*command)->verbs)
+            add_verbs(text, *command);
         for (sm_option_id id = SM_OPT_NONE; (id = sm_completion_next(*command, id));)
             add_option(text, *command, id);
     }

@@ -81,7 +81,10 @@ static void add_command(sm_buffer *text, const sm_command *command)
             add_details(text, command, id, "=");
         }
     }
-    sm_buffer_text(text, "        '*:input:_files' ;;\n");
+    if (command->verbs)
+        sm_buffer_printf(text, "        ':verb:(%s)' ;;\n", command->verbs);
+    else
+        sm_buffer_text(text, "        '*:input:_files' ;;\n");
 }
 
 void sm_completion_zsh(sm_buffer *text)

@@ -38,8 +38,8 @@ static sm_status run(sm_session *session)
 }
 
 static const sm_option_id options[] = {SM_OPT_OUTPUT, SM_OPT_TO, SM_OPT_EVENTS, SM_OPT_METRIC, SM_OPT_NONE};
-static const sm_option_group *const groups[] = {&sm_merge_options, &sm_reshape_options, &sm_reading_options,
-                                                &sm_perf_options, NULL};
+static const sm_option_group *const groups[] = {&sm_merge_options,   &sm_reshape_options, &sm_store_options,
+                                                &sm_reading_options, &sm_perf_options,    NULL};
 
 const sm_command sm_command_convert = {
     .name = "convert",

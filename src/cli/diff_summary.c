@@ -1,6 +1,8 @@
 /* A comparison in words, and the same as JSON. */
 #include "cli/diff_summary.h"
 
+#include <inttypes.h>
+
 #include "base/text.h"
 #include "cli/report.h"
 #include "write/amount.h"
@@ -132,6 +134,10 @@ static void spell_verdict(const sm_diff_summary *s, sm_buffer *text)
     const char *relation = s->diff->verdict == SM_REAL ? "beyond" : "within";
     if (s->diff->verdict == SM_UNTESTED)
         sm_buffer_text(text, "One run a side cannot tell a change from noise; give several, with --vs.");
+    else if (s->diff->profiles[SM_BEFORE] + s->diff->profiles[SM_AFTER] > runs->count)
+        sm_buffer_printf(text,
+                         "That is %s the noise (for each profile; %" PRId64 " before and %" PRId64 " after).",
+                         relation, s->diff->profiles[SM_BEFORE], s->diff->profiles[SM_AFTER]);
     else if (runs->count == SM_SIDES)
         sm_buffer_printf(text, "That is %s the counting error of the samples.", relation);
     else
@@ -217,8 +223,9 @@ void sm_diff_summary_json(const sm_diff_summary *summary, sm_buffer *text)
     add_json_amount(diff, "total_before", diff->whole.before, text);
     add_json_amount(diff, "total_after", diff->whole.after, text);
     add_json_amount(diff, "total_delta", sm_medians_delta(diff->whole), text);
-    sm_buffer_printf(text, "\"change\": %s, \"runs_before\": %u, \"runs_after\": %u, \"culprits\": [",
-                     verdicts[diff->verdict], diff->runs.size[SM_BEFORE], diff->runs.size[SM_AFTER]);
+    sm_buffer_printf(
+        text, "\"change\": %s, \"runs_before\": %" PRId64 ", \"runs_after\": %" PRId64 ", \"culprits\": [",
+        verdicts[diff->verdict], diff->profiles[SM_BEFORE], diff->profiles[SM_AFTER]);
     for (size_t i = 0; i < diff->culprits.count; i++) {
         sm_buffer_text(text, i ? ",\n" : "\n");
         add_json_culprit(summary, &diff->culprits.at[i], text);

@@ -1,8 +1,8 @@
 /* `events`: the rows of an event table, or groups of them. */
 #include "analysis/heap/columns.h"
 #include "cli/command.h"
-#include "cli/event_query.h"
 #include "cli/report.h"
+#include "write/event_query.h"
 
 static sm_status list(sm_session *session, sm_event_query *query)
 {

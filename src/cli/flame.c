@@ -1,8 +1,6 @@
 /* `flame`: an interactive flame graph. */
 #include "write/flame.h"
 
-#include <strings.h>
-
 #include "cli/command.h"
 #include "cli/shaping.h"
 #include "write/flame_chart.h"
@@ -138,7 +136,8 @@ static sm_status draw_svg(sm_session *session)
     session->needs_stacks = true;
     SM_TRY(sm_session_load(session));
 
-    sm_tree_options shape = {.invert = sm_args_has(args, SM_OPT_INVERT) || sm_args_has(args, SM_OPT_REVERSE)};
+    sm_tree_options shape = {.invert = sm_args_has(args, SM_OPT_INVERT) || sm_args_has(args, SM_OPT_REVERSE),
+                             .error = &session->error};
     /* An inverted tree can grow with the square of its depth. One level more shows where it goes on. */
     if (shape.invert && options.max_depth)
         shape.max_depth = options.max_depth + 1;
@@ -180,8 +179,7 @@ static sm_status write_html(sm_session *session)
 
 static sm_status run(sm_session *session)
 {
-    const char *path = sm_args_text(&session->args, SM_OPT_OUTPUT), *dot = path ? strrchr(path, '.') : NULL;
-    bool is_html = dot && (strcasecmp(dot, ".html") == 0 || strcasecmp(dot, ".htm") == 0);
+    bool is_html = sm_args_output_is(&session->args, ".html") || sm_args_output_is(&session->args, ".htm");
     return is_html ? write_html(session) : draw_svg(session);
 }
 
@@ -196,7 +194,7 @@ const sm_command sm_command_flame = {
         "stackmill flame trace.xt -m memory --colors mem -o memory.svg  # who takes and frees memory\n"
         "perf script | stackmill flame --invert --inverted > leaves.svg  # hot functions, then callers\n",
     .options = SM_OPTION_LIST(SM_OPT_METRIC, SM_OPT_OUTPUT, SM_OPT_INVERT, SM_OPT_DEPTH),
-    .groups = SM_OPTION_GROUPS(&picture_options, &sm_reshape_options, &sm_merge_options, &sm_reading_options,
-                               &sm_perf_options),
+    .groups = SM_OPTION_GROUPS(&picture_options, &sm_reshape_options, &sm_merge_options, &sm_store_options,
+                               &sm_reading_options, &sm_perf_options),
     .run = run,
 };

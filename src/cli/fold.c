@@ -16,7 +16,8 @@ static sm_status run(sm_session *session)
     SM_TRY(sm_session_load(session));
 
     sm_tree tree;
-    sm_tree_options options = {.invert = sm_args_has(args, SM_OPT_INVERT), .folded_names = true};
+    sm_tree_options options = {
+        .invert = sm_args_has(args, SM_OPT_INVERT), .folded_names = true, .error = &session->error};
     sm_status status = sm_tree_build(&tree, session->profile, session->metric, &options);
     if (!status && tree.measure.estimated)
         sm_session_warn(session, "the input does not record exact costs for stacks; these are estimated");
@@ -33,6 +34,7 @@ const sm_command sm_command_fold = {
     .examples = "stackmill fold -t trace.xt > time.folded  # in place of stackcollapse-xdebug.php\n"
                 "perf script | stackmill fold --all > cpu.folded  # in place of stackcollapse-perf.pl\n",
     .options = SM_OPTION_LIST(SM_OPT_METRIC, SM_OPT_TIME, SM_OPT_LEAF_CALLS, SM_OPT_INVERT, SM_OPT_OUTPUT),
-    .groups = SM_OPTION_GROUPS(&sm_reshape_options, &sm_merge_options, &sm_reading_options, &sm_perf_options),
+    .groups = SM_OPTION_GROUPS(&sm_reshape_options, &sm_merge_options, &sm_store_options, &sm_reading_options,
+                               &sm_perf_options),
     .run = run,
 };

@@ -1,6 +1,38 @@
 /* Tables of a call graph. */
 #include "cli/graph_report.h"
 
+#include "model/labels.h"
+
+sm_status sm_graph_report_grouping(sm_session *session, const char *const *keys, unsigned *key,
+                                   sm_graph_options *options)
+{
+    const char *text = sm_args_text(&session->args, SM_OPT_BY);
+    *key = SM_BY_LABEL;
+    options->label = sm_slice_of(text ? text : "");
+    if (!sm_slice_skip(&options->label, "label:") || !options->label.size) {
+        *key = SM_BY_FUNCTION;
+        SM_TRY(sm_args_choice(&session->args, SM_OPT_BY, keys, key, &session->error));
+    }
+    options->by = *key > SM_BY_LABEL ? SM_BY_FUNCTION : (sm_group_by)*key;
+    session->plan.lines = options->by == SM_BY_LINE || options->by == SM_BY_FILE;
+    session->plan.labels = options->by == SM_BY_LABEL;
+    return SM_OK;
+}
+
+sm_status sm_graph_report_check_grouping(const sm_graph_report *g, sm_session *session,
+                                         const sm_graph_options *options)
+{
+    if (options->by == SM_BY_LABEL)
+        return sm_labels_require(session->profile, options->label, &session->error);
+    const sm_groups *groups = &g->graph.groups;
+    bool lacks_lines = options->by == SM_BY_LINE && groups->rows.count > 1;
+    for (uint32_t row = 1; lacks_lines && row < groups->rows.count; row++)
+        lacks_lines = !groups->rows.at[row].line;
+    if (lacks_lines)
+        sm_session_warn(session, "the input has no line numbers, so each row is a whole function");
+    return SM_OK;
+}
+
 sm_status sm_graph_report_load(sm_graph_report *g, sm_session *session, const sm_graph_options *options)
 {
     SM_TRY(sm_session_load(session));

@@ -1,4 +1,4 @@
-/* What `top` and `callers` share: a call graph, and the cells that describe one of its groups. */
+/* What `top`, `callers` and `heap` share: a call graph, how it is grouped, and the cells of a group. */
 #ifndef SM_CLI_GRAPH_REPORT_H
 #define SM_CLI_GRAPH_REPORT_H
 
@@ -25,6 +25,14 @@ typedef struct sm_graph_report {
     sm_qualified_names names;
     sm_measure calls;
 } sm_graph_report;
+
+/* Reads --by, and asks the plan for the detail that it needs. `keys` start with the names of sm_group_by, in
+ * order, and end with NULL. `*key` is the position of the chosen one; a command's own group by function. */
+sm_status sm_graph_report_grouping(sm_session *session, const char *const *keys, unsigned *key,
+                                   sm_graph_options *options);
+/* After the graph is built: objects if the input lacks the label or the lines that it was grouped by. */
+sm_status sm_graph_report_check_grouping(const sm_graph_report *g, sm_session *session,
+                                         const sm_graph_options *options);
 
 /* Loads the session's inputs and builds their graph. */
 sm_status sm_graph_report_load(sm_graph_report *g, sm_session *session, const sm_graph_options *options);

@@ -2,7 +2,6 @@
 #include "analysis/heap/summary.h"
 #include "cli/command.h"
 #include "cli/graph_report.h"
-#include "model/labels.h"
 #include "write/amount.h"
 
 enum {
@@ -25,22 +24,6 @@ typedef struct heap_report {
     sm_measure measures[SM_FIGURE_COUNT];
     bool by_stack;
 } heap_report;
-
-static sm_status read_grouping(sm_session *session, heap_report *h, sm_graph_options *options)
-{
-    const char *text = sm_args_text(&session->args, SM_OPT_BY);
-    unsigned by = SM_BY_LABEL;
-    options->label = sm_slice_of(text ? text : "");
-    if (!sm_slice_skip(&options->label, "label:") || !options->label.size) {
-        by = SM_BY_FUNCTION;
-        SM_TRY(sm_args_choice(&session->args, SM_OPT_BY, groupings, &by, &session->error));
-    }
-    h->by_stack = by == BY_STACK;
-    options->by = h->by_stack ? SM_BY_FUNCTION : (sm_group_by)by;
-    session->plan.lines = by == SM_BY_LINE || by == SM_BY_FILE;
-    session->plan.labels = by == SM_BY_LABEL;
-    return SM_OK;
-}
 
 static bool is_known(const heap_report *h, size_t figure)
 {
@@ -66,6 +49,12 @@ static void add_member(sm_buffer *text, const char *key, bool is_there, int64_t 
     sm_buffer_text(text, ", ");
 }
 
+/* As after --hide in a call graph, where the stacks are guessed. */
+static bool is_estimated(const heap_report *h)
+{
+    return h->measures[SM_FIGURE_ALLOCATED].estimated || h->measures[SM_FIGURE_LEAKED].estimated;
+}
+
 static void add_json(const void *context, sm_buffer *text)
 {
     const heap_report *h = context;
@@ -74,6 +63,7 @@ static void add_json(const void *context, sm_buffer *text)
         add_member(text, keys[i], is_known(h, i), h->summary.total.of[i]);
     add_member(text, "peak_ts", peak->bytes && peak->ts != SM_NULL, peak->ts);
     add_member(text, "peak_pid", peak->bytes && peak->pid != SM_NULL, peak->pid);
+    sm_buffer_printf(text, "\"estimated\": %s, ", is_estimated(h) ? "true" : "false");
 }
 
 static void add_headline(const heap_report *h, sm_buffer *text)
@@ -91,7 +81,7 @@ static void add_headline(const heap_report *h, sm_buffer *text)
             sm_buffer_amount(text, summary->peak.ts, &(sm_measure){.unit = SM_SLICE("ns"), .divisor = 1});
         }
     }
-    sm_buffer_text(text, "\n\n");
+    sm_buffer_printf(text, "%s\n\n", is_estimated(h) ? " (the breakdown is estimated)" : "");
 }
 
 static sm_status load(sm_session *session, heap_report *h, const sm_graph_options *options)
@@ -104,9 +94,8 @@ static sm_status load(sm_session *session, heap_report *h, const sm_graph_option
     g->profile = session->profile;
     SM_TRY(sm_heap_summary_init(summary, session->profile, session->plan.labels, &session->error));
     SM_TRY(sm_session_check_where(session, summary->main_metric));
-    if (options->by == SM_BY_LABEL)
-        SM_TRY(sm_labels_require(session->profile, options->label, &session->error));
     SM_TRY(sm_graph_build(&g->graph, g->profile, summary->main_metric, options));
+    SM_TRY(sm_graph_report_check_grouping(g, session, options));
     SM_TRY(sm_qualified_names_build(&g->names, &g->graph, g->profile));
     for (size_t i = 0; i < SM_FIGURE_COUNT; i++)
         h->measures[i] =
@@ -117,7 +106,9 @@ static sm_status load(sm_session *session, heap_report *h, const sm_graph_option
 static sm_status report(sm_session *session, heap_report *h)
 {
     sm_graph_options options = {0};
-    SM_TRY(read_grouping(session, h, &options));
+    unsigned key;
+    SM_TRY(sm_graph_report_grouping(session, groupings, &key, &options));
+    h->by_stack = key == BY_STACK;
     const sm_measure *m = h->measures;
     const char *heading = options.by == SM_BY_LABEL ? options.label.at : groupings[options.by];
     const sm_column stack = {"stack", STACK, .is_text = true};

@@ -21,6 +21,6 @@ const sm_command sm_command_info = {
     .examples = "stackmill info trace.xt.gz  # which metrics can -m name?\n"
                 "stackmill info --strict profiles/  # fail if any file is damaged\n",
     .options = SM_OPTION_LIST(SM_OPT_FORMAT, SM_OPT_OUTPUT),
-    .groups = SM_OPTION_GROUPS(&sm_reading_options, &sm_perf_options),
+    .groups = SM_OPTION_GROUPS(&sm_store_options, &sm_reading_options, &sm_perf_options),
     .run = run,
 };

@@ -226,6 +226,7 @@ const sm_command sm_command_list = {
     .examples = "stackmill list main.parse cpu.pb.gz  # with the source below this folder\n"
                 "stackmill list 'Cart->add' trace.xt --source ~/shop  # a checkout of what ran on a server\n",
     .options = SM_OPTION_LIST(SM_OPT_SOURCE, SM_OPT_METRIC, SM_OPT_FORMAT, SM_OPT_OUTPUT),
-    .groups = SM_OPTION_GROUPS(&sm_reshape_options, &sm_merge_options, &sm_reading_options, &sm_perf_options),
+    .groups = SM_OPTION_GROUPS(&sm_reshape_options, &sm_merge_options, &sm_store_options, &sm_reading_options,
+                               &sm_perf_options),
     .run = run,
 };

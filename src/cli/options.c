@@ -29,3 +29,6 @@ const sm_option_group sm_reading_options = {
 const sm_option_group sm_perf_options = {"For perf script, as in stackcollapse-perf.pl",
                                          SM_OPTION_LIST(SM_OPT_PID, SM_OPT_TID, SM_OPT_KERNEL, SM_OPT_JIT,
                                                         SM_OPT_ALL, SM_OPT_ADDRS, SM_OPT_EVENT_FILTER)};
+
+const sm_option_group sm_store_options = {
+    "From a store", SM_OPTION_LIST(SM_OPT_STORE, SM_OPT_SERVICE, SM_OPT_LABEL, SM_OPT_SINCE, SM_OPT_UNTIL)};

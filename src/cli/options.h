@@ -60,12 +60,14 @@
     X(LEAF_CALLS, 'c', NULL, NULL, "Count leaf calls, as stackcollapse-xdebug.php does (-m leaf_calls)") \
     SM_DIFF_OPTIONS(X) \
     SM_RECORD_OPTIONS(X) \
+    SM_STORE_OPTIONS(X) \
     SM_FLAME_OPTIONS(X)
 /* clang-format on */
 
 #include "cli/diff_options.h"
 #include "cli/flame_options.h"
 #include "cli/record_options.h"
+#include "cli/store_options.h"
 
 typedef enum sm_option_id {
     SM_OPT_NONE,
@@ -91,6 +93,6 @@ typedef struct sm_option_group {
 #define SM_OPTION_LIST(...) ((const sm_option_id[]){__VA_ARGS__, SM_OPT_NONE})
 
 extern const sm_option_group sm_table_options, sm_reshape_options, sm_event_stack_options, sm_merge_options,
-    sm_reading_options, sm_perf_options;
+    sm_reading_options, sm_perf_options, sm_store_options;
 
 #endif

@@ -48,6 +48,23 @@ static sm_status set_number(recording *r, const char *name, uint32_t value)
     return set(r, name, text);
 }
 
+/* The one in this program's build folder, or else in the prefix that it was installed to. Under /usr each PHP
+ * finds its own, which may be of another version. */
+static bool find_own_extension(char path[PATH_MAX])
+{
+    char program[PATH_MAX];
+    sm_slice folder = sm_slice_of(realpath("/proc/self/exe", program) ? program : ""), name;
+    if (!sm_slice_cut_last(&folder, '/', &name) || sm_slice_is(folder, "/usr/bin"))
+        return false;
+    const char *const places[] = {"php", "../" SM_PHP_INSTALL_DIR};
+    for (size_t i = 0; i < SM_COUNT(places); i++) {
+        if (snprintf(path, PATH_MAX, "%.*s/%s/stackmill.so", SM_SLICE_ARGS(folder), places[i]) < PATH_MAX &&
+            access(path, R_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
 static sm_status set_extension(recording *r)
 {
     char path[PATH_MAX];
@@ -56,13 +73,8 @@ static sm_status set_extension(recording *r)
         return sm_fail(&r->session->error, SM_ERR_IO, "cannot read %s: %s", named, strerror(errno));
     if (named)
         return set(r, "extension", path);
-    char program[PATH_MAX];
-    sm_slice folder = sm_slice_of(realpath("/proc/self/exe", program) ? program : ""), name;
-    bool is_beside = sm_slice_cut_last(&folder, '/', &name) &&
-                     snprintf(path, sizeof path, "%.*s/php/stackmill.so", SM_SLICE_ARGS(folder)) < PATH_MAX &&
-                     access(path, R_OK) == 0;
     /* PHP looks for a bare name in its extension_dir, where packages install it. */
-    return set(r, "extension", is_beside ? path : "stackmill");
+    return set(r, "extension", find_own_extension(path) ? path : "stackmill");
 }
 
 static sm_status read_options(recording *r)

@@ -10,6 +10,7 @@
 #include "analysis/heap/columns.h"
 #include "analysis/unfold.h"
 #include "cli/shaping.h"
+#include "cli/store_input.h"
 #include "cli/terminal.h"
 #include "cli/weights.h"
 #include "model/event_sums.h"
@@ -33,8 +34,9 @@ void sm_session_warn(const sm_session *session, const char *format, ...)
     sm_terminal_message("warning", warning.message);
 }
 
-static sm_status read_plan(sm_session *session, sm_plan *plan)
+sm_status sm_session_read_plan(sm_session *session)
 {
+    sm_plan *plan = &session->plan;
     const sm_args *args = &session->args;
     bool all = sm_args_has(args, SM_OPT_ALL);
     plan->format = sm_args_text(args, SM_OPT_FROM);
@@ -57,7 +59,7 @@ static sm_status read_plan(sm_session *session, sm_plan *plan)
     return sm_args_number(args, SM_OPT_JOBS, 0, MAX_JOBS, &plan->threads, &session->error);
 }
 
-static sm_status list_inputs(sm_session *session, sm_paths *paths)
+sm_status sm_session_list_inputs(sm_session *session, sm_paths *paths)
 {
     const sm_words *operands = &session->args.operands;
     for (size_t i = session->first_input; i < operands->count; i++)
@@ -87,9 +89,8 @@ static sm_status protect_inputs(sm_session *session, const sm_paths *paths)
     return SM_OK;
 }
 
-static void warn_of_damage(const sm_session *session)
+void sm_session_warn_of_damage(const sm_session *session, const sm_profile *profile)
 {
-    const sm_profile *profile = session->profile;
     for (size_t i = 0; i < profile->damage.count && !is_quiet(session); i++) {
         const sm_damage *damage = &profile->damage.at[i];
         sm_error text;
@@ -111,7 +112,7 @@ static sm_status read_inputs(sm_session *session, const sm_paths *paths, sm_plan
     sm_status status = sm_read(paths, &plan, &session->profile, &session->error);
     sm_progress_erase(&progress);
     if (!status)
-        warn_of_damage(session);
+        sm_session_warn_of_damage(session, session->profile);
     return status;
 }
 
@@ -201,26 +202,34 @@ static bool has_pipe(const sm_paths *paths)
     return false;
 }
 
+static sm_status read_files(sm_session *session, sm_plan *plan, sm_paths *paths, sm_i64_vec *weights)
+{
+    SM_TRY(sm_session_list_inputs(session, paths));
+    if (sm_args_has(&session->args, SM_OPT_WEIGHTS))
+        SM_TRY(
+            sm_weights_parse(weights, sm_args_text(&session->args, SM_OPT_WEIGHTS), paths, &session->error));
+    plan->weights = weights->at;
+    if (session->keeps_runs_of_one_file && paths->list.count == 1 && !plan->mean)
+        plan->runs = session->plan.runs = true;
+    if (session->keeps_events_of_pipe && has_pipe(paths))
+        plan->events = session->plan.events = SM_EVENTS_KEEP;
+    SM_TRY(protect_inputs(session, paths));
+    SM_TRY(read_inputs(session, paths, *plan));
+    return note_operands(session, paths);
+}
+
 static sm_status load(sm_session *session, sm_paths *paths, sm_shaping *shaping, sm_i64_vec *weights)
 {
-    SM_TRY(read_plan(session, &session->plan));
+    SM_TRY(sm_session_read_plan(session));
+    if (!session->store_location)
+        SM_TRY(sm_session_prepare_store(session));
     sm_plan plan = session->plan;
     bool wants_peak = session->metric_name && strcmp(session->metric_name, SM_HEAP_PEAK_METRIC) == 0;
     if (wants_peak)
         plan.events = SM_EVENTS_KEEP;
     SM_TRY(sm_shaping_prepare(shaping, session, &plan));
-    SM_TRY(list_inputs(session, paths));
-    if (sm_args_has(&session->args, SM_OPT_WEIGHTS))
-        SM_TRY(
-            sm_weights_parse(weights, sm_args_text(&session->args, SM_OPT_WEIGHTS), paths, &session->error));
-    plan.weights = weights->at;
-    if (session->keeps_runs_of_one_file && paths->list.count == 1 && !plan.mean)
-        plan.runs = session->plan.runs = true;
-    if (session->keeps_events_of_pipe && has_pipe(paths))
-        plan.events = session->plan.events = SM_EVENTS_KEEP;
-    SM_TRY(protect_inputs(session, paths));
-    SM_TRY(read_inputs(session, paths, plan));
-    SM_TRY(note_operands(session, paths));
+    SM_TRY(session->store_location ? sm_session_read_store(session, &plan)
+                                   : read_files(session, &plan, paths, weights));
     /* A converted file can have it as a metric of its own. */
     if (wants_peak &&
         sm_metric_choose(session->profile, session->metric_name, &session->metric, &(sm_error){0}))
@@ -255,5 +264,7 @@ void sm_session_fini(sm_session *session)
     sm_output_fini(&session->output);
     sm_profile_free(session->profile);
     SM_VEC_FINI(&session->operand_of_source);
+    sm_store_filter_fini(&session->store_filter);
+    SM_VEC_FINI(&session->run_sizes);
     sm_args_fini(&session->args);
 }

@@ -4,8 +4,10 @@
 
 #include "cli/args.h"
 #include "io/output.h"
+#include "io/paths.h"
 #include "model/metric.h"
 #include "read/plan.h"
+#include "store/filter.h"
 
 typedef struct sm_session {
     sm_args args;
@@ -20,13 +22,23 @@ typedef struct sm_session {
     bool keeps_events_of_pipe;    /* set plan.events if an input cannot be read a second time */
     bool is_silent;               /* as with --quiet */
     sm_u32_vec operand_of_source; /* which operand led to each of the profile's sources */
-    sm_output output;             /* open before the command runs, and committed if it succeeds */
+    const char *store_location;   /* NULL unless a store is read; see store_input.h */
+    sm_store_filter store_filter;
+    sm_slice only_label;  /* if not empty, the command needs no label with another key */
+    sm_i64_vec run_sizes; /* from a store: by run, how many profiles it is the sum of */
+    int64_t now_s;
+    sm_output output; /* open before the command runs, and committed if it succeeds */
     sm_error error;
     int exit_status; /* if the command succeeds */
 } sm_session;
 
 /* Reads the inputs, warns of damage, chooses the metric and applies --focus and its kin. */
 sm_status sm_session_load(sm_session *session);
+
+/* Three of its steps, for a command that reads by itself. */
+sm_status sm_session_read_plan(sm_session *session);
+sm_status sm_session_list_inputs(sm_session *session, sm_paths *paths);
+void sm_session_warn_of_damage(const sm_session *session, const sm_profile *profile);
 
 /* The event table that --table names, or else the one that suits the metric and --where. */
 sm_status sm_session_table(sm_session *session, const sm_events **table);

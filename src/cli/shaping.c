@@ -31,20 +31,6 @@ static sm_status read_rules(sm_session *session, sm_reshape *reshape)
     return SM_OK;
 }
 
-static sm_status read_percent(sm_session *session, sm_decimal *percent)
-{
-    const char *text = sm_args_text(&session->args, SM_OPT_PRUNE);
-    if (!text)
-        return SM_OK;
-    sm_slice number = sm_slice_of(text);
-    number.size -= sm_slice_ends(number, "%");
-    if (sm_parse_decimal(number, 0, SM_MAX_PLACES, percent) || percent->digits < 0 ||
-        percent->digits > 100 * sm_power_of_ten(percent->places))
-        return sm_fail(&session->error, SM_ERR_ARGUMENT, "--prune takes a percentage from 0 to 100, not '%s'",
-                       text);
-    return SM_OK;
-}
-
 bool sm_shaping_works_on_sums(const sm_args *args)
 {
     const sm_option_id for_sums[] = {SM_OPT_MEAN, SM_OPT_WEIGHTS,    SM_OPT_PRUNE,
@@ -67,7 +53,7 @@ sm_status sm_shaping_prepare(sm_shaping *shaping, sm_session *session, sm_plan *
     plan->labels |= key != NULL;
     plan->runs |= key && strcmp(key, "source") == 0;
     shaping->plan = plan;
-    SM_TRY(read_percent(session, &shaping->prune_percent));
+    SM_TRY(sm_args_percent(&session->args, SM_OPT_PRUNE, true, &shaping->prune_percent, &session->error));
     SM_TRY(read_rules(session, &shaping->reshape));
     const sm_words *folders = &session->args.values[SM_OPT_SYMBOLS];
     plan->addresses |= folders->count > 0;
@@ -154,9 +140,11 @@ sm_status sm_shaping_apply(sm_shaping *shaping, sm_session *session)
         SM_TRY(sm_profile_prune(session->profile, session->metric, shaping->prune_percent));
     if (kept->count)
         SM_TRY(sm_profile_trim(session->profile, session->metric, kept->at, kept->count, &session->error));
-    /* Last, so that nothing before it can depend on the style of the output. */
-    bool demangles =
-        sm_args_has(&session->args, SM_OPT_DEMANGLE) && !sm_args_has(&session->args, SM_OPT_NO_DEMANGLE);
+    /* Last, so that nothing before it can depend on the style of the output. Of the two options, the later
+     * wins. */
+    const sm_args *args = &session->args;
+    bool demangles = sm_args_has(args, SM_OPT_DEMANGLE) &&
+                     args->last_word[SM_OPT_DEMANGLE] >= args->last_word[SM_OPT_NO_DEMANGLE];
     return demangles ? sm_profile_demangle(session->profile) : SM_OK;
 }
 

@@ -62,6 +62,7 @@ const sm_command sm_command_sql = {
         "stackmill sql 'SELECT leaf, max(duration) FROM calls GROUP BY 1' trace.xt  # the slowest\n"
         "stackmill sql 'SELECT sum(size) FROM heap_profile_allocation' heap.pftrace  # as in Perfetto\n",
     .options = SM_OPTION_LIST(SM_OPT_METRIC, SM_OPT_FORMAT, SM_OPT_ROWS, SM_OPT_OUTPUT),
-    .groups = SM_OPTION_GROUPS(&sm_event_stack_options, &sm_reading_options, &sm_perf_options),
+    .groups =
+        SM_OPTION_GROUPS(&sm_event_stack_options, &sm_store_options, &sm_reading_options, &sm_perf_options),
     .run = run,
 };

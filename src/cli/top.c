@@ -2,24 +2,8 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/graph_report.h"
-#include "model/labels.h"
 
 static const char *const groupings[] = {"function", "line", "file", "module", "class", "label:KEY", NULL};
-
-static sm_status read_grouping(sm_session *session, sm_graph_options *options)
-{
-    const char *text = sm_args_text(&session->args, SM_OPT_BY);
-    unsigned by = SM_BY_LABEL;
-    options->label = sm_slice_of(text ? text : "");
-    if (!sm_slice_skip(&options->label, "label:") || !options->label.size) {
-        by = SM_BY_FUNCTION;
-        SM_TRY(sm_args_choice(&session->args, SM_OPT_BY, groupings, &by, &session->error));
-    }
-    options->by = (sm_group_by)by;
-    session->plan.lines = by == SM_BY_LINE || by == SM_BY_FILE;
-    session->plan.labels = by == SM_BY_LABEL;
-    return SM_OK;
-}
 
 static sm_cell cell(const void *context, uint32_t row, unsigned field)
 {
@@ -30,7 +14,10 @@ static sm_cell cell(const void *context, uint32_t row, unsigned field)
 static sm_status report(sm_session *session, sm_graph_report *g)
 {
     sm_graph_options options = {0};
-    SM_TRY(read_grouping(session, &options));
+    unsigned key;
+    SM_TRY(sm_graph_report_grouping(session, groupings, &key, &options));
+    if (key == SM_BY_LABEL)
+        session->only_label = options.label;
     const sm_measure *measure = &g->graph.measure;
     const char *heading = options.by == SM_BY_LABEL ? options.label.at : groupings[options.by];
     const sm_column exact[] = {
@@ -48,8 +35,7 @@ static sm_status report(sm_session *session, sm_graph_report *g)
     g->report.table = (sm_table){SM_COLUMNS(exact), SM_COLUMNS(for_people), cell, .context = g};
     SM_TRY(sm_report_prepare(&g->report, session, "self,total"));
     SM_TRY(sm_graph_report_load(g, session, &options));
-    if (options.by == SM_BY_LABEL)
-        SM_TRY(sm_labels_require(session->profile, options.label, &session->error));
+    SM_TRY(sm_graph_report_check_grouping(g, session, &options));
 
     const char *match = sm_args_text(&session->args, SM_OPT_MATCH);
     for (uint32_t row = 1; row < g->graph.groups.rows.count; row++) {
@@ -57,6 +43,10 @@ static sm_status report(sm_session *session, sm_graph_report *g)
             (!match || sm_text_contains(sm_groups_name(&g->graph.groups, row), sm_slice_of(match))))
             SM_TRY(SM_VEC_PUSH(&g->report.rows, row));
     }
+    if (!g->report.rows.count && !match && !session->metric_name && g->graph.groups.rows.count > 1 &&
+        g->profile->metrics.count > 1)
+        sm_session_warn(session,
+                        "the default metric is 0 everywhere; `stackmill info` lists the others, for -m");
     sm_report_sort(&g->report, 0);
     return sm_report_print(&g->report, session);
 }
@@ -77,7 +67,7 @@ const sm_command sm_command_top = {
                 "stackmill top trace.xt -m memory --by class  # which classes take memory\n"
                 "stackmill top profiles/ --sort total --format csv -o top.csv  # a folder, summed\n",
     .options = SM_OPTION_LIST(SM_OPT_METRIC, SM_OPT_BY, SM_OPT_MATCH, SM_OPT_OUTPUT),
-    .groups = SM_OPTION_GROUPS(&sm_table_options, &sm_reshape_options, &sm_merge_options, &sm_reading_options,
-                               &sm_perf_options),
+    .groups = SM_OPTION_GROUPS(&sm_table_options, &sm_reshape_options, &sm_merge_options, &sm_store_options,
+                               &sm_reading_options, &sm_perf_options),
     .run = run,
 };

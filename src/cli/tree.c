@@ -105,7 +105,8 @@ static sm_status report(sm_session *session, listing *l)
                                     {"calls", FIELD_CALLS, .measure = &l->calls, .optional = true},
                                     {"function", FIELD_FUNCTION, .is_text = true}};
     l->report.table = (sm_table){SM_COLUMNS(exact), SM_COLUMNS(for_people), cell, l, .measure = measure};
-    sm_tree_options options = {.invert = sm_args_has(&session->args, SM_OPT_INVERT)};
+    sm_tree_options options = {.invert = sm_args_has(&session->args, SM_OPT_INVERT),
+                               .error = &session->error};
     SM_TRY(sm_args_number(&session->args, SM_OPT_DEPTH, 0, INT32_MAX, &options.max_depth, &session->error));
     SM_TRY(sm_report_prepare(&l->report, session, "total"));
     session->needs_stacks = true;
@@ -139,7 +140,7 @@ const sm_command sm_command_tree = {
         "stackmill tree trace.xt -n 60  # its 60 costliest nodes\n"
         "stackmill tree perf.txt --invert --depth 3  # hot functions, and two levels of their callers\n",
     .options = SM_OPTION_LIST(SM_OPT_METRIC, SM_OPT_INVERT, SM_OPT_DEPTH, SM_OPT_OUTPUT),
-    .groups = SM_OPTION_GROUPS(&sm_table_options, &sm_reshape_options, &sm_merge_options, &sm_reading_options,
-                               &sm_perf_options),
+    .groups = SM_OPTION_GROUPS(&sm_table_options, &sm_reshape_options, &sm_merge_options, &sm_store_options,
+                               &sm_reading_options, &sm_perf_options),
     .run = run,
 };

@@ -7,42 +7,20 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "cli/diff_summary.h"
 #include "cli/shaping.h"
-#include "cli/sides.h"
+#include "cli/store_input.h"
+#include "cli/view_store.h"
+#include "cli/view_sums.h"
 #include "io/source_files.h"
 #include "server/http.h"
-#include "write/json.h"
 
 typedef struct viewer {
     sm_site site;
+    sm_shelf shelf;
     sm_session events; /* borrows the arguments */
     pthread_t loader;
     bool has_loader;
 } viewer;
-
-static sm_status describe_diff(const sm_diff *diff, const sm_profile *profile, sm_buffer *reply)
-{
-    const sm_groups *groups = &diff->runs.graph.groups;
-    sm_slice *names = SM_NEW_ARRAY(sm_slice, groups->rows.count);
-    if (!names)
-        return SM_ERR_MEMORY;
-    for (uint32_t group = 0; group < groups->rows.count; group++)
-        names[group] = sm_reply_clip(sm_groups_name(groups, group));
-    sm_diff_summary summary = {diff, profile, names, false};
-    sm_buffer text = {0};
-    sm_diff_summary_json(&summary, reply);
-    sm_diff_summary_for_people(&summary, &(sm_table_style){0}, &text);
-    /* The first paragraph is about the whole; the page lists the culprits itself. */
-    const char *end = sm_slice_find(sm_buffer_slice(&text), "\n\n");
-    sm_buffer_text(reply, "\"summary\":");
-    sm_json_string(reply, end ? sm_slice_between(text.at, end) : SM_SLICE(""));
-    sm_buffer_char(reply, ',');
-    sm_status status = text.status;
-    sm_buffer_fini(&text);
-    free(names);
-    return status;
-}
 
 static bool allows_events(const sm_args *args)
 {
@@ -83,7 +61,7 @@ static void *load_events(void *context)
 
 static sm_status start_events(viewer *v, const sm_session *session)
 {
-    if (!allows_events(&session->args) || !has_times(session->profile))
+    if (v->site.shelf || !allows_events(&session->args) || !has_times(session->profile))
         return SM_OK;
     if (session->plan.events == SM_EVENTS_KEEP) {
         sm_site_set_events(&v->site, session->profile);
@@ -171,31 +149,23 @@ static sm_status check_folder(const char *folder, sm_error *error)
     return status;
 }
 
-static sm_status load_sums(sm_session *session, sm_site *site)
+static sm_status prepare(viewer *v, sm_session *session)
 {
     const sm_args *args = &session->args;
-    site->source_folder = sm_args_text(args, SM_OPT_SOURCE);
-    if (site->source_folder)
-        SM_TRY(check_folder(site->source_folder, &session->error));
-    session->plan.lines = site->source_folder != NULL;
+    bool is_diff = sm_args_has(args, SM_OPT_DIFF);
+    if (sm_args_has(args, SM_OPT_SOURCE))
+        SM_TRY(check_folder(sm_args_text(args, SM_OPT_SOURCE), &session->error));
+    if (sm_args_has(args, SM_OPT_VS) && !is_diff)
+        return sm_fail(&session->error, SM_ERR_ARGUMENT, "--vs needs --diff");
+    SM_TRY(sm_shaping_for_people(session));
+    SM_TRY(sm_session_prepare_store(session));
+    if (session->store_location) {
+        v->site.shelf = &v->shelf;
+        return sm_view_shelf_init(&v->shelf, session);
+    }
     session->plan.labels = true;
     session->keeps_events_of_pipe = allows_events(args);
-    SM_TRY(sm_shaping_for_people(session));
-    if (!sm_args_has(args, SM_OPT_DIFF)) {
-        if (sm_args_has(args, SM_OPT_VS))
-            return sm_fail(&session->error, SM_ERR_ARGUMENT, "--vs needs --diff");
-        return sm_session_load(session);
-    }
-    if (sm_args_has(args, SM_OPT_MEAN) || sm_args_has(args, SM_OPT_WEIGHTS))
-        return sm_fail(&session->error, SM_ERR_ARGUMENT, "--diff keeps runs apart, so it takes no mean");
-    site->describe_diff = describe_diff;
-    SM_TRY(sm_session_load_sides(session, site->diff.sides));
-    for (sm_side side = 0; side < SM_SIDES; side++) {
-        if (site->diff.sides[side].first > site->diff.sides[side].last)
-            return sm_fail(&session->error, SM_ERR_NOT_FOUND, "the %s side has no run to compare",
-                           side == SM_BEFORE ? "earlier" : "later");
-    }
-    return SM_OK;
+    return sm_view_load_sums(session, is_diff, &v->site);
 }
 
 static sm_status run(sm_session *session)
@@ -203,14 +173,14 @@ static sm_status run(sm_session *session)
     viewer v = {0};
     uint32_t port = 0;
     SM_TRY(sm_args_number(&session->args, SM_OPT_PORT, 0, UINT16_MAX, &port, &session->error));
-    SM_TRY(load_sums(session, &v.site));
-    v.site.sums = session->profile;
-    v.site.metric = session->metric;
-    v.site.threads = session->plan.threads;
-    sm_status status = sm_site_init(&v.site, &session->error);
-    if (!status)
-        status = serve(&v, session, (uint16_t)port);
-    sm_site_fini(&v.site);
+    sm_status status = prepare(&v, session);
+    if (!status) {
+        status = sm_site_init(&v.site, &session->error);
+        if (!status)
+            status = serve(&v, session, (uint16_t)port);
+        sm_site_fini(&v.site);
+    }
+    sm_view_shelf_fini(&v.shelf);
     v.events.args = (sm_args){0};
     sm_session_fini(&v.events);
     return status;
@@ -222,9 +192,11 @@ const sm_command sm_command_view = {
     .summary = "Explore a profile of any size in a browser",
     .examples = "stackmill view trace.xt --source ~/shop  # flame graph, tables, timeline and source lines\n"
                 "stackmill view --diff main/ --vs branch/  # what got slower, and why\n"
+                "stackmill view --store profiles/ --since 1d  # pick a service, labels and a time\n"
                 "stackmill view cpu.pb.gz --port 8080 --no-open  # at the far end of `ssh -L`\n",
-    .options =
-        SM_OPTION_LIST(SM_OPT_METRIC, SM_OPT_SOURCE, SM_OPT_DIFF, SM_OPT_VS, SM_OPT_PORT, SM_OPT_NO_OPEN),
-    .groups = SM_OPTION_GROUPS(&sm_reshape_options, &sm_merge_options, &sm_reading_options, &sm_perf_options),
+    .options = SM_OPTION_LIST(SM_OPT_METRIC, SM_OPT_SOURCE, SM_OPT_DIFF, SM_OPT_VS, SM_OPT_BEFORE,
+                              SM_OPT_AFTER, SM_OPT_PORT, SM_OPT_NO_OPEN),
+    .groups = SM_OPTION_GROUPS(&sm_store_options, &sm_reshape_options, &sm_merge_options, &sm_reading_options,
+                               &sm_perf_options),
     .run = run,
 };

@@ -7,12 +7,27 @@
 #include <lzma.h>
 #include <stdlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
+
+/* The most that `zstd --long` can write, and more than xz can. Only what the data fills is touched. */
+enum { MAX_WINDOW_LOG = 31 };
 
 static void advance(sm_transfer *transfer, size_t in_left, size_t room_left)
 {
     transfer->in = sm_slice_from(transfer->in, transfer->in.size - in_left);
     transfer->out += transfer->room - room_left;
     transfer->room = room_left;
+}
+
+static sm_status refuse(sm_transfer *transfer, const char *needs)
+{
+    transfer->needs = needs;
+    return SM_ERR_LIMIT;
+}
+
+static sm_status refuse_window(sm_transfer *transfer)
+{
+    return refuse(transfer, "a window of more than 2 GiB");
 }
 
 static bool gzip_detect(sm_slice head)
@@ -34,11 +49,6 @@ static sm_status gzip_step(void *opened, sm_transfer *transfer)
 {
     struct inflate_state *state = opened;
     if (transfer->complete) {
-        /* gzip itself allows zeros after a stream, which tape and block devices add. */
-        while (transfer->in.size && !transfer->in.at[0])
-            transfer->in = sm_slice_from(transfer->in, 1);
-        if (!transfer->in.size)
-            return SM_OK;
         isal_inflate_reset(state);
         state->crc_flag = ISAL_GZIP;
     }
@@ -52,31 +62,41 @@ static sm_status gzip_step(void *opened, sm_transfer *transfer)
     return result == ISAL_DECOMP_OK ? SM_OK : SM_ERR_FORMAT;
 }
 
-/* pzstd starts its files with a skippable frame. */
+/* A skippable frame, such as pzstd starts with, has one of sixteen magic numbers. */
 static bool zstd_detect(sm_slice head)
 {
-    return sm_slice_starts(head, "\x28\xb5\x2f\xfd") || sm_slice_starts(head, "\x50\x2a\x4d\x18");
+    return sm_slice_starts(head, "\x28\xb5\x2f\xfd") ||
+           (head.size && (head.at[0] & 0xf0) == 0x50 &&
+            sm_slice_starts(sm_slice_from(head, 1), "\x2a\x4d\x18"));
 }
 
 static void *zstd_open(void)
 {
     ZSTD_DCtx *state = ZSTD_createDCtx();
-    /* Files made with --long need more than the default window. */
     if (state)
-        ZSTD_DCtx_setParameter(state, ZSTD_d_windowLogMax, 31);
+        ZSTD_DCtx_setParameter(state, ZSTD_d_windowLogMax, MAX_WINDOW_LOG);
     return state;
 }
 
 static sm_status zstd_step(void *state, sm_transfer *transfer)
 {
-    if (transfer->complete && !transfer->in.size)
-        return SM_OK;
     ZSTD_inBuffer in = {transfer->in.at, transfer->in.size, 0};
     ZSTD_outBuffer out = {transfer->out, transfer->room, 0};
     size_t result = ZSTD_decompressStream(state, &out, &in);
     advance(transfer, in.size - in.pos, out.size - out.pos);
     transfer->complete = result == 0;
-    return ZSTD_isError(result) ? SM_ERR_FORMAT : SM_OK;
+    switch (ZSTD_getErrorCode(result)) {
+    case ZSTD_error_no_error:
+        return SM_OK;
+    case ZSTD_error_memory_allocation:
+        return SM_ERR_MEMORY;
+    case ZSTD_error_frameParameter_windowTooLarge:
+        return refuse_window(transfer);
+    case ZSTD_error_dictionary_wrong:
+        return refuse(transfer, "the dictionary that it was packed with");
+    default:
+        return SM_ERR_FORMAT;
+    }
 }
 
 static void zstd_close(void *state)
@@ -90,10 +110,16 @@ static bool xz_detect(sm_slice head)
                                  "7zXZ");
 }
 
+static bool xz_begin(lzma_stream *state)
+{
+    enum { STATE_BYTES = 1 << 20 }; /* the limit counts these beside the window */
+    return lzma_stream_decoder(state, (1ULL << MAX_WINDOW_LOG) + STATE_BYTES, 0) == LZMA_OK;
+}
+
 static void *xz_open(void)
 {
     lzma_stream *state = calloc(1, sizeof *state);
-    if (state && lzma_stream_decoder(state, UINT64_MAX, LZMA_CONCATENATED) != LZMA_OK) {
+    if (state && !xz_begin(state)) {
         free(state);
         return NULL;
     }
@@ -103,16 +129,29 @@ static void *xz_open(void)
 static sm_status xz_step(void *opened, sm_transfer *transfer)
 {
     lzma_stream *state = opened;
+    if (transfer->complete && !xz_begin(state))
+        return SM_ERR_MEMORY;
     state->next_in = (const uint8_t *)transfer->in.at;
     state->avail_in = transfer->in.size;
     state->next_out = (uint8_t *)transfer->out;
     state->avail_out = transfer->room;
-    lzma_ret result = lzma_code(state, transfer->in.size ? LZMA_RUN : LZMA_FINISH);
+    lzma_ret result = lzma_code(state, LZMA_RUN);
     advance(transfer, state->avail_in, state->avail_out);
     transfer->complete = result == LZMA_STREAM_END;
-    if (result == LZMA_MEM_ERROR)
+    switch (result) {
+    case LZMA_OK:
+    case LZMA_STREAM_END:
+    case LZMA_BUF_ERROR: /* no progress: the input is cut */
+        return SM_OK;
+    case LZMA_MEM_ERROR:
         return SM_ERR_MEMORY;
-    return result == LZMA_OK || result == LZMA_STREAM_END || result == LZMA_BUF_ERROR ? SM_OK : SM_ERR_FORMAT;
+    case LZMA_MEMLIMIT_ERROR:
+        return refuse_window(transfer);
+    case LZMA_OPTIONS_ERROR:
+        return refuse(transfer, "a newer liblzma");
+    default:
+        return SM_ERR_FORMAT;
+    }
 }
 
 static void xz_close(void *state)
@@ -148,10 +187,10 @@ static void utf16_close(void *state)
 }
 
 static const sm_codec codecs[] = {
-    {"gzip", gzip_detect, gzip_open, gzip_step, free},
-    {"zstd", zstd_detect, zstd_open, zstd_step, zstd_close},
-    {"xz", xz_detect, xz_open, xz_step, xz_close},
-    {"UTF-16", utf16_detect, utf16_open, utf16_step, utf16_close},
+    {"gzip", gzip_detect, gzip_open, gzip_step, free, true},
+    {"zstd", zstd_detect, zstd_open, zstd_step, zstd_close, true},
+    {"xz", xz_detect, xz_open, xz_step, xz_close, true},
+    {"UTF-16", utf16_detect, utf16_open, utf16_step, utf16_close, false},
 };
 
 const sm_codec *sm_codec_detect(sm_slice head)

@@ -10,19 +10,23 @@ typedef struct sm_transfer {
     sm_slice in;
     char *out;
     size_t room;
-    bool complete; /* all input so far makes whole streams; the decoder keeps this up to date */
+    bool complete;     /* all input so far makes whole streams; the decoder keeps this up to date */
+    const char *needs; /* with SM_ERR_LIMIT: what the data needs that we do not have */
 } sm_transfer;
 
-/* Offer a decoder this much input, unless there is no more, so that it sees each header whole. */
+/* Offer a decoder this much input, unless there is no more, so that it sees each header whole: ISA-L
+ * forgets a gzip header's checksum between calls. */
 enum { SM_CODEC_LOOKAHEAD = 8192 };
 
 typedef struct sm_codec {
     const char *name;
     bool (*detect)(sm_slice head);
     void *(*open)(void); /* NULL when memory is out */
-    /* Goes on into streams that were joined. Returns SM_ERR_FORMAT, without a message, for corrupt data. */
+    /* Stops at the end of a stream, and begins another if it is called again. Returns SM_ERR_FORMAT for
+     * corrupt data. No failure has a message. */
     sm_status (*step)(void *state, sm_transfer *transfer);
     void (*close)(void *state);
+    bool has_streams; /* they mark their own end, and each starts with the magic number */
 } sm_codec;
 
 /* The codec whose magic number starts `head`, or NULL. */

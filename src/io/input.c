@@ -45,6 +45,44 @@ static sm_status read_file(sm_input *input, char *to, size_t size, size_t *got, 
     return SM_OK;
 }
 
+/* After a stream: whether the next begins here. If not, this skips padding or ends the layer. Block devices
+ * pad with zeros, and shells with a line end. */
+static bool begins_stream(sm_input *input, sm_input_layer *layer)
+{
+    sm_input_layer *below = layer - 1;
+    sm_slice ahead = ahead_of(below);
+    if (layer->codec->detect(ahead))
+        return true;
+    size_t padding = 0;
+    while (padding < ahead.size && (!ahead.at[padding] || sm_is_space(ahead.at[padding])))
+        padding++;
+    below->taken += padding;
+    layer->ended = !padding;
+    input->has_trailer |= ahead.size && !padding;
+    return false;
+}
+
+static sm_status decode(sm_input *input, sm_input_layer *layer, char *to, size_t size, size_t *got,
+                        sm_error *error)
+{
+    sm_input_layer *below = layer - 1;
+    sm_transfer transfer = {.in = ahead_of(below), .out = to, .room = size, .complete = layer->complete};
+    sm_status status = layer->codec->step(layer->state, &transfer);
+    size_t consumed = ahead_of(below).size - transfer.in.size;
+    below->taken += consumed;
+    *got = size - transfer.room;
+    if (status == SM_ERR_FORMAT)
+        return sm_fail(error, status, "%s: the %s data is corrupt before offset %" PRIu64, input->name,
+                       layer->codec->name, input->bytes_read - ahead_of(&input->layers[0]).size);
+    if (status == SM_ERR_LIMIT)
+        return sm_fail(error, status, "%s: the %s data needs %s; unpack it first", input->name,
+                       layer->codec->name, transfer.needs);
+    layer->ended = !consumed && !*got && layer->complete == transfer.complete;
+    layer->complete = transfer.complete;
+    input->is_cut |= layer->ended && !layer->complete;
+    return status;
+}
+
 static sm_status fill(sm_input *input, size_t level, size_t wanted, sm_error *error);
 
 /* NOLINTBEGIN(misc-no-recursion): a layer fills the one below it, so the depth is that of the layers. */
@@ -56,22 +94,13 @@ static sm_status produce(sm_input *input, size_t level, char *to, size_t size, s
         size = MAX_STEP_BYTES;
     if (!level)
         return read_file(input, to, size, got, error);
-    sm_input_layer *layer = &input->layers[level], *below = layer - 1;
-    if (ahead_of(below).size < SM_CODEC_LOOKAHEAD)
+    sm_input_layer *layer = &input->layers[level];
+    if (ahead_of(layer - 1).size < SM_CODEC_LOOKAHEAD)
         SM_TRY(fill(input, level - 1, REFILL_BYTES, error));
-
-    sm_transfer transfer = {ahead_of(below), to, size, layer->complete};
-    sm_status status = layer->codec->step(layer->state, &transfer);
-    size_t consumed = ahead_of(below).size - transfer.in.size;
-    below->taken += consumed;
-    *got = size - transfer.room;
-    layer->complete = transfer.complete;
-    if (status == SM_ERR_FORMAT)
-        return sm_fail(error, status, "%s: the %s data is corrupt before offset %" PRIu64, input->name,
-                       layer->codec->name, input->bytes_read - ahead_of(&input->layers[0]).size);
-    layer->ended = !consumed && !*got;
-    input->is_cut |= layer->ended && !layer->complete;
-    return status;
+    *got = 0;
+    if (layer->complete && layer->codec->has_streams && !begins_stream(input, layer))
+        return SM_OK;
+    return decode(input, layer, to, size, got, error);
 }
 
 static sm_status fill(sm_input *input, size_t level, size_t wanted, sm_error *error)
@@ -168,8 +197,8 @@ static sm_status open_layers(sm_input *input, sm_error *error)
     SM_TRY(sm_input_peek(input, MAGIC_BYTES, &head, error));
     for (const sm_codec *codec; (codec = sm_codec_detect(head));) {
         if (input->top + 1 == SM_INPUT_MAX_LAYERS)
-            return sm_fail(error, SM_ERR_LIMIT, "%s: compressed too many times over; unpack it first",
-                           input->name);
+            return sm_fail(error, SM_ERR_LIMIT, "%s: compressed more than %d times over; unpack it first",
+                           input->name, SM_INPUT_MAX_LAYERS - 1);
         void *state = codec->open();
         if (!state)
             return SM_ERR_MEMORY;

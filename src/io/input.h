@@ -28,6 +28,7 @@ typedef struct sm_input {
     uint64_t bytes_read; /* of the file itself, by sm_input_peek() and sm_input_read() */
     bool is_plain;       /* a regular file with nothing to decode, which sm_input_read_at() can read */
     bool is_cut;         /* a compressed stream stopped before its end */
+    bool has_trailer;    /* something else follows the last compressed stream, and was not read */
     sm_input_layer layers[SM_INPUT_MAX_LAYERS];
     size_t top;
 } sm_input;

@@ -1,11 +1,13 @@
-/* The JSON parser's life, and its tokens as yajl finds them. */
+/* The JSON parser's life, and which of its two sources of tokens gets which bytes. */
 #include "io/json.h"
 
 #include <assert.h>
-#include <yajl/yajl_parse.h>
 
-#include "io/json_heap.h"
+#include "io/json_plain.h"
 #include "io/json_tokens.h"
+#include "io/json_yajl.h"
+
+enum { LONG_TOKEN_BYTES = 64 * 1024, MAX_TOKEN_BYTES = 256 * 1024 * 1024 };
 
 sm_status sm_json_fail_type(sm_json_parser *parser, const sm_json_rule *first, const sm_json_event *event)
 {
@@ -19,99 +21,10 @@ sm_status sm_json_fail_type(sm_json_parser *parser, const sm_json_rule *first, c
     return SM_ERR_FORMAT;
 }
 
-/* Where yajl stands after an error depends on the chunks, so the last good token is noted instead. */
-static bool is_new_token(sm_json_parser *parser)
-{
-    parser->token_end = parser->chunk_offset + yajl_get_bytes_consumed(parser->yajl);
-    if (!parser->repeated_tokens)
-        return true;
-    parser->repeated_tokens--;
-    return false;
-}
-
-/* yajl's callbacks return whether to go on. */
-static int proceed(sm_json_parser *parser, sm_status status)
-{
-    parser->status = status;
-    return !status;
-}
-
-static int on_scalar(void *context, sm_json_type type, sm_slice text)
-{
-    return !is_new_token(context) || proceed(context, sm_json_scalar(context, type, text));
-}
-
-static int on_close(void *context)
-{
-    return !is_new_token(context) || proceed(context, sm_json_close(context));
-}
-
-static int on_key(void *context, const unsigned char *text, size_t size)
-{
-    if (!is_new_token(context))
-        return true;
-    sm_json_key(context, (sm_slice){(const char *)text, size});
-    return proceed(context, sm_json_keep_key(context));
-}
-
-static int on_null(void *context)
-{
-    return on_scalar(context, SM_JSON_NULL, SM_SLICE(""));
-}
-
-static int on_boolean(void *context, int value)
-{
-    return on_scalar(context, SM_JSON_BOOLEAN, value ? SM_SLICE("true") : SM_SLICE("false"));
-}
-
-static int on_number(void *context, const char *text, size_t size)
-{
-    return on_scalar(context, SM_JSON_NUMBER, (sm_slice){text, size});
-}
-
-static int on_string(void *context, const unsigned char *text, size_t size)
-{
-    return on_scalar(context, SM_JSON_STRING, (sm_slice){(const char *)text, size});
-}
-
-static int on_object(void *context)
-{
-    return !is_new_token(context) || proceed(context, sm_json_open(context, SM_JSON_OBJECT));
-}
-
-static int on_array(void *context)
-{
-    return !is_new_token(context) || proceed(context, sm_json_open(context, SM_JSON_ARRAY));
-}
-
-static const yajl_callbacks callbacks = {
-    .yajl_null = on_null,
-    .yajl_boolean = on_boolean,
-    .yajl_number = on_number,
-    .yajl_string = on_string,
-    .yajl_start_map = on_object,
-    .yajl_map_key = on_key,
-    .yajl_end_map = on_close,
-    .yajl_start_array = on_array,
-    .yajl_end_array = on_close,
-};
-
-static sm_status open_yajl(sm_json_parser *parser)
-{
-    parser->heap = calloc(1, sizeof *parser->heap);
-    if (!parser->heap)
-        return SM_ERR_MEMORY;
-    if (setjmp(parser->heap->escape))
-        return SM_ERR_MEMORY;
-    yajl_alloc_funcs functions = sm_json_heap_functions(parser->heap);
-    parser->yajl = yajl_alloc(&callbacks, &functions, parser);
-    return SM_OK;
-}
-
 sm_status sm_json_parser_init(sm_json_parser *parser, const sm_json_rule *rules, sm_json_handler *handler,
                               void *context, uint64_t *place)
 {
-    *parser = (sm_json_parser){.handler = handler, .context = context, .chunk_offset = *place};
+    *parser = (sm_json_parser){.handler = handler, .context = context};
     parser->place = place;
     for (const sm_json_rule *rule = rules; rule->types; rule++) {
         assert(rule->parent >= 0 && rule->parent < SM_JSON_MAX_NODES && rule->node < SM_JSON_MAX_NODES);
@@ -119,53 +32,90 @@ sm_status sm_json_parser_init(sm_json_parser *parser, const sm_json_rule *rules,
         if (!parser->rules_of[rule->parent])
             parser->rules_of[rule->parent] = rule;
     }
-    SM_TRY(open_yajl(parser));
-    yajl_config(parser->yajl, yajl_allow_multiple_values, 1);
-    /* Names are raw bytes everywhere else too. */
-    yajl_config(parser->yajl, yajl_dont_validate_strings, 1);
+    return sm_json_parser_restart(parser, *place);
+}
+
+sm_status sm_json_parser_restart(sm_json_parser *parser, uint64_t offset)
+{
+    parser->problem.message[0] = '\0';
+    parser->chunk_offset = parser->token_end = offset;
+    parser->levels.count = parser->closers.count = parser->held.count = parser->skipped_depth = 0;
+    parser->status = SM_OK;
+    SM_TRY(sm_json_yajl_open(parser));
     return sm_json_push_level(parser, SM_JSON_TOP, false);
 }
 
 void sm_json_parser_fini(sm_json_parser *parser)
 {
-    if (parser->heap)
-        sm_json_heap_fini(parser->heap);
-    free(parser->heap);
-    parser->heap = NULL;
-    parser->yajl = NULL;
+    sm_json_yajl_close(parser);
     SM_VEC_FINI(&parser->levels);
+    SM_VEC_FINI(&parser->closers);
     sm_buffer_fini(&parser->key_copy);
+    sm_buffer_fini(&parser->text_copy);
+    sm_buffer_fini(&parser->summary);
+    sm_buffer_fini(&parser->held);
 }
 
-static sm_status conclude(sm_json_parser *parser, yajl_status outcome)
+static uint64_t bytes_since_token(const sm_json_parser *parser)
 {
-    if (outcome == yajl_status_ok)
+    return parser->chunk_offset - parser->token_end;
+}
+
+/* Whether `piece`, which yajl has just taken, ends with a comma between values. */
+static bool is_after_comma(const sm_json_parser *parser, sm_slice piece)
+{
+    uint64_t size = bytes_since_token(parser);
+    return parser->closers.count && size <= piece.size &&
+           sm_slice_is(sm_slice_trim(sm_slice_from(piece, piece.size - size)), ",");
+}
+
+/* yajl cannot pause, so it gets one comma at a time. Given more of a string it goes over all of it again, so
+ * a piece without a token is followed by a longer one. What must wait for more bytes becomes `held`. */
+static sm_status parse(sm_json_parser *parser, sm_slice bytes)
+{
+    sm_slice left = SM_SLICE("");
+    while (bytes.size) {
+        uint64_t least = bytes_since_token(parser) / 2;
+        const char *comma = least < bytes.size ? memchr(bytes.at + least, ',', bytes.size - least) : NULL;
+        sm_slice piece = left = comma ? sm_slice_between(bytes.at, comma + 1) : bytes;
+        bytes = sm_slice_from(bytes, piece.size);
+        SM_TRY(sm_json_yajl_feed(parser, &left));
+        if (comma && is_after_comma(parser, piece))
+            SM_TRY(sm_json_plain_scan(parser, &bytes));
+    }
+    if (left.size && !parser->held.count)
+        sm_buffer_add(&parser->held, left);
+    else if (left.size)
+        memmove(parser->held.at, left.at, left.size);
+    SM_TRY(parser->held.status);
+    parser->held.count = left.size;
+    if (bytes_since_token(parser) <= MAX_TOKEN_BYTES)
         return SM_OK;
     *parser->place = parser->token_end;
-    if (parser->status)
-        return parser->status;
-    unsigned char *text = yajl_get_error(parser->yajl, 0, NULL, 0);
-    sm_error_set(&parser->problem, "what follows is not JSON (%.*s)",
-                 SM_SLICE_ARGS(sm_slice_trim(sm_slice_of((const char *)text))));
-    yajl_free_error(parser->yajl, text);
-    return SM_ERR_FORMAT;
+    return sm_fail(&parser->problem, SM_ERR_LIMIT, "the JSON value that follows is longer than %d MiB",
+                   MAX_TOKEN_BYTES >> 20);
 }
 
 sm_status sm_json_parser_feed(sm_json_parser *parser, sm_slice bytes)
 {
-    if (setjmp(parser->heap->escape))
-        return SM_ERR_MEMORY;
-    yajl_status outcome = yajl_parse(parser->yajl, (const unsigned char *)bytes.at, bytes.size);
-    parser->chunk_offset += bytes.size;
-    return conclude(parser, outcome);
+    uint64_t token_bytes = bytes_since_token(parser);
+    bool is_long = token_bytes > LONG_TOKEN_BYTES;
+    if (!is_long && !parser->held.count)
+        return parse(parser, bytes);
+    sm_buffer_add(&parser->held, bytes);
+    SM_TRY(parser->held.status);
+    /* Chunks are gathered for the same reason that pieces grow. */
+    if (is_long && parser->held.count < token_bytes && token_bytes + parser->held.count <= MAX_TOKEN_BYTES)
+        return SM_OK;
+    return parse(parser, sm_buffer_slice(&parser->held));
 }
 
 sm_status sm_json_parser_finish(sm_json_parser *parser, bool *is_cut)
 {
-    *is_cut = parser->levels.count + parser->skipped_depth > 1;
-    if (setjmp(parser->heap->escape))
-        return SM_ERR_MEMORY;
-    return *is_cut ? SM_OK : conclude(parser, yajl_complete_parse(parser->yajl));
+    SM_TRY(parse(parser, sm_buffer_slice(&parser->held)));
+    *is_cut = parser->closers.count > 0;
+    /* yajl_complete_parse() would pass over a string that is left open after the last value. */
+    return *is_cut ? SM_OK : sm_json_yajl_feed(parser, &SM_SLICE("\n"));
 }
 
 void sm_json_parser_skip(sm_json_parser *parser)

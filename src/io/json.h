@@ -86,10 +86,13 @@ typedef struct sm_json_parser {
     uint64_t chunk_offset, token_end;
     const sm_json_rule *rules_of[SM_JSON_MAX_NODES];
     SM_VEC(sm_json_level) levels;
-    size_t skipped_depth; /* objects and arrays that are open but unwanted */
+    SM_VEC(char) closers; /* a bracket for each object or array that is open */
+    size_t skipped_depth; /* how many of those are unwanted */
     sm_slice key;         /* of the coming value, if that is wanted */
-    sm_buffer key_copy;
-    size_t repeated_tokens; /* that yajl has yet to see, but the fast path has reported */
+    sm_buffer key_copy, text_copy;
+    sm_buffer held;    /* bytes from `chunk_offset` on that wait for more */
+    sm_buffer summary; /* of what the fast path has taken */
+    bool is_catching_up, has_opened;
     sm_status status;
 } sm_json_parser;
 
@@ -102,10 +105,16 @@ sm_status sm_json_parser_init(sm_json_parser *parser, const sm_json_rule *rules,
 void sm_json_parser_fini(sm_json_parser *parser);
 
 sm_status sm_json_parser_feed(sm_json_parser *parser, sm_slice bytes);
-/* The same, but faster for long arrays. `bytes` must be followed by SM_SCAN_PAD readable bytes. */
-sm_status sm_json_parser_feed_padded(sm_json_parser *parser, sm_slice bytes);
 /* `*is_cut` says that the text stopped inside an object or array. A number cut short is not reported. */
 sm_status sm_json_parser_finish(sm_json_parser *parser, bool *is_cut);
+/* After a failure or a finish: forgets what is open, and expects a top-level value at `offset`. */
+sm_status sm_json_parser_restart(sm_json_parser *parser, uint64_t offset);
+
+/* Whether a top-level object or array has closed, and no other has opened. */
+static inline bool sm_json_parser_is_after_value(const sm_json_parser *parser)
+{
+    return parser->has_opened && !parser->closers.count;
+}
 
 /* For a handler: skips the rest of the innermost open object or array, which then gets no SM_JSON_END.
  * In the event that opens one, that is the one. */

@@ -80,11 +80,13 @@ static inline sm_status sm_json_push_level(sm_json_parser *parser, int node, boo
 
 static inline sm_status sm_json_open(sm_json_parser *parser, sm_json_type type)
 {
-    if (parser->levels.count + parser->skipped_depth > SM_JSON_MAX_DEPTH)
+    if (parser->closers.count == SM_JSON_MAX_DEPTH)
         return sm_fail(&parser->problem, SM_ERR_LIMIT, "the JSON is nested more than %d deep",
                        SM_JSON_MAX_DEPTH);
     sm_json_event event = {.type = type, .text = SM_SLICE("")};
     SM_TRY(sm_json_identify(parser, &event));
+    SM_TRY(SM_VEC_PUSH(&parser->closers, type == SM_JSON_OBJECT ? '}' : ']'));
+    parser->has_opened = true;
     if (event.node == SM_JSON_IGNORE) {
         parser->skipped_depth++;
         return SM_OK;
@@ -95,6 +97,7 @@ static inline sm_status sm_json_open(sm_json_parser *parser, sm_json_type type)
 
 static inline sm_status sm_json_close(sm_json_parser *parser)
 {
+    parser->closers.count--;
     if (parser->skipped_depth) {
         parser->skipped_depth--;
         return SM_OK;

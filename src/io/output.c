@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -17,6 +18,28 @@ static sm_status fail(sm_output *output, sm_error *error)
     return sm_fail(error, SM_ERR_IO, "cannot write %s: %s", output->name, strerror(output->failure));
 }
 
+typedef struct handle_path {
+    char at[sizeof "/proc/self/fd/2147483647"];
+} handle_path;
+
+static handle_path path_of(int file)
+{
+    handle_path path;
+    snprintf(path.at, sizeof path.at, "/proc/self/fd/%d", file);
+    return path;
+}
+
+/* A file without a name vanishes however the process ends. NFS and FAT have none, and naming one takes
+ * /proc. */
+static int open_unnamed(const char *folder)
+{
+    int file = open(*folder ? folder : ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+    if (file < 0 || access(path_of(file).at, F_OK) == 0)
+        return file;
+    close(file);
+    return -1;
+}
+
 /* The name starts with a dot, so that a folder read as input leaves it out. */
 static sm_status open_temporary(sm_output *output, const struct stat *existing, sm_error *error)
 {
@@ -27,12 +50,16 @@ static sm_status open_temporary(sm_output *output, const struct stat *existing, 
         return fail(output, error);
     sm_slice folder = sm_slice_of(output->target);
     folder.size -= sm_slice_basename(folder).size;
-    sm_buffer_printf(&output->temporary, "%.*s.stackmill-%016" PRIx64 ".tmp", SM_SLICE_ARGS(folder), random);
+    sm_buffer_printf(&output->temporary, "%.*s", SM_SLICE_ARGS(folder));
     SM_TRY(output->temporary.status);
-    output->file = open(output->temporary.at, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (output->file < 0) {
+    output->file = open_unnamed(output->temporary.at);
+    output->owns_file = output->is_unnamed = output->file >= 0;
+    sm_buffer_printf(&output->temporary, ".stackmill-%016" PRIx64 ".tmp", random);
+    if (!output->is_unnamed && !output->temporary.status)
+        output->file = open(output->temporary.at, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (output->file < 0 || output->temporary.status) {
         output->temporary.count = 0;
-        return fail(output, error);
+        return output->temporary.status ? output->temporary.status : fail(output, error);
     }
     output->owns_file = true;
     return existing && fchmod(output->file, existing->st_mode & 0777) != 0 ? fail(output, error) : SM_OK;
@@ -54,25 +81,53 @@ sm_status sm_output_open(sm_output *output, const char *path, sm_error *error)
     return output->owns_file ? SM_OK : fail(output, error);
 }
 
+/* Whoever shares our standard output may have made it non-blocking. */
+static bool can_try_again(int file)
+{
+    if (errno != EAGAIN)
+        return errno == EINTR;
+    return poll(&(struct pollfd){file, .events = POLLOUT}, 1, -1) >= 0 || errno == EINTR;
+}
+
 sm_status sm_output_flush(sm_output *output, sm_error *error)
 {
     SM_TRY(output->text.status);
+    if (output->max_bytes && output->text.count > output->max_bytes)
+        return sm_fail(error, SM_ERR_LIMIT, "the file would be over %zu bytes; write it with a command",
+                       output->max_bytes);
     if (!output->has_file)
         return SM_OK;
     for (sm_slice rest = sm_buffer_slice(&output->text); rest.size;) {
         ssize_t written = write(output->file, rest.at, rest.size);
         if (written >= 0)
             rest = sm_slice_from(rest, (size_t)written);
-        else if (errno != EINTR)
+        else if (!can_try_again(output->file))
             return fail(output, error);
     }
     output->text.count = 0;
     return SM_OK;
 }
 
-sm_status sm_output_commit(sm_output *output, sm_error *error)
+/* A link cannot replace a file, so even an unnamed one goes by way of the temporary name. */
+static sm_status complete(sm_output *output, sm_error *error)
 {
     SM_TRY(sm_output_flush(output, error));
+    if (output->is_unnamed &&
+        linkat(AT_FDCWD, path_of(output->file).at, AT_FDCWD, output->temporary.at, AT_SYMLINK_FOLLOW) != 0)
+        return fail(output, error);
+    output->is_unnamed = false;
+    return SM_OK;
+}
+
+sm_status sm_output_sync(sm_output *output, sm_error *error)
+{
+    SM_TRY(complete(output, error));
+    return fsync(output->file) == 0 ? SM_OK : fail(output, error);
+}
+
+sm_status sm_output_commit(sm_output *output, sm_error *error)
+{
+    SM_TRY(complete(output, error));
     if (!output->owns_file)
         return SM_OK;
     output->owns_file = false;
@@ -87,7 +142,7 @@ void sm_output_fini(sm_output *output)
 {
     if (output->owns_file)
         close(output->file);
-    if (output->temporary.count)
+    if (output->temporary.count && !output->is_unnamed)
         unlink(output->temporary.at);
     free(output->target);
     sm_buffer_fini(&output->temporary);

@@ -8,7 +8,7 @@
 
 #include "base/buffer.h"
 
-static bool is_left_out(sm_slice name)
+bool sm_path_is_left_out(sm_slice name)
 {
     static const char *const endings[] = {"~",     "#",        ".tmp", ".temp",
                                           ".part", ".partial", ".swp", ".crdownload"};
@@ -32,22 +32,29 @@ static sm_status push(sm_paths *paths, const char *name, const struct stat *stat
     return path.name ? SM_VEC_PUSH(&paths->list, path) : SM_ERR_MEMORY;
 }
 
-static sm_status enter_folder(sm_paths *paths, FTS *walk, FTSENT *entry)
+sm_status sm_path_holds(const char *folder, const char *name, bool *holds)
 {
     sm_buffer marker = {0};
-    sm_buffer_printf(&marker, "%s/log.xml", entry->fts_path);
+    sm_buffer_printf(&marker, "%s/%s", folder, name);
     sm_status status = marker.status;
-    if (!status && access(marker.at, F_OK) == 0) {
-        fts_set(walk, entry, FTS_SKIP);
-        status = push(paths, entry->fts_path, entry->fts_statp);
-    }
+    *holds = !status && access(marker.at, F_OK) == 0;
     sm_buffer_fini(&marker);
     return status;
 }
 
+static sm_status enter_folder(sm_paths *paths, FTS *walk, FTSENT *entry)
+{
+    bool is_bundle;
+    SM_TRY(sm_path_holds(entry->fts_path, SM_BUNDLE_MARKER, &is_bundle));
+    if (!is_bundle)
+        return SM_OK;
+    fts_set(walk, entry, FTS_SKIP);
+    return push(paths, entry->fts_path, entry->fts_statp);
+}
+
 static sm_status visit(sm_paths *paths, FTS *walk, FTSENT *entry, sm_error *error)
 {
-    if (entry->fts_level > 0 && is_left_out(sm_slice_of(entry->fts_name))) {
+    if (entry->fts_level > 0 && sm_path_is_left_out(sm_slice_of(entry->fts_name))) {
         fts_set(walk, entry, FTS_SKIP);
         return SM_OK;
     }

@@ -26,4 +26,11 @@ typedef struct sm_paths {
 sm_status sm_paths_add(sm_paths *paths, const char *operand, sm_error *error);
 void sm_paths_fini(sm_paths *paths);
 
+/* Whether the name is that of a dot file or a temporary file. */
+bool sm_path_is_left_out(sm_slice name);
+
+/* A folder that holds a file of this name is a bundle. */
+#define SM_BUNDLE_MARKER "log.xml"
+sm_status sm_path_holds(const char *folder, const char *name, bool *holds);
+
 #endif

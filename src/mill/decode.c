@@ -2,9 +2,6 @@
 #include "mill/decoder.h"
 #include "model/bulk.h"
 
-/* Runs can be empty, but a count of them that is far above the rows would only make readers allocate. */
-enum { MAX_EMPTY_RUNS = 65536 };
-
 sm_status sm_mill_read_column(sm_mill_decoder *d, size_t count, const int64_t *base, const char *what)
 {
     SM_TRY(SM_VEC_RESERVE(&d->column, count + 1));
@@ -67,7 +64,7 @@ static sm_status read_part(sm_mill_decoder *d, sm_part part)
 
 static sm_status read_sums(sm_mill_decoder *d)
 {
-    SM_TRY(sm_mill_require(d, d->profile->run_count <= d->rest.size + MAX_EMPTY_RUNS, "runs"));
+    SM_TRY(sm_mill_require(d, d->profile->run_count <= d->rest.size + SM_MILL_FREE_RUNS, "runs"));
     for (sm_part part = 0; part < SM_PART_COUNT; part++)
         SM_TRY(read_part(d, part));
     return SM_OK;

@@ -2,8 +2,6 @@
 #include "base/number.h"
 #include "mill/decoder.h"
 
-enum { MAX_METRICS = 4096 };
-
 static sm_status intern_strings(sm_mill_decoder *d, sm_buffer *text)
 {
     for (size_t i = 0; i < d->count; i++) {
@@ -35,10 +33,7 @@ static sm_status read_strings(sm_mill_decoder *d)
 
 static sm_status intern_frame(const sm_mill_decoder *d, sm_frame frame, uint32_t *row)
 {
-    if (!d->reading->lines)
-        frame.file.row = frame.line = frame.column = 0;
-    if (!d->reading->addresses)
-        frame.address = frame.mapping.row = frame.folded = 0;
+    frame = sm_frame_keep(frame, d->reading->lines, d->reading->addresses);
     return SM_DICT_INTERN(&d->profile->frames, &frame, row);
 }
 
@@ -88,7 +83,7 @@ static sm_status read_dictionary(sm_mill_decoder *d, sm_mill_kind kind)
 static sm_status check_description(sm_mill_decoder *d)
 {
     sm_profile *p = d->profile;
-    SM_TRY(sm_mill_require(d, p->metrics.count <= MAX_METRICS, "metrics"));
+    SM_TRY(sm_mill_require(d, p->metrics.count <= SM_MILL_MAX_METRICS, "metrics"));
     for (size_t i = 0; i < p->metrics.count; i++)
         SM_TRY(sm_mill_require(d, p->metrics.at[i].places <= SM_MAX_PLACES, "metrics"));
     SM_TRY(sm_mill_require(d, p->sources.count, "sources"));

@@ -64,6 +64,7 @@ sm_status sm_mill_read_table(sm_mill_decoder *d)
 {
     sm_profile *profile = d->profile;
     uint64_t name;
+    SM_TRY(sm_mill_require(d, profile->tables.count < SM_MILL_MAX_TABLES, "tables"));
     SM_TRY(sm_mill_require(d, sm_mill_take_number(&d->rest, &name) && name < d->ids[SM_MILL_STRING].count,
                            "tables"));
     sm_string_id id = {d->ids[SM_MILL_STRING].at[name]};

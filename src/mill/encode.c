@@ -177,6 +177,16 @@ static sm_status put_part(encoder *e, const sm_sums *sums)
     return SM_OK;
 }
 
+static sm_status put_sums(encoder *e)
+{
+    sm_buffer *bytes = &e->section.bytes;
+    for (sm_part part = 0; part < SM_PART_COUNT; part++)
+        SM_TRY(put_part(e, &e->profile->parts[part]));
+    while (!bytes->status && bytes->count + SM_MILL_FREE_RUNS < e->profile->run_count)
+        sm_buffer_char(bytes, '\0');
+    return sm_mill_add_section(&e->file, SM_MILL_SUMS, true, &e->section, e->codec);
+}
+
 static sm_status put_table(encoder *e, const sm_events *table)
 {
     sm_mill_put_number(&e->section.bytes, e->numbers[SM_MILL_STRING].at[table->name.row]);
@@ -197,23 +207,31 @@ static sm_status put_table(encoder *e, const sm_events *table)
     return sm_mill_add_section(&e->file, SM_MILL_EVENTS, false, &e->section, e->codec);
 }
 
-static sm_status encode(encoder *e, sm_buffer *out)
+static sm_status encode(encoder *e, const char *tag, sm_slice extra, sm_buffer *out)
 {
     SM_TRY(put_dictionaries(e));
-    for (sm_part part = 0; part < SM_PART_COUNT; part++)
-        SM_TRY(put_part(e, &e->profile->parts[part]));
-    SM_TRY(sm_mill_add_section(&e->file, SM_MILL_SUMS, true, &e->section, e->codec));
+    SM_TRY(put_sums(e));
     for (size_t i = 0; i < e->profile->tables.count; i++)
         SM_TRY(put_table(e, &e->profile->tables.at[i]));
+    if (tag) {
+        sm_buffer_add(&e->section.bytes, extra);
+        SM_TRY(sm_mill_add_section(&e->file, tag, false, &e->section, NULL));
+    }
     return sm_mill_finish_file(&e->file, out);
 }
 
 sm_status sm_mill_encode(const sm_profile *profile, const sm_mill_codec *codec, sm_buffer *out)
 {
+    return sm_mill_encode_with(profile, codec, NULL, SM_SLICE(""), out);
+}
+
+sm_status sm_mill_encode_with(const sm_profile *profile, const sm_mill_codec *codec, const char *tag,
+                              sm_slice extra, sm_buffer *out)
+{
     sm_profile *copy;
     SM_TRY(sm_profile_copy(profile, true, &copy));
     encoder e = {copy, .codec = codec};
-    sm_status status = encode(&e, out);
+    sm_status status = encode(&e, tag, extra, out);
     sm_profile_free(copy);
     sm_buffer_fini(&e.file.directory);
     sm_buffer_fini(&e.file.bodies);

@@ -7,6 +7,9 @@
 
 #define SM_MILL_MAGIC "\x89MILL\r\n\x1a"
 
+/* A file with more is not read. Both are looked up by name, one after another. */
+enum { SM_MILL_MAX_METRICS = 4096, SM_MILL_MAX_TABLES = 4096 };
+
 /* zstd. Both append to `out`. */
 typedef struct sm_mill_codec {
     /* `breaks` are the offsets at which columns end: statistics change there. */
@@ -18,6 +21,10 @@ typedef struct sm_mill_codec {
 /* Appends the whole file. The profile has one run, or keeps its runs apart. `codec` may be NULL. */
 sm_status sm_mill_encode(const sm_profile *profile, const sm_mill_codec *codec, sm_buffer *out);
 
+/* The same, with one more section that is optional and is stored as it is. */
+sm_status sm_mill_encode_with(const sm_profile *profile, const sm_mill_codec *codec, const char *tag,
+                              sm_slice extra, sm_buffer *out);
+
 typedef struct sm_mill_reading {
     const sm_mill_codec *codec;
     bool lines, addresses, labels, runs, events; /* what to keep; the rest adds up */
@@ -27,5 +34,9 @@ typedef struct sm_mill_reading {
 
 /* Checks everything before it is used. The profile has no sources, metrics or sums yet. */
 sm_status sm_mill_decode(sm_slice file, const sm_mill_reading *reading, sm_profile *profile);
+
+/* Finds such a section, having checked the file. SM_ERR_FORMAT leaves the message as it is if there is none.
+ */
+sm_status sm_mill_find_extra(sm_slice file, const char *tag, const sm_mill_reading *reading, sm_slice *extra);
 
 #endif

@@ -31,7 +31,9 @@ typedef struct sm_mill_list {
     const sm_mill_field *fields;
 } sm_mill_list;
 
-enum { SM_MILL_MAX_FIELDS = 12 };
+/* The sums have a byte for each run past these, so that a few bytes cannot make a reader allocate for many.
+ */
+enum { SM_MILL_FREE_RUNS = 65536 };
 
 /* By kind; the strings have no entry. */
 extern const sm_mill_list sm_mill_dictionaries[SM_MILL_DICTIONARY_COUNT];

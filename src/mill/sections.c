@@ -164,3 +164,18 @@ sm_status sm_mill_open_section(const sm_mill_section *section, const sm_mill_rea
                ? sm_fail(reading->error, status, "this section does not unpack to the size that it states")
                : status;
 }
+
+sm_status sm_mill_find_extra(sm_slice file, const char *tag, const sm_mill_reading *reading, sm_slice *extra)
+{
+    sm_mill_sections sections = {0};
+    sm_status status = sm_mill_list_sections(file, reading, &sections);
+    extra->at = NULL;
+    for (size_t i = 0; i < sections.count && !status && !extra->at; i++) {
+        if (sm_slice_is(sections.at[i].tag, tag) && sections.at[i].compression == UNCOMPRESSED) {
+            *extra = sections.at[i].stored;
+            *reading->offset = sections.at[i].offset;
+        }
+    }
+    SM_VEC_FINI(&sections);
+    return status || extra->at ? status : SM_ERR_FORMAT;
+}

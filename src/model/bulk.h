@@ -9,4 +9,9 @@
 sm_status sm_profile_add_all(sm_profile *profile, sm_part part, sm_metric_id metric, const uint32_t *rows,
                              const int64_t *values, size_t count, int64_t factor);
 
+/* Its two steps, for a caller that knows a bound on the sum of the values' magnitudes. */
+sm_status sm_metric_grow(sm_metric *metric, uint64_t magnitude, int64_t factor);
+sm_status sm_sums_add_all(sm_sums *sums, sm_metric_id metric, const uint32_t *rows, const int64_t *values,
+                          size_t count, int64_t factor);
+
 #endif

@@ -36,6 +36,15 @@ static void load(const block *b, uint32_t column, int64_t *cells)
                   b->count, cells);
 }
 
+/* Nanoseconds to microseconds is the usual case, and a constant divisor becomes a multiplication. Made for
+ * the viewer's benchmark. */
+static inline int64_t divide(int64_t value, int64_t divisor)
+{
+    if (divisor == 1)
+        return value;
+    return divisor == 1000 ? value / 1000 : value / divisor;
+}
+
 static sm_status apply_rule(const block *b, const sm_event_rule *rule, uint32_t kind_column, int64_t *values)
 {
     int64_t cells[BLOCK_ROWS], sources[BLOCK_ROWS], kinds[BLOCK_ROWS];
@@ -48,9 +57,7 @@ static sm_status apply_rule(const block *b, const sm_event_rule *rule, uint32_t 
         if (cells[i] == SM_NULL || !is_of_kind || sources[i] < rule->first_source ||
             sources[i] > rule->last_source)
             continue;
-        int64_t value = rule->counts         ? cells[i] > 0
-                        : rule->divisor == 1 ? cells[i]
-                                             : cells[i] / rule->divisor;
+        int64_t value = rule->counts ? cells[i] > 0 : divide(cells[i], rule->divisor);
         overflows |= __builtin_mul_overflow(value, rule->factor, &value) ||
                      __builtin_add_overflow(values[i], value, &values[i]);
     }

@@ -55,15 +55,18 @@ static sm_status intern(sm_profile *profile, const char *text, sm_string_id *id)
     return sm_profile_string(profile, sm_slice_of(text ? text : ""), id);
 }
 
-/* Looks among the columns from `first` on. */
-static sm_status find_or_add(sm_profile *profile, sm_events *events, const sm_column_spec *spec,
-                             uint32_t first, uint32_t *position)
+static sm_status column_of(sm_profile *profile, const sm_column_spec *spec, sm_event_column *column)
 {
-    sm_event_column column = {.type = spec->type, .places = spec->places, .is_hidden = spec->is_hidden};
-    SM_TRY(intern(profile, spec->name, &column.name));
-    SM_TRY(intern(profile, spec->description, &column.description));
-    SM_TRY(intern(profile, spec->unit, &column.unit));
-    SM_TRY(intern(profile, spec->states, &column.states));
+    *column = (sm_event_column){.type = spec->type, .places = spec->places, .is_hidden = spec->is_hidden};
+    SM_TRY(intern(profile, spec->name, &column->name));
+    SM_TRY(intern(profile, spec->description, &column->description));
+    SM_TRY(intern(profile, spec->unit, &column->unit));
+    return intern(profile, spec->states, &column->states);
+}
+
+/* Looks among the columns from `first` on. */
+static sm_status find_or_add(sm_events *events, sm_event_column column, uint32_t first, uint32_t *position)
+{
     for (*position = first; *position < events->columns.count; ++*position) {
         const sm_event_column *known = &events->columns.at[*position];
         if (known->name.row == column.name.row && known->type == column.type &&
@@ -77,9 +80,11 @@ static sm_status find_or_add(sm_profile *profile, sm_events *events, const sm_co
 
 static sm_status add_columns(sm_profile *profile, uint32_t table, const sm_column_spec *specs)
 {
-    uint32_t position;
-    for (; specs->name; specs++)
-        SM_TRY(find_or_add(profile, &profile->tables.at[table], specs, 0, &position));
+    for (; specs->name; specs++) {
+        sm_event_column column;
+        SM_TRY(column_of(profile, specs, &column));
+        SM_TRY(find_or_add(&profile->tables.at[table], column, 0, &(uint32_t){0}));
+    }
     return SM_OK;
 }
 
@@ -101,11 +106,18 @@ sm_status sm_table_declare(sm_profile *profile, sm_table_kind kind, uint32_t *ta
     return add_columns(profile, *table, known_tables[kind].columns);
 }
 
-sm_status sm_table_add_column(sm_profile *profile, uint32_t table, const sm_column_spec *spec, uint32_t *cell)
+static sm_status find_or_add_own(sm_events *events, sm_event_column column, uint32_t *cell)
 {
-    SM_TRY(find_or_add(profile, &profile->tables.at[table], spec, SM_EVENT_COMMON, cell));
+    SM_TRY(find_or_add(events, column, SM_EVENT_COMMON, cell));
     *cell -= SM_EVENT_COMMON;
     return SM_OK;
+}
+
+sm_status sm_table_add_column(sm_profile *profile, uint32_t table, const sm_column_spec *spec, uint32_t *cell)
+{
+    sm_event_column column;
+    SM_TRY(column_of(profile, spec, &column));
+    return find_or_add_own(&profile->tables.at[table], column, cell);
 }
 
 sm_status sm_table_add_rule(sm_profile *profile, uint32_t table, sm_event_rule rule)
@@ -125,10 +137,12 @@ sm_status sm_table_add_rule(sm_profile *profile, uint32_t table, sm_event_rule r
 
 sm_status sm_table_add_metric(sm_profile *profile, uint32_t table, sm_metric_id metric, uint32_t *cell)
 {
-    sm_measure measure = sm_metric_measure(profile, metric);
-    sm_column_spec spec = {measure.name.at, SM_TYPE_INTEGER, "The metric of this name", measure.unit.at,
-                           .places = profile->metrics.at[metric.row].places};
-    SM_TRY(sm_table_add_column(profile, table, &spec, cell));
+    /* Not by way of a spec: a name from a file can hold a NUL. */
+    const sm_metric *own = &profile->metrics.at[metric.row];
+    sm_event_column column = {
+        .name = own->name, .type = SM_TYPE_INTEGER, .unit = own->unit, .places = own->places};
+    SM_TRY(intern(profile, "The metric of this name", &column.description));
+    SM_TRY(find_or_add_own(&profile->tables.at[table], column, cell));
     return sm_table_add_rule(profile, table, (sm_event_rule){.metric = metric, .column = *cell});
 }
 

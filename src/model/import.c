@@ -5,9 +5,11 @@ void sm_importer_fini(sm_importer *importer)
 {
     sm_u32_vec *vectors[] = {&importer->strings,   &importer->functions, &importer->frames,
                              &importer->stacks,    &importer->labels,    &importer->rewrites,
-                             &importer->rewritten, &importer->pending};
+                             &importer->rewritten, &importer->pending,   &importer->is_key};
     for (size_t i = 0; i < SM_COUNT(vectors); i++)
         SM_VEC_FINI(vectors[i]);
+    for (sm_part part = 0; part < SM_PART_COUNT; part++)
+        SM_VEC_FINI(&importer->plain_rows[part]);
 }
 
 static bool recall(const sm_u32_vec *known, uint32_t *row)
@@ -132,6 +134,21 @@ sm_status sm_import_labels(sm_importer *importer, sm_labels_id *id)
         SM_TRY(IMPORT_STRINGS(importer, &label.key, &label.text, &label.unit));
         SM_TRY(SM_DICT_INTERN(&importer->to->labels, &label, &id->row));
         SM_TRY(remember(&importer->labels, from->labels.count, row, id->row));
+    }
+    return SM_OK;
+}
+
+sm_status sm_import_label_keys(sm_importer *importer)
+{
+    const sm_profile *from = importer->from;
+    for (; importer->labels_seen < from->labels.count; importer->labels_seen++) {
+        sm_labels_id id = {importer->labels_seen};
+        uint32_t key = from->labels.at[id.row].key.row;
+        SM_TRY(SM_VEC_COVER(&importer->is_key, (size_t)key + 1));
+        if (id.row && !importer->is_key.at[key]) {
+            importer->is_key.at[key] = 1;
+            SM_TRY(sm_import_labels(importer, &id));
+        }
     }
     return SM_OK;
 }

@@ -13,12 +13,21 @@ typedef struct sm_importer {
      * outermost first, on `frames`. Pushing none hides it. Called once for each frame. */
     sm_status (*rewrite)(struct sm_importer *importer, sm_frame_id frame, sm_u32_vec *frames);
     void *context;
+    /* For merging: `to` gets a label for each key of `from`, even if no sum brings one along. A filter's
+     * names are checked against the merged profile, after it has removed sums and the plan has dropped their
+     * labels. */
+    bool keeps_label_keys;
 
     /* By row of `from`: the row in `to` plus one, or 0 if not yet known. */
     sm_u32_vec strings, functions, frames, stacks, labels;
     /* By frame of `from`: one more than the position in `rewritten` of a count, which its frames follow. */
     sm_u32_vec rewrites, rewritten;
+    /* For merging. By stack of `from`: the row plus one of its sums without labels or a run. */
+    sm_u32_vec plain_rows[SM_PART_COUNT];
     sm_u32_vec pending;
+    /* For sm_import_label_keys(): the labels seen so far, and by string of `from`, 1 if it was a key. */
+    uint32_t labels_seen;
+    sm_u32_vec is_key;
 } sm_importer;
 
 void sm_importer_fini(sm_importer *importer);
@@ -29,6 +38,9 @@ sm_status sm_import_function(sm_importer *importer, sm_function_id *id);
 sm_status sm_import_frame(sm_importer *importer, sm_frame_id *id); /* does not rewrite */
 sm_status sm_import_stack(sm_importer *importer, sm_stack_id *id);
 sm_status sm_import_labels(sm_importer *importer, sm_labels_id *id);
+
+/* Imports one label for each key of `from`. */
+sm_status sm_import_label_keys(sm_importer *importer);
 
 /* These replace the ids within a row, and intern nothing but what those refer to.
  * The second leaves the frame's function to the caller. */

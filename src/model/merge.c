@@ -94,8 +94,11 @@ static sm_status route_metrics(sm_importer *importer, int64_t weight, sm_route *
     match_metrics(importer, routes, true);
     if (!to->metrics.count)
         to->default_metric = from->default_metric;
-    for (size_t i = 0; i < from->metrics.count; i++)
+    for (size_t i = 0; i < from->metrics.count; i++) {
         SM_TRY(open_route(importer, from->metrics.at[i], &routes[i]));
+        SM_TRY(sm_metric_grow(&to->metrics.at[routes[i].metric.row], from->metrics.at[i].magnitude,
+                              routes[i].factor));
+    }
     for (size_t i = 0; i < from->offers.count; i++) {
         sm_offer offer = from->offers.at[i];
         SM_TRY(SM_VEC_PUSH(&to->offers, (sm_offer){offer.source + (uint32_t)to->sources.count,
@@ -104,17 +107,32 @@ static sm_status route_metrics(sm_importer *importer, int64_t weight, sm_route *
     return SM_OK;
 }
 
+static sm_status import_key(sm_importer *importer, sm_part part, sm_sum_key key, uint32_t *row)
+{
+    SM_TRY(sm_import_stack(importer, &key.stack));
+    if (key.labels.row)
+        SM_TRY(sm_import_labels(importer, &key.labels));
+    uint32_t run = key.run ? key.run + importer->to->run_count : 0;
+    return sm_profile_row(importer->to, part, (sm_sum_key){key.stack, key.labels, run}, row);
+}
+
 /* Finds the receiving row for each incoming one. */
 static sm_status route_rows(sm_importer *importer, sm_part part, uint32_t *rows)
 {
-    const sm_sums *sums = &importer->from->parts[part];
-    for (uint32_t from_row = 0; from_row < sums->keys.count; from_row++) {
-        sm_sum_key key = sums->keys.at[from_row];
-        SM_TRY(sm_import_stack(importer, &key.stack));
-        if (key.labels.row)
-            SM_TRY(sm_import_labels(importer, &key.labels));
-        uint32_t run = key.run ? key.run + importer->to->run_count : 0;
-        SM_TRY(sm_profile_row(importer->to, part, (sm_sum_key){key.stack, key.labels, run}, &rows[from_row]));
+    const sm_sum_key *keys = importer->from->parts[part].keys.at;
+    sm_u32_vec *known = &importer->plain_rows[part];
+    for (uint32_t i = 0, count = importer->from->parts[part].keys.count; i < count; i++) {
+        if (keys[i].labels.row || keys[i].run) {
+            SM_TRY(import_key(importer, part, keys[i], &rows[i]));
+            continue;
+        }
+        SM_TRY(SM_VEC_COVER(known, (size_t)keys[i].stack.row + 1));
+        uint32_t *row = &known->at[keys[i].stack.row];
+        if (!*row) {
+            SM_TRY(import_key(importer, part, keys[i], row));
+            ++*row;
+        }
+        rows[i] = *row - 1;
     }
     return SM_OK;
 }
@@ -127,8 +145,9 @@ static sm_status merge_part(sm_importer *importer, sm_part part, const sm_route 
     for (size_t i = 0; !status && i < sums->columns.count && i < importer->from->metrics.count; i++) {
         const sm_i64_vec *column = &sums->columns.at[i];
         size_t count = column->count < sums->keys.count ? column->count : sums->keys.count;
-        status = sm_profile_add_all(importer->to, part, routes[i].metric, rows, column->at, count,
-                                    routes[i].factor);
+        if (count)
+            status = sm_sums_add_all(&importer->to->parts[part], routes[i].metric, rows, column->at, count,
+                                     routes[i].factor);
     }
     free(rows);
     return status;
@@ -136,6 +155,8 @@ static sm_status merge_part(sm_importer *importer, sm_part part, const sm_route 
 
 static sm_status merge(sm_importer *importer, sm_namesakes *namesakes, int64_t weight, sm_route *routes)
 {
+    if (importer->keeps_label_keys)
+        SM_TRY(sm_import_label_keys(importer));
     SM_TRY(route_metrics(importer, weight, routes));
     for (sm_part part = 0; part < SM_PART_COUNT; part++)
         SM_TRY(merge_part(importer, part, routes));

@@ -4,18 +4,24 @@
 #include "base/number.h"
 
 /* For one function of the receiving profile. */
-typedef struct suitor {
-    bool used;     /* by the incoming input, itself or through a match */
-    uint32_t best; /* the function on the other side that suits it best */
+typedef struct sm_suitor {
+    uint64_t used_by; /* the date of the last input that used it, itself or through a match */
+    uint64_t round;   /* the date of the next two */
+    uint32_t best;    /* the function on the other side that suits it best */
     int64_t score;
 } suitor;
+
+/* How many functions of one name an input has. */
+typedef struct sm_name_count {
+    uint64_t input;
+    uint32_t count;
+} name_count;
 
 typedef struct matching {
     sm_profile *profile;
     sm_namesakes *namesakes;
     uint32_t first_new;
-    suitor *suitors;
-    uint32_t *incoming; /* by name: how many functions the incoming input has */
+    uint64_t input, round; /* dates */
 } matching;
 
 /* How many whole components two paths share at their ends; two absent paths share one. */
@@ -33,47 +39,71 @@ static int64_t shared_components(sm_slice a, sm_slice b)
 }
 
 /* 0 if the two cannot be told to be the same. */
-static int64_t likeness(const sm_profile *profile, const sm_function *a, const sm_function *b)
+static int64_t likeness_of_paths(const sm_profile *profile, const sm_function *a, const sm_function *b)
 {
     int64_t file = shared_components(sm_profile_text(profile, a->file), sm_profile_text(profile, b->file));
     int64_t module =
-        shared_components(sm_profile_text(profile, a->module), sm_profile_text(profile, b->module));
-    if (!file || !module)
-        return 0;
-    int64_t distance = llabs((int64_t)a->line - b->line) * 1024 + llabs((int64_t)a->column - b->column);
-    return (file << 53) + (module << 44) - distance;
+        file ? shared_components(sm_profile_text(profile, a->module), sm_profile_text(profile, b->module))
+             : 0;
+    return module ? (file << 53) + (module << 44) : 0;
 }
 
-static sm_status mark_used(matching *m, sm_importer *importer)
+static int64_t distance(const sm_function *a, const sm_function *b)
+{
+    return llabs((int64_t)a->line - b->line) * 1024 + llabs((int64_t)a->column - b->column);
+}
+
+static void mark_frame(matching *m, const sm_importer *importer, sm_frame_id frame)
+{
+    uint32_t imported = importer->functions.at[importer->from->frames.at[frame.row].function.row];
+    uint32_t function = imported ? sm_profile_identity(m->profile, (sm_function_id){imported - 1}).row : 0;
+    name_count *name = &m->namesakes->incoming.at[m->profile->functions.at[function].name.row];
+    suitor *s = &m->namesakes->suitors.at[function];
+    *name = (name_count){m->input, (name->input == m->input ? name->count : 0) + (s->used_by != m->input)};
+    s->used_by = m->input;
+}
+
+static void mark_used(matching *m, const sm_importer *importer)
 {
     const sm_profile *from = importer->from;
-    bool *reached = SM_NEW_ARRAY(bool, from->stacks.count);
-    if (!reached)
-        return SM_ERR_MEMORY;
+    uint64_t *reached = m->namesakes->reached.at;
     for (const sm_sums *sums = from->parts; sums < from->parts + SM_PART_COUNT; sums++) {
-        for (uint32_t row = 0; row < sums->keys.count; row++)
-            reached[sums->keys.at[row].stack.row] = true;
+        for (uint32_t i = 0; i < sums->keys.count; i++) {
+            for (uint32_t row = sums->keys.at[i].stack.row; row && reached[row] != m->input;
+                 row = from->stacks.at[row].parent.row) {
+                reached[row] = m->input;
+                mark_frame(m, importer, from->stacks.at[row].frame);
+            }
+        }
     }
-    for (uint32_t row = from->stacks.count; row-- > 1;) {
-        if (!reached[row])
-            continue;
-        sm_stack stack = from->stacks.at[row];
-        reached[stack.parent.row] = true;
-        uint32_t imported = importer->functions.at[from->frames.at[stack.frame.row].function.row];
-        uint32_t function =
-            imported ? sm_profile_identity(m->profile, (sm_function_id){imported - 1}).row : 0;
-        m->incoming[m->profile->functions.at[function].name.row] += !m->suitors[function].used;
-        m->suitors[function].used = true;
-    }
-    free(reached);
-    return SM_OK;
 }
 
-static void offer(suitor *s, uint32_t other, int64_t score)
+static void offer(suitor *s, uint64_t round, uint32_t other, int64_t score)
 {
-    if (score > s->score) {
-        s->score = score;
-        s->best = other;
+    if (score > (s->round == round ? s->score : 0))
+        *s = (suitor){s->used_by, round, other, score};
+}
+
+/* Offers a new function and each free one of its name to each other. */
+static void court(matching *m, uint32_t row)
+{
+    const sm_function *functions = m->profile->functions.at, *function = &functions[row], *before = NULL;
+    const uint32_t *older = m->namesakes->older.at, newest = m->namesakes->newest.at[function->name.row];
+    suitor *suitors = m->namesakes->suitors.at;
+    name_count name = m->namesakes->incoming.at[function->name.row];
+    bool alone = name.input == m->input && name.count == 1 && !older[newest];
+    int64_t paths = 0;
+    for (uint32_t other = newest; other; other = older[other]) {
+        if (suitors[other].used_by == m->input)
+            continue;
+        /* A bundle has thousands of anonymous functions in one file. */
+        const sm_function *next = &functions[other];
+        if (!before || before->file.row != next->file.row || before->module.row != next->module.row)
+            paths = likeness_of_paths(m->profile, function, next);
+        before = next;
+        int64_t score = alone ? 1 : paths ? paths - distance(function, next) : 0;
+        offer(&suitors[row], m->round, other, score);
+        offer(&suitors[other], m->round, row, score);
     }
 }
 
@@ -81,43 +111,35 @@ static void offer(suitor *s, uint32_t other, int64_t score)
 static bool pair_once(matching *m)
 {
     sm_profile *profile = m->profile;
-    const uint32_t *older = m->namesakes->older.at;
-    for (uint32_t row = 0; row < profile->functions.count; row++)
-        m->suitors[row] = (suitor){.used = m->suitors[row].used};
+    suitor *suitors = m->namesakes->suitors.at;
+    m->round = ++m->namesakes->clock;
     for (uint32_t row = m->first_new; row < profile->functions.count; row++) {
-        const sm_function *function = &profile->functions.at[row];
-        uint32_t newest = profile->same_as.at[row] ? 0 : m->namesakes->newest.at[function->name.row];
-        bool alone = m->incoming[function->name.row] == 1 && !older[newest];
-        for (uint32_t other = newest; other; other = older[other]) {
-            if (m->suitors[other].used)
-                continue;
-            int64_t score = alone ? 1 : likeness(profile, function, &profile->functions.at[other]);
-            offer(&m->suitors[row], other, score);
-            offer(&m->suitors[other], row, score);
-        }
+        if (!profile->same_as.at[row])
+            court(m, row);
     }
     bool paired = false;
     for (uint32_t row = m->first_new; row < profile->functions.count; row++) {
-        uint32_t other = m->suitors[row].best;
-        if (other && m->suitors[other].best == row) {
+        uint32_t other = suitors[row].best;
+        if (suitors[row].round == m->round && suitors[other].best == row) {
             profile->same_as.at[row] = other;
-            paired = m->suitors[other].used = true;
+            suitors[other].used_by = m->input;
+            paired = true;
         }
     }
     return paired;
 }
 
-static sm_status pair(matching *m, sm_importer *importer)
+static sm_status pair(matching *m, const sm_importer *importer)
 {
     enum { MAX_ROUNDS = 8 };
-    m->suitors = SM_NEW_ARRAY(suitor, m->profile->functions.count);
-    m->incoming = SM_NEW_ARRAY(uint32_t, m->profile->strings.count);
-    sm_status status = m->suitors && m->incoming ? mark_used(m, importer) : SM_ERR_MEMORY;
-    for (int round = 0; !status && round < MAX_ROUNDS && pair_once(m);)
+    SM_TRY(SM_VEC_COVER(&m->namesakes->suitors, m->profile->functions.count));
+    SM_TRY(SM_VEC_COVER(&m->namesakes->incoming, m->profile->strings.count));
+    SM_TRY(SM_VEC_COVER(&m->namesakes->reached, importer->from->stacks.count));
+    m->input = ++m->namesakes->clock;
+    mark_used(m, importer);
+    for (int round = 0; round < MAX_ROUNDS && pair_once(m);)
         round++;
-    free(m->suitors);
-    free(m->incoming);
-    return status;
+    return SM_OK;
 }
 
 /* An input that is itself a merge brings matches of its own. */
@@ -169,4 +191,7 @@ void sm_namesakes_fini(sm_namesakes *namesakes)
 {
     SM_VEC_FINI(&namesakes->newest);
     SM_VEC_FINI(&namesakes->older);
+    SM_VEC_FINI(&namesakes->suitors);
+    SM_VEC_FINI(&namesakes->incoming);
+    SM_VEC_FINI(&namesakes->reached);
 }

@@ -12,6 +12,12 @@
 typedef struct sm_namesakes {
     sm_u32_vec newest; /* by name: the last such function */
     sm_u32_vec older;  /* by function: the one before it with that name */
+
+    /* Room for the work. Entries are dated by `clock`, so that a small input need not clear them all. */
+    uint64_t clock;
+    SM_VEC(struct sm_suitor) suitors;      /* by function */
+    SM_VEC(struct sm_name_count) incoming; /* by name */
+    SM_VEC(uint64_t) reached;              /* by stack of the incoming input */
 } sm_namesakes;
 
 /* After a merge: decides the identity of each function that it added to importer->to. */

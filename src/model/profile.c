@@ -146,9 +146,11 @@ sm_row_range sm_sums_of_runs(const sm_sums *sums, uint32_t first_run, uint32_t l
 
 sm_status sm_profile_damage(sm_profile *profile, sm_damage damage)
 {
-    for (size_t i = 0; i < profile->damage.count; i++) {
+    enum { MAX_PLACES = 1000 }; /* of one kind; the last counts all further cases */
+    for (size_t i = 0, places = 0; i < profile->damage.count; i++) {
         if (profile->damage.at[i].kind.row == damage.kind.row &&
-            (!damage.is_itemised || profile->damage.at[i].place.row == damage.place.row)) {
+            (!damage.is_itemised || profile->damage.at[i].place.row == damage.place.row ||
+             ++places == MAX_PLACES)) {
             profile->damage.at[i].count += damage.count;
             return SM_OK;
         }

@@ -187,6 +187,16 @@ sm_status sm_profile_frame_named(sm_profile *profile, sm_slice name, sm_frame_id
 /* Sorts `labels`, and ignores their `rest`. */
 sm_status sm_profile_labels(sm_profile *profile, sm_label *labels, size_t count, sm_labels_id *id);
 
+/* The frame, less what is not to be told apart. */
+static inline sm_frame sm_frame_keep(sm_frame frame, bool lines, bool addresses)
+{
+    if (!lines)
+        frame.file.row = frame.line = frame.column = 0;
+    if (!addresses)
+        frame.address = frame.mapping.row = frame.folded = 0;
+    return frame;
+}
+
 /* Hot. Frame 0 adds nothing to the root. */
 static inline sm_status sm_profile_stack(sm_profile *profile, sm_stack_id parent, sm_frame_id frame,
                                          sm_stack_id *id)

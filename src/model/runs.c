@@ -1,4 +1,4 @@
-/* Joining runs. */
+/* Joining and sorting runs. */
 #include "model/runs.h"
 
 #include <stdio.h>
@@ -55,4 +55,22 @@ sm_status sm_profile_join_runs(sm_profile *profile)
     else
         SM_TRY(add_sum_source(profile));
     return sm_profile_collapse(profile, true, false);
+}
+
+sm_status sm_profile_sort_runs(sm_profile *profile)
+{
+    sm_rewrite rewrite;
+    sm_rewrite_init(&rewrite, profile);
+    sm_status status = SM_OK;
+    for (uint32_t run = 1; run <= profile->run_count; run++) {
+        for (sm_part part = 0; part < SM_PART_COUNT; part++) {
+            const sm_sum_key *keys = rewrite.old[part].keys.at;
+            for (uint32_t row = 0; !status && row < rewrite.old[part].keys.count; row++) {
+                if (keys[row].run == run)
+                    status = sm_rewrite_carry(&rewrite, part, row, part, keys[row], SM_CARRY_ALL);
+            }
+        }
+    }
+    sm_rewrite_fini(&rewrite);
+    return status;
 }

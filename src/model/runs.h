@@ -8,4 +8,7 @@
  * a new one that stands for their sum. */
 sm_status sm_profile_join_runs(sm_profile *profile);
 
+/* For sums whose rows were added in any order. It takes a pass for each run. */
+sm_status sm_profile_sort_runs(sm_profile *profile);
+
 #endif

@@ -3,7 +3,9 @@
  * it is enough to index where such chains branch off. Tuned on the pprof benchmark. */
 #include "model/stack_path.h"
 
-enum { MAX_STACKS = 1 << 30, FIRST_BRANCHES = 256 };
+#include "base/huge_pages.h"
+
+enum { MAX_STACKS = 1 << 30, FIRST_SLOTS = 512 };
 
 /* SM_DICT_MISSING if there is none. */
 static uint32_t find_child(const sm_stack_path *path, const sm_profile *profile, uint32_t parent,
@@ -13,34 +15,47 @@ static uint32_t find_child(const sm_stack_path *path, const sm_profile *profile,
     uint32_t next = parent + 1;
     if (next < profile->stacks.count && memcmp(&profile->stacks.at[next], &key, sizeof key) == 0)
         return next;
-    return path->branches.slots ? *sm_dict_probe(profile->stacks.at, &path->branches, &key, sizeof key) - 1
-                                : SM_DICT_MISSING;
+    if (!path->branches)
+        return SM_DICT_MISSING;
+    for (uint32_t hash = sm_dict_hash(&key, sizeof key), at = hash;; at++) {
+        sm_stack_branch branch = path->branches[at & path->branch_mask];
+        if (!branch.stack)
+            return SM_DICT_MISSING;
+        if (branch.hash == hash && memcmp(&profile->stacks.at[branch.stack], &key, sizeof key) == 0)
+            return branch.stack;
+    }
 }
 
-static void place(const sm_dict_index *index, const sm_stack *stacks, uint32_t row)
+static void place(const sm_stack_path *path, sm_stack_branch branch)
 {
-    uint32_t at = sm_dict_hash(&stacks[row], sizeof *stacks);
-    while (index->slots[at & index->mask])
+    uint32_t at = branch.hash;
+    while (path->branches[at & path->branch_mask].stack)
         at++;
-    index->slots[at & index->mask] = row + 1;
+    path->branches[at & path->branch_mask] = branch;
+}
+
+static sm_status grow_branches(sm_stack_path *path)
+{
+    sm_stack_branch *old = path->branches;
+    size_t old_slots = old ? (size_t)path->branch_mask + 1 : 0, slots = old ? old_slots * 2 : FIRST_SLOTS;
+    sm_stack_branch *fresh = sm_huge_pages_offer(SM_NEW_ARRAY(sm_stack_branch, slots));
+    if (!fresh)
+        return SM_ERR_MEMORY;
+    path->branches = fresh;
+    path->branch_mask = (uint32_t)(slots - 1);
+    for (size_t i = 0; i < old_slots; i++) {
+        if (old[i].stack)
+            place(path, old[i]);
+    }
+    free(old);
+    return SM_OK;
 }
 
 static sm_status add_branch(sm_stack_path *path, const sm_stack *stacks, uint32_t row)
 {
-    SM_TRY(SM_VEC_PUSH(&path->branch_rows, row));
-    sm_dict_index *index = &path->branches;
-    size_t placed = path->branch_rows.count - 1;
-    if (placed == index->capacity) {
-        uint32_t capacity = placed ? index->capacity * 4 : FIRST_BRANCHES;
-        uint32_t *slots = calloc((size_t)capacity * 2, sizeof *slots);
-        if (!slots)
-            return SM_ERR_MEMORY;
-        free(index->slots);
-        *index = (sm_dict_index){slots, capacity * 2 - 1, capacity};
-        placed = 0;
-    }
-    for (; placed < path->branch_rows.count; placed++)
-        place(index, stacks, path->branch_rows.at[placed]);
+    if (path->branch_count++ >= path->branch_mask / 3 * 2)
+        SM_TRY(grow_branches(path));
+    place(path, (sm_stack_branch){sm_dict_hash(&stacks[row], sizeof *stacks), row});
     return SM_OK;
 }
 

@@ -8,11 +8,16 @@ typedef struct sm_stack_step {
     uint32_t frame, stack;
 } sm_stack_step;
 
+/* With its hash at hand, a search reads no stack but the one that it finds. */
+typedef struct sm_stack_branch {
+    uint32_t hash, stack; /* a free slot has the root */
+} sm_stack_branch;
+
 /* Remembers the stack before, whose start the next one often shares. A zeroed one is empty. */
 typedef struct sm_stack_path {
     SM_VEC(sm_stack_step) steps;
-    sm_dict_index branches; /* over the profile's stacks, but only the first of each chain that was added */
-    sm_u32_vec branch_rows;
+    sm_stack_branch *branches; /* open addressing, over the first stack of each chain that was added */
+    uint32_t branch_count, branch_mask;
     size_t capacity; /* of the profile's stacks, while they have no index */
 } sm_stack_path;
 
@@ -24,8 +29,7 @@ sm_status sm_stack_path_intern(sm_stack_path *path, sm_profile *profile, const u
 static inline void sm_stack_path_fini(sm_stack_path *path)
 {
     SM_VEC_FINI(&path->steps);
-    free(path->branches.slots);
-    SM_VEC_FINI(&path->branch_rows);
+    free(path->branches);
 }
 
 #endif

@@ -98,9 +98,11 @@ bool sm_field_print(sm_buffer *text, const sm_profile *profile, const sm_event_c
         sm_label_print(text, profile, label);
         return label != NULL;
     }
-    if (field->part == SM_LEAF_OF_STACK)
+    if (field->part == SM_LEAF_OF_STACK) {
         sm_buffer_add(text, sm_profile_frame_name(profile, profile->stacks.at[id].frame));
-    else if (column->type == SM_TYPE_STACK)
+        return profile->stacks.at[id].frame.row;
+    }
+    if (column->type == SM_TYPE_STACK)
         print_stack(text, profile, id);
     else if (column->type == SM_TYPE_LABELS)
         print_labels(text, profile, id);

@@ -13,8 +13,16 @@ typedef struct update {
     sm_buffer text;
 } update;
 
+static sm_status push_truth(sm_truths *truths, bool holds)
+{
+    SM_TRY(SM_VEC_COVER(&truths->words, truths->count / 64 + 1));
+    truths->words.at[truths->count / 64] |= (uint64_t)holds << truths->count % 64;
+    truths->count++;
+    return SM_OK;
+}
+
 /* Leaves `*holds` true if it was. */
-static sm_status test(update *u, sm_slice text, int64_t *holds)
+static sm_status test(update *u, sm_slice text, bool *holds)
 {
     bool found = true;
     if (u->lookup->regex)
@@ -36,10 +44,10 @@ static int64_t label_number(const update *u, uint32_t id)
 }
 
 /* A key can repeat, and then any of its values may pass. The rest of a set has a lower id. */
-static sm_status test_labels(update *u, uint32_t id, int64_t *holds)
+static sm_status test_labels(update *u, uint32_t id, bool *holds)
 {
     const sm_label *label = &u->profile->labels.at[id];
-    *holds = id && u->lookup->by_id.at[label->rest.row];
+    *holds = id && sm_truths_get(&u->lookup->by_id, label->rest.row);
     if (!id || !sm_slice_equal(sm_profile_text(u->profile, label->key), u->lookup->field.key))
         return SM_OK;
     sm_label_print(&u->text, u->profile, label);
@@ -47,25 +55,21 @@ static sm_status test_labels(update *u, uint32_t id, int64_t *holds)
     return test(u, sm_buffer_slice(&u->text), holds);
 }
 
-static sm_status work_out(update *u, uint32_t id, int64_t *value)
+static sm_status work_out(update *u, uint32_t id, bool *holds)
 {
     const sm_lookup *lookup = u->lookup;
     u->text.count = 0;
-    if (lookup->op == SM_OP_TO_NUMBER) {
-        *value = label_number(u, id);
-        return SM_OK;
-    }
     if (lookup->field.part == SM_ONE_LABEL)
-        return test_labels(u, id, value);
+        return test_labels(u, id, holds);
     if (u->column->type == SM_TYPE_STACK) {
         sm_stack stack = u->profile->stacks.at[id];
-        *value = id && (lookup->by_frame.at[stack.frame.row] ||
-                        (lookup->field.part == SM_WHOLE_CELL && lookup->by_id.at[stack.parent.row]));
+        *holds = id && (sm_truths_get(&lookup->by_frame, stack.frame.row) ||
+                        sm_truths_get(&lookup->by_id, stack.parent.row));
         return SM_OK;
     }
     bool is_known = sm_field_print(&u->text, u->profile, u->column, &lookup->field, id);
     SM_TRY(u->text.status);
-    return is_known ? test(u, sm_buffer_slice(&u->text), value) : SM_OK;
+    return is_known ? test(u, sm_buffer_slice(&u->text), holds) : SM_OK;
 }
 
 /* A mangled name matches by either spelling. */
@@ -74,26 +78,32 @@ static sm_status test_frames(update *u)
     const sm_profile *profile = u->profile;
     for (size_t row = u->lookup->by_frame.count; row < profile->frames.count; row++) {
         const sm_function *function = &profile->functions.at[profile->frames.at[row].function.row];
-        int64_t holds = 0;
+        bool holds = false;
         SM_TRY(test(u, sm_profile_text(profile, function->name), &holds));
         if (u->lookup->op >= SM_OP_EQUAL &&
             sm_demangle(sm_profile_text(profile, function->name), SM_DEMANGLE_FULL, &u->text))
             SM_TRY(test(u, sm_buffer_slice(&u->text), &holds));
         SM_TRY(u->text.status);
-        SM_TRY(SM_VEC_PUSH(&u->lookup->by_frame, holds));
+        SM_TRY(push_truth(&u->lookup->by_frame, holds));
     }
     return SM_OK;
 }
 
 static sm_status extend(update *u)
 {
+    sm_lookup *lookup = u->lookup;
+    size_t count = sm_column_id_count(u->profile, u->column);
+    if (lookup->op == SM_OP_TO_NUMBER) {
+        for (size_t id = lookup->numbers.count; id < count; id++)
+            SM_TRY(SM_VEC_PUSH(&lookup->numbers, label_number(u, (uint32_t)id)));
+        return SM_OK;
+    }
     if (u->column->type == SM_TYPE_STACK)
         SM_TRY(test_frames(u));
-    sm_i64_vec *by_id = &u->lookup->by_id;
-    for (size_t count = sm_column_id_count(u->profile, u->column); by_id->count < count; by_id->count++) {
-        SM_TRY(SM_VEC_RESERVE(by_id, count));
-        by_id->at[by_id->count] = 0;
-        SM_TRY(work_out(u, (uint32_t)by_id->count, &by_id->at[by_id->count]));
+    while (lookup->field.part != SM_LEAF_OF_STACK && lookup->by_id.count < count) {
+        bool holds = false;
+        SM_TRY(work_out(u, (uint32_t)lookup->by_id.count, &holds));
+        SM_TRY(push_truth(&lookup->by_id, holds));
     }
     return SM_OK;
 }
@@ -105,4 +115,27 @@ sm_status sm_lookup_update(sm_lookup *lookup, const sm_profile *profile, const s
     sm_status status = extend(&u);
     sm_buffer_fini(&u.text);
     return status;
+}
+
+void sm_lookup_apply(const sm_lookup *lookup, const sm_profile *profile, int64_t *ids, size_t count)
+{
+    const bool is_number = lookup->op == SM_OP_TO_NUMBER, is_leaf = lookup->field.part == SM_LEAF_OF_STACK;
+    const sm_truths truths = is_leaf ? lookup->by_frame : lookup->by_id;
+    const sm_stack *stacks = profile->stacks.at;
+    for (size_t i = 0; i < count; i++) {
+        if (ids[i] == SM_NULL)
+            continue;
+        ids[i] = is_number ? lookup->numbers.at[ids[i]]
+                 : is_leaf ? ids[i] && sm_truths_get(&truths, stacks[ids[i]].frame.row)
+                           : sm_truths_get(&truths, (size_t)ids[i]);
+    }
+}
+
+void sm_lookup_fini(sm_lookup *lookup)
+{
+    sm_buffer_fini(&lookup->text);
+    sm_regex_free(lookup->regex);
+    SM_VEC_FINI(&lookup->numbers);
+    SM_VEC_FINI(&lookup->by_frame.words);
+    SM_VEC_FINI(&lookup->by_id.words);
 }

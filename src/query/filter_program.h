@@ -51,13 +51,25 @@ typedef struct sm_step {
     int64_t low, high;
 } sm_step;
 
+/* A bit for each id, since a long list of names keeps as many sets over millions of stacks. */
+typedef struct sm_truths {
+    SM_VEC(uint64_t) words;
+    size_t count;
+} sm_truths;
+
+static inline bool sm_truths_get(const sm_truths *truths, size_t id)
+{
+    return truths->words.at[id / 64] >> id % 64 & 1;
+}
+
 typedef struct sm_lookup {
     sm_field field;
     sm_op op; /* a comparison with `text`; SM_OP_IS_NULL; or SM_OP_TO_NUMBER for a label's number */
     sm_buffer text;
     sm_regex *regex;
     bool in_ns;
-    sm_i64_vec by_frame, by_id;
+    sm_i64_vec numbers;        /* by id, for SM_OP_TO_NUMBER */
+    sm_truths by_frame, by_id; /* for the others; a leaf needs only the first */
 } sm_lookup;
 
 struct sm_filter {
@@ -69,6 +81,10 @@ struct sm_filter {
 /* Works out the ids that are new since the last call. */
 sm_status sm_lookup_update(sm_lookup *lookup, const sm_profile *profile, const sm_events *table,
                            sm_error *error);
+
+/* Replaces each id that is not SM_NULL with its number, or with 0 or 1. */
+void sm_lookup_apply(const sm_lookup *lookup, const sm_profile *profile, int64_t *ids, size_t count);
+void sm_lookup_fini(sm_lookup *lookup);
 
 /* One operation on known values; SM_NULL for an overflow or a division by 0. */
 int64_t sm_op_calculate(sm_op op, int64_t a, int64_t b);

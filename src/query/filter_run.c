@@ -121,11 +121,8 @@ static void read_column(const job *j, const sm_step *step, size_t first, size_t 
         test_stored_range(is_stored ? (const char *)cells->at + first * cells->width
                                     : (const char *)out->numbers,
                           is_stored ? cells->width : sizeof(int64_t), step->low, step->high, out->truths);
-    if (step->op != SM_OP_LOOK_UP)
-        return;
-    const int64_t *by_id = j->filter->lookups.at[step->low].by_id.at;
-    for (size_t i = 0; i < count; i++)
-        out->numbers[i] = out->numbers[i] == SM_NULL ? SM_NULL : by_id[out->numbers[i]];
+    if (step->op == SM_OP_LOOK_UP)
+        sm_lookup_apply(&j->filter->lookups.at[step->low], j->filter->profile, out->numbers, count);
 }
 
 static void combine(sm_op op, const uint8_t *a, const uint8_t *b, uint8_t *restrict out)
@@ -236,13 +233,8 @@ void sm_filter_free(sm_filter *filter)
 {
     if (!filter)
         return;
-    for (size_t i = 0; i < filter->lookups.count; i++) {
-        sm_lookup *lookup = &filter->lookups.at[i];
-        sm_buffer_fini(&lookup->text);
-        sm_regex_free(lookup->regex);
-        SM_VEC_FINI(&lookup->by_frame);
-        SM_VEC_FINI(&lookup->by_id);
-    }
+    for (size_t i = 0; i < filter->lookups.count; i++)
+        sm_lookup_fini(&filter->lookups.at[i]);
     SM_VEC_FINI(&filter->lookups);
     SM_VEC_FINI(&filter->steps);
     free(filter);

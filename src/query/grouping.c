@@ -3,54 +3,14 @@
 #include "query/grouping.h"
 
 #include "base/parallel.h"
-#include "query/selection.h"
+#include "query/grouping_parts.h"
 
-enum { BLOCK_ROWS = 1024, MAX_PARTS = 8, MIN_PART_ROWS = 64 * 1024, RECENT = 4096 };
+enum { BLOCK_ROWS = SM_GROUP_BLOCK_ROWS, MAX_PARTS = 8, MIN_PART_ROWS = 64 * 1024 };
 
-/* A group by the keys so far, and the next key's rank. */
-typedef struct branch {
-    int64_t rank;
-    uint64_t group;
-} branch;
-
-typedef struct level {
-    SM_DICT(branch) branches;
-    /* The dictionary's hash is too slow for each row of the grouping benchmark. A slot of 0 is free. */
-    uint32_t recent[RECENT];
-} level;
-
-typedef struct tally {
-    __int128_t value;
-    double real;
-    uint32_t count; /* of known values; for a percentile, later where the next goes */
-} tally;
-
-typedef struct part {
-    size_t start, end;
-    level levels[SM_MAX_VIEW_KEYS];
-    uint32_t *group_of_id; /* if the first key is text: by its cell plus one, the group plus one */
-    sm_u32_vec first_rows;
-    SM_VEC(tally) tallies; /* by group, then by summary */
-    sm_u32_vec joined;     /* by group: its number among those of all parts */
-} part;
-
-typedef struct grouping {
-    const sm_view *view;
-    const sm_field *keys;
-    const sm_summary *summaries;
-    size_t key_count, summary_count, part_count;
-    sm_ranks ranks[SM_MAX_VIEW_KEYS];
-    part *parts, *all;
-    uint32_t *group_of; /* by position, within its part; only for percentiles */
-
-    size_t summary;  /* the percentile being worked out */
-    int64_t *values; /* its column, group after group */
-} grouping;
-
-static sm_status descend(level *l, const int64_t *ranks, size_t count, uint32_t *groups)
+sm_status sm_group_descend(sm_group_level *l, const int64_t *ranks, size_t count, uint32_t *groups)
 {
     for (size_t i = 0; i < count; i++) {
-        branch key = {ranks[i], groups[i]};
+        sm_group_branch key = {ranks[i], groups[i]};
         uint32_t *slot = &l->recent[((uint64_t)key.rank + (key.group << 40)) * 0x9e3779b97f4a7c15U >> 52];
         if (SM_UNLIKELY(!*slot || l->branches.at[*slot - 1].rank != key.rank ||
                         l->branches.at[*slot - 1].group != key.group)) {
@@ -63,7 +23,8 @@ static sm_status descend(level *l, const int64_t *ranks, size_t count, uint32_t 
 }
 
 /* Text needs neither its rank nor a hash once its id has been seen. */
-static sm_status descend_by_id(const grouping *g, part *p, int64_t *cells, size_t count, uint32_t *groups)
+static sm_status descend_by_id(const sm_grouping *g, sm_group_part *p, int64_t *cells, size_t count,
+                               uint32_t *groups)
 {
     const sm_event_column *column = &g->view->table->columns.at[g->keys->column];
     if (!p->group_of_id &&
@@ -74,7 +35,7 @@ static sm_status descend_by_id(const grouping *g, part *p, int64_t *cells, size_
         uint32_t *known = &group_of_id[cells[i] == SM_NULL ? 0 : cells[i] + 1];
         if (SM_UNLIKELY(!*known)) {
             sm_ranks_apply(g->ranks, &cells[i], 1);
-            SM_TRY(descend(p->levels, &cells[i], 1, known));
+            SM_TRY(sm_group_descend(p->levels, &cells[i], 1, known));
             ++*known;
         }
         groups[i] = *known - 1;
@@ -82,9 +43,8 @@ static sm_status descend_by_id(const grouping *g, part *p, int64_t *cells, size_
     return SM_OK;
 }
 
-/* Numbers the groups of a block of the view's rows. */
-static sm_status find_groups(const grouping *g, part *p, const sm_view *view, size_t first, size_t count,
-                             uint32_t *groups)
+sm_status sm_group_find(const sm_grouping *g, sm_group_part *p, const sm_view *view, size_t first,
+                        size_t count, uint32_t *groups)
 {
     int64_t ranks[BLOCK_ROWS];
     memset(groups, 0, count * sizeof *groups);
@@ -95,7 +55,7 @@ static sm_status find_groups(const grouping *g, part *p, const sm_view *view, si
             continue;
         }
         sm_ranks_apply(&g->ranks[k], ranks, count);
-        SM_TRY(descend(&p->levels[k], ranks, count, groups));
+        SM_TRY(sm_group_descend(&p->levels[k], ranks, count, groups));
     }
     const size_t known = g->key_count ? p->levels[g->key_count - 1].branches.count : 1;
     for (size_t i = 0; i < count && p->first_rows.count < known; i++) {
@@ -105,13 +65,12 @@ static sm_status find_groups(const grouping *g, part *p, const sm_view *view, si
     return SM_VEC_COVER(&p->tallies, known * g->summary_count + 1);
 }
 
-static sm_type type_of(const grouping *g, const sm_summary *summary)
+static sm_type type_of(const sm_grouping *g, const sm_summary *summary)
 {
-    return summary->kind == SM_COUNT_ROWS ? SM_TYPE_INTEGER
-                                          : g->view->table->columns.at[summary->column].type;
+    return g->view->table->columns.at[summary->column].type;
 }
 
-static inline void add_to(tally *t, sm_summary_kind kind, tally more)
+static inline void add_to(sm_tally *t, sm_summary_kind kind, sm_tally more)
 {
     if (kind == SM_SUM)
         t->value += more.value;
@@ -121,16 +80,16 @@ static inline void add_to(tally *t, sm_summary_kind kind, tally more)
     t->count += more.count;
 }
 
-static void tally_block(const grouping *g, part *p, size_t s, size_t first, size_t count,
-                        const uint32_t *groups)
+static sm_status tally_block(const sm_grouping *g, sm_group_part *p, size_t s, size_t first, size_t count,
+                             const uint32_t *groups)
 {
     const sm_summary *summary = &g->summaries[s];
-    tally *tallies = p->tallies.at + s;
+    sm_tally *tallies = p->tallies.at + s;
     const size_t stride = g->summary_count;
     if (summary->kind == SM_COUNT_ROWS) {
         for (size_t i = 0; i < count; i++)
             tallies[groups[i] * stride].count++;
-        return;
+        return SM_OK;
     }
     union {
         int64_t cells[BLOCK_ROWS];
@@ -146,43 +105,43 @@ static void tally_block(const grouping *g, part *p, size_t s, size_t first, size
     /* A loop for each kind keeps the choice out of it. */
     for (size_t i = 0; kind == SM_SUM && i < count; i++) {
         if (block.cells[i] != SM_NULL)
-            add_to(&tallies[groups[i] * stride], SM_SUM, (tally){block.cells[i], .count = 1});
+            add_to(&tallies[groups[i] * stride], SM_SUM, (sm_tally){block.cells[i], .count = 1});
     }
-    for (size_t i = 0; kind == SM_PERCENTILE && i < count; i++)
-        tallies[groups[i] * stride].count += block.cells[i] != SM_NULL;
     for (size_t i = 0; (kind == SM_MINIMUM || kind == SM_MAXIMUM) && i < count; i++) {
         if (block.cells[i] != SM_NULL)
-            add_to(&tallies[groups[i] * stride], kind, (tally){block.cells[i], .count = 1});
+            add_to(&tallies[groups[i] * stride], kind, (sm_tally){block.cells[i], .count = 1});
     }
+    return kind == SM_PERCENTILE ? sm_percentile_count(g, p, s, block.cells, groups, count) : SM_OK;
 }
 
 static sm_status tally_part(void *context, size_t index)
 {
-    const grouping *g = context;
-    part *p = &g->parts[index];
-    uint32_t block[BLOCK_ROWS];
+    const sm_grouping *g = context;
+    sm_group_part *p = &g->parts[index];
+    uint32_t groups[BLOCK_ROWS];
     for (size_t first = p->start; first < p->end; first += BLOCK_ROWS) {
         size_t count = p->end - first < BLOCK_ROWS ? p->end - first : BLOCK_ROWS;
-        uint32_t *groups = g->group_of ? g->group_of + first : block;
-        SM_TRY(find_groups(g, p, g->view, first, count, groups));
+        SM_TRY(sm_group_find(g, p, g->view, first, count, groups));
         for (size_t s = 0; s < g->summary_count; s++)
-            tally_block(g, p, s, first, count, groups);
+            SM_TRY(tally_block(g, p, s, first, count, groups));
     }
+    for (size_t s = 0; s < p->censuses.count; s++)
+        sm_percentile_close(g, p, s);
     return SM_OK;
 }
 
-static sm_status join_part(grouping *g, part *p)
+static sm_status join_part(sm_grouping *g, sm_group_part *p)
 {
     size_t count = p->first_rows.count;
     sm_view firsts = {g->view->profile, g->view->table, .rows = p->first_rows.at};
     SM_TRY(SM_VEC_COVER(&p->joined, count));
     for (size_t first = 0; first < count; first += BLOCK_ROWS)
-        SM_TRY(find_groups(g, g->all, &firsts, first, count - first < BLOCK_ROWS ? count - first : BLOCK_ROWS,
-                           p->joined.at + first));
+        SM_TRY(sm_group_find(g, g->all, &firsts, first,
+                             count - first < BLOCK_ROWS ? count - first : BLOCK_ROWS, p->joined.at + first));
     for (size_t i = 0; i < count * g->summary_count; i++) {
         size_t s = i % g->summary_count;
-        tally *own = &p->tallies.at[i],
-              *whole = &g->all->tallies.at[p->joined.at[i / g->summary_count] * g->summary_count + s];
+        sm_tally *own = &p->tallies.at[i],
+                 *whole = &g->all->tallies.at[p->joined.at[i / g->summary_count] * g->summary_count + s];
         uint32_t before = whole->count;
         add_to(whole, g->summaries[s].kind, *own);
         whole->real += own->real;
@@ -191,55 +150,7 @@ static sm_status join_part(grouping *g, part *p)
     return SM_OK;
 }
 
-/* Each whole tally's `value` is where its group starts, and each part's `count` where it goes on from there.
- */
-static sm_status gather_values(void *context, size_t index)
-{
-    const grouping *g = context;
-    part *p = &g->parts[index];
-    const sm_summary *summary = &g->summaries[g->summary];
-    const size_t stride = g->summary_count;
-    tally *tallies = p->tallies.at + g->summary;
-    for (size_t group = 0; group < p->joined.count; group++)
-        tallies[group * stride].count +=
-            (uint32_t)g->all->tallies.at[p->joined.at[group] * stride + g->summary].value;
-    int64_t cells[BLOCK_ROWS];
-    for (size_t first = p->start; first < p->end; first += BLOCK_ROWS) {
-        size_t count = p->end - first < BLOCK_ROWS ? p->end - first : BLOCK_ROWS;
-        sm_view_load(g->view, summary->column, first, count, cells);
-        sm_ranks_apply(&(sm_ranks){.type = type_of(g, summary)}, cells, count);
-        for (size_t i = 0; i < count; i++) {
-            if (cells[i] != SM_NULL)
-                g->values[tallies[g->group_of[first + i] * stride].count++] = cells[i];
-        }
-    }
-    return SM_OK;
-}
-
-static sm_status select_percentiles(void *context, size_t index)
-{
-    const grouping *g = context;
-    for (size_t group = index; group < g->all->first_rows.count; group += g->part_count) {
-        tally *t = &g->all->tallies.at[group * g->summary_count + g->summary];
-        uint64_t place = ((uint64_t)t->count * g->summaries[g->summary].millionths + 999999) / 1000000;
-        if (t->count)
-            t->value = sm_select(g->values + (size_t)t->value, t->count, place ? place - 1 : 0);
-    }
-    return SM_OK;
-}
-
-static sm_status find_percentile(grouping *g)
-{
-    for (size_t group = 0, start = 0; group < g->all->first_rows.count; group++) {
-        tally *t = &g->all->tallies.at[group * g->summary_count + g->summary];
-        t->value = start;
-        start += t->count;
-    }
-    SM_TRY(sm_parallel_for(g->view->threads, g->part_count, gather_values, g));
-    return sm_parallel_for(g->view->threads, g->part_count, select_percentiles, g);
-}
-
-static sm_status cell_of(const grouping *g, const sm_summary *summary, const tally *t, int64_t *cell)
+static sm_status cell_of(const sm_grouping *g, const sm_summary *summary, const sm_tally *t, int64_t *cell)
 {
     *cell = summary->kind == SM_COUNT_ROWS ? t->count : t->count ? (int64_t)t->value : SM_NULL;
     if (!t->count || summary->kind == SM_COUNT_ROWS)
@@ -253,7 +164,7 @@ static sm_status cell_of(const grouping *g, const sm_summary *summary, const tal
     return SM_OK;
 }
 
-static sm_status make_table(const grouping *g, sm_events *groups)
+static sm_status make_table(const sm_grouping *g, sm_events *groups)
 {
     const sm_events *table = g->view->table;
     size_t count = g->key_count ? g->all->first_rows.count : 1;
@@ -277,18 +188,12 @@ static sm_status make_table(const grouping *g, sm_events *groups)
     return SM_OK;
 }
 
-static sm_status group_rows(grouping *g, sm_events *groups)
+static sm_status group_rows(sm_grouping *g, sm_events *groups)
 {
     const sm_view *view = g->view;
     for (size_t k = 0; k < g->key_count; k++)
         SM_TRY(sm_ranks_init(&g->ranks[k], view->profile, &view->table->columns.at[g->keys[k].column],
                              &g->keys[k]));
-    for (size_t s = 0; s < g->summary_count && !g->values; s++) {
-        if (g->summaries[s].kind == SM_PERCENTILE &&
-            (!(g->values = malloc(((size_t)view->count + 1) * sizeof *g->values)) ||
-             !(g->group_of = malloc(((size_t)view->count + 1) * sizeof *g->group_of))))
-            return SM_ERR_MEMORY;
-    }
     for (size_t i = 0; i < g->part_count; i++) {
         g->parts[i].start = view->count * i / g->part_count;
         g->parts[i].end = view->count * (i + 1) / g->part_count;
@@ -299,7 +204,7 @@ static sm_status group_rows(grouping *g, sm_events *groups)
         SM_TRY(join_part(g, &g->parts[i]));
     for (g->summary = 0; g->summary < g->summary_count && view->count; g->summary++) {
         if (g->summaries[g->summary].kind == SM_PERCENTILE)
-            SM_TRY(find_percentile(g));
+            SM_TRY(sm_percentile_find(g));
     }
     return make_table(g, groups);
 }
@@ -308,25 +213,30 @@ sm_status sm_view_group(const sm_view *view, const sm_field *keys, size_t key_co
                         const sm_summary *summaries, size_t summary_count, sm_events *groups)
 {
     size_t parts = view->count / MIN_PART_ROWS < MAX_PARTS ? view->count / MIN_PART_ROWS + 1 : MAX_PARTS;
-    grouping g = {
-        view, keys, summaries, key_count, summary_count, parts, .parts = SM_NEW_ARRAY(part, parts + 1)};
+    sm_grouping g = {view,
+                     keys,
+                     summaries,
+                     key_count,
+                     summary_count,
+                     parts,
+                     .parts = SM_NEW_ARRAY(sm_group_part, parts + 1)};
     *groups = (sm_events){.name = view->table->name};
     if (!g.parts)
         return SM_ERR_MEMORY;
     g.all = &g.parts[parts];
     sm_status status = group_rows(&g, groups);
-    for (part *p = g.parts; p <= g.all; p++) {
+    for (sm_group_part *p = g.parts; p <= g.all; p++) {
         for (size_t k = 0; k < key_count; k++)
             SM_DICT_FINI(&p->levels[k].branches);
         free(p->group_of_id);
         SM_VEC_FINI(&p->first_rows);
         SM_VEC_FINI(&p->tallies);
         SM_VEC_FINI(&p->joined);
+        sm_percentile_fini(p);
     }
     for (size_t k = 0; k < key_count; k++)
         sm_ranks_fini(&g.ranks[k]);
     free(g.parts);
-    free(g.group_of);
     free(g.values);
     return status;
 }

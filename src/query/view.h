@@ -55,6 +55,10 @@ sm_status sm_view_filter(sm_view *view, sm_filter *filter, sm_error *error);
 /* A stable sort, in the order of ranks.h. Unknown values come last, in either direction. */
 sm_status sm_view_sort(sm_view *view, const sm_view_key *keys, size_t count);
 
+/* The same for the first `wanted` rows, by at least one key. Later ones may be dropped, so that millions need
+ * not be sorted to show a hundred. */
+sm_status sm_view_sort_start(sm_view *view, const sm_view_key *keys, size_t count, size_t wanted);
+
 typedef enum sm_relation { SM_BEFORE_KEY, SM_UP_TO_KEY, SM_AT_KEY, SM_FROM_KEY, SM_AFTER_KEY } sm_relation;
 
 /* Binary search in a sorted view, by a cell for each of its first `count` keys. For <, <= it finds the last

@@ -55,6 +55,7 @@ static const char *advice_for(sm_slice head)
          "ELF",
          "this is a program, not a profile; record it with `perf record -g`, then run `perf script`"},
         {"PK\x03\x04", "this is a zip archive; unpack it first"},
+        {"7z\xbc\xaf\x27\x1c", "this is a 7-Zip archive; unpack it first"},
         {"BZh", "this is bzip2 data; pipe it in through `bzip2 -dc`"},
         {"\x04\x22\x4d\x18", "this is lz4 data; pipe it in through `lz4 -dc`"},
         {"<?xml", "this is XML, perhaps a finished flame graph; give the profile that it was made from"},
@@ -63,8 +64,16 @@ static const char *advice_for(sm_slice head)
         if (sm_slice_starts(head, known[i].magic))
             return known[i].advice;
     }
+    enum { HEADER_BYTES = 4096 };
+    sm_slice top = sm_slice_head(head, HEADER_BYTES);
+    if (sm_slice_starts(top, "v ") && sm_slice_find(top, "\nX ") && sm_slice_find(top, "\nI "))
+        return "this is heaptrack's format, which is not read; record with `valgrind --xtree-memory=full`";
+    if (sm_slice_starts(top, "desc: ") && sm_slice_find(top, "\ntime_unit: "))
+        return "this is Massif's format, which is not read; record with `valgrind --xtree-memory=full`";
     enum { TAR_MAGIC_AT = 257 };
-    bool is_tar = head.size > TAR_MAGIC_AT && sm_slice_starts(sm_slice_from(head, TAR_MAGIC_AT), "ustar");
+    /* POSIX's magic, or GNU's. The NUL matters: the letters alone may be part of a name. */
+    sm_slice magic = sm_slice_from(head, sm_slice_head(head, TAR_MAGIC_AT).size);
+    bool is_tar = sm_slice_skip(&magic, "ustar") && memchr(magic.at, '\0', sm_slice_head(magic, 3).size);
     return is_tar ? "this is a tar archive; unpack it first" : NULL;
 }
 

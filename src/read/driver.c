@@ -20,6 +20,9 @@ enum {
     MAX_LINE_BYTES = 256 * 1024 * 1024
 };
 
+static const sm_damage_kind trailer = {
+    "trailing_data", "something else follows the end of the compressed data; it was not read", false};
+
 typedef struct chunk {
     char *bytes;
     size_t size;
@@ -55,7 +58,7 @@ static sm_status claim_chunk(void *context, size_t slot, bool *last, sm_error *e
     /* The kernel copies several times faster to a buffer that is aligned like its own pages. */
     if (!c->bytes && posix_memalign((void **)&c->bytes, PAGE_BYTES, d->chunk_bytes + SM_SCAN_PAD))
         return SM_ERR_MEMORY;
-    if (d->format->lex && !c->lexer && !(c->lexer = calloc(1, d->format->lexer_size)))
+    if (d->format->lexer_size && !c->lexer && !(c->lexer = calloc(1, d->format->lexer_size)))
         return SM_ERR_MEMORY;
     c->offset = d->next_offset;
     if (d->input.is_plain) {
@@ -72,6 +75,13 @@ static sm_status claim_chunk(void *context, size_t slot, bool *last, sm_error *e
     return SM_OK;
 }
 
+/* What a stream format gets of a chunk. */
+static sm_slice past_title(const driver *d, const chunk *c)
+{
+    size_t skipped = c->offset < d->title_bytes ? d->title_bytes - c->offset : 0;
+    return sm_slice_from((sm_slice){c->bytes, c->size}, skipped < c->size ? skipped : c->size);
+}
+
 static sm_status lex_chunk(void *context, size_t slot, sm_error *error)
 {
     const driver *d = context;
@@ -79,6 +89,8 @@ static sm_status lex_chunk(void *context, size_t slot, sm_error *error)
     if (d->input.is_plain)
         SM_TRY(sm_input_read_at(&d->input, c->offset, c->bytes, c->size, &c->size, error));
     memset(c->bytes + c->size, 0, SM_SCAN_PAD);
+    if (d->format->scout)
+        return d->format->scout(c->lexer, past_title(d, c));
     const char *first = d->format->lex ? memchr(c->bytes, '\n', c->size) : NULL;
     c->lines =
         first ? sm_slice_between(first + 1, (char *)memrchr(c->bytes, '\n', c->size) + 1) : (sm_slice){0};
@@ -139,11 +151,12 @@ static sm_status join_chunk(void *context, size_t slot, sm_error *error)
     d->sink.error = error;
     if (d->format->lex)
         return join_text(d, c);
-    if (d->bytes_done <= d->title_bytes)
+    sm_slice bytes = past_title(d, c);
+    if (!bytes.size)
         return SM_OK;
-    size_t skipped = c->offset < d->title_bytes ? d->title_bytes - c->offset : 0;
-    d->sink.place = c->offset + skipped;
-    return d->format->feed(d->reader, &d->sink, (sm_slice){c->bytes + skipped, c->size - skipped});
+    d->sink.place = d->bytes_done - bytes.size;
+    return d->format->scout ? d->format->join(d->reader, &d->sink, c->lexer)
+                            : d->format->feed(d->reader, &d->sink, bytes);
 }
 
 static sm_status finish(driver *d)
@@ -158,6 +171,8 @@ static sm_status finish(driver *d)
     d->sink.place = d->format->lex ? d->lines_done : d->bytes_done;
     if (is_cut)
         SM_TRY(sm_sink_cut(&d->sink));
+    if (d->input.has_trailer)
+        SM_TRY(sm_sink_damage(&d->sink, &trailer));
     return d->format->finish(d->reader, &d->sink);
 }
 
@@ -231,7 +246,9 @@ sm_status sm_drive(const sm_path *path, const sm_plan *plan, sm_profile *profile
     }
     sm_status status = path->is_bundle ? drive_bundle(&d, path->name, error) : drive_file(&d, path, error);
     if (!status) {
-        profile->run_count += !profile->run_count && profile->metrics.count;
+        /* A .mill file states its runs, and has none if a filter left none. */
+        if (!profile->run_count && profile->metrics.count && !profile->sources.at[0].is_stored)
+            profile->run_count = 1;
         status = sm_sink_finish_events(&d.sink);
         if (profile->sources.count == 1)
             sm_sink_source(&d.sink)->runs = profile->run_count;

@@ -4,15 +4,25 @@
  *
  * Names may hold spaces and end in numbers, so the value is found from the right. It may be negative or
  * have a fraction. Stacks may repeat. Excimer 1.0 starts most lines with a stray ';'. */
+#include <inttypes.h>
+
 #include "base/scan.h"
+#include "model/stack_path.h"
 #include "read/detect.h"
 #include "read/lexicon.h"
+#include "read/lines.h"
 #include "read/sink_events.h"
 
 static const sm_damage_kind two_values = {
     "two_values",
     "every line ends in two numbers, as difffolded.pl writes them; the first was read as part of a name",
     true};
+static const sm_damage_kind open_end = {
+    "open_end", "no newline follows the last value, so the file may be cut short; the line was counted",
+    true};
+
+/* People often leave out the last newline, but they do not type more stacks than this. */
+enum { MAX_TYPED_STACKS = 100 };
 
 typedef enum line_kind {
     LINE_BLANK,
@@ -20,6 +30,7 @@ typedef enum line_kind {
     LINE_TEXT,
     LINE_BROKEN,
     LINE_TOO_LARGE,
+    LINE_TOO_DEEP,
     LINE_AMBIGUOUS
 } line_kind;
 
@@ -43,8 +54,12 @@ typedef struct lexer {
 typedef struct reader {
     sm_metric_id samples;
     uint32_t table, cell;
-    SM_VEC(sm_stack_id) path; /* of the last stack: the root, then one for each frame */
+    sm_u32_vec frames; /* of the last stack */
+    sm_stack_path path;
     uint64_t stacks, stacks_with_two_values;
+    bool has_callers;
+    uint64_t title_line; /* of the first stack, while that could be a title; otherwise 0 */
+    sm_frame_id title;
 } reader;
 
 static sm_slice cut_last_word(sm_slice *line)
@@ -55,20 +70,35 @@ static sm_slice cut_last_word(sm_slice *line)
     return sm_slice_between(sm_slice_end(*line), end);
 }
 
+/* Whether a number that parsed is like "1,234" or "-12,500". */
+static bool is_ambiguous(sm_slice number)
+{
+    sm_slice_skip(&number, "-");
+    return number.size > 4 && number.size < 8 && number.at[number.size - 4] == ',' && number.at[0] != '0';
+}
+
+/* "$ cat a | head -n 5" is a shell's, but "$ (jquery.js:3);each 5" is a stack. */
+static bool is_command(sm_slice words, bool ends_in_number)
+{
+    return sm_slice_starts(words, "$ ") &&
+           (!ends_in_number || sm_slice_find(words, " -") || sm_slice_find(words, "; "));
+}
+
 /* Leaves the stack in `*line`. */
 static line_kind split(sm_slice *line, sm_decimal *value)
 {
-    *line = sm_slice_trim_end(*line);
+    *line = sm_lines_trim(*line);
     if (!line->size || sm_slice_starts(*line, "# "))
         return LINE_BLANK;
-    bool has_frames = memchr(line->at, ';', line->size) != NULL;
     sm_slice number = cut_last_word(line);
     sm_status status = line->size ? sm_parse_decimal(number, 0, SM_MAX_PLACES, value) : SM_ERR_FORMAT;
+    if (is_command(*line, status != SM_ERR_FORMAT))
+        return LINE_BLANK;
     if (status == SM_ERR_FORMAT)
-        return has_frames ? LINE_BROKEN : LINE_TEXT;
+        return memchr(line->at, ';', line->size + number.size) ? LINE_BROKEN : LINE_TEXT;
     if (status)
         return LINE_TOO_LARGE;
-    if (number.size > 4 && number.at[number.size - 4] == ',' && !sm_slice_starts(number, "0,"))
+    if (is_ambiguous(number))
         return LINE_AMBIGUOUS;
     line->size--;
     while (sm_slice_skip(line, ";"))
@@ -103,6 +133,10 @@ static sm_status lex_stack(lexer *l, sm_slice stack, token *t)
     sm_slice rest = sm_slice_from(stack, ends->count ? ends->at[ends->count - 1] + 1 : 0);
     sm_scanner scanner = sm_scanner_start(rest, ';');
     for (const char *name = rest.at; name <= sm_slice_end(stack); t->added++) {
+        if (SM_UNLIKELY(ends->count == SM_SINK_MAX_DEPTH)) {
+            t->kind = LINE_TOO_DEEP;
+            break;
+        }
         const char *end = sm_scanner_next(&scanner);
         SM_TRY(SM_VEC_PUSH(&l->texts, sm_slice_between(name, end)));
         SM_TRY(SM_VEC_PUSH(ends, (uint32_t)(end - stack.at)));
@@ -150,10 +184,33 @@ static sm_status add_event(const reader *r, sm_sink *sink, sm_stack_id stack, sm
                          cells);
 }
 
+/* "Run 2" is a stack to the letter. We doubt it if it comes first, has words, and is the root of nothing. */
+static void watch_title(reader *r, const sm_sink *sink)
+{
+    size_t depth = r->frames.count;
+    r->has_callers |= depth > 1;
+    if (!r->stacks && depth == 1) {
+        r->title.row = r->frames.at[0];
+        sm_slice name = sm_profile_frame_name(sink->profile, r->title);
+        r->title_line = memchr(name.at, ' ', name.size) ? sink->place : 0;
+    } else if (depth && r->frames.at[0] == r->title.row) {
+        r->title_line = 0;
+    }
+}
+
+static sm_status note_title(const reader *r, sm_sink *sink)
+{
+    sm_error note;
+    sm_error_set(&note,
+                 "line %" PRIu64
+                 " ends in a number, so it was counted as a stack; if it is a title, start it with \"# \"",
+                 r->title_line);
+    return sm_sink_damage(sink, &(sm_damage_kind){"title_or_stack", note.message, true});
+}
+
 static sm_status join_stack(reader *r, sm_sink *sink, lexer *l, const token *t, size_t first)
 {
-    r->path.count = t->shared + 1;
-    sm_stack_id stack = r->path.at[t->shared];
+    r->frames.count = t->shared;
     for (size_t i = first; i < first + t->added; i++) {
         uint32_t word = l->words.at[i];
         sm_frame_id frame = {l->names.meanings.at[word]};
@@ -161,9 +218,11 @@ static sm_status join_stack(reader *r, sm_sink *sink, lexer *l, const token *t, 
             SM_TRY(sm_profile_frame_named(sink->profile, l->names.words.at[word], &frame));
             l->names.meanings.at[word] = frame.row;
         }
-        SM_TRY(sm_profile_stack(sink->profile, stack, frame, &stack));
-        SM_TRY(SM_VEC_PUSH(&r->path, stack));
+        SM_TRY(SM_VEC_PUSH(&r->frames, frame.row));
     }
+    sm_stack_id stack;
+    SM_TRY(sm_stack_path_intern(&r->path, sink->profile, r->frames.at, r->frames.count, &stack));
+    watch_title(r, sink);
     r->stacks++;
     r->stacks_with_two_values += t->has_two_values;
     uint32_t row;
@@ -178,11 +237,12 @@ static sm_status join(void *state, sm_sink *sink, void *lexed)
     lexer *l = lexed;
     size_t word = 0;
     for (const token *t = l->tokens.at; t < l->tokens.at + l->tokens.count; t++, sink->place++) {
-        /* People and scripts often leave out the last newline, so a line that parses counts. */
         if (sink->stream_cut || (sink->unterminated && (t->kind == LINE_TEXT || t->kind == LINE_BROKEN)))
             return sm_sink_cut(sink);
         if (t->kind == LINE_TOO_LARGE)
             return sm_sink_fail(sink, SM_ERR_LIMIT, "the value overflows: it does not fit in 64 bits");
+        if (t->kind == LINE_TOO_DEEP)
+            return sm_sink_too_deep(sink);
         if (t->kind == LINE_AMBIGUOUS)
             return sm_sink_fail(
                 sink, SM_ERR_FORMAT,
@@ -221,7 +281,6 @@ static sm_status start(void *state, sm_sink *sink, sm_slice head)
 {
     (void)head;
     reader *r = state;
-    SM_TRY(SM_VEC_PUSH(&r->path, SM_STACK_ROOT));
     SM_TRY(sm_sink_metric(sink, SM_SLICE("samples"), SM_SLICE("count"), 0, &r->samples));
     if (!sink->plan->events)
         return SM_OK;
@@ -234,6 +293,10 @@ static sm_status finish(void *state, sm_sink *sink)
     const reader *r = state;
     if (!r->stacks)
         return sm_sink_fail(sink, SM_ERR_FORMAT, "no folded stacks; expected lines like \"main;parse 12\"");
+    if (sink->unterminated && !sink->cut_reported && r->stacks > MAX_TYPED_STACKS)
+        SM_TRY(sm_sink_damage(sink, &open_end));
+    if (r->title_line && r->has_callers)
+        SM_TRY(note_title(r, sink));
     return r->stacks > 1 && r->stacks_with_two_values == r->stacks ? sm_sink_damage(sink, &two_values)
                                                                    : SM_OK;
 }
@@ -250,7 +313,9 @@ static void lexer_fini(void *state)
 
 static void reader_fini(void *state)
 {
-    SM_VEC_FINI(&((reader *)state)->path);
+    reader *r = state;
+    SM_VEC_FINI(&r->frames);
+    sm_stack_path_fini(&r->path);
 }
 
 const sm_format sm_format_folded = {

@@ -31,6 +31,8 @@ typedef struct sm_format {
 
     /* `bytes` is followed by SM_SCAN_PAD readable bytes, and dies with the call. */
     sm_status (*feed)(void *reader, sm_sink *sink, sm_slice bytes);
+    /* Optional. It prepares a chunk's bytes in a lexer, on any thread; `join` is then called for `feed`. */
+    sm_status (*scout)(void *lexer, sm_slice bytes);
 
     sm_status (*read_bundle)(void *reader, sm_sink *sink, const char *folder);
 } sm_format;

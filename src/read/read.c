@@ -67,7 +67,8 @@ static sm_status read_file(void *context, size_t slot, sm_error *error)
         s->profile = sm_profile_new();
         if (!s->profile)
             return SM_ERR_MEMORY;
-        s->importer = (sm_importer){.from = s->profile, .to = r->profile};
+        s->importer =
+            (sm_importer){.from = s->profile, .to = r->profile, .keeps_label_keys = r->plan->where != NULL};
     }
     sm_profile_clear(s->profile);
     return sm_drive(s->path, &r->file_plan, s->profile, error);

@@ -5,7 +5,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { MAX_METRICS = 4096 };
+#include "mill/mill.h"
+
+enum { MAX_ITEMISED = 1000 };
 
 const sm_damage_kind sm_damage_bad_line = {"bad_line", "this line does not fit the format; it was skipped",
                                            false};
@@ -38,8 +40,8 @@ sm_status sm_sink_metric(sm_sink *sink, sm_slice name, sm_slice unit, unsigned r
         if (known->name.row == declared.name.row && known->unit.row == declared.unit.row)
             return SM_OK;
     }
-    if (metric->row == MAX_METRICS)
-        return sm_sink_fail(sink, SM_ERR_LIMIT, "more than %d metrics", MAX_METRICS);
+    if (metric->row == SM_MILL_MAX_METRICS)
+        return sm_sink_fail(sink, SM_ERR_LIMIT, "more than %d metrics", SM_MILL_MAX_METRICS);
     SM_TRY(SM_VEC_PUSH(&profile->metrics, declared));
     return SM_VEC_PUSH(&profile->offers, (sm_offer){0, *metric});
 }
@@ -52,6 +54,19 @@ void sm_sink_next_run(sm_sink *sink)
 sm_status sm_sink_overflow(sm_sink *sink)
 {
     return sm_sink_fail(sink, SM_ERR_LIMIT, "the values overflow: their sum does not fit in 64 bits");
+}
+
+sm_status sm_sink_too_deep(sm_sink *sink)
+{
+    return sm_sink_fail(sink, SM_ERR_LIMIT, "the stack is deeper than %d frames", SM_SINK_MAX_DEPTH);
+}
+
+sm_status sm_sink_overspent(sm_sink *sink)
+{
+    return sm_sink_fail(sink, SM_ERR_LIMIT,
+                        "the input expands too far: its references stand for over %d frames, or %d bytes of "
+                        "text, for each of its bytes",
+                        SM_SINK_STEPS_PER_BYTE, SM_SINK_STEPS_PER_BYTE * SM_SINK_TEXT_BYTES_PER_STEP);
 }
 
 /* A metric's own column gains places with it. No cell overflows, since the sums did not. */
@@ -95,6 +110,18 @@ sm_status sm_sink_add_decimal(sm_sink *sink, sm_part part, uint32_t row, sm_metr
     return sm_sink_add(sink, part, row, metric, value.digits);
 }
 
+sm_status sm_sink_name_after_module(sm_sink *sink, sm_buffer *scratch, sm_function *function)
+{
+    sm_slice base = sm_slice_basename(sm_profile_text(sink->profile, function->module));
+    SM_TRY(sm_sink_spend_text(sink, base.size));
+    scratch->count = 0;
+    sm_buffer_char(scratch, '[');
+    sm_buffer_add(scratch, base.size ? base : SM_SLICE("unknown"));
+    sm_buffer_char(scratch, ']');
+    SM_TRY(scratch->status);
+    return sm_profile_string(sink->profile, sm_buffer_slice(scratch), &function->name);
+}
+
 sm_status sm_sink_property(sm_sink *sink, const char *key, sm_slice text)
 {
     sm_property property = {0};
@@ -133,7 +160,7 @@ sm_status sm_sink_damage(sm_sink *sink, const sm_damage_kind *kind)
 
 sm_status sm_sink_itemise(sm_sink *sink, const sm_damage_kind *kind)
 {
-    return count_damage(sink, kind, true);
+    return count_damage(sink, kind, sink->profile->damage.count < MAX_ITEMISED);
 }
 
 sm_status sm_sink_cut(sm_sink *sink)

@@ -37,6 +37,7 @@ typedef struct sm_sink {
     bool rows_are_final;
     bool calls_in_order; /* they come in order of entry, which tells more than their depth where times tie */
 
+    uint64_t earning_bytes, spent_steps; /* see sm_sink_spend() */
     bool cut_reported;
     struct sm_where *where;
     SM_DICT(sm_thread_key) threads; /* that events have named */
@@ -77,14 +78,53 @@ static inline sm_status sm_sink_add(sm_sink *sink, sm_part part, uint32_t row, s
 sm_status sm_sink_add_decimal(sm_sink *sink, sm_part part, uint32_t row, sm_metric_id metric,
                               sm_decimal value);
 
+/* Names code without a symbol after its module, as in "[libc.so]". */
+sm_status sm_sink_name_after_module(sm_sink *sink, sm_buffer *scratch, sm_function *function);
+
 sm_status sm_sink_property(sm_sink *sink, const char *key, sm_slice text);
 
 /* Counts damage at the current place. Fails if the plan is strict. */
 sm_status sm_sink_damage(sm_sink *sink, const sm_damage_kind *kind);
-/* The same, for damage of which every case is to be named, not only the first. */
+/* The same, for damage of which each of the first thousand cases is to be named. */
 sm_status sm_sink_itemise(sm_sink *sink, const sm_damage_kind *kind);
 /* The input stops short. It counts once, however many layers notice. */
 sm_status sm_sink_cut(sm_sink *sink);
+
+enum { SM_SINK_MAX_DEPTH = 1 << 22 };
+
+/* For sm_sink_check_depth(). */
+sm_status sm_sink_too_deep(sm_sink *sink);
+
+static inline sm_status sm_sink_check_depth(sm_sink *sink, uint64_t frames)
+{
+    return SM_UNLIKELY(frames > SM_SINK_MAX_DEPTH) ? sm_sink_too_deep(sink) : SM_OK;
+}
+
+/* Where a file refers to its own parts, a few bytes can stand for any amount of time and memory. Readers of
+ * such formats earn steps with the bytes that they get, and spend them on following references. A step is a
+ * frame or a few words of text. */
+enum { SM_SINK_FREE_STEPS = 1 << 23, SM_SINK_STEPS_PER_BYTE = 64, SM_SINK_TEXT_BYTES_PER_STEP = 16 };
+
+static inline void sm_sink_earn(sm_sink *sink, uint64_t size_bytes)
+{
+    sink->earning_bytes += size_bytes;
+}
+
+/* For sm_sink_spend(). */
+sm_status sm_sink_overspent(sm_sink *sink);
+
+static inline sm_status sm_sink_spend(sm_sink *sink, uint64_t steps)
+{
+    sink->spent_steps += steps;
+    return SM_UNLIKELY(sink->spent_steps > SM_SINK_FREE_STEPS + sink->earning_bytes * SM_SINK_STEPS_PER_BYTE)
+               ? sm_sink_overspent(sink)
+               : SM_OK;
+}
+
+static inline sm_status sm_sink_spend_text(sm_sink *sink, size_t size_bytes)
+{
+    return sm_sink_spend(sink, size_bytes / SM_SINK_TEXT_BYTES_PER_STEP);
+}
 
 void sm_sink_explain(sm_sink *sink, const char *format, ...) SM_PRINTF(2, 3);
 /* Like sm_fail(), with the file and the current place before the message. */

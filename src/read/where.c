@@ -73,7 +73,7 @@ sm_status sm_where_drain(sm_sink *sink, uint32_t table)
     sm_status status = sm_events_add_to_sums(sink->profile, events, w->rows.at, w->rows.count,
                                              w->plan->labels, w->plan->runs);
     swap_sums(sink);
-    SM_TRY(status);
+    SM_TRY(status == SM_ERR_LIMIT ? sm_sink_overflow(sink) : status);
     if (w->plan->events == SM_EVENTS_KEEP)
         return sm_events_gather(events, w->rows.at, (uint32_t)w->rows.count);
     events->dropped += w->rows.count;
@@ -162,7 +162,7 @@ static sm_status drop_empty_runs(sm_profile *profile)
     return SM_OK;
 }
 
-static sm_status filter_sums(sm_sink *sink)
+static sm_status filter_sums(sm_sink *sink, bool has_runs)
 {
     bool has_edges = sm_profile_has_edges(sink->profile);
     uint32_t table;
@@ -174,7 +174,7 @@ static sm_status filter_sums(sm_sink *sink)
     sm_rewrite_fini(&rewrite);
     drop_sums_table(sink->profile);
     SM_TRY(status);
-    if (has_edges)
+    if (has_edges && has_runs)
         SM_TRY(drop_empty_runs(sink->profile));
     return sm_profile_collapse(sink->profile, sink->where->plan->labels, sink->where->plan->runs);
 }
@@ -190,7 +190,7 @@ static sm_status filter_events(sm_sink *sink)
 sm_status sm_where_finish(sm_sink *sink)
 {
     if (!sink->profile->tables.count)
-        return filter_sums(sink);
+        return filter_sums(sink, true);
     return sink->where->plan->where_later ? SM_OK : filter_events(sink);
 }
 
@@ -207,6 +207,15 @@ sm_status sm_where_apply(sm_profile *profile, const sm_plan *plan, sm_error *err
     }
     sm_sink sink = {profile, plan, "the input", error, .where = sm_where_new(plan)};
     sm_status status = sink.where ? filter_events(&sink) : SM_ERR_MEMORY;
+    sm_where_free(sink.where);
+    return status;
+}
+
+sm_status sm_where_apply_to_sums(sm_profile *profile, const sm_plan *plan, sm_error *error)
+{
+    sm_sink sink = {profile, plan, sm_profile_text(profile, profile->sources.at[0].path).at, error,
+                    .where = sm_where_new(plan)};
+    sm_status status = sink.where ? filter_sums(&sink, false) : SM_ERR_MEMORY;
     sm_where_free(sink.where);
     return status;
 }

@@ -23,4 +23,7 @@ sm_status sm_where_apply(sm_profile *profile, const sm_plan *plan, sm_error *err
  * read: against `table`, or if that is NULL against whichever table suits. */
 sm_status sm_where_check(sm_profile *profile, const sm_events *table, const char *where, sm_error *error);
 
+/* Filters a profile of one source that was not read from a file. It has its labels, and no events. */
+sm_status sm_where_apply_to_sums(sm_profile *profile, const sm_plan *plan, sm_error *error);
+
 #endif

@@ -25,8 +25,9 @@ typedef struct sm_scope {
 typedef SM_VEC(struct sm_cache_entry *) sm_cache_holds;
 
 typedef struct sm_request {
-    /* The decoded value of a parameter, with a NUL after it. False if it is absent. */
-    bool (*lookup)(void *connection, const char *name, sm_slice *value);
+    /* The decoded value of a parameter, with a NUL after it. False if it is absent. Those of one name that
+     * are not empty are numbered from 0. */
+    bool (*lookup)(void *connection, const char *name, size_t nth, sm_slice *value);
     void *connection;
     struct sm_site *site;
     sm_cache_holds holds; /* what it borrows from the site's cache */
@@ -40,6 +41,8 @@ typedef struct sm_request {
 
 /* Borrowed, with a NUL after it and none in it. */
 sm_status sm_request_text(sm_request *request, const char *name, sm_slice *value);
+/* The same for a parameter that can be repeated. */
+sm_status sm_request_nth_text(sm_request *request, const char *name, size_t nth, sm_slice *value);
 sm_status sm_request_integer(sm_request *request, const char *name, int64_t least, int64_t most,
                              int64_t *value);
 /* 0 or 1. */

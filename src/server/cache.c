@@ -66,7 +66,8 @@ static entry *take_listed(sm_cache *cache, const sm_cache_kind *kind, sm_slice k
 {
     for (size_t i = 0; i < cache->entries.count; i++) {
         const entry *e = cache->entries.at[i];
-        if (e->kind == kind && e->status != SM_ERR_MEMORY && sm_slice_equal(sm_buffer_slice(&e->key), key))
+        bool may_mend = e->status == SM_ERR_MEMORY || e->status == SM_ERR_IO;
+        if (e->kind == kind && !may_mend && sm_slice_equal(sm_buffer_slice(&e->key), key))
             return unlist(cache, i);
     }
     return NULL;

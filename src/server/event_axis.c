@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "server/site.h"
+
 /* Keeps all arithmetic on the axis far from overflow; it is 73 years. */
 #define MAX_NS (INT64_MAX / 4)
 
@@ -41,7 +43,7 @@ int64_t sm_axis_end(const sm_profile *profile)
 
 sm_status sm_axis_read(sm_request *request, bool obeys_range, sm_axis *axis)
 {
-    int64_t buckets = 500, start = 0, end = sm_axis_end(request->scope.profile);
+    int64_t buckets = 500, start = 0, end = request->site->events_end_ns;
     SM_TRY(sm_request_integer(request, "buckets", 1, SM_AXIS_MAX_BUCKETS, &buckets));
     if (obeys_range) {
         start = clamp(request->scope.from_ns, 0, end);

@@ -8,7 +8,7 @@
 #include <math.h>
 
 #include "model/event_sums.h"
-#include "server/event_axis.h"
+#include "server/site.h"
 
 enum { MAX_WIDTH = 16384 };
 
@@ -33,9 +33,7 @@ static sm_status add_tracks(sm_request *request, sm_chart *chart, const sm_timel
             status = add_view(chart, &view, scope->metric, options);
         sm_view_fini(&view);
     }
-    return status == SM_ERR_LIMIT
-               ? sm_fail(&request->error, status, "the times are too large to put in order")
-               : status;
+    return sm_timeline_explain(&chart->timeline, status, &request->error);
 }
 
 static int64_t position_of(double value)
@@ -59,10 +57,10 @@ static sm_status lay_out(sm_request *request, sm_chart *chart, int64_t width)
     return add_tracks(request, chart, &options);
 }
 
-/* The end of the longest track. With this least width, no span is kept on the way. */
+/* The end of the longest track. */
 static sm_status find_extent(sm_request *request, sm_chart *chart)
 {
-    SM_TRY(add_tracks(request, chart, &(sm_timeline_options){.packed = true, .min_width = INT64_MAX}));
+    SM_TRY(add_tracks(request, chart, &(sm_timeline_options){.packed = true, .tracks_only = true}));
     for (size_t i = 0; i < chart->timeline.tracks.count; i++) {
         int64_t end = chart->timeline.tracks.at[i].end;
         chart->extent = end > chart->extent ? end : chart->extent;
@@ -85,7 +83,7 @@ static sm_status choose_window(sm_request *request, sm_chart *chart)
         chart->scale = (double)unit_ns / (double)measure.divisor;
         chart->start = scope->from_ns;
         chart->end = scope->to_ns;
-        chart->extent = sm_axis_end(scope->profile);
+        chart->extent = request->site->events_end_ns;
         return SM_OK;
     }
     SM_TRY(sm_request_integer(request, "left", 0, INT64_MAX, &chart->start));

@@ -66,9 +66,11 @@ static sm_status choose_spans(writer *w)
 {
     sm_timeline *timeline = &w->chart->timeline;
     const bool *is_hidden = w->request->scope.is_hidden;
-    for (sm_track *track = timeline->tracks.at; is_hidden && track < timeline->tracks.at + w->track_count;
-         track++)
-        SM_TRY(hide_spans(is_hidden, spans_of(w, track), &track->count));
+    for (size_t t = 0; is_hidden && t < w->track_count; t++) {
+        sm_track *track = &timeline->tracks.at[t];
+        if (track->count)
+            SM_TRY(hide_spans(is_hidden, spans_of(w, track), &track->count));
+    }
     drop_spans(w, 0);
     int64_t *widths = SM_NEW_ARRAY(int64_t, timeline->spans.count);
     if (!widths)

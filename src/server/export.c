@@ -6,6 +6,8 @@
 #include "write/flame_diff.h"
 #include "write/folded.h"
 
+enum { MAX_DOWNLOAD_BYTES = 2000000000 };
+
 typedef enum format { AS_SVG, AS_PPROF, AS_FOLDED, AS_NOTHING } format;
 
 typedef struct download {
@@ -57,8 +59,12 @@ static sm_status write_pprof(download *d)
 static sm_status build_tree(download *d, sm_side side, sm_flame_side *built)
 {
     sm_run_range runs = d->request->site->diff.sides[side];
-    *built = (sm_flame_side){&d->trees[side], runs.last - runs.first + 1};
-    sm_tree_options shape = {d->query.invert, d->format == AS_FOLDED, 0, runs.first, runs.last};
+    *built = (sm_flame_side){&d->trees[side], (uint32_t)sm_diff_side_size(&d->request->site->diff, side)};
+    sm_tree_options shape = {d->query.invert, d->format == AS_FOLDED, 0, runs.first,
+                             runs.last,       &d->request->error};
+    /* One level more than a picture has shows where it goes on. */
+    if (shape.invert && d->format == AS_SVG)
+        shape.max_depth = sm_flame_defaults().max_depth + 1;
     return sm_tree_build(&d->trees[side], d->profile, d->request->scope.metric, &shape);
 }
 
@@ -98,7 +104,7 @@ static sm_status write_download(download *d)
 
 static sm_status answer(sm_request *request)
 {
-    download d = {request, .format = AS_NOTHING};
+    download d = {request, .format = AS_NOTHING, .output.max_bytes = MAX_DOWNLOAD_BYTES};
     sm_status status = write_download(&d);
     request->reply = d.output.text;
     d.output.text = (sm_buffer){0};

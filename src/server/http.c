@@ -2,15 +2,17 @@
 #include "server/http.h"
 
 #include <errno.h>
-#include <microhttpd.h>
 #include <netinet/in.h>
 #include <stdio.h>
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "server/microhttpd.h"
 #include "write/viewer_assets.h"
 
 enum { MAX_CONNECTIONS = 256, IDLE_SECONDS = 120, REQUEST_BYTES = 256 * 1024 };
+/* The default follows `ulimit -s`, which can be too little for one query or too much for 256. */
+enum { STACK_BYTES = 1024 * 1024 };
 
 static const char *const safety_headers[][2] = {
     {"Content-Security-Policy",
@@ -28,11 +30,14 @@ static enum MHD_Result respond(struct MHD_Connection *connection, unsigned code,
 {
     if (!response)
         return MHD_NO;
-    bool is_ready = MHD_add_response_header(response, "Content-Type", type);
+    bool is_ready = sm_mhd.add_response_header(response, "Content-Type", type);
     for (size_t i = 0; i < SM_COUNT(safety_headers); i++)
-        is_ready = is_ready && MHD_add_response_header(response, safety_headers[i][0], safety_headers[i][1]);
-    enum MHD_Result result = is_ready ? MHD_queue_response(connection, code, response) : MHD_NO;
-    MHD_destroy_response(response);
+        is_ready =
+            is_ready && sm_mhd.add_response_header(response, safety_headers[i][0], safety_headers[i][1]);
+    if (code == MHD_HTTP_METHOD_NOT_ALLOWED)
+        is_ready = is_ready && sm_mhd.add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
+    enum MHD_Result result = is_ready ? sm_mhd.queue_response(connection, code, response) : MHD_NO;
+    sm_mhd.destroy_response(response);
     return result;
 }
 
@@ -40,17 +45,35 @@ static enum MHD_Result send_static(struct MHD_Connection *connection, unsigned c
                                    sm_slice body)
 {
     return respond(connection, code, type,
-                   MHD_create_response_from_buffer(body.size, (void *)body.at, MHD_RESPMEM_PERSISTENT));
+                   sm_mhd.create_response_from_buffer(body.size, (void *)body.at, MHD_RESPMEM_PERSISTENT));
 }
 
 #define REFUSE(connection, code, reason) \
     send_static(connection, code, "application/json", SM_SLICE("{\"error\":\"" reason "\"}"))
 
-static bool lookup(void *connection, const char *name, sm_slice *value)
+typedef struct search {
+    const char *name;
+    size_t to_skip;
+    sm_slice found;
+} search;
+
+static enum MHD_Result visit_parameter(void *context, enum MHD_ValueKind kind, const char *name,
+                                       size_t name_size, const char *value, size_t value_size)
 {
-    return MHD_lookup_connection_value_n(connection, MHD_GET_ARGUMENT_KIND, name, strlen(name), &value->at,
-                                         &value->size) == MHD_YES &&
-           value->at;
+    (void)kind;
+    search *s = context;
+    if (!value_size || name_size != strlen(s->name) || strcasecmp(name, s->name) != 0 || s->to_skip--)
+        return MHD_YES;
+    s->found = (sm_slice){value, value_size};
+    return MHD_NO;
+}
+
+static bool lookup(void *connection, const char *name, size_t nth, sm_slice *value)
+{
+    search s = {name, .to_skip = nth};
+    sm_mhd.get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, visit_parameter, &s);
+    *value = s.found;
+    return s.found.size;
 }
 
 static enum MHD_Result send_answer(const sm_http *http, struct MHD_Connection *connection, sm_slice name)
@@ -59,13 +82,13 @@ static enum MHD_Result send_answer(const sm_http *http, struct MHD_Connection *c
     unsigned code = sm_site_answer(&request, name);
     sm_cache_release(&http->site->cache, &request.holds);
     struct MHD_Response *response =
-        MHD_create_response_from_buffer(request.reply.count, request.reply.at, MHD_RESPMEM_MUST_FREE);
+        sm_mhd.create_response_from_buffer(request.reply.count, request.reply.at, MHD_RESPMEM_MUST_FREE);
     if (!response)
         sm_buffer_fini(&request.reply);
     if (response && request.file_name) {
         char disposition[80];
         snprintf(disposition, sizeof disposition, "attachment; filename=\"%s\"", request.file_name);
-        MHD_add_response_header(response, "Content-Disposition", disposition);
+        sm_mhd.add_response_header(response, "Content-Disposition", disposition);
     }
     return respond(connection, code, request.content_type ? request.content_type : "application/json",
                    response);
@@ -74,11 +97,13 @@ static enum MHD_Result send_answer(const sm_http *http, struct MHD_Connection *c
 /* Another site's name that resolves to loopback is refused. The port may differ from ours, in a tunnel. */
 static bool is_our_host(struct MHD_Connection *connection)
 {
-    const char *header = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_HOST);
-    sm_slice rest = sm_slice_of(header ? header : "");
-    if (!sm_slice_skip(&rest, "127.0.0.1") && !sm_slice_skip(&rest, "localhost"))
+    const char *header = sm_mhd.lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_HOST);
+    /* The library leaves the spaces that may end a header, and a host's name has no case. */
+    sm_slice name = sm_slice_trim(sm_slice_of(header ? header : "")), port;
+    if (sm_slice_cut_last(&name, ':', &port) && !sm_parse_u64(port, &(uint64_t){0}))
         return false;
-    return !rest.size || (sm_slice_skip(&rest, ":") && sm_parse_u64(rest, &(uint64_t){0}));
+    return sm_slice_is(name, "127.0.0.1") ||
+           (name.size == strlen("localhost") && strncasecmp(name.at, "localhost", name.size) == 0);
 }
 
 /* Takes the token off the path, in a time that does not tell how much of it was right. */
@@ -159,18 +184,19 @@ sm_status sm_http_start(sm_http *http, sm_site *site, uint16_t port, sm_error *e
 {
     *http = (sm_http){.site = site};
     int listener;
+    SM_TRY(sm_microhttpd_load(error));
     SM_TRY(make_token(http, error));
     SM_TRY(listen_on(&port, &listener, error));
     snprintf(http->url, sizeof http->url, "http://127.0.0.1:%u/%s/", port, http->token);
-    http->daemon =
-        MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL,
-                         NULL, handle, http, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
-                         (unsigned)MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
-                         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)REQUEST_BYTES, MHD_OPTION_END);
+    http->daemon = sm_mhd.start_daemon(
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, handle,
+        http, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+        (size_t)REQUEST_BYTES, MHD_OPTION_THREAD_STACK_SIZE, (size_t)STACK_BYTES, MHD_OPTION_END);
     return http->daemon ? SM_OK : sm_fail(error, SM_ERR_IO, "cannot start the web server");
 }
 
 void sm_http_stop(sm_http *http)
 {
-    MHD_stop_daemon(http->daemon);
+    sm_mhd.stop_daemon(http->daemon);
 }

@@ -33,7 +33,7 @@ static void write_title(const sm_site *site, sm_buffer *reply)
         sm_buffer_printf(&title, " and %zu more", count - 1);
     }
     sm_buffer_text(reply, "{\"title\":");
-    sm_json_string(reply, sm_reply_clip(sm_buffer_slice(&title)));
+    sm_json_string(reply, sm_reply_clip(site->title.size ? site->title : sm_buffer_slice(&title)));
     write_text(reply, ",\"format\":", profile, first.format);
     sm_buffer_fini(&title);
 }
@@ -54,7 +54,7 @@ static void write_metric(const sm_site *site, sm_metric_id metric, sm_buffer *re
     sm_reply_comma(reply);
     write_text(reply, "{\"name\":", profile, profile->metrics.at[metric.row].name);
     write_text(reply, ",\"unit\":", profile, profile->metrics.at[metric.row].unit);
-    sm_reply_member(reply, "total", total, measure.divisor * (runs.last - runs.first + 1));
+    sm_reply_member(reply, "total", total, measure.divisor * sm_diff_side_size(&site->diff, SM_AFTER));
     sm_buffer_char(reply, '}');
 }
 
@@ -119,8 +119,8 @@ static sm_status write_labels(const sm_profile *profile, sm_buffer *reply)
 static void write_tables(const sm_profile *profile, sm_buffer *reply)
 {
     sm_buffer_text(reply, ",\"tables\":[");
-    for (const sm_events *table = profile->tables.at; table < profile->tables.at + profile->tables.count;
-         table++) {
+    for (size_t n = 0; n < profile->tables.count; n++) {
+        const sm_events *table = &profile->tables.at[n];
         sm_reply_comma(reply);
         write_text(reply, "{\"name\":", profile, table->name);
         sm_buffer_printf(reply, ",\"rows\":%u,\"columns\":[", table->count);
@@ -189,8 +189,8 @@ static int64_t duration_ns(const sm_profile *profile)
     int64_t longest = 0;
     for (size_t i = 0; i < profile->sources.count; i++)
         longest = profile->sources.at[i].duration_ns > longest ? profile->sources.at[i].duration_ns : longest;
-    for (const sm_events *table = profile->tables.at; table < profile->tables.at + profile->tables.count;
-         table++) {
+    for (size_t n = 0; n < profile->tables.count; n++) {
+        const sm_events *table = &profile->tables.at[n];
         int64_t last = table->count ? sm_events_get(table, SM_EVENT_TS, table->count - 1) : 0;
         longest = last > longest ? last : longest;
     }

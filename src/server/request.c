@@ -4,16 +4,21 @@
 #include "server/api.h"
 #include "write/json.h"
 
-sm_status sm_request_text(sm_request *request, const char *name, sm_slice *value)
+sm_status sm_request_nth_text(sm_request *request, const char *name, size_t nth, sm_slice *value)
 {
     sm_slice text;
-    if (!request->lookup(request->connection, name, &text) || !text.size)
+    if (!request->lookup(request->connection, name, nth, &text) || !text.size)
         return SM_OK;
     if (text.size > SM_MAX_PARAMETER_BYTES || memchr(text.at, '\0', text.size))
         return sm_fail(&request->error, SM_ERR_ARGUMENT, "%s must be text of at most %d bytes, without NUL",
                        name, SM_MAX_PARAMETER_BYTES);
     *value = text;
     return SM_OK;
+}
+
+sm_status sm_request_text(sm_request *request, const char *name, sm_slice *value)
+{
+    return sm_request_nth_text(request, name, 0, value);
 }
 
 sm_status sm_request_integer(sm_request *request, const char *name, int64_t least, int64_t most,

@@ -2,7 +2,9 @@
 #include "server/site.h"
 
 #include "read/sink_events.h"
+#include "server/event_axis.h"
 #include "server/scope.h"
+#include "server/shelf.h"
 #include "write/json.h"
 
 enum { OK = 200, BAD_REQUEST = 400, NOT_FOUND = 404, SERVER_ERROR = 500, UNAVAILABLE = 503 };
@@ -13,9 +15,14 @@ static const sm_endpoint *const endpoints[] = {
     &sm_endpoint_memory, &sm_endpoint_chart,    &sm_endpoint_events,
 };
 
+static const sm_endpoint *const shelf_endpoints[] = {&sm_endpoint_store, &sm_endpoint_services,
+                                                     &sm_endpoint_labels, &sm_endpoint_history};
+
 sm_status sm_site_init(sm_site *site, sm_error *error)
 {
     sm_cache_init(&site->cache);
+    if (site->shelf)
+        return SM_OK;
     sm_profile *profile = site->sums;
     sm_sink sink = {profile, .name = "the input", .error = error};
     uint32_t table, cell;
@@ -38,6 +45,7 @@ void sm_site_set_events(sm_site *site, const sm_profile *profile)
     for (size_t i = 0; i < profile->sources.count; i++)
         is_complete &= profile->sources.at[i].has_events || !profile->sources.at[i].runs;
     site->events = profile;
+    site->events_end_ns = sm_axis_end(profile);
     site->state = is_complete ? SM_EVENTS_READY : SM_EVENTS_ABSENT;
 }
 
@@ -51,33 +59,59 @@ static unsigned refuse(sm_request *request, unsigned code, const char *reason)
     return code;
 }
 
-static sm_status call(sm_request *request, const sm_endpoint *endpoint, bool *must_wait)
+static sm_status ask_site(sm_request *request, const sm_endpoint *endpoint, bool *must_wait)
 {
     if (endpoint != &sm_endpoint_info)
         SM_TRY(sm_scope_resolve(request, endpoint->needs_events, must_wait));
-    SM_TRY(endpoint->answer(request));
-    if (!request->file_name && request->reply.count > SM_MAX_REPLY_BYTES)
-        return sm_fail(&request->error, SM_ERR_ARGUMENT, "the reply would be over 2 MB; ask for less");
-    return request->reply.status;
+    return endpoint->answer(request);
+}
+
+static sm_status ask_chosen_site(sm_request *request, const sm_endpoint *endpoint, bool *must_wait)
+{
+    sm_request inner = {request->lookup, .connection = request->connection};
+    SM_TRY(sm_shelf_site(request, &inner.site));
+    sm_status status = ask_site(&inner, endpoint, must_wait);
+    sm_cache_release(&inner.site->cache, &inner.holds);
+    inner.site = request->site;
+    inner.holds = request->holds;
+    *request = inner;
+    return status;
+}
+
+static sm_status ask_shelf(sm_request *request, const sm_endpoint *endpoint)
+{
+    if (!request->site->shelf && endpoint != &sm_endpoint_store)
+        return sm_fail(&request->error, SM_ERR_NOT_FOUND, "%s needs a store: `stackmill view --store`",
+                       endpoint->name);
+    return endpoint->answer(request);
+}
+
+static unsigned conclude(sm_request *request, sm_status status, bool must_wait)
+{
+    if (!status && !request->file_name && request->reply.count > SM_MAX_REPLY_BYTES)
+        status = sm_fail(&request->error, SM_ERR_ARGUMENT, "the reply would be over 2 MB; ask for less");
+    status = status ? status : request->reply.status;
+    if (!status)
+        return OK;
+    if (status == SM_ERR_LIMIT && !request->error.message[0])
+        sm_error_set(&request->error, "the values are too large to add up exactly");
+    unsigned code = status == SM_ERR_MEMORY || status == SM_ERR_IO ? SERVER_ERROR : BAD_REQUEST;
+    return refuse(request, must_wait ? UNAVAILABLE : code, sm_error_text(&request->error, status));
 }
 
 unsigned sm_site_answer(sm_request *request, sm_slice name)
 {
+    for (size_t i = 0; i < SM_COUNT(shelf_endpoints); i++) {
+        if (sm_slice_is(name, shelf_endpoints[i]->name))
+            return conclude(request, ask_shelf(request, shelf_endpoints[i]), false);
+    }
     for (size_t i = 0; i < SM_COUNT(endpoints); i++) {
         if (!sm_slice_is(name, endpoints[i]->name))
             continue;
         bool must_wait = false;
-        sm_status status = call(request, endpoints[i], &must_wait);
-        if (!status)
-            return OK;
-        if (status == SM_ERR_LIMIT && !request->error.message[0])
-            sm_error_set(&request->error, "the values are too large to add up exactly");
-        bool is_ours = status == SM_ERR_MEMORY || status == SM_ERR_IO;
-        return refuse(request,
-                      must_wait ? UNAVAILABLE
-                      : is_ours ? SERVER_ERROR
-                                : BAD_REQUEST,
-                      sm_error_text(&request->error, status));
+        sm_status status =
+            (request->site->shelf ? ask_chosen_site : ask_site)(request, endpoints[i], &must_wait);
+        return conclude(request, status, must_wait);
     }
     return refuse(request, NOT_FOUND, "there is no such query");
 }

@@ -19,21 +19,25 @@ typedef sm_status sm_diff_describer(const sm_diff *diff, const sm_profile *profi
 
 /* Whoever starts the server sets the first group of fields, which are borrowed, and zeroes the rest. */
 typedef struct sm_site {
-    sm_profile *sums; /* not changed once the site is ready */
+    const struct sm_shelf *shelf; /* if set, it has a site for each query, and this one needs nothing else */
+    sm_profile *sums;             /* not changed once the site is ready */
+    sm_slice title;               /* if empty, the inputs' names */
     sm_metric_id metric;
     unsigned threads;
     const char *source_folder;        /* NULL: no file is read */
     sm_diff_describer *describe_diff; /* NULL unless two sides are compared */
     sm_diff_options diff;
 
-    /* `events` and `events_error` may be read once the state is no longer SM_EVENTS_LOADING. */
+    /* `events` and the two after it may be read once the state is no longer SM_EVENTS_LOADING. */
     _Atomic sm_events_state state;
     _Atomic unsigned loaded_per_mille;
     const sm_profile *events;
+    int64_t events_end_ns; /* see sm_axis_end() */
     sm_error events_error;
 
     sm_events sums_table; /* has no rows: the columns by which sums are filtered */
     sm_cache cache;
+    _Atomic int64_t last_own_stamp; /* counts down, for choices from the shelf that came without a stamp */
 } sm_site;
 
 /* Call sm_site_fini() whether or not this succeeds. */

@@ -109,9 +109,8 @@ static sm_status list(listing *l, bool **marked)
     SM_TRY(sm_ledger_get(request, &ledger));
     SM_TRY(sm_ledger_find(ledger, request, marked));
     SM_TRY(sm_cache_get(request, &kind, &key, NULL, (void *)&by_line));
-    sm_run_range runs = request->site->diff.sides[SM_AFTER];
     l->profile = ledger->profile;
-    l->divisor = by_line->measure.divisor * (runs.last - runs.first + 1);
+    l->divisor = by_line->measure.divisor * sm_diff_side_size(&request->site->diff, SM_AFTER);
     for (uint32_t group = 1; group < ledger->groups->rows.count; group++) {
         if ((*marked)[group])
             SM_TRY(sm_lines_add(&l->lines, by_line, l->profile, ledger->groups->rows.at[group].function));

@@ -114,11 +114,6 @@ static void accumulate(sm_stack_costs *c)
     }
 }
 
-static int64_t run_count(sm_run_range runs)
-{
-    return runs.last - runs.first + 1;
-}
-
 static sm_status build_costs(void *item, sm_request *request, const void *argument)
 {
     (void)argument;
@@ -127,19 +122,20 @@ static sm_status build_costs(void *item, sm_request *request, const void *argume
     SM_TRY(sm_selection_get(request, SM_NEED_STACKS, &selection));
     SM_TRY(get_names(request, selection, &c->names));
     const sm_profile *profile = c->profile = &selection->profile;
-    const sm_run_range *sides = request->site->diff.sides;
+    const sm_diff_options *diff = &request->site->diff;
+    const sm_run_range *sides = diff->sides;
     sm_metric_id metric = request->scope.metric, calls = sm_metric_calls(profile);
     c->measure = sm_metric_measure(profile, metric);
     if (request->site->describe_diff) {
-        c->before_divisor = c->measure.divisor * run_count(sides[SM_BEFORE]);
+        c->before_divisor = c->measure.divisor * sm_diff_side_size(diff, SM_BEFORE);
         c->self.before = sum_by_stack(profile, metric, sides[SM_BEFORE]);
         c->total.before = SM_NEW_ARRAY(int64_t, profile->stacks.count);
     }
     if (calls.row != SM_NO_METRIC.row) {
-        c->calls_divisor = sm_metric_measure(profile, calls).divisor * run_count(sides[SM_AFTER]);
+        c->calls_divisor = sm_metric_measure(profile, calls).divisor * sm_diff_side_size(diff, SM_AFTER);
         c->calls = sum_by_stack(profile, calls, sides[SM_AFTER]);
     }
-    c->measure.divisor *= run_count(sides[SM_AFTER]);
+    c->measure.divisor *= sm_diff_side_size(diff, SM_AFTER);
     c->self.cost = sum_by_stack(profile, metric, sides[SM_AFTER]);
     c->total.cost = SM_NEW_ARRAY(int64_t, profile->stacks.count);
     c->links = SM_NEW_ARRAY(sm_stack_links, profile->stacks.count);

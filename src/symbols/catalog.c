@@ -10,7 +10,8 @@
 
 bool sm_elf_file_open(sm_elf_file *file, const char *path)
 {
-    file->descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    /* Without O_NONBLOCK, a named pipe would wait for a writer. */
+    file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file->descriptor < 0)
         return false;
     elf_version(EV_CURRENT);

@@ -56,7 +56,7 @@ sm_status sm_flame_pair_build(sm_flame_pair *pair, const sm_tree *first, const s
     sm_tree *shape = &pair->shape;
     if (!shape->first_child || !shape->children || !pair->origins)
         return SM_ERR_MEMORY;
-    SM_TRY(SM_DICT_RESERVE(&shape->nodes, most));
+    SM_TRY(SM_VEC_RESERVE(&shape->nodes, most));
     SM_TRY(add_node(pair, UINT32_MAX, SM_SLICE(""), (sm_flame_origin){{0, 0}}));
     for (uint32_t node = 0; node < shape->nodes.count; node++) {
         const uint32_t *origin = pair->origins[node].node;

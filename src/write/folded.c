@@ -5,6 +5,7 @@
  * those short texts among siblings sorts the whole output. */
 #include "write/folded.h"
 
+#include "analysis/frame_count.h"
 #include "write/writer.h"
 
 typedef struct item {
@@ -19,20 +20,28 @@ typedef struct writer {
     sm_buffer path, left, right;
 } writer;
 
-static void spell(const writer *w, const item *it, sm_buffer *text)
+static void spell(const writer *w, const item *it, sm_slice name, sm_buffer *text)
 {
-    sm_buffer_add(text, sm_tree_name(w->tree, it->node));
+    sm_buffer_add(text, name);
     sm_buffer_char(text, it->is_block ? ';' : ' ');
     if (!it->is_block)
         sm_buffer_quotient(text, w->tree->self.at[it->node], w->tree->measure.divisor);
 }
 
+/* Only where one name starts the other does it matter what follows, and then only for a value's length. */
 static int compare_reversed(const void *left, const void *right, void *context)
 {
+    enum { MAX_VALUE_BYTES = 64 };
     writer *w = context;
+    sm_slice a = sm_tree_name(w->tree, ((const item *)left)->node),
+             b = sm_tree_name(w->tree, ((const item *)right)->node);
+    size_t shared = a.size < b.size ? a.size : b.size;
+    int order = memcmp(b.at, a.at, shared);
+    if (order)
+        return order;
     w->left.count = w->right.count = 0;
-    spell(w, left, &w->left);
-    spell(w, right, &w->right);
+    spell(w, left, sm_slice_head(sm_slice_from(a, shared), MAX_VALUE_BYTES), &w->left);
+    spell(w, right, sm_slice_head(sm_slice_from(b, shared), MAX_VALUE_BYTES), &w->right);
     return sm_slice_compare(sm_buffer_slice(&w->right), sm_buffer_slice(&w->left));
 }
 
@@ -59,11 +68,12 @@ static sm_status push_children(writer *w, uint32_t parent)
 
 static sm_status write_all(writer *w, sm_output *output, sm_error *error)
 {
+    SM_TRY(sm_frames_check_paths(w->tree, error));
     SM_TRY(push_children(w, 0));
     while (w->pending.count) {
         item it = w->pending.at[--w->pending.count];
         w->path.count = it.prefix_size;
-        spell(w, &it, &w->path);
+        spell(w, &it, sm_tree_name(w->tree, it.node), &w->path);
         SM_TRY(w->path.status);
         if (it.is_block) {
             SM_TRY(push_children(w, it.node));

@@ -1,5 +1,6 @@
 /* A speedscope file from sums: one sampled profile, with a sample for each stack of functions. They are in
  * order of names, so its "time order" view is a flame graph. */
+#include "analysis/frame_count.h"
 #include "write/speedscope_json.h"
 #include "write/speedscope_timeline.h"
 
@@ -122,6 +123,7 @@ static sm_status write_profile(const sm_write_job *job)
 {
     if (job->keeps_order)
         return sm_speedscope_write_timeline(job);
+    SM_TRY(sm_frames_check_stacks(job->profile, job->error));
     uint32_t count = job->profile->stacks.count;
     writer w = {.profile = job->profile,
                 .json = {.job = job},

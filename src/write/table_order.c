@@ -5,14 +5,16 @@
 
 static sm_status find_column(const sm_table *table, sm_slice name, const sm_column **column, sm_error *error)
 {
-    sm_suggestion suggestion = {.typed = name};
-    sm_error_set(error, "cannot sort by '%.*s' (the columns are", SM_SLICE_ARGS(name));
     for (size_t i = 0; i < table->exact.count; i++) {
         *column = &table->exact.at[i];
         if (sm_slice_is(name, (*column)->name))
             return SM_OK;
-        sm_suggestion_offer(&suggestion, sm_slice_of((*column)->name));
-        sm_error_append(error, "%s %s", i ? "," : "", (*column)->name);
+    }
+    sm_suggestion suggestion = {.typed = name};
+    sm_error_set(error, "cannot sort by '%.*s' (the columns are", SM_SLICE_ARGS(name));
+    for (size_t i = 0; i < table->exact.count; i++) {
+        sm_suggestion_offer(&suggestion, sm_slice_of(table->exact.at[i].name));
+        sm_error_append(error, "%s %s", i ? "," : "", table->exact.at[i].name);
     }
     sm_error_append(error, ")");
     sm_suggestion_explain(&suggestion, error);

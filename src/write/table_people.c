@@ -15,6 +15,8 @@
 #define ELLIPSIS "\xe2\x80\xa6"
 
 enum { GAP = 2, MIN_TEXT_WIDTH = 12, MAX_INDENT = 32 };
+/* A wider text pushes the rest of its own line aside, and does not pad every other. */
+enum { MAX_ALIGNED_WIDTH = 120 };
 
 typedef struct printer {
     const sm_table *table;
@@ -47,6 +49,9 @@ static size_t take_width(sm_slice *text)
 static size_t width_of(sm_slice text)
 {
     size_t width = 0;
+    while (width < text.size && (unsigned char)text.at[width] < 0x80)
+        width++;
+    text = sm_slice_from(text, width);
     while (text.size)
         width += take_width(&text);
     return width;
@@ -133,6 +138,10 @@ static bool is_too_wide(const printer *p)
 static void fit(printer *p)
 {
     const sm_columns *columns = &p->table->for_people;
+    for (size_t i = 0; i < columns->count; i++) {
+        if (columns->at[i].is_text && p->widths[i] > p->style->width + MIN_TEXT_WIDTH)
+            p->widths[i] = p->style->width + MIN_TEXT_WIDTH;
+    }
     while (is_too_wide(p)) {
         size_t widest = SIZE_MAX, spare = SIZE_MAX;
         for (size_t i = 0; i < columns->count; i++) {
@@ -178,8 +187,8 @@ static void print_cell(printer *p, size_t i, sm_cell cell, bool is_heading)
     sm_buffer_text(p->text, colour);
     size_t width = add_fitted(p->text, text, p->widths[i]);
     sm_buffer_text(p->text, *colour ? PLAIN : "");
-    sm_buffer_repeat(p->text, ' ',
-                     GAP + (column->is_text && width < p->widths[i] ? p->widths[i] - width : 0));
+    size_t aligned = p->widths[i] < MAX_ALIGNED_WIDTH ? p->widths[i] : MAX_ALIGNED_WIDTH;
+    sm_buffer_repeat(p->text, ' ', GAP + (column->is_text && width < aligned ? aligned - width : 0));
 }
 
 /* Line 0 has the headings. */

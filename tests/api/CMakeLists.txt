@@ -27,3 +27,6 @@ add_test(NAME example_write COMMAND write_profile example.pb.gz)
 add_test(NAME example_read COMMAND read_profile example.pb.gz)
 set_tests_properties(example_write PROPERTIES FIXTURES_SETUP example)
 set_tests_properties(example_read PROPERTIES FIXTURES_REQUIRED example PASS_REGULAR_EXPRESSION "50 ms  escape\n +40 ms  parse")
+
+# The leaking program of the guide. It is a target so that it is compiled and linted like the other examples.
+add_executable(sessions ${PROJECT_SOURCE_DIR}/examples/sessions.c)

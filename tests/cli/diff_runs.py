@@ -48,6 +48,17 @@ def sampled(draw, period_us=20, **changes):
     return "".join(f"{name} {count}\n" for name, count in found.items())
 
 
+def paused(draw, plant=0):
+    """A run of 600 samples in 200 functions, on a machine whose pauses add some more to 40 of them."""
+    names = [f"main;part{i % 7};f{i}" for i in range(200)]
+    found = draw.choices(names, [1 / (3 + i) for i in range(200)], k=600)
+    found += ["main;part0;plant"] * plant
+    counts = Counter(found)
+    for stack in draw.choices(found, k=40):
+        counts[stack] += draw.randint(1, 25)
+    return "".join(f"{stack} {count}\n" for stack, count in counts.items())
+
+
 def record(folder, profiler, runs, seed, **changes):
     """Fills a new folder with runs, and returns it."""
     folder.mkdir()

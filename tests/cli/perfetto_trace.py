@@ -37,3 +37,9 @@ def dump(totals, *fields, heap=None, pid=7, index=None, continued=None, defined=
     samples = [message((1, iid), *zip((2, 3, 5, 6), values)) for iid, values in totals.items()]
     process = message((1, pid), (2, samples), (11, heap), *fields)
     return packet((37, message((5, process), (6, continued), (7, index), *defined)))
+
+
+def perf_sample(stack, ns, *fields, sequence=1, inner=()):
+    """As traced_perf writes it. `inner` adds more to the sample, and `fields` to its packet."""
+    body = message((1, ns % 4), (2, 7), (3, 8 + ns % 3), (4, stack), (5, 2), (6, ns), *inner)
+    return packet((8, ns), NEEDS_STATE, (66, body), (3, 9999), (79, 812), *fields, sequence=sequence)

@@ -1,6 +1,7 @@
 """Damaged, empty and foreign files: an answer with one warning, or an error that says what to do."""
 
 import random
+import tarfile
 
 import pytest
 from packing import COMPRESSORS
@@ -36,13 +37,38 @@ def test_perf_text_cut_inside_a_frame(table):
     assert damage(table("top", stdin=PERF[:PERF.index("libc")])) == [("cut", 1)]
 
 
+@pytest.mark.parametrize("garbled", [
+    "0.00x2       1500", "1x0.0002     1500", "9999999999999.0002 1500",
+    "0.0002       15?0", "0.0002\0      1500",
+])
+def test_a_garbled_call_of_a_human_trace_is_not_taken_for_arguments(run, table, garbled):
+    text = HUMAN_TRACE.replace("0.0002       1500", garbled)
+    assert damage(table("top", stdin=text)) == [("bad_line", 1)]
+    assert ":5: " in run("fold", stdin=text, status=0).stderr
+
+
+@pytest.mark.parametrize("name", ["\t{main}", "{ma\tin}"])
+def test_a_name_with_a_tab_in_a_human_trace_is_damage(table, name):
+    answer = table("events", "--columns", "leaf", stdin=HUMAN_TRACE.replace("{main}", name))
+    assert [row["leaf"] for row in answer["rows"]] == ["Shop\\Cart->add", "round", "round", "strlen"]
+    assert damage(answer) == [("bad_line", 1)]
+
+
+def test_arguments_of_a_human_trace_that_run_on_are_no_damage(table):
+    text = HUMAN_TRACE.replace("$num = 1.5", "$num = ['a\nb -> c' => 1]")
+    assert damage(table("top", stdin=text)) == []
+
+
 def test_a_lost_entry_is_reported(table):
     lines = [line for line in TRACE.splitlines(keepends=True) if "0.000170" not in line]
     assert damage(table("top", stdin="".join(lines))) == [("lost_entry", 1)]
 
 
-@pytest.mark.parametrize("text, needle", [(PERF, "2 events"), ("a;b 1 2\na;c 3 4\n", "difffolded.pl")],
-                         ids=["perf", "folded"])
+@pytest.mark.parametrize("text, needle", [
+    (PERF, "2 events"),
+    ("a;b 1 2\na;c 3 4\n", "difffolded.pl"),
+    ("a;b 123\n" * 100 + "a;b 12", "may be cut short"),
+], ids=["perf", "folded", "folded-open-end"])
 def test_a_likely_misunderstanding_gets_a_note_but_is_no_damage(run, table, text, needle):
     note = only_line(run("fold", "--strict", stdin=text, status=0).stderr)
     assert note.startswith("stackmill: note: ") and needle in note
@@ -107,6 +133,17 @@ def test_an_unusable_file_says_what_was_seen_and_what_to_do(run, tmp_path, conte
         assert needle in result.stderr
 
 
+@pytest.mark.parametrize("form", [tarfile.GNU_FORMAT, tarfile.USTAR_FORMAT], ids=["gnu", "posix"])
+def test_a_tar_archive_is_named(run, form):
+    archive = tarfile.TarInfo("stacks").tobuf(form) + FOLDED.encode()
+    assert "tar archive" in run("fold", stdin=archive, status=1).stderr
+
+
+def test_a_name_where_tar_has_its_magic_is_a_name(run):
+    text = "a" * 255 + ";mustard 1\n"
+    assert run("fold", stdin=text, status=0).stdout == text
+
+
 def test_a_missing_file(run, tmp_path):
     assert "nothing.xt: No such file" in run("top", "nothing.xt", cwd=tmp_path, status=1).stderr
 
@@ -132,6 +169,15 @@ def test_overflow_is_an_error(run, text):
     result = run("top", stdin=text, status=1)
     assert result.stdout == ""
     assert "64" in result.stderr
+
+
+def test_overflow_under_a_filter_names_the_input(run):
+    """The rows that pass count a second time towards the bound on a metric's sum."""
+    def sample(period):
+        return f"app 1 1.000000: {period} cycles:\n\t1 f (app)\n\n"
+
+    assert run("fold", "--where", "true", stdin=sample(2**62 - 1), status=0).lines == [f"app;f {2**62 - 1}"]
+    assert "standard input" in run("fold", "--where", "true", stdin=sample(2**62), status=1).stderr
 
 
 @pytest.mark.parametrize("seed", range(15))

@@ -108,3 +108,12 @@ def test_callgrind_annotate_agrees_on_converted_stacks(run, table, tmp_path):
     expected = ours(table, XDEBUG_PROFILE, "total")
     assert "fib'2" in inclusive
     assert {name: inclusive[name] for name in expected} == expected
+
+
+def test_the_events_of_a_heap_tree_have_their_units(table):
+    text = ("# callgrind format\ncreator: xtree-1\nevent: curB : currently allocated Bytes\n"
+            "event: curBk : currently allocated Blocks\n"
+            "event: DB : Definitely lost Bytes (direct plus indirect)\nevents: curB  curBk  DB \n"
+            "fl=(1) shop.c\nfn=(1) main\n5 64 2 32\n")
+    metrics = [(metric["name"], metric["unit"]) for metric in table("info", stdin=text)["metrics"]]
+    assert metrics == [("curB", "bytes"), ("curBk", "count"), ("DB", "bytes")]

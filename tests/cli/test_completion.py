@@ -71,13 +71,20 @@ def tab(shell, script, tmp_path_factory):
     ("top top --from=fol", "top top --from=folded "),
     ("fold -o my", "fold -o my\\ trace.xt "),
     ("list --source sou", "list --source sources/"),
+    ("record --clock c", "record --clock cpu "),
+    ("store in", "store init "),
+    ("store -q li", "store -q list "),
+    ("store --store sources dr", "store --store sources drop "),
+    ("store list --store sou", "store list --store sources/"),
+    ("store list -o my", "store list -o my\\ trace.xt "),
 ])
 def test_tab_completes(tab, typed, completed):
     # zsh ends an option with = where the others put a space.
     assert re.sub("=$", " ", tab(typed)) == completed
 
 
-@pytest.mark.parametrize("typed", ["top --flamech", "top --by sta", "top --focus my", "help my"])
+@pytest.mark.parametrize("typed", [
+    "top --flamech", "top --by sta", "top --focus my", "help my", "store my", "store list dr"])
 def test_tab_offers_nothing_that_the_command_would_refuse(tab, typed):
     assert tab(typed) == typed
 

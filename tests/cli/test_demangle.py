@@ -31,7 +31,8 @@ def test_a_name_that_would_be_huge_stays_mangled(run):
 @pytest.mark.parametrize("command, for_people", [
     ("top", True), ("top --format markdown", True), ("tree", True), ("flame", True), ("callers main", True),
     ("top --format json", False), ("tree --format csv", False), ("fold", False),
-    ("convert --to speedscope", False)])
+    ("convert --to speedscope", False), ("convert --to callgrind", False), ("events --columns stack", True),
+    ("events --format tsv", False)])
 def test_only_output_for_people_is_demangled_by_default(run, command, for_people):
     def is_demangled(*more):
         text = run(*command.split(), *more, stdin=FOLDED, status=0).stdout
@@ -40,6 +41,7 @@ def test_only_output_for_people_is_demangled_by_default(run, command, for_people
 
     assert is_demangled() == for_people
     assert is_demangled("--demangle") and not is_demangled("--no-demangle")
+    assert is_demangled("--no-demangle", "--demangle") and not is_demangled("--demangle", "--no-demangle")
 
 
 def test_diff_and_its_picture(run, tmp_path):

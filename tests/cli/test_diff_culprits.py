@@ -1,7 +1,7 @@
 """`diff` finds planted slow-downs among noisy runs, and nothing where there is none."""
 
 import pytest
-from diff_runs import record, sampled, xhprof
+from diff_runs import paused, record, sampled, xhprof
 
 # Each costs about 5% of the shop's 115 ms: (changes, caller, function, kind).
 PLANTS = {
@@ -46,6 +46,15 @@ def test_sampled_runs(compare, plant, runs):
     assert named(compare(sampled, runs, 0, **changes))[0] == (caller, function)
 
 
+def test_runs_too_short_to_measure_their_pace(compare):
+    def short(draw, **changes):
+        return sampled(draw, period_us=4000, **changes)
+
+    answers = [compare(short, 5, seed, calls={"route": {"audit": 1}}, own={"audit": 300000})
+               for seed in range(10)]
+    assert [named(answer)[:1] for answer in answers] == [[("route", "audit")]] * 10
+
+
 def test_the_reason_says_where_the_time_goes(compare):
     answer = compare(xhprof, 3, 0, **PLANTS["first hook"][0])
     assert answer["culprits"][0]["reason"] == "new call; most goes to 12 calls of lookup"
@@ -86,6 +95,22 @@ def test_unchanged_code_seldom_raises_an_alarm(compare, profiler, runs):
     answers = [compare(profiler, runs, seed) for seed in range(20)]
     assert sum(bool(answer["culprits"]) for answer in answers) <= 2
     assert sum(any(row["change"] == "real" for row in answer["rows"]) for answer in answers) <= 2
+
+
+def test_pauses_of_the_machine_are_seldom_culprits(compare):
+    assert sum(bool(compare(paused, 1, seed)["culprits"]) for seed in range(20)) <= 4
+
+
+def test_a_slow_down_stands_out_among_pauses(compare):
+    found = [named(compare(paused, 1, seed, plant=150))[:1] for seed in range(10)]
+    assert found.count([("part0", "plant")]) >= 9
+
+
+def test_an_improvement_hides_no_slow_down(table, tmp_path):
+    for name, gain, loss in ("before", 0, 0), ("after", 900, 400):
+        costs = [1000 - gain] * 4 + [1000 + loss] + [1000] * 40
+        (tmp_path / name).write_text("".join(f"main;f{i} {cost}\n" for i, cost in enumerate(costs)))
+    assert named(table("diff", tmp_path / "before", tmp_path / "after")) == [("main", "f4")]
 
 
 def test_threads_do_not_change_the_answer(run, tmp_path):

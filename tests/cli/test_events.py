@@ -159,6 +159,16 @@ def test_the_tables_of_several_inputs_join(table, tmp_path):
                  cwd=tmp_path)["total"] == 7.75
 
 
+def test_a_label_filters_several_inputs(run, table, tmp_path):
+    (tmp_path / "a.pb").write_bytes(profile([{"n": 50, "cpu": 1, "size": 1, "stack": ["main"]}]))
+    for name in ("b.pb", "c.pb"):
+        (tmp_path / name).write_bytes(SMALL)
+    for where, total in [("tenant == 'acme'", 8), ("`user id` > 8", 8), ("tenant == 'nobody'", 0)]:
+        assert table("top", tmp_path, "-m", "n", "--where", where)["total"] == total
+        assert sum(column(table("events", tmp_path, "--where", where))) == total
+    assert "did you mean 'tenant'" in run("top", tmp_path, "--where", "tenat == 'acme'", status=2).stderr
+
+
 def test_runs_of_edge_data_are_filtered_by_label(run, table):
     lines = "".join(json.dumps({"profile": {"main()": {"ct": 1, "wt": wall}}, "meta": {"url": url}}) + "\n"
                     for url, wall in [("/a", 10), ("/b", 30), ("/b?x", 50)])

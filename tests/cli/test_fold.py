@@ -111,3 +111,9 @@ def test_tables_are_reshaped_too(table, command):
 def test_hiding_a_function_does_not_give_its_calls_to_the_caller(table):
     assert ("Shop\\Cart->add", 130, 1) in columns(
         table("top", "--hide", "round", stdin=TRACE), "function", "self", "calls")
+
+
+def test_a_function_called_dollar_is_no_shell_prompt(run):
+    stacks = ["$ 5", "$ (jquery.js:3);each 2", "$;each -1"]
+    done = run("fold", "--strict", stdin="\n".join(["$ cd a; cat b", "$ head -n 9", *stacks]), status=0)
+    assert sorted(done.lines) == sorted(stacks)

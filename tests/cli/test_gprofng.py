@@ -62,6 +62,14 @@ def test_rows(table, everything):
         (4, "main;hot", 1, 1000, 0.5, "cycles")]
 
 
+def test_a_real_that_is_not_finite_is_unknown(run, table, tmp_path):
+    e = Experiment()
+    for ts, ratio in enumerate(["nan", "-inf", "-0.0", "2.5"]):
+        e.add("hwcounter", ts, "main", 1000, float(ratio), b"cycles")
+    run("convert", e.write(tmp_path / "a.er"), "--events", "-o", tmp_path / "a.mill", status=0)
+    assert cells(table, tmp_path / "a.mill", "hwcounter", "ratio") == [(None,), (None,), (0,), (2.5,)]
+
+
 def unaligned(packets):
     data = b"".join(packets)
     return data + bytes(-len(data) % BLOCK)

@@ -33,6 +33,31 @@ def test_rows_are_the_allocators_callers(table):
     assert by("function", answer) == {"load": (8, 170, None, 30), "parse": (1, 7, None, 7)}
 
 
+@pytest.mark.parametrize("name", ["strdup", "__GI___strdup", "vasprintf", "__getdelim"])
+def test_a_library_function_that_hands_out_memory_is_no_row(table, name):
+    trace = start(["main", name, "malloc"], {1: [1, 2, 3]}) + dump({1: (9, 0, 1, 0)})
+    assert set(by("function", table("heap", stdin=trace))) == {"main"}
+
+
+def test_a_call_graph_gives_the_same_rows(run, table):
+    graph = run("convert", "--to", "callgrind", stdin=DUMPS, status=0).raw
+    assert {name: found[1:] for name, found in by("function", table("heap", stdin=graph)).items()} == {
+        "load": (170, None, 30), "parse": (7, None, 7)}
+
+
+@pytest.mark.parametrize("key", ["function", "stack", "line"])
+def test_valgrinds_tree(table, key):
+    """getline calls a function that is no allocator, so it keeps what it took itself."""
+    lines = ["creator: xtree-1", "events: curB curBk totB totBk", "fn=main", "1 1 1 10 1",
+             "cfn=strdup", "calls=0 1", "1 2 1 20 2", "cfn=getline", "calls=0 1", "1 0 0 70 2",
+             "fn=strdup", "42 2 1 20 2", "fn=getline", "1 0 0 30 1", "cfn=fill", "calls=0 1", "1 0 0 40 1",
+             "fn=fill", "1 0 0 40 1", ""]
+    answer = table("heap", "--by", key, stdin="\n".join(lines))
+    assert figures(answer) == (5, 100, None, 3)
+    assert by("stack" if key == "stack" else "function", answer) == {
+        "main": (3, 30, None, 3), "getline": (1, 30, None, 0), "fill": (1, 40, None, 0)}
+
+
 def test_by_stack(table):
     assert by("stack", table("heap", "--by", "stack", stdin=DUMPS)) == {
         "main;load;malloc": (6, 150, None, 30), "main;parse;load;malloc": (2, 20, None, 0),

@@ -4,6 +4,7 @@ import random
 
 import mill_format
 import pytest
+from protobuf import read_varint, varint
 from samples import FOLDED, TRACE
 from test_fixtures import FIXTURES, FOLDER, label
 
@@ -66,10 +67,43 @@ def test_several_inputs_become_one_run_unless_events_are_kept(run, table, tmp_pa
     assert table("diff", "a", "ab", cwd=tmp_path)["rows"][0]["total_after"] == 1.75
 
 
+def test_a_file_whose_runs_were_all_filtered_out_adds_none_to_a_mean(run, tmp_path):
+    (tmp_path / "one").write_text('{"main()": {"ct": 1, "wt": 100}}')
+    empty = mill(run, "--where", "source == 'other'", tmp_path / "one")
+    (tmp_path / "none.mill").write_bytes(empty)
+    assert mill(run, stdin=empty) == empty
+    assert run("fold", "--mean", "one", "none.mill", cwd=tmp_path, status=0).lines == ["main() 100"]
+
+
 def test_events_need_a_format_and_options_that_keep_them(run):
     assert ".mill" in run("convert", "--events", "--to", "pprof", stdin=FOLDED, status=2).stderr
     assert "sums" in run("convert", "--events", "--mean", "--to", "mill", stdin=FOLDED, status=2).stderr
     assert "no events" in run("events", stdin=mill(run, stdin=TRACE), status=1).stderr
+
+
+def test_a_file_of_mostly_empty_runs_reads_back(run, table):
+    empty = "TRACE START [2026-01-05 09:00:00]\nTRACE END   [2026-01-05 09:00:01]\n"
+    stored = mill(run, stdin=TRACE + empty * 70_000)
+    assert table("info", stdin=stored)["runs"] == 70_001
+    assert run("fold", stdin=stored) == run("fold", stdin=TRACE)
+
+
+def test_more_metrics_than_a_reader_takes_are_not_written(run, table, tmp_path):
+    for name, count in ("a", 2048), ("b", 2048), ("c", 2049):
+        events = " ".join(f"{name}{number}" for number in range(count))
+        (tmp_path / name).write_text(f"events: {events}\nfn=f\n1 1\n")
+    assert len(table("info", stdin=mill(run, "a", "b", cwd=tmp_path))["metrics"]) == 4096
+    assert "4096 metrics" in run("merge", "a", "c", "-o", "all.mill", cwd=tmp_path, status=1).stderr
+    assert not (tmp_path / "all.mill").exists()
+
+
+def test_the_limit_on_event_tables(run):
+    sample = "app 1 1.0: 1 cycles:\n" + "".join(f"\t1 A{number} (app)\n" for number in range(4100)) + "\n"
+    *sections, (tag, flags, body) = mill_format.split(mill(run, "--events", stdin=sample))
+    unnamed = body[read_varint(body, 0)[1]:]
+    tables = [(tag, flags, varint(name) + unnamed) for name in range(1, 4098)]
+    run("info", stdin=mill_format.join(sections + tables[1:]), status=0)
+    assert "tables are not valid" in run("info", stdin=mill_format.join(sections + tables), status=1).stderr
 
 
 def test_what_a_later_version_adds(run):

@@ -1,14 +1,12 @@
-"""The five table formats, row limits, and output files that appear whole or not at all."""
+"""The five table formats, and row limits."""
 
 import csv
 import io
 import json
 import re
-import subprocess
 
 import pytest
-from conftest import BINARY, environment
-from samples import FOLDED, TRACE, TRACE_FOLDED
+from samples import FOLDED, TRACE
 
 MANY = "".join(f"f{number:05} 1\n" for number in range(50_000))
 
@@ -101,51 +99,3 @@ def test_a_name_cannot_send_escape_sequences_to_a_terminal(run):
 ])
 def test_row_limit(run, options, rows):
     assert len(re.findall(r"f\d{5}", run("top", *options.split(), stdin=MANY).stdout)) == rows
-
-
-def test_output_file_replaces_the_old_one(run, tmp_path):
-    (tmp_path / "out").write_text("old\n" * 100)
-    assert run("fold", "-o", tmp_path / "out", stdin=TRACE, status=0).stdout == ""
-    assert (tmp_path / "out").read_text().splitlines() == TRACE_FOLDED
-    assert [path.name for path in tmp_path.iterdir()] == ["out"]
-
-
-@pytest.mark.parametrize("command", ["info", "top", "tree", "fold", "flame"])
-def test_a_failed_run_leaves_no_output(run, tmp_path, command):
-    (tmp_path / "old").write_text("kept")
-    for name in ("old", "new"):
-        run(command, "--strict", "-o", tmp_path / name, stdin=TRACE[:300], status=1)
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"old": "kept"}
-
-
-def test_a_write_that_fails_half_way_leaves_no_output(tmp_path):
-    limited = ["bash", "-c", 'trap "" XFSZ; ulimit -f 16; exec "$0" fold -o "$1"', BINARY, tmp_path / "out"]
-    done = subprocess.run(limited, input=MANY, env=environment(), capture_output=True, text=True)
-    assert (done.returncode, list(tmp_path.iterdir())) == (1, [])
-    assert "File too large" in done.stderr
-
-
-@pytest.mark.parametrize("output", ["trace.xt", "./trace.xt", "link"])
-def test_an_input_is_refused_as_the_output(run, tmp_path, output):
-    (tmp_path / "trace.xt").write_text(TRACE)
-    (tmp_path / "link").symlink_to("trace.xt")
-    assert "input" in run("fold", "trace.xt", "-o", output, cwd=tmp_path, status=1).stderr
-    assert (tmp_path / "trace.xt").read_text() == TRACE
-
-
-def test_output_into_a_missing_folder(run, tmp_path):
-    assert "no/out: No such file" in run("fold", "-o", "no/out", stdin=FOLDED, cwd=tmp_path, status=1).stderr
-
-
-def test_a_full_disk_is_an_error():
-    with open("/dev/full", "w") as full:
-        done = subprocess.run([BINARY, "fold"], input=FOLDED, stdout=full, stderr=subprocess.PIPE, text=True,
-                              env=environment())
-    assert done.returncode == 1
-    assert "No space left" in done.stderr
-
-
-def test_a_closed_pipe_ends_quietly():
-    done = subprocess.run(["bash", "-c", '"$0" fold | head -n 1', BINARY], input=MANY, env=environment(),
-                          capture_output=True, text=True)
-    assert (done.stdout, done.stderr) == ("f00000 1\n", "")

@@ -1,10 +1,12 @@
 """Perfetto traces: sequences, samples, heap dumps, late names and damage."""
 
+import random
 import subprocess
 import zlib
 
 import pytest
-from perfetto_trace import CLEARED, NEEDS_STATE, definitions, dump, packet, sample, start, strings
+from perfetto_trace import (CLEARED, NEEDS_STATE, definitions, dump, packet, perf_sample, sample, start,
+                            strings)
 from protobuf import message, packed
 
 START = start(["main", "work", ""], {1: [1, 2], 2: [1, 3], 2**40: packed([1])})
@@ -26,6 +28,38 @@ def damage(table):
 def test_samples_at_any_chunk_size(fold, chunk):
     unrelated = packet((11, b"x" * 300), (900, 1.5), (8, -1))
     assert fold(unrelated + SAMPLES, "--strict", env={"STACKMILL_CHUNK_BYTES": chunk}) == FOLDED
+
+
+def test_a_sample_inside_another_packet_does_not_count(fold):
+    decoy = packet((11, b"x" * 200 + perf_sample(2, 5) * 40))
+    trace = START + (perf_sample(1, 5) + decoy) * 3 + perf_sample(1, 6)
+    for chunk in 64, 100, 333, 1 << 20:
+        assert fold(trace, "--strict", env={"STACKMILL_CHUNK_BYTES": chunk}) == ["main;work 4"]
+
+
+def test_samples_that_are_decoded_ahead_read_like_the_others(run):
+    """No chunk of one byte holds a packet, so there every sample takes the general path."""
+    chance = random.Random(1)
+    in_packet = [(8, 2**63), (10, 2**32 + 1), (13, 256), (41, 0), (58, 3), (58, 64), (58, 2**32), (900, 1.5),
+                 (66, b""), (2, b""), (5000, 1), (54, message((1, 2), (2, 1)))]
+    in_sample = [(1, 2**40), (2, b""), (4, 2), (7, -1), (16, 1), (17, 1), (18, 1), (19, b"")]
+    clocks = [message(*enumerate(clock, 1)) for clock in ((6, 1000), (3, 10), (64, 5, 1, 10))]
+    packets = []
+    for ns in range(1500):
+        if ns % 50 == 0:
+            defaults = message((58, chance.choice([0, 3, 64])))
+            packets += [START, packet((6, message((1, clocks))), (59, defaults))]
+        fields = chance.choices(in_packet, k=chance.randrange(2))
+        fields += chance.choices([(13, 1), (41, 1), (42, 1)], k=ns % 50 == 44)
+        one = bytearray(perf_sample(chance.choice([1, 2, 9, 2**40]), ns * 1001, *fields,
+                                    inner=chance.choices(in_sample, k=chance.randrange(4) == 0)))
+        if ns % 5 == 0:
+            one[chance.randrange(4, len(one))] ^= 1 << chance.randrange(8)
+        packets.append(one)
+    for question in ("events", "--format", "tsv"), ("info", "--format", "json"), ("fold",):
+        answers = [run(*question, stdin=b"".join(packets), env={"STACKMILL_CHUNK_BYTES": chunk}, status=0)
+                   for chunk in (1, 97, 1 << 20)]
+        assert answers[0] == answers[1] == answers[2]
 
 
 def test_ids_belong_to_a_sequence_until_it_is_cleared(fold):
@@ -146,13 +180,15 @@ def test_a_length_past_the_end_names_its_offset(run):
 
 @pytest.mark.parametrize("tail, text", [
     (b"\x12\x00", "a packet should start here"),
-    (b"\x0a" + b"\xff" * 11, "a number is longer than 64 bits"),
+    (b"\x0a" + b"\xff" * 11, "the packet's length is over"),
     (b"\x0a\xff\xff\xff\xff\x7f", "the packet's length is over"),
     (packet((50, zlib.compress(packet((50, b""))))), "a compressed packet holds another"),
     (dump({1: (2**63, 0, 1, 0)}), "the values overflow"),
 ], ids=range(5))
-def test_fatal_input_names_its_offset(run, tail, text):
-    assert f"offset {len(SAMPLES)}: {text}" in run("fold", stdin=SAMPLES + tail, status=1).stderr
+@pytest.mark.parametrize("chunk", [3, 4096])
+def test_fatal_input_names_its_offset(run, tail, text, chunk):
+    result = run("fold", stdin=SAMPLES + tail, env={"STACKMILL_CHUNK_BYTES": chunk}, status=1)
+    assert f"offset {len(SAMPLES)}: {text}" in result.stderr
 
 
 def test_unpacking_is_bounded(run):

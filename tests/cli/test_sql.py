@@ -37,6 +37,18 @@ def test_a_search_finds_what_a_scan_does(sql, column, relation):
     assert sorted(sql(query % "", TRACE)) == sorted(sql(query % "+", TRACE)) != []
 
 
+@pytest.mark.parametrize("match", ["a.leaf", "upper(a.leaf) COLLATE NOCASE", "a.depth", "a.depth + 0.0"])
+def test_a_join_on_text_finds_what_a_scan_does(sql, match):
+    trace = TRACE.replace("strlen", "01").replace("round", "2.0").replace("{main}", "0")
+    query = f"SELECT a.id, b.id FROM calls a CROSS JOIN calls b ON %s = {match}"
+    scanned = sql(query.replace("calls b", "(SELECT * FROM calls LIMIT 99) b") % "b.leaf", trace)
+    assert sorted(sql(query % "b.leaf", trace)) == sorted(scanned) != []
+
+
+def test_a_fraction_bounds_a_key(sql):
+    assert sql("SELECT id FROM calls WHERE id > 0.5 AND id < 2.5 LIMIT 5 OFFSET 1", TRACE) == [(2,)]
+
+
 def test_values_stay_exact(sql):
     query = "SELECT self, 0.1, NULL, x'00ff', self FROM tree"
     assert sql(query, f"a {2**62 + 1}\n") == [(2**62 + 1, 0.1, None, "00ff", 2**62 + 1)]

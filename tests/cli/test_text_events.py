@@ -58,6 +58,21 @@ PERF = ("app 5/6 [001] 10.000000: 3 cycles:u:\n\t 1 f (/x)\n\n"
         "app 5/7 [002] 10.000250: 9 cycles:\n\t 2 g (/x)\n\n")
 
 
+@pytest.mark.parametrize("args", [[], ["--where", "true"]])
+def test_an_exit_after_its_run_is_damage_and_costs_nothing(run, args):
+    text = trace(entry(1, 0, 100, 0, "{main}"), entry(2, 1, 110, 0, "f"), "TRACE END", leave(2, 1, 140, 0),
+                 leave(1, 0, 150, 0))
+    done = run("fold", *args, stdin=text, status=0)
+    assert done.lines == ["{main} 10"] and ":5: this call ends but never began" in done.stderr
+
+
+def test_perf_events_that_differ_after_a_nul_keep_their_own_columns(table):
+    events = ["cycles", "x\0a", "x\0b"]
+    text = "".join(f"app 5 1.00000{i}: {10 ** i} {event}: \n\t1 f (a)\n\n" for i, event in enumerate(events))
+    stored = table("info", "--where", "true", stdin=text)
+    assert [metric["total"] for metric in stored["metrics"] if "\0" in metric["name"]] == [10, 100]
+
+
 def test_perf_samples(table):
     assert rows(table, PERF, "ts,pid,tid,thread_index,cpu_id,thread,event,cycles") == [
         (0, 5, 6, 1, 1, "app", "cycles:u", None), (250_000, 5, 7, 2, 2, "app", "cycles", 9)]

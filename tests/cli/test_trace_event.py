@@ -93,6 +93,11 @@ def test_a_parent_cycle_is_an_error(run):
     assert "cycle" in run("fold", stdin=text, status=1).stderr
 
 
+def test_an_event_without_a_phase_is_damage_unless_it_is_only_filler(table):
+    answer = table("top", stdin=json.dumps([*SLICES, {"name": "a", "ts": 20, "dur": 5}, {}]))
+    assert (answer["total"], answer["damage"]) == (10000, [{"kind": "bad_event", "count": 1}])
+
+
 def test_slices_without_a_time_are_damage(table):
     answer = table("top", stdin=json.dumps([*SLICES, event("X", "a", None), event("X", "b", 1, dur=-1)]))
     assert (answer["total"], answer["damage"]) == (10000, [{"kind": "bad_event", "count": 2}])

@@ -53,6 +53,9 @@ def test_a_mistyped_word_gets_a_suggestion(run, args, status, suggestion):
     ("top --strict=yes", "--strict"),
     ("tree --depth 1.5", "1.5"),
     ("callers", "FUNCTION"),
+    ("top --prune 101", "--prune needs a percentage from 0 to 100"),
+    ("top --prune -1%", "-1%"),
+    ("diff a b --fail-above 5%%", "--fail-above needs a percentage,"),
 ])
 def test_wrong_usage(run, args, culprit):
     result = run(*args.split(), stdin=FOLDED, status=2)
@@ -64,3 +67,38 @@ def test_options_may_follow_inputs_and_take_either_spelling(run):
     expected = run("top", "-n", "1", "--format", "tsv", "-", stdin=FOLDED, status=0)
     assert run("top", "-", "-n1", "--format=tsv", stdin=FOLDED) == expected
     assert len(expected.lines) == 2
+
+
+@pytest.mark.parametrize("limit, status", [("150", 3), ("150%", 3), ("250.5%", 0)])
+def test_growth_may_pass_100_percent(run, tmp_path, limit, status):
+    (tmp_path / "a").write_text("f 1000\n")
+    run("diff", tmp_path / "a", "-", "--fail-above", limit, stdin="f 3000\n", status=status)
+
+
+def test_grouping_by_lines_that_the_input_lacks_gets_a_warning(run):
+    assert "no line numbers" in run("top", "--by", "line", stdin=FOLDED, status=0).stderr
+    assert run("top", "--by", "line", stdin=TRACE, status=0).stderr == ""
+
+
+def test_a_default_metric_that_is_all_zero_gets_a_warning(run):
+    profile = "events: A B\nfl=a.c\nfn=f\n1 0 7\ntotals: 0 7\n"
+    assert "0 everywhere" in run("top", stdin=profile, status=0).stderr
+    assert run("top", "-m", "B", stdin=profile, status=0).stderr == ""
+
+
+def test_a_diff_says_that_it_writes_no_web_page(run, tmp_path):
+    (tmp_path / "a").write_text(FOLDED)
+    assert "view --diff" in run("diff", "a", "a", "-o", "d.html", cwd=tmp_path, status=0).stderr
+
+
+def test_heap_says_when_its_rows_are_estimated(run, table):
+    graph = "creator: xtree-1\nevents: curB totB\nfn=main\ncfn=wrap\ncalls=0 1\n1 2 9\nfn=wrap\n1 2 9\n"
+    for options in [], ["--hide", "wrap"]:
+        assert table("heap", *options, stdin=graph)["estimated"] == bool(options)
+        assert ("estimated" in run("heap", *options, stdin=graph).stdout) == bool(options)
+
+
+def test_a_plain_command_loads_no_tls_library(run):
+    loaded = run("fold", stdin="a 1\n", env={"LD_DEBUG": "files"}, status=0).stderr
+    assert "libzstd" in loaded
+    assert not [name for name in ("gnutls", "libssl", "microhttpd", "curl") if name in loaded]

@@ -9,6 +9,7 @@ from gprofng_experiment import FREE, MALLOC, Experiment
 from test_view_api import FIXTURES, TRACE, view
 
 INVOICES = ROOT / "examples" / "invoices.xt.zst"
+FIBERS = FIXTURES / "xdebug-trace" / "fibers.xt"
 
 
 def calls(*rows):
@@ -75,14 +76,20 @@ def test_a_chart_obeys_hide_and_focus(threads):
     assert spans(threads.ask("chart", focus="work")) == [[("work", 0, 60, 80)]]
 
 
-@pytest.mark.parametrize("path", [INVOICES, FIXTURES / "xdebug-trace" / "fibers.xt", TRACE])
-def test_the_short_cut_gives_the_same_chart(path):
+@pytest.mark.parametrize("paths", [[INVOICES], [FIBERS], [TRACE], [INVOICES, TRACE] * 2, [TRACE, FIBERS]])
+def test_the_short_cut_gives_the_same_chart(paths):
     """A focus, even one that keeps every call, takes the long way."""
-    with view(path) as viewer:
+    with view(*paths) as viewer:
         viewer.events()
         end = viewer.ask("chart")["extent"]
         for scope in {"width": 50}, {"width": 4000}, {"from": end // 2, "to": end * 9 // 10}:
             assert viewer.ask("chart", **scope) == viewer.ask("chart", focus=".", **scope)
+
+
+@pytest.mark.parametrize("scope", [{"where": "depth != 3"}, {"where": "depth < 4"}, {"focus": "round"}])
+def test_a_coarse_chart_covers_only_the_calls_that_match(invoices, scope):
+    totals = {invoices.ask("chart", width=width, **scope)["total"] for width in (20, 16000)}
+    assert totals == {invoices.ask("functions", **scope)["total"]}
 
 
 def test_a_metric_that_is_no_time_is_laid_end_to_end(invoices):
@@ -104,6 +111,11 @@ def test_pages_are_those_of_the_command(many, table, sort, offset):
     expected = table("events", path, "--sort", sort, "--columns", ",".join(names), "-n", offset + 10)["rows"]
     assert page["count"] == 40000
     assert [dict(zip(names, row, strict=True)) for row in page["rows"]] == expected[offset:]
+
+
+def test_a_hidden_functions_events_are_its_callers(threads):
+    page = threads.ask("events", table="calls", hide="^(load|work)$", sort="ts:asc")
+    assert [row[-1] for row in page["rows"]] == ["main", "main", "read", None]
 
 
 def test_memory_over_time(tmp_path):

@@ -150,9 +150,56 @@ def test_xhgui_as_mongoexport_writes_it(table):
     assert table("top", stdin=to_json([document, document]))["total"] == 200
 
 
-def test_a_cut_last_line_is_left_out(table):
-    answer = table("top", stdin=xhgui_line(RUN) + xhgui_line(RUN)[:150])
+@every_syntax
+def test_a_cut_last_run_is_left_out(table, encode):
+    answer = table("top", stdin=encode(RUN) + encode(RUN)[:150])
     assert (answer["total"], damage_of(answer)) == (100, {"cut": 1})
+
+
+@pytest.mark.parametrize("lines_before", [0, 2])
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n\r\n"])
+def test_a_line_broken_anywhere_loses_only_itself(table, lines_before, ending):
+    good = xhgui_line(RUN)
+    lost = xhgui_line({"main()==>lost": {"ct": 1, "wt": 5}, "main()": {"ct": 1, "wt": 7}})
+    pieces = [lost[:size] + ending + good for size in range(30, len(lost) - 1)]
+    for env in (None, BYTE_BY_BYTE):
+        answer = table("top", "--mean", SPLIT, stdin=good * lines_before + b"".join(pieces), env=env)
+        assert (rows_of(answer), damage_of(answer)) == (flat(RUN), {"bad_line": len(pieces)})
+    assert table("top", stdin=good * lines_before + b"".join(pieces))["total"] == 100 * (
+        lines_before + len(pieces))
+
+
+@pytest.mark.parametrize("line", [
+    b"[26-Dec-2025 10:00:00 UTC] PHP Notice:  Undefined index\n", b"\0" * 100 + b"\n",
+    xhgui_line(RUN)[:90] + xhgui_line(RUN), xhgui_line(RUN).replace(b"65", b"null"),
+], ids=["notice", "zeros", "overwritten", "null"])
+def test_a_bad_line_is_damage(run, table, line):
+    data = xhgui_line(RUN) + line + xhgui_line(RUN)
+    answer = table("top", stdin=data)
+    assert (answer["total"], damage_of(answer)) == (200, {"bad_line": 1})
+    assert "offset" in run("top", "--strict", stdin=data, status=1).stderr
+
+
+def test_a_mistake_in_an_array_of_runs_is_an_error(run):
+    data = b"[%s,%s,%s]" % (xhgui_line(RUN), xhgui_line(RUN).replace(b"65", b"x"), xhgui_line(RUN))
+    assert "not JSON" in run("top", stdin=data, status=1).stderr
+
+
+@every_syntax
+def test_a_prompt_between_runs_is_damage(table, encode):
+    for env in (None, BYTE_BY_BYTE):
+        answer = table("top", stdin=encode(RUN) + b"ann@web:~$ cat next\n" + encode(RUN), env=env)
+        assert (answer["total"], damage_of(answer)) == (200, {"bad_line": 1})
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_fast_path_judges_spoilt_serialised_edges_as_the_parser_does(run, seed):
+    rng = random.Random(seed)
+    data = serialize({f"main()==>f{i}": {"ct": i, "wt": 10**i, "mu": -7**i} for i in range(10)} | RUN)
+    at = rng.randrange(100, len(data))
+    data = data[:at] + rng.choice([b"", b"9", b"-", b".", b";", b"}", b"d"]) + data[at + rng.randrange(2):]
+    command = ("convert", "--to", "xhprof")
+    assert run(*command, stdin=data) == run(*command, stdin=data, env=BYTE_BY_BYTE)
 
 
 @pytest.mark.parametrize("encode", [serialize, to_json])
@@ -190,13 +237,24 @@ def test_bad_input(run, data, message):
     assert message in run("top", stdin=data, env=BYTE_BY_BYTE, status=1).stderr
 
 
-def test_deep_json_is_skipped_up_to_a_limit(run, table):
-    def nested(depth):
-        return b'{"profile": %s, "extra": %s}' % (to_json(RUN), b"[" * depth + b"]" * depth)
-
-    assert table("top", stdin=nested(100_000))["total"] == 100
-    assert "nested more than" in run("top", stdin=nested(2_000_000), status=1).stderr
-
-
 def test_other_json_is_not_taken_for_a_run(run):
     assert "unknown format" in run("top", stdin='{"name":{"first":1},"meta":{"url":"/"}}', status=1).stderr
+
+
+def test_only_the_first_thousand_invalid_runs_are_named(run, table, tmp_path):
+    for name in "abc":
+        (tmp_path / name).write_bytes(to_json({"a==>b": {"ct": 1, "wt": 1}}) * 500 + to_json(RUN))
+    assert damage_of(table("top", tmp_path)) == {"invalid_run": 1500}
+    warnings = run("top", tmp_path, status=0).stderr.splitlines()
+    assert len(warnings) == 1000 and "and 500 more" in warnings[-1]
+
+
+@pytest.mark.parametrize("save", [
+    lambda data: b"\xef\xbb\xbf" + data + b"\r\n",
+    lambda data: (data.decode() + "\r\n").encode("utf-16"),
+    lambda data: b"\nNotice: Undefined index: a in /srv/a.php on line 3\n" + data,
+    lambda data: data.replace(b"d:7.5", b"d:7,5"),
+], ids=["bom", "utf-16", "notice", "decimal comma"])
+def test_a_serialised_run_as_shells_save_it(table, save):
+    run = RUN | {"main()==>größe": {"ct": 1, "wt": 7.5}}
+    assert rows_of(table("top", SPLIT, "--strict", stdin=save(serialize(run)))) == flat(run)

@@ -4,9 +4,11 @@ import getpass
 import http.client
 import re
 import resource
+import shutil
 import stat
 import subprocess
 import time
+from pathlib import Path
 
 import fpm
 import pytest
@@ -95,6 +97,22 @@ def test_known_split(profile, totals, folder):
     cost = totals(folder, "-m", "cpu")
     assert cost["a"] / (cost["a"] + cost["b"]) == pytest.approx(0.7, abs=0.03)
     assert cost["a"] + cost["b"] == pytest.approx(1e9, rel=0.1)
+
+
+@pytest.mark.parametrize("mode", ["tracing", "function"])
+def test_known_split_in_compiled_code(php, php_config, totals, folder, tmp_path, mode):
+    script = tmp_path / "split.php"
+    script.write_text("<?php " + BURN + """function a() { burn(420); } function b() { burn(180); } a(); b();
+                      $jit = opcache_get_status()['jit'];
+                      var_export($jit['on'] && $jit['buffer_free'] < $jit['buffer_size']);""")
+    opcache = Path(php_config("extension-dir"), "opcache.so")  # part of PHP itself from 8.5
+    ini = {"zend_extension": opcache} if opcache.exists() else {}
+    ini |= {"opcache.enable_cli": 1, "opcache.file_update_protection": 0, "opcache.jit_buffer_size": "8M",
+            "opcache.jit": mode, "stackmill.output_dir": folder, "stackmill.one_in": 1,
+            "stackmill.clock": "cpu", "stackmill.frequency": 1000}
+    assert php(script, ini=ini).stdout == "true"
+    cost = totals(folder)
+    assert cost["a"] / (cost["a"] + cost["b"]) == pytest.approx(0.7, abs=0.05)
 
 
 def test_waiting_counts_on_the_wall_clock_only(profile, totals, folder, tmp_path):
@@ -189,6 +207,16 @@ def test_labels(serve, totals, folder, tmp_path):
         assert list(totals(folder, "--by", f"label:{key}")) == [value]
     content = files(folder)[0].read_bytes()
     assert b"token=hunter2" not in content and b"gone" not in content
+
+
+def test_request_without_samples_keeps_its_labels_for_a_store(profile, run, table, folder, tmp_path):
+    # The first tick comes at a random time within the period, so a request may get one after all.
+    while not files(folder) or table("top", folder)["total"]:
+        shutil.rmtree(folder, ignore_errors=True)
+        profile("stackmill_label('tenant', 'a=b');", frequency=1, service="shop")
+    run("push", "--store", tmp_path / "store", folder, status=0)
+    rows = table("store", "list", "--store", tmp_path / "store", "--service", "shop")["rows"]
+    assert [(row["value"], row["profiles"]) for row in rows if row["label"] == "tenant"] == [("a=b", 1)]
 
 
 def test_labels_are_bounded(profile):

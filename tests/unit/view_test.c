@@ -222,10 +222,46 @@ static void groups_with_every_summary(void **state)
     }
 }
 
+/* TINY and REAL have few enough values to count them, and WIDE has not. */
+static void percentiles_are_those_of_a_sort(void **state)
+{
+    (void)state;
+    enum { ROWS = 140000 };
+    const uint32_t columns[] = {TINY, REAL, WIDE}, shares[] = {0, 250000, 500000, 999000, 1000000};
+    sm_profile *profile = random_profile(5, ROWS);
+    for (size_t i = 0; i < SM_COUNT(columns); i++) {
+        sm_view view = sm_view_of(profile, profile->tables.at, 2), sorted = view;
+        const sm_field key = {.column = columns[i] == TINY ? WORD : TINY};
+        sm_summary summaries[SM_COUNT(shares)];
+        for (size_t k = 0; k < SM_COUNT(shares); k++)
+            summaries[k] = (sm_summary){SM_PERCENTILE, columns[i], shares[k]};
+        sm_events groups;
+        assert_ok(sm_view_group(&view, &key, columns[i] != REAL, summaries, SM_COUNT(shares), &groups));
+        assert_ok(sm_view_sort(&sorted, &(sm_view_key){.field.column = columns[i]}, 1));
+        int64_t *values = SM_NEW_ARRAY(int64_t, ROWS);
+        for (uint32_t group = 0, keys = columns[i] != REAL; group < groups.count; group++) {
+            uint64_t known = 0;
+            for (uint32_t at = 0; at < ROWS; at++) {
+                uint32_t row = sm_view_row(&sorted, at);
+                values[known] = sm_events_get(view.table, columns[i], row);
+                known += values[known] != SM_NULL && (!keys || sm_events_get(view.table, key.column, row) ==
+                                                                   sm_events_get(&groups, 0, group));
+            }
+            for (uint32_t k = 0; k < SM_COUNT(shares); k++)
+                assert_int_equal(sm_events_get(&groups, keys + k, group),
+                                 values[shares[k] ? (known * shares[k] - 1) / 1000000 : 0]);
+        }
+        free(values);
+        sm_events_fini(&groups);
+        sm_view_fini(&sorted);
+    }
+    sm_profile_free(profile);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(sorts_stably_and_seeks),
-                                       cmocka_unit_test(filters_whole_tables_and_given_rows),
-                                       cmocka_unit_test(groups_with_every_summary)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sorts_stably_and_seeks), cmocka_unit_test(filters_whole_tables_and_given_rows),
+        cmocka_unit_test(groups_with_every_summary), cmocka_unit_test(percentiles_are_those_of_a_sort)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,6 +12,7 @@ export interface Span {
 export const RULER_HEIGHT = 18;
 const TICK_GAP = 110;
 const NARROWEST = 10;
+const GRIP_PIXELS = 6;
 
 /** A span's place on a canvas. */
 export class Scale {
@@ -57,6 +58,27 @@ export function spanAfterKey(event: KeyboardEvent, span: Span, extent: number): 
 /** The whole is no range at all, so that events without a time stay in. */
 export function rangeOf(span: Span, extent: number): Pick<State, "from" | "to"> {
   return span.start <= 0 && span.end >= extent ? { from: null, to: null } : { from: span.start, to: span.end };
+}
+
+export function spanBetween(scale: Scale, from: number, to: number): Span {
+  const start = Math.floor(scale.position(Math.min(from, to)));
+  return { start, end: Math.max(start + 1, Math.ceil(scale.position(Math.max(from, to)))) };
+}
+
+export function gripAt(scale: Scale, span: Span | null, x: number): "start" | "end" | "body" | null {
+  if (!span) return null;
+  const [left, right] = [scale.x(span.start), scale.x(span.end)];
+  if (Math.abs(x - left) < GRIP_PIXELS) return "start";
+  if (Math.abs(x - right) < GRIP_PIXELS) return "end";
+  return x > left && x < right ? "body" : null;
+}
+
+/** A drag moves the span or one of its ends if it starts there, and otherwise makes a new one. */
+export function draggedSpan(scale: Scale, span: Span | null, from: number, to: number): Span {
+  const grip = gripAt(scale, span, from);
+  if (!span || !grip) return spanBetween(scale, from, to);
+  if (grip === "body") return moved(span, (to - from) / (scale.x(span.end) - scale.x(span.start)), scale.span.end);
+  return spanBetween(scale, scale.x(grip === "start" ? span.end : span.start), to);
 }
 
 /** Follows a drag of more than a few pixels, whose ends are from the canvas's left. */

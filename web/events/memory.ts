@@ -7,8 +7,8 @@ import type { Context, Panel } from "../panel";
 import { scopeOf } from "../state";
 import type { State } from "../state";
 import { hideTooltip, showTooltip } from "../tooltip";
-import { drawRuler, formatMoment, onDrag, RULER_HEIGHT, Scale } from "./axis";
-import { bucketAt, drawSelection, drawSeries, spanBetween } from "./series";
+import { drawRuler, formatMoment, onDrag, RULER_HEIGHT, Scale, spanBetween } from "./axis";
+import { bucketAt, drawSelection, drawSeries } from "./series";
 import type { Series } from "./series";
 
 const HEIGHT = 340;

@@ -40,8 +40,3 @@ export function drawSelection(pen: CanvasRenderingContext2D, scale: Scale, span:
   pen.fillStyle = themeValue("--rise");
   for (const x of [left, right]) pen.fillRect(x - 1, 0, 2, height);
 }
-
-export function spanBetween(scale: Scale, from: number, to: number): Span {
-  const start = Math.floor(scale.position(Math.min(from, to)));
-  return { start, end: Math.max(start + 1, Math.ceil(scale.position(Math.max(from, to)))) };
-}

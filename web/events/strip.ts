@@ -7,15 +7,14 @@ import type { Context, Panel } from "../panel";
 import { scopeOf } from "../state";
 import type { State } from "../state";
 import { hideTooltip, showTooltip } from "../tooltip";
-import { drawRuler, formatMoment, KEYS_HINT, moved, onDrag, rangeOf, RULER_HEIGHT, Scale, spanAfterKey } from "./axis";
+import { draggedSpan, drawRuler, formatMoment, gripAt, KEYS_HINT, onDrag, rangeOf, RULER_HEIGHT, Scale, spanAfterKey } from "./axis";
 import type { Span } from "./axis";
-import { bucketAt, drawSelection, drawSeries, spanBetween } from "./series";
+import { bucketAt, drawSelection, drawSeries } from "./series";
 import type { Series } from "./series";
 import { WhereBox } from "./where";
 
 const HEIGHT = 58;
 const BUCKET_PIXELS = 5;
-const GRIP_PIXELS = 6;
 
 export class EventStrip implements Panel {
   readonly id = "timeline";
@@ -39,7 +38,7 @@ export class EventStrip implements Panel {
     const bar = el("div", { class: "toolbar" }, this.where.lists, this.where.input, this.range, this.clear);
     this.element = el("div", { id: "event-strip" }, this.loading, this.frame, bar, this.where.error);
     onDrag(this.canvas, (from, to, isDone) => {
-      const span = this.dragged(from, to);
+      const span = draggedSpan(this.scale, this.selection(), from, to);
       this.draw(span);
       if (isDone) this.choose(span);
     });
@@ -88,27 +87,10 @@ export class EventStrip implements Panel {
     this.context.store.set(rangeOf(span, this.scale.span.end));
   }
 
-  private gripAt(x: number): "start" | "end" | "body" | null {
-    const span = this.selection();
-    if (!span) return null;
-    const [left, right] = [this.scale.x(span.start), this.scale.x(span.end)];
-    if (Math.abs(x - left) < GRIP_PIXELS) return "start";
-    if (Math.abs(x - right) < GRIP_PIXELS) return "end";
-    return x > left && x < right ? "body" : null;
-  }
-
-  /** A drag moves the range or one of its ends if it starts there, and otherwise makes a new one. */
-  private dragged(from: number, to: number): Span {
-    const [span, grip, { scale }] = [this.selection(), this.gripAt(from), this];
-    if (!span || !grip) return spanBetween(scale, from, to);
-    if (grip === "body") return moved(span, (to - from) / (scale.x(span.end) - scale.x(span.start)), scale.span.end);
-    return spanBetween(scale, scale.x(grip === "start" ? span.end : span.start), to);
-  }
-
   private hover(event: PointerEvent): void {
     const { timeline } = this;
     if (!timeline || event.buttons) return hideTooltip();
-    this.canvas.dataset["grip"] = this.gripAt(event.offsetX) ?? "";
+    this.canvas.dataset["grip"] = gripAt(this.scale, this.selection(), event.offsetX) ?? "";
     const bucket = bucketAt(timeline, this.scale.position(event.offsetX));
     const rows = [[timeline.metric, formatAmount(timeline.values[bucket] ?? 0, timeline.unit)]];
     const title = `${formatTime(timeline.step)} from ${formatMoment(bucket * timeline.step, timeline.step)}`;

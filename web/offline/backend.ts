@@ -8,8 +8,10 @@ type Handlers = { [Q in Query]?: (parameters: Questions[Q]) => Answers[Q] };
 
 export class OfflineBackend implements Backend {
   readonly exports = ["svg", "folded"] as const;
+  readonly hasLines = false;
   private latest?: { key: string; view: View };
   private readonly handlers: Handlers = {
+    store: () => ({ now: Date.now(), start: null }),
     info: () => this.info(),
     flame: (parameters) => this.view(parameters).flame(parameters),
     functions: (parameters) => this.view(parameters).functions(parameters),

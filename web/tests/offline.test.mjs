@@ -41,6 +41,15 @@ test("a real profile, reshaped in the page, folds as the command does", async (t
   assert.deepEqual(lines(await exported(page, "folded")), expected);
 });
 
+test("there are no source lines to offer", async (t) => {
+  const { page } = await offline(t, writeInput(t, "input", STACKS));
+  await page.click("#tab-functions");
+  await page.click("#functions tbody button");
+  await page.keyboard.press("s");
+  assert.equal(await page.isVisible("#panel-callers"), true);
+  assert.equal(await page.isVisible("#show-source"), false);
+});
+
 test("a bad pattern gets a reason", async (t) => {
   const { page } = await offline(t, writeInput(t, "input", STACKS));
   await enter(page, "#focus", "(");

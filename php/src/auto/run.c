@@ -7,6 +7,7 @@
 
 #include "mill/mill.h"
 #include "model/event_tables.h"
+#include "model/labels.h"
 
 enum { MAX_METRICS_IN_TABLE = 2, NS_PER_SECOND = 1000000000 };
 
@@ -184,6 +185,28 @@ static sm_status fill_table(const sm_run *run, uint32_t table, const sm_run_samp
     return SM_OK;
 }
 
+/* Labels belong to samples. A request too short for any would lose them, and a store its place in every mean.
+ */
+static sm_status keep_labels_as_properties(sm_profile *profile, sm_labels_id set)
+{
+    sm_buffer text = {0};
+    sm_property property = {0};
+    sm_status status = intern(profile, "label", &property.key);
+    for (; set.row && !status; set = profile->labels.at[set.row].rest) {
+        const sm_label *label = &profile->labels.at[set.row];
+        text.count = 0;
+        sm_buffer_add(&text, sm_profile_text(profile, label->key));
+        sm_buffer_char(&text, '=');
+        sm_label_print(&text, profile, label);
+        status =
+            text.status ? text.status : sm_profile_string(profile, sm_buffer_slice(&text), &property.text);
+        if (!status)
+            status = SM_VEC_PUSH(&profile->properties, property);
+    }
+    sm_buffer_fini(&text);
+    return status;
+}
+
 sm_status sm_run_encode(sm_run *run, HashTable *labels, sm_buffer *file)
 {
     bool is_cpu = run->options.clock == SM_CLOCK_CPU;
@@ -198,6 +221,8 @@ sm_status sm_run_encode(sm_run *run, HashTable *labels, sm_buffer *file)
     uint32_t table;
     SM_TRY(add_source(run, of_ticks->name));
     SM_TRY(intern_labels(profile, labels, &set));
+    if (!run->ticks.count && !run->allocations.count)
+        SM_TRY(keep_labels_as_properties(profile, set));
     SM_TRY(sm_table_declare(profile, SM_TABLE_SAMPLES, &table));
     SM_TRY(fill_table(run, table, &run->ticks, of_ticks, set));
     if (run->options.has_allocations) {

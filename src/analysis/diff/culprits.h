@@ -25,6 +25,7 @@ typedef struct sm_culprits {
     size_t count;
 } sm_culprits;
 
-sm_status sm_culprits_find(sm_culprits *culprits, const sm_noise *noise);
+/* `clumping` multiplies the error of every cost. */
+sm_status sm_culprits_find(sm_culprits *culprits, const sm_noise *noise, double clumping);
 
 #endif

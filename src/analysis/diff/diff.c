@@ -3,10 +3,12 @@
 
 #include <math.h>
 
+#include "analysis/diff/clumping.h"
 #include "analysis/diff/pace.h"
 
 /* The chances of calling noise real: for all functions together, and for the whole in either direction. */
 static const double FUNCTIONS_CHANCE = 0.05, WHOLE_CHANCE = 0.02;
+static const double CLUMPED = 1.5; /* a factor that counting alone hardly reaches */
 
 typedef struct comparison {
     sm_diff *diff;
@@ -61,8 +63,8 @@ static sm_status choose_scale(comparison *c, const sm_profile *profile, sm_metri
     uint64_t largest = (uint64_t)runs->graph.measure.divisor;
     for (size_t i = 0; i < profile->metrics.count; i++) {
         bool is_used = i == metric.row || i == sm_metric_calls(profile).row;
-        if (is_used && profile->metrics.at[i].magnitude > largest)
-            largest = profile->metrics.at[i].magnitude;
+        if (is_used && profile->metrics.at[i].magnitude * (uint64_t)runs->scale > largest)
+            largest = profile->metrics.at[i].magnitude * (uint64_t)runs->scale;
     }
     for (unsigned places = 0; c->normalize && places < SM_MAX_PLACES; places++)
         c->scale *= largest < (uint64_t)(INT64_MAX / 100 / c->scale) ? 10 : 1;
@@ -151,6 +153,20 @@ static sm_status look_at_shares(comparison *c)
     return sm_noise_init(&c->paced, runs, c->paced_factors);
 }
 
+/* Clumps upset the measure of the runs' pace too, and their totals are then the better one. */
+static sm_status find_culprits(comparison *c)
+{
+    const sm_runs *runs = &c->diff->runs;
+    double clumping;
+    SM_TRY(sm_clumping_factor(&c->paced, &clumping));
+    if (clumping > CLUMPED && whole_of(runs, SM_BEFORE) > 0 && whole_of(runs, SM_AFTER) > 0) {
+        c->paced_factors[SM_BEFORE] =
+            c->paced_factors[SM_AFTER] * (double)whole_of(runs, SM_AFTER) / (double)whole_of(runs, SM_BEFORE);
+        SM_TRY(sm_clumping_factor(&c->paced, &clumping));
+    }
+    return sm_culprits_find(&c->diff->culprits, &c->paced, clumping);
+}
+
 static sm_status judge(comparison *c)
 {
     const sm_runs *runs = &c->diff->runs;
@@ -163,7 +179,7 @@ static sm_status judge(comparison *c)
         SM_TRY(look_at_shares(c));
     if (sm_noise_is_known(runs))
         judge_functions(c);
-    return sm_culprits_find(&c->diff->culprits, &c->paced);
+    return find_culprits(c);
 }
 
 static sm_status compare(comparison *c, const sm_profile *profile, sm_metric_id metric, sm_error *error)
@@ -178,6 +194,14 @@ static sm_status compare(comparison *c, const sm_profile *profile, sm_metric_id 
     return judge(c);
 }
 
+int64_t sm_diff_side_size(const sm_diff_options *options, sm_side side)
+{
+    int64_t size = 0;
+    for (uint32_t run = options->sides[side].first; run <= options->sides[side].last; run++)
+        size += options->run_sizes ? options->run_sizes[run - 1] : 1;
+    return size;
+}
+
 sm_status sm_diff_build(sm_diff *diff, const sm_profile *profile, sm_metric_id metric,
                         const sm_diff_options *options, sm_error *error)
 {
@@ -188,7 +212,9 @@ sm_status sm_diff_build(sm_diff *diff, const sm_profile *profile, sm_metric_id m
             return sm_fail(error, SM_ERR_NOT_FOUND, "the %s side has no run to compare",
                            side == SM_BEFORE ? "earlier" : "later");
     }
-    SM_TRY(sm_runs_build(&diff->runs, profile, metric, options->sides));
+    SM_TRY(sm_runs_build(&diff->runs, profile, metric, options->sides, options->run_sizes));
+    for (sm_side side = 0; side < SM_SIDES; side++)
+        diff->profiles[side] = sm_diff_side_size(options, side);
     double *factors = SM_NEW_ARRAY(double, 2 * (size_t)diff->runs.count);
     if (!factors)
         return SM_ERR_MEMORY;

@@ -8,7 +8,12 @@
 typedef struct sm_diff_options {
     sm_run_range sides[SM_SIDES];
     bool normalize; /* scale each run's costs, but not its calls, to the later side's whole */
+    /* NULL, or by run from 0: how many profiles it is the sum of. It then counts as their mean. */
+    const int64_t *run_sizes;
 } sm_diff_options;
+
+/* What a side's sums are divided by, for its mean. */
+int64_t sm_diff_side_size(const sm_diff_options *options, sm_side side);
 
 typedef enum sm_verdict { SM_UNTESTED, SM_NOISE, SM_REAL } sm_verdict;
 
@@ -24,12 +29,13 @@ typedef struct sm_diff_item {
 
 typedef struct sm_diff {
     sm_runs runs;
-    sm_diff_item *items;   /* numbered as in `runs`; item 0 is the whole */
-    sm_measure measure;    /* for the medians of costs */
-    int64_t calls_divisor; /* for those of calls; 0 if the profile does not count them */
-    sm_medians whole;      /* never normalised */
-    sm_verdict verdict;    /* on the whole */
-    double sure_growth;    /* how much of the whole's growth, as a share, can be believed */
+    int64_t profiles[SM_SIDES]; /* more than the runs, if those are means */
+    sm_diff_item *items;        /* numbered as in `runs`; item 0 is the whole */
+    sm_measure measure;         /* for the medians of costs */
+    int64_t calls_divisor;      /* for those of calls; 0 if the profile does not count them */
+    sm_medians whole;           /* never normalised */
+    sm_verdict verdict;         /* on the whole */
+    double sure_growth;         /* how much of the whole's growth, as a share, can be believed */
     sm_culprits culprits;
 } sm_diff;
 

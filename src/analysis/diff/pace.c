@@ -5,7 +5,7 @@
 
 #include "analysis/diff/statistics.h"
 
-enum { FEWEST_MARKS = 4, MOST_MARKS = 200, FEWEST_SAMPLES = 10 };
+enum { FEWEST_MARKS = 4, MOST_MARKS = 200, FEWEST_SAMPLES = 10, FEWEST_SHARED_SAMPLES = 100 };
 
 /* How far a function may stray from the run's pace and still help to measure it. */
 static const double TOLERANCE = 0.15;
@@ -18,6 +18,7 @@ typedef struct mark {
 typedef struct yardstick {
     const sm_runs *runs;
     SM_VEC(mark) marks; /* costliest first */
+    double shared_cost; /* what the marks cost on both sides alike */
     double *scratch;
 } yardstick;
 
@@ -40,8 +41,10 @@ static sm_status choose_marks(yardstick *y)
         double after = side_median(y, SM_AFTER, function, SM_SELF);
         double calls =
             side_median(y, SM_BEFORE, function, SM_CALLS) + side_median(y, SM_AFTER, function, SM_CALLS);
-        if (before > 0 && after > 0)
+        if (before > 0 && after > 0) {
             SM_TRY(SM_VEC_PUSH(&y->marks, (mark){function, (before + after) / 2, calls / 2}));
+            y->shared_cost += fmin(before, after);
+        }
     }
     if (y->marks.count)
         qsort(y->marks.at, y->marks.count, sizeof *y->marks.at, compare_marks);
@@ -123,7 +126,8 @@ sm_status sm_pace_factors(const sm_runs *runs, double *factors)
         return SM_OK;
     yardstick y = {runs, .scratch = SM_NEW_ARRAY(double, (size_t)runs->count + MOST_MARKS)};
     sm_status status = y.scratch ? choose_marks(&y) : SM_ERR_MEMORY;
-    if (!status)
+    /* A pace that rests on a few samples would add more noise than it takes away. */
+    if (!status && y.shared_cost >= FEWEST_SHARED_SAMPLES * runs->at[0].sample_cost)
         measure_runs(&y, factors);
     free(y.scratch);
     SM_VEC_FINI(&y.marks);

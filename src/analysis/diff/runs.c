@@ -80,12 +80,41 @@ static sm_status add_run(sm_runs *runs, const sm_profile *profile, sm_metric_id 
     return status;
 }
 
+/* A mean keeps six decimal places, or as many as leave room to compare it. */
+static void choose_scale(sm_runs *runs, const sm_profile *profile, const int64_t *run_sizes)
+{
+    bool has_means = false;
+    for (uint32_t run = 0; run_sizes && run < profile->run_count; run++)
+        has_means |= run_sizes[run] > 1;
+    uint64_t largest = (uint64_t)runs->graph.measure.divisor;
+    for (size_t i = 0; i < profile->metrics.count; i++)
+        largest = profile->metrics.at[i].magnitude > largest ? profile->metrics.at[i].magnitude : largest;
+    runs->scale = 1;
+    for (unsigned places = 0; has_means && places < SM_MAX_PLACES; places++)
+        runs->scale *= largest < (uint64_t)(INT64_MAX / 100 / runs->scale) ? 10 : 1;
+    runs->graph.measure.divisor *= runs->scale;
+    runs->graph.calls_divisor *= runs->scale;
+}
+
+static void take_mean(sm_run *run, int64_t scale, int64_t size)
+{
+    for (size_t i = 0; i < run->costs.count; i++) {
+        sm_cost *cost = &run->costs.at[i];
+        cost->self = (int64_t)sm_divide_rounded((__int128_t)cost->self * scale, size);
+        cost->total = (int64_t)sm_divide_rounded((__int128_t)cost->total * scale, size);
+        cost->calls = (int64_t)sm_divide_rounded((__int128_t)cost->calls * scale, size);
+    }
+    run->costs.at[0].calls = scale;
+    run->sample_cost *= (double)scale / (double)size;
+}
+
 sm_status sm_runs_build(sm_runs *runs, const sm_profile *profile, sm_metric_id metric,
-                        const sm_run_range *sides)
+                        const sm_run_range *sides, const int64_t *run_sizes)
 {
     *runs = (sm_runs){0};
     SM_TRY(sm_graph_build(&runs->graph, profile, metric, &(sm_graph_options){0}));
     runs->function_count = runs->graph.groups.rows.count;
+    choose_scale(runs, profile, run_sizes);
     for (sm_side side = 0; side < SM_SIDES; side++)
         runs->size[side] = sides[side].last - sides[side].first + 1;
     runs->start[SM_AFTER] = runs->size[SM_BEFORE];
@@ -93,8 +122,11 @@ sm_status sm_runs_build(sm_runs *runs, const sm_profile *profile, sm_metric_id m
     if (!runs->at)
         return SM_ERR_MEMORY;
     for (sm_side side = 0; side < SM_SIDES; side++) {
-        for (uint32_t number = sides[side].first; number <= sides[side].last; number++)
+        for (uint32_t number = sides[side].first; number <= sides[side].last; number++) {
             SM_TRY(add_run(runs, profile, metric, number));
+            if (run_sizes)
+                take_mean(&runs->at[runs->count - 1], runs->scale, run_sizes[number - 1]);
+        }
     }
     runs->item_count = runs->function_count + runs->edges.count;
     return SM_OK;

@@ -28,12 +28,13 @@ typedef struct sm_runs {
     uint32_t count;
     uint32_t start[SM_SIDES], size[SM_SIDES];
     bool is_sampled;
+    int64_t scale; /* of all values, and of the graph's divisors: above 1 if runs are means */
 } sm_runs;
 
 /* Borrows from the profile, which must keep its runs apart. No range may be empty. Call sm_runs_fini()
  * whether or not this succeeds. */
 sm_status sm_runs_build(sm_runs *runs, const sm_profile *profile, sm_metric_id metric,
-                        const sm_run_range *sides);
+                        const sm_run_range *sides, const int64_t *run_sizes);
 void sm_runs_fini(sm_runs *runs);
 
 static inline int64_t sm_runs_value(const sm_runs *runs, uint32_t run, uint32_t item, sm_figure figure)

@@ -25,7 +25,8 @@ static void judge_dumps(const sm_profile *profile, const sm_events *table, sm_he
 /* The rule by which a source's sizes add up. Its factor is the source's weight. */
 static const sm_event_rule *size_rule(const sm_events *table, uint32_t source)
 {
-    for (const sm_event_rule *rule = table->rules.at; rule < table->rules.at + table->rules.count; rule++) {
+    for (size_t n = 0; n < table->rules.count; n++) {
+        const sm_event_rule *rule = &table->rules.at[n];
         if (rule->column == SM_EVENT_COMMON + SM_HEAP_SIZE && !rule->counts && source >= rule->first_source &&
             source <= rule->last_source)
             return rule;
@@ -75,7 +76,8 @@ static sm_status fill_at_peak(sm_profile *profile, const sm_view *view, const sm
         return SM_OK;
     sm_cells_fini(&table->columns.at[*column].cells);
     table->columns.at[*column].cells = (sm_cells){0};
-    for (const sm_heap_peak *peak = peaks->at; peak < peaks->at + peaks->count; peak++) {
+    for (size_t i = 0; i < peaks->count; i++) {
+        const sm_heap_peak *peak = &peaks->at[i];
         for (uint32_t row = peak->begin; row < peak->end; row++)
             SM_TRY(sm_events_set(table, *column, row, sm_heap_held(view, peak, row)));
     }

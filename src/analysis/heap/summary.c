@@ -4,6 +4,7 @@
 #include "analysis/heap/columns.h"
 #include "base/buffer.h"
 #include "model/metric.h"
+#include "model/rewrite.h"
 
 static sm_metric_id metric_named(const sm_profile *profile, const char *name)
 {
@@ -15,9 +16,10 @@ sm_status sm_heap_summary_init(sm_heap_summary *summary, sm_profile *profile, bo
                                sm_error *error)
 {
     sm_heap_knowledge known = sm_heap_known(profile);
-    sm_metric_id *metrics = summary->metrics, count = metric_named(profile, "alloc_objects");
-    if (count.row == SM_NO_METRIC.row)
-        count = metric_named(profile, "heapalloccnt");
+    static const char *const counts[] = {"alloc_objects", "heapalloccnt", "totBk"};
+    sm_metric_id *metrics = summary->metrics, count = SM_NO_METRIC;
+    for (size_t i = 0; i < SM_COUNT(counts) && count.row == SM_NO_METRIC.row; i++)
+        count = metric_named(profile, counts[i]);
     metrics[SM_FIGURE_ALLOCATIONS] = known.allocated ? count : SM_NO_METRIC;
     metrics[SM_FIGURE_ALLOCATED] = known.allocated ? metric_named(profile, "alloc_space") : SM_NO_METRIC;
     metrics[SM_FIGURE_LEAKED] = known.leaked ? metric_named(profile, "inuse_space") : SM_NO_METRIC;
@@ -29,21 +31,22 @@ sm_status sm_heap_summary_init(sm_heap_summary *summary, sm_profile *profile, bo
         if (metrics[i].row != SM_NO_METRIC.row)
             return SM_OK;
     }
-    return sm_fail(
-        error, SM_ERR_NOT_FOUND,
-        "%s; `heap` reads heap profiles from gprofng, heapprofd, pprof and V8, and `stackmill info` "
-        "lists an input's metrics",
-        profile->sources.count > 1 ? "the inputs share no measure of the heap"
-                                   : "the input has no allocations");
+    return sm_fail(error, SM_ERR_NOT_FOUND,
+                   "%s; `heap` reads heap profiles from gprofng, heapprofd, pprof, V8 and valgrind's "
+                   "--xtree-memory=full, and `stackmill info` "
+                   "lists an input's metrics",
+                   profile->sources.count > 1 ? "the inputs share no measure of the heap"
+                                              : "the input has no allocations");
 }
 
 static bool is_allocator(const sm_profile *profile, sm_frame_id frame)
 {
-    static const char *const names[] = {"malloc",   "calloc",        "realloc",        "reallocarray",
-                                        "memalign", "aligned_alloc", "posix_memalign", "valloc",
-                                        "pvalloc",  "mmap",          "mmap64"};
+    static const char *const names[] = {
+        "malloc",         "calloc", "realloc",  "reallocarray", "memalign", "aligned_alloc",
+        "posix_memalign", "valloc", "pvalloc",  "mmap",         "mmap64",   "strdup",
+        "strndup",        "wcsdup", "asprintf", "vasprintf",    "getline",  "getdelim"};
     static const char *const starts[] = {"operator new", "_Znw", "_Zna", "__collector_"};
-    static const char *const vendors[] = {"__libc_", "__GI___libc_", "je_", "tc_", "scudo_"};
+    static const char *const vendors[] = {"__libc_", "__GI___libc_", "je_", "tc_", "scudo_", "__GI_", "__"};
     const sm_function *function = &profile->functions.at[profile->frames.at[frame.row].function.row];
     sm_slice name = sm_profile_text(profile, function->name);
     /* gprofng's wrappers are known by their library even if they have no names. */
@@ -72,9 +75,11 @@ typedef struct speller {
 } speller;
 
 static sm_status find_stack(sm_heap_summary *summary, const sm_profile *profile, speller *s, sm_stack_id id,
-                            uint32_t *row)
+                            sm_frame_id frame, uint32_t *row)
 {
     s->frames.count = s->text.count = 0;
+    if (!id.row)
+        sm_buffer_add(&s->text, sm_profile_frame_name(profile, frame));
     for (; id.row; id = profile->stacks.at[id.row].parent)
         SM_TRY(SM_VEC_PUSH(&s->frames, profile->stacks.at[id.row].frame.row));
     for (size_t i = s->frames.count; i--;) {
@@ -85,35 +90,110 @@ static sm_status find_stack(sm_heap_summary *summary, const sm_profile *profile,
     return sm_pool_intern(&summary->stacks, sm_buffer_slice(&s->text), row);
 }
 
-/* `s` is NULL unless rows are stacks. */
-static sm_status add_sum(sm_heap_summary *summary, const sm_profile *profile, const sm_groups *groups,
-                         speller *s, uint32_t sum)
+/* A function in a call graph. */
+typedef struct vertex {
+    bool keeps_cost;   /* it calls one that is no allocator */
+    sm_frame_id frame; /* of an allocator: stands for all its lines, so that what leaves it cancels out */
+} vertex;
+
+typedef struct adder {
+    sm_heap_summary *summary;
+    const sm_profile *profile;
+    const sm_groups *groups;
+    speller *speller; /* NULL unless rows are stacks */
+    vertex *vertices; /* by function */
+} adder;
+
+/* Adds a row of sums, times `sign`, to the row of `frame` or of its stack, which an edge's end has not. */
+static sm_status add_sum(adder *a, const sm_sums *sums, uint32_t sum, sm_stack_id stack, sm_frame_id frame,
+                         int sign)
 {
-    const sm_sums *sums = &profile->parts[SM_PART_SAMPLES];
+    sm_heap_summary *summary = a->summary;
     sm_sum_key key = sums->keys.at[sum];
-    uint32_t group = groups->by == SM_BY_LABEL ? groups->of_labels[key.labels.row]
-                                               : groups->of_frame[caller_of(profile, key.stack).row];
+    uint32_t group =
+        a->groups->by == SM_BY_LABEL ? a->groups->of_labels[key.labels.row] : a->groups->of_frame[frame.row];
     uint32_t row = group;
-    if (s)
-        SM_TRY(find_stack(summary, profile, s, key.stack, &row));
+    if (a->speller)
+        SM_TRY(find_stack(summary, a->profile, a->speller, stack, frame, &row));
     SM_TRY(SM_VEC_COVER(&summary->rows, (size_t)row + 1));
     summary->rows.at[row].group = group;
     for (size_t i = 0; i < SM_FIGURE_COUNT; i++) {
         bool counts = i != SM_FIGURE_PEAK || key.run == summary->peak.run;
-        int64_t value = counts ? sm_sums_value(sums, summary->metrics[i], sum) : 0;
+        int64_t value = counts ? sign * sm_sums_value(sums, summary->metrics[i], sum) : 0;
         summary->rows.at[row].of[i] += value;
         summary->total.of[i] += value;
     }
     return SM_OK;
 }
 
+static vertex *vertex_of(const adder *a, sm_frame_id frame)
+{
+    return &a->vertices[sm_profile_identity(a->profile, a->profile->frames.at[frame.row].function).row];
+}
+
+static bool hands_cost_up(const adder *a, sm_frame_id frame)
+{
+    return !vertex_of(a, frame)->keeps_cost && is_allocator(a->profile, frame);
+}
+
+/* An allocator's cost can move to its callers exactly only if nothing below it has a row of its own. */
+static void find_keepers(adder *a)
+{
+    const sm_sums *edges = &a->profile->parts[SM_PART_EDGES];
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (uint32_t row = 0; row < edges->keys.count; row++) {
+            sm_frame_id caller = sm_profile_caller(a->profile, edges->keys.at[row].stack);
+            if (caller.row && hands_cost_up(a, caller) &&
+                !hands_cost_up(a, sm_profile_leaf(a->profile, edges->keys.at[row].stack)))
+                has_changed = vertex_of(a, caller)->keeps_cost = true;
+        }
+    }
+}
+
+static sm_status add_to_vertex(adder *a, const sm_sums *sums, uint32_t sum, sm_frame_id frame, int sign)
+{
+    vertex *v = vertex_of(a, frame);
+    if (!v->frame.row && hands_cost_up(a, frame))
+        v->frame = frame;
+    return add_sum(a, sums, sum, SM_STACK_ROOT, v->frame.row ? v->frame : frame, sign);
+}
+
+static sm_status add_call_graph(adder *a)
+{
+    const sm_sums *costs = &a->profile->parts[SM_PART_COSTS], *edges = &a->profile->parts[SM_PART_EDGES];
+    find_keepers(a);
+    for (uint32_t row = 0; row < costs->keys.count; row++)
+        SM_TRY(add_to_vertex(a, costs, row, sm_profile_leaf(a->profile, costs->keys.at[row].stack), 1));
+    for (uint32_t row = 0; row < edges->keys.count; row++) {
+        sm_frame_id caller = sm_profile_caller(a->profile, edges->keys.at[row].stack),
+                    callee = sm_profile_leaf(a->profile, edges->keys.at[row].stack);
+        if (!caller.row || !hands_cost_up(a, callee))
+            continue;
+        SM_TRY(add_to_vertex(a, edges, row, callee, -1));
+        SM_TRY(add_to_vertex(a, edges, row, caller, 1));
+    }
+    return SM_OK;
+}
+
+static sm_status add_all(adder *a)
+{
+    const sm_sums *samples = &a->profile->parts[SM_PART_SAMPLES];
+    for (uint32_t row = 0; row < samples->keys.count; row++) {
+        sm_stack_id stack = samples->keys.at[row].stack;
+        SM_TRY(add_sum(a, samples, row, stack, caller_of(a->profile, stack), 1));
+    }
+    return add_call_graph(a);
+}
+
 sm_status sm_heap_summary_add(sm_heap_summary *summary, const sm_profile *profile, const sm_groups *groups,
                               bool by_stack)
 {
     speller s = {0};
-    sm_status status = SM_OK;
-    for (uint32_t sum = 0; !status && sum < profile->parts[SM_PART_SAMPLES].keys.count; sum++)
-        status = add_sum(summary, profile, groups, by_stack ? &s : NULL, sum);
+    adder a = {summary, profile, groups, by_stack ? &s : NULL,
+               SM_NEW_ARRAY(vertex, profile->functions.count)};
+    sm_status status = a.vertices ? add_all(&a) : SM_ERR_MEMORY;
+    free(a.vertices);
     SM_VEC_FINI(&s.frames);
     sm_buffer_fini(&s.text);
     return status;

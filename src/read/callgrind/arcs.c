@@ -40,9 +40,10 @@ static sm_status row_of(sm_grind_arcs *arcs, sm_part part, sm_stack_id parent, s
 
 static sm_status add_calls(sm_grind_arcs *arcs, sm_part part, uint32_t row, int64_t calls)
 {
-    sm_metric_id metric;
-    SM_TRY(sm_grind_calls_metric(arcs->sink, &metric));
-    return sm_sink_add(arcs->sink, part, row, metric, calls);
+    if (!arcs->has_calls)
+        SM_TRY(sm_grind_calls_metric(arcs->sink, &arcs->calls));
+    arcs->has_calls = true;
+    return sm_sink_add(arcs->sink, part, row, arcs->calls, calls);
 }
 
 sm_status sm_grind_arcs_self(sm_grind_arcs *arcs, sm_grind_place place, int64_t returns, const int64_t *costs)

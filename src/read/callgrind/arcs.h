@@ -21,7 +21,9 @@ typedef struct sm_grind_arcs {
 
     SM_VEC(sm_grind_account) accounts; /* by routine */
     SM_VEC(sm_i64_vec) unpaid;         /* by metric, then by routine */
-    sm_u32_vec open;                   /* routines */
+    sm_metric_id calls;                /* once `has_calls` */
+    bool has_calls;
+    sm_u32_vec open; /* routines */
 } sm_grind_arcs;
 
 /* `costs` has a value for each column. */

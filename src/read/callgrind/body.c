@@ -151,6 +151,16 @@ static sm_status join_numbers(sm_grind_reader *r, sm_sink *sink, const sm_grind_
     return status;
 }
 
+static void begin_call(sm_grind_context *now, int64_t calls)
+{
+    if (!now->has_called_file)
+        now->callee.file = now->producer == SM_GRIND_BY_XDEBUG ? (sm_string_id){0} : now->inlined_file;
+    if (!now->has_called_object)
+        now->callee.object = now->object;
+    now->calls = calls;
+    now->in_call = true;
+}
+
 static sm_status join_calls(sm_grind_reader *r, sm_sink *sink, const sm_grind_token *token)
 {
     sm_grind_context *now = &r->now;
@@ -162,12 +172,7 @@ static sm_status join_calls(sm_grind_reader *r, sm_sink *sink, const sm_grind_to
     }
     if (SM_UNLIKELY(!now->has_callee))
         return sm_sink_fail(sink, SM_ERR_FORMAT, "expected a line \"cfn=\" that names what is called here");
-    if (!now->has_called_file)
-        now->callee.file = now->producer == SM_GRIND_BY_XDEBUG ? (sm_string_id){0} : now->inlined_file;
-    if (!now->has_called_object)
-        now->callee.object = now->object;
-    now->calls = (int64_t)calls;
-    now->in_call = true;
+    begin_call(now, (int64_t)calls);
     return SM_OK;
 }
 
@@ -232,45 +237,72 @@ static sm_status join_line(sm_grind_reader *r, sm_sink *sink, const sm_grind_tok
     }
 }
 
-static sm_status join_group_by_line(sm_grind_reader *r, sm_sink *sink, const sm_grind_token *group)
+__attribute__((noinline)) static sm_status join_group_by_line(sm_grind_reader *r, sm_sink *sink,
+                                                              const sm_grind_token *group)
 {
     const char *at = group->start;
     for (uint32_t i = 0; i < group->line_count; i++, sink->place++) {
         sm_grind_token token;
-        int64_t numbers[SM_GRIND_GROUP_NUMBERS];
+        int64_t numbers[SM_GRIND_GROUP_COLUMNS];
         at = sm_grind_lex_line(at, &token, numbers);
         SM_TRY(join_line(r, sink, &token, numbers));
     }
     return SM_OK;
 }
 
-/* Does at once what the group's lines would do one by one, if nothing is unusual. */
-static inline sm_status join_group(sm_grind_reader *r, sm_sink *sink, const sm_grind_token *group,
-                                   const int64_t *numbers)
+/* The next two do at once what a group's lines would do one by one. */
+
+__attribute__((noinline)) static sm_status join_graph_group(sm_grind_reader *r, sm_sink *sink,
+                                                            const sm_grind_token *token,
+                                                            const sm_grind_group *group,
+                                                            sm_grind_routine named)
+{
+    sm_grind_context *now = &r->now;
+    bool is_call = token->kind == SM_GRIND_CALL_GROUP;
+    if (is_call) {
+        now->has_callee = now->has_called_file = true;
+        now->callee.name = named.name;
+        now->callee.file = named.file;
+        begin_call(now, 1);
+    } else {
+        enter_function(now, named);
+    }
+    const int64_t numbers[SM_GRIND_GROUP_COLUMNS] = {group->line, group->costs[0], group->costs[1]};
+    uint64_t end = sink->place + token->line_count;
+    sink->place += 2 + is_call;
+    SM_TRY(join_numbers(r, sink, &(sm_grind_token){.count = SM_GRIND_GROUP_COLUMNS}, numbers));
+    sink->place = end;
+    return SM_OK;
+}
+
+static inline sm_status join_group(sm_grind_reader *r, sm_sink *sink, const sm_grind_token *token,
+                                   const sm_grind_group *group)
 {
     sm_grind_context *now = &r->now;
     sm_grind_routine named = {.object = now->object};
-    bool is_call = group->kind == SM_GRIND_CALL_GROUP;
-    if (SM_UNLIKELY(
-            !now->builds_tree || !now->in_block || r->events.listed_count != SM_GRIND_XDEBUG_COLUMNS ||
-            !sm_grind_known_name(&r->files, (uint64_t)numbers[SM_GRIND_AT_FILE], &named.file) ||
-            !sm_grind_known_name(&r->functions, (uint64_t)numbers[SM_GRIND_AT_FUNCTION], &named.name) ||
-            (!is_call && !sm_grind_forest_fits(&r->forest, &r->block))))
-        return join_group_by_line(r, sink, group);
+    if (SM_UNLIKELY(!sm_grind_known_name(&r->files, group->file, &named.file) ||
+                    !sm_grind_known_name(&r->functions, group->function, &named.name)))
+        return join_group_by_line(r, sink, token);
+    if (SM_UNLIKELY(!now->builds_tree && now->is_declared && !now->in_block))
+        return join_graph_group(r, sink, token, group, named);
+    if (SM_UNLIKELY(!now->builds_tree || !now->in_block || r->events.listed_count != SM_GRIND_XDEBUG_COLUMNS))
+        return join_group_by_line(r, sink, token);
 
-    sm_grind_costs costs = {{numbers[SM_GRIND_AT_COSTS], numbers[SM_GRIND_AT_COSTS + 1]}};
-    if (is_call) {
+    sm_grind_costs costs = {{group->costs[0], group->costs[1]}};
+    if (token->kind == SM_GRIND_CALL_GROUP) {
         now->callee = named;
         now->has_callee = true;
         now->has_called_file = now->has_called_object = now->in_call = false;
-        sink->place += group->line_count;
-        return list_call(r, sink, named, 1, numbers[SM_GRIND_AT_LINE], costs);
+        sink->place += token->line_count;
+        return list_call(r, sink, named, 1, group->line, costs);
     }
+    if (SM_UNLIKELY(!sm_grind_forest_fits(&r->forest, &r->block)))
+        return join_group_by_line(r, sink, token);
     sink->place++;
     SM_TRY(sm_grind_forest_add(&r->forest, &r->arcs, &r->block));
-    sink->place += group->line_count - 1;
+    sink->place += token->line_count - 1;
     enter_function(now, named);
-    return begin_block(r, sink, named, numbers[SM_GRIND_AT_LINE], costs);
+    return begin_block(r, sink, named, group->line, costs);
 }
 
 /* Only a file that was typed ends with a whole line of costs and no newline. */
@@ -291,11 +323,11 @@ static sm_status join(void *state, sm_sink *sink, void *lexed)
         return sm_sink_cut(sink);
 
     const int64_t *numbers = lexer->numbers.at;
+    const sm_grind_group *group = lexer->groups.at;
     const sm_grind_token *token = lexer->tokens.at, *end = token + lexer->tokens.count;
     for (; token < end; token++) {
         if (token->kind >= SM_GRIND_BLOCK_GROUP) {
-            SM_TRY(join_group(r, sink, token, numbers));
-            numbers += SM_GRIND_GROUP_NUMBERS;
+            SM_TRY(join_group(r, sink, token, group++));
         } else {
             SM_TRY(join_line(r, sink, token, numbers));
             numbers += token->count;

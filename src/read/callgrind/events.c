@@ -8,6 +8,9 @@
 
 #include "read/callgrind/tokens.h"
 
+/* They are searched one by one. */
+enum { MAX_DEFINITIONS = 4096 };
+
 static const sm_damage_kind bad_event = {
     "bad_event", "an \"event:\" line derives an event from unknown ones; that event was left out", false};
 
@@ -38,17 +41,23 @@ sm_status sm_grind_events_define(sm_grind_events *events, sm_sink *sink, sm_slic
         if (events->definitions.at[i].row == id.row)
             return SM_OK;
     }
+    if (events->definitions.count == MAX_DEFINITIONS)
+        return sm_sink_fail(sink, SM_ERR_LIMIT, "more than %d \"event:\" lines", MAX_DEFINITIONS);
     SM_TRY(sm_sink_property(sink, "event", text));
     return SM_VEC_PUSH(&events->definitions, id);
 }
 
-/* Valgrind gives the unit of a time at the end of its long name: "sysTime (elapsed ms)". */
+/* Valgrind gives the unit in the long name: "sysTime (elapsed ms)", "Possibly lost Bytes". */
 static sm_slice unit_from_title(const sm_grind_events *events, const sm_sink *sink, sm_slice name)
 {
     for (size_t i = 0; i < events->definitions.count; i++) {
         definition known = definition_at(events, sink, i);
         sm_slice unit;
-        if (!sm_slice_equal(known.name, name) || !sm_slice_ends(known.title, ")"))
+        if (!sm_slice_equal(known.name, name))
+            continue;
+        if (sm_slice_ends(known.title, " Bytes") || sm_slice_find(known.title, " Bytes ("))
+            return SM_SLICE("bytes");
+        if (!sm_slice_ends(known.title, ")"))
             continue;
         known.title.size--;
         if (sm_slice_cut_last(&known.title, ' ', &unit)) {
@@ -76,9 +85,10 @@ static unsigned roles_of(sm_slice name)
     static const struct {
         const char *name;
         sm_role role;
-    } known[] = {{"time", SM_ROLE_TIME},     {"Time", SM_ROLE_TIME}, {"wt", SM_ROLE_TIME},
-                 {"wall", SM_ROLE_TIME},     {"cpu", SM_ROLE_CPU},   {"memory", SM_ROLE_MEMORY},
-                 {"Memory", SM_ROLE_MEMORY}, {"mu", SM_ROLE_MEMORY}};
+    } known[] = {{"time", SM_ROLE_TIME},       {"Time", SM_ROLE_TIME}, {"wt", SM_ROLE_TIME},
+                 {"wall", SM_ROLE_TIME},       {"cpu", SM_ROLE_CPU},   {"memory", SM_ROLE_MEMORY},
+                 {"Memory", SM_ROLE_MEMORY},   {"mu", SM_ROLE_MEMORY}, {"curB", SM_ROLE_INUSE_SPACE},
+                 {"totB", SM_ROLE_ALLOC_SPACE}};
     for (size_t i = 0; i < SM_COUNT(known); i++) {
         if (sm_slice_is(name, known[i].name))
             return known[i].role;

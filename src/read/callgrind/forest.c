@@ -19,7 +19,8 @@ static inline uint32_t *find_slot(uint32_t *slots, size_t mask, const sm_grind_n
     }
 }
 
-/* Gives each changed node its image in `merged`, where parents come first. Row 0 is no node. */
+/* Gives each changed node its image in `merged`, where parents come first. Row 0 is no node. There, a
+ * node's own `image` is its first child, which spares most calls the table and its cache misses. */
 static sm_status merge_paths(sm_grind_forest *forest)
 {
     size_t first = forest->unchanged_nodes, changed = forest->nodes.count - first;
@@ -35,7 +36,9 @@ static sm_status merge_paths(sm_grind_forest *forest)
         uint32_t own_slot = 0, *slot = &own_slot;
         if (path.parent) {
             path.parent = nodes[path.parent].image;
-            slot = find_slot(forest->slots.at, mask, merged, path);
+            slot = &merged[path.parent].image;
+            if (*slot && (merged[*slot].path.routine != path.routine || merged[*slot].path.line != path.line))
+                slot = find_slot(forest->slots.at, mask, merged, path);
         }
         if (!*slot) {
             *slot = node->image = count;
@@ -51,7 +54,7 @@ static sm_status merge_paths(sm_grind_forest *forest)
     return SM_OK;
 }
 
-static sm_status merge(sm_grind_forest *forest)
+__attribute__((noinline)) static sm_status merge(sm_grind_forest *forest)
 {
     SM_TRY(merge_paths(forest));
     uint32_t end = (uint32_t)(forest->unchanged_nodes + forest->merged.count - 1);

@@ -2,7 +2,8 @@
 #include "read/callgrind/tokens.h"
 
 #include "base/number.h"
-#include "base/scan.h"
+#include "base/scan_wide.h"
+#include "read/lines.h"
 
 bool sm_grind_next_word(sm_slice *rest, sm_slice *word)
 {
@@ -65,7 +66,7 @@ static sm_grind_token lex_any(sm_slice line, int64_t *numbers)
         {"jump=", SM_GRIND_BLANK},      {"jcnd=", SM_GRIND_BLANK},
         {"#", SM_GRIND_BLANK},
     };
-    line = sm_slice_trim(line);
+    line = sm_slice_trim(sm_lines_trim(line));
     if (!line.size)
         return (sm_grind_token){.kind = SM_GRIND_BLANK};
     char first = line.at[0];
@@ -95,71 +96,78 @@ const char *sm_grind_lex_line(const char *start, sm_grind_token *token, int64_t 
 
 /* Groups are for the `top-cachegrind` benchmark, whose lines average nine bytes. */
 
-/* Takes "(12)", a newline and `next`, from just after the bracket. */
-__attribute__((always_inline)) static inline bool take_id(const char **at, const char *next, int64_t *id)
+typedef struct cursor {
+    const char *start;
+    uint64_t digits, newlines; /* a bit for each of the 64 bytes from there */
+    size_t at;
+} cursor;
+
+/* Takes up to eight digits, and the text that must follow them. */
+SM_SCAN_INLINE bool take_field(cursor *c, const char *next, uint64_t *field)
 {
-    unsigned digits = (unsigned)__builtin_ctzll(~sm_scan_digits_16(*at));
-    if (digits - 1 >= 8 || memcmp(*at + digits, next, strlen(next)) != 0)
+    unsigned count = (unsigned)__builtin_ctzll(~(c->digits >> c->at));
+    if (SM_UNLIKELY(count - 1 >= 8 || memcmp(c->start + c->at + count, next, strlen(next)) != 0))
         return false;
-    *id = sm_scan_number(*at, digits);
-    *at += digits + strlen(next);
+    *field = sm_scan_field(c->start + c->at, count);
+    c->at += count + strlen(next);
     return true;
 }
 
-/* Takes a line of three numbers that each have up to eight digits. */
-__attribute__((always_inline)) static inline bool take_costs(const char **at, int64_t *numbers)
+/* Moves to a column of the next line. Unlike `at`, this need not wait for the fields before it. */
+SM_SCAN_INLINE void next_line(cursor *c, size_t column)
 {
-    const char *line = *at;
-    uint64_t stops = ~(sm_scan_digits_16(line) | sm_scan_digits_16(line + 16) << 16);
-    unsigned first = sm_scan_take(&stops), second = sm_scan_take(&stops), third = sm_scan_take(&stops);
-    if (((first - 1) | (second - first - 2) | (third - second - 2)) >= 8 || line[first] != ' ' ||
-        line[second] != ' ' || line[third] != '\n')
-        return false;
-    numbers[0] = sm_scan_number(line, first);
-    numbers[1] = sm_scan_number(line + first + 1, second - first - 1);
-    numbers[2] = sm_scan_number(line + second + 1, third - second - 1);
-    *at += third + 1;
-    return true;
+    c->at = sm_scan_take(&c->newlines) + 1 + column;
 }
 
 /* Returns what follows the group, or NULL if there is none at `start`. */
-static inline const char *lex_group(const char *start, const char *end, sm_grind_token *token,
-                                    int64_t *numbers)
+SM_SCAN_INLINE const char *lex_group(const char *start, const char *end, sm_grind_token *token,
+                                     sm_grind_group *group, bool is_call, bool is_wide)
 {
-    bool is_call = start[0] == 'c';
-    const char *at = start + is_call + 4;
-    if (memcmp(at - 4, "fl=(", 4) != 0)
+    cursor c = {start, sm_scan_digits(start, is_wide), sm_scan_bytes(start, '\n', is_wide),
+                strlen("fl=(") + is_call};
+    uint64_t file, fields[4];
+    if (SM_UNLIKELY(memcmp(start + is_call, "fl=(", 4) != 0 ||
+                    !take_field(&c, is_call ? ")\ncfn=(" : ")\nfn=(", &file)))
         return NULL;
-    bool has_names = is_call ? take_id(&at, ")\ncfn=(", &numbers[SM_GRIND_AT_FILE]) &&
-                                   take_id(&at, ")\ncalls=1 0 0\n", &numbers[SM_GRIND_AT_FUNCTION])
-                             : take_id(&at, ")\nfn=(", &numbers[SM_GRIND_AT_FILE]) &&
-                                   take_id(&at, ")\n", &numbers[SM_GRIND_AT_FUNCTION]);
-    if (!has_names || !take_costs(&at, &numbers[SM_GRIND_AT_LINE]) || at > end)
+    next_line(&c, strlen("fn=(") + is_call);
+    if (SM_UNLIKELY(!take_field(&c, is_call ? ")\ncalls=1 0 0\n" : ")\n", &fields[0])))
         return NULL;
-    bool has_blank = (at < end) & (*at == '\n');
+    next_line(&c, 0);
+    if (is_call)
+        next_line(&c, 0);
+    if (SM_UNLIKELY(!take_field(&c, " ", &fields[1]) || !take_field(&c, " ", &fields[2]) ||
+                    !take_field(&c, "\n", &fields[3]) || !c.newlines))
+        return NULL;
+    bool has_blank = c.newlines & c.newlines >> 1 & (0 - c.newlines);
+    next_line(&c, has_blank);
+    if (SM_UNLIKELY(start + c.at > end))
+        return NULL;
+    sm_scan_four_numbers(fields, group);
+    group->file = sm_scan_field_number(file);
     *token = (sm_grind_token){.kind = is_call ? SM_GRIND_CALL_GROUP : SM_GRIND_BLOCK_GROUP,
-                              .line_count = 3U + is_call + has_blank,
+                              .line_count = (uint8_t)(3 + is_call + has_blank),
                               .start = start};
-    return at + has_blank;
+    return start + c.at;
 }
 
-sm_status sm_grind_lex(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count)
+SM_SCAN_INLINE sm_status lex(sm_grind_lexer *lexer, sm_slice lines, size_t *line_count, bool is_wide)
 {
-    (void)plan;
-    sm_grind_lexer *lexer = state;
-    /* A number takes at least two bytes. */
-    SM_TRY(SM_VEC_RESERVE(&lexer->numbers, lines.size / 2 + SM_GRIND_GROUP_NUMBERS));
+    enum { MIN_NUMBER_BYTES = 2, MIN_GROUP_BYTES = 20 };
+    SM_TRY(SM_VEC_RESERVE(&lexer->numbers, lines.size / MIN_NUMBER_BYTES + 1));
+    SM_TRY(SM_VEC_RESERVE(&lexer->groups, lines.size / MIN_GROUP_BYTES + 1));
     int64_t *numbers = lexer->numbers.at;
+    sm_grind_group *group = lexer->groups.at;
     size_t count = 0, lines_done = 0;
     for (const char *at = lines.at, *end = sm_slice_end(lines); at < end; count++) {
         SM_TRY(SM_VEC_RESERVE(&lexer->tokens, count + 1));
         sm_grind_token *token = &lexer->tokens.at[count];
-        const char *next = lex_group(at, end, token, numbers);
-        if (next) {
-            numbers += SM_GRIND_GROUP_NUMBERS;
-        } else {
+        const char *next = *at == 'c' ? lex_group(at, end, token, group, true, is_wide)
+                                      : lex_group(at, end, token, group, false, is_wide);
+        if (SM_UNLIKELY(!next)) {
             next = sm_grind_lex_line(at, token, numbers);
             numbers += token->count;
+        } else {
+            group++;
         }
         lines_done += token->line_count;
         at = next;
@@ -169,16 +177,28 @@ sm_status sm_grind_lex(void *state, const sm_plan *plan, sm_slice lines, size_t 
     return SM_OK;
 }
 
+SM_SCAN_WIDE static sm_status lex_wide(sm_grind_lexer *lexer, sm_slice lines, size_t *line_count)
+{
+    return lex(lexer, lines, line_count, true);
+}
+
+sm_status sm_grind_lex(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count)
+{
+    (void)plan;
+    return sm_scan_is_wide() ? lex_wide(state, lines, line_count) : lex(state, lines, line_count, false);
+}
+
 void sm_grind_lexer_fini(void *state)
 {
     sm_grind_lexer *lexer = state;
     SM_VEC_FINI(&lexer->tokens);
+    SM_VEC_FINI(&lexer->groups);
     SM_VEC_FINI(&lexer->numbers);
 }
 
 sm_slice sm_grind_line(const sm_grind_token *token)
 {
-    return sm_slice_trim(line_at(token->start));
+    return sm_slice_trim(sm_lines_trim(line_at(token->start)));
 }
 
 sm_slice sm_grind_argument(const sm_grind_token *token)

@@ -18,14 +18,13 @@
 
 enum { SM_GRIND_MAX_POSITIONS = 3 };
 
-/* The numbers of a group. */
-enum {
-    SM_GRIND_AT_FILE,
-    SM_GRIND_AT_FUNCTION,
-    SM_GRIND_AT_LINE,
-    SM_GRIND_AT_COSTS,
-    SM_GRIND_GROUP_NUMBERS = 5
-};
+/* The numbers of a group. The first four are written at once. */
+typedef struct sm_grind_group {
+    uint32_t function, line, costs[2];
+    uint32_t file;
+} sm_grind_group;
+
+enum { SM_GRIND_GROUP_COLUMNS = 3 }; /* of its last line */
 
 typedef enum sm_grind_kind {
     SM_GRIND_BLANK, /* also a comment or a jump */
@@ -49,14 +48,15 @@ typedef struct sm_grind_token {
     uint8_t kind;
     uint8_t relative; /* numbers: bit i is set if the one in column i has a sign or is `*` */
     uint8_t huge;     /* numbers: one more than the last column, up to 255, that is beyond INT64_MAX */
-    uint32_t count;   /* numbers: how many there are */
-    uint32_t line_count;
+    uint8_t line_count;
+    uint32_t count; /* numbers: how many there are */
     const char *start;
 } sm_grind_token;
 
 typedef struct sm_grind_lexer {
     SM_VEC(sm_grind_token) tokens;
-    sm_i64_vec numbers; /* of all groups and lines of numbers, in order */
+    SM_VEC(sm_grind_group) groups;
+    sm_i64_vec numbers; /* of all other lines of numbers, in order */
 } sm_grind_lexer;
 
 sm_status sm_grind_lex(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count);

@@ -32,7 +32,7 @@ static sm_status add_symbol(sm_er_object *object, uint64_t start, uint64_t size,
     return symbol.name ? SM_VEC_PUSH(&object->symbols, symbol) : SM_ERR_MEMORY;
 }
 
-static sm_status add_functions(sm_er_object *object, Elf *elf, Elf_Scn *table)
+static sm_status add_functions(sm_er_object *object, sm_sink *sink, Elf *elf, Elf_Scn *table)
 {
     GElf_Shdr header, home;
     Elf_Data *data = gelf_getshdr(table, &header) ? elf_getdata(table, NULL) : NULL;
@@ -41,13 +41,15 @@ static sm_status add_functions(sm_er_object *object, Elf *elf, Elf_Scn *table)
         if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
             continue;
         const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-        if (name && *name && gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &home))
-            SM_TRY(add_symbol(object, home.sh_offset + symbol.st_value - home.sh_addr, symbol.st_size, name));
+        if (!name || !*name || !gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &home))
+            continue;
+        SM_TRY(sm_sink_spend_text(sink, strlen(name)));
+        SM_TRY(add_symbol(object, home.sh_offset + symbol.st_value - home.sh_addr, symbol.st_size, name));
     }
     return SM_OK;
 }
 
-static sm_status add_sections(sm_er_object *object, Elf *elf)
+static sm_status add_sections(sm_er_object *object, sm_sink *sink, Elf *elf)
 {
     Elf_Scn *table = NULL;
     size_t names = 0;
@@ -60,7 +62,7 @@ static sm_status add_sections(sm_er_object *object, Elf *elf)
         if (name && strcmp(name, ".plt") == 0)
             SM_TRY(add_symbol(object, header.sh_offset, header.sh_size, "@plt"));
     }
-    return table ? add_functions(object, elf, table) : SM_OK;
+    return table ? add_functions(object, sink, elf, table) : SM_OK;
 }
 
 /* Of several names for one place, the shortest comes first. */
@@ -92,19 +94,22 @@ static void settle_symbols(sm_er_object *object)
     object->symbols.count = (size_t)(last - symbols) + 1;
 }
 
-sm_status sm_er_object_open(sm_er_object *object, const char *copy)
+sm_status sm_er_object_open(sm_er_object *object, sm_sink *sink, const char *copy)
 {
     sm_elf_file file;
     object->is_opened = true;
     object->is_missing = !sm_elf_file_open(&file, copy);
     if (object->is_missing)
         return SM_OK;
-    size_t sections = 0;
+    size_t size = 0, sections = 0;
+    elf_rawfile(file.elf, &size);
+    sm_sink_earn(sink, size);
     /* Section headers come last, so a copy that is cut short has none. */
     object->is_missing = elf_getshdrnum(file.elf, &sections) != 0 || !sections;
-    sm_status status = add_sections(object, file.elf);
+    sm_status status = add_sections(object, sink, file.elf);
     sm_elf_file_close(&file);
-    settle_symbols(object);
+    if (!status)
+        settle_symbols(object);
     return status;
 }
 

@@ -2,8 +2,7 @@
 #ifndef SM_READ_GPROFNG_ARCHIVE_H
 #define SM_READ_GPROFNG_ARCHIVE_H
 
-#include "base/buffer.h"
-#include "base/pool.h"
+#include "read/sink.h"
 
 typedef struct sm_er_symbol {
     uint64_t start, end; /* offsets in the file */
@@ -20,7 +19,7 @@ typedef struct sm_er_object {
 void sm_er_archive_name(sm_buffer *name, sm_slice path);
 
 /* Fills a zeroed object, or sets `is_missing` unless `copy` is a readable ELF file. */
-sm_status sm_er_object_open(sm_er_object *object, const char *copy);
+sm_status sm_er_object_open(sm_er_object *object, sm_sink *sink, const char *copy);
 void sm_er_object_fini(sm_er_object *object);
 
 /* Sets `name` to that of the code at an offset in the file at `path`. */

@@ -3,6 +3,7 @@
 #include "read/gprofng/events.h"
 
 #include <ctype.h>
+#include <math.h>
 
 #include "read/gprofng/descriptors.h"
 
@@ -82,12 +83,19 @@ static sm_status map_fields(reader *r)
     }
 }
 
+/* A cell is finite or unknown, and the bits of -0.0 would read as unknown. */
+static int64_t real_cell(int64_t bits)
+{
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return !isfinite(value) ? SM_NULL : bits == SM_NULL ? 0 : bits;
+}
+
 static sm_status read_cell(reader *r, const char *packet, const sm_er_field *field, int64_t *cell)
 {
     if (field->type != SM_ER_STRING) {
         *cell = sm_er_get(packet, field);
-        /* These are the bits of -0.0, and they would read as unknown. */
-        *cell = field->type == SM_ER_DOUBLE && *cell == SM_NULL ? 0 : *cell;
+        *cell = field->type == SM_ER_DOUBLE ? real_cell(*cell) : *cell;
         return SM_OK;
     }
     sm_string_id text;

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { MAX_LOADED_BYTES = 256 * 1024 * 1024 };
+
 const sm_damage_kind sm_er_damage_cut = {"cut", "the file is cut short; the answer is for what is there",
                                          false};
 static const sm_damage_kind missing = {"missing_file", "this file is missing; the answer is for the others",
@@ -33,6 +35,7 @@ sm_status sm_er_file_open(sm_sink *sink, sm_er_file *file)
     if (!S_ISREG(status.st_mode))
         return sm_fail(sink->error, SM_ERR_FORMAT, "%s: expected a regular file", sink->name);
     file->size = (uint64_t)status.st_size;
+    sm_sink_earn(sink, file->size);
     return SM_OK;
 }
 
@@ -61,6 +64,9 @@ sm_status sm_er_file_load(sm_sink *sink, sm_buffer *bytes)
 {
     sm_er_file file;
     sm_status status = sm_er_file_open(sink, &file);
+    if (!status && file.size > MAX_LOADED_BYTES)
+        status = sm_fail(sink->error, SM_ERR_LIMIT, "%s: it has more than %d MiB", sink->name,
+                         MAX_LOADED_BYTES >> 20);
     if (!status && (status = sm_er_file_read(&file, 0, file.size, bytes)) == SM_ERR_IO)
         sm_error_set(sink->error, "%s: %s", sink->name, strerror(errno));
     sm_er_file_close(&file);

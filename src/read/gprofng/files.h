@@ -20,7 +20,7 @@ void sm_er_file_close(sm_er_file *file);
  * leaves the cause of SM_ERR_IO in errno. */
 sm_status sm_er_file_read(const sm_er_file *file, uint64_t offset, size_t size, sm_buffer *bytes);
 
-/* Appends the whole file. */
+/* Appends the whole file, which is refused unless its size fits in an int with room to spare. */
 sm_status sm_er_file_load(sm_sink *sink, sm_buffer *bytes);
 
 /* Damage: the file stops within a record or a block. */

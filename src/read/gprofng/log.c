@@ -10,7 +10,7 @@
 
 #include "read/gprofng/xml.h"
 
-enum { NS_PER_US = 1000, NS_PER_S = 1000000000, TIMER_CHANGED = 207 };
+enum { NS_PER_US = 1000, NS_PER_S = 1000000000, TIMER_CHANGED = 207, MAX_LAYOUTS = 64, MAX_FIELDS = 256 };
 
 static const struct {
     const char *name;
@@ -52,6 +52,8 @@ static sm_status start_layout(parser *p, const sm_er_element *element)
                    *layout.profile && layout.file && *layout.file && !strchr(layout.file, '/');
     if (!p->in_layout)
         return sm_sink_damage(p->sink, &sm_damage_bad_line);
+    if (p->log->layouts.count == MAX_LAYOUTS)
+        return sm_sink_fail(p->sink, SM_ERR_LIMIT, "there are more than %d kinds of packet", MAX_LAYOUTS);
     layout.type = (uint16_t)type;
     return SM_VEC_PUSH(&p->log->layouts, layout);
 }
@@ -69,6 +71,8 @@ static sm_status add_field(parser *p, const sm_er_element *element)
     uint64_t offset;
     if (!field.type || !*field.name || !sm_er_number(element, "offset", &offset) || offset > UINT16_MAX)
         return sm_sink_damage(p->sink, &sm_damage_bad_line);
+    if (layout->fields.count == MAX_FIELDS)
+        return sm_sink_fail(p->sink, SM_ERR_LIMIT, "a kind of packet has more than %d fields", MAX_FIELDS);
     field.offset = (uint32_t)offset;
     if (layout->least_size < field.offset + types[field.type].size)
         layout->least_size = field.offset + types[field.type].size;

@@ -7,7 +7,7 @@
 
 #include "read/gprofng/xml.h"
 
-enum { MODE_EXECUTE = 4 };
+enum { MODE_EXECUTE = 4, SEGMENTS_PER_STEP = 256 };
 
 /* Marks that the collector puts in place of the outermost address. */
 #define TRUNCATED_STACK ((uint64_t)-2)
@@ -40,6 +40,7 @@ static sm_status end_segment(sm_er_space *space, const sm_er_element *element)
     int64_t ns;
     if (!sm_er_number(element, "vaddr", &start) || !sm_er_time(element, &ns))
         return sm_sink_damage(space->sink, &sm_damage_bad_line);
+    SM_TRY(sm_sink_spend(space->sink, space->segments.count / SEGMENTS_PER_STEP));
     for (size_t i = 0; i < space->segments.count; i++) {
         sm_er_segment *segment = &space->segments.at[i];
         if (segment->start == start && segment->until_ns == INT64_MAX) {
@@ -106,7 +107,7 @@ static sm_status open_object(sm_er_space *space, sm_slice path, sm_er_object *ob
     copy->count = 0;
     sm_buffer_printf(copy, "%s/", space->objects->folder);
     sm_er_archive_name(copy, path);
-    SM_TRY(sm_er_object_open(object, sm_buffer_string(copy)));
+    SM_TRY(sm_er_object_open(object, space->sink, sm_buffer_string(copy)));
     SM_TRY(copy->status);
     /* Code that no file backs, such as [vdso], has nothing to archive. */
     if (!object->is_missing || !sm_slice_starts(path, "/"))
@@ -132,12 +133,14 @@ static sm_status name_code(sm_er_space *space, const sm_er_segment *segment, uin
         SM_TRY(open_object(space, path, object));
     sm_er_object_name(object, path, address - segment->start + segment->file_offset, &objects->text);
     SM_TRY(objects->text.status);
+    SM_TRY(sm_sink_spend_text(space->sink, objects->text.count));
     return sm_profile_string(space->sink->profile, sm_buffer_slice(&objects->text), name);
 }
 
 static sm_status make_frame(sm_er_space *space, uint64_t address, uint32_t epoch, sm_frame_id *id)
 {
     sm_profile *profile = space->sink->profile;
+    SM_TRY(sm_sink_spend(space->sink, space->segments.count / SEGMENTS_PER_STEP));
     const sm_er_segment *segment = find_segment(space, address, space->epochs.at[epoch]);
     if (!segment) {
         const char *name = address == TRUNCATED_STACK ? "<Truncated-stack>"

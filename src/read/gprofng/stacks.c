@@ -113,8 +113,11 @@ sm_status sm_er_stacks_resolve(sm_er_stacks *stacks, uint64_t key, uint32_t epoc
     sm_profile *profile = stacks->space->sink->profile;
     SM_TRY(follow_links(stacks, key));
     *stack = SM_STACK_ROOT;
-    for (size_t link = stacks->chain.count; link--;) {
+    for (size_t link = stacks->chain.count, depth = 0; link--;) {
         const sm_er_piece *piece = &stacks->pieces.at[stacks->chain.at[link]];
+        depth += piece->count;
+        SM_TRY(sm_sink_check_depth(stacks->space->sink, depth));
+        SM_TRY(sm_sink_spend(stacks->space->sink, 1 + piece->count));
         for (size_t i = piece->count; i--;) {
             sm_frame_id frame;
             SM_TRY(sm_er_space_frame(stacks->space, (uint64_t)stacks->addresses.at[piece->first + i], epoch,

@@ -2,7 +2,6 @@
 #include "read/gprofng/xml.h"
 
 #include <expat.h>
-#include <limits.h>
 
 #include "read/gprofng/files.h"
 
@@ -65,6 +64,9 @@ static void XMLCALL on_end(void *context, const char *name)
 static sm_status parse_some(parse *p, sm_slice *rest)
 {
     static const char root[] = "<file>";
+    /* Expat copies all that it is given, so each new start costs as much as the rest. */
+    if (sm_sink_spend_text(p->sink, rest->size))
+        return sm_sink_fail(p->sink, SM_ERR_LIMIT, "too many lines up to this one are not XML");
     XML_ParserReset(p->expat, "ISO-8859-1");
     XML_SetUserData(p->expat, p);
     XML_SetElementHandler(p->expat, on_start, on_end);
@@ -97,8 +99,6 @@ static sm_status parse_all(parse *p, sm_buffer *content)
             content->at[kept++] = content->at[i];
     }
     content->count = kept;
-    if (kept > INT_MAX / 2)
-        return sm_sink_fail(p->sink, SM_ERR_LIMIT, "it is too large for a file of the collector's");
     sm_slice rest = sm_buffer_slice(content);
     sm_slice_skip(&rest, "\xef\xbb\xbf");
     while (rest.size)

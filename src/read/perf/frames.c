@@ -10,6 +10,8 @@ void sm_perf_frames_fini(sm_perf_frames *frames)
     SM_VEC_FINI(&frames->results);
     SM_VEC_FINI(&frames->named);
     sm_buffer_fini(&frames->name);
+    SM_VEC_FINI(&frames->chain);
+    sm_stack_path_fini(&frames->path);
 }
 
 static bool is_unknown(sm_slice text)
@@ -134,8 +136,8 @@ static void add_id(sm_buffer *name, char separator, int64_t id)
         sm_buffer_i64(name, id);
 }
 
-static sm_status root_stack(sm_buffer *name, sm_sink *sink, sm_slice comm, const sm_perf_fields *fields,
-                            sm_stack_id *stack)
+static sm_status root_frame(sm_buffer *name, sm_sink *sink, sm_slice comm, const sm_perf_fields *fields,
+                            sm_frame_id *frame)
 {
     const sm_perf_naming *naming = &sink->plan->perf;
     name->count = 0;
@@ -146,16 +148,17 @@ static sm_status root_stack(sm_buffer *name, sm_sink *sink, sm_slice comm, const
     if (naming->tid)
         add_id(name, '/', fields->tid);
     SM_TRY(name->status);
-    sm_frame_id frame;
-    SM_TRY(sm_profile_frame_named(sink->profile, sm_buffer_slice(name), &frame));
-    return sm_profile_stack(sink->profile, SM_STACK_ROOT, frame, stack);
+    return sm_profile_frame_named(sink->profile, sm_buffer_slice(name), frame);
 }
 
 sm_status sm_perf_frames_stack(sm_perf_frames *frames, sm_sink *sink, sm_slice comm,
                                const sm_perf_fields *fields, const sm_u32_vec *sites, sm_stack_id *stack)
 {
-    sm_stack_id top;
-    SM_TRY(root_stack(&frames->name, sink, comm, fields, &top));
+    sm_frame_id root;
+    SM_TRY(root_frame(&frames->name, sink, comm, fields, &root));
+    frames->chain.count = 0;
+    if (root.row)
+        SM_TRY(SM_VEC_PUSH(&frames->chain, root.row));
     bool is_java = sm_slice_starts(comm, "java");
     uint32_t module = 0;
     for (size_t i = sites->count; i--;) {
@@ -169,8 +172,7 @@ sm_status sm_perf_frames_stack(sm_perf_frames *frames, sm_sink *sink, sm_slice c
             result->context = context;
         }
         for (uint32_t k = 0; k < result->count; k++)
-            SM_TRY(sm_profile_stack(sink->profile, top, frames->named.at[result->first + k], &top));
+            SM_TRY(SM_VEC_PUSH(&frames->chain, frames->named.at[result->first + k].row));
     }
-    *stack = top;
-    return SM_OK;
+    return sm_stack_path_intern(&frames->path, sink->profile, frames->chain.at, frames->chain.count, stack);
 }

@@ -2,6 +2,7 @@
 #ifndef SM_READ_PERF_FRAMES_H
 #define SM_READ_PERF_FRAMES_H
 
+#include "model/stack_path.h"
 #include "read/perf/syntax.h"
 #include "read/sink.h"
 
@@ -26,6 +27,8 @@ typedef struct sm_perf_frames {
     SM_VEC(sm_perf_naming_result) results; /* by site */
     SM_VEC(sm_frame_id) named;
     sm_buffer name;
+    sm_u32_vec chain; /* the frames of one sample, from the root on */
+    sm_stack_path path;
 } sm_perf_frames;
 
 void sm_perf_frames_fini(sm_perf_frames *frames);

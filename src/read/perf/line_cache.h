@@ -4,7 +4,7 @@
 #define SM_READ_PERF_LINE_CACHE_H
 
 #include "base/hash.h"
-#include "base/scan.h"
+#include "base/scan_wide.h"
 
 enum { SM_PERF_CACHED_BYTES = 120, SM_PERF_CACHED_LINES = 8192 };
 
@@ -16,16 +16,16 @@ typedef struct sm_perf_cached_line {
 
 /* The entry for a line, chosen by the columns that hold the end of its address. Like the comparison,
  * it needs SM_SCAN_PAD readable bytes from the line's start. */
-static inline sm_perf_cached_line *sm_perf_cache_entry(sm_perf_cached_line *cache, sm_slice line)
+static inline uint16_t sm_perf_cache_entry(sm_slice line)
 {
-    return &cache[sm_hash_u64(sm_scan_word(line.at + 11) + line.size) % SM_PERF_CACHED_LINES];
+    return sm_hash_u64(sm_scan_word(line.at + 11) + line.size) % SM_PERF_CACHED_LINES;
 }
 
-static inline bool sm_perf_cache_holds(const sm_perf_cached_line *entry, sm_slice line)
+SM_SCAN_INLINE bool sm_perf_cache_holds(const sm_perf_cached_line *entry, sm_slice line, bool is_wide)
 {
     const char *text = (const char *)entry;
-    uint64_t first = sm_scan_differences(text, line.at),
-             second = sm_scan_differences(text + 64, line.at + 64);
+    uint64_t first = ~sm_scan_same(text, line.at, is_wide),
+             second = ~sm_scan_same(text + 64, line.at + 64, is_wide);
     /* Whatever differs beyond the line's end does not matter. */
     size_t in_first = (size_t)__builtin_ctzll(first | 1ULL << 63),
            in_second = (size_t)__builtin_ctzll(second | 1ULL << 63);

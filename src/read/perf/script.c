@@ -6,11 +6,15 @@
 /* The meaning of a word that is no frame. Others mean their site plus one. */
 #define NOT_A_FRAME UINT32_MAX
 
+static const sm_damage_kind open_end = {
+    "open_end", "no blank line follows the last sample, so its stack may be cut short; it was counted", true};
+
 typedef struct sample {
     sm_perf_kind opened_by; /* SM_PERF_BLANK if no sample is open */
     sm_perf_sample header;
     bool has_chain;
     uint64_t line;
+    uint64_t blank_line; /* the last, if a blank line follows each of its lines; otherwise 0 */
 } sample;
 
 typedef struct reader {
@@ -18,7 +22,8 @@ typedef struct reader {
     sample sample;
     sm_u32_vec sites; /* of the open sample, from the leaf up */
     bool saw_sample, saw_header, saw_chain, saw_module;
-    bool is_orphaned; /* frames without a header are being skipped */
+    bool saw_closed_chain; /* by a blank line, as perf closes all */
+    bool is_orphaned;      /* frames without a header are being skipped */
 } reader;
 
 /* A header with no more than a name and a number is believed only if frames come with it. */
@@ -42,6 +47,7 @@ static sm_status close_sample(reader *r, sm_sink *sink)
         return SM_OK;
     uint64_t place = sink->place;
     sink->place = s->line;
+    SM_TRY(sm_sink_check_depth(sink, r->sites.count));
     if (is_believable(r)) {
         SM_TRY(sm_perf_queue_add(&r->queue, sink, &s->header, &r->sites));
         r->saw_sample = true;
@@ -119,6 +125,21 @@ static sm_status join_first_frame(reader *r, sm_sink *sink, sm_perf_lexer *l, sm
     return add_frame(r, sink, l, word);
 }
 
+/* Line ends that were converted twice leave a blank after every line, and then it takes two to end a sample.
+ */
+static sm_status join_blank(reader *r, sm_sink *sink)
+{
+    sample *s = &r->sample;
+    bool is_spacing = s->blank_line
+                          ? sink->place > s->blank_line + 1
+                          : s->opened_by == SM_PERF_HEADER && !r->sites.count && sink->place == s->line + 1;
+    r->saw_closed_chain |= s->has_chain;
+    if (!is_spacing)
+        return close_sample(r, sink);
+    s->blank_line = sink->place;
+    return SM_OK;
+}
+
 /* perf ends every line, but editors may not. A last line counts if it closes with its module. */
 static bool is_whole(const reader *r, const sm_sink *sink, const sm_perf_lexer *l)
 {
@@ -134,10 +155,15 @@ static bool is_whole(const reader *r, const sm_sink *sink, const sm_perf_lexer *
            (frame.module.size || !r->saw_module);
 }
 
+static bool awaits_frames(const reader *r)
+{
+    return r->sample.opened_by != SM_PERF_BLANK && !r->sites.count && !r->sample.blank_line;
+}
+
 /* Frames come from the leaf up, so a chain that is cut would have the wrong root. */
 static sm_status drop_cut_sample(reader *r, sm_sink *sink)
 {
-    if (r->sample.has_chain || !r->sites.count)
+    if (r->sample.has_chain || awaits_frames(r))
         forget_sample(r);
     return sm_sink_cut(sink);
 }
@@ -166,7 +192,7 @@ static sm_status join(void *state, sm_sink *sink, void *lexed)
             if ((header++)->has_frame)
                 SM_TRY(add_frame(r, sink, l, *word++));
         } else {
-            SM_TRY(close_sample(r, sink));
+            SM_TRY(kind == SM_PERF_BLANK ? join_blank(r, sink) : close_sample(r, sink));
         }
     }
     return SM_OK;
@@ -214,9 +240,11 @@ static sm_status start(void *state, sm_sink *sink, sm_slice head)
 static sm_status finish(void *state, sm_sink *sink)
 {
     reader *r = state;
-    bool lacks_its_chain = r->saw_chain && r->sample.opened_by != SM_PERF_BLANK && !r->sites.count;
+    bool lacks_its_chain = r->saw_chain && awaits_frames(r);
     if (sink->cut_reported || (lacks_its_chain && is_believable(r)))
         SM_TRY(drop_cut_sample(r, sink));
+    if (r->sample.has_chain && !r->sample.blank_line && (r->saw_closed_chain || sink->unterminated))
+        SM_TRY(sm_sink_damage(sink, &open_end));
     SM_TRY(close_sample(r, sink));
     if (!r->saw_sample && !sink->cut_reported)
         return sm_sink_fail(sink, SM_ERR_FORMAT,

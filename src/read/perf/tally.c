@@ -134,6 +134,7 @@ sm_status sm_perf_tally_emit(sm_perf_tally *tally, sm_sink *sink)
     if (chosen_name.size)
         SM_TRY(sm_sink_property(sink, "event", chosen_name));
 
+    SM_TRY(SM_DICT_RESERVE(&sink->profile->parts[SM_PART_SAMPLES].keys, tally->keys.count));
     for (uint32_t i = 0; i < tally->keys.count; i++) {
         sm_perf_key key = tally->keys.at[i];
         sm_perf_sums sums = tally->sums.at[i];

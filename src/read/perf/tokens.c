@@ -1,6 +1,7 @@
 /* Lexing `perf script`. */
 #include "read/perf/tokens.h"
 
+#include "read/lines.h"
 #include "read/perf/line_cache.h"
 
 /* A smaller batch is a seam or a small file, which would not repay the cache's memory. */
@@ -22,7 +23,7 @@ static sm_status find_missed(sm_perf_lexer *l)
         sm_slice line = l->missed.at[i];
         l->words.at[l->missed_at.at[i]] = l->found.at[i];
         if (l->cache && line.at[0] == '\t')
-            sm_perf_cache_store(sm_perf_cache_entry(l->cache, line), line, l->found.at[i]);
+            sm_perf_cache_store(&l->cache[sm_perf_cache_entry(line)], line, l->found.at[i]);
     }
     return SM_OK;
 }
@@ -41,7 +42,7 @@ static bool repeats_header(const sm_perf_lexer *l, sm_slice line, int64_t *time_
 static sm_status lex_line(sm_perf_lexer *l, sm_slice line, uint8_t *kind)
 {
     int64_t time_ns;
-    line = sm_slice_trim_end(line);
+    line = sm_lines_trim(line);
     if (repeats_header(l, line, &time_ns)) {
         sm_perf_header_token token = l->headers.at[l->headers.count - 1];
         token.fields.time_ns = time_ns;
@@ -64,44 +65,76 @@ static sm_status lex_line(sm_perf_lexer *l, sm_slice line, uint8_t *kind)
     return SM_VEC_PUSH(&l->headers, token);
 }
 
-static sm_slice line_at(const sm_perf_lexer *l, sm_slice lines, size_t i)
+static inline sm_slice line_at(const uint32_t *ends, sm_slice lines, size_t i)
 {
-    return sm_slice_between(i ? lines.at + l->ends.at[i - 1] + 1 : lines.at, lines.at + l->ends.at[i]);
+    return sm_slice_between(i ? lines.at + ends[i - 1] + 1 : lines.at, lines.at + ends[i]);
 }
 
-static bool is_cached(sm_perf_lexer *l, sm_slice lines, size_t i)
+/* Takes lines from `i` on for as long as the cache has them, and returns the first that it lacks. */
+SM_SCAN_INLINE size_t take_cached(sm_perf_lexer *l, sm_slice lines, size_t i, bool is_wide)
 {
-    if (i + PREFETCHED_LINES < l->ends.count) {
-        const char *coming =
-            (const char *)sm_perf_cache_entry(l->cache, line_at(l, lines, i + PREFETCHED_LINES));
+    const uint32_t *ends = l->ends.at;
+    const uint16_t *entries = l->entries.at;
+    const sm_perf_cached_line *cache = l->cache;
+    uint32_t *word = l->words.at + l->words.count;
+    uint8_t *kinds = l->kinds.at;
+    const char *start = line_at(ends, lines, i).at;
+    for (size_t count = l->ends.count; i < count; start = lines.at + ends[i++] + 1) {
+        const char *coming = (const char *)&cache[entries[i + PREFETCHED_LINES]];
         __builtin_prefetch(coming);
         __builtin_prefetch(coming + 64);
+        sm_slice line = sm_slice_between(start, lines.at + ends[i]);
+        if (!line.size || !sm_perf_cache_holds(&cache[entries[i]], line, is_wide))
+            break;
+        kinds[i] = SM_PERF_CHAIN;
+        *word++ = cache[entries[i]].word;
     }
-    sm_slice line = line_at(l, lines, i);
-    const sm_perf_cached_line *entry = sm_perf_cache_entry(l->cache, line);
-    if (!line.size || !sm_perf_cache_holds(entry, line))
-        return false;
-    l->kinds.at[i] = SM_PERF_CHAIN;
-    l->words.at[l->words.count++] = entry->word;
-    return true;
+    l->words.count = (size_t)(word - l->words.at);
+    return i;
+}
+
+static inline sm_status choose_entries(sm_perf_lexer *l, sm_slice lines)
+{
+    size_t count = l->ends.count;
+    SM_TRY(SM_VEC_COVER(&l->entries, count + PREFETCHED_LINES));
+    const char *start = lines.at;
+    for (size_t i = 0; i < count; start = lines.at + l->ends.at[i++] + 1)
+        l->entries.at[i] = sm_perf_cache_entry(sm_slice_between(start, lines.at + l->ends.at[i]));
+    return SM_OK;
 }
 
 static sm_status begin_batch(sm_perf_lexer *l, sm_slice lines)
 {
     sm_lexicon_begin(&l->lines);
     sm_lexicon_begin(&l->names);
-    if (l->cache && !l->lines.words.count)
-        memset(l->cache, 0, SM_PERF_CACHED_LINES * sizeof *l->cache);
-    if (!l->cache && lines.size >= MIN_CACHED_BATCH_BYTES) {
-        l->cache = aligned_alloc(sizeof *l->cache, SM_PERF_CACHED_LINES * sizeof *l->cache);
-        if (!l->cache)
-            return SM_ERR_MEMORY;
-        memset(l->cache, 0, SM_PERF_CACHED_LINES * sizeof *l->cache);
-    }
     l->headers.count = l->words.count = l->missed.count = l->missed_at.count = l->last_time.size = 0;
-    SM_TRY(sm_scan_newlines(lines, &l->ends));
-    SM_TRY(SM_VEC_RESERVE(&l->kinds, l->ends.count));
-    return SM_VEC_RESERVE(&l->words, l->ends.count);
+    bool is_new = !l->cache && lines.size >= MIN_CACHED_BATCH_BYTES;
+    if (is_new && !(l->cache = aligned_alloc(sizeof *l->cache, SM_PERF_CACHED_LINES * sizeof *l->cache)))
+        return SM_ERR_MEMORY;
+    if (is_new || (l->cache && !l->lines.words.count))
+        memset(l->cache, 0, SM_PERF_CACHED_LINES * sizeof *l->cache);
+    return SM_OK;
+}
+
+SM_SCAN_INLINE sm_status lex_lines(sm_perf_lexer *l, sm_slice lines, bool is_wide)
+{
+    SM_TRY(sm_scan_newlines(lines, &l->ends, is_wide));
+    size_t count = l->ends.count;
+    SM_TRY(SM_VEC_RESERVE(&l->kinds, count));
+    SM_TRY(SM_VEC_RESERVE(&l->words, count));
+    if (l->cache)
+        SM_TRY(choose_entries(l, lines));
+    for (size_t i = 0; i < count; i++) {
+        if (l->cache && (i = take_cached(l, lines, i, is_wide)) == count)
+            break;
+        SM_TRY(lex_line(l, line_at(l->ends.at, lines, i), &l->kinds.at[i]));
+    }
+    return SM_OK;
+}
+
+SM_SCAN_WIDE static sm_status lex_wide(sm_perf_lexer *l, sm_slice lines)
+{
+    return lex_lines(l, lines, true);
 }
 
 sm_status sm_perf_lex(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count)
@@ -109,11 +142,8 @@ sm_status sm_perf_lex(void *state, const sm_plan *plan, sm_slice lines, size_t *
     (void)plan;
     sm_perf_lexer *l = state;
     SM_TRY(begin_batch(l, lines));
-    size_t count = *line_count = l->ends.count;
-    for (size_t i = 0; i < count; i++) {
-        if (!l->cache || !is_cached(l, lines, i))
-            SM_TRY(lex_line(l, line_at(l, lines, i), &l->kinds.at[i]));
-    }
+    SM_TRY(sm_scan_is_wide() ? lex_wide(l, lines) : lex_lines(l, lines, false));
+    *line_count = l->ends.count;
     SM_TRY(find_missed(l));
     SM_TRY(sm_lexicon_end(&l->names));
     return sm_lexicon_end(&l->lines);
@@ -129,6 +159,7 @@ void sm_perf_lexer_fini(void *state)
     sm_lexicon_fini(&l->lines);
     sm_lexicon_fini(&l->names);
     free(l->cache);
+    SM_VEC_FINI(&l->entries);
     SM_VEC_FINI(&l->missed);
     SM_VEC_FINI(&l->missed_at);
     SM_VEC_FINI(&l->found);

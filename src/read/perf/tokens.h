@@ -21,6 +21,7 @@ typedef struct sm_perf_lexer {
     sm_lexicon lines, names;
 
     struct sm_perf_cached_line *cache;
+    SM_VEC(uint16_t) entries; /* by line: its place in the cache */
     SM_VEC(sm_slice) missed;
     sm_u32_vec missed_at, found; /* by missed text: its place in `words`, and its word */
     sm_slice last_header,

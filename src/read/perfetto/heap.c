@@ -29,6 +29,7 @@ enum {
     SAMPLE_MAX = 8,
     SAMPLE_MAX_COUNT
 };
+enum { MAX_WAITING = 1 << 22 };
 enum { CELL_HEAP = SM_HEAP_CELLS, CELL_ALLOCATIONS, CELL_FREES, CELL_AT_MAX, CELLS };
 
 static sm_status declare_table(sm_sink *sink, sm_perfetto_heap_metrics *metrics)
@@ -144,7 +145,8 @@ static sm_status commit(sm_perfetto_reader *reader, sm_perfetto_sequence *sequen
     sm_perfetto_dumps *dumps = sequence->dumps;
     for (size_t i = 0; i < dumps->waiting.count; i++)
         SM_TRY(sm_perfetto_recover(&reader->context, commit_sample(reader, sequence, &dumps->waiting.at[i])));
-    dumps->waiting.count = 0;
+    reader->waiting_count -= dumps->waiting.count;
+    SM_VEC_FINI(&dumps->waiting);
     dumps->is_open = false;
     sm_perfetto_store_clear(&dumps->defined);
     return SM_OK;
@@ -203,6 +205,9 @@ static sm_status read_process(sm_perfetto_reader *reader, sm_perfetto_sequence *
         sample.site.callstack_id = sm_perfetto_number(&record, SAMPLE_CALLSTACK);
         sample.is_at_max = sm_perfetto_has(&record, SAMPLE_MAX);
         sample.totals = totals_of(&record, &process);
+        if (reader->waiting_count++ == MAX_WAITING)
+            return sm_sink_fail(context->sink, SM_ERR_LIMIT, "a heap dump has more than %d samples",
+                                MAX_WAITING);
         SM_TRY(SM_VEC_PUSH(&sequence->dumps->waiting, sample));
     }
     return SM_OK;

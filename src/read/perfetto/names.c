@@ -64,9 +64,10 @@ static void spell_package(sm_buffer *text, sm_slice package)
     sm_buffer_add(text, package);
 }
 
-static sm_status intern_word(sm_perfetto_names *names, uint32_t *word)
+static sm_status intern_word(sm_sink *sink, sm_perfetto_names *names, uint32_t *word)
 {
     SM_TRY(names->text.status);
+    SM_TRY(sm_sink_spend_text(sink, names->text.count));
     SM_TRY(sm_pool_intern(&names->words, sm_buffer_slice(&names->text), word));
     return SM_VEC_COVER(&names->clear_of_word, names->words.count);
 }
@@ -83,12 +84,12 @@ static sm_status read_class(sm_perfetto_context *context, sm_perfetto_names *nam
         sm_slice name = sm_perfetto_bytes(&method, CLEAR_NAME);
         spell_method(&names->text,
                      sm_slice_find(name, ".") ? SM_SLICE("") : sm_perfetto_bytes(&owner, CLEAR_NAME), name);
-        SM_TRY(intern_word(names, &clear));
+        SM_TRY(intern_word(context->sink, names, &clear));
         spell_method(&names->text, sm_perfetto_bytes(&owner, OBFUSCATED_NAME),
                      sm_perfetto_bytes(&method, OBFUSCATED_NAME));
-        SM_TRY(intern_word(names, &anywhere));
+        SM_TRY(intern_word(context->sink, names, &anywhere));
         spell_package(&names->text, package);
-        SM_TRY(intern_word(names, &in_package));
+        SM_TRY(intern_word(context->sink, names, &in_package));
         names->clear_of_word.at[anywhere] = names->clear_of_word.at[in_package] = clear + 1;
     }
     return SM_OK;
@@ -106,7 +107,7 @@ sm_status sm_perfetto_read_deobfuscation(sm_perfetto_context *context, sm_perfet
 
 typedef struct namer {
     sm_perfetto_names *names;
-    const sm_plan *plan;
+    sm_sink *sink;
 } namer;
 
 static sm_status deobfuscate(sm_perfetto_names *names, sm_profile *profile, sm_function *function)
@@ -125,25 +126,25 @@ static sm_status deobfuscate(sm_perfetto_names *names, sm_profile *profile, sm_f
     return sm_profile_string(profile, names->words.at[names->clear_of_word.at[word] - 1], &function->name);
 }
 
-static sm_status name_after_module(sm_buffer *text, sm_profile *profile, sm_function *function)
+/* Innermost first; empty if there are none. */
+static sm_row_range symbols_of(const sm_perfetto_names *names, const sm_profile *profile, sm_frame_id id)
 {
-    sm_slice module = sm_slice_basename(sm_profile_text(profile, function->module));
-    text->count = 0;
-    sm_buffer_char(text, '[');
-    sm_buffer_add(text, module.size ? module : SM_SLICE("unknown"));
-    sm_buffer_char(text, ']');
-    SM_TRY(text->status);
-    return sm_profile_string(profile, sm_buffer_slice(text), &function->name);
+    const sm_frame *frame = &profile->frames.at[id.row];
+    const sm_mapping *mapping = &profile->mappings.at[frame->mapping.row];
+    sm_perfetto_place place = {mapping->path, mapping->build_id,
+                               frame->address + sm_perfetto_rel_pc_shift(mapping)};
+    uint32_t row = frame->mapping.row ? SM_DICT_FIND(&names->places, &place) : SM_DICT_MISSING;
+    return row == SM_DICT_MISSING ? (sm_row_range){0} : names->symbols_of_place.at[row];
 }
 
 static sm_status push_frame(const namer *n, sm_profile *profile, sm_function function, sm_frame frame,
                             sm_u32_vec *frames)
 {
     if (!function.name.row)
-        SM_TRY(name_after_module(&n->names->text, profile, &function));
-    if (!n->plan->lines)
+        SM_TRY(sm_sink_name_after_module(n->sink, &n->names->text, &function));
+    if (!n->sink->plan->lines)
         frame.line = 0;
-    if (!n->plan->addresses)
+    if (!n->sink->plan->addresses)
         frame.address = frame.mapping.row = 0;
     sm_frame_id id;
     SM_TRY(sm_profile_function(profile, &function, &frame.function));
@@ -159,15 +160,15 @@ static sm_status name_frame(void *context, sm_profile *profile, sm_frame_id id, 
     sm_mapping mapping = profile->mappings.at[frame.mapping.row];
     sm_function function = profile->functions.at[frame.function.row];
     function.module = mapping.path;
-    if (names->words.count)
+    if (names->words.count) {
+        SM_TRY(sm_sink_spend_text(n->sink, sm_profile_text(profile, mapping.path).size));
         SM_TRY(deobfuscate(names, profile, &function));
+    }
+    SM_TRY(sm_sink_spend_text(n->sink, sm_profile_text(profile, function.name).size));
 
-    sm_perfetto_place place = {mapping.path, mapping.build_id,
-                               frame.address + sm_perfetto_rel_pc_shift(&mapping)};
-    uint32_t row = frame.mapping.row ? SM_DICT_FIND(&names->places, &place) : SM_DICT_MISSING;
-    if (row == SM_DICT_MISSING)
+    sm_row_range range = symbols_of(names, profile, id);
+    if (range.end == range.begin)
         return push_frame(n, profile, function, frame, frames);
-    sm_row_range range = names->symbols_of_place.at[row];
     for (; range.end > range.begin; frame.inlined = 1) {
         sm_perfetto_symbol symbol = names->symbols.at[--range.end];
         sm_function named = {.name = symbol.name.row ? symbol.name : function.name,
@@ -181,7 +182,12 @@ static sm_status name_frame(void *context, sm_profile *profile, sm_frame_id id, 
 
 sm_status sm_perfetto_name_frames(sm_sink *sink, sm_perfetto_names *names)
 {
-    return sm_profile_replace_frames(sink->profile, name_frame, &(namer){names, sink->plan});
+    sm_profile *profile = sink->profile;
+    for (uint32_t row = 1; names->places.count && row < profile->stacks.count; row++) {
+        sm_row_range inlined = symbols_of(names, profile, profile->stacks.at[row].frame);
+        SM_TRY(sm_sink_spend(sink, inlined.end - inlined.begin));
+    }
+    return sm_profile_replace_frames(profile, name_frame, &(namer){names, sink});
 }
 
 void sm_perfetto_names_fini(sm_perfetto_names *names)

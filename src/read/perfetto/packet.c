@@ -4,26 +4,19 @@
 enum {
     PROCESS_TREE = 2,
     CLOCK_SNAPSHOT = 6,
-    TIMESTAMP = 8,
-    SEQUENCE_ID = 10,
     INTERNED_DATA = 12,
-    SEQUENCE_FLAGS = 13,
     HEAP_DUMP = 37,
-    STATE_CLEARED = 41,
-    PREVIOUS_DROPPED = 42,
     THREAD_DESCRIPTOR = 44,
     ZLIB_PACKETS = 50,
     STREAMING_SAMPLES = 54,
-    CLOCK_ID = 58,
     DEFAULTS = 59,
     TRACK_DESCRIPTOR = 60,
     MODULE_SYMBOLS = 61,
     DEOBFUSCATION = 64,
-    PERF_SAMPLE = 66,
     ZSTD_PACKETS = 133,
     STACK_SAMPLE = 135
 };
-enum { FLAG_CLEARED = 1, FLAG_NEEDS_STATE = 2 };
+enum { MAX_SEQUENCES = 1 << 18, MAX_COMPRESSION_RATIO = 1024 };
 enum { DEFAULTS_STACK_SAMPLE = 100, STACK_SAMPLE_DEFAULT_COUNTER = 2 };
 
 /* Small enough to be cleared with a few stores. */
@@ -41,23 +34,23 @@ static sm_status parse(sm_perfetto_context *context, sm_slice bytes, packet *p)
     sm_proto message = sm_proto_of(bytes);
     for (sm_proto_field field; sm_perfetto_field(&message, &field);) {
         switch (field.tag) {
-        case SM_PROTO_VARINT(TIMESTAMP):
+        case SM_PROTO_VARINT(SM_PERFETTO_TIMESTAMP):
             p->timestamp = field.value;
             p->has_timestamp = true;
             break;
-        case SM_PROTO_VARINT(CLOCK_ID):
+        case SM_PROTO_VARINT(SM_PERFETTO_CLOCK_ID):
             p->clock = (uint32_t)field.value;
             break;
-        case SM_PROTO_VARINT(SEQUENCE_ID):
+        case SM_PROTO_VARINT(SM_PERFETTO_SEQUENCE_ID):
             p->sequence_id = (uint32_t)field.value;
             break;
-        case SM_PROTO_VARINT(SEQUENCE_FLAGS):
+        case SM_PROTO_VARINT(SM_PERFETTO_SEQUENCE_FLAGS):
             p->flags |= (uint32_t)field.value;
             break;
-        case SM_PROTO_VARINT(STATE_CLEARED):
-            p->flags |= field.value ? FLAG_CLEARED : 0;
+        case SM_PROTO_VARINT(SM_PERFETTO_STATE_CLEARED):
+            p->flags |= field.value ? SM_PERFETTO_FLAG_CLEARED : 0;
             break;
-        case SM_PROTO_VARINT(PREVIOUS_DROPPED):
+        case SM_PROTO_VARINT(SM_PERFETTO_PREVIOUS_DROPPED):
             p->follows_loss = field.value;
             break;
         case SM_PROTO_BYTES(DEFAULTS):
@@ -73,7 +66,7 @@ static sm_status parse(sm_perfetto_context *context, sm_slice bytes, packet *p)
         case SM_PROTO_BYTES(TRACK_DESCRIPTOR):
         case SM_PROTO_BYTES(MODULE_SYMBOLS):
         case SM_PROTO_BYTES(DEOBFUSCATION):
-        case SM_PROTO_BYTES(PERF_SAMPLE):
+        case SM_PROTO_BYTES(SM_PERFETTO_PERF_SAMPLE):
         case SM_PROTO_BYTES(ZSTD_PACKETS):
         case SM_PROTO_BYTES(STACK_SAMPLE):
             p->payload = sm_proto_bytes(&field);
@@ -94,10 +87,12 @@ static bool is_compressed(const packet *p)
 static bool is_profile(const packet *p)
 {
     unsigned field = p->payload_field;
-    return field == PERF_SAMPLE || field == STACK_SAMPLE || field == STREAMING_SAMPLES || field == HEAP_DUMP;
+    return field == SM_PERFETTO_PERF_SAMPLE || field == STACK_SAMPLE || field == STREAMING_SAMPLES ||
+           field == HEAP_DUMP;
 }
 
-static sm_status find_sequence(sm_perfetto_reader *reader, uint64_t id, sm_perfetto_sequence **sequence)
+static inline sm_status find_sequence(sm_perfetto_reader *reader, uint64_t id,
+                                      sm_perfetto_sequence **sequence)
 {
     /* Packets come in runs of one sequence. */
     uint32_t row = reader->last_sequence;
@@ -105,6 +100,9 @@ static sm_status find_sequence(sm_perfetto_reader *reader, uint64_t id, sm_perfe
         SM_TRY(SM_DICT_INTERN(&reader->sequence_ids, &id, &row));
     reader->last_sequence = row;
     if (SM_UNLIKELY(row == reader->sequences.count)) {
+        if (row == MAX_SEQUENCES)
+            return sm_sink_fail(reader->context.sink, SM_ERR_LIMIT, "the trace has more than %d sequences",
+                                MAX_SEQUENCES);
         sm_perfetto_sequence fresh = {.thread = {SM_NULL, SM_NULL, SM_NULL},
                                       .interned = &reader->empty_store};
         SM_TRY(SM_VEC_PUSH(&reader->sequences, fresh));
@@ -130,7 +128,7 @@ static sm_status read_defaults(sm_perfetto_context *context, sm_perfetto_sequenc
     sm_slice for_samples = SM_SLICE("");
     sm_proto message = sm_proto_of(defaults);
     for (sm_proto_field field; sm_perfetto_field(&message, &field);) {
-        if (field.tag == SM_PROTO_VARINT(CLOCK_ID))
+        if (field.tag == SM_PROTO_VARINT(SM_PERFETTO_CLOCK_ID))
             sequence->default_clock = field.value;
         else if (field.tag == SM_PROTO_BYTES(DEFAULTS_STACK_SAMPLE))
             for_samples = sm_proto_bytes(&field);
@@ -167,7 +165,7 @@ static sm_status read_definitions(sm_perfetto_reader *reader, sm_perfetto_sequen
 
 static sm_status update_state(sm_perfetto_reader *reader, sm_perfetto_sequence *sequence, const packet *p)
 {
-    if (p->flags & FLAG_CLEARED) {
+    if (p->flags & SM_PERFETTO_FLAG_CLEARED) {
         SM_TRY(clear(reader, sequence));
     } else if (p->follows_loss) {
         sequence->valid_in_era = 0;
@@ -191,7 +189,7 @@ static sm_status read_payload(sm_perfetto_reader *reader, sm_perfetto_sequence *
 {
     sm_perfetto_context *context = &reader->context;
     switch (p->payload_field) {
-    case PERF_SAMPLE:
+    case SM_PERFETTO_PERF_SAMPLE:
         return sm_perfetto_read_perf_sample(reader, sequence, time, p->payload);
     case STACK_SAMPLE:
         return sm_perfetto_read_stack_sample(reader, sequence, time, p->payload);
@@ -217,6 +215,12 @@ static sm_status read_payload(sm_perfetto_reader *reader, sm_perfetto_sequence *
     }
 }
 
+static bool lacks_state(const sm_perfetto_reader *reader, const sm_perfetto_sequence *sequence,
+                        uint32_t flags)
+{
+    return flags & SM_PERFETTO_FLAG_NEEDS_STATE && sequence->valid_in_era != reader->era;
+}
+
 static sm_status read_plain(sm_perfetto_reader *reader, const packet *p)
 {
     sm_perfetto_sequence *sequence;
@@ -225,7 +229,7 @@ static sm_status read_plain(sm_perfetto_reader *reader, const packet *p)
     bool has_profile = is_profile(p);
     reader->has_profile |= has_profile;
     sequence->has_profile |= has_profile;
-    if (p->flags & FLAG_NEEDS_STATE && sequence->valid_in_era != reader->era)
+    if (lacks_state(reader, sequence, p->flags))
         return has_profile ? sm_perfetto_count(&reader->context, SM_PERFETTO_INVALID_STATE) : SM_OK;
 
     sm_perfetto_time time = {p->clock ? p->clock : sequence->default_clock, SM_NULL};
@@ -250,8 +254,16 @@ static sm_status read_compressed(sm_perfetto_reader *reader, const packet *wrapp
     if (status == SM_ERR_LIMIT)
         return sm_sink_fail(context->sink, status, "a compressed packet unpacks to %d MiB or more",
                             SM_PERFETTO_MAX_UNPACKED_BYTES >> 20);
+    reader->packed_bytes += wrapper->payload.size;
+    reader->unpacked_bytes += reader->unpacker.bytes.count;
+    if (reader->unpacked_bytes >
+        SM_PERFETTO_MAX_UNPACKED_BYTES + reader->packed_bytes * MAX_COMPRESSION_RATIO)
+        return sm_sink_fail(context->sink, SM_ERR_LIMIT,
+                            "the compressed packets unpack to more than %d times their size",
+                            MAX_COMPRESSION_RATIO);
     if (status)
         return status == SM_ERR_FORMAT ? lose_compressed(reader) : status;
+    sm_sink_earn(context->sink, reader->unpacker.bytes.count);
     sm_proto trace = sm_proto_of(sm_buffer_slice(&reader->unpacker.bytes));
     for (sm_slice bytes; sm_perfetto_next(&trace, 1, &bytes);) {
         packet p;
@@ -266,9 +278,25 @@ static sm_status read_compressed(sm_perfetto_reader *reader, const packet *wrapp
 sm_status sm_perfetto_read_packet(sm_perfetto_reader *reader, sm_slice bytes)
 {
     packet p;
+    sm_sink_earn(reader->context.sink, reader->context.packet.size);
     sm_status status = parse(&reader->context, bytes, &p);
     if (!status)
         status = is_compressed(&p) ? read_compressed(reader, &p) : read_plain(reader, &p);
+    return status ? sm_perfetto_recover(&reader->context, status) : SM_OK;
+}
+
+sm_status sm_perfetto_take_packet(sm_perfetto_reader *reader, const sm_perfetto_plain_sample *found)
+{
+    sm_perfetto_sequence *sequence;
+    sm_sink_earn(reader->context.sink, found->size);
+    SM_TRY(find_sequence(reader, found->sequence_id, &sequence));
+    reader->has_profile = sequence->has_profile = true;
+    if (lacks_state(reader, sequence, found->flags))
+        return sm_perfetto_count(&reader->context, SM_PERFETTO_INVALID_STATE);
+    uint64_t clock = found->clock ? found->clock : sequence->default_clock;
+    sm_perfetto_time time =
+        sm_perfetto_packet_time(&reader->clocks, &sequence->clocks, clock, found->timestamp);
+    sm_status status = sm_perfetto_take_perf_sample(reader, sequence, time, found);
     return status ? sm_perfetto_recover(&reader->context, status) : SM_OK;
 }
 

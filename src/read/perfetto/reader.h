@@ -5,6 +5,8 @@
 #include "read/perfetto/clocks.h"
 #include "read/perfetto/interned.h"
 #include "read/perfetto/names.h"
+#include "read/perfetto/schema.h"
+#include "read/perfetto/scout.h"
 #include "read/perfetto/tasks.h"
 #include "read/perfetto/unpack.h"
 
@@ -60,6 +62,7 @@ typedef struct sm_perfetto_sample_metrics {
     sm_metric_id samples, weight;
     uint64_t weight_unit;
     uint32_t table, samples_cell, weight_cell;
+    sm_u32_vec row_of_stack; /* while labels are not kept: the row of sums plus one, or 0 */
 } sm_perfetto_sample_metrics;
 
 typedef struct sm_perfetto_heap_metrics {
@@ -74,6 +77,7 @@ typedef struct sm_perfetto_reader {
     uint64_t seam_offset;
     size_t seam_missing; /* bytes, at least */
     sm_perfetto_unpacker unpacker;
+    uint64_t packed_bytes, unpacked_bytes; /* of all compressed packets so far */
 
     SM_DICT(uint64_t) sequence_ids;
     SM_VEC(sm_perfetto_sequence) sequences;
@@ -81,6 +85,7 @@ typedef struct sm_perfetto_reader {
     uint64_t era; /* from 1; it moves on when packets of unknown sequences are lost */
     sm_perfetto_store empty_store;
     bool has_profile;
+    size_t waiting_count; /* heap samples of all open dumps */
 
     sm_perfetto_clocks clocks;
     sm_perfetto_tasks tasks;
@@ -91,6 +96,8 @@ typedef struct sm_perfetto_reader {
 
 /* packet.c */
 sm_status sm_perfetto_read_packet(sm_perfetto_reader *reader, sm_slice bytes);
+/* Does what sm_perfetto_read_packet() would with the packet's bytes. */
+sm_status sm_perfetto_take_packet(sm_perfetto_reader *reader, const sm_perfetto_plain_sample *found);
 void sm_perfetto_sequences_fini(sm_perfetto_reader *reader);
 
 /* samples.c */
@@ -99,6 +106,8 @@ sm_status sm_perfetto_read_counter(sm_perfetto_context *context, sm_slice descri
                                    sm_perfetto_counter *counter);
 sm_status sm_perfetto_read_perf_sample(sm_perfetto_reader *reader, sm_perfetto_sequence *sequence,
                                        sm_perfetto_time time, sm_slice bytes);
+sm_status sm_perfetto_take_perf_sample(sm_perfetto_reader *reader, sm_perfetto_sequence *sequence,
+                                       sm_perfetto_time time, const sm_perfetto_plain_sample *found);
 sm_status sm_perfetto_read_stack_sample(sm_perfetto_reader *reader, sm_perfetto_sequence *sequence,
                                         sm_perfetto_time time, sm_slice bytes);
 sm_status sm_perfetto_read_streaming(sm_perfetto_reader *reader, sm_perfetto_sequence *sequence,

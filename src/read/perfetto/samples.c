@@ -4,16 +4,6 @@
 #include "read/perfetto/stacks.h"
 #include "read/sink_events.h"
 
-enum {
-    PERF_CPU = 1,
-    PERF_PID,
-    PERF_TID,
-    PERF_CALLSTACK,
-    PERF_UNWIND_ERROR = 16,
-    PERF_RECORDS_LOST,
-    PERF_SKIPPED,
-    PERF_PRODUCER_EVENT
-};
 enum { STREAMING_CALLSTACKS = 1, STREAMING_DELTAS_US };
 /* Each of these messages can be replaced by an id in the next field. */
 enum { SAMPLE_TASK = 1, SAMPLE_EXECUTION = 3, SAMPLE_CALLSTACK = 5, SAMPLE_COUNTER = 9 };
@@ -22,7 +12,6 @@ enum { UNIT_NANOSECONDS = 1, UNIT_BYTES = 4 };
 
 typedef struct sample {
     sm_perfetto_origin origin;
-    sm_perfetto_time time;
     sm_stack_id stack;
     int64_t weight; /* or SM_NULL */
 } sample;
@@ -62,18 +51,35 @@ static sm_status declare_weight(sm_perfetto_reader *reader, uint64_t unit)
                : SM_OK;
 }
 
+__attribute__((always_inline)) static inline sm_status find_row(sm_perfetto_reader *reader, const sample *s,
+                                                                sm_labels_id *labels, uint32_t *row)
+{
+    sm_sink *sink = reader->context.sink;
+    if (sink->plan->labels) {
+        SM_TRY(sm_perfetto_labels(sink, &reader->tasks, &s->origin, labels));
+        return sm_sink_row(sink, SM_PART_SAMPLES, s->stack, *labels, row);
+    }
+    sm_u32_vec *known = &reader->sampled.row_of_stack;
+    SM_TRY(SM_VEC_COVER(known, (size_t)s->stack.row + 1));
+    if (SM_UNLIKELY(!known->at[s->stack.row])) {
+        SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, s->stack, SM_NO_LABELS, row));
+        known->at[s->stack.row] = *row + 1;
+    }
+    *row = known->at[s->stack.row] - 1;
+    return SM_OK;
+}
+
 __attribute__((always_inline)) static inline sm_status
-add_sample(sm_perfetto_reader *reader, sm_perfetto_sequence *sequence, const sample *s)
+add_sample(sm_perfetto_reader *reader, sm_perfetto_sequence *sequence, sm_perfetto_time time, const sample *s)
 {
     sm_sink *sink = reader->context.sink;
     const sm_perfetto_sample_metrics *metrics = &reader->sampled;
     sm_event event = {.pid = s->origin.pid, .tid = s->origin.tid, .stack = s->stack};
     uint32_t row;
-    SM_TRY(sm_perfetto_declare_samples(reader));
-    SM_TRY(sm_perfetto_event_time(&reader->context, &reader->clocks, &sequence->clocks, s->time, &event.ts));
-    if (sink->plan->labels)
-        SM_TRY(sm_perfetto_labels(sink, &reader->tasks, &s->origin, &event.labels));
-    SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, s->stack, event.labels, &row));
+    if (SM_UNLIKELY(!metrics->has_samples))
+        SM_TRY(sm_perfetto_declare_samples(reader));
+    SM_TRY(sm_perfetto_event_time(&reader->context, &reader->clocks, &sequence->clocks, time, &event.ts));
+    SM_TRY(find_row(reader, s, &event.labels, &row));
     SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, metrics->samples, 1));
     if (s->weight != SM_NULL)
         SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, metrics->weight, s->weight));
@@ -86,9 +92,13 @@ add_sample(sm_perfetto_reader *reader, sm_perfetto_sequence *sequence, const sam
     return sm_sink_event(sink, metrics->table, &event, cells);
 }
 
-static sm_status resolve(sm_perfetto_reader *reader, const sm_perfetto_sequence *sequence, uint64_t id,
-                         sm_stack_id *stack)
+static inline sm_status resolve(sm_perfetto_reader *reader, const sm_perfetto_sequence *sequence, uint64_t id,
+                                sm_stack_id *stack)
 {
+    const sm_perfetto_entry *known = sm_perfetto_find(sequence->interned, SM_PERFETTO_CALLSTACKS, id);
+    stack->row = known ? known->row : 0;
+    if (stack->row)
+        return SM_OK;
     return sm_perfetto_stack((sm_perfetto_scope){&reader->context, sequence->interned, NULL}, id, stack);
 }
 
@@ -98,22 +108,29 @@ sm_status sm_perfetto_read_perf_sample(sm_perfetto_reader *reader, sm_perfetto_s
     sm_perfetto_context *context = &reader->context;
     sm_perfetto_record record;
     SM_TRY(sm_perfetto_parse(context, bytes, &record));
-    if (sm_perfetto_number(&record, PERF_RECORDS_LOST))
+    if (sm_perfetto_number(&record, SM_PERFETTO_PERF_RECORDS_LOST))
         return sm_perfetto_count(context, SM_PERFETTO_KERNEL_RECORDS_LOST);
-    if (sm_perfetto_has(&record, PERF_PRODUCER_EVENT))
+    if (sm_perfetto_has(&record, SM_PERFETTO_PERF_PRODUCER_EVENT))
         return SM_OK;
-    if (sm_perfetto_has(&record, PERF_SKIPPED))
+    if (sm_perfetto_has(&record, SM_PERFETTO_PERF_SKIPPED))
         SM_TRY(sm_perfetto_count(context, SM_PERFETTO_SAMPLE_SKIPPED));
-    if (sm_perfetto_has(&record, PERF_UNWIND_ERROR))
+    if (sm_perfetto_has(&record, SM_PERFETTO_PERF_UNWIND_ERROR))
         SM_TRY(sm_perfetto_count(context, SM_PERFETTO_UNWIND_ERROR));
-    sample s = {.origin = {.pid = sm_perfetto_id(&record, PERF_PID),
-                           .tid = sm_perfetto_id(&record, PERF_TID),
-                           .cpu = sm_perfetto_id(&record, PERF_CPU)},
-                .time = time,
+    sample s = {.origin = {.pid = sm_perfetto_id(&record, SM_PERFETTO_PERF_PID),
+                           .tid = sm_perfetto_id(&record, SM_PERFETTO_PERF_TID),
+                           .cpu = sm_perfetto_id(&record, SM_PERFETTO_PERF_CPU)},
                 .weight = SM_NULL};
-    if (sm_perfetto_has(&record, PERF_CALLSTACK))
-        SM_TRY(resolve(reader, sequence, sm_perfetto_number(&record, PERF_CALLSTACK), &s.stack));
-    return add_sample(reader, sequence, &s);
+    if (sm_perfetto_has(&record, SM_PERFETTO_PERF_CALLSTACK))
+        SM_TRY(resolve(reader, sequence, sm_perfetto_number(&record, SM_PERFETTO_PERF_CALLSTACK), &s.stack));
+    return add_sample(reader, sequence, time, &s);
+}
+
+sm_status sm_perfetto_take_perf_sample(sm_perfetto_reader *reader, sm_perfetto_sequence *sequence,
+                                       sm_perfetto_time time, const sm_perfetto_plain_sample *found)
+{
+    sample s = {.origin = {.pid = found->pid, .tid = found->tid, .cpu = found->cpu}, .weight = SM_NULL};
+    SM_TRY(resolve(reader, sequence, found->callstack_id, &s.stack));
+    return add_sample(reader, sequence, time, &s);
 }
 
 sm_status sm_perfetto_read_streaming(sm_perfetto_reader *reader, sm_perfetto_sequence *sequence,
@@ -121,20 +138,18 @@ sm_status sm_perfetto_read_streaming(sm_perfetto_reader *reader, sm_perfetto_seq
 {
     sm_perfetto_thread *thread = &sequence->thread;
     bool has_reference = thread->reference_ns != SM_NULL;
-    sample s = {.origin = {.pid = thread->pid, .tid = thread->tid, .cpu = SM_NULL},
-                .time =
-                    has_reference ? (sm_perfetto_time){SM_PERFETTO_MONOTONIC, thread->reference_ns} : time,
-                .weight = SM_NULL};
+    sample s = {.origin = {.pid = thread->pid, .tid = thread->tid, .cpu = SM_NULL}, .weight = SM_NULL};
+    if (has_reference)
+        time = (sm_perfetto_time){SM_PERFETTO_MONOTONIC, thread->reference_ns};
     sm_perfetto_numbers stacks = {.message = sm_proto_of(bytes)}, deltas = stacks;
     bool is_paired = true;
     for (uint64_t id, delta_us; sm_perfetto_next_number(&stacks, STREAMING_CALLSTACKS, &id);) {
         is_paired = is_paired && sm_perfetto_next_number(&deltas, STREAMING_DELTAS_US, &delta_us);
-        s.time.ns =
-            is_paired && s.time.ns != SM_NULL ? (int64_t)((uint64_t)s.time.ns + delta_us * 1000) : SM_NULL;
+        time.ns = is_paired && time.ns != SM_NULL ? (int64_t)((uint64_t)time.ns + delta_us * 1000) : SM_NULL;
         if (has_reference && is_paired)
-            thread->reference_ns = s.time.ns;
+            thread->reference_ns = time.ns;
         SM_TRY(resolve(reader, sequence, id, &s.stack));
-        SM_TRY(add_sample(reader, sequence, &s));
+        SM_TRY(add_sample(reader, sequence, time, &s));
     }
     SM_TRY(sm_perfetto_check(&reader->context, &stacks.message));
     SM_TRY(sm_perfetto_check(&reader->context, &deltas.message));
@@ -165,7 +180,7 @@ static inline sm_status find_part(sm_perfetto_context *context, const sm_perfett
     if (!entry)
         return sm_perfetto_count(context, SM_PERFETTO_UNKNOWN_CONTEXT);
     *part = sm_perfetto_message(sequence->interned, entry);
-    return SM_OK;
+    return sm_sink_spend_text(context->sink, part->size);
 }
 
 static sm_status read_origin(sm_perfetto_context *context, const sm_perfetto_sequence *sequence,
@@ -192,7 +207,7 @@ sm_status sm_perfetto_read_stack_sample(sm_perfetto_reader *reader, sm_perfetto_
     sm_perfetto_context *context = &reader->context;
     sm_perfetto_record record;
     SM_TRY(sm_perfetto_parse(context, bytes, &record));
-    sample s = {.time = time, .weight = (int64_t)sm_perfetto_number(&record, SAMPLE_WEIGHT)};
+    sample s = {.weight = (int64_t)sm_perfetto_number(&record, SAMPLE_WEIGHT)};
     if (s.weight < 0)
         return sm_sink_overflow(context->sink);
     SM_TRY(read_origin(context, sequence, &record, &s.origin));
@@ -209,5 +224,5 @@ sm_status sm_perfetto_read_stack_sample(sm_perfetto_reader *reader, sm_perfetto_
         SM_TRY(resolve(reader, sequence, sm_perfetto_number(&record, SAMPLE_CALLSTACK + 1), &s.stack));
     else if (sm_perfetto_has(&record, SAMPLE_CALLSTACK))
         SM_TRY(sm_perfetto_inline_stack(context, sm_perfetto_bytes(&record, SAMPLE_CALLSTACK), &s.stack));
-    return add_sample(reader, sequence, &s);
+    return add_sample(reader, sequence, time, &s);
 }

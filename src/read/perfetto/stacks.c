@@ -42,6 +42,13 @@ static sm_slice message_of(sm_perfetto_scope scope, const sm_perfetto_entry *ent
     return sm_perfetto_message(scope.dump ? scope.dump : scope.interned, entry);
 }
 
+static sm_status parse_entry(sm_perfetto_scope scope, const sm_perfetto_entry *entry,
+                             sm_perfetto_record *record)
+{
+    SM_TRY(sm_sink_spend_text(scope.context->sink, entry->size));
+    return sm_perfetto_parse(scope.context, message_of(scope, entry), record);
+}
+
 static sm_status resolve_text(sm_perfetto_scope scope, sm_perfetto_kind kind, uint64_t id, sm_slice *text)
 {
     *text = SM_SLICE("");
@@ -51,7 +58,7 @@ static sm_status resolve_text(sm_perfetto_scope scope, sm_perfetto_kind kind, ui
     if (!entry)
         return lose(scope.context, SM_PERFETTO_UNKNOWN_STRING);
     sm_perfetto_record string;
-    SM_TRY(sm_perfetto_parse(scope.context, message_of(scope, entry), &string));
+    SM_TRY(parse_entry(scope, entry, &string));
     *text = sm_perfetto_bytes(&string, STRING_TEXT);
     return SM_OK;
 }
@@ -107,12 +114,12 @@ static sm_status join_path(sm_perfetto_scope scope, sm_slice mapping, sm_buffer 
                              id);
 }
 
-__attribute__((noinline)) static sm_status build_mapping(sm_perfetto_scope scope, sm_slice message,
-                                                         sm_mapping_id *id)
+__attribute__((noinline)) static sm_status build_mapping(sm_perfetto_scope scope,
+                                                         const sm_perfetto_entry *entry, sm_mapping_id *id)
 {
     sm_profile *profile = scope.context->sink->profile;
     sm_perfetto_record record;
-    SM_TRY(sm_perfetto_parse(scope.context, message, &record));
+    SM_TRY(parse_entry(scope, entry, &record));
     /* The ELF file can lie within an APK, at `start_offset`. Android 10 gives no exact offset. */
     uint64_t exact = sm_perfetto_number(&record, MAPPING_EXACT_OFFSET);
     uint64_t elf_start = sm_perfetto_number(&record, MAPPING_START_OFFSET);
@@ -125,7 +132,7 @@ __attribute__((noinline)) static sm_status build_mapping(sm_perfetto_scope scope
         resolve_text(scope, SM_PERFETTO_BUILD_IDS, sm_perfetto_number(&record, MAPPING_BUILD_ID), &build_id));
     SM_TRY(sm_perfetto_build_id(profile, build_id, &mapping.build_id));
     sm_buffer path = {0};
-    sm_status status = join_path(scope, message, &path, &mapping.path);
+    sm_status status = join_path(scope, message_of(scope, entry), &path, &mapping.path);
     sm_buffer_fini(&path);
     return status ? status : sm_profile_mapping(profile, &mapping, id);
 }
@@ -137,7 +144,7 @@ static sm_status resolve_mapping(sm_perfetto_scope scope, uint64_t id, sm_mappin
         return lose(scope.context, SM_PERFETTO_UNKNOWN_MAPPING);
     mapping->row = entry->row;
     if (!mapping->row)
-        SM_TRY(build_mapping(scope, message_of(scope, entry), mapping));
+        SM_TRY(build_mapping(scope, entry, mapping));
     entry->row = mapping->row;
     return SM_OK;
 }
@@ -156,7 +163,7 @@ __attribute__((noinline)) static sm_status build_frame(sm_perfetto_scope scope, 
 {
     sm_profile *profile = scope.context->sink->profile;
     sm_perfetto_record record;
-    SM_TRY(sm_perfetto_parse(scope.context, message_of(scope, entry), &record));
+    SM_TRY(parse_entry(scope, entry, &record));
     sm_function function = {0};
     sm_frame frame = {.line = (uint32_t)sm_perfetto_number(&record, FRAME_LINE)};
     SM_TRY(resolve_string(scope, SM_PERFETTO_NAMES, sm_perfetto_number(&record, FRAME_NAME), &function.name));
@@ -193,8 +200,11 @@ __attribute__((noinline)) static sm_status build_stack(sm_perfetto_scope scope, 
 {
     sm_profile *profile = scope.context->sink->profile;
     sm_stack_id stack = SM_STACK_ROOT;
+    /* One that fails is tried again for each sample, since what it lacks may have come. */
+    SM_TRY(sm_sink_spend(scope.context->sink, callstack->size));
     sm_perfetto_numbers frames = {.message = sm_proto_of(message_of(scope, callstack))};
-    for (uint64_t id; sm_perfetto_next_number(&frames, CALLSTACK_FRAME_IDS, &id);) {
+    for (uint64_t id, depth = 1; sm_perfetto_next_number(&frames, CALLSTACK_FRAME_IDS, &id); depth++) {
+        SM_TRY(sm_sink_check_depth(scope.context->sink, depth));
         sm_perfetto_scope found = scope;
         sm_perfetto_entry *frame = find(&found, SM_PERFETTO_FRAMES, id);
         if (!frame)
@@ -224,7 +234,9 @@ sm_status sm_perfetto_inline_stack(sm_perfetto_context *context, sm_slice callst
     sm_profile *profile = context->sink->profile;
     *stack = SM_STACK_ROOT;
     sm_proto frames = sm_proto_of(callstack);
+    size_t depth = 0;
     for (sm_slice bytes; sm_perfetto_next(&frames, INLINE_FRAMES, &bytes);) {
+        SM_TRY(sm_sink_check_depth(context->sink, ++depth));
         sm_perfetto_record record;
         sm_function function = {0};
         sm_frame_id frame;

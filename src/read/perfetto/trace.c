@@ -7,7 +7,7 @@
 #include "read/format.h"
 #include "read/perfetto/reader.h"
 
-#define PACKET_TAG SM_PROTO_BYTES(1)
+#define PACKET_TAG SM_PROTO_BYTES(SM_PERFETTO_PACKET)
 
 enum { MAX_PACKET_BYTES = 256 * 1024 * 1024 /* Perfetto's own limit */, BINARY_WITHIN_BYTES = 4096 };
 
@@ -59,9 +59,7 @@ static sm_status read_packets(sm_perfetto_reader *reader, uint64_t offset, sm_sl
                                 (unsigned char)*start);
         sm_proto_field field = {0};
         bool is_whole = sm_perfetto_field(&trace, &field);
-        if (SM_UNLIKELY(trace.fault == SM_PROTO_OVERLONG))
-            return sm_sink_fail(sink, SM_ERR_FORMAT, "%s", sm_proto_fault_text(trace.fault));
-        if (SM_UNLIKELY(field.value > MAX_PACKET_BYTES))
+        if (SM_UNLIKELY(trace.fault == SM_PROTO_OVERLONG || field.value > MAX_PACKET_BYTES))
             return sm_sink_fail(sink, SM_ERR_FORMAT, "the packet's length is over %d MiB",
                                 MAX_PACKET_BYTES >> 20);
         if (!is_whole) {
@@ -104,6 +102,55 @@ static sm_status feed(void *state, sm_sink *sink, sm_slice bytes)
     return reader->seam.status;
 }
 
+/* Reads `*bytes`, the rest of the scout's chunk, through the last find that proves to be a packet. */
+static sm_status read_finds(sm_perfetto_reader *reader, uint64_t offset, const sm_perfetto_scout *scout,
+                            sm_slice *bytes)
+{
+    const char *chunk = scout->bytes.at, *at = bytes->at;
+    for (size_t i = 0; i < scout->finds.count; i++) {
+        const sm_perfetto_plain_sample *found = &scout->finds.at[i];
+        const char *start = chunk + found->offset;
+        if (SM_UNLIKELY(at != start)) {
+            if (at > start)
+                continue;
+            sm_slice gap = sm_slice_between(at, start);
+            SM_TRY(read_packets(reader, offset + (uint64_t)(at - chunk), &gap, &reader->seam_missing));
+            at = gap.at;
+            if (at != start)
+                continue;
+        }
+        reader->context.sink->place = offset + found->offset;
+        reader->context.packet = (sm_slice){start, found->size};
+        SM_TRY(sm_perfetto_take_packet(reader, found));
+        at += found->size;
+    }
+    *bytes = sm_slice_between(at, sm_slice_end(*bytes));
+    return SM_OK;
+}
+
+static sm_status scout_chunk(void *scout, sm_slice bytes)
+{
+    return sm_perfetto_scout_chunk(scout, bytes);
+}
+
+static void scout_fini(void *state)
+{
+    sm_perfetto_scout *scout = state;
+    SM_VEC_FINI(&scout->finds);
+}
+
+static sm_status join(void *state, sm_sink *sink, void *lexer)
+{
+    sm_perfetto_reader *reader = state;
+    const sm_perfetto_scout *scout = lexer;
+    sm_slice bytes = scout->bytes;
+    uint64_t offset = sink->place;
+    SM_TRY(close_seam(reader, &bytes));
+    SM_TRY(read_finds(reader, offset, scout, &bytes));
+    sink->place = offset + (uint64_t)(bytes.at - scout->bytes.at);
+    return feed(reader, sink, bytes);
+}
+
 static sm_status start(void *state, sm_sink *sink, sm_slice head)
 {
     (void)head;
@@ -143,6 +190,7 @@ static void reader_fini(void *state)
     sm_perfetto_unpacker_fini(&reader->unpacker);
     sm_perfetto_sequences_fini(reader);
     sm_perfetto_clock_set_fini(&reader->clocks.shared);
+    SM_VEC_FINI(&reader->sampled.row_of_stack);
     sm_perfetto_tasks_fini(&reader->tasks);
     sm_perfetto_names_fini(&reader->names);
 }
@@ -156,4 +204,8 @@ const sm_format sm_format_perfetto = {
     .finish = finish,
     .reader_fini = reader_fini,
     .feed = feed,
+    .lexer_size = sizeof(sm_perfetto_scout),
+    .scout = scout_chunk,
+    .join = join,
+    .lexer_fini = scout_fini,
 };

@@ -88,16 +88,17 @@ sm_status sm_pprof_text(const sm_pprof_file *file, uint64_t index, sm_slice *tex
     if (index >= file->fields[SM_PPROF_STRING].count)
         return sm_pprof_missing(file, "string", index);
     *text = file->fields[SM_PPROF_STRING].at[index];
-    return SM_OK;
+    return sm_sink_spend_text(file->sink, text->size);
 }
 
 sm_status sm_pprof_string(sm_pprof_file *file, uint64_t index, sm_string_id *id)
 {
-    sm_slice text;
-    SM_TRY(sm_pprof_text(file, index, &text));
+    const sm_pprof_messages *strings = &file->fields[SM_PPROF_STRING];
+    if (index >= strings->count)
+        return sm_pprof_missing(file, "string", index);
     uint32_t *known = &file->string_rows.at[index];
     if (!*known) {
-        SM_TRY(sm_profile_string(file->sink->profile, text, id));
+        SM_TRY(sm_profile_string(file->sink->profile, strings->at[index], id));
         *known = id->row + 1;
     }
     id->row = *known - 1;

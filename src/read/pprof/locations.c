@@ -37,21 +37,11 @@ static sm_status read_function(sm_pprof_locations *all, sm_pprof_file *file, sm_
     SM_TRY(sm_pprof_string(file, record.of[SM_PPROF_FUNCTION_FILE], &function.file));
     if (!function.name.row)
         function.name = function.link_name;
+    sm_slice name = sm_profile_text(file->sink->profile, function.name);
     bool is_dropped;
-    SM_TRY(sm_pprof_drop_test(&all->drop, file->sink, sm_profile_text(file->sink->profile, function.name),
-                              &is_dropped));
+    SM_TRY(sm_sink_spend_text(file->sink, name.size));
+    SM_TRY(sm_pprof_drop_test(&all->drop, file->sink, name, &is_dropped));
     return SM_VEC_PUSH(&all->functions, (sm_pprof_function){function, is_dropped});
-}
-
-static sm_status name_after_module(sm_buffer *name, sm_profile *profile, sm_function *function)
-{
-    sm_slice base = sm_slice_basename(sm_profile_text(profile, function->module));
-    name->count = 0;
-    sm_buffer_char(name, '[');
-    sm_buffer_add(name, base.size ? base : SM_SLICE("unknown"));
-    sm_buffer_char(name, ']');
-    SM_TRY(name->status);
-    return sm_profile_string(profile, sm_buffer_slice(name), &function->name);
 }
 
 /* `frame` has all but its function. Keeps only the detail that the plan asks for. */
@@ -62,7 +52,7 @@ static sm_status add_frame(sm_pprof_locations *all, sm_sink *sink, sm_function f
         (frame.line ? SM_DETAIL_LINES : 0) | (frame.address ? SM_DETAIL_ADDRESSES : 0);
     function.module = profile->mappings.at[frame.mapping.row].path;
     if (!function.name.row)
-        SM_TRY(name_after_module(&all->name, profile, &function));
+        SM_TRY(sm_sink_name_after_module(sink, &all->name, &function));
     if (!sink->plan->addresses)
         frame = (sm_frame){
             .line = frame.line, .column = frame.column, .inlined = frame.inlined && sink->plan->lines};
@@ -71,9 +61,7 @@ static sm_status add_frame(sm_pprof_locations *all, sm_sink *sink, sm_function f
     sm_frame_id id;
     SM_TRY(sm_profile_function(profile, &function, &frame.function));
     SM_TRY(sm_profile_frame(profile, &frame, &id));
-    if (all->frames.count == UINT32_MAX)
-        return sm_sink_fail(sink, SM_ERR_LIMIT, "the locations have too many lines");
-    return SM_VEC_PUSH(&all->frames, id.row);
+    return SM_VEC_PUSH(&all->far_frames, id.row);
 }
 
 /* `depth` counts the location's lines above this one. */
@@ -123,9 +111,13 @@ static sm_status read_location(sm_pprof_locations *all, sm_pprof_file *file, sm_
     else if (record.of[SM_PPROF_LOCATION_MAPPING])
         SM_TRY(sm_sink_damage(file->sink, &missing_mapping));
 
-    sm_pprof_location location = {.first = (uint32_t)all->frames.count};
+    uint32_t first = (uint32_t)all->far_frames.count;
     SM_TRY(read_lines(all, file, message, frame));
-    location.count = (uint32_t)all->frames.count - location.first;
+    sm_pprof_location location = {{first}, (uint32_t)all->far_frames.count - first};
+    if (location.count <= SM_PPROF_NEAR_FRAMES) {
+        memcpy(location.frames, all->far_frames.at + first, location.count * sizeof *location.frames);
+        all->far_frames.count = first;
+    }
     return SM_VEC_PUSH(&all->locations, location);
 }
 
@@ -139,14 +131,14 @@ sm_status sm_pprof_locations_read(sm_pprof_locations *all, sm_pprof_file *file)
         SM_TRY(read_function(all, file, fields[SM_PPROF_FUNCTION].at[i]));
     for (size_t i = 0; i < fields[SM_PPROF_LOCATION].count; i++)
         SM_TRY(read_location(all, file, fields[SM_PPROF_LOCATION].at[i]));
-    return SM_VEC_COVER(&all->frames, all->frames.count + SM_PPROF_FRAMES_PAD);
+    return SM_OK;
 }
 
 void sm_pprof_locations_fini(sm_pprof_locations *all)
 {
     SM_DICT_FINI(&all->ids.ids);
     SM_VEC_FINI(&all->locations);
-    SM_VEC_FINI(&all->frames);
+    SM_VEC_FINI(&all->far_frames);
     SM_VEC_FINI(&all->drops);
     SM_DICT_FINI(&all->mapping_ids.ids);
     SM_DICT_FINI(&all->function_ids.ids);

@@ -4,11 +4,13 @@
 
 #include "read/pprof/drop.h"
 
-enum { SM_PPROF_FRAMES_PAD = 4 };
+enum { SM_PPROF_NEAR_FRAMES = 3 };
 
 /* Its frames are the real function and then those inlined into it. */
 typedef struct sm_pprof_location {
-    uint32_t first, count; /* in `frames` */
+    uint32_t
+        frames[SM_PPROF_NEAR_FRAMES]; /* if there are more, the first is where they start in `far_frames` */
+    uint32_t count;
 } sm_pprof_location;
 
 typedef struct sm_pprof_function {
@@ -20,7 +22,7 @@ typedef struct sm_pprof_function {
 typedef struct sm_pprof_locations {
     sm_pprof_ids ids;
     SM_VEC(sm_pprof_location) locations;
-    sm_u32_vec frames; /* followed by SM_PPROF_FRAMES_PAD more */
+    sm_u32_vec far_frames;
     /* By location, up to the last that has a dropped function: 0, or one more than the frames above that. */
     sm_u32_vec drops;
 

@@ -7,7 +7,7 @@
 #include "read/pprof/header.h"
 #include "read/pprof/samples.h"
 
-enum { MAX_UNTELLING_FIELDS = 16 };
+enum { MAX_UNTELLING_FIELDS = 16, MAX_FILE_BYTES = INT32_MAX /* protobuf's own limit */ };
 
 typedef struct reader {
     sm_pprof_file file;
@@ -63,8 +63,13 @@ static bool detect(sm_slice head)
 
 static sm_status feed(void *state, sm_sink *sink, sm_slice bytes)
 {
-    (void)sink;
     reader *r = state;
+    if (r->file.bytes.count + bytes.size > MAX_FILE_BYTES) {
+        sink->place = MAX_FILE_BYTES;
+        return sm_sink_fail(sink, SM_ERR_LIMIT,
+                            "the profile has 2 GiB or more, which protobuf does not allow");
+    }
+    sm_sink_earn(sink, bytes.size);
     sm_buffer_add(&r->file.bytes, bytes);
     return r->file.bytes.status;
 }

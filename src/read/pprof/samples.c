@@ -7,7 +7,7 @@
 #include "model/stack_path.h"
 #include "read/sink_events.h"
 
-enum { BATCH_SAMPLES = 1024, PREFETCH_SAMPLES = 8 };
+enum { BATCH_SAMPLES = 1024, PREFETCH_SAMPLES = 8, PREFETCH_BYTES = 1024, MAX_ID_BYTES = 10 };
 
 /* Where a sample's items end in its batch. */
 typedef struct sample_ends {
@@ -75,17 +75,21 @@ static inline bool next_id(sm_proto *ids, uint64_t *id)
 
 static sm_status decode_locations(const sample_reader *r, batch *b, sm_slice bytes)
 {
+    bytes = sm_slice_head(bytes, (size_t)MAX_ID_BYTES * (SM_SINK_MAX_DEPTH + 2));
     SM_TRY(SM_VEC_RESERVE(&b->locations, b->locations.count + bytes.size));
     const sm_pprof_ids known = r->locations->ids;
+    const sm_pprof_location *locations = r->locations->locations.at;
     uint32_t *rows = b->locations.at;
     size_t count = b->locations.count;
     sm_proto ids = sm_proto_of(bytes);
     for (uint64_t id; ids.at < ids.end && next_id(&ids, &id);) {
-        rows[count] = sm_pprof_ids_find(&known, id);
-        if (SM_UNLIKELY(rows[count++] == SM_DICT_MISSING))
+        uint32_t row = rows[count++] = sm_pprof_ids_find(&known, id);
+        if (SM_UNLIKELY(row == SM_DICT_MISSING))
             return sm_pprof_missing(&b->file, "location", id);
+        __builtin_prefetch(&locations[row]);
     }
     b->locations.count = count;
+    SM_TRY(sm_sink_check_depth(&b->sink, count));
     return sm_pprof_check(&b->file, &(sm_proto){ids.at, ids.end, ids.fault});
 }
 
@@ -96,16 +100,17 @@ static sm_status expand_locations(const sm_pprof_locations *all, batch *b)
     SM_TRY(SM_VEC_RESERVE(&b->frame_ends, b->frame_ends.count + b->locations.count));
     for (size_t i = b->locations.count; i--;) {
         uint32_t row = b->locations.at[i], drop = row < all->drops.count ? all->drops.at[row] : 0;
-        sm_pprof_location location = all->locations.at[row];
-        if (SM_UNLIKELY(drop > 1 || (drop && may_end)))
-            location.count = drop - 1;
-        SM_TRY(SM_VEC_RESERVE(&b->frames, b->frames.count + location.count + SM_PPROF_FRAMES_PAD));
-        /* Copying a fixed number spares a branch on how many were inlined. */
+        const sm_pprof_location *location = &all->locations.at[row];
+        uint32_t count = SM_UNLIKELY(drop > 1 || (drop && may_end)) ? drop - 1 : location->count;
+        SM_TRY(SM_VEC_RESERVE(&b->frames, b->frames.count + count + sizeof *location));
+        /* Copying a fixed size spares a branch on how many were inlined. */
         uint32_t *to = b->frames.at + b->frames.count;
-        memcpy(to, all->frames.at + location.first, SM_PPROF_FRAMES_PAD * sizeof *to);
-        if (SM_UNLIKELY(location.count > SM_PPROF_FRAMES_PAD))
-            memcpy(to, all->frames.at + location.first, location.count * sizeof *to);
-        b->frames.count += location.count;
+        memcpy(to, location, sizeof *location);
+        if (SM_UNLIKELY(location->count > SM_PPROF_NEAR_FRAMES)) {
+            SM_TRY(sm_sink_spend(&b->sink, count));
+            memcpy(to, all->far_frames.at + location->frames[0], count * sizeof *to);
+        }
+        b->frames.count += count;
         b->frame_ends.at[b->frame_ends.count++] = b->frames.count - b->last_start;
         if (drop && may_end)
             break;
@@ -148,6 +153,7 @@ static sm_status decode_stack(const sample_reader *r, batch *b)
         SM_TRY(decode_locations(r, b, sm_slice_head(runs->at[i], runs->at[i].size - shared_bytes)));
     size_t start = b->frames.count,
            shared = b->frame_ends.count ? b->frame_ends.at[b->frame_ends.count - 1] : 0;
+    SM_TRY(sm_sink_spend(&b->sink, shared));
     SM_TRY(SM_VEC_RESERVE(&b->frames, start + shared));
     if (shared)
         memcpy(b->frames.at + start, b->frames.at + b->last_start, shared * sizeof *b->frames.at);
@@ -177,6 +183,8 @@ static sm_status decode_sample(const sample_reader *r, batch *b, sm_slice messag
     size_t first_value = b->values.count;
     b->id_runs.count = 0;
     sm_pprof_move(&b->file, message.at);
+    __builtin_prefetch(message.at + PREFETCH_BYTES);
+    __builtin_prefetch(message.at + PREFETCH_BYTES + 64);
     sm_proto sample = sm_proto_of(message);
     for (sm_proto_field field; sm_proto_next(&sample, &field);) {
         switch (field.tag) {
@@ -202,6 +210,7 @@ static sm_status decode_sample(const sample_reader *r, batch *b, sm_slice messag
                             "this sample has %zu values, but there are %zu sample types",
                             b->values.count - first_value, r->metric_count);
     SM_TRY(decode_stack(r, b));
+    SM_TRY(sm_sink_check_depth(&b->sink, b->frames.count - b->last_start));
     return SM_VEC_PUSH(&b->decoded, (sample_ends){b->frames.count, b->labels.count});
 }
 
@@ -226,6 +235,7 @@ static sm_status decode_batch(void *context, size_t slot, sm_error *error)
     batch *b = &r->batches[slot];
     b->decoded.count = b->frames.count = b->values.count = b->labels.count = 0;
     b->last_ids = SM_SLICE("");
+    b->sink.spent_steps = 0; /* this only bounds the batch; the join keeps the account */
     for (size_t i = 0; i < b->count && !b->status; i++)
         b->status = decode_sample(r, b, b->file.fields[SM_PPROF_SAMPLE].at[b->first + i]);
     return SM_OK;
@@ -238,6 +248,7 @@ static sm_status read_label(sample_reader *r, const raw_label *raw)
     sm_pprof_move(file, raw->at);
     SM_TRY(sm_pprof_string(file, raw->key, &label.key));
     SM_TRY(sm_pprof_string(file, raw->text, &label.text));
+    SM_TRY(sm_sink_spend_text(file->sink, sm_profile_text(file->sink->profile, label.key).size));
     if (!label.text.row) {
         sm_slice unit;
         SM_TRY(sm_pprof_text(file, raw->unit, &unit));
@@ -285,6 +296,8 @@ static sm_status intern_stacks(sample_reader *r, const batch *b)
 {
     for (size_t i = 0, start = 0; i < b->decoded.count; start = b->decoded.at[i++].frames) {
         size_t depth = b->decoded.at[i].frames - start;
+        sm_pprof_move(r->file, r->file->fields[SM_PPROF_SAMPLE].at[b->first + i].at);
+        SM_TRY(sm_sink_spend(r->file->sink, depth));
         r->stacks[i] = SM_STACK_ROOT;
         if (depth)
             SM_TRY(sm_stack_path_intern(&r->path, r->file->sink->profile, b->frames.at + start, depth,

@@ -7,6 +7,8 @@
  *
  * Stacks are root first, and each profile is a thread. Members come in any order, so a number that arrives
  * before its unit or its stack waits, as text, for the end of its profile. */
+#include <inttypes.h>
+
 #include "read/format.h"
 #include "read/json_sink.h"
 #include "read/speedscope/frames.h"
@@ -40,7 +42,7 @@ static const sm_json_rule rules[] = {
     {PROFILE,     "weights",  SM_JSON_ARRAY,  WEIGHTS},
     {PROFILE,     "events",   SM_JSON_ARRAY,  EVENTS},
     {SAMPLES,     NULL,       SM_JSON_ARRAY,  SAMPLE},
-    {SAMPLE,      NULL,       SM_JSON_NUMBER | SM_JSON_NULL, SAMPLE_FRAME},
+    {SAMPLE,      NULL,       SM_JSON_NUMBER | SM_JSON_NULL | SM_JSON_INTEGERS, SAMPLE_FRAME},
     {WEIGHTS,     NULL,       SM_JSON_NUMBER, WEIGHT},
     {EVENTS,      NULL,       SM_JSON_OBJECT, EVENT},
     {EVENT,       "type",     SM_JSON_STRING, EVENT_TYPE},
@@ -69,8 +71,8 @@ typedef struct path_entry {
 } path_entry;
 
 typedef struct reader {
+    sm_json_sink json; /* first, for sm_json_sink_feed() */
     sm_sink *sink;
-    sm_json_parser parser;
     sm_speedscope_frames frames;
     sm_speedscope_tally tally;
     SM_VEC(path_entry) path; /* of the latest sample, whose start the next one is likely to share */
@@ -185,17 +187,33 @@ static sm_stack_id stack_at(const reader *r, size_t depth)
     return depth ? r->path.at[depth - 1].stack : SM_STACK_ROOT;
 }
 
-static sm_status extend_path(reader *r, const sm_json_event *e)
+static inline sm_status extend_path(reader *r, size_t depth, uint32_t index)
 {
-    path_entry entry = {0};
-    SM_TRY(parse_index(r, e, &entry.index));
-    if (e->index < r->path.count && r->path.at[e->index].index == entry.index)
+    if (depth < r->path.count && r->path.at[depth].index == index)
         return SM_OK;
+    path_entry entry = {.index = index};
     sm_frame_id frame;
     SM_TRY(sm_speedscope_frames_find(&r->frames, r->sink, entry.index, &frame));
-    SM_TRY(sm_profile_stack(r->sink->profile, stack_at(r, e->index), frame, &entry.stack));
-    r->path.count = e->index;
+    SM_TRY(sm_profile_stack(r->sink->profile, stack_at(r, depth), frame, &entry.stack));
+    r->path.count = depth;
     return SM_VEC_PUSH(&r->path, entry);
+}
+
+static sm_status on_sample_frames(reader *r, const sm_json_event *e)
+{
+    if (e->type != SM_JSON_INTEGERS) {
+        uint32_t index = 0;
+        SM_TRY(parse_index(r, e, &index));
+        return extend_path(r, e->index, index);
+    }
+    for (size_t i = 0; i < e->integer_count; i++) {
+        int64_t index = e->integers[i].value;
+        r->sink->place = e->integers[i].place;
+        if (index >= NO_INDEX)
+            return sm_sink_fail(r->sink, SM_ERR_FORMAT, "%" PRId64 " is no index of a frame", index);
+        SM_TRY(extend_path(r, e->index + i, (uint32_t)index));
+    }
+    return SM_OK;
 }
 
 static sm_status end_event(reader *r)
@@ -276,7 +294,7 @@ static sm_status on_value(void *context, const sm_json_event *e)
         return on_end(r, e);
     switch (e->node) {
     case SAMPLE_FRAME:
-        return extend_path(r, e);
+        return on_sample_frames(r, e);
     case WEIGHT:
         return offer_step(r, (step){.kind = STEP_WEIGHT, .index = r->weight_count++}, e->text);
     case FRAME:
@@ -329,13 +347,7 @@ static sm_status start(void *state, sm_sink *sink, sm_slice head)
     (void)head;
     reader *r = state;
     r->sink = r->tally.sink = sink;
-    return sm_json_parser_init(&r->parser, rules, on_value, r, &sink->place);
-}
-
-static sm_status feed(void *state, sm_sink *sink, sm_slice bytes)
-{
-    reader *r = state;
-    return sm_sink_json_feed_padded(sink, &r->parser, bytes);
+    return sm_json_sink_init(&r->json, sink, rules, on_value, r);
 }
 
 static sm_status salvage(reader *r)
@@ -353,9 +365,10 @@ static sm_status salvage(reader *r)
 
 static sm_status finish(void *state, sm_sink *sink)
 {
+    (void)sink;
     reader *r = state;
     bool is_cut;
-    SM_TRY(sm_sink_json_finish(sink, &r->parser, &is_cut));
+    SM_TRY(sm_json_sink_finish(&r->json, &is_cut));
     if (is_cut)
         SM_TRY(salvage(r));
     return sm_speedscope_tally_finish(&r->tally);
@@ -364,7 +377,7 @@ static sm_status finish(void *state, sm_sink *sink)
 static void reader_fini(void *state)
 {
     reader *r = state;
-    sm_json_parser_fini(&r->parser);
+    sm_json_sink_fini(&r->json);
     sm_speedscope_frames_fini(&r->frames);
     sm_speedscope_tally_fini(&r->tally);
     SM_VEC_FINI(&r->path);
@@ -380,7 +393,7 @@ const sm_format sm_format_speedscope = {
     .detect = detect,
     .reader_size = sizeof(reader),
     .start = start,
-    .feed = feed,
+    .feed = sm_json_sink_feed,
     .finish = finish,
     .reader_fini = reader_fini,
 };

@@ -71,8 +71,8 @@ static const sm_json_rule rules[] = {{SM_JSON_TOP, NULL, SM_JSON_OBJECT, DOCUMEN
                                      {0}};
 
 typedef struct reader {
+    sm_json_sink json; /* first, for sm_json_sink_feed() */
     sm_sink *sink;
-    sm_json_parser parser;
     sm_trace trace;
     bool has_events, is_bare;
 
@@ -84,13 +84,16 @@ typedef struct reader {
     sm_v8_profile chunk;
 } reader;
 
-/* DevTools can put megabytes of metadata before the events. */
+/* DevTools can put megabytes of metadata before the events. An event that breaks off before its phase fits
+ * too, so that the user hears what is wrong with it. */
 static sm_status on_probed(void *context, const sm_json_event *event)
 {
     bool *fits = context;
-    *fits = event->node == EVENTS || event->node == PHASE || event->node == DISPLAY_UNIT ||
-            (event->node == SOURCE && sm_slice_is(event->text, "DevTools"));
-    return *fits || (event->node == DOCUMENT && event->type == SM_JSON_END) ? SM_ERR_NOT_FOUND : SM_OK;
+    bool is_sure = event->node == EVENTS || event->node == PHASE || event->node == DISPLAY_UNIT ||
+                   (event->node == SOURCE && sm_slice_is(event->text, "DevTools"));
+    *fits = is_sure || event->node == TS || event->node == DURATION || event->node == TID ||
+            (*fits && event->node != EVENT);
+    return is_sure || (event->node == DOCUMENT && event->type == SM_JSON_END) ? SM_ERR_NOT_FOUND : SM_OK;
 }
 
 static bool detect(sm_slice head)
@@ -218,20 +221,14 @@ static sm_status start(void *state, sm_sink *sink, sm_slice head)
         SM_SLICE("a trace has wall if it has slices, and samples and cpu if it was recorded "
                  "with the category disabled-by-default-v8.cpu_profiler"),
         &sm_sink_source(sink)->hint));
-    return sm_json_parser_init(&r->parser, rules, on_value, r, &sink->place);
-}
-
-static sm_status feed(void *state, sm_sink *sink, sm_slice bytes)
-{
-    reader *r = state;
-    return sm_sink_json_feed_padded(sink, &r->parser, bytes);
+    return sm_json_sink_init(&r->json, sink, rules, on_value, r);
 }
 
 static sm_status finish(void *state, sm_sink *sink)
 {
     reader *r = state;
     bool is_cut;
-    SM_TRY(sm_sink_json_finish(sink, &r->parser, &is_cut));
+    SM_TRY(sm_json_sink_finish(&r->json, &is_cut));
     if (!r->has_events)
         return sm_sink_fail(sink, SM_ERR_FORMAT, "expected \"traceEvents\" before the end");
     if (is_cut && (r->is_in_event || !r->is_bare))
@@ -242,7 +239,7 @@ static sm_status finish(void *state, sm_sink *sink)
 static void reader_fini(void *state)
 {
     reader *r = state;
-    sm_json_parser_fini(&r->parser);
+    sm_json_sink_fini(&r->json);
     sm_trace_fini(&r->trace);
     sm_buffer_fini(&r->name);
     sm_buffer_fini(&r->argument);
@@ -257,7 +254,7 @@ const sm_format sm_format_trace_event = {
     .detect = detect,
     .reader_size = sizeof(reader),
     .start = start,
-    .feed = feed,
+    .feed = sm_json_sink_feed,
     .finish = finish,
     .reader_fini = reader_fini,
 };

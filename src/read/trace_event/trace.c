@@ -2,7 +2,8 @@
 #include "read/trace_event/trace.h"
 
 static const sm_damage_kind bad_event = {
-    "bad_event", "the event that ends here has no \"ts\", or a negative \"dur\"; it was skipped", false};
+    "bad_event", "the event that ends here has no \"ph\" or no \"ts\", or a negative \"dur\"; it was skipped",
+    false};
 
 void sm_trace_fini(sm_trace *trace)
 {
@@ -105,6 +106,9 @@ sm_status sm_trace_add(sm_trace *trace, sm_sink *sink, const sm_trace_event *eve
         return add_name(trace, sink, event);
     case 'P':
         return add_profile_part(trace, sink, event);
+    case '\0':
+        /* Some writers end the array with an empty object, so that every event can have a comma. */
+        return event->ts_ns == SM_NULL ? SM_OK : sm_sink_damage(sink, &bad_event);
     default:
         return SM_OK;
     }

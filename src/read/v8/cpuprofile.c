@@ -33,8 +33,8 @@ typedef struct header {
 } header;
 
 typedef struct reader {
+    sm_json_sink json; /* first, for sm_json_sink_feed() */
     sm_sink *sink;
-    sm_json_parser parser;
     sm_v8_fields fields;
     sm_v8_profile profile;
     header header;
@@ -129,7 +129,7 @@ static sm_status on_value(void *context, const sm_json_event *event)
             return SM_OK;
         /* If there are both kinds, they say the same. */
         if (r->profile.times_us.count)
-            sm_json_parser_skip(&r->parser);
+            sm_json_parser_skip(&r->json.parser);
         else
             r->profile.has_timestamps = sm_slice_is(event->key, "timestamps");
         return SM_OK;
@@ -150,20 +150,14 @@ static sm_status start(void *state, sm_sink *sink, sm_slice head)
     SM_TRY(sm_profile_string(sink->profile,
                              SM_SLICE("a .cpuprofile has cpu only if it lists the times of its samples"),
                              &sm_sink_source(sink)->hint));
-    return sm_json_parser_init(&r->parser, rules, on_value, r, &sink->place);
-}
-
-static sm_status feed(void *state, sm_sink *sink, sm_slice bytes)
-{
-    reader *r = state;
-    return sm_sink_json_feed_padded(sink, &r->parser, bytes);
+    return sm_json_sink_init(&r->json, sink, rules, on_value, r);
 }
 
 static sm_status finish(void *state, sm_sink *sink)
 {
     reader *r = state;
     bool is_cut;
-    SM_TRY(sm_sink_json_finish(sink, &r->parser, &is_cut));
+    SM_TRY(sm_json_sink_finish(&r->json, &is_cut));
     if (!is_cut)
         return SM_OK;
     SM_TRY(sm_sink_cut(sink));
@@ -174,7 +168,7 @@ static sm_status finish(void *state, sm_sink *sink)
 static void reader_fini(void *state)
 {
     reader *r = state;
-    sm_json_parser_fini(&r->parser);
+    sm_json_sink_fini(&r->json);
     sm_v8_fields_fini(&r->fields);
     sm_v8_profile_fini(&r->profile);
 }
@@ -185,7 +179,7 @@ const sm_format sm_format_cpuprofile = {
     .detect = detect,
     .reader_size = sizeof(reader),
     .start = start,
-    .feed = feed,
+    .feed = sm_json_sink_feed,
     .finish = finish,
     .reader_fini = reader_fini,
 };

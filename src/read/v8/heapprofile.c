@@ -20,8 +20,8 @@ static const sm_json_rule rules[] = {{SM_JSON_TOP, NULL, SM_JSON_OBJECT, PROFILE
                                      {0}};
 
 typedef struct reader {
+    sm_json_sink json; /* first, for sm_json_sink_feed() */
     sm_sink *sink;
-    sm_json_parser parser;
     sm_v8_fields fields;
     sm_v8_profile profile;
     sm_metric_id inuse_space;
@@ -67,20 +67,14 @@ static sm_status start(void *state, sm_sink *sink, sm_slice head)
     r->sink = sink;
     SM_TRY(sm_sink_metric(sink, SM_SLICE("inuse_space"), SM_SLICE("bytes"),
                           SM_ROLE_INUSE_SPACE | SM_ROLE_MEMORY, &r->inuse_space));
-    return sm_json_parser_init(&r->parser, rules, on_value, r, &sink->place);
-}
-
-static sm_status feed(void *state, sm_sink *sink, sm_slice bytes)
-{
-    reader *r = state;
-    return sm_sink_json_feed_padded(sink, &r->parser, bytes);
+    return sm_json_sink_init(&r->json, sink, rules, on_value, r);
 }
 
 static sm_status finish(void *state, sm_sink *sink)
 {
     reader *r = state;
     bool is_cut;
-    SM_TRY(sm_sink_json_finish(sink, &r->parser, &is_cut));
+    SM_TRY(sm_json_sink_finish(&r->json, &is_cut));
     if (!is_cut)
         return SM_OK;
     SM_TRY(sm_sink_cut(sink));
@@ -91,7 +85,7 @@ static sm_status finish(void *state, sm_sink *sink)
 static void reader_fini(void *state)
 {
     reader *r = state;
-    sm_json_parser_fini(&r->parser);
+    sm_json_sink_fini(&r->json);
     sm_v8_fields_fini(&r->fields);
     sm_v8_profile_fini(&r->profile);
 }
@@ -101,7 +95,7 @@ const sm_format sm_format_heapprofile = {
     .detect = detect,
     .reader_size = sizeof(reader),
     .start = start,
-    .feed = feed,
+    .feed = sm_json_sink_feed,
     .finish = finish,
     .reader_fini = reader_fini,
 };

@@ -17,6 +17,7 @@ void sm_xdebug_tree_fini(sm_xdebug_tree *tree)
     SM_VEC_FINI(&tree->functions);
     SM_VEC_FINI(&tree->placed);
     SM_VEC_FINI(&tree->bare_sites);
+    SM_VEC_FINI(&tree->called);
     SM_VEC_FINI(&tree->earlier_runs);
 }
 
@@ -73,13 +74,13 @@ sm_status sm_xdebug_tree_learn(sm_xdebug_tree *tree, sm_profile *profile, uint32
 
 sm_status sm_xdebug_tree_end_run(sm_xdebug_tree *tree, const sm_sink *sink)
 {
-    for (uint32_t node = 1; node < tree->nodes.count; node++) {
+    for (size_t i = 0; i < tree->called.count; i++) {
+        uint32_t node = tree->called.at[i];
         sm_xdebug_sums *sums = &tree->sums.at[node];
-        if (sums->of[SM_XDEBUG_CALLS]) {
-            SM_TRY(SM_VEC_PUSH(&tree->earlier_runs, (sm_xdebug_row){node, sink->profile->run_count, *sums}));
-            *sums = (sm_xdebug_sums){0};
-        }
+        SM_TRY(SM_VEC_PUSH(&tree->earlier_runs, (sm_xdebug_row){node, sink->profile->run_count, *sums}));
+        *sums = (sm_xdebug_sums){0};
     }
+    tree->called.count = 0;
     return SM_OK;
 }
 
@@ -152,6 +153,8 @@ sm_status sm_xdebug_tree_emit(sm_xdebug_tree *tree, sm_sink *sink,
 {
     for (size_t name = 0; name < tree->functions.count; name++)
         tree->functions.at[name].frame.row = 0;
+    SM_TRY(SM_DICT_RESERVE(&sink->profile->stacks, tree->nodes.count));
+    SM_TRY(SM_DICT_RESERVE(&sink->profile->parts[SM_PART_SAMPLES].keys, tree->nodes.count));
     for (uint32_t node = 1; node < tree->nodes.count; node++) {
         SM_TRY(sm_xdebug_tree_place(tree, sink->profile, node));
         if (tree->sums.at[node].of[SM_XDEBUG_CALLS])

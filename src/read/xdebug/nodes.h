@@ -56,6 +56,7 @@ typedef struct sm_xdebug_tree {
     SM_VEC(sm_xdebug_function) functions; /* by name */
     SM_VEC(sm_xdebug_placed) placed;      /* by node */
     sm_u32_vec bare_sites;                /* by site; 0 until asked for */
+    sm_u32_vec called;                    /* if runs are kept apart: the nodes that have calls in this one */
     SM_VEC(sm_xdebug_row) earlier_runs;
 } sm_xdebug_tree;
 

@@ -2,10 +2,9 @@
 #include "read/xdebug/records.h"
 
 #include "base/number.h"
-#include "base/scan.h"
 #include "read/detect.h"
-
-enum { US_PER_S = 1000000, MAX_LEVEL = (1 << 28) - 1 };
+#include "read/lines.h"
+#include "read/xdebug/layout.h"
 
 static sm_slice next_column(sm_slice *rest)
 {
@@ -44,15 +43,16 @@ static bool parse_memory(sm_slice text, int64_t *bytes)
 
 static sm_xdebug_kind frame_kind(sm_slice line)
 {
+    line = sm_lines_trim(line);
     if (sm_slice_starts(line, "TRACE START"))
         return SM_XDEBUG_START;
     if (sm_slice_starts(line, "TRACE END"))
         return SM_XDEBUG_END;
     bool is_header = sm_slice_starts(line, "Version: ") || sm_slice_starts(line, "File format: ");
-    return is_header || !sm_slice_trim(line).size ? SM_XDEBUG_BLANK : SM_XDEBUG_TEXT;
+    return is_header || !line.size ? SM_XDEBUG_BLANK : SM_XDEBUG_TEXT;
 }
 
-/* The plain twin of parse_quickly(), for every kind of line. Leaves an entry's name in `*name`. */
+/* The plain twin of layout.h and find_name(), for every kind of line. Leaves an entry's name in `*name`. */
 static sm_xdebug_kind parse_plainly(sm_slice line, sm_xdebug_record *record, sm_slice *name)
 {
     sm_slice rest = sm_slice_trim_end(line);
@@ -68,9 +68,9 @@ static sm_xdebug_kind parse_plainly(sm_slice line, sm_xdebug_record *record, sm_
         return SM_XDEBUG_VALUE;
     if (!sm_parse_u64(number, &call) || !(sm_slice_is(kind, "0") || sm_slice_is(kind, "1")))
         return SM_XDEBUG_TEXT;
-    if (!is_timed || depth > MAX_LEVEL)
+    if (!is_timed || depth > SM_XDEBUG_MAX_LEVEL)
         return SM_XDEBUG_BROKEN;
-    record->level = (unsigned)depth & MAX_LEVEL;
+    record->level = (unsigned)depth & SM_XDEBUG_MAX_LEVEL;
     record->number = (uint32_t)call;
     if (kind.at[0] == '1')
         return rest.at ? SM_XDEBUG_BROKEN : SM_XDEBUG_EXIT;
@@ -78,39 +78,16 @@ static sm_xdebug_kind parse_plainly(sm_slice line, sm_xdebug_record *record, sm_
     return name->size && rest.at ? SM_XDEBUG_ENTRY : SM_XDEBUG_BROKEN;
 }
 
-/* Takes an ordinary entry or exit, whose five numbers end at its first six non-digits, or else declines.
- * The trace benchmarks spend most of their time here. */
-static inline bool parse_quickly(const char *line, const char *end, sm_xdebug_record *record, sm_slice *name)
+/* Takes the name of an ordinary entry, or else declines. */
+SM_SCAN_INLINE bool find_name(const char *start, const char *end, sm_slice *name, bool is_wide)
 {
-    uint64_t stops = sm_scan_non_digits(line);
-    unsigned level_end = sm_scan_take(&stops), number_end = sm_scan_take(&stops),
-             kind_end = sm_scan_take(&stops);
-    unsigned point = sm_scan_take(&stops), time_end = sm_scan_take(&stops), memory_end = sm_scan_take(&stops);
-    unsigned number_size = number_end - level_end - 1, seconds_size = point - kind_end - 1;
-    unsigned memory_size = memory_end - time_end - 1, kind = (unsigned char)line[number_end + 1] - '0';
-
-    unsigned misfit =
-        ((level_end - 1) | (seconds_size - 1)) >> 3 | ((number_size - 1) | (memory_size - 1)) >> 4;
-    misfit |= (kind_end - number_end - 2) | (time_end - point - 7) | kind >> 1 | (memory_end >= 48);
-    misfit |= (unsigned)((line[level_end] ^ '\t') | (line[number_end] ^ '\t') | (line[kind_end] ^ '\t') |
-                         (line[point] ^ '.') | (line[time_end] ^ '\t'));
-    if (misfit)
-        return false;
-
-    *record =
-        (sm_xdebug_record){.time_us = (int64_t)sm_scan_number(line + kind_end + 1, seconds_size) * US_PER_S +
-                                      sm_scan_number(line + point + 1, 6),
-                           .memory_bytes = (int64_t)sm_scan_long_number(line + time_end + 1, memory_size),
-                           .number = (uint32_t)sm_scan_long_number(line + level_end + 1, number_size),
-                           .level = sm_scan_number(line, level_end) & MAX_LEVEL,
-                           .kind = kind & 1};
-    const char *stop = line + memory_end;
-    if (kind == SM_XDEBUG_EXIT)
-        return stop == end || (*stop == '\r' && stop + 1 == end);
-    if (*stop != '\t')
-        return false;
-    sm_scanner tabs = sm_scanner_start(sm_slice_between(stop + 1, end), '\t');
-    *name = sm_slice_between(stop + 1, sm_scanner_next(&tabs));
+    const char *block = start;
+    uint64_t tabs;
+    while (!(tabs = sm_scan_bytes(block, '\t', is_wide))) {
+        if ((block += 64) >= end)
+            return false;
+    }
+    *name = sm_slice_between(start, block + __builtin_ctzll(tabs));
     return name->size && sm_slice_end(*name) + 1 < end && sm_is_digit(name->at[name->size + 1]);
 }
 
@@ -134,33 +111,100 @@ static void begin_batch(sm_xdebug_lexer *lexer, sm_slice lines)
     lexer->records.count = 0;
 }
 
+static sm_slice line_at(const sm_xdebug_lexer *lexer, size_t i)
+{
+    const char *text = lexer->lines.at;
+    return sm_slice_between(i ? text + lexer->ends.at[i - 1] + 1 : text, text + lexer->ends.at[i]);
+}
+
+/* Returns an entry's name. */
+__attribute__((noinline)) static sm_slice lex_plainly(sm_xdebug_lexer *lexer, size_t i)
+{
+    sm_xdebug_record *record = &lexer->records.at[i];
+    sm_slice name = sm_slice_head(lexer->lines, 0);
+    record->level = 0; /* it shares a word with the kind, and not every line has one */
+    record->kind = parse_plainly(line_at(lexer, i), record, &name) & 15;
+    record->columns = (uint32_t)(name.at - lexer->lines.at);
+    return name;
+}
+
+/* For a line that does not have the layout of the one before. */
+__attribute__((noinline)) static void lex_unlike(sm_xdebug_lexer *lexer, size_t i, sm_xdebug_layout *layout)
+{
+    sm_slice line = line_at(lexer, i);
+    sm_xdebug_record *record = &lexer->records.at[i];
+    const char *tab = memchr(line.at, '\t', line.size), *name = NULL;
+    if (tab && sm_xdebug_layout_learn(layout, tab))
+        name = sm_xdebug_layout_read(layout, line.at, sm_slice_end(line), record, false);
+    if (name)
+        record->columns = (uint32_t)(name - lexer->lines.at);
+    else
+        lex_plainly(lexer, i);
+}
+
+SM_SCAN_INLINE void lex_numbers(sm_xdebug_lexer *lexer, bool is_wide)
+{
+    const char *text = lexer->lines.at, *line = text;
+    const uint32_t *ends = lexer->ends.at;
+    uint32_t *entry = lexer->entries.at;
+    sm_xdebug_record *record = lexer->records.at;
+    sm_xdebug_layout layout = sm_xdebug_layout_none(text);
+    for (size_t i = 0, count = lexer->ends.count; i < count; line = text + ends[i++] + 1, record++) {
+        const char *name = sm_xdebug_layout_read(&layout, line, text + ends[i], record, is_wide);
+        if (SM_UNLIKELY(!name))
+            lex_unlike(lexer, i, &layout);
+        else
+            record->columns = (uint32_t)(name - text);
+        *entry = (uint32_t)i;
+        entry += record->kind == SM_XDEBUG_ENTRY;
+    }
+    lexer->entries.count = (size_t)(entry - lexer->entries.at);
+}
+
+/* A line that turns out to be no entry gets the empty word. */
+SM_SCAN_INLINE sm_status lex_names(sm_xdebug_lexer *lexer, bool has_sites, bool is_wide)
+{
+    size_t count = lexer->entries.count;
+    SM_TRY(SM_VEC_RESERVE(&lexer->names, count));
+    SM_TRY(SM_VEC_RESERVE(&lexer->words, count));
+    const uint32_t *entries = lexer->entries.at;
+    sm_xdebug_record *records = lexer->records.at;
+    for (size_t i = 0; i < count; i++) {
+        const char *end = lexer->lines.at + lexer->ends.at[entries[i]];
+        sm_slice name;
+        if (SM_UNLIKELY(!find_name(lexer->lines.at + records[entries[i]].columns, end, &name, is_wide)))
+            name = lex_plainly(lexer, entries[i]);
+        lexer->names.at[i] = has_sites && name.size ? with_call_site(name, end) : name;
+    }
+    SM_TRY(sm_pool_intern_all(&lexer->sites.words, lexer->names.at, count, lexer->words.at));
+    for (size_t i = 0; i < count; i++)
+        records[entries[i]].word = lexer->words.at[i];
+    return SM_OK;
+}
+
+SM_SCAN_INLINE sm_status lex_computerised(sm_xdebug_lexer *lexer, const sm_plan *plan, sm_slice lines,
+                                          size_t *line_count, bool is_wide)
+{
+    begin_batch(lexer, lines);
+    SM_TRY(sm_scan_newlines(lines, &lexer->ends, is_wide));
+    SM_TRY(SM_VEC_RESERVE(&lexer->records, lexer->ends.count));
+    SM_TRY(SM_VEC_RESERVE(&lexer->entries, lexer->ends.count));
+    lex_numbers(lexer, is_wide);
+    SM_TRY(lex_names(lexer, wants_call_sites(plan), is_wide));
+    *line_count = lexer->records.count = lexer->ends.count;
+    return sm_lexicon_end(&lexer->sites);
+}
+
+SM_SCAN_WIDE static sm_status lex_wide(sm_xdebug_lexer *lexer, const sm_plan *plan, sm_slice lines,
+                                       size_t *line_count)
+{
+    return lex_computerised(lexer, plan, lines, line_count, true);
+}
+
 sm_status sm_xdebug_lex_computerised(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count)
 {
-    sm_xdebug_lexer *lexer = state;
-    begin_batch(lexer, lines);
-    SM_TRY(sm_scan_newlines(lines, &lexer->ends));
-    size_t count = lexer->ends.count;
-    bool has_sites = wants_call_sites(plan);
-    SM_TRY(SM_VEC_RESERVE(&lexer->records, count));
-    const char *line = lines.at;
-    for (size_t i = 0; i < count; line = lines.at + lexer->ends.at[i++] + 1) {
-        const char *end = lines.at + lexer->ends.at[i];
-        sm_xdebug_record *record = &lexer->records.at[i];
-        sm_slice name = lines;
-        if (SM_UNLIKELY(!parse_quickly(line, end, record, &name))) {
-            sm_slice found = lines;
-            record->level = 0; /* it shares a word with the kind, and not every line has one */
-            record->kind = parse_plainly(sm_slice_between(line, end), record, &found) & 15;
-            name = found;
-        }
-        if (record->kind == SM_XDEBUG_ENTRY) {
-            record->columns = (uint32_t)(name.at - lines.at);
-            SM_TRY(sm_pool_intern(&lexer->sites.words, has_sites ? with_call_site(name, end) : name,
-                                  &record->word));
-        }
-    }
-    *line_count = lexer->records.count = count;
-    return sm_lexicon_end(&lexer->sites);
+    return sm_scan_is_wide() ? lex_wide(state, plan, lines, line_count)
+                             : lex_computerised(state, plan, lines, line_count, false);
 }
 
 static size_t skip_spaces(sm_slice *text)
@@ -183,11 +227,11 @@ static sm_slice next_word(sm_slice *text)
 }
 
 /* The name ends at the first '(' outside braces; a closure's has its path, which can hold any, within them.
- */
+ * It is kept as a column of the computerised form, so text with a tab is no name. */
 static sm_slice human_name(sm_slice call)
 {
     size_t braces = 0;
-    for (size_t size = 0; size < call.size; size++) {
+    for (size_t size = 0; size < call.size && call.at[size] != '\t'; size++) {
         char c = call.at[size];
         if (c == '(' && !braces)
             return sm_slice_head(call, size);
@@ -197,19 +241,37 @@ static sm_slice human_name(sm_slice call)
     return sm_slice_head(call, 0);
 }
 
+/* Any other text after a call is taken for the rest of its arguments. */
+static bool ends_as_call(sm_slice line)
+{
+    sm_slice number;
+    return sm_slice_cut_last(&line, ':', &number) && sm_parse_u64(number, &(uint64_t){0}) &&
+           sm_slice_find(line, "  -> ");
+}
+
+/* Seconds with four places, and few enough to fit as microseconds. */
+static bool is_human_time(sm_slice word)
+{
+    enum { PLACES = 4, MAX_WHOLE_DIGITS = 12 };
+    if (word.size < PLACES + 2 || word.size > PLACES + 1 + MAX_WHOLE_DIGITS)
+        return false;
+    size_t point = word.size - PLACES - 1, digits = 0;
+    for (size_t i = 0; i < word.size; i++)
+        digits += sm_is_digit(word.at[i]);
+    return digits == word.size - 1 && (word.at[point] == '.' || word.at[point] == ',');
+}
+
 static sm_xdebug_kind parse_human(sm_slice line, bool wants_time, sm_xdebug_record *record, sm_slice *name)
 {
     sm_slice rest = line;
     sm_slice time = next_word(&rest);
     if (sm_slice_is(time, "=>"))
         return SM_XDEBUG_VALUE;
-    bool is_time = time.size >= 6 && sm_is_digit(time.at[0]) && sm_is_digit(time.at[time.size - 1]) &&
-                   (time.at[time.size - 5] == '.' || time.at[time.size - 5] == ',');
-    if (!is_time || !parse_memory(next_word(&rest), &record->memory_bytes))
-        return frame_kind(line);
+    if (!is_human_time(time) || !parse_memory(next_word(&rest), &record->memory_bytes))
+        return ends_as_call(line) ? SM_XDEBUG_BROKEN : frame_kind(line);
     /* Without exits, the time cannot be charged to anyone. Only a row shows it. */
     if (wants_time && !parse_time(time, &record->time_us))
-        record->time_us = 0;
+        return SM_XDEBUG_BROKEN;
     size_t indent = skip_spaces(&rest);
     if (!rest.size)
         return SM_XDEBUG_CLOSING;
@@ -219,7 +281,7 @@ static sm_xdebug_kind parse_human(sm_slice line, bool wants_time, sm_xdebug_reco
     }
     if (sm_slice_starts(rest, ">=>"))
         return SM_XDEBUG_VALUE;
-    record->level = (unsigned)(indent / 2) & MAX_LEVEL;
+    record->level = (unsigned)(indent / 2) & SM_XDEBUG_MAX_LEVEL;
     *name = sm_slice_skip(&rest, "-> ") ? human_name(rest) : SM_SLICE("");
     return name->size ? SM_XDEBUG_ENTRY : SM_XDEBUG_BROKEN;
 }
@@ -265,6 +327,11 @@ sm_status sm_xdebug_lex_human(void *state, const sm_plan *plan, sm_slice lines, 
 
 typedef enum form { FORM_NONE, FORM_COMPUTERISED, FORM_HUMAN } form;
 
+static bool has_fraction(sm_slice numbers)
+{
+    return sm_slice_find(numbers, ".") || sm_slice_find(numbers, ",");
+}
+
 static form detect_form(sm_slice head)
 {
     bool has_version = false, has_start = false;
@@ -272,7 +339,7 @@ static form detect_form(sm_slice head)
     for (sm_slice line, name; sm_head_next_line(&lines, &line);) {
         sm_xdebug_record record;
         sm_xdebug_kind kind = parse_plainly(line, &record, &name);
-        if (kind == SM_XDEBUG_ENTRY && memchr(line.at, '.', (size_t)(name.at - line.at)))
+        if (kind == SM_XDEBUG_ENTRY && has_fraction(sm_slice_between(line.at, name.at)))
             return FORM_COMPUTERISED;
         if (parse_human(line, false, &record, &name) == SM_XDEBUG_ENTRY)
             return FORM_HUMAN;
@@ -298,6 +365,9 @@ void sm_xdebug_lexer_fini(void *state)
     sm_xdebug_lexer *lexer = state;
     SM_VEC_FINI(&lexer->ends);
     SM_VEC_FINI(&lexer->records);
+    SM_VEC_FINI(&lexer->entries);
+    SM_VEC_FINI(&lexer->names);
+    SM_VEC_FINI(&lexer->words);
     sm_lexicon_fini(&lexer->sites);
     sm_buffer_fini(&lexer->scratch);
 }

@@ -42,6 +42,9 @@ typedef struct sm_xdebug_lexer {
     sm_slice lines;
     sm_u32_vec ends;
     SM_VEC(sm_xdebug_record) records; /* one for each line */
+    sm_u32_vec entries;               /* the line of each entry */
+    SM_VEC(sm_slice) names;           /* by entry */
+    sm_u32_vec words;                 /* by entry */
     sm_lexicon sites;
     sm_buffer scratch;
 } sm_xdebug_lexer;

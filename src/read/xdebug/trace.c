@@ -27,11 +27,15 @@ typedef struct reader {
     uint32_t first_number; /* exits of earlier calls are normal in a trace begun mid-request */
     bool in_arguments;     /* the last record could run on over further lines */
     bool saw_trace;
+    uint64_t text_line; /* the first within a run that is no record, or 0 */
 } reader;
 
+/* Calls that are still open end here, so that no stray record after the run is charged to them. */
 static sm_status end_run(reader *r, sm_sink *sink)
 {
-    r->in_run = false;
+    r->in_run = r->has_entry = false;
+    SM_TRY(sm_xdebug_rows_flush(&r->rows, sink, r->now));
+    SM_TRY(sm_xdebug_calls_reset(&r->calls));
     return sink->plan->runs ? sm_xdebug_tree_end_run(&r->tree, sink) : SM_OK;
 }
 
@@ -41,11 +45,9 @@ static sm_status begin_run(reader *r, sm_sink *sink)
         SM_TRY(sm_sink_cut(sink));
         SM_TRY(end_run(r, sink));
     }
-    SM_TRY(sm_xdebug_rows_flush(&r->rows, sink, r->now));
     sm_sink_next_run(sink);
     r->in_run = r->saw_trace = true;
-    r->has_entry = false;
-    return sm_xdebug_calls_reset(&r->calls);
+    return SM_OK;
 }
 
 /* Returns whether a sum overflowed. */
@@ -79,6 +81,7 @@ static void climb(reader *r, const sm_profile *profile, uint32_t level)
 static sm_status add_node(reader *r, sm_sink *sink, const sm_xdebug_lexer *lexer,
                           const sm_xdebug_record *record, uint32_t node)
 {
+    SM_TRY(sm_sink_check_depth(sink, record->level));
     SM_TRY(SM_VEC_COVER(&r->tree.sums, (size_t)node + 1));
     bool is_direct = r->calls.current && r->calls.at[r->calls.current].level + 1 == record->level;
     if (!r->is_human)
@@ -110,7 +113,8 @@ __attribute__((always_inline)) static inline sm_status enter(reader *r, sm_sink 
     sm_xdebug_sums *sums = r->tree.sums.at;
     sums[parent->node].of[SM_XDEBUG_LEAF_CALLS] -= !parent->has_called;
     parent->has_called = true;
-    sums[node].of[SM_XDEBUG_CALLS]++;
+    if (SM_UNLIKELY(!sums[node].of[SM_XDEBUG_CALLS]++) && sink->plan->runs)
+        SM_TRY(SM_VEC_PUSH(&r->tree.called, node));
     sums[node].of[SM_XDEBUG_LEAF_CALLS]++;
     SM_TRY(sm_xdebug_calls_enter(&r->calls, record->number, record->level, node));
     return has_rows ? sm_xdebug_rows_enter(&r->rows, sink, &r->calls, &r->tree.sites.at[*site],
@@ -122,7 +126,9 @@ static inline sm_status leave(reader *r, sm_sink *sink, uint32_t number, bool ha
 {
     if (has_rows)
         sm_xdebug_rows_leave(&r->rows, sm_xdebug_calls_find(&r->calls, number), r->now);
-    bool is_lost = !sm_xdebug_calls_leave(&r->calls, number) && r->has_entry && number > r->first_number;
+    if (sm_xdebug_calls_leave(&r->calls, number))
+        return SM_OK;
+    bool is_lost = r->in_run ? r->has_entry && number > r->first_number : r->saw_trace;
     return is_lost ? sm_sink_damage(sink, &lost_entry) : SM_OK;
 }
 
@@ -148,13 +154,15 @@ static sm_status join_rare(reader *r, sm_sink *sink, const sm_xdebug_record *rec
         sm_xdebug_calls_switch(&r->calls, 0);
         return SM_OK;
     case SM_XDEBUG_END:
-        r->has_entry = false;
         return r->in_run ? end_run(r, sink) : SM_OK;
     case SM_XDEBUG_VALUE:
         r->in_arguments = true;
         return SM_OK;
     case SM_XDEBUG_TEXT:
-        return r->in_run && !r->in_arguments ? sm_sink_damage(sink, &sm_damage_bad_line) : SM_OK;
+        if (!r->in_run || r->in_arguments)
+            return SM_OK;
+        r->text_line = r->text_line ? r->text_line : sink->place;
+        return sm_sink_damage(sink, &sm_damage_bad_line);
     case SM_XDEBUG_BROKEN:
         r->in_arguments = true;
         return sm_sink_damage(sink, &sm_damage_bad_line);
@@ -256,11 +264,15 @@ static sm_status finish(void *state, sm_sink *sink)
     reader *r = state;
     if (!r->saw_trace)
         return sm_sink_fail(sink, SM_ERR_FORMAT, "no Xdebug trace records; expected a line \"TRACE START\"");
+    if (r->text_line && r->tree.nodes.count == 1 && !r->is_human) {
+        sink->place = r->text_line;
+        return sm_sink_fail(sink, SM_ERR_FORMAT,
+                            "neither this line nor any other is a call; were the tabs turned into spaces?");
+    }
     if (r->in_run) {
         SM_TRY(sm_sink_cut(sink));
         SM_TRY(end_run(r, sink));
     }
-    SM_TRY(sm_xdebug_rows_flush(&r->rows, sink, r->now));
     SM_TRY(sm_xdebug_tree_emit(&r->tree, sink, r->metrics));
     if (sink->plan->events == SM_EVENTS_COUNT)
         sink->profile->tables.at[r->rows.table].dropped =

@@ -6,8 +6,6 @@
  * PHP writes an empty map as []. The rules let null in so that it is refused, not skipped. */
 #include "read/xhprof/json.h"
 
-#include "read/json_sink.h"
-
 enum {
     /* The nodes that become labels come first, in the order of `label_keys`. */
     URL = 1,
@@ -85,7 +83,7 @@ static sm_status begin_run(sm_xhprof_json *json)
     json->run->sink->place--; /* back to the bracket */
     memset(json->labels, 0, sizeof json->labels);
     json->seconds = json->microseconds = 0;
-    return sm_xhprof_begin(json->run);
+    return sm_xhprof_begin(json->run, 0);
 }
 
 static sm_status end_run(sm_xhprof_json *json)
@@ -174,6 +172,14 @@ bool sm_xhprof_json_detect(sm_slice head)
     return fits(head, map_rules) || fits(head, document_rules);
 }
 
+/* Not so for an array of documents, or if the first line is just `{` or `{"key":`. */
+static bool has_lines(sm_slice head)
+{
+    sm_slice line = head;
+    return sm_slice_next(&head, '\n', &line) && sm_slice_skip(&line, "{") && sm_slice_trim(line).size &&
+           (sm_slice_find(line, "{") || !sm_slice_ends(sm_slice_trim(line), ":"));
+}
+
 sm_status sm_xhprof_json_start(sm_xhprof_json *json, sm_slice head)
 {
     sm_sink *sink = json->run->sink;
@@ -183,13 +189,8 @@ sm_status sm_xhprof_json_start(sm_xhprof_json *json, sm_slice head)
         SM_TRY(sm_json_probe(head, document_rules, on_probed, &is_xhgui));
     if (is_xhgui)
         SM_TRY(sm_profile_string(sink->profile, SM_SLICE("XHGui"), &sm_sink_source(sink)->producer));
-    return sm_json_parser_init(&json->parser, is_xhgui ? document_rules : map_rules, on_value, json,
-                               &sink->place);
-}
-
-sm_status sm_xhprof_json_feed(sm_xhprof_json *json, sm_slice bytes)
-{
-    return sm_sink_json_feed(json->run->sink, &json->parser, bytes);
+    json->text.has_lines = has_lines(head);
+    return sm_json_sink_init(&json->text, sink, is_xhgui ? document_rules : map_rules, on_value, json);
 }
 
 /* Part of a call graph gives wrong self costs, so a cut run is of no use; whole ones before it are. */
@@ -197,7 +198,9 @@ sm_status sm_xhprof_json_finish(sm_xhprof_json *json)
 {
     sm_sink *sink = json->run->sink;
     bool is_cut;
-    SM_TRY(sm_sink_json_finish(sink, &json->parser, &is_cut));
+    SM_TRY(sm_json_sink_finish(&json->text, &is_cut));
+    if (json->text.first_mistake.message[0] && !json->run->ended)
+        return sm_fail(sink->error, SM_ERR_FORMAT, "%s", json->text.first_mistake.message);
     if (is_cut && !json->run->ended)
         return sm_sink_fail(sink, SM_ERR_FORMAT,
                             "the JSON stops before the run's end; is the file cut short?");
@@ -206,5 +209,5 @@ sm_status sm_xhprof_json_finish(sm_xhprof_json *json)
 
 void sm_xhprof_json_fini(sm_xhprof_json *json)
 {
-    sm_json_parser_fini(&json->parser);
+    sm_json_sink_fini(&json->text);
 }

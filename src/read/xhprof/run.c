@@ -1,13 +1,17 @@
 /* Collecting the edges or samples of a run. */
 #include "read/xhprof/run.h"
 
-sm_status sm_xhprof_begin(sm_xhprof_run *run)
+enum { MAX_EXPECTED_EDGES = 16 * 1024 };
+
+sm_status sm_xhprof_begin(sm_xhprof_run *run, uint64_t entries)
 {
     run->offset = run->sink->place;
     for (size_t i = 1; i < run->nodes.count; i++)
         run->node_of.at[run->nodes.at[i].row] = 0;
     run->edges.count = run->samples.count = run->nodes.count = 0;
     run->present = run->main_present = 0;
+    /* Growing step by step shows in the merge benchmark. */
+    SM_TRY(SM_VEC_RESERVE(&run->edges, entries < MAX_EXPECTED_EDGES ? entries : MAX_EXPECTED_EDGES));
     for (size_t i = 0; i < run->column_count; i++)
         run->columns[i].values.count = run->columns[i].places = 0;
     return SM_VEC_PUSH(&run->nodes, SM_STACK_ROOT);
@@ -60,32 +64,89 @@ static sm_status find_stacks(sm_sink *sink, sm_slice key, sm_edge_stacks *stacks
     return sm_profile_stack(sink->profile, stacks->caller, frame, &stacks->edge);
 }
 
+/* Runs of one program list their edges in much the same order, so the next string is tried first. */
+static inline sm_status find_key(sm_xhprof_run *run, sm_slice key, sm_string_id *id)
+{
+    sm_profile *profile = run->sink->profile;
+    id->row = run->last_key.row + 1;
+    if (id->row >= profile->strings.count || !sm_slice_equal(sm_profile_text(profile, *id), key))
+        SM_TRY(sm_profile_string(profile, key, id));
+    run->last_key = *id;
+    return SM_OK;
+}
+
+/* Makes the profile's `edge_of_text` know the keys. Their names are interned after all of them, which keeps
+ * the keys next to each other for find_key(). */
+static sm_status find_keys(sm_xhprof_run *run, const sm_slice *keys, size_t count, sm_string_id *ids)
+{
+    sm_profile *profile = run->sink->profile;
+    for (size_t i = 0; i < count; i++)
+        SM_TRY(find_key(run, keys[i], &ids[i]));
+    SM_TRY(SM_VEC_COVER(&profile->edge_of_text, profile->strings.count));
+    for (size_t i = 0; i < count; i++) {
+        sm_edge_stacks *stacks = &profile->edge_of_text.at[ids[i].row];
+        if (!stacks->edge.row)
+            SM_TRY(find_stacks(run->sink, keys[i], stacks));
+    }
+    return SM_OK;
+}
+
 /* No branch asks whether the node is new, since that cannot be predicted. There must be room for it. */
-static inline uint32_t find_node(sm_xhprof_run *run, sm_stack_id stack)
+static inline uint32_t find_node(sm_xhprof_run *run, sm_stack_id stack, uint32_t *node_count)
 {
     uint32_t *node = &run->node_of.at[stack.row], is_new = !*node & (stack.row != 0);
-    run->nodes.at[run->nodes.count] = stack;
-    *node += is_new * (uint32_t)run->nodes.count;
-    run->nodes.count += is_new;
-    return *node;
+    uint32_t found = *node += is_new * *node_count;
+    run->nodes.at[*node_count] = stack;
+    *node_count += is_new;
+    return found;
+}
+
+static sm_status add_edges(sm_xhprof_run *run, const sm_slice *keys, size_t count)
+{
+    const sm_profile *profile = run->sink->profile;
+    sm_string_id ids[SM_XHPROF_BATCH_EDGES];
+    SM_TRY(find_keys(run, keys, count, ids));
+    SM_TRY(SM_VEC_COVER(&run->node_of, profile->stacks.count));
+    SM_TRY(SM_VEC_RESERVE(&run->nodes, run->nodes.count + 2 * count));
+    SM_TRY(SM_VEC_RESERVE(&run->edges, run->edges.count + count));
+    uint32_t node_count = (uint32_t)run->nodes.count;
+    for (size_t i = 0; i < count; i++) {
+        sm_edge_stacks stacks = profile->edge_of_text.at[ids[i].row];
+        uint32_t caller = find_node(run, stacks.caller, &node_count);
+        run->edges.at[run->edges.count++] =
+            (sm_xhprof_edge){stacks.edge, caller, find_node(run, stacks.callee, &node_count)};
+    }
+    run->nodes.count = node_count;
+    return SM_OK;
 }
 
 sm_status sm_xhprof_add_edge(sm_xhprof_run *run, sm_slice key)
 {
-    sm_profile *profile = run->sink->profile;
-    sm_string_id text;
-    SM_TRY(sm_profile_string(profile, key, &text));
-    SM_TRY(SM_VEC_COVER(&profile->edge_of_text, profile->strings.count));
-    sm_edge_stacks *stacks = &profile->edge_of_text.at[text.row];
-    if (!stacks->edge.row)
-        SM_TRY(find_stacks(run->sink, key, stacks));
-    SM_TRY(SM_VEC_COVER(&run->node_of, profile->stacks.count));
-    SM_TRY(SM_VEC_RESERVE(&run->nodes, run->nodes.count + 2));
-    sm_xhprof_edge edge = {.stack = stacks->edge};
-    edge.caller = find_node(run, stacks->caller);
-    edge.callee = find_node(run, stacks->callee);
     run->in_main = sm_slice_is(key, "main()");
-    return SM_VEC_PUSH(&run->edges, edge);
+    return add_edges(run, &key, 1);
+}
+
+sm_status sm_xhprof_add_batch(sm_xhprof_run *run, const sm_xhprof_batch *batch)
+{
+    size_t first = run->edges.count, count = batch->edge_count;
+    SM_TRY(add_edges(run, batch->keys, count));
+    uint64_t present = 0;
+    for (size_t i = 0; i < batch->column_count; i++) {
+        sm_xhprof_column *column = &run->columns[batch->columns[i]];
+        SM_TRY(SM_VEC_RESERVE(&column->values, run->edges.capacity));
+        SM_TRY(SM_VEC_COVER(&column->values, first));
+        column->values.count = first + count;
+        int64_t *values = memcpy(column->values.at + first, batch->values[i], count * sizeof *values);
+        for (size_t k = 0; column->places && k < count; k++) {
+            if (__builtin_mul_overflow(values[k], sm_power_of_ten(column->places), &values[k]))
+                return sm_sink_overflow(run->sink);
+        }
+        present |= (uint64_t)1 << batch->columns[i];
+    }
+    run->present |= present;
+    for (size_t k = 0; k < count; k++)
+        run->main_present |= sm_slice_is(batch->keys[k], "main()") ? present : 0;
+    return SM_OK;
 }
 
 sm_status sm_xhprof_add_sample(sm_xhprof_run *run, sm_slice stack)

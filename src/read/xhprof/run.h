@@ -5,7 +5,7 @@
 
 #include "read/sink.h"
 
-enum { SM_XHPROF_MAX_COLUMNS = 64 };
+enum { SM_XHPROF_MAX_COLUMNS = 64, SM_XHPROF_BATCH_COLUMNS = 12, SM_XHPROF_BATCH_EDGES = 64 };
 
 /* A node is a function at one level of recursion. Node 0 is the caller of the roots. */
 typedef struct sm_xhprof_edge {
@@ -20,6 +20,14 @@ typedef struct sm_xhprof_column {
     unsigned places;
 } sm_xhprof_column;
 
+/* Edges that have whole numbers in the same columns. */
+typedef struct sm_xhprof_batch {
+    size_t edge_count, column_count;
+    unsigned columns[SM_XHPROF_BATCH_COLUMNS];
+    sm_slice keys[SM_XHPROF_BATCH_EDGES];
+    int64_t values[SM_XHPROF_BATCH_COLUMNS][SM_XHPROF_BATCH_EDGES];
+} sm_xhprof_batch;
+
 /* Set `sink` and zero the rest. One object serves all the runs of an input. */
 typedef struct sm_xhprof_run {
     sm_sink *sink;
@@ -28,6 +36,7 @@ typedef struct sm_xhprof_run {
     uint32_t ended;        /* runs, valid or not */
     uint64_t kept_columns; /* a bit for each column of the last valid run */
     bool has_self_edges;
+    sm_string_id last_key;
 
     /* Of the current run. */
     uint64_t offset;
@@ -43,11 +52,13 @@ typedef struct sm_xhprof_run {
     sm_i64_vec self; /* by node */
 } sm_xhprof_run;
 
-/* Begins a run at the sink's place. */
-sm_status sm_xhprof_begin(sm_xhprof_run *run);
+/* Begins a run at the sink's place. `entries` is only a hint, and may be 0. */
+sm_status sm_xhprof_begin(sm_xhprof_run *run, uint64_t entries);
 
 /* Adds the edge "caller==>callee", or a root; its values follow. */
 sm_status sm_xhprof_add_edge(sm_xhprof_run *run, sm_slice key);
+/* Adds edges with their values. */
+sm_status sm_xhprof_add_batch(sm_xhprof_run *run, const sm_xhprof_batch *batch);
 /* Finds or adds the column for a key of an edge's values. */
 sm_status sm_xhprof_column_of(sm_xhprof_run *run, sm_slice key, unsigned *column);
 sm_status sm_xhprof_parse_value(sm_xhprof_run *run, sm_slice text, sm_decimal *value);

@@ -61,7 +61,8 @@ static const sm_damage_kind *fault_of(const sm_xhprof_run *run)
     return NULL;
 }
 
-static sm_status find_rows(sm_xhprof_run *run, sm_labels_id labels)
+/* Flattened for the merge benchmark. */
+__attribute__((flatten)) static sm_status find_rows(sm_xhprof_run *run, sm_labels_id labels)
 {
     sm_sink *sink = run->sink;
     SM_TRY(SM_VEC_COVER(&run->self, run->nodes.count));

@@ -13,7 +13,7 @@
 /* Not a failure: the bytes ran out. It never leaves this file. */
 #define NEEDS_MORE SM_ERR_NOT_FOUND
 
-enum { SAFE_DIGITS = 18, MAX_NUMBER_BYTES = 400 };
+enum { SAFE_DIGITS = 18, MAX_NUMBER_BYTES = 400, MAX_ENTRY_BYTES = 256 * 1024 * 1024, SEAM_BYTES = 1024 };
 
 typedef struct cursor {
     sm_xhprof_serialized *parser;
@@ -115,74 +115,55 @@ static inline sm_status take_key(cursor *c, sm_slice *key)
     return sees(c, 'i') ? take_number(c, key) : fail_type(c, "a key");
 }
 
-static void learn(sm_xhprof_lead_in *lead_in, sm_slice bytes)
-{
-    if (bytes.size > sizeof lead_in->words)
-        return;
-    lead_in->size = (unsigned)bytes.size;
-    memcpy(lead_in->words, bytes.at, bytes.size);
-    memset(lead_in->masks, 0, sizeof lead_in->masks);
-    memset(lead_in->masks, 0xff, bytes.size);
-}
+typedef struct named_value {
+    sm_slice lead_in; /* all before the number */
+    unsigned column;
+    sm_decimal number;
+} named_value;
 
-/* Takes any key and number; leaves the column in `lead_in`. */
-static sm_status take_value(cursor *c, sm_xhprof_lead_in *lead_in, sm_decimal *value)
+static sm_status take_value(cursor *c, named_value *value)
 {
     const char *start = c->at;
     sm_slice key = SM_SLICE(""), text = key;
-    lead_in->size = 0;
     SM_TRY(take_key(c, &key));
     sink_at(c, start);
-    SM_TRY(sm_xhprof_column_of(c->parser->run, key, &lead_in->column));
+    SM_TRY(sm_xhprof_column_of(c->parser->run, key, &value->column));
     if (!sees(c, 'i') && !sees(c, 'd'))
         return fail_type(c, "a number");
     SM_TRY(take_number(c, &text));
-    learn(lead_in, sm_slice_between(start, text.at));
+    value->lead_in = sm_slice_between(start, text.at);
     sink_at(c, text.at);
-    return sm_xhprof_parse_value(c->parser->run, text, value);
+    return sm_xhprof_parse_value(c->parser->run, text, &value->number);
 }
 
-/* The usual case of take_value(), for the merge benchmark: the key of last time, and a short whole number.
- * It may look at the padding, but takes nothing of it. */
-static inline bool take_usual_value(cursor *c, const sm_xhprof_lead_in *lead_in, sm_decimal *value)
+static void learn_layout(sm_xhprof_serialized *parser, sm_slice key, const named_value *values, size_t count)
 {
-    uint64_t words[2];
-    _Static_assert(2 * sizeof words + 2 <= SM_SCAN_PAD, "the padding covers a whole value");
-    memcpy(words, c->at, sizeof words);
-    if (!lead_in->size || ((words[0] ^ lead_in->words[0]) & lead_in->masks[0]) ||
-        ((words[1] ^ lead_in->words[1]) & lead_in->masks[1]))
-        return false;
-    /* Lengths vary, so a loop over the digits would be mispredicted. The next value waits only for `at`. */
-    const char *number = c->at + lead_in->size;
-    const char *at = number + __builtin_ctzll(sm_scan_16(number, ';') | 1U << 16);
-    bool is_negative = *number == '-';
-    const char *first = number + is_negative;
-    unsigned count = (unsigned)__builtin_ctzll(~sm_scan_digits_16(first));
-    if (count - 1 >= sizeof(uint64_t) || (size_t)(at - first) != count || at >= c->end)
-        return false;
-    int64_t digits = sm_scan_number(first, count);
-    *value = (sm_decimal){is_negative ? -digits : digits, 0};
-    c->at = at + 1;
-    return true;
+    sm_xhprof_layout *layout = &parser->layout;
+    bool is_usual =
+        count && count <= SM_XHPROF_BATCH_COLUMNS && *sm_slice_end(key) == '"' &&
+        sm_xhprof_lead_in_set(&layout->opening, sm_slice_between(sm_slice_end(key), values->lead_in.at));
+    for (size_t i = 0; is_usual && i < count; i++) {
+        parser->batch.columns[i] = values[i].column;
+        is_usual = sm_xhprof_lead_in_set(&layout->values[i], values[i].lead_in);
+    }
+    layout->count = is_usual ? count : 0;
 }
 
 static sm_status take_edge(cursor *c, sm_slice key)
 {
-    sm_xhprof_lead_in *lead_ins = c->parser->lead_ins;
-    sm_decimal values[SM_XHPROF_MAX_COLUMNS];
-    uint64_t count;
+    named_value values[SM_XHPROF_MAX_COLUMNS];
+    uint64_t count = 0;
     SM_TRY(take_size(c, '{', &count));
     if (count > SM_XHPROF_MAX_COLUMNS)
         return sm_sink_fail(sink_at(c, c->at), SM_ERR_LIMIT, "more than %d metrics", SM_XHPROF_MAX_COLUMNS);
-    for (size_t i = 0; i < count; i++) {
-        if (SM_UNLIKELY(!take_usual_value(c, &lead_ins[i], &values[i])))
-            SM_TRY(take_value(c, &lead_ins[i], &values[i]));
-    }
+    for (size_t i = 0; i < count; i++)
+        SM_TRY(take_value(c, &values[i]));
     SM_TRY(take(c, '}'));
+    learn_layout(c->parser, key, values, count);
     sink_at(c, c->used);
     SM_TRY(sm_xhprof_add_edge(c->parser->run, key));
     for (size_t i = 0; i < count; i++)
-        SM_TRY(sm_xhprof_set_value(c->parser->run, lead_ins[i].column, values[i]));
+        SM_TRY(sm_xhprof_set_value(c->parser->run, values[i].column, values[i].number));
     return SM_OK;
 }
 
@@ -199,28 +180,54 @@ static sm_status take_entry(cursor *c)
     return sm_xhprof_add_sample(c->parser->run, stack);
 }
 
-/* Takes white space between runs, a run's opening, one entry or a run's end. */
+static sm_status take_entries(cursor *c)
+{
+    sm_xhprof_serialized *parser = c->parser;
+    sm_slice text = sm_slice_between(c->at, c->end);
+    sm_xhprof_take_usual_edges(&parser->layout, &text, parser->entries_left, &parser->batch);
+    if (!parser->batch.edge_count) {
+        SM_TRY(take_entry(c));
+        parser->entries_left--;
+        return SM_OK;
+    }
+    sink_at(c, c->at);
+    c->at = text.at;
+    parser->entries_left -= parser->batch.edge_count;
+    return sm_xhprof_add_batch(parser->run, &parser->batch);
+}
+
+/* Takes white space, a run's opening, or noise such as the prompt that follows `cat`. */
+static sm_status take_between_runs(cursor *c)
+{
+    sm_xhprof_serialized *parser = c->parser;
+    if (parser->in_noise || sm_is_space(*c->at)) {
+        parser->in_noise &= *c->at++ != '\n';
+        return SM_OK;
+    }
+    if (sees(c, 'a') && c->at + 1 == c->end)
+        return NEEDS_MORE;
+    if (parser->run->ended && !sm_slice_starts(sm_slice_between(c->at, c->end), "a:")) {
+        parser->in_noise = true;
+        return sm_sink_damage(sink_at(c, c->at), &sm_damage_bad_line);
+    }
+    uint64_t count = 0;
+    SM_TRY(sees(c, 'a') ? take_size(c, '{', &count) : fail_type(c, "an array"));
+    parser->entries_left = count;
+    parser->in_run = true;
+    sink_at(c, c->used);
+    return sm_xhprof_begin(parser->run, count);
+}
+
 static sm_status step(cursor *c)
 {
     sm_xhprof_serialized *parser = c->parser;
-    if (parser->entries_left) {
-        SM_TRY(take_entry(c));
-        parser->entries_left--;
-    } else if (parser->in_run) {
-        SM_TRY(take(c, '}'));
-        parser->in_run = false;
-        return sm_xhprof_end(parser->run, SM_NO_LABELS);
-    } else if (sm_is_space(*c->at)) {
-        c->at++;
-    } else {
-        uint64_t count;
-        SM_TRY(sees(c, 'a') ? take_size(c, '{', &count) : fail_type(c, "an array"));
-        parser->entries_left = count;
-        parser->in_run = true;
-        sink_at(c, c->used);
-        return sm_xhprof_begin(parser->run);
-    }
-    return SM_OK;
+    if (parser->entries_left)
+        return take_entries(c);
+    if (!parser->in_run)
+        return take_between_runs(c);
+    SM_TRY(take(c, '}'));
+    parser->in_run = false;
+    return sm_xhprof_end(parser->run, SM_NO_LABELS);
 }
 
 /* Leaves in `bytes` what could not be used yet. */
@@ -237,29 +244,48 @@ static sm_status parse(sm_xhprof_serialized *parser, sm_slice *bytes)
     return status == NEEDS_MORE ? SM_OK : status;
 }
 
-sm_status sm_xhprof_serialized_feed(sm_xhprof_serialized *parser, sm_slice bytes)
+/* Completes the entry that the last chunk's end has cut, copying little more of `bytes` than that needs. */
+static sm_status parse_seam(sm_xhprof_serialized *parser, sm_slice *bytes)
 {
     sm_buffer *rest = &parser->rest;
-    if (!rest->count) {
-        SM_TRY(parse(parser, &bytes));
-        sm_buffer_add(rest, bytes);
-        return rest->status;
+    if (rest->count > MAX_ENTRY_BYTES) {
+        parser->run->sink->place = parser->offset;
+        return sm_sink_fail(parser->run->sink, SM_ERR_LIMIT, "this entry is longer than %d MiB",
+                            MAX_ENTRY_BYTES >> 20);
     }
-    sm_buffer_add(rest, bytes);
-    bytes.size = rest->count;
+    sm_slice piece = sm_slice_head(*bytes, rest->count + SEAM_BYTES);
+    sm_buffer_add(rest, piece);
     sm_buffer_repeat(rest, '\0', SM_SCAN_PAD);
     SM_TRY(rest->status);
-    bytes.at = rest->at;
-    SM_TRY(parse(parser, &bytes));
-    if (bytes.at != rest->at)
-        memmove(rest->at, bytes.at, bytes.size);
-    rest->count = bytes.size;
+    rest->count -= SM_SCAN_PAD;
+    sm_slice left = sm_buffer_slice(rest);
+    SM_TRY(parse(parser, &left));
+    bool is_past_seam = left.size <= piece.size;
+    *bytes = sm_slice_from(*bytes, is_past_seam ? piece.size - left.size : piece.size);
+    rest->count = is_past_seam ? 0 : left.size;
+    if (left.at != rest->at)
+        memmove(rest->at, left.at, rest->count);
     return SM_OK;
+}
+
+sm_status sm_xhprof_serialized_feed(sm_xhprof_serialized *parser, sm_slice bytes)
+{
+    while (parser->rest.count && bytes.size)
+        SM_TRY(parse_seam(parser, &bytes));
+    if (!bytes.size)
+        return SM_OK;
+    SM_TRY(parse(parser, &bytes));
+    sm_buffer_add(&parser->rest, bytes);
+    return parser->rest.status;
 }
 
 sm_status sm_xhprof_serialized_finish(sm_xhprof_serialized *parser)
 {
     sm_sink *sink = parser->run->sink;
+    bool is_cut = parser->in_run || parser->rest.count;
+    /* Part of a call graph gives wrong self costs, so a cut run is of no use; whole ones before it are. */
+    if (is_cut && parser->run->ended)
+        return sm_sink_cut(sink);
     if (parser->string_size) {
         sink->place = parser->string_offset;
         return sm_sink_fail(sink, SM_ERR_FORMAT,
@@ -267,7 +293,7 @@ sm_status sm_xhprof_serialized_finish(sm_xhprof_serialized *parser)
                             ", goes past the end of the input; is the file cut short?",
                             parser->string_size);
     }
-    if (parser->in_run || parser->rest.count)
+    if (is_cut)
         return sm_sink_fail(sink, SM_ERR_FORMAT,
                             "an array's length goes past the end of the input; is the file cut short?");
     return SM_OK;

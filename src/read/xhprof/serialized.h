@@ -2,14 +2,7 @@
 #ifndef SM_READ_XHPROF_SERIALIZED_H
 #define SM_READ_XHPROF_SERIALIZED_H
 
-#include "read/xhprof/run.h"
-
-/* The bytes before a whole number, such as `s:2:"wt";i:`. Every edge repeats them in the same order. */
-typedef struct sm_xhprof_lead_in {
-    uint64_t words[2], masks[2];
-    unsigned size; /* 0 if it is not known */
-    unsigned column;
-} sm_xhprof_lead_in;
+#include "read/xhprof/usual_edges.h"
 
 /* Set `run` and zero the rest. */
 typedef struct sm_xhprof_serialized {
@@ -19,7 +12,9 @@ typedef struct sm_xhprof_serialized {
     bool in_run;
     uint64_t entries_left;
     uint64_t string_offset, string_size; /* of the string that waits for more bytes; size 0 if none does */
-    sm_xhprof_lead_in lead_ins[SM_XHPROF_MAX_COLUMNS];
+    bool in_noise;                       /* a line after a run that is not one */
+    sm_xhprof_layout layout;
+    sm_xhprof_batch batch;
 } sm_xhprof_serialized;
 
 bool sm_xhprof_serialized_detect(sm_slice head);

@@ -39,9 +39,8 @@ static sm_status start(void *state, sm_sink *sink, sm_slice head)
 
 static sm_status feed(void *state, sm_sink *sink, sm_slice bytes)
 {
-    (void)sink;
     reader *r = state;
-    return r->is_json ? sm_xhprof_json_feed(&r->json, bytes)
+    return r->is_json ? sm_json_sink_feed(&r->json.text, sink, bytes)
                       : sm_xhprof_serialized_feed(&r->serialized, bytes);
 }
 

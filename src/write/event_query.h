@@ -1,6 +1,6 @@
-/* From --columns, --group-by and --sort to a view of events. */
-#ifndef SM_CLI_EVENT_QUERY_H
-#define SM_CLI_EVENT_QUERY_H
+/* From lists of columns, groups and sort keys to a view of events and the fields to show of it. */
+#ifndef SM_WRITE_EVENT_QUERY_H
+#define SM_WRITE_EVENT_QUERY_H
 
 #include "base/arena.h"
 #include "query/grouping.h"
@@ -10,6 +10,8 @@
 typedef struct sm_event_query {
     sm_view view; /* of `groups`, once it is grouped */
     SM_VEC(sm_shown_field) shown;
+    sm_view_key order[SM_MAX_VIEW_KEYS];
+    size_t order_count;
 
     bool is_grouped;
     sm_events groups;
@@ -19,6 +21,9 @@ typedef struct sm_event_query {
 } sm_event_query;
 
 /* Each text is a list with commas, or NULL. */
+sm_status sm_event_query_read(sm_event_query *query, const char *columns, const char *group_by,
+                              const char *sort, sm_error *error);
+/* The same, and then it groups and sorts the view. */
 sm_status sm_event_query_run(sm_event_query *query, const char *columns, const char *group_by,
                              const char *sort, sm_error *error);
 void sm_event_query_fini(sm_event_query *query);

@@ -1,6 +1,5 @@
-/* Resolving the names that `events` is given. In a grouped query, a field is a column of the groups' table.
- */
-#include "cli/event_query.h"
+/* Resolving the names in a query. In a grouped one, a field is a column of the groups' table. */
+#include "write/event_query.h"
 
 #include "base/number.h"
 
@@ -167,20 +166,19 @@ static sm_status choose_columns(sm_event_query *q, sm_slice list, sm_error *erro
 }
 
 /* As in every table, numbers descend and text ascends unless told. */
-static sm_status read_order(sm_event_query *q, sm_slice list, sm_view_key *order, size_t *count,
-                            sm_error *error)
+static sm_status read_order(sm_event_query *q, sm_slice list, sm_error *error)
 {
-    for (sm_slice name; next_item(&list, &name); ++*count) {
-        if (*count == SM_MAX_VIEW_KEYS)
-            return sm_fail(error, SM_ERR_ARGUMENT, "--sort takes up to %d keys", SM_MAX_VIEW_KEYS);
+    for (sm_slice name; next_item(&list, &name); q->order_count++) {
+        if (q->order_count == SM_MAX_VIEW_KEYS)
+            return sm_fail(error, SM_ERR_ARGUMENT, "cannot sort by more than %d keys", SM_MAX_VIEW_KEYS);
         bool ascends = sm_slice_ends(name, ":asc"), descends = sm_slice_ends(name, ":desc");
         name.size -= ascends ? strlen(":asc") : descends ? strlen(":desc") : 0;
-        sm_field *field = &order[*count].field;
+        sm_field *field = &q->order[q->order_count].field;
         SM_TRY(resolve(q, name, field, error));
         uint32_t column =
             field->column < q->keys.count ? q->keys.at[field->column].field.column : field->column;
         bool is_summary = q->is_grouped && field->column >= q->keys.count;
-        order[*count].descending =
+        q->order[q->order_count].descending =
             descends ||
             (!ascends && (is_summary || !sm_type_is_text(q->view.table->columns.at[column].type)));
     }
@@ -207,20 +205,25 @@ static sm_slice list_of(const char *text)
     return text ? sm_slice_of(text) : (sm_slice){0};
 }
 
-sm_status sm_event_query_run(sm_event_query *q, const char *columns, const char *group_by, const char *sort,
-                             sm_error *error)
+sm_status sm_event_query_read(sm_event_query *q, const char *columns, const char *group_by, const char *sort,
+                              sm_error *error)
 {
     q->is_grouped = group_by != NULL;
     SM_TRY(read_keys(q, list_of(group_by), error));
     SM_TRY(choose_columns(q, list_of(columns), error));
-    sm_view_key order[SM_MAX_VIEW_KEYS];
-    size_t count = 0;
-    SM_TRY(read_order(q, list_of(sort), order, &count, error));
+    SM_TRY(read_order(q, list_of(sort), error));
     if (!sort && q->summaries.count)
-        order[count++] = (sm_view_key){{.column = (uint32_t)q->keys.count}, true};
+        q->order[q->order_count++] = (sm_view_key){{.column = (uint32_t)q->keys.count}, true};
+    return SM_OK;
+}
+
+sm_status sm_event_query_run(sm_event_query *q, const char *columns, const char *group_by, const char *sort,
+                             sm_error *error)
+{
+    SM_TRY(sm_event_query_read(q, columns, group_by, sort, error));
     if (q->is_grouped)
         SM_TRY(group(q));
-    return count ? sm_view_sort(&q->view, order, count) : SM_OK;
+    return q->order_count ? sm_view_sort(&q->view, q->order, q->order_count) : SM_OK;
 }
 
 void sm_event_query_fini(sm_event_query *q)

@@ -1,0 +1,38 @@
+/* A store in ClickHouse: opening and closing it. */
+#include "store/clickhouse/operations.h"
+#include "store/clickhouse/schema.h"
+
+static sm_status open_store(sm_store *store, const char *location, sm_store_use use, const char *cluster,
+                            sm_error *error)
+{
+    sm_ch *ch = store->state;
+    SM_TRY(sm_link_open(location, &ch->link, error));
+    sm_buffer_text(&store->name, sm_link_name(ch->link));
+    SM_TRY(store->name.status);
+    if (use != SM_STORE_INIT)
+        return sm_ch_schema_open(ch, error);
+    SM_TRY(sm_ch_schema_make(ch, cluster, error));
+    sm_status status = sm_ch_schema_check(ch, error);
+    if (status != SM_ERR_NOT_FOUND)
+        return status;
+    store->remaining = *error;
+    return SM_OK;
+}
+
+static void close_store(sm_store *store)
+{
+    sm_ch_fini(store->state);
+}
+
+const sm_backend sm_backend_clickhouse = {
+    .state_size = sizeof(sm_ch),
+    .open = open_store,
+    .close = close_store,
+    .put = sm_ch_put,
+    .drop = sm_ch_drop,
+    .services = sm_ch_services,
+    .labels = sm_ch_labels,
+    .kinds = sm_ch_kinds,
+    .points = sm_ch_points,
+    .sum = sm_ch_sum,
+};

@@ -1,0 +1,116 @@
+/* The text of statements, and running them. */
+#include "store/clickhouse/database.h"
+
+void sm_ch_quote(sm_buffer *sql, sm_slice text)
+{
+    sm_buffer_char(sql, '\'');
+    for (size_t i = 0; i < text.size; i++) {
+        char c = text.at[i];
+        if (sm_is_digit(c) || (unsigned char)((c | 0x20) - 'a') < 26 || c == '_')
+            sm_buffer_char(sql, c);
+        else
+            sm_buffer_printf(sql, "\\x%02x", (unsigned char)c);
+    }
+    sm_buffer_char(sql, '\'');
+}
+
+const char *sm_ch_table_name(sm_ch_table table)
+{
+    static const char *const names[SM_CH_TABLE_COUNT] = {
+        [SM_CH_PROFILES] = "profiles", [SM_CH_STACKS] = "stacks", [SM_CH_FRAMES] = "frames",
+        [SM_CH_KINDS] = "kinds",       [SM_CH_DROPS] = "drops",   [SM_CH_META] = "meta"};
+    return names[table];
+}
+
+void sm_ch_sql_local_table(sm_ch *ch, sm_ch_table table)
+{
+    sm_ch_sql(ch, "`%s`.%s", sm_link_database(ch->link), sm_ch_table_name(table));
+}
+
+void sm_ch_sql_table(sm_ch *ch, sm_ch_table table)
+{
+    sm_ch_sql_local_table(ch, table);
+    if (ch->cluster.count)
+        sm_ch_sql(ch, "_all");
+}
+
+/* An array of literals is one node to the parser, where a list would be one for each id. */
+void sm_ch_sql_ids(sm_ch *ch, const uint64_t *ids, size_t count)
+{
+    sm_ch_sql(ch, "(SELECT toUInt64(arrayJoin([");
+    for (size_t i = 0; i < count; i++)
+        sm_ch_sql(ch, "%s%" PRIu64, i ? "," : "", ids[i]);
+    sm_ch_sql(ch, "])) AS wanted)");
+}
+
+static sm_status run(sm_ch *ch, sm_statement statement, sm_error *error)
+{
+    SM_TRY(ch->sql.status);
+    statement.sql = sm_buffer_slice(&ch->sql);
+    sm_status status = sm_link_run(ch->link, &statement, error);
+    ch->server_code = statement.server_code;
+    ch->sql.count = 0;
+    return status;
+}
+
+sm_status sm_ch_execute(sm_ch *ch, sm_error *error)
+{
+    return run(ch, (sm_statement){.rows = SM_SLICE("")}, error);
+}
+
+sm_status sm_ch_select(sm_ch *ch, sm_reply *reply, sm_error *error)
+{
+    sm_ch_sql(ch, " FORMAT RowBinary");
+    SM_TRY(run(ch, (sm_statement){.rows = SM_SLICE(""), .reply = &ch->reply}, error));
+    *reply = (sm_reply){.rest = sm_buffer_slice(&ch->reply)};
+    return SM_OK;
+}
+
+sm_status sm_ch_select_number(sm_ch *ch, uint64_t *number, sm_error *error)
+{
+    sm_reply reply;
+    SM_TRY(sm_ch_select(ch, &reply, error));
+    *number = reply.rest.size ? sm_reply_u64(&reply) : 0;
+    reply.is_bad |= reply.rest.size > 0;
+    return sm_ch_check(ch, &reply, error);
+}
+
+sm_status sm_ch_insert(sm_ch *ch, sm_ch_table table, const char *columns, sm_buffer *rows, sm_error *error)
+{
+    /* The rows of one profile must stay in one block, which is what the server writes whole or not at all. */
+    static const char *const settings[] = {"max_insert_block_size=4000000000", NULL};
+    if (rows->status || !rows->count)
+        return rows->status;
+    sm_ch_sql(ch, "INSERT INTO ");
+    sm_ch_sql_table(ch, table);
+    sm_ch_sql(ch, " (%s) FORMAT RowBinary", columns);
+    sm_statement statement = {.rows = sm_buffer_slice(rows),
+                              .settings = table == SM_CH_PROFILES ? settings : NULL};
+    rows->count = 0;
+    return run(ch, statement, error);
+}
+
+sm_status sm_ch_check(const sm_ch *ch, const sm_reply *reply, sm_error *error)
+{
+    if (!reply->is_bad)
+        return SM_OK;
+    return sm_fail(error, SM_ERR_FORMAT, "%s: the server's reply is not what was asked for",
+                   sm_link_name(ch->link));
+}
+
+sm_status sm_ch_lacks(const sm_ch *ch, const char *what, uint64_t id, sm_error *error)
+{
+    return sm_fail(error, SM_ERR_FORMAT,
+                   "%s: %s %" PRIu64 " is missing or damaged; if `store drop` was running, try again",
+                   sm_link_name(ch->link), what, id);
+}
+
+void sm_ch_fini(sm_ch *ch)
+{
+    sm_link_close(ch->link);
+    sm_buffer_fini(&ch->cluster);
+    sm_buffer_fini(&ch->sql);
+    sm_buffer_fini(&ch->reply);
+    sm_buffer_fini(&ch->undropped);
+    SM_DICT_FINI(&ch->sent);
+}

@@ -1,0 +1,133 @@
+/* Pushing a batch: ask which profiles are new, send what they refer to, and last of all the profiles
+ * themselves. That insert is the commit. */
+#include <errno.h>
+#include <sys/random.h>
+#include <time.h>
+
+#include "base/number.h"
+#include "store/clickhouse/dictionaries.h"
+#include "store/clickhouse/operations.h"
+#include "store/clickhouse/pieces.h"
+#include "store/clickhouse/selection.h"
+#include "store/times.h"
+
+/* An insert ends with the profile that takes it past this. */
+enum { INSERT_BYTES = 32 << 20 };
+
+typedef struct putting {
+    sm_ch *ch;
+    sm_batch *batch;
+    SM_DICT(sm_stored_id) runs; /* numbered like the batch's `stored` */
+    sm_u64_vec asked;           /* the low halves of ids */
+    sm_u64_vec fresh;           /* of each new profile, its week above its run */
+    sm_content_ids ids;
+    sm_ch_pieces pieces;
+} putting;
+
+static sm_status ask(putting *put, const sm_store_filter *range, sm_error *error)
+{
+    sm_ch *ch = put->ch;
+    sm_reply reply;
+    sm_ch_sql(ch, "SELECT id_high, id_low FROM ");
+    sm_ch_sql_table(ch, SM_CH_PROFILES);
+    sm_ch_sql(ch, " WHERE ");
+    sm_ch_sql_scope(ch, &(sm_ch_selection){.filter = range});
+    sm_ch_sql(ch, " AND id_low GLOBAL IN ");
+    sm_ch_sql_ids(ch, put->asked.at, put->asked.count);
+    sm_ch_sql(ch, " GROUP BY id_high, id_low, upload HAVING count() = any(pieces)");
+    SM_TRY(sm_ch_select(ch, &reply, error));
+    while (sm_reply_has_more(&reply)) {
+        sm_stored_id id;
+        id.high = sm_reply_u64(&reply);
+        id.low = sm_reply_u64(&reply);
+        uint32_t row = SM_DICT_FIND(&put->runs, &id);
+        if (row != SM_DICT_MISSING)
+            put->batch->stored.at[row].was_known = true;
+    }
+    return sm_ch_check(ch, &reply, error);
+}
+
+/* Asks about as many profiles from `*next` on as one statement takes. */
+static sm_status find_known(putting *put, size_t *next, sm_error *error)
+{
+    sm_store_filter range = {.service = put->batch->service, .since_s = SM_STORE_END_S};
+    put->asked.count = 0;
+    while (*next < put->batch->stored.count && put->asked.count < SM_CH_MOST_IDS) {
+        const sm_stored *stored = &put->batch->stored.at[(*next)++];
+        int64_t since_s = stored->is_dated ? stored->time_ns / SM_NS_PER_S : 0;
+        int64_t until_s = stored->is_dated ? since_s + 1 : SM_STORE_END_S;
+        range.since_s = since_s < range.since_s ? since_s : range.since_s;
+        range.until_s = until_s > range.until_s ? until_s : range.until_s;
+        SM_TRY(SM_VEC_PUSH(&put->asked, stored->id.low));
+    }
+    return ask(put, &range, error);
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+    return SM_ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static sm_status find_fresh(putting *put, sm_error *error)
+{
+    sm_batch *batch = put->batch;
+    for (size_t i = 0; i < batch->stored.count; i++) {
+        uint32_t row;
+        batch->stored.at[i].was_known = false;
+        SM_TRY(SM_DICT_INTERN(&put->runs, &batch->stored.at[i].id, &row));
+    }
+    for (size_t next = 0; next < batch->stored.count;)
+        SM_TRY(find_known(put, &next, error));
+    for (size_t i = 0; i < batch->stored.count; i++) {
+        uint64_t week = (uint64_t)(batch->stored.at[i].time_ns / SM_NS_PER_S / SM_CH_WEEK_S);
+        if (!batch->stored.at[i].was_known)
+            SM_TRY(SM_VEC_PUSH(&put->fresh, week << 32 | (i + 1)));
+    }
+    if (put->fresh.count)
+        qsort(put->fresh.at, put->fresh.count, sizeof *put->fresh.at, compare_numbers);
+    return SM_OK;
+}
+
+/* The time comes first, so that a later upload of a profile does not take the place of an earlier one. */
+static sm_status make_nonce(uint64_t *nonce, sm_error *error)
+{
+    uint32_t chance;
+    if (getentropy(&chance, sizeof chance))
+        return sm_fail(error, SM_ERR_IO, "cannot get a random number: %s", strerror(errno));
+    *nonce = (uint64_t)time(NULL) << 32 | chance;
+    return SM_OK;
+}
+
+static sm_status put_fresh(putting *put, sm_error *error)
+{
+    sm_ch_pieces *pieces = &put->pieces;
+    SM_TRY(sm_content_ids_init(&put->ids, put->batch->profile));
+    *pieces = (sm_ch_pieces){.batch = put->batch, .ids = &put->ids, .epoch = put->ch->epoch};
+    SM_TRY(make_nonce(&pieces->nonce, error));
+    for (size_t i = 0; i < put->fresh.count; i++) {
+        uint32_t week = (uint32_t)(put->fresh.at[i] >> 32);
+        SM_TRY(sm_ch_pieces_add(pieces, (uint32_t)put->fresh.at[i]));
+        bool week_goes_on = i + 1 < put->fresh.count && put->fresh.at[i + 1] >> 32 == week;
+        if (week_goes_on && pieces->rows.count < INSERT_BYTES)
+            continue;
+        SM_TRY(sm_ch_send_dictionaries(put->ch, put->batch, &put->ids, week, &pieces->stacks, error));
+        SM_TRY(sm_ch_insert(put->ch, SM_CH_PROFILES, SM_CH_PIECE_COLUMNS, &pieces->rows, error));
+        pieces->stacks.count = 0;
+    }
+    return SM_OK;
+}
+
+sm_status sm_ch_put(sm_store *store, sm_batch *batch, sm_error *error)
+{
+    putting put = {.ch = store->state, .batch = batch};
+    SM_TRY(sm_ch_refresh(put.ch, error));
+    sm_status status = find_fresh(&put, error);
+    if (!status && put.fresh.count)
+        status = put_fresh(&put, error);
+    SM_DICT_FINI(&put.runs);
+    SM_VEC_FINI(&put.asked);
+    SM_VEC_FINI(&put.fresh);
+    sm_content_ids_fini(&put.ids);
+    sm_ch_pieces_fini(&put.pieces);
+    return status;
+}

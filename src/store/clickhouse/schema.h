@@ -1,0 +1,22 @@
+/* Making the tables, and checking that they are there. */
+#ifndef SM_STORE_CLICKHOUSE_SCHEMA_H
+#define SM_STORE_CLICKHOUSE_SCHEMA_H
+
+#include "store/clickhouse/database.h"
+
+/* `cluster` is NULL for one server, or to go on as the store began. */
+sm_status sm_ch_schema_make(sm_ch *ch, const char *cluster, sm_error *error);
+
+/* Learns whether the store is on a cluster. */
+sm_status sm_ch_schema_open(sm_ch *ch, sm_error *error);
+
+/* Fails unless every shard has tables of our version. Sets `instance`. SM_ERR_NOT_FOUND names those without.
+ */
+sm_status sm_ch_schema_check(sm_ch *ch, sm_error *error);
+
+/* Whether the server can pass a change of tables on to its cluster, for which it needs ZooKeeper. */
+sm_status sm_ch_can_relay(sm_ch *ch, bool *can, sm_error *error);
+/* Appends the clause that does so, if `relays`. */
+void sm_ch_sql_relay(sm_ch *ch, bool relays);
+
+#endif

@@ -1,0 +1,150 @@
+/* The folder store, and the questions that its indexes answer alone. */
+#include "model/labels.h"
+#include "store/folder/change.h"
+#include "store/folder/snapshot.h"
+#include "store/folder/sum.h"
+
+typedef struct question {
+    /* Called for each profile that passes the filter. */
+    sm_status (*visit)(struct question *q, const sm_shot *shot, const sm_stored *stored);
+    const sm_store_filter *filter;
+    void *answer;
+    sm_metric_id metric;
+    int64_t step_s;
+    sm_buffer text;
+    SM_VEC(const sm_stored *) counted_for; /* by tally: the last profile that had the label */
+} question;
+
+static sm_status ask(question *q, const sm_store *store, const sm_kind *kind, sm_error *error)
+{
+    sm_snapshot snapshot;
+    sm_status status = sm_snapshot_take(&snapshot, store, q->filter, kind, error);
+    for (size_t s = 0; s < snapshot.count; s++) {
+        const sm_shot *shot = &snapshot.at[s];
+        for (size_t i = 0; i < shot->passing.count && !status; i++)
+            status = q->visit(q, shot, &shot->segment.batch.stored.at[shot->passing.at[i]]);
+    }
+    sm_snapshot_fini(&snapshot);
+    return status;
+}
+
+static sm_status visit_service(question *q, const sm_shot *shot, const sm_stored *stored)
+{
+    (void)shot;
+    int64_t time_s = sm_stored_time_s(stored);
+    return sm_tallies_add(q->answer, (sm_tally){q->filter->service, SM_SLICE(""), 1, time_s, time_s});
+}
+
+static sm_status services(sm_store *store, const sm_store_filter *filter, sm_tallies *tallies,
+                          sm_error *error)
+{
+    sm_pool names = {0};
+    sm_store_filter one = *filter;
+    sm_status status = sm_folder_services(sm_store_name(store), &names, error);
+    for (uint32_t i = 0; i < names.count && !status; i++) {
+        one.service = names.at[i];
+        status = ask(&(question){visit_service, &one, .answer = tallies}, store, NULL, error);
+    }
+    sm_pool_fini(&names);
+    return status;
+}
+
+/* A profile counts once for a label, however many of its sets have it. */
+static sm_status count_label(question *q, const sm_profile *profile, const sm_label *label,
+                             const sm_stored *stored)
+{
+    sm_tallies *tallies = q->answer;
+    int64_t time_s = sm_stored_time_s(stored);
+    q->text.count = 0;
+    sm_label_print(&q->text, profile, label);
+    SM_TRY(q->text.status);
+    uint32_t row;
+    SM_TRY(sm_tallies_find(tallies, sm_profile_text(profile, label->key), sm_buffer_slice(&q->text), time_s,
+                           &row));
+    SM_TRY(SM_VEC_COVER(&q->counted_for, (size_t)row + 1));
+    tallies->list.at[row].profiles += q->counted_for.at[row] != stored;
+    q->counted_for.at[row] = stored;
+    return SM_OK;
+}
+
+static sm_status visit_labels(question *q, const sm_shot *shot, const sm_stored *stored)
+{
+    const sm_batch *batch = &shot->segment.batch;
+    const sm_label *labels = batch->profile->labels.at;
+    for (uint32_t i = stored->label_sets.begin; i < stored->label_sets.end; i++) {
+        uint32_t set = batch->label_sets.at[i].row;
+        for (uint32_t row = shot->set_passes[set] ? set : 0; row; row = labels[row].rest.row)
+            SM_TRY(count_label(q, batch->profile, &labels[row], stored));
+    }
+    return SM_OK;
+}
+
+static sm_status labels(sm_store *store, const sm_store_filter *filter, sm_tallies *tallies, sm_error *error)
+{
+    question q = {visit_labels, filter, .answer = tallies};
+    sm_status status = ask(&q, store, NULL, error);
+    sm_buffer_fini(&q.text);
+    SM_VEC_FINI(&q.counted_for);
+    return status;
+}
+
+static sm_status visit_kind(question *q, const sm_shot *shot, const sm_stored *stored)
+{
+    sm_kinds *found = q->answer;
+    const sm_batch *batch = &shot->segment.batch;
+    int64_t time_s = sm_stored_time_s(stored);
+    size_t position = 0;
+    while (position < found->count && found->at[position].id != batch->kind)
+        position++;
+    if (position == found->count) {
+        SM_TRY(SM_VEC_PUSH(found, (sm_kind){batch->kind, .first_s = time_s}));
+        SM_TRY(sm_kind_describe(batch->profile, &found->at[position].description));
+    }
+    sm_kind *kind = &found->at[position];
+    kind->profiles++;
+    kind->first_s = time_s < kind->first_s ? time_s : kind->first_s;
+    kind->last_s = time_s > kind->last_s ? time_s : kind->last_s;
+    for (uint32_t i = stored->namesakes.begin; i < stored->namesakes.end; i++)
+        SM_TRY(SM_VEC_PUSH(&kind->namesakes, batch->namesakes.at[i]));
+    return SM_OK;
+}
+
+static sm_status kinds(sm_store *store, const sm_store_filter *filter, sm_kinds *found, sm_error *error)
+{
+    return ask(&(question){visit_kind, filter, .answer = found}, store, NULL, error);
+}
+
+static sm_status visit_point(question *q, const sm_shot *shot, const sm_stored *stored)
+{
+    const sm_batch *batch = &shot->segment.batch;
+    sm_point point = {sm_stored_time_s(stored) / q->step_s * q->step_s, .profiles = 1};
+    for (uint32_t i = stored->label_sets.begin; i < stored->label_sets.end; i++) {
+        if (shot->set_passes[batch->label_sets.at[i].row])
+            point.total += batch->totals.at[i * batch->profile->metrics.count + q->metric.row];
+    }
+    return SM_VEC_PUSH((sm_points *)q->answer, point);
+}
+
+static sm_status points(sm_store *store, const sm_store_filter *filter, const sm_kind *kind,
+                        sm_metric_id metric, int64_t step_s, sm_points *found, sm_error *error)
+{
+    return ask(&(question){visit_point, filter, found, metric, .step_s = step_s}, store, kind, error);
+}
+
+static sm_status open_folder(sm_store *store, const char *location, sm_store_use use, const char *cluster,
+                             sm_error *error)
+{
+    if (cluster)
+        return sm_fail(error, SM_ERR_ARGUMENT, "--cluster is for ClickHouse, and %s is a folder", location);
+    sm_buffer_text(&store->name, location);
+    return sm_folder_prepare(location, use != SM_STORE_READ, error);
+}
+
+const sm_backend sm_backend_folder = {.open = open_folder,
+                                      .put = sm_folder_put,
+                                      .drop = sm_folder_drop,
+                                      .services = services,
+                                      .labels = labels,
+                                      .kinds = kinds,
+                                      .points = points,
+                                      .sum = sm_folder_sum};

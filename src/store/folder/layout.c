@@ -1,0 +1,292 @@
+/* Names, listings and durable writes. */
+#include "store/folder/layout.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/number.h"
+#include "io/durable.h"
+
+#define MARKER_TEXT "stackmill folder store "
+
+enum { VERSION = 1 };
+
+static sm_status fail(sm_error *error, const char *action, const char *path)
+{
+    return errno == ENOMEM ? SM_ERR_MEMORY
+                           : sm_fail(error, SM_ERR_IO, "cannot %s %s: %s", action, path, strerror(errno));
+}
+
+static sm_status check_marker(const char *root, const char *marker, bool may_create, sm_error *error)
+{
+    FILE *file = fopen(marker, "re");
+    if (!file && errno != ENOENT)
+        return fail(error, "read", marker);
+    if (!file && !may_create)
+        return sm_fail(error, SM_ERR_NOT_FOUND, "there is no store in %s; `stackmill push` makes one", root);
+    if (!file) {
+        SM_TRY(sm_durable_folder(root, error));
+        return sm_durable_file(marker, SM_SLICE(MARKER_TEXT "1\n"), error);
+    }
+    char text[64];
+    sm_slice content = sm_slice_trim((sm_slice){text, fread(text, 1, sizeof text, file)});
+    fclose(file);
+    uint64_t version;
+    if (!sm_slice_skip(&content, MARKER_TEXT) || !sm_parse_u64(content, &version))
+        return sm_fail(error, SM_ERR_FORMAT, "%s is damaged: it should say '" MARKER_TEXT "%d'", marker,
+                       VERSION);
+    return version == VERSION ? SM_OK
+                              : sm_fail(error, SM_ERR_FORMAT,
+                                        "%s is a store of version %" PRIu64 ", which needs a newer stackmill",
+                                        root, version);
+}
+
+sm_status sm_folder_prepare(const char *root, bool may_create, sm_error *error)
+{
+    sm_buffer marker = {0};
+    sm_buffer_printf(&marker, "%s/" SM_FOLDER_MARKER, root);
+    sm_status status = marker.status ? marker.status : check_marker(root, marker.at, may_create, error);
+    sm_buffer_fini(&marker);
+    return status;
+}
+
+/* A folder that is not there is empty. */
+static sm_status list_folder(const char *path, sm_pool *names, sm_error *error)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return errno == ENOENT || errno == ENOTDIR ? SM_OK : fail(error, "list", path);
+    sm_status status = SM_OK;
+    uint32_t row;
+    for (struct dirent *entry; !status && (errno = 0, entry = readdir(folder));)
+        status = sm_pool_intern(names, sm_slice_of(entry->d_name), &row);
+    if (!status && errno)
+        status = fail(error, "list", path);
+    closedir(folder);
+    return status;
+}
+
+static bool stands_as_it_is(char c, size_t position)
+{
+    return sm_is_digit(c) || (unsigned char)((c | 0x20) - 'a') < 26 || c == '-' || c == '_' ||
+           (c == '.' && position);
+}
+
+/* False for a name that no service has, such as lost+found. */
+static bool unescape(sm_slice name, sm_buffer *service)
+{
+    for (size_t i = 0; i < name.size; i++) {
+        uint64_t code = (unsigned char)name.at[i];
+        bool is_escaped =
+            code == '%' && i + 2 < name.size && sm_parse_hex((sm_slice){name.at + i + 1, 2}, &code);
+        if (is_escaped == stands_as_it_is((char)code, i))
+            return false;
+        sm_buffer_char(service, (char)code);
+        i += is_escaped ? 2 : 0;
+    }
+    return true;
+}
+
+sm_status sm_folder_services(const char *root, sm_pool *services, sm_error *error)
+{
+    sm_pool names = {0};
+    sm_buffer service = {0};
+    sm_status status = list_folder(root, &names, error);
+    for (uint32_t i = 0, row; i < names.count && !status; i++) {
+        service.count = 0;
+        if (unescape(names.at[i], &service))
+            status =
+                service.status ? service.status : sm_pool_intern(services, sm_buffer_slice(&service), &row);
+    }
+    sm_pool_fini(&names);
+    sm_buffer_fini(&service);
+    return status;
+}
+
+sm_status sm_shelf_open(sm_shelf *shelf, const char *root, sm_slice service, bool is_writing, sm_error *error)
+{
+    *shelf = (sm_shelf){root, service, is_writing, -1, .error = error};
+    sm_buffer_printf(&shelf->path, "%s/", root);
+    for (size_t i = 0; i < service.size; i++)
+        sm_buffer_printf(&shelf->path, stands_as_it_is(service.at[i], i) ? "%c" : "%%%02X",
+                         (unsigned char)service.at[i]);
+    shelf->service_size = shelf->path.count;
+    SM_TRY(shelf->path.status);
+    if (is_writing)
+        SM_TRY(sm_durable_folder(shelf->path.at, error));
+    shelf->lock = open(shelf->path.at, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (shelf->lock < 0)
+        return !is_writing && (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG)
+                   ? SM_OK
+                   : fail(error, "open", shelf->path.at);
+    while (flock(shelf->lock, is_writing ? LOCK_EX : LOCK_SH) != 0) {
+        if (errno != EINTR)
+            return fail(error, "lock", shelf->path.at);
+    }
+    return SM_OK;
+}
+
+void sm_shelf_close(sm_shelf *shelf)
+{
+    if (shelf->lock >= 0)
+        close(shelf->lock);
+    shelf->lock = -1;
+    sm_buffer_fini(&shelf->path);
+}
+
+static void add_clock(sm_buffer *path, int64_t time_s)
+{
+    int seconds = (int)(time_s % SM_DAY_S);
+    sm_buffer_printf(path, "%02d%02d%02d", seconds / 3600, seconds / 60 % 60, seconds % 60);
+}
+
+static const char *day_path(sm_shelf *shelf, int64_t time_s)
+{
+    shelf->path.count = shelf->service_size;
+    sm_buffer_char(&shelf->path, '/');
+    sm_time_print(&shelf->path, time_s);
+    shelf->path.count -= shelf->path.status ? 0 : strlen("T14:30:05Z");
+    return sm_buffer_string(&shelf->path);
+}
+
+const char *sm_shelf_path(sm_shelf *shelf, const sm_segment_name *name)
+{
+    day_path(shelf, name->first_s);
+    sm_buffer_printf(&shelf->path, "/%" PRIu64 "-%" PRIu64 "_", name->first, name->last);
+    add_clock(&shelf->path, name->first_s);
+    sm_buffer_char(&shelf->path, '-');
+    add_clock(&shelf->path, name->last_s);
+    sm_buffer_printf(&shelf->path, "_%016" PRIx64 ".mill", name->kind);
+    return sm_buffer_string(&shelf->path);
+}
+
+static bool take_number(sm_slice *rest, char separator, uint64_t *number)
+{
+    sm_slice digits;
+    return sm_slice_next(rest, separator, &digits) && sm_parse_u64(digits, number);
+}
+
+static bool take_clock(sm_slice *rest, char separator, int64_t day_s, int64_t *time_s)
+{
+    uint64_t clock;
+    if (!take_number(rest, separator, &clock) || clock > 235959)
+        return false;
+    *time_s = day_s + (int64_t)(clock / 10000 * 3600 + clock / 100 % 100 * 60 + clock % 100);
+    return true;
+}
+
+static bool parse_name(sm_shelf *shelf, sm_slice text, int64_t day_s, sm_segment_name *name)
+{
+    sm_slice rest = text, kind;
+    return take_number(&rest, '-', &name->first) && take_number(&rest, '_', &name->last) &&
+           take_clock(&rest, '-', day_s, &name->first_s) && take_clock(&rest, '_', day_s, &name->last_s) &&
+           sm_slice_next(&rest, '.', &kind) && sm_parse_hex(kind, &name->kind) && name->first <= name->last &&
+           sm_slice_equal(sm_slice_basename(sm_slice_of(sm_shelf_path(shelf, name))), text);
+}
+
+/* Whatever replaces a segment comes before it: it has more numbers, or after a drop it begins later. */
+static int compare_names(const void *left, const void *right)
+{
+    const sm_segment_name *a = left, *b = right;
+    if (a->kind != b->kind)
+        return SM_ORDER(a->kind, b->kind);
+    if (a->first != b->first)
+        return SM_ORDER(a->first, b->first);
+    return a->last != b->last ? SM_ORDER(b->last, a->last) : SM_ORDER(b->first_s, a->first_s);
+}
+
+static sm_status pass_over_replaced(sm_shelf *shelf, sm_segment_names *names, size_t first)
+{
+    if (names->count == first)
+        return SM_OK;
+    qsort(names->at + first, names->count - first, sizeof *names->at, compare_names);
+    size_t kept = first + 1;
+    for (size_t i = kept; i < names->count; i++) {
+        const sm_segment_name *before = &names->at[kept - 1], *name = &names->at[i];
+        if (name->kind != before->kind || name->first > before->last)
+            names->at[kept++] = *name;
+        else if (name->last > before->last)
+            return sm_fail(shelf->error, SM_ERR_FORMAT,
+                           "%s overlaps another segment; were two stores copied into one?",
+                           sm_shelf_path(shelf, name));
+        else if (shelf->is_writing)
+            SM_TRY(sm_shelf_remove(shelf, name));
+    }
+    names->count = kept;
+    return SM_OK;
+}
+
+static sm_status list_day(sm_shelf *shelf, int64_t day_s, sm_segment_names *names)
+{
+    sm_pool entries = {0};
+    size_t first = names->count;
+    sm_status status = list_folder(day_path(shelf, day_s), &entries, shelf->error);
+    if (!status && shelf->is_writing && entries.count)
+        status = sm_durable_sync(day_path(shelf, day_s), shelf->error);
+    for (uint32_t i = 0; i < entries.count && !status; i++) {
+        sm_segment_name name;
+        if (parse_name(shelf, entries.at[i], day_s, &name)) {
+            status = SM_VEC_PUSH(names, name);
+        } else if (shelf->is_writing && sm_slice_starts(entries.at[i], ".stackmill-")) {
+            day_path(shelf, day_s);
+            sm_buffer_printf(&shelf->path, "/%s", entries.at[i].at);
+            unlink(sm_buffer_string(&shelf->path));
+        }
+    }
+    sm_pool_fini(&entries);
+    SM_TRY(shelf->path.status);
+    return status ? status : pass_over_replaced(shelf, names, first);
+}
+
+static int compare_days(const void *left, const void *right)
+{
+    return SM_ORDER(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+sm_status sm_shelf_list(sm_shelf *shelf, int64_t since_s, int64_t until_s, sm_segment_names *names)
+{
+    if (shelf->lock < 0)
+        return SM_OK;
+    sm_pool entries = {0};
+    sm_i64_vec days = {0};
+    shelf->path.count = shelf->service_size;
+    sm_status status = list_folder(sm_buffer_string(&shelf->path), &entries, shelf->error);
+    for (uint32_t i = 0; i < entries.count && !status; i++) {
+        struct tm parts = {0};
+        const char *rest =
+            entries.at[i].size == strlen("2026-03-01") ? strptime(entries.at[i].at, "%F", &parts) : NULL;
+        int64_t day_s = timegm(&parts);
+        if (rest && !*rest && day_s >= 0 && day_s < until_s && day_s + SM_DAY_S > since_s)
+            status = SM_VEC_PUSH(&days, day_s);
+    }
+    if (days.count)
+        qsort(days.at, days.count, sizeof *days.at, compare_days);
+    for (size_t i = 0; i < days.count && !status; i++)
+        status = list_day(shelf, days.at[i], names);
+    sm_pool_fini(&entries);
+    SM_VEC_FINI(&days);
+    return status;
+}
+
+sm_status sm_shelf_write(sm_shelf *shelf, const sm_segment_name *name, sm_slice bytes)
+{
+    sm_shelf_path(shelf, name); /* the longer path first, so that the shorter cannot fail */
+    SM_TRY(shelf->path.status);
+    SM_TRY(sm_durable_folder(day_path(shelf, name->first_s), shelf->error));
+    return sm_durable_file(sm_shelf_path(shelf, name), bytes, shelf->error);
+}
+
+sm_status sm_shelf_remove(sm_shelf *shelf, const sm_segment_name *name)
+{
+    if (unlink(sm_shelf_path(shelf, name)) != 0)
+        return fail(shelf->error, "remove", shelf->path.at);
+    rmdir(day_path(shelf, name->first_s));
+    return SM_OK;
+}

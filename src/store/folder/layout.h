@@ -1,0 +1,58 @@
+/* Where things are in a folder store, and the lock that makes it safe to share:
+ *
+ *     STORE/.stackmill-store
+ *     STORE/SERVICE/2026-03-01/0-4999_000003-115958_KIND.mill
+ *
+ * A segment never changes. Its name gives the numbers of its profiles among those of their day and kind, and
+ * the times of the first and the last. One whose numbers lie within another's was replaced, and does not
+ * count; so a writer commits with one rename, and may die at any point. */
+#ifndef SM_STORE_FOLDER_LAYOUT_H
+#define SM_STORE_FOLDER_LAYOUT_H
+
+#include "store/backend.h"
+
+#define SM_FOLDER_MARKER ".stackmill-store"
+
+typedef struct sm_segment_name {
+    uint64_t kind;
+    uint64_t first, last;
+    int64_t first_s, last_s; /* within one day */
+} sm_segment_name;
+
+typedef SM_VEC(sm_segment_name) sm_segment_names;
+
+/* A service's folder, locked. */
+typedef struct sm_shelf {
+    const char *root;
+    sm_slice service;
+    bool is_writing;
+    int lock; /* -1 if there is no such service */
+    sm_buffer path;
+    size_t service_size; /* of the start of `path` */
+    sm_error *error;
+} sm_shelf;
+
+/* Checks the store's version; if `may_create`, makes a store where there is none. */
+sm_status sm_folder_prepare(const char *root, bool may_create, sm_error *error);
+
+sm_status sm_folder_services(const char *root, sm_pool *services, sm_error *error);
+
+/* Waits for the lock, which readers share. A writer makes the folder. Call sm_shelf_close() whatever the
+ * status. */
+sm_status sm_shelf_open(sm_shelf *shelf, const char *root, sm_slice service, bool is_writing,
+                        sm_error *error);
+void sm_shelf_close(sm_shelf *shelf);
+
+/* Appends the segments that count, of the days that overlap the range, in order of day, kind and number. A
+ * writer clears away what a dead one left in those days, and makes sure that the rest is on disk. */
+sm_status sm_shelf_list(sm_shelf *shelf, int64_t since_s, int64_t until_s, sm_segment_names *names);
+
+/* Valid until the shelf is next used. */
+const char *sm_shelf_path(sm_shelf *shelf, const sm_segment_name *name);
+
+/* On success the segment is on disk. */
+sm_status sm_shelf_write(sm_shelf *shelf, const sm_segment_name *name, sm_slice bytes);
+/* Also removes the day's folder, if that leaves it empty. */
+sm_status sm_shelf_remove(sm_shelf *shelf, const sm_segment_name *name);
+
+#endif

@@ -1,0 +1,25 @@
+/* A segment is a batch as a .mill file. An optional section holds its index, which is a small .mill file with
+ * the profiles' ids, times, labels and totals, so most questions leave the stacks alone. */
+#ifndef SM_STORE_FOLDER_SEGMENT_H
+#define SM_STORE_FOLDER_SEGMENT_H
+
+#include "store/folder/layout.h"
+
+typedef struct sm_segment {
+    sm_segment_name name;
+    char *path;
+    sm_slice bytes; /* mapped, so they outlast the lock and the file's removal */
+    sm_batch batch; /* once the index is read; its profile has no values until they are read too */
+} sm_segment;
+
+sm_status sm_segment_encode(const sm_batch *batch, sm_buffer *out);
+
+/* Call sm_segment_fini() whether or not this succeeds. */
+sm_status sm_segment_map(sm_segment *segment, sm_shelf *shelf, const sm_segment_name *name);
+void sm_segment_fini(sm_segment *segment);
+
+/* In this order. Label sets keep their ids. */
+sm_status sm_segment_read_index(sm_segment *segment, sm_error *error);
+sm_status sm_segment_read_values(sm_segment *segment, bool lines, bool addresses, sm_error *error);
+
+#endif

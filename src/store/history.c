@@ -1,0 +1,118 @@
+/* Adding up the points of every kind, in one unit. */
+#include "store/history.h"
+
+#include "model/merge.h"
+#include "store/backend.h"
+
+typedef struct loading {
+    sm_history *history;
+    sm_store *store;
+    const sm_store_filter *filter;
+    sm_kinds kinds;
+    sm_namesakes namesakes;
+    sm_points points;
+    sm_error *error;
+} loading;
+
+static sm_status merge_descriptions(loading *l)
+{
+    if (!(l->history->description = sm_profile_new()))
+        return SM_ERR_MEMORY;
+    for (size_t i = 0; i < l->kinds.count; i++) {
+        sm_importer importer = {l->kinds.at[i].description, .to = l->history->description};
+        sm_status status = sm_profile_merge(&importer, &l->namesakes, 1, l->error);
+        sm_importer_fini(&importer);
+        SM_TRY(status);
+    }
+    return SM_OK;
+}
+
+static sm_status choose_steps(loading *l, uint32_t most_steps)
+{
+    static const int32_t round_s[] = {1,   2,   5,    10,   15,   30,    60,    120,   300,
+                                      600, 900, 1800, 3600, 7200, 10800, 21600, 43200, SM_DAY_S};
+    int64_t first_s = SM_STORE_END_S, last_s = 0, step_s = 1;
+    for (size_t i = 0; i < l->kinds.count; i++) {
+        first_s = l->kinds.at[i].first_s < first_s ? l->kinds.at[i].first_s : first_s;
+        last_s = l->kinds.at[i].last_s > last_s ? l->kinds.at[i].last_s : last_s;
+    }
+    for (size_t i = 1; last_s / step_s - first_s / step_s >= most_steps; i++)
+        step_s = i < SM_COUNT(round_s) ? round_s[i] : 2 * step_s;
+    sm_history *h = l->history;
+    h->step_s = step_s;
+    h->start_s = first_s / step_s * step_s;
+    size_t count = last_s < first_s ? 0 : (size_t)((last_s - h->start_s) / step_s + 1);
+    SM_TRY(SM_VEC_COVER(&h->totals, count));
+    return SM_VEC_COVER(&h->profiles, count);
+}
+
+/* What a kind's stored values must be multiplied by. The merge has left the finest unit. */
+static __int128_t factor_between(sm_measure own, sm_measure common)
+{
+    int64_t common_ns = sm_unit_ns(common.unit);
+    return (__int128_t)(common.divisor / own.divisor) * (common_ns ? sm_unit_ns(own.unit) / common_ns : 1);
+}
+
+static sm_status add_points(loading *l, const sm_kind *kind, sm_metric_id metric)
+{
+    sm_history *h = l->history;
+    __int128_t factor = factor_between(sm_metric_measure(kind->description, metric),
+                                       sm_metric_measure(h->description, h->metric));
+    l->points.count = 0;
+    SM_TRY(l->store->backend->points(l->store, l->filter, kind, metric, h->step_s, &l->points, l->error));
+    for (size_t i = 0; i < l->points.count; i++) {
+        sm_point point = l->points.at[i];
+        /* One outside the steps was pushed a moment ago. */
+        if (point.start_s < h->start_s ||
+            (size_t)((point.start_s - h->start_s) / h->step_s) >= h->totals.count)
+            continue;
+        int64_t step = (point.start_s - h->start_s) / h->step_s;
+        h->profiles.at[step] += (int64_t)point.profiles;
+        if (__builtin_mul_overflow(point.total, factor, &point.total) ||
+            __builtin_add_overflow(h->totals.at[step], point.total, &h->totals.at[step]))
+            return sm_fail(l->error, SM_ERR_LIMIT,
+                           "the sums do not fit in 64 bits; choose a shorter time range");
+    }
+    return SM_OK;
+}
+
+static sm_status load(loading *l, const char *metric, uint32_t most_steps)
+{
+    sm_history *h = l->history;
+    SM_TRY(sm_store_kinds(l->store, l->filter, &l->kinds, l->error));
+    if (!l->kinds.count)
+        return SM_OK;
+    SM_TRY(merge_descriptions(l));
+    SM_TRY(sm_metric_choose(h->description, metric, &h->metric, l->error));
+    SM_TRY(choose_steps(l, most_steps));
+    /* The merged offers are each kind's own, in order, so they show which of its metrics became the chosen
+     * one. */
+    const sm_offer *merged = h->description->offers.at;
+    for (const sm_kind *kind = l->kinds.at; kind < l->kinds.at + l->kinds.count; kind++) {
+        for (size_t i = 0; i < kind->description->offers.count; i++, merged++) {
+            if (merged->metric.row == h->metric.row)
+                SM_TRY(add_points(l, kind, kind->description->offers.at[i].metric));
+        }
+    }
+    return SM_OK;
+}
+
+sm_status sm_history_load(sm_history *history, sm_store *store, const sm_store_filter *filter,
+                          const char *metric, uint32_t most_steps, sm_error *error)
+{
+    *history = (sm_history){.step_s = 1};
+    loading l = {history, store, filter, .error = error};
+    sm_status status = load(&l, metric, most_steps);
+    sm_kinds_fini(&l.kinds);
+    sm_namesakes_fini(&l.namesakes);
+    SM_VEC_FINI(&l.points);
+    return status;
+}
+
+void sm_history_fini(sm_history *history)
+{
+    sm_profile_free(history->description);
+    SM_VEC_FINI(&history->totals);
+    SM_VEC_FINI(&history->profiles);
+    *history = (sm_history){0};
+}

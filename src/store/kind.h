@@ -1,0 +1,32 @@
+/* A kind is what profiles must share for their values to add up as they are: format, period, metrics and
+ * divisor. It is held as a description: a profile with those, one source, and no values. */
+#ifndef SM_STORE_KIND_H
+#define SM_STORE_KIND_H
+
+#include "base/buffer.h"
+#include "store/identity.h"
+
+/* These three take any profile of the kind. */
+sm_status sm_kind_id(const sm_profile *profile, uint64_t *id);
+/* On failure `*description` is NULL. */
+sm_status sm_kind_describe(const sm_profile *profile, sm_profile **description);
+/* Appends the description as a .mill file. */
+sm_status sm_kind_encode(const sm_profile *profile, sm_buffer *out);
+
+/* On failure `*description` is NULL. */
+sm_status sm_kind_decode(sm_slice file, sm_profile **description, sm_error *error);
+
+/* The profiles of one kind that pass a filter. */
+typedef struct sm_kind {
+    uint64_t id;
+    sm_profile *description; /* owned */
+    uint64_t profiles;
+    int64_t first_s, last_s;
+    sm_u64_vec namesakes; /* those of all the profiles, in any order */
+} sm_kind;
+
+typedef SM_VEC(sm_kind) sm_kinds;
+
+void sm_kinds_fini(sm_kinds *kinds);
+
+#endif

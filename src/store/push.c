@@ -1,0 +1,164 @@
+/* Files are read and stamped in parallel, and gathered in order in one batch for each service and kind. */
+#include "store/push.h"
+
+#include <sys/stat.h>
+#include <time.h>
+
+#include "base/pipeline.h"
+#include "read/read.h"
+#include "store/stamp.h"
+
+/* Each put is a file or several parts on disk, so they should be large; these bound the memory. */
+enum { MAX_PROFILES = 5000, MAX_ROWS = 1000000, SMALL_FILE_BYTES = 8 * 1024 * 1024 };
+
+typedef struct job {
+    size_t input;
+    sm_batch batch;
+    sm_status status;
+    sm_error reason;
+} job;
+
+typedef struct gathering {
+    sm_batch batch;
+    SM_DICT(sm_stored_id) ids;
+    uint64_t repeats;
+} gathering;
+
+typedef struct pushing {
+    sm_push *push;
+    const sm_paths *paths;
+    size_t next;
+    job *jobs;
+    SM_VEC(gathering) gatherings;
+    size_t profiles, rows; /* in all of those */
+} pushing;
+
+static sm_status claim(void *context, size_t slot, bool *last, sm_error *error)
+{
+    (void)error;
+    pushing *p = context;
+    p->jobs[slot].input = p->next++;
+    *last = p->next == p->paths->list.count;
+    return SM_OK;
+}
+
+static sm_status read_and_stamp(const pushing *p, job *j)
+{
+    sm_path *path = &p->paths->list.at[j->input];
+    sm_plan plan = *p->push->plan;
+    plan.lines = plan.addresses = plan.labels = plan.runs = true;
+    plan.events = SM_EVENTS_NONE;
+    if (path->is_regular && path->size_bytes <= SMALL_FILE_BYTES)
+        plan.threads = 1;
+    SM_TRY(sm_read(&(sm_paths){.list = {path, 1, 1}}, &plan, &j->batch.profile, &j->reason));
+    struct stat file;
+    bool has_time =
+        strcmp(path->name, "-") != 0 && (path->is_regular || path->is_bundle) && stat(path->name, &file) == 0;
+    return sm_stamp(&j->batch, p->push, path->name, has_time ? file.st_mtime : time(NULL), &j->reason);
+}
+
+static sm_status work(void *context, size_t slot, sm_error *error)
+{
+    (void)error;
+    const pushing *p = context;
+    job *j = &p->jobs[slot];
+    sm_batch_fini(&j->batch);
+    j->reason.message[0] = '\0';
+    j->status = read_and_stamp(p, j);
+    return SM_OK;
+}
+
+static void forget_gatherings(pushing *p)
+{
+    for (size_t i = 0; i < p->gatherings.count; i++) {
+        sm_batch_fini(&p->gatherings.at[i].batch);
+        SM_DICT_FINI(&p->gatherings.at[i].ids);
+    }
+    p->gatherings.count = p->profiles = p->rows = 0;
+}
+
+static sm_status commit(pushing *p, size_t end, sm_error *error)
+{
+    sm_push *push = p->push;
+    for (size_t i = 0; i < p->gatherings.count; i++) {
+        gathering *g = &p->gatherings.at[i];
+        SM_TRY(sm_store_put(push->store, &g->batch, error));
+        push->known += g->repeats;
+        for (size_t k = 0; k < g->batch.stored.count; k++)
+            *(g->batch.stored.at[k].was_known ? &push->known : &push->added) += 1;
+    }
+    forget_gatherings(p);
+    return push->was_committed ? push->was_committed(push->context, end, error) : SM_OK;
+}
+
+static gathering *find_gathering(pushing *p, const sm_batch *like)
+{
+    for (size_t i = 0; i < p->gatherings.count; i++) {
+        gathering *g = &p->gatherings.at[i];
+        if (g->batch.kind == like->kind && sm_slice_equal(g->batch.service, like->service) &&
+            sm_batch_has_room(&g->batch, like))
+            return g;
+    }
+    if (SM_VEC_PUSH(&p->gatherings, (gathering){0}))
+        return NULL;
+    gathering *g = &p->gatherings.at[p->gatherings.count - 1];
+    return sm_batch_init(&g->batch, like->service, like->profile) ? NULL : g;
+}
+
+static sm_status gather(pushing *p, sm_batch *file)
+{
+    gathering *g = find_gathering(p, file);
+    if (!g)
+        return SM_ERR_MEMORY;
+    for (size_t i = 0; i < file->stored.count; i++) {
+        sm_stored *stored = &file->stored.at[i];
+        uint32_t before = g->ids.count, row;
+        SM_TRY(SM_DICT_INTERN(&g->ids, &stored->id, &row));
+        stored->was_known = row < before;
+        g->repeats += stored->was_known;
+    }
+    p->profiles += file->stored.count;
+    for (sm_part part = 0; part < SM_PART_COUNT; part++)
+        p->rows += file->profile->parts[part].keys.count;
+    return sm_batch_copy(&g->batch, file, 0, SM_STORE_END_S);
+}
+
+static sm_status join(void *context, size_t slot, sm_error *error)
+{
+    pushing *p = context;
+    const sm_push *push = p->push;
+    job *j = &p->jobs[slot];
+    if (j->status) {
+        sm_status status =
+            push->was_refused ? push->was_refused(push->context, j->input, j->status, &j->reason) : j->status;
+        if (status)
+            *error = j->reason;
+        return status;
+    }
+    if (push->was_read)
+        push->was_read(push->context, j->input, j->batch.profile);
+    if (j->batch.stored.count)
+        SM_TRY(gather(p, &j->batch));
+    bool is_full = p->profiles >= MAX_PROFILES || p->rows >= MAX_ROWS;
+    return is_full && j->input + 1 < p->paths->list.count ? commit(p, j->input + 1, error) : SM_OK;
+}
+
+sm_status sm_push_run(sm_push *push, const sm_paths *paths, sm_error *error)
+{
+    if (!paths->list.count)
+        return SM_OK;
+    unsigned threads = sm_pipeline_threads(push->plan->threads);
+    size_t slots = sm_pipeline_slots(threads);
+    pushing p = {push, paths, .jobs = SM_NEW_ARRAY(job, slots)};
+    if (!p.jobs)
+        return SM_ERR_MEMORY;
+    sm_status status = sm_pipeline_run(&(sm_pipeline){&p, threads, claim, work, join}, error);
+    if (!status)
+        status = commit(&p, paths->list.count, error);
+    for (size_t slot = 0; slot < slots; slot++)
+        sm_batch_fini(&p.jobs[slot].batch);
+    free(p.jobs);
+    forget_gatherings(&p);
+    SM_VEC_FINI(&p.gatherings);
+    return status;
+}

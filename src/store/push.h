@@ -1,0 +1,33 @@
+/* Reading files and putting their profiles in a store, in batches. Each run of a file is one stored profile.
+ */
+#ifndef SM_STORE_PUSH_H
+#define SM_STORE_PUSH_H
+
+#include "io/paths.h"
+#include "read/plan.h"
+#include "store/store.h"
+
+typedef struct sm_push {
+    sm_store *store;
+    const sm_plan *plan; /* for reading; what it keeps is ignored */
+    sm_store_filter
+        stamp;      /* the service, or none for each profile's label `service`; tests are labels to set */
+    int64_t time_s; /* of every profile; if negative, its own or else when its file was last changed */
+
+    /* All three are optional, and are called by one thread at a time. `input` is a position among the paths.
+     */
+    void *context;
+    /* Was read, with the damage that `profile` lists. */
+    void (*was_read)(void *context, size_t input, const sm_profile *profile);
+    /* Cannot be read or stored. SM_OK goes on without it. Without this function it ends the push. */
+    sm_status (*was_refused)(void *context, size_t input, sm_status status, sm_error *reason);
+    /* The store has committed all the inputs before `end` that were not refused. */
+    sm_status (*was_committed)(void *context, size_t end, sm_error *error);
+
+    uint64_t added, known; /* grow with each committed profile: it was new, or the store had it */
+} sm_push;
+
+/* After a failure some of the profiles may be in the store; pushing them again does no harm. */
+sm_status sm_push_run(sm_push *push, const sm_paths *paths, sm_error *error);
+
+#endif

@@ -1,0 +1,161 @@
+/* What is the same for every sort of store. */
+#include <inttypes.h>
+#include <strings.h>
+
+#include "base/number.h"
+#include "store/backend.h"
+
+static bool is_url(const char *location)
+{
+    return strncasecmp(location, "http://", strlen("http://")) == 0 ||
+           strncasecmp(location, "https://", strlen("https://")) == 0;
+}
+
+sm_status sm_store_open(const char *location, sm_store_use use, const char *cluster, sm_store **store,
+                        sm_error *error)
+{
+    *store = NULL;
+    if (!*location || (!is_url(location) && strstr(location, "://")))
+        return sm_fail(error, SM_ERR_ARGUMENT,
+                       "a store is a folder, or ClickHouse's http:// or https:// URL");
+    sm_store *opened = calloc(1, sizeof *opened);
+    if (!opened)
+        return SM_ERR_MEMORY;
+    opened->backend = is_url(location) ? &sm_backend_clickhouse : &sm_backend_folder;
+    opened->state = SM_NEW_ARRAY(char, opened->backend->state_size);
+    sm_status status =
+        opened->state ? opened->backend->open(opened, location, use, cluster, error) : SM_ERR_MEMORY;
+    sm_buffer_string(&opened->name);
+    status = status ? status : opened->name.status;
+    if (status)
+        sm_store_close(opened);
+    else
+        *store = opened;
+    return status;
+}
+
+void sm_store_close(sm_store *store)
+{
+    if (!store)
+        return;
+    if (store->state && store->backend->close)
+        store->backend->close(store);
+    free(store->state);
+    sm_buffer_fini(&store->name);
+    free(store);
+}
+
+const char *sm_store_name(const sm_store *store)
+{
+    return store->name.at;
+}
+
+const char *sm_store_remaining(const sm_store *store)
+{
+    return store->remaining.message[0] ? store->remaining.message : NULL;
+}
+
+sm_status sm_store_put(sm_store *store, sm_batch *batch, sm_error *error)
+{
+    for (size_t i = 0; i < batch->stored.count; i++)
+        batch->stored.at[i].was_known = false;
+    return batch->stored.count ? store->backend->put(store, batch, error) : SM_OK;
+}
+
+sm_status sm_store_drop(sm_store *store, sm_slice service, int64_t before_s, uint64_t *dropped,
+                        sm_error *error)
+{
+    *dropped = 0;
+    return store->backend->drop(store, service, before_s, dropped, error);
+}
+
+sm_status sm_tallies_find(sm_tallies *tallies, sm_slice key, sm_slice value, int64_t time_s, uint32_t *row)
+{
+    sm_buffer *text = &tallies->scratch;
+    text->count = 0;
+    sm_hashed_number(text, key.size);
+    sm_buffer_add(text, key);
+    if (value.size)
+        sm_buffer_add(text, value);
+    SM_TRY(text->status);
+    SM_TRY(sm_pool_intern(&tallies->index, sm_buffer_slice(text), row));
+    sm_slice both = sm_slice_from(tallies->index.at[*row], sizeof(uint64_t));
+    if (*row == tallies->list.count)
+        return SM_VEC_PUSH(&tallies->list, (sm_tally){sm_slice_head(both, key.size),
+                                                      sm_slice_from(both, key.size), 0, time_s, time_s});
+    sm_tally *kept = &tallies->list.at[*row];
+    kept->first_s = time_s < kept->first_s ? time_s : kept->first_s;
+    kept->last_s = time_s > kept->last_s ? time_s : kept->last_s;
+    return SM_OK;
+}
+
+sm_status sm_tallies_add(sm_tallies *tallies, sm_tally tally)
+{
+    uint32_t row;
+    SM_TRY(sm_tallies_find(tallies, tally.key, tally.value, tally.first_s, &row));
+    sm_tally *kept = &tallies->list.at[row];
+    kept->profiles += tally.profiles;
+    kept->last_s = tally.last_s > kept->last_s ? tally.last_s : kept->last_s;
+    return SM_OK;
+}
+
+void sm_tallies_fini(sm_tallies *tallies)
+{
+    SM_VEC_FINI(&tallies->list);
+    sm_pool_fini(&tallies->index);
+    sm_buffer_fini(&tallies->scratch);
+}
+
+static int compare_tallies(const void *left, const void *right)
+{
+    const sm_tally *a = left, *b = right;
+    int order = sm_slice_compare(a->key, b->key);
+    return order ? order : sm_slice_compare(a->value, b->value);
+}
+
+static sm_status sort(sm_tallies *tallies)
+{
+    if (tallies->list.count)
+        qsort(tallies->list.at, tallies->list.count, sizeof *tallies->list.at, compare_tallies);
+    return SM_OK;
+}
+
+sm_status sm_store_services(sm_store *store, const sm_store_filter *filter, sm_tallies *services,
+                            sm_error *error)
+{
+    SM_TRY(store->backend->services(store, filter, services, error));
+    return sort(services);
+}
+
+sm_status sm_store_labels(sm_store *store, const sm_store_filter *filter, sm_tallies *labels, sm_error *error)
+{
+    SM_TRY(store->backend->labels(store, filter, labels, error));
+    return sort(labels);
+}
+
+static int compare_kinds(const void *left, const void *right)
+{
+    const sm_kind *a = left, *b = right;
+    return a->profiles != b->profiles ? SM_ORDER(b->profiles, a->profiles) : SM_ORDER(a->id, b->id);
+}
+
+sm_status sm_store_kinds(sm_store *store, const sm_store_filter *filter, sm_kinds *kinds, sm_error *error)
+{
+    SM_TRY(store->backend->kinds(store, filter, kinds, error));
+    if (kinds->count)
+        qsort(kinds->at, kinds->count, sizeof *kinds->at, compare_kinds);
+    sm_buffer name = {0};
+    sm_status status = SM_OK;
+    for (size_t i = 0; !status && i < kinds->count; i++) {
+        const sm_kind *kind = &kinds->at[i];
+        sm_source *source = kind->description->sources.at;
+        name.count = 0;
+        sm_buffer_printf(&name, "%.*s (%" PRIu64 " %s profile%s)", SM_SLICE_ARGS(filter->service),
+                         kind->profiles, sm_profile_text(kind->description, source->format).at,
+                         kind->profiles == 1 ? "" : "s");
+        status = name.status ? name.status
+                             : sm_profile_string(kind->description, sm_buffer_slice(&name), &source->path);
+    }
+    sm_buffer_fini(&name);
+    return status;
+}

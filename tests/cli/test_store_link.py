@@ -1,0 +1,357 @@
+"""The way to a ClickHouse store: its URL, credentials, TLS, and servers that answer wrongly or not at all."""
+
+import base64
+import gzip
+import ssl
+import subprocess
+import threading
+import uuid
+from contextlib import contextmanager
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+from shards import HOST, start_shards, user_xml
+
+USER = "deployer"
+PASSWORD = " s3cret:pä%41&'\\ word"
+LOGIN = {"STACKMILL_STORE_USER": USER, "STACKMILL_STORE_PASSWORD": PASSWORD}
+TOKEN = base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode()
+PROFILE = "".join(f"main;work_{i:04} {i + 1}\n" for i in range(2000))
+
+# Each profile has an account of its name. The last two ask for partial answers.
+PROFILES = {
+    "reader": "<readonly>2</readonly>",
+    "locked": "<readonly>1</readonly><result_overflow_mode>break</result_overflow_mode>",
+    "grouper": "<max_rows_to_group_by>100</max_rows_to_group_by><max_block_size>50</max_block_size>"
+               "<group_by_overflow_mode>any</group_by_overflow_mode>",
+    "skipper": "<skip_unavailable_shards>1</skip_unavailable_shards>",
+}
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    users = user_xml(USER, PASSWORD) + "".join(user_xml(name, profile=name) for name in PROFILES)
+    profiles = "".join(f"<{name}>{settings}</{name}>" for name, settings in PROFILES.items())
+    with start_shards(tmp_path_factory.mktemp("link"), 2, users=users, profiles=profiles) as shards:
+        yield shards
+
+
+@pytest.fixture(scope="module")
+def filled(run, cluster):
+    """The URL of a store on one server, which holds PROFILE."""
+    url = cluster.url("filled")
+    run("store", "init", "--store", url, status=0)
+    push(run, url, status=0)
+    return url
+
+
+@pytest.fixture
+def database(run, cluster):
+    """The name of an empty store on one server."""
+    name = f"db_{uuid.uuid4().hex}"
+    run("store", "init", "--store", cluster.url(name), status=0)
+    return name
+
+
+def push(run, url, **options):
+    return run("push", "--store", url, "--service", "shop", "--time", "2026-01-01", "-", stdin=PROFILE,
+               **options)
+
+
+def fold(run, url, **options):
+    return run("fold", "--store", url, "--service", "shop", **options)
+
+
+def assert_reads(run, url, env=None):
+    assert sorted(fold(run, url, env=env, status=0).lines) == PROFILE.splitlines()
+
+
+def refusal(run, url, env=None):
+    """The message of a query that must fail, and keep the credentials to itself."""
+    result = fold(run, url, env=env)
+    assert result.status != 0 and result.stdout == ""
+    for secret in (USER, "s3cret", TOKEN.rstrip("=")):
+        assert secret not in result.stderr
+    return result.stderr
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def do_POST(self):
+        self.body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.insert = parse_qs(urlsplit(self.path).query).get("query", [""])[0]
+        self.server.seen.append({"port": self.client_address[1], "insert": self.insert, "body": self.body,
+                                 "encoding": self.headers["Content-Encoding"]})
+        self.server.respond(self)
+
+    def answer(self, status, body, **headers):
+        self.send_response(status)
+        for name, value in ({"Content-Length": len(body)} | headers).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def ask(self, cluster):
+        """Passes the request on to a real server, and returns its status and body."""
+        connection = HTTPConnection(HOST, cluster.ports[0])
+        connection.request("POST", self.path, self.body, dict(self.headers))
+        response = connection.getresponse()
+        answer = response.status, response.read()
+        connection.close()
+        return answer
+
+    def log_message(self, *args):
+        pass
+
+
+@contextmanager
+def serving(respond, certificate=None):
+    """A server on loopback that gives each request to `respond`. It has `url`, and requests in `seen`."""
+    with ThreadingHTTPServer((HOST, 0), Handler) as server:
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate, certificate.with_suffix(".key"))
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+        server.respond, server.seen = respond, []
+        server.url = f"http{'s' if certificate else ''}://{HOST}:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+def relay_to(cluster):
+    return lambda request: request.answer(*request.ask(cluster))
+
+
+def make_certificate(folder, name, alternative_name):
+    path = folder / f"{name}.pem"
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+                    "-nodes", "-subj", f"/CN={name}", "-addext", f"subjectAltName={alternative_name}",
+                    "-keyout", path.with_suffix(".key"), "-out", path], check=True, capture_output=True)
+    return path
+
+
+def test_password_from_the_environment(run, filled):
+    assert_reads(run, filled, LOGIN)
+
+
+@pytest.mark.parametrize("env", [
+    LOGIN | {"STACKMILL_STORE_PASSWORD": "s3cret"},
+    LOGIN | {"STACKMILL_STORE_USER": USER + "2"},
+    {"STACKMILL_STORE_USER": USER},
+    {"STACKMILL_STORE_PASSWORD": PASSWORD},
+])
+def test_wrong_login(run, filled, env):
+    assert f"{filled}: the server refused the login" in refusal(run, filled, env)
+
+
+@pytest.mark.parametrize("layout", ["{}", "{}\n", "{}\r\n", "\ufeff{}\r\n", "\n \n{}\n\n"])
+def test_password_from_a_file(run, filled, tmp_path, layout):
+    path = tmp_path / "login"
+    path.write_bytes(layout.format(f"{USER}:{PASSWORD}").encode())
+    assert_reads(run, filled, {"STACKMILL_STORE_CREDENTIALS": path})
+    path.write_bytes(layout.format(f"{USER}:{PASSWORD.strip()}").encode())
+    assert "refused the login" in refusal(run, filled, {"STACKMILL_STORE_CREDENTIALS": path})
+
+
+@pytest.mark.parametrize("content", [
+    b"", b"s3cret\n", b":s3cret\n", b"deployer:s3cret\nother:s3cret\n", b"Our login\ndeployer:s3cret\n",
+    "deployer:s3cret".encode("utf-16"), b"deployer:" + b"s3cret" * 1000,
+], ids=["empty", "no colon", "no user", "two lines", "title", "UTF-16", "long"])
+def test_bad_credentials_file(run, filled, tmp_path, content):
+    (tmp_path / "login").write_bytes(content)
+    assert "one line of UTF-8" in refusal(run, filled, {"STACKMILL_STORE_CREDENTIALS": tmp_path / "login"})
+
+
+@pytest.mark.parametrize("env, message", [
+    ({"STACKMILL_STORE_CREDENTIALS": "deployer:s3cret"}, "No such file"),
+    ({"STACKMILL_STORE_CREDENTIALS": "."}, "Is a directory"),
+    ({"STACKMILL_STORE_CREDENTIALS": "login"} | LOGIN, "not both"),
+    ({"STACKMILL_STORE_USER": "deployer:s3cret"}, "may not hold a colon"),
+    ({"STACKMILL_STORE_TIMEOUT": "0"}, "STACKMILL_STORE_TIMEOUT must be"),
+    ({"STACKMILL_STORE_TIMEOUT": "5m"}, "STACKMILL_STORE_TIMEOUT must be"),
+])
+def test_bad_environment(run, filled, env, message):
+    assert message in refusal(run, filled, env)
+
+
+@pytest.mark.parametrize("layout, message", [
+    ("http://deployer:s3cret@{}/db", "may not hold credentials"),
+    ("https://deployer:s3cret/x@{}", "may not hold credentials"),
+    ("http://{}/db?user=deployer&password=s3cret", "may not hold credentials"),
+    ("http://{}/db#s3cret", "may not hold credentials"),
+    ("http://{}:s3cret/db", "HOST[:PORT]"),
+    ("http:///{}", "HOST[:PORT]"),
+    ("http://{}/a/s3cret", "only letters"),
+    ("http://{}/a-b", "only letters"),
+    ("http://{}/1st", "only letters"),
+])
+def test_bad_url(run, layout, message):
+    with serving(lambda request: request.answer(200, b"")) as server:
+        assert message in refusal(run, layout.format(f"{HOST}:{server.server_port}"))
+    assert not server.seen
+
+
+def test_default_database_and_final_slash(run, cluster, filled):
+    assert_reads(run, filled + "/")
+    run("store", "init", "--store", cluster.url("").rstrip("/"), status=0)
+    assert "stackmill" in cluster.query("SHOW DATABASES").split()
+
+
+@pytest.mark.parametrize("layout", [
+    "Code: 47, e.displayText() = DB::Exception: Odd {}\x1b[2J, e.what() = DB::Exception, Stack trace:\n0. f",
+    "Code: 47. DB::Exception: Odd {}\x1b[2J (version 26.7.2.1 (official build))\n",
+])
+def test_server_error_is_one_line_without_credentials(run, layout):
+    def echo(request):
+        request.answer(500, layout.format(f"{USER}, {PASSWORD}, {request.headers['Authorization']}").encode())
+
+    with serving(echo) as server:
+        lines = refusal(run, server.url, LOGIN).splitlines()
+    assert len(lines) == 1
+    assert lines[0].endswith(f"{server.url}: Odd ***, ***, Basic ***{'=' * TOKEN.count('=')} [2J "
+                             "(ClickHouse error 47)")
+
+
+def test_long_error_is_not_cut_within_a_password(run):
+    body = f"Code: 47. DB::Exception: {'x' * 390}{PASSWORD}{'y' * 5000}".encode()
+    with serving(lambda request: request.answer(500, body)) as server:
+        assert "x***yyyyyyy... (ClickHouse error 47)" in refusal(run, server.url, LOGIN)
+
+
+@pytest.mark.parametrize("status, body, message", [
+    (200, b"", "not ClickHouse's"),
+    (200, b"<html>Welcome, deployer</html>", "not ClickHouse's"),
+    (404, b"No s3cret here", "not ClickHouse's"),
+    (401, b"", "refused the login"),
+    (502, b"<html>Bad gateway</html>", "HTTP status 502"),
+])
+def test_another_kind_of_server_gets_no_profile(run, status, body, message):
+    with serving(lambda request: request.answer(status, body)) as server:
+        assert message in refusal(run, server.url, LOGIN)
+        assert message in push(run, server.url, status=1).stderr
+    assert not any(request["insert"] for request in server.seen)
+
+
+def test_answer_that_is_not_http(run):
+    with serving(lambda request: request.wfile.write(b"Hello, deployer\r\n\r\n")) as server:
+        assert "not HTTP" in refusal(run, server.url, LOGIN)
+
+
+def test_redirect_is_not_followed(run, cluster, filled):
+    with serving(relay_to(cluster)) as target:
+        with serving(lambda request: request.answer(307, b"", Location=target.url + request.path)) as server:
+            assert "redirects" in refusal(run, f"{server.url}/filled", LOGIN)
+    assert not target.seen
+
+
+def test_silent_server(run):
+    with serving(lambda request: request.rfile.read()) as server:
+        assert "no answer in time" in refusal(run, server.url, {"STACKMILL_STORE_TIMEOUT": 1})
+
+
+def test_answer_cut_short(run, cluster, filled):
+    def cut_large(request):
+        status, body = request.ask(cluster)
+        request.close_connection = len(body) > 10000
+        request.answer(status, body[:10000], **{"Content-Length": len(body)})
+
+    with serving(cut_large) as server:
+        assert "bytes" in refusal(run, f"{server.url}/filled")
+
+
+def test_page_in_answer_to_an_insert(run, cluster, database):
+    def respond(request):
+        request.answer(*((200, b"Down for maintenance") if request.insert else request.ask(cluster)))
+
+    with serving(respond) as server:
+        assert "not ClickHouse's" in push(run, f"{server.url}/{database}", status=1).stderr
+
+
+def test_insert_whose_answer_is_lost_is_not_sent_again(run, cluster, database):
+    lost = []
+
+    def lose_answer_to_profile(request):
+        answer = request.ask(cluster)
+        if ".profiles" in request.insert and not lost:
+            lost.append(request.body)
+            request.close_connection = True
+        else:
+            request.answer(*answer)
+
+    with serving(lose_answer_to_profile) as server:
+        push(run, f"{server.url}/{database}", status=1)
+    assert [request["body"] for request in server.seen].count(lost[0]) == 1
+    push(run, cluster.url(database), status=0)
+    assert_reads(run, cluster.url(database))
+
+
+def test_inserts_are_compressed_and_queries_share_a_connection(run, cluster, database):
+    with serving(relay_to(cluster)) as server:
+        push(run, f"{server.url}/{database}", status=0)
+        packed = [request["body"] for request in server.seen if request["encoding"] == "gzip"]
+        assert packed and all(len(body) < len(gzip.decompress(body)) for body in packed)
+        server.seen.clear()
+        assert_reads(run, f"{server.url}/{database}")
+    assert len({request["port"] for request in server.seen}) < len(server.seen)
+
+
+def test_tls_with_a_private_authority(run, cluster, database, tmp_path):
+    certificate = make_certificate(tmp_path, "ours", f"IP:{HOST}")
+    env = LOGIN | {"STACKMILL_STORE_CA": certificate}
+    with serving(relay_to(cluster), certificate) as server:
+        push(run, f"{server.url}/{database}", env=env, status=0)
+        assert_reads(run, f"{server.url}/{database}", env)
+
+
+@pytest.mark.parametrize("served, trusted", [("ours", None), ("ours", "other"), ("other", "other")],
+                         ids=["unknown authority", "wrong authority", "wrong name"])
+def test_tls_refuses(run, cluster, filled, tmp_path, served, trusted):
+    certificates = {"ours": make_certificate(tmp_path, "ours", f"IP:{HOST}"),
+                    "other": make_certificate(tmp_path, "other", "DNS:other.invalid")}
+    env = LOGIN | {"STACKMILL_STORE_CA": certificates.get(trusted, "")}
+    with serving(relay_to(cluster), certificates[served]) as server:
+        assert "the certificate must be for this host" in refusal(run, f"{server.url}/filled", env)
+    assert not server.seen
+
+
+def test_read_only_accounts(run, cluster, filled, database):
+    reader = {"STACKMILL_STORE_USER": "reader"}
+    assert_reads(run, filled, reader)
+    assert "readonly=0 to change" in push(run, cluster.url(database), env=reader, status=1).stderr
+    assert "readonly=2 to read" in refusal(run, filled, {"STACKMILL_STORE_USER": "locked"})
+
+
+def test_account_limit_gives_no_partial_answer(run, filled):
+    assert "Limit for rows to GROUP BY" in refusal(run, filled, {"STACKMILL_STORE_USER": "grouper"})
+
+
+def test_account_cannot_skip_a_shard(run, cluster):
+    for shard in 0, 1:
+        run("store", "init", "--store", cluster.url("sharded", shard), "--cluster", "fleet", status=0)
+    url, env = cluster.url("sharded"), {"STACKMILL_STORE_USER": "skipper"}
+    push(run, url, status=0)
+    assert_reads(run, url, env)
+    cluster.kill(1)
+    try:
+        assert "a shard is out of reach: Connection refused" in refusal(run, url, env)
+    finally:
+        cluster.start(1)
+
+
+def test_libcurl_is_loaded_only_for_a_url(run, filled, tmp_path):
+    env = {"LD_DEBUG": "files"}
+    assert "libcurl.so" not in push(run, tmp_path / "store", env=env, status=0).stderr
+    assert "libcurl.so" not in fold(run, tmp_path / "store", env=env, status=0).stderr
+    assert "libcurl.so" in fold(run, filled, env=env, status=0).stderr
+
+
+def test_unusable_libcurl(run, filled, tmp_path):
+    (tmp_path / "libcurl.so.4").touch()
+    assert "needs libcurl" in refusal(run, filled, {"LD_LIBRARY_PATH": tmp_path})
