@@ -12,6 +12,6 @@ def benchmarks(setup: Setup) -> list[Benchmark]:
             f"top-cpuprofile-{shape}", [path],
             ours=Command("stackmill top", [setup.stackmill, "top", path]),
             baseline=Command("JSON.parse", ["node", "-e", PARSE, path]),
-            max_ratio=1 / 2)
+            peers=[Command("wc -l", ["wc", "-l", path])], max_ratio=1 / 2)
         for shape, path in paths.items()
     ]

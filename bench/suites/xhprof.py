@@ -18,5 +18,6 @@ def benchmarks(setup: Setup) -> list[Benchmark]:
             "merge-xhprof", [runs],
             ours=Command("stackmill merge", [setup.stackmill, "merge", "--to", "xhprof", runs]),
             baseline=Command("xhprof_lib", ["php", "-n", PEER, library, runs]),
+            peers=[Command("wc -l", ["wc", "-l", *sorted(runs.glob("*"))])],
             max_ratio=1 / 10, max_memory_bytes=MEMORY_BYTES),
     ]

@@ -1,0 +1,43 @@
+"""The text readers' hard cases, from bench/record/hard_cases, and the real trace on a pipe or one thread.
+
+Each generated case is timed against itself at a tenth of the size.
+"""
+
+from harness import Benchmark, Command, Setup
+
+# Memory may follow the distinct stacks, and nothing else.
+FIXED_BYTES = 32_000_000
+MILLION_STACKS_BYTES = 256_000_000
+CASES = {
+    "distinct": (MILLION_STACKS_BYTES, ("folded", "perf", "xt", "cachegrind")),
+    "deep": (FIXED_BYTES, ("folded", "perf", "xt", "cachegrind")),
+    "fibers": (FIXED_BYTES, ("xt", "cachegrind")),
+}
+
+
+def tenfold(setup: Setup, case: str, kind: str, max_memory_bytes: int) -> Benchmark:
+    small, large = (setup.data / "hard" / f"{times}-{case}.{kind}" for times in (1, 10))
+    return Benchmark(
+        f"{case}-{kind}", [small, large],
+        ours=Command("stackmill top", [setup.stackmill, "top", large]),
+        baseline=Command("a tenth of the input", [setup.stackmill, "top", small]),
+        peers=[Command("wc -l", ["wc", "-l", large])],
+        max_ratio=10, max_memory_bytes=max_memory_bytes)
+
+
+def benchmarks(setup: Setup) -> list[Benchmark]:
+    trace = setup.data / "trace.xt"
+    piped = ["sh", "-c", 'cat "$0" | "$@"']
+    return [
+        *(tenfold(setup, case, kind, cap) for case, (cap, kinds) in CASES.items() for kind in kinds),
+        Benchmark(
+            "fold-pipe", [trace],
+            ours=Command("cat | stackmill fold", [*piped, trace, setup.stackmill, "fold"]),
+            baseline=Command("cat | wc -l", [*piped, trace, "wc", "-l"]),
+            max_ratio=1.5, max_memory_bytes=FIXED_BYTES),
+        Benchmark(
+            "fold-one-thread", [trace],
+            ours=Command("stackmill fold -j 1", [setup.stackmill, "fold", "-j", "1", trace]),
+            baseline=Command("wc -l", ["wc", "-l", trace]),
+            max_ratio=3, max_memory_bytes=FIXED_BYTES),
+    ]
