@@ -41,19 +41,19 @@ target_link_libraries(core PRIVATE dependencies)
 
 # Everything below the command line and the public interface. A new source file needs no entry here.
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER engine_sources EXCLUDE REGEX "/src/(api|cli)/[^/]*$")
+list(FILTER engine_sources EXCLUDE REGEX "/src/(api|cli)/")
 list(REMOVE_ITEM engine_sources ${core_sources})
 add_library(engine STATIC ${engine_sources} $<TARGET_OBJECTS:core>)
 target_include_directories(engine PUBLIC src)
 target_compile_definitions(engine PUBLIC SM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(engine PUBLIC dependencies)
 stackmill_embed_viewer(engine)
-file(GLOB embedded_files CONFIGURE_DEPENDS src/write/*.js src/write/*.css)
+file(GLOB embedded_files CONFIGURE_DEPENDS src/render/*/*.js src/render/*/*.css)
 foreach(file IN LISTS embedded_files)
   stackmill_embed(engine ${file})
 endforeach()
 
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(stackmill ${cli_sources})
 target_link_libraries(stackmill PRIVATE engine)
 

@@ -5,7 +5,7 @@
 #include <time.h>
 
 #include "cli/heap_tuning.h"
-#include "query/grouping.h"
+#include "events/grouping.h"
 #include "read/read.h"
 
 enum { ROUNDS = 5, SIZE = SM_EVENT_COMMON + SM_HEAP_SIZE, ADDRESS = SM_EVENT_COMMON + SM_HEAP_ADDRESS };

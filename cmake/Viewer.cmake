@@ -1,6 +1,6 @@
-# The viewer: web/ is bundled and embedded (see src/write/viewer_assets.h), and libmicrohttpd serves it.
+# The viewer: web/ is bundled and embedded (see src/render/html/assets.h), and libmicrohttpd serves it.
 # The public interface reaches neither, so neither enters libstackmill.
-# Only its headers are needed here: src/server/microhttpd.c loads it when a server starts.
+# Only its headers are needed here: src/viewer/microhttpd.c loads it when a server starts.
 find_path(MICROHTTPD_INCLUDE microhttpd.h REQUIRED)
 target_include_directories(dependencies SYSTEM INTERFACE ${MICROHTTPD_INCLUDE})
 

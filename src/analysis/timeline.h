@@ -6,7 +6,7 @@
 #define SM_ANALYSIS_TIMELINE_H
 
 #include "model/metric.h"
-#include "query/view.h"
+#include "events/rowset.h"
 
 typedef struct sm_timeline_options {
     bool packed;       /* leave out the time in which nothing ran. A metric that is no time always is */

@@ -1,7 +1,7 @@
 /* Comparing two profiles, as two ranges of the runs of their sum. */
 #include "analysis/diff/diff.h"
 
-#include "analysis/php_names.h"
+#include "transform/php_names.h"
 #include "api/merge.h"
 #include "api/ranking.h"
 

@@ -1,7 +1,7 @@
 /* Reading a profile from a path or from memory. */
 #include "read/read.h"
 
-#include "analysis/unfold.h"
+#include "transform/estimate_stacks.h"
 #include "api/boundary.h"
 
 enum {

@@ -2,7 +2,7 @@
 #include "api/boundary.h"
 #include "model/copy.h"
 #include "write/export.h"
-#include "write/flame.h"
+#include "render/flame/flame.h"
 
 static sm_status write_flame(const sm_write_job *job)
 {

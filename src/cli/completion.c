@@ -2,7 +2,7 @@
 #include "cli/completion.h"
 
 #include "read/format.h"
-#include "write/flame_palette.h"
+#include "render/flame/palette.h"
 #include "write/writer.h"
 
 static bool lists(const sm_option_id *ids, sm_option_id id)

@@ -5,9 +5,9 @@
 
 #include "base/text.h"
 #include "cli/report.h"
-#include "write/amount.h"
-#include "write/json.h"
-#include "write/table_people.h"
+#include "report/amount.h"
+#include "codec/json/writer.h"
+#include "render/table/people.h"
 
 #define ARROW " \xe2\x86\x92 "
 

@@ -3,7 +3,7 @@
 #define SM_CLI_DIFF_SUMMARY_H
 
 #include "analysis/diff/diff.h"
-#include "write/table.h"
+#include "render/table/table.h"
 
 typedef struct sm_diff_summary {
     const sm_diff *diff;

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "cli/session.h"
-#include "write/table_order.h"
+#include "render/table/order.h"
 
 typedef struct sm_report {
     sm_table table;

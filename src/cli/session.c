@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "analysis/heap/columns.h"
-#include "analysis/unfold.h"
+#include "transform/estimate_stacks.h"
 #include "cli/shaping.h"
 #include "cli/store_input.h"
 #include "cli/terminal.h"

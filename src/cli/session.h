@@ -6,7 +6,7 @@
 #include "io/output.h"
 #include "io/paths.h"
 #include "model/metric.h"
-#include "read/plan.h"
+#include "read/options.h"
 #include "store/filter.h"
 
 typedef struct sm_session {

@@ -1,9 +1,9 @@
 /* From options to changes of the loaded profile. */
 #include "cli/shaping.h"
 
-#include "analysis/levels.h"
+#include "transform/levels.h"
 #include "analysis/prune.h"
-#include "analysis/root_label.h"
+#include "transform/root_label.h"
 #include "model/rewrite.h"
 #include "read/where.h"
 #include "symbols/names.h"

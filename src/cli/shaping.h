@@ -2,7 +2,7 @@
 #ifndef SM_CLI_SHAPING_H
 #define SM_CLI_SHAPING_H
 
-#include "analysis/reshape.h"
+#include "transform/reshape.h"
 #include "cli/session.h"
 #include "symbols/catalog.h"
 

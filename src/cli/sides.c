@@ -1,7 +1,7 @@
 /* From operands to two ranges of runs. */
 #include "cli/sides.h"
 
-#include "analysis/php_names.h"
+#include "transform/php_names.h"
 #include "cli/store_input.h"
 
 /* `earlier` receives how many operands the earlier side has. */

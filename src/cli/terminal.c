@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "write/amount.h"
+#include "report/amount.h"
 
 enum { FIRST_PROGRESS_MS = 400, NEXT_PROGRESS_MS = 100, USUAL_WIDTH = 80 };
 

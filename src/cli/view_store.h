@@ -3,7 +3,7 @@
 #define SM_CLI_VIEW_STORE_H
 
 #include "cli/session.h"
-#include "server/shelf.h"
+#include "viewer/shelf.h"
 
 /* Checks the options, and warns if the store is out of reach. The shelf borrows the session, and starts
  * zeroed. Call sm_view_shelf_fini() whether or not this succeeds. */

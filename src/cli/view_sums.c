@@ -3,7 +3,7 @@
 
 #include "cli/diff_summary.h"
 #include "cli/sides.h"
-#include "write/json.h"
+#include "codec/json/writer.h"
 
 static sm_status describe_diff(const sm_diff *diff, const sm_profile *profile, sm_buffer *reply)
 {

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "cli/spool.h"
+#include "store/spool.h"
 #include "store/folder/layout.h"
 
 enum { DEFAULT_INTERVAL_S = 2, MAX_INTERVAL_S = 3600, MAX_BACKOFF_S = 60, GRACE_S = 5, MS_PER_S = 1000 };

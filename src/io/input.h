@@ -4,7 +4,7 @@
 #define SM_IO_INPUT_H
 
 #include "base/buffer.h"
-#include "io/codec.h"
+#include "io/decompress.h"
 
 enum { SM_INPUT_MAX_LAYERS = 5 };
 

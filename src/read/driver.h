@@ -4,7 +4,7 @@
 
 #include "io/paths.h"
 #include "model/profile.h"
-#include "read/plan.h"
+#include "read/options.h"
 
 /* `profile` is new or cleared. The plan's thread count must not be 0. */
 sm_status sm_drive(const sm_path *path, const sm_plan *plan, sm_profile *profile, sm_error *error);

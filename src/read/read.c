@@ -6,7 +6,7 @@
 #include "base/pipeline.h"
 #include "model/merge.h"
 #include "model/metric.h"
-#include "query/filter.h"
+#include "filter/filter.h"
 #include "read/detect.h"
 #include "read/driver.h"
 

@@ -4,7 +4,7 @@
 
 #include "io/paths.h"
 #include "model/profile.h"
-#include "read/plan.h"
+#include "read/options.h"
 
 /* The inputs add up. On success the caller owns `*profile`; on failure it is NULL. */
 sm_status sm_read(const sm_paths *paths, const sm_plan *plan, sm_profile **profile, sm_error *error);

@@ -4,7 +4,7 @@
 #define SM_READ_SINK_H
 
 #include "model/metric.h"
-#include "read/plan.h"
+#include "read/options.h"
 
 /* A kind of damage. Those of one format alone are defined beside its reader. */
 typedef struct sm_damage_kind {

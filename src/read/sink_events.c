@@ -1,7 +1,7 @@
 /* Declaring event tables and adding their rows. */
 #include "read/sink_events.h"
 
-#include "query/view.h"
+#include "events/rowset.h"
 #include "read/where.h"
 
 enum { BATCH_ROWS = 16 * 1024 };

@@ -3,7 +3,7 @@
 
 #include "model/event_sums.h"
 #include "model/rewrite.h"
-#include "query/filter.h"
+#include "filter/filter.h"
 #include "read/sink_events.h"
 
 typedef struct compiled {

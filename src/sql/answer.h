@@ -3,7 +3,7 @@
 #define SM_SQL_ANSWER_H
 
 #include "base/pool.h"
-#include "write/table.h"
+#include "render/table/table.h"
 
 /* A zeroed answer is empty. */
 typedef struct sm_sql_answer {

@@ -1,5 +1,5 @@
 /* The profile's dictionaries as tables. Row 0 of a dictionary means none, so it is null in SQL. */
-#include "query/field.h"
+#include "filter/field.h"
 #include "sql/catalog.h"
 
 static const sm_profile *profile_of(const sm_sql_table *table)

@@ -1,5 +1,5 @@
 /* Event tables in SQL: their own columns, then the leaf, and the ids that join them to the dictionaries. */
-#include "query/field.h"
+#include "filter/field.h"
 #include "sql/catalog.h"
 
 enum { ADDED_ID, ADDED_LEAF, ADDED_STACK_ID, ADDED_LABELS_ID, ADDED_COUNT };

@@ -1,5 +1,5 @@
 /* The SQL functions that we add: label(LABELS_ID, KEY), and what lies behind the REGEXP operator. */
-#include "query/regex.h"
+#include "filter/regex.h"
 #include "sql/catalog.h"
 
 static sm_slice text_of(sqlite3_value *value)

@@ -1,7 +1,7 @@
 /* Describing kinds of profile. */
 #include "store/kind.h"
 
-#include "io/mill_codec.h"
+#include "io/mill_zstd.h"
 #include "model/import.h"
 
 /* A .mill file can have several sources, some of which are only listed. */

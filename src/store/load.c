@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "model/merge.h"
 #include "model/runs.h"
-#include "query/filter.h"
+#include "filter/filter.h"
 #include "read/where.h"
 #include "store/backend.h"
 #include "store/deploys.h"

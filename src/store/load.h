@@ -2,7 +2,7 @@
 #ifndef SM_STORE_LOAD_H
 #define SM_STORE_LOAD_H
 
-#include "read/plan.h"
+#include "read/options.h"
 #include "store/store.h"
 
 typedef struct sm_store_query {

@@ -4,7 +4,7 @@
 #define SM_STORE_PUSH_H
 
 #include "io/paths.h"
-#include "read/plan.h"
+#include "read/options.h"
 #include "store/store.h"
 
 typedef struct sm_push {

@@ -3,9 +3,9 @@
 
 #include <fnmatch.h>
 
-#include "analysis/edges.h"
+#include "transform/edges.h"
 #include "analysis/timeline.h"
-#include "analysis/unfold.h"
+#include "transform/estimate_stacks.h"
 #include "model/runs.h"
 
 static bool is_suggested(const sm_writer *writer, const char *path)

@@ -2,7 +2,7 @@
 #ifndef SM_WRITE_EXPORT_H
 #define SM_WRITE_EXPORT_H
 
-#include "read/plan.h"
+#include "read/options.h"
 #include "write/writer.h"
 
 /* Finds the format called `name`, or if that is NULL the one that `path` suggests. */

@@ -1,5 +1,5 @@
 /* Writing our own format. */
-#include "io/mill_codec.h"
+#include "io/mill_zstd.h"
 #include "write/writer.h"
 
 static sm_status write_mill(const sm_write_job *job)

@@ -1,6 +1,6 @@
 /* XHProf's map of edges, as PHP's serialize() or as JSON, in a form that xhprof_lib accepts: it has a
  * main(), wt or samples, times in microseconds, and no edge from a function to itself. Keys are sorted. */
-#include "write/json.h"
+#include "codec/json/writer.h"
 #include "write/writer.h"
 
 enum { NS_PER_US = 1000 };

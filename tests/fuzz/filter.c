@@ -1,6 +1,6 @@
 /* The target for the filter language, and for a store's terms and times. The first byte of an input chooses
  * among them, and the rest is the text. */
-#include "query/filter.h"
+#include "filter/filter.h"
 #include "fuzz.h"
 #include "store/terms.h"
 #include "store/times.h"

@@ -3,7 +3,7 @@
 #include <yajl/yajl_parse.h>
 
 #include "fuzz.h"
-#include "server/site.h"
+#include "viewer/site.h"
 
 enum { OK = 200, BAD_REQUEST = 400, NOT_FOUND = 404 };
 

@@ -1,7 +1,7 @@
 /* Exact numbers: parsing, rounding and printing. */
 #include "unit.h"
 
-#include "write/amount.h"
+#include "report/amount.h"
 
 static void decimals_round_half_to_even(void **state)
 {

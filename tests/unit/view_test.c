@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/number.h"
-#include "query/grouping.h"
+#include "events/grouping.h"
 
 enum { TINY = SM_EVENT_COMMON, SMALL, WIDE, REAL, ADDRESS, WORD, COLUMNS, WORDS = 40 };
 

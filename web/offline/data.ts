@@ -1,4 +1,4 @@
-// What src/write/viewer_file.c puts in an offline file. Text is a position in `strings`, of which the first is
+// What src/render/html/offline_page.c puts in an offline file. Text is a position in `strings`, of which the first is
 // empty. Amounts are whole numbers, so that sums stay exact, and are divided last.
 
 import type { Info } from "../api";

@@ -6,7 +6,7 @@
 #ifndef SM_ANALYSIS_HEAP_REPLAY_H
 #define SM_ANALYSIS_HEAP_REPLAY_H
 
-#include "query/view.h"
+#include "events/rowset.h"
 
 /* The first moment at which a process had the highest total of its run. */
 typedef struct sm_heap_peak {

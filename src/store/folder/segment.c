@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/mill_codec.h"
+#include "io/mill_zstd.h"
 #include "model/event_tables.h"
 #include "model/import.h"
 

@@ -1,0 +1,32 @@
+/* For stream readers of JSON: the parser's complaints become the sink's, with the file and the offset.
+ *
+ * Noise after a whole value, such as a shell's prompt, is damage. Reading goes on at the next line that
+ * starts with a brace. */
+#ifndef SM_READ_COMMON_JSON_SINK_H
+#define SM_READ_COMMON_JSON_SINK_H
+
+#include "codec/json/reader.h"
+#include "read/sink.h"
+
+typedef struct sm_json_sink {
+    sm_sink *sink;
+    sm_json_parser parser;
+    /* A reader sets this if each line that starts with a brace begins a record, and if it can drop a record
+     * that never ends. A mistake within one is then damage too. */
+    bool has_lines;
+    sm_error first_mistake; /* that was counted as damage; empty if there was none */
+    bool is_skipping, is_at_line_start;
+    uint64_t offset;
+} sm_json_sink;
+
+/* See sm_json_parser_init(). */
+sm_status sm_json_sink_init(sm_json_sink *json, sm_sink *sink, const sm_json_rule *rules,
+                            sm_json_handler *handler, void *context);
+void sm_json_sink_fini(sm_json_sink *json);
+
+/* Takes an sm_json_sink, so it is the `feed` of any format whose reader starts with one. */
+sm_status sm_json_sink_feed(void *reader, sm_sink *sink, sm_slice bytes);
+/* `*is_cut` says that the text stopped inside an object or array. */
+sm_status sm_json_sink_finish(sm_json_sink *json, bool *is_cut);
+
+#endif

@@ -1,0 +1,69 @@
+/* log.xml: which process an experiment is of, when it ran, and how its packets are laid out. */
+#ifndef SM_READ_FORMATS_GPROFNG_LOG_H
+#define SM_READ_FORMATS_GPROFNG_LOG_H
+
+#include "read/formats/gprofng/files.h"
+
+typedef enum sm_er_type {
+    SM_ER_ABSENT,
+    SM_ER_INT32,
+    SM_ER_UINT32,
+    SM_ER_INT64,
+    SM_ER_UINT64,
+    SM_ER_DOUBLE,
+    SM_ER_STRING
+} sm_er_type;
+
+typedef struct sm_er_field {
+    const char *name, *description;
+    sm_er_type type;
+    uint32_t offset;
+} sm_er_field;
+
+/* One kind of packet. All texts are the profile's strings. */
+typedef struct sm_er_layout {
+    const char *profile, *file; /* such as "hwcounter" and "hwcounters" */
+    uint16_t type;
+    uint32_t least_size; /* of a packet that has all the fields */
+    int64_t tick_ns;
+    SM_VEC(sm_er_field) fields;
+} sm_er_layout;
+
+typedef struct sm_er_log {
+    bool is_experiment, has_ended, lost_timer;
+    int64_t pid;
+    uint64_t word_bits;
+    int64_t start_ns, duration_ns; /* the start is on the packets' clock */
+    int64_t date_ns;               /* of the start, since 1970 */
+    sm_string_id command, version;
+    SM_VEC(sm_er_layout) layouts;
+} sm_er_log;
+
+/* Reads the file that the sink names into a zeroed log. */
+sm_status sm_er_log_read(sm_sink *sink, sm_er_log *log);
+void sm_er_log_fini(sm_er_log *log);
+
+/* Its type is SM_ER_ABSENT if the layout has no field of that name that holds a whole number. */
+sm_er_field sm_er_number_field(const sm_er_layout *layout, const char *name);
+/* The same for a field of any type. */
+sm_er_field sm_er_any_field(const sm_er_layout *layout, const char *name);
+
+/* A number's value, or a double's bits; 0 if it is absent. */
+static inline int64_t sm_er_get(const char *packet, const sm_er_field *field)
+{
+    if (field->type >= SM_ER_INT64)
+        return (int64_t)sm_er_u64(packet + field->offset);
+    uint32_t value = field->type ? sm_er_u32(packet + field->offset) : 0;
+    return field->type == SM_ER_INT32 ? (int64_t)(int32_t)value : (int64_t)value;
+}
+
+/* Empty unless the field is a string. */
+static inline sm_slice sm_er_get_text(const char *packet, const sm_er_field *field)
+{
+    if (field->type != SM_ER_STRING)
+        return SM_SLICE("");
+    const char *text = packet + field->offset;
+    return (sm_slice){text, strnlen(text, sm_er_u16(packet) - field->offset)};
+}
+
+#endif

@@ -1,0 +1,60 @@
+/* Our own format. The file is gathered whole, since nothing may be used before it is checked. Its sources
+ * take the place of the one that the driver made. */
+#include "io/mill_zstd.h"
+#include "read/format.h"
+
+/* Only the first four bytes, so that a file that was copied as text gets our message. */
+static bool detect(sm_slice head)
+{
+    return sm_slice_starts(head, "\x89MIL");
+}
+
+static sm_status feed(void *file, sm_sink *sink, sm_slice bytes)
+{
+    (void)sink;
+    sm_buffer_add(file, bytes);
+    return ((sm_buffer *)file)->status;
+}
+
+static sm_status refuse_damage(sm_sink *sink)
+{
+    const sm_profile *profile = sink->profile;
+    for (size_t i = 0; i < profile->damage.count; i++) {
+        const sm_damage *damage = &profile->damage.at[i];
+        if (!damage->is_note)
+            return sm_fail(sink->error, SM_ERR_FORMAT,
+                           "%s was made from a damaged input, which is fatal with --strict: %s: %s",
+                           sink->name, sm_profile_text(profile, damage->place).at,
+                           sm_profile_text(profile, damage->text).at);
+    }
+    return SM_OK;
+}
+
+static sm_status finish(void *file, sm_sink *sink)
+{
+    const sm_plan *plan = sink->plan;
+    sm_profile *profile = sink->profile;
+    sink->calls_in_order = true;
+    sm_error reason;
+    sm_mill_reading reading = {&sm_mill_zstd, plan->lines, plan->addresses,
+                               plan->labels,  plan->runs,  plan->events != SM_EVENTS_NONE,
+                               &sink->place,  &reason};
+    sm_status status = sm_mill_decode(sm_buffer_slice(file), &reading, profile);
+    if (status)
+        return status == SM_ERR_FORMAT ? sm_sink_fail(sink, status, "%s", reason.message) : status;
+    for (size_t i = 0; i < profile->sources.count; i++)
+        profile->sources.at[i].is_stored = true;
+    return plan->strict ? refuse_damage(sink) : SM_OK;
+}
+
+static void reader_fini(void *file)
+{
+    sm_buffer_fini(file);
+}
+
+const sm_format sm_format_mill = {.name = "mill",
+                                  .detect = detect,
+                                  .reader_size = sizeof(sm_buffer),
+                                  .feed = feed,
+                                  .finish = finish,
+                                  .reader_fini = reader_fini};

@@ -1,0 +1,78 @@
+/* Writing a row for each sample of `perf script`. The columns of other events than its own are null. */
+#include "read/formats/perf/rows.h"
+
+#include "read/sink_events.h"
+
+enum { EVENT = SM_SAMPLE_CELLS, PERIOD, SAMPLES };
+
+static sm_status declare_table(sm_perf_rows *rows, const sm_perf_tally *tally, sm_sink *sink)
+{
+    static const sm_column_spec event = {"event", SM_TYPE_STRING, "What perf counted", .unit = NULL};
+    uint32_t cell;
+    sink->rows_are_final = true;
+    SM_TRY(sm_sink_table(sink, SM_TABLE_SAMPLES, &rows->table));
+    SM_TRY(sm_sink_column(sink, rows->table, &event, &cell));
+    SM_TRY(sm_sink_metric_column(sink, rows->table, tally->period, &cell));
+    return sm_sink_metric_column(sink, rows->table, tally->samples, &cell);
+}
+
+static sm_status declare_columns(sm_perf_rows *rows, const sm_perf_tally *tally, sm_sink *sink)
+{
+    if (!rows->cells.count)
+        SM_TRY(declare_table(rows, tally, sink));
+    for (size_t event = rows->cell_of.count; event < tally->metrics.count; event++) {
+        uint32_t cell = 0;
+        if (tally->metrics.at[event].row != SM_NO_METRIC.row)
+            SM_TRY(sm_sink_metric_column(sink, rows->table, tally->metrics.at[event], &cell));
+        SM_TRY(SM_VEC_PUSH(&rows->cell_of, cell));
+    }
+    while (SM_EVENT_COMMON + rows->cells.count < sink->profile->tables.at[rows->table].columns.count)
+        SM_TRY(SM_VEC_PUSH(&rows->cells, SM_NULL));
+    return SM_OK;
+}
+
+static int64_t time_from_start(sm_perf_rows *rows, int64_t time_ns)
+{
+    if (time_ns == SM_PERF_ABSENT)
+        return SM_NULL;
+    if (!rows->has_start)
+        rows->start_ns = time_ns;
+    rows->has_start = true;
+    return time_ns - rows->start_ns;
+}
+
+static sm_status add_row(sm_perf_rows *rows, const sm_perf_tally *tally, sm_sink *sink,
+                         const sm_perf_row *row)
+{
+    const sm_perf_fields *fields = &row->fields;
+    int64_t *cells = rows->cells.at, period = fields->period == SM_PERF_ABSENT ? 1 : fields->period;
+    uint32_t name = tally->events.at[row->key.event].row, own = rows->cell_of.at[row->key.event];
+    bool is_chosen = row->key.event == tally->chosen;
+    cells[SM_SAMPLE_CPU_ID] = fields->cpu;
+    cells[EVENT] = name ? name : SM_NULL;
+    cells[PERIOD] = is_chosen ? period : SM_NULL;
+    cells[SAMPLES] = is_chosen ? 1 : SM_NULL;
+    if (own)
+        cells[own] = period;
+    sm_event event = {time_from_start(rows, fields->time_ns), fields->pid, fields->tid, row->key.stack,
+                      .labels = row->key.labels};
+    SM_TRY(sm_sink_event(sink, rows->table, &event, cells));
+    cells[own] = SM_NULL;
+    return SM_OK;
+}
+
+sm_status sm_perf_rows_flush(sm_perf_rows *rows, const sm_perf_tally *tally, sm_sink *sink)
+{
+    SM_TRY(declare_columns(rows, tally, sink));
+    for (size_t i = 0; i < rows->waiting.count; i++)
+        SM_TRY(add_row(rows, tally, sink, &rows->waiting.at[i]));
+    rows->waiting.count = 0;
+    return SM_OK;
+}
+
+void sm_perf_rows_fini(sm_perf_rows *rows)
+{
+    SM_VEC_FINI(&rows->waiting);
+    SM_VEC_FINI(&rows->cell_of);
+    SM_VEC_FINI(&rows->cells);
+}

@@ -1,0 +1,132 @@
+/* Taking a trace's messages apart. Most are a few small numbers, and nearly all the reader's time goes here.
+ */
+#ifndef SM_READ_FORMATS_PERFETTO_FIELDS_H
+#define SM_READ_FORMATS_PERFETTO_FIELDS_H
+
+#include "read/formats/perfetto/context.h"
+
+/* A varint of up to 9 bytes, which cannot be too long. Returns its end, or NULL. */
+__attribute__((always_inline)) static inline const char *
+sm_perfetto_short_varint(const char *at, const char *end, uint64_t *value)
+{
+    uint64_t sum = 0;
+#pragma GCC unroll 9
+    for (int i = 0; i < 9; i++) {
+        if (SM_UNLIKELY(at + i == end))
+            return NULL;
+        uint64_t byte = (unsigned char)at[i];
+        sum += (byte & 0x7f) << 7 * i;
+        if (byte < 0x80) {
+            *value = sum;
+            return at + i + 1;
+        }
+    }
+    return NULL;
+}
+
+/* sm_proto_next(), out of line. The cursor goes by value so that the caller's can stay in registers. */
+sm_proto sm_perfetto_rare_field(sm_proto message, sm_proto_field *field);
+
+/* Like sm_proto_next(), with a short cut for sound varints and lengths (benchmark: top-perfetto). */
+__attribute__((always_inline)) static inline bool sm_perfetto_field(sm_proto *message, sm_proto_field *field)
+{
+    const char *at = message->at, *end = message->end;
+    if (at == end)
+        return false;
+    uint32_t tag = (unsigned char)*at++;
+    if (tag >= 0x80)
+        tag = at < end && (unsigned char)*at < 0x80 ? tag - 0x80 + ((uint32_t)*at++ << 7) : 0;
+    uint64_t value;
+    const char *after = tag >= 8 && !(tag & 5) ? sm_perfetto_short_varint(at, end, &value) : NULL;
+    if (SM_UNLIKELY(!after || (tag & 2 && value > (uint64_t)(end - after)))) {
+        sm_proto_field rare;
+        *message = sm_perfetto_rare_field(*message, &rare);
+        *field = rare;
+        return !message->fault;
+    }
+    *field = (sm_proto_field){tag, value, tag & 2 ? after : at};
+    message->at = tag & 2 ? after + value : after;
+    return true;
+}
+
+/* The fields of a small message, by number. Those that are absent are 0 or empty; of a repeated one the last
+ * is kept. */
+enum { SM_PERFETTO_RECORD_FIELDS = 20 };
+typedef struct sm_perfetto_record {
+    uint32_t present; /* a bit for each field; the others are not set */
+    uint64_t values[SM_PERFETTO_RECORD_FIELDS];
+    const char *starts[SM_PERFETTO_RECORD_FIELDS]; /* NULL for a number */
+} sm_perfetto_record;
+
+sm_status sm_perfetto_parse(sm_perfetto_context *context, sm_slice bytes, sm_perfetto_record *record);
+
+static inline bool sm_perfetto_has(const sm_perfetto_record *record, unsigned field)
+{
+    return record->present >> field & 1;
+}
+
+static inline uint64_t sm_perfetto_number_or(const sm_perfetto_record *record, unsigned field,
+                                             uint64_t absent)
+{
+    return sm_perfetto_has(record, field) && !record->starts[field] ? record->values[field] : absent;
+}
+
+static inline uint64_t sm_perfetto_number(const sm_perfetto_record *record, unsigned field)
+{
+    return sm_perfetto_number_or(record, field, 0);
+}
+
+/* A process, thread or processor number, or SM_NULL. */
+static inline int64_t sm_perfetto_id(const sm_perfetto_record *record, unsigned field)
+{
+    return (int64_t)sm_perfetto_number_or(record, field, (uint64_t)SM_NULL);
+}
+
+static inline sm_slice sm_perfetto_bytes(const sm_perfetto_record *record, unsigned field)
+{
+    return sm_perfetto_has(record, field) && record->starts[field]
+               ? (sm_slice){record->starts[field], record->values[field]}
+               : SM_SLICE("");
+}
+
+static inline sm_status sm_perfetto_string(sm_perfetto_context *context, const sm_perfetto_record *record,
+                                           unsigned field, sm_string_id *id)
+{
+    return sm_profile_string(context->sink->profile, sm_perfetto_bytes(record, field), id);
+}
+
+/* Steps through the values of a repeated message or string. */
+static inline bool sm_perfetto_next(sm_proto *message, unsigned number, sm_slice *bytes)
+{
+    for (sm_proto_field field; sm_perfetto_field(message, &field);) {
+        if (field.tag == SM_PROTO_BYTES(number)) {
+            *bytes = sm_proto_bytes(&field);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Steps through a repeated number, packed or not. Set `message` and zero the rest; a fault ends up there. */
+typedef struct sm_perfetto_numbers {
+    sm_proto message, run;
+} sm_perfetto_numbers;
+
+__attribute__((always_inline)) static inline bool sm_perfetto_next_number(sm_perfetto_numbers *numbers,
+                                                                          unsigned number, uint64_t *value)
+{
+    while (numbers->run.at == numbers->run.end) {
+        sm_proto_field field;
+        if (!sm_perfetto_field(&numbers->message, &field))
+            return false;
+        *value = field.value;
+        if (field.tag == SM_PROTO_VARINT(number))
+            return true;
+        if (field.tag == SM_PROTO_BYTES(number))
+            numbers->run = sm_proto_of(sm_proto_bytes(&field));
+    }
+    return sm_proto_varint(&numbers->run, value) ||
+           sm_proto_stop(&numbers->message, numbers->run.at, numbers->run.fault);
+}
+
+#endif

@@ -1,0 +1,65 @@
+/* The lines of an Xdebug trace as tokens. Computerised traces (trace_format=1), with tabs between columns:
+ *
+ *     level number 0 time memory name user target file line [argc args...]     entry
+ *     level number 1 time memory                                               exit
+ *     level number R ...  or  level "" A ...                                   return value, assignment
+ *     "" "" "" time memory                                                     closing line
+ *
+ * Human-readable ones (trace_format=0) show the level by indentation and have no exits:
+ *
+ *     0.0006     424976     -> name(args) /file.php:4
+ *
+ * Array keys and property names are written raw, so a record's arguments can run on over further lines. */
+#ifndef SM_READ_FORMATS_XDEBUG_RECORDS_H
+#define SM_READ_FORMATS_XDEBUG_RECORDS_H
+
+#include "base/buffer.h"
+#include "read/common/local_interner.h"
+#include "read/options.h"
+
+typedef enum sm_xdebug_kind {
+    SM_XDEBUG_ENTRY,
+    SM_XDEBUG_EXIT,
+    SM_XDEBUG_CLOSING,
+    SM_XDEBUG_VALUE, /* a return value or an assignment */
+    SM_XDEBUG_START,
+    SM_XDEBUG_END,
+    SM_XDEBUG_BLANK, /* or a header */
+    SM_XDEBUG_TEXT,  /* no record: more arguments, a title, or damage */
+    SM_XDEBUG_BROKEN /* begins as an entry or exit does, and is neither */
+} sm_xdebug_kind;
+
+typedef struct sm_xdebug_record {
+    int64_t time_us, memory_bytes;
+    uint32_t number;
+    uint32_t word;    /* an entry's name; if call sites are wanted, all its columns from name to line */
+    uint32_t columns; /* where in `lines` an entry's name starts */
+    unsigned level : 28;
+    unsigned kind : 4;
+} sm_xdebug_record;
+
+typedef struct sm_xdebug_lexer {
+    sm_slice lines;
+    sm_u32_vec ends;
+    SM_VEC(sm_xdebug_record) records; /* one for each line */
+    sm_u32_vec entries;               /* the line of each entry */
+    SM_VEC(sm_slice) names;           /* by entry */
+    sm_u32_vec words;                 /* by entry */
+    sm_lexicon sites;
+    sm_buffer scratch;
+} sm_xdebug_lexer;
+
+/* An entry's columns from its name on; those that are missing are empty. */
+typedef struct sm_xdebug_columns {
+    sm_slice name, user, target, file, line;
+} sm_xdebug_columns;
+
+sm_xdebug_columns sm_xdebug_split(sm_slice text);
+
+bool sm_xdebug_detect_computerised(sm_slice head);
+bool sm_xdebug_detect_human(sm_slice head);
+sm_status sm_xdebug_lex_computerised(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count);
+sm_status sm_xdebug_lex_human(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count);
+void sm_xdebug_lexer_fini(void *state);
+
+#endif

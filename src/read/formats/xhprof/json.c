@@ -1,0 +1,213 @@
+/* Parsing a run's JSON. XHGui wraps each map in a document, one to a line or all in an array:
+ *
+ *     {"profile": MAP, "meta": {"url": "/a?b=1", "request_ts": {"sec": 1700000000}, "env": {...}, ...}}
+ *
+ * Only what the rules name is ever looked at, which keeps the secrets in `env` and `SERVER` out.
+ * PHP writes an empty map as []. The rules let null in so that it is refused, not skipped. */
+#include "read/formats/xhprof/json.h"
+
+enum {
+    /* The nodes that become labels come first, in the order of `label_keys`. */
+    URL = 1,
+    SIMPLE_URL,
+    DATE,
+    SECONDS,
+    MICROSECONDS,
+    TIME,
+    META,
+    DOCUMENTS,
+    DOCUMENT,
+    PROFILE,
+    MAP,
+    EDGE,
+    VALUE,
+    SAMPLE
+};
+
+static const char *const label_keys[SM_XHPROF_LABELS] = {"url", "simple_url", "date", "time"};
+
+static const sm_json_rule map_rules[] = {
+    {SM_JSON_TOP, NULL, SM_JSON_OBJECT | SM_JSON_ARRAY, MAP},
+    {MAP, NULL, SM_JSON_OBJECT | SM_JSON_ARRAY, EDGE},
+    {MAP, NULL, SM_JSON_STRING | SM_JSON_NULL, SAMPLE},
+    {EDGE, NULL, SM_JSON_NUMBER | SM_JSON_NULL, VALUE},
+    {0},
+};
+
+static const sm_json_rule document_rules[] = {
+    {SM_JSON_TOP, NULL, SM_JSON_OBJECT, DOCUMENT},
+    {SM_JSON_TOP, NULL, SM_JSON_ARRAY, DOCUMENTS},
+    {DOCUMENTS, NULL, SM_JSON_OBJECT, DOCUMENT},
+    {DOCUMENT, "profile", SM_JSON_OBJECT | SM_JSON_ARRAY, PROFILE},
+    {DOCUMENT, "meta", SM_JSON_OBJECT | SM_JSON_ARRAY, META},
+    {PROFILE, NULL, SM_JSON_OBJECT | SM_JSON_ARRAY, EDGE},
+    {PROFILE, NULL, SM_JSON_STRING | SM_JSON_NULL, SAMPLE},
+    {EDGE, NULL, SM_JSON_NUMBER | SM_JSON_NULL, VALUE},
+    {META, "url", SM_JSON_ANY, URL},
+    {META, "simple_url", SM_JSON_ANY, SIMPLE_URL},
+    {META, "request_date", SM_JSON_ANY, DATE},
+    {META, "request_ts", SM_JSON_ANY, TIME},
+    {META, "request_ts_micro", SM_JSON_ANY, TIME},
+    {TIME, "sec", SM_JSON_ANY, SECONDS},
+    {TIME, "usec", SM_JSON_ANY, MICROSECONDS},
+    {0},
+};
+
+static sm_status set_label(sm_xhprof_json *json, int node, sm_slice text)
+{
+    sm_sink *sink = json->run->sink;
+    sm_sink_source(sink)->detail |= SM_DETAIL_LABELS;
+    if (!sink->plan->labels || !text.size)
+        return SM_OK;
+    sm_label *label = &json->labels[node - URL];
+    SM_TRY(sm_profile_string(sink->profile, sm_slice_of(label_keys[node - URL]), &label->key));
+    if (node != SECONDS)
+        return sm_profile_string(sink->profile, text, &label->text);
+    label->number = json->seconds;
+    return sm_profile_string(sink->profile, SM_SLICE("s"), &label->unit);
+}
+
+/* A time that makes no sense is left out; the run is of use without it. */
+static sm_status set_time(sm_xhprof_json *json, const sm_json_event *event)
+{
+    const int64_t limit = event->node == SECONDS ? INT64_MAX / 1000000000 - 1 : 999999;
+    int64_t value;
+    if (!sm_parse_i64(event->text, &value) || value <= 0 || value > limit)
+        return SM_OK;
+    *(event->node == SECONDS ? &json->seconds : &json->microseconds) = value;
+    return event->node == SECONDS ? set_label(json, SECONDS, event->text) : SM_OK;
+}
+
+static sm_status begin_run(sm_xhprof_json *json)
+{
+    json->run->sink->place--; /* back to the bracket */
+    memset(json->labels, 0, sizeof json->labels);
+    json->seconds = json->microseconds = 0;
+    return sm_xhprof_begin(json->run, 0);
+}
+
+static sm_status end_run(sm_xhprof_json *json)
+{
+    sm_sink *sink = json->run->sink;
+    size_t count = 0;
+    for (size_t i = 0; i < SM_XHPROF_LABELS; i++) {
+        if (json->labels[i].key.row)
+            json->labels[count++] = json->labels[i];
+    }
+    sm_labels_id labels;
+    SM_TRY(sm_profile_labels(sink->profile, json->labels, count, &labels));
+    sm_source *source = sm_sink_source(sink);
+    int64_t start_ns = json->seconds * 1000000000 + json->microseconds * 1000;
+    if (json->seconds && (!source->start_ns || start_ns < source->start_ns))
+        source->start_ns = start_ns;
+    return sm_xhprof_end(json->run, labels);
+}
+
+static sm_status add_value(sm_xhprof_run *run, const sm_json_event *event)
+{
+    if (!event->key.size)
+        return sm_sink_fail(run->sink, SM_ERR_FORMAT,
+                            "expected named values, such as {\"ct\": 1, \"wt\": 20}");
+    /* Every edge has its keys in the same order. */
+    unsigned column = (unsigned)event->index;
+    if (event->index >= run->column_count || !sm_slice_equal(run->columns[column].key, event->key))
+        SM_TRY(sm_xhprof_column_of(run, event->key, &column));
+    sm_decimal value;
+    SM_TRY(sm_xhprof_parse_value(run, event->text, &value));
+    return sm_xhprof_set_value(run, column, value);
+}
+
+static sm_status on_value(void *context, const sm_json_event *event)
+{
+    sm_xhprof_json *json = context;
+    switch (event->node) {
+    case MAP:
+    case DOCUMENT:
+        return event->type == SM_JSON_END ? end_run(json) : begin_run(json);
+    case EDGE:
+        return event->type == SM_JSON_END ? SM_OK : sm_xhprof_add_edge(json->run, event->key);
+    case VALUE:
+        return add_value(json->run, event);
+    case SAMPLE:
+        if (!sm_xhprof_is_timestamp(event->key))
+            return sm_sink_fail(json->run->sink, SM_ERR_FORMAT, "expected an object of values");
+        return sm_xhprof_add_sample(json->run, event->text);
+    case URL:
+    case SIMPLE_URL:
+    case DATE:
+        return set_label(json, event->node, event->text);
+    case SECONDS:
+    case MICROSECONDS:
+        return set_time(json, event);
+    default:
+        return SM_OK;
+    }
+}
+
+/* Stops at the first edge or sample, which decides, or at a key that only XHGui's `meta` has. */
+static sm_status on_probed(void *context, const sm_json_event *event)
+{
+    bool *fits = context;
+    if (event->node == EDGE)
+        *fits = sm_slice_find(event->key, "==>") || sm_slice_is(event->key, "main()");
+    else if (event->node == VALUE)
+        *fits = sm_slice_is(event->key, "ct") || sm_slice_is(event->key, "wt");
+    else if (event->node == SAMPLE)
+        *fits = sm_xhprof_is_timestamp(event->key) && sm_slice_starts(event->text, "main()");
+    else
+        *fits = event->node == SIMPLE_URL || event->node == TIME;
+    bool is_decided = *fits || event->node == SAMPLE || (event->node == EDGE && event->type == SM_JSON_END);
+    return is_decided ? SM_ERR_NOT_FOUND : SM_OK;
+}
+
+static bool fits(sm_slice head, const sm_json_rule *rules)
+{
+    bool found = false;
+    sm_json_probe(head, rules, on_probed, &found);
+    return found;
+}
+
+bool sm_xhprof_json_detect(sm_slice head)
+{
+    return fits(head, map_rules) || fits(head, document_rules);
+}
+
+/* Not so for an array of documents, or if the first line is just `{` or `{"key":`. */
+static bool has_lines(sm_slice head)
+{
+    sm_slice line = head;
+    return sm_slice_next(&head, '\n', &line) && sm_slice_skip(&line, "{") && sm_slice_trim(line).size &&
+           (sm_slice_find(line, "{") || !sm_slice_ends(sm_slice_trim(line), ":"));
+}
+
+sm_status sm_xhprof_json_start(sm_xhprof_json *json, sm_slice head)
+{
+    sm_sink *sink = json->run->sink;
+    bool is_map = false, is_xhgui = false;
+    SM_TRY(sm_json_probe(head, map_rules, on_probed, &is_map));
+    if (!is_map)
+        SM_TRY(sm_json_probe(head, document_rules, on_probed, &is_xhgui));
+    if (is_xhgui)
+        SM_TRY(sm_profile_string(sink->profile, SM_SLICE("XHGui"), &sm_sink_source(sink)->producer));
+    json->text.has_lines = has_lines(head);
+    return sm_json_sink_init(&json->text, sink, is_xhgui ? document_rules : map_rules, on_value, json);
+}
+
+/* Part of a call graph gives wrong self costs, so a cut run is of no use; whole ones before it are. */
+sm_status sm_xhprof_json_finish(sm_xhprof_json *json)
+{
+    sm_sink *sink = json->run->sink;
+    bool is_cut;
+    SM_TRY(sm_json_sink_finish(&json->text, &is_cut));
+    if (json->text.first_mistake.message[0] && !json->run->ended)
+        return sm_fail(sink->error, SM_ERR_FORMAT, "%s", json->text.first_mistake.message);
+    if (is_cut && !json->run->ended)
+        return sm_sink_fail(sink, SM_ERR_FORMAT,
+                            "the JSON stops before the run's end; is the file cut short?");
+    return is_cut ? sm_sink_cut(sink) : SM_OK;
+}
+
+void sm_xhprof_json_fini(sm_xhprof_json *json)
+{
+    sm_json_sink_fini(&json->text);
+}

@@ -1,0 +1,51 @@
+/* What a command wants from reading. A zeroed plan gives sums by function, which is the cheapest. */
+#ifndef SM_READ_OPTIONS_H
+#define SM_READ_OPTIONS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* How frames of `perf script` are named; these are stackcollapse-perf.pl's options. */
+typedef struct sm_perf_naming {
+    bool pid, tid, kernel, jit, addresses;
+    const char *event; /* the one that `period` and `samples` count; NULL for the first */
+} sm_perf_naming;
+
+typedef enum sm_event_use {
+    SM_EVENTS_NONE,
+    SM_EVENTS_COUNT,
+    SM_EVENTS_FILTER, /* they are needed only to tell which values go into the sums */
+    SM_EVENTS_KEEP
+} sm_event_use;
+
+typedef struct sm_plan {
+    /* What to keep apart. Each costs memory for more distinct stacks or sums. */
+    bool lines;     /* places within a function, by line */
+    bool addresses; /* places within a function, by mapping and address */
+    bool labels;
+    bool runs;
+    sm_event_use events;
+
+    const char *where; /* a filter for events and labelled samples, or NULL */
+    bool where_later; /* events keep unfiltered until sm_where_apply(), since their frames are yet to be named
+                       */
+
+    /* By input, or NULL. The result is the sum of the inputs times these, or with `mean` that sum divided by
+     * the weights of all runs. */
+    const int64_t *weights;
+    bool mean;
+
+    const char *format; /* NULL: detect it */
+    bool strict;        /* damage is an error */
+    sm_perf_naming perf;
+
+    unsigned threads;   /* 0: one for each core */
+    size_t chunk_bytes; /* 0: the tuned size. No answer depends on it */
+
+    /* Optional. Called by one thread at a time; `total_bytes` is 0 when it is unknown. */
+    void (*progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
+    void *progress_context;
+} sm_plan;
+
+#endif

@@ -1,0 +1,188 @@
+/* A flame chart's boxes, hover texts and notes. Tracks lie side by side, without their idle time, so the
+ * root is as wide as that of the flame graph. */
+#include "render/flame/chart.h"
+
+#include "analysis/timeline.h"
+#include "report/amount.h"
+
+/* The key of a box that is no span. */
+#define NO_SPAN UINT32_MAX
+
+typedef struct chart {
+    const sm_profile *profile;
+    sm_metric_id metric;
+    const sm_flame_options *options;
+    sm_flame_scale scale;
+    int64_t total;
+    sm_timeline timeline;
+    sm_flame_layout layout;
+    sm_pool track_names;
+    sm_buffer text;
+} chart;
+
+static void describe(const void *context, const sm_flame_box *box, sm_buffer *text)
+{
+    const chart *c = context;
+    const sm_span *span = box->key == NO_SPAN ? NULL : &c->timeline.spans.at[box->key];
+    int64_t value = span ? span->covered : box->width;
+    sm_buffer_text(text, c->scale.measure.estimated ? "estimated " : "");
+    sm_flame_add_value(&c->scale, text, value);
+    if (span && span->gathered > 1) {
+        sm_buffer_text(text, " in ");
+        sm_buffer_amount(text, span->gathered, &(sm_measure){.unit = SM_SLICE("count"), .divisor = 1});
+        sm_buffer_text(text, " frames");
+    }
+    sm_buffer_text(text, ", ");
+    sm_flame_add_share(&c->scale, text, value, !box->depth);
+}
+
+static sm_flame_box span_box(const chart *c, const sm_span *span)
+{
+    sm_flame_box box = {.name = SM_SLICE("narrow frames"),
+                        .start = span->start,
+                        .width = span->width,
+                        .unseen = span->gathered ? span->covered : 0,
+                        .depth = span->depth,
+                        .color = SM_FLAME_LEFT_OUT_COLOR,
+                        .key = (uint32_t)(span - c->timeline.spans.at),
+                        .is_stand_in = span->gathered > 0};
+    if (span->function.row || !span->gathered) {
+        sm_slice name = sm_profile_text(c->profile, c->profile->functions.at[span->function.row].name);
+        box.color = sm_palette_color(c->options->palette, name);
+        box.name = sm_palette_unmarked(c->options->palette, name);
+    }
+    return box;
+}
+
+static sm_status add_ground(chart *c, sm_slice name, int64_t start, int64_t width, uint32_t depth)
+{
+    return SM_VEC_PUSH(&c->layout.boxes, (sm_flame_box){.name = name,
+                                                        .start = start,
+                                                        .width = width,
+                                                        .depth = depth,
+                                                        .color = SM_FLAME_ROOT_COLOR,
+                                                        .key = NO_SPAN,
+                                                        .is_stand_in = true});
+}
+
+static sm_status add_track_name(chart *c, const sm_track *track, int64_t start)
+{
+    uint32_t name;
+    c->text.count = 0;
+    sm_track_name(c->profile, track, &c->text);
+    SM_TRY(c->text.status);
+    SM_TRY(sm_pool_intern(&c->track_names, sm_buffer_slice(&c->text), &name));
+    return add_ground(c, c->track_names.at[name], start, track->end, 1);
+}
+
+static sm_status add_spans(chart *c, const sm_track *track, int64_t start, uint32_t first_depth)
+{
+    sm_flame_layout *layout = &c->layout;
+    uint32_t max_depth = c->options->max_depth;
+    for (size_t i = track->first; i < track->first + track->count; i++) {
+        const sm_span *span = &c->timeline.spans.at[i];
+        if (max_depth && span->depth >= max_depth) {
+            layout->has_deep = true;
+            layout->boxes.at[layout->boxes.count - 1].unseen += span->depth == max_depth ? span->covered : 0;
+            continue;
+        }
+        sm_flame_box box = span_box(c, span);
+        box.start += start;
+        box.depth += first_depth;
+        layout->has_narrow |= span->gathered > 0;
+        layout->has_long_names |= box.name.size > SM_FLAME_NAME_BYTES;
+        SM_TRY(SM_VEC_PUSH(&layout->boxes, box));
+    }
+    return SM_OK;
+}
+
+static sm_status place(chart *c)
+{
+    bool names_tracks = c->timeline.tracks.count > 1;
+    int64_t start = 0;
+    SM_TRY(add_ground(c, SM_SLICE("all"), 0, c->total, 0));
+    for (size_t i = 0; i < c->timeline.tracks.count; start += c->timeline.tracks.at[i++].end) {
+        const sm_track *track = &c->timeline.tracks.at[i];
+        if (track->end < c->layout.min_width) {
+            c->layout.has_narrow = true;
+            c->layout.boxes.at[0].unseen += track->end;
+            continue;
+        }
+        if (names_tracks)
+            SM_TRY(add_track_name(c, track, start));
+        SM_TRY(add_spans(c, track, start, names_tracks ? 2 : 1));
+    }
+    return SM_OK;
+}
+
+/* Raises the least width until the file is small enough. */
+static sm_status fit(chart *c, unsigned threads, sm_error *error)
+{
+    sm_flame_limits limits = sm_flame_limits_for(c->options, c->scale.span);
+    for (int64_t min_width = limits.min_width;;) {
+        sm_timeline_fini(&c->timeline);
+        sm_flame_layout_fini(&c->layout);
+        c->layout = (sm_flame_layout){.min_width = min_width};
+        SM_TRY(sm_timeline_add_all(&c->timeline, c->profile, c->metric,
+                                   &(sm_timeline_options){.packed = true, .min_width = min_width}, threads,
+                                   error));
+        SM_TRY(place(c));
+        size_t bytes = 0;
+        for (size_t i = 0; i < c->layout.boxes.count; i++)
+            bytes += sm_flame_box_bytes(&c->layout.boxes.at[i]);
+        if (!limits.max_bytes || bytes <= limits.max_bytes || min_width > c->total / 8)
+            return SM_OK;
+        min_width *= bytes / 2 > limits.max_bytes ? 4 : 2;
+    }
+}
+
+static void write_notes(chart *c)
+{
+    sm_buffer *notes = &c->text;
+    notes->count = 0;
+    if (c->scale.measure.estimated)
+        sm_buffer_text(notes, SM_FLAME_ESTIMATED_NOTE);
+    if (c->timeline.tracks.count > 1)
+        sm_buffer_text(notes, "Threads and runs lie side by side, each in its own order of time.\n");
+    if (c->layout.has_narrow) {
+        sm_buffer_text(notes, "Frames under ");
+        sm_flame_add_value(&c->scale, notes, c->layout.min_width);
+        sm_buffer_text(notes, " are gathered with their neighbours, and their callees are not drawn.\n");
+    }
+    sm_flame_note_cuts(notes, &c->layout, c->options);
+}
+
+static sm_status write_chart(chart *c, unsigned threads, sm_output *output, sm_error *error)
+{
+    sm_error reason;
+    sm_status status = sm_timeline_check(c->profile, c->metric, &reason);
+    if (status)
+        return sm_fail(error, status, "cannot draw a flame chart: %s; leave out --flamechart",
+                       reason.message);
+    c->total = sm_metric_total(c->profile, c->metric);
+    SM_TRY(sm_flame_scale_init(&c->scale, c->options, sm_metric_measure(c->profile, c->metric), c->total,
+                               error));
+    SM_TRY(fit(c, threads, error));
+    write_notes(c);
+    SM_TRY(c->text.status);
+    sm_flame_picture picture = {.boxes = c->layout.boxes.at,
+                                .count = c->layout.boxes.count,
+                                .span = c->scale.span,
+                                .notes = sm_buffer_slice(&c->text),
+                                .describe = describe,
+                                .context = c};
+    return sm_flame_draw(&picture, &c->options->style, output, error);
+}
+
+sm_status sm_flame_chart_write(const sm_profile *profile, sm_metric_id metric,
+                               const sm_flame_options *options, unsigned threads, sm_output *output,
+                               sm_error *error)
+{
+    chart c = {.profile = profile, .metric = metric, .options = options};
+    sm_status status = write_chart(&c, threads, output, error);
+    sm_timeline_fini(&c.timeline);
+    sm_flame_layout_fini(&c.layout);
+    sm_pool_fini(&c.track_names);
+    sm_buffer_fini(&c.text);
+    return status;
+}

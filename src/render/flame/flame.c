@@ -1,0 +1,201 @@
+/* A call tree as a flame graph: the colours, hover texts and notes that give its boxes their meaning. */
+#include "render/flame/flame.h"
+
+#include "report/amount.h"
+
+typedef struct graph {
+    const sm_tree *tree;
+    const sm_flame_options *options;
+    int64_t *widths;
+    sm_flame_scale scale;
+    sm_flame_layout layout;
+    sm_buffer notes;
+} graph;
+
+sm_flame_options sm_flame_defaults(void)
+{
+    return (sm_flame_options){.style = {.title = "Flame Graph",
+                                        .name_type = "Function:",
+                                        .font = {"Verdana, 'DejaVu Sans', sans-serif", 12, 0},
+                                        .background = sm_palette_background(SM_PALETTE_HOT),
+                                        .width_px = 1200,
+                                        .row_px = 16},
+                              .factor = {1, 0},
+                              .min_width = {1, 1},
+                              .max_depth = 1000,
+                              .max_bytes = 10000000};
+}
+
+static bool has_real_unit(const sm_flame_scale *scale)
+{
+    return !scale->options->count_name &&
+           (sm_unit_ns(scale->measure.unit) || sm_slice_is(scale->measure.unit, "bytes"));
+}
+
+static void add_unit(const sm_flame_scale *scale, sm_buffer *text)
+{
+    sm_slice unit = scale->measure.unit;
+    sm_buffer_char(text, ' ');
+    if (scale->options->count_name) {
+        sm_buffer_text(text, scale->options->count_name);
+    } else if (!unit.size || sm_slice_is(unit, "count")) {
+        sm_buffer_add(text, scale->measure.name);
+    } else {
+        sm_buffer_text(text, sm_is_digit(unit.at[0]) ? "\xc3\x97 " : "");
+        sm_buffer_add(text, sm_slice_is(unit, "us") ? SM_SLICE("\xc2\xb5s") : unit);
+    }
+}
+
+/* "1,234 samples", "870 µs", or "12.3 ms = 12,345 µs". */
+void sm_flame_add_value(const sm_flame_scale *scale, sm_buffer *text, int64_t value)
+{
+    sm_measure exact = {.unit = SM_SLICE("count"), .divisor = scale->measure.divisor};
+    value *= scale->options->factor.digits;
+    if (has_real_unit(scale)) {
+        int64_t unit_ns = sm_unit_ns(scale->measure.unit);
+        bool fits_unit = sm_magnitude(value / exact.divisor) < 1000 && value % exact.divisor == 0;
+        if (value && (!fits_unit || unit_ns == 10)) {
+            sm_buffer_amount(text, value, &scale->measure);
+            sm_buffer_text(text, " = ");
+        }
+    }
+    sm_buffer_amount(text, value, &exact);
+    add_unit(scale, text);
+}
+
+/* Two places, as the narrowest boxes need and as flamegraph.pl prints. */
+void sm_flame_add_share(const sm_flame_scale *scale, sm_buffer *text, int64_t part, bool is_root)
+{
+    if (is_root && part == scale->span) {
+        sm_buffer_text(text, "100%");
+        return;
+    }
+    int64_t hundredths = (int64_t)sm_divide_rounded((__int128_t)part * 10000, scale->span);
+    sm_buffer_i64(text, hundredths / 100);
+    sm_buffer_text(text, hundredths % 100 < 10 ? ".0" : ".");
+    sm_buffer_i64(text, hundredths % 100);
+    sm_buffer_char(text, '%');
+}
+
+static void describe(const void *context, const sm_flame_box *box, sm_buffer *text)
+{
+    const graph *g = context;
+    sm_buffer_text(text, g->scale.measure.estimated ? "estimated " : "");
+    if (box->key == SM_FLAME_LEFT_OUT) {
+        sm_buffer_text(text, "not drawn");
+    } else {
+        int64_t total = g->tree->total.at[box->key];
+        sm_flame_add_value(&g->scale, text, total);
+        if (sm_magnitude(total) != (uint64_t)box->width) {
+            int64_t gained = (int64_t)(((__int128_t)box->width + total) / 2);
+            sm_buffer_text(text, ", net of +");
+            sm_flame_add_value(&g->scale, text, gained);
+            sm_buffer_text(text, " and ");
+            sm_flame_add_value(&g->scale, text, total - gained);
+        }
+    }
+    sm_buffer_text(text, ", ");
+    sm_flame_add_share(&g->scale, text, box->width, !box->depth);
+}
+
+static void color_boxes(graph *g)
+{
+    sm_palette palette = g->options->palette;
+    uint32_t waker_depth = UINT32_MAX; /* in a chain graph, the frames on top of "--" woke those below it */
+    for (size_t i = 0; i < g->layout.boxes.count; i++) {
+        sm_flame_box *box = &g->layout.boxes.at[i];
+        if (box->depth <= waker_depth)
+            waker_depth =
+                palette == SM_PALETTE_CHAIN && sm_slice_is(box->name, "--") ? box->depth : UINT32_MAX;
+        if (box->is_stand_in)
+            box->color = box->depth ? SM_FLAME_LEFT_OUT_COLOR : SM_FLAME_ROOT_COLOR;
+        else if (g->tree->total.at[box->key] < 0)
+            box->color = sm_palette_color(sm_palette_contrast(palette), box->name);
+        else
+            box->color = sm_palette_color(box->depth > waker_depth ? SM_PALETTE_WAKEUP : palette, box->name);
+        box->name = sm_palette_unmarked(palette, box->name);
+    }
+}
+
+void sm_flame_note_cuts(sm_buffer *notes, const sm_flame_layout *layout, const sm_flame_options *options)
+{
+    if (layout->has_deep)
+        sm_buffer_printf(notes, "Frames deeper than level %u are not drawn.\n", options->max_depth);
+    if (layout->has_long_names)
+        sm_buffer_printf(notes, "Names are cut after %d bytes.\n", SM_FLAME_NAME_BYTES);
+}
+
+static void write_notes(graph *g)
+{
+    sm_buffer *notes = &g->notes;
+    if (g->scale.measure.estimated)
+        sm_buffer_text(notes, SM_FLAME_ESTIMATED_NOTE);
+    if (g->widths[0] != g->tree->total.at[0])
+        sm_buffer_printf(notes,
+                         "Some values are negative. Widths and shares count them by their size; "
+                         "frames with a negative total are %s.\n",
+                         sm_palette_names[sm_palette_contrast(g->options->palette)]);
+    if (g->layout.has_narrow) {
+        sm_buffer_text(notes, "Frames under ");
+        sm_flame_add_value(&g->scale, notes, g->layout.min_width);
+        sm_buffer_text(notes, " are too narrow to draw. Grey boxes gather them.\n");
+    }
+    sm_flame_note_cuts(notes, &g->layout, g->options);
+}
+
+sm_flame_limits sm_flame_limits_for(const sm_flame_options *options, int64_t span)
+{
+    __int128_t whole = options->min_width_is_percent ? 100 : options->style.width_px - 2 * SM_FLAME_MARGIN_PX;
+    whole *= sm_power_of_ten(options->min_width.places);
+    __int128_t width = ((__int128_t)options->min_width.digits * span + whole - 1) / whole;
+    int64_t min_width = width < 1 ? 1 : width > span ? span : (int64_t)width;
+    return (sm_flame_limits){min_width, options->max_depth, options->max_bytes};
+}
+
+sm_status sm_flame_scale_init(sm_flame_scale *scale, const sm_flame_options *options, sm_measure measure,
+                              int64_t width, sm_error *error)
+{
+    *scale = (sm_flame_scale){.options = options, .measure = measure};
+    if (!width)
+        return sm_fail(error, SM_ERR_NOT_FOUND, "nothing to draw: no stack has any '%.*s'",
+                       SM_SLICE_ARGS(scale->measure.name));
+    __int128_t total = sm_divide_rounded((__int128_t)options->total.digits * scale->measure.divisor,
+                                         sm_power_of_ten(options->total.places));
+    if (total > INT64_MAX)
+        return sm_fail(error, SM_ERR_LIMIT, "the total is too large to hold exactly");
+    scale->span = total > width ? (int64_t)total : width;
+    int64_t largest;
+    if (__builtin_mul_overflow(scale->span, options->factor.digits, &largest) ||
+        __builtin_mul_overflow(scale->measure.divisor, sm_power_of_ten(options->factor.places),
+                               &scale->measure.divisor))
+        return sm_fail(error, SM_ERR_LIMIT, "the values times the factor are too large to hold exactly");
+    return SM_OK;
+}
+
+static sm_status write_graph(graph *g, sm_output *output, sm_error *error)
+{
+    SM_TRY(sm_flame_scale_init(&g->scale, g->options, g->tree->measure, g->widths[0], error));
+    sm_flame_limits limits = sm_flame_limits_for(g->options, g->scale.span);
+    SM_TRY(sm_flame_layout_build(&g->layout, g->tree, g->widths, &limits));
+    color_boxes(g);
+    write_notes(g);
+    SM_TRY(g->notes.status);
+    sm_flame_picture picture = {.boxes = g->layout.boxes.at,
+                                .count = g->layout.boxes.count,
+                                .span = g->scale.span,
+                                .notes = sm_buffer_slice(&g->notes),
+                                .describe = describe,
+                                .context = g};
+    return sm_flame_draw(&picture, &g->options->style, output, error);
+}
+
+sm_status sm_flame_write(const sm_tree *tree, const sm_flame_options *options, sm_output *output,
+                         sm_error *error)
+{
+    graph g = {.tree = tree, .options = options, .widths = sm_flame_widths(tree)};
+    sm_status status = g.widths ? write_graph(&g, output, error) : SM_ERR_MEMORY;
+    free(g.widths);
+    sm_flame_layout_fini(&g.layout);
+    sm_buffer_fini(&g.notes);
+    return status;
+}

@@ -1,0 +1,191 @@
+/* Finding the finished files of a watched folder, and taking them out of it. */
+#include "store/spool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "store/folder/layout.h"
+
+#define ASIDE_NAME ".unreadable"
+
+enum { BLIND_SETTLE_MS = 60000, MS_PER_S = 1000, NS_PER_MS = 1000000, ASIDE_MODE = 0750 };
+
+static sm_status fail(sm_error *error, const char *verb, const char *path, int failure)
+{
+    return sm_fail(error, SM_ERR_IO, "cannot %s %s: %s", verb, path, strerror(failure));
+}
+
+static sm_spool_mark mark_of(const struct stat *file)
+{
+    return (sm_spool_mark){file->st_dev, file->st_ino, (uint64_t)file->st_size, file->st_mtim};
+}
+
+static bool is_marked(const struct stat *file, const sm_spool_mark *mark)
+{
+    return file->st_dev == mark->device && file->st_ino == mark->inode &&
+           (uint64_t)file->st_size == mark->size_bytes && file->st_mtim.tv_sec == mark->changed.tv_sec &&
+           file->st_mtim.tv_nsec == mark->changed.tv_nsec;
+}
+
+/* A time in the future counts too, or a file from a host with a wrong clock would wait for it. */
+static bool is_older(struct timespec changed, int limit_ms)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    double age_ms =
+        difftime(now.tv_sec, changed.tv_sec) * MS_PER_S + (double)(now.tv_nsec - changed.tv_nsec) / NS_PER_MS;
+    return age_ms >= limit_ms || age_ms <= -limit_ms;
+}
+
+/* Linux refuses a read lease while anyone has the file open for writing. Only the file's owner may ask, so
+ * for others a long silence has to do. */
+static bool is_settled(const char *path, struct timespec changed)
+{
+    if (!is_older(changed, SM_SPOOL_SETTLE_MS))
+        return false;
+    int file = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return errno == EACCES || is_older(changed, BLIND_SETTLE_MS);
+    int failure = fcntl(file, F_SETLEASE, F_RDLCK) == 0 ? 0 : errno;
+    close(file);
+    return !failure || (failure != EAGAIN && is_older(changed, BLIND_SETTLE_MS));
+}
+
+static sm_status add_file(sm_spool *spool, const FTSENT *entry)
+{
+    const struct stat *file = entry->fts_statp;
+    sm_slice name = sm_slice_of(entry->fts_path);
+    /* No part of a .mill file can pass for the whole, so it need not wait. */
+    if (!sm_slice_ends(name, ".mill") && !is_settled(entry->fts_path, file->st_mtim)) {
+        spool->has_unsettled = true;
+        return SM_OK;
+    }
+    sm_path path = {.name = sm_arena_copy(&spool->paths.names, name),
+                    .size_bytes = (uint64_t)file->st_size,
+                    .is_regular = true};
+    sm_spool_mark mark = mark_of(file);
+    SM_TRY(path.name ? SM_VEC_PUSH(&spool->marks, mark) : SM_ERR_MEMORY);
+    return SM_VEC_PUSH(&spool->paths.list, path);
+}
+
+static sm_status enter_folder(FTS *walk, FTSENT *entry)
+{
+    bool is_bundle, is_store;
+    SM_TRY(sm_path_holds(entry->fts_path, SM_BUNDLE_MARKER, &is_bundle));
+    SM_TRY(sm_path_holds(entry->fts_path, SM_FOLDER_MARKER, &is_store));
+    if (is_bundle || is_store)
+        fts_set(walk, entry, FTS_SKIP);
+    return SM_OK;
+}
+
+static sm_status visit(sm_spool *spool, FTS *walk, FTSENT *entry, sm_error *error)
+{
+    if (entry->fts_level > 0 && sm_path_is_left_out(sm_slice_of(entry->fts_name))) {
+        fts_set(walk, entry, FTS_SKIP);
+        return SM_OK;
+    }
+    switch (entry->fts_info) {
+    case FTS_F:
+        return add_file(spool, entry);
+    case FTS_D:
+        return enter_folder(walk, entry);
+    case FTS_DNR:
+    case FTS_NS:
+    case FTS_ERR:
+        return entry->fts_level > 0 && entry->fts_errno == ENOENT
+                   ? SM_OK
+                   : fail(error, "read", entry->fts_path, entry->fts_errno);
+    default: /* a folder on the way back, a link, a pipe */
+        return SM_OK;
+    }
+}
+
+static int compare_entries(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+sm_status sm_spool_list(sm_spool *spool, sm_error *error)
+{
+    sm_spool_fini(spool);
+    spool->paths.operand_count = 1;
+    FTS *walk = fts_open((char *const[]){(char *)spool->folder, NULL},
+                         FTS_PHYSICAL | FTS_COMFOLLOW | FTS_XDEV | FTS_NOCHDIR, compare_entries);
+    if (!walk)
+        return SM_ERR_MEMORY;
+    sm_status status = SM_OK;
+    for (FTSENT *entry; status != SM_ERR_MEMORY && (entry = fts_read(walk));) {
+        sm_status visited = visit(spool, walk, entry, error);
+        status = visited ? visited : status;
+    }
+    if (!status && errno)
+        status = fail(error, "read", spool->folder, errno);
+    fts_close(walk);
+    return status;
+}
+
+static bool is_unchanged(const sm_spool *spool, size_t file)
+{
+    struct stat now;
+    return lstat(spool->paths.list.at[file].name, &now) == 0 && is_marked(&now, &spool->marks.at[file]);
+}
+
+bool sm_spool_is_final(sm_spool *spool, size_t file)
+{
+    if (!is_unchanged(spool, file))
+        return false;
+    bool is_final = is_settled(spool->paths.list.at[file].name, spool->marks.at[file].changed);
+    spool->has_unsettled |= !is_final;
+    return is_final;
+}
+
+sm_status sm_spool_remove(const sm_spool *spool, size_t file, sm_error *error)
+{
+    const char *path = spool->paths.list.at[file].name;
+    if (is_unchanged(spool, file) && unlink(path) != 0 && errno != ENOENT)
+        return fail(error, "remove", path, errno);
+    return SM_OK;
+}
+
+/* `place` ends with the file's name within `aside`, which starts at `name_at`. Returns an errno. */
+static int move_into(int aside, const char *path, sm_buffer *place, size_t name_at)
+{
+    size_t plain_size = place->count;
+    for (unsigned copy = 2; !place->status; copy++) {
+        if (renameat2(AT_FDCWD, path, aside, sm_buffer_string(place) + name_at, RENAME_NOREPLACE) == 0)
+            return 0;
+        if (errno != EEXIST)
+            return errno;
+        place->count = plain_size;
+        sm_buffer_printf(place, ".%u", copy);
+    }
+    return ENOMEM;
+}
+
+sm_status sm_spool_set_aside(const sm_spool *spool, size_t file, sm_buffer *place, sm_error *error)
+{
+    const char *path = spool->paths.list.at[file].name, *name = strrchr(path, '/') + 1;
+    sm_buffer_printf(place, "%s/" ASIDE_NAME, spool->folder);
+    SM_TRY(place->status);
+    bool exists = mkdir(place->at, ASIDE_MODE) == 0 || errno == EEXIST;
+    int aside = exists ? open(place->at, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
+    if (aside < 0)
+        return fail(error, "set files aside in", place->at, errno);
+    sm_buffer_printf(place, "/%s", name);
+    int failure = move_into(aside, path, place, place->count - strlen(name));
+    close(aside);
+    if (failure)
+        place->count = 0;
+    return failure && failure != ENOENT ? fail(error, "set aside", path, failure) : SM_OK;
+}
+
+void sm_spool_fini(sm_spool *spool)
+{
+    sm_paths_fini(&spool->paths);
+    SM_VEC_FINI(&spool->marks);
+    *spool = (sm_spool){.folder = spool->folder};
+}

@@ -1,0 +1,46 @@
+/* A folder that producers add files to, and that shippers take them from. Nothing here locks: any file can
+ * vanish or change at any time, and the first is never an error. */
+#ifndef SM_STORE_SPOOL_H
+#define SM_STORE_SPOOL_H
+
+#include <time.h>
+
+#include "base/buffer.h"
+#include "io/paths.h"
+
+/* A producer that reopens its file for each write has this long between them. */
+enum { SM_SPOOL_SETTLE_MS = 1000 };
+
+/* Tells one state of a file from any other. */
+typedef struct sm_spool_mark {
+    uint64_t device, inode, size_bytes;
+    struct timespec changed;
+} sm_spool_mark;
+
+/* Set `folder` and zero the rest. */
+typedef struct sm_spool {
+    const char *folder;
+    sm_paths paths;              /* the files that can be read now */
+    SM_VEC(sm_spool_mark) marks; /* by path: the file as it was listed */
+    bool has_unsettled;          /* some file may still be being written */
+} sm_spool;
+
+/* Lists the regular files below the folder, in order of names. It leaves out what reading a folder does, and
+ * also links, other file systems, bundles, stores, and files that may be unfinished. After
+ * SM_ERR_IO the list has all that could be found. */
+sm_status sm_spool_list(sm_spool *spool, sm_error *error);
+
+/* Whether a listed file is still as it was listed, and its producer is done with it. */
+bool sm_spool_is_final(sm_spool *spool, size_t file);
+
+/* Removes a listed file, unless it has changed. */
+sm_status sm_spool_remove(const sm_spool *spool, size_t file, sm_error *error);
+
+/* Moves a listed file into the folder's `.unreadable`, replacing nothing. `place` receives its new path, and
+ * stays empty if it has vanished. */
+sm_status sm_spool_set_aside(const sm_spool *spool, size_t file, sm_buffer *place, sm_error *error);
+
+/* Forgets the list. */
+void sm_spool_fini(sm_spool *spool);
+
+#endif

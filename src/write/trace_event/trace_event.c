@@ -1,0 +1,183 @@
+/* A trace-event file of nested slices: events in time order, or else the call tree laid out like a flame
+ * graph. */
+#include "analysis/timeline.h"
+#include "analysis/tree.h"
+#include "write/trace_event/json.h"
+#include "write/writer.h"
+
+enum { NS_PER_US = 1000 };
+
+#define STACKLESS_NOTE "trace-event cannot hold samples without a stack; they are left out"
+
+typedef struct thread_ids {
+    int64_t pid, tid;
+} thread_ids;
+
+/* Positions and widths are stored values. */
+typedef struct span {
+    uint32_t node;
+    int64_t start;
+} span;
+
+typedef struct writer {
+    const sm_write_job *job;
+    sm_trace_json json;
+    sm_measure measure;
+    int64_t unit_ns;
+    bool is_rounded;
+
+    sm_timeline timeline;
+    SM_DICT(thread_ids) threads;
+    sm_buffer name;
+
+    sm_tree tree;
+    sm_i64_vec widths; /* by node */
+    SM_VEC(span) pending;
+} writer;
+
+static void note(const writer *w, const char *text)
+{
+    w->job->note(w->job->context, text);
+}
+
+static sm_status measure_widths(writer *w)
+{
+    const sm_tree *tree = &w->tree;
+    bool has_negative = false;
+    SM_TRY(SM_VEC_COVER(&w->widths, (size_t)tree->nodes.count + 1));
+    for (uint32_t node = tree->nodes.count; node-- > 1;) {
+        has_negative |= tree->self.at[node] < 0;
+        w->widths.at[node] += tree->self.at[node] > 0 ? tree->self.at[node] : 0;
+        w->widths.at[tree->nodes.at[node].parent] += w->widths.at[node];
+    }
+    if (has_negative)
+        note(w, "trace-event cannot hold negative values; those stacks are left out");
+    if (tree->self.at[0])
+        note(w, STACKLESS_NOTE);
+    return SM_OK;
+}
+
+static __int128_t to_ns(writer *w, int64_t position)
+{
+    __int128_t scaled = (__int128_t)position * w->unit_ns;
+    int64_t divisor = w->measure.divisor;
+    if (divisor == 1)
+        return scaled;
+    w->is_rounded |= scaled % divisor != 0;
+    return sm_divide_rounded(scaled, divisor);
+}
+
+static sm_status write_span(writer *w, span s)
+{
+    int64_t end = s.start + w->widths.at[s.node];
+    /* Rounding the ends, not the lengths, keeps a callee within its caller. */
+    int64_t start_ns = (int64_t)to_ns(w, s.start), end_ns = (int64_t)to_ns(w, end);
+    if (start_ns == end_ns)
+        return SM_OK;
+    if (s.node)
+        SM_TRY(sm_trace_json_slice(&w->json, sm_tree_name(&w->tree, s.node), start_ns, end_ns - start_ns));
+    const uint32_t *children = sm_tree_children(&w->tree, s.node);
+    for (uint32_t i = sm_tree_child_count(&w->tree, s.node); i--;) {
+        end -= w->widths.at[children[i]];
+        SM_TRY(SM_VEC_PUSH(&w->pending, (span){children[i], end}));
+    }
+    return SM_OK;
+}
+
+static sm_status check_end(writer *w, int64_t end)
+{
+    return to_ns(w, end) <= INT64_MAX
+               ? SM_OK
+               : sm_fail(w->job->error, SM_ERR_LIMIT, "the total is too large to write as a time");
+}
+
+static sm_status write_tree(writer *w)
+{
+    SM_TRY(sm_tree_build(&w->tree, w->job->profile, w->job->metric, &(sm_tree_options){0}));
+    SM_TRY(measure_widths(w));
+    SM_TRY(check_end(w, w->widths.at[0]));
+    sm_trace_json_thread(&w->json, 1, 1, w->measure.name);
+    SM_TRY(write_span(w, (span){0}));
+    while (w->pending.count)
+        SM_TRY(write_span(w, w->pending.at[--w->pending.count]));
+    return SM_OK;
+}
+
+/* Tracks that shared their ids would nest into each other, so later ones get the run as their process. */
+static sm_status begin_track(writer *w, const sm_track *track)
+{
+    int64_t run = sm_track_cell(track, SM_EVENT_RUN);
+    thread_ids ids = {sm_track_cell(track, SM_EVENT_PID), sm_track_cell(track, SM_EVENT_TID)};
+    ids.tid = ids.tid == SM_NULL ? sm_track_cell(track, SM_EVENT_THREAD_INDEX) : ids.tid;
+    if (ids.pid == SM_NULL || SM_DICT_FIND(&w->threads, &ids) != SM_DICT_MISSING)
+        ids.pid = run;
+    while (SM_DICT_FIND(&w->threads, &ids) != SM_DICT_MISSING)
+        ids.pid++;
+    uint32_t row;
+    SM_TRY(SM_DICT_INTERN(&w->threads, &ids, &row));
+    w->name.count = 0;
+    sm_track_name(w->job->profile, track, &w->name);
+    sm_trace_json_thread(&w->json, ids.pid, ids.tid, sm_buffer_slice(&w->name));
+    return w->name.status;
+}
+
+static sm_status write_track(writer *w, const sm_track *track)
+{
+    const sm_profile *profile = w->job->profile;
+    SM_TRY(check_end(w, track->end));
+    SM_TRY(begin_track(w, track));
+    for (size_t i = track->first; i < track->first + track->count; i++) {
+        const sm_span *s = &w->timeline.spans.at[i];
+        int64_t start_ns = (int64_t)to_ns(w, s->start), end_ns = (int64_t)to_ns(w, s->start + s->width);
+        sm_slice name = sm_profile_text(profile, profile->functions.at[s->function.row].name);
+        if (start_ns < end_ns)
+            SM_TRY(sm_trace_json_slice(&w->json, name, start_ns, end_ns - start_ns));
+    }
+    return SM_OK;
+}
+
+static sm_status write_timeline(writer *w)
+{
+    const sm_write_job *job = w->job;
+    SM_TRY(sm_timeline_add_all(&w->timeline, job->profile, job->metric, &(sm_timeline_options){0},
+                               job->threads, job->error));
+    if (w->timeline.has_stackless)
+        note(w, STACKLESS_NOTE);
+    for (size_t i = 0; i < w->timeline.tracks.count; i++)
+        SM_TRY(write_track(w, &w->timeline.tracks.at[i]));
+    return SM_OK;
+}
+
+static sm_status write_all(writer *w)
+{
+    w->measure = sm_metric_measure(w->job->profile, w->job->metric);
+    w->unit_ns = sm_unit_ns(w->measure.unit);
+    if (!w->unit_ns) {
+        sm_error text;
+        sm_error_set(&text, "trace-event holds only time, and '%s' is none; each 1 is written as 1 us",
+                     w->measure.name.at);
+        note(w, text.message);
+        w->unit_ns = NS_PER_US;
+    }
+    sm_trace_json_begin(&w->json);
+    SM_TRY(w->job->keeps_order ? write_timeline(w) : write_tree(w));
+    if (w->is_rounded)
+        note(w, "trace-event cannot hold fractions of a nanosecond; they are rounded");
+    return sm_trace_json_end(&w->json);
+}
+
+static sm_status write_profile(const sm_write_job *job)
+{
+    writer w = {.job = job, .json = {.output = job->output, .error = job->error}};
+    sm_status status = write_all(&w);
+    sm_timeline_fini(&w.timeline);
+    SM_DICT_FINI(&w.threads);
+    sm_buffer_fini(&w.name);
+    sm_tree_fini(&w.tree);
+    SM_VEC_FINI(&w.widths);
+    SM_VEC_FINI(&w.pending);
+    return status;
+}
+
+const sm_writer sm_writer_trace_event = {"trace-event", SM_PATTERNS("*.trace.json", "*.trace-event.json"),
+                                         SM_HOLDS_STACKS | SM_HOLDS_ORDER, write_profile};
