@@ -10,32 +10,32 @@
 
 enum { ROUNDS = 5, SIZE = SM_EVENT_COMMON + SM_HEAP_SIZE, ADDRESS = SM_EVENT_COMMON + SM_HEAP_ADDRESS };
 
-static sm_status filter(sm_view *view, int64_t *figure, sm_error *error)
+static sm_status filter(sm_rowset *view, int64_t *figure, sm_error *error)
 {
     sm_filter *compiled;
     SM_TRY(sm_filter_new(view->profile, view->table, SM_SLICE("size >= 128 && kind == malloc && ts > 1s"),
                          SM_NAMES_MUST_EXIST, &compiled, error));
-    sm_status status = sm_view_filter(view, compiled, error);
+    sm_status status = sm_rowset_filter(view, compiled, error);
     sm_filter_free(compiled);
     *figure = view->count;
     return status;
 }
 
-static sm_status sort(sm_view *view, int64_t *figure, sm_error *error)
+static sm_status sort(sm_rowset *view, int64_t *figure, sm_error *error)
 {
     (void)error;
-    const sm_view_key keys[] = {{{.column = SIZE}, true}, {{.column = ADDRESS}, false}};
-    SM_TRY(sm_view_sort(view, keys, SM_COUNT(keys)));
-    *figure = sm_events_get(view->table, SIZE, sm_view_row(view, view->count / 4));
+    const sm_sort_key keys[] = {{{.column = SIZE}, true}, {{.column = ADDRESS}, false}};
+    SM_TRY(sm_rowset_sort(view, keys, SM_COUNT(keys)));
+    *figure = sm_events_get(view->table, SIZE, sm_rowset_row(view, view->count / 4));
     return SM_OK;
 }
 
-static sm_status summarise(const sm_view *view, sm_summary summary, int64_t *figure)
+static sm_status summarise(const sm_rowset *view, sm_summary summary, int64_t *figure)
 {
     const sm_summary summaries[] = {summary, {.kind = SM_COUNT_ROWS}};
     sm_events groups;
-    sm_status status = sm_view_group(view, &(sm_field){.column = SM_EVENT_STACK}, 1, summaries,
-                                     SM_COUNT(summaries), &groups);
+    sm_status status = sm_rowset_group(view, &(sm_field){.column = SM_EVENT_STACK}, 1, summaries,
+                                       SM_COUNT(summaries), &groups);
     *figure = 0;
     for (uint32_t row = 0; !status && row < groups.count; row++)
         *figure += sm_events_get(&groups, 1, row);
@@ -43,13 +43,13 @@ static sm_status summarise(const sm_view *view, sm_summary summary, int64_t *fig
     return status;
 }
 
-static sm_status group(sm_view *view, int64_t *figure, sm_error *error)
+static sm_status group(sm_rowset *view, int64_t *figure, sm_error *error)
 {
     (void)error;
     return summarise(view, (sm_summary){SM_SUM, SIZE, 0}, figure);
 }
 
-static sm_status percentile(sm_view *view, int64_t *figure, sm_error *error)
+static sm_status percentile(sm_rowset *view, int64_t *figure, sm_error *error)
 {
     (void)error;
     return summarise(view, (sm_summary){SM_PERCENTILE, SIZE, 990000}, figure);
@@ -66,17 +66,17 @@ static sm_status run(const sm_profile *profile, sm_error *error)
 {
     const struct {
         const char *name;
-        sm_status (*run)(sm_view *, int64_t *, sm_error *);
+        sm_status (*run)(sm_rowset *, int64_t *, sm_error *);
     } queries[] = {{"filter", filter}, {"sort", sort}, {"group", group}, {"percentile", percentile}};
     const sm_events *table = sm_profile_find_table(profile, SM_SLICE("heap"));
     if (!table || !table->count)
         return sm_fail(error, SM_ERR_NOT_FOUND, "the input has no heap events");
     for (size_t i = 0; i < SM_COUNT(queries) * ROUNDS; i++) {
-        sm_view view = sm_view_of(profile, table, 0);
+        sm_rowset view = sm_rowset_of(profile, table, 0);
         int64_t figure;
         double start = seconds();
         sm_status status = queries[i / ROUNDS].run(&view, &figure, error);
-        sm_view_fini(&view);
+        sm_rowset_fini(&view);
         SM_TRY(status);
         printf("%s %.6f %" PRId64 "\n", queries[i / ROUNDS].name, seconds() - start, figure);
     }
@@ -91,7 +91,7 @@ int main(int argc, char **argv)
     sm_error error = {"usage: bench-views EXPERIMENT"};
     sm_status status = argc == 2 ? sm_paths_add(&paths, argv[1], &error) : SM_ERR_ARGUMENT;
     if (!status)
-        status = sm_read(&paths, &(sm_plan){.events = SM_EVENTS_KEEP}, &profile, &error);
+        status = sm_read(&paths, &(sm_read_options){.events = SM_EVENTS_KEEP}, &profile, &error);
     if (!status)
         status = run(profile, &error);
     if (status)

@@ -68,7 +68,7 @@ static sm_status add_metrics(request *made, uint32_t table, uint32_t *cells)
         SM_TRY(sm_import_string(&made->importer, &metric.unit));
         SM_TRY(SM_VEC_PUSH(&profile->metrics, metric));
         SM_TRY(SM_VEC_PUSH(&profile->offers, offer));
-        SM_TRY(sm_table_add_metric(profile, table, offer.metric, &cells[m]));
+        SM_TRY(sm_events_add_metric(profile, table, offer.metric, &cells[m]));
     }
     return SM_OK;
 }
@@ -114,7 +114,7 @@ static sm_status add_samples(request *made)
     sm_sum_key key = {0};
     uint32_t table, cell_of[METRICS], row;
     SM_TRY(add_labels(made, &key.labels));
-    SM_TRY(sm_table_declare(profile, SM_TABLE_SAMPLES, &table));
+    SM_TRY(sm_events_declare(profile, SM_TABLE_SAMPLES, &table));
     SM_TRY(add_metrics(made, table, cell_of));
     int64_t pid = (int64_t)(1000 + draw(made) % 30000);
     int64_t cells[SM_EVENT_COMMON + SM_SAMPLE_CELLS + METRICS] = {
@@ -192,7 +192,7 @@ int main(int argc, char **argv)
     bool is_usable = argc == 4 && sm_parse_i64(sm_slice_of(argv[3]), &count);
     sm_status status = is_usable ? sm_paths_add(&paths, argv[1], &error) : SM_ERR_ARGUMENT;
     if (!status)
-        status = sm_read(&paths, &(sm_plan){.lines = true, .events = SM_EVENTS_KEEP}, &pool, &error);
+        status = sm_read(&paths, &(sm_read_options){.lines = true, .events = SM_EVENTS_KEEP}, &pool, &error);
     if (!status)
         status = write_all(pool, argv[2], count, &error);
     if (status)

@@ -78,7 +78,7 @@ sm_status sm_timeline_check(const sm_profile *profile, sm_metric_id metric, sm_e
     }
     int64_t total = 0;
     for (size_t i = 0; i < profile->tables.count; i++) {
-        if (sm_table_adds_to(&profile->tables.at[i], metric))
+        if (sm_events_adds_to(&profile->tables.at[i], metric))
             SM_TRY(check_table(profile, &profile->tables.at[i], metric, &total, error));
     }
     if (total == sm_metric_total(profile, metric))
@@ -180,20 +180,20 @@ static sm_status end_track(walker *w)
     return sm_span_nest_end_track(&w->nest, w->track);
 }
 
-static sm_status load_block(const walker *w, const sm_view *view, size_t first, block *b)
+static sm_status load_block(const walker *w, const sm_rowset *view, size_t first, block *b)
 {
     b->count = block_size(first, view->count);
-    sm_view_load(view, SM_EVENT_RUN, first, b->count, b->runs);
-    sm_view_load(view, SM_EVENT_THREAD_INDEX, first, b->count, b->threads);
-    sm_view_load(view, SM_EVENT_STACK, first, b->count, b->stacks);
-    sm_view_load(view, SM_EVENT_TS, first, b->count, b->times);
+    sm_rowset_load(view, SM_EVENT_RUN, first, b->count, b->runs);
+    sm_rowset_load(view, SM_EVENT_THREAD_INDEX, first, b->count, b->threads);
+    sm_rowset_load(view, SM_EVENT_STACK, first, b->count, b->stacks);
+    sm_rowset_load(view, SM_EVENT_TS, first, b->count, b->times);
     if (w->track.has_calls)
-        sm_view_load(view, w->duration_column, first, b->count, b->durations);
+        sm_rowset_load(view, w->duration_column, first, b->count, b->durations);
     return sm_events_values(view->profile, view->table, w->metric, view->rows ? view->rows + first : NULL,
                             first, b->count, b->values);
 }
 
-static sm_status walk(walker *w, const sm_view *view)
+static sm_status walk(walker *w, const sm_rowset *view)
 {
     block b;
     for (size_t first = 0; first < view->count; first += BLOCK_ROWS) {
@@ -203,7 +203,7 @@ static sm_status walk(walker *w, const sm_view *view)
                 SM_TRY(end_track(w));
                 w->run = b.runs[i];
                 w->thread = b.threads[i];
-                w->track.row = sm_view_row(view, (uint32_t)(first + i));
+                w->track.row = sm_rowset_row(view, (uint32_t)(first + i));
             }
             SM_TRY(w->track.has_calls ? add_call(w, &b, &i)
                                       : add_sample(w, (uint32_t)b.stacks[i], b.times[i], b.values[i]));
@@ -212,22 +212,22 @@ static sm_status walk(walker *w, const sm_view *view)
     return end_track(w);
 }
 
-static sm_status walk_by_thread(walker *w, const sm_view *view)
+static sm_status walk_by_thread(walker *w, const sm_rowset *view)
 {
-    const sm_view_key keys[] = {{.field.column = SM_EVENT_RUN}, {.field.column = SM_EVENT_THREAD_INDEX}};
+    const sm_sort_key keys[] = {{.field.column = SM_EVENT_RUN}, {.field.column = SM_EVENT_THREAD_INDEX}};
     if (!view->table->columns.at[SM_EVENT_THREAD_INDEX].cells.width)
         return walk(w, view);
-    sm_view sorted = sm_view_of(view->profile, view->table, view->threads);
-    sm_status status = view->rows ? sm_view_set_rows(&sorted, view->rows, view->count) : SM_OK;
+    sm_rowset sorted = sm_rowset_of(view->profile, view->table, view->threads);
+    sm_status status = view->rows ? sm_rowset_set_rows(&sorted, view->rows, view->count) : SM_OK;
     if (!status)
-        status = sm_view_sort(&sorted, keys, SM_COUNT(keys));
+        status = sm_rowset_sort(&sorted, keys, SM_COUNT(keys));
     if (!status)
         status = walk(w, &sorted);
-    sm_view_fini(&sorted);
+    sm_rowset_fini(&sorted);
     return status;
 }
 
-sm_status sm_timeline_add(sm_timeline *timeline, const sm_view *view, sm_metric_id metric,
+sm_status sm_timeline_add(sm_timeline *timeline, const sm_rowset *view, sm_metric_id metric,
                           const sm_timeline_options *options)
 {
     if (!view->count)
@@ -254,8 +254,8 @@ sm_status sm_timeline_add_all(sm_timeline *timeline, const sm_profile *profile, 
 {
     sm_status status = SM_OK;
     for (size_t i = 0; !status && i < profile->tables.count; i++) {
-        sm_view view = sm_view_of(profile, &profile->tables.at[i], threads);
-        if (sm_table_adds_to(view.table, metric))
+        sm_rowset view = sm_rowset_of(profile, &profile->tables.at[i], threads);
+        if (sm_events_adds_to(view.table, metric))
             status = sm_timeline_add(timeline, &view, metric, options);
     }
     return sm_timeline_explain(timeline, status, error);

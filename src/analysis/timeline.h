@@ -5,8 +5,8 @@
 #ifndef SM_ANALYSIS_TIMELINE_H
 #define SM_ANALYSIS_TIMELINE_H
 
-#include "model/metric.h"
 #include "events/rowset.h"
+#include "model/metric.h"
 
 typedef struct sm_timeline_options {
     bool packed;       /* leave out the time in which nothing ran. A metric that is no time always is */
@@ -44,7 +44,7 @@ sm_status sm_timeline_check(const sm_profile *profile, sm_metric_id metric, sm_e
 
 /* Adds the tracks of a view, whose rows are in their table's order. Negative values are passed over.
  * SM_ERR_LIMIT has no message until sm_timeline_explain() has passed it on. */
-sm_status sm_timeline_add(sm_timeline *timeline, const sm_view *view, sm_metric_id metric,
+sm_status sm_timeline_add(sm_timeline *timeline, const sm_rowset *view, sm_metric_id metric,
                           const sm_timeline_options *options);
 sm_status sm_timeline_explain(const sm_timeline *timeline, sm_status status, sm_error *error);
 

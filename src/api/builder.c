@@ -9,7 +9,7 @@ enum { MAX_METRICS = 1024 };
 
 struct stackmill_builder {
     sm_sink sink;
-    sm_plan plan;
+    sm_read_options options;
     sm_error error;
     bool is_broken;  /* memory ran out, perhaps halfway through a sample */
     bool is_started; /* it has had a sample, so its metrics are settled */
@@ -48,8 +48,10 @@ static sm_status start(stackmill_builder *b, const stackmill_builder_options *gi
     stackmill_builder_options options;
     SM_TRY(SM_API_TAKE(&options, given, error));
     SM_TRY(sm_api_check_bits("keep", options.keep, STACKMILL_KEEP_EVENTS, error));
-    b->plan = (sm_plan){.runs = true, .events = options.keep ? SM_EVENTS_KEEP : SM_EVENTS_NONE, .threads = 1};
-    b->sink = (sm_sink){.profile = sm_profile_new(), .plan = &b->plan, .name = "(built)", .error = &b->error};
+    b->options = (sm_read_options){
+        .runs = true, .events = options.keep ? SM_EVENTS_KEEP : SM_EVENTS_NONE, .threads = 1};
+    b->sink =
+        (sm_sink){.profile = sm_profile_new(), .options = &b->options, .name = "(built)", .error = &b->error};
     if (!b->sink.profile)
         return SM_ERR_MEMORY;
     sm_sink_next_run(&b->sink);
@@ -240,7 +242,7 @@ static sm_status check_sample(stackmill_builder *b, const stackmill_sample *samp
         return sm_fail(&b->error, SM_ERR_ARGUMENT,
                        "a sample needs a value for each metric: it has %zu for %zu",
                        sample->values ? sample->value_count : 0, profile->metrics.count);
-    if (b->plan.events && sample->time_ns < 0)
+    if (b->options.events && sample->time_ns < 0)
         return sm_fail(&b->error, SM_ERR_ARGUMENT, "a sample's time cannot be negative");
     for (size_t i = 0; i < sample->value_count; i++) {
         if (sm_magnitude(sample->values[i]) > INT64_MAX - profile->metrics.at[i].magnitude)
@@ -279,7 +281,7 @@ static sm_status add_sample(stackmill_builder *b, const stackmill_sample *given)
     SM_TRY(SM_API_TAKE(&s, given, &b->error));
     SM_TRY(check_sample(b, &s));
     b->is_started = true;
-    if (b->plan.events)
+    if (b->options.events)
         SM_TRY(add_event(b, &s));
     SM_TRY(sm_sink_row(&b->sink, SM_PART_SAMPLES, (sm_stack_id){s.stack}, (sm_labels_id){s.labels}, &row));
     for (sm_metric_id metric = {0}; metric.row < s.value_count; metric.row++)
@@ -334,7 +336,7 @@ static sm_status finish(stackmill_builder *b, const stackmill_source *given, sm_
     if (!b->sink.profile->metrics.count)
         return sm_fail(&b->error, SM_ERR_ARGUMENT, "a profile needs a metric");
     /* A spell without samples gets its table too, so that it merges with others that have events. */
-    if (b->plan.events && !b->sink.profile->tables.count)
+    if (b->options.events && !b->sink.profile->tables.count)
         SM_TRY(declare_table(b));
     SM_TRY(sm_sink_finish_events(&b->sink));
     SM_TRY(sm_profile_copy(b->sink.profile, true, profile));

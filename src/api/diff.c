@@ -1,9 +1,9 @@
 /* Comparing two profiles, as two ranges of the runs of their sum. */
 #include "analysis/diff/diff.h"
 
-#include "transform/php_names.h"
 #include "api/merge.h"
 #include "api/ranking.h"
+#include "transform/php_names.h"
 
 struct stackmill_diff {
     sm_profile *profile;

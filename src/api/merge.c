@@ -30,7 +30,7 @@ static sm_status copy_as_one_run(const sm_profile *profile, sm_profile **copy, s
     return SM_OK;
 }
 
-static sm_status add(sm_profile *sum, sm_namesakes *namesakes, const sm_profile *profile, uint64_t keep,
+static sm_status add(sm_profile *sum, sm_function_matcher *matcher, const sm_profile *profile, uint64_t keep,
                      sm_error *error)
 {
     sm_profile *copy = NULL;
@@ -41,7 +41,7 @@ static sm_status add(sm_profile *sum, sm_namesakes *namesakes, const sm_profile 
     else if (drops_events || profile->same_as.count)
         SM_TRY(sm_profile_copy(profile, !drops_events, &copy));
     sm_importer importer = {.from = copy ? copy : profile, .to = sum};
-    sm_status status = sm_profile_merge(&importer, namesakes, 1, error);
+    sm_status status = sm_profile_merge(&importer, matcher, 1, error);
     sm_importer_fini(&importer);
     sm_profile_free(copy);
     return status;
@@ -50,12 +50,12 @@ static sm_status add(sm_profile *sum, sm_namesakes *namesakes, const sm_profile 
 sm_status sm_api_add_up(const stackmill_profile *const *profiles, size_t count, uint64_t keep,
                         sm_profile **sum, sm_error *error)
 {
-    sm_namesakes namesakes = {0};
+    sm_function_matcher matcher = {0};
     *sum = sm_profile_new();
     sm_status status = *sum ? SM_OK : SM_ERR_MEMORY;
     for (size_t i = 0; !status && i < count; i++)
-        status = add(*sum, &namesakes, sm_api_model(profiles[i]), keep, error);
-    sm_namesakes_fini(&namesakes);
+        status = add(*sum, &matcher, sm_api_model(profiles[i]), keep, error);
+    sm_function_matcher_fini(&matcher);
     return status || keep ? status : sm_profile_collapse(*sum, true, false);
 }
 

@@ -1,8 +1,8 @@
 /* Reading a profile from a path or from memory. */
 #include "read/read.h"
 
-#include "transform/estimate_stacks.h"
 #include "api/boundary.h"
+#include "transform/estimate_stacks.h"
 
 enum {
     ALL_DETAIL = STACKMILL_KEEP_LINES | STACKMILL_KEEP_ADDRESSES | STACKMILL_KEEP_LABELS |
@@ -17,17 +17,17 @@ static sm_status read_paths(const sm_paths *paths, const stackmill_read_options 
     SM_TRY(sm_api_check_bits("keep", options.keep, ALL_DETAIL, error));
     SM_TRY(sm_api_check_bits("flags", options.flags, STACKMILL_READ_STRICT | STACKMILL_READ_ESTIMATE_STACKS,
                              error));
-    sm_plan plan = {.lines = options.keep & STACKMILL_KEEP_LINES,
-                    .addresses = options.keep & STACKMILL_KEEP_ADDRESSES,
-                    .labels = options.keep & STACKMILL_KEEP_LABELS,
-                    .runs = options.keep & (STACKMILL_KEEP_RUNS | STACKMILL_KEEP_EVENTS),
-                    .events = options.keep & STACKMILL_KEEP_EVENTS ? SM_EVENTS_KEEP : SM_EVENTS_NONE,
-                    .format = options.format,
-                    .strict = options.flags & STACKMILL_READ_STRICT,
-                    .threads = sm_api_threads(options.threads)};
+    sm_read_options plan = {.lines = options.keep & STACKMILL_KEEP_LINES,
+                            .addresses = options.keep & STACKMILL_KEEP_ADDRESSES,
+                            .labels = options.keep & STACKMILL_KEEP_LABELS,
+                            .runs = options.keep & (STACKMILL_KEEP_RUNS | STACKMILL_KEEP_EVENTS),
+                            .events = options.keep & STACKMILL_KEEP_EVENTS ? SM_EVENTS_KEEP : SM_EVENTS_NONE,
+                            .format = options.format,
+                            .strict = options.flags & STACKMILL_READ_STRICT,
+                            .threads = sm_api_threads(options.threads)};
     SM_TRY(sm_read(paths, &plan, profile, error));
     bool unfolds = options.flags & STACKMILL_READ_ESTIMATE_STACKS;
-    return unfolds ? sm_profile_unfold(*profile, (*profile)->default_metric) : SM_OK;
+    return unfolds ? sm_profile_estimate_stacks(*profile, (*profile)->default_metric) : SM_OK;
 }
 
 stackmill_status stackmill_read_path(const char *path, const stackmill_read_options *options,

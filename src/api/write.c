@@ -1,8 +1,8 @@
 /* Writing a profile to a path or to memory. Writers change the profile, so they get a copy. */
 #include "api/boundary.h"
 #include "model/copy.h"
-#include "write/export.h"
 #include "render/flame/flame.h"
+#include "write/export.h"
 
 static sm_status write_flame(const sm_write_job *job)
 {

@@ -5,9 +5,9 @@
 
 #include "base/text.h"
 #include "cli/report.h"
-#include "report/amount.h"
 #include "codec/json/writer.h"
 #include "render/table/people.h"
+#include "report/amount.h"
 
 #define ARROW " \xe2\x86\x92 "
 

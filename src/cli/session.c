@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "analysis/heap/columns.h"
-#include "transform/estimate_stacks.h"
 #include "cli/shaping.h"
 #include "cli/store_input.h"
 #include "cli/terminal.h"
@@ -16,6 +15,7 @@
 #include "model/event_sums.h"
 #include "read/read.h"
 #include "read/where.h"
+#include "transform/estimate_stacks.h"
 
 static bool is_quiet(const sm_session *session)
 {
@@ -36,7 +36,7 @@ void sm_session_warn(const sm_session *session, const char *format, ...)
 
 sm_status sm_session_read_plan(sm_session *session)
 {
-    sm_plan *plan = &session->plan;
+    sm_read_options *plan = &session->plan;
     const sm_args *args = &session->args;
     bool all = sm_args_has(args, SM_OPT_ALL);
     plan->format = sm_args_text(args, SM_OPT_FROM);
@@ -102,7 +102,7 @@ void sm_session_warn_of_damage(const sm_session *session, const sm_profile *prof
     }
 }
 
-static sm_status read_inputs(sm_session *session, const sm_paths *paths, sm_plan plan)
+static sm_status read_inputs(sm_session *session, const sm_paths *paths, sm_read_options plan)
 {
     sm_progress progress = {0};
     if (!is_quiet(session) && sm_terminal_is_capable(STDERR_FILENO)) {
@@ -183,7 +183,7 @@ sm_status sm_session_check_where(sm_session *session, sm_metric_id metric)
 /* The peak depends on which rows are kept, so its metric is added last. Until then another stands in. */
 static sm_status shape_for_peak(sm_session *session, sm_shaping *shaping)
 {
-    const sm_plan *plan = &session->plan;
+    const sm_read_options *plan = &session->plan;
     session->metric = session->profile->default_metric;
     if (plan->where)
         SM_TRY(
@@ -202,7 +202,7 @@ static bool has_pipe(const sm_paths *paths)
     return false;
 }
 
-static sm_status read_files(sm_session *session, sm_plan *plan, sm_paths *paths, sm_i64_vec *weights)
+static sm_status read_files(sm_session *session, sm_read_options *plan, sm_paths *paths, sm_i64_vec *weights)
 {
     SM_TRY(sm_session_list_inputs(session, paths));
     if (sm_args_has(&session->args, SM_OPT_WEIGHTS))
@@ -223,7 +223,7 @@ static sm_status load(sm_session *session, sm_paths *paths, sm_shaping *shaping,
     SM_TRY(sm_session_read_plan(session));
     if (!session->store_location)
         SM_TRY(sm_session_prepare_store(session));
-    sm_plan plan = session->plan;
+    sm_read_options plan = session->plan;
     bool wants_peak = session->metric_name && strcmp(session->metric_name, SM_HEAP_PEAK_METRIC) == 0;
     if (wants_peak)
         plan.events = SM_EVENTS_KEEP;
@@ -256,7 +256,7 @@ sm_status sm_session_load(sm_session *session)
 
 sm_status sm_session_need_stacks(sm_session *session)
 {
-    return sm_profile_unfold(session->profile, session->metric);
+    return sm_profile_estimate_stacks(session->profile, session->metric);
 }
 
 void sm_session_fini(sm_session *session)

@@ -12,7 +12,7 @@
 typedef struct sm_session {
     sm_args args;
     size_t first_input;      /* the operands before it are the command's own */
-    sm_plan plan;            /* a command asks for more detail here before it loads */
+    sm_read_options plan;    /* a command asks for more detail here before it loads */
     const char *metric_name; /* NULL for the default */
     bool all_metrics;        /* the command is about no one metric, so the inputs need share none */
     bool needs_stacks;       /* edge data is to be unfolded while loading */

@@ -1,13 +1,13 @@
 /* From options to changes of the loaded profile. */
 #include "cli/shaping.h"
 
-#include "transform/levels.h"
 #include "analysis/prune.h"
-#include "transform/root_label.h"
 #include "model/rewrite.h"
 #include "read/where.h"
 #include "symbols/names.h"
 #include "symbols/symbolize.h"
+#include "transform/levels.h"
+#include "transform/root_label.h"
 
 static sm_status read_rules(sm_session *session, sm_reshape *reshape)
 {
@@ -47,7 +47,7 @@ sm_status sm_shaping_for_people(sm_session *session)
     return SM_VEC_PUSH(&session->args.values[SM_OPT_DEMANGLE], "");
 }
 
-sm_status sm_shaping_prepare(sm_shaping *shaping, sm_session *session, sm_plan *plan)
+sm_status sm_shaping_prepare(sm_shaping *shaping, sm_session *session, sm_read_options *plan)
 {
     const char *key = sm_args_text(&session->args, SM_OPT_ROOT_LABEL);
     plan->labels |= key != NULL;

@@ -1,8 +1,8 @@
 /* From operands to two ranges of runs. */
 #include "cli/sides.h"
 
-#include "transform/php_names.h"
 #include "cli/store_input.h"
+#include "transform/php_names.h"
 
 /* `earlier` receives how many operands the earlier side has. */
 static sm_status check_sides(sm_session *session, size_t *earlier)

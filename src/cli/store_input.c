@@ -123,7 +123,7 @@ static sm_status read_store(sm_session *session, sm_store_query *query, sm_store
     return sm_store_load(*store, query, &session->profile, &session->run_sizes, &session->error);
 }
 
-sm_status sm_session_read_store(sm_session *session, const sm_plan *plan)
+sm_status sm_session_read_store(sm_session *session, const sm_read_options *plan)
 {
     const char *root_label = sm_args_text(&session->args, SM_OPT_ROOT_LABEL);
     sm_store_query query = {&session->store_filter, 1, plan, session->only_label};

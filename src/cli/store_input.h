@@ -13,6 +13,6 @@ sm_status sm_session_require_store(sm_session *session);
 sm_status sm_session_time(sm_session *session, sm_option_id id, int64_t *time_s);
 
 /* Loads what the filter chooses; with --before and --after, as two inputs. */
-sm_status sm_session_read_store(sm_session *session, const sm_plan *plan);
+sm_status sm_session_read_store(sm_session *session, const sm_read_options *plan);
 
 #endif

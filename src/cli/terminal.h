@@ -21,7 +21,7 @@ typedef struct sm_progress {
     bool is_shown;
 } sm_progress;
 
-/* Has the form that sm_plan asks for. */
+/* Has the form that sm_read_options asks for. */
 void sm_progress_show(void *context, uint64_t done_bytes, uint64_t total_bytes);
 void sm_progress_erase(sm_progress *progress);
 

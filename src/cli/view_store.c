@@ -92,9 +92,9 @@ static sm_status read_start(sm_choice_texts *start, sm_session *session)
     return status;
 }
 
-sm_status sm_view_shelf_init(sm_shelf *shelf, sm_session *session)
+sm_status sm_view_store_init(sm_store_browser *shelf, sm_session *session)
 {
-    *shelf = (sm_shelf){session->store_location, session->metric_name, .load = load, unload, session};
+    *shelf = (sm_store_browser){session->store_location, session->metric_name, .load = load, unload, session};
     SM_TRY(read_start(&shelf->start, session));
     sm_store *store;
     sm_status status = sm_store_open(shelf->location, SM_STORE_READ, NULL, &store, &session->error);
@@ -107,7 +107,7 @@ sm_status sm_view_shelf_init(sm_shelf *shelf, sm_session *session)
     return SM_OK;
 }
 
-void sm_view_shelf_fini(sm_shelf *shelf)
+void sm_view_store_fini(sm_store_browser *shelf)
 {
     SM_VEC_FINI(&shelf->start.labels);
 }

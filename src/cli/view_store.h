@@ -3,11 +3,11 @@
 #define SM_CLI_VIEW_STORE_H
 
 #include "cli/session.h"
-#include "viewer/shelf.h"
+#include "viewer/store_browser.h"
 
 /* Checks the options, and warns if the store is out of reach. The shelf borrows the session, and starts
- * zeroed. Call sm_view_shelf_fini() whether or not this succeeds. */
-sm_status sm_view_shelf_init(sm_shelf *shelf, sm_session *session);
-void sm_view_shelf_fini(sm_shelf *shelf);
+ * zeroed. Call sm_view_store_fini() whether or not this succeeds. */
+sm_status sm_view_store_init(sm_store_browser *shelf, sm_session *session);
+void sm_view_store_fini(sm_store_browser *shelf);
 
 #endif

@@ -14,8 +14,8 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "store/spool.h"
 #include "store/folder/layout.h"
+#include "store/spool.h"
 
 enum { DEFAULT_INTERVAL_S = 2, MAX_INTERVAL_S = 3600, MAX_BACKOFF_S = 60, GRACE_S = 5, MS_PER_S = 1000 };
 

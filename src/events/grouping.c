@@ -43,13 +43,13 @@ static sm_status descend_by_id(const sm_grouping *g, sm_group_part *p, int64_t *
     return SM_OK;
 }
 
-sm_status sm_group_find(const sm_grouping *g, sm_group_part *p, const sm_view *view, size_t first,
+sm_status sm_group_find(const sm_grouping *g, sm_group_part *p, const sm_rowset *view, size_t first,
                         size_t count, uint32_t *groups)
 {
     int64_t ranks[BLOCK_ROWS];
     memset(groups, 0, count * sizeof *groups);
     for (size_t k = 0; k < g->key_count; k++) {
-        sm_view_load(view, g->keys[k].column, first, count, ranks);
+        sm_rowset_load(view, g->keys[k].column, first, count, ranks);
         if (k == 0 && g->ranks->of_id) {
             SM_TRY(descend_by_id(g, p, ranks, count, groups));
             continue;
@@ -60,7 +60,7 @@ sm_status sm_group_find(const sm_grouping *g, sm_group_part *p, const sm_view *v
     const size_t known = g->key_count ? p->levels[g->key_count - 1].branches.count : 1;
     for (size_t i = 0; i < count && p->first_rows.count < known; i++) {
         if (groups[i] == p->first_rows.count)
-            SM_TRY(SM_VEC_PUSH(&p->first_rows, sm_view_row(view, (uint32_t)(first + i))));
+            SM_TRY(SM_VEC_PUSH(&p->first_rows, sm_rowset_row(view, (uint32_t)(first + i))));
     }
     return SM_VEC_COVER(&p->tallies, known * g->summary_count + 1);
 }
@@ -70,7 +70,7 @@ static sm_type type_of(const sm_grouping *g, const sm_summary *summary)
     return g->view->table->columns.at[summary->column].type;
 }
 
-static inline void add_to(sm_tally *t, sm_summary_kind kind, sm_tally more)
+static inline void add_to(sm_profile_count *t, sm_summary_kind kind, sm_profile_count more)
 {
     if (kind == SM_SUM)
         t->value += more.value;
@@ -84,7 +84,7 @@ static sm_status tally_block(const sm_grouping *g, sm_group_part *p, size_t s, s
                              const uint32_t *groups)
 {
     const sm_summary *summary = &g->summaries[s];
-    sm_tally *tallies = p->tallies.at + s;
+    sm_profile_count *tallies = p->tallies.at + s;
     const size_t stride = g->summary_count;
     if (summary->kind == SM_COUNT_ROWS) {
         for (size_t i = 0; i < count; i++)
@@ -95,7 +95,7 @@ static sm_status tally_block(const sm_grouping *g, sm_group_part *p, size_t s, s
         int64_t cells[BLOCK_ROWS];
         double reals[BLOCK_ROWS];
     } block;
-    sm_view_load(g->view, summary->column, first, count, block.cells);
+    sm_rowset_load(g->view, summary->column, first, count, block.cells);
     const sm_summary_kind kind = summary->kind;
     if (type_of(g, summary) == SM_TYPE_DOUBLE) {
         for (size_t i = 0; i < count; i++)
@@ -105,11 +105,11 @@ static sm_status tally_block(const sm_grouping *g, sm_group_part *p, size_t s, s
     /* A loop for each kind keeps the choice out of it. */
     for (size_t i = 0; kind == SM_SUM && i < count; i++) {
         if (block.cells[i] != SM_NULL)
-            add_to(&tallies[groups[i] * stride], SM_SUM, (sm_tally){block.cells[i], .count = 1});
+            add_to(&tallies[groups[i] * stride], SM_SUM, (sm_profile_count){block.cells[i], .count = 1});
     }
     for (size_t i = 0; (kind == SM_MINIMUM || kind == SM_MAXIMUM) && i < count; i++) {
         if (block.cells[i] != SM_NULL)
-            add_to(&tallies[groups[i] * stride], kind, (sm_tally){block.cells[i], .count = 1});
+            add_to(&tallies[groups[i] * stride], kind, (sm_profile_count){block.cells[i], .count = 1});
     }
     return kind == SM_PERCENTILE ? sm_percentile_count(g, p, s, block.cells, groups, count) : SM_OK;
 }
@@ -133,15 +133,16 @@ static sm_status tally_part(void *context, size_t index)
 static sm_status join_part(sm_grouping *g, sm_group_part *p)
 {
     size_t count = p->first_rows.count;
-    sm_view firsts = {g->view->profile, g->view->table, .rows = p->first_rows.at};
+    sm_rowset firsts = {g->view->profile, g->view->table, .rows = p->first_rows.at};
     SM_TRY(SM_VEC_COVER(&p->joined, count));
     for (size_t first = 0; first < count; first += BLOCK_ROWS)
         SM_TRY(sm_group_find(g, g->all, &firsts, first,
                              count - first < BLOCK_ROWS ? count - first : BLOCK_ROWS, p->joined.at + first));
     for (size_t i = 0; i < count * g->summary_count; i++) {
         size_t s = i % g->summary_count;
-        sm_tally *own = &p->tallies.at[i],
-                 *whole = &g->all->tallies.at[p->joined.at[i / g->summary_count] * g->summary_count + s];
+        sm_profile_count *own = &p->tallies.at[i],
+                         *whole =
+                             &g->all->tallies.at[p->joined.at[i / g->summary_count] * g->summary_count + s];
         uint32_t before = whole->count;
         add_to(whole, g->summaries[s].kind, *own);
         whole->real += own->real;
@@ -150,7 +151,8 @@ static sm_status join_part(sm_grouping *g, sm_group_part *p)
     return SM_OK;
 }
 
-static sm_status cell_of(const sm_grouping *g, const sm_summary *summary, const sm_tally *t, int64_t *cell)
+static sm_status cell_of(const sm_grouping *g, const sm_summary *summary, const sm_profile_count *t,
+                         int64_t *cell)
 {
     *cell = summary->kind == SM_COUNT_ROWS ? t->count : t->count ? (int64_t)t->value : SM_NULL;
     if (!t->count || summary->kind == SM_COUNT_ROWS)
@@ -190,7 +192,7 @@ static sm_status make_table(const sm_grouping *g, sm_events *groups)
 
 static sm_status group_rows(sm_grouping *g, sm_events *groups)
 {
-    const sm_view *view = g->view;
+    const sm_rowset *view = g->view;
     for (size_t k = 0; k < g->key_count; k++)
         SM_TRY(sm_ranks_init(&g->ranks[k], view->profile, &view->table->columns.at[g->keys[k].column],
                              &g->keys[k]));
@@ -209,8 +211,8 @@ static sm_status group_rows(sm_grouping *g, sm_events *groups)
     return make_table(g, groups);
 }
 
-sm_status sm_view_group(const sm_view *view, const sm_field *keys, size_t key_count,
-                        const sm_summary *summaries, size_t summary_count, sm_events *groups)
+sm_status sm_rowset_group(const sm_rowset *view, const sm_field *keys, size_t key_count,
+                          const sm_summary *summaries, size_t summary_count, sm_events *groups)
 {
     size_t parts = view->count / MIN_PART_ROWS < MAX_PARTS ? view->count / MIN_PART_ROWS + 1 : MAX_PARTS;
     sm_grouping g = {view,

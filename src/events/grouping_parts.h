@@ -18,11 +18,11 @@ typedef struct sm_group_level {
     uint32_t recent[SM_GROUP_RECENT];
 } sm_group_level;
 
-typedef struct sm_tally {
+typedef struct sm_profile_count {
     __int128_t value;
     double real;
     uint32_t count; /* of known values; for a percentile, later where the next goes */
-} sm_tally;
+} sm_profile_count;
 
 /* How often each group has each value of a percentile's column, for as long as they are few. */
 typedef struct sm_census {
@@ -33,20 +33,20 @@ typedef struct sm_census {
 
 typedef struct sm_group_part {
     size_t start, end;
-    sm_group_level levels[SM_MAX_VIEW_KEYS];
+    sm_group_level levels[SM_MAX_ROWSET_KEYS];
     uint32_t *group_of_id; /* if the first key is text: by its cell plus one, the group plus one */
     sm_u32_vec first_rows;
-    SM_VEC(sm_tally) tallies;   /* by group, then by summary */
-    SM_VEC(sm_census) censuses; /* by summary */
-    sm_u32_vec joined;          /* by group: its number among those of all parts */
+    SM_VEC(sm_profile_count) tallies; /* by group, then by summary */
+    SM_VEC(sm_census) censuses;       /* by summary */
+    sm_u32_vec joined;                /* by group: its number among those of all parts */
 } sm_group_part;
 
 typedef struct sm_grouping {
-    const sm_view *view;
+    const sm_rowset *view;
     const sm_field *keys;
     const sm_summary *summaries;
     size_t key_count, summary_count, part_count;
-    sm_ranks ranks[SM_MAX_VIEW_KEYS];
+    sm_ranks ranks[SM_MAX_ROWSET_KEYS];
     sm_group_part *parts, *all;
 
     size_t summary;  /* the percentile being worked out */
@@ -57,7 +57,7 @@ typedef struct sm_grouping {
 sm_status sm_group_descend(sm_group_level *level, const int64_t *ranks, size_t count, uint32_t *groups);
 
 /* Numbers the groups of a block of the view's rows. */
-sm_status sm_group_find(const sm_grouping *grouping, sm_group_part *part, const sm_view *view, size_t first,
+sm_status sm_group_find(const sm_grouping *grouping, sm_group_part *part, const sm_rowset *view, size_t first,
                         size_t count, uint32_t *groups);
 
 /* Takes in a block of ranks. The part's tallies have their counts once it is closed. */

@@ -13,7 +13,7 @@ typedef struct entry {
     uint32_t group, count;
 } entry;
 
-static sm_tally *tally_of(const sm_grouping *g, const sm_group_part *p, size_t group, size_t summary)
+static sm_profile_count *tally_of(const sm_grouping *g, const sm_group_part *p, size_t group, size_t summary)
 {
     return &p->tallies.at[group * g->summary_count + summary];
 }
@@ -50,7 +50,7 @@ void sm_percentile_close(const sm_grouping *g, sm_group_part *p, size_t summary)
 }
 
 /* From 0, among the group's known values. */
-static size_t place_in(const sm_grouping *g, const sm_tally *whole)
+static size_t place_in(const sm_grouping *g, const sm_profile_count *whole)
 {
     uint64_t place = ((uint64_t)whole->count * g->summaries[g->summary].millionths + 999999) / 1000000;
     return place ? place - 1 : 0;
@@ -78,7 +78,7 @@ static sm_status find_in_censuses(const sm_grouping *g, size_t most)
     }
     qsort(entries, count, sizeof *entries, compare_entries);
     for (size_t i = 0, below = 0; i < count; below += entries[i++].count) {
-        sm_tally *whole = tally_of(g, g->all, entries[i].group, g->summary);
+        sm_profile_count *whole = tally_of(g, g->all, entries[i].group, g->summary);
         below = i && entries[i - 1].group == entries[i].group ? below : 0;
         if (below <= place_in(g, whole))
             whole->value = entries[i].rank;
@@ -101,9 +101,9 @@ static sm_status gather_values(void *context, size_t index)
     for (size_t first = p->start; first < p->end; first += SM_GROUP_BLOCK_ROWS) {
         size_t count = p->end - first < SM_GROUP_BLOCK_ROWS ? p->end - first : SM_GROUP_BLOCK_ROWS;
         SM_TRY(sm_group_find(g, p, g->view, first, count, groups));
-        sm_view_load(g->view, column, first, count, cells);
+        sm_rowset_load(g->view, column, first, count, cells);
         sm_ranks_apply(&(sm_ranks){.type = g->view->table->columns.at[column].type}, cells, count);
-        sm_tally *tallies = tally_of(g, p, 0, g->summary);
+        sm_profile_count *tallies = tally_of(g, p, 0, g->summary);
         for (size_t i = 0, stride = g->summary_count; i < count; i++) {
             if (cells[i] != SM_NULL)
                 g->values[tallies[groups[i] * stride].count++] = cells[i];
@@ -116,9 +116,9 @@ static sm_status select_values(void *context, size_t index)
 {
     const sm_grouping *g = context;
     for (size_t group = index; group < g->all->first_rows.count; group += g->part_count) {
-        sm_tally *whole = tally_of(g, g->all, group, g->summary);
+        sm_profile_count *whole = tally_of(g, g->all, group, g->summary);
         if (whole->count)
-            whole->value = sm_select(g->values + (size_t)whole->value, whole->count, place_in(g, whole));
+            whole->value = sm_quickselect(g->values + (size_t)whole->value, whole->count, place_in(g, whole));
     }
     return SM_OK;
 }
@@ -128,7 +128,7 @@ static sm_status find_among_values(sm_grouping *g)
     if (!g->values && !(g->values = malloc(g->view->count * sizeof *g->values)))
         return SM_ERR_MEMORY;
     for (size_t group = 0, start = 0; group < g->all->first_rows.count; group++) {
-        sm_tally *whole = tally_of(g, g->all, group, g->summary);
+        sm_profile_count *whole = tally_of(g, g->all, group, g->summary);
         whole->value = start;
         start += whole->count;
     }

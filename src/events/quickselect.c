@@ -2,7 +2,7 @@
  * makes it slow, and equal values, which are the rule among sizes, end it early. */
 #include "events/quickselect.h"
 
-int64_t sm_select(int64_t *values, size_t count, size_t place)
+int64_t sm_quickselect(int64_t *values, size_t count, size_t place)
 {
     for (;;) {
         int64_t low = values[0], high = low;

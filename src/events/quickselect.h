@@ -6,6 +6,6 @@
 #include <stdint.h>
 
 /* `place` counts from 0. Overwrites `values`. */
-int64_t sm_select(int64_t *values, size_t count, size_t place);
+int64_t sm_quickselect(int64_t *values, size_t count, size_t place);
 
 #endif

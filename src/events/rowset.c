@@ -3,7 +3,7 @@
 
 #include "base/number.h"
 
-void sm_view_fini(sm_view *view)
+void sm_rowset_fini(sm_rowset *view)
 {
     for (; view->key_count; view->key_count--)
         sm_ranks_fini(&view->ranks[view->key_count - 1]);
@@ -11,20 +11,20 @@ void sm_view_fini(sm_view *view)
     view->rows = NULL;
 }
 
-sm_status sm_view_set_rows(sm_view *view, const uint32_t *rows, uint32_t count)
+sm_status sm_rowset_set_rows(sm_rowset *view, const uint32_t *rows, uint32_t count)
 {
     uint32_t *copy = SM_NEW_ARRAY(uint32_t, count);
     if (!copy)
         return SM_ERR_MEMORY;
     for (uint32_t i = 0; i < count; i++)
         copy[i] = rows[i];
-    sm_view_fini(view);
+    sm_rowset_fini(view);
     view->rows = copy;
     view->count = count;
     return SM_OK;
 }
 
-sm_status sm_view_filter(sm_view *view, sm_filter *filter, sm_error *error)
+sm_status sm_rowset_filter(sm_rowset *view, sm_filter *filter, sm_error *error)
 {
     sm_u32_vec kept = {0};
     sm_status status =
@@ -37,11 +37,11 @@ sm_status sm_view_filter(sm_view *view, sm_filter *filter, sm_error *error)
     return status;
 }
 
-static int compare_at(const sm_view *view, uint32_t position, const int64_t *cells, size_t count)
+static int compare_at(const sm_rowset *view, uint32_t position, const int64_t *cells, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        int64_t pair[] = {sm_events_get(view->table, view->keys[i].field.column, sm_view_row(view, position)),
-                          cells[i]};
+        int64_t pair[] = {
+            sm_events_get(view->table, view->keys[i].field.column, sm_rowset_row(view, position)), cells[i]};
         sm_ranks_apply(&view->ranks[i], pair, 2);
         bool is_reversed = view->keys[i].descending || pair[0] == SM_NULL || pair[1] == SM_NULL;
         if (pair[0] != pair[1])
@@ -50,8 +50,8 @@ static int compare_at(const sm_view *view, uint32_t position, const int64_t *cel
     return 0;
 }
 
-bool sm_view_seek(const sm_view *view, const int64_t *cells, size_t count, sm_relation relation,
-                  uint32_t *position)
+bool sm_rowset_seek(const sm_rowset *view, const int64_t *cells, size_t count, sm_relation relation,
+                    uint32_t *position)
 {
     int least_order = relation == SM_UP_TO_KEY || relation == SM_AFTER_KEY;
     uint32_t low = 0;

@@ -16,7 +16,7 @@ typedef struct part {
 } part;
 
 typedef struct sorting {
-    sm_view *view;
+    sm_rowset *view;
     size_t key, part_count;
     part *parts;
     uint64_t *words, *spare;
@@ -32,7 +32,7 @@ typedef struct sorting {
 static size_t load_ranks(const sorting *s, size_t first, size_t end, int64_t *ranks)
 {
     size_t count = end - first < BLOCK_ROWS ? end - first : BLOCK_ROWS;
-    sm_view_load(s->view, s->view->keys[s->key].field.column, first, count, ranks);
+    sm_rowset_load(s->view, s->view->keys[s->key].field.column, first, count, ranks);
     sm_ranks_apply(&s->view->ranks[s->key], ranks, count);
     const bool descending = s->view->keys[s->key].descending;
     for (size_t i = 0; i < count && descending; i++)
@@ -74,7 +74,7 @@ static sm_status fill(void *context, size_t index)
             uint64_t key = ranks[i] == SM_NULL ? s->null_key
                                                : ((uint64_t)ranks[i] - (uint64_t)s->origin) >> s->shared_bits;
             s->words[first + i] =
-                key >> s->piece_shift << PIECE_BITS | sm_view_row(s->view, (uint32_t)(first + i));
+                key >> s->piece_shift << PIECE_BITS | sm_rowset_row(s->view, (uint32_t)(first + i));
         }
     }
     return SM_OK;
@@ -111,7 +111,7 @@ static sm_status in_parts(sorting *s, sm_status (*work)(void *, size_t))
 
 static sm_status sort_piece(sorting *s, unsigned bits)
 {
-    sm_view *view = s->view;
+    sm_rowset *view = s->view;
     SM_TRY(in_parts(s, fill));
     if (!view->rows && !(view->rows = SM_NEW_ARRAY(uint32_t, view->count)))
         return SM_ERR_MEMORY;
@@ -158,9 +158,9 @@ static sm_status sort_by_key(sorting *s)
     return SM_OK;
 }
 
-static sm_status sort(sorting *s, const sm_view_key *keys, size_t count)
+static sm_status sort(sorting *s, const sm_sort_key *keys, size_t count)
 {
-    sm_view *view = s->view;
+    sm_rowset *view = s->view;
     for (size_t i = 0; i < s->part_count; i++) {
         s->parts[i].start = view->count * i / s->part_count;
         s->parts[i].end = view->count * (i + 1) / s->part_count;
@@ -177,7 +177,7 @@ static sm_status sort(sorting *s, const sm_view_key *keys, size_t count)
     return SM_OK;
 }
 
-sm_status sm_view_sort(sm_view *view, const sm_view_key *keys, size_t count)
+sm_status sm_rowset_sort(sm_rowset *view, const sm_sort_key *keys, size_t count)
 {
     size_t parts = view->count / MIN_PART_ROWS + 1;
     sorting s = {.view = view,

@@ -1,8 +1,8 @@
 /* Tests of text, worked out for each id of a dictionary. */
 #include "base/number.h"
+#include "filter/program.h"
 #include "model/labels.h"
 #include "model/metric.h"
-#include "filter/program.h"
 #include "symbols/demangle.h"
 
 typedef struct update {

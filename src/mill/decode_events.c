@@ -18,7 +18,8 @@ static sm_status read_description(sm_mill_decoder *d, sm_events *table)
     SM_TRY(sm_mill_read_list(d, &sm_mill_columns));
     SM_MILL_MOVE_ROWS(d, &table->columns);
     SM_TRY(sm_mill_require(
-        d, table->columns.count <= SM_MAX_COLUMNS && sm_table_has_its_columns(d->profile, table), "columns"));
+        d, table->columns.count <= SM_MAX_COLUMNS && sm_events_has_its_columns(d->profile, table),
+        "columns"));
     for (size_t i = 0; i < table->columns.count; i++)
         SM_TRY(sm_mill_require(
             d, table->columns.at[i].type <= SM_TYPE_SOURCE && table->columns.at[i].places <= SM_MAX_PLACES,

@@ -5,7 +5,7 @@
 
 enum { BLOCK_ROWS = 1024 };
 
-bool sm_table_adds_to(const sm_events *table, sm_metric_id metric)
+bool sm_events_adds_to(const sm_events *table, sm_metric_id metric)
 {
     for (size_t i = 0; i < table->rules.count; i++) {
         if (table->rules.at[i].metric.row == metric.row)
@@ -17,7 +17,7 @@ bool sm_table_adds_to(const sm_events *table, sm_metric_id metric)
 const sm_events *sm_metric_table(const sm_profile *profile, sm_metric_id metric)
 {
     for (size_t i = 0; i < profile->tables.count; i++) {
-        if (sm_table_adds_to(&profile->tables.at[i], metric))
+        if (sm_events_adds_to(&profile->tables.at[i], metric))
             return &profile->tables.at[i];
     }
     return NULL;
@@ -106,7 +106,7 @@ sm_status sm_events_add_to_sums(sm_profile *profile, const sm_events *table, con
                    count - done < BLOCK_ROWS ? count - done : BLOCK_ROWS};
         SM_TRY(find_sum_rows(profile, &b, keep_labels, keep_runs, sum_rows));
         for (sm_metric_id m = {0}; m.row < profile->metrics.count; m.row++) {
-            if (!sm_table_adds_to(table, m))
+            if (!sm_events_adds_to(table, m))
                 continue;
             SM_TRY(sm_events_values(profile, table, m, b.rows, b.first, b.count, values));
             SM_TRY(sm_profile_add_all(profile, SM_PART_SAMPLES, m, sum_rows, values, b.count, 1));

@@ -4,7 +4,7 @@
 
 #include "model/metric.h"
 
-bool sm_table_adds_to(const sm_events *table, sm_metric_id metric);
+bool sm_events_adds_to(const sm_events *table, sm_metric_id metric);
 
 /* The first table whose rows add to the metric, or NULL. */
 const sm_events *sm_metric_table(const sm_profile *profile, sm_metric_id metric);

@@ -88,7 +88,7 @@ static sm_status add_columns(sm_profile *profile, uint32_t table, const sm_colum
     return SM_OK;
 }
 
-sm_status sm_table_declare_other(sm_profile *profile, sm_slice name, uint32_t *table)
+sm_status sm_events_declare_other(sm_profile *profile, sm_slice name, uint32_t *table)
 {
     const sm_events *known = sm_profile_find_table(profile, name);
     *table = (uint32_t)(known ? (size_t)(known - profile->tables.at) : profile->tables.count);
@@ -100,9 +100,9 @@ sm_status sm_table_declare_other(sm_profile *profile, sm_slice name, uint32_t *t
     return add_columns(profile, *table, common_columns);
 }
 
-sm_status sm_table_declare(sm_profile *profile, sm_table_kind kind, uint32_t *table)
+sm_status sm_events_declare(sm_profile *profile, sm_events_kind kind, uint32_t *table)
 {
-    SM_TRY(sm_table_declare_other(profile, sm_slice_of(known_tables[kind].name), table));
+    SM_TRY(sm_events_declare_other(profile, sm_slice_of(known_tables[kind].name), table));
     return add_columns(profile, *table, known_tables[kind].columns);
 }
 
@@ -113,14 +113,15 @@ static sm_status find_or_add_own(sm_events *events, sm_event_column column, uint
     return SM_OK;
 }
 
-sm_status sm_table_add_column(sm_profile *profile, uint32_t table, const sm_column_spec *spec, uint32_t *cell)
+sm_status sm_events_declare_column(sm_profile *profile, uint32_t table, const sm_column_spec *spec,
+                                   uint32_t *cell)
 {
     sm_event_column column;
     SM_TRY(column_of(profile, spec, &column));
     return find_or_add_own(&profile->tables.at[table], column, cell);
 }
 
-sm_status sm_table_add_rule(sm_profile *profile, uint32_t table, sm_event_rule rule)
+sm_status sm_events_add_rule(sm_profile *profile, uint32_t table, sm_event_rule rule)
 {
     sm_events *events = &profile->tables.at[table];
     rule.column += rule.column == SM_NO_COLUMN ? 0 : SM_EVENT_COMMON;
@@ -135,7 +136,7 @@ sm_status sm_table_add_rule(sm_profile *profile, uint32_t table, sm_event_rule r
     return SM_VEC_PUSH(&events->rules, rule);
 }
 
-sm_status sm_table_add_metric(sm_profile *profile, uint32_t table, sm_metric_id metric, uint32_t *cell)
+sm_status sm_events_add_metric(sm_profile *profile, uint32_t table, sm_metric_id metric, uint32_t *cell)
 {
     /* Not by way of a spec: a name from a file can hold a NUL. */
     const sm_metric *own = &profile->metrics.at[metric.row];
@@ -143,7 +144,7 @@ sm_status sm_table_add_metric(sm_profile *profile, uint32_t table, sm_metric_id 
         .name = own->name, .type = SM_TYPE_INTEGER, .unit = own->unit, .places = own->places};
     SM_TRY(intern(profile, "The metric of this name", &column.description));
     SM_TRY(find_or_add_own(&profile->tables.at[table], column, cell));
-    return sm_table_add_rule(profile, table, (sm_event_rule){.metric = metric, .column = *cell});
+    return sm_events_add_rule(profile, table, (sm_event_rule){.metric = metric, .column = *cell});
 }
 
 static bool has_columns(const sm_profile *profile, const sm_events *table, size_t at,
@@ -157,7 +158,7 @@ static bool has_columns(const sm_profile *profile, const sm_events *table, size_
     return true;
 }
 
-bool sm_table_has_its_columns(const sm_profile *profile, const sm_events *table)
+bool sm_events_has_its_columns(const sm_profile *profile, const sm_events *table)
 {
     for (size_t i = 0; i < SM_COUNT(known_tables); i++) {
         if (sm_slice_is(sm_profile_text(profile, table->name), known_tables[i].name) &&

@@ -5,13 +5,13 @@
 #include "model/metric.h"
 
 /* The tables of the command-line contract, which come with their own columns. */
-typedef enum sm_table_kind {
+typedef enum sm_events_kind {
     SM_TABLE_SAMPLES,
     SM_TABLE_CALLS,
     SM_TABLE_HEAP,
     SM_TABLE_IO,
     SM_TABLE_SYNC
-} sm_table_kind;
+} sm_events_kind;
 
 /* Positions among a table's own columns, which follow the common ones. Columns that a reader adds follow
  * them. Times are in ns. */
@@ -47,22 +47,22 @@ typedef struct sm_column_spec {
 } sm_column_spec;
 
 /* Each declares a table, or finds it. `*table` is a position in the profile's tables. */
-sm_status sm_table_declare(sm_profile *profile, sm_table_kind kind, uint32_t *table);
-sm_status sm_table_declare_other(sm_profile *profile, sm_slice name, uint32_t *table);
+sm_status sm_events_declare(sm_profile *profile, sm_events_kind kind, uint32_t *table);
+sm_status sm_events_declare_other(sm_profile *profile, sm_slice name, uint32_t *table);
 
 /* Adds a column, or finds it among the table's own. SM_ERR_LIMIT, without a message, past SM_MAX_COLUMNS. */
 enum { SM_MAX_COLUMNS = 4096 };
-sm_status sm_table_add_column(sm_profile *profile, uint32_t table, const sm_column_spec *spec,
-                              uint32_t *cell);
+sm_status sm_events_declare_column(sm_profile *profile, uint32_t table, const sm_column_spec *spec,
+                                   uint32_t *cell);
 
 /* In `rule`, `column` is a position among the table's own, and a divisor or a factor of 0 is 1. */
-sm_status sm_table_add_rule(sm_profile *profile, uint32_t table, sm_event_rule rule);
+sm_status sm_events_add_rule(sm_profile *profile, uint32_t table, sm_event_rule rule);
 
 /* Adds a column that is named after a metric and holds its stored values, with its rule. */
-sm_status sm_table_add_metric(sm_profile *profile, uint32_t table, sm_metric_id metric, uint32_t *cell);
+sm_status sm_events_add_metric(sm_profile *profile, uint32_t table, sm_metric_id metric, uint32_t *cell);
 
 /* Whether a table starts with the columns that one of its name must have. */
-bool sm_table_has_its_columns(const sm_profile *profile, const sm_events *table);
+bool sm_events_has_its_columns(const sm_profile *profile, const sm_events *table);
 
 /* Whether cells are ids that stand for text. */
 static inline bool sm_type_is_text(sm_type type)

@@ -153,7 +153,7 @@ static sm_status merge_part(sm_importer *importer, sm_part part, const sm_route 
     return status;
 }
 
-static sm_status merge(sm_importer *importer, sm_namesakes *namesakes, int64_t weight, sm_route *routes)
+static sm_status merge(sm_importer *importer, sm_function_matcher *matcher, int64_t weight, sm_route *routes)
 {
     if (importer->keeps_label_keys)
         SM_TRY(sm_import_label_keys(importer));
@@ -162,15 +162,16 @@ static sm_status merge(sm_importer *importer, sm_namesakes *namesakes, int64_t w
         SM_TRY(merge_part(importer, part, routes));
     SM_TRY(sm_import_events(importer, &(sm_event_import){routes, (uint32_t)importer->to->sources.count,
                                                          importer->to->run_count, NULL}));
-    SM_TRY(sm_namesakes_match(namesakes, importer));
+    SM_TRY(sm_function_matcher_run(matcher, importer));
     return sm_import_sources(importer);
 }
 
-sm_status sm_profile_merge(sm_importer *importer, sm_namesakes *namesakes, int64_t weight, sm_error *error)
+sm_status sm_profile_merge(sm_importer *importer, sm_function_matcher *matcher, int64_t weight,
+                           sm_error *error)
 {
     const sm_profile *from = importer->from;
     sm_route *routes = SM_NEW_ARRAY(sm_route, from->metrics.count);
-    sm_status status = routes ? merge(importer, namesakes, weight, routes) : SM_ERR_MEMORY;
+    sm_status status = routes ? merge(importer, matcher, weight, routes) : SM_ERR_MEMORY;
     free(routes);
     if (status == SM_ERR_LIMIT)
         sm_error_set(error, "%s: with this input added, the sums no longer fit in 64 bits",

@@ -89,12 +89,12 @@ static sm_status lex_chunk(void *context, size_t slot, sm_error *error)
     if (d->input.is_plain)
         SM_TRY(sm_input_read_at(&d->input, c->offset, c->bytes, c->size, &c->size, error));
     memset(c->bytes + c->size, 0, SM_SCAN_PAD);
-    if (d->format->scout)
-        return d->format->scout(c->lexer, past_title(d, c));
+    if (d->format->predecode)
+        return d->format->predecode(c->lexer, past_title(d, c));
     const char *first = d->format->lex ? memchr(c->bytes, '\n', c->size) : NULL;
     c->lines =
         first ? sm_slice_between(first + 1, (char *)memrchr(c->bytes, '\n', c->size) + 1) : (sm_slice){0};
-    return c->lines.size ? d->format->lex(c->lexer, d->sink.plan, c->lines, &c->line_count) : SM_OK;
+    return c->lines.size ? d->format->lex(c->lexer, d->sink.options, c->lines, &c->line_count) : SM_OK;
 }
 
 static sm_status join_lines(driver *d, void *lexer, size_t line_count)
@@ -119,7 +119,7 @@ static sm_status join_seam(driver *d)
     sm_buffer_repeat(&d->seam, '\0', SM_SCAN_PAD);
     SM_TRY(d->seam.status);
     d->seam.count = 0;
-    SM_TRY(d->format->lex(d->seam_lexer, d->sink.plan, (sm_slice){d->seam.at, size}, &line_count));
+    SM_TRY(d->format->lex(d->seam_lexer, d->sink.options, (sm_slice){d->seam.at, size}, &line_count));
     return join_lines(d, d->seam_lexer, line_count);
 }
 
@@ -140,14 +140,14 @@ static sm_status join_chunk(void *context, size_t slot, sm_error *error)
 {
     driver *d = context;
     const chunk *c = &d->chunks[slot];
-    const sm_plan *plan = d->sink.plan;
+    const sm_read_options *options = d->sink.options;
     /* After a short read, later chunks would be of whatever has been written since. */
     d->shrank |= c->offset != d->bytes_done;
     if (d->shrank || !c->size)
         return SM_OK;
     d->bytes_done += c->size;
-    if (plan->progress)
-        plan->progress(plan->progress_context, c->progress_bytes, d->input.file_bytes);
+    if (options->progress)
+        options->progress(options->progress_context, c->progress_bytes, d->input.file_bytes);
     d->sink.error = error;
     if (d->format->lex)
         return join_text(d, c);
@@ -155,8 +155,8 @@ static sm_status join_chunk(void *context, size_t slot, sm_error *error)
     if (!bytes.size)
         return SM_OK;
     d->sink.place = d->bytes_done - bytes.size;
-    return d->format->scout ? d->format->join(d->reader, &d->sink, c->lexer)
-                            : d->format->feed(d->reader, &d->sink, bytes);
+    return d->format->predecode ? d->format->join(d->reader, &d->sink, c->lexer)
+                                : d->format->feed(d->reader, &d->sink, bytes);
 }
 
 static sm_status finish(driver *d)
@@ -189,13 +189,13 @@ static sm_status start(driver *d)
 
 static sm_status drive_file(driver *d, const sm_path *path, sm_error *error)
 {
-    const sm_plan *plan = d->sink.plan;
+    const sm_read_options *options = d->sink.options;
     sm_slice head;
     if (path->bytes)
         SM_TRY(sm_input_open_memory(&d->input, path->name, (sm_slice){path->bytes, path->size_bytes}, error));
     else
         SM_TRY(sm_input_open(&d->input, path->name, error));
-    SM_TRY(sm_detect(&d->input, plan->format, &d->format, &head, &d->title_bytes, error));
+    SM_TRY(sm_detect(&d->input, options->format, &d->format, &head, &d->title_bytes, error));
     d->sink.name = d->input.name;
     d->sink.place_is_line = d->format->lex != NULL;
     d->sink.place = d->format->lex ? 1 : d->title_bytes;
@@ -203,18 +203,18 @@ static sm_status drive_file(driver *d, const sm_path *path, sm_error *error)
     if (d->format->start)
         SM_TRY(d->format->start(d->reader, &d->sink, head));
 
-    d->chunk_bytes = plan->chunk_bytes ? plan->chunk_bytes : CHUNK_BYTES;
-    d->chunks = SM_NEW_ARRAY(chunk, sm_pipeline_slots(plan->threads));
+    d->chunk_bytes = options->chunk_bytes ? options->chunk_bytes : CHUNK_BYTES;
+    d->chunks = SM_NEW_ARRAY(chunk, sm_pipeline_slots(options->threads));
     if (!d->chunks || (d->format->lex && !(d->seam_lexer = calloc(1, d->format->lexer_size))))
         return SM_ERR_MEMORY;
-    SM_TRY(sm_pipeline_run(&(sm_pipeline){d, plan->threads, claim_chunk, lex_chunk, join_chunk}, error));
+    SM_TRY(sm_pipeline_run(&(sm_pipeline){d, options->threads, claim_chunk, lex_chunk, join_chunk}, error));
     d->sink.error = error;
     return finish(d);
 }
 
 static sm_status drive_bundle(driver *d, const char *path, sm_error *error)
 {
-    const char *wanted = d->sink.plan->format;
+    const char *wanted = d->sink.options->format;
     for (const sm_format *const *format = sm_formats; *format; format++) {
         if ((*format)->read_bundle && (!wanted || strcmp(wanted, (*format)->name) == 0)) {
             d->format = *format;
@@ -233,15 +233,15 @@ static void free_lexer(const sm_format *format, void *lexer)
     free(lexer);
 }
 
-sm_status sm_drive(const sm_path *path, const sm_plan *plan, sm_profile *profile, sm_error *error)
+sm_status sm_drive(const sm_path *path, const sm_read_options *options, sm_profile *profile, sm_error *error)
 {
-    sm_plan reader_plan = *plan;
-    driver d = {.sink = {.profile = profile, .plan = &reader_plan, .name = path->name, .error = error}};
-    if (plan->where) {
-        reader_plan.labels = reader_plan.runs = true;
-        reader_plan.events =
-            plan->events == SM_EVENTS_KEEP || plan->where_later ? SM_EVENTS_KEEP : SM_EVENTS_FILTER;
-        if (!(d.sink.where = sm_where_new(plan)))
+    sm_read_options reader_options = *options;
+    driver d = {.sink = {.profile = profile, .options = &reader_options, .name = path->name, .error = error}};
+    if (options->where) {
+        reader_options.labels = reader_options.runs = true;
+        reader_options.events =
+            options->events == SM_EVENTS_KEEP || options->where_later ? SM_EVENTS_KEEP : SM_EVENTS_FILTER;
+        if (!(d.sink.where = sm_where_new(options)))
             return SM_ERR_MEMORY;
     }
     sm_status status = path->is_bundle ? drive_bundle(&d, path->name, error) : drive_file(&d, path, error);
@@ -254,7 +254,7 @@ sm_status sm_drive(const sm_path *path, const sm_plan *plan, sm_profile *profile
             sm_sink_source(&d.sink)->runs = profile->run_count;
     }
 
-    for (size_t slot = 0; d.chunks && slot < sm_pipeline_slots(plan->threads); slot++) {
+    for (size_t slot = 0; d.chunks && slot < sm_pipeline_slots(options->threads); slot++) {
         free(d.chunks[slot].bytes);
         free_lexer(d.format, d.chunks[slot].lexer);
     }

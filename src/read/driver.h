@@ -6,7 +6,7 @@
 #include "model/profile.h"
 #include "read/options.h"
 
-/* `profile` is new or cleared. The plan's thread count must not be 0. */
-sm_status sm_drive(const sm_path *path, const sm_plan *plan, sm_profile *profile, sm_error *error);
+/* `profile` is new or cleared. The options's thread count must not be 0. */
+sm_status sm_drive(const sm_path *path, const sm_read_options *options, sm_profile *profile, sm_error *error);
 
 #endif

@@ -25,14 +25,14 @@ typedef struct sm_format {
     /* A lexer serves many batches of one input, so it can cache. `lines` ends with a newline, is followed
      * by SM_SCAN_PAD readable bytes, and stays valid through the `join`. `lex` can only run out of memory. */
     size_t lexer_size;
-    sm_status (*lex)(void *lexer, const sm_plan *plan, sm_slice lines, size_t *line_count);
+    sm_status (*lex)(void *lexer, const sm_read_options *options, sm_slice lines, size_t *line_count);
     sm_status (*join)(void *reader, sm_sink *sink, void *lexer);
     void (*lexer_fini)(void *lexer);
 
     /* `bytes` is followed by SM_SCAN_PAD readable bytes, and dies with the call. */
     sm_status (*feed)(void *reader, sm_sink *sink, sm_slice bytes);
     /* Optional. It prepares a chunk's bytes in a lexer, on any thread; `join` is then called for `feed`. */
-    sm_status (*scout)(void *lexer, sm_slice bytes);
+    sm_status (*predecode)(void *lexer, sm_slice bytes);
 
     sm_status (*read_bundle)(void *reader, sm_sink *sink, const char *folder);
 } sm_format;

@@ -1,4 +1,4 @@
-/* What a command wants from reading. A zeroed plan gives sums by function, which is the cheapest. */
+/* What a command wants from reading. A zeroed options gives sums by function, which is the cheapest. */
 #ifndef SM_READ_OPTIONS_H
 #define SM_READ_OPTIONS_H
 
@@ -19,7 +19,7 @@ typedef enum sm_event_use {
     SM_EVENTS_KEEP
 } sm_event_use;
 
-typedef struct sm_plan {
+typedef struct sm_read_options {
     /* What to keep apart. Each costs memory for more distinct stacks or sums. */
     bool lines;     /* places within a function, by line */
     bool addresses; /* places within a function, by mapping and address */
@@ -46,6 +46,6 @@ typedef struct sm_plan {
     /* Optional. Called by one thread at a time; `total_bytes` is 0 when it is unknown. */
     void (*progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
     void *progress_context;
-} sm_plan;
+} sm_read_options;
 
 #endif

@@ -4,9 +4,9 @@
 #include "read/read.h"
 
 #include "base/pipeline.h"
+#include "filter/filter.h"
 #include "model/merge.h"
 #include "model/metric.h"
-#include "filter/filter.h"
 #include "read/detect.h"
 #include "read/driver.h"
 
@@ -24,12 +24,12 @@ typedef struct scratch {
 } scratch;
 
 typedef struct reading {
-    const sm_plan *plan;
-    sm_plan file_plan; /* for the files of the current stretch */
+    const sm_read_options *options;
+    sm_read_options file_options; /* for the files of the current stretch */
     const sm_path *first, *next, *end;
     scratch *scratches;
     sm_profile *profile;
-    sm_namesakes namesakes;
+    sm_function_matcher matcher;
     uint64_t done_bytes, total_bytes;
 } reading;
 
@@ -37,8 +37,8 @@ static void report_progress(void *context, uint64_t done_bytes, uint64_t file_by
 {
     (void)file_bytes;
     const reading *r = context;
-    if (r->plan->progress)
-        r->plan->progress(r->plan->progress_context, r->done_bytes + done_bytes, r->total_bytes);
+    if (r->options->progress)
+        r->options->progress(r->options->progress_context, r->done_bytes + done_bytes, r->total_bytes);
 }
 
 static void scratch_fini(scratch *s)
@@ -67,16 +67,16 @@ static sm_status read_file(void *context, size_t slot, sm_error *error)
         s->profile = sm_profile_new();
         if (!s->profile)
             return SM_ERR_MEMORY;
-        s->importer =
-            (sm_importer){.from = s->profile, .to = r->profile, .keeps_label_keys = r->plan->where != NULL};
+        s->importer = (sm_importer){
+            .from = s->profile, .to = r->profile, .keeps_label_keys = r->options->where != NULL};
     }
     sm_profile_clear(s->profile);
-    return sm_drive(s->path, &r->file_plan, s->profile, error);
+    return sm_drive(s->path, &r->file_options, s->profile, error);
 }
 
-static int64_t weight_of(const sm_plan *plan, size_t input)
+static int64_t weight_of(const sm_read_options *options, size_t input)
 {
-    return plan->weights ? plan->weights[input] : 1;
+    return options->weights ? options->weights[input] : 1;
 }
 
 static sm_status merge_file(void *context, size_t slot, sm_error *error)
@@ -87,7 +87,7 @@ static sm_status merge_file(void *context, size_t slot, sm_error *error)
     report_progress(r, 0, 0);
     for (size_t i = 0; i < s->profile->sources.count; i++)
         s->profile->sources.at[i].input = (uint32_t)(s->path - r->first);
-    return sm_profile_merge(&s->importer, &r->namesakes, weight_of(r->plan, (size_t)(s->path - r->first)),
+    return sm_profile_merge(&s->importer, &r->matcher, weight_of(r->options, (size_t)(s->path - r->first)),
                             error);
 }
 
@@ -102,17 +102,18 @@ static sm_status read_stretch(reading *r, const sm_path *end, sm_error *error)
     while (is_small(r->next) && r->end < end && is_small(r->end))
         r->end++;
     bool alone = r->end == r->next + 1;
-    r->file_plan = *r->plan;
-    r->file_plan.threads = alone ? r->plan->threads : 1;
-    r->file_plan.progress = alone ? report_progress : NULL;
-    r->file_plan.progress_context = r;
-    return sm_pipeline_run(&(sm_pipeline){r, r->plan->threads, claim_file, read_file, merge_file}, error);
+    r->file_options = *r->options;
+    r->file_options.threads = alone ? r->options->threads : 1;
+    r->file_options.progress = alone ? report_progress : NULL;
+    r->file_options.progress_context = r;
+    return sm_pipeline_run(&(sm_pipeline){r, r->options->threads, claim_file, read_file, merge_file}, error);
 }
 
-static sm_status read_many(const sm_paths *paths, const sm_plan *plan, sm_profile *profile, sm_error *error)
+static sm_status read_many(const sm_paths *paths, const sm_read_options *options, sm_profile *profile,
+                           sm_error *error)
 {
-    size_t slots = sm_pipeline_slots(plan->threads);
-    reading r = {.plan = plan,
+    size_t slots = sm_pipeline_slots(options->threads);
+    reading r = {.options = options,
                  .first = paths->list.at,
                  .next = paths->list.at,
                  .scratches = SM_NEW_ARRAY(scratch, slots),
@@ -129,16 +130,16 @@ static sm_status read_many(const sm_paths *paths, const sm_plan *plan, sm_profil
     for (size_t slot = 0; slot < slots; slot++)
         scratch_fini(&r.scratches[slot]);
     free(r.scratches);
-    sm_namesakes_fini(&r.namesakes);
+    sm_function_matcher_fini(&r.matcher);
     return status;
 }
 
-static sm_status take_mean(sm_profile *profile, const sm_plan *plan, sm_error *error)
+static sm_status take_mean(sm_profile *profile, const sm_read_options *options, sm_error *error)
 {
     const int64_t limit = INT64_MAX / sm_power_of_ten(SM_MAX_PLACES) / profile->divisor;
     __int128_t sum = 0;
     for (size_t i = 0; i < profile->sources.count; i++)
-        sum += (__int128_t)weight_of(plan, profile->sources.at[i].input) * profile->sources.at[i].runs;
+        sum += (__int128_t)weight_of(options, profile->sources.at[i].input) * profile->sources.at[i].runs;
     if (sum > limit)
         return sm_fail(error, SM_ERR_LIMIT, "the weights are too large for an exact mean");
     if (!sum && profile->run_count)
@@ -147,23 +148,24 @@ static sm_status take_mean(sm_profile *profile, const sm_plan *plan, sm_error *e
     return SM_OK;
 }
 
-sm_status sm_read(const sm_paths *paths, const sm_plan *plan, sm_profile **profile, sm_error *error)
+sm_status sm_read(const sm_paths *paths, const sm_read_options *options, sm_profile **profile,
+                  sm_error *error)
 {
     *profile = NULL;
-    if (plan->format)
-        SM_TRY(sm_detect_check_name(plan->format, error));
-    if (plan->where)
-        SM_TRY(sm_filter_check_syntax(sm_slice_of(plan->where), error));
-    sm_plan settled = *plan;
-    settled.threads = sm_pipeline_threads(plan->threads);
+    if (options->format)
+        SM_TRY(sm_detect_check_name(options->format, error));
+    if (options->where)
+        SM_TRY(sm_filter_check_syntax(sm_slice_of(options->where), error));
+    sm_read_options settled = *options;
+    settled.threads = sm_pipeline_threads(options->threads);
     sm_profile *result = sm_profile_new();
     if (!result)
         return SM_ERR_MEMORY;
-    sm_status status = paths->list.count == 1 && !plan->weights
+    sm_status status = paths->list.count == 1 && !options->weights
                            ? sm_drive(paths->list.at, &settled, result, error)
                            : read_many(paths, &settled, result, error);
-    if (!status && plan->mean)
-        status = take_mean(result, plan, error);
+    if (!status && options->mean)
+        status = take_mean(result, options, error);
     if (status)
         sm_profile_free(result);
     else

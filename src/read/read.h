@@ -7,6 +7,7 @@
 #include "read/options.h"
 
 /* The inputs add up. On success the caller owns `*profile`; on failure it is NULL. */
-sm_status sm_read(const sm_paths *paths, const sm_plan *plan, sm_profile **profile, sm_error *error);
+sm_status sm_read(const sm_paths *paths, const sm_read_options *options, sm_profile **profile,
+                  sm_error *error);
 
 #endif

@@ -61,7 +61,7 @@ sm_status sm_sink_too_deep(sm_sink *sink)
     return sm_sink_fail(sink, SM_ERR_LIMIT, "the stack is deeper than %d frames", SM_SINK_MAX_DEPTH);
 }
 
-sm_status sm_sink_overspent(sm_sink *sink)
+sm_status sm_sink_over_budget(sm_sink *sink)
 {
     return sm_sink_fail(sink, SM_ERR_LIMIT,
                         "the input expands too far: its references stand for over %d frames, or %d bytes of "
@@ -113,7 +113,7 @@ sm_status sm_sink_add_decimal(sm_sink *sink, sm_part part, uint32_t row, sm_metr
 sm_status sm_sink_name_after_module(sm_sink *sink, sm_buffer *scratch, sm_function *function)
 {
     sm_slice base = sm_slice_basename(sm_profile_text(sink->profile, function->module));
-    SM_TRY(sm_sink_spend_text(sink, base.size));
+    SM_TRY(sm_sink_charge_text(sink, base.size));
     scratch->count = 0;
     sm_buffer_char(scratch, '[');
     sm_buffer_add(scratch, base.size ? base : SM_SLICE("unknown"));
@@ -132,7 +132,7 @@ sm_status sm_sink_property(sm_sink *sink, const char *key, sm_slice text)
 
 static sm_status count_damage(sm_sink *sink, const sm_damage_kind *kind, bool is_itemised)
 {
-    if (sink->plan->strict && !kind->is_note) {
+    if (sink->options->strict && !kind->is_note) {
         const char *remedy = strchr(kind->text, ';');
         int size = remedy ? (int)(remedy - kind->text) : (int)strlen(kind->text);
         return sm_sink_fail(sink, SM_ERR_FORMAT, "%.*s (fatal with --strict)", size, kind->text);

@@ -22,7 +22,7 @@ typedef struct sm_thread_key {
 typedef struct sm_sink {
     /* It has no metrics or sums yet, but its dictionaries may hold rows of earlier inputs. */
     sm_profile *profile;
-    const sm_plan *plan;
+    const sm_read_options *options;
     const char *name;
     sm_error *error;
 
@@ -37,7 +37,7 @@ typedef struct sm_sink {
     bool rows_are_final;
     bool calls_in_order; /* they come in order of entry, which tells more than their depth where times tie */
 
-    uint64_t earning_bytes, spent_steps; /* see sm_sink_spend() */
+    uint64_t budget_bytes, charged_steps; /* see sm_sink_charge() */
     bool cut_reported;
     struct sm_where *where;
     SM_DICT(sm_thread_key) threads; /* that events have named */
@@ -56,12 +56,13 @@ sm_status sm_sink_metric(sm_sink *sink, sm_slice name, sm_slice unit, unsigned r
 /* Begins another run. An input that never calls this is one run, or none if it declares no metric. */
 void sm_sink_next_run(sm_sink *sink);
 
-/* The row for a stack in the current run. Intern labels only if the plan keeps them. */
+/* The row for a stack in the current run. Intern labels only if the options keeps them. */
 static inline sm_status sm_sink_row(sm_sink *sink, sm_part part, sm_stack_id stack, sm_labels_id labels,
                                     uint32_t *row)
 {
     uint32_t run = sink->profile->run_count ? sink->profile->run_count : 1;
-    return sm_profile_row(sink->profile, part, (sm_sum_key){stack, labels, sink->plan->runs ? run : 0}, row);
+    return sm_profile_row(sink->profile, part, (sm_sum_key){stack, labels, sink->options->runs ? run : 0},
+                          row);
 }
 
 sm_status sm_sink_overflow(sm_sink *sink);
@@ -83,7 +84,7 @@ sm_status sm_sink_name_after_module(sm_sink *sink, sm_buffer *scratch, sm_functi
 
 sm_status sm_sink_property(sm_sink *sink, const char *key, sm_slice text);
 
-/* Counts damage at the current place. Fails if the plan is strict. */
+/* Counts damage at the current place. Fails if the options is strict. */
 sm_status sm_sink_damage(sm_sink *sink, const sm_damage_kind *kind);
 /* The same, for damage of which each of the first thousand cases is to be named. */
 sm_status sm_sink_itemise(sm_sink *sink, const sm_damage_kind *kind);
@@ -105,25 +106,25 @@ static inline sm_status sm_sink_check_depth(sm_sink *sink, uint64_t frames)
  * frame or a few words of text. */
 enum { SM_SINK_FREE_STEPS = 1 << 23, SM_SINK_STEPS_PER_BYTE = 64, SM_SINK_TEXT_BYTES_PER_STEP = 16 };
 
-static inline void sm_sink_earn(sm_sink *sink, uint64_t size_bytes)
+static inline void sm_sink_add_budget(sm_sink *sink, uint64_t size_bytes)
 {
-    sink->earning_bytes += size_bytes;
+    sink->budget_bytes += size_bytes;
 }
 
-/* For sm_sink_spend(). */
-sm_status sm_sink_overspent(sm_sink *sink);
+/* For sm_sink_charge(). */
+sm_status sm_sink_over_budget(sm_sink *sink);
 
-static inline sm_status sm_sink_spend(sm_sink *sink, uint64_t steps)
+static inline sm_status sm_sink_charge(sm_sink *sink, uint64_t steps)
 {
-    sink->spent_steps += steps;
-    return SM_UNLIKELY(sink->spent_steps > SM_SINK_FREE_STEPS + sink->earning_bytes * SM_SINK_STEPS_PER_BYTE)
-               ? sm_sink_overspent(sink)
+    sink->charged_steps += steps;
+    return SM_UNLIKELY(sink->charged_steps > SM_SINK_FREE_STEPS + sink->budget_bytes * SM_SINK_STEPS_PER_BYTE)
+               ? sm_sink_over_budget(sink)
                : SM_OK;
 }
 
-static inline sm_status sm_sink_spend_text(sm_sink *sink, size_t size_bytes)
+static inline sm_status sm_sink_charge_text(sm_sink *sink, size_t size_bytes)
 {
-    return sm_sink_spend(sink, size_bytes / SM_SINK_TEXT_BYTES_PER_STEP);
+    return sm_sink_charge(sink, size_bytes / SM_SINK_TEXT_BYTES_PER_STEP);
 }
 
 void sm_sink_explain(sm_sink *sink, const char *format, ...) SM_PRINTF(2, 3);

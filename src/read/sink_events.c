@@ -6,14 +6,14 @@
 
 enum { BATCH_ROWS = 16 * 1024 };
 
-sm_status sm_sink_table(sm_sink *sink, sm_table_kind kind, uint32_t *table)
+sm_status sm_sink_table(sm_sink *sink, sm_events_kind kind, uint32_t *table)
 {
-    return sm_table_declare(sink->profile, kind, table);
+    return sm_events_declare(sink->profile, kind, table);
 }
 
 sm_status sm_sink_other_table(sm_sink *sink, sm_slice name, uint32_t *table)
 {
-    return sm_table_declare_other(sink->profile, name, table);
+    return sm_events_declare_other(sink->profile, name, table);
 }
 
 static sm_status explain_limit(sm_sink *sink, sm_status status)
@@ -25,17 +25,17 @@ static sm_status explain_limit(sm_sink *sink, sm_status status)
 
 sm_status sm_sink_column(sm_sink *sink, uint32_t table, const sm_column_spec *spec, uint32_t *cell)
 {
-    return explain_limit(sink, sm_table_add_column(sink->profile, table, spec, cell));
+    return explain_limit(sink, sm_events_declare_column(sink->profile, table, spec, cell));
 }
 
 sm_status sm_sink_rule(sm_sink *sink, uint32_t table, sm_event_rule rule)
 {
-    return sm_table_add_rule(sink->profile, table, rule);
+    return sm_events_add_rule(sink->profile, table, rule);
 }
 
 sm_status sm_sink_metric_column(sm_sink *sink, uint32_t table, sm_metric_id metric, uint32_t *cell)
 {
-    return explain_limit(sink, sm_table_add_metric(sink->profile, table, metric, cell));
+    return explain_limit(sink, sm_events_add_metric(sink->profile, table, metric, cell));
 }
 
 static sm_status number_thread(sm_sink *sink, const sm_event *event, uint32_t *index)
@@ -51,7 +51,7 @@ static sm_status number_thread(sm_sink *sink, const sm_event *event, uint32_t *i
 sm_status sm_sink_event(sm_sink *sink, uint32_t table, const sm_event *event, const int64_t *cells)
 {
     sm_events *events = &sink->profile->tables.at[table];
-    if (sink->plan->events < SM_EVENTS_FILTER) {
+    if (sink->options->events < SM_EVENTS_FILTER) {
         events->dropped++;
         return SM_OK;
     }
@@ -68,7 +68,7 @@ sm_status sm_sink_event(sm_sink *sink, uint32_t table, const sm_event *event, co
         SM_TRY(sm_cells_set(&events->columns.at[i].cells, row, row, cells[i - SM_EVENT_COMMON]));
     events->count++;
     bool is_batch =
-        events->count == BATCH_ROWS && sink->rows_are_final && sink->plan->events == SM_EVENTS_FILTER;
+        events->count == BATCH_ROWS && sink->rows_are_final && sink->options->events == SM_EVENTS_FILTER;
     return is_batch && sink->where ? sm_where_drain(sink, table) : SM_OK;
 }
 
@@ -88,16 +88,16 @@ sm_status sm_sink_shift_times(sm_sink *sink, int64_t start_ns)
 
 static sm_status sort_table(const sm_sink *sink, sm_events *events)
 {
-    const sm_view_key keys[] = {
+    const sm_sort_key keys[] = {
         {.field.column = SM_EVENT_RUN},
         {.field.column = SM_EVENT_TS},
         {.field.column = sm_profile_find_column(sink->profile, events, SM_SLICE("depth"))}};
-    sm_view view = sm_view_of(sink->profile, events, sink->plan->threads);
-    sm_status status = sm_view_sort(
+    sm_rowset view = sm_rowset_of(sink->profile, events, sink->options->threads);
+    sm_status status = sm_rowset_sort(
         &view, keys, SM_COUNT(keys) - (sink->calls_in_order || keys[2].field.column == SM_NO_COLUMN));
     if (!status && view.rows)
         status = sm_events_gather(events, view.rows, view.count);
-    sm_view_fini(&view);
+    sm_rowset_fini(&view);
     return status;
 }
 

@@ -1,4 +1,4 @@
-/* How a reader reports events. It always adds its sums; if `sink->plan->events` is set it also gives a row
+/* How a reader reports events. It always adds its sums; if `sink->options->events` is set it also gives a row
  * for each event, with rules by which those rows add up to the same sums. */
 #ifndef SM_READ_SINK_EVENTS_H
 #define SM_READ_SINK_EVENTS_H
@@ -8,7 +8,7 @@
 
 /* These declare tables, columns and rules, as model/event_tables.h describes. A column can come after rows,
  * which then have SM_NULL in it. */
-sm_status sm_sink_table(sm_sink *sink, sm_table_kind kind, uint32_t *table);
+sm_status sm_sink_table(sm_sink *sink, sm_events_kind kind, uint32_t *table);
 sm_status sm_sink_other_table(sm_sink *sink, sm_slice name, uint32_t *table);
 sm_status sm_sink_column(sm_sink *sink, uint32_t table, const sm_column_spec *spec, uint32_t *cell);
 sm_status sm_sink_rule(sm_sink *sink, uint32_t table, sm_event_rule rule);

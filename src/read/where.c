@@ -1,9 +1,9 @@
 /* Filtering events and sums. */
 #include "read/where.h"
 
+#include "filter/filter.h"
 #include "model/event_sums.h"
 #include "model/rewrite.h"
-#include "filter/filter.h"
 #include "read/sink_events.h"
 
 typedef struct compiled {
@@ -12,17 +12,17 @@ typedef struct compiled {
 } compiled;
 
 struct sm_where {
-    const sm_plan *plan;
+    const sm_read_options *options;
     SM_VEC(compiled) filters; /* by table */
     sm_u32_vec rows;          /* that matched */
     sm_sums sums;             /* of those so far */
 };
 
-sm_where *sm_where_new(const sm_plan *plan)
+sm_where *sm_where_new(const sm_read_options *options)
 {
     sm_where *where = calloc(1, sizeof *where);
     if (where)
-        where->plan = plan;
+        where->options = options;
     return where;
 }
 
@@ -47,12 +47,12 @@ static sm_status match_rows(sm_sink *sink, uint32_t table)
     if (c->column_count != events->columns.count) {
         sm_filter_free(c->filter);
         c->column_count = events->columns.count;
-        if (sm_filter_new(sink->profile, events, sm_slice_of(w->plan->where), SM_NAMES_MAY_BE_LABELS,
+        if (sm_filter_new(sink->profile, events, sm_slice_of(w->options->where), SM_NAMES_MAY_BE_LABELS,
                           &c->filter, &(sm_error){0}) == SM_ERR_MEMORY)
             return SM_ERR_MEMORY;
     }
     w->rows.count = 0;
-    return c->filter ? sm_filter_run(c->filter, events, NULL, events->count, w->plan->threads, &w->rows,
+    return c->filter ? sm_filter_run(c->filter, events, NULL, events->count, w->options->threads, &w->rows,
                                      sink->error)
                      : SM_OK;
 }
@@ -71,10 +71,10 @@ sm_status sm_where_drain(sm_sink *sink, uint32_t table)
     SM_TRY(match_rows(sink, table));
     swap_sums(sink);
     sm_status status = sm_events_add_to_sums(sink->profile, events, w->rows.at, w->rows.count,
-                                             w->plan->labels, w->plan->runs);
+                                             w->options->labels, w->options->runs);
     swap_sums(sink);
     SM_TRY(status == SM_ERR_LIMIT ? sm_sink_overflow(sink) : status);
-    if (w->plan->events == SM_EVENTS_KEEP)
+    if (w->options->events == SM_EVENTS_KEEP)
         return sm_events_gather(events, w->rows.at, (uint32_t)w->rows.count);
     events->dropped += w->rows.count;
     events->count = 0;
@@ -176,7 +176,7 @@ static sm_status filter_sums(sm_sink *sink, bool has_runs)
     SM_TRY(status);
     if (has_edges && has_runs)
         SM_TRY(drop_empty_runs(sink->profile));
-    return sm_profile_collapse(sink->profile, sink->where->plan->labels, sink->where->plan->runs);
+    return sm_profile_collapse(sink->profile, sink->where->options->labels, sink->where->options->runs);
 }
 
 static sm_status filter_events(sm_sink *sink)
@@ -191,10 +191,10 @@ sm_status sm_where_finish(sm_sink *sink)
 {
     if (!sink->profile->tables.count)
         return filter_sums(sink, true);
-    return sink->where->plan->where_later ? SM_OK : filter_events(sink);
+    return sink->where->options->where_later ? SM_OK : filter_events(sink);
 }
 
-sm_status sm_where_apply(sm_profile *profile, const sm_plan *plan, sm_error *error)
+sm_status sm_where_apply(sm_profile *profile, const sm_read_options *options, sm_error *error)
 {
     if (!profile->tables.count)
         return SM_OK;
@@ -205,16 +205,16 @@ sm_status sm_where_apply(sm_profile *profile, const sm_plan *plan, sm_error *err
                 "%s has no events, so it cannot be filtered together with inputs that get --symbols",
                 sm_profile_text(profile, profile->sources.at[i].path).at);
     }
-    sm_sink sink = {profile, plan, "the input", error, .where = sm_where_new(plan)};
+    sm_sink sink = {profile, options, "the input", error, .where = sm_where_new(options)};
     sm_status status = sink.where ? filter_events(&sink) : SM_ERR_MEMORY;
     sm_where_free(sink.where);
     return status;
 }
 
-sm_status sm_where_apply_to_sums(sm_profile *profile, const sm_plan *plan, sm_error *error)
+sm_status sm_where_apply_to_sums(sm_profile *profile, const sm_read_options *options, sm_error *error)
 {
-    sm_sink sink = {profile, plan, sm_profile_text(profile, profile->sources.at[0].path).at, error,
-                    .where = sm_where_new(plan)};
+    sm_sink sink = {profile, options, sm_profile_text(profile, profile->sources.at[0].path).at, error,
+                    .where = sm_where_new(options)};
     sm_status status = sink.where ? filter_sums(&sink, false) : SM_ERR_MEMORY;
     sm_where_free(sink.where);
     return status;

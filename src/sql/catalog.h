@@ -4,14 +4,14 @@
 
 #include "analysis/graph.h"
 #include "analysis/tree.h"
-#include "sql/table.h"
+#include "sql/vtab.h"
 
 /* What is worked out from the profile stays zeroed until a query needs it. */
 typedef struct sm_sql_catalog {
     const sm_profile *profile;
     sm_metric_id metric;
     sqlite3 *db;
-    SM_VEC(sm_sql_table *) tables;
+    SM_VEC(sm_sql_vtab *) tables;
     SM_VEC(void *) owned; /* freed after the database is closed */
     sm_pool words;        /* names that the tables borrow */
 
@@ -25,7 +25,7 @@ typedef struct sm_sql_catalog {
 /* Zeroed memory that lasts as long as the catalog, or NULL. */
 void *sm_sql_allocate(sm_sql_catalog *catalog, size_t count, size_t size);
 /* Adds a copy of `table`. Its context is the catalog, unless it has one. */
-sm_status sm_sql_add_table(sm_sql_catalog *catalog, const sm_sql_table *table);
+sm_status sm_sql_add_table(sm_sql_catalog *catalog, const sm_sql_vtab *table);
 
 sm_status sm_sql_add_dictionaries(sm_sql_catalog *catalog);
 sm_status sm_sql_add_costs(sm_sql_catalog *catalog);
@@ -34,7 +34,7 @@ sm_status sm_sql_add_perfetto_views(sm_sql_catalog *catalog);
 sm_status sm_sql_add_functions(sm_sql_catalog *catalog);
 
 /* The frames of a stack as text, in the table's scratch space; and the innermost one's name. */
-sm_sql_value sm_sql_stack(sm_sql_table *table, const sm_profile *profile, sm_stack_id stack);
+sm_sql_value sm_sql_stack(sm_sql_vtab *table, const sm_profile *profile, sm_stack_id stack);
 sm_sql_value sm_sql_leaf(const sm_profile *profile, sm_stack_id stack);
 
 static inline sm_sql_value sm_sql_string(const sm_profile *profile, sm_string_id id)
@@ -42,7 +42,7 @@ static inline sm_sql_value sm_sql_string(const sm_profile *profile, sm_string_id
     return sm_sql_text(sm_profile_text(profile, id));
 }
 
-#define SM_SQL_TABLE(name, columns, load_rows, give_cell)                          \
+#define SM_SQL_VTAB(name, columns, load_rows, give_cell)                           \
     {                                                                              \
         name, columns, SM_COUNT(columns), .load = (load_rows), .cell = (give_cell) \
     }

@@ -29,7 +29,7 @@ static const sm_sql_column flat_columns[] = {
     SM_SQL_COLUMN("total", NUMBER),    SM_SQL_COLUMN("calls", NUMBER),
 };
 
-static sm_status load_flat(sm_sql_table *table)
+static sm_status load_flat(sm_sql_vtab *table)
 {
     sm_sql_catalog *catalog = table->context;
     SM_TRY(load_graph(catalog));
@@ -37,7 +37,7 @@ static sm_status load_flat(sm_sql_table *table)
     return SM_OK;
 }
 
-static sm_sql_value flat_cell(sm_sql_table *table, uint32_t row, unsigned column)
+static sm_sql_value flat_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { FUNCTION_ID, FUNCTION, FILE_NAME, LINE, MODULE, SELF, TOTAL, CALLS };
     const sm_sql_catalog *catalog = table->context;
@@ -70,7 +70,7 @@ static const sm_sql_column edges_columns[] = {
     SM_SQL_COLUMN("callee", TEXT),   SM_SQL_COLUMN("total", NUMBER),  SM_SQL_COLUMN("calls", NUMBER),
 };
 
-static sm_status load_edges(sm_sql_table *table)
+static sm_status load_edges(sm_sql_vtab *table)
 {
     sm_sql_catalog *catalog = table->context;
     SM_TRY(load_graph(catalog));
@@ -78,7 +78,7 @@ static sm_status load_edges(sm_sql_table *table)
     return SM_OK;
 }
 
-static sm_sql_value edges_cell(sm_sql_table *table, uint32_t row, unsigned column)
+static sm_sql_value edges_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { CALLER_ID, CALLEE_ID, CALLER, CALLEE, TOTAL, CALLS };
     const sm_sql_catalog *catalog = table->context;
@@ -107,7 +107,7 @@ static const sm_sql_column tree_columns[] = {
     SM_SQL_COLUMN("calls", NUMBER),
 };
 
-static sm_status load_tree(sm_sql_table *table)
+static sm_status load_tree(sm_sql_vtab *table)
 {
     sm_sql_catalog *catalog = table->context;
     SM_TRY(sm_tree_build(&catalog->tree, catalog->profile, catalog->metric, &(sm_tree_options){0}));
@@ -120,7 +120,7 @@ static sm_status load_tree(sm_sql_table *table)
     return SM_OK;
 }
 
-static sm_sql_value tree_cell(sm_sql_table *table, uint32_t row, unsigned column)
+static sm_sql_value tree_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { ID, PARENT_ID, DEPTH, FUNCTION, SELF, TOTAL, CALLS };
     const sm_sql_catalog *catalog = table->context;
@@ -146,7 +146,7 @@ static const sm_sql_column sums_columns[] = {
     SM_SQL_COLUMN("stack", TEXT),   SM_SQL_COLUMN("self", NUMBER),
 };
 
-static sm_status load_sums(sm_sql_table *table)
+static sm_status load_sums(sm_sql_vtab *table)
 {
     const sm_sql_catalog *catalog = table->context;
     const sm_sums *parts = catalog->profile->parts;
@@ -154,7 +154,7 @@ static sm_status load_sums(sm_sql_table *table)
     return SM_OK;
 }
 
-static sm_sql_value sums_cell(sm_sql_table *table, uint32_t row, unsigned column)
+static sm_sql_value sums_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { STACK_ID, LABELS_ID, LEAF, STACK, SELF };
     const sm_sql_catalog *catalog = table->context;
@@ -183,11 +183,11 @@ static sm_sql_value sums_cell(sm_sql_table *table, uint32_t row, unsigned column
 
 sm_status sm_sql_add_costs(sm_sql_catalog *catalog)
 {
-    static const sm_sql_table tables[] = {
-        SM_SQL_TABLE("flat", flat_columns, load_flat, flat_cell),
-        SM_SQL_TABLE("edges", edges_columns, load_edges, edges_cell),
-        SM_SQL_TABLE("tree", tree_columns, load_tree, tree_cell),
-        SM_SQL_TABLE("sums", sums_columns, load_sums, sums_cell),
+    static const sm_sql_vtab tables[] = {
+        SM_SQL_VTAB("flat", flat_columns, load_flat, flat_cell),
+        SM_SQL_VTAB("edges", edges_columns, load_edges, edges_cell),
+        SM_SQL_VTAB("tree", tree_columns, load_tree, tree_cell),
+        SM_SQL_VTAB("sums", sums_columns, load_sums, sums_cell),
     };
     for (size_t i = 0; i < SM_COUNT(tables); i++)
         SM_TRY(sm_sql_add_table(catalog, &tables[i]));

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "sql/catalog.h"
-#include "sql/mistake.h"
+#include "sql/error.h"
 
 void *sm_sql_allocate(sm_sql_catalog *catalog, size_t count, size_t size)
 {
@@ -12,15 +12,15 @@ void *sm_sql_allocate(sm_sql_catalog *catalog, size_t count, size_t size)
     return catalog->owned.at[catalog->owned.count++] = calloc(count, size);
 }
 
-sm_status sm_sql_add_table(sm_sql_catalog *catalog, const sm_sql_table *table)
+sm_status sm_sql_add_table(sm_sql_catalog *catalog, const sm_sql_vtab *table)
 {
-    sm_sql_table *copy = sm_sql_allocate(catalog, 1, sizeof *copy);
+    sm_sql_vtab *copy = sm_sql_allocate(catalog, 1, sizeof *copy);
     if (!copy)
         return SM_ERR_MEMORY;
     *copy = *table;
     copy->context = copy->context ? copy->context : catalog;
     SM_TRY(SM_VEC_PUSH(&catalog->tables, copy));
-    return sm_sql_table_create(catalog->db, copy) ? SM_ERR_MEMORY : SM_OK;
+    return sm_sql_vtab_create(catalog->db, copy) ? SM_ERR_MEMORY : SM_OK;
 }
 
 static int authorize(void *context, int action, const char *name, const char *detail, const char *schema,
@@ -93,7 +93,7 @@ static sm_status prepare(sm_sql *sql, const char *query, sqlite3_stmt **statemen
         return sm_fail(error, SM_ERR_ARGUMENT,
                        "the tables are read-only, and only SELECT runs; WITH can name a subquery");
     if (code)
-        return sm_sql_explain_mistake(sql, query, error);
+        return sm_sql_explain_error(sql, query, error);
     if (!*statement)
         return sm_fail(error, SM_ERR_ARGUMENT, "the query is empty");
     sqlite3_stmt *second;

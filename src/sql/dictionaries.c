@@ -2,12 +2,12 @@
 #include "filter/field.h"
 #include "sql/catalog.h"
 
-static const sm_profile *profile_of(const sm_sql_table *table)
+static const sm_profile *profile_of(const sm_sql_vtab *table)
 {
     return ((const sm_sql_catalog *)table->context)->profile;
 }
 
-sm_sql_value sm_sql_stack(sm_sql_table *table, const sm_profile *profile, sm_stack_id stack)
+sm_sql_value sm_sql_stack(sm_sql_vtab *table, const sm_profile *profile, sm_stack_id stack)
 {
     sm_field_print(&table->scratch, profile, &(sm_event_column){.type = SM_TYPE_STACK}, &(sm_field){0},
                    stack.row);
@@ -29,14 +29,14 @@ static const sm_sql_column mappings_columns[] = {
     SM_SQL_COLUMN("load_bias", NUMBER),
 };
 
-static sm_status load_mappings(sm_sql_table *table)
+static sm_status load_mappings(sm_sql_vtab *table)
 {
     table->first = 1;
     table->end = profile_of(table)->mappings.count;
     return SM_OK;
 }
 
-static sm_sql_value mappings_cell(sm_sql_table *table, uint32_t row, unsigned column)
+static sm_sql_value mappings_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { ID, PATH, BUILD_ID, START, END, FILE_OFFSET, LOAD_BIAS };
     const sm_profile *profile = profile_of(table);
@@ -62,14 +62,14 @@ static const sm_sql_column functions_columns[] = {
     SM_SQL_COLUMN("line", NUMBER), SM_SQL_COLUMN("module", TEXT), SM_SQL_COLUMN("link_name", TEXT),
 };
 
-static sm_status load_functions(sm_sql_table *table)
+static sm_status load_functions(sm_sql_vtab *table)
 {
     table->first = 1;
     table->end = profile_of(table)->functions.count;
     return SM_OK;
 }
 
-static sm_sql_value functions_cell(sm_sql_table *table, uint32_t row, unsigned column)
+static sm_sql_value functions_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { ID, NAME, FILE_NAME, LINE, MODULE, LINK_NAME };
     const sm_profile *profile = profile_of(table);
@@ -94,14 +94,14 @@ static const sm_sql_column frames_columns[] = {
     SM_SQL_COLUMN("address", NUMBER), SM_SQL_COLUMN("inlined", NUMBER),
 };
 
-static sm_status load_frames(sm_sql_table *table)
+static sm_status load_frames(sm_sql_vtab *table)
 {
     table->first = 1;
     table->end = profile_of(table)->frames.count;
     return SM_OK;
 }
 
-static sm_sql_value frames_cell(sm_sql_table *table, uint32_t row, unsigned column)
+static sm_sql_value frames_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { ID, FUNCTION_ID, MAPPING_ID, FUNCTION, FILE_NAME, LINE, ADDRESS, INLINED };
     const sm_profile *profile = profile_of(table);
@@ -130,7 +130,7 @@ static const sm_sql_column stacks_columns[] = {
     SM_SQL_COLUMN("depth", NUMBER), SM_SQL_COLUMN("leaf", TEXT),     SM_SQL_COLUMN("stack", TEXT),
 };
 
-static sm_status load_stacks(sm_sql_table *table)
+static sm_status load_stacks(sm_sql_vtab *table)
 {
     sm_sql_catalog *catalog = table->context;
     table->first = 1;
@@ -142,7 +142,7 @@ static sm_status load_stacks(sm_sql_table *table)
     return SM_OK;
 }
 
-static sm_sql_value stacks_cell(sm_sql_table *table, uint32_t row, unsigned column)
+static sm_sql_value stacks_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { ID, PARENT_ID, FRAME_ID, DEPTH, LEAF, STACK };
     const sm_sql_catalog *catalog = table->context;
@@ -168,7 +168,7 @@ static const sm_sql_column labels_columns[] = {
     SM_SQL_COLUMN("unit", TEXT),
 };
 
-static sm_status load_labels(sm_sql_table *table)
+static sm_status load_labels(sm_sql_vtab *table)
 {
     sm_sql_catalog *catalog = table->context;
     const sm_profile *profile = catalog->profile;
@@ -182,7 +182,7 @@ static sm_status load_labels(sm_sql_table *table)
     return SM_OK;
 }
 
-static sm_sql_value labels_cell(sm_sql_table *table, uint32_t row, unsigned column)
+static sm_sql_value labels_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { LABELS_ID, KEY, VALUE, UNIT };
     const sm_sql_catalog *catalog = table->context;
@@ -206,13 +206,13 @@ static const sm_sql_column sources_columns[] = {
     SM_SQL_COLUMN("runs", NUMBER),
 };
 
-static sm_status load_sources(sm_sql_table *table)
+static sm_status load_sources(sm_sql_vtab *table)
 {
     table->end = (uint32_t)profile_of(table)->sources.count;
     return SM_OK;
 }
 
-static sm_sql_value sources_cell(sm_sql_table *table, uint32_t row, unsigned column)
+static sm_sql_value sources_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { ID, PATH, FORMAT, PRODUCER, START_NS, DURATION_NS, RUNS };
     const sm_profile *profile = profile_of(table);
@@ -240,13 +240,13 @@ static const sm_sql_column metrics_columns[] = {
     SM_SQL_COLUMN("estimated", NUMBER),
 };
 
-static sm_status load_metrics(sm_sql_table *table)
+static sm_status load_metrics(sm_sql_vtab *table)
 {
     table->end = (uint32_t)profile_of(table)->metrics.count;
     return SM_OK;
 }
 
-static sm_sql_value metrics_cell(sm_sql_table *table, uint32_t row, unsigned column)
+static sm_sql_value metrics_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { NAME, UNIT, TOTAL, ESTIMATED };
     const sm_profile *profile = profile_of(table);
@@ -265,14 +265,14 @@ static sm_sql_value metrics_cell(sm_sql_table *table, uint32_t row, unsigned col
 
 sm_status sm_sql_add_dictionaries(sm_sql_catalog *catalog)
 {
-    static const sm_sql_table tables[] = {
-        SM_SQL_TABLE("mappings", mappings_columns, load_mappings, mappings_cell),
-        SM_SQL_TABLE("functions", functions_columns, load_functions, functions_cell),
-        SM_SQL_TABLE("frames", frames_columns, load_frames, frames_cell),
-        SM_SQL_TABLE("stacks", stacks_columns, load_stacks, stacks_cell),
-        SM_SQL_TABLE("labels", labels_columns, load_labels, labels_cell),
-        SM_SQL_TABLE("sources", sources_columns, load_sources, sources_cell),
-        SM_SQL_TABLE("metrics", metrics_columns, load_metrics, metrics_cell),
+    static const sm_sql_vtab tables[] = {
+        SM_SQL_VTAB("mappings", mappings_columns, load_mappings, mappings_cell),
+        SM_SQL_VTAB("functions", functions_columns, load_functions, functions_cell),
+        SM_SQL_VTAB("frames", frames_columns, load_frames, frames_cell),
+        SM_SQL_VTAB("stacks", stacks_columns, load_stacks, stacks_cell),
+        SM_SQL_VTAB("labels", labels_columns, load_labels, labels_cell),
+        SM_SQL_VTAB("sources", sources_columns, load_sources, sources_cell),
+        SM_SQL_VTAB("metrics", metrics_columns, load_metrics, metrics_cell),
     };
     for (size_t i = 0; i < SM_COUNT(tables); i++)
         SM_TRY(sm_sql_add_table(catalog, &tables[i]));

@@ -9,13 +9,13 @@ typedef struct source {
     const sm_events *events;
 } source;
 
-static sm_status load(sm_sql_table *table)
+static sm_status load(sm_sql_vtab *table)
 {
     table->end = ((const source *)table->context)->events->count;
     return SM_OK;
 }
 
-static sm_sql_value own_cell(sm_sql_table *table, const sm_profile *profile, const sm_event_column *column,
+static sm_sql_value own_cell(sm_sql_vtab *table, const sm_profile *profile, const sm_event_column *column,
                              uint32_t row)
 {
     union {
@@ -39,7 +39,7 @@ static sm_sql_value own_cell(sm_sql_table *table, const sm_profile *profile, con
     }
 }
 
-static sm_sql_value cell(sm_sql_table *table, uint32_t row, unsigned column)
+static sm_sql_value cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     const source *s = table->context;
     if (column < s->events->columns.count)
@@ -98,8 +98,8 @@ static sm_status add_table(sm_sql_catalog *catalog, const sm_events *events)
         columns[i] = (sm_sql_column){NULL, kind_of(column), column->is_hidden};
         SM_TRY(name_column(catalog, columns, count, i, sm_profile_text(profile, column->name).at));
     }
-    return sm_sql_add_table(catalog, &(sm_sql_table){sm_profile_text(profile, events->name).at, columns,
-                                                     count, load, cell, .context = s});
+    return sm_sql_add_table(catalog, &(sm_sql_vtab){sm_profile_text(profile, events->name).at, columns, count,
+                                                    load, cell, .context = s});
 }
 
 sm_status sm_sql_add_events(sm_sql_catalog *catalog)

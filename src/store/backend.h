@@ -44,9 +44,10 @@ typedef struct sm_backend {
                       sm_error *error);
 
     /* These four append in any order. */
-    sm_status (*services)(sm_store *store, const sm_store_filter *filter, sm_tallies *services,
+    sm_status (*services)(sm_store *store, const sm_store_filter *filter, sm_profile_counts *services,
                           sm_error *error);
-    sm_status (*labels)(sm_store *store, const sm_store_filter *filter, sm_tallies *labels, sm_error *error);
+    sm_status (*labels)(sm_store *store, const sm_store_filter *filter, sm_profile_counts *labels,
+                        sm_error *error);
     sm_status (*kinds)(sm_store *store, const sm_store_filter *filter, sm_kinds *kinds, sm_error *error);
     /* Points with one start add up. */
     sm_status (*points)(sm_store *store, const sm_store_filter *filter, const sm_kind *kind,

@@ -9,7 +9,7 @@ typedef struct loading {
     sm_store *store;
     const sm_store_filter *filter;
     sm_kinds kinds;
-    sm_namesakes namesakes;
+    sm_function_matcher namesakes;
     sm_points points;
     sm_error *error;
 } loading;
@@ -104,7 +104,7 @@ sm_status sm_history_load(sm_history *history, sm_store *store, const sm_store_f
     loading l = {history, store, filter, .error = error};
     sm_status status = load(&l, metric, most_steps);
     sm_kinds_fini(&l.kinds);
-    sm_namesakes_fini(&l.namesakes);
+    sm_function_matcher_fini(&l.namesakes);
     SM_VEC_FINI(&l.points);
     return status;
 }

@@ -5,12 +5,12 @@
 
 #include "base/pipeline.h"
 #include "base/text.h"
+#include "filter/filter.h"
 #include "model/merge.h"
 #include "model/runs.h"
-#include "filter/filter.h"
 #include "read/where.h"
 #include "store/backend.h"
-#include "store/deploys.h"
+#include "store/function_matching.h"
 
 /* Enough to show how much a side varies; with more, each would be the mean of too few requests. */
 enum { MAX_RUNS = 15 };
@@ -19,13 +19,13 @@ typedef struct loading {
     sm_store *store;
     const sm_store_query *query;
     sm_profile *profile; /* NULL until the first sum arrives */
-    sm_namesakes namesakes;
+    sm_function_matcher namesakes;
     sm_i64_vec *run_sizes;
     uint64_t profiles;
     sm_error *error;
 } loading;
 
-static void explain_service(const sm_tallies *services, sm_slice wanted, sm_error *error)
+static void explain_service(const sm_profile_counts *services, sm_slice wanted, sm_error *error)
 {
     enum { MAX_LISTED = 8 };
     sm_suggestion suggestion = {.typed = wanted};
@@ -41,7 +41,7 @@ static void explain_service(const sm_tallies *services, sm_slice wanted, sm_erro
     sm_suggestion_explain(&suggestion, error);
 }
 
-static void explain_filter(const sm_store_filter *filter, const sm_tally *service, sm_error *error)
+static void explain_filter(const sm_store_filter *filter, const sm_profile_count *service, sm_error *error)
 {
     sm_buffer text = {0};
     for (size_t i = 0; i < filter->tests.count; i++) {
@@ -67,9 +67,9 @@ static void explain_filter(const sm_store_filter *filter, const sm_tally *servic
 
 static sm_status fail_empty(loading *l, const sm_store_filter *filter)
 {
-    sm_tallies services = {0};
+    sm_profile_counts services = {0};
     sm_status status = sm_store_services(l->store, &SM_STORE_EVERYTHING, &services, l->error);
-    const sm_tally *service = NULL;
+    const sm_profile_count *service = NULL;
     for (size_t i = 0; i < services.list.count; i++)
         service = sm_slice_equal(services.list.at[i].key, filter->service) ? &services.list.at[i] : service;
     if (!status) {
@@ -80,19 +80,19 @@ static sm_status fail_empty(loading *l, const sm_store_filter *filter)
         else
             explain_service(&services, filter->service, l->error);
     }
-    sm_tallies_fini(&services);
+    sm_profile_counts_fini(&services);
     return status;
 }
 
 static sm_status filter_sum(loading *l, sm_profile *sum)
 {
-    const sm_plan *plan = l->query->plan;
-    if (!plan->where)
+    const sm_read_options *options = l->query->options;
+    if (!options->where)
         return SM_OK;
-    if (sm_profile_has_edges(sum) && (plan->runs || plan->mean))
+    if (sm_profile_has_edges(sum) && (options->runs || options->mean))
         return sm_fail(l->error, SM_ERR_ARGUMENT,
                        "to choose which stored call graphs count, use --label, not --where");
-    return sm_where_apply_to_sums(sum, plan, l->error);
+    return sm_where_apply_to_sums(sum, options, l->error);
 }
 
 static sm_status count_runs(loading *l, const sm_summing *summing)
@@ -114,18 +114,18 @@ static sm_status count_runs(loading *l, const sm_summing *summing)
 /* Takes the kind's description, or leaves the sum in it. */
 static sm_status add_kind(loading *l, uint32_t input, sm_kind *kind, bool is_alone)
 {
-    const sm_plan *plan = l->query->plan;
+    const sm_read_options *options = l->query->options;
     uint64_t run_sizes[MAX_RUNS + 1] = {0};
     sm_summing summing = {&l->query->filters[input],
                           kind,
-                          plan->lines,
-                          plan->addresses,
-                          plan->labels || plan->where,
-                          plan->where ? SM_SLICE("") : l->query->label_key,
-                          .threads = sm_pipeline_threads(plan->threads),
+                          options->lines,
+                          options->addresses,
+                          options->labels || options->where,
+                          options->where ? SM_SLICE("") : l->query->label_key,
+                          .threads = sm_pipeline_threads(options->threads),
                           .profile = kind->description,
                           run_sizes};
-    if (plan->runs)
+    if (options->runs)
         summing.runs = kind->profiles < MAX_RUNS ? (uint32_t)kind->profiles : MAX_RUNS;
     sm_status status = l->store->backend->sum(l->store, &summing, l->error);
     if (status == SM_ERR_LIMIT)
@@ -138,7 +138,7 @@ static sm_status add_kind(loading *l, uint32_t input, sm_kind *kind, bool is_alo
     source->duration_ns = (kind->last_s - kind->first_s) * SM_NS_PER_S;
     SM_TRY(count_runs(l, &summing));
     SM_TRY(filter_sum(l, summing.profile));
-    SM_TRY(sm_deploys_unify(summing.profile, &kind->namesakes));
+    SM_TRY(sm_store_match_functions(summing.profile, &kind->namesakes));
     if (is_alone) {
         l->profile = kind->description;
         kind->description = NULL;
@@ -146,7 +146,7 @@ static sm_status add_kind(loading *l, uint32_t input, sm_kind *kind, bool is_alo
     }
     if (!l->profile && !(l->profile = sm_profile_new()))
         return SM_ERR_MEMORY;
-    sm_importer importer = {summing.profile, .to = l->profile, .keeps_label_keys = plan->where != NULL};
+    sm_importer importer = {summing.profile, .to = l->profile, .keeps_label_keys = options->where != NULL};
     status = sm_profile_merge(&importer, &l->namesakes, 1, l->error);
     sm_importer_fini(&importer);
     return status;
@@ -166,12 +166,12 @@ static sm_status add_filter(loading *l, uint32_t input)
 
 static sm_status load(loading *l)
 {
-    const sm_plan *plan = l->query->plan;
-    if (plan->where)
-        SM_TRY(sm_filter_check_syntax(sm_slice_of(plan->where), l->error));
+    const sm_read_options *options = l->query->options;
+    if (options->where)
+        SM_TRY(sm_filter_check_syntax(sm_slice_of(options->where), l->error));
     for (uint32_t input = 0; input < l->query->filter_count; input++)
         SM_TRY(add_filter(l, input));
-    if (!plan->mean || !l->profile)
+    if (!options->mean || !l->profile)
         return SM_OK;
     if (l->profiles > (uint64_t)(INT64_MAX / sm_power_of_ten(SM_MAX_PLACES) / l->profile->divisor))
         return sm_fail(l->error, SM_ERR_LIMIT, "there are too many profiles for an exact mean");
@@ -184,7 +184,7 @@ sm_status sm_store_load(sm_store *store, const sm_store_query *query, sm_profile
 {
     loading l = {store, query, .run_sizes = run_sizes, .error = error};
     sm_status status = load(&l);
-    sm_namesakes_fini(&l.namesakes);
+    sm_function_matcher_fini(&l.namesakes);
     if (status)
         sm_profile_free(l.profile);
     *profile = status ? NULL : l.profile;

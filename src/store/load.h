@@ -8,13 +8,13 @@
 typedef struct sm_store_query {
     const sm_store_filter *filters; /* the profiles of each add up, as if they were inputs in this order */
     size_t filter_count;
-    const sm_plan *plan;
+    const sm_read_options *options;
     sm_slice label_key; /* if not empty, no other label is needed */
 } sm_store_query;
 
-/* Each source's `input` is the number of its filter. If the plan keeps runs, a run is one profile or, where
- * those are many, the sum of several in a row; `run_sizes` receives how many, for each run. SM_ERR_NOT_FOUND
- * says what the store has, if a filter finds nothing. On failure `*profile` is NULL. */
+/* Each source's `input` is the number of its filter. If the options keeps runs, a run is one profile or,
+ * where those are many, the sum of several in a row; `run_sizes` receives how many, for each run.
+ * SM_ERR_NOT_FOUND says what the store has, if a filter finds nothing. On failure `*profile` is NULL. */
 sm_status sm_store_load(sm_store *store, const sm_store_query *query, sm_profile **profile,
                         sm_i64_vec *run_sizes, sm_error *error);
 

@@ -1,4 +1,4 @@
-/* Files are read and stamped in parallel, and gathered in order in one batch for each service and kind. */
+/* Files are read and annotated in parallel, and gathered in order in one batch for each service and kind. */
 #include "store/push.h"
 
 #include <sys/stat.h>
@@ -6,7 +6,7 @@
 
 #include "base/pipeline.h"
 #include "read/read.h"
-#include "store/stamp.h"
+#include "store/annotate.h"
 
 /* Each put is a file or several parts on disk, so they should be large; these bound the memory. */
 enum { MAX_PROFILES = 5000, MAX_ROWS = 1000000, SMALL_FILE_BYTES = 8 * 1024 * 1024 };
@@ -42,19 +42,19 @@ static sm_status claim(void *context, size_t slot, bool *last, sm_error *error)
     return SM_OK;
 }
 
-static sm_status read_and_stamp(const pushing *p, job *j)
+static sm_status read_and_annotate(const pushing *p, job *j)
 {
     sm_path *path = &p->paths->list.at[j->input];
-    sm_plan plan = *p->push->plan;
-    plan.lines = plan.addresses = plan.labels = plan.runs = true;
-    plan.events = SM_EVENTS_NONE;
+    sm_read_options options = *p->push->options;
+    options.lines = options.addresses = options.labels = options.runs = true;
+    options.events = SM_EVENTS_NONE;
     if (path->is_regular && path->size_bytes <= SMALL_FILE_BYTES)
-        plan.threads = 1;
-    SM_TRY(sm_read(&(sm_paths){.list = {path, 1, 1}}, &plan, &j->batch.profile, &j->reason));
+        options.threads = 1;
+    SM_TRY(sm_read(&(sm_paths){.list = {path, 1, 1}}, &options, &j->batch.profile, &j->reason));
     struct stat file;
     bool has_time =
         strcmp(path->name, "-") != 0 && (path->is_regular || path->is_bundle) && stat(path->name, &file) == 0;
-    return sm_stamp(&j->batch, p->push, path->name, has_time ? file.st_mtime : time(NULL), &j->reason);
+    return sm_annotate(&j->batch, p->push, path->name, has_time ? file.st_mtime : time(NULL), &j->reason);
 }
 
 static sm_status work(void *context, size_t slot, sm_error *error)
@@ -64,7 +64,7 @@ static sm_status work(void *context, size_t slot, sm_error *error)
     job *j = &p->jobs[slot];
     sm_batch_fini(&j->batch);
     j->reason.message[0] = '\0';
-    j->status = read_and_stamp(p, j);
+    j->status = read_and_annotate(p, j);
     return SM_OK;
 }
 
@@ -147,7 +147,7 @@ sm_status sm_push_run(sm_push *push, const sm_paths *paths, sm_error *error)
 {
     if (!paths->list.count)
         return SM_OK;
-    unsigned threads = sm_pipeline_threads(push->plan->threads);
+    unsigned threads = sm_pipeline_threads(push->options->threads);
     size_t slots = sm_pipeline_slots(threads);
     pushing p = {push, paths, .jobs = SM_NEW_ARRAY(job, slots)};
     if (!p.jobs)

@@ -69,65 +69,68 @@ sm_status sm_store_drop(sm_store *store, sm_slice service, int64_t before_s, uin
     return store->backend->drop(store, service, before_s, dropped, error);
 }
 
-sm_status sm_tallies_find(sm_tallies *tallies, sm_slice key, sm_slice value, int64_t time_s, uint32_t *row)
+sm_status sm_profile_counts_find(sm_profile_counts *counts, sm_slice key, sm_slice value, int64_t time_s,
+                                 uint32_t *row)
 {
-    sm_buffer *text = &tallies->scratch;
+    sm_buffer *text = &counts->scratch;
     text->count = 0;
     sm_hashed_number(text, key.size);
     sm_buffer_add(text, key);
     if (value.size)
         sm_buffer_add(text, value);
     SM_TRY(text->status);
-    SM_TRY(sm_pool_intern(&tallies->index, sm_buffer_slice(text), row));
-    sm_slice both = sm_slice_from(tallies->index.at[*row], sizeof(uint64_t));
-    if (*row == tallies->list.count)
-        return SM_VEC_PUSH(&tallies->list, (sm_tally){sm_slice_head(both, key.size),
-                                                      sm_slice_from(both, key.size), 0, time_s, time_s});
-    sm_tally *kept = &tallies->list.at[*row];
+    SM_TRY(sm_pool_intern(&counts->index, sm_buffer_slice(text), row));
+    sm_slice both = sm_slice_from(counts->index.at[*row], sizeof(uint64_t));
+    if (*row == counts->list.count)
+        return SM_VEC_PUSH(&counts->list,
+                           (sm_profile_count){sm_slice_head(both, key.size), sm_slice_from(both, key.size), 0,
+                                              time_s, time_s});
+    sm_profile_count *kept = &counts->list.at[*row];
     kept->first_s = time_s < kept->first_s ? time_s : kept->first_s;
     kept->last_s = time_s > kept->last_s ? time_s : kept->last_s;
     return SM_OK;
 }
 
-sm_status sm_tallies_add(sm_tallies *tallies, sm_tally tally)
+sm_status sm_profile_counts_add(sm_profile_counts *counts, sm_profile_count counted)
 {
     uint32_t row;
-    SM_TRY(sm_tallies_find(tallies, tally.key, tally.value, tally.first_s, &row));
-    sm_tally *kept = &tallies->list.at[row];
-    kept->profiles += tally.profiles;
-    kept->last_s = tally.last_s > kept->last_s ? tally.last_s : kept->last_s;
+    SM_TRY(sm_profile_counts_find(counts, counted.key, counted.value, counted.first_s, &row));
+    sm_profile_count *kept = &counts->list.at[row];
+    kept->profiles += counted.profiles;
+    kept->last_s = counted.last_s > kept->last_s ? counted.last_s : kept->last_s;
     return SM_OK;
 }
 
-void sm_tallies_fini(sm_tallies *tallies)
+void sm_profile_counts_fini(sm_profile_counts *counts)
 {
-    SM_VEC_FINI(&tallies->list);
-    sm_pool_fini(&tallies->index);
-    sm_buffer_fini(&tallies->scratch);
+    SM_VEC_FINI(&counts->list);
+    sm_pool_fini(&counts->index);
+    sm_buffer_fini(&counts->scratch);
 }
 
-static int compare_tallies(const void *left, const void *right)
+static int compare_counts(const void *left, const void *right)
 {
-    const sm_tally *a = left, *b = right;
+    const sm_profile_count *a = left, *b = right;
     int order = sm_slice_compare(a->key, b->key);
     return order ? order : sm_slice_compare(a->value, b->value);
 }
 
-static sm_status sort(sm_tallies *tallies)
+static sm_status sort(sm_profile_counts *counts)
 {
-    if (tallies->list.count)
-        qsort(tallies->list.at, tallies->list.count, sizeof *tallies->list.at, compare_tallies);
+    if (counts->list.count)
+        qsort(counts->list.at, counts->list.count, sizeof *counts->list.at, compare_counts);
     return SM_OK;
 }
 
-sm_status sm_store_services(sm_store *store, const sm_store_filter *filter, sm_tallies *services,
+sm_status sm_store_services(sm_store *store, const sm_store_filter *filter, sm_profile_counts *services,
                             sm_error *error)
 {
     SM_TRY(store->backend->services(store, filter, services, error));
     return sort(services);
 }
 
-sm_status sm_store_labels(sm_store *store, const sm_store_filter *filter, sm_tallies *labels, sm_error *error)
+sm_status sm_store_labels(sm_store *store, const sm_store_filter *filter, sm_profile_counts *labels,
+                          sm_error *error)
 {
     SM_TRY(store->backend->labels(store, filter, labels, error));
     return sort(labels);

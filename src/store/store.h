@@ -32,29 +32,30 @@ const char *sm_store_remaining(const sm_store *store);
 sm_status sm_store_put(sm_store *store, sm_batch *batch, sm_error *error);
 
 /* How many profiles a service has, or a label. The times are of the first and the last. */
-typedef struct sm_tally {
+typedef struct sm_profile_count {
     sm_slice key, value; /* a service has only a key */
     uint64_t profiles;
     int64_t first_s, last_s;
-} sm_tally;
+} sm_profile_count;
 
 /* A zeroed list is empty. It owns its texts. */
-typedef struct sm_tallies {
-    SM_VEC(sm_tally) list;
+typedef struct sm_profile_counts {
+    SM_VEC(sm_profile_count) list;
     sm_pool index; /* of key and value together, numbered like the list */
     sm_buffer scratch;
-} sm_tallies;
+} sm_profile_counts;
 
 /* Adds to the row of that key and value, which are copied. */
-sm_status sm_tallies_add(sm_tallies *tallies, sm_tally tally);
+sm_status sm_profile_counts_add(sm_profile_counts *counts, sm_profile_count counted);
 /* The same with no profiles, for a caller that counts them in the row. */
-sm_status sm_tallies_find(sm_tallies *tallies, sm_slice key, sm_slice value, int64_t time_s, uint32_t *row);
-void sm_tallies_fini(sm_tallies *tallies);
+sm_status sm_profile_counts_find(sm_profile_counts *counts, sm_slice key, sm_slice value, int64_t time_s,
+                                 uint32_t *row);
+void sm_profile_counts_fini(sm_profile_counts *counts);
 
 /* Both sort by key and value; nothing can be added afterwards. The first ignores the filter's service. */
-sm_status sm_store_services(sm_store *store, const sm_store_filter *filter, sm_tallies *services,
+sm_status sm_store_services(sm_store *store, const sm_store_filter *filter, sm_profile_counts *services,
                             sm_error *error);
-sm_status sm_store_labels(sm_store *store, const sm_store_filter *filter, sm_tallies *labels,
+sm_status sm_store_labels(sm_store *store, const sm_store_filter *filter, sm_profile_counts *labels,
                           sm_error *error);
 
 /* Removes the profiles that began before `before_s`, and counts them. An empty `service` means all. */

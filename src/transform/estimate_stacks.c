@@ -328,7 +328,7 @@ static bool can_guide(const sm_profile *profile, sm_metric_id metric)
     return true;
 }
 
-sm_status sm_profile_unfold(sm_profile *profile, sm_metric_id metric)
+sm_status sm_profile_estimate_stacks(sm_profile *profile, sm_metric_id metric)
 {
     if (!sm_profile_has_edges(profile))
         return SM_OK;

@@ -10,6 +10,6 @@
 
 /* Turns costs and edges into samples, and marks the metrics as estimated. Shares go by `metric`, or by
  * another if it has negative values. Does nothing to a profile without edge data. */
-sm_status sm_profile_unfold(sm_profile *profile, sm_metric_id metric);
+sm_status sm_profile_estimate_stacks(sm_profile *profile, sm_metric_id metric);
 
 #endif

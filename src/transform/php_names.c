@@ -1,9 +1,9 @@
 /* Giving a PHP function one name: survey the spellings, rename each function once, then copy the sums. */
 #include "transform/php_names.h"
 
-#include "transform/php_spelling.h"
 #include "model/import.h"
 #include "model/metric.h"
+#include "transform/php_spelling.h"
 
 /* What the sources and their names show. */
 enum {

@@ -2,8 +2,8 @@
 #ifndef SM_TRANSFORM_RESHAPE_H
 #define SM_TRANSFORM_RESHAPE_H
 
-#include "model/profile.h"
 #include "filter/regex.h"
+#include "model/profile.h"
 
 /* What a function's name can match; a function can have several of these. */
 typedef enum sm_rule_kind {

@@ -6,8 +6,8 @@
 #define SM_VIEWER_API_H
 
 #include "base/buffer.h"
-#include "model/metric.h"
 #include "events/rowset.h"
+#include "model/metric.h"
 
 enum { SM_MAX_REPLY_BYTES = 2000000, SM_MAX_PARAMETER_BYTES = 16384, SM_MAX_NAME_BYTES = 4000 };
 
@@ -60,7 +60,7 @@ typedef enum sm_scope_part {
 
 /* The rows of one of the scope's profile's tables that pass `parts`, a set of sm_scope_part, in the table's
  * order. The caller owns the view, whatever the status. */
-sm_status sm_request_view(sm_request *request, const sm_events *table, unsigned parts, sm_view *view);
+sm_status sm_request_view(sm_request *request, const sm_events *table, unsigned parts, sm_rowset *view);
 
 /* A stored value of the metric, as a JSON number in its unit. */
 void sm_reply_amount(sm_buffer *reply, const sm_profile *profile, sm_metric_id metric, int64_t value);

@@ -15,16 +15,16 @@ static int64_t clamp(int64_t value, int64_t least, int64_t most)
 
 static int64_t table_end(const sm_profile *profile, const sm_events *table)
 {
-    const sm_view view = sm_view_of(profile, table, 1);
+    const sm_rowset view = sm_rowset_of(profile, table, 1);
     uint32_t column = sm_profile_find_column(profile, table, SM_SLICE("duration"));
     bool lasts = column != SM_NO_COLUMN && table->columns.at[column].type == SM_TYPE_INTEGER &&
                  sm_unit_ns(sm_profile_text(profile, table->columns.at[column].unit)) == 1;
     int64_t times[SM_AXIS_BLOCK_ROWS], durations[SM_AXIS_BLOCK_ROWS] = {0}, end = 0;
     for (size_t first = 0; first < table->count; first += SM_AXIS_BLOCK_ROWS) {
         size_t count = sm_axis_block(first, table->count);
-        sm_view_load(&view, SM_EVENT_TS, first, count, times);
+        sm_rowset_load(&view, SM_EVENT_TS, first, count, times);
         if (lasts)
-            sm_view_load(&view, column, first, count, durations);
+            sm_rowset_load(&view, column, first, count, durations);
         for (size_t i = 0; i < count; i++) {
             int64_t last = (times[i] < MAX_NS ? times[i] : MAX_NS) + clamp(durations[i], 1, MAX_NS);
             end = last > end ? last : end;

@@ -12,7 +12,7 @@
 
 enum { MAX_WIDTH = 16384 };
 
-static sm_status add_view(sm_chart *chart, const sm_view *view, sm_metric_id metric,
+static sm_status add_view(sm_chart *chart, const sm_rowset *view, sm_metric_id metric,
                           const sm_timeline_options *options)
 {
     sm_status status = sm_chart_skim(chart, view, metric, options);
@@ -25,13 +25,13 @@ static sm_status add_tracks(sm_request *request, sm_chart *chart, const sm_timel
     unsigned parts = chart->by_clock ? SM_SCOPE_WHERE | SM_SCOPE_FOCUS : SM_SCOPE_ALL;
     sm_status status = SM_OK;
     for (size_t i = 0; !status && i < scope->profile->tables.count; i++) {
-        if (!sm_table_adds_to(&scope->profile->tables.at[i], scope->metric))
+        if (!sm_events_adds_to(&scope->profile->tables.at[i], scope->metric))
             continue;
-        sm_view view;
+        sm_rowset view;
         status = sm_request_view(request, &scope->profile->tables.at[i], parts, &view);
         if (!status)
             status = add_view(chart, &view, scope->metric, options);
-        sm_view_fini(&view);
+        sm_rowset_fini(&view);
     }
     return sm_timeline_explain(&chart->timeline, status, &request->error);
 }

@@ -14,7 +14,7 @@ typedef struct sm_chart {
 } sm_chart;
 
 /* Does the work of sm_timeline_add() faster, or adds nothing and returns SM_ERR_NOT_FOUND. */
-sm_status sm_chart_skim(sm_chart *chart, const sm_view *view, sm_metric_id metric,
+sm_status sm_chart_skim(sm_chart *chart, const sm_rowset *view, sm_metric_id metric,
                         const sm_timeline_options *options);
 
 /* Leaves out hidden functions, and as many of the narrowest spans as the size of a reply demands. */

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 
 #include "analysis/groups.h"
+#include "codec/json/writer.h"
 #include "events/quickselect.h"
 #include "viewer/event_chart.h"
-#include "codec/json/writer.h"
 
 /* A span takes at most 60 bytes, and a name or its group 6 for each of its own. */
 enum { MAX_SPANS = 20000, MAX_TRACKS = 200, MAX_DEPTH = 500, MAX_NAME_BYTES = 400, NAMES_BYTES = 600000 };
@@ -81,7 +81,7 @@ static sm_status choose_spans(writer *w)
             widths[count++] = spans_of(w, &timeline->tracks.at[t])[i].width;
     }
     if (count > MAX_SPANS)
-        drop_spans(w, sm_select(widths, count, count - MAX_SPANS - 1));
+        drop_spans(w, sm_quickselect(widths, count, count - MAX_SPANS - 1));
     free(widths);
     return SM_OK;
 }

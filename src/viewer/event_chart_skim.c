@@ -109,7 +109,7 @@ static bool is_self_time(const sm_events *table, sm_metric_id metric, double tic
     return true;
 }
 
-sm_status sm_chart_skim(sm_chart *chart, const sm_view *view, sm_metric_id metric,
+sm_status sm_chart_skim(sm_chart *chart, const sm_rowset *view, sm_metric_id metric,
                         const sm_timeline_options *options)
 {
     const sm_events *table = view->table;

@@ -8,7 +8,7 @@
 
 typedef struct curve {
     sm_axis axis;
-    sm_view view;
+    sm_rowset view;
     int64_t *live; /* by position */
     sm_heap_peak process;
     int64_t *highest; /* by bucket */
@@ -22,7 +22,7 @@ static bool is_plain_free(const sm_events *table, uint32_t row)
 }
 
 /* Frees change no total, since allocations bring their own, but they are the moments at which it falls. */
-static sm_status add_frees(sm_view *view)
+static sm_status add_frees(sm_rowset *view)
 {
     if (!view->rows)
         return SM_OK;
@@ -35,7 +35,7 @@ static sm_status add_frees(sm_view *view)
         if (is_kept || is_plain_free(view->table, row))
             rows[count++] = row;
     }
-    sm_status status = sm_view_set_rows(view, rows, count);
+    sm_status status = sm_rowset_set_rows(view, rows, count);
     free(rows);
     return status;
 }
@@ -72,7 +72,7 @@ static void trace(curve *c)
 {
     int64_t bytes = 0, since = 0;
     for (uint32_t position = c->process.begin; c->process.bytes && position < c->view.count; position++) {
-        uint32_t row = sm_view_row(&c->view, position);
+        uint32_t row = sm_rowset_row(&c->view, position);
         int64_t ts = sm_events_get(c->view.table, SM_EVENT_TS, row);
         if (sm_events_get(c->view.table, SM_EVENT_RUN, row) != c->process.run)
             break;
@@ -129,7 +129,7 @@ static sm_status answer(sm_request *request)
         return sm_fail(&request->error, SM_ERR_NOT_FOUND, "the input has no allocations with their times");
     curve c = {0};
     sm_status status = measure(request, table, &c);
-    sm_view_fini(&c.view);
+    sm_rowset_fini(&c.view);
     free(c.live);
     free(c.highest);
     return status;

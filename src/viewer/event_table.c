@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "viewer/api.h"
-#include "report/event_query.h"
 #include "codec/json/writer.h"
+#include "render/table/event_query.h"
+#include "viewer/api.h"
 
 enum { MAX_PAGE_ROWS = 1000, MAX_COLUMNS = 64, MAX_CELL_BYTES = 1000 };
 
@@ -88,7 +88,7 @@ static void write_rows(sm_buffer *reply, page *p)
         sm_buffer_text(reply, at > p->offset ? ",[" : "[");
         for (size_t i = 0; i < p->query.shown.count; i++) {
             sm_buffer_text(reply, i ? "," : "");
-            write_cell(reply, p, &p->query.shown.at[i].field, sm_view_row(&p->query.view, (uint32_t)at));
+            write_cell(reply, p, &p->query.shown.at[i].field, sm_rowset_row(&p->query.view, (uint32_t)at));
         }
         sm_buffer_char(reply, ']');
     }
@@ -136,7 +136,8 @@ static sm_status find_rows(sm_request *request, page *p)
     p->count = query->view.count;
     if (!query->order_count)
         return SM_OK;
-    return sm_view_sort_start(&query->view, query->order, query->order_count, (size_t)(p->offset + p->limit));
+    return sm_rowset_sort_start(&query->view, query->order, query->order_count,
+                                (size_t)(p->offset + p->limit));
 }
 
 static sm_status answer(sm_request *request)

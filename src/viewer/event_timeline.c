@@ -3,7 +3,7 @@
 #include "model/event_sums.h"
 #include "viewer/event_axis.h"
 
-static sm_status add_view(const sm_view *view, sm_metric_id metric, const sm_axis *axis, int64_t *sums,
+static sm_status add_view(const sm_rowset *view, sm_metric_id metric, const sm_axis *axis, int64_t *sums,
                           int64_t *total)
 {
     int64_t times[SM_AXIS_BLOCK_ROWS], values[SM_AXIS_BLOCK_ROWS];
@@ -12,7 +12,7 @@ static sm_status add_view(const sm_view *view, sm_metric_id metric, const sm_axi
     size_t bucket = 0;
     for (size_t first = 0; first < view->count; first += SM_AXIS_BLOCK_ROWS) {
         size_t count = sm_axis_block(first, view->count);
-        sm_view_load(view, SM_EVENT_TS, first, count, times);
+        sm_rowset_load(view, SM_EVENT_TS, first, count, times);
         SM_TRY(sm_events_values(view->profile, view->table, metric, view->rows ? view->rows + first : NULL,
                                 first, count, values));
         for (size_t i = 0; i < count; i++) {
@@ -38,13 +38,13 @@ static sm_status add_tables(sm_request *request, const sm_axis *axis, int64_t *s
     const sm_profile *profile = request->scope.profile;
     sm_status status = SM_OK;
     for (size_t i = 0; !status && i < profile->tables.count; i++) {
-        if (!sm_table_adds_to(&profile->tables.at[i], request->scope.metric))
+        if (!sm_events_adds_to(&profile->tables.at[i], request->scope.metric))
             continue;
-        sm_view view;
+        sm_rowset view;
         status = sm_request_view(request, &profile->tables.at[i], SM_SCOPE_WHERE | SM_SCOPE_FOCUS, &view);
         if (!status && add_view(&view, request->scope.metric, axis, sums, total))
             status = sm_fail(&request->error, SM_ERR_LIMIT, "the events are too large to add up");
-        sm_view_fini(&view);
+        sm_rowset_fini(&view);
     }
     return status;
 }

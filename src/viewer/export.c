@@ -2,8 +2,8 @@
 #include "write/export.h"
 
 #include "model/copy.h"
-#include "viewer/boxes.h"
 #include "render/flame/diff.h"
+#include "viewer/boxes.h"
 #include "write/folded.h"
 
 enum { MAX_DOWNLOAD_BYTES = 2000000000 };

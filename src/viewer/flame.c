@@ -3,8 +3,8 @@
 
 #include "analysis/groups.h"
 #include "base/text.h"
-#include "viewer/boxes.h"
 #include "codec/json/writer.h"
+#include "viewer/boxes.h"
 
 enum { DEFAULT_WIDTH = 1200, MAX_WIDTH = 20000, MAX_BOXES = 40000, MAX_DEPTH = 8192, SHARE_STEPS = 1000000 };
 

@@ -7,8 +7,8 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "viewer/microhttpd.h"
 #include "render/html/assets.h"
+#include "viewer/microhttpd.h"
 
 enum { MAX_CONNECTIONS = 256, IDLE_SECONDS = 120, REQUEST_BYTES = 256 * 1024 };
 /* The default follows `ulimit -s`, which can be too little for one query or too much for 256. */

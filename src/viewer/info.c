@@ -2,9 +2,9 @@
 #include <inttypes.h>
 
 #include "analysis/heap/replay.h"
+#include "codec/json/writer.h"
 #include "model/labels.h"
 #include "viewer/site.h"
-#include "codec/json/writer.h"
 
 enum {
     MAX_LABEL_KEYS = 200,

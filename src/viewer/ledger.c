@@ -1,8 +1,8 @@
 /* Building ledgers, and writing their rows. */
 #include "viewer/ledger.h"
 
-#include "viewer/stack_ledger.h"
 #include "codec/json/writer.h"
+#include "viewer/stack_ledger.h"
 
 static sm_status build_ledger(void *item, sm_request *request, const void *argument)
 {

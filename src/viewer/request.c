@@ -1,8 +1,8 @@
 /* Typed, bounded parameters, and the pieces that replies share. */
 #include <inttypes.h>
 
-#include "viewer/api.h"
 #include "codec/json/writer.h"
+#include "viewer/api.h"
 
 sm_status sm_request_nth_text(sm_request *request, const char *name, size_t nth, sm_slice *value)
 {

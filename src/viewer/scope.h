@@ -23,7 +23,7 @@ bool *sm_stacks_through(const sm_profile *profile, const bool *functions);
 
 /* The rows of a table that pass the scope's `where` and range, as stretches of a borrowed view. */
 typedef struct sm_stretches {
-    sm_view view;
+    sm_rowset view;
     SM_VEC(sm_row_range) positions; /* the caller frees these, whatever the status */
 } sm_stretches;
 

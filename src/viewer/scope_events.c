@@ -4,26 +4,26 @@
 static sm_status build_filtered(void *item, sm_request *request, const void *table)
 {
     const sm_scope *scope = &request->scope;
-    sm_view *view = item;
+    sm_rowset *view = item;
     sm_filter *filter;
-    *view = sm_view_of(scope->profile, table, scope->threads);
+    *view = sm_rowset_of(scope->profile, table, scope->threads);
     SM_TRY(sm_filter_new(scope->profile, table, scope->where, SM_NAMES_MUST_EXIST, &filter, &request->error));
-    sm_status status = sm_view_filter(view, filter, &request->error);
+    sm_status status = sm_rowset_filter(view, filter, &request->error);
     sm_filter_free(filter);
     return status;
 }
 
 static void filtered_fini(void *item)
 {
-    sm_view_fini(item);
+    sm_rowset_fini(item);
 }
 
 /* The first position whose cell is at least `least`, where the column does not fall. */
-static uint32_t bisect(const sm_view *view, uint32_t column, sm_row_range range, int64_t least)
+static uint32_t bisect(const sm_rowset *view, uint32_t column, sm_row_range range, int64_t least)
 {
     while (range.begin < range.end) {
         uint32_t middle = range.begin + (range.end - range.begin) / 2;
-        if (sm_events_get(view->table, column, sm_view_row(view, middle)) < least)
+        if (sm_events_get(view->table, column, sm_rowset_row(view, middle)) < least)
             range.begin = middle + 1;
         else
             range.end = middle;
@@ -33,10 +33,10 @@ static uint32_t bisect(const sm_view *view, uint32_t column, sm_row_range range,
 
 sm_status sm_scope_stretches(sm_request *request, const sm_events *table, unsigned parts, sm_stretches *found)
 {
-    static const sm_cache_kind kind = {sizeof(sm_view), 4, build_filtered, filtered_fini};
+    static const sm_cache_kind kind = {sizeof(sm_rowset), 4, build_filtered, filtered_fini};
     const sm_scope *scope = &request->scope;
-    *found = (sm_stretches){.view = sm_view_of(scope->profile, table, scope->threads)};
-    const sm_view *view = &found->view;
+    *found = (sm_stretches){.view = sm_rowset_of(scope->profile, table, scope->threads)};
+    const sm_rowset *view = &found->view;
     if (parts & SM_SCOPE_WHERE && scope->where.size) {
         SM_TRY(sm_cache_get(request, &kind, &(sm_cache_key){table, .texts = {scope->where}}, table,
                             (void *)&view));
@@ -57,7 +57,7 @@ sm_status sm_scope_stretches(sm_request *request, const sm_events *table, unsign
     return SM_OK;
 }
 
-static sm_status gather(const sm_stretches *found, const bool *wants_stack, sm_view *view)
+static sm_status gather(const sm_stretches *found, const bool *wants_stack, sm_rowset *view)
 {
     size_t count = 0;
     for (size_t i = 0; i < found->positions.count; i++)
@@ -70,17 +70,17 @@ static sm_status gather(const sm_stretches *found, const bool *wants_stack, sm_v
         return SM_ERR_MEMORY;
     for (size_t i = 0; i < found->positions.count; i++) {
         for (uint32_t at = found->positions.at[i].begin; at < found->positions.at[i].end; at++) {
-            uint32_t row = view->rows[view->count] = sm_view_row(&found->view, at);
+            uint32_t row = view->rows[view->count] = sm_rowset_row(&found->view, at);
             view->count += !wants_stack || wants_stack[sm_events_stack(view->table, row).row];
         }
     }
     return SM_OK;
 }
 
-sm_status sm_request_view(sm_request *request, const sm_events *table, unsigned parts, sm_view *view)
+sm_status sm_request_view(sm_request *request, const sm_events *table, unsigned parts, sm_rowset *view)
 {
     const sm_scope *scope = &request->scope;
-    *view = sm_view_of(scope->profile, table, scope->threads);
+    *view = sm_rowset_of(scope->profile, table, scope->threads);
     bool *wants_stack = NULL;
     if (parts & SM_SCOPE_FOCUS && scope->is_focused) {
         wants_stack = sm_stacks_through(scope->profile, scope->is_focused);

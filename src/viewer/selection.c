@@ -1,8 +1,8 @@
 /* Selections: unfolding, focusing and hiding. */
 #include "viewer/selection.h"
 
-#include "transform/estimate_stacks.h"
 #include "model/copy.h"
+#include "transform/estimate_stacks.h"
 
 void sm_selection_init(sm_selection *selection, const sm_profile *whole)
 {
@@ -126,7 +126,7 @@ static sm_status build_unfolded(void *item, sm_request *request, const void *arg
     if (!status)
         status = sm_profile_copy(&part.profile, false, unfolded);
     sm_selection_fini(&part);
-    return status ? status : sm_profile_unfold(*unfolded, request->scope.metric);
+    return status ? status : sm_profile_estimate_stacks(*unfolded, request->scope.metric);
 }
 
 static void unfolded_fini(void *item)

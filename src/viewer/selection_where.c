@@ -5,14 +5,14 @@
 
 enum { BLOCK_ROWS = 1024 };
 
-static sm_status add_stretch(const sm_view *view, sm_row_range stretch, sm_metric_id metric,
+static sm_status add_stretch(const sm_rowset *view, sm_row_range stretch, sm_metric_id metric,
                              int64_t *by_stack)
 {
     int64_t stacks[BLOCK_ROWS], values[BLOCK_ROWS];
     bool overflows = false;
     for (size_t first = stretch.begin; first < stretch.end; first += BLOCK_ROWS) {
         size_t count = stretch.end - first < BLOCK_ROWS ? stretch.end - first : BLOCK_ROWS;
-        sm_view_load(view, SM_EVENT_STACK, first, count, stacks);
+        sm_rowset_load(view, SM_EVENT_STACK, first, count, stacks);
         SM_TRY(sm_events_values(view->profile, view->table, metric, view->rows ? view->rows + first : NULL,
                                 first, count, values));
         for (size_t i = 0; i < count; i++)

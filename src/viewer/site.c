@@ -1,11 +1,11 @@
 /* From the name of a query to its endpoint, and from a failure to its reply. */
 #include "viewer/site.h"
 
+#include "codec/json/writer.h"
 #include "read/sink_events.h"
 #include "viewer/event_axis.h"
 #include "viewer/scope.h"
-#include "viewer/shelf.h"
-#include "codec/json/writer.h"
+#include "viewer/store_browser.h"
 
 enum { OK = 200, BAD_REQUEST = 400, NOT_FOUND = 404, SERVER_ERROR = 500, UNAVAILABLE = 503 };
 
@@ -69,7 +69,7 @@ static sm_status ask_site(sm_request *request, const sm_endpoint *endpoint, bool
 static sm_status ask_chosen_site(sm_request *request, const sm_endpoint *endpoint, bool *must_wait)
 {
     sm_request inner = {request->lookup, .connection = request->connection};
-    SM_TRY(sm_shelf_site(request, &inner.site));
+    SM_TRY(sm_store_browser_site(request, &inner.site));
     sm_status status = ask_site(&inner, endpoint, must_wait);
     sm_cache_release(&inner.site->cache, &inner.holds);
     inner.site = request->site;

@@ -19,9 +19,10 @@ typedef sm_status sm_diff_describer(const sm_diff *diff, const sm_profile *profi
 
 /* Whoever starts the server sets the first group of fields, which are borrowed, and zeroes the rest. */
 typedef struct sm_site {
-    const struct sm_shelf *shelf; /* if set, it has a site for each query, and this one needs nothing else */
-    sm_profile *sums;             /* not changed once the site is ready */
-    sm_slice title;               /* if empty, the inputs' names */
+    const struct sm_store_browser
+        *shelf;       /* if set, it has a site for each query, and this one needs nothing else */
+    sm_profile *sums; /* not changed once the site is ready */
+    sm_slice title;   /* if empty, the inputs' names */
     sm_metric_id metric;
     unsigned threads;
     const char *source_folder;        /* NULL: no file is read */

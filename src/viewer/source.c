@@ -1,9 +1,9 @@
 /* The query `source`: a function's lines with their cost. The request never names a file; the profile does.
  */
 #include "analysis/lines.h"
+#include "codec/json/writer.h"
 #include "io/source_files.h"
 #include "viewer/ledger.h"
-#include "codec/json/writer.h"
 
 enum { CONTEXT_LINES = 3, MAX_GAP_LINES = 40, FULL_BYTES = SM_MAX_REPLY_BYTES / 10 * 9 };
 

@@ -3,10 +3,10 @@
 
 #include <fnmatch.h>
 
-#include "transform/edges.h"
 #include "analysis/timeline.h"
-#include "transform/estimate_stacks.h"
 #include "model/runs.h"
+#include "transform/edges.h"
+#include "transform/estimate_stacks.h"
 
 static bool is_suggested(const sm_writer *writer, const char *path)
 {
@@ -35,11 +35,11 @@ sm_status sm_writer_choose(const char *name, const char *path, const sm_writer *
     return SM_ERR_ARGUMENT;
 }
 
-void sm_writer_plan(const sm_writer *writer, sm_plan *plan)
+void sm_writer_read_options(const sm_writer *writer, sm_read_options *options)
 {
-    plan->lines = writer->capacities & SM_HOLDS_LINES;
-    plan->addresses = writer->capacities & SM_HOLDS_ADDRESSES;
-    plan->labels = writer->capacities & SM_HOLDS_LABELS;
+    options->lines = writer->capacities & SM_HOLDS_LINES;
+    options->addresses = writer->capacities & SM_HOLDS_ADDRESSES;
+    options->labels = writer->capacities & SM_HOLDS_LABELS;
 }
 
 static bool has_files(const sm_profile *profile)
@@ -131,7 +131,7 @@ sm_status sm_export(const sm_writer *writer, sm_profile *profile, sm_write_job j
     if (writer->capacities & SM_HOLDS_ORDER)
         choose_order(&job);
     if (writer->capacities & SM_HOLDS_STACKS)
-        SM_TRY(sm_profile_unfold(profile, job.metric));
+        SM_TRY(sm_profile_estimate_stacks(profile, job.metric));
     else
         SM_TRY(sm_profile_to_edges(profile, !(writer->capacities & SM_HOLDS_FILES)));
     if (sm_metric_measure(profile, job.metric).estimated)

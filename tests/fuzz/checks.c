@@ -67,7 +67,7 @@ sm_buffer fuzz_encode(sm_profile *profile)
 
 void fuzz_check_mill(sm_profile *profile)
 {
-    static const sm_plan everything = {
+    static const sm_read_options everything = {
         true, true, true, true, SM_EVENTS_KEEP, .threads = 1, .chunk_bytes = 4096};
     sm_error error;
     sm_buffer first = fuzz_encode(profile);

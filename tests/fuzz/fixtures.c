@@ -12,13 +12,13 @@ static const char *const paths[FUZZ_FIXTURES] = {
 
 sm_profile *fuzz_fixture(unsigned number)
 {
-    static const sm_plan plan = {
+    static const sm_read_options options = {
         .lines = true, .labels = true, .runs = true, .events = SM_EVENTS_KEEP, .threads = 1};
     static sm_profile *profiles[FUZZ_FIXTURES];
     number %= FUZZ_FIXTURES;
     if (!profiles[number]) {
         sm_error error;
-        profiles[number] = fuzz_read_path((sm_path){.name = paths[number]}, &plan, &error);
+        profiles[number] = fuzz_read_path((sm_path){.name = paths[number]}, &options, &error);
         FUZZ_CHECK(profiles[number], "%s", error.message);
     }
     return profiles[number];

@@ -29,7 +29,7 @@ fuzz_target *fuzz_find_target(const char *name);
 
 /* The last bytes of a reader's input, which say how the rest is read. */
 typedef struct fuzz_options {
-    uint8_t plan, chunk, check, variant;
+    uint8_t detail, chunk, check, variant;
 } fuzz_options;
 
 fuzz_options fuzz_take_options(sm_slice *input);
@@ -61,7 +61,7 @@ void fuzz_check_export(sm_profile *profile, unsigned variant);
 sm_buffer fuzz_encode(sm_profile *profile);
 
 /* NULL on failure. */
-sm_profile *fuzz_read_path(sm_path path, const sm_plan *plan, sm_error *error);
+sm_profile *fuzz_read_path(sm_path path, const sm_read_options *options, sm_error *error);
 
 static inline sm_path fuzz_path_of(sm_slice bytes)
 {

@@ -8,7 +8,7 @@
 
 #define DESCENDANT "_f1.er"
 
-enum { BLOCK_BYTES = 65536, PLAN_UNPADDED = 128 };
+enum { BLOCK_BYTES = 65536, UNPADDED = 128 };
 
 /* No other is written, so an input cannot name a file outside the folder. */
 static const char *const names[] = {"log.xml",
@@ -53,7 +53,7 @@ void fuzz_gprofng(const char *name, sm_slice input)
     int folder = open(path.at, O_RDONLY | O_DIRECTORY);
     FUZZ_CHECK(folder >= 0, "cannot open %s", path.at);
     for (sm_slice part; fuzz_next_part(&input, &part);)
-        write_part(folder, part, !(options.plan & PLAN_UNPADDED));
+        write_part(folder, part, !(options.detail & UNPADDED));
     close(folder);
     fuzz_read(name, (sm_path){path.at, .is_bundle = true}, options);
     fuzz_folder_free(&path);

@@ -41,20 +41,20 @@ static void write_segment(const char *root, sm_slice input)
     sm_segment_name name = {kind_of(sm_buffer_slice(&index)), .first_s = DAY_START_S,
                             .last_s = DAY_START_S + SM_DAY_S - 1};
     sm_error error = {""};
-    sm_shelf shelf;
-    FUZZ_CHECK(!sm_shelf_open(&shelf, root, SERVICE, true, &error) &&
-                   !sm_shelf_write(&shelf, &name, sm_buffer_slice(&file)),
+    sm_service_folder locked;
+    FUZZ_CHECK(!sm_service_folder_open(&locked, root, SERVICE, true, &error) &&
+                   !sm_service_folder_write(&locked, &name, sm_buffer_slice(&file)),
                "%s", error.message);
-    sm_shelf_close(&shelf);
+    sm_service_folder_close(&locked);
     sm_buffer_fini(&index);
     sm_buffer_fini(&file);
 }
 
 static void try_load(sm_store *store, const sm_store_filter *filter, fuzz_options options)
 {
-    unsigned bits = options.plan;
-    sm_plan plan = {bits & 1, bits & 2, bits & 4, bits & 8, .mean = bits & 16, .threads = 1};
-    sm_store_query query = {filter, 1, &plan, sm_slice_of(bits & 32 ? "version" : "")};
+    unsigned bits = options.detail;
+    sm_read_options reading = {bits & 1, bits & 2, bits & 4, bits & 8, .mean = bits & 16, .threads = 1};
+    sm_store_query query = {filter, 1, &reading, sm_slice_of(bits & 32 ? "version" : "")};
     sm_error error = {""};
     sm_profile *profile;
     sm_i64_vec run_sizes = {0};
@@ -66,9 +66,9 @@ static void try_load(sm_store *store, const sm_store_filter *filter, fuzz_option
 
 static bool try_labels(sm_store *store, const sm_store_filter *filter, sm_error *error)
 {
-    sm_tallies labels = {0};
+    sm_profile_counts labels = {0};
     bool is_read = fuzz_succeeded(sm_store_labels(store, filter, &labels, error), error, "listing labels");
-    sm_tallies_fini(&labels);
+    sm_profile_counts_fini(&labels);
     return is_read;
 }
 

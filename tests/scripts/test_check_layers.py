@@ -25,7 +25,7 @@ def test_includes_that_point_up_pass(tmp_path):
 @pytest.mark.parametrize("name, line, fault", [
     ("src/base/a.c", '#include "model/b.h"', "base may not include model/b.h"),
     ("src/io/a.h", "#  include <read/b.h>", "io may not include read/b.h"),
-    ("src/store/a.c", '#include "server/b.h"', "store may not include server/b.h"),
+    ("src/store/a.c", '#include "viewer/b.h"', "store may not include viewer/b.h"),
     ("include/a.h", '#include "base/b.h"', "include may not include base/b.h"),
     ("src/io/a.c", '#include "b.h"', '"b.h" names no layer; write it as "LAYER/NAME.h"'),
     ("src/io/a.c", '#include "io/../cli/b.h"', '"io/../cli/b.h" climbs with ..; write it as "LAYER/NAME.h"'),

@@ -39,7 +39,7 @@ static int64_t held_at(const block *b, const block *now)
     return b->freed_ts != SM_NULL && b->freed_ts <= now->ts ? b->leaked : b->size;
 }
 
-static void check_view(const sm_view *view, const block *blocks)
+static void check_view(const sm_rowset *view, const block *blocks)
 {
     int64_t live[BLOCKS];
     sm_heap_peaks peaks = {0};
@@ -66,7 +66,7 @@ static void kept_allocations_bring_their_own_frees(void **state)
     (void)state;
     for (unsigned round = 0; round < SEEDS; round++) {
         uint64_t seed = round + 1;
-        sm_sink sink = {sm_profile_new(), .plan = &(sm_plan){.events = SM_EVENTS_KEEP}};
+        sm_sink sink = {sm_profile_new(), .options = &(sm_read_options){.events = SM_EVENTS_KEEP}};
         block blocks[BLOCKS];
         add_blocks(&sink, &seed, blocks);
         uint32_t rows[BLOCKS], count = 0;
@@ -74,10 +74,10 @@ static void kept_allocations_bring_their_own_frees(void **state)
             if (below(&seed, 3))
                 rows[count++] = row;
         }
-        sm_view view = sm_view_of(sink.profile, sm_heap_table(sink.profile), 1);
-        assert_ok(sm_view_set_rows(&view, rows, count));
+        sm_rowset view = sm_rowset_of(sink.profile, sm_heap_table(sink.profile), 1);
+        assert_ok(sm_rowset_set_rows(&view, rows, count));
         check_view(&view, blocks);
-        sm_view_fini(&view);
+        sm_rowset_fini(&view);
         SM_DICT_FINI(&sink.threads);
         sm_profile_free(sink.profile);
     }

@@ -32,8 +32,9 @@ static sm_profile *read_trace(sm_slice bytes)
     sm_error error = {0};
     sm_profile *profile;
     assert_ok(sm_paths_add(&paths, name, &error));
-    sm_status status = sm_read(
-        &paths, &(sm_plan){.events = SM_EVENTS_KEEP, .addresses = true, .strict = true}, &profile, &error);
+    sm_status status =
+        sm_read(&paths, &(sm_read_options){.events = SM_EVENTS_KEEP, .addresses = true, .strict = true},
+                &profile, &error);
     unlink(name);
     sm_paths_fini(&paths);
     assert_string_equal(error.message, "");

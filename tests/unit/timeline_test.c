@@ -16,7 +16,7 @@ static int read_samples(void **state)
     sm_error error;
     sm_profile *profile;
     assert_ok(sm_paths_add(&paths, path, &error));
-    sm_status status = sm_read(&paths, &(sm_plan){.events = SM_EVENTS_KEEP}, &profile, &error);
+    sm_status status = sm_read(&paths, &(sm_read_options){.events = SM_EVENTS_KEEP}, &profile, &error);
     unlink(path);
     sm_paths_fini(&paths);
     *state = profile;
@@ -29,7 +29,7 @@ static int free_samples(void **state)
     return 0;
 }
 
-static void assert_spans(const sm_view *view, sm_timeline_options options, const char *expected)
+static void assert_spans(const sm_rowset *view, sm_timeline_options options, const char *expected)
 {
     const sm_profile *profile = view->profile;
     sm_timeline timeline = {0};
@@ -47,7 +47,7 @@ static void assert_spans(const sm_view *view, sm_timeline_options options, const
 static void a_window_cuts_spans(void **state)
 {
     const sm_profile *profile = *state;
-    sm_view view = sm_view_of(profile, profile->tables.at, 1);
+    sm_rowset view = sm_rowset_of(profile, profile->tables.at, 1);
     assert_spans(&view, (sm_timeline_options){.from = 15, .to = 22}, "m:15+7 b:15+5 a:20+2 ");
     assert_spans(&view, (sm_timeline_options){.from = 30}, "n:30+10 ");
 }
@@ -55,10 +55,10 @@ static void a_window_cuts_spans(void **state)
 static void rows_that_become_neighbours_merge(void **state)
 {
     const sm_profile *profile = *state;
-    sm_view view = sm_view_of(profile, profile->tables.at, 1);
-    assert_ok(sm_view_set_rows(&view, (const uint32_t[]){0, 2}, 2));
+    sm_rowset view = sm_rowset_of(profile, profile->tables.at, 1);
+    assert_ok(sm_rowset_set_rows(&view, (const uint32_t[]){0, 2}, 2));
     assert_spans(&view, (sm_timeline_options){0}, "m:0+20 a:0+20 ");
-    sm_view_fini(&view);
+    sm_rowset_fini(&view);
 }
 
 int main(void)

@@ -16,7 +16,7 @@ static sm_profile *read_text(const char *text)
     sm_error error;
     sm_profile *profile;
     assert_ok(sm_paths_add(&paths, path, &error));
-    sm_status status = sm_read(&paths, &(sm_plan){.events = SM_EVENTS_KEEP}, &profile, &error);
+    sm_status status = sm_read(&paths, &(sm_read_options){.events = SM_EVENTS_KEEP}, &profile, &error);
     unlink(path);
     sm_paths_fini(&paths);
     assert_ok(status);

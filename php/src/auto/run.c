@@ -143,7 +143,7 @@ static sm_status add_metric(sm_profile *profile, uint32_t table, const metric_sp
     SM_TRY(intern(profile, spec->unit, &metric.unit));
     SM_TRY(SM_VEC_PUSH(&profile->metrics, metric));
     SM_TRY(SM_VEC_PUSH(&profile->offers, offer));
-    return sm_table_add_metric(profile, table, offer.metric, cell);
+    return sm_events_add_metric(profile, table, offer.metric, cell);
 }
 
 /* What PHP does before the script starts and after it ends goes to a frame of its own. */
@@ -223,10 +223,10 @@ sm_status sm_run_encode(sm_run *run, HashTable *labels, sm_buffer *file)
     SM_TRY(intern_labels(profile, labels, &set));
     if (!run->ticks.count && !run->allocations.count)
         SM_TRY(keep_labels_as_properties(profile, set));
-    SM_TRY(sm_table_declare(profile, SM_TABLE_SAMPLES, &table));
+    SM_TRY(sm_events_declare(profile, SM_TABLE_SAMPLES, &table));
     SM_TRY(fill_table(run, table, &run->ticks, of_ticks, set));
     if (run->options.has_allocations) {
-        SM_TRY(sm_table_declare_other(profile, SM_SLICE("allocations"), &table));
+        SM_TRY(sm_events_declare_other(profile, SM_SLICE("allocations"), &table));
         SM_TRY(fill_table(run, table, &run->allocations, of_allocations, set));
     }
     return sm_mill_encode(profile, NULL, file);

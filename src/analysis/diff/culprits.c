@@ -24,7 +24,7 @@ enum { MAX_NARROWING = 8 };
 typedef struct search {
     const sm_runs *runs;
     sm_growth growth;
-    double clumping;
+    double overdispersion;
     double least;  /* growth worth naming */
     double chance; /* of a false alarm, for one suspect */
     double *own;   /* by function: the part of its growth that does not come from new callers */
@@ -49,7 +49,7 @@ static double call_ratio(const sm_growth_item *function)
 static bool is_real_growth(const search *s, sm_change change, double amount)
 {
     change.after = change.before + amount;
-    change.error *= s->clumping;
+    change.error *= s->overdispersion;
     return amount >= s->least && sm_change_is_real(change, s->chance);
 }
 
@@ -279,10 +279,11 @@ static sm_status name_culprits(search *s, sm_culprits *culprits)
     return SM_OK;
 }
 
-sm_status sm_culprits_find(sm_culprits *culprits, const sm_noise *noise, double clumping)
+sm_status sm_culprits_find(sm_culprits *culprits, const sm_noise *noise, double overdispersion)
 {
     culprits->count = 0;
-    search s = {noise->runs, .clumping = clumping, .own = SM_NEW_ARRAY(double, noise->runs->function_count),
+    search s = {noise->runs, .overdispersion = overdispersion,
+                .own = SM_NEW_ARRAY(double, noise->runs->function_count),
                 .kept = SM_NEW_ARRAY(double, noise->runs->function_count)};
     sm_status status = s.own && s.kept ? sm_growth_init(&s.growth, noise) : SM_ERR_MEMORY;
     if (!status)

@@ -25,7 +25,7 @@ typedef struct sm_culprits {
     size_t count;
 } sm_culprits;
 
-/* `clumping` multiplies the error of every cost. */
-sm_status sm_culprits_find(sm_culprits *culprits, const sm_noise *noise, double clumping);
+/* `overdispersion` multiplies the error of every cost. */
+sm_status sm_culprits_find(sm_culprits *culprits, const sm_noise *noise, double overdispersion);
 
 #endif

@@ -3,20 +3,20 @@
 
 #include <math.h>
 
-#include "analysis/diff/clumping.h"
-#include "analysis/diff/pace.h"
+#include "analysis/diff/overdispersion.h"
+#include "analysis/diff/run_speed.h"
 
 /* The chances of calling noise real: for all functions together, and for the whole in either direction. */
 static const double FUNCTIONS_CHANCE = 0.05, WHOLE_CHANCE = 0.02;
-static const double CLUMPED = 1.5; /* a factor that counting alone hardly reaches */
+static const double OVERDISPERSED = 1.5; /* a factor that counting alone hardly reaches */
 
 typedef struct comparison {
     sm_diff *diff;
     bool normalize;
     int64_t scale; /* medians are stored times this, which keeps halves and shares exact enough */
     __int128_t *scratch;
-    double *plain_factors, *paced_factors;
-    sm_noise plain, paced; /* the runs as they are shown, and at a common pace */
+    double *plain_factors, *equalised_factors;
+    sm_noise plain, equalised; /* the runs as they are shown, and at a common pace */
 } comparison;
 
 static int compare_values(const void *left, const void *right)
@@ -101,22 +101,22 @@ static double growth_of(sm_change change)
 }
 
 /* A change that drowns in the machine's moods can stand out once the runs are brought to one pace. */
-static bool shows_at_common_pace(sm_change paced, int64_t delta, double chance)
+static bool shows_at_common_speed(sm_change equalised, int64_t delta, double chance)
 {
-    return (paced.after > paced.before) == (delta > 0) && sm_change_is_real(paced, chance);
+    return (equalised.after > equalised.before) == (delta > 0) && sm_change_is_real(equalised, chance);
 }
 
 static void judge_whole(const comparison *c)
 {
     sm_diff *diff = c->diff;
     sm_change plain = sm_noise_change(&c->plain, 0, SM_TOTAL),
-              paced = sm_noise_change(&c->paced, 0, SM_TOTAL);
+              equalised = sm_noise_change(&c->equalised, 0, SM_TOTAL);
     int64_t delta = sm_medians_delta(diff->whole);
     diff->verdict = SM_REAL;
     if (sm_change_is_real(plain, WHOLE_CHANCE))
         diff->sure_growth = INFINITY;
-    else if (delta && shows_at_common_pace(paced, delta, WHOLE_CHANCE))
-        diff->sure_growth = growth_of(paced);
+    else if (delta && shows_at_common_speed(equalised, delta, WHOLE_CHANCE))
+        diff->sure_growth = growth_of(equalised);
     else
         diff->verdict = SM_NOISE;
 }
@@ -125,7 +125,7 @@ static bool has_changed(const comparison *c, uint32_t function, sm_figure figure
 {
     int64_t delta = sm_medians_delta(c->diff->items[function].of[figure]);
     return delta && (sm_change_is_real(sm_noise_change(&c->plain, function, figure), chance) ||
-                     shows_at_common_pace(sm_noise_change(&c->paced, function, figure), delta, chance));
+                     shows_at_common_speed(sm_noise_change(&c->equalised, function, figure), delta, chance));
 }
 
 static void judge_functions(const comparison *c)
@@ -145,34 +145,34 @@ static sm_status look_at_shares(comparison *c)
     const sm_runs *runs = &c->diff->runs;
     for (uint32_t run = 0; run < runs->count; run++) {
         c->plain_factors[run] = (double)c->diff->whole.after / (double)c->scale / (double)whole_of(runs, run);
-        c->paced_factors[run] = c->plain_factors[run];
+        c->equalised_factors[run] = c->plain_factors[run];
     }
     sm_noise_fini(&c->plain);
-    sm_noise_fini(&c->paced);
+    sm_noise_fini(&c->equalised);
     SM_TRY(sm_noise_init(&c->plain, runs, c->plain_factors));
-    return sm_noise_init(&c->paced, runs, c->paced_factors);
+    return sm_noise_init(&c->equalised, runs, c->equalised_factors);
 }
 
 /* Clumps upset the measure of the runs' pace too, and their totals are then the better one. */
 static sm_status find_culprits(comparison *c)
 {
     const sm_runs *runs = &c->diff->runs;
-    double clumping;
-    SM_TRY(sm_clumping_factor(&c->paced, &clumping));
-    if (clumping > CLUMPED && whole_of(runs, SM_BEFORE) > 0 && whole_of(runs, SM_AFTER) > 0) {
-        c->paced_factors[SM_BEFORE] =
-            c->paced_factors[SM_AFTER] * (double)whole_of(runs, SM_AFTER) / (double)whole_of(runs, SM_BEFORE);
-        SM_TRY(sm_clumping_factor(&c->paced, &clumping));
+    double overdispersion;
+    SM_TRY(sm_overdispersion(&c->equalised, &overdispersion));
+    if (overdispersion > OVERDISPERSED && whole_of(runs, SM_BEFORE) > 0 && whole_of(runs, SM_AFTER) > 0) {
+        c->equalised_factors[SM_BEFORE] = c->equalised_factors[SM_AFTER] * (double)whole_of(runs, SM_AFTER) /
+                                          (double)whole_of(runs, SM_BEFORE);
+        SM_TRY(sm_overdispersion(&c->equalised, &overdispersion));
     }
-    return sm_culprits_find(&c->diff->culprits, &c->paced, clumping);
+    return sm_culprits_find(&c->diff->culprits, &c->equalised, overdispersion);
 }
 
 static sm_status judge(comparison *c)
 {
     const sm_runs *runs = &c->diff->runs;
-    SM_TRY(sm_pace_factors(runs, c->paced_factors));
+    SM_TRY(sm_run_speed_factors(runs, c->equalised_factors));
     SM_TRY(sm_noise_init(&c->plain, runs, c->plain_factors));
-    SM_TRY(sm_noise_init(&c->paced, runs, c->paced_factors));
+    SM_TRY(sm_noise_init(&c->equalised, runs, c->equalised_factors));
     if (sm_noise_is_known(runs))
         judge_whole(c);
     if (c->normalize)
@@ -219,10 +219,10 @@ sm_status sm_diff_build(sm_diff *diff, const sm_profile *profile, sm_metric_id m
     if (!factors)
         return SM_ERR_MEMORY;
     comparison c = {diff, options->normalize, .plain_factors = factors,
-                    .paced_factors = factors + diff->runs.count};
+                    .equalised_factors = factors + diff->runs.count};
     sm_status status = compare(&c, profile, metric, error);
     sm_noise_fini(&c.plain);
-    sm_noise_fini(&c.paced);
+    sm_noise_fini(&c.equalised);
     free(c.scratch);
     free(factors);
     return status;

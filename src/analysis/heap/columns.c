@@ -65,7 +65,7 @@ static sm_status add_column(sm_profile *profile, const char *name, const char *d
 }
 
 /* A column that the table has already is filled again. */
-static sm_status fill_at_peak(sm_profile *profile, const sm_view *view, const sm_heap_peaks *peaks,
+static sm_status fill_at_peak(sm_profile *profile, const sm_rowset *view, const sm_heap_peaks *peaks,
                               uint32_t *column)
 {
     sm_events *table = own_table(profile);
@@ -86,7 +86,7 @@ static sm_status fill_at_peak(sm_profile *profile, const sm_view *view, const sm
 
 static sm_status add_live(sm_profile *profile, sm_events *table, int64_t *live, sm_heap_peaks *peaks)
 {
-    sm_view view = sm_view_of(profile, table, 1);
+    sm_rowset view = sm_rowset_of(profile, table, 1);
     SM_TRY(sm_heap_replay(&view, live, peaks));
     uint32_t column = (uint32_t)table->columns.count;
     SM_TRY(add_column(profile, "live", "Memory that its process holds afterwards, of the rows kept", false));
@@ -153,7 +153,7 @@ static sm_status add_peak(sm_profile *profile, bool keep_labels, bool keep_runs,
                           sm_heap_peaks *peaks)
 {
     const sm_events *table = sm_heap_table(profile);
-    sm_view view = sm_view_of(profile, table, 1);
+    sm_rowset view = sm_rowset_of(profile, table, 1);
     uint32_t column;
     SM_TRY(sm_heap_replay(&view, NULL, peaks));
     SM_TRY(fill_at_peak(profile, &view, peaks, &column));

@@ -9,7 +9,7 @@ typedef struct coming_free {
 } coming_free;
 
 typedef struct replay {
-    const sm_view *view;
+    const sm_rowset *view;
     SM_DICT(int64_t) pids;
     sm_i64_vec totals; /* by process */
     uint32_t process;  /* of the last row */
@@ -24,17 +24,17 @@ const sm_events *sm_heap_table(const sm_profile *profile)
     return is_ours ? table : NULL;
 }
 
-static inline int64_t common(const sm_view *view, uint32_t position, uint32_t column)
+static inline int64_t common(const sm_rowset *view, uint32_t position, uint32_t column)
 {
-    return sm_events_get(view->table, column, sm_view_row(view, position));
+    return sm_events_get(view->table, column, sm_rowset_row(view, position));
 }
 
-static inline int64_t own(const sm_view *view, uint32_t position, uint32_t cell)
+static inline int64_t own(const sm_rowset *view, uint32_t position, uint32_t cell)
 {
     return common(view, position, SM_EVENT_COMMON + cell);
 }
 
-static inline bool is_of_dump(const sm_view *view, uint32_t position)
+static inline bool is_of_dump(const sm_rowset *view, uint32_t position)
 {
     return own(view, position, SM_HEAP_LEAKED) == SM_NULL;
 }
@@ -73,7 +73,7 @@ static sm_status find_process(replay *r, uint32_t position)
 
 static sm_status apply(replay *r, uint32_t position)
 {
-    const sm_view *view = r->view;
+    const sm_rowset *view = r->view;
     SM_TRY(find_process(r, position));
     int64_t size = own(view, position, SM_HEAP_SIZE), freed_ts = own(view, position, SM_HEAP_FREED_TS);
     int64_t change = is_of_dump(view, position) ? size - own(view, position, SM_HEAP_FREED) : size;
@@ -121,7 +121,7 @@ static sm_status replay_run(replay *r, uint32_t end, int64_t *live, sm_heap_peak
     return SM_OK;
 }
 
-sm_status sm_heap_replay(const sm_view *view, int64_t *live, sm_heap_peaks *peaks)
+sm_status sm_heap_replay(const sm_rowset *view, int64_t *live, sm_heap_peaks *peaks)
 {
     replay r = {.view = view};
     sm_status status = SM_OK;
@@ -139,7 +139,7 @@ sm_status sm_heap_replay(const sm_view *view, int64_t *live, sm_heap_peaks *peak
     return status;
 }
 
-int64_t sm_heap_held(const sm_view *view, const sm_heap_peak *peak, uint32_t position)
+int64_t sm_heap_held(const sm_rowset *view, const sm_heap_peak *peak, uint32_t position)
 {
     if (common(view, position, SM_EVENT_PID) != peak->pid)
         return 0;

@@ -24,9 +24,9 @@ const sm_events *sm_heap_table(const sm_profile *profile);
 
 /* The view must be in the table's order. `live`, unless NULL, gets for each position the bytes that its
  * process holds after that event. SM_ERR_LIMIT, without a message, on an overflow. */
-sm_status sm_heap_replay(const sm_view *view, int64_t *live, sm_heap_peaks *peaks);
+sm_status sm_heap_replay(const sm_rowset *view, int64_t *live, sm_heap_peaks *peaks);
 
 /* What the row at a position, from the peak's `begin` to its `end`, adds to the peak. */
-int64_t sm_heap_held(const sm_view *view, const sm_heap_peak *peak, uint32_t position);
+int64_t sm_heap_held(const sm_rowset *view, const sm_heap_peak *peak, uint32_t position);
 
 #endif

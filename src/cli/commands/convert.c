@@ -16,7 +16,7 @@ static sm_status run(sm_session *session)
     const sm_writer *writer;
     SM_TRY(sm_writer_choose(sm_args_text(args, SM_OPT_TO), sm_args_text(args, SM_OPT_OUTPUT), &writer,
                             &session->error));
-    sm_writer_plan(writer, &session->plan);
+    sm_writer_read_options(writer, &session->plan);
     bool keeps_order = (writer->capacities & SM_HOLDS_ORDER) && !sm_shaping_works_on_sums(args);
     if (sm_args_has(args, SM_OPT_EVENTS) && !keeps_order)
         return sm_fail(&session->error, SM_ERR_ARGUMENT,

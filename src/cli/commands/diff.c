@@ -1,9 +1,9 @@
 /* `diff`: what changed between two sets of runs, and where it began. */
+#include "render/flame/diff.h"
 #include "cli/command.h"
 #include "cli/diff_table.h"
 #include "cli/sides.h"
 #include "cli/terminal.h"
-#include "render/flame/diff.h"
 
 enum { EXIT_REGRESSION = 3 };
 

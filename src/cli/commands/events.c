@@ -2,7 +2,7 @@
 #include "analysis/heap/columns.h"
 #include "cli/command.h"
 #include "cli/report.h"
-#include "report/event_query.h"
+#include "render/table/event_query.h"
 
 static sm_status list(sm_session *session, sm_event_query *query)
 {
@@ -16,7 +16,7 @@ static sm_status list(sm_session *session, sm_event_query *query)
     SM_TRY(sm_session_table(session, &table));
     if (table == sm_heap_table(session->profile))
         SM_TRY(sm_heap_add_live(session->profile));
-    query->view = sm_view_of(session->profile, table, session->plan.threads);
+    query->view = sm_rowset_of(session->profile, table, session->plan.threads);
     SM_TRY(sm_event_query_run(query, sm_args_text(args, SM_OPT_COLUMNS), sm_args_text(args, SM_OPT_GROUP_BY),
                               sm_args_text(args, SM_OPT_SORT), &session->error));
     return sm_write_events(&query->view, query->shown.at, query->shown.count, report.limit, &report.style,

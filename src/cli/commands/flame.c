@@ -173,8 +173,9 @@ static sm_status write_html(sm_session *session)
     SM_TRY(refuse_for_html(session, SM_OPTION_LIST(SM_OPT_INVERT, SM_OPT_DEPTH)));
     SM_TRY(sm_shaping_for_people(session));
     SM_TRY(sm_session_load(session));
-    return sm_viewer_file_write(session->profile, session->metric, sm_args_text(&session->args, SM_OPT_TITLE),
-                                &session->output, &session->error);
+    return sm_offline_page_write(session->profile, session->metric,
+                                 sm_args_text(&session->args, SM_OPT_TITLE), &session->output,
+                                 &session->error);
 }
 
 static sm_status run(sm_session *session)

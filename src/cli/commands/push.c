@@ -39,7 +39,7 @@ static sm_status run(sm_session *session)
     const sm_args *args = &session->args;
     SM_TRY(sm_session_require_store(session));
     SM_TRY(sm_session_read_plan(session));
-    sm_push push = {.plan = &session->plan, .stamp = session->store_filter, .time_s = -1};
+    sm_push push = {.options = &session->plan, .stamp = session->store_filter, .time_s = -1};
     SM_TRY(sm_session_time(session, SM_OPT_AT, &push.time_s));
     for (size_t i = 0; i < push.stamp.tests.count; i++) {
         if (push.stamp.tests.at[i].is_negated)

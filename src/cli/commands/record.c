@@ -9,10 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "record/child.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "io/paths.h"
+#include "record/child.h"
 #include "write/export.h"
 
 enum { DEFAULT_HZ = 1000, MAX_HZ = 10000, SETTING_COUNT = 8 };

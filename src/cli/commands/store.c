@@ -11,14 +11,14 @@ enum { SERVICE, LABEL, VALUE, PROFILES, FIRST, LAST };
 
 typedef struct row {
     sm_slice service;
-    sm_tally tally; /* with no key for the service as a whole */
+    sm_profile_count counted; /* with no key for the service as a whole */
     sm_slice times[2];
 } row;
 
 typedef struct listing {
     sm_report report;
-    sm_tallies services;
-    SM_VEC(sm_tallies) labels;
+    sm_profile_counts services;
+    SM_VEC(sm_profile_counts) labels;
     SM_VEC(row) rows;
     sm_pool times;
     sm_buffer text;
@@ -27,17 +27,19 @@ typedef struct listing {
 static sm_cell cell(const void *context, uint32_t position, unsigned field)
 {
     const row *r = &((const listing *)context)->rows.at[position];
-    const sm_slice texts[] = {r->service, r->tally.key, r->tally.value, [FIRST] = r->times[0], r->times[1]};
-    return field == PROFILES ? sm_cell_number((int64_t)r->tally.profiles) : sm_cell_text_if_any(texts[field]);
+    const sm_slice texts[] = {r->service, r->counted.key, r->counted.value, [FIRST] = r->times[0],
+                              r->times[1]};
+    return field == PROFILES ? sm_cell_number((int64_t)r->counted.profiles)
+                             : sm_cell_text_if_any(texts[field]);
 }
 
-static sm_status add_row(listing *l, sm_slice service, sm_tally tally)
+static sm_status add_row(listing *l, sm_slice service, sm_profile_count counted)
 {
-    row r = {service, .tally = tally};
+    row r = {service, .counted = counted};
     for (size_t i = 0; i < SM_COUNT(r.times); i++) {
         uint32_t time;
         l->text.count = 0;
-        sm_time_print(&l->text, i ? tally.last_s : tally.first_s);
+        sm_time_print(&l->text, i ? counted.last_s : counted.first_s);
         SM_TRY(l->text.status);
         SM_TRY(sm_pool_intern(&l->times, sm_buffer_slice(&l->text), &time));
         r.times[i] = l->times.at[time];
@@ -54,7 +56,7 @@ static sm_status gather(sm_session *session, sm_store *store, listing *l)
     /* The services come first, so that a label with many values hides none of them. */
     for (int with_labels = 0; with_labels <= 1; with_labels++) {
         for (size_t s = 0; s < l->services.list.count; s++) {
-            sm_tally whole = l->services.list.at[s];
+            sm_profile_count whole = l->services.list.at[s];
             filter.service = whole.key;
             whole.key.size = 0;
             if (session->store_filter.service.size &&
@@ -84,10 +86,10 @@ static sm_status list(sm_session *session, sm_store *store)
     if (!status)
         status = sm_report_print(&l.report, session);
     for (size_t s = 0; s < l.labels.count; s++)
-        sm_tallies_fini(&l.labels.at[s]);
+        sm_profile_counts_fini(&l.labels.at[s]);
     SM_VEC_FINI(&l.labels);
     SM_VEC_FINI(&l.rows);
-    sm_tallies_fini(&l.services);
+    sm_profile_counts_fini(&l.services);
     sm_pool_fini(&l.times);
     sm_buffer_fini(&l.text);
     sm_report_fini(&l.report);

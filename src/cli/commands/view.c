@@ -16,7 +16,7 @@
 
 typedef struct viewer {
     sm_site site;
-    sm_shelf shelf;
+    sm_store_browser shelf;
     sm_session events; /* borrows the arguments */
     pthread_t loader;
     bool has_loader;
@@ -161,7 +161,7 @@ static sm_status prepare(viewer *v, sm_session *session)
     SM_TRY(sm_session_prepare_store(session));
     if (session->store_location) {
         v->site.shelf = &v->shelf;
-        return sm_view_shelf_init(&v->shelf, session);
+        return sm_view_store_init(&v->shelf, session);
     }
     session->plan.labels = true;
     session->keeps_events_of_pipe = allows_events(args);
@@ -180,7 +180,7 @@ static sm_status run(sm_session *session)
             status = serve(&v, session, (uint16_t)port);
         sm_site_fini(&v.site);
     }
-    sm_view_shelf_fini(&v.shelf);
+    sm_view_store_fini(&v.shelf);
     v.events.args = (sm_args){0};
     sm_session_fini(&v.events);
     return status;

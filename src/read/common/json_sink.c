@@ -26,7 +26,7 @@ static sm_status judge(sm_json_sink *json, sm_status status)
     if (*problem)
         sm_sink_explain(sink, "%s", problem);
     bool is_noise = *problem && sm_json_parser_is_after_value(&json->parser);
-    if (status != SM_ERR_FORMAT || sink->plan->strict || !(json->has_lines || is_noise))
+    if (status != SM_ERR_FORMAT || sink->options->strict || !(json->has_lines || is_noise))
         return status;
     if (!json->first_mistake.message[0])
         json->first_mistake = *sink->error;

@@ -5,30 +5,30 @@
 
 #include "base/pool.h"
 
-/* A zeroed lexicon is empty. */
-typedef struct sm_lexicon {
+/* A zeroed interner is empty. */
+typedef struct sm_local_interner {
     sm_pool words;
     sm_u32_vec meanings; /* by word; the join's to set, and 0 until it does */
-} sm_lexicon;
+} sm_local_interner;
 
-static inline void sm_lexicon_fini(sm_lexicon *lexicon)
+static inline void sm_local_interner_fini(sm_local_interner *interner)
 {
-    sm_pool_fini(&lexicon->words);
-    SM_VEC_FINI(&lexicon->meanings);
+    sm_pool_fini(&interner->words);
+    SM_VEC_FINI(&interner->meanings);
 }
 
 /* Call before lexing a batch. Starts afresh if the input seems never to repeat itself. */
-static inline void sm_lexicon_begin(sm_lexicon *lexicon)
+static inline void sm_local_interner_begin(sm_local_interner *interner)
 {
     enum { MAX_HELD_BYTES = 32 * 1024 * 1024 };
-    if (lexicon->words.bytes.held_bytes > MAX_HELD_BYTES)
-        sm_lexicon_fini(lexicon);
+    if (interner->words.bytes.held_bytes > MAX_HELD_BYTES)
+        sm_local_interner_fini(interner);
 }
 
 /* Call after lexing a batch. */
-static inline sm_status sm_lexicon_end(sm_lexicon *lexicon)
+static inline sm_status sm_local_interner_end(sm_local_interner *interner)
 {
-    return SM_VEC_COVER(&lexicon->meanings, lexicon->words.count);
+    return SM_VEC_COVER(&interner->meanings, interner->words.count);
 }
 
 #endif

@@ -8,9 +8,9 @@
 
 #include "base/scan.h"
 #include "model/stack_path.h"
-#include "read/detect.h"
-#include "read/common/local_interner.h"
 #include "read/common/lines.h"
+#include "read/common/local_interner.h"
+#include "read/detect.h"
 #include "read/sink_events.h"
 
 static const sm_damage_kind two_values = {
@@ -46,7 +46,7 @@ typedef struct lexer {
     SM_VEC(token) tokens;
     SM_VEC(sm_slice) texts;
     sm_u32_vec words; /* by text */
-    sm_lexicon names;
+    sm_local_interner names;
     sm_slice previous;
     sm_u32_vec previous_ends; /* where each frame of `previous` ends */
 } lexer;
@@ -153,11 +153,11 @@ static bool ends_in_number(sm_slice stack)
     return size && size < stack.size && stack.at[size - 1] == ' ';
 }
 
-static sm_status lex(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count)
+static sm_status lex(void *state, const sm_read_options *options, sm_slice lines, size_t *line_count)
 {
-    (void)plan;
+    (void)options;
     lexer *l = state;
-    sm_lexicon_begin(&l->names);
+    sm_local_interner_begin(&l->names);
     l->tokens.count = l->texts.count = l->previous.size = 0;
     lines.size--;
     for (sm_slice line; sm_slice_next(&lines, '\n', &line);) {
@@ -172,7 +172,7 @@ static sm_status lex(void *state, const sm_plan *plan, sm_slice lines, size_t *l
     *line_count = l->tokens.count;
     SM_TRY(SM_VEC_RESERVE(&l->words, l->texts.count));
     SM_TRY(sm_pool_intern_all(&l->names.words, l->texts.at, l->texts.count, l->words.at));
-    return sm_lexicon_end(&l->names);
+    return sm_local_interner_end(&l->names);
 }
 
 /* Nothing here overflows, as the sums did not. */
@@ -228,7 +228,7 @@ static sm_status join_stack(reader *r, sm_sink *sink, lexer *l, const token *t, 
     uint32_t row;
     SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, stack, SM_NO_LABELS, &row));
     SM_TRY(sm_sink_add_decimal(sink, SM_PART_SAMPLES, row, r->samples, t->value));
-    return sink->plan->events ? add_event(r, sink, stack, t->value) : SM_OK;
+    return sink->options->events ? add_event(r, sink, stack, t->value) : SM_OK;
 }
 
 static sm_status join(void *state, sm_sink *sink, void *lexed)
@@ -282,7 +282,7 @@ static sm_status start(void *state, sm_sink *sink, sm_slice head)
     (void)head;
     reader *r = state;
     SM_TRY(sm_sink_metric(sink, SM_SLICE("samples"), SM_SLICE("count"), 0, &r->samples));
-    if (!sink->plan->events)
+    if (!sink->options->events)
         return SM_OK;
     SM_TRY(sm_sink_table(sink, SM_TABLE_SAMPLES, &r->table));
     return sm_sink_metric_column(sink, r->table, r->samples, &r->cell);
@@ -308,7 +308,7 @@ static void lexer_fini(void *state)
     SM_VEC_FINI(&l->texts);
     SM_VEC_FINI(&l->words);
     SM_VEC_FINI(&l->previous_ends);
-    sm_lexicon_fini(&l->names);
+    sm_local_interner_fini(&l->names);
 }
 
 static void reader_fini(void *state)

@@ -32,19 +32,19 @@ static sm_status refuse_damage(sm_sink *sink)
 
 static sm_status finish(void *file, sm_sink *sink)
 {
-    const sm_plan *plan = sink->plan;
+    const sm_read_options *options = sink->options;
     sm_profile *profile = sink->profile;
     sink->calls_in_order = true;
     sm_error reason;
-    sm_mill_reading reading = {&sm_mill_zstd, plan->lines, plan->addresses,
-                               plan->labels,  plan->runs,  plan->events != SM_EVENTS_NONE,
-                               &sink->place,  &reason};
+    sm_mill_reading reading = {&sm_mill_zstd,   options->lines, options->addresses,
+                               options->labels, options->runs,  options->events != SM_EVENTS_NONE,
+                               &sink->place,    &reason};
     sm_status status = sm_mill_decode(sm_buffer_slice(file), &reading, profile);
     if (status)
         return status == SM_ERR_FORMAT ? sm_sink_fail(sink, status, "%s", reason.message) : status;
     for (size_t i = 0; i < profile->sources.count; i++)
         profile->sources.at[i].is_stored = true;
-    return plan->strict ? refuse_damage(sink) : SM_OK;
+    return options->strict ? refuse_damage(sink) : SM_OK;
 }
 
 static void reader_fini(void *file)

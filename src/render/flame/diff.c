@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "report/amount.h"
 #include "render/flame/pair.h"
+#include "report/amount.h"
 
 enum { BEFORE, AFTER, SIDES };
 

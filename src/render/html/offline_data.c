@@ -4,9 +4,9 @@
 
 #include "analysis/graph.h"
 #include "analysis/tree.h"
-#include "transform/estimate_stacks.h"
-#include "model/copy.h"
 #include "codec/json/writer.h"
+#include "model/copy.h"
+#include "transform/estimate_stacks.h"
 
 typedef struct edge_row {
     uint32_t caller, callee; /* places among the functions that are kept */
@@ -18,7 +18,7 @@ typedef struct visit {
 } visit;
 
 typedef struct builder {
-    sm_viewer_data *data;
+    sm_offline_data *data;
     size_t limit;
     sm_graph graph;
     sm_tree tree;
@@ -102,7 +102,7 @@ static sm_status choose_functions(builder *b)
 
 static sm_status add_function(builder *b, uint32_t row)
 {
-    sm_viewer_data *data = b->data;
+    sm_offline_data *data = b->data;
     const sm_group *group = &b->graph.groups.rows.at[row];
     sm_slice text = sm_groups_name(&b->graph.groups, row);
     uint32_t name, file, module;
@@ -233,7 +233,7 @@ static sm_status build_views(builder *b, sm_metric_id metric)
     SM_TRY(sm_graph_build(&b->graph, profile, metric, &(sm_graph_options){.edges = true}));
     if (sm_profile_has_edges(profile)) {
         SM_TRY(sm_profile_copy(profile, false, &b->unfolded));
-        SM_TRY(sm_profile_unfold(b->unfolded, metric));
+        SM_TRY(sm_profile_estimate_stacks(b->unfolded, metric));
     }
     return sm_tree_build(&b->tree, b->unfolded ? b->unfolded : profile, metric, &(sm_tree_options){0});
 }
@@ -277,7 +277,7 @@ static sm_status add_metric(builder *b, sm_metric_id metric)
     return json->status;
 }
 
-sm_status sm_viewer_data_add(sm_viewer_data *data, sm_metric_id metric, size_t limit)
+sm_status sm_offline_data_add(sm_offline_data *data, sm_metric_id metric, size_t limit)
 {
     builder b = {.data = data, .limit = limit};
     sm_status status = add_metric(&b, metric);
@@ -294,7 +294,7 @@ sm_status sm_viewer_data_add(sm_viewer_data *data, sm_metric_id metric, size_t l
     return status;
 }
 
-void sm_viewer_data_fini(sm_viewer_data *data)
+void sm_offline_data_fini(sm_offline_data *data)
 {
     sm_buffer_fini(&data->json);
     sm_pool_fini(&data->strings);

@@ -11,7 +11,7 @@
  */
 enum { FIRST_METRIC_FRAMES = 50000, OTHER_METRIC_FRAMES = 10000 };
 
-static void note_cuts(sm_buffer *note, const sm_viewer_data *data, sm_metric_id metric)
+static void note_cuts(sm_buffer *note, const sm_offline_data *data, sm_metric_id metric)
 {
     const struct {
         size_t count;
@@ -30,11 +30,11 @@ static void note_cuts(sm_buffer *note, const sm_viewer_data *data, sm_metric_id 
     }
 }
 
-static sm_status add_metrics(sm_viewer_data *data, sm_metric_id first, sm_buffer *note)
+static sm_status add_metrics(sm_offline_data *data, sm_metric_id first, sm_buffer *note)
 {
     const sm_profile *profile = data->profile;
     sm_buffer_text(&data->json, ",\"metrics\":[");
-    SM_TRY(sm_viewer_data_add(data, first, FIRST_METRIC_FRAMES));
+    SM_TRY(sm_offline_data_add(data, first, FIRST_METRIC_FRAMES));
     note_cuts(note, data, first);
     for (uint32_t row = 0; row < profile->metrics.count; row++) {
         sm_metric_id metric;
@@ -43,7 +43,7 @@ static sm_status add_metrics(sm_viewer_data *data, sm_metric_id first, sm_buffer
         if (row == first.row || sm_metric_choose(profile, name, &metric, &(sm_error){0}))
             continue;
         sm_buffer_char(&data->json, ',');
-        SM_TRY(sm_viewer_data_add(data, metric, OTHER_METRIC_FRAMES));
+        SM_TRY(sm_offline_data_add(data, metric, OTHER_METRIC_FRAMES));
         note_cuts(note, data, metric);
     }
     sm_buffer_char(&data->json, ']');
@@ -98,7 +98,7 @@ static void add_damage(sm_buffer *json, const sm_profile *profile)
     sm_buffer_char(json, ']');
 }
 
-static void add_strings(sm_viewer_data *data)
+static void add_strings(sm_offline_data *data)
 {
     sm_buffer *json = &data->json;
     sm_buffer_text(json, ",\"strings\":[");
@@ -112,7 +112,7 @@ static void add_strings(sm_viewer_data *data)
     sm_buffer_char(json, ']');
 }
 
-static sm_status build_json(sm_viewer_data *data, sm_metric_id metric, const char *title, sm_buffer *note)
+static sm_status build_json(sm_offline_data *data, sm_metric_id metric, const char *title, sm_buffer *note)
 {
     sm_buffer *json = &data->json;
     sm_buffer_char(json, '{');
@@ -142,15 +142,15 @@ static void fill_page(sm_buffer *page, sm_slice json)
     sm_buffer_text(page, rest);
 }
 
-sm_status sm_viewer_file_write(const sm_profile *profile, sm_metric_id metric, const char *title,
-                               sm_output *output, sm_error *error)
+sm_status sm_offline_page_write(const sm_profile *profile, sm_metric_id metric, const char *title,
+                                sm_output *output, sm_error *error)
 {
-    sm_viewer_data data = {.profile = profile};
+    sm_offline_data data = {.profile = profile};
     sm_buffer note = {0};
     sm_status status = build_json(&data, metric, title, &note);
     if (!status)
         fill_page(&output->text, sm_buffer_slice(&data.json));
-    sm_viewer_data_fini(&data);
+    sm_offline_data_fini(&data);
     sm_buffer_fini(&note);
     return status ? status : sm_output_spill(output, error);
 }

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 typedef struct listing {
-    const sm_view *view;
+    const sm_rowset *view;
     const sm_shown_field *fields;
     bool for_people;
     sm_buffer *text;
@@ -45,7 +45,7 @@ static sm_cell cell(const void *context, uint32_t row, unsigned shown)
     return spelled(l, label && !label->text.row ? SM_CELL_NUMERAL : SM_CELL_TEXT);
 }
 
-sm_status sm_write_events(const sm_view *view, const sm_shown_field *fields, size_t count, size_t limit,
+sm_status sm_write_events(const sm_rowset *view, const sm_shown_field *fields, size_t count, size_t limit,
                           const sm_table_style *style, sm_output *output, sm_error *error)
 {
     sm_buffer text = {0};

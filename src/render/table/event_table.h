@@ -13,7 +13,7 @@ typedef struct sm_shown_field {
 } sm_shown_field;
 
 /* Writes the first `limit` rows. Addresses are hexadecimal text for people, and numbers for programs. */
-sm_status sm_write_events(const sm_view *view, const sm_shown_field *fields, size_t count, size_t limit,
+sm_status sm_write_events(const sm_rowset *view, const sm_shown_field *fields, size_t count, size_t limit,
                           const sm_table_style *style, sm_output *output, sm_error *error);
 
 #endif

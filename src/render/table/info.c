@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "report/amount.h"
 #include "codec/json/writer.h"
+#include "report/amount.h"
 
 typedef struct fact {
     sm_slice cells[4]; /* kind, name, value, unit */

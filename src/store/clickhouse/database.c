@@ -24,7 +24,7 @@ const char *sm_ch_table_name(sm_ch_table table)
 
 void sm_ch_sql_local_table(sm_ch *ch, sm_ch_table table)
 {
-    sm_ch_sql(ch, "`%s`.%s", sm_link_database(ch->link), sm_ch_table_name(table));
+    sm_ch_sql(ch, "`%s`.%s", sm_ch_client_database(ch->client), sm_ch_table_name(table));
 }
 
 void sm_ch_sql_table(sm_ch *ch, sm_ch_table table)
@@ -47,7 +47,7 @@ static sm_status run(sm_ch *ch, sm_statement statement, sm_error *error)
 {
     SM_TRY(ch->sql.status);
     statement.sql = sm_buffer_slice(&ch->sql);
-    sm_status status = sm_link_run(ch->link, &statement, error);
+    sm_status status = sm_ch_client_run(ch->client, &statement, error);
     ch->server_code = statement.server_code;
     ch->sql.count = 0;
     return status;
@@ -95,19 +95,19 @@ sm_status sm_ch_check(const sm_ch *ch, const sm_reply *reply, sm_error *error)
     if (!reply->is_bad)
         return SM_OK;
     return sm_fail(error, SM_ERR_FORMAT, "%s: the server's reply is not what was asked for",
-                   sm_link_name(ch->link));
+                   sm_ch_client_name(ch->client));
 }
 
 sm_status sm_ch_lacks(const sm_ch *ch, const char *what, uint64_t id, sm_error *error)
 {
     return sm_fail(error, SM_ERR_FORMAT,
                    "%s: %s %" PRIu64 " is missing or damaged; if `store drop` was running, try again",
-                   sm_link_name(ch->link), what, id);
+                   sm_ch_client_name(ch->client), what, id);
 }
 
 void sm_ch_fini(sm_ch *ch)
 {
-    sm_link_close(ch->link);
+    sm_ch_client_close(ch->client);
     sm_buffer_fini(&ch->cluster);
     sm_buffer_fini(&ch->sql);
     sm_buffer_fini(&ch->reply);

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #include "store/backend.h"
-#include "store/clickhouse/link.h"
+#include "store/clickhouse/client.h"
 #include "store/clickhouse/rowbinary.h"
 
 /* Profiles are partitioned by day, and the stacks and frames that they use by week. */
@@ -25,7 +25,7 @@ typedef enum sm_ch_table {
 typedef SM_DICT(uint64_t) sm_ch_id_set;
 
 typedef struct sm_ch {
-    sm_link *link;
+    sm_ch_client *client;
     sm_buffer cluster; /* empty for one server */
     sm_buffer sql;     /* the statement under construction; running it empties it */
     sm_buffer reply;

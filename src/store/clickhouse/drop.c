@@ -1,9 +1,9 @@
 /* Retention. A row in `drops` hides the profiles at once, on every shard and to the second. The partitions
  * that hold nothing else are then removed, and a second row hides whatever old profile was pushed meanwhile,
  * since its stacks may have gone. */
+#include "store/clickhouse/conditions.h"
 #include "store/clickhouse/operations.h"
 #include "store/clickhouse/schema.h"
-#include "store/clickhouse/selection.h"
 
 typedef struct dropping {
     sm_slice service; /* empty for all */
@@ -74,7 +74,7 @@ static sm_status free_at(sm_slice url, const dropping *drop, sm_error *error)
 {
     sm_ch other = {0};
     char *location = strndup(url.at, url.size);
-    sm_status status = location ? sm_link_open(location, &other.link, error) : SM_ERR_MEMORY;
+    sm_status status = location ? sm_ch_client_open(location, &other.client, error) : SM_ERR_MEMORY;
     if (!status)
         status = free_tables(&other, drop, false, error);
     sm_ch_fini(&other);
@@ -86,7 +86,7 @@ static sm_status free_at(sm_slice url, const dropping *drop, sm_error *error)
  * scheme and database, and a host that the server's own configuration names. */
 static sm_status find_other_urls(sm_ch *ch, sm_reply *reply, sm_error *error)
 {
-    const char *own = sm_link_name(ch->link);
+    const char *own = sm_ch_client_name(ch->client);
     sm_ch_sql(ch, "SELECT DISTINCT url FROM (SELECT url FROM ");
     sm_ch_sql_table(ch, SM_CH_META);
     sm_ch_sql(ch, ") WHERE url != ");
@@ -95,7 +95,8 @@ static sm_status find_other_urls(sm_ch *ch, sm_reply *reply, sm_error *error)
               " AND extract(url, '^%s://([-.0-9A-Za-z]+)(?::[0-9]+)?(?:/%s)?/?$') IN "
               "(SELECT arrayJoin([host_name, host_address]) AS host FROM system.clusters WHERE host != '' "
               "AND cluster = ",
-              sm_slice_starts(sm_slice_of(own), "http:") ? "http" : "https", sm_link_database(ch->link));
+              sm_slice_starts(sm_slice_of(own), "http:") ? "http" : "https",
+              sm_ch_client_database(ch->client));
     sm_ch_quote(&ch->sql, sm_buffer_slice(&ch->cluster));
     sm_ch_sql(ch, ")");
     return sm_ch_select(ch, reply, error);
@@ -132,7 +133,7 @@ static sm_status free_space(sm_ch *ch, const dropping *drop, sm_error *error)
     return sm_fail(error, SM_ERR_IO,
                    "%s: the profiles are dropped, but their space is not freed on every shard; run the same "
                    "command with the URL of each other shard",
-                   sm_link_name(ch->link));
+                   sm_ch_client_name(ch->client));
 }
 
 sm_status sm_ch_drop(sm_store *store, sm_slice service, int64_t before_s, uint64_t *dropped, sm_error *error)
@@ -142,7 +143,7 @@ sm_status sm_ch_drop(sm_store *store, sm_slice service, int64_t before_s, uint64
     sm_store_filter filter = {.service = service, .until_s = before_s};
     SM_TRY(sm_ch_refresh(ch, error));
     sm_ch_sql(ch, "SELECT count() FROM ");
-    sm_ch_sql_profiles(ch, &(sm_ch_selection){.filter = &filter, .is_any_service = !service.size}, "");
+    sm_ch_sql_profiles(ch, &(sm_ch_conditions){.filter = &filter, .is_any_service = !service.size}, "");
     SM_TRY(sm_ch_select_number(ch, dropped, error));
     SM_TRY(record(ch, &drop, error));
     sm_error later;

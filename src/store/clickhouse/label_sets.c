@@ -2,7 +2,7 @@
 #include "store/clickhouse/label_sets.h"
 
 #include "base/number.h"
-#include "store/clickhouse/selection.h"
+#include "store/clickhouse/conditions.h"
 
 typedef SM_VEC(sm_label) label_list;
 
@@ -75,7 +75,7 @@ sm_status sm_ch_fetch_label_sets(sm_ch *ch, const sm_summing *summing, const sm_
     sm_ch_sql(ch, ") FROM ");
     sm_ch_sql_table(ch, SM_CH_PROFILES);
     sm_ch_sql(ch, " WHERE ");
-    sm_ch_sql_scope(ch, &(sm_ch_selection){.filter = summing->filter, .kind = summing->kind});
+    sm_ch_sql_scope(ch, &(sm_ch_conditions){.filter = summing->filter, .kind = summing->kind});
     sm_ch_sql(ch, " AND ");
     sm_ch_sql_passes(ch, summing->filter);
     sm_ch_sql(ch, " GROUP BY label_set");

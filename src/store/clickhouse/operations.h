@@ -6,9 +6,10 @@
 
 sm_status sm_ch_put(sm_store *store, sm_batch *batch, sm_error *error);
 sm_status sm_ch_drop(sm_store *store, sm_slice service, int64_t before_s, uint64_t *dropped, sm_error *error);
-sm_status sm_ch_services(sm_store *store, const sm_store_filter *filter, sm_tallies *services,
+sm_status sm_ch_services(sm_store *store, const sm_store_filter *filter, sm_profile_counts *services,
                          sm_error *error);
-sm_status sm_ch_labels(sm_store *store, const sm_store_filter *filter, sm_tallies *labels, sm_error *error);
+sm_status sm_ch_labels(sm_store *store, const sm_store_filter *filter, sm_profile_counts *labels,
+                       sm_error *error);
 sm_status sm_ch_kinds(sm_store *store, const sm_store_filter *filter, sm_kinds *kinds, sm_error *error);
 sm_status sm_ch_points(sm_store *store, const sm_store_filter *filter, const sm_kind *kind,
                        sm_metric_id metric, int64_t step_s, sm_points *points, sm_error *error);

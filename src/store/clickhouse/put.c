@@ -5,10 +5,10 @@
 #include <time.h>
 
 #include "base/number.h"
+#include "store/clickhouse/conditions.h"
 #include "store/clickhouse/dictionaries.h"
 #include "store/clickhouse/operations.h"
 #include "store/clickhouse/pieces.h"
-#include "store/clickhouse/selection.h"
 #include "store/times.h"
 
 /* An insert ends with the profile that takes it past this. */
@@ -31,7 +31,7 @@ static sm_status ask(putting *put, const sm_store_filter *range, sm_error *error
     sm_ch_sql(ch, "SELECT id_high, id_low FROM ");
     sm_ch_sql_table(ch, SM_CH_PROFILES);
     sm_ch_sql(ch, " WHERE ");
-    sm_ch_sql_scope(ch, &(sm_ch_selection){.filter = range});
+    sm_ch_sql_scope(ch, &(sm_ch_conditions){.filter = range});
     sm_ch_sql(ch, " AND id_low GLOBAL IN ");
     sm_ch_sql_ids(ch, put->asked.at, put->asked.count);
     sm_ch_sql(ch, " GROUP BY id_high, id_low, upload HAVING count() = any(pieces)");

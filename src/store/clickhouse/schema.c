@@ -53,7 +53,7 @@ static sm_status check_version(const sm_ch *ch, uint32_t version, sm_error *erro
     return sm_fail(error, SM_ERR_FORMAT,
                    "%s: the store's schema is version %" PRIu32 ", and this stackmill knows only version %d; "
                    "use a newer stackmill",
-                   sm_link_name(ch->link), version, VERSION);
+                   sm_ch_client_name(ch->client), version, VERSION);
 }
 
 static sm_status read_meta(sm_ch *ch, const char *suffix, bool *exists, sm_error *error)
@@ -88,7 +88,7 @@ sm_status sm_ch_schema_open(sm_ch *ch, sm_error *error)
     if (exists)
         return SM_OK;
     return sm_fail(error, SM_ERR_NOT_FOUND, "%s: there is no store yet; `stackmill store init` makes one",
-                   sm_link_name(ch->link));
+                   sm_ch_client_name(ch->client));
 }
 
 static void sql_cluster(sm_ch *ch)
@@ -111,14 +111,14 @@ static sm_status name_bare_shards(sm_ch *ch, sm_status failure, sm_error *error)
     sm_ch_sql(ch, ", 'system', 'clusters') WHERE is_local AND cluster = ");
     sql_cluster(ch);
     sm_ch_sql(ch, " AND 'meta_all' IN (SELECT name FROM system.tables WHERE database = ");
-    sm_ch_quote(&ch->sql, sm_slice_of(sm_link_database(ch->link)));
+    sm_ch_quote(&ch->sql, sm_slice_of(sm_ch_client_database(ch->client)));
     sm_ch_sql(ch, ")) ORDER BY shard_num");
     if (sm_ch_select(ch, &reply, &ignored) || !reply.rest.size)
         return failure;
     sm_error_set(error,
                  "%s: not every shard has the store's tables yet; run `stackmill store init --cluster %s` "
                  "with the URL of each that lacks them",
-                 sm_link_name(ch->link), sm_buffer_string(&ch->cluster));
+                 sm_ch_client_name(ch->client), sm_buffer_string(&ch->cluster));
     for (const char *separator = ":"; sm_reply_has_more(&reply); separator = ",") {
         uint32_t shard = sm_reply_u32(&reply);
         sm_slice host = sm_reply_text(&reply);
@@ -162,16 +162,16 @@ static sm_status check_cluster(sm_ch *ch, sm_error *error)
     SM_TRY(sm_ch_select_number(ch, &replicas, error));
     if (!replicas)
         return sm_fail(error, SM_ERR_NOT_FOUND, "%s: the server's remote_servers has no cluster '%s'",
-                       sm_link_name(ch->link), sm_buffer_string(&ch->cluster));
+                       sm_ch_client_name(ch->client), sm_buffer_string(&ch->cluster));
     sm_ch_sql(ch, "SELECT count() FROM system.tables WHERE engine LIKE 'Replicated%%' AND database = ");
-    sm_ch_quote(&ch->sql, sm_slice_of(sm_link_database(ch->link)));
+    sm_ch_quote(&ch->sql, sm_slice_of(sm_ch_client_database(ch->client)));
     SM_TRY(sm_ch_select_number(ch, &replicated, error));
     if (replicas == 1 || replicated >= SM_CH_TABLE_COUNT)
         return SM_OK;
     return sm_fail(error, SM_ERR_ARGUMENT,
                    "%s: cluster '%s' has replicas, so first make its tables with Replicated engines, as the "
                    "manual's store-clickhouse.md describes",
-                   sm_link_name(ch->link), sm_buffer_string(&ch->cluster));
+                   sm_ch_client_name(ch->client), sm_buffer_string(&ch->cluster));
 }
 
 void sm_ch_sql_relay(sm_ch *ch, bool relays)
@@ -198,7 +198,7 @@ static sm_status make_table(sm_ch *ch, sm_ch_table table, bool relays, sm_error 
     sm_ch_sql(ch, " (%s) ENGINE = Distributed(", made->columns);
     sql_cluster(ch);
     sm_ch_sql(ch, ", ");
-    sm_ch_quote(&ch->sql, sm_slice_of(sm_link_database(ch->link)));
+    sm_ch_quote(&ch->sql, sm_slice_of(sm_ch_client_database(ch->client)));
     sm_ch_sql(ch, ", %s, %s)", sm_ch_table_name(table), made->sharding);
     return sm_ch_execute(ch, error);
 }
@@ -210,7 +210,7 @@ static sm_status write_meta(sm_ch *ch, sm_error *error)
     sm_ch_sql(ch, " (version, cluster_name, url) SELECT toUInt32(%d) AS v, ", VERSION);
     sql_cluster(ch);
     sm_ch_sql(ch, " AS c, ");
-    sm_ch_quote(&ch->sql, sm_slice_of(sm_link_name(ch->link)));
+    sm_ch_quote(&ch->sql, sm_slice_of(sm_ch_client_name(ch->client)));
     sm_ch_sql(ch, " AS u");
     return sm_ch_execute(ch, error);
 }
@@ -221,7 +221,7 @@ static sm_status make_tables(sm_ch *ch, sm_error *error)
     if (ch->cluster.count)
         SM_TRY(check_cluster(ch, error));
     SM_TRY(sm_ch_can_relay(ch, &relays, error));
-    sm_ch_sql(ch, "CREATE DATABASE IF NOT EXISTS `%s`", sm_link_database(ch->link));
+    sm_ch_sql(ch, "CREATE DATABASE IF NOT EXISTS `%s`", sm_ch_client_database(ch->client));
     sm_ch_sql_relay(ch, relays);
     SM_TRY(sm_ch_execute(ch, error));
     for (sm_ch_table table = 0; table < SM_CH_TABLE_COUNT; table++)
@@ -235,7 +235,7 @@ sm_status sm_ch_schema_make(sm_ch *ch, const char *cluster, sm_error *error)
     SM_TRY(find_store(ch, &exists, &has_record, error));
     if (exists && cluster && !sm_slice_is(sm_buffer_slice(&ch->cluster), cluster))
         return sm_fail(error, SM_ERR_ARGUMENT, "%s: the store exists, and is not on cluster '%s'",
-                       sm_link_name(ch->link), cluster);
+                       sm_ch_client_name(ch->client), cluster);
     if (!exists && cluster)
         sm_buffer_text(&ch->cluster, cluster);
     SM_TRY(ch->cluster.status);

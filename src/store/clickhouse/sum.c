@@ -1,10 +1,10 @@
 /* Adding profiles up. One statement gives both the sums and how many profiles went into them, from one
  * reading of the table, so the two agree whatever is pushed meanwhile. */
 #include "model/metric.h"
+#include "store/clickhouse/conditions.h"
 #include "store/clickhouse/dictionaries.h"
 #include "store/clickhouse/label_sets.h"
 #include "store/clickhouse/operations.h"
-#include "store/clickhouse/selection.h"
 
 typedef struct adding {
     sm_ch *ch;
@@ -25,7 +25,7 @@ typedef struct group {
 } group;
 
 /* The profiles that count, each with its run. */
-static void sql_chosen(sm_ch *ch, const sm_summing *summing, const sm_ch_selection *selection)
+static void sql_chosen(sm_ch *ch, const sm_summing *summing, const sm_ch_conditions *selection)
 {
     sm_ch_sql(ch, "(SELECT id_low, upload, head");
     if (summing->runs)
@@ -54,7 +54,7 @@ static void sql_array_join(sm_ch *ch, const sm_summing *summing)
 
 static void sql_sums(sm_ch *ch, const sm_summing *summing)
 {
-    sm_ch_selection selection = {.filter = summing->filter, .kind = summing->kind};
+    sm_ch_conditions selection = {.filter = summing->filter, .kind = summing->kind};
     const char *labels = summing->labels ? ", label_set" : "", *run = summing->runs ? ", run" : "";
     sm_ch_sql(ch, "SELECT part, stack%s%s, countIf(place <= 1 AND piece = head)", labels, run);
     /* A sum of Int64 would wrap without a word. */

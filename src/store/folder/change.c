@@ -10,7 +10,7 @@
 enum { MAX_MERGED_PROFILES = 8000, MAX_MERGED_BYTES = 4 * 1024 * 1024 };
 
 typedef struct change {
-    sm_shelf shelf;
+    sm_service_folder locked;
     sm_segment_names names;
     sm_segment segment;
     sm_batch result;
@@ -20,7 +20,7 @@ typedef struct change {
 
 static void change_fini(change *c)
 {
-    sm_shelf_close(&c->shelf);
+    sm_service_folder_close(&c->locked);
     SM_VEC_FINI(&c->names);
     sm_segment_fini(&c->segment);
     sm_batch_fini(&c->result);
@@ -31,14 +31,14 @@ static void change_fini(change *c)
 static sm_status open_segment(change *c, const sm_segment_name *name)
 {
     sm_segment_fini(&c->segment);
-    SM_TRY(sm_segment_map(&c->segment, &c->shelf, name));
-    return sm_segment_read_index(&c->segment, c->shelf.error);
+    SM_TRY(sm_segment_map(&c->segment, &c->locked, name));
+    return sm_segment_read_index(&c->segment, c->locked.error);
 }
 
 static sm_status begin_result(change *c, const sm_profile *like)
 {
     sm_batch_fini(&c->result);
-    return sm_batch_init(&c->result, c->shelf.service, like);
+    return sm_batch_init(&c->result, c->locked.service, like);
 }
 
 static void find_times(const sm_batch *batch, int64_t *first_s, int64_t *last_s)
@@ -57,7 +57,7 @@ static sm_status write_result(change *c, sm_segment_name name)
     find_times(&c->result, &name.first_s, &name.last_s);
     c->bytes.count = 0;
     SM_TRY(sm_segment_encode(&c->result, &c->bytes));
-    return sm_shelf_write(&c->shelf, &name, sm_buffer_slice(&c->bytes));
+    return sm_service_folder_write(&c->locked, &name, sm_buffer_slice(&c->bytes));
 }
 
 static sm_status mark_known(change *c, sm_batch *batch)
@@ -71,7 +71,7 @@ static sm_status mark_known(change *c, sm_batch *batch)
             last_s = SM_STORE_END_S;
         }
     }
-    SM_TRY(sm_shelf_list(&c->shelf, first_s, last_s + 1, &c->names));
+    SM_TRY(sm_service_folder_list(&c->locked, first_s, last_s + 1, &c->names));
     for (size_t n = 0; n < c->names.count; n++) {
         const sm_segment_name *name = &c->names.at[n];
         if (name->kind != batch->kind || name->last_s < first_s || name->first_s > last_s)
@@ -97,7 +97,7 @@ static sm_status take_in(change *c, const sm_segment_name *name, size_t *bytes_t
     *bytes_taken += c->segment.bytes.size;
     if (*bytes_taken > MAX_MERGED_BYTES)
         return SM_OK;
-    SM_TRY(sm_segment_read_values(&c->segment, true, true, c->shelf.error));
+    SM_TRY(sm_segment_read_values(&c->segment, true, true, c->locked.error));
     *was_taken = sm_batch_has_room(&c->result, &c->segment.batch);
     return *was_taken ? sm_batch_copy(&c->result, &c->segment.batch, 0, SM_STORE_END_S) : SM_OK;
 }
@@ -123,7 +123,7 @@ static sm_status put_day(change *c, const sm_batch *batch, int64_t day_s)
     }
     SM_TRY(write_result(c, name));
     for (; kept < end; kept++)
-        SM_TRY(sm_shelf_remove(&c->shelf, &c->names.at[kept]));
+        SM_TRY(sm_service_folder_remove(&c->locked, &c->names.at[kept]));
     return SM_OK;
 }
 
@@ -141,11 +141,11 @@ static int64_t next_day(const sm_batch *batch, int64_t since_s)
 
 sm_status sm_folder_put(sm_store *store, sm_batch *batch, sm_error *error)
 {
-    change c = {.shelf.lock = -1};
+    change c = {.locked.lock = -1};
     /* A shipper keeps its store open for months, and the folder may have been emptied meanwhile. */
     sm_status status = sm_folder_prepare(sm_store_name(store), true, error);
     if (!status)
-        status = sm_shelf_open(&c.shelf, sm_store_name(store), batch->service, true, error);
+        status = sm_service_folder_open(&c.locked, sm_store_name(store), batch->service, true, error);
     if (!status)
         status = mark_known(&c, batch);
     for (int64_t day_s = next_day(batch, 0); !status && day_s < SM_STORE_END_S;
@@ -161,7 +161,7 @@ static sm_status drop_from_segment(change *c, const sm_segment_name *name, int64
     SM_TRY(open_segment(c, name));
     size_t count = c->segment.batch.stored.count;
     if (name->last_s >= before_s) {
-        SM_TRY(sm_segment_read_values(&c->segment, true, true, c->shelf.error));
+        SM_TRY(sm_segment_read_values(&c->segment, true, true, c->locked.error));
         SM_TRY(begin_result(c, c->segment.batch.profile));
         SM_TRY(sm_batch_copy(&c->result, &c->segment.batch, before_s, SM_STORE_END_S));
         if (c->result.stored.count)
@@ -169,16 +169,16 @@ static sm_status drop_from_segment(change *c, const sm_segment_name *name, int64
         count -= c->result.stored.count;
     }
     *dropped += count;
-    return sm_shelf_remove(&c->shelf, name);
+    return sm_service_folder_remove(&c->locked, name);
 }
 
 static sm_status drop_from_service(const char *root, sm_slice service, int64_t before_s, uint64_t *dropped,
                                    sm_error *error)
 {
     change c = {0};
-    sm_status status = sm_shelf_open(&c.shelf, root, service, true, error);
+    sm_status status = sm_service_folder_open(&c.locked, root, service, true, error);
     if (!status)
-        status = sm_shelf_list(&c.shelf, 0, before_s, &c.names);
+        status = sm_service_folder_list(&c.locked, 0, before_s, &c.names);
     for (size_t n = 0; n < c.names.count && !status; n++) {
         if (c.names.at[n].first_s < before_s)
             status = drop_from_segment(&c, &c.names.at[n], before_s, dropped);

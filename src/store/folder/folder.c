@@ -12,7 +12,7 @@ typedef struct question {
     sm_metric_id metric;
     int64_t step_s;
     sm_buffer text;
-    SM_VEC(const sm_stored *) counted_for; /* by tally: the last profile that had the label */
+    SM_VEC(const sm_stored *) counted_for; /* by counted: the last profile that had the label */
 } question;
 
 static sm_status ask(question *q, const sm_store *store, const sm_kind *kind, sm_error *error)
@@ -32,10 +32,11 @@ static sm_status visit_service(question *q, const sm_shot *shot, const sm_stored
 {
     (void)shot;
     int64_t time_s = sm_stored_time_s(stored);
-    return sm_tallies_add(q->answer, (sm_tally){q->filter->service, SM_SLICE(""), 1, time_s, time_s});
+    return sm_profile_counts_add(q->answer,
+                                 (sm_profile_count){q->filter->service, SM_SLICE(""), 1, time_s, time_s});
 }
 
-static sm_status services(sm_store *store, const sm_store_filter *filter, sm_tallies *tallies,
+static sm_status services(sm_store *store, const sm_store_filter *filter, sm_profile_counts *counts,
                           sm_error *error)
 {
     sm_pool names = {0};
@@ -43,7 +44,7 @@ static sm_status services(sm_store *store, const sm_store_filter *filter, sm_tal
     sm_status status = sm_folder_services(sm_store_name(store), &names, error);
     for (uint32_t i = 0; i < names.count && !status; i++) {
         one.service = names.at[i];
-        status = ask(&(question){visit_service, &one, .answer = tallies}, store, NULL, error);
+        status = ask(&(question){visit_service, &one, .answer = counts}, store, NULL, error);
     }
     sm_pool_fini(&names);
     return status;
@@ -53,16 +54,16 @@ static sm_status services(sm_store *store, const sm_store_filter *filter, sm_tal
 static sm_status count_label(question *q, const sm_profile *profile, const sm_label *label,
                              const sm_stored *stored)
 {
-    sm_tallies *tallies = q->answer;
+    sm_profile_counts *counts = q->answer;
     int64_t time_s = sm_stored_time_s(stored);
     q->text.count = 0;
     sm_label_print(&q->text, profile, label);
     SM_TRY(q->text.status);
     uint32_t row;
-    SM_TRY(sm_tallies_find(tallies, sm_profile_text(profile, label->key), sm_buffer_slice(&q->text), time_s,
-                           &row));
+    SM_TRY(sm_profile_counts_find(counts, sm_profile_text(profile, label->key), sm_buffer_slice(&q->text),
+                                  time_s, &row));
     SM_TRY(SM_VEC_COVER(&q->counted_for, (size_t)row + 1));
-    tallies->list.at[row].profiles += q->counted_for.at[row] != stored;
+    counts->list.at[row].profiles += q->counted_for.at[row] != stored;
     q->counted_for.at[row] = stored;
     return SM_OK;
 }
@@ -79,9 +80,10 @@ static sm_status visit_labels(question *q, const sm_shot *shot, const sm_stored 
     return SM_OK;
 }
 
-static sm_status labels(sm_store *store, const sm_store_filter *filter, sm_tallies *tallies, sm_error *error)
+static sm_status labels(sm_store *store, const sm_store_filter *filter, sm_profile_counts *counts,
+                        sm_error *error)
 {
-    question q = {visit_labels, filter, .answer = tallies};
+    question q = {visit_labels, filter, .answer = counts};
     sm_status status = ask(&q, store, NULL, error);
     sm_buffer_fini(&q.text);
     SM_VEC_FINI(&q.counted_for);

@@ -110,35 +110,36 @@ sm_status sm_folder_services(const char *root, sm_pool *services, sm_error *erro
     return status;
 }
 
-sm_status sm_shelf_open(sm_shelf *shelf, const char *root, sm_slice service, bool is_writing, sm_error *error)
+sm_status sm_service_folder_open(sm_service_folder *locked, const char *root, sm_slice service,
+                                 bool is_writing, sm_error *error)
 {
-    *shelf = (sm_shelf){root, service, is_writing, -1, .error = error};
-    sm_buffer_printf(&shelf->path, "%s/", root);
+    *locked = (sm_service_folder){root, service, is_writing, -1, .error = error};
+    sm_buffer_printf(&locked->path, "%s/", root);
     for (size_t i = 0; i < service.size; i++)
-        sm_buffer_printf(&shelf->path, stands_as_it_is(service.at[i], i) ? "%c" : "%%%02X",
+        sm_buffer_printf(&locked->path, stands_as_it_is(service.at[i], i) ? "%c" : "%%%02X",
                          (unsigned char)service.at[i]);
-    shelf->service_size = shelf->path.count;
-    SM_TRY(shelf->path.status);
+    locked->service_size = locked->path.count;
+    SM_TRY(locked->path.status);
     if (is_writing)
-        SM_TRY(sm_durable_folder(shelf->path.at, error));
-    shelf->lock = open(shelf->path.at, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (shelf->lock < 0)
+        SM_TRY(sm_durable_folder(locked->path.at, error));
+    locked->lock = open(locked->path.at, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (locked->lock < 0)
         return !is_writing && (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG)
                    ? SM_OK
-                   : fail(error, "open", shelf->path.at);
-    while (flock(shelf->lock, is_writing ? LOCK_EX : LOCK_SH) != 0) {
+                   : fail(error, "open", locked->path.at);
+    while (flock(locked->lock, is_writing ? LOCK_EX : LOCK_SH) != 0) {
         if (errno != EINTR)
-            return fail(error, "lock", shelf->path.at);
+            return fail(error, "lock", locked->path.at);
     }
     return SM_OK;
 }
 
-void sm_shelf_close(sm_shelf *shelf)
+void sm_service_folder_close(sm_service_folder *locked)
 {
-    if (shelf->lock >= 0)
-        close(shelf->lock);
-    shelf->lock = -1;
-    sm_buffer_fini(&shelf->path);
+    if (locked->lock >= 0)
+        close(locked->lock);
+    locked->lock = -1;
+    sm_buffer_fini(&locked->path);
 }
 
 static void add_clock(sm_buffer *path, int64_t time_s)
@@ -147,24 +148,24 @@ static void add_clock(sm_buffer *path, int64_t time_s)
     sm_buffer_printf(path, "%02d%02d%02d", seconds / 3600, seconds / 60 % 60, seconds % 60);
 }
 
-static const char *day_path(sm_shelf *shelf, int64_t time_s)
+static const char *day_path(sm_service_folder *locked, int64_t time_s)
 {
-    shelf->path.count = shelf->service_size;
-    sm_buffer_char(&shelf->path, '/');
-    sm_time_print(&shelf->path, time_s);
-    shelf->path.count -= shelf->path.status ? 0 : strlen("T14:30:05Z");
-    return sm_buffer_string(&shelf->path);
+    locked->path.count = locked->service_size;
+    sm_buffer_char(&locked->path, '/');
+    sm_time_print(&locked->path, time_s);
+    locked->path.count -= locked->path.status ? 0 : strlen("T14:30:05Z");
+    return sm_buffer_string(&locked->path);
 }
 
-const char *sm_shelf_path(sm_shelf *shelf, const sm_segment_name *name)
+const char *sm_service_folder_path(sm_service_folder *locked, const sm_segment_name *name)
 {
-    day_path(shelf, name->first_s);
-    sm_buffer_printf(&shelf->path, "/%" PRIu64 "-%" PRIu64 "_", name->first, name->last);
-    add_clock(&shelf->path, name->first_s);
-    sm_buffer_char(&shelf->path, '-');
-    add_clock(&shelf->path, name->last_s);
-    sm_buffer_printf(&shelf->path, "_%016" PRIx64 ".mill", name->kind);
-    return sm_buffer_string(&shelf->path);
+    day_path(locked, name->first_s);
+    sm_buffer_printf(&locked->path, "/%" PRIu64 "-%" PRIu64 "_", name->first, name->last);
+    add_clock(&locked->path, name->first_s);
+    sm_buffer_char(&locked->path, '-');
+    add_clock(&locked->path, name->last_s);
+    sm_buffer_printf(&locked->path, "_%016" PRIx64 ".mill", name->kind);
+    return sm_buffer_string(&locked->path);
 }
 
 static bool take_number(sm_slice *rest, char separator, uint64_t *number)
@@ -182,13 +183,13 @@ static bool take_clock(sm_slice *rest, char separator, int64_t day_s, int64_t *t
     return true;
 }
 
-static bool parse_name(sm_shelf *shelf, sm_slice text, int64_t day_s, sm_segment_name *name)
+static bool parse_name(sm_service_folder *locked, sm_slice text, int64_t day_s, sm_segment_name *name)
 {
     sm_slice rest = text, kind;
     return take_number(&rest, '-', &name->first) && take_number(&rest, '_', &name->last) &&
            take_clock(&rest, '-', day_s, &name->first_s) && take_clock(&rest, '_', day_s, &name->last_s) &&
            sm_slice_next(&rest, '.', &kind) && sm_parse_hex(kind, &name->kind) && name->first <= name->last &&
-           sm_slice_equal(sm_slice_basename(sm_slice_of(sm_shelf_path(shelf, name))), text);
+           sm_slice_equal(sm_slice_basename(sm_slice_of(sm_service_folder_path(locked, name))), text);
 }
 
 /* Whatever replaces a segment comes before it: it has more numbers, or after a drop it begins later. */
@@ -202,7 +203,7 @@ static int compare_names(const void *left, const void *right)
     return a->last != b->last ? SM_ORDER(b->last, a->last) : SM_ORDER(b->first_s, a->first_s);
 }
 
-static sm_status pass_over_replaced(sm_shelf *shelf, sm_segment_names *names, size_t first)
+static sm_status pass_over_replaced(sm_service_folder *locked, sm_segment_names *names, size_t first)
 {
     if (names->count == first)
         return SM_OK;
@@ -213,36 +214,36 @@ static sm_status pass_over_replaced(sm_shelf *shelf, sm_segment_names *names, si
         if (name->kind != before->kind || name->first > before->last)
             names->at[kept++] = *name;
         else if (name->last > before->last)
-            return sm_fail(shelf->error, SM_ERR_FORMAT,
+            return sm_fail(locked->error, SM_ERR_FORMAT,
                            "%s overlaps another segment; were two stores copied into one?",
-                           sm_shelf_path(shelf, name));
-        else if (shelf->is_writing)
-            SM_TRY(sm_shelf_remove(shelf, name));
+                           sm_service_folder_path(locked, name));
+        else if (locked->is_writing)
+            SM_TRY(sm_service_folder_remove(locked, name));
     }
     names->count = kept;
     return SM_OK;
 }
 
-static sm_status list_day(sm_shelf *shelf, int64_t day_s, sm_segment_names *names)
+static sm_status list_day(sm_service_folder *locked, int64_t day_s, sm_segment_names *names)
 {
     sm_pool entries = {0};
     size_t first = names->count;
-    sm_status status = list_folder(day_path(shelf, day_s), &entries, shelf->error);
-    if (!status && shelf->is_writing && entries.count)
-        status = sm_durable_sync(day_path(shelf, day_s), shelf->error);
+    sm_status status = list_folder(day_path(locked, day_s), &entries, locked->error);
+    if (!status && locked->is_writing && entries.count)
+        status = sm_durable_sync(day_path(locked, day_s), locked->error);
     for (uint32_t i = 0; i < entries.count && !status; i++) {
         sm_segment_name name;
-        if (parse_name(shelf, entries.at[i], day_s, &name)) {
+        if (parse_name(locked, entries.at[i], day_s, &name)) {
             status = SM_VEC_PUSH(names, name);
-        } else if (shelf->is_writing && sm_slice_starts(entries.at[i], ".stackmill-")) {
-            day_path(shelf, day_s);
-            sm_buffer_printf(&shelf->path, "/%s", entries.at[i].at);
-            unlink(sm_buffer_string(&shelf->path));
+        } else if (locked->is_writing && sm_slice_starts(entries.at[i], ".stackmill-")) {
+            day_path(locked, day_s);
+            sm_buffer_printf(&locked->path, "/%s", entries.at[i].at);
+            unlink(sm_buffer_string(&locked->path));
         }
     }
     sm_pool_fini(&entries);
-    SM_TRY(shelf->path.status);
-    return status ? status : pass_over_replaced(shelf, names, first);
+    SM_TRY(locked->path.status);
+    return status ? status : pass_over_replaced(locked, names, first);
 }
 
 static int compare_days(const void *left, const void *right)
@@ -250,14 +251,15 @@ static int compare_days(const void *left, const void *right)
     return SM_ORDER(*(const int64_t *)left, *(const int64_t *)right);
 }
 
-sm_status sm_shelf_list(sm_shelf *shelf, int64_t since_s, int64_t until_s, sm_segment_names *names)
+sm_status sm_service_folder_list(sm_service_folder *locked, int64_t since_s, int64_t until_s,
+                                 sm_segment_names *names)
 {
-    if (shelf->lock < 0)
+    if (locked->lock < 0)
         return SM_OK;
     sm_pool entries = {0};
     sm_i64_vec days = {0};
-    shelf->path.count = shelf->service_size;
-    sm_status status = list_folder(sm_buffer_string(&shelf->path), &entries, shelf->error);
+    locked->path.count = locked->service_size;
+    sm_status status = list_folder(sm_buffer_string(&locked->path), &entries, locked->error);
     for (uint32_t i = 0; i < entries.count && !status; i++) {
         struct tm parts = {0};
         const char *rest =
@@ -269,24 +271,24 @@ sm_status sm_shelf_list(sm_shelf *shelf, int64_t since_s, int64_t until_s, sm_se
     if (days.count)
         qsort(days.at, days.count, sizeof *days.at, compare_days);
     for (size_t i = 0; i < days.count && !status; i++)
-        status = list_day(shelf, days.at[i], names);
+        status = list_day(locked, days.at[i], names);
     sm_pool_fini(&entries);
     SM_VEC_FINI(&days);
     return status;
 }
 
-sm_status sm_shelf_write(sm_shelf *shelf, const sm_segment_name *name, sm_slice bytes)
+sm_status sm_service_folder_write(sm_service_folder *locked, const sm_segment_name *name, sm_slice bytes)
 {
-    sm_shelf_path(shelf, name); /* the longer path first, so that the shorter cannot fail */
-    SM_TRY(shelf->path.status);
-    SM_TRY(sm_durable_folder(day_path(shelf, name->first_s), shelf->error));
-    return sm_durable_file(sm_shelf_path(shelf, name), bytes, shelf->error);
+    sm_service_folder_path(locked, name); /* the longer path first, so that the shorter cannot fail */
+    SM_TRY(locked->path.status);
+    SM_TRY(sm_durable_folder(day_path(locked, name->first_s), locked->error));
+    return sm_durable_file(sm_service_folder_path(locked, name), bytes, locked->error);
 }
 
-sm_status sm_shelf_remove(sm_shelf *shelf, const sm_segment_name *name)
+sm_status sm_service_folder_remove(sm_service_folder *locked, const sm_segment_name *name)
 {
-    if (unlink(sm_shelf_path(shelf, name)) != 0)
-        return fail(shelf->error, "remove", shelf->path.at);
-    rmdir(day_path(shelf, name->first_s));
+    if (unlink(sm_service_folder_path(locked, name)) != 0)
+        return fail(locked->error, "remove", locked->path.at);
+    rmdir(day_path(locked, name->first_s));
     return SM_OK;
 }

@@ -22,7 +22,7 @@ typedef struct sm_segment_name {
 typedef SM_VEC(sm_segment_name) sm_segment_names;
 
 /* A service's folder, locked. */
-typedef struct sm_shelf {
+typedef struct sm_service_folder {
     const char *root;
     sm_slice service;
     bool is_writing;
@@ -30,29 +30,30 @@ typedef struct sm_shelf {
     sm_buffer path;
     size_t service_size; /* of the start of `path` */
     sm_error *error;
-} sm_shelf;
+} sm_service_folder;
 
 /* Checks the store's version; if `may_create`, makes a store where there is none. */
 sm_status sm_folder_prepare(const char *root, bool may_create, sm_error *error);
 
 sm_status sm_folder_services(const char *root, sm_pool *services, sm_error *error);
 
-/* Waits for the lock, which readers share. A writer makes the folder. Call sm_shelf_close() whatever the
- * status. */
-sm_status sm_shelf_open(sm_shelf *shelf, const char *root, sm_slice service, bool is_writing,
-                        sm_error *error);
-void sm_shelf_close(sm_shelf *shelf);
+/* Waits for the lock, which readers share. A writer makes the folder. Call sm_service_folder_close() whatever
+ * the status. */
+sm_status sm_service_folder_open(sm_service_folder *locked, const char *root, sm_slice service,
+                                 bool is_writing, sm_error *error);
+void sm_service_folder_close(sm_service_folder *locked);
 
 /* Appends the segments that count, of the days that overlap the range, in order of day, kind and number. A
  * writer clears away what a dead one left in those days, and makes sure that the rest is on disk. */
-sm_status sm_shelf_list(sm_shelf *shelf, int64_t since_s, int64_t until_s, sm_segment_names *names);
+sm_status sm_service_folder_list(sm_service_folder *locked, int64_t since_s, int64_t until_s,
+                                 sm_segment_names *names);
 
-/* Valid until the shelf is next used. */
-const char *sm_shelf_path(sm_shelf *shelf, const sm_segment_name *name);
+/* Valid until the folder is next used. */
+const char *sm_service_folder_path(sm_service_folder *locked, const sm_segment_name *name);
 
 /* On success the segment is on disk. */
-sm_status sm_shelf_write(sm_shelf *shelf, const sm_segment_name *name, sm_slice bytes);
+sm_status sm_service_folder_write(sm_service_folder *locked, const sm_segment_name *name, sm_slice bytes);
 /* Also removes the day's folder, if that leaves it empty. */
-sm_status sm_shelf_remove(sm_shelf *shelf, const sm_segment_name *name);
+sm_status sm_service_folder_remove(sm_service_folder *locked, const sm_segment_name *name);
 
 #endif

@@ -22,11 +22,11 @@ enum { ID_WORDS = 4, HASH_WORDS = 2, FIRST_TOTAL = SM_EVENT_COMMON + ID_WORDS };
 static sm_status declare_table(sm_profile *index, const char *name, size_t own_columns)
 {
     uint32_t table, cell;
-    SM_TRY(sm_table_declare_other(index, sm_slice_of(name), &table));
+    SM_TRY(sm_events_declare_other(index, sm_slice_of(name), &table));
     for (size_t i = 0; i < own_columns; i++) {
         char column[24];
         snprintf(column, sizeof column, "c%zu", i);
-        SM_TRY(sm_table_add_column(index, table, &(sm_column_spec){.name = column}, &cell));
+        SM_TRY(sm_events_declare_column(index, table, &(sm_column_spec){.name = column}, &cell));
     }
     return SM_OK;
 }
@@ -96,10 +96,10 @@ sm_status sm_segment_encode(const sm_batch *batch, sm_buffer *out)
     return status;
 }
 
-sm_status sm_segment_map(sm_segment *segment, sm_shelf *shelf, const sm_segment_name *name)
+sm_status sm_segment_map(sm_segment *segment, sm_service_folder *locked, const sm_segment_name *name)
 {
-    *segment = (sm_segment){*name, strdup(sm_shelf_path(shelf, name)), .bytes = SM_SLICE("")};
-    if (!segment->path || shelf->path.status)
+    *segment = (sm_segment){*name, strdup(sm_service_folder_path(locked, name)), .bytes = SM_SLICE("")};
+    if (!segment->path || locked->path.status)
         return SM_ERR_MEMORY;
     int file = open(segment->path, O_RDONLY | O_CLOEXEC);
     struct stat about = {0};
@@ -110,7 +110,7 @@ sm_status sm_segment_map(sm_segment *segment, sm_shelf *shelf, const sm_segment_
     if (file >= 0)
         close(file);
     if (!is_open || bytes == MAP_FAILED)
-        return sm_fail(shelf->error, SM_ERR_IO, "cannot read %s: %s", segment->path, strerror(failure));
+        return sm_fail(locked->error, SM_ERR_IO, "cannot read %s: %s", segment->path, strerror(failure));
     if (bytes)
         segment->bytes = (sm_slice){bytes, (size_t)about.st_size};
     return SM_OK;

@@ -15,7 +15,7 @@ typedef struct sm_segment {
 sm_status sm_segment_encode(const sm_batch *batch, sm_buffer *out);
 
 /* Call sm_segment_fini() whether or not this succeeds. */
-sm_status sm_segment_map(sm_segment *segment, sm_shelf *shelf, const sm_segment_name *name);
+sm_status sm_segment_map(sm_segment *segment, sm_service_folder *locked, const sm_segment_name *name);
 void sm_segment_fini(sm_segment *segment);
 
 /* In this order. Label sets keep their ids. */

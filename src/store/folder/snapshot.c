@@ -1,11 +1,11 @@
 /* The lock is held only while files are listed and mapped. */
 #include "store/folder/snapshot.h"
 
-static sm_status map_all(sm_snapshot *snapshot, sm_shelf *shelf, const sm_store_filter *filter,
+static sm_status map_all(sm_snapshot *snapshot, sm_service_folder *locked, const sm_store_filter *filter,
                          const sm_kind *kind)
 {
     sm_segment_names names = {0};
-    sm_status status = sm_shelf_list(shelf, filter->since_s, filter->until_s, &names);
+    sm_status status = sm_service_folder_list(locked, filter->since_s, filter->until_s, &names);
     for (size_t n = 0; n < names.count && !status; n++) {
         const sm_segment_name *name = &names.at[n];
         if ((kind && kind->id != name->kind) || name->last_s < filter->since_s ||
@@ -13,7 +13,7 @@ static sm_status map_all(sm_snapshot *snapshot, sm_shelf *shelf, const sm_store_
             continue;
         status = SM_VEC_PUSH(snapshot, (sm_shot){0});
         if (!status)
-            status = sm_segment_map(&snapshot->at[snapshot->count - 1].segment, shelf, name);
+            status = sm_segment_map(&snapshot->at[snapshot->count - 1].segment, locked, name);
     }
     SM_VEC_FINI(&names);
     return status;
@@ -41,11 +41,11 @@ sm_status sm_snapshot_take(sm_snapshot *snapshot, const sm_store *store, const s
                            const sm_kind *kind, sm_error *error)
 {
     *snapshot = (sm_snapshot){0};
-    sm_shelf shelf;
-    sm_status status = sm_shelf_open(&shelf, sm_store_name(store), filter->service, false, error);
+    sm_service_folder locked;
+    sm_status status = sm_service_folder_open(&locked, sm_store_name(store), filter->service, false, error);
     if (!status)
-        status = map_all(snapshot, &shelf, filter, kind);
-    sm_shelf_close(&shelf);
+        status = map_all(snapshot, &locked, filter, kind);
+    sm_service_folder_close(&locked);
     for (size_t i = 0; i < snapshot->count && !status; i++)
         status = choose(&snapshot->at[i], filter, error);
     return status;

@@ -10,9 +10,9 @@
  *
  * That is a call graph. Only Xdebug's files hold more, which forest.h recovers. A file can have several
  * parts, which share their name ids, and several runs, which do not. */
-#include "read/formats/callgrind/reader.h"
 #include "read/detect.h"
 #include "read/format.h"
+#include "read/formats/callgrind/reader.h"
 
 static const sm_damage_kind tangled = {
     "no_call_tree",
@@ -23,46 +23,48 @@ static const sm_damage_kind tangled = {
 /* Xdebug's blocks. */
 
 /* Before 2.2 Xdebug names no file for a callee, but the callee's own block has come by then. */
-static sm_status find_callee(sm_grind_reader *r, sm_sink *sink, sm_grind_routine key, uint32_t *routine)
+static sm_status find_callee(sm_callgrind_reader *r, sm_sink *sink, sm_callgrind_routine key,
+                             uint32_t *routine)
 {
-    uint32_t latest = sm_grind_routine_latest(&r->routines, key.name);
-    if (r->now.producer == SM_GRIND_BY_XDEBUG && !key.file.row && latest)
+    uint32_t latest = sm_callgrind_routine_latest(&r->routines, key.name);
+    if (r->now.producer == SM_CALLGRIND_BY_XDEBUG && !key.file.row && latest)
         key = r->routines.rows.at[latest - 1];
-    return sm_grind_routine_find(&r->routines, sink->profile, key, 0, routine);
+    return sm_callgrind_routine_find(&r->routines, sink->profile, key, 0, routine);
 }
 
-static sm_status give_up_tree(sm_grind_reader *r, sm_sink *sink)
+static sm_status give_up_tree(sm_callgrind_reader *r, sm_sink *sink)
 {
     r->now.builds_tree = false;
     SM_TRY(sm_sink_damage(sink, &tangled));
-    SM_TRY(sm_grind_forest_add(&r->forest, &r->arcs,
-                               &(sm_grind_block){.routine = r->block.routine, .self = r->block.self}));
-    SM_TRY(sm_grind_forest_to_arcs(&r->forest, &r->arcs));
+    SM_TRY(sm_callgrind_forest_add(
+        &r->forest, &r->arcs, &(sm_callgrind_block){.routine = r->block.routine, .self = r->block.self}));
+    SM_TRY(sm_callgrind_forest_to_arcs(&r->forest, &r->arcs));
     for (size_t i = 0; i < r->block.calls.count; i++) {
-        const sm_grind_call *call = &r->block.calls.at[i];
-        sm_grind_place place = {.routine = r->block.routine, .line = call->line};
+        const sm_callgrind_call *call = &r->block.calls.at[i];
+        sm_callgrind_place place = {.routine = r->block.routine, .line = call->line};
         uint32_t callee;
-        SM_TRY(find_callee(r, sink, (sm_grind_routine){.name = call->name, .file = call->file}, &callee));
-        SM_TRY(sm_grind_arcs_call(&r->arcs, place, callee, call->count, call->total.of));
+        SM_TRY(find_callee(r, sink, (sm_callgrind_routine){.name = call->name, .file = call->file}, &callee));
+        SM_TRY(sm_callgrind_arcs_call(&r->arcs, place, callee, call->count, call->total.of));
     }
     return SM_OK;
 }
 
-static sm_status end_block(sm_grind_reader *r, sm_sink *sink)
+static sm_status end_block(sm_callgrind_reader *r, sm_sink *sink)
 {
     if (!r->now.in_block)
         return SM_OK;
     r->now.in_block = false;
-    return sm_grind_forest_fits(&r->forest, &r->block) ? sm_grind_forest_add(&r->forest, &r->arcs, &r->block)
-                                                       : give_up_tree(r, sink);
+    return sm_callgrind_forest_fits(&r->forest, &r->block)
+               ? sm_callgrind_forest_add(&r->forest, &r->arcs, &r->block)
+               : give_up_tree(r, sink);
 }
 
 /* A block that is cut lists only its first n calls. It made at least n, so the last n are still its own. */
-sm_status sm_grind_end_last_block(sm_grind_reader *r, sm_sink *sink)
+sm_status sm_callgrind_end_last_block(sm_callgrind_reader *r, sm_sink *sink)
 {
-    sm_grind_block *block = &r->block;
+    sm_callgrind_block *block = &r->block;
     if (!r->now.in_block || r->now.block_is_whole || block->calls.count > r->forest.roots.count ||
-        sm_grind_forest_fits(&r->forest, block))
+        sm_callgrind_forest_fits(&r->forest, block))
         return end_block(r, sink);
     for (size_t i = 0; i < block->calls.count; i++) {
         if (block->calls.at[i].count != 1)
@@ -70,78 +72,80 @@ sm_status sm_grind_end_last_block(sm_grind_reader *r, sm_sink *sink)
         block->calls.at[i].line = 0;
     }
     SM_TRY(sm_sink_cut(sink));
-    return sm_grind_forest_add(&r->forest, &r->arcs, block);
+    return sm_callgrind_forest_add(&r->forest, &r->arcs, block);
 }
 
-static inline sm_status begin_block(sm_grind_reader *r, sm_sink *sink, sm_grind_routine function,
-                                    int64_t line, sm_grind_costs self)
+static inline sm_status begin_block(sm_callgrind_reader *r, sm_sink *sink, sm_callgrind_routine function,
+                                    int64_t line, sm_callgrind_costs self)
 {
     r->now.in_block = true;
     r->now.block_is_whole = false;
     r->block.self = self;
     r->block.calls.count = 0;
-    return sm_grind_routine_find(&r->routines, sink->profile, function, line, &r->block.routine);
+    return sm_callgrind_routine_find(&r->routines, sink->profile, function, line, &r->block.routine);
 }
 
-static inline sm_status list_call(sm_grind_reader *r, const sm_sink *sink, sm_grind_routine callee,
-                                  int64_t count, int64_t line, sm_grind_costs total)
+static inline sm_status list_call(sm_callgrind_reader *r, const sm_sink *sink, sm_callgrind_routine callee,
+                                  int64_t count, int64_t line, sm_callgrind_costs total)
 {
-    uint32_t kept_line = sink->plan->lines ? sm_grind_line_number(line) : 0;
-    return SM_VEC_PUSH(&r->block.calls, (sm_grind_call){callee.name, callee.file, kept_line, count, total});
+    uint32_t kept_line = sink->options->lines ? sm_callgrind_line_number(line) : 0;
+    return SM_VEC_PUSH(&r->block.calls,
+                       (sm_callgrind_call){callee.name, callee.file, kept_line, count, total});
 }
 
-static sm_status add_to_block(sm_grind_reader *r, sm_sink *sink, const int64_t *numbers, size_t count)
+static sm_status add_to_block(sm_callgrind_reader *r, sm_sink *sink, const int64_t *numbers, size_t count)
 {
-    sm_grind_context *now = &r->now;
+    sm_callgrind_context *now = &r->now;
     if (count != 1 + r->events.listed_count || now->in_call != now->in_block)
         return sm_sink_damage(sink, &sm_damage_bad_line);
-    sm_grind_costs costs = {{numbers[1], count > 2 ? numbers[2] : 0}};
+    sm_callgrind_costs costs = {{numbers[1], count > 2 ? numbers[2] : 0}};
     return now->in_call ? list_call(r, sink, now->callee, now->calls, numbers[0], costs)
                         : begin_block(r, sink, now->function, numbers[0], costs);
 }
 
 /* Any file's cost lines. */
 
-static sm_status add_to_graph(sm_grind_reader *r, sm_sink *sink, const sm_grind_token *token,
+static sm_status add_to_graph(sm_callgrind_reader *r, sm_sink *sink, const sm_callgrind_token *token,
                               const int64_t *numbers)
 {
-    sm_grind_context *now = &r->now;
+    sm_callgrind_context *now = &r->now;
     if (token->count < now->position_count || token->count - now->position_count > r->events.listed_count)
         return sm_sink_damage(sink, &sm_damage_bad_line);
     for (unsigned i = 0; i < now->position_count; i++)
         now->positions[i + 1] = (uint64_t)numbers[i] + (token->relative >> i & 1 ? now->positions[i + 1] : 0);
     if (token->count == now->position_count && !now->in_call)
         return SM_OK;
-    SM_TRY(sm_grind_events_load(&r->events, sink, numbers + now->position_count,
-                                token->count - now->position_count));
+    SM_TRY(sm_callgrind_events_load(&r->events, sink, numbers + now->position_count,
+                                    token->count - now->position_count));
     const int64_t *costs = r->events.costs.at;
 
-    bool is_xdebug = now->producer == SM_GRIND_BY_XDEBUG;
+    bool is_xdebug = now->producer == SM_CALLGRIND_BY_XDEBUG;
     int64_t line = (int64_t)now->positions[now->line_column];
-    sm_grind_place place = {.address = sink->plan->addresses ? now->positions[now->address_column] : 0};
-    if (sink->plan->lines) {
+    sm_callgrind_place place = {.address =
+                                    sink->options->addresses ? now->positions[now->address_column] : 0};
+    if (sink->options->lines) {
         place.file = now->inlined_file;
-        place.line = sm_grind_line_number(line);
+        place.line = sm_callgrind_line_number(line);
     }
-    SM_TRY(sm_grind_routine_find(&r->routines, sink->profile, now->function, is_xdebug ? line : 0,
-                                 &place.routine));
+    SM_TRY(sm_callgrind_routine_find(&r->routines, sink->profile, now->function, is_xdebug ? line : 0,
+                                     &place.routine));
     if (now->in_call) {
         uint32_t callee;
         SM_TRY(find_callee(r, sink, now->callee, &callee));
-        return sm_grind_arcs_call(&r->arcs, place, callee, now->calls, costs);
+        return sm_callgrind_arcs_call(&r->arcs, place, callee, now->calls, costs);
     }
-    SM_TRY(sm_grind_arcs_self(&r->arcs, place, is_xdebug, costs));
+    SM_TRY(sm_callgrind_arcs_self(&r->arcs, place, is_xdebug, costs));
     for (size_t i = 0; i < r->events.listed_count; i++)
         r->part_costs.at[i] += costs[i];
     return SM_OK;
 }
 
-static sm_status join_numbers(sm_grind_reader *r, sm_sink *sink, const sm_grind_token *token,
+static sm_status join_numbers(sm_callgrind_reader *r, sm_sink *sink, const sm_callgrind_token *token,
                               const int64_t *numbers)
 {
-    sm_grind_context *now = &r->now;
+    sm_callgrind_context *now = &r->now;
     if (SM_UNLIKELY(!now->has_function))
-        return sm_grind_in_run(r) ? sm_sink_damage(sink, &sm_damage_bad_line) : SM_OK;
+        return sm_callgrind_in_run(r) ? sm_sink_damage(sink, &sm_damage_bad_line) : SM_OK;
     if (SM_UNLIKELY(token->huge > now->position_count))
         return sm_sink_overflow(sink);
     sm_status status = now->builds_tree ? add_to_block(r, sink, numbers, token->count)
@@ -151,22 +155,23 @@ static sm_status join_numbers(sm_grind_reader *r, sm_sink *sink, const sm_grind_
     return status;
 }
 
-static void begin_call(sm_grind_context *now, int64_t calls)
+static void begin_call(sm_callgrind_context *now, int64_t calls)
 {
     if (!now->has_called_file)
-        now->callee.file = now->producer == SM_GRIND_BY_XDEBUG ? (sm_string_id){0} : now->inlined_file;
+        now->callee.file = now->producer == SM_CALLGRIND_BY_XDEBUG ? (sm_string_id){0} : now->inlined_file;
     if (!now->has_called_object)
         now->callee.object = now->object;
     now->calls = calls;
     now->in_call = true;
 }
 
-static sm_status join_calls(sm_grind_reader *r, sm_sink *sink, const sm_grind_token *token)
+static sm_status join_calls(sm_callgrind_reader *r, sm_sink *sink, const sm_callgrind_token *token)
 {
-    sm_grind_context *now = &r->now;
+    sm_callgrind_context *now = &r->now;
     uint64_t calls;
-    sm_slice rest = sm_grind_argument(token), word;
-    if (!sm_grind_next_word(&rest, &word) || !sm_grind_parse_number(word, &calls) || calls > INT64_MAX) {
+    sm_slice rest = sm_callgrind_argument(token), word;
+    if (!sm_callgrind_next_word(&rest, &word) || !sm_callgrind_parse_number(word, &calls) ||
+        calls > INT64_MAX) {
         calls = 0;
         SM_TRY(sm_sink_damage(sink, &sm_damage_bad_line));
     }
@@ -178,7 +183,7 @@ static sm_status join_calls(sm_grind_reader *r, sm_sink *sink, const sm_grind_to
 
 /* The join. */
 
-static inline void enter_function(sm_grind_context *now, sm_grind_routine function)
+static inline void enter_function(sm_callgrind_context *now, sm_callgrind_routine function)
 {
     now->has_function = true;
     now->has_callee = now->has_called_file = now->has_called_object = now->in_call = false;
@@ -186,65 +191,65 @@ static inline void enter_function(sm_grind_context *now, sm_grind_routine functi
     now->file = now->inlined_file = function.file;
 }
 
-static sm_status join_function(sm_grind_reader *r, sm_sink *sink, const sm_grind_token *token)
+static sm_status join_function(sm_callgrind_reader *r, sm_sink *sink, const sm_callgrind_token *token)
 {
-    sm_grind_routine function = {.file = r->now.file, .object = r->now.object};
+    sm_callgrind_routine function = {.file = r->now.file, .object = r->now.object};
     if (!r->now.is_declared)
-        SM_TRY(sm_grind_declare(r, sink));
+        SM_TRY(sm_callgrind_declare(r, sink));
     SM_TRY(end_block(r, sink));
-    SM_TRY(sm_grind_name(&r->functions, sink, token, &function.name));
+    SM_TRY(sm_callgrind_name(&r->functions, sink, token, &function.name));
     enter_function(&r->now, function);
     return SM_OK;
 }
 
-static sm_status join_line(sm_grind_reader *r, sm_sink *sink, const sm_grind_token *token,
+static sm_status join_line(sm_callgrind_reader *r, sm_sink *sink, const sm_callgrind_token *token,
                            const int64_t *numbers)
 {
-    sm_grind_context *now = &r->now;
+    sm_callgrind_context *now = &r->now;
     sm_string_id unused;
     switch (token->kind) {
-    case SM_GRIND_NUMBERS:
+    case SM_CALLGRIND_NUMBERS:
         return join_numbers(r, sink, token, numbers);
-    case SM_GRIND_CALLS:
+    case SM_CALLGRIND_CALLS:
         return join_calls(r, sink, token);
-    case SM_GRIND_OBJECT:
-        return sm_grind_name(&r->objects, sink, token, &now->object);
-    case SM_GRIND_FILE:
-        SM_TRY(sm_grind_name(&r->files, sink, token, &now->file));
+    case SM_CALLGRIND_OBJECT:
+        return sm_callgrind_name(&r->objects, sink, token, &now->object);
+    case SM_CALLGRIND_FILE:
+        SM_TRY(sm_callgrind_name(&r->files, sink, token, &now->file));
         now->inlined_file = now->file;
         return SM_OK;
-    case SM_GRIND_INLINED_FILE:
-        return sm_grind_name(&r->files, sink, token, &now->inlined_file);
-    case SM_GRIND_FUNCTION:
+    case SM_CALLGRIND_INLINED_FILE:
+        return sm_callgrind_name(&r->files, sink, token, &now->inlined_file);
+    case SM_CALLGRIND_FUNCTION:
         return join_function(r, sink, token);
-    case SM_GRIND_CALLED_OBJECT:
+    case SM_CALLGRIND_CALLED_OBJECT:
         now->has_called_object = true;
-        return sm_grind_name(&r->objects, sink, token, &now->callee.object);
-    case SM_GRIND_CALLED_FILE:
+        return sm_callgrind_name(&r->objects, sink, token, &now->callee.object);
+    case SM_CALLGRIND_CALLED_FILE:
         now->has_called_file = true;
-        return sm_grind_name(&r->files, sink, token, &now->callee.file);
-    case SM_GRIND_CALLED_FUNCTION:
+        return sm_callgrind_name(&r->files, sink, token, &now->callee.file);
+    case SM_CALLGRIND_CALLED_FUNCTION:
         now->has_callee = true;
-        return sm_grind_name(&r->functions, sink, token, &now->callee.name);
-    case SM_GRIND_JUMP_FILE:
-        return sm_grind_name(&r->files, sink, token, &unused);
-    case SM_GRIND_JUMP_FUNCTION:
-        return sm_grind_name(&r->functions, sink, token, &unused);
-    case SM_GRIND_TEXT:
-        return sm_grind_join_text(r, sink, sm_grind_line(token));
+        return sm_callgrind_name(&r->functions, sink, token, &now->callee.name);
+    case SM_CALLGRIND_JUMP_FILE:
+        return sm_callgrind_name(&r->files, sink, token, &unused);
+    case SM_CALLGRIND_JUMP_FUNCTION:
+        return sm_callgrind_name(&r->functions, sink, token, &unused);
+    case SM_CALLGRIND_TEXT:
+        return sm_callgrind_join_text(r, sink, sm_callgrind_line(token));
     default:
         return SM_OK;
     }
 }
 
-__attribute__((noinline)) static sm_status join_group_by_line(sm_grind_reader *r, sm_sink *sink,
-                                                              const sm_grind_token *group)
+__attribute__((noinline)) static sm_status join_group_by_line(sm_callgrind_reader *r, sm_sink *sink,
+                                                              const sm_callgrind_token *group)
 {
     const char *at = group->start;
     for (uint32_t i = 0; i < group->line_count; i++, sink->place++) {
-        sm_grind_token token;
-        int64_t numbers[SM_GRIND_GROUP_COLUMNS];
-        at = sm_grind_lex_line(at, &token, numbers);
+        sm_callgrind_token token;
+        int64_t numbers[SM_CALLGRIND_GROUP_COLUMNS];
+        at = sm_callgrind_lex_line(at, &token, numbers);
         SM_TRY(join_line(r, sink, &token, numbers));
     }
     return SM_OK;
@@ -252,13 +257,13 @@ __attribute__((noinline)) static sm_status join_group_by_line(sm_grind_reader *r
 
 /* The next two do at once what a group's lines would do one by one. */
 
-__attribute__((noinline)) static sm_status join_graph_group(sm_grind_reader *r, sm_sink *sink,
-                                                            const sm_grind_token *token,
-                                                            const sm_grind_group *group,
-                                                            sm_grind_routine named)
+__attribute__((noinline)) static sm_status join_graph_group(sm_callgrind_reader *r, sm_sink *sink,
+                                                            const sm_callgrind_token *token,
+                                                            const sm_callgrind_group *group,
+                                                            sm_callgrind_routine named)
 {
-    sm_grind_context *now = &r->now;
-    bool is_call = token->kind == SM_GRIND_CALL_GROUP;
+    sm_callgrind_context *now = &r->now;
+    bool is_call = token->kind == SM_CALLGRIND_CALL_GROUP;
     if (is_call) {
         now->has_callee = now->has_called_file = true;
         now->callee.name = named.name;
@@ -267,66 +272,68 @@ __attribute__((noinline)) static sm_status join_graph_group(sm_grind_reader *r, 
     } else {
         enter_function(now, named);
     }
-    const int64_t numbers[SM_GRIND_GROUP_COLUMNS] = {group->line, group->costs[0], group->costs[1]};
+    const int64_t numbers[SM_CALLGRIND_GROUP_COLUMNS] = {group->line, group->costs[0], group->costs[1]};
     uint64_t end = sink->place + token->line_count;
     sink->place += 2 + is_call;
-    SM_TRY(join_numbers(r, sink, &(sm_grind_token){.count = SM_GRIND_GROUP_COLUMNS}, numbers));
+    SM_TRY(join_numbers(r, sink, &(sm_callgrind_token){.count = SM_CALLGRIND_GROUP_COLUMNS}, numbers));
     sink->place = end;
     return SM_OK;
 }
 
-static inline sm_status join_group(sm_grind_reader *r, sm_sink *sink, const sm_grind_token *token,
-                                   const sm_grind_group *group)
+static inline sm_status join_group(sm_callgrind_reader *r, sm_sink *sink, const sm_callgrind_token *token,
+                                   const sm_callgrind_group *group)
 {
-    sm_grind_context *now = &r->now;
-    sm_grind_routine named = {.object = now->object};
-    if (SM_UNLIKELY(!sm_grind_known_name(&r->files, group->file, &named.file) ||
-                    !sm_grind_known_name(&r->functions, group->function, &named.name)))
+    sm_callgrind_context *now = &r->now;
+    sm_callgrind_routine named = {.object = now->object};
+    if (SM_UNLIKELY(!sm_callgrind_known_name(&r->files, group->file, &named.file) ||
+                    !sm_callgrind_known_name(&r->functions, group->function, &named.name)))
         return join_group_by_line(r, sink, token);
     if (SM_UNLIKELY(!now->builds_tree && now->is_declared && !now->in_block))
         return join_graph_group(r, sink, token, group, named);
-    if (SM_UNLIKELY(!now->builds_tree || !now->in_block || r->events.listed_count != SM_GRIND_XDEBUG_COLUMNS))
+    if (SM_UNLIKELY(!now->builds_tree || !now->in_block ||
+                    r->events.listed_count != SM_CALLGRIND_XDEBUG_COLUMNS))
         return join_group_by_line(r, sink, token);
 
-    sm_grind_costs costs = {{group->costs[0], group->costs[1]}};
-    if (token->kind == SM_GRIND_CALL_GROUP) {
+    sm_callgrind_costs costs = {{group->costs[0], group->costs[1]}};
+    if (token->kind == SM_CALLGRIND_CALL_GROUP) {
         now->callee = named;
         now->has_callee = true;
         now->has_called_file = now->has_called_object = now->in_call = false;
         sink->place += token->line_count;
         return list_call(r, sink, named, 1, group->line, costs);
     }
-    if (SM_UNLIKELY(!sm_grind_forest_fits(&r->forest, &r->block)))
+    if (SM_UNLIKELY(!sm_callgrind_forest_fits(&r->forest, &r->block)))
         return join_group_by_line(r, sink, token);
     sink->place++;
-    SM_TRY(sm_grind_forest_add(&r->forest, &r->arcs, &r->block));
+    SM_TRY(sm_callgrind_forest_add(&r->forest, &r->arcs, &r->block));
     sink->place += token->line_count - 1;
     enter_function(now, named);
     return begin_block(r, sink, named, group->line, costs);
 }
 
 /* Only a file that was typed ends with a whole line of costs and no newline. */
-static bool is_cut_line(const sm_grind_reader *r, const sm_sink *sink, const sm_grind_lexer *lexer)
+static bool is_cut_line(const sm_callgrind_reader *r, const sm_sink *sink, const sm_callgrind_lexer *lexer)
 {
-    const sm_grind_token *token = lexer->tokens.at;
-    sm_slice line = sm_grind_line(token);
+    const sm_callgrind_token *token = lexer->tokens.at;
+    sm_slice line = sm_callgrind_line(token);
     if (!line.size || sm_slice_starts(line, "summary:") || sm_slice_starts(line, "totals:"))
         return false;
-    return sink->stream_cut || r->now.producer != SM_GRIND_BY_OTHER || token->kind != SM_GRIND_NUMBERS;
+    return sink->stream_cut || r->now.producer != SM_CALLGRIND_BY_OTHER ||
+           token->kind != SM_CALLGRIND_NUMBERS;
 }
 
 static sm_status join(void *state, sm_sink *sink, void *lexed)
 {
-    sm_grind_reader *r = state;
-    const sm_grind_lexer *lexer = lexed;
+    sm_callgrind_reader *r = state;
+    const sm_callgrind_lexer *lexer = lexed;
     if (sink->unterminated && is_cut_line(r, sink, lexer))
         return sm_sink_cut(sink);
 
     const int64_t *numbers = lexer->numbers.at;
-    const sm_grind_group *group = lexer->groups.at;
-    const sm_grind_token *token = lexer->tokens.at, *end = token + lexer->tokens.count;
+    const sm_callgrind_group *group = lexer->groups.at;
+    const sm_callgrind_token *token = lexer->tokens.at, *end = token + lexer->tokens.count;
     for (; token < end; token++) {
-        if (token->kind >= SM_GRIND_BLOCK_GROUP) {
+        if (token->kind >= SM_CALLGRIND_BLOCK_GROUP) {
             SM_TRY(join_group(r, sink, token, group++));
         } else {
             SM_TRY(join_line(r, sink, token, numbers));
@@ -354,33 +361,33 @@ static bool detect(sm_slice head)
 static sm_status start(void *state, sm_sink *sink, sm_slice head)
 {
     (void)head;
-    sm_grind_reader *r = state;
-    r->arcs = (sm_grind_arcs){.sink = sink, .routines = &r->routines, .events = &r->events};
+    sm_callgrind_reader *r = state;
+    r->arcs = (sm_callgrind_arcs){.sink = sink, .routines = &r->routines, .events = &r->events};
     return SM_OK;
 }
 
 static sm_status finish(void *state, sm_sink *sink)
 {
-    sm_grind_reader *r = state;
+    sm_callgrind_reader *r = state;
     if (!sink->profile->run_count)
         return sm_sink_fail(sink, SM_ERR_FORMAT, "no callgrind profile; expected a line \"events:\"");
-    if (!sm_grind_in_run(r) && r->now.producer != SM_GRIND_BY_OTHER)
+    if (!sm_callgrind_in_run(r) && r->now.producer != SM_CALLGRIND_BY_OTHER)
         SM_TRY(sm_sink_cut(sink));
-    SM_TRY(sm_grind_end_run(r, sink));
+    SM_TRY(sm_callgrind_end_run(r, sink));
     sm_sink_source(sink)->marks_recursion = !r->lacks_levels;
     return SM_OK;
 }
 
 static void reader_fini(void *state)
 {
-    sm_grind_reader *r = state;
-    sm_grind_ids_fini(&r->objects);
-    sm_grind_ids_fini(&r->files);
-    sm_grind_ids_fini(&r->functions);
-    sm_grind_routines_fini(&r->routines);
-    sm_grind_events_fini(&r->events);
-    sm_grind_arcs_fini(&r->arcs);
-    sm_grind_forest_fini(&r->forest);
+    sm_callgrind_reader *r = state;
+    sm_callgrind_ids_fini(&r->objects);
+    sm_callgrind_ids_fini(&r->files);
+    sm_callgrind_ids_fini(&r->functions);
+    sm_callgrind_routines_fini(&r->routines);
+    sm_callgrind_events_fini(&r->events);
+    sm_callgrind_arcs_fini(&r->arcs);
+    sm_callgrind_forest_fini(&r->forest);
     SM_VEC_FINI(&r->block.calls);
     SM_VEC_FINI(&r->part_costs);
 }
@@ -389,12 +396,12 @@ const sm_format sm_format_callgrind = {
     .name = "callgrind",
     .detail = SM_DETAIL_LINES,
     .detect = detect,
-    .reader_size = sizeof(sm_grind_reader),
+    .reader_size = sizeof(sm_callgrind_reader),
     .start = start,
     .finish = finish,
     .reader_fini = reader_fini,
-    .lexer_size = sizeof(sm_grind_lexer),
-    .lex = sm_grind_lex,
+    .lexer_size = sizeof(sm_callgrind_lexer),
+    .lex = sm_callgrind_lex,
     .join = join,
-    .lexer_fini = sm_grind_lexer_fini,
+    .lexer_fini = sm_callgrind_lexer_fini,
 };

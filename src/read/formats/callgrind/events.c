@@ -28,12 +28,12 @@ static definition parse_definition(sm_slice text)
     return parsed;
 }
 
-static definition definition_at(const sm_grind_events *events, const sm_sink *sink, size_t i)
+static definition definition_at(const sm_callgrind_events *events, const sm_sink *sink, size_t i)
 {
     return parse_definition(sm_profile_text(sink->profile, events->definitions.at[i]));
 }
 
-sm_status sm_grind_events_define(sm_grind_events *events, sm_sink *sink, sm_slice text)
+sm_status sm_callgrind_events_define(sm_callgrind_events *events, sm_sink *sink, sm_slice text)
 {
     sm_string_id id;
     SM_TRY(sm_profile_string(sink->profile, text, &id));
@@ -48,7 +48,7 @@ sm_status sm_grind_events_define(sm_grind_events *events, sm_sink *sink, sm_slic
 }
 
 /* Valgrind gives the unit in the long name: "sysTime (elapsed ms)", "Possibly lost Bytes". */
-static sm_slice unit_from_title(const sm_grind_events *events, const sm_sink *sink, sm_slice name)
+static sm_slice unit_from_title(const sm_callgrind_events *events, const sm_sink *sink, sm_slice name)
 {
     for (size_t i = 0; i < events->definitions.count; i++) {
         definition known = definition_at(events, sink, i);
@@ -96,9 +96,9 @@ static unsigned roles_of(sm_slice name)
     return 0;
 }
 
-static sm_status add_column(sm_grind_events *events, sm_sink *sink, sm_slice name, bool is_xdebug)
+static sm_status add_column(sm_callgrind_events *events, sm_sink *sink, sm_slice name, bool is_xdebug)
 {
-    sm_grind_column column = {.name = name};
+    sm_callgrind_column column = {.name = name};
     sm_slice unit = unit_from_title(events, sink, name);
     bool has_unit = take_unit(&name, &unit);
     if ((has_unit || is_xdebug) && sm_slice_is(name, "Time")) {
@@ -120,7 +120,7 @@ static sm_status add_column(sm_grind_events *events, sm_sink *sink, sm_slice nam
 }
 
 /* The number of columns if there is none of this name. */
-static size_t find_column(const sm_grind_events *events, sm_slice name)
+static size_t find_column(const sm_callgrind_events *events, sm_slice name)
 {
     size_t i = 0;
     while (i < events->columns.count && !sm_slice_equal(events->columns.at[i].name, name))
@@ -129,13 +129,13 @@ static size_t find_column(const sm_grind_events *events, sm_slice name)
 }
 
 /* "Dr", "10 Dr" or "10 * Dr". */
-static bool parse_term(const sm_grind_events *events, sm_slice text, sm_grind_term *term)
+static bool parse_term(const sm_callgrind_events *events, sm_slice text, sm_callgrind_term *term)
 {
     text = sm_slice_trim(text);
     size_t digits = 0;
     while (digits < text.size && sm_is_digit(text.at[digits]))
         digits++;
-    *term = (sm_grind_term){.to = events->columns.count, .factor = 1};
+    *term = (sm_callgrind_term){.to = events->columns.count, .factor = 1};
     if (digits && !sm_parse_i64(sm_slice_head(text, digits), &term->factor))
         return false;
     text = sm_slice_trim(sm_slice_from(text, digits));
@@ -144,11 +144,11 @@ static bool parse_term(const sm_grind_events *events, sm_slice text, sm_grind_te
     return term->from < term->to;
 }
 
-static sm_status derive(sm_grind_events *events, sm_sink *sink, definition derived)
+static sm_status derive(sm_callgrind_events *events, sm_sink *sink, definition derived)
 {
     size_t earlier_terms = events->terms.count;
     for (sm_slice text; sm_slice_next(&derived.formula, '+', &text);) {
-        sm_grind_term term;
+        sm_callgrind_term term;
         if (!parse_term(events, text, &term)) {
             events->terms.count = earlier_terms;
             return sm_sink_damage(sink, &bad_event);
@@ -158,11 +158,11 @@ static sm_status derive(sm_grind_events *events, sm_sink *sink, definition deriv
     return add_column(events, sink, derived.name, false);
 }
 
-sm_status sm_grind_events_declare(sm_grind_events *events, sm_sink *sink, bool is_xdebug)
+sm_status sm_callgrind_events_declare(sm_callgrind_events *events, sm_sink *sink, bool is_xdebug)
 {
     events->columns.count = events->terms.count = 0;
     sm_slice rest = sm_profile_text(sink->profile, events->listed);
-    for (sm_slice name; sm_grind_next_word(&rest, &name);)
+    for (sm_slice name; sm_callgrind_next_word(&rest, &name);)
         SM_TRY(add_column(events, sink, name, is_xdebug));
     events->listed_count = events->columns.count;
     for (size_t i = 0; i < events->definitions.count; i++) {
@@ -173,13 +173,14 @@ sm_status sm_grind_events_declare(sm_grind_events *events, sm_sink *sink, bool i
     return SM_VEC_COVER(&events->costs, events->columns.count);
 }
 
-sm_status sm_grind_events_load(sm_grind_events *events, sm_sink *sink, const int64_t *numbers, size_t count)
+sm_status sm_callgrind_events_load(sm_callgrind_events *events, sm_sink *sink, const int64_t *numbers,
+                                   size_t count)
 {
     int64_t *costs = events->costs.at;
     for (size_t i = 0; i < events->columns.count; i++)
         costs[i] = i < count ? numbers[i] : 0;
     for (size_t i = 0; i < events->terms.count; i++) {
-        const sm_grind_term *term = &events->terms.at[i];
+        const sm_callgrind_term *term = &events->terms.at[i];
         int64_t product;
         if (__builtin_mul_overflow(costs[term->from], term->factor, &product) ||
             __builtin_add_overflow(costs[term->to], product, &costs[term->to]))
@@ -188,15 +189,15 @@ sm_status sm_grind_events_load(sm_grind_events *events, sm_sink *sink, const int
     return SM_OK;
 }
 
-sm_status sm_grind_events_add(const sm_grind_events *events, sm_sink *sink, sm_part part, uint32_t row,
-                              const int64_t *costs)
+sm_status sm_callgrind_events_add(const sm_callgrind_events *events, sm_sink *sink, sm_part part,
+                                  uint32_t row, const int64_t *costs)
 {
     for (size_t i = 0; i < events->columns.count; i++)
         SM_TRY(sm_sink_add(sink, part, row, events->columns.at[i].metric, costs[i]));
     return SM_OK;
 }
 
-void sm_grind_events_fini(sm_grind_events *events)
+void sm_callgrind_events_fini(sm_callgrind_events *events)
 {
     SM_VEC_FINI(&events->definitions);
     SM_VEC_FINI(&events->columns);
@@ -204,7 +205,7 @@ void sm_grind_events_fini(sm_grind_events *events)
     SM_VEC_FINI(&events->costs);
 }
 
-sm_status sm_grind_calls_metric(sm_sink *sink, sm_metric_id *metric)
+sm_status sm_callgrind_calls_metric(sm_sink *sink, sm_metric_id *metric)
 {
     return sm_sink_metric(sink, SM_SLICE("calls"), SM_SLICE("count"), SM_ROLE_CALLS, metric);
 }

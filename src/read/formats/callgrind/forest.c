@@ -6,13 +6,13 @@ enum { PASS_NODES = 8192 };
 
 /* The slot that holds the path's row in `merged`, or the free one where it belongs. A dictionary would keep
  * the size of the largest pass, and so miss the cache in all the small ones. */
-static inline uint32_t *find_slot(uint32_t *slots, size_t mask, const sm_grind_node *merged,
-                                  sm_grind_path path)
+static inline uint32_t *find_slot(uint32_t *slots, size_t mask, const sm_callgrind_node *merged,
+                                  sm_callgrind_path path)
 {
     for (size_t at = sm_hash_u64(((uint64_t)path.parent << 32 | path.routine) + ((uint64_t)path.line << 18));;
          at++) {
         uint32_t *slot = &slots[at & mask];
-        const sm_grind_path *known = &merged[*slot].path;
+        const sm_callgrind_path *known = &merged[*slot].path;
         if (!*slot ||
             (known->parent == path.parent && known->routine == path.routine && known->line == path.line))
             return slot;
@@ -21,18 +21,18 @@ static inline uint32_t *find_slot(uint32_t *slots, size_t mask, const sm_grind_n
 
 /* Gives each changed node its image in `merged`, where parents come first. Row 0 is no node. There, a
  * node's own `image` is its first child, which spares most calls the table and its cache misses. */
-static sm_status merge_paths(sm_grind_forest *forest)
+static sm_status merge_paths(sm_callgrind_forest *forest)
 {
     size_t first = forest->unchanged_nodes, changed = forest->nodes.count - first;
     size_t mask = SIZE_MAX >> __builtin_clzll(2 * changed);
     forest->slots.count = 0;
     SM_TRY(SM_VEC_COVER(&forest->slots, mask + 1));
     SM_TRY(SM_VEC_RESERVE(&forest->merged, changed + 1));
-    sm_grind_node *nodes = forest->nodes.at, *merged = forest->merged.at;
+    sm_callgrind_node *nodes = forest->nodes.at, *merged = forest->merged.at;
     uint32_t count = 1;
     for (size_t i = forest->nodes.count; i-- > first;) {
-        sm_grind_node *node = &nodes[i];
-        sm_grind_path path = node->path;
+        sm_callgrind_node *node = &nodes[i];
+        sm_callgrind_path path = node->path;
         uint32_t own_slot = 0, *slot = &own_slot;
         if (path.parent) {
             path.parent = nodes[path.parent].image;
@@ -42,26 +42,26 @@ static sm_status merge_paths(sm_grind_forest *forest)
         }
         if (!*slot) {
             *slot = node->image = count;
-            merged[count++] = (sm_grind_node){.path = path, .calls = node->calls, .self = node->self};
+            merged[count++] = (sm_callgrind_node){.path = path, .calls = node->calls, .self = node->self};
             continue;
         }
         node->image = *slot;
         merged[node->image].calls += node->calls;
-        for (size_t column = 0; column < SM_GRIND_XDEBUG_COLUMNS; column++)
+        for (size_t column = 0; column < SM_CALLGRIND_XDEBUG_COLUMNS; column++)
             merged[node->image].self.of[column] += node->self.of[column];
     }
     forest->merged.count = count;
     return SM_OK;
 }
 
-__attribute__((noinline)) static sm_status merge(sm_grind_forest *forest)
+__attribute__((noinline)) static sm_status merge(sm_callgrind_forest *forest)
 {
     SM_TRY(merge_paths(forest));
     uint32_t end = (uint32_t)(forest->unchanged_nodes + forest->merged.count - 1);
     for (size_t i = forest->unchanged_roots; i < forest->roots.count; i++)
         forest->roots.at[i].node = end - forest->nodes.at[forest->roots.at[i].node].image;
     for (uint32_t row = 1; row < forest->merged.count; row++) {
-        sm_grind_node *node = &forest->nodes.at[end - row];
+        sm_callgrind_node *node = &forest->nodes.at[end - row];
         *node = forest->merged.at[row];
         node->path.parent = node->path.parent ? end - node->path.parent : 0;
     }
@@ -71,15 +71,16 @@ __attribute__((noinline)) static sm_status merge(sm_grind_forest *forest)
 }
 
 /* A pass goes over no more old nodes than new ones, which bounds the work for each call. */
-static bool is_due(const sm_grind_forest *forest)
+static bool is_due(const sm_callgrind_forest *forest)
 {
     size_t fresh = forest->nodes.count - forest->merged_nodes;
     return fresh >= PASS_NODES && fresh >= forest->merged_nodes - forest->unchanged_nodes;
 }
 
-sm_status sm_grind_forest_add(sm_grind_forest *forest, sm_grind_arcs *arcs, const sm_grind_block *block)
+sm_status sm_callgrind_forest_add(sm_callgrind_forest *forest, sm_callgrind_arcs *arcs,
+                                  const sm_callgrind_block *block)
 {
-    for (size_t column = 0; column < SM_GRIND_XDEBUG_COLUMNS; column++) {
+    for (size_t column = 0; column < SM_CALLGRIND_XDEBUG_COLUMNS; column++) {
         forest->magnitudes[column] += sm_magnitude(block->self.of[column]);
         if (SM_UNLIKELY(forest->magnitudes[column] > INT64_MAX))
             return sm_sink_overflow(arcs->sink);
@@ -91,7 +92,7 @@ sm_status sm_grind_forest_add(sm_grind_forest *forest, sm_grind_arcs *arcs, cons
     uint32_t node = (uint32_t)forest->nodes.count;
     size_t first = forest->roots.count - block->calls.count;
     for (size_t i = 0; i < block->calls.count; i++) {
-        sm_grind_path *path = &forest->nodes.at[forest->roots.at[first + i].node].path;
+        sm_callgrind_path *path = &forest->nodes.at[forest->roots.at[first + i].node].path;
         path->parent = node;
         path->line = block->calls.at[i].line;
     }
@@ -100,50 +101,51 @@ sm_status sm_grind_forest_add(sm_grind_forest *forest, sm_grind_arcs *arcs, cons
         forest->unchanged_nodes = first ? forest->roots.at[first - 1].node + 1 : 0;
     }
     forest->roots.count = first;
-    SM_TRY(SM_VEC_PUSH(&forest->roots, (sm_grind_root){node, arcs->routines->rows.at[block->routine].name}));
+    SM_TRY(
+        SM_VEC_PUSH(&forest->roots, (sm_callgrind_root){node, arcs->routines->rows.at[block->routine].name}));
     SM_TRY(SM_VEC_PUSH(&forest->nodes,
-                       (sm_grind_node){.path.routine = block->routine, .calls = 1, .self = block->self}));
+                       (sm_callgrind_node){.path.routine = block->routine, .calls = 1, .self = block->self}));
     return SM_UNLIKELY(is_due(forest)) ? merge(forest) : SM_OK;
 }
 
-static void clear(sm_grind_forest *forest)
+static void clear(sm_callgrind_forest *forest)
 {
     forest->nodes.count = forest->roots.count = 0;
     forest->merged_nodes = forest->unchanged_roots = forest->unchanged_nodes = 0;
 }
 
 /* Xdebug puts all of a call's own cost on the function's first line. */
-static sm_grind_place own_place(const sm_grind_arcs *arcs, uint32_t routine)
+static sm_callgrind_place own_place(const sm_callgrind_arcs *arcs, uint32_t routine)
 {
     const sm_profile *profile = arcs->sink->profile;
-    sm_grind_place place = {.routine = routine};
-    if (arcs->sink->plan->lines)
+    sm_callgrind_place place = {.routine = routine};
+    if (arcs->sink->options->lines)
         place.line =
             profile->functions.at[profile->frames.at[arcs->routines->frames.at[routine].row].function.row]
                 .line;
     return place;
 }
 
-static sm_grind_place call_place(const sm_grind_forest *forest, const sm_grind_node *node)
+static sm_callgrind_place call_place(const sm_callgrind_forest *forest, const sm_callgrind_node *node)
 {
-    return (sm_grind_place){.routine = forest->nodes.at[node->path.parent].path.routine,
-                            .line = node->path.line};
+    return (sm_callgrind_place){.routine = forest->nodes.at[node->path.parent].path.routine,
+                                .line = node->path.line};
 }
 
-static sm_status push(sm_grind_arcs *arcs, sm_grind_place place, sm_stack_id *stack)
+static sm_status push(sm_callgrind_arcs *arcs, sm_callgrind_place place, sm_stack_id *stack)
 {
     sm_frame_id frame;
-    SM_TRY(sm_grind_frame(arcs->routines, arcs->sink->profile, place, &frame));
+    SM_TRY(sm_callgrind_frame(arcs->routines, arcs->sink->profile, place, &frame));
     return sm_profile_stack(arcs->sink->profile, *stack, frame, stack);
 }
 
 /* A node's image is its stack. */
-static sm_status add_sample(sm_grind_forest *forest, sm_grind_arcs *arcs, sm_grind_node *node,
+static sm_status add_sample(sm_callgrind_forest *forest, sm_callgrind_arcs *arcs, sm_callgrind_node *node,
                             sm_metric_id calls)
 {
     sm_sink *sink = arcs->sink;
     sm_stack_id stack = {node->path.parent ? forest->nodes.at[node->path.parent].image : 0};
-    if (node->path.parent && sink->plan->lines) {
+    if (node->path.parent && sink->options->lines) {
         stack = sink->profile->stacks.at[stack.row].parent;
         SM_TRY(push(arcs, call_place(forest, node), &stack));
     }
@@ -151,41 +153,41 @@ static sm_status add_sample(sm_grind_forest *forest, sm_grind_arcs *arcs, sm_gri
     node->image = stack.row;
     uint32_t row;
     SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, stack, arcs->labels, &row));
-    SM_TRY(sm_grind_events_add(arcs->events, sink, SM_PART_SAMPLES, row, node->self.of));
+    SM_TRY(sm_callgrind_events_add(arcs->events, sink, SM_PART_SAMPLES, row, node->self.of));
     return sm_sink_add(sink, SM_PART_SAMPLES, row, calls, node->calls);
 }
 
-sm_status sm_grind_forest_to_samples(sm_grind_forest *forest, sm_grind_arcs *arcs)
+sm_status sm_callgrind_forest_to_samples(sm_callgrind_forest *forest, sm_callgrind_arcs *arcs)
 {
     sm_metric_id calls;
-    SM_TRY(sm_grind_calls_metric(arcs->sink, &calls));
+    SM_TRY(sm_callgrind_calls_metric(arcs->sink, &calls));
     for (size_t i = forest->nodes.count; i-- > 0;)
         SM_TRY(add_sample(forest, arcs, &forest->nodes.at[i], calls));
     clear(forest);
     return SM_OK;
 }
 
-sm_status sm_grind_forest_to_arcs(sm_grind_forest *forest, sm_grind_arcs *arcs)
+sm_status sm_callgrind_forest_to_arcs(sm_callgrind_forest *forest, sm_callgrind_arcs *arcs)
 {
-    sm_grind_node *nodes = forest->nodes.at;
+    sm_callgrind_node *nodes = forest->nodes.at;
     for (size_t i = 0; i < forest->nodes.count; i++)
-        SM_TRY(sm_grind_arcs_self(arcs, own_place(arcs, nodes[i].path.routine), nodes[i].calls,
-                                  nodes[i].self.of));
+        SM_TRY(sm_callgrind_arcs_self(arcs, own_place(arcs, nodes[i].path.routine), nodes[i].calls,
+                                      nodes[i].self.of));
     /* Children come first, so each `self` has grown into a total by its turn. */
     for (size_t i = 0; i < forest->nodes.count; i++) {
-        const sm_grind_node *node = &nodes[i];
+        const sm_callgrind_node *node = &nodes[i];
         if (!node->path.parent)
             continue;
-        SM_TRY(sm_grind_arcs_call(arcs, call_place(forest, node), node->path.routine, node->calls,
-                                  node->self.of));
-        for (size_t column = 0; column < SM_GRIND_XDEBUG_COLUMNS; column++)
+        SM_TRY(sm_callgrind_arcs_call(arcs, call_place(forest, node), node->path.routine, node->calls,
+                                      node->self.of));
+        for (size_t column = 0; column < SM_CALLGRIND_XDEBUG_COLUMNS; column++)
             nodes[node->path.parent].self.of[column] += node->self.of[column];
     }
     clear(forest);
     return SM_OK;
 }
 
-void sm_grind_forest_fini(sm_grind_forest *forest)
+void sm_callgrind_forest_fini(sm_callgrind_forest *forest)
 {
     SM_VEC_FINI(&forest->nodes);
     SM_VEC_FINI(&forest->roots);

@@ -4,71 +4,71 @@
 static const sm_damage_kind wrong_totals = {
     "wrong_totals", "the costs above do not add up to these totals; the answer is for the costs", false};
 
-sm_status sm_grind_declare(sm_grind_reader *r, sm_sink *sink)
+sm_status sm_callgrind_declare(sm_callgrind_reader *r, sm_sink *sink)
 {
-    sm_grind_context *now = &r->now;
-    if (!sm_grind_in_run(r))
+    sm_callgrind_context *now = &r->now;
+    if (!sm_callgrind_in_run(r))
         return sm_sink_fail(sink, SM_ERR_FORMAT, "expected a line \"events:\" that names the costs by now");
     bool is_first = !r->events.columns.count;
-    SM_TRY(sm_grind_events_declare(&r->events, sink, now->producer == SM_GRIND_BY_XDEBUG));
+    SM_TRY(sm_callgrind_events_declare(&r->events, sink, now->producer == SM_CALLGRIND_BY_XDEBUG));
     r->part_costs.count = 0;
     SM_TRY(SM_VEC_COVER(&r->part_costs, r->events.columns.count));
     if (!now->position_count)
         now->position_count = now->line_column = 1;
     now->is_declared = true;
-    now->builds_tree = now->producer == SM_GRIND_BY_XDEBUG && is_first && now->position_count == 1 &&
-                       !r->events.terms.count && r->events.listed_count <= SM_GRIND_XDEBUG_COLUMNS;
+    now->builds_tree = now->producer == SM_CALLGRIND_BY_XDEBUG && is_first && now->position_count == 1 &&
+                       !r->events.terms.count && r->events.listed_count <= SM_CALLGRIND_XDEBUG_COLUMNS;
     return SM_OK;
 }
 
-static sm_status settle(sm_grind_reader *r)
+static sm_status settle(sm_callgrind_reader *r)
 {
-    return sm_grind_arcs_settle(&r->arcs, r->now.producer == SM_GRIND_BY_VALGRIND ||
-                                              r->now.producer == SM_GRIND_BY_STACKMILL);
+    return sm_callgrind_arcs_settle(&r->arcs, r->now.producer == SM_CALLGRIND_BY_VALGRIND ||
+                                                  r->now.producer == SM_CALLGRIND_BY_STACKMILL);
 }
 
-sm_status sm_grind_end_run(sm_grind_reader *r, sm_sink *sink)
+sm_status sm_callgrind_end_run(sm_callgrind_reader *r, sm_sink *sink)
 {
-    sm_grind_context *now = &r->now;
-    if (!sm_grind_in_run(r))
+    sm_callgrind_context *now = &r->now;
+    if (!sm_callgrind_in_run(r))
         return SM_OK;
     if (!now->is_declared)
-        SM_TRY(sm_grind_declare(r, sink));
-    if (now->producer != SM_GRIND_BY_OTHER && !now->is_closed)
+        SM_TRY(sm_callgrind_declare(r, sink));
+    if (now->producer != SM_CALLGRIND_BY_OTHER && !now->is_closed)
         SM_TRY(sm_sink_cut(sink));
-    SM_TRY(sm_grind_end_last_block(r, sink));
-    SM_TRY(now->builds_tree ? sm_grind_forest_to_samples(&r->forest, &r->arcs) : settle(r));
+    SM_TRY(sm_callgrind_end_last_block(r, sink));
+    SM_TRY(now->builds_tree ? sm_callgrind_forest_to_samples(&r->forest, &r->arcs) : settle(r));
     /* Valgrind marks all recursion or, with --separate-recs=1, none. */
-    bool is_marked = now->producer == SM_GRIND_BY_STACKMILL ? now->says_marked : r->routines.has_levels;
+    bool is_marked = now->producer == SM_CALLGRIND_BY_STACKMILL ? now->says_marked : r->routines.has_levels;
     r->lacks_levels |= !now->builds_tree && !is_marked;
 
-    *now = (sm_grind_context){0};
+    *now = (sm_callgrind_context){0};
     r->arcs.labels = SM_NO_LABELS;
     r->events.listed.row = 0;
     r->events.columns.count = r->events.definitions.count = 0;
-    sm_grind_ids_fini(&r->objects);
-    sm_grind_ids_fini(&r->files);
-    sm_grind_ids_fini(&r->functions);
+    sm_callgrind_ids_fini(&r->objects);
+    sm_callgrind_ids_fini(&r->files);
+    sm_callgrind_ids_fini(&r->functions);
     return SM_OK;
 }
 
 /* A header line that changes the columns. Xdebug has no parts, so there it begins another run. */
-static sm_status reopen_header(sm_grind_reader *r, sm_sink *sink)
+static sm_status reopen_header(sm_callgrind_reader *r, sm_sink *sink)
 {
-    if (r->now.producer == SM_GRIND_BY_XDEBUG && r->now.is_declared) {
-        SM_TRY(sm_grind_end_run(r, sink));
-        r->now.producer = SM_GRIND_BY_XDEBUG;
+    if (r->now.producer == SM_CALLGRIND_BY_XDEBUG && r->now.is_declared) {
+        SM_TRY(sm_callgrind_end_run(r, sink));
+        r->now.producer = SM_CALLGRIND_BY_XDEBUG;
     }
     r->now.is_declared = r->now.has_function = r->now.is_closed = false;
     return SM_OK;
 }
 
-static sm_status read_version(sm_grind_reader *r, sm_sink *sink, sm_slice value)
+static sm_status read_version(sm_callgrind_reader *r, sm_sink *sink, sm_slice value)
 {
-    SM_TRY(sm_grind_end_run(r, sink));
+    SM_TRY(sm_callgrind_end_run(r, sink));
     /* Xdebug before 2.2 names no creator. */
     if (sm_slice_is(value, "0.9.6"))
-        r->now.producer = SM_GRIND_BY_XDEBUG;
+        r->now.producer = SM_CALLGRIND_BY_XDEBUG;
     sm_slice major = value;
     uint64_t number;
     sm_slice_next(&value, '.', &major);
@@ -78,40 +78,40 @@ static sm_status read_version(sm_grind_reader *r, sm_sink *sink, sm_slice value)
     return SM_OK;
 }
 
-static sm_status read_creator(sm_grind_reader *r, sm_sink *sink, sm_slice value)
+static sm_status read_creator(sm_callgrind_reader *r, sm_sink *sink, sm_slice value)
 {
     if (r->now.is_declared)
-        SM_TRY(sm_grind_end_run(r, sink));
-    r->now.producer = sm_slice_starts(value, "xdebug")       ? SM_GRIND_BY_XDEBUG
-                      : sm_slice_starts(value, "callgrind-") ? SM_GRIND_BY_VALGRIND
-                      : sm_slice_starts(value, "stackmill")  ? SM_GRIND_BY_STACKMILL
-                                                             : SM_GRIND_BY_OTHER;
+        SM_TRY(sm_callgrind_end_run(r, sink));
+    r->now.producer = sm_slice_starts(value, "xdebug")       ? SM_CALLGRIND_BY_XDEBUG
+                      : sm_slice_starts(value, "callgrind-") ? SM_CALLGRIND_BY_VALGRIND
+                      : sm_slice_starts(value, "stackmill")  ? SM_CALLGRIND_BY_STACKMILL
+                                                             : SM_CALLGRIND_BY_OTHER;
     return sm_profile_string(sink->profile, value, &sm_sink_source(sink)->producer);
 }
 
-static sm_status read_events(sm_grind_reader *r, sm_sink *sink, sm_slice value)
+static sm_status read_events(sm_callgrind_reader *r, sm_sink *sink, sm_slice value)
 {
     if (!value.size)
         return sm_sink_fail(sink, SM_ERR_FORMAT, "expected the names of the costs after \"events:\"");
     SM_TRY(reopen_header(r, sink));
-    if (!sm_grind_in_run(r))
+    if (!sm_callgrind_in_run(r))
         sm_sink_next_run(sink);
     return sm_profile_string(sink->profile, value, &r->events.listed);
 }
 
-static sm_status read_event(sm_grind_reader *r, sm_sink *sink, sm_slice value)
+static sm_status read_event(sm_callgrind_reader *r, sm_sink *sink, sm_slice value)
 {
     SM_TRY(reopen_header(r, sink));
-    return sm_grind_events_define(&r->events, sink, value);
+    return sm_callgrind_events_define(&r->events, sink, value);
 }
 
-static sm_status read_positions(sm_grind_reader *r, sm_sink *sink, sm_slice value)
+static sm_status read_positions(sm_callgrind_reader *r, sm_sink *sink, sm_slice value)
 {
-    sm_grind_context *now = &r->now;
+    sm_callgrind_context *now = &r->now;
     SM_TRY(reopen_header(r, sink));
     now->position_count = now->address_column = now->line_column = 0;
-    for (sm_slice word; sm_grind_next_word(&value, &word);) {
-        if (++now->position_count > SM_GRIND_MAX_POSITIONS)
+    for (sm_slice word; sm_callgrind_next_word(&value, &word);) {
+        if (++now->position_count > SM_CALLGRIND_MAX_POSITIONS)
             return sm_sink_fail(sink, SM_ERR_FORMAT, "expected at most the positions \"instr bb line\"");
         if (sm_slice_is(word, "line"))
             now->line_column = now->position_count;
@@ -121,49 +121,50 @@ static sm_status read_positions(sm_grind_reader *r, sm_sink *sink, sm_slice valu
     return SM_OK;
 }
 
-static sm_status read_thread(sm_grind_reader *r, sm_sink *sink, sm_slice value)
+static sm_status read_thread(sm_callgrind_reader *r, sm_sink *sink, sm_slice value)
 {
     sm_label label = {0};
     SM_TRY(settle(r));
-    if (!sink->plan->labels || !sm_parse_i64(value, &label.number))
+    if (!sink->options->labels || !sm_parse_i64(value, &label.number))
         return SM_OK;
     SM_TRY(sm_profile_string(sink->profile, SM_SLICE("thread"), &label.key));
     return sm_profile_labels(sink->profile, &label, 1, &r->arcs.labels);
 }
 
-static sm_status read_command(sm_grind_reader *r, sm_sink *sink, sm_slice value)
+static sm_status read_command(sm_callgrind_reader *r, sm_sink *sink, sm_slice value)
 {
     /* Of appended runs only the first is described, so that memory does not grow with their number. */
-    return sink->profile->run_count > sm_grind_in_run(r) ? SM_OK : sm_sink_property(sink, "command", value);
+    return sink->profile->run_count > sm_callgrind_in_run(r) ? SM_OK
+                                                             : sm_sink_property(sink, "command", value);
 }
 
-static sm_status read_description(sm_grind_reader *r, sm_sink *sink, sm_slice value)
+static sm_status read_description(sm_callgrind_reader *r, sm_sink *sink, sm_slice value)
 {
     (void)sink;
     r->now.says_marked |= sm_slice_is(value, "Recursion: marked");
     return SM_OK;
 }
 
-static sm_status read_summary(sm_grind_reader *r, sm_sink *sink, sm_slice value)
+static sm_status read_summary(sm_callgrind_reader *r, sm_sink *sink, sm_slice value)
 {
     (void)sink;
     (void)value;
-    r->now.is_closed |= r->now.producer == SM_GRIND_BY_XDEBUG;
+    r->now.is_closed |= r->now.producer == SM_CALLGRIND_BY_XDEBUG;
     r->now.block_is_whole = true;
     return SM_OK;
 }
 
-static sm_status read_totals(sm_grind_reader *r, sm_sink *sink, sm_slice value)
+static sm_status read_totals(sm_callgrind_reader *r, sm_sink *sink, sm_slice value)
 {
     r->now.is_closed = true;
     /* Converters put all kinds of things here, and anywhere. */
-    if (r->now.producer != SM_GRIND_BY_VALGRIND || !r->now.is_declared || sink->unterminated)
+    if (r->now.producer != SM_CALLGRIND_BY_VALGRIND || !r->now.is_declared || sink->unterminated)
         return SM_OK;
     bool agrees = true;
     for (size_t i = 0; i < r->events.listed_count; i++) {
         sm_slice word;
         int64_t total = 0;
-        agrees &= (!sm_grind_next_word(&value, &word) || sm_parse_i64(word, &total)) &&
+        agrees &= (!sm_callgrind_next_word(&value, &word) || sm_parse_i64(word, &total)) &&
                   total == r->part_costs.at[i];
         r->part_costs.at[i] = 0;
     }
@@ -179,11 +180,11 @@ static bool is_header(sm_slice line)
     return size && size < line.size && line.at[size] == ':';
 }
 
-sm_status sm_grind_join_text(sm_grind_reader *r, sm_sink *sink, sm_slice line)
+sm_status sm_callgrind_join_text(sm_callgrind_reader *r, sm_sink *sink, sm_slice line)
 {
     static const struct {
         const char *key;
-        sm_status (*read)(sm_grind_reader *r, sm_sink *sink, sm_slice value);
+        sm_status (*read)(sm_callgrind_reader *r, sm_sink *sink, sm_slice value);
     } headers[] = {{"version:", read_version}, {"creator:", read_creator},     {"events:", read_events},
                    {"event:", read_event},     {"positions:", read_positions}, {"thread:", read_thread},
                    {"cmd:", read_command},     {"summary:", read_summary},     {"totals:", read_totals},
@@ -194,6 +195,6 @@ sm_status sm_grind_join_text(sm_grind_reader *r, sm_sink *sink, sm_slice line)
             return headers[i].read(r, sink, sm_slice_trim(line));
     }
     if (sm_slice_starts(line, "==== NEW PROFILING FILE"))
-        return sm_grind_end_run(r, sink);
-    return is_header(line) || !sm_grind_in_run(r) ? SM_OK : sm_sink_damage(sink, &sm_damage_bad_line);
+        return sm_callgrind_end_run(r, sink);
+    return is_header(line) || !sm_callgrind_in_run(r) ? SM_OK : sm_sink_damage(sink, &sm_damage_bad_line);
 }

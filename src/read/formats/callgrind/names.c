@@ -6,7 +6,7 @@
 /* Valgrind's word for a file or an object that it does not know. */
 #define UNKNOWN "???"
 
-void sm_grind_ids_fini(sm_grind_ids *ids)
+void sm_callgrind_ids_fini(sm_callgrind_ids *ids)
 {
     SM_VEC_FINI(&ids->strings);
     SM_DICT_FINI(&ids->large);
@@ -16,27 +16,28 @@ static bool take_id(sm_slice *text, uint64_t *id)
 {
     sm_slice rest = *text, digits;
     if (!sm_slice_skip(&rest, "(") || !sm_slice_next(&rest, ')', &digits) || !rest.at ||
-        !sm_grind_parse_number(digits, id))
+        !sm_callgrind_parse_number(digits, id))
         return false;
     *text = sm_slice_trim(rest);
     return true;
 }
 
-static sm_status find_slot(sm_grind_ids *ids, uint64_t id, uint32_t **slot)
+static sm_status find_slot(sm_callgrind_ids *ids, uint64_t id, uint32_t **slot)
 {
-    if (id >= SM_GRIND_DIRECT_IDS) {
+    if (id >= SM_CALLGRIND_DIRECT_IDS) {
         uint32_t row;
         SM_TRY(SM_DICT_INTERN(&ids->large, &id, &row));
-        id = (uint64_t)SM_GRIND_DIRECT_IDS + row;
+        id = (uint64_t)SM_CALLGRIND_DIRECT_IDS + row;
     }
     SM_TRY(SM_VEC_COVER(&ids->strings, id + 1));
     *slot = &ids->strings.at[id];
     return SM_OK;
 }
 
-sm_status sm_grind_name(sm_grind_ids *ids, sm_sink *sink, const sm_grind_token *token, sm_string_id *name)
+sm_status sm_callgrind_name(sm_callgrind_ids *ids, sm_sink *sink, const sm_callgrind_token *token,
+                            sm_string_id *name)
 {
-    sm_slice text = sm_grind_argument(token);
+    sm_slice text = sm_callgrind_argument(token);
     uint64_t id;
     if (!take_id(&text, &id))
         return sm_profile_string(sink->profile, text, name);
@@ -50,12 +51,12 @@ sm_status sm_grind_name(sm_grind_ids *ids, sm_sink *sink, const sm_grind_token *
         return sm_sink_fail(
             sink, SM_ERR_FORMAT,
             "\"%.*s\" uses a name id that no earlier line defines; is part of the file missing?",
-            SM_SLICE_ARGS(sm_grind_line(token)));
+            SM_SLICE_ARGS(sm_callgrind_line(token)));
     name->row = *slot - 1;
     return SM_OK;
 }
 
-void sm_grind_routines_fini(sm_grind_routines *routines)
+void sm_callgrind_routines_fini(sm_callgrind_routines *routines)
 {
     SM_DICT_FINI(&routines->rows);
     SM_VEC_FINI(&routines->frames);
@@ -81,7 +82,7 @@ static size_t size_without_level(sm_slice name)
     return size > 1 && size < name.size && name.at[size - 1] == '\'' ? size - 1 : name.size;
 }
 
-static sm_status add_frame(sm_grind_routines *routines, sm_profile *profile, sm_grind_routine key,
+static sm_status add_frame(sm_callgrind_routines *routines, sm_profile *profile, sm_callgrind_routine key,
                            int64_t line)
 {
     sm_slice name = sm_profile_text(profile, key.name);
@@ -89,7 +90,7 @@ static sm_status add_frame(sm_grind_routines *routines, sm_profile *profile, sm_
     routines->has_levels |= size < name.size;
     sm_function function = {.file = if_known(profile, key.file), .module = if_known(profile, key.object)};
     if (!is_text(profile, key.file, BUILT_IN_FILE))
-        function.line = sm_grind_line_number(line);
+        function.line = sm_callgrind_line_number(line);
     sm_frame frame = {0};
     sm_frame_id id;
     SM_TRY(sm_profile_string(profile, sm_slice_head(name, size), &function.name));
@@ -99,8 +100,8 @@ static sm_status add_frame(sm_grind_routines *routines, sm_profile *profile, sm_
     return SM_VEC_PUSH(&routines->frames, id);
 }
 
-sm_status sm_grind_routine_any(sm_grind_routines *routines, sm_profile *profile, sm_grind_routine key,
-                               int64_t line, uint32_t *routine)
+sm_status sm_callgrind_routine_any(sm_callgrind_routines *routines, sm_profile *profile,
+                                   sm_callgrind_routine key, int64_t line, uint32_t *routine)
 {
     SM_TRY(SM_DICT_INTERN(&routines->rows, &key, routine));
     SM_TRY(SM_VEC_COVER(&routines->latest, (size_t)key.name.row + 1));
@@ -108,10 +109,10 @@ sm_status sm_grind_routine_any(sm_grind_routines *routines, sm_profile *profile,
     return *routine < routines->frames.count ? SM_OK : add_frame(routines, profile, key, line);
 }
 
-sm_status sm_grind_frame(const sm_grind_routines *routines, sm_profile *profile, sm_grind_place place,
-                         sm_frame_id *frame)
+sm_status sm_callgrind_frame(const sm_callgrind_routines *routines, sm_profile *profile,
+                             sm_callgrind_place place, sm_frame_id *frame)
 {
-    const sm_grind_routine *routine = &routines->rows.at[place.routine];
+    const sm_callgrind_routine *routine = &routines->rows.at[place.routine];
     *frame = routines->frames.at[place.routine];
     if ((!place.file.row && !place.line && !place.address) || is_text(profile, routine->file, BUILT_IN_FILE))
         return SM_OK;

@@ -6,78 +6,79 @@
 #include "read/sink.h"
 
 /* Ids below this index an array. Producers count from 1, but the format lets them pick any. */
-enum { SM_GRIND_DIRECT_IDS = 1 << 18 };
+enum { SM_CALLGRIND_DIRECT_IDS = 1 << 18 };
 
 /* One of the three spaces of ids: objects, files or functions. A zeroed one is empty. */
-typedef struct sm_grind_ids {
+typedef struct sm_callgrind_ids {
     sm_u32_vec strings; /* by id, or after those by row of `large`; one more than the string's row */
     SM_DICT(uint64_t) large;
-} sm_grind_ids;
+} sm_callgrind_ids;
 
-void sm_grind_ids_fini(sm_grind_ids *ids);
+void sm_callgrind_ids_fini(sm_callgrind_ids *ids);
 
 /* The name that a line gives, defines or refers to. Fails on an id that has no definition. */
-sm_status sm_grind_name(sm_grind_ids *ids, sm_sink *sink, const sm_grind_token *token, sm_string_id *name);
+sm_status sm_callgrind_name(sm_callgrind_ids *ids, sm_sink *sink, const sm_callgrind_token *token,
+                            sm_string_id *name);
 
-/* Hot. False if the id is undefined, or takes sm_grind_name() to find. */
-static inline bool sm_grind_known_name(const sm_grind_ids *ids, uint64_t id, sm_string_id *name)
+/* Hot. False if the id is undefined, or takes sm_callgrind_name() to find. */
+static inline bool sm_callgrind_known_name(const sm_callgrind_ids *ids, uint64_t id, sm_string_id *name)
 {
-    if (id >= ids->strings.count || id >= SM_GRIND_DIRECT_IDS || !ids->strings.at[id])
+    if (id >= ids->strings.count || id >= SM_CALLGRIND_DIRECT_IDS || !ids->strings.at[id])
         return false;
     name->row = ids->strings.at[id] - 1;
     return true;
 }
 
 /* A routine is a function as the file spells it, so `f` and `f'2` are two. */
-typedef struct sm_grind_routine {
+typedef struct sm_callgrind_routine {
     sm_string_id name, file, object;
-} sm_grind_routine;
+} sm_callgrind_routine;
 
-typedef struct sm_grind_routines {
-    SM_DICT(sm_grind_routine) rows;
+typedef struct sm_callgrind_routines {
+    SM_DICT(sm_callgrind_routine) rows;
     SM_VEC(sm_frame_id) frames; /* by routine: its frame at no particular place */
     sm_u32_vec latest;          /* by name: one more than the routine last asked for */
     bool has_levels;
-} sm_grind_routines;
+} sm_callgrind_routines;
 
-void sm_grind_routines_fini(sm_grind_routines *routines);
+void sm_callgrind_routines_fini(sm_callgrind_routines *routines);
 
-/* The general case of sm_grind_routine_find(). */
-sm_status sm_grind_routine_any(sm_grind_routines *routines, sm_profile *profile, sm_grind_routine key,
-                               int64_t line, uint32_t *routine);
+/* The general case of sm_callgrind_routine_find(). */
+sm_status sm_callgrind_routine_any(sm_callgrind_routines *routines, sm_profile *profile,
+                                   sm_callgrind_routine key, int64_t line, uint32_t *routine);
 
 /* One more than the routine last asked for by this name; 0 if there is none. */
-static inline uint32_t sm_grind_routine_latest(const sm_grind_routines *routines, sm_string_id name)
+static inline uint32_t sm_callgrind_routine_latest(const sm_callgrind_routines *routines, sm_string_id name)
 {
     return name.row < routines->latest.count ? routines->latest.at[name.row] : 0;
 }
 
 /* `line` is where the function starts, or 0. It counts only if the routine is new. */
-static inline sm_status sm_grind_routine_find(sm_grind_routines *routines, sm_profile *profile,
-                                              sm_grind_routine key, int64_t line, uint32_t *routine)
+static inline sm_status sm_callgrind_routine_find(sm_callgrind_routines *routines, sm_profile *profile,
+                                                  sm_callgrind_routine key, int64_t line, uint32_t *routine)
 {
-    uint32_t latest = sm_grind_routine_latest(routines, key.name);
+    uint32_t latest = sm_callgrind_routine_latest(routines, key.name);
     if (SM_UNLIKELY(!latest || routines->rows.at[latest - 1].file.row != key.file.row ||
                     routines->rows.at[latest - 1].object.row != key.object.row))
-        return sm_grind_routine_any(routines, profile, key, line, routine);
+        return sm_callgrind_routine_any(routines, profile, key, line, routine);
     *routine = latest - 1;
     return SM_OK;
 }
 
-/* Where in a routine a cost arises. What the plan does not keep is 0. */
-typedef struct sm_grind_place {
+/* Where in a routine a cost arises. What the options does not keep is 0. */
+typedef struct sm_callgrind_place {
     uint32_t routine;
     sm_string_id file; /* none: the routine's own */
     uint32_t line;
     uint64_t address;
-} sm_grind_place;
+} sm_callgrind_place;
 
-static inline uint32_t sm_grind_line_number(int64_t position)
+static inline uint32_t sm_callgrind_line_number(int64_t position)
 {
     return position > 0 && position <= UINT32_MAX ? (uint32_t)position : 0;
 }
 
-sm_status sm_grind_frame(const sm_grind_routines *routines, sm_profile *profile, sm_grind_place place,
-                         sm_frame_id *frame);
+sm_status sm_callgrind_frame(const sm_callgrind_routines *routines, sm_profile *profile,
+                             sm_callgrind_place place, sm_frame_id *frame);
 
 #endif

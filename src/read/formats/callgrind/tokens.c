@@ -5,7 +5,7 @@
 #include "base/scan_wide.h"
 #include "read/common/lines.h"
 
-bool sm_grind_next_word(sm_slice *rest, sm_slice *word)
+bool sm_callgrind_next_word(sm_slice *rest, sm_slice *word)
 {
     *rest = sm_slice_trim(*rest);
     size_t size = 0;
@@ -16,7 +16,7 @@ bool sm_grind_next_word(sm_slice *rest, sm_slice *word)
     return size > 0;
 }
 
-bool sm_grind_parse_number(sm_slice word, uint64_t *value)
+bool sm_callgrind_parse_number(sm_slice word, uint64_t *value)
 {
     return sm_slice_skip(&word, "0x") ? sm_parse_hex(word, value) : sm_parse_u64(word, value);
 }
@@ -30,18 +30,18 @@ static bool is_all_digits(sm_slice word)
     return word.size > 0;
 }
 
-static sm_grind_token lex_numbers(sm_slice line, int64_t *numbers)
+static sm_callgrind_token lex_numbers(sm_slice line, int64_t *numbers)
 {
-    sm_grind_token token = {.kind = SM_GRIND_NUMBERS};
-    for (sm_slice word; sm_grind_next_word(&line, &word); token.count++) {
+    sm_callgrind_token token = {.kind = SM_CALLGRIND_NUMBERS};
+    for (sm_slice word; sm_callgrind_next_word(&line, &word); token.count++) {
         bool is_same = sm_slice_is(word, "*"), is_negative = sm_slice_skip(&word, "-");
-        if ((is_same || is_negative || sm_slice_skip(&word, "+")) && token.count < SM_GRIND_MAX_POSITIONS)
+        if ((is_same || is_negative || sm_slice_skip(&word, "+")) && token.count < SM_CALLGRIND_MAX_POSITIONS)
             token.relative |= 1U << token.count;
         uint64_t value = 0;
         /* Cachegrind once wrote a dot for 0. */
-        if (!is_same && !sm_slice_is(word, ".") && !sm_grind_parse_number(word, &value)) {
+        if (!is_same && !sm_slice_is(word, ".") && !sm_callgrind_parse_number(word, &value)) {
             if (!is_all_digits(word))
-                return (sm_grind_token){.kind = SM_GRIND_TEXT};
+                return (sm_callgrind_token){.kind = SM_CALLGRIND_TEXT};
             value = UINT64_MAX;
         }
         if (value > INT64_MAX)
@@ -51,32 +51,32 @@ static sm_grind_token lex_numbers(sm_slice line, int64_t *numbers)
     return token;
 }
 
-static sm_grind_token lex_any(sm_slice line, int64_t *numbers)
+static sm_callgrind_token lex_any(sm_slice line, int64_t *numbers)
 {
     static const struct {
         const char *key;
-        sm_grind_kind kind;
+        sm_callgrind_kind kind;
     } keys[] = {
-        {"calls=", SM_GRIND_CALLS},     {"cfn=", SM_GRIND_CALLED_FUNCTION},
-        {"cfl=", SM_GRIND_CALLED_FILE}, {"cfi=", SM_GRIND_CALLED_FILE},
-        {"fn=", SM_GRIND_FUNCTION},     {"fl=", SM_GRIND_FILE},
-        {"fi=", SM_GRIND_INLINED_FILE}, {"fe=", SM_GRIND_INLINED_FILE},
-        {"ob=", SM_GRIND_OBJECT},       {"cob=", SM_GRIND_CALLED_OBJECT},
-        {"jfi=", SM_GRIND_JUMP_FILE},   {"jfn=", SM_GRIND_JUMP_FUNCTION},
-        {"jump=", SM_GRIND_BLANK},      {"jcnd=", SM_GRIND_BLANK},
-        {"#", SM_GRIND_BLANK},
+        {"calls=", SM_CALLGRIND_CALLS},     {"cfn=", SM_CALLGRIND_CALLED_FUNCTION},
+        {"cfl=", SM_CALLGRIND_CALLED_FILE}, {"cfi=", SM_CALLGRIND_CALLED_FILE},
+        {"fn=", SM_CALLGRIND_FUNCTION},     {"fl=", SM_CALLGRIND_FILE},
+        {"fi=", SM_CALLGRIND_INLINED_FILE}, {"fe=", SM_CALLGRIND_INLINED_FILE},
+        {"ob=", SM_CALLGRIND_OBJECT},       {"cob=", SM_CALLGRIND_CALLED_OBJECT},
+        {"jfi=", SM_CALLGRIND_JUMP_FILE},   {"jfn=", SM_CALLGRIND_JUMP_FUNCTION},
+        {"jump=", SM_CALLGRIND_BLANK},      {"jcnd=", SM_CALLGRIND_BLANK},
+        {"#", SM_CALLGRIND_BLANK},
     };
     line = sm_slice_trim(sm_lines_trim(line));
     if (!line.size)
-        return (sm_grind_token){.kind = SM_GRIND_BLANK};
+        return (sm_callgrind_token){.kind = SM_CALLGRIND_BLANK};
     char first = line.at[0];
     if (sm_is_digit(first) || first == '+' || first == '-' || first == '*')
         return lex_numbers(line, numbers);
     for (size_t i = 0; i < SM_COUNT(keys); i++) {
         if (first == keys[i].key[0] && sm_slice_starts(line, keys[i].key))
-            return (sm_grind_token){.kind = (uint8_t)keys[i].kind};
+            return (sm_callgrind_token){.kind = (uint8_t)keys[i].kind};
     }
-    return (sm_grind_token){.kind = SM_GRIND_TEXT};
+    return (sm_callgrind_token){.kind = SM_CALLGRIND_TEXT};
 }
 
 /* Every line that the driver hands over ends with a newline. */
@@ -85,7 +85,7 @@ static sm_slice line_at(const char *start)
     return sm_slice_between(start, rawmemchr(start, '\n'));
 }
 
-const char *sm_grind_lex_line(const char *start, sm_grind_token *token, int64_t *numbers)
+const char *sm_callgrind_lex_line(const char *start, sm_callgrind_token *token, int64_t *numbers)
 {
     sm_slice line = line_at(start);
     *token = lex_any(line, numbers);
@@ -120,8 +120,8 @@ SM_SCAN_INLINE void next_line(cursor *c, size_t column)
 }
 
 /* Returns what follows the group, or NULL if there is none at `start`. */
-SM_SCAN_INLINE const char *lex_group(const char *start, const char *end, sm_grind_token *token,
-                                     sm_grind_group *group, bool is_call, bool is_wide)
+SM_SCAN_INLINE const char *lex_group(const char *start, const char *end, sm_callgrind_token *token,
+                                     sm_callgrind_group *group, bool is_call, bool is_wide)
 {
     cursor c = {start, sm_scan_digits(start, is_wide), sm_scan_bytes(start, '\n', is_wide),
                 strlen("fl=(") + is_call};
@@ -144,27 +144,27 @@ SM_SCAN_INLINE const char *lex_group(const char *start, const char *end, sm_grin
         return NULL;
     sm_scan_four_numbers(fields, group);
     group->file = sm_scan_field_number(file);
-    *token = (sm_grind_token){.kind = is_call ? SM_GRIND_CALL_GROUP : SM_GRIND_BLOCK_GROUP,
-                              .line_count = (uint8_t)(3 + is_call + has_blank),
-                              .start = start};
+    *token = (sm_callgrind_token){.kind = is_call ? SM_CALLGRIND_CALL_GROUP : SM_CALLGRIND_BLOCK_GROUP,
+                                  .line_count = (uint8_t)(3 + is_call + has_blank),
+                                  .start = start};
     return start + c.at;
 }
 
-SM_SCAN_INLINE sm_status lex(sm_grind_lexer *lexer, sm_slice lines, size_t *line_count, bool is_wide)
+SM_SCAN_INLINE sm_status lex(sm_callgrind_lexer *lexer, sm_slice lines, size_t *line_count, bool is_wide)
 {
     enum { MIN_NUMBER_BYTES = 2, MIN_GROUP_BYTES = 20 };
     SM_TRY(SM_VEC_RESERVE(&lexer->numbers, lines.size / MIN_NUMBER_BYTES + 1));
     SM_TRY(SM_VEC_RESERVE(&lexer->groups, lines.size / MIN_GROUP_BYTES + 1));
     int64_t *numbers = lexer->numbers.at;
-    sm_grind_group *group = lexer->groups.at;
+    sm_callgrind_group *group = lexer->groups.at;
     size_t count = 0, lines_done = 0;
     for (const char *at = lines.at, *end = sm_slice_end(lines); at < end; count++) {
         SM_TRY(SM_VEC_RESERVE(&lexer->tokens, count + 1));
-        sm_grind_token *token = &lexer->tokens.at[count];
+        sm_callgrind_token *token = &lexer->tokens.at[count];
         const char *next = *at == 'c' ? lex_group(at, end, token, group, true, is_wide)
                                       : lex_group(at, end, token, group, false, is_wide);
         if (SM_UNLIKELY(!next)) {
-            next = sm_grind_lex_line(at, token, numbers);
+            next = sm_callgrind_lex_line(at, token, numbers);
             numbers += token->count;
         } else {
             group++;
@@ -177,33 +177,33 @@ SM_SCAN_INLINE sm_status lex(sm_grind_lexer *lexer, sm_slice lines, size_t *line
     return SM_OK;
 }
 
-SM_SCAN_WIDE static sm_status lex_wide(sm_grind_lexer *lexer, sm_slice lines, size_t *line_count)
+SM_SCAN_WIDE static sm_status lex_wide(sm_callgrind_lexer *lexer, sm_slice lines, size_t *line_count)
 {
     return lex(lexer, lines, line_count, true);
 }
 
-sm_status sm_grind_lex(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count)
+sm_status sm_callgrind_lex(void *state, const sm_read_options *options, sm_slice lines, size_t *line_count)
 {
-    (void)plan;
+    (void)options;
     return sm_scan_is_wide() ? lex_wide(state, lines, line_count) : lex(state, lines, line_count, false);
 }
 
-void sm_grind_lexer_fini(void *state)
+void sm_callgrind_lexer_fini(void *state)
 {
-    sm_grind_lexer *lexer = state;
+    sm_callgrind_lexer *lexer = state;
     SM_VEC_FINI(&lexer->tokens);
     SM_VEC_FINI(&lexer->groups);
     SM_VEC_FINI(&lexer->numbers);
 }
 
-sm_slice sm_grind_line(const sm_grind_token *token)
+sm_slice sm_callgrind_line(const sm_callgrind_token *token)
 {
     return sm_slice_trim(sm_lines_trim(line_at(token->start)));
 }
 
-sm_slice sm_grind_argument(const sm_grind_token *token)
+sm_slice sm_callgrind_argument(const sm_callgrind_token *token)
 {
-    sm_slice rest = sm_grind_line(token), key;
+    sm_slice rest = sm_callgrind_line(token), key;
     sm_slice_next(&rest, '=', &key);
     return sm_slice_trim(rest);
 }

@@ -10,7 +10,7 @@
 
 enum { CRC_POLYNOMIAL = 0x807, HASH_DIGITS = 11 };
 
-void sm_er_archive_name(sm_buffer *name, sm_slice path)
+void sm_gprofng_archive_name(sm_buffer *name, sm_slice path)
 {
     static const char digits[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_";
     sm_slice base = sm_slice_basename(path);
@@ -26,13 +26,13 @@ void sm_er_archive_name(sm_buffer *name, sm_slice path)
         sm_buffer_char(name, digits[crc & 63]);
 }
 
-static sm_status add_symbol(sm_er_object *object, uint64_t start, uint64_t size, const char *name)
+static sm_status add_symbol(sm_gprofng_object *object, uint64_t start, uint64_t size, const char *name)
 {
-    sm_er_symbol symbol = {start, start + size, sm_arena_copy(&object->names, sm_slice_of(name))};
+    sm_gprofng_symbol symbol = {start, start + size, sm_arena_copy(&object->names, sm_slice_of(name))};
     return symbol.name ? SM_VEC_PUSH(&object->symbols, symbol) : SM_ERR_MEMORY;
 }
 
-static sm_status add_functions(sm_er_object *object, sm_sink *sink, Elf *elf, Elf_Scn *table)
+static sm_status add_functions(sm_gprofng_object *object, sm_sink *sink, Elf *elf, Elf_Scn *table)
 {
     GElf_Shdr header, home;
     Elf_Data *data = gelf_getshdr(table, &header) ? elf_getdata(table, NULL) : NULL;
@@ -43,13 +43,13 @@ static sm_status add_functions(sm_er_object *object, sm_sink *sink, Elf *elf, El
         const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
         if (!name || !*name || !gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &home))
             continue;
-        SM_TRY(sm_sink_spend_text(sink, strlen(name)));
+        SM_TRY(sm_sink_charge_text(sink, strlen(name)));
         SM_TRY(add_symbol(object, home.sh_offset + symbol.st_value - home.sh_addr, symbol.st_size, name));
     }
     return SM_OK;
 }
 
-static sm_status add_sections(sm_er_object *object, sm_sink *sink, Elf *elf)
+static sm_status add_sections(sm_gprofng_object *object, sm_sink *sink, Elf *elf)
 {
     Elf_Scn *table = NULL;
     size_t names = 0;
@@ -68,7 +68,7 @@ static sm_status add_sections(sm_er_object *object, sm_sink *sink, Elf *elf)
 /* Of several names for one place, the shortest comes first. */
 static int compare_symbols(const void *left, const void *right)
 {
-    const sm_er_symbol *a = left, *b = right;
+    const sm_gprofng_symbol *a = left, *b = right;
     if (a->start != b->start)
         return SM_ORDER(a->start, b->start);
     size_t a_size = strlen(a->name), b_size = strlen(b->name);
@@ -76,11 +76,11 @@ static int compare_symbols(const void *left, const void *right)
 }
 
 /* Keeps one symbol for each place, and ends those of no size, or of too much, at the next. */
-static void settle_symbols(sm_er_object *object)
+static void settle_symbols(sm_gprofng_object *object)
 {
     if (!object->symbols.count)
         return;
-    sm_er_symbol *symbols = object->symbols.at, *last = symbols;
+    sm_gprofng_symbol *symbols = object->symbols.at, *last = symbols;
     qsort(symbols, object->symbols.count, sizeof *symbols, compare_symbols);
     for (size_t i = 1; i < object->symbols.count; i++) {
         if (symbols[i].start == last->start) {
@@ -94,7 +94,7 @@ static void settle_symbols(sm_er_object *object)
     object->symbols.count = (size_t)(last - symbols) + 1;
 }
 
-sm_status sm_er_object_open(sm_er_object *object, sm_sink *sink, const char *copy)
+sm_status sm_gprofng_object_open(sm_gprofng_object *object, sm_sink *sink, const char *copy)
 {
     sm_elf_file file;
     object->is_opened = true;
@@ -103,7 +103,7 @@ sm_status sm_er_object_open(sm_er_object *object, sm_sink *sink, const char *cop
         return SM_OK;
     size_t size = 0, sections = 0;
     elf_rawfile(file.elf, &size);
-    sm_sink_earn(sink, size);
+    sm_sink_add_budget(sink, size);
     /* Section headers come last, so a copy that is cut short has none. */
     object->is_missing = elf_getshdrnum(file.elf, &sections) != 0 || !sections;
     sm_status status = add_sections(object, sink, file.elf);
@@ -113,13 +113,13 @@ sm_status sm_er_object_open(sm_er_object *object, sm_sink *sink, const char *cop
     return status;
 }
 
-void sm_er_object_fini(sm_er_object *object)
+void sm_gprofng_object_fini(sm_gprofng_object *object)
 {
     SM_VEC_FINI(&object->symbols);
     sm_arena_fini(&object->names);
 }
 
-void sm_er_object_name(const sm_er_object *object, sm_slice path, uint64_t offset, sm_buffer *name)
+void sm_gprofng_object_name(const sm_gprofng_object *object, sm_slice path, uint64_t offset, sm_buffer *name)
 {
     size_t after = 0;
     for (size_t high = object->symbols.count; after < high;) {
@@ -129,7 +129,7 @@ void sm_er_object_name(const sm_er_object *object, sm_slice path, uint64_t offse
         else
             high = middle;
     }
-    sm_er_symbol before = after ? object->symbols.at[after - 1] : (sm_er_symbol){0, 0, ""};
+    sm_gprofng_symbol before = after ? object->symbols.at[after - 1] : (sm_gprofng_symbol){0, 0, ""};
     sm_slice base = sm_slice_basename(path);
     name->count = 0;
     if (object->is_missing)

@@ -7,17 +7,17 @@ enum { IO_OPEN = 2, IO_CLOSE = 3 };
 
 static int compare_calls(const void *left, const void *right)
 {
-    const sm_er_io_call *a = left, *b = right;
+    const sm_gprofng_io_call *a = left, *b = right;
     return a->ts != b->ts ? SM_ORDER(a->ts, b->ts) : SM_ORDER(a->row, b->row);
 }
 
-static int64_t path_of(const sm_er_descriptors *d, int64_t fd)
+static int64_t path_of(const sm_gprofng_descriptors *d, int64_t fd)
 {
     uint32_t row = fd < 0 ? SM_DICT_MISSING : SM_DICT_FIND(&d->numbers, &fd);
     return row == SM_DICT_MISSING ? SM_NULL : d->paths.at[row];
 }
 
-static sm_status set_path(sm_er_descriptors *d, int64_t fd, int64_t path)
+static sm_status set_path(sm_gprofng_descriptors *d, int64_t fd, int64_t path)
 {
     uint32_t row;
     SM_TRY(SM_DICT_INTERN(&d->numbers, &fd, &row));
@@ -26,7 +26,7 @@ static sm_status set_path(sm_er_descriptors *d, int64_t fd, int64_t path)
     return SM_OK;
 }
 
-static sm_status replay(sm_er_descriptors *d, sm_events *table, const sm_er_io_call *call)
+static sm_status replay(sm_gprofng_descriptors *d, sm_events *table, const sm_gprofng_io_call *call)
 {
     int64_t kind = sm_events_get(table, SM_EVENT_COMMON + SM_IO_KIND, call->row);
     int64_t fd = sm_events_get(table, SM_EVENT_COMMON + SM_IO_FD, call->row);
@@ -38,7 +38,8 @@ static sm_status replay(sm_er_descriptors *d, sm_events *table, const sm_er_io_c
     return sm_events_set(table, SM_EVENT_COMMON + SM_IO_PATH, call->row, path);
 }
 
-sm_status sm_er_descriptors_name(sm_er_descriptors *descriptors, sm_profile *profile, sm_events *table)
+sm_status sm_gprofng_descriptors_name(sm_gprofng_descriptors *descriptors, sm_profile *profile,
+                                      sm_events *table)
 {
     static const char *const standard[] = {"stdin", "stdout", "stderr"};
     for (size_t fd = 0; fd < SM_COUNT(standard); fd++) {
@@ -52,7 +53,7 @@ sm_status sm_er_descriptors_name(sm_er_descriptors *descriptors, sm_profile *pro
     return SM_OK;
 }
 
-void sm_er_descriptors_fini(sm_er_descriptors *descriptors)
+void sm_gprofng_descriptors_fini(sm_gprofng_descriptors *descriptors)
 {
     SM_VEC_FINI(&descriptors->calls);
     SM_DICT_FINI(&descriptors->numbers);

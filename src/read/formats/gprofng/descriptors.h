@@ -4,20 +4,21 @@
 
 #include "model/profile.h"
 
-typedef struct sm_er_io_call {
+typedef struct sm_gprofng_io_call {
     int64_t ts;
     int64_t original_fd; /* the one that it duplicates, or -1 */
     uint32_t row;
-} sm_er_io_call;
+} sm_gprofng_io_call;
 
-typedef struct sm_er_descriptors {
-    SM_VEC(sm_er_io_call) calls; /* of one process, in any order */
+typedef struct sm_gprofng_descriptors {
+    SM_VEC(sm_gprofng_io_call) calls; /* of one process, in any order */
     SM_DICT(int64_t) numbers;
     sm_i64_vec paths; /* cells, by row of `numbers` */
-} sm_er_descriptors;
+} sm_gprofng_descriptors;
 
 /* Fills in the paths in the calls' rows of the I/O table. */
-sm_status sm_er_descriptors_name(sm_er_descriptors *descriptors, sm_profile *profile, sm_events *table);
-void sm_er_descriptors_fini(sm_er_descriptors *descriptors);
+sm_status sm_gprofng_descriptors_name(sm_gprofng_descriptors *descriptors, sm_profile *profile,
+                                      sm_events *table);
+void sm_gprofng_descriptors_fini(sm_gprofng_descriptors *descriptors);
 
 #endif

@@ -30,7 +30,7 @@ static const sm_damage_kind bad_descendant = {
 
 typedef struct member {
     const char *folder;
-    sm_er_log log;
+    sm_gprofng_log log;
     sm_string_id name;
 } member;
 
@@ -38,13 +38,13 @@ typedef struct reader {
     sm_sink *sink;
     SM_VEC(member) members; /* the first process comes first */
     sm_arena folders;
-    sm_er_objects objects;
+    sm_gprofng_objects objects;
     sm_buffer path;
 } reader;
 
 static sm_status turn_to(reader *r, const char *folder, const char *name)
 {
-    return sm_er_file_name(r->sink, &r->path, folder, name);
+    return sm_gprofng_file_name(r->sink, &r->path, folder, name);
 }
 
 static sm_status keep_path(reader *r, const char *folder, const char *name, const char **path)
@@ -77,7 +77,7 @@ static sm_status add_member(reader *r, const char *folder)
     SM_TRY(SM_VEC_PUSH(&r->members, (member){.folder = folder}));
     member *m = &r->members.at[r->members.count - 1];
     SM_TRY(turn_to(r, folder, "log.xml"));
-    SM_TRY(sm_er_log_read(r->sink, &m->log));
+    SM_TRY(sm_gprofng_log_read(r->sink, &m->log));
     if (m->log.is_experiment && m->log.word_bits == 64)
         return name_member(r, m);
     r->sink->place = 1;
@@ -85,7 +85,7 @@ static sm_status add_member(reader *r, const char *folder)
         return sm_sink_fail(r->sink, SM_ERR_FORMAT, "%s",
                             m->log.is_experiment ? "only experiments on 64-bit programs can be read"
                                                  : "expected the <experiment> that starts gprofng's log");
-    sm_er_log_fini(&m->log);
+    sm_gprofng_log_fini(&m->log);
     r->members.count--;
     return sm_sink_damage(r->sink, &bad_descendant);
 }
@@ -124,11 +124,12 @@ static sm_status describe(reader *r)
 {
     sm_profile *profile = r->sink->profile;
     sm_source *source = sm_sink_source(r->sink);
-    const sm_er_log *log = &r->members.at[0].log;
+    const sm_gprofng_log *log = &r->members.at[0].log;
     source->start_ns = log->date_ns;
     for (size_t i = 0; i < r->members.count; i++) {
-        const sm_er_log *other = &r->members.at[i].log;
-        int64_t end_ns = sm_er_minus(other->duration_ns, sm_er_minus(log->start_ns, other->start_ns));
+        const sm_gprofng_log *other = &r->members.at[i].log;
+        int64_t end_ns =
+            sm_gprofng_minus(other->duration_ns, sm_gprofng_minus(log->start_ns, other->start_ns));
         source->duration_ns = end_ns > source->duration_ns ? end_ns : source->duration_ns;
     }
     sm_error producer;
@@ -143,66 +144,66 @@ static sm_status describe(reader *r)
 }
 
 /* Does it by kind, so that the default metric does not depend on the order in a log. */
-static sm_status declare_kind(reader *r, sm_er_kind kind)
+static sm_status declare_kind(reader *r, sm_gprofng_kind kind)
 {
     for (size_t i = 0; i < r->members.count; i++) {
-        const sm_er_log *log = &r->members.at[i].log;
+        const sm_gprofng_log *log = &r->members.at[i].log;
         for (size_t j = 0; j < log->layouts.count; j++) {
-            sm_er_target target;
-            if (sm_er_kind_of(&log->layouts.at[j]) == kind)
-                SM_TRY(sm_er_declare(r->sink, &log->layouts.at[j], &target));
+            sm_gprofng_target target;
+            if (sm_gprofng_kind_of(&log->layouts.at[j]) == kind)
+                SM_TRY(sm_gprofng_declare(r->sink, &log->layouts.at[j], &target));
         }
     }
     return SM_OK;
 }
 
-static sm_status read_trace(reader *r, const member *m, sm_er_process *process, size_t index)
+static sm_status read_trace(reader *r, const member *m, sm_gprofng_process *process, size_t index)
 {
-    const sm_er_layout *layout = &m->log.layouts.at[index];
-    sm_er_kind kind = sm_er_kind_of(layout);
-    sm_er_trace trace = {.process = process, .layout = layout};
+    const sm_gprofng_layout *layout = &m->log.layouts.at[index];
+    sm_gprofng_kind kind = sm_gprofng_kind_of(layout);
+    sm_gprofng_trace trace = {.process = process, .layout = layout};
     for (size_t i = 0; i < index; i++) {
-        const sm_er_layout *earlier = &m->log.layouts.at[i];
+        const sm_gprofng_layout *earlier = &m->log.layouts.at[i];
         if (earlier->file == layout->file && earlier->type == layout->type)
             return SM_OK;
         trace.is_repeat |= earlier->file == layout->file;
     }
     r->sink->name = m->folder;
-    if (kind == SM_ER_CLOCK && m->log.lost_timer)
+    if (kind == SM_GPROFNG_CLOCK && m->log.lost_timer)
         SM_TRY(sm_sink_damage(r->sink, &timer_fault));
     SM_TRY(turn_to(r, m->folder, layout->file));
-    if (!sm_er_is_complete(layout))
+    if (!sm_gprofng_is_complete(layout))
         return sm_sink_damage(r->sink, &bad_layout);
-    SM_TRY(sm_er_declare(r->sink, layout, &trace.target));
-    sm_status status = sm_er_file_open(r->sink, &trace.file);
+    SM_TRY(sm_gprofng_declare(r->sink, layout, &trace.target));
+    sm_status status = sm_gprofng_file_open(r->sink, &trace.file);
     if (!status)
-        status = kind == SM_ER_HEAP ? sm_er_read_heap(&trace) : sm_er_read_events(&trace);
-    sm_er_file_close(&trace.file);
+        status = kind == SM_GPROFNG_HEAP ? sm_gprofng_read_heap(&trace) : sm_gprofng_read_events(&trace);
+    sm_gprofng_file_close(&trace.file);
     return status;
 }
 
-static sm_status read_files(reader *r, const member *m, sm_er_process *process)
+static sm_status read_files(reader *r, const member *m, sm_gprofng_process *process)
 {
     SM_TRY(turn_to(r, m->folder, "map.xml"));
-    SM_TRY(sm_er_space_read(&process->space));
+    SM_TRY(sm_gprofng_space_read(&process->space));
     SM_TRY(turn_to(r, m->folder, "data.frameinfo"));
-    SM_TRY(sm_er_stacks_read(&process->stacks));
+    SM_TRY(sm_gprofng_stacks_read(&process->stacks));
     for (size_t i = 0; i < m->log.layouts.count; i++)
         SM_TRY(read_trace(r, m, process, i));
     SM_TRY(turn_to(r, m->folder, "overview"));
-    return sm_er_read_overview(process);
+    return sm_gprofng_read_overview(process);
 }
 
 static sm_status read_member(reader *r, const member *m)
 {
-    sm_er_process process = {.sink = r->sink,
-                             .log = &m->log,
-                             .name = m->name,
-                             .zero_ns = r->members.at[0].log.start_ns,
-                             .space = {.sink = r->sink, .objects = &r->objects},
-                             .stacks = {.space = &process.space}};
+    sm_gprofng_process process = {.sink = r->sink,
+                                  .log = &m->log,
+                                  .name = m->name,
+                                  .zero_ns = r->members.at[0].log.start_ns,
+                                  .space = {.sink = r->sink, .objects = &r->objects},
+                                  .stacks = {.space = &process.space}};
     sm_status status = read_files(r, m, &process);
-    sm_er_process_fini(&process);
+    sm_gprofng_process_fini(&process);
     return status;
 }
 
@@ -212,8 +213,8 @@ static sm_status read_experiment(reader *r, const char *folder)
     SM_TRY(add_descendants(r, folder));
     SM_TRY(find_archives(r, folder));
     SM_TRY(describe(r));
-    for (unsigned kind = 0; kind < SM_ER_KINDS; kind++)
-        SM_TRY(declare_kind(r, (sm_er_kind)kind));
+    for (unsigned kind = 0; kind < SM_GPROFNG_KINDS; kind++)
+        SM_TRY(declare_kind(r, (sm_gprofng_kind)kind));
     for (size_t i = 0; i < r->members.count; i++)
         SM_TRY(read_member(r, &r->members.at[i]));
     r->sink->name = folder;
@@ -234,10 +235,10 @@ static void reader_fini(void *state)
 {
     reader *r = state;
     for (size_t i = 0; i < r->members.count; i++)
-        sm_er_log_fini(&r->members.at[i].log);
+        sm_gprofng_log_fini(&r->members.at[i].log);
     SM_VEC_FINI(&r->members);
     sm_arena_fini(&r->folders);
-    sm_er_objects_fini(&r->objects);
+    sm_gprofng_objects_fini(&r->objects);
     sm_buffer_fini(&r->path);
 }
 

@@ -13,7 +13,7 @@ static const sm_damage_kind realloc_fault = {
     "blocks count as leaks, as they do in gprofng",
     true};
 
-typedef SM_VEC(sm_er_heap_event) event_vec;
+typedef SM_VEC(sm_gprofng_heap_event) event_vec;
 
 typedef struct batch {
     event_vec events; /* in file order */
@@ -24,20 +24,20 @@ typedef struct batch {
 } batch;
 
 typedef struct reader {
-    const sm_er_trace *trace;
+    const sm_gprofng_trace *trace;
     sm_sink *sink;
-    sm_er_header header;
-    sm_er_field kind, size, address, old_address;
+    sm_gprofng_header header;
+    sm_gprofng_field kind, size, address, old_address;
     batch *batches; /* by slot */
 
     bool is_second_pass, is_replaying, has_realloc, has_old_address;
     sm_i64_vec earliest; /* by chunk; in the second pass, of all chunks from that one on */
     int64_t replayed_to;
     event_vec waiting, spare;
-    sm_er_replay replay;
+    sm_gprofng_replay replay;
 } reader;
 
-static sm_status decode(void *context, const sm_er_chunk *chunk)
+static sm_status decode(void *context, const sm_gprofng_chunk *chunk)
 {
     const reader *r = context;
     batch *b = &r->batches[chunk->slot];
@@ -49,18 +49,18 @@ static sm_status decode(void *context, const sm_er_chunk *chunk)
     b->has_realloc = b->has_old_address = false;
     for (size_t i = 0; i < chunk->packets.count; i++) {
         const char *packet = chunk->bytes.at + chunk->packets.at[i];
-        uint64_t kind = (uint64_t)sm_er_get(packet, &r->kind);
-        sm_er_heap_event *event = &b->events.at[count];
-        event->origin = sm_er_origin_of(packet, &r->header);
-        event->address = (uint64_t)sm_er_get(packet, &r->address);
-        event->size = event->address ? sm_er_get(packet, &r->size) : 0;
+        uint64_t kind = (uint64_t)sm_gprofng_get(packet, &r->kind);
+        sm_gprofng_heap_event *event = &b->events.at[count];
+        event->origin = sm_gprofng_origin_of(packet, &r->header);
+        event->address = (uint64_t)sm_gprofng_get(packet, &r->address);
+        event->size = event->address ? sm_gprofng_get(packet, &r->size) : 0;
         event->kind = (uint32_t)kind;
         if (SM_UNLIKELY(kind > SM_HEAP_MUNMAP || event->size < 0)) {
             SM_TRY(SM_VEC_PUSH(&b->bad, chunk->packets.at[i]));
             continue;
         }
         if (kind == SM_HEAP_REALLOC) {
-            event->old_address = (uint64_t)sm_er_get(packet, &r->old_address);
+            event->old_address = (uint64_t)sm_gprofng_get(packet, &r->old_address);
             b->has_realloc = true;
             b->has_old_address |= event->old_address != 0;
         }
@@ -94,7 +94,7 @@ static sm_status sort(event_vec *events, event_vec *spare)
 {
     SM_TRY(SM_VEC_RESERVE(spare, events->count));
     while (run_end(events, 0) < events->count) {
-        const sm_er_heap_event *from = events->at;
+        const sm_gprofng_heap_event *from = events->at;
         for (size_t out = 0; out < events->count;) {
             size_t left = out, middle = run_end(events, left), right = middle, end = run_end(events, right);
             while (out < end) {
@@ -118,7 +118,7 @@ static sm_status replay_through(reader *r, int64_t ts)
     if (!count)
         return SM_OK;
     r->replayed_to = waiting->at[count - 1].origin.ts;
-    SM_TRY(sm_er_replay_events(&r->replay, waiting->at, count));
+    SM_TRY(sm_gprofng_replay_events(&r->replay, waiting->at, count));
     waiting->count -= count;
     memmove(waiting->at, waiting->at + count, waiting->count * sizeof *waiting->at);
     return SM_OK;
@@ -140,17 +140,17 @@ static sm_status add_to_waiting(reader *r, batch *b)
 /* In file order, so that threads and stacks get the same numbers however many passes there are. */
 static sm_status find_sites(reader *r, batch *b)
 {
-    sm_er_process *process = r->trace->process;
-    for (sm_er_heap_event *event = b->events.at, *end = event + b->events.count; event < end; event++)
-        SM_TRY(sm_er_process_site(process, &event->origin, &event->site));
+    sm_gprofng_process *process = r->trace->process;
+    for (sm_gprofng_heap_event *event = b->events.at, *end = event + b->events.count; event < end; event++)
+        SM_TRY(sm_gprofng_process_site(process, &event->origin, &event->site));
     return SM_OK;
 }
 
-static sm_status survey(reader *r, const sm_er_chunk *chunk, const batch *b)
+static sm_status survey(reader *r, const sm_gprofng_chunk *chunk, const batch *b)
 {
     for (size_t i = 0; i < b->bad.count; i++) {
         r->sink->place = chunk->offset + b->bad.at[i];
-        SM_TRY(sm_sink_damage(r->sink, &sm_er_damage_bad_packet));
+        SM_TRY(sm_sink_damage(r->sink, &sm_gprofng_damage_bad_packet));
     }
     r->has_realloc |= b->has_realloc;
     r->has_old_address |= b->has_old_address;
@@ -158,7 +158,7 @@ static sm_status survey(reader *r, const sm_er_chunk *chunk, const batch *b)
     return SM_VEC_PUSH(&r->earliest, b->earliest);
 }
 
-static sm_status join(void *context, const sm_er_chunk *chunk)
+static sm_status join(void *context, const sm_gprofng_chunk *chunk)
 {
     reader *r = context;
     batch *b = &r->batches[chunk->slot];
@@ -178,39 +178,40 @@ static void start_again(reader *r)
         if (r->earliest.at[i] < r->earliest.at[i - 1])
             r->earliest.at[i - 1] = r->earliest.at[i];
     }
-    sm_er_replay_fini(&r->replay);
+    sm_gprofng_replay_fini(&r->replay);
     r->waiting.count = 0;
     r->is_second_pass = r->is_replaying = true;
 }
 
 static sm_status read_all(reader *r)
 {
-    const sm_er_trace *trace = r->trace;
-    sm_er_walk walk = {r, trace->layout->type, trace->layout->least_size, trace->is_repeat, decode, join};
-    SM_TRY(sm_er_walk_file(r->sink, &trace->file, &walk));
+    const sm_gprofng_trace *trace = r->trace;
+    sm_gprofng_walk walk = {r,   trace->layout->type, trace->layout->least_size, trace->is_repeat, decode,
+                            join};
+    SM_TRY(sm_gprofng_walk_file(r->sink, &trace->file, &walk));
     if (!r->is_replaying) {
         start_again(r);
         walk.is_repeat = true;
-        SM_TRY(sm_er_walk_file(r->sink, &trace->file, &walk));
+        SM_TRY(sm_gprofng_walk_file(r->sink, &trace->file, &walk));
     }
     SM_TRY(replay_through(r, INT64_MAX));
-    SM_TRY(sm_er_replay_finish(&r->replay));
+    SM_TRY(sm_gprofng_replay_finish(&r->replay));
     return r->has_realloc && !r->has_old_address ? sm_sink_damage(r->sink, &realloc_fault) : SM_OK;
 }
 
-sm_status sm_er_read_heap(const sm_er_trace *trace)
+sm_status sm_gprofng_read_heap(const sm_gprofng_trace *trace)
 {
     sm_sink *sink = trace->process->sink;
-    size_t slots = sm_pipeline_slots(sink->plan->threads);
+    size_t slots = sm_pipeline_slots(sink->options->threads);
     reader r = {.trace = trace,
                 .sink = sink,
-                .header = sm_er_header_of(trace->layout),
-                .kind = sm_er_number_field(trace->layout, "HTYPE"),
-                .size = sm_er_number_field(trace->layout, "HSIZE"),
-                .address = sm_er_number_field(trace->layout, "HVADDR"),
-                .old_address = sm_er_number_field(trace->layout, "HOVADDR"),
+                .header = sm_gprofng_header_of(trace->layout),
+                .kind = sm_gprofng_number_field(trace->layout, "HTYPE"),
+                .size = sm_gprofng_number_field(trace->layout, "HSIZE"),
+                .address = sm_gprofng_number_field(trace->layout, "HVADDR"),
+                .old_address = sm_gprofng_number_field(trace->layout, "HOVADDR"),
                 .batches = SM_NEW_ARRAY(batch, slots),
-                .is_replaying = sink->plan->events < SM_EVENTS_FILTER,
+                .is_replaying = sink->options->events < SM_EVENTS_FILTER,
                 .replayed_to = INT64_MIN,
                 .replay = {.trace = trace}};
     if (!r.batches)
@@ -224,6 +225,6 @@ sm_status sm_er_read_heap(const sm_er_trace *trace)
     SM_VEC_FINI(&r.earliest);
     SM_VEC_FINI(&r.waiting);
     SM_VEC_FINI(&r.spare);
-    sm_er_replay_fini(&r.replay);
+    sm_gprofng_replay_fini(&r.replay);
     return status;
 }

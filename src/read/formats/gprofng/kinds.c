@@ -15,15 +15,16 @@ typedef struct metric {
 
 static const struct {
     const char *profile;
-    sm_table_kind table;
+    sm_events_kind table;
     const char *fields[4];
-    metric metrics[SM_ER_MAX_RULES];
-} kinds[SM_ER_OTHER] = {
-    [SM_ER_CLOCK] = {"profile",
-                     SM_TABLE_SAMPLES,
-                     {"NTICK"},
-                     {{"totalcpu", "ns", SM_ROLE_CPU | SM_ROLE_TIME, {.column = SM_ER_SAMPLE_TIME}}}},
-    [SM_ER_HEAP] =
+    metric metrics[SM_GPROFNG_MAX_RULES];
+} kinds[SM_GPROFNG_OTHER] = {
+    [SM_GPROFNG_CLOCK] =
+        {"profile",
+         SM_TABLE_SAMPLES,
+         {"NTICK"},
+         {{"totalcpu", "ns", SM_ROLE_CPU | SM_ROLE_TIME, {.column = SM_GPROFNG_SAMPLE_TIME}}}},
+    [SM_GPROFNG_HEAP] =
         {"heaptrace",
          SM_TABLE_HEAP,
          {"HTYPE", "HSIZE", "HVADDR", "HOVADDR"},
@@ -32,56 +33,57 @@ static const struct {
           {"heapalloccnt", "count", 0, {.column = SM_HEAP_ADDRESS, .counts = true, .kinds = ALLOCATIONS}},
           {"heapleakbytes", "bytes", SM_ROLE_INUSE_SPACE, {.column = SM_HEAP_LEAKED}},
           {"heapleakcnt", "count", 0, {.column = SM_HEAP_LEAKED, .counts = true}}}},
-    [SM_ER_SYNC] = {"synctrace",
-                    SM_TABLE_SYNC,
-                    {"SRQST", "SOBJ"},
-                    /* gprofng cuts each wait to whole microseconds. */
-                    {{"sync", "ns", 0, {.column = SM_SYNC_DURATION, .divisor = 1000, .factor = 1000}},
-                     {"syncn", "count", 0, {.column = EACH}}}},
-    [SM_ER_IO] = {"iotrace",
-                  SM_TABLE_IO,
-                  {"IOTYPE", "IOFD", "IONBYTE", "IORQST"},
-                  {{"ioreadbytes", "bytes", 0, {.column = SM_IO_BYTES, .kinds = READS}},
-                   {"ioreadcnt", "count", 0, {.column = EACH, .kinds = READS}},
-                   {"ioreadtime", "ns", 0, {.column = SM_IO_DURATION, .kinds = READS}},
-                   {"iowritebytes", "bytes", 0, {.column = SM_IO_BYTES, .kinds = WRITES}},
-                   {"iowritecnt", "count", 0, {.column = EACH, .kinds = WRITES}},
-                   {"iowritetime", "ns", 0, {.column = SM_IO_DURATION, .kinds = WRITES}},
-                   {"ioothercnt", "count", 0, {.column = EACH, .kinds = OTHERS}},
-                   {"ioothertime", "ns", 0, {.column = SM_IO_DURATION, .kinds = OTHERS}},
-                   {"ioerrorcnt", "count", 0, {.column = EACH, .kinds = ERRORS}},
-                   {"ioerrortime", "ns", 0, {.column = SM_IO_DURATION, .kinds = ERRORS}}}},
+    [SM_GPROFNG_SYNC] = {"synctrace",
+                         SM_TABLE_SYNC,
+                         {"SRQST", "SOBJ"},
+                         /* gprofng cuts each wait to whole microseconds. */
+                         {{"sync", "ns", 0, {.column = SM_SYNC_DURATION, .divisor = 1000, .factor = 1000}},
+                          {"syncn", "count", 0, {.column = EACH}}}},
+    [SM_GPROFNG_IO] = {"iotrace",
+                       SM_TABLE_IO,
+                       {"IOTYPE", "IOFD", "IONBYTE", "IORQST"},
+                       {{"ioreadbytes", "bytes", 0, {.column = SM_IO_BYTES, .kinds = READS}},
+                        {"ioreadcnt", "count", 0, {.column = EACH, .kinds = READS}},
+                        {"ioreadtime", "ns", 0, {.column = SM_IO_DURATION, .kinds = READS}},
+                        {"iowritebytes", "bytes", 0, {.column = SM_IO_BYTES, .kinds = WRITES}},
+                        {"iowritecnt", "count", 0, {.column = EACH, .kinds = WRITES}},
+                        {"iowritetime", "ns", 0, {.column = SM_IO_DURATION, .kinds = WRITES}},
+                        {"ioothercnt", "count", 0, {.column = EACH, .kinds = OTHERS}},
+                        {"ioothertime", "ns", 0, {.column = SM_IO_DURATION, .kinds = OTHERS}},
+                        {"ioerrorcnt", "count", 0, {.column = EACH, .kinds = ERRORS}},
+                        {"ioerrortime", "ns", 0, {.column = SM_IO_DURATION, .kinds = ERRORS}}}},
 };
 
-sm_er_kind sm_er_kind_of(const sm_er_layout *layout)
+sm_gprofng_kind sm_gprofng_kind_of(const sm_gprofng_layout *layout)
 {
     unsigned kind = 0;
-    while (kind < SM_ER_OTHER && strcmp(kinds[kind].profile, layout->profile) != 0)
+    while (kind < SM_GPROFNG_OTHER && strcmp(kinds[kind].profile, layout->profile) != 0)
         kind++;
-    return (sm_er_kind)kind;
+    return (sm_gprofng_kind)kind;
 }
 
-bool sm_er_is_complete(const sm_er_layout *layout)
+bool sm_gprofng_is_complete(const sm_gprofng_layout *layout)
 {
-    sm_er_kind kind = sm_er_kind_of(layout);
-    if (kind == SM_ER_OTHER)
+    sm_gprofng_kind kind = sm_gprofng_kind_of(layout);
+    if (kind == SM_GPROFNG_OTHER)
         return true;
-    bool is_complete = sm_er_number_field(layout, "TSTAMP").type && (kind != SM_ER_CLOCK || layout->tick_ns);
+    bool is_complete =
+        sm_gprofng_number_field(layout, "TSTAMP").type && (kind != SM_GPROFNG_CLOCK || layout->tick_ns);
     for (size_t i = 0; i < SM_COUNT(kinds[kind].fields) && kinds[kind].fields[i]; i++)
-        is_complete &= sm_er_number_field(layout, kinds[kind].fields[i]).type != SM_ER_ABSENT;
+        is_complete &= sm_gprofng_number_field(layout, kinds[kind].fields[i]).type != SM_GPROFNG_ABSENT;
     return is_complete;
 }
 
-static sm_status add_metric(sm_sink *sink, const metric *m, sm_er_target *target)
+static sm_status add_metric(sm_sink *sink, const metric *m, sm_gprofng_target *target)
 {
     sm_event_rule *rule = &target->rules[target->rule_count++];
     *rule = m->rule;
     SM_TRY(sm_sink_metric(sink, sm_slice_of(m->name), sm_slice_of(m->unit), m->roles, &rule->metric));
-    return sink->plan->events ? sm_sink_rule(sink, target->table, *rule) : SM_OK;
+    return sink->options->events ? sm_sink_rule(sink, target->table, *rule) : SM_OK;
 }
 
 /* Its table has the profile's name, and so has the metric that counts its rows. */
-static sm_status declare_other(sm_sink *sink, const sm_er_layout *layout, sm_er_target *target)
+static sm_status declare_other(sm_sink *sink, const sm_gprofng_layout *layout, sm_gprofng_target *target)
 {
     static const char *const taken[] = {"samples", "calls", "heap", "io", "sync", "overview"};
     const char *suffix = "";
@@ -89,25 +91,25 @@ static sm_status declare_other(sm_sink *sink, const sm_er_layout *layout, sm_er_
         suffix = strcmp(layout->profile, taken[i]) == 0 ? "_packets" : suffix;
     sm_error name;
     sm_error_set(&name, "%s%s", layout->profile, suffix);
-    if (sink->plan->events)
+    if (sink->options->events)
         SM_TRY(sm_sink_other_table(sink, sm_slice_of(name.message), &target->table));
     return add_metric(sink, &(metric){name.message, "count", 0, {.column = EACH}}, target);
 }
 
-sm_status sm_er_declare(sm_sink *sink, const sm_er_layout *layout, sm_er_target *target)
+sm_status sm_gprofng_declare(sm_sink *sink, const sm_gprofng_layout *layout, sm_gprofng_target *target)
 {
-    sm_er_kind kind = sm_er_kind_of(layout);
-    *target = (sm_er_target){0};
-    if (kind == SM_ER_OTHER)
+    sm_gprofng_kind kind = sm_gprofng_kind_of(layout);
+    *target = (sm_gprofng_target){0};
+    if (kind == SM_GPROFNG_OTHER)
         return declare_other(sink, layout, target);
-    if (sink->plan->events)
+    if (sink->options->events)
         SM_TRY(sm_sink_table(sink, kinds[kind].table, &target->table));
-    if (sink->plan->events && kind == SM_ER_CLOCK) {
+    if (sink->options->events && kind == SM_GPROFNG_CLOCK) {
         const sm_column_spec time = {"totalcpu", SM_TYPE_INTEGER, "The metric of this name", .unit = "ns"};
         uint32_t cell;
         SM_TRY(sm_sink_column(sink, target->table, &time, &cell));
     }
-    for (size_t i = 0; i < SM_ER_MAX_RULES && kinds[kind].metrics[i].name; i++)
+    for (size_t i = 0; i < SM_GPROFNG_MAX_RULES && kinds[kind].metrics[i].name; i++)
         SM_TRY(add_metric(sink, &kinds[kind].metrics[i], target));
     return SM_OK;
 }

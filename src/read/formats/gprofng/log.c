@@ -16,39 +16,40 @@ static const struct {
     const char *name;
     uint32_t size;
 } types[] = {
-    [SM_ER_INT32] = {"INT32", 4},   [SM_ER_UINT32] = {"UINT32", 4}, [SM_ER_INT64] = {"INT64", 8},
-    [SM_ER_UINT64] = {"UINT64", 8}, [SM_ER_DOUBLE] = {"DOUBLE", 8}, [SM_ER_STRING] = {"STRING", 0},
+    [SM_GPROFNG_INT32] = {"INT32", 4},   [SM_GPROFNG_UINT32] = {"UINT32", 4},
+    [SM_GPROFNG_INT64] = {"INT64", 8},   [SM_GPROFNG_UINT64] = {"UINT64", 8},
+    [SM_GPROFNG_DOUBLE] = {"DOUBLE", 8}, [SM_GPROFNG_STRING] = {"STRING", 0},
 };
 
 typedef struct parser {
     sm_sink *sink;
-    sm_er_log *log;
-    sm_er_layout profile; /* what the layouts of the current profile share */
+    sm_gprofng_log *log;
+    sm_gprofng_layout profile; /* what the layouts of the current profile share */
     bool in_layout, in_command;
 } parser;
 
-static sm_status keep_text(parser *p, const sm_er_element *element, const char *name, const char **text)
+static sm_status keep_text(parser *p, const sm_gprofng_element *element, const char *name, const char **text)
 {
     sm_string_id id;
-    SM_TRY(sm_profile_string(p->sink->profile, sm_er_attribute(element, name), &id));
+    SM_TRY(sm_profile_string(p->sink->profile, sm_gprofng_attribute(element, name), &id));
     *text = sm_profile_text(p->sink->profile, id).at;
     return SM_OK;
 }
 
-static sm_status start_profile(parser *p, const sm_er_element *element)
+static sm_status start_profile(parser *p, const sm_gprofng_element *element)
 {
     uint64_t tick_us;
-    p->profile = (sm_er_layout){0};
-    if (sm_er_number(element, "ptimer", &tick_us) && tick_us <= INT32_MAX)
+    p->profile = (sm_gprofng_layout){0};
+    if (sm_gprofng_number(element, "ptimer", &tick_us) && tick_us <= INT32_MAX)
         p->profile.tick_ns = (int64_t)tick_us * NS_PER_US;
     return keep_text(p, element, "name", &p->profile.profile);
 }
 
-static sm_status start_layout(parser *p, const sm_er_element *element)
+static sm_status start_layout(parser *p, const sm_gprofng_element *element)
 {
-    sm_er_layout layout = p->profile;
+    sm_gprofng_layout layout = p->profile;
     uint64_t type;
-    p->in_layout = sm_er_number(element, "kind", &type) && type && type < UINT16_MAX && layout.profile &&
+    p->in_layout = sm_gprofng_number(element, "kind", &type) && type && type < UINT16_MAX && layout.profile &&
                    *layout.profile && layout.file && *layout.file && !strchr(layout.file, '/');
     if (!p->in_layout)
         return sm_sink_damage(p->sink, &sm_damage_bad_line);
@@ -58,18 +59,18 @@ static sm_status start_layout(parser *p, const sm_er_element *element)
     return SM_VEC_PUSH(&p->log->layouts, layout);
 }
 
-static sm_status add_field(parser *p, const sm_er_element *element)
+static sm_status add_field(parser *p, const sm_gprofng_element *element)
 {
-    sm_er_layout *layout = &p->log->layouts.at[p->log->layouts.count - 1];
-    sm_er_field field = {0};
-    for (unsigned type = SM_ER_INT32; type < SM_COUNT(types); type++) {
-        if (sm_slice_is(sm_er_attribute(element, "type"), types[type].name))
-            field.type = (sm_er_type)type;
+    sm_gprofng_layout *layout = &p->log->layouts.at[p->log->layouts.count - 1];
+    sm_gprofng_field field = {0};
+    for (unsigned type = SM_GPROFNG_INT32; type < SM_COUNT(types); type++) {
+        if (sm_slice_is(sm_gprofng_attribute(element, "type"), types[type].name))
+            field.type = (sm_gprofng_type)type;
     }
     SM_TRY(keep_text(p, element, "name", &field.name));
     SM_TRY(keep_text(p, element, "uname", &field.description));
     uint64_t offset;
-    if (!field.type || !*field.name || !sm_er_number(element, "offset", &offset) || offset > UINT16_MAX)
+    if (!field.type || !*field.name || !sm_gprofng_number(element, "offset", &offset) || offset > UINT16_MAX)
         return sm_sink_damage(p->sink, &sm_damage_bad_line);
     if (layout->fields.count == MAX_FIELDS)
         return sm_sink_fail(p->sink, SM_ERR_LIMIT, "a kind of packet has more than %d fields", MAX_FIELDS);
@@ -79,36 +80,36 @@ static sm_status add_field(parser *p, const sm_er_element *element)
     return SM_VEC_PUSH(&layout->fields, field);
 }
 
-static void note_process(parser *p, const sm_er_element *element)
+static void note_process(parser *p, const sm_gprofng_element *element)
 {
     uint64_t number;
-    if (sm_er_number(element, "pid", &number) && number <= INT64_MAX)
+    if (sm_gprofng_number(element, "pid", &number) && number <= INT64_MAX)
         p->log->pid = (int64_t)number;
-    if (sm_er_number(element, "wsize", &number))
+    if (sm_gprofng_number(element, "wsize", &number))
         p->log->word_bits = number;
     p->in_command = !element->attributes[0];
 }
 
-static void note_event(sm_er_log *log, const sm_er_element *element)
+static void note_event(sm_gprofng_log *log, const sm_gprofng_element *element)
 {
-    sm_slice kind = sm_er_attribute(element, "kind");
+    sm_slice kind = sm_gprofng_attribute(element, "kind");
     uint64_t number;
     int64_t ns;
-    if (sm_slice_is(kind, "cwarn") && sm_er_number(element, "id", &number))
+    if (sm_slice_is(kind, "cwarn") && sm_gprofng_number(element, "id", &number))
         log->lost_timer |= number == TIMER_CHANGED;
     log->has_ended |= sm_slice_is(kind, "exit") || sm_slice_is(kind, "exec_start");
-    if (!sm_er_time(element, &ns))
+    if (!sm_gprofng_time(element, &ns))
         return;
     if (sm_slice_is(kind, "run")) {
         log->start_ns = ns;
-        if (sm_er_number(element, "time", &number) && number < INT64_MAX / NS_PER_S)
+        if (sm_gprofng_number(element, "time", &number) && number < INT64_MAX / NS_PER_S)
             log->date_ns = (int64_t)number * NS_PER_S;
     } else if (ns > log->duration_ns) {
         log->duration_ns = ns;
     }
 }
 
-static sm_status on_start(void *context, const sm_er_element *element)
+static sm_status on_start(void *context, const sm_gprofng_element *element)
 {
     parser *p = context;
     sm_slice name = sm_slice_of(element->name);
@@ -139,31 +140,31 @@ static sm_status on_end(void *context, const char *name, sm_slice text)
     return SM_OK;
 }
 
-sm_status sm_er_log_read(sm_sink *sink, sm_er_log *log)
+sm_status sm_gprofng_log_read(sm_sink *sink, sm_gprofng_log *log)
 {
     parser p = {.sink = sink, .log = log};
     log->word_bits = 64;
-    return sm_er_xml_read(sink, &(sm_er_xml_handler){&p, on_start, on_end});
+    return sm_gprofng_xml_read(sink, &(sm_gprofng_xml_handler){&p, on_start, on_end});
 }
 
-void sm_er_log_fini(sm_er_log *log)
+void sm_gprofng_log_fini(sm_gprofng_log *log)
 {
     for (size_t i = 0; i < log->layouts.count; i++)
         SM_VEC_FINI(&log->layouts.at[i].fields);
     SM_VEC_FINI(&log->layouts);
 }
 
-sm_er_field sm_er_any_field(const sm_er_layout *layout, const char *name)
+sm_gprofng_field sm_gprofng_any_field(const sm_gprofng_layout *layout, const char *name)
 {
     for (size_t i = 0; i < layout->fields.count; i++) {
         if (strcmp(layout->fields.at[i].name, name) == 0)
             return layout->fields.at[i];
     }
-    return (sm_er_field){0};
+    return (sm_gprofng_field){0};
 }
 
-sm_er_field sm_er_number_field(const sm_er_layout *layout, const char *name)
+sm_gprofng_field sm_gprofng_number_field(const sm_gprofng_layout *layout, const char *name)
 {
-    sm_er_field field = sm_er_any_field(layout, name);
-    return field.type <= SM_ER_UINT64 ? field : (sm_er_field){0};
+    sm_gprofng_field field = sm_gprofng_any_field(layout, name);
+    return field.type <= SM_GPROFNG_UINT64 ? field : (sm_gprofng_field){0};
 }

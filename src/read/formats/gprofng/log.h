@@ -4,66 +4,66 @@
 
 #include "read/formats/gprofng/files.h"
 
-typedef enum sm_er_type {
-    SM_ER_ABSENT,
-    SM_ER_INT32,
-    SM_ER_UINT32,
-    SM_ER_INT64,
-    SM_ER_UINT64,
-    SM_ER_DOUBLE,
-    SM_ER_STRING
-} sm_er_type;
+typedef enum sm_gprofng_type {
+    SM_GPROFNG_ABSENT,
+    SM_GPROFNG_INT32,
+    SM_GPROFNG_UINT32,
+    SM_GPROFNG_INT64,
+    SM_GPROFNG_UINT64,
+    SM_GPROFNG_DOUBLE,
+    SM_GPROFNG_STRING
+} sm_gprofng_type;
 
-typedef struct sm_er_field {
+typedef struct sm_gprofng_field {
     const char *name, *description;
-    sm_er_type type;
+    sm_gprofng_type type;
     uint32_t offset;
-} sm_er_field;
+} sm_gprofng_field;
 
 /* One kind of packet. All texts are the profile's strings. */
-typedef struct sm_er_layout {
+typedef struct sm_gprofng_layout {
     const char *profile, *file; /* such as "hwcounter" and "hwcounters" */
     uint16_t type;
     uint32_t least_size; /* of a packet that has all the fields */
     int64_t tick_ns;
-    SM_VEC(sm_er_field) fields;
-} sm_er_layout;
+    SM_VEC(sm_gprofng_field) fields;
+} sm_gprofng_layout;
 
-typedef struct sm_er_log {
+typedef struct sm_gprofng_log {
     bool is_experiment, has_ended, lost_timer;
     int64_t pid;
     uint64_t word_bits;
     int64_t start_ns, duration_ns; /* the start is on the packets' clock */
     int64_t date_ns;               /* of the start, since 1970 */
     sm_string_id command, version;
-    SM_VEC(sm_er_layout) layouts;
-} sm_er_log;
+    SM_VEC(sm_gprofng_layout) layouts;
+} sm_gprofng_log;
 
 /* Reads the file that the sink names into a zeroed log. */
-sm_status sm_er_log_read(sm_sink *sink, sm_er_log *log);
-void sm_er_log_fini(sm_er_log *log);
+sm_status sm_gprofng_log_read(sm_sink *sink, sm_gprofng_log *log);
+void sm_gprofng_log_fini(sm_gprofng_log *log);
 
-/* Its type is SM_ER_ABSENT if the layout has no field of that name that holds a whole number. */
-sm_er_field sm_er_number_field(const sm_er_layout *layout, const char *name);
+/* Its type is SM_GPROFNG_ABSENT if the layout has no field of that name that holds a whole number. */
+sm_gprofng_field sm_gprofng_number_field(const sm_gprofng_layout *layout, const char *name);
 /* The same for a field of any type. */
-sm_er_field sm_er_any_field(const sm_er_layout *layout, const char *name);
+sm_gprofng_field sm_gprofng_any_field(const sm_gprofng_layout *layout, const char *name);
 
 /* A number's value, or a double's bits; 0 if it is absent. */
-static inline int64_t sm_er_get(const char *packet, const sm_er_field *field)
+static inline int64_t sm_gprofng_get(const char *packet, const sm_gprofng_field *field)
 {
-    if (field->type >= SM_ER_INT64)
-        return (int64_t)sm_er_u64(packet + field->offset);
-    uint32_t value = field->type ? sm_er_u32(packet + field->offset) : 0;
-    return field->type == SM_ER_INT32 ? (int64_t)(int32_t)value : (int64_t)value;
+    if (field->type >= SM_GPROFNG_INT64)
+        return (int64_t)sm_gprofng_u64(packet + field->offset);
+    uint32_t value = field->type ? sm_gprofng_u32(packet + field->offset) : 0;
+    return field->type == SM_GPROFNG_INT32 ? (int64_t)(int32_t)value : (int64_t)value;
 }
 
 /* Empty unless the field is a string. */
-static inline sm_slice sm_er_get_text(const char *packet, const sm_er_field *field)
+static inline sm_slice sm_gprofng_get_text(const char *packet, const sm_gprofng_field *field)
 {
-    if (field->type != SM_ER_STRING)
+    if (field->type != SM_GPROFNG_STRING)
         return SM_SLICE("");
     const char *text = packet + field->offset;
-    return (sm_slice){text, strnlen(text, sm_er_u16(packet) - field->offset)};
+    return (sm_slice){text, strnlen(text, sm_gprofng_u16(packet) - field->offset)};
 }
 
 #endif

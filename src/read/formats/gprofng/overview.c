@@ -23,10 +23,10 @@ static const struct {
 
 static int64_t read_timespec(const char *at)
 {
-    return (int64_t)(sm_er_u64(at) * NS_PER_S + sm_er_u64(at + 8));
+    return (int64_t)(sm_gprofng_u64(at) * NS_PER_S + sm_gprofng_u64(at + 8));
 }
 
-static sm_status add_rows(const sm_er_process *process, sm_slice bytes)
+static sm_status add_rows(const sm_gprofng_process *process, sm_slice bytes)
 {
     sm_sink *sink = process->sink;
     uint32_t table, cell;
@@ -37,33 +37,33 @@ static sm_status add_rows(const sm_er_process *process, sm_slice bytes)
         SM_TRY(sm_sink_column(sink, table, &spec, &cell));
     }
     sm_event event = {.pid = process->log->pid, .tid = SM_NULL, .thread_index = 1};
-    SM_TRY(sm_er_process_labels(process, SM_NULL, &event.labels));
+    SM_TRY(sm_gprofng_process_labels(process, SM_NULL, &event.labels));
     for (; sink->place + RECORD_BYTES <= bytes.size; sink->place += RECORD_BYTES) {
         const char *record = bytes.at + sink->place;
         int64_t cells[SM_COUNT(fields)];
         for (size_t i = 0; i < SM_COUNT(fields); i++) {
             const char *at = record + fields[i].offset;
-            cells[i] = fields[i].unit ? read_timespec(at) : (int64_t)sm_er_u64(at);
+            cells[i] = fields[i].unit ? read_timespec(at) : (int64_t)sm_gprofng_u64(at);
         }
-        event.ts = sm_er_minus(read_timespec(record + TIME_OFFSET), process->zero_ns);
+        event.ts = sm_gprofng_minus(read_timespec(record + TIME_OFFSET), process->zero_ns);
         SM_TRY(sm_sink_event(sink, table, &event, cells));
     }
     return SM_OK;
 }
 
-sm_status sm_er_read_overview(const sm_er_process *process)
+sm_status sm_gprofng_read_overview(const sm_gprofng_process *process)
 {
     sm_sink *sink = process->sink;
     /* There is none if sampling was off. */
     if (access(sink->name, F_OK) != 0)
         return SM_OK;
     sm_buffer bytes = {0};
-    sm_status status = sm_er_file_load(sink, &bytes);
-    if (!status && sink->plan->events)
+    sm_status status = sm_gprofng_file_load(sink, &bytes);
+    if (!status && sink->options->events)
         status = add_rows(process, sm_buffer_slice(&bytes));
     sink->place = bytes.count;
     if (!status && bytes.count % RECORD_BYTES)
-        status = sm_sink_damage(sink, &sm_er_damage_cut);
+        status = sm_sink_damage(sink, &sm_gprofng_damage_cut);
     sm_buffer_fini(&bytes);
     return status;
 }

@@ -13,11 +13,11 @@ enum {
     TYPE_FILLER = UINT16_MAX
 };
 
-const sm_damage_kind sm_er_damage_bad_packet = {"bad_packet",
-                                                "this packet does not fit its layout; it was skipped", false};
+const sm_damage_kind sm_gprofng_damage_bad_packet = {
+    "bad_packet", "this packet does not fit its layout; it was skipped", false};
 
 typedef struct job {
-    sm_er_chunk chunk;
+    sm_gprofng_chunk chunk;
     size_t end;     /* of the last packet, which may reach into the next chunk */
     bool is_cut;    /* the file stops within the packet at `end` */
     sm_u32_vec bad; /* where packets are too short */
@@ -25,8 +25,8 @@ typedef struct job {
 
 typedef struct walker {
     sm_sink *sink;
-    const sm_er_file *file;
-    const sm_er_walk *walk;
+    const sm_gprofng_file *file;
+    const sm_gprofng_walk *walk;
     job *jobs;
     size_t claimed;
     size_t overhang; /* of the last chunk that was joined */
@@ -37,7 +37,7 @@ static sm_status claim(void *context, size_t slot, bool *last, sm_error *error)
 {
     (void)error;
     walker *w = context;
-    sm_er_chunk *chunk = &w->jobs[slot].chunk;
+    sm_gprofng_chunk *chunk = &w->jobs[slot].chunk;
     chunk->slot = slot;
     chunk->index = w->claimed++;
     chunk->offset = (uint64_t)chunk->index * CHUNK_BYTES;
@@ -45,10 +45,10 @@ static sm_status claim(void *context, size_t slot, bool *last, sm_error *error)
     return SM_OK;
 }
 
-static sm_status read_up_to(const walker *w, sm_er_chunk *chunk, size_t end, sm_error *error)
+static sm_status read_up_to(const walker *w, sm_gprofng_chunk *chunk, size_t end, sm_error *error)
 {
     size_t have = chunk->bytes.count;
-    sm_status status = sm_er_file_read(w->file, chunk->offset + have, end - have, &chunk->bytes);
+    sm_status status = sm_gprofng_file_read(w->file, chunk->offset + have, end - have, &chunk->bytes);
     return status == SM_ERR_IO ? sm_fail(error, status, "%s: %s", w->sink->name, strerror(errno)) : status;
 }
 
@@ -64,8 +64,8 @@ static inline sm_status reach(const walker *w, job *j, size_t end, sm_error *err
 
 static sm_status scan(const walker *w, job *j, size_t at, sm_error *error)
 {
-    const sm_er_walk walk = *w->walk;
-    sm_er_chunk *chunk = &j->chunk;
+    const sm_gprofng_walk walk = *w->walk;
+    sm_gprofng_chunk *chunk = &j->chunk;
     size_t limit = chunk->bytes.count < CHUNK_BYTES ? chunk->bytes.count : CHUNK_BYTES;
     chunk->packets.count = j->bad.count = 0;
     j->is_cut = false;
@@ -73,8 +73,8 @@ static sm_status scan(const walker *w, job *j, size_t at, sm_error *error)
         SM_TRY(reach(w, j, at + HEADER_BYTES, error));
         if (j->is_cut)
             break;
-        size_t size = sm_er_u16(chunk->bytes.at + at);
-        uint16_t type = sm_er_u16(chunk->bytes.at + at + 2);
+        size_t size = sm_gprofng_u16(chunk->bytes.at + at);
+        uint16_t type = sm_gprofng_u16(chunk->bytes.at + at + 2);
         if (SM_UNLIKELY(size < HEADER_BYTES)) {
             if (size)
                 SM_TRY(SM_VEC_PUSH(&j->bad, (uint32_t)at));
@@ -107,11 +107,11 @@ static sm_status count_damage(const walker *w, const job *j)
 {
     for (size_t i = 0; i < j->bad.count; i++) {
         w->sink->place = j->chunk.offset + j->bad.at[i];
-        SM_TRY(sm_sink_damage(w->sink, &sm_er_damage_bad_packet));
+        SM_TRY(sm_sink_damage(w->sink, &sm_gprofng_damage_bad_packet));
     }
     w->sink->place = j->chunk.offset + (j->is_cut ? j->end : j->chunk.bytes.count);
     bool ends_within_block = j->chunk.bytes.count < CHUNK_BYTES && j->chunk.bytes.count % ALIGNMENT;
-    return j->is_cut || ends_within_block ? sm_sink_damage(w->sink, &sm_er_damage_cut) : SM_OK;
+    return j->is_cut || ends_within_block ? sm_sink_damage(w->sink, &sm_gprofng_damage_cut) : SM_OK;
 }
 
 static sm_status join(void *context, size_t slot, sm_error *error)
@@ -132,16 +132,16 @@ static sm_status join(void *context, size_t slot, sm_error *error)
     return w->walk->join(w->walk->context, &j->chunk);
 }
 
-sm_status sm_er_walk_file(sm_sink *sink, const sm_er_file *file, const sm_er_walk *walk)
+sm_status sm_gprofng_walk_file(sm_sink *sink, const sm_gprofng_file *file, const sm_gprofng_walk *walk)
 {
     if (!file->size)
         return SM_OK;
-    size_t slots = sm_pipeline_slots(sink->plan->threads);
+    size_t slots = sm_pipeline_slots(sink->options->threads);
     walker w = {.sink = sink, .file = file, .walk = walk, .jobs = SM_NEW_ARRAY(job, slots)};
     if (!w.jobs)
         return SM_ERR_MEMORY;
     sm_error *error = sink->error;
-    sm_status status = sm_pipeline_run(&(sm_pipeline){&w, sink->plan->threads, claim, work, join}, error);
+    sm_status status = sm_pipeline_run(&(sm_pipeline){&w, sink->options->threads, claim, work, join}, error);
     sink->error = error;
     for (size_t i = 0; i < slots; i++) {
         sm_buffer_fini(&w.jobs[i].chunk.bytes);

@@ -5,26 +5,26 @@
 
 #include "read/formats/gprofng/files.h"
 
-typedef struct sm_er_chunk {
+typedef struct sm_gprofng_chunk {
     size_t index, slot;
     uint64_t offset; /* of `bytes` in the file */
     sm_buffer bytes;
     sm_u32_vec packets; /* where each starts in `bytes`; all are whole */
-} sm_er_chunk;
+} sm_gprofng_chunk;
 
-typedef struct sm_er_walk {
+typedef struct sm_gprofng_walk {
     void *context;
     uint16_t type;       /* of the packets wanted; 0 for all */
     uint32_t least_size; /* shorter ones are damage */
     bool is_repeat;      /* the file's own damage has been counted */
     /* Optional. Runs on any thread, perhaps twice for a chunk, and can only run out of memory. */
-    sm_status (*decode)(void *context, const sm_er_chunk *chunk);
-    sm_status (*join)(void *context, const sm_er_chunk *chunk); /* in file order */
-} sm_er_walk;
+    sm_status (*decode)(void *context, const sm_gprofng_chunk *chunk);
+    sm_status (*join)(void *context, const sm_gprofng_chunk *chunk); /* in file order */
+} sm_gprofng_walk;
 
-extern const sm_damage_kind sm_er_damage_bad_packet;
+extern const sm_damage_kind sm_gprofng_damage_bad_packet;
 
-/* A chunk's `slot` is below sm_pipeline_slots() of the plan's threads. */
-sm_status sm_er_walk_file(sm_sink *sink, const sm_er_file *file, const sm_er_walk *walk);
+/* A chunk's `slot` is below sm_pipeline_slots() of the options's threads. */
+sm_status sm_gprofng_walk_file(sm_sink *sink, const sm_gprofng_file *file, const sm_gprofng_walk *walk);
 
 #endif

@@ -13,36 +13,38 @@ enum { MODE_EXECUTE = 4, SEGMENTS_PER_STEP = 256 };
 #define TRUNCATED_STACK ((uint64_t)-2)
 #define UNWIND_FAILED ((uint64_t)-3)
 
-static sm_status add_segment(sm_er_space *space, const sm_er_element *element)
+static sm_status add_segment(sm_gprofng_space *space, const sm_gprofng_element *element)
 {
     sm_profile *profile = space->sink->profile;
-    sm_er_segment segment = {.from_ns = INT64_MIN, .until_ns = INT64_MAX};
-    sm_slice object = sm_er_attribute(element, "object");
+    sm_gprofng_segment segment = {.from_ns = INT64_MIN, .until_ns = INT64_MAX};
+    sm_slice object = sm_gprofng_attribute(element, "object");
     bool is_file = sm_slice_is(object, "segment");
     if (!is_file && !sm_slice_is(object, "dynfunc"))
         return SM_OK;
     uint64_t modes = MODE_EXECUTE;
-    if (!sm_er_number(element, "vaddr", &segment.start) || !sm_er_number(element, "size", &segment.size) ||
-        (is_file && !(sm_er_time(element, &segment.from_ns) && sm_er_number(element, "modes", &modes) &&
-                      sm_er_number(element, "foffset", &segment.file_offset))))
+    if (!sm_gprofng_number(element, "vaddr", &segment.start) ||
+        !sm_gprofng_number(element, "size", &segment.size) ||
+        (is_file &&
+         !(sm_gprofng_time(element, &segment.from_ns) && sm_gprofng_number(element, "modes", &modes) &&
+           sm_gprofng_number(element, "foffset", &segment.file_offset))))
         return sm_sink_damage(space->sink, &sm_damage_bad_line);
     if (!(modes & MODE_EXECUTE))
         return SM_OK;
-    SM_TRY(sm_profile_string(profile, sm_er_attribute(element, "name"), &segment.path));
-    SM_TRY(sm_profile_string(profile, sm_er_attribute(element, "funcname"), &segment.function));
+    SM_TRY(sm_profile_string(profile, sm_gprofng_attribute(element, "name"), &segment.path));
+    SM_TRY(sm_profile_string(profile, sm_gprofng_attribute(element, "funcname"), &segment.function));
     SM_TRY(SM_VEC_PUSH(&space->epochs, segment.from_ns));
     return SM_VEC_PUSH(&space->segments, segment);
 }
 
-static sm_status end_segment(sm_er_space *space, const sm_er_element *element)
+static sm_status end_segment(sm_gprofng_space *space, const sm_gprofng_element *element)
 {
     uint64_t start;
     int64_t ns;
-    if (!sm_er_number(element, "vaddr", &start) || !sm_er_time(element, &ns))
+    if (!sm_gprofng_number(element, "vaddr", &start) || !sm_gprofng_time(element, &ns))
         return sm_sink_damage(space->sink, &sm_damage_bad_line);
-    SM_TRY(sm_sink_spend(space->sink, space->segments.count / SEGMENTS_PER_STEP));
+    SM_TRY(sm_sink_charge(space->sink, space->segments.count / SEGMENTS_PER_STEP));
     for (size_t i = 0; i < space->segments.count; i++) {
-        sm_er_segment *segment = &space->segments.at[i];
+        sm_gprofng_segment *segment = &space->segments.at[i];
         if (segment->start == start && segment->until_ns == INT64_MAX) {
             segment->until_ns = ns;
             SM_TRY(SM_VEC_PUSH(&space->epochs, ns));
@@ -51,9 +53,9 @@ static sm_status end_segment(sm_er_space *space, const sm_er_element *element)
     return SM_OK;
 }
 
-static sm_status on_start(void *space, const sm_er_element *element)
+static sm_status on_start(void *space, const sm_gprofng_element *element)
 {
-    sm_slice kind = sm_er_attribute(element, "kind");
+    sm_slice kind = sm_gprofng_attribute(element, "kind");
     if (sm_slice_is(kind, "map"))
         return add_segment(space, element);
     return sm_slice_is(kind, "unmap") ? end_segment(space, element) : SM_OK;
@@ -64,15 +66,15 @@ static int compare_times(const void *a, const void *b)
     return SM_ORDER(*(const int64_t *)a, *(const int64_t *)b);
 }
 
-sm_status sm_er_space_read(sm_er_space *space)
+sm_status sm_gprofng_space_read(sm_gprofng_space *space)
 {
     SM_TRY(SM_VEC_PUSH(&space->epochs, INT64_MIN));
-    SM_TRY(sm_er_xml_read(space->sink, &(sm_er_xml_handler){space, on_start, NULL}));
+    SM_TRY(sm_gprofng_xml_read(space->sink, &(sm_gprofng_xml_handler){space, on_start, NULL}));
     qsort(space->epochs.at, space->epochs.count, sizeof *space->epochs.at, compare_times);
     return SM_OK;
 }
 
-uint32_t sm_er_space_epoch(const sm_er_space *space, int64_t ns)
+uint32_t sm_gprofng_space_epoch(const sm_gprofng_space *space, int64_t ns)
 {
     size_t low = 0;
     for (size_t high = space->epochs.count; high - low > 1;) {
@@ -84,11 +86,11 @@ uint32_t sm_er_space_epoch(const sm_er_space *space, int64_t ns)
 
 /* The newest segment that holds the address at that time. A library runs before the collector logs it, so
  * failing that it is the first to come. */
-static const sm_er_segment *find_segment(const sm_er_space *space, uint64_t address, int64_t ns)
+static const sm_gprofng_segment *find_segment(const sm_gprofng_space *space, uint64_t address, int64_t ns)
 {
-    const sm_er_segment *current = NULL, *coming = NULL;
+    const sm_gprofng_segment *current = NULL, *coming = NULL;
     for (size_t i = 0; i < space->segments.count; i++) {
-        const sm_er_segment *segment = &space->segments.at[i];
+        const sm_gprofng_segment *segment = &space->segments.at[i];
         if (address - segment->start >= segment->size || segment->until_ns <= ns)
             continue;
         if (segment->function.row)
@@ -101,13 +103,13 @@ static const sm_er_segment *find_segment(const sm_er_space *space, uint64_t addr
     return current ? current : coming;
 }
 
-static sm_status open_object(sm_er_space *space, sm_slice path, sm_er_object *object)
+static sm_status open_object(sm_gprofng_space *space, sm_slice path, sm_gprofng_object *object)
 {
     sm_buffer *copy = &space->objects->text;
     copy->count = 0;
     sm_buffer_printf(copy, "%s/", space->objects->folder);
-    sm_er_archive_name(copy, path);
-    SM_TRY(sm_er_object_open(object, space->sink, sm_buffer_string(copy)));
+    sm_gprofng_archive_name(copy, path);
+    SM_TRY(sm_gprofng_object_open(object, space->sink, sm_buffer_string(copy)));
     SM_TRY(copy->status);
     /* Code that no file backs, such as [vdso], has nothing to archive. */
     if (!object->is_missing || !sm_slice_starts(path, "/"))
@@ -120,28 +122,28 @@ static sm_status open_object(sm_er_space *space, sm_slice path, sm_er_object *ob
     return sm_sink_itemise(space->sink, &(sm_damage_kind){"missing_archive", text.message, false});
 }
 
-static sm_status name_code(sm_er_space *space, const sm_er_segment *segment, uint64_t address,
+static sm_status name_code(sm_gprofng_space *space, const sm_gprofng_segment *segment, uint64_t address,
                            sm_string_id *name)
 {
-    sm_er_objects *objects = space->objects;
+    sm_gprofng_objects *objects = space->objects;
     sm_slice path = sm_profile_text(space->sink->profile, segment->path);
     uint32_t row;
     SM_TRY(SM_DICT_INTERN(&objects->paths, &segment->path, &row));
     SM_TRY(SM_VEC_COVER(&objects->list, (size_t)row + 1));
-    sm_er_object *object = &objects->list.at[row];
+    sm_gprofng_object *object = &objects->list.at[row];
     if (!object->is_opened)
         SM_TRY(open_object(space, path, object));
-    sm_er_object_name(object, path, address - segment->start + segment->file_offset, &objects->text);
+    sm_gprofng_object_name(object, path, address - segment->start + segment->file_offset, &objects->text);
     SM_TRY(objects->text.status);
-    SM_TRY(sm_sink_spend_text(space->sink, objects->text.count));
+    SM_TRY(sm_sink_charge_text(space->sink, objects->text.count));
     return sm_profile_string(space->sink->profile, sm_buffer_slice(&objects->text), name);
 }
 
-static sm_status make_frame(sm_er_space *space, uint64_t address, uint32_t epoch, sm_frame_id *id)
+static sm_status make_frame(sm_gprofng_space *space, uint64_t address, uint32_t epoch, sm_frame_id *id)
 {
     sm_profile *profile = space->sink->profile;
-    SM_TRY(sm_sink_spend(space->sink, space->segments.count / SEGMENTS_PER_STEP));
-    const sm_er_segment *segment = find_segment(space, address, space->epochs.at[epoch]);
+    SM_TRY(sm_sink_charge(space->sink, space->segments.count / SEGMENTS_PER_STEP));
+    const sm_gprofng_segment *segment = find_segment(space, address, space->epochs.at[epoch]);
     if (!segment) {
         const char *name = address == TRUNCATED_STACK ? "<Truncated-stack>"
                            : address == UNWIND_FAILED ? "<Stack-unwind-failed>"
@@ -153,7 +155,7 @@ static sm_status make_frame(sm_er_space *space, uint64_t address, uint32_t epoch
         SM_TRY(name_code(space, segment, address, &function.name));
     sm_frame frame = {0};
     SM_TRY(sm_profile_function(profile, &function, &frame.function));
-    if (space->sink->plan->addresses) {
+    if (space->sink->options->addresses) {
         sm_mapping mapping = {.path = segment->path,
                               .start = segment->start,
                               .end = segment->start + segment->size,
@@ -164,9 +166,10 @@ static sm_status make_frame(sm_er_space *space, uint64_t address, uint32_t epoch
     return sm_profile_frame(profile, &frame, id);
 }
 
-sm_status sm_er_space_frame(sm_er_space *space, uint64_t address, uint32_t epoch, sm_frame_id *frame)
+sm_status sm_gprofng_space_frame(sm_gprofng_space *space, uint64_t address, uint32_t epoch,
+                                 sm_frame_id *frame)
 {
-    sm_er_place place = {address, epoch};
+    sm_gprofng_place place = {address, epoch};
     uint32_t row;
     SM_TRY(SM_DICT_INTERN(&space->places, &place, &row));
     if (row == space->frames.count) {
@@ -177,7 +180,7 @@ sm_status sm_er_space_frame(sm_er_space *space, uint64_t address, uint32_t epoch
     return SM_OK;
 }
 
-void sm_er_space_fini(sm_er_space *space)
+void sm_gprofng_space_fini(sm_gprofng_space *space)
 {
     SM_VEC_FINI(&space->segments);
     SM_VEC_FINI(&space->epochs);
@@ -185,10 +188,10 @@ void sm_er_space_fini(sm_er_space *space)
     SM_VEC_FINI(&space->frames);
 }
 
-void sm_er_objects_fini(sm_er_objects *objects)
+void sm_gprofng_objects_fini(sm_gprofng_objects *objects)
 {
     for (size_t i = 0; i < objects->list.count; i++)
-        sm_er_object_fini(&objects->list.at[i]);
+        sm_gprofng_object_fini(&objects->list.at[i]);
     SM_VEC_FINI(&objects->list);
     SM_DICT_FINI(&objects->paths);
     sm_buffer_fini(&objects->text);

@@ -9,7 +9,7 @@ enum { MAX_ATTRIBUTES = 64, NS_PLACES = 9 };
 
 typedef struct parse {
     sm_sink *sink;
-    const sm_er_xml_handler *handler;
+    const sm_gprofng_xml_handler *handler;
     XML_Parser expat;
     uint64_t lines_before;
     sm_buffer values, text;
@@ -45,7 +45,7 @@ static void XMLCALL on_start(void *context, const char *name, const char **attri
         pairs[i * 2 + 1] = p->values.at + starts[i];
     }
     p->sink->place = p->lines_before + XML_GetCurrentLineNumber(p->expat);
-    p->status = p->handler->start(p->handler->context, &(sm_er_element){name, pairs});
+    p->status = p->handler->start(p->handler->context, &(sm_gprofng_element){name, pairs});
 }
 
 static void XMLCALL on_text(void *context, const char *text, int size)
@@ -65,7 +65,7 @@ static sm_status parse_some(parse *p, sm_slice *rest)
 {
     static const char root[] = "<file>";
     /* Expat copies all that it is given, so each new start costs as much as the rest. */
-    if (sm_sink_spend_text(p->sink, rest->size))
+    if (sm_sink_charge_text(p->sink, rest->size))
         return sm_sink_fail(p->sink, SM_ERR_LIMIT, "too many lines up to this one are not XML");
     XML_ParserReset(p->expat, "ISO-8859-1");
     XML_SetUserData(p->expat, p);
@@ -106,7 +106,7 @@ static sm_status parse_all(parse *p, sm_buffer *content)
     return SM_OK;
 }
 
-sm_status sm_er_xml_read(sm_sink *sink, const sm_er_xml_handler *handler)
+sm_status sm_gprofng_xml_read(sm_sink *sink, const sm_gprofng_xml_handler *handler)
 {
     sink->place_is_line = true;
     sink->place = 1;
@@ -114,7 +114,7 @@ sm_status sm_er_xml_read(sm_sink *sink, const sm_er_xml_handler *handler)
     if (!p.expat)
         return SM_ERR_MEMORY;
     sm_buffer content = {0};
-    sm_status status = sm_er_file_load(sink, &content);
+    sm_status status = sm_gprofng_file_load(sink, &content);
     if (!status)
         status = parse_all(&p, &content);
     XML_ParserFree(p.expat);
@@ -124,7 +124,7 @@ sm_status sm_er_xml_read(sm_sink *sink, const sm_er_xml_handler *handler)
     return status;
 }
 
-sm_slice sm_er_attribute(const sm_er_element *element, const char *name)
+sm_slice sm_gprofng_attribute(const sm_gprofng_element *element, const char *name)
 {
     for (const char *const *pair = element->attributes; *pair; pair += 2) {
         if (strcmp(pair[0], name) == 0)
@@ -133,17 +133,17 @@ sm_slice sm_er_attribute(const sm_er_element *element, const char *name)
     return SM_SLICE("");
 }
 
-bool sm_er_number(const sm_er_element *element, const char *name, uint64_t *value)
+bool sm_gprofng_number(const sm_gprofng_element *element, const char *name, uint64_t *value)
 {
-    sm_slice text = sm_er_attribute(element, name);
+    sm_slice text = sm_gprofng_attribute(element, name);
     sm_slice_skip(&text, "+");
     return sm_slice_skip(&text, "0x") ? sm_parse_hex(text, value) : sm_parse_u64(text, value);
 }
 
-bool sm_er_time(const sm_er_element *element, int64_t *ns)
+bool sm_gprofng_time(const sm_gprofng_element *element, int64_t *ns)
 {
     sm_decimal time;
-    if (sm_parse_decimal(sm_er_attribute(element, "tstamp"), NS_PLACES, 0, &time))
+    if (sm_parse_decimal(sm_gprofng_attribute(element, "tstamp"), NS_PLACES, 0, &time))
         return false;
     *ns = time.digits;
     return true;

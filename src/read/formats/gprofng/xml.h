@@ -4,26 +4,26 @@
 
 #include "read/sink.h"
 
-typedef struct sm_er_element {
+typedef struct sm_gprofng_element {
     const char *name;
     const char *const *attributes; /* names and values in turn, then NULL */
-} sm_er_element;
+} sm_gprofng_element;
 
-typedef struct sm_er_xml_handler {
+typedef struct sm_gprofng_xml_handler {
     void *context;
-    sm_status (*start)(void *context, const sm_er_element *element);
+    sm_status (*start)(void *context, const sm_gprofng_element *element);
     /* Optional. `text` is what follows the last start tag. */
     sm_status (*end)(void *context, const char *name, sm_slice text);
-} sm_er_xml_handler;
+} sm_gprofng_xml_handler;
 
 /* Reads the file that the sink names, and keeps the sink's place at the line. Bad lines are damage. */
-sm_status sm_er_xml_read(sm_sink *sink, const sm_er_xml_handler *handler);
+sm_status sm_gprofng_xml_read(sm_sink *sink, const sm_gprofng_xml_handler *handler);
 
 /* Empty if it is absent; followed by a NUL. */
-sm_slice sm_er_attribute(const sm_er_element *element, const char *name);
+sm_slice sm_gprofng_attribute(const sm_gprofng_element *element, const char *name);
 /* Decimal, or hexadecimal after "0x" or "+0x". */
-bool sm_er_number(const sm_er_element *element, const char *name, uint64_t *value);
+bool sm_gprofng_number(const sm_gprofng_element *element, const char *name, uint64_t *value);
 /* The attribute "tstamp". */
-bool sm_er_time(const sm_er_element *element, int64_t *ns);
+bool sm_gprofng_time(const sm_gprofng_element *element, int64_t *ns);
 
 #endif

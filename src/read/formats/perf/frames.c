@@ -27,11 +27,11 @@ static sm_status intern_site(sm_perf_frames *frames, const sm_perf_site *key, ui
     return SM_OK;
 }
 
-sm_status sm_perf_frames_site(sm_perf_frames *frames, const sm_plan *plan, const sm_perf_frame *frame,
-                              uint32_t *site)
+sm_status sm_perf_frames_site(sm_perf_frames *frames, const sm_read_options *options,
+                              const sm_perf_frame *frame, uint32_t *site)
 {
     sm_perf_site key = {0};
-    if (plan->addresses || (plan->perf.addresses && is_unknown(frame->symbol)))
+    if (options->addresses || (options->perf.addresses && is_unknown(frame->symbol)))
         key.address = frame->address;
     SM_TRY(sm_pool_intern(&frames->texts, SM_SLICE(""), &key.file));
     SM_TRY(sm_pool_intern(&frames->texts, frame->symbol, &key.symbol));
@@ -97,7 +97,7 @@ static sm_status add_frame(sm_perf_frames *frames, sm_sink *sink, const sm_perf_
     SM_TRY(sm_profile_string(profile, module, &function.module));
     SM_TRY(sm_profile_function(profile, &function, &frame.function));
     SM_TRY(sm_profile_string(profile, frames->texts.at[site->file], &frame.file));
-    if (sink->plan->addresses) {
+    if (sink->options->addresses) {
         frame.address = site->address;
         SM_TRY(sm_profile_mapping(profile, &(sm_mapping){.path = function.module}, &frame.mapping));
     }
@@ -118,10 +118,10 @@ static sm_status name_site(sm_perf_frames *frames, sm_sink *sink, uint32_t row, 
         const char *arrow = is_jit_map(frame.module) ? sm_slice_find(rest, "->") : NULL;
         frame.symbol = arrow ? sm_slice_between(rest.at, arrow) : rest;
         rest = arrow ? sm_slice_from(rest, frame.symbol.size + 2) : (sm_slice){0};
-        spell(&frames->name, &sink->plan->perf, &frame, is_java);
+        spell(&frames->name, &sink->options->perf, &frame, is_java);
         if (!sm_slice_ends(sm_buffer_slice(&frames->name), "_[i]"))
             sm_buffer_text(&frames->name,
-                           result->count ? "_[i]" : annotation(&sink->plan->perf, frame.module));
+                           result->count ? "_[i]" : annotation(&sink->options->perf, frame.module));
         SM_TRY(add_frame(frames, sink, site, frame.module, result->is_inlined || result->count));
     }
     return SM_OK;
@@ -139,7 +139,7 @@ static void add_id(sm_buffer *name, char separator, int64_t id)
 static sm_status root_frame(sm_buffer *name, sm_sink *sink, sm_slice comm, const sm_perf_fields *fields,
                             sm_frame_id *frame)
 {
-    const sm_perf_naming *naming = &sink->plan->perf;
+    const sm_perf_naming *naming = &sink->options->perf;
     name->count = 0;
     sm_buffer_add(name, comm);
     sm_buffer_replace(name, 0, ' ', '_');

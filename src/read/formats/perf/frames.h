@@ -6,7 +6,7 @@
 #include "read/formats/perf/syntax.h"
 #include "read/sink.h"
 
-/* A parsed frame line, less what the plan does not keep. Its texts are rows of sm_perf_frames.texts. */
+/* A parsed frame line, less what the options does not keep. Its texts are rows of sm_perf_frames.texts. */
 typedef struct sm_perf_site {
     uint32_t symbol, module, file, line;
     uint64_t address;
@@ -33,8 +33,8 @@ typedef struct sm_perf_frames {
 
 void sm_perf_frames_fini(sm_perf_frames *frames);
 
-sm_status sm_perf_frames_site(sm_perf_frames *frames, const sm_plan *plan, const sm_perf_frame *frame,
-                              uint32_t *site);
+sm_status sm_perf_frames_site(sm_perf_frames *frames, const sm_read_options *options,
+                              const sm_perf_frame *frame, uint32_t *site);
 
 /* Replaces `*site` with one that has the "file:line" of `source`, if it has that form. */
 sm_status sm_perf_frames_locate(sm_perf_frames *frames, sm_slice source, uint32_t *site);

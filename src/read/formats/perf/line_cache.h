@@ -1,4 +1,4 @@
-/* A cache in front of the lexicon, for frame lines. A thousand lines make up most of a recording, and this
+/* A cache in front of the interner, for frame lines. A thousand lines make up most of a recording, and this
  * finds one with a single memory access and no branch on its length. Chosen on the perf benchmark. */
 #ifndef SM_READ_FORMATS_PERF_LINE_CACHE_H
 #define SM_READ_FORMATS_PERF_LINE_CACHE_H

@@ -3,21 +3,21 @@
 
 enum { NAME_WORDS = 2, TASK_WORDS = 6 };
 
-static size_t head_words(const sm_plan *plan)
+static size_t head_words(const sm_read_options *options)
 {
-    return NAME_WORDS + (plan->labels || plan->perf.pid || plan->perf.tid ? TASK_WORDS : 0);
+    return NAME_WORDS + (options->labels || options->perf.pid || options->perf.tid ? TASK_WORDS : 0);
 }
 
 static sm_status find_row(sm_perf_queue *queue, sm_sink *sink, size_t i, uint32_t *meaning)
 {
     const sm_perf_sample *sample = &queue->waiting[i];
-    size_t first = (i ? queue->key_ends[i - 1] : 0) + head_words(sink->plan);
+    size_t first = (i ? queue->key_ends[i - 1] : 0) + head_words(sink->options);
     const sm_u32_vec sites = {.at = queue->keys.at + first, .count = queue->key_ends[i] - first};
     sm_stack_id stack;
     SM_TRY(sm_perf_frames_stack(&queue->frames, sink, sm_profile_text(sink->profile, sample->comm),
                                 &sample->fields, &sites, &stack));
-    SM_TRY(
-        sm_perf_tally_row(&queue->tally, sink, stack, sample->comm, sample->event, &sample->fields, meaning));
+    SM_TRY(sm_perf_totals_row(&queue->totals, sink, stack, sample->comm, sample->event, &sample->fields,
+                              meaning));
     ++*meaning;
     return SM_OK;
 }
@@ -25,13 +25,13 @@ static sm_status find_row(sm_perf_queue *queue, sm_sink *sink, size_t i, uint32_
 static sm_status add_rows(sm_perf_queue *queue, sm_sink *sink, const uint32_t *words, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        sm_perf_key key = queue->tally.keys.at[queue->seen.meanings.at[words[i]] - 1];
+        sm_perf_key key = queue->totals.keys.at[queue->seen.meanings.at[words[i]] - 1];
         SM_TRY(SM_VEC_PUSH(&queue->rows.waiting, (sm_perf_row){queue->waiting[i].fields, key}));
     }
-    if (!sm_perf_tally_is_settled(&queue->tally, sink))
+    if (!sm_perf_totals_is_settled(&queue->totals, sink))
         return SM_OK;
-    SM_TRY(sm_perf_tally_declare(&queue->tally, sink));
-    return sm_perf_rows_flush(&queue->rows, &queue->tally, sink);
+    SM_TRY(sm_perf_totals_declare(&queue->totals, sink));
+    return sm_perf_rows_flush(&queue->rows, &queue->totals, sink);
 }
 
 static sm_status flush(sm_perf_queue *queue, sm_sink *sink)
@@ -44,24 +44,24 @@ static sm_status flush(sm_perf_queue *queue, sm_sink *sink)
     for (size_t i = 0, start = 0; i < count; start = queue->key_ends[i++])
         keys[i] =
             sm_slice_between((char *)(queue->keys.at + start), (char *)(queue->keys.at + queue->key_ends[i]));
-    sm_lexicon_begin(&queue->seen);
+    sm_local_interner_begin(&queue->seen);
     SM_TRY(sm_pool_intern_all(&queue->seen.words, keys, count, words));
-    SM_TRY(sm_lexicon_end(&queue->seen));
+    SM_TRY(sm_local_interner_end(&queue->seen));
     for (size_t i = 0; i < count; i++) {
         uint32_t *meaning = &queue->seen.meanings.at[words[i]];
         if (!*meaning)
             SM_TRY(find_row(queue, sink, i, meaning));
-        SM_TRY(sm_perf_tally_add(&queue->tally, sink, *meaning - 1, queue->waiting[i].fields.period));
+        SM_TRY(sm_perf_totals_add(&queue->totals, sink, *meaning - 1, queue->waiting[i].fields.period));
     }
     queue->count = queue->keys.count = 0;
-    return sink->plan->events >= SM_EVENTS_FILTER ? add_rows(queue, sink, words, count) : SM_OK;
+    return sink->options->events >= SM_EVENTS_FILTER ? add_rows(queue, sink, words, count) : SM_OK;
 }
 
 sm_status sm_perf_queue_add(sm_perf_queue *queue, sm_sink *sink, const sm_perf_sample *sample,
                             const sm_u32_vec *sites)
 {
     sm_u32_vec *keys = &queue->keys;
-    size_t head = head_words(sink->plan);
+    size_t head = head_words(sink->options);
     SM_TRY(SM_VEC_RESERVE(keys, keys->count + NAME_WORDS + TASK_WORDS + sites->count));
     uint32_t *key = keys->at + keys->count;
     const int64_t task[TASK_WORDS / 2] = {sample->fields.pid, sample->fields.tid, sample->fields.cpu};
@@ -78,19 +78,19 @@ sm_status sm_perf_queue_add(sm_perf_queue *queue, sm_sink *sink, const sm_perf_s
 sm_status sm_perf_queue_finish(sm_perf_queue *queue, sm_sink *sink)
 {
     SM_TRY(flush(queue, sink));
-    SM_TRY(sm_perf_tally_emit(&queue->tally, sink));
-    if (sink->plan->events)
-        SM_TRY(sm_perf_rows_flush(&queue->rows, &queue->tally, sink));
-    if (sink->plan->events == SM_EVENTS_COUNT)
-        sink->profile->tables.at[queue->rows.table].dropped = queue->tally.sample_count;
+    SM_TRY(sm_perf_totals_emit(&queue->totals, sink));
+    if (sink->options->events)
+        SM_TRY(sm_perf_rows_flush(&queue->rows, &queue->totals, sink));
+    if (sink->options->events == SM_EVENTS_COUNT)
+        sink->profile->tables.at[queue->rows.table].dropped = queue->totals.sample_count;
     return SM_OK;
 }
 
 void sm_perf_queue_fini(sm_perf_queue *queue)
 {
     sm_perf_frames_fini(&queue->frames);
-    sm_perf_tally_fini(&queue->tally);
+    sm_perf_totals_fini(&queue->totals);
     sm_perf_rows_fini(&queue->rows);
     SM_VEC_FINI(&queue->keys);
-    sm_lexicon_fini(&queue->seen);
+    sm_local_interner_fini(&queue->seen);
 }

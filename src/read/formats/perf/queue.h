@@ -1,4 +1,4 @@
-/* Finished samples on their way into the tally.
+/* Finished samples on their way into the totals.
  *
  * Samples repeat, so each is looked up whole, which spares a dependent cache miss for each of its frames.
  * They wait here so that many can be looked up at once. Chosen on the perf benchmark. */
@@ -19,14 +19,14 @@ typedef struct sm_perf_sample {
 /* A zeroed queue is empty. */
 typedef struct sm_perf_queue {
     sm_perf_frames frames;
-    sm_perf_tally tally;
+    sm_perf_totals totals;
     sm_perf_rows rows;
 
     sm_perf_sample waiting[SM_PERF_QUEUE_SIZE];
     size_t key_ends[SM_PERF_QUEUE_SIZE];
     size_t count;
-    sm_u32_vec keys; /* for each: all but the sites that tells samples apart, then the sites */
-    sm_lexicon seen; /* keys; each means its row of the tally, plus one */
+    sm_u32_vec keys;        /* for each: all but the sites that tells samples apart, then the sites */
+    sm_local_interner seen; /* keys; each means its row of the totals, plus one */
 } sm_perf_queue;
 
 /* `sites` are from the leaf up. */

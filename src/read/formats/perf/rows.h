@@ -2,7 +2,7 @@
 #ifndef SM_READ_FORMATS_PERF_ROWS_H
 #define SM_READ_FORMATS_PERF_ROWS_H
 
-#include "read/formats/perf/tally.h"
+#include "read/formats/perf/totals.h"
 
 typedef struct sm_perf_row {
     sm_perf_fields fields;
@@ -19,8 +19,8 @@ typedef struct sm_perf_rows {
     int64_t start_ns;
 } sm_perf_rows;
 
-/* Gives the waiting rows to the sink. The tally's metrics must be declared. */
-sm_status sm_perf_rows_flush(sm_perf_rows *rows, const sm_perf_tally *tally, sm_sink *sink);
+/* Gives the waiting rows to the sink. The totals's metrics must be declared. */
+sm_status sm_perf_rows_flush(sm_perf_rows *rows, const sm_perf_totals *totals, sm_sink *sink);
 void sm_perf_rows_fini(sm_perf_rows *rows);
 
 #endif

@@ -66,7 +66,7 @@ static sm_status learn_frame(reader *r, const sm_sink *sink, sm_perf_lexer *l, u
     sm_perf_frame frame;
     uint32_t site = NOT_A_FRAME - 1;
     if (sm_perf_parse_frame(l->lines.words.at[word], &frame)) {
-        SM_TRY(sm_perf_frames_site(&r->queue.frames, sink->plan, &frame, &site));
+        SM_TRY(sm_perf_frames_site(&r->queue.frames, sink->options, &frame, &site));
         r->saw_module |= frame.module.size > 0;
     }
     l->lines.meanings.at[word] = site + 1;
@@ -183,7 +183,7 @@ static sm_status join(void *state, sm_sink *sink, void *lexed)
                                        : join_first_frame(r, sink, l, kind, *word));
             word++;
         } else if (kind == SM_PERF_SOURCE) {
-            if (sink->plan->lines && r->sites.count)
+            if (sink->options->lines && r->sites.count)
                 SM_TRY(sm_perf_frames_locate(&r->queue.frames, l->lines.words.at[*word],
                                              &r->sites.at[r->sites.count - 1]));
             word++;

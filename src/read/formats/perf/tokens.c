@@ -105,8 +105,8 @@ static inline sm_status choose_entries(sm_perf_lexer *l, sm_slice lines)
 
 static sm_status begin_batch(sm_perf_lexer *l, sm_slice lines)
 {
-    sm_lexicon_begin(&l->lines);
-    sm_lexicon_begin(&l->names);
+    sm_local_interner_begin(&l->lines);
+    sm_local_interner_begin(&l->names);
     l->headers.count = l->words.count = l->missed.count = l->missed_at.count = l->last_time.size = 0;
     bool is_new = !l->cache && lines.size >= MIN_CACHED_BATCH_BYTES;
     if (is_new && !(l->cache = aligned_alloc(sizeof *l->cache, SM_PERF_CACHED_LINES * sizeof *l->cache)))
@@ -137,16 +137,16 @@ SM_SCAN_WIDE static sm_status lex_wide(sm_perf_lexer *l, sm_slice lines)
     return lex_lines(l, lines, true);
 }
 
-sm_status sm_perf_lex(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count)
+sm_status sm_perf_lex(void *state, const sm_read_options *options, sm_slice lines, size_t *line_count)
 {
-    (void)plan;
+    (void)options;
     sm_perf_lexer *l = state;
     SM_TRY(begin_batch(l, lines));
     SM_TRY(sm_scan_is_wide() ? lex_wide(l, lines) : lex_lines(l, lines, false));
     *line_count = l->ends.count;
     SM_TRY(find_missed(l));
-    SM_TRY(sm_lexicon_end(&l->names));
-    return sm_lexicon_end(&l->lines);
+    SM_TRY(sm_local_interner_end(&l->names));
+    return sm_local_interner_end(&l->lines);
 }
 
 void sm_perf_lexer_fini(void *state)
@@ -156,8 +156,8 @@ void sm_perf_lexer_fini(void *state)
     SM_VEC_FINI(&l->kinds);
     SM_VEC_FINI(&l->words);
     SM_VEC_FINI(&l->headers);
-    sm_lexicon_fini(&l->lines);
-    sm_lexicon_fini(&l->names);
+    sm_local_interner_fini(&l->lines);
+    sm_local_interner_fini(&l->names);
     free(l->cache);
     SM_VEC_FINI(&l->entries);
     SM_VEC_FINI(&l->missed);

@@ -18,7 +18,7 @@ typedef struct sm_perf_lexer {
     SM_VEC(uint8_t) kinds; /* by line: an sm_perf_kind */
     sm_u32_vec words;      /* in `lines`: one for each frame, a header's included, and each source line */
     SM_VEC(sm_perf_header_token) headers; /* one for each HEADER or BARE line */
-    sm_lexicon lines, names;
+    sm_local_interner lines, names;
 
     struct sm_perf_cached_line *cache;
     SM_VEC(uint16_t) entries; /* by line: its place in the cache */
@@ -28,7 +28,7 @@ typedef struct sm_perf_lexer {
         last_time; /* of this batch; empty unless the next header may be taken for its like */
 } sm_perf_lexer;
 
-sm_status sm_perf_lex(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count);
+sm_status sm_perf_lex(void *state, const sm_read_options *options, sm_slice lines, size_t *line_count);
 void sm_perf_lexer_fini(void *state);
 
 #endif

@@ -130,7 +130,7 @@ sm_status sm_perfetto_event_time(sm_perfetto_context *context, sm_perfetto_clock
     int64_t ns = *trace_ns = convert(clocks, own, time);
     /* Sums need no time, so they lose nothing. */
     if (ns == SM_NULL)
-        return context->sink->plan->events ? sm_perfetto_count(context, SM_PERFETTO_UNKNOWN_CLOCK) : SM_OK;
+        return context->sink->options->events ? sm_perfetto_count(context, SM_PERFETTO_UNKNOWN_CLOCK) : SM_OK;
     if (!clocks->has_span || ns < clocks->first_ns)
         clocks->first_ns = ns;
     if (!clocks->has_span || ns > clocks->last_ns)

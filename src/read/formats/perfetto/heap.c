@@ -64,7 +64,7 @@ static sm_status declare(sm_sink *sink, sm_perfetto_heap_metrics *metrics)
     SM_TRY(sm_sink_metric(sink, SM_SLICE("alloc_space"), bytes, SM_ROLE_ALLOC_SPACE, &metrics->alloc_space));
     SM_TRY(sm_sink_metric(sink, SM_SLICE("alloc_objects"), count, 0, &metrics->alloc_objects));
     sink->profile->default_metric = metrics->inuse_space;
-    return sink->plan->events ? declare_table(sink, metrics) : SM_OK;
+    return sink->options->events ? declare_table(sink, metrics) : SM_OK;
 }
 
 static sm_status add_events(sm_sink *sink, uint32_t table, const sm_event *event,
@@ -103,7 +103,7 @@ static sm_status add_change(sm_perfetto_reader *reader, const sm_perfetto_heap_s
         .pid = sample->site.pid, .tid = SM_NULL, .cpu = SM_NULL, .heap = sample->site.heap};
     sm_event event = {.ts = sample->trace_ns, .pid = origin.pid, .tid = SM_NULL, .stack = sample->site.stack};
     uint32_t row;
-    if (sink->plan->labels)
+    if (sink->options->labels)
         SM_TRY(sm_perfetto_labels(sink, &reader->tasks, &origin, &event.labels));
     SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, event.stack, event.labels, &row));
     SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, metrics->alloc_space, (int64_t)change.allocated_bytes));
@@ -112,7 +112,7 @@ static sm_status add_change(sm_perfetto_reader *reader, const sm_perfetto_heap_s
     SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, metrics->inuse_space, -(int64_t)change.freed_bytes));
     SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, metrics->inuse_objects, (int64_t)change.allocations));
     SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, metrics->inuse_objects, -(int64_t)change.frees));
-    return sink->plan->events ? add_events(sink, metrics->table, &event, sample, change) : SM_OK;
+    return sink->options->events ? add_events(sink, metrics->table, &event, sample, change) : SM_OK;
 }
 
 static sm_status commit_sample(sm_perfetto_reader *reader, sm_perfetto_sequence *sequence,

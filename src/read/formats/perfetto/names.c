@@ -67,7 +67,7 @@ static void spell_package(sm_buffer *text, sm_slice package)
 static sm_status intern_word(sm_sink *sink, sm_perfetto_names *names, uint32_t *word)
 {
     SM_TRY(names->text.status);
-    SM_TRY(sm_sink_spend_text(sink, names->text.count));
+    SM_TRY(sm_sink_charge_text(sink, names->text.count));
     SM_TRY(sm_pool_intern(&names->words, sm_buffer_slice(&names->text), word));
     return SM_VEC_COVER(&names->clear_of_word, names->words.count);
 }
@@ -142,9 +142,9 @@ static sm_status push_frame(const namer *n, sm_profile *profile, sm_function fun
 {
     if (!function.name.row)
         SM_TRY(sm_sink_name_after_module(n->sink, &n->names->text, &function));
-    if (!n->sink->plan->lines)
+    if (!n->sink->options->lines)
         frame.line = 0;
-    if (!n->sink->plan->addresses)
+    if (!n->sink->options->addresses)
         frame.address = frame.mapping.row = 0;
     sm_frame_id id;
     SM_TRY(sm_profile_function(profile, &function, &frame.function));
@@ -161,10 +161,10 @@ static sm_status name_frame(void *context, sm_profile *profile, sm_frame_id id, 
     sm_function function = profile->functions.at[frame.function.row];
     function.module = mapping.path;
     if (names->words.count) {
-        SM_TRY(sm_sink_spend_text(n->sink, sm_profile_text(profile, mapping.path).size));
+        SM_TRY(sm_sink_charge_text(n->sink, sm_profile_text(profile, mapping.path).size));
         SM_TRY(deobfuscate(names, profile, &function));
     }
-    SM_TRY(sm_sink_spend_text(n->sink, sm_profile_text(profile, function.name).size));
+    SM_TRY(sm_sink_charge_text(n->sink, sm_profile_text(profile, function.name).size));
 
     sm_row_range range = symbols_of(names, profile, id);
     if (range.end == range.begin)
@@ -185,7 +185,7 @@ sm_status sm_perfetto_name_frames(sm_sink *sink, sm_perfetto_names *names)
     sm_profile *profile = sink->profile;
     for (uint32_t row = 1; names->places.count && row < profile->stacks.count; row++) {
         sm_row_range inlined = symbols_of(names, profile, profile->stacks.at[row].frame);
-        SM_TRY(sm_sink_spend(sink, inlined.end - inlined.begin));
+        SM_TRY(sm_sink_charge(sink, inlined.end - inlined.begin));
     }
     return sm_profile_replace_frames(profile, name_frame, &(namer){names, sink});
 }

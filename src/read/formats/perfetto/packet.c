@@ -263,7 +263,7 @@ static sm_status read_compressed(sm_perfetto_reader *reader, const packet *wrapp
                             MAX_COMPRESSION_RATIO);
     if (status)
         return status == SM_ERR_FORMAT ? lose_compressed(reader) : status;
-    sm_sink_earn(context->sink, reader->unpacker.bytes.count);
+    sm_sink_add_budget(context->sink, reader->unpacker.bytes.count);
     sm_proto trace = sm_proto_of(sm_buffer_slice(&reader->unpacker.bytes));
     for (sm_slice bytes; sm_perfetto_next(&trace, 1, &bytes);) {
         packet p;
@@ -278,7 +278,7 @@ static sm_status read_compressed(sm_perfetto_reader *reader, const packet *wrapp
 sm_status sm_perfetto_read_packet(sm_perfetto_reader *reader, sm_slice bytes)
 {
     packet p;
-    sm_sink_earn(reader->context.sink, reader->context.packet.size);
+    sm_sink_add_budget(reader->context.sink, reader->context.packet.size);
     sm_status status = parse(&reader->context, bytes, &p);
     if (!status)
         status = is_compressed(&p) ? read_compressed(reader, &p) : read_plain(reader, &p);
@@ -288,7 +288,7 @@ sm_status sm_perfetto_read_packet(sm_perfetto_reader *reader, sm_slice bytes)
 sm_status sm_perfetto_take_packet(sm_perfetto_reader *reader, const sm_perfetto_plain_sample *found)
 {
     sm_perfetto_sequence *sequence;
-    sm_sink_earn(reader->context.sink, found->size);
+    sm_sink_add_budget(reader->context.sink, found->size);
     SM_TRY(find_sequence(reader, found->sequence_id, &sequence));
     reader->has_profile = sequence->has_profile = true;
     if (lacks_state(reader, sequence, found->flags))

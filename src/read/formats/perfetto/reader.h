@@ -5,8 +5,8 @@
 #include "read/formats/perfetto/clocks.h"
 #include "read/formats/perfetto/interned.h"
 #include "read/formats/perfetto/names.h"
+#include "read/formats/perfetto/predecode.h"
 #include "read/formats/perfetto/schema.h"
-#include "read/formats/perfetto/scout.h"
 #include "read/formats/perfetto/tasks.h"
 #include "read/formats/perfetto/unpack.h"
 

@@ -24,7 +24,7 @@ sm_status sm_perfetto_declare_samples(sm_perfetto_reader *reader)
         return SM_OK;
     metrics->has_samples = true;
     SM_TRY(sm_sink_metric(sink, SM_SLICE("samples"), SM_SLICE("count"), 0, &metrics->samples));
-    if (!sink->plan->events)
+    if (!sink->options->events)
         return SM_OK;
     SM_TRY(sm_sink_table(sink, SM_TABLE_SAMPLES, &metrics->table));
     return sm_sink_metric_column(sink, metrics->table, metrics->samples, &metrics->samples_cell);
@@ -46,7 +46,7 @@ static sm_status declare_weight(sm_perfetto_reader *reader, uint64_t unit)
     const char *name = unit == UNIT_NANOSECONDS ? "ns" : unit == UNIT_BYTES ? "bytes" : "count";
     unsigned roles = unit == UNIT_NANOSECONDS ? SM_ROLE_TIME : unit == UNIT_BYTES ? SM_ROLE_MEMORY : 0;
     SM_TRY(sm_sink_metric(sink, SM_SLICE("weight"), sm_slice_of(name), roles, &metrics->weight));
-    return sink->plan->events
+    return sink->options->events
                ? sm_sink_metric_column(sink, metrics->table, metrics->weight, &metrics->weight_cell)
                : SM_OK;
 }
@@ -55,7 +55,7 @@ __attribute__((always_inline)) static inline sm_status find_row(sm_perfetto_read
                                                                 sm_labels_id *labels, uint32_t *row)
 {
     sm_sink *sink = reader->context.sink;
-    if (sink->plan->labels) {
+    if (sink->options->labels) {
         SM_TRY(sm_perfetto_labels(sink, &reader->tasks, &s->origin, labels));
         return sm_sink_row(sink, SM_PART_SAMPLES, s->stack, *labels, row);
     }
@@ -83,7 +83,7 @@ add_sample(sm_perfetto_reader *reader, sm_perfetto_sequence *sequence, sm_perfet
     SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, metrics->samples, 1));
     if (s->weight != SM_NULL)
         SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, metrics->weight, s->weight));
-    if (!sink->plan->events)
+    if (!sink->options->events)
         return SM_OK;
     int64_t cells[SM_SAMPLE_CELLS + 2] = {[SM_SAMPLE_CPU_ID] = s->origin.cpu};
     cells[metrics->samples_cell] = 1;
@@ -162,8 +162,8 @@ sm_status sm_perfetto_read_counter(sm_perfetto_context *context, sm_slice descri
     sm_perfetto_record record;
     SM_TRY(sm_perfetto_parse(context, descriptor, &record));
     *counter = (sm_perfetto_counter){.unit = sm_perfetto_number(&record, COUNTER_UNIT)};
-    return context->sink->plan->labels ? sm_perfetto_string(context, &record, COUNTER_NAME, &counter->name)
-                                       : SM_OK;
+    return context->sink->options->labels ? sm_perfetto_string(context, &record, COUNTER_NAME, &counter->name)
+                                          : SM_OK;
 }
 
 /* The message in a field of a StackSample, or the one whose id is in the next field; empty if there is none.
@@ -180,7 +180,7 @@ static inline sm_status find_part(sm_perfetto_context *context, const sm_perfett
     if (!entry)
         return sm_perfetto_count(context, SM_PERFETTO_UNKNOWN_CONTEXT);
     *part = sm_perfetto_message(sequence->interned, entry);
-    return sm_sink_spend_text(context->sink, part->size);
+    return sm_sink_charge_text(context->sink, part->size);
 }
 
 static sm_status read_origin(sm_perfetto_context *context, const sm_perfetto_sequence *sequence,
@@ -189,9 +189,9 @@ static sm_status read_origin(sm_perfetto_context *context, const sm_perfetto_seq
     sm_slice task, execution;
     SM_TRY(find_part(context, sequence, record, SAMPLE_TASK, SM_PERFETTO_TASKS, &task));
     SM_TRY(find_part(context, sequence, record, SAMPLE_EXECUTION, SM_PERFETTO_EXECUTIONS, &execution));
-    if (!context->sink->plan->labels && !context->sink->plan->events)
+    if (!context->sink->options->labels && !context->sink->options->events)
         return SM_OK;
-    /* A fault here must not lose the sample, or the sums would depend on the plan. */
+    /* A fault here must not lose the sample, or the sums would depend on the options. */
     sm_perfetto_record part;
     SM_TRY(sm_perfetto_recover(context, sm_perfetto_parse(context, task, &part)));
     origin->pid = sm_perfetto_id(&part, TASK_PID);

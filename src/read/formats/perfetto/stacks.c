@@ -45,7 +45,7 @@ static sm_slice message_of(sm_perfetto_scope scope, const sm_perfetto_entry *ent
 static sm_status parse_entry(sm_perfetto_scope scope, const sm_perfetto_entry *entry,
                              sm_perfetto_record *record)
 {
-    SM_TRY(sm_sink_spend_text(scope.context->sink, entry->size));
+    SM_TRY(sm_sink_charge_text(scope.context->sink, entry->size));
     return sm_perfetto_parse(scope.context, message_of(scope, entry), record);
 }
 
@@ -201,7 +201,7 @@ __attribute__((noinline)) static sm_status build_stack(sm_perfetto_scope scope, 
     sm_profile *profile = scope.context->sink->profile;
     sm_stack_id stack = SM_STACK_ROOT;
     /* One that fails is tried again for each sample, since what it lacks may have come. */
-    SM_TRY(sm_sink_spend(scope.context->sink, callstack->size));
+    SM_TRY(sm_sink_charge(scope.context->sink, callstack->size));
     sm_perfetto_numbers frames = {.message = sm_proto_of(message_of(scope, callstack))};
     for (uint64_t id, depth = 1; sm_perfetto_next_number(&frames, CALLSTACK_FRAME_IDS, &id); depth++) {
         SM_TRY(sm_sink_check_depth(scope.context->sink, depth));

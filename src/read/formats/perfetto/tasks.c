@@ -10,7 +10,7 @@ enum { TRACK_PROCESS = 3, TRACK_THREAD, PROCESS_PID = 1, PROCESS_NAME = 6 };
 
 static sm_status set_name(sm_sink *sink, sm_perfetto_task_names *tasks, int64_t id, sm_slice name)
 {
-    if (!sink->plan->labels || !name.size || id == SM_NULL)
+    if (!sink->options->labels || !name.size || id == SM_NULL)
         return SM_OK;
     uint32_t row;
     SM_TRY(SM_DICT_INTERN(&tasks->ids, &id, &row));

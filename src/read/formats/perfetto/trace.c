@@ -102,13 +102,13 @@ static sm_status feed(void *state, sm_sink *sink, sm_slice bytes)
     return reader->seam.status;
 }
 
-/* Reads `*bytes`, the rest of the scout's chunk, through the last find that proves to be a packet. */
-static sm_status read_finds(sm_perfetto_reader *reader, uint64_t offset, const sm_perfetto_scout *scout,
-                            sm_slice *bytes)
+/* Reads `*bytes`, the rest of the predecode's chunk, through the last find that proves to be a packet. */
+static sm_status read_finds(sm_perfetto_reader *reader, uint64_t offset,
+                            const sm_perfetto_predecode *predecode, sm_slice *bytes)
 {
-    const char *chunk = scout->bytes.at, *at = bytes->at;
-    for (size_t i = 0; i < scout->finds.count; i++) {
-        const sm_perfetto_plain_sample *found = &scout->finds.at[i];
+    const char *chunk = predecode->bytes.at, *at = bytes->at;
+    for (size_t i = 0; i < predecode->finds.count; i++) {
+        const sm_perfetto_plain_sample *found = &predecode->finds.at[i];
         const char *start = chunk + found->offset;
         if (SM_UNLIKELY(at != start)) {
             if (at > start)
@@ -128,26 +128,26 @@ static sm_status read_finds(sm_perfetto_reader *reader, uint64_t offset, const s
     return SM_OK;
 }
 
-static sm_status scout_chunk(void *scout, sm_slice bytes)
+static sm_status predecode_chunk(void *predecode, sm_slice bytes)
 {
-    return sm_perfetto_scout_chunk(scout, bytes);
+    return sm_perfetto_predecode_chunk(predecode, bytes);
 }
 
-static void scout_fini(void *state)
+static void predecode_fini(void *state)
 {
-    sm_perfetto_scout *scout = state;
-    SM_VEC_FINI(&scout->finds);
+    sm_perfetto_predecode *predecode = state;
+    SM_VEC_FINI(&predecode->finds);
 }
 
 static sm_status join(void *state, sm_sink *sink, void *lexer)
 {
     sm_perfetto_reader *reader = state;
-    const sm_perfetto_scout *scout = lexer;
-    sm_slice bytes = scout->bytes;
+    const sm_perfetto_predecode *predecode = lexer;
+    sm_slice bytes = predecode->bytes;
     uint64_t offset = sink->place;
     SM_TRY(close_seam(reader, &bytes));
-    SM_TRY(read_finds(reader, offset, scout, &bytes));
-    sink->place = offset + (uint64_t)(bytes.at - scout->bytes.at);
+    SM_TRY(read_finds(reader, offset, predecode, &bytes));
+    sink->place = offset + (uint64_t)(bytes.at - predecode->bytes.at);
     return feed(reader, sink, bytes);
 }
 
@@ -204,8 +204,8 @@ const sm_format sm_format_perfetto = {
     .finish = finish,
     .reader_fini = reader_fini,
     .feed = feed,
-    .lexer_size = sizeof(sm_perfetto_scout),
-    .scout = scout_chunk,
+    .lexer_size = sizeof(sm_perfetto_predecode),
+    .predecode = predecode_chunk,
     .join = join,
-    .lexer_fini = scout_fini,
+    .lexer_fini = predecode_fini,
 };

@@ -88,7 +88,7 @@ sm_status sm_pprof_text(const sm_pprof_file *file, uint64_t index, sm_slice *tex
     if (index >= file->fields[SM_PPROF_STRING].count)
         return sm_pprof_missing(file, "string", index);
     *text = file->fields[SM_PPROF_STRING].at[index];
-    return sm_sink_spend_text(file->sink, text->size);
+    return sm_sink_charge_text(file->sink, text->size);
 }
 
 sm_status sm_pprof_string(sm_pprof_file *file, uint64_t index, sm_string_id *id)

@@ -39,12 +39,12 @@ static sm_status read_function(sm_pprof_locations *all, sm_pprof_file *file, sm_
         function.name = function.link_name;
     sm_slice name = sm_profile_text(file->sink->profile, function.name);
     bool is_dropped;
-    SM_TRY(sm_sink_spend_text(file->sink, name.size));
+    SM_TRY(sm_sink_charge_text(file->sink, name.size));
     SM_TRY(sm_pprof_drop_test(&all->drop, file->sink, name, &is_dropped));
     return SM_VEC_PUSH(&all->functions, (sm_pprof_function){function, is_dropped});
 }
 
-/* `frame` has all but its function. Keeps only the detail that the plan asks for. */
+/* `frame` has all but its function. Keeps only the detail that the options asks for. */
 static sm_status add_frame(sm_pprof_locations *all, sm_sink *sink, sm_function function, sm_frame frame)
 {
     sm_profile *profile = sink->profile;
@@ -53,10 +53,10 @@ static sm_status add_frame(sm_pprof_locations *all, sm_sink *sink, sm_function f
     function.module = profile->mappings.at[frame.mapping.row].path;
     if (!function.name.row)
         SM_TRY(sm_sink_name_after_module(sink, &all->name, &function));
-    if (!sink->plan->addresses)
+    if (!sink->options->addresses)
         frame = (sm_frame){
-            .line = frame.line, .column = frame.column, .inlined = frame.inlined && sink->plan->lines};
-    if (!sink->plan->lines)
+            .line = frame.line, .column = frame.column, .inlined = frame.inlined && sink->options->lines};
+    if (!sink->options->lines)
         frame.line = frame.column = 0;
     sm_frame_id id;
     SM_TRY(sm_profile_function(profile, &function, &frame.function));

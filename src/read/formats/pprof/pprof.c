@@ -69,7 +69,7 @@ static sm_status feed(void *state, sm_sink *sink, sm_slice bytes)
         return sm_sink_fail(sink, SM_ERR_LIMIT,
                             "the profile has 2 GiB or more, which protobuf does not allow");
     }
-    sm_sink_earn(sink, bytes.size);
+    sm_sink_add_budget(sink, bytes.size);
     sm_buffer_add(&r->file.bytes, bytes);
     return r->file.bytes.status;
 }

@@ -107,7 +107,7 @@ static sm_status expand_locations(const sm_pprof_locations *all, batch *b)
         uint32_t *to = b->frames.at + b->frames.count;
         memcpy(to, location, sizeof *location);
         if (SM_UNLIKELY(location->count > SM_PPROF_NEAR_FRAMES)) {
-            SM_TRY(sm_sink_spend(&b->sink, count));
+            SM_TRY(sm_sink_charge(&b->sink, count));
             memcpy(to, all->far_frames.at + location->frames[0], count * sizeof *to);
         }
         b->frames.count += count;
@@ -153,7 +153,7 @@ static sm_status decode_stack(const sample_reader *r, batch *b)
         SM_TRY(decode_locations(r, b, sm_slice_head(runs->at[i], runs->at[i].size - shared_bytes)));
     size_t start = b->frames.count,
            shared = b->frame_ends.count ? b->frame_ends.at[b->frame_ends.count - 1] : 0;
-    SM_TRY(sm_sink_spend(&b->sink, shared));
+    SM_TRY(sm_sink_charge(&b->sink, shared));
     SM_TRY(SM_VEC_RESERVE(&b->frames, start + shared));
     if (shared)
         memcpy(b->frames.at + start, b->frames.at + b->last_start, shared * sizeof *b->frames.at);
@@ -235,7 +235,7 @@ static sm_status decode_batch(void *context, size_t slot, sm_error *error)
     batch *b = &r->batches[slot];
     b->decoded.count = b->frames.count = b->values.count = b->labels.count = 0;
     b->last_ids = SM_SLICE("");
-    b->sink.spent_steps = 0; /* this only bounds the batch; the join keeps the account */
+    b->sink.charged_steps = 0; /* this only bounds the batch; the join keeps the account */
     for (size_t i = 0; i < b->count && !b->status; i++)
         b->status = decode_sample(r, b, b->file.fields[SM_PPROF_SAMPLE].at[b->first + i]);
     return SM_OK;
@@ -248,7 +248,7 @@ static sm_status read_label(sample_reader *r, const raw_label *raw)
     sm_pprof_move(file, raw->at);
     SM_TRY(sm_pprof_string(file, raw->key, &label.key));
     SM_TRY(sm_pprof_string(file, raw->text, &label.text));
-    SM_TRY(sm_sink_spend_text(file->sink, sm_profile_text(file->sink->profile, label.key).size));
+    SM_TRY(sm_sink_charge_text(file->sink, sm_profile_text(file->sink->profile, label.key).size));
     if (!label.text.row) {
         sm_slice unit;
         SM_TRY(sm_pprof_text(file, raw->unit, &unit));
@@ -278,17 +278,17 @@ static sm_status add_sample(sample_reader *r, const batch *b, size_t i)
     r->labels.count = 0;
     for (size_t label = start.labels; label < end.labels; label++)
         SM_TRY(read_label(r, &b->labels.at[label]));
-    if (sink->plan->labels || sink->plan->events >= SM_EVENTS_FILTER)
+    if (sink->options->labels || sink->options->events >= SM_EVENTS_FILTER)
         SM_TRY(sm_profile_labels(sink->profile, r->labels.at, r->labels.count, &event.labels));
 
     sm_pprof_move(r->file, r->file->fields[SM_PPROF_SAMPLE].at[b->first + i].at);
     const int64_t *values = b->values.at + i * r->metric_count;
     uint32_t row;
-    SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, event.stack, sink->plan->labels ? event.labels : SM_NO_LABELS,
-                       &row));
+    SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, event.stack,
+                       sink->options->labels ? event.labels : SM_NO_LABELS, &row));
     for (uint32_t metric = 0; metric < r->metric_count; metric++)
         SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, (sm_metric_id){metric}, values[metric]));
-    return sink->plan->events ? add_event(r, &event, values) : SM_OK;
+    return sink->options->events ? add_event(r, &event, values) : SM_OK;
 }
 
 /* In a pass of their own, so that the misses on the rows of sums can overlap afterwards. */
@@ -297,7 +297,7 @@ static sm_status intern_stacks(sample_reader *r, const batch *b)
     for (size_t i = 0, start = 0; i < b->decoded.count; start = b->decoded.at[i++].frames) {
         size_t depth = b->decoded.at[i].frames - start;
         sm_pprof_move(r->file, r->file->fields[SM_PPROF_SAMPLE].at[b->first + i].at);
-        SM_TRY(sm_sink_spend(r->file->sink, depth));
+        SM_TRY(sm_sink_charge(r->file->sink, depth));
         r->stacks[i] = SM_STACK_ROOT;
         if (depth)
             SM_TRY(sm_stack_path_intern(&r->path, r->file->sink->profile, b->frames.at + start, depth,
@@ -347,7 +347,7 @@ static sm_status declare_table(sample_reader *r)
 static sm_status run(sample_reader *r, size_t slots)
 {
     sm_sink *sink = r->file->sink;
-    if (sink->plan->events)
+    if (sink->options->events)
         SM_TRY(declare_table(r));
     for (batch *b = r->batches; b < r->batches + slots; b++) {
         b->sink = *sink;
@@ -356,15 +356,15 @@ static sm_status run(sample_reader *r, size_t slots)
         b->file.sink = &b->sink;
     }
     sm_error *error = sink->error;
-    sm_status status =
-        sm_pipeline_run(&(sm_pipeline){r, sink->plan->threads, claim_batch, decode_batch, join_batch}, error);
+    sm_status status = sm_pipeline_run(
+        &(sm_pipeline){r, sink->options->threads, claim_batch, decode_batch, join_batch}, error);
     sink->error = error;
     return status;
 }
 
 sm_status sm_pprof_samples_read(sm_pprof_file *file, const sm_pprof_locations *locations)
 {
-    size_t slots = sm_pipeline_slots(file->sink->plan->threads);
+    size_t slots = sm_pipeline_slots(file->sink->options->threads);
     sample_reader r = {file, locations, file->sink->profile->metrics.count,
                        .batches = SM_NEW_ARRAY(batch, slots)};
     if (!r.batches)

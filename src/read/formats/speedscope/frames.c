@@ -16,7 +16,7 @@ static sm_status intern(const sm_speedscope_frames *frames, sm_sink *sink, sm_fu
     sm_frame frame = {0};
     if (frames->lines_are_places) {
         sm_sink_source(sink)->detail |= SM_DETAIL_LINES;
-        frame.line = sink->plan->lines ? function.line : 0;
+        frame.line = sink->options->lines ? function.line : 0;
         function.line = function.column = 0;
     }
     if (!function.name.row)

@@ -9,10 +9,10 @@
  * before its unit or its stack waits, as text, for the end of its profile. */
 #include <inttypes.h>
 
-#include "read/format.h"
 #include "read/common/json_sink.h"
+#include "read/format.h"
 #include "read/formats/speedscope/frames.h"
-#include "read/formats/speedscope/tally.h"
+#include "read/formats/speedscope/sums.h"
 
 /* clang-format off */
 enum {
@@ -74,7 +74,7 @@ typedef struct reader {
     sm_json_sink json; /* first, for sm_json_sink_feed() */
     sm_sink *sink;
     sm_speedscope_frames frames;
-    sm_speedscope_tally tally;
+    sm_speedscope_sums sums;
     SM_VEC(path_entry) path; /* of the latest sample, whose start the next one is likely to share */
 
     /* Of the current profile. */
@@ -91,18 +91,18 @@ static sm_status take_step(reader *r, step s, sm_slice number)
 {
     if (s.kind == STEP_WEIGHT)
         return s.index < r->stacks.count
-                   ? sm_speedscope_tally_sample(&r->tally, (sm_stack_id){r->stacks.at[s.index]}, number)
+                   ? sm_speedscope_sums_sample(&r->sums, (sm_stack_id){r->stacks.at[s.index]}, number)
                    : SM_OK;
     if (s.kind == STEP_CLOSE)
-        return sm_speedscope_tally_close(&r->tally, number, s.index);
+        return sm_speedscope_sums_close(&r->sums, number, s.index);
     sm_frame_id frame;
     SM_TRY(sm_speedscope_frames_find(&r->frames, r->sink, s.index, &frame));
-    return sm_speedscope_tally_open(&r->tally, number, s.index, frame);
+    return sm_speedscope_sums_open(&r->sums, number, s.index, frame);
 }
 
 static sm_status offer_step(reader *r, step s, sm_slice number)
 {
-    bool is_ready = r->tally.unit && (r->tally.labels.row || !r->sink->plan->labels) &&
+    bool is_ready = r->sums.unit && (r->sums.labels.row || !r->sink->options->labels) &&
                     (s.kind != STEP_WEIGHT || s.index < r->stacks.count);
     if (is_ready && !r->waiting.count)
         return take_step(r, s, number);
@@ -129,34 +129,34 @@ static void begin_profile(reader *r)
 {
     r->in_profile = true;
     r->stacks.count = r->path.count = r->waiting.count = r->waiting_numbers.count = r->weight_count = 0;
-    sm_speedscope_tally_next_profile(&r->tally);
-    if (r->tally.thread_index > 1)
+    sm_speedscope_sums_next_profile(&r->sums);
+    if (r->sums.thread_index > 1)
         sm_sink_source(r->sink)->detail |= SM_DETAIL_LABELS;
 }
 
 static sm_status end_profile(reader *r)
 {
     r->in_profile = false;
-    if (!r->tally.unit)
+    if (!r->sums.unit)
         return sm_sink_fail(r->sink, SM_ERR_FORMAT, "a profile has no unit");
     if (r->stacks.count != r->weight_count)
         return sm_sink_fail(r->sink, SM_ERR_FORMAT, "a profile has %zu samples but %u weights",
                             r->stacks.count, r->weight_count);
     SM_TRY(take_waiting_steps(r));
-    if (r->tally.open.count)
+    if (r->sums.open.count)
         SM_TRY(sm_sink_damage(r->sink, &unclosed_frames));
-    return sm_speedscope_tally_close_all(&r->tally);
+    return sm_speedscope_sums_close_all(&r->sums);
 }
 
 static sm_status name_profile(reader *r, sm_slice name)
 {
-    if (!r->sink->plan->labels || !name.size)
+    if (!r->sink->options->labels || !name.size)
         return SM_OK;
     sm_profile *profile = r->sink->profile;
     sm_label label = {0};
     SM_TRY(sm_profile_string(profile, SM_SLICE("thread"), &label.key));
     SM_TRY(sm_profile_string(profile, name, &label.text));
-    return sm_profile_labels(profile, &label, 1, &r->tally.labels);
+    return sm_profile_labels(profile, &label, 1, &r->sums.labels);
 }
 
 /* To JSON, 3.0 is as good as 3. */
@@ -314,7 +314,7 @@ static sm_status on_value(void *context, const sm_json_event *e)
     case NAME:
         return name_profile(r, e->text);
     case UNIT:
-        return sm_speedscope_tally_unit(&r->tally, e->text);
+        return sm_speedscope_sums_unit(&r->sums, e->text);
     case TITLE:
         return sm_sink_property(r->sink, "name", e->text);
     case EXPORTER:
@@ -346,15 +346,15 @@ static sm_status start(void *state, sm_sink *sink, sm_slice head)
 {
     (void)head;
     reader *r = state;
-    r->sink = r->tally.sink = sink;
+    r->sink = r->sums.sink = sink;
     return sm_json_sink_init(&r->json, sink, rules, on_value, r);
 }
 
 static sm_status salvage(reader *r)
 {
-    if (r->in_profile && r->tally.unit) {
+    if (r->in_profile && r->sums.unit) {
         SM_TRY(take_waiting_steps(r));
-        SM_TRY(sm_speedscope_tally_close_all(&r->tally));
+        SM_TRY(sm_speedscope_sums_close_all(&r->sums));
     }
     SM_TRY(end_document(r));
     if (!r->sink->profile->parts[SM_PART_SAMPLES].keys.count)
@@ -371,7 +371,7 @@ static sm_status finish(void *state, sm_sink *sink)
     SM_TRY(sm_json_sink_finish(&r->json, &is_cut));
     if (is_cut)
         SM_TRY(salvage(r));
-    return sm_speedscope_tally_finish(&r->tally);
+    return sm_speedscope_sums_finish(&r->sums);
 }
 
 static void reader_fini(void *state)
@@ -379,7 +379,7 @@ static void reader_fini(void *state)
     reader *r = state;
     sm_json_sink_fini(&r->json);
     sm_speedscope_frames_fini(&r->frames);
-    sm_speedscope_tally_fini(&r->tally);
+    sm_speedscope_sums_fini(&r->sums);
     SM_VEC_FINI(&r->path);
     SM_VEC_FINI(&r->stacks);
     SM_VEC_FINI(&r->waiting);

@@ -6,8 +6,8 @@
  *
  * Times are in microseconds. A bare array need not be closed, so that a writer can only ever append. Ids may
  * be strings, and other events keep anything at all in `args`. */
-#include "read/format.h"
 #include "read/common/json_sink.h"
+#include "read/format.h"
 #include "read/formats/trace_event/trace.h"
 #include "read/formats/v8/fields.h"
 

@@ -77,7 +77,7 @@ static sm_status close_slice(nesting *n)
     uint32_t row;
     SM_TRY(sm_sink_row(n->sink, SM_PART_SAMPLES, slice.stack, n->thread.labels, &row));
     SM_TRY(sm_sink_add(n->sink, SM_PART_SAMPLES, row, n->wall, slice.self_ns));
-    if (!n->sink->plan->events)
+    if (!n->sink->options->events)
         return SM_OK;
     sm_event event = n->thread;
     event.ts = slice.start_ns;
@@ -110,7 +110,7 @@ static sm_status enter_slice(nesting *n, sm_trace_slice slice)
 
 static sm_status nest(nesting *n, const sm_trace_slice_vec *slices)
 {
-    if (n->sink->plan->events) {
+    if (n->sink->options->events) {
         SM_TRY(sm_sink_table(n->sink, SM_TABLE_CALLS, &n->table));
         SM_TRY(sm_sink_rule(n->sink, n->table, (sm_event_rule){.metric = n->wall, .column = SM_CALL_SELF}));
     }

@@ -146,7 +146,7 @@ static sm_status describe_thread(sm_trace *trace, sm_sink *sink, uint32_t row, s
     if (!thread->index)
         thread->index = ++trace->indexed_threads;
     *event = (sm_event){.pid = key.pid.number, .tid = key.id.number, .thread_index = thread->index};
-    return sink->plan->labels ? intern_labels(trace, sink->profile, row, &event->labels) : SM_OK;
+    return sink->options->labels ? intern_labels(trace, sink->profile, row, &event->labels) : SM_OK;
 }
 
 static sm_status report_slices(sm_trace *trace, sm_sink *sink)

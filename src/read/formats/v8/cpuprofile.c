@@ -6,8 +6,8 @@
  * Nodes may name a `parent` instead. The old layout nests them under `head`, has `timestamps`, and gives its
  * start and end in seconds. `hitCount` disagrees with the samples in real files, so it counts only where
  * there are none. Profiles that follow each other in one file are runs. */
-#include "read/format.h"
 #include "read/common/json_sink.h"
+#include "read/format.h"
 #include "read/formats/v8/fields.h"
 
 enum { PROFILE = SM_V8_FIELDS, START, END };

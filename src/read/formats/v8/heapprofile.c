@@ -4,8 +4,8 @@
  *
  * `selfSize` is the estimate of live bytes. Newer files also list `samples`, which add up to another total
  * and are not read. Profiles that follow each other in one file are runs. */
-#include "read/format.h"
 #include "read/common/json_sink.h"
+#include "read/format.h"
 #include "read/formats/v8/fields.h"
 
 enum { PROFILE = SM_V8_FIELDS, SAMPLE, ORDINAL };

@@ -178,5 +178,5 @@ sm_status sm_v8_profile_report(sm_v8_profile *profile, sm_sink *sink, sm_event t
     if (profile->times_us.count || !profile->samples.count)
         SM_TRY(sm_sink_metric(sink, SM_SLICE("cpu"), SM_SLICE("us"), SM_ROLE_CPU | SM_ROLE_TIME, &ids.cpu));
     SM_TRY(report_sums(profile, sink, ids, thread.labels));
-    return sink->plan->events ? report_events(profile, sink, ids, thread, origin_us) : SM_OK;
+    return sink->options->events ? report_events(profile, sink, ids, thread, origin_us) : SM_OK;
 }

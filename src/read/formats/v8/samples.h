@@ -3,8 +3,8 @@
 #ifndef SM_READ_FORMATS_V8_SAMPLES_H
 #define SM_READ_FORMATS_V8_SAMPLES_H
 
-#include "read/sink_events.h"
 #include "read/formats/v8/tree.h"
+#include "read/sink_events.h"
 
 /* A zeroed profile is empty. */
 typedef struct sm_v8_profile {

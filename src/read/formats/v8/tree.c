@@ -129,7 +129,7 @@ sm_status sm_v8_tree_report(const sm_v8_tree *tree, sm_sink *sink, sm_metric_id 
 {
     enum { MOST_METRICS = 2 };
     uint32_t table = 0, cell = 0;
-    if (sink->plan->events) {
+    if (sink->options->events) {
         SM_TRY(sm_sink_table(sink, SM_TABLE_SAMPLES, &table));
         SM_TRY(sm_sink_metric_column(sink, table, metric, &cell));
     }
@@ -140,7 +140,7 @@ sm_status sm_v8_tree_report(const sm_v8_tree *tree, sm_sink *sink, sm_metric_id 
             continue;
         SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, node->stack, SM_NO_LABELS, &row));
         SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, metric, node->weight));
-        if (!sink->plan->events)
+        if (!sink->options->events)
             continue;
         int64_t cells[SM_SAMPLE_CELLS + MOST_METRICS] = {SM_NULL, SM_NULL, SM_NULL};
         cells[cell] = node->weight;

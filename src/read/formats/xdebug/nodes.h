@@ -6,10 +6,10 @@
 #ifndef SM_READ_FORMATS_XDEBUG_NODES_H
 #define SM_READ_FORMATS_XDEBUG_NODES_H
 
-#include "read/sink.h"
 #include "read/formats/xdebug/records.h"
+#include "read/sink.h"
 
-/* Who is called and, if the plan keeps lines, from where. */
+/* Who is called and, if the options keeps lines, from where. */
 typedef struct sm_xdebug_site {
     sm_string_id name, file;
     uint32_t line;

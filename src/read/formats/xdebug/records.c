@@ -2,8 +2,8 @@
 #include "read/formats/xdebug/records.h"
 
 #include "base/number.h"
-#include "read/detect.h"
 #include "read/common/lines.h"
+#include "read/detect.h"
 #include "read/formats/xdebug/layout.h"
 
 static sm_slice next_column(sm_slice *rest)
@@ -99,14 +99,14 @@ static sm_slice with_call_site(sm_slice name, const char *line_end)
     return sm_slice_between(name.at, sm_slice_end(last));
 }
 
-static bool wants_call_sites(const sm_plan *plan)
+static bool wants_call_sites(const sm_read_options *options)
 {
-    return plan->lines || plan->events >= SM_EVENTS_FILTER;
+    return options->lines || options->events >= SM_EVENTS_FILTER;
 }
 
 static void begin_batch(sm_xdebug_lexer *lexer, sm_slice lines)
 {
-    sm_lexicon_begin(&lexer->sites);
+    sm_local_interner_begin(&lexer->sites);
     lexer->lines = lines;
     lexer->records.count = 0;
 }
@@ -182,29 +182,30 @@ SM_SCAN_INLINE sm_status lex_names(sm_xdebug_lexer *lexer, bool has_sites, bool 
     return SM_OK;
 }
 
-SM_SCAN_INLINE sm_status lex_computerised(sm_xdebug_lexer *lexer, const sm_plan *plan, sm_slice lines,
-                                          size_t *line_count, bool is_wide)
+SM_SCAN_INLINE sm_status lex_computerised(sm_xdebug_lexer *lexer, const sm_read_options *options,
+                                          sm_slice lines, size_t *line_count, bool is_wide)
 {
     begin_batch(lexer, lines);
     SM_TRY(sm_scan_newlines(lines, &lexer->ends, is_wide));
     SM_TRY(SM_VEC_RESERVE(&lexer->records, lexer->ends.count));
     SM_TRY(SM_VEC_RESERVE(&lexer->entries, lexer->ends.count));
     lex_numbers(lexer, is_wide);
-    SM_TRY(lex_names(lexer, wants_call_sites(plan), is_wide));
+    SM_TRY(lex_names(lexer, wants_call_sites(options), is_wide));
     *line_count = lexer->records.count = lexer->ends.count;
-    return sm_lexicon_end(&lexer->sites);
+    return sm_local_interner_end(&lexer->sites);
 }
 
-SM_SCAN_WIDE static sm_status lex_wide(sm_xdebug_lexer *lexer, const sm_plan *plan, sm_slice lines,
+SM_SCAN_WIDE static sm_status lex_wide(sm_xdebug_lexer *lexer, const sm_read_options *options, sm_slice lines,
                                        size_t *line_count)
 {
-    return lex_computerised(lexer, plan, lines, line_count, true);
+    return lex_computerised(lexer, options, lines, line_count, true);
 }
 
-sm_status sm_xdebug_lex_computerised(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count)
+sm_status sm_xdebug_lex_computerised(void *state, const sm_read_options *options, sm_slice lines,
+                                     size_t *line_count)
 {
-    return sm_scan_is_wide() ? lex_wide(state, plan, lines, line_count)
-                             : lex_computerised(state, plan, lines, line_count, false);
+    return sm_scan_is_wide() ? lex_wide(state, options, lines, line_count)
+                             : lex_computerised(state, options, lines, line_count, false);
 }
 
 static size_t skip_spaces(sm_slice *text)
@@ -304,7 +305,7 @@ static sm_slice with_human_call_site(sm_buffer *columns, sm_slice name, sm_slice
     return name;
 }
 
-sm_status sm_xdebug_lex_human(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count)
+sm_status sm_xdebug_lex_human(void *state, const sm_read_options *options, sm_slice lines, size_t *line_count)
 {
     sm_xdebug_lexer *lexer = state;
     begin_batch(lexer, lines);
@@ -313,16 +314,17 @@ sm_status sm_xdebug_lex_human(void *state, const sm_plan *plan, sm_slice lines, 
         line = sm_slice_trim_end(line);
         sm_xdebug_record record = {0};
         sm_slice name = line;
-        record.kind = parse_human(line, plan->events >= SM_EVENTS_FILTER, &record, &name) & 15;
+        record.kind = parse_human(line, options->events >= SM_EVENTS_FILTER, &record, &name) & 15;
         if (record.kind == SM_XDEBUG_ENTRY) {
-            sm_slice site = wants_call_sites(plan) ? with_human_call_site(&lexer->scratch, name, line) : name;
+            sm_slice site =
+                wants_call_sites(options) ? with_human_call_site(&lexer->scratch, name, line) : name;
             SM_TRY(lexer->scratch.status);
             SM_TRY(sm_pool_intern(&lexer->sites.words, site, &record.word));
         }
         SM_TRY(SM_VEC_PUSH(&lexer->records, record));
     }
     *line_count = lexer->records.count;
-    return sm_lexicon_end(&lexer->sites);
+    return sm_local_interner_end(&lexer->sites);
 }
 
 typedef enum form { FORM_NONE, FORM_COMPUTERISED, FORM_HUMAN } form;
@@ -368,6 +370,6 @@ void sm_xdebug_lexer_fini(void *state)
     SM_VEC_FINI(&lexer->entries);
     SM_VEC_FINI(&lexer->names);
     SM_VEC_FINI(&lexer->words);
-    sm_lexicon_fini(&lexer->sites);
+    sm_local_interner_fini(&lexer->sites);
     sm_buffer_fini(&lexer->scratch);
 }

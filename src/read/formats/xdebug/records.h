@@ -45,7 +45,7 @@ typedef struct sm_xdebug_lexer {
     sm_u32_vec entries;               /* the line of each entry */
     SM_VEC(sm_slice) names;           /* by entry */
     sm_u32_vec words;                 /* by entry */
-    sm_lexicon sites;
+    sm_local_interner sites;
     sm_buffer scratch;
 } sm_xdebug_lexer;
 
@@ -58,8 +58,10 @@ sm_xdebug_columns sm_xdebug_split(sm_slice text);
 
 bool sm_xdebug_detect_computerised(sm_slice head);
 bool sm_xdebug_detect_human(sm_slice head);
-sm_status sm_xdebug_lex_computerised(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count);
-sm_status sm_xdebug_lex_human(void *state, const sm_plan *plan, sm_slice lines, size_t *line_count);
+sm_status sm_xdebug_lex_computerised(void *state, const sm_read_options *options, sm_slice lines,
+                                     size_t *line_count);
+sm_status sm_xdebug_lex_human(void *state, const sm_read_options *options, sm_slice lines,
+                              size_t *line_count);
 void sm_xdebug_lexer_fini(void *state);
 
 #endif

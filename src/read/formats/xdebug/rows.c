@@ -24,7 +24,7 @@ sm_status sm_xdebug_rows_init(sm_xdebug_rows *rows, sm_sink *sink,
         SM_TRY(sm_sink_column(sink, rows->table, &columns[i], &(uint32_t){0}));
     for (size_t i = !rows->has_exits; i < SM_COUNT(rules); i++)
         SM_TRY(sm_sink_rule(sink, rows->table, rules[i]));
-    sink->rows_are_final = sink->plan->events == SM_EVENTS_FILTER;
+    sink->rows_are_final = sink->options->events == SM_EVENTS_FILTER;
     sink->calls_in_order = true;
     return SM_VEC_COVER(&rows->calls, 1);
 }

@@ -5,9 +5,9 @@
 #ifndef SM_READ_FORMATS_XDEBUG_ROWS_H
 #define SM_READ_FORMATS_XDEBUG_ROWS_H
 
-#include "read/sink_events.h"
 #include "read/formats/xdebug/calls.h"
 #include "read/formats/xdebug/nodes.h"
+#include "read/sink_events.h"
 
 typedef struct sm_xdebug_moment {
     int64_t time_us, memory_bytes;

@@ -36,7 +36,7 @@ static sm_status end_run(reader *r, sm_sink *sink)
     r->in_run = r->has_entry = false;
     SM_TRY(sm_xdebug_rows_flush(&r->rows, sink, r->now));
     SM_TRY(sm_xdebug_calls_reset(&r->calls));
-    return sink->plan->runs ? sm_xdebug_tree_end_run(&r->tree, sink) : SM_OK;
+    return sink->options->runs ? sm_xdebug_tree_end_run(&r->tree, sink) : SM_OK;
 }
 
 static sm_status begin_run(reader *r, sm_sink *sink)
@@ -102,7 +102,7 @@ __attribute__((always_inline)) static inline sm_status enter(reader *r, sm_sink 
 
     sm_xdebug_call *parent = &r->calls.at[r->calls.current];
     sm_xdebug_node key = {parent->node, *site};
-    if (has_rows && !sink->plan->lines)
+    if (has_rows && !sink->options->lines)
         SM_TRY(sm_xdebug_tree_bare_site(&r->tree, *site, &key.site));
     uint32_t node;
     SM_TRY(SM_DICT_INTERN(&r->tree.nodes, &key, &node));
@@ -113,7 +113,7 @@ __attribute__((always_inline)) static inline sm_status enter(reader *r, sm_sink 
     sm_xdebug_sums *sums = r->tree.sums.at;
     sums[parent->node].of[SM_XDEBUG_LEAF_CALLS] -= !parent->has_called;
     parent->has_called = true;
-    if (SM_UNLIKELY(!sums[node].of[SM_XDEBUG_CALLS]++) && sink->plan->runs)
+    if (SM_UNLIKELY(!sums[node].of[SM_XDEBUG_CALLS]++) && sink->options->runs)
         SM_TRY(SM_VEC_PUSH(&r->tree.called, node));
     sums[node].of[SM_XDEBUG_LEAF_CALLS]++;
     SM_TRY(sm_xdebug_calls_enter(&r->calls, record->number, record->level, node));
@@ -239,8 +239,8 @@ static sm_status start(void *state, sm_sink *sink, sm_slice head)
                           &metrics[SM_XDEBUG_MEMORY]));
     SM_TRY(sm_xdebug_tree_init(&r->tree));
     SM_TRY(sm_xdebug_calls_reset(&r->calls));
-    r->has_rows = sink->plan->events >= SM_EVENTS_FILTER;
-    if (sink->plan->events)
+    r->has_rows = sink->options->events >= SM_EVENTS_FILTER;
+    if (sink->options->events)
         SM_TRY(sm_xdebug_rows_init(&r->rows, sink, metrics));
     return describe(sink, head);
 }
@@ -274,7 +274,7 @@ static sm_status finish(void *state, sm_sink *sink)
         SM_TRY(end_run(r, sink));
     }
     SM_TRY(sm_xdebug_tree_emit(&r->tree, sink, r->metrics));
-    if (sink->plan->events == SM_EVENTS_COUNT)
+    if (sink->options->events == SM_EVENTS_COUNT)
         sink->profile->tables.at[r->rows.table].dropped =
             (uint64_t)sm_metric_total(sink->profile, r->metrics[SM_XDEBUG_CALLS]);
     return r->has_rows ? sm_xdebug_rows_settle(&r->tree, sink) : SM_OK;

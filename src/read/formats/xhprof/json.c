@@ -57,7 +57,7 @@ static sm_status set_label(sm_xhprof_json *json, int node, sm_slice text)
 {
     sm_sink *sink = json->run->sink;
     sm_sink_source(sink)->detail |= SM_DETAIL_LABELS;
-    if (!sink->plan->labels || !text.size)
+    if (!sink->options->labels || !text.size)
         return SM_OK;
     sm_label *label = &json->labels[node - URL];
     SM_TRY(sm_profile_string(sink->profile, sm_slice_of(label_keys[node - URL]), &label->key));

@@ -1,0 +1,14 @@
+/* How fast the machine was in each run.
+ *
+ * Most of the noise in timings is common to a whole run: a busy neighbour, another clock speed, a longer
+ * recording. Most functions do not change between two versions, so their costs measure it. */
+#ifndef SM_ANALYSIS_DIFF_RUN_SPEED_H
+#define SM_ANALYSIS_DIFF_RUN_SPEED_H
+
+#include "analysis/diff/runs.h"
+
+/* Stores for each run the factor that brings its costs to the common pace. All are 1 if the metric does
+ * not depend on speed, or if there are too few functions to tell. */
+sm_status sm_run_speed_factors(const sm_runs *runs, double *factors);
+
+#endif
