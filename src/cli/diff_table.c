@@ -65,7 +65,7 @@ static void set_columns(sm_diff_table *table)
         {"calls", FIELD(SM_CALLS, SM_AFTER), .measure = calls, .optional = true},
         {"+/-", FIELD(SM_CALLS, DELTA), .measure = calls, .with_sign = true, .optional = true},
         {"change", FIELD_VERDICT, .is_text = true, .optional = true},
-        {"function", SM_FIELD_QUALIFIED_NAME, .is_text = true}};
+        {"function", SM_FIELD_QUALIFIED_NAME, .is_text = true, .is_name = true}};
     memcpy(table->exact, exact, sizeof exact);
     memcpy(table->for_people, for_people, sizeof for_people);
 }

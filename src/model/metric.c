@@ -5,19 +5,6 @@
 
 enum { MAX_NAMED = 3, MAX_LISTED = 12 };
 
-int64_t sm_unit_ns(sm_slice unit)
-{
-    static const struct {
-        const char *name;
-        int64_t ns;
-    } units[] = {{"ns", 1}, {"10ns", 10}, {"us", 1000}, {"ms", 1000000}, {"s", 1000000000}};
-    for (size_t i = 0; i < SM_COUNT(units); i++) {
-        if (sm_slice_is(unit, units[i].name))
-            return units[i].ns;
-    }
-    return 0;
-}
-
 sm_status sm_metric_multiply(sm_profile *profile, sm_metric_id metric, int64_t factor)
 {
     if (factor == 1)

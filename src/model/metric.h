@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 #include "model/profile.h"
+#include "model/units.h"
 
 /* All that is needed to print a metric's stored values. Borrows from the profile. */
 typedef struct sm_measure {
@@ -11,9 +12,6 @@ typedef struct sm_measure {
     int64_t divisor; /* stored value / divisor = the amount in `unit` */
     bool estimated;
 } sm_measure;
-
-/* The length of a unit of time; 0 for any other unit. */
-int64_t sm_unit_ns(sm_slice unit);
 
 /* Hot. Returns SM_ERR_LIMIT, without a message, if the metric's sums could overflow. */
 static inline sm_status sm_profile_add(sm_profile *profile, sm_part part, uint32_t row, sm_metric_id metric,

@@ -105,7 +105,7 @@ static sm_status report(sm_session *session, callers *c)
                                     {"total%", SM_FIELD_TOTAL, .as_share = true},
                                     {"self", SM_FIELD_SELF, .measure = measure},
                                     {"calls", SM_FIELD_CALLS, .measure = &g->calls, .optional = true},
-                                    {"function", SM_FIELD_QUALIFIED_NAME, .is_text = true}};
+                                    {"function", SM_FIELD_QUALIFIED_NAME, .is_text = true, .is_name = true}};
     g->report.table = (sm_table){SM_COLUMNS(exact), SM_COLUMNS(for_people), cell, .context = c};
     SM_TRY(sm_report_prepare(&g->report, session, "total"));
     SM_TRY(sm_graph_report_load(g, session, &(sm_graph_options){.edges = true}));

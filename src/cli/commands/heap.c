@@ -127,7 +127,8 @@ static sm_status report(sm_session *session, heap_report *h)
         {"allocated", ALLOCATED, .measure = &m[SM_FIGURE_ALLOCATED], .optional = true},
         {"peak", PEAK, .measure = &m[SM_FIGURE_PEAK], .optional = true},
         {"leaked", LEAKED, .measure = &m[SM_FIGURE_LEAKED], .optional = true},
-        h->by_stack ? stack : (sm_column){heading, SM_FIELD_QUALIFIED_NAME, .is_text = true}};
+        h->by_stack ? stack
+                    : (sm_column){heading, SM_FIELD_QUALIFIED_NAME, .is_text = true, .is_name = true}};
     sm_report *table = &h->g.report;
     table->table = (sm_table){{exact, SM_COUNT(exact) - !h->by_stack},
                               SM_COLUMNS(for_people),

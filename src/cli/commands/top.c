@@ -31,7 +31,7 @@ static sm_status report(sm_session *session, sm_graph_report *g)
                                     {"total%", SM_FIELD_TOTAL, .as_share = true},
                                     {"calls", SM_FIELD_CALLS, .measure = &g->calls, .optional = true},
                                     {"module", SM_FIELD_MODULE_NAME, .is_text = true, .optional = true},
-                                    {heading, SM_FIELD_QUALIFIED_NAME, .is_text = true}};
+                                    {heading, SM_FIELD_QUALIFIED_NAME, .is_text = true, .is_name = true}};
     g->report.table = (sm_table){SM_COLUMNS(exact), SM_COLUMNS(for_people), cell, .context = g};
     SM_TRY(sm_report_prepare(&g->report, session, "self,total"));
     SM_TRY(sm_graph_report_load(g, session, &options));

@@ -47,6 +47,7 @@ typedef struct sm_column {
     bool is_text;
     const sm_measure *measure; /* how its numbers print; NULL for plain integers */
     /* For people only. */
+    bool is_name;   /* a function's, which is shortened by its own rule */
     bool as_share;  /* of the table's total */
     bool with_sign; /* a change, so a gain has a '+' */
     bool optional;  /* left out if all its cells are null */

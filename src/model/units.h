@@ -1,0 +1,30 @@
+/* Units of time and size: the one table that readers, writers, filters and people's output all use. */
+#ifndef SM_MODEL_UNITS_H
+#define SM_MODEL_UNITS_H
+
+#include <stdint.h>
+
+#include "base/slice.h"
+
+typedef enum sm_dimension { SM_NO_DIMENSION, SM_TIME, SM_SIZE } sm_dimension;
+
+typedef struct sm_unit {
+    const char *name;   /* as a profile stores it: "us" */
+    const char *symbol; /* as people read it: "µs" */
+    const char *word;   /* as pprof and speedscope spell it, or NULL: "microseconds" */
+    sm_dimension dimension;
+    int64_t size; /* in nanoseconds or bytes */
+    bool is_step; /* amounts are rounded to it for people */
+} sm_unit;
+
+/* Each dimension's steps are in rising order. A row without a name ends the table. */
+extern const sm_unit sm_units[];
+
+/* Finds a unit by any of its spellings, and by its word in the singular. Anything else, such as "count",
+ * gives a unit without a name, dimension or size. */
+const sm_unit *sm_unit_find(sm_slice spelling);
+
+/* The length of a unit of time; 0 for any other unit. */
+int64_t sm_unit_ns(sm_slice spelling);
+
+#endif
