@@ -57,6 +57,13 @@ def test_tables_fit(tmp_path, command, columns):
     assert columns - 2 <= max(map(width, shown.splitlines())) <= columns
 
 
+@pytest.mark.parametrize("command, indent", [("top", ""), ("tree", "  ")])
+def test_a_long_name_keeps_its_method_and_its_indentation(tmp_path, command, indent):
+    stacks = f"main;serve;Cache<{'int, ' * 30}int>::put(int) 1\n"
+    lines = on_terminal(tmp_path, stacks, command, env={"NO_COLOR": "1"}).splitlines()
+    assert indent + "Cache<…>::put(int)" in [line[lines[2].index("function"):] for line in lines]
+
+
 def test_names_stay_whole_in_a_pipe(run):
     assert "Very::Long::" * 20 in run("top", stdin=LONG_NAMES).stdout
 

@@ -103,7 +103,7 @@ static sm_status report(sm_session *session, listing *l)
                                     {"total%", FIELD_TOTAL, .as_share = true},
                                     {"self", FIELD_SELF, .measure = measure},
                                     {"calls", FIELD_CALLS, .measure = &l->calls, .optional = true},
-                                    {"function", FIELD_FUNCTION, .is_text = true}};
+                                    {"function", FIELD_FUNCTION, .is_text = true, .is_name = true}};
     l->report.table = (sm_table){SM_COLUMNS(exact), SM_COLUMNS(for_people), cell, l, .measure = measure};
     sm_tree_options options = {.invert = sm_args_has(&session->args, SM_OPT_INVERT),
                                .error = &session->error};

@@ -4,6 +4,7 @@
 #include <wchar.h>
 
 #include "base/text.h"
+#include "render/short_name.h"
 #include "report/amount.h"
 
 #define BOLD "\x1b[1m"
@@ -57,7 +58,7 @@ static size_t width_of(sm_slice text)
     return width;
 }
 
-/* Keeps a third from the start and the rest from the end, where a method's name is. Returns the width. */
+/* Keeps a third from the start and the rest from the end. Returns the width. */
 static size_t add_fitted(sm_buffer *buffer, sm_slice text, size_t room)
 {
     size_t width = width_of(text), head = 0;
@@ -66,16 +67,35 @@ static size_t add_fitted(sm_buffer *buffer, sm_slice text, size_t room)
         return width;
     }
     sm_slice rest = text;
-    for (bool in_indent = true; head < room / 3 || (in_indent && head < room / 2);) {
-        in_indent &= rest.at[0] == ' ';
+    while (head < room / 3)
         head += take_width(&rest);
-    }
     sm_buffer_add(buffer, sm_slice_between(text.at, rest.at));
     sm_buffer_text(buffer, ELLIPSIS);
     while (width + 1 > room && rest.size)
         width -= take_width(&rest);
     sm_buffer_add(buffer, rest);
     return width + 1;
+}
+
+static double count_columns(const void *context, sm_slice text)
+{
+    (void)context;
+    return (double)width_of(text);
+}
+
+/* The same for a function's name after `levels` of indentation, which gives way only to leave it some room.
+ */
+static size_t add_fitted_name(sm_buffer *buffer, sm_slice text, uint32_t levels, size_t room)
+{
+    if (width_of(text) <= room)
+        return add_fitted(buffer, text, room);
+    size_t indent = levels > MAX_INDENT ? (size_t)(sm_slice_find(text, "] ") + 2 - text.at) : levels;
+    size_t most = room > (size_t)2 * MIN_TEXT_WIDTH ? room - MIN_TEXT_WIDTH : room / 2;
+    size_t kept = indent < most ? indent : most, start = buffer->count;
+    sm_buffer_add(buffer, (sm_slice){text.at + indent - kept, kept});
+    sm_buffer_short_name(buffer, sm_slice_from(text, indent), (double)(room - kept),
+                         (sm_ruler){count_columns, NULL});
+    return width_of(sm_slice_from(sm_buffer_slice(buffer), start));
 }
 
 static void spell_indent(printer *p, uint32_t levels)
@@ -134,7 +154,8 @@ static bool is_too_wide(const printer *p)
     return width > p->style->width + GAP;
 }
 
-/* Narrows the widest text first. If that is not enough, shares go, and then optional columns. */
+/* Narrows the widest text first, leaving a name twice the room of others. If that is not enough, shares go,
+ * and then optional columns. */
 static void fit(printer *p)
 {
     const sm_columns *columns = &p->table->for_people;
@@ -143,11 +164,14 @@ static void fit(printer *p)
             p->widths[i] = p->style->width + MIN_TEXT_WIDTH;
     }
     while (is_too_wide(p)) {
-        size_t widest = SIZE_MAX, spare = SIZE_MAX;
+        size_t widest = SIZE_MAX, spare = SIZE_MAX, most = 0;
         for (size_t i = 0; i < columns->count; i++) {
             const sm_column *column = &columns->at[i];
-            if (column->is_text && p->widths[i] > (widest == SIZE_MAX ? MIN_TEXT_WIDTH : p->widths[widest]))
+            size_t width = column->is_name ? p->widths[i] / 2 : p->widths[i];
+            if (column->is_text && p->widths[i] > MIN_TEXT_WIDTH && width > most) {
                 widest = i;
+                most = width;
+            }
             if (p->widths[i] && (column->as_share || (column->optional && spare == SIZE_MAX)))
                 spare = i;
         }
@@ -185,7 +209,9 @@ static void print_cell(printer *p, size_t i, sm_cell cell, bool is_heading)
     const char *colour = !p->style->colour ? "" : is_heading ? BOLD : colour_of(p, column, cell);
     sm_buffer_repeat(p->text, ' ', column->is_text ? 0 : p->widths[i] - width_of(text));
     sm_buffer_text(p->text, colour);
-    size_t width = add_fitted(p->text, text, p->widths[i]);
+    size_t width = column->is_name && !p->cell.status
+                       ? add_fitted_name(p->text, text, cell.indent, p->widths[i])
+                       : add_fitted(p->text, text, p->widths[i]);
     sm_buffer_text(p->text, *colour ? PLAIN : "");
     size_t aligned = p->widths[i] < MAX_ALIGNED_WIDTH ? p->widths[i] : MAX_ALIGNED_WIDTH;
     sm_buffer_repeat(p->text, ' ', GAP + (column->is_text && width < aligned ? aligned - width : 0));
