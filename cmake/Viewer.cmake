@@ -13,8 +13,9 @@ function(stackmill_embed_viewer target)
   set(inline ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/OfflinePage.cmake)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${web}/*.ts ${web}/*.css ${web}/*.json)
   add_custom_command(
-    OUTPUT ${bundle}/app.js ${bundle}/app.css
-    COMMAND ${ESBUILD} main.ts --bundle --minify --target=es2020 --log-level=warning --outfile=${bundle}/app.js
+    OUTPUT ${bundle}/app.js ${bundle}/flame.js ${bundle}/app.css
+    COMMAND ${ESBUILD} app=main.ts flame=svg/flame.ts --bundle --minify --target=es2020 --log-level=warning
+            --outdir=${bundle}
     COMMAND ${ESBUILD} app.css --bundle --minify --log-level=warning --outfile=${bundle}/app.css
     WORKING_DIRECTORY ${web}
     DEPENDS ${sources}
@@ -24,7 +25,7 @@ function(stackmill_embed_viewer target)
     COMMAND ${CMAKE_COMMAND} -DPAGE=${web}/index.html -DBUNDLE=${bundle} -P ${inline}
     DEPENDS ${web}/index.html ${bundle}/app.js ${bundle}/app.css ${inline}
     VERBATIM)
-  foreach(file ${web}/index.html ${bundle}/app.js ${bundle}/app.css ${bundle}/offline.html)
+  foreach(file ${web}/index.html ${bundle}/app.js ${bundle}/flame.js ${bundle}/app.css ${bundle}/offline.html)
     stackmill_embed(${target} ${file})
   endforeach()
 endfunction()

@@ -173,10 +173,10 @@ def test_random_bytes_give_well_formed_xml(flame):
     assert len(flame("--from", "folded", stdin=b"".join(lines)).boxes) == 22
 
 
-def test_a_label_drops_its_namespace_first(flame):
+def test_a_label_keeps_the_method(flame):
     name = "Vendor\\Package\\Component\\Parser->parse"
     assert flame(stdin=f"{name} 1\n")[name].label == name
-    assert flame(stdin=f"{name} 1\nz 9\n")[name].label == "Parser->parse"
+    assert flame(stdin=f"{name} 1\nz 9\n")[name].label == "…Parser->parse"
     assert flame(stdin=f"{name} 1\nz 999\n")[name].label is None
 
 
@@ -207,7 +207,8 @@ def test_depth_0_draws_every_level(flame):
 
 def test_long_names_are_cut_between_characters(flame):
     picture = flame(stdin="語" * 14000 + " 1\n")
-    assert picture.names[1] == "語" * 342 + "…"
+    assert picture.names[1] == "語" * 340 + "…"
+    assert flame(stdin=f"Map<{'int, ' * 300}int>::get(int) 1\n").names[1] == "Map<…>::get(int)"
     assert picture.says("Names are cut")
 
 

@@ -1,14 +1,15 @@
 /* Drawing a list of boxes as an interactive SVG. The picture is complete without its script.
  *
- *     <g data-box="depth start width unseen characters prefix"><title>name
+ *     <g data-box="depth start width unseen characters"><title>name
  * (details)</title><rect/><text/></g>
  *
- * flame.js zooms by the exact numbers, and finds the name as the first `characters` of the title. */
+ * web/svg/flame.ts zooms by the exact numbers, and finds the name as the first `characters` of the title. */
 #include "render/flame/svg.h"
 
 #include "base/number.h"
 #include "base/text.h"
 #include "render/flame/xml.h"
+#include "render/short_name.h"
 
 extern const char sm_embedded_flame_css[], sm_embedded_flame_js[];
 
@@ -18,7 +19,7 @@ typedef struct painter {
     const sm_flame_picture *picture;
     const sm_flame_style *style;
     sm_buffer *svg;
-    sm_buffer scratch;
+    sm_buffer scratch, name;
     double scale; /* pixels for one of the boxes' unit */
     uint32_t rows;
     int64_t boxes_top_px, bar_top_px, height_px;
@@ -133,29 +134,35 @@ static void open_page(painter *p)
     sm_buffer_text(svg, ">\n");
 }
 
-/* Cuts a long name between two characters, and counts the characters that are left. */
-static sm_slice limit_name(sm_slice name, int64_t *characters)
+static double count_bytes(const void *context, sm_slice text)
 {
-    sm_slice rest = name;
-    for (*characters = 0; rest.size && name.size - rest.size < SM_FLAME_NAME_BYTES; ++*characters) {
-        uint32_t code;
-        if ((unsigned char)rest.at[0] < 0x80)
-            rest = sm_slice_from(rest, 1);
+    (void)context;
+    return (double)text.size;
+}
+
+static int64_t count_characters(sm_slice text)
+{
+    int64_t count = 0;
+    for (uint32_t code; text.size; count++) {
+        if ((unsigned char)text.at[0] < 0x80)
+            text = sm_slice_from(text, 1);
         else
-            sm_text_next(&rest, &code);
+            sm_text_next(&text, &code);
     }
-    return sm_slice_between(name.at, rest.at);
+    return count;
 }
 
 /* Opens the box's group and gives it its title. Returns the name as the title has it. */
 static sm_slice open_box(painter *p, const sm_flame_box *box)
 {
     sm_buffer *svg = p->svg;
-    int64_t characters;
-    sm_slice name = limit_name(box->name, &characters);
-    bool cut = name.size < box->name.size;
-    const int64_t numbers[] = {box->depth,  box->start,       box->width,
-                               box->unseen, characters + cut, (int64_t)sm_label_prefix(name)};
+    sm_slice name = box->name;
+    if (name.size > SM_FLAME_NAME_BYTES) {
+        p->name.count = 0;
+        sm_buffer_short_name(&p->name, name, SM_FLAME_NAME_BYTES, (sm_ruler){count_bytes, NULL});
+        name = sm_buffer_slice(&p->name);
+    }
+    const int64_t numbers[] = {box->depth, box->start, box->width, box->unseen, count_characters(name)};
     sm_buffer_text(svg, box->is_stand_in ? "<g class=\"stand-in\" data-box=" : "<g data-box=");
     for (size_t i = 0; i < SM_COUNT(numbers); i++) {
         sm_buffer_char(svg, i ? ' ' : '"');
@@ -163,7 +170,7 @@ static sm_slice open_box(painter *p, const sm_flame_box *box)
     }
     sm_buffer_text(svg, "\"><title>");
     sm_buffer_xml(svg, name);
-    sm_buffer_text(svg, cut ? "\xe2\x80\xa6 (" : " (");
+    sm_buffer_text(svg, " (");
     p->scratch.count = 0;
     p->picture->describe(p->picture->context, box, &p->scratch);
     sm_buffer_xml(svg, sm_buffer_slice(&p->scratch));
@@ -196,7 +203,9 @@ static void draw_box(painter *p, const sm_flame_box *box)
         add_length(svg, "x", x + LABEL_INSET_PX);
         add_length(svg, "y", y + height / 2 + style->font.size_px / 3);
         sm_buffer_char(svg, '>');
-        sm_buffer_label(svg, &style->font, name, room_px);
+        p->scratch.count = 0;
+        sm_buffer_short_name(&p->scratch, name, room_px, (sm_ruler){sm_label_width_px, &style->font});
+        sm_buffer_xml(svg, sm_buffer_slice(&p->scratch));
         sm_buffer_text(svg, "</text>");
     }
     sm_buffer_text(svg, "</g>\n");
@@ -211,6 +220,7 @@ static sm_status draw(painter *p, sm_output *output, sm_error *error)
         SM_TRY(sm_output_spill(output, error));
     }
     SM_TRY(p->scratch.status);
+    SM_TRY(p->name.status);
     sm_buffer_printf(p->svg, "</g>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", sm_embedded_flame_js);
     return sm_output_spill(output, error);
 }
@@ -221,5 +231,6 @@ sm_status sm_flame_draw(const sm_flame_picture *picture, const sm_flame_style *s
     painter p = {.picture = picture, .style = style, .svg = &output->text};
     sm_status status = draw(&p, output, error);
     sm_buffer_fini(&p.scratch);
+    sm_buffer_fini(&p.name);
     return status;
 }

@@ -8,7 +8,7 @@
 
 enum {
     SM_FLAME_MARGIN_PX = 10,   /* left and right of the boxes */
-    SM_FLAME_NAME_BYTES = 1024 /* a longer name is cut, and ends with an ellipsis */
+    SM_FLAME_NAME_BYTES = 1024 /* a longer name is shortened even in its title */
 };
 
 typedef struct sm_flame_box {
