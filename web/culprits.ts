@@ -1,8 +1,9 @@
 // What a comparison opens with: how much changed, and where the change began.
 
 import type { Culprits, Info } from "./api";
-import { button, el } from "./dom";
+import { el } from "./dom";
 import { formatDelta } from "./format";
+import { nameElement } from "./label";
 import type { Context, Panel } from "./panel";
 import { trendOf } from "./rows";
 import { scopeOf } from "./state";
@@ -31,7 +32,11 @@ export class CulpritsStrip implements Panel {
   }
 
   private item(culprit: Culprits["culprits"][number], unit: string): HTMLElement {
-    const link = (selected: string) => button(selected, () => this.context.store.set({ selected }), { class: "link" });
+    const link = (selected: string) => {
+      const name = nameElement("button", selected, { title: selected });
+      name.addEventListener("click", () => this.context.store.set({ selected }));
+      return name;
+    };
     const caller = culprit.caller === null ? [] : [link(culprit.caller), el("i", { class: "muted" }, " calls ")];
     const delta = el("b", { class: trendOf(culprit.total_delta) }, formatDelta(culprit.total_delta, unit));
     const reason = el("span", { class: "muted" }, culprit.reason);

@@ -2,6 +2,7 @@
 
 import { CallersPanel } from "./callers";
 import { button, el } from "./dom";
+import { fitNames, nameElement } from "./label";
 import { Host } from "./panel";
 import type { Context } from "./panel";
 import { SourcePanel } from "./source";
@@ -38,13 +39,15 @@ export class Details {
       button("×", () => store.set({ selected: "" }), { id: "close-details", "aria-label": "Close", title: "Close (Escape)" }),
     ];
     this.element.append(el("div", { class: "toolbar" }, this.name, ...actions), this.callers.element, this.source.element);
+    new ResizeObserver(() => fitNames(this.name)).observe(this.name);
   }
 
   refresh(): void {
     const { selected } = this.context.store.state;
     const source = this.context.store.state.source && this.context.backend.hasLines;
     this.element.hidden = selected === "";
-    this.name.textContent = this.name.title = selected;
+    this.name.replaceChildren(nameElement("span", selected, { title: selected }));
+    fitNames(this.name);
     this.toggle.setAttribute("aria-pressed", String(source));
     this.callers.element.hidden = source;
     this.source.element.hidden = !source;

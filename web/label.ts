@@ -1,33 +1,35 @@
-// Writes a function's name in a box on a canvas, keeping its most telling part when it does not fit.
+// Functions' names where room is short: in a box on a canvas, and in an element.
+
+import { el } from "./dom";
+import { rulerFor, shortName } from "./short_name";
+import type { Measure } from "./short_name";
 
 const PADDING = 3;
 const NARROWEST = 24;
-
-/** The name, then the name without each leading folder, namespace or class in turn, down to a short last part. */
-function shorterForms(name: string): string[] {
-  const head = name.replace(/([^.])[(<{ ].*/s, "$1");
-  const tails = [...head.matchAll(/\\|\/|::|->|\./g)].map((cut) => name.slice(cut.index).slice(cut[0]?.length));
-  return [name, ...tails.filter((tail) => tail.length > 4)];
-}
-
-/** Closures and included files are named after an absolute path, of which only the end tells them apart. */
-function withoutFolders(name: string): string {
-  return name.replace(/([{:(])\/[^{}():]*\/(?=[^/]+\.\w)/, "$1");
-}
-
-function fit(pen: CanvasRenderingContext2D, name: string, room: number): string {
-  let text = name;
-  let width = 0;
-  for (text of shorterForms(withoutFolders(name))) {
-    width = pen.measureText(text).width;
-    if (width <= room) return text;
-  }
-  let length = Math.floor((text.length * room) / width);
-  while (length > 1 && pen.measureText(`${text.slice(0, length)}…`).width > room) length--;
-  return length > 1 ? `${text.slice(0, length)}…` : "";
-}
+/** Every canvas has the same font. */
+let canvasRuler: Measure | undefined;
 
 /** Uses the pen's fill; `middle` is the box's vertical centre. */
 export function drawLabel(pen: CanvasRenderingContext2D, name: string, left: number, middle: number, width: number): void {
-  if (width >= NARROWEST) pen.fillText(fit(pen, name, width - 2 * PADDING), left + PADDING, middle);
+  if (width < NARROWEST) return;
+  canvasRuler ??= rulerFor(pen.font);
+  const text = shortName(name, width - 2 * PADDING, canvasRuler);
+  if (text !== "…") pen.fillText(text, left + PADDING, middle);
+}
+
+/** An element with a name that fitNames() keeps within its parent. The caller gives it a title. */
+export function nameElement(tag: "span" | "button", name: string, attributes: Record<string, string> = {}): HTMLElement {
+  const asButton: Record<string, string> = tag === "button" ? { type: "button", class: "link", "aria-label": name } : {};
+  return el(tag, { "data-name": name, ...asButton, ...attributes }, name);
+}
+
+/** Shortens the names in `root` that overflow. All are measured before any is changed, so that the page is laid out once. */
+export function fitNames(root: HTMLElement): void {
+  const all = [...root.querySelectorAll<HTMLElement>("[data-name]")].map((element) => ({ element, name: element.dataset["name"] ?? "" }));
+  for (const { element, name } of all) if (element.textContent !== name) element.textContent = name;
+  const changes = all.filter(({ element }) => element.scrollWidth > element.clientWidth).map(({ element, name }) => {
+    const { fontWeight, fontSize, fontFamily } = getComputedStyle(element);
+    return { element, text: shortName(name, element.clientWidth - 1, rulerFor(`${fontWeight} ${fontSize} ${fontFamily}`)) };
+  });
+  for (const { element, text } of changes) element.textContent = text;
 }

@@ -2,6 +2,7 @@
 
 import type { Backend, Info } from "./api";
 import { el } from "./dom";
+import { fitNames } from "./label";
 import { SCOPE_FIELDS } from "./state";
 import type { Field, State, Store } from "./state";
 
@@ -78,5 +79,6 @@ export class Host {
     this.element.classList.toggle("failed", failure !== "");
     this.error.textContent = failure;
     this.error.hidden = failure === "";
+    fitNames(this.element);
   }
 }

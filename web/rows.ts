@@ -3,6 +3,7 @@
 import type { Measure, Row, Sort } from "./api";
 import { button, el } from "./dom";
 import { formatAmount, formatCount, formatDelta, formatGrowth, formatShare } from "./format";
+import { nameElement } from "./label";
 
 export interface RowColumn {
   title: string;
@@ -46,7 +47,7 @@ function callsCell({ calls, calls_before: before }: Row): HTMLTableCellElement {
 }
 
 function nameCell(row: Row): HTMLTableCellElement {
-  const name = el("button", { type: "button", class: "link" }, row.function);
+  const name = nameElement("button", row.function);
   const noise = row.change === "noise" ? el("span", { class: "badge" }, "within noise") : "";
   const file = el("span", { class: "muted" }, shortPlaceOf(row, 0));
   return el("td", { class: "name", title: `${row.function}\n${placeOf(row)}`.trim() }, name, " ", noise, " ", file);

@@ -3,6 +3,7 @@
 import type { Column, Events, Info } from "../api";
 import { button, el } from "../dom";
 import { formatAmount, formatCount } from "../format";
+import { nameElement } from "../label";
 import type { Context, Panel } from "../panel";
 import { scopeOf } from "../state";
 import type { State } from "../state";
@@ -19,6 +20,7 @@ function classOf({ name, is_text }: ShownColumn): string {
 /** Numbers without a unit are ids and lines, which have no commas. */
 function cell(value: string | number | null, column: ShownColumn): HTMLElement {
   const exact = String(value ?? "");
+  if (column.name === "leaf") return el("td", { class: "name", title: exact }, nameElement("span", exact));
   if (typeof value !== "number" || column.unit === null) return el("td", { class: classOf(column), title: exact }, exact);
   const text = column.name === "ts" ? formatMoment(value, 1000) : formatAmount(value, column.unit);
   return el("td", { class: "number", title: `${exact} ${column.unit}` }, text);

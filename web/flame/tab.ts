@@ -4,6 +4,7 @@ import type { Flame } from "../api";
 import { changeColour } from "../colours";
 import { button, el } from "../dom";
 import { formatAmount, formatCount, formatDelta, formatGrowth, formatShare } from "../format";
+import { nameElement } from "../label";
 import type { Context, Panel } from "../panel";
 import { scopeOf } from "../state";
 import type { State } from "../state";
@@ -97,7 +98,8 @@ export class FlameTab implements Panel {
 
   private summarise({ unit, total, matched, before }: Flame, zoomed: Box | undefined): void {
     const cost = (value: number) => `${formatAmount(value, unit)} (${formatShare(value, total[0] ?? 0) || "0%"})`;
-    this.zoom.replaceChildren(el("b", {}, cost(zoomed?.total ?? 0)), zoomed?.parent ? ` in ${zoomed.name}` : "");
+    const where = zoomed?.parent ? [" in ", nameElement("span", zoomed.name, { title: zoomed.name })] : [];
+    this.zoom.replaceChildren(el("b", {}, cost(zoomed?.total ?? 0)), ...where);
     this.matched.textContent = matched === null ? "" : `Matched ${cost(matched)}`;
     this.legend.replaceChildren(before ? changeLegend() : "");
   }

@@ -1,12 +1,12 @@
 // The current view as folded stacks, or as a still picture.
 
 import { boxColour } from "../colours";
+import { rulerFor, shortName } from "../short_name";
 import type { Placed } from "./layout";
 import type { Box, Frame } from "./tree";
 
 export const PICTURE_WIDTH = 1200;
 const ROW = 18;
-const LETTER = 7.3;
 
 /** The stacks that pass through `box`. */
 export function folded(box: Box, isInverted: boolean, strings: string[], divisor: number): Blob {
@@ -29,12 +29,6 @@ function add(parent: Element, tag: string, attributes: Record<string, string | n
   return parent.appendChild(element);
 }
 
-function cut(name: string, width: number): string {
-  const letters = [...name];
-  const room = Math.floor((width - 6) / LETTER);
-  return letters.length <= room ? name : room < 3 ? "" : `${letters.slice(0, room - 1).join("")}…`;
-}
-
 export interface Caption {
   name: string;
   group: string;
@@ -53,8 +47,7 @@ export function picture(boxes: Placed[], captionOf: (box: Box) => Caption): Blob
     const item = add(all, "g", {});
     add(item, "title", {}, `${name} (${amount})`);
     add(item, "rect", { x: left.toFixed(1), y: top, width: width.toFixed(1), height: ROW - 1, fill: boxColour(name, group) });
-    const label = cut(name, width);
-    if (label) add(item, "text", { x: (left + 3).toFixed(1), y: top + ROW - 5 }, label);
+    if (width >= 28) add(item, "text", { x: (left + 3).toFixed(1), y: top + ROW - 5 }, shortName(name, width - 6, rulerFor("12px monospace")));
   }
   return new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" });
 }
