@@ -10,7 +10,7 @@ add_executable(fuzz-replay tests/fuzz/main_replay.c)
 target_link_libraries(fuzz-replay PRIVATE fuzz_targets)
 add_test(NAME fuzz_replay COMMAND /usr/bin/python3 ${PROJECT_SOURCE_DIR}/tests/fuzz/replay.py
                                   ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:fuzz-replay>)
-set_tests_properties(fuzz_replay PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli)
+set_tests_properties(fuzz_replay PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support)
 
 # Every build compiles this, so that the linter knows it.
 add_library(fuzzer_main OBJECT tests/fuzz/main_libfuzzer.c)

@@ -6,7 +6,7 @@ import subprocess
 
 import pexpect
 import pytest
-from conftest import environment
+from command import environment
 from help_text import commands, options
 
 # Ctrl-T prints the line as the editor holds it. The quotes keep an echo of the set-up from matching.

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from conftest import environment
+from command import environment
 from help_text import commands, examples, options
 
 

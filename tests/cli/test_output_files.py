@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from conftest import BINARY, environment
+from command import BINARY, environment
 from perfetto_trace import dump, start
 from samples import FOLDED, TRACE, TRACE_FOLDED
 

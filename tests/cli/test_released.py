@@ -3,10 +3,10 @@
 import re
 
 import pytest
-from conftest import ROOT
+from command import ROOT
 from help_text import commands
-from test_fixtures import FOLDER
-from test_view_api import view
+from read.test_fixtures import FOLDER
+from viewer.test_view_api import view
 
 TRACE = FOLDER / "xdebug-trace" / "fibers.xt"
 HEAP = FOLDER / "pprof" / "allocs.pb.gz"

@@ -10,7 +10,7 @@ import termios
 import unicodedata
 
 import pytest
-from conftest import BINARY, environment
+from command import BINARY, environment
 from samples import TRACE
 
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")

@@ -4,7 +4,7 @@ import re
 import shlex
 from dataclasses import dataclass
 
-from cli.conftest import ROOT
+from command import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)

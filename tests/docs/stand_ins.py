@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from fnmatch import fnmatch
 
-from cli.conftest import BINARY, ROOT
+from command import BINARY, ROOT
 from perfetto_trace import dump, sample, start
 from xhprof_runs import xhgui_line
 

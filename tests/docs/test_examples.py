@@ -10,7 +10,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from cli.conftest import BINARY, ROOT, environment, run_command
+from command import BINARY, ROOT, environment, run_command
 from shell_examples import PAGES, examples
 from stand_ins import PERF_TEXT, provide
 

@@ -1,4 +1,4 @@
-"""What the PHP extension's tests share, beside the command tests' `run` and `table`.
+"""What the PHP extension's tests share, beside `run` and `table`.
 
     def test_example(php, tmp_path):
         assert php("-r", "echo 1;", ini={"memory_limit": "1G"}).stdout == "1"
@@ -12,10 +12,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-
-# Every name, since this module and that one are both imported as `conftest`, and either may come last.
-from cli.conftest import *  # noqa: F401, F403
-from cli.conftest import BINARY, Result, environment
+from command import BINARY, Result, environment
 
 EXTENSION = Path(os.environ.get("STACKMILL_PHP_EXTENSION", BINARY.parent / "php" / "stackmill.so")).resolve()
 

@@ -1,8 +1,8 @@
 """From php-fpm to the culprit of a slow deploy, by way of the shipper and two real shards."""
 
 import fpm
-from cli.shards_fixture import shards  # noqa: F401
-from cli.shipping import init_cluster, shipping
+from shards_fixture import shards  # noqa: F401
+from shipping import init_cluster, shipping
 
 REQUESTS = 30
 

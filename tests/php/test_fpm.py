@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import fpm
 import pytest
-from cli.conftest import ROOT
+from command import ROOT
 
 PAGE = """<?php
 function wait_for_database() { usleep((int) $_GET['us']); }

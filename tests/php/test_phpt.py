@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from cli.conftest import ROOT, environment
+from command import ROOT, environment
 
 TESTS = ROOT / "php" / "tests"
 NAMES = sorted(str(path.relative_to(TESTS)) for path in TESTS.rglob("*.phpt"))

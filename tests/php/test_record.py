@@ -4,7 +4,7 @@ import signal
 import subprocess
 
 import pytest
-from cli.conftest import BINARY, environment
+from command import BINARY, environment
 
 SPIN = "function spin($n) { for ($i = 0; $i < $n; $i++); } "
 WORK = "function work() { usleep(30000); } work(); "

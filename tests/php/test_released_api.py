@@ -1,6 +1,6 @@
 """The extension still has all that was released: see docs/compatibility.md. The list only grows."""
 
-from cli.conftest import ROOT
+from command import ROOT
 
 DESCRIBE = """
 foreach ([new ReflectionExtension('stackmill'), new ReflectionExtension('excimer')] as $extension) {

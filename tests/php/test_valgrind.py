@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from cli.conftest import environment
+from command import environment
 
 SCRIPT = """<?php
 function spin(): Generator {

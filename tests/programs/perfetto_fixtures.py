@@ -1,6 +1,6 @@
 """Writes the Perfetto fixtures from made-up stacks and values, and their answers from the same.
 
-    PYTHONPATH=tests/cli python3 tests/programs/perfetto_fixtures.py tests/fixtures/perfetto
+    PYTHONPATH=tests/support python3 tests/programs/perfetto_fixtures.py tests/fixtures/perfetto
 """
 
 import random

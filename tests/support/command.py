@@ -1,21 +1,10 @@
-"""What every command test shares: the binary under test, and two ways to call it.
-
-`run` and `table` are pytest fixtures:
-
-    def test_example(run, table):
-        assert run("fold", stdin="a;b 1\\n").stdout == "a;b 1\\n"
-        assert table("top", stdin="a;b 1\\n")["total"] == 1
-
-STACKMILL names the binary; the default is build/stackmill.
-"""
+"""The binary under test, and two ways to call it. STACKMILL names it; the default is build/stackmill."""
 
 import json
 import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
-
-import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("STACKMILL", ROOT / "build" / "stackmill")).resolve()
@@ -66,13 +55,3 @@ def run_command(*args, stdin=b"", env=None, cwd=None, status=None):
 def read_table(*args, **options):
     """Runs a command that must succeed with `--format json`, and returns what it printed, parsed."""
     return json.loads(run_command(*args, "--format", "json", status=0, **options).raw)
-
-
-@pytest.fixture(scope="session")
-def run():
-    return run_command
-
-
-@pytest.fixture(scope="session")
-def table():
-    return read_table

@@ -6,8 +6,8 @@ import subprocess
 import time
 from contextlib import contextmanager
 
-from cli.conftest import BINARY, environment, run_command
-from cli.shards import CLUSTER
+from command import BINARY, environment, run_command
+from shards import CLUSTER
 
 FIRST_S = 1772323200
 PATIENCE_SECONDS = 120

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from conftest import ROOT
-from test_speedscope_write import convert, slices
+from command import ROOT
+from write.test_speedscope_write import convert, slices
 
 FIXTURES = ROOT / "tests" / "fixtures"
 TARGETS = ["trace-event", "speedscope"]

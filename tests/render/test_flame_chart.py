@@ -2,8 +2,8 @@
 
 import pytest
 
-from test_flame import Picture
-from test_time_order import CALLS, FIXTURES, trace_of
+from render.test_flame import Picture
+from write.test_time_order import CALLS, FIXTURES, trace_of
 
 
 @pytest.fixture

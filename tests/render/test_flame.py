@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from conftest import ROOT
+from command import ROOT
 
 SVG = "{http://www.w3.org/2000/svg}"
 STACKS = "main;parse;lex 30\nmain;parse 10\nmain;emit 50\nidle 10\n"

@@ -18,10 +18,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
 import pytest
-from cli.conftest import BINARY, environment
-from cli.shipping import PATIENCE_SECONDS, Spool, deliver, init_cluster, shipping
-from cli.shards import HOST, SERVER
-from cli.shards_fixture import shards  # noqa: F401
+from command import BINARY, environment
+from shards import HOST, SERVER
+from shards_fixture import shards  # noqa: F401
+from shipping import PATIENCE_SECONDS, Spool, deliver, init_cluster, shipping
 
 DATABASE = "faults"
 WRITING = "/^(mkdir|write|pwrite|f(data)?sync|rename|link)"

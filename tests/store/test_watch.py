@@ -5,7 +5,7 @@ import resource
 import signal
 
 import pytest
-from cli.shipping import Spool, deliver, shipping
+from shipping import Spool, deliver, shipping
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from test_flame import SVG, Picture
+from render.test_flame import SVG, Picture
 
 BEFORE = "main;parse;lex 30\nmain;old 20\nmain;emit 50\n"
 AFTER = "main;parse;lex 30\nmain;parse;check 50\nmain;emit 40\n"

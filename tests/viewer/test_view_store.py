@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode
 
 import pytest
-from conftest import BINARY, environment
+from command import BINARY, environment
 from shards_fixture import shards  # noqa: F401
-from test_view_api import boxes, view
+from viewer.test_view_api import boxes, view
 
 START = 1_700_002_800  # on the hour
 HOUR = 3600

@@ -5,11 +5,11 @@ import struct
 import subprocess
 
 import pytest
+from analysis.test_hard_profiles import capped
 from gprofng_experiment import Experiment
 from perfetto_trace import CLEARED, dump, packet, sample, start
 from pprof_files import Builder
 from protobuf import message
-from test_hard_profiles import capped
 
 __all__ = ["capped"]
 

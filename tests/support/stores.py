@@ -8,7 +8,7 @@ import uuid
 from dataclasses import dataclass
 
 import pytest
-from conftest import read_table, run_command
+from command import read_table, run_command
 
 SORTS = ["folder", "server", "cluster"] + (["other"] if "STACKMILL_TEST_URL" in os.environ else [])
 

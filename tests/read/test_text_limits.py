@@ -6,7 +6,7 @@ import subprocess
 import zlib
 
 import pytest
-from conftest import BINARY, environment
+from command import BINARY, environment
 from packing import COMPRESSORS
 from samples import TRACE
 

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
-from conftest import read_table, run_command
+from command import read_table, run_command
 from pprof_files import Builder, parse
 from shards import HOST
 from shards_fixture import shards  # noqa: F401

@@ -1,7 +1,7 @@
 """The rows of Xdebug traces, `perf script` text and folded stacks."""
 
 import pytest
-from test_event_sums import folded
+from read.test_event_sums import folded
 
 
 def trace(*records):

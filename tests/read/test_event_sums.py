@@ -4,7 +4,7 @@ from collections import Counter
 from decimal import Decimal
 
 import pytest
-from test_fixtures import every_fixture
+from read.test_fixtures import every_fixture
 
 
 def folded(run, *args):

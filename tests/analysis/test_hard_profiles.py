@@ -7,9 +7,9 @@ from contextlib import suppress
 
 import hard_profiles
 import pytest
-from conftest import BINARY, environment
+from command import BINARY, environment
 from samples import FOLDED
-from test_view_api import view
+from viewer.test_view_api import view
 
 MEMORY_BYTES = 1 << 30
 # Each has the functions f1 and f2.

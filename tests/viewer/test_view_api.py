@@ -14,7 +14,7 @@ from itertools import pairwise
 from urllib.parse import urlencode, urlsplit
 
 import pytest
-from conftest import BINARY, ROOT, environment
+from command import BINARY, ROOT, environment
 
 FIXTURES = ROOT / "tests" / "fixtures"
 TRACE = FIXTURES / "xdebug-trace" / "features.xt.zst"

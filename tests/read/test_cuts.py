@@ -4,7 +4,7 @@ import json
 import random
 
 from packing import unpacked
-from test_fixtures import every_file
+from read.test_fixtures import every_file
 
 PLACES = 3
 # These have no mark of their end, so a cut can leave a file that is whole.

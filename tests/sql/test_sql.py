@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from conftest import ROOT
+from command import ROOT
 from perfetto_trace import dump, sample, start
 from samples import FOLDED, TRACE
 

@@ -7,7 +7,7 @@
 """
 
 import pytest
-from cli.shards import start_shards
+from shards import start_shards
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@
 import pytest
 from perfetto_trace import dump, packet, start
 from protobuf import message
-from test_fixtures import FOLDER
+from read.test_fixtures import FOLDER
 
 START = start(["main", "load", "parse", "malloc", "_Znwm"], {1: [1, 2, 4], 2: [1, 3, 5, 4], 3: [1, 3, 2, 4]})
 TIMESTAMP, SAMPLES, MAX_BYTES = 9, 2, 8

@@ -4,9 +4,9 @@ import json
 import random
 
 import pytest
-from conftest import ROOT
+from command import ROOT
 from gprofng_experiment import FREE, MALLOC, Experiment
-from test_view_api import FIXTURES, TRACE, view
+from viewer.test_view_api import FIXTURES, TRACE, view
 
 INVOICES = ROOT / "examples" / "invoices.xt.zst"
 FIBERS = FIXTURES / "xdebug-trace" / "fibers.xt"

@@ -2,7 +2,7 @@
 
 import json
 
-from test_speedscope import MIXED
+from read.test_speedscope import MIXED
 
 FOLDED = 'main;b 2\nmain;a;"q\\ 3\nmain 1\nother 4\n'
 

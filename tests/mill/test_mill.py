@@ -5,8 +5,8 @@ import random
 import mill_format
 import pytest
 from protobuf import read_varint, varint
+from read.test_fixtures import FIXTURES, FOLDER, label
 from samples import FOLDED, TRACE
-from test_fixtures import FIXTURES, FOLDER, label
 
 QUESTIONS = [("fold",), ("top", "--format", "json"), ("top", "--by", "line", "--format", "tsv"),
              ("top", "--mean", "--format", "tsv"), ("convert", "--to", "xhprof-json")]

@@ -1,0 +1,19 @@
+"""The fixtures `run` and `table`, which call stackmill as a user does.
+
+    def test_example(run, table):
+        assert run("fold", stdin="a;b 1\\n").stdout == "a;b 1\\n"
+        assert table("top", stdin="a;b 1\\n")["total"] == 1
+"""
+
+import pytest
+from command import read_table, run_command
+
+
+@pytest.fixture(scope="session")
+def run():
+    return run_command
+
+
+@pytest.fixture(scope="session")
+def table():
+    return read_table
