@@ -1,4 +1,4 @@
-# The fuzz targets (docs/fuzzing.md). `fuzz-replay` runs them on given files, in any build. `fuzzer` is the
+# The fuzz targets (docs/internals/fuzzing.md). `fuzz-replay` runs them on given files, in any build. `fuzzer` is the
 # same under libFuzzer, and exists in a build that is instrumented for it, such as that of scripts/fuzz.
 file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.c)
 list(FILTER fuzz_sources EXCLUDE REGEX "/main_[^/]*$")

@@ -1,5 +1,5 @@
 // Writes a letter to each address of a mailing list. It drops repeated addresses in a slow way,
-// which docs/compare.md finds.
+// which docs/guides/compare.md finds.
 
 /** @param {string} address */
 function normalise(address) {

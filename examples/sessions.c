@@ -1,4 +1,4 @@
-/* Opens and closes 2,000 sessions. It has two leaks, which docs/find-a-leak.md finds. */
+/* Opens and closes 2,000 sessions. It has two leaks, which docs/guides/find-a-leak.md finds. */
 #include <stdlib.h>
 #include <string.h>
 

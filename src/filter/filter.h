@@ -1,5 +1,5 @@
 /* The filter language: C's operators over the columns of an event table, compiled once and run by column.
- * docs/events.md describes it. */
+ * docs/reference/events.md describes it. */
 #ifndef SM_FILTER_FILTER_H
 #define SM_FILTER_FILTER_H
 

@@ -1,4 +1,5 @@
-/* Our own file format, which docs/mill.md specifies. Compression is passed in, so this links no library. */
+/* Our own file format, which docs/formats/mill.md specifies. Compression is passed in, so this links no
+ * library. */
 #ifndef SM_MILL_MILL_H
 #define SM_MILL_MILL_H
 

@@ -1,5 +1,5 @@
 /* Ids that come from content alone, so that writers need not agree on anything. They are stored, and so
- * frozen; docs/store-formats.md defines them. */
+ * frozen; docs/formats/store-formats.md defines them. */
 #ifndef SM_STORE_IDENTITY_H
 #define SM_STORE_IDENTITY_H
 

@@ -1,5 +1,5 @@
 /* A store keeps the sums of many profiles, by service, time and label. It is a folder or a ClickHouse
- * database; docs/store-formats.md specifies both. One thread at a time may use an sm_store. */
+ * database; docs/formats/store-formats.md specifies both. One thread at a time may use an sm_store. */
 #ifndef SM_STORE_STORE_H
 #define SM_STORE_STORE_H
 

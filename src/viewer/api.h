@@ -1,4 +1,4 @@
-/* What the viewer's endpoints are written against; docs/viewer-api.md describes their replies.
+/* What the viewer's endpoints are written against; docs/reference/viewer-api.md describes their replies.
  *
  * Requests run on many threads at once. An endpoint reads the request's parameters and scope, and appends
  * JSON to its reply. SM_ERR_ARGUMENT and SM_ERR_NOT_FOUND become 400, with the request's error as reason. */

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from command import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 KEYWORDS = {"do", "done", "if", "then", "else", "fi", "time", "!"}
 
@@ -34,6 +34,10 @@ class Example:
                 elif found[-1] or not (word in KEYWORDS or re.match(r"\w+=", word)):
                     found[-1].append(word)
         return [words for words in found if words and words[0] != "for"]
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT))
 
 
 def is_unfinished(text):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from command import BINARY, ROOT, environment, run_command
-from shell_examples import PAGES, examples
+from shell_examples import PAGES, examples, name_of
 from stand_ins import PERF_TEXT, provide
 
 # Examples that are not run, by a pattern in their commands, with the reason.
@@ -91,7 +91,7 @@ def check_page(markdown, folder):
             prelude += example.text
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page.read_text())], ids=lambda p: p.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page.read_text())], ids=name_of)
 def test_page(page, tmp_path):
     check_page(page.read_text(), tmp_path)
 

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from shell_examples import BLOCK, PAGES
+from shell_examples import BLOCK, PAGES, name_of
 
 
 def prose(page):
@@ -22,7 +22,7 @@ def headings(page):
     return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     for target, heading in links(page):
         assert target.exists()

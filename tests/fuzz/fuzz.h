@@ -1,4 +1,4 @@
-/* What the fuzz targets share; docs/fuzzing.md describes their inputs. */
+/* What the fuzz targets share; docs/internals/fuzzing.md describes their inputs. */
 #ifndef SM_FUZZ_H
 #define SM_FUZZ_H
 

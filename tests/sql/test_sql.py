@@ -9,7 +9,7 @@ from samples import FOLDED, TRACE
 
 START = start(["main", "work", "load"], {1: [1, 2], 2: [1, 3]})
 HEAP = START + dump({1: (100, 10, 4, 1), 2: (7, 0, 1, 0)})
-RECIPES = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/sql.md").read_text(), re.S)
+RECIPES = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/reference/sql.md").read_text(), re.S)
 ANSWERS = [
     (TRACE, [("{main}", 2000), ("strlen", 1850)]),
     (TRACE, [("Shop\\Cart->add", 2)]),

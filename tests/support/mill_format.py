@@ -1,4 +1,4 @@
-"""A second reader of .mill files, written from docs/mill.md, and a writer of their container."""
+"""A second reader of .mill files, written from docs/formats/mill.md, and a writer of their container."""
 
 import subprocess
 

@@ -1,4 +1,4 @@
-/* The INI settings, which docs/php.md describes. */
+/* The INI settings, which docs/reference/php.md describes. */
 #ifndef SM_PHP_AUTO_SETTINGS_H
 #define SM_PHP_AUTO_SETTINGS_H
 

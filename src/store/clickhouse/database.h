@@ -1,4 +1,5 @@
-/* An open ClickHouse store, and running statements on it. docs/store-clickhouse.md specifies the tables. */
+/* An open ClickHouse store, and running statements on it. docs/formats/store-clickhouse.md specifies the
+ * tables. */
 #ifndef SM_STORE_CLICKHOUSE_DATABASE_H
 #define SM_STORE_CLICKHOUSE_DATABASE_H
 

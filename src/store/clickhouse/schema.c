@@ -1,4 +1,5 @@
-/* Version 1 of the schema. It is a stored format: see docs/store-clickhouse.md before changing anything. */
+/* Version 1 of the schema. It is a stored format: see docs/formats/store-clickhouse.md before changing
+ * anything. */
 #include "store/clickhouse/schema.h"
 
 enum { VERSION = 1, UNKNOWN_TABLE = 60, UNKNOWN_DATABASE = 81, NO_USABLE_REPLICA = 279 };
