@@ -61,8 +61,8 @@ include(cmake/Library.cmake)
 include(cmake/Php.cmake)
 include(cmake/Install.cmake)
 
-add_executable(bench-views EXCLUDE_FROM_ALL bench/views.c src/cli/heap_tuning.c)
-target_link_libraries(bench-views PRIVATE engine)
+add_executable(bench-events EXCLUDE_FROM_ALL bench/events.c src/cli/heap_tuning.c)
+target_link_libraries(bench-events PRIVATE engine)
 add_executable(bench-fleet-files EXCLUDE_FROM_ALL bench/record/fleet.c)
 target_link_libraries(bench-fleet-files PRIVATE engine)
 

@@ -157,13 +157,13 @@ export interface Events {
   rows: (string | number | null)[][];
 }
 
-export type ShelfStart = Required<Omit<Choice, "previous" | "as_of">>;
+export type StoreBrowserStart = Required<Omit<Choice, "previous" | "as_of">>;
 
 export interface StoreInfo {
   /** In ms since 1970. */
   now: number;
   /** What the command line chose; null unless a store is viewed. */
-  start: ShelfStart | null;
+  start: StoreBrowserStart | null;
 }
 
 /** A store's times are seconds since 1970. */

@@ -16,9 +16,9 @@ import { Notices } from "./notices";
 import { OfflineBackend } from "./offline/backend";
 import { Host, messageOf } from "./panel";
 import type { Context } from "./panel";
-import { choiceBar } from "./shelf/bar";
-import { HistoryStrip } from "./shelf/history";
-import { Shelf } from "./shelf/shelf";
+import { choiceBar } from "./store_browser/bar";
+import { HistoryStrip } from "./store_browser/history";
+import { StoreBrowser } from "./store_browser/store_browser";
 import { Store } from "./state";
 import { Tabs } from "./tabs";
 import { applyTheme, onSystemTheme } from "./theme";
@@ -36,10 +36,10 @@ function askInfo(backend: Backend): Promise<Info> {
 }
 
 /** Fills the page, and returns what brings it up to date. */
-function layOut(context: Context, notices: Notices, shelf?: Shelf): () => void {
-  const panels = shelf ? [new HistoryStrip(context), new CulpritsStrip(context)] : [new CulpritsStrip(context), eventStrip(context)];
+function layOut(context: Context, notices: Notices, browser?: StoreBrowser): () => void {
+  const panels = browser ? [new HistoryStrip(context), new CulpritsStrip(context)] : [new CulpritsStrip(context), eventStrip(context)];
   const strips = panels.map((panel) => new Host(panel, context));
-  const [bar, refreshBar] = shelf ? choiceBar(shelf) : [];
+  const [bar, refreshBar] = browser ? choiceBar(browser) : [];
   const tabs = new Tabs([new FlameTab(context), new FunctionsTab(context), ...eventTabs.map((make) => make(context))], context);
   const details = new Details(context);
   const help = helpDialog();
@@ -50,7 +50,7 @@ function layOut(context: Context, notices: Notices, shelf?: Shelf): () => void {
     notices.element,
     bar ?? "",
     ...strips.map((strip) => strip.element),
-    shelf?.message ?? "",
+    browser?.message ?? "",
     el("nav", {}, tabs.list, filterFields(context.store)),
     tabs.element,
     details.element,
@@ -90,10 +90,10 @@ async function showProfile(backend: Backend, store: Store, notices: Notices): Pr
   await followLoading(context, refresh).catch((error: unknown) => notices.report(error));
 }
 
-function showShelf(shelf: Shelf, notices: Notices): void {
-  const refresh = layOut(shelf.context, notices, shelf);
-  shelf.begin(() => {
-    notices.describe(shelf.context.info);
+function showStoreBrowser(browser: StoreBrowser, notices: Notices): void {
+  const refresh = layOut(browser.context, notices, browser);
+  browser.begin(() => {
+    notices.describe(browser.context.info);
     refresh();
   });
 }
@@ -104,7 +104,7 @@ async function start(): Promise<void> {
   const notices = new Notices();
   const backend = notices.watch(chooseBackend());
   const { start, now } = await backend.ask("store", {}, new AbortController().signal);
-  if (start) showShelf(new Shelf(backend, store, start, now), notices);
+  if (start) showStoreBrowser(new StoreBrowser(backend, store, start, now), notices);
   else await showProfile(backend, store, notices);
 }
 

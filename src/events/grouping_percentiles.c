@@ -1,5 +1,5 @@
 /* Percentiles by group. Sizes and short durations repeat, and then counting each value is enough (see
- * bench/views). Where they do not, a second pass gathers each group's values to select among them. */
+ * bench/events). Where they do not, a second pass gathers each group's values to select among them. */
 #include "base/number.h"
 #include "base/parallel.h"
 #include "events/grouping_parts.h"

@@ -1,7 +1,7 @@
 // A viewer of a store: keeps `info` in step with the chosen profiles, and says when there are none to show.
 // Each new choice, and each Refresh, reads the store anew; all queries about it then share that one reading.
 
-import type { Backend, Info, ShelfStart } from "../api";
+import type { Backend, Info, StoreBrowserStart } from "../api";
 import { el } from "../dom";
 import { messageOf } from "../panel";
 import type { Context } from "../panel";
@@ -19,7 +19,7 @@ const NO_INFO: Info = {
   events: { state: "none", progress: 0, duration: 0, has_heap: false, threads: [], tables: [] },
 };
 
-export class Shelf {
+export class StoreBrowser {
   readonly context: Context;
   readonly message = el("p", { id: "choice-message", role: "status" });
   private readonly clockAhead: number;
@@ -27,7 +27,7 @@ export class Shelf {
   private shown = "";
   private changed = (): void => undefined;
 
-  constructor(server: Backend, store: Store, start: ShelfStart, serverNow: number) {
+  constructor(server: Backend, store: Store, start: StoreBrowserStart, serverNow: number) {
     this.clockAhead = serverNow - Date.now();
     const backend: Backend = {
       exports: server.exports,

@@ -8,7 +8,7 @@ import { choiceOf } from "../state";
 import type { Store } from "../state";
 import { formatClock } from "./clock";
 import { Picker } from "./picker";
-import type { Shelf } from "./shelf";
+import type { StoreBrowser } from "./store_browser";
 
 const SERVICES = 100;
 const VALUES = 8;
@@ -112,8 +112,8 @@ function sideFields(store: Store): HTMLElement[] {
 }
 
 /** Returns the row, and what brings its time of reading up to date. */
-export function choiceBar(shelf: Shelf): [element: HTMLElement, refresh: () => void] {
-  const { context } = shelf;
+export function choiceBar(browser: StoreBrowser): [element: HTMLElement, refresh: () => void] {
+  const { context } = browser;
   const asOf = el("span", { id: "as-of", class: "muted" });
   const element = el(
     "div",
@@ -124,7 +124,7 @@ export function choiceBar(shelf: Shelf): [element: HTMLElement, refresh: () => v
     el("span", { class: "spacer" }),
     ...sideFields(context.store),
     asOf,
-    button("Refresh", () => shelf.reload(), { id: "refresh", title: "Read the store again" }),
+    button("Refresh", () => browser.reload(), { id: "refresh", title: "Read the store again" }),
   );
   return [element, () => (asOf.textContent = `as of ${formatClock((context.asOf ?? 0) / 1000, true)}`)];
 }

@@ -1,4 +1,4 @@
-/* Times views on the heap table of an experiment that is already loaded; bench/views compares them with
+/* Times rowsets on the heap table of an experiment that is already loaded; bench/events compares them with
  * DuckDB. Prints a line for each round of each query: its name, its seconds, and a figure from its answer. */
 #include <inttypes.h>
 #include <stdio.h>
@@ -88,7 +88,7 @@ int main(int argc, char **argv)
     sm_tune_heap();
     sm_paths paths = {0};
     sm_profile *profile = NULL;
-    sm_error error = {"usage: bench-views EXPERIMENT"};
+    sm_error error = {"usage: bench-events EXPERIMENT"};
     sm_status status = argc == 2 ? sm_paths_add(&paths, argv[1], &error) : SM_ERR_ARGUMENT;
     if (!status)
         status = sm_read(&paths, &(sm_read_options){.events = SM_EVENTS_KEEP}, &profile, &error);
