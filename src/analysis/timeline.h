@@ -62,4 +62,36 @@ static inline int64_t sm_track_cell(const sm_track *track, uint32_t column)
     return sm_events_get(track->table, column, track->row);
 }
 
+typedef struct sm_open_span {
+    size_t position; /* among the spans */
+    uint32_t stack;
+} sm_open_span;
+
+/* Nests pieces of self cost into the spans of a timeline. Callers come from a piece's stack, not from other
+ * rows, so they are there even if a filter took their own rows. Set the first three, and zero the rest. */
+typedef struct sm_span_nest {
+    sm_timeline *timeline;
+    const sm_profile *profile;
+    sm_timeline_options options;
+    uint32_t *depths;          /* by stack: how many frames it has */
+    SM_VEC(sm_open_span) open; /* by depth */
+    size_t first;              /* the track's first span */
+    int64_t cursor;            /* where the last piece ended */
+    int64_t drawn_to;          /* the same, within the window */
+    int64_t excess_frames;     /* entered so far, less what the pieces allow */
+} sm_span_nest;
+
+sm_status sm_span_nest_init(sm_span_nest *nest);
+void sm_span_nest_fini(sm_span_nest *nest);
+
+/* Adds a piece at `start`, or after the last if that ends later. Pieces that touch share their spans as far
+ * as their stacks have the same functions. */
+sm_status sm_span_nest_add(sm_span_nest *nest, uint32_t stack, int64_t start, int64_t width);
+
+/* Ends all spans but the outermost `depth`. */
+void sm_span_nest_close(sm_span_nest *nest, size_t depth);
+
+/* Ends the track, gives it the spans so far, and starts the next. */
+sm_status sm_span_nest_end_track(sm_span_nest *nest, sm_track track);
+
 #endif

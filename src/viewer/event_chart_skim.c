@@ -1,7 +1,7 @@
 /* A short cut to the chart of calls on one thread of each run, which passes over all that is inside a call
  * too brief or too far away to be seen. It places calls by the clock alone, and gives up if that does not
  * account for a call's self time, as with a suspended Fiber. */
-#include "analysis/timeline_spans.h"
+#include "analysis/timeline.h"
 #include "model/event_tables.h"
 #include "viewer/event_chart.h"
 
