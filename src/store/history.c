@@ -2,7 +2,7 @@
 #include "store/history.h"
 
 #include "model/merge.h"
-#include "store/backend.h"
+#include "store/store.h"
 
 typedef struct loading {
     sm_history *history;

@@ -9,8 +9,8 @@
 #include "model/merge.h"
 #include "model/runs.h"
 #include "read/where.h"
-#include "store/backend.h"
 #include "store/function_matching.h"
+#include "store/store.h"
 
 /* Enough to show how much a side varies; with more, each would be the mean of too few requests. */
 enum { MAX_RUNS = 15 };

@@ -1,9 +1,10 @@
 /* What is the same for every sort of store. */
+#include "store/store.h"
+
 #include <inttypes.h>
 #include <strings.h>
 
 #include "base/number.h"
-#include "store/backend.h"
 
 static bool is_url(const char *location)
 {

@@ -5,9 +5,9 @@
 
 #include <inttypes.h>
 
-#include "store/backend.h"
 #include "store/clickhouse/client.h"
 #include "store/clickhouse/rowbinary.h"
+#include "store/store.h"
 
 /* Profiles are partitioned by day, and the stacks and frames that they use by week. */
 enum { SM_CH_DAY_S = 86400, SM_CH_WEEK_S = 7 * SM_CH_DAY_S };

@@ -1,8 +1,8 @@
-/* The functions of sm_backend_clickhouse; backend.h describes them. The store's state is an sm_ch. */
+/* The functions of sm_backend_clickhouse; store.h describes them. The store's state is an sm_ch. */
 #ifndef SM_STORE_CLICKHOUSE_OPERATIONS_H
 #define SM_STORE_CLICKHOUSE_OPERATIONS_H
 
-#include "store/backend.h"
+#include "store/store.h"
 
 sm_status sm_ch_put(sm_store *store, sm_batch *batch, sm_error *error);
 sm_status sm_ch_drop(sm_store *store, sm_slice service, int64_t before_s, uint64_t *dropped, sm_error *error);

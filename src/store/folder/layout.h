@@ -9,7 +9,7 @@
 #ifndef SM_STORE_FOLDER_LAYOUT_H
 #define SM_STORE_FOLDER_LAYOUT_H
 
-#include "store/backend.h"
+#include "store/store.h"
 
 #define SM_FOLDER_MARKER ".stackmill-store"
 

@@ -2,7 +2,7 @@
 #ifndef SM_STORE_FOLDER_SUM_H
 #define SM_STORE_FOLDER_SUM_H
 
-#include "store/backend.h"
+#include "store/store.h"
 
 sm_status sm_folder_sum(sm_store *store, sm_summing *summing, sm_error *error);
 
