@@ -2,9 +2,107 @@
 #include "read/formats/xdebug/records.h"
 
 #include "base/number.h"
+#include "base/scan_wide.h"
 #include "read/common/lines.h"
 #include "read/detect.h"
-#include "read/formats/xdebug/layout.h"
+
+/* Reading the numbers of a trace's line by the layout of an earlier one.
+ *
+ *     18 \t 897462 \t 1 \t 200.700623 \t 29107264
+ *     level number    kind time          memory
+ *
+ * After the level, the widths and the leading digits seldom change. So two masks check a line, and all that
+ * varies is four numbers of up to eight digits. The trace benchmarks spend most of their time here. */
+
+enum { FRACTION_DIGITS = 6, MAX_LEVEL = (1 << 28) - 1 };
+
+/* The last digits of a column, and the value of those before them. */
+typedef struct digit_field {
+    size_t at, size;
+    int64_t base;
+} digit_field;
+
+/* Offsets and bits count from the tab after the level. */
+typedef struct line_layout {
+    const char *model;
+    uint64_t digits; /* bytes that can be any digit */
+    uint64_t fixed;  /* bytes that must be the model's */
+    digit_field number, fraction, memory;
+    size_t kind_at, end;
+} line_layout;
+
+static inline uint64_t field_bits(digit_field field)
+{
+    return ((1ULL << field.size) - 1) << field.at;
+}
+
+/* For a column of 1 to 16 digits. */
+static inline digit_field field_of(const char *text, unsigned at, unsigned size)
+{
+    if (size <= 8)
+        return (digit_field){at, size, 0};
+    return (digit_field){at + size - 8, 8, sm_scan_number(text + at, size - 8) * 100000000LL};
+}
+
+/* Makes `text` the model, if its columns are as Xdebug writes them. */
+static inline bool learn_layout(line_layout *layout, const char *text)
+{
+    enum { MAX_BYTES = 48, US_PER_S = 1000000 };
+    uint64_t stops = (~sm_scan_digits(text, false) | UINT64_MAX << MAX_BYTES) & ~1ULL;
+    unsigned number_end = sm_scan_take(&stops), kind_end = sm_scan_take(&stops), point = sm_scan_take(&stops);
+    unsigned time_end = sm_scan_take(&stops), end = sm_scan_take(&stops);
+    unsigned number_size = number_end - 1, seconds_size = point - kind_end - 1,
+             memory_size = end - time_end - 1;
+    if (number_size - 1 >= 16 || kind_end != number_end + 2 || seconds_size - 1 >= 8 ||
+        time_end != point + 1 + FRACTION_DIGITS || memory_size - 1 >= 16 || end >= MAX_BYTES)
+        return false;
+    if (text[0] != '\t' || text[number_end] != '\t' || text[kind_end] != '\t' ||
+        (text[point] != '.' && text[point] != ',') || text[time_end] != '\t')
+        return false;
+    layout->model = text;
+    layout->number = field_of(text, 1, number_size);
+    layout->kind_at = number_end + 1;
+    layout->fraction = (digit_field){point + 1, FRACTION_DIGITS,
+                                     (int64_t)sm_scan_number(text + kind_end + 1, seconds_size) * US_PER_S};
+    layout->memory = field_of(text, time_end + 1, memory_size);
+    layout->end = end;
+    layout->digits = field_bits(layout->number) | 1ULL << layout->kind_at | field_bits(layout->fraction) |
+                     field_bits(layout->memory);
+    layout->fixed = ((1ULL << end) - 1) & ~layout->digits;
+    return true;
+}
+
+/* Takes an entry or an exit up to its memory, and returns what follows the tab after that; or declines with
+ * NULL. Entries and exits alternate at random, so nothing branches on the kind. */
+SM_SCAN_INLINE const char *read_by_layout(const line_layout *layout, const char *line, const char *end,
+                                          sm_xdebug_record *record, bool is_wide)
+{
+    uint64_t digits = sm_scan_digits(line, is_wide);
+    unsigned level_size = (unsigned)__builtin_ctzll(~digits | 1U << 8);
+    const char *text = line + level_size, *stop = text + layout->end;
+    if (SM_UNLIKELY(!level_size || (layout->digits & ~(digits >> level_size)) ||
+                    (layout->fixed & ~sm_scan_same(text, layout->model, is_wide))))
+        return NULL;
+    unsigned kind = (unsigned)(text[layout->kind_at] - '0');
+    bool is_tab = *stop == '\t', is_end = stop + (*stop == '\r') == end;
+    if (SM_UNLIKELY((1U << kind & (is_tab << SM_XDEBUG_ENTRY | is_end << SM_XDEBUG_EXIT)) == 0))
+        return NULL;
+
+    const uint64_t fields[4] = {sm_scan_field(line, level_size),
+                                sm_scan_field(text + layout->number.at, (unsigned)layout->number.size),
+                                sm_scan_field(text + layout->fraction.at, FRACTION_DIGITS),
+                                sm_scan_field(text + layout->memory.at, (unsigned)layout->memory.size)};
+    struct {
+        uint32_t level, number, fraction, memory;
+    } values;
+    sm_scan_four_numbers(fields, &values);
+    record->time_us = layout->fraction.base + values.fraction;
+    record->memory_bytes = layout->memory.base + values.memory;
+    record->number = (uint32_t)layout->number.base + values.number;
+    record->level = values.level & MAX_LEVEL;
+    record->kind = kind & 1;
+    return stop + 1;
+}
 
 static sm_slice next_column(sm_slice *rest)
 {
@@ -52,7 +150,8 @@ static sm_xdebug_kind frame_kind(sm_slice line)
     return is_header || !line.size ? SM_XDEBUG_BLANK : SM_XDEBUG_TEXT;
 }
 
-/* The plain twin of layout.h and find_name(), for every kind of line. Leaves an entry's name in `*name`. */
+/* The plain twin of read_by_layout() and find_name(), for every kind of line. Leaves an entry's name in
+ * `*name`. */
 static sm_xdebug_kind parse_plainly(sm_slice line, sm_xdebug_record *record, sm_slice *name)
 {
     sm_slice rest = sm_slice_trim_end(line);
@@ -68,9 +167,9 @@ static sm_xdebug_kind parse_plainly(sm_slice line, sm_xdebug_record *record, sm_
         return SM_XDEBUG_VALUE;
     if (!sm_parse_u64(number, &call) || !(sm_slice_is(kind, "0") || sm_slice_is(kind, "1")))
         return SM_XDEBUG_TEXT;
-    if (!is_timed || depth > SM_XDEBUG_MAX_LEVEL)
+    if (!is_timed || depth > MAX_LEVEL)
         return SM_XDEBUG_BROKEN;
-    record->level = (unsigned)depth & SM_XDEBUG_MAX_LEVEL;
+    record->level = (unsigned)depth & MAX_LEVEL;
     record->number = (uint32_t)call;
     if (kind.at[0] == '1')
         return rest.at ? SM_XDEBUG_BROKEN : SM_XDEBUG_EXIT;
@@ -129,13 +228,13 @@ __attribute__((noinline)) static sm_slice lex_plainly(sm_xdebug_lexer *lexer, si
 }
 
 /* For a line that does not have the layout of the one before. */
-__attribute__((noinline)) static void lex_unlike(sm_xdebug_lexer *lexer, size_t i, sm_xdebug_layout *layout)
+__attribute__((noinline)) static void lex_unlike(sm_xdebug_lexer *lexer, size_t i, line_layout *layout)
 {
     sm_slice line = line_at(lexer, i);
     sm_xdebug_record *record = &lexer->records.at[i];
     const char *tab = memchr(line.at, '\t', line.size), *name = NULL;
-    if (tab && sm_xdebug_layout_learn(layout, tab))
-        name = sm_xdebug_layout_read(layout, line.at, sm_slice_end(line), record, false);
+    if (tab && learn_layout(layout, tab))
+        name = read_by_layout(layout, line.at, sm_slice_end(line), record, false);
     if (name)
         record->columns = (uint32_t)(name - lexer->lines.at);
     else
@@ -148,9 +247,9 @@ SM_SCAN_INLINE void lex_numbers(sm_xdebug_lexer *lexer, bool is_wide)
     const uint32_t *ends = lexer->ends.at;
     uint32_t *entry = lexer->entries.at;
     sm_xdebug_record *record = lexer->records.at;
-    sm_xdebug_layout layout = sm_xdebug_layout_none(text);
+    line_layout layout = {.model = text, .digits = UINT64_MAX}; /* no line has this one */
     for (size_t i = 0, count = lexer->ends.count; i < count; line = text + ends[i++] + 1, record++) {
-        const char *name = sm_xdebug_layout_read(&layout, line, text + ends[i], record, is_wide);
+        const char *name = read_by_layout(&layout, line, text + ends[i], record, is_wide);
         if (SM_UNLIKELY(!name))
             lex_unlike(lexer, i, &layout);
         else
@@ -282,7 +381,7 @@ static sm_xdebug_kind parse_human(sm_slice line, bool wants_time, sm_xdebug_reco
     }
     if (sm_slice_starts(rest, ">=>"))
         return SM_XDEBUG_VALUE;
-    record->level = (unsigned)(indent / 2) & SM_XDEBUG_MAX_LEVEL;
+    record->level = (unsigned)(indent / 2) & MAX_LEVEL;
     *name = sm_slice_skip(&rest, "-> ") ? human_name(rest) : SM_SLICE("");
     return name->size ? SM_XDEBUG_ENTRY : SM_XDEBUG_BROKEN;
 }
