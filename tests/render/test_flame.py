@@ -1,4 +1,4 @@
-"""`flame`: the picture as it is without its script. test_flame_browser.py has the rest."""
+"""`flame`: the picture as it is without its script. web/tests/svg.test.mjs has the rest."""
 
 import random
 from dataclasses import dataclass
