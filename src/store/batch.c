@@ -28,14 +28,6 @@ void sm_batch_fini(sm_batch *batch)
     *batch = (sm_batch){0};
 }
 
-void sm_batch_totals(const sm_batch *batch, uint32_t run, sm_labels_id labels, int64_t *totals)
-{
-    size_t width = batch->profile->metrics.count, set = batch->stored.at[run - 1].label_sets.begin;
-    while (batch->label_sets.at[set].row != labels.row)
-        set++;
-    memcpy(totals, batch->totals.at + set * width, width * sizeof *totals);
-}
-
 bool sm_batch_has_room(const sm_batch *batch, const sm_batch *other)
 {
     for (size_t i = 0; i < batch->profile->metrics.count; i++) {

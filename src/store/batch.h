@@ -38,7 +38,4 @@ bool sm_batch_has_room(const sm_batch *batch, const sm_batch *other);
 /* Appends the profiles of a time range, but for those that have `was_known`. */
 sm_status sm_batch_copy(sm_batch *to, const sm_batch *from, int64_t since_s, int64_t until_s);
 
-/* Sets totals[m], for each metric, to the whole cost of one label set of a run, which counts from 1. */
-void sm_batch_totals(const sm_batch *batch, uint32_t run, sm_labels_id labels, int64_t *totals);
-
 #endif
