@@ -10,6 +10,8 @@
 
 enum { LONG_TOKEN_BYTES = 64 * 1024, MAX_TOKEN_BYTES = 256 * 1024 * 1024 };
 
+#define HOT __attribute__((always_inline)) static inline
+
 static sm_status fail_type(sm_json_parser *parser, const sm_json_rule *first, const sm_json_event *event)
 {
     enum { SHOWN_BYTES = 80 };
@@ -93,7 +95,7 @@ static inline sm_status push_level(sm_json_parser *parser, int node, bool is_obj
     return SM_VEC_PUSH(&parser->levels, level);
 }
 
-static inline sm_status take_opening(sm_json_parser *parser, sm_json_type type)
+HOT sm_status take_opening(sm_json_parser *parser, sm_json_type type)
 {
     if (parser->closers.count == SM_JSON_MAX_DEPTH)
         return sm_fail(&parser->problem, SM_ERR_LIMIT, "the JSON is nested more than %d deep",
@@ -346,8 +348,6 @@ typedef struct scanner {
     size_t least_depth; /* so far */
     sm_status status;
 } scanner;
-
-#define HOT __attribute__((always_inline)) static inline
 
 HOT uint64_t place_of(const scanner *s, const char *at)
 {
