@@ -1,4 +1,4 @@
-"""The layer check accepts includes that point up the list, and names every other."""
+"""The layer check accepts includes that point up the list, and names every other and every circle."""
 
 import subprocess
 from pathlib import Path
@@ -38,6 +38,30 @@ def test_the_php_extension_includes_only_what_it_links(tmp_path):
     source = '#include "mill/mill.h"\n#include "timer.h"\n#include "io/file.h"\n'
     assert check(tmp_path, {"src/base/a.c": "", "php/src/a.c": source}) == (
         1, "php/src/a.c:3: php may not include io/file.h\n")
+
+
+def including(graph):
+    return {name: "".join(f'#include "{header}"\n' for header in headers) for name, headers in graph.items()}
+
+
+def test_own_and_shared_headers_make_no_circle(tmp_path):
+    graph = {"src/io/a.c": ["io/a.h", "io/b.h", "io/c.h"], "src/io/a.h": [], "src/io/b.h": ["io/c.h"],
+             "src/io/c.h": []}
+    assert check(tmp_path, including(graph)) == (0, "")
+
+
+@pytest.mark.parametrize("graph, circles", [
+    ({"src/io/a.c": ["io/b.h"], "src/io/a.h": [], "src/io/b.h": ["io/a.h"]},
+     ["src/io/a -> src/io/b -> src/io/a"]),
+    ({"src/io/a.h": ["io/b.h"], "src/io/b.h": ["io/c.h"], "src/io/c.h": ["io/a.h"]},
+     ["src/io/a -> src/io/b -> src/io/c -> src/io/a"]),
+    ({"src/io/a.h": ["io/b.h"], "src/io/b.h": ["io/a.h"],
+      "php/src/a.c": ["auto/b.h"], "php/src/a.h": [], "php/src/auto/b.c": ["a.h"], "php/src/auto/b.h": []},
+     ["src/io/a -> src/io/b -> src/io/a", "php/src/a -> php/src/auto/b -> php/src/a"]),
+])
+def test_each_circle_is_named(tmp_path, graph, circles):
+    expected = "".join(f"modules include each other in a circle: {circle}\n" for circle in circles)
+    assert check(tmp_path, including(graph)) == (1, expected)
 
 
 def test_a_folder_that_is_no_layer_fails(tmp_path):
