@@ -8,6 +8,15 @@
 import pytest
 from command import read_table, run_command
 
+CLICKHOUSE_FIXTURES = {"shards", "cluster"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if CLICKHOUSE_FIXTURES & set(item.fixturenames):
+            item.add_marker("clickhouse")
+
 
 @pytest.fixture(scope="session")
 def run():

@@ -11,6 +11,8 @@ from command import BINARY, environment
 from samples import FOLDED
 from viewer.test_view_api import view
 
+pytestmark = pytest.mark.no_tsan
+
 MEMORY_BYTES = 1 << 30
 # Each has the functions f1 and f2.
 PROFILES = {"deep": lambda: hard_profiles.deep_trace(10_000), "wide": lambda: hard_profiles.wide(20_000),

@@ -9,6 +9,8 @@ import pytest
 from command import environment
 from help_text import commands, options
 
+pytestmark = pytest.mark.slow
+
 # Ctrl-T prints the line as the editor holds it. The quotes keep an echo of the set-up from matching.
 SETUP = {
     "bash": """source {script}; bind -x '"\\C-t": echo "<""<$READLINE_LINE>"">"'""",

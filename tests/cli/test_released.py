@@ -8,6 +8,8 @@ from help_text import commands
 from read.test_fixtures import FOLDER
 from viewer.test_view_api import view
 
+pytestmark = pytest.mark.no_tsan
+
 TRACE = FOLDER / "xdebug-trace" / "fibers.xt"
 HEAP = FOLDER / "pprof" / "allocs.pb.gz"
 TABLE = "metric unit total estimated damage rows"

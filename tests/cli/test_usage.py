@@ -5,6 +5,8 @@ import re
 import pytest
 from samples import FOLDED, TRACE
 
+pytestmark = pytest.mark.no_tsan
+
 COMMANDS = ["info", "top", "callers", "tree", "fold", "flame"]
 
 

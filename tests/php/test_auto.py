@@ -92,6 +92,7 @@ def serve(php_binary, extension, folder, tmp_path):
         server.wait()
 
 
+@pytest.mark.slow
 def test_known_split(profile, totals, folder):
     profile("function a() { burn(700); } function b() { burn(300); } a(); b();", clock="cpu")
     cost = totals(folder, "-m", "cpu")
@@ -99,6 +100,7 @@ def test_known_split(profile, totals, folder):
     assert cost["a"] + cost["b"] == pytest.approx(1e9, rel=0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["tracing", "function"])
 def test_known_split_in_compiled_code(php, php_config, totals, folder, tmp_path, mode):
     script = tmp_path / "split.php"
@@ -168,6 +170,7 @@ def test_trigger(serve, folder):
     assert [SECRET[4:].encode() in path.read_bytes() for path in files(folder)] == [False, False]
 
 
+@pytest.mark.fpm
 def test_trigger_under_fpm(extension, folder, tmp_path):
     page = tmp_path / "page.php"
     page.write_text("<?php var_export(stackmill_label('a', 'b'));")
@@ -231,6 +234,7 @@ def test_flush_gives_each_job_its_labels(profile, totals, folder):
     assert [list(totals(path, "--by", "label:job")) for path in files(folder)[:2]] == [["x"], ["y"]]
 
 
+@pytest.mark.slow
 def test_rotation_by_time(profile, table, folder):
     profile("for ($i = 0; $i < 13; $i++) usleep(100000);", rotate_seconds=1)
     assert len(files(folder)) >= 2

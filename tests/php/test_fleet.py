@@ -1,8 +1,11 @@
 """From php-fpm to the culprit of a slow deploy, by way of the shipper and two real shards."""
 
 import fpm
+import pytest
 from shards_fixture import shards  # noqa: F401
 from shipping import init_cluster, shipping
+
+pytestmark = pytest.mark.fpm
 
 REQUESTS = 30
 

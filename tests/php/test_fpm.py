@@ -6,6 +6,8 @@ import fpm
 import pytest
 from command import ROOT
 
+pytestmark = pytest.mark.fpm
+
 PAGE = """<?php
 function wait_for_database() { usleep((int) $_GET['us']); }
 http_response_code((int) ($_GET['status'] ?? 200));

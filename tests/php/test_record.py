@@ -39,6 +39,7 @@ def totals(table):
     return lambda *args: {row["function"]: row["total"] for row in table("top", *args)["rows"]}
 
 
+@pytest.mark.slow
 def test_known_split(record, php_binary, totals, output):
     # The two take turns, so that a change in the machine's speed falls on both.
     code = SPIN + """function a() { spin(7000000); } function b() { spin(3000000); }

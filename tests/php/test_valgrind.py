@@ -5,6 +5,8 @@ import subprocess
 import pytest
 from command import environment
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = """<?php
 function spin(): Generator {
     for ($i = 0; $i < 10; $i++) { usleep(2000); yield str_repeat('x', 9000 + $i); }

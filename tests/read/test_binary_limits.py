@@ -11,6 +11,8 @@ from perfetto_trace import CLEARED, dump, packet, sample, start
 from pprof_files import Builder
 from protobuf import message
 
+pytestmark = [pytest.mark.no_tsan, pytest.mark.slow]
+
 __all__ = ["capped"]
 
 MAX_DEPTH = 1 << 22

@@ -7,6 +7,8 @@ import zlib
 import pytest
 from packing import COMPRESSORS
 
+pytestmark = pytest.mark.arm64
+
 TEXT = b"a;b 1\na;c 2\n"
 every_codec = pytest.mark.parametrize("codec", COMPRESSORS)
 

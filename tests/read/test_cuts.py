@@ -3,8 +3,11 @@
 import json
 import random
 
+import pytest
 from packing import unpacked
 from read.test_fixtures import every_file
+
+pytestmark = pytest.mark.no_tsan
 
 PLACES = 3
 # These have no mark of their end, so a cut can leave a file that is whole.

@@ -61,6 +61,7 @@ def test_every_format_folder_has_fixtures():
     assert {fixture.format for fixture in FIXTURES} == {path.name for path in FOLDER.glob("*/")}
 
 
+@pytest.mark.arm64
 @every_fixture
 def test_golden(run, fixture):
     fixture.check(run, fixture.path)
@@ -111,6 +112,7 @@ def test_pipe(run, fixture):
     fixture.check(run, "-", stdin=unpacked(fixture.path))
 
 
+@pytest.mark.arm64
 @every_file
 @pytest.mark.parametrize("codec", COMPRESSORS)
 def test_compression(run, fixture, codec, tmp_path):
@@ -120,6 +122,7 @@ def test_compression(run, fixture, codec, tmp_path):
     fixture.check(run, "-j", 2, stdin=packed, env={"STACKMILL_CHUNK_BYTES": 700})
 
 
+@pytest.mark.no_tsan
 @pytest.mark.parametrize("fixture, variant", [(f, v) for f in FIXTURES for v in f.variants], ids=label)
 def test_as_an_editor_saves_it(run, fixture, variant, tmp_path):
     (tmp_path / "input").write_bytes(TEXT_VARIANTS[variant](unpacked(fixture.path)))

@@ -24,6 +24,7 @@ def generate(rng, lowest=1):
     return "".join(lines), costs
 
 
+@pytest.mark.arm64
 @seeds
 def test_fold_matches_the_twin(run, tmp_path, seed):
     rng = random.Random(seed)
@@ -31,6 +32,7 @@ def test_fold_matches_the_twin(run, tmp_path, seed):
     assert run_any_way(run, rng, tmp_path, text, "fold").raw == folded(costs)
 
 
+@pytest.mark.arm64
 @seeds
 def test_decimals_match_the_twin(run, tmp_path, seed):
     rng = random.Random(seed)
@@ -44,6 +46,7 @@ def test_decimals_match_the_twin(run, tmp_path, seed):
     assert run_any_way(run, rng, tmp_path, text, "fold").lines == expected
 
 
+@pytest.mark.arm64
 @seeds
 def test_top_matches_the_twin(run, tmp_path, seed):
     rng = random.Random(seed)
@@ -58,6 +61,7 @@ def test_top_matches_the_twin(run, tmp_path, seed):
     assert [row["self"] for row in rows] == sorted((own[name] for name in total), reverse=True)
 
 
+@pytest.mark.arm64
 @seeds
 @pytest.mark.parametrize("invert", [False, True])
 def test_tree_matches_the_twin(table, seed, invert):
@@ -82,6 +86,7 @@ RESHAPES = {
 }
 
 
+@pytest.mark.arm64
 @seeds
 @pytest.mark.parametrize("option", RESHAPES)
 def test_reshaping_matches_the_twin(run, seed, option):

@@ -50,6 +50,7 @@ def test_the_file_name_does_not_decide_the_format(run, tmp_path):
     assert run("fold", *write(tmp_path, {"stacks.folded.gz": TRACE})).lines == TRACE_FOLDED
 
 
+@pytest.mark.arm64
 @pytest.mark.parametrize("codec", COMPRESSORS)
 def test_compression_of_concatenated_streams(run, codec):
     packed = COMPRESSORS[codec](b"a 1\nb") + COMPRESSORS[codec](b" 2\n")

@@ -7,6 +7,8 @@ import random
 import pytest
 from xhprof_runs import RUN, to_json
 
+pytestmark = pytest.mark.no_tsan
+
 BYTE_BY_BYTE = {"STACKMILL_CHUNK_BYTES": 1}
 FRAME = {"functionName": "f", "url": "app.js"}
 DOCUMENTS = {

@@ -64,6 +64,7 @@ def generate(rng):
     return "".join(line + "\n" for line in lines), costs | {"period": costs[events[0]]}
 
 
+@pytest.mark.arm64
 @pytest.mark.parametrize("seed", range(48))
 def test_generated_text_matches_the_twin(run, tmp_path, seed):
     rng = random.Random(seed)

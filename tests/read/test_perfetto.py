@@ -79,6 +79,7 @@ def test_compressed_packets_share_the_state(fold):
     assert fold(packet((50, zlib.compress(START))) + packet((133, zstd)), "--strict") == FOLDED
 
 
+@pytest.mark.arm64
 def test_corrupt_compression_invalidates_every_sequence(damage):
     trace = SAMPLES + packet((50, zlib.compress(START)[:-1])) + sample(1) + packet((133, b"junk"))
     assert damage(trace) == {"bad_compression": 2, "invalid_state": 1}

@@ -10,6 +10,8 @@ from command import BINARY, environment
 from packing import COMPRESSORS
 from samples import TRACE
 
+pytestmark = pytest.mark.no_tsan
+
 MAX_DEPTH = 1 << 22
 MIB = 1 << 20
 # A sanitizer reserves terabytes of address space, and an emulator its own share.

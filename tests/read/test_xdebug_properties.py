@@ -61,6 +61,7 @@ def check_against_twin(run, rng, folder, text):
         assert run_any_way(run, rng, folder, text, "fold", "-m", metric).raw == folded(costs), metric
 
 
+@pytest.mark.arm64
 @pytest.mark.parametrize("seed", range(12))
 @pytest.mark.parametrize("features", FEATURES)
 def test_generated_trace_matches_the_twin(run, tmp_path, features, seed):
@@ -68,6 +69,7 @@ def test_generated_trace_matches_the_twin(run, tmp_path, features, seed):
     check_against_twin(run, rng, tmp_path, generate_trace(rng, features.split("+")))
 
 
+@pytest.mark.arm64
 @pytest.mark.parametrize("seed", range(24))
 def test_trace_cut_anywhere_matches_the_twin(run, tmp_path, seed):
     rng = random.Random(seed)
@@ -75,6 +77,7 @@ def test_trace_cut_anywhere_matches_the_twin(run, tmp_path, seed):
     check_against_twin(run, rng, tmp_path, text[:rng.randrange(len(text) // 2, len(text))])
 
 
+@pytest.mark.arm64
 @pytest.mark.parametrize("path", [p for p in RECORDED if "human" not in p.name], ids=lambda path: path.name)
 def test_recorded_trace_matches_the_twin(run, tmp_path, path):
     check_against_twin(run, random.Random(path.name), tmp_path, unpacked(path).decode(errors="replace"))

@@ -3,6 +3,8 @@
 import pytest
 from samples import FOLDED, HUMAN_TRACE, PERF, TRACE, columns
 
+pytestmark = pytest.mark.no_tsan
+
 ADD = "Shop\\Cart->add"
 
 

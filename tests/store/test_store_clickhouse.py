@@ -14,6 +14,8 @@ from pprof_files import Builder, parse
 from shards import HOST
 from shards_fixture import shards  # noqa: F401
 
+pytestmark = pytest.mark.no_tsan
+
 NOON = "2026-03-01T12:00:00Z"
 
 

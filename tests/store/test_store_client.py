@@ -15,6 +15,8 @@ import pytest
 
 from shards import HOST, start_shards, user_xml
 
+pytestmark = pytest.mark.no_tsan
+
 USER = "deployer"
 PASSWORD = " s3cret:pä%41&'\\ word"
 LOGIN = {"STACKMILL_STORE_USER": USER, "STACKMILL_STORE_PASSWORD": PASSWORD}
@@ -251,6 +253,7 @@ def test_redirect_is_not_followed(run, cluster, filled):
     assert not target.seen
 
 
+@pytest.mark.slow
 def test_silent_server(run):
     with serving(lambda request: request.rfile.read()) as server:
         assert "no answer in time" in refusal(run, server.url, {"STACKMILL_STORE_TIMEOUT": 1})

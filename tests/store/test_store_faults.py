@@ -23,6 +23,8 @@ from shards import HOST, SERVER
 from shards_fixture import shards  # noqa: F401
 from shipping import PATIENCE_SECONDS, Spool, deliver, init_cluster, shipping
 
+pytestmark = [pytest.mark.no_tsan, pytest.mark.slow]
+
 DATABASE = "faults"
 WRITING = "/^(mkdir|write|pwrite|f(data)?sync|rename|link)"
 CHANGING = f"{WRITING},/^unlink"
@@ -39,7 +41,7 @@ def cluster(shards, database):  # noqa: F811
     shards.start(0, 1)
 
 
-@pytest.fixture(params=["folder", "shards"])
+@pytest.fixture(params=["folder", pytest.param("shards", marks=pytest.mark.clickhouse)])
 def store(request, tmp_path):
     return tmp_path / "store" if request.param == "folder" else request.getfixturevalue("database")
 

@@ -18,6 +18,7 @@ def spool(tmp_path):
     return Spool(tmp_path, "shop", 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT])
 def test_files_are_shipped_as_they_come_until_a_signal(spool, store, ending):
     with shipping(*spool.push(store), "--interval", 1) as shipper:
@@ -59,6 +60,7 @@ def test_a_mistake_in_the_options_sets_nothing_aside(run, spool, store):
     assert waiting and spool.waiting() == waiting
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["slow.mill", "slow.folded"])
 def test_a_file_is_left_alone_while_it_is_open_for_writing(run, tmp_path, store, name):
     spool, text = Spool(tmp_path, "shop"), b"a 1\nb 2\n"
@@ -100,6 +102,7 @@ def test_no_part_of_the_store_can_be_watched(run, spool, store):
         assert "part of a store" in run("push", "--store", store, "--watch", folder, status=2).stderr
 
 
+@pytest.mark.slow
 def test_lack_of_descriptors_is_not_the_fault_of_a_file(spool, store):
     with shipping(*spool.push(store), "--interval", 1) as shipper:
         shipper.wait_until(lambda: not spool.waiting())

@@ -10,7 +10,11 @@ from dataclasses import dataclass
 import pytest
 from command import read_table, run_command
 
-SORTS = ["folder", "server", "cluster"] + (["other"] if "STACKMILL_TEST_URL" in os.environ else [])
+# These spend their time in the server.
+IN_CLICKHOUSE = [pytest.mark.clickhouse, pytest.mark.no_tsan]
+SORTS = ["folder", pytest.param("server", marks=IN_CLICKHOUSE), pytest.param("cluster", marks=IN_CLICKHOUSE)]
+if "STACKMILL_TEST_URL" in os.environ:
+    SORTS.append(pytest.param("other", marks=[*IN_CLICKHOUSE, pytest.mark.external_store]))
 
 
 @dataclass
