@@ -10,31 +10,31 @@
 
 enum { ROUNDS = 5, SIZE = SM_EVENT_COMMON + SM_HEAP_SIZE, ADDRESS = SM_EVENT_COMMON + SM_HEAP_ADDRESS };
 
-static sm_status filter(sm_rowset *view, int64_t *figure, sm_error *error)
+static sm_status filter(sm_rowset *rowset, int64_t *figure, sm_error *error)
 {
     sm_filter *compiled;
-    SM_TRY(sm_filter_new(view->profile, view->table, SM_SLICE("size >= 128 && kind == malloc && ts > 1s"),
+    SM_TRY(sm_filter_new(rowset->profile, rowset->table, SM_SLICE("size >= 128 && kind == malloc && ts > 1s"),
                          SM_NAMES_MUST_EXIST, &compiled, error));
-    sm_status status = sm_rowset_filter(view, compiled, error);
+    sm_status status = sm_rowset_filter(rowset, compiled, error);
     sm_filter_free(compiled);
-    *figure = view->count;
+    *figure = rowset->count;
     return status;
 }
 
-static sm_status sort(sm_rowset *view, int64_t *figure, sm_error *error)
+static sm_status sort(sm_rowset *rowset, int64_t *figure, sm_error *error)
 {
     (void)error;
     const sm_sort_key keys[] = {{{.column = SIZE}, true}, {{.column = ADDRESS}, false}};
-    SM_TRY(sm_rowset_sort(view, keys, SM_COUNT(keys)));
-    *figure = sm_events_get(view->table, SIZE, sm_rowset_row(view, view->count / 4));
+    SM_TRY(sm_rowset_sort(rowset, keys, SM_COUNT(keys)));
+    *figure = sm_events_get(rowset->table, SIZE, sm_rowset_row(rowset, rowset->count / 4));
     return SM_OK;
 }
 
-static sm_status summarise(const sm_rowset *view, sm_summary summary, int64_t *figure)
+static sm_status summarise(const sm_rowset *rowset, sm_summary summary, int64_t *figure)
 {
     const sm_summary summaries[] = {summary, {.kind = SM_COUNT_ROWS}};
     sm_events groups;
-    sm_status status = sm_rowset_group(view, &(sm_field){.column = SM_EVENT_STACK}, 1, summaries,
+    sm_status status = sm_rowset_group(rowset, &(sm_field){.column = SM_EVENT_STACK}, 1, summaries,
                                        SM_COUNT(summaries), &groups);
     *figure = 0;
     for (uint32_t row = 0; !status && row < groups.count; row++)
@@ -43,16 +43,16 @@ static sm_status summarise(const sm_rowset *view, sm_summary summary, int64_t *f
     return status;
 }
 
-static sm_status group(sm_rowset *view, int64_t *figure, sm_error *error)
+static sm_status group(sm_rowset *rowset, int64_t *figure, sm_error *error)
 {
     (void)error;
-    return summarise(view, (sm_summary){SM_SUM, SIZE, 0}, figure);
+    return summarise(rowset, (sm_summary){SM_SUM, SIZE, 0}, figure);
 }
 
-static sm_status percentile(sm_rowset *view, int64_t *figure, sm_error *error)
+static sm_status percentile(sm_rowset *rowset, int64_t *figure, sm_error *error)
 {
     (void)error;
-    return summarise(view, (sm_summary){SM_PERCENTILE, SIZE, 990000}, figure);
+    return summarise(rowset, (sm_summary){SM_PERCENTILE, SIZE, 990000}, figure);
 }
 
 static double seconds(void)
@@ -72,11 +72,11 @@ static sm_status run(const sm_profile *profile, sm_error *error)
     if (!table || !table->count)
         return sm_fail(error, SM_ERR_NOT_FOUND, "the input has no heap events");
     for (size_t i = 0; i < SM_COUNT(queries) * ROUNDS; i++) {
-        sm_rowset view = sm_rowset_of(profile, table, 0);
+        sm_rowset rowset = sm_rowset_of(profile, table, 0);
         int64_t figure;
         double start = seconds();
-        sm_status status = queries[i / ROUNDS].run(&view, &figure, error);
-        sm_rowset_fini(&view);
+        sm_status status = queries[i / ROUNDS].run(&rowset, &figure, error);
+        sm_rowset_fini(&rowset);
         SM_TRY(status);
         printf("%s %.6f %" PRId64 "\n", queries[i / ROUNDS].name, seconds() - start, figure);
     }

@@ -2,7 +2,7 @@
  *
  * A sample is one piece. A call's self time is spread over the gaps between its callees, earliest first, and
  * what is left goes at its end. With all rows present that is where it was spent. Where it was not, as in a
- * filtered view or a suspended Fiber, pieces move but keep their size. */
+ * filtered rowset or a suspended Fiber, pieces move but keep their size. */
 #include "analysis/timeline.h"
 
 #include "model/event_sums.h"
@@ -300,30 +300,30 @@ static sm_status end_track(walker *w)
     return sm_span_nest_end_track(&w->nest, w->track);
 }
 
-static sm_status load_block(const walker *w, const sm_rowset *view, size_t first, block *b)
+static sm_status load_block(const walker *w, const sm_rowset *rowset, size_t first, block *b)
 {
-    b->count = block_size(first, view->count);
-    sm_rowset_load(view, SM_EVENT_RUN, first, b->count, b->runs);
-    sm_rowset_load(view, SM_EVENT_THREAD_INDEX, first, b->count, b->threads);
-    sm_rowset_load(view, SM_EVENT_STACK, first, b->count, b->stacks);
-    sm_rowset_load(view, SM_EVENT_TS, first, b->count, b->times);
+    b->count = block_size(first, rowset->count);
+    sm_rowset_load(rowset, SM_EVENT_RUN, first, b->count, b->runs);
+    sm_rowset_load(rowset, SM_EVENT_THREAD_INDEX, first, b->count, b->threads);
+    sm_rowset_load(rowset, SM_EVENT_STACK, first, b->count, b->stacks);
+    sm_rowset_load(rowset, SM_EVENT_TS, first, b->count, b->times);
     if (w->track.has_calls)
-        sm_rowset_load(view, w->duration_column, first, b->count, b->durations);
-    return sm_events_values(view->profile, view->table, w->metric, view->rows ? view->rows + first : NULL,
-                            first, b->count, b->values);
+        sm_rowset_load(rowset, w->duration_column, first, b->count, b->durations);
+    return sm_events_values(rowset->profile, rowset->table, w->metric,
+                            rowset->rows ? rowset->rows + first : NULL, first, b->count, b->values);
 }
 
-static sm_status walk(walker *w, const sm_rowset *view)
+static sm_status walk(walker *w, const sm_rowset *rowset)
 {
     block b;
-    for (size_t first = 0; first < view->count; first += BLOCK_ROWS) {
-        SM_TRY(load_block(w, view, first, &b));
+    for (size_t first = 0; first < rowset->count; first += BLOCK_ROWS) {
+        SM_TRY(load_block(w, rowset, first, &b));
         for (size_t i = 0; i < b.count; i++) {
             if (b.runs[i] != w->run || b.threads[i] != w->thread) {
                 SM_TRY(end_track(w));
                 w->run = b.runs[i];
                 w->thread = b.threads[i];
-                w->track.row = sm_rowset_row(view, (uint32_t)(first + i));
+                w->track.row = sm_rowset_row(rowset, (uint32_t)(first + i));
             }
             SM_TRY(w->track.has_calls ? add_call(w, &b, &i)
                                       : add_sample(w, (uint32_t)b.stacks[i], b.times[i], b.values[i]));
@@ -332,13 +332,13 @@ static sm_status walk(walker *w, const sm_rowset *view)
     return end_track(w);
 }
 
-static sm_status walk_by_thread(walker *w, const sm_rowset *view)
+static sm_status walk_by_thread(walker *w, const sm_rowset *rowset)
 {
     const sm_sort_key keys[] = {{.field.column = SM_EVENT_RUN}, {.field.column = SM_EVENT_THREAD_INDEX}};
-    if (!view->table->columns.at[SM_EVENT_THREAD_INDEX].cells.width)
-        return walk(w, view);
-    sm_rowset sorted = sm_rowset_of(view->profile, view->table, view->threads);
-    sm_status status = view->rows ? sm_rowset_set_rows(&sorted, view->rows, view->count) : SM_OK;
+    if (!rowset->table->columns.at[SM_EVENT_THREAD_INDEX].cells.width)
+        return walk(w, rowset);
+    sm_rowset sorted = sm_rowset_of(rowset->profile, rowset->table, rowset->threads);
+    sm_status status = rowset->rows ? sm_rowset_set_rows(&sorted, rowset->rows, rowset->count) : SM_OK;
     if (!status)
         status = sm_rowset_sort(&sorted, keys, SM_COUNT(keys));
     if (!status)
@@ -347,23 +347,24 @@ static sm_status walk_by_thread(walker *w, const sm_rowset *view)
     return status;
 }
 
-sm_status sm_timeline_add(sm_timeline *timeline, const sm_rowset *view, sm_metric_id metric,
+sm_status sm_timeline_add(sm_timeline *timeline, const sm_rowset *rowset, sm_metric_id metric,
                           const sm_timeline_options *options)
 {
-    if (!view->count)
+    if (!rowset->count)
         return SM_OK;
-    sm_measure measure = sm_metric_measure(view->profile, metric);
-    walker w = {.nest = {.timeline = timeline, .profile = view->profile, .options = *options},
+    sm_measure measure = sm_metric_measure(rowset->profile, metric);
+    walker w = {.nest = {.timeline = timeline, .profile = rowset->profile, .options = *options},
                 .metric = metric,
                 .unit_ns = sm_unit_ns(measure.unit),
                 .divisor = measure.divisor,
-                .duration_column = sm_profile_find_column(view->profile, view->table, SM_SLICE("duration")),
-                .track.table = view->table};
+                .duration_column =
+                    sm_profile_find_column(rowset->profile, rowset->table, SM_SLICE("duration")),
+                .track.table = rowset->table};
     w.track.has_calls =
-        w.unit_ns && is_of_calls(view->profile, view->table) && w.duration_column != SM_NO_COLUMN;
+        w.unit_ns && is_of_calls(rowset->profile, rowset->table) && w.duration_column != SM_NO_COLUMN;
     sm_status status = sm_span_nest_init(&w.nest);
     if (!status)
-        status = walk_by_thread(&w, view);
+        status = walk_by_thread(&w, rowset);
     sm_span_nest_fini(&w.nest);
     SM_VEC_FINI(&w.calls);
     return status;
@@ -374,9 +375,9 @@ sm_status sm_timeline_add_all(sm_timeline *timeline, const sm_profile *profile, 
 {
     sm_status status = SM_OK;
     for (size_t i = 0; !status && i < profile->tables.count; i++) {
-        sm_rowset view = sm_rowset_of(profile, &profile->tables.at[i], threads);
-        if (sm_events_adds_to(view.table, metric))
-            status = sm_timeline_add(timeline, &view, metric, options);
+        sm_rowset rowset = sm_rowset_of(profile, &profile->tables.at[i], threads);
+        if (sm_events_adds_to(rowset.table, metric))
+            status = sm_timeline_add(timeline, &rowset, metric, options);
     }
     return sm_timeline_explain(timeline, status, error);
 }

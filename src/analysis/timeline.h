@@ -42,9 +42,9 @@ typedef struct sm_timeline {
 /* Fails, saying why, unless the events of every input are in order and hold all of the metric. */
 sm_status sm_timeline_check(const sm_profile *profile, sm_metric_id metric, sm_error *error);
 
-/* Adds the tracks of a view, whose rows are in their table's order. Negative values are passed over.
+/* Adds the tracks of a rowset, whose rows are in their table's order. Negative values are passed over.
  * SM_ERR_LIMIT has no message until sm_timeline_explain() has passed it on. */
-sm_status sm_timeline_add(sm_timeline *timeline, const sm_rowset *view, sm_metric_id metric,
+sm_status sm_timeline_add(sm_timeline *timeline, const sm_rowset *rowset, sm_metric_id metric,
                           const sm_timeline_options *options);
 sm_status sm_timeline_explain(const sm_timeline *timeline, sm_status status, sm_error *error);
 

@@ -44,7 +44,7 @@ typedef struct part {
 } part;
 
 typedef struct grouping {
-    const sm_rowset *view;
+    const sm_rowset *rowset;
     const sm_field *keys;
     const sm_summary *summaries;
     size_t key_count, summary_count, part_count;
@@ -74,9 +74,9 @@ static sm_status descend(level *l, const int64_t *ranks, size_t count, uint32_t 
 /* Text needs neither its rank nor a hash once its id has been seen. */
 static sm_status descend_by_id(const grouping *g, part *p, int64_t *cells, size_t count, uint32_t *groups)
 {
-    const sm_event_column *column = &g->view->table->columns.at[g->keys->column];
+    const sm_event_column *column = &g->rowset->table->columns.at[g->keys->column];
     if (!p->group_of_id &&
-        !(p->group_of_id = SM_NEW_ARRAY(uint32_t, sm_column_id_count(g->view->profile, column) + 1)))
+        !(p->group_of_id = SM_NEW_ARRAY(uint32_t, sm_column_id_count(g->rowset->profile, column) + 1)))
         return SM_ERR_MEMORY;
     uint32_t *group_of_id = p->group_of_id;
     for (size_t i = 0; i < count; i++) {
@@ -92,13 +92,13 @@ static sm_status descend_by_id(const grouping *g, part *p, int64_t *cells, size_
 }
 
 /* Numbers the groups of a block of the rowset's rows. */
-static sm_status find_groups(const grouping *g, part *p, const sm_rowset *view, size_t first, size_t count,
+static sm_status find_groups(const grouping *g, part *p, const sm_rowset *rowset, size_t first, size_t count,
                              uint32_t *groups)
 {
     int64_t ranks[BLOCK_ROWS];
     memset(groups, 0, count * sizeof *groups);
     for (size_t k = 0; k < g->key_count; k++) {
-        sm_rowset_load(view, g->keys[k].column, first, count, ranks);
+        sm_rowset_load(rowset, g->keys[k].column, first, count, ranks);
         if (k == 0 && g->ranks->of_id) {
             SM_TRY(descend_by_id(g, p, ranks, count, groups));
             continue;
@@ -109,7 +109,7 @@ static sm_status find_groups(const grouping *g, part *p, const sm_rowset *view, 
     const size_t known = g->key_count ? p->levels[g->key_count - 1].branches.count : 1;
     for (size_t i = 0; i < count && p->first_rows.count < known; i++) {
         if (groups[i] == p->first_rows.count)
-            SM_TRY(SM_VEC_PUSH(&p->first_rows, sm_rowset_row(view, (uint32_t)(first + i))));
+            SM_TRY(SM_VEC_PUSH(&p->first_rows, sm_rowset_row(rowset, (uint32_t)(first + i))));
     }
     return SM_VEC_COVER(&p->aggregates, known * g->summary_count + 1);
 }
@@ -213,9 +213,9 @@ static sm_status gather_values(void *context, size_t index)
     uint32_t groups[BLOCK_ROWS];
     for (size_t first = p->start; first < p->end; first += BLOCK_ROWS) {
         size_t count = p->end - first < BLOCK_ROWS ? p->end - first : BLOCK_ROWS;
-        SM_TRY(find_groups(g, p, g->view, first, count, groups));
-        sm_rowset_load(g->view, column, first, count, cells);
-        sm_ranks_apply(&(sm_ranks){.type = g->view->table->columns.at[column].type}, cells, count);
+        SM_TRY(find_groups(g, p, g->rowset, first, count, groups));
+        sm_rowset_load(g->rowset, column, first, count, cells);
+        sm_ranks_apply(&(sm_ranks){.type = g->rowset->table->columns.at[column].type}, cells, count);
         aggregate *aggregates = aggregate_of(g, p, 0, g->summary);
         for (size_t i = 0, stride = g->summary_count; i < count; i++) {
             if (cells[i] != SM_NULL)
@@ -238,15 +238,15 @@ static sm_status select_values(void *context, size_t index)
 
 static sm_status find_among_values(grouping *g)
 {
-    if (!g->values && !(g->values = malloc(g->view->count * sizeof *g->values)))
+    if (!g->values && !(g->values = malloc(g->rowset->count * sizeof *g->values)))
         return SM_ERR_MEMORY;
     for (size_t group = 0, start = 0; group < g->all->first_rows.count; group++) {
         aggregate *whole = aggregate_of(g, g->all, group, g->summary);
         whole->value = start;
         start += whole->count;
     }
-    SM_TRY(sm_parallel_for(g->view->threads, g->part_count, gather_values, g));
-    return sm_parallel_for(g->view->threads, g->part_count, select_values, g);
+    SM_TRY(sm_parallel_for(g->rowset->threads, g->part_count, gather_values, g));
+    return sm_parallel_for(g->rowset->threads, g->part_count, select_values, g);
 }
 
 /* Once the parts are joined, leaves the rank of the current summary in each whole aggregate's `value`. */
@@ -275,7 +275,7 @@ static void free_censuses(part *p)
 
 static sm_type type_of(const grouping *g, const sm_summary *summary)
 {
-    return g->view->table->columns.at[summary->column].type;
+    return g->rowset->table->columns.at[summary->column].type;
 }
 
 static inline void add_to(aggregate *a, sm_summary_kind kind, aggregate more)
@@ -303,7 +303,7 @@ static sm_status aggregate_block(const grouping *g, part *p, size_t s, size_t fi
         int64_t cells[BLOCK_ROWS];
         double reals[BLOCK_ROWS];
     } block;
-    sm_rowset_load(g->view, summary->column, first, count, block.cells);
+    sm_rowset_load(g->rowset, summary->column, first, count, block.cells);
     const sm_summary_kind kind = summary->kind;
     if (type_of(g, summary) == SM_TYPE_DOUBLE) {
         for (size_t i = 0; i < count; i++)
@@ -329,7 +329,7 @@ static sm_status aggregate_part(void *context, size_t index)
     uint32_t groups[BLOCK_ROWS];
     for (size_t first = p->start; first < p->end; first += BLOCK_ROWS) {
         size_t count = p->end - first < BLOCK_ROWS ? p->end - first : BLOCK_ROWS;
-        SM_TRY(find_groups(g, p, g->view, first, count, groups));
+        SM_TRY(find_groups(g, p, g->rowset, first, count, groups));
         for (size_t s = 0; s < g->summary_count; s++)
             SM_TRY(aggregate_block(g, p, s, first, count, groups));
     }
@@ -341,7 +341,7 @@ static sm_status aggregate_part(void *context, size_t index)
 static sm_status join_part(grouping *g, part *p)
 {
     size_t count = p->first_rows.count;
-    sm_rowset firsts = {g->view->profile, g->view->table, .rows = p->first_rows.at};
+    sm_rowset firsts = {g->rowset->profile, g->rowset->table, .rows = p->first_rows.at};
     SM_TRY(SM_VEC_COVER(&p->joined, count));
     for (size_t first = 0; first < count; first += BLOCK_ROWS)
         SM_TRY(find_groups(g, g->all, &firsts, first, count - first < BLOCK_ROWS ? count - first : BLOCK_ROWS,
@@ -374,7 +374,7 @@ static sm_status cell_of(const grouping *g, const sm_summary *summary, const agg
 
 static sm_status make_table(const grouping *g, sm_events *groups)
 {
-    const sm_events *table = g->view->table;
+    const sm_events *table = g->rowset->table;
     size_t count = g->key_count ? g->all->first_rows.count : 1;
     for (size_t i = 0; i < g->key_count + g->summary_count; i++) {
         const sm_summary *summary = i < g->key_count ? NULL : &g->summaries[i - g->key_count];
@@ -398,32 +398,32 @@ static sm_status make_table(const grouping *g, sm_events *groups)
 
 static sm_status group_rows(grouping *g, sm_events *groups)
 {
-    const sm_rowset *view = g->view;
+    const sm_rowset *rowset = g->rowset;
     for (size_t k = 0; k < g->key_count; k++)
-        SM_TRY(sm_ranks_init(&g->ranks[k], view->profile, &view->table->columns.at[g->keys[k].column],
+        SM_TRY(sm_ranks_init(&g->ranks[k], rowset->profile, &rowset->table->columns.at[g->keys[k].column],
                              &g->keys[k]));
     for (size_t i = 0; i < g->part_count; i++) {
-        g->parts[i].start = view->count * i / g->part_count;
-        g->parts[i].end = view->count * (i + 1) / g->part_count;
+        g->parts[i].start = rowset->count * i / g->part_count;
+        g->parts[i].end = rowset->count * (i + 1) / g->part_count;
     }
     SM_TRY(SM_VEC_COVER(&g->all->aggregates, g->summary_count + 1));
-    SM_TRY(sm_parallel_for(view->threads, g->part_count, aggregate_part, g));
+    SM_TRY(sm_parallel_for(rowset->threads, g->part_count, aggregate_part, g));
     for (size_t i = 0; i < g->part_count; i++)
         SM_TRY(join_part(g, &g->parts[i]));
-    for (g->summary = 0; g->summary < g->summary_count && view->count; g->summary++) {
+    for (g->summary = 0; g->summary < g->summary_count && rowset->count; g->summary++) {
         if (g->summaries[g->summary].kind == SM_PERCENTILE)
             SM_TRY(find_percentile(g));
     }
     return make_table(g, groups);
 }
 
-sm_status sm_rowset_group(const sm_rowset *view, const sm_field *keys, size_t key_count,
+sm_status sm_rowset_group(const sm_rowset *rowset, const sm_field *keys, size_t key_count,
                           const sm_summary *summaries, size_t summary_count, sm_events *groups)
 {
-    size_t parts = view->count / MIN_PART_ROWS < MAX_PARTS ? view->count / MIN_PART_ROWS + 1 : MAX_PARTS;
+    size_t parts = rowset->count / MIN_PART_ROWS < MAX_PARTS ? rowset->count / MIN_PART_ROWS + 1 : MAX_PARTS;
     grouping g = {
-        view, keys, summaries, key_count, summary_count, parts, .parts = SM_NEW_ARRAY(part, parts + 1)};
-    *groups = (sm_events){.name = view->table->name};
+        rowset, keys, summaries, key_count, summary_count, parts, .parts = SM_NEW_ARRAY(part, parts + 1)};
+    *groups = (sm_events){.name = rowset->table->name};
     if (!g.parts)
         return SM_ERR_MEMORY;
     g.all = &g.parts[parts];

@@ -1,4 +1,4 @@
-/* Grouping a view's rows. */
+/* Grouping a rowset's rows. */
 #ifndef SM_EVENTS_GROUPING_H
 #define SM_EVENTS_GROUPING_H
 
@@ -17,7 +17,7 @@ typedef struct sm_summary {
 /* Makes a table with a row for each group, in order of their first rows. Its columns are copies of the keys'
  * columns and then the summaries, so without summaries it has the distinct values. Without keys, all rows are
  * one group. A sum that overflows is SM_ERR_LIMIT. Call sm_events_fini() whether or not this succeeds. */
-sm_status sm_rowset_group(const sm_rowset *view, const sm_field *keys, size_t key_count,
+sm_status sm_rowset_group(const sm_rowset *rowset, const sm_field *keys, size_t key_count,
                           const sm_summary *summaries, size_t summary_count, sm_events *groups);
 
 #endif

@@ -5,41 +5,41 @@
 #include "base/parallel.h"
 #include "events/quickselect.h"
 
-void sm_rowset_fini(sm_rowset *view)
+void sm_rowset_fini(sm_rowset *rowset)
 {
-    for (; view->key_count; view->key_count--)
-        sm_ranks_fini(&view->ranks[view->key_count - 1]);
-    free(view->rows);
-    view->rows = NULL;
+    for (; rowset->key_count; rowset->key_count--)
+        sm_ranks_fini(&rowset->ranks[rowset->key_count - 1]);
+    free(rowset->rows);
+    rowset->rows = NULL;
 }
 
-sm_status sm_rowset_set_rows(sm_rowset *view, const uint32_t *rows, uint32_t count)
+sm_status sm_rowset_set_rows(sm_rowset *rowset, const uint32_t *rows, uint32_t count)
 {
     uint32_t *copy = SM_NEW_ARRAY(uint32_t, count);
     if (!copy)
         return SM_ERR_MEMORY;
     for (uint32_t i = 0; i < count; i++)
         copy[i] = rows[i];
-    sm_rowset_fini(view);
-    view->rows = copy;
-    view->count = count;
+    sm_rowset_fini(rowset);
+    rowset->rows = copy;
+    rowset->count = count;
     return SM_OK;
 }
 
-sm_status sm_rowset_filter(sm_rowset *view, sm_filter *filter, sm_error *error)
+sm_status sm_rowset_filter(sm_rowset *rowset, sm_filter *filter, sm_error *error)
 {
     sm_u32_vec kept = {0};
     sm_status status =
-        sm_filter_run(filter, view->table, view->rows, view->count, view->threads, &kept, error);
-    free(status ? kept.at : view->rows);
+        sm_filter_run(filter, rowset->table, rowset->rows, rowset->count, rowset->threads, &kept, error);
+    free(status ? kept.at : rowset->rows);
     if (!status) {
-        view->rows = kept.at;
-        view->count = (uint32_t)kept.count;
+        rowset->rows = kept.at;
+        rowset->count = (uint32_t)kept.count;
     }
     return status;
 }
 
-/* Sorting a view: a radix sort for each key, the last key first, on only the bits that differ.
+/* Sorting a rowset: a radix sort for each key, the last key first, on only the bits that differ.
  *
  * A word holds up to 32 bits of a key above its row. Every pass is cut into parts, each of which counts and
  * then moves its own words, so passes are parallel and stable. */
@@ -55,7 +55,7 @@ typedef struct part {
 } part;
 
 typedef struct sorting {
-    sm_rowset *view;
+    sm_rowset *rowset;
     size_t key, part_count;
     part *parts;
     uint64_t *words, *spare;
@@ -71,9 +71,9 @@ typedef struct sorting {
 static size_t load_ranks(const sorting *s, size_t first, size_t end, int64_t *ranks)
 {
     size_t count = end - first < BLOCK_ROWS ? end - first : BLOCK_ROWS;
-    sm_rowset_load(s->view, s->view->keys[s->key].field.column, first, count, ranks);
-    sm_ranks_apply(&s->view->ranks[s->key], ranks, count);
-    const bool descending = s->view->keys[s->key].descending;
+    sm_rowset_load(s->rowset, s->rowset->keys[s->key].field.column, first, count, ranks);
+    sm_ranks_apply(&s->rowset->ranks[s->key], ranks, count);
+    const bool descending = s->rowset->keys[s->key].descending;
     for (size_t i = 0; i < count && descending; i++)
         ranks[i] = (int64_t)(0 - (uint64_t)ranks[i]);
     return count;
@@ -113,7 +113,7 @@ static sm_status fill(void *context, size_t index)
             uint64_t key = ranks[i] == SM_NULL ? s->null_key
                                                : ((uint64_t)ranks[i] - (uint64_t)s->origin) >> s->shared_bits;
             s->words[first + i] =
-                key >> s->piece_shift << PIECE_BITS | sm_rowset_row(s->view, (uint32_t)(first + i));
+                key >> s->piece_shift << PIECE_BITS | sm_rowset_row(s->rowset, (uint32_t)(first + i));
         }
     }
     return SM_OK;
@@ -136,7 +136,7 @@ static sm_status move_words(void *context, size_t index)
     part *p = &s->parts[index];
     const unsigned shift = s->digit_shift, mask = s->digit_mask;
     const uint64_t *word = s->words + p->start, *end = s->words + p->end;
-    for (uint32_t *rows = s->view->rows; s->is_last_digit && word < end; word++)
+    for (uint32_t *rows = s->rowset->rows; s->is_last_digit && word < end; word++)
         rows[p->offsets[*word >> shift & mask]++] = (uint32_t)*word;
     for (uint64_t *spare = s->spare; word < end; word++)
         spare[p->offsets[*word >> shift & mask]++] = *word;
@@ -145,14 +145,14 @@ static sm_status move_words(void *context, size_t index)
 
 static sm_status in_parts(sorting *s, sm_status (*work)(void *, size_t))
 {
-    return sm_parallel_for(s->view->threads, s->part_count, work, s);
+    return sm_parallel_for(s->rowset->threads, s->part_count, work, s);
 }
 
 static sm_status sort_piece(sorting *s, unsigned bits)
 {
-    sm_rowset *view = s->view;
+    sm_rowset *rowset = s->rowset;
     SM_TRY(in_parts(s, fill));
-    if (!view->rows && !(view->rows = SM_NEW_ARRAY(uint32_t, view->count)))
+    if (!rowset->rows && !(rowset->rows = SM_NEW_ARRAY(uint32_t, rowset->count)))
         return SM_ERR_MEMORY;
     unsigned passes = (bits + MAX_DIGIT_BITS - 1) / MAX_DIGIT_BITS, digit_bits = (bits + passes - 1) / passes;
     s->digit_mask = (1U << digit_bits) - 1;
@@ -199,31 +199,31 @@ static sm_status sort_by_key(sorting *s)
 
 static sm_status sort(sorting *s, const sm_sort_key *keys, size_t count)
 {
-    sm_rowset *view = s->view;
+    sm_rowset *rowset = s->rowset;
     for (size_t i = 0; i < s->part_count; i++) {
-        s->parts[i].start = view->count * i / s->part_count;
-        s->parts[i].end = view->count * (i + 1) / s->part_count;
+        s->parts[i].start = rowset->count * i / s->part_count;
+        s->parts[i].end = rowset->count * (i + 1) / s->part_count;
     }
-    for (; view->key_count; view->key_count--)
-        sm_ranks_fini(&view->ranks[view->key_count - 1]);
+    for (; rowset->key_count; rowset->key_count--)
+        sm_ranks_fini(&rowset->ranks[rowset->key_count - 1]);
     for (size_t i = 0; i < count; i++) {
-        view->keys[view->key_count++] = keys[i];
-        SM_TRY(sm_ranks_init(&view->ranks[i], view->profile, &view->table->columns.at[keys[i].field.column],
-                             &keys[i].field));
+        rowset->keys[rowset->key_count++] = keys[i];
+        SM_TRY(sm_ranks_init(&rowset->ranks[i], rowset->profile,
+                             &rowset->table->columns.at[keys[i].field.column], &keys[i].field));
     }
     for (s->key = count; s->key--;)
         SM_TRY(sort_by_key(s));
     return SM_OK;
 }
 
-sm_status sm_rowset_sort(sm_rowset *view, const sm_sort_key *keys, size_t count)
+sm_status sm_rowset_sort(sm_rowset *rowset, const sm_sort_key *keys, size_t count)
 {
-    size_t parts = view->count / MIN_PART_ROWS + 1;
-    sorting s = {.view = view,
+    size_t parts = rowset->count / MIN_PART_ROWS + 1;
+    sorting s = {.rowset = rowset,
                  .part_count = parts < MAX_PARTS ? parts : MAX_PARTS,
                  .parts = SM_NEW_ARRAY(part, MAX_PARTS),
-                 .words = malloc(((size_t)view->count + 1) * sizeof(uint64_t)),
-                 .spare = malloc(((size_t)view->count + 1) * sizeof(uint64_t))};
+                 .words = malloc(((size_t)rowset->count + 1) * sizeof(uint64_t)),
+                 .spare = malloc(((size_t)rowset->count + 1) * sizeof(uint64_t))};
     sm_status status = s.parts && s.words && s.spare ? sort(&s, keys, count) : SM_ERR_MEMORY;
     free(s.parts);
     free(s.words);
@@ -237,7 +237,7 @@ sm_status sm_rowset_sort(sm_rowset *view, const sm_sort_key *keys, size_t count)
 enum { SAMPLE_ROWS = 32768 };
 
 typedef struct race {
-    sm_rowset *view;
+    sm_rowset *rowset;
     const sm_sort_key *key;
     sm_ranks ranks;
     sm_u32_vec leaders;
@@ -247,7 +247,7 @@ typedef struct race {
 static void load_places(const race *r, size_t first, size_t count, int64_t *places)
 {
     const bool descending = r->key->descending;
-    sm_rowset_load(r->view, r->key->field.column, first, count, places);
+    sm_rowset_load(r->rowset, r->key->field.column, first, count, places);
     sm_ranks_apply(&r->ranks, places, count);
     for (size_t i = 0; i < count; i++)
         places[i] = places[i] == SM_NULL ? INT64_MAX : descending ? -places[i] - 1 : places[i] - 1;
@@ -260,7 +260,7 @@ static sm_status find_bound(const race *r, size_t wanted, int64_t *bound)
     if (!places)
         return SM_ERR_MEMORY;
     for (size_t i = 0; i < SAMPLE_ROWS; i++)
-        load_places(r, i * (r->view->count / SAMPLE_ROWS), 1, &places[i]);
+        load_places(r, i * (r->rowset->count / SAMPLE_ROWS), 1, &places[i]);
     *bound = sm_quickselect(places, SAMPLE_ROWS, wanted - 1);
     free(places);
     return SM_OK;
@@ -268,59 +268,60 @@ static sm_status find_bound(const race *r, size_t wanted, int64_t *bound)
 
 static sm_status keep_leaders(race *r, size_t wanted, size_t ties)
 {
-    sm_rowset *view = r->view;
+    sm_rowset *rowset = r->rowset;
     int64_t places[BLOCK_ROWS], bound;
-    SM_TRY(sm_ranks_init(&r->ranks, view->profile, &view->table->columns.at[r->key->field.column],
+    SM_TRY(sm_ranks_init(&r->ranks, rowset->profile, &rowset->table->columns.at[r->key->field.column],
                          &r->key->field));
     SM_TRY(find_bound(r, wanted, &bound));
-    for (size_t first = 0; first < view->count; first += BLOCK_ROWS) {
-        size_t count = view->count - first < BLOCK_ROWS ? view->count - first : BLOCK_ROWS;
+    for (size_t first = 0; first < rowset->count; first += BLOCK_ROWS) {
+        size_t count = rowset->count - first < BLOCK_ROWS ? rowset->count - first : BLOCK_ROWS;
         load_places(r, first, count, places);
         for (size_t i = 0; i < count; i++) {
             if (places[i] > bound || (places[i] == bound && !ties))
                 continue;
             ties -= places[i] == bound;
-            SM_TRY(SM_VEC_PUSH(&r->leaders, sm_rowset_row(view, (uint32_t)(first + i))));
+            SM_TRY(SM_VEC_PUSH(&r->leaders, sm_rowset_row(rowset, (uint32_t)(first + i))));
         }
     }
-    return sm_rowset_set_rows(view, r->leaders.at, (uint32_t)r->leaders.count);
+    return sm_rowset_set_rows(rowset, r->leaders.at, (uint32_t)r->leaders.count);
 }
 
-sm_status sm_rowset_sort_start(sm_rowset *view, const sm_sort_key *keys, size_t count, size_t wanted)
+sm_status sm_rowset_sort_start(sm_rowset *rowset, const sm_sort_key *keys, size_t count, size_t wanted)
 {
-    race r = {view, .key = keys};
-    bool is_early = view->count >= SAMPLE_ROWS && wanted && wanted <= SAMPLE_ROWS;
+    race r = {rowset, .key = keys};
+    bool is_early = rowset->count >= SAMPLE_ROWS && wanted && wanted <= SAMPLE_ROWS;
     sm_status status = is_early ? keep_leaders(&r, wanted, count == 1 ? wanted : SIZE_MAX) : SM_OK;
     sm_ranks_fini(&r.ranks);
     SM_VEC_FINI(&r.leaders);
-    return status ? status : sm_rowset_sort(view, keys, count);
+    return status ? status : sm_rowset_sort(rowset, keys, count);
 }
 
-static int compare_at(const sm_rowset *view, uint32_t position, const int64_t *cells, size_t count)
+static int compare_at(const sm_rowset *rowset, uint32_t position, const int64_t *cells, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         int64_t pair[] = {
-            sm_events_get(view->table, view->keys[i].field.column, sm_rowset_row(view, position)), cells[i]};
-        sm_ranks_apply(&view->ranks[i], pair, 2);
-        bool is_reversed = view->keys[i].descending || pair[0] == SM_NULL || pair[1] == SM_NULL;
+            sm_events_get(rowset->table, rowset->keys[i].field.column, sm_rowset_row(rowset, position)),
+            cells[i]};
+        sm_ranks_apply(&rowset->ranks[i], pair, 2);
+        bool is_reversed = rowset->keys[i].descending || pair[0] == SM_NULL || pair[1] == SM_NULL;
         if (pair[0] != pair[1])
             return is_reversed ? SM_ORDER(pair[1], pair[0]) : SM_ORDER(pair[0], pair[1]);
     }
     return 0;
 }
 
-bool sm_rowset_seek(const sm_rowset *view, const int64_t *cells, size_t count, sm_relation relation,
+bool sm_rowset_seek(const sm_rowset *rowset, const int64_t *cells, size_t count, sm_relation relation,
                     uint32_t *position)
 {
     int least_order = relation == SM_UP_TO_KEY || relation == SM_AFTER_KEY;
     uint32_t low = 0;
-    for (uint32_t high = view->count; low < high;) {
+    for (uint32_t high = rowset->count; low < high;) {
         uint32_t middle = low + (high - low) / 2;
-        if (compare_at(view, middle, cells, count) < least_order)
+        if (compare_at(rowset, middle, cells, count) < least_order)
             low = middle + 1;
         else
             high = middle;
     }
     *position = low - (relation < SM_AT_KEY);
-    return *position < view->count && (relation != SM_AT_KEY || compare_at(view, low, cells, count) == 0);
+    return *position < rowset->count && (relation != SM_AT_KEY || compare_at(rowset, low, cells, count) == 0);
 }

@@ -185,7 +185,7 @@ static sm_status open_file(sm_input *input, const char *path, sm_error *error)
         input->file_start = (uint64_t)start;
         input->file_bytes = input->is_plain ? (uint64_t)(status.st_size - start) : 0;
     } else if (S_ISFIFO(status.st_mode)) {
-        /* Lets the writer run ahead; a refusal only costs speed. */
+        /* Lets the writer run ahead; a failure only costs speed. */
         (void)fcntl(input->file, F_SETPIPE_SZ, PIPE_BYTES);
     }
     return SM_OK;

@@ -1,4 +1,4 @@
-/* What a command wants from reading. A zeroed options gives sums by function, which is the cheapest. */
+/* What a command wants from reading. Zeroed options give sums by function, which is the cheapest. */
 #ifndef SM_READ_OPTIONS_H
 #define SM_READ_OPTIONS_H
 

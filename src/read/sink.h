@@ -56,7 +56,7 @@ sm_status sm_sink_metric(sm_sink *sink, sm_slice name, sm_slice unit, unsigned r
 /* Begins another run. An input that never calls this is one run, or none if it declares no metric. */
 void sm_sink_next_run(sm_sink *sink);
 
-/* The row for a stack in the current run. Intern labels only if the options keeps them. */
+/* The row for a stack in the current run. Intern labels only if the options keep them. */
 static inline sm_status sm_sink_row(sm_sink *sink, sm_part part, sm_stack_id stack, sm_labels_id labels,
                                     uint32_t *row)
 {
@@ -84,7 +84,7 @@ sm_status sm_sink_name_after_module(sm_sink *sink, sm_buffer *scratch, sm_functi
 
 sm_status sm_sink_property(sm_sink *sink, const char *key, sm_slice text);
 
-/* Counts damage at the current place. Fails if the options is strict. */
+/* Counts damage at the current place. Fails if the options are strict. */
 sm_status sm_sink_damage(sm_sink *sink, const sm_damage_kind *kind);
 /* The same, for damage of which each of the first thousand cases is to be named. */
 sm_status sm_sink_itemise(sm_sink *sink, const sm_damage_kind *kind);
@@ -102,8 +102,8 @@ static inline sm_status sm_sink_check_depth(sm_sink *sink, uint64_t frames)
 }
 
 /* Where a file refers to its own parts, a few bytes can stand for any amount of time and memory. Readers of
- * such formats earn steps with the bytes that they get, and spend them on following references. A step is a
- * frame or a few words of text. */
+ * such formats have a work budget: the bytes that they get add steps to it, and following references is
+ * charged to it. A step is a frame or a few words of text. */
 enum { SM_SINK_FREE_STEPS = 1 << 23, SM_SINK_STEPS_PER_BYTE = 64, SM_SINK_TEXT_BYTES_PER_STEP = 16 };
 
 static inline void sm_sink_add_budget(sm_sink *sink, uint64_t size_bytes)

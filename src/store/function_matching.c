@@ -1,4 +1,4 @@
-/* Finding namesakes, and joining the functions that have none. */
+/* Finding the names that several functions share, and joining the functions of every other name. */
 #include "store/function_matching.h"
 
 #include "base/number.h"

@@ -9,7 +9,7 @@ typedef struct loading {
     sm_store *store;
     const sm_store_filter *filter;
     sm_kinds kinds;
-    sm_function_matcher namesakes;
+    sm_function_matcher matcher;
     sm_points points;
     sm_error *error;
 } loading;
@@ -20,7 +20,7 @@ static sm_status merge_descriptions(loading *l)
         return SM_ERR_MEMORY;
     for (size_t i = 0; i < l->kinds.count; i++) {
         sm_importer importer = {l->kinds.at[i].description, .to = l->history->description};
-        sm_status status = sm_profile_merge(&importer, &l->namesakes, 1, l->error);
+        sm_status status = sm_profile_merge(&importer, &l->matcher, 1, l->error);
         sm_importer_fini(&importer);
         SM_TRY(status);
     }
@@ -104,7 +104,7 @@ sm_status sm_history_load(sm_history *history, sm_store *store, const sm_store_f
     loading l = {history, store, filter, .error = error};
     sm_status status = load(&l, metric, most_steps);
     sm_kinds_fini(&l.kinds);
-    sm_function_matcher_fini(&l.namesakes);
+    sm_function_matcher_fini(&l.matcher);
     SM_VEC_FINI(&l.points);
     return status;
 }

@@ -92,13 +92,13 @@ sm_status sm_profile_counts_find(sm_profile_counts *counts, sm_slice key, sm_sli
     return SM_OK;
 }
 
-sm_status sm_profile_counts_add(sm_profile_counts *counts, sm_profile_count counted)
+sm_status sm_profile_counts_add(sm_profile_counts *counts, sm_profile_count count)
 {
     uint32_t row;
-    SM_TRY(sm_profile_counts_find(counts, counted.key, counted.value, counted.first_s, &row));
+    SM_TRY(sm_profile_counts_find(counts, count.key, count.value, count.first_s, &row));
     sm_profile_count *kept = &counts->list.at[row];
-    kept->profiles += counted.profiles;
-    kept->last_s = counted.last_s > kept->last_s ? counted.last_s : kept->last_s;
+    kept->profiles += count.profiles;
+    kept->last_s = count.last_s > kept->last_s ? count.last_s : kept->last_s;
     return SM_OK;
 }
 

@@ -47,7 +47,7 @@ typedef struct sm_profile_counts {
 } sm_profile_counts;
 
 /* Adds to the row of that key and value, which are copied. */
-sm_status sm_profile_counts_add(sm_profile_counts *counts, sm_profile_count counted);
+sm_status sm_profile_counts_add(sm_profile_counts *counts, sm_profile_count count);
 /* The same with no profiles, for a caller that counts them in the row. */
 sm_status sm_profile_counts_find(sm_profile_counts *counts, sm_slice key, sm_slice value, int64_t time_s,
                                  uint32_t *row);

@@ -83,18 +83,18 @@ def random_stacks(seed):
 
 @pytest.mark.parametrize("target", ["xhprof", "xhprof-json", "callgrind"])
 @pytest.mark.parametrize("seed", range(3))
-def test_edges_keep_flat_figures_and_unfolding_keeps_self_costs(run, table, target, seed):
+def test_edges_keep_flat_figures_and_estimated_stacks_keep_self_costs(run, table, target, seed):
     stacks = random_stacks(seed)
     expected = table("top", stdin=stacks)
     converted = run("convert", "--to", target, stdin=stacks, status=0)
     assert "whole stacks" in converted.stderr
     assert flat(table("top", "-m", "samples", stdin=converted.raw), "self", "total") == flat(
         expected, "self", "total")
-    unfolded = run("fold", "-m", "samples", stdin=converted.raw, status=0).raw
-    assert flat(table("top", stdin=unfolded), "self") == flat(expected, "self")
+    estimated = run("fold", "-m", "samples", stdin=converted.raw, status=0).raw
+    assert flat(table("top", stdin=estimated), "self") == flat(expected, "self")
 
 
-def test_unfolding_cuts_off_paths_and_keeps_every_function(run):
+def test_estimating_stacks_cuts_off_paths_and_keeps_every_function(run):
     layers = [["main()"]] + [[f"left{depth}", f"right{depth}"] for depth in range(60)]
     edges = {"main()": (1, 10 ** 9)}
     for depth, (callers, callees) in enumerate(zip(layers, layers[1:])):

@@ -46,7 +46,7 @@ def test_sampled_runs(compare, plant, runs):
     assert named(compare(sampled, runs, 0, **changes))[0] == (caller, function)
 
 
-def test_runs_too_short_to_measure_their_pace(compare):
+def test_runs_too_short_to_measure_their_speed(compare):
     def short(draw, **changes):
         return sampled(draw, period_us=4000, **changes)
 
@@ -73,7 +73,7 @@ def test_a_renamed_function_is_no_culprit(compare, profiler):
 
 
 def test_a_slower_machine_is_no_culprit(compare):
-    answer = compare(xhprof, 5, 0, pace=2)
+    answer = compare(xhprof, 5, 0, slowness=2)
     assert (answer["change"], named(answer)) == ("real", [])
 
 

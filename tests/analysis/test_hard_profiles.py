@@ -1,4 +1,4 @@
-"""Awkward profiles and queries get an answer or a clear refusal, under a cap on memory."""
+"""Awkward profiles and queries get an answer or a clear error, under a cap on memory."""
 
 import json
 import resource
@@ -59,15 +59,15 @@ def test_commands_and_the_viewer_agree_on_the_total(capped, path):
                 viewer.ask("functions")["total"], viewer.ask("callers", function="f1")["total"]} == {whole}
 
 
-def test_a_graph_with_endless_paths_unfolds_to_its_total(capped):
+def test_a_graph_with_endless_paths_has_estimated_stacks_of_its_total(capped):
     lines = capped("tree", "--depth", "1", "--format", "tsv", stdin=hard_profiles.ladder(100)).splitlines()
     assert lines[1].split("\t")[1::2] == ["main()", str(10**9)]
 
 
 @pytest.mark.parametrize("to", ["folded", "pprof"])
 def test_stacks_are_not_spelt_out_by_the_billion(capped, to):
-    refusal = capped("convert", "--to", to, stdin=hard_profiles.deep_trace(64_000, distinct=False), status=1)
-    assert "the stacks have 2048032000 frames, and the limit is 2000000000" in refusal
+    error = capped("convert", "--to", to, stdin=hard_profiles.deep_trace(64_000, distinct=False), status=1)
+    assert "the stacks have 2048032000 frames, and the limit is 2000000000" in error
 
 
 def test_a_tree_is_not_inverted_without_end(capped, tmp_path):
@@ -78,8 +78,8 @@ def test_a_tree_is_not_inverted_without_end(capped, tmp_path):
 
 
 def test_a_chart_of_jumps_between_deep_stacks_is_refused(capped):
-    refusal = capped("flame", "--flamechart", stdin=hard_profiles.zigzag(3000, 5000), status=1)
-    assert "change by more than 1000 frames" in refusal
+    error = capped("flame", "--flamechart", stdin=hard_profiles.zigzag(3000, 5000), status=1)
+    assert "change by more than 1000 frames" in error
 
 
 def test_one_long_name_does_not_pad_every_line(capped):
@@ -88,8 +88,8 @@ def test_one_long_name_does_not_pad_every_line(capped):
 
 
 def test_an_overflow_is_called_one(capped):
-    refusal = capped("top", "--by", "line", "--weights", "3", stdin=f"a {2**62}\n", status=1)
-    assert "64 bits" in refusal and "sort" not in refusal
+    error = capped("top", "--by", "line", "--weights", "3", stdin=f"a {2**62}\n", status=1)
+    assert "64 bits" in error and "sort" not in error
 
 
 def test_a_pattern_that_backtracks_without_end_is_refused(capped):

@@ -77,7 +77,7 @@ static void events_lead_to_stacks_and_edges_to_rows(void **state)
     stackmill_graph_free(graph);
 }
 
-static void a_builder_survives_refusals_and_finishing(void **state)
+static void a_builder_survives_errors_and_finishing(void **state)
 {
     (void)state;
     stackmill_builder *b;
@@ -182,7 +182,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(every_format_reads_back, profile),
         cmocka_unit_test_prestate(events_lead_to_stacks_and_edges_to_rows, profile),
-        cmocka_unit_test(a_builder_survives_refusals_and_finishing),
+        cmocka_unit_test(a_builder_survives_errors_and_finishing),
         cmocka_unit_test_prestate(structs_of_a_later_version_work, profile),
         cmocka_unit_test_prestate(a_diff_takes_the_median_of_merged_runs, profile),
         cmocka_unit_test_prestate(threads_share_a_profile, profile),

@@ -104,8 +104,8 @@ def test_every_command_and_long_option_is_known(run, tab):
     ("flame", "--colors"),
 ])
 def test_choices_are_those_that_the_command_accepts(run, command, option):
-    refusal = run(command, option, "?", status=2).stderr
-    accepted = re.findall(r"[\w:-]+(?=,)|(?<=, )[\w:-]+", refusal.replace("KEY", ""))
+    error = run(command, option, "?", status=2).stderr
+    accepted = re.findall(r"[\w:-]+(?=,)|(?<=, )[\w:-]+", error.replace("KEY", ""))
     ask = "complete -C " + shlex.quote(f"stackmill {command} {option} ")
     offered = subprocess.run(["fish", "--no-config", "-c", f"source; {ask}"], check=True, capture_output=True,
                              input=run("--generate", "fish").raw).stdout.decode()

@@ -59,7 +59,7 @@ def test_filters(table, where, expected):
     ("n > 1ms", 4, "is a time"), ("leaf == 3", 0, "is text"), ("n == 'x'", 5, "is a number"),
     ("leaf ~ '('", 7, "parenthesis"), ("n ? 1", 2, "has no :"), ("leaf ~ 'a", 7, "never closed"),
     ("n > 1 and n < 3", 6, "expected an operator"), ("n in 1", 5, "list in brackets")])
-def test_a_mistake_is_shown_with_a_caret(run, where, caret, cause):
+def test_an_error_is_shown_with_a_caret(run, where, caret, cause):
     lines = run("top", "--where", where, stdin=SMALL, status=2).stderr.split("\n")
     assert cause in lines[0]
     assert lines[1:3] == ["  " + where, "  " + " " * caret + "^"]

@@ -32,7 +32,7 @@ EDGE_VALUES = [b"4294967295", b"4294967296", b"9223372036854775807", b"-92233720
                b"18446744073709551615", b"0.0000001", b"\xff" * 9 + b"\x01", b"\xff" * 8 + b"\x7f",
                b"\xff\xff\xff\xff\x0f", b"\x80" * 9 + b"\x01", b"\r\n", b"\\u0000", b"\\ud800", PART_END]
 
-# Plan, chunk, check and variant, as reader.c takes them. Between them they make every check.
+# Detail, chunk, check and variant, as reader.c takes them. Between them they make every check.
 OPTIONS = [(0, 0, 0, 0), (0x3f, 6, 1, 0), (0, 40, 1, 0), (0x07, 0, 2, 1), (0x1f, 0, 3, 0), (0x10, 0, 4, 1),
            (0x01, 0, 4, 4), (0x08, 0, 5, 0), (0, 0, 6, 0), (0x40, 0, 0, 5)]
 

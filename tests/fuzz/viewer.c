@@ -56,7 +56,7 @@ static void ask(sm_site *site, sm_slice lines)
     FUZZ_CHECK(code == OK || code == BAD_REQUEST || code == NOT_FOUND, "status %u: %.*s", code,
                SM_SLICE_ARGS(reply));
     FUZZ_CHECK(request.content_type || is_json(reply), "the reply is not JSON: %.*s", SM_SLICE_ARGS(reply));
-    FUZZ_CHECK(!sm_slice_is(reply, "{\"error\":\"\"}"), "a refusal has no reason");
+    FUZZ_CHECK(!sm_slice_is(reply, "{\"error\":\"\"}"), "an error has no reason");
     sm_buffer_fini(&request.reply);
 }
 

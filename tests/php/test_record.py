@@ -116,7 +116,7 @@ def test_no_profile_leaves_the_old_file(record, output, command, status, message
 
 
 @pytest.mark.parametrize("options", [["--clock", "sun"], ["--frequency", "0"], ["--to", "x"], ["-m", "cpu"]])
-def test_mistakes_are_found_before_the_run(record, options):
+def test_errors_are_found_before_the_run(record, options):
     done = record("echo", "ran", options=options)
     assert (done.returncode, done.stdout) == (2, "")
 

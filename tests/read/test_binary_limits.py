@@ -96,7 +96,7 @@ def test_a_file_is_refused_with_its_offset(capped, tmp_path, name):
     assert complaint in error and "input: offset " in error
 
 
-def test_the_place_of_a_refusal_does_not_depend_on_threads(run):
+def test_the_place_of_an_error_does_not_depend_on_threads(run):
     data = pprof_inlining(300, 40, 1500)
     errors = {run("top", "-j", threads, stdin=data, status=1).stderr for threads in (1, 3)}
     assert len(errors) == 1 and EXPANDS in errors.pop()

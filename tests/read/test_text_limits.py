@@ -20,7 +20,7 @@ CAN_CAP = subprocess.run(["prlimit", f"--as={100 * MIB}", BINARY, "--version"], 
 needs_cap = pytest.mark.skipif(not CAN_CAP, reason="this build cannot start under a cap on memory")
 
 
-def refusal(data, memory_bytes=1024 * MIB):
+def error_of(data, memory_bytes=1024 * MIB):
     def cap():
         resource.setrlimit(resource.RLIMIT_CPU, (120, 120))
         if CAN_CAP:
@@ -50,7 +50,7 @@ def xz_stream(window_log):
     (lambda: TRACE.replace("\n3\t2\t0", f"\n{MAX_DEPTH + 1}\t2\t0").encode(), 6),
 ], ids=["folded", "perf", "trace"])
 def test_a_stack_that_is_too_deep(make, line):
-    assert f":{line}: the stack is deeper than {MAX_DEPTH} frames" in refusal(make())
+    assert f":{line}: the stack is deeper than {MAX_DEPTH} frames" in error_of(make())
 
 
 def test_a_stack_of_100000_frames_and_a_name_of_a_megabyte_are_read(run):
@@ -60,27 +60,28 @@ def test_a_stack_of_100000_frames_and_a_name_of_a_megabyte_are_read(run):
 
 def test_a_line_that_is_too_long():
     pack = COMPRESSORS["zstd"]
-    assert ":3: the line is longer than 256 MiB" in refusal(pack(b"a;b 1\na;c 1\n") + pack(b"x" * MIB) * 9999)
+    packed = pack(b"a;b 1\na;c 1\n") + pack(b"x" * MIB) * 9999
+    assert ":3: the line is longer than 256 MiB" in error_of(packed)
 
 
 def test_too_many_event_definitions():
     text = "# callgrind format\n" + "".join(f"event: E{number} : long name\n" for number in range(5000))
-    assert ':4098: more than 4096 "event:" lines' in refusal(text.encode())
+    assert ':4098: more than 4096 "event:" lines' in error_of(text.encode())
 
 
 @pytest.mark.parametrize("stream", [zstd_frame, xz_stream])
 def test_a_window_of_up_to_2_gib_is_read_and_a_larger_one_refused(run, stream):
     assert run("fold", stdin=stream(31), status=0).lines == ["a;b 1"]
-    assert "needs a window of more than 2 GiB" in refusal(stream(32))
+    assert "needs a window of more than 2 GiB" in error_of(stream(32))
 
 
 @needs_cap
 @pytest.mark.parametrize("stream", [zstd_frame, xz_stream])
 def test_a_window_beyond_the_memory_at_hand_is_not_called_corrupt(stream):
-    assert "out of memory" in refusal(stream(31))
+    assert "out of memory" in error_of(stream(31))
 
 
 @needs_cap
 def test_more_distinct_stacks_than_memory_holds():
     text = b"".join(b"root%d;%s 1\n" % (number, b"f;" * 5000) for number in range(2000))
-    assert "out of memory" in refusal(text, 100 * MIB)
+    assert "out of memory" in error_of(text, 100 * MIB)

@@ -180,7 +180,7 @@ def test_a_bad_line_is_damage(run, table, line):
     assert "offset" in run("top", "--strict", stdin=data, status=1).stderr
 
 
-def test_a_mistake_in_an_array_of_runs_is_an_error(run):
+def test_bad_json_in_an_array_of_runs_is_an_error(run):
     data = b"[%s,%s,%s]" % (xhgui_line(RUN), xhgui_line(RUN).replace(b"65", b"x"), xhgui_line(RUN))
     assert "not JSON" in run("top", stdin=data, status=1).stderr
 

@@ -72,6 +72,6 @@ def test_only_one_select_runs(run, tmp_path, query):
     assert re.search("read-only|one statement|not authorized|is empty|may not be modified", result.stderr)
 
 
-def test_a_mistake_shows_its_place_and_the_tables(run):
+def test_an_error_shows_its_place_and_the_tables(run):
     message = run("sql", "SELECT * FROM flot", stdin=FOLDED, status=1).stderr
     assert "did you mean 'flat'" in message and " " * 16 + "^" in message and "samples" in message

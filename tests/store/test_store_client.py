@@ -37,7 +37,7 @@ PROFILES = {
 def cluster(tmp_path_factory):
     users = user_xml(USER, PASSWORD) + "".join(user_xml(name, profile=name) for name in PROFILES)
     profiles = "".join(f"<{name}>{settings}</{name}>" for name, settings in PROFILES.items())
-    with start_shards(tmp_path_factory.mktemp("link"), 2, users=users, profiles=profiles) as shards:
+    with start_shards(tmp_path_factory.mktemp("client"), 2, users=users, profiles=profiles) as shards:
         yield shards
 
 
@@ -71,7 +71,7 @@ def assert_reads(run, url, env=None):
     assert sorted(fold(run, url, env=env, status=0).lines) == PROFILE.splitlines()
 
 
-def refusal(run, url, env=None):
+def error_of(run, url, env=None):
     """The message of a query that must fail, and keep the credentials to itself."""
     result = fold(run, url, env=env)
     assert result.status != 0 and result.stdout == ""
@@ -150,7 +150,7 @@ def test_password_from_the_environment(run, filled):
     {"STACKMILL_STORE_PASSWORD": PASSWORD},
 ])
 def test_wrong_login(run, filled, env):
-    assert f"{filled}: the server refused the login" in refusal(run, filled, env)
+    assert f"{filled}: the server refused the login" in error_of(run, filled, env)
 
 
 @pytest.mark.parametrize("layout", ["{}", "{}\n", "{}\r\n", "\ufeff{}\r\n", "\n \n{}\n\n"])
@@ -159,7 +159,7 @@ def test_password_from_a_file(run, filled, tmp_path, layout):
     path.write_bytes(layout.format(f"{USER}:{PASSWORD}").encode())
     assert_reads(run, filled, {"STACKMILL_STORE_CREDENTIALS": path})
     path.write_bytes(layout.format(f"{USER}:{PASSWORD.strip()}").encode())
-    assert "refused the login" in refusal(run, filled, {"STACKMILL_STORE_CREDENTIALS": path})
+    assert "refused the login" in error_of(run, filled, {"STACKMILL_STORE_CREDENTIALS": path})
 
 
 @pytest.mark.parametrize("content", [
@@ -168,7 +168,7 @@ def test_password_from_a_file(run, filled, tmp_path, layout):
 ], ids=["empty", "no colon", "no user", "two lines", "title", "UTF-16", "long"])
 def test_bad_credentials_file(run, filled, tmp_path, content):
     (tmp_path / "login").write_bytes(content)
-    assert "one line of UTF-8" in refusal(run, filled, {"STACKMILL_STORE_CREDENTIALS": tmp_path / "login"})
+    assert "one line of UTF-8" in error_of(run, filled, {"STACKMILL_STORE_CREDENTIALS": tmp_path / "login"})
 
 
 @pytest.mark.parametrize("env, message", [
@@ -180,7 +180,7 @@ def test_bad_credentials_file(run, filled, tmp_path, content):
     ({"STACKMILL_STORE_TIMEOUT": "5m"}, "STACKMILL_STORE_TIMEOUT must be"),
 ])
 def test_bad_environment(run, filled, env, message):
-    assert message in refusal(run, filled, env)
+    assert message in error_of(run, filled, env)
 
 
 @pytest.mark.parametrize("layout, message", [
@@ -196,7 +196,7 @@ def test_bad_environment(run, filled, env, message):
 ])
 def test_bad_url(run, layout, message):
     with serving(lambda request: request.answer(200, b"")) as server:
-        assert message in refusal(run, layout.format(f"{HOST}:{server.server_port}"))
+        assert message in error_of(run, layout.format(f"{HOST}:{server.server_port}"))
     assert not server.seen
 
 
@@ -215,7 +215,7 @@ def test_server_error_is_one_line_without_credentials(run, layout):
         request.answer(500, layout.format(f"{USER}, {PASSWORD}, {request.headers['Authorization']}").encode())
 
     with serving(echo) as server:
-        lines = refusal(run, server.url, LOGIN).splitlines()
+        lines = error_of(run, server.url, LOGIN).splitlines()
     assert len(lines) == 1
     assert lines[0].endswith(f"{server.url}: Odd ***, ***, Basic ***{'=' * TOKEN.count('=')} [2J "
                              "(ClickHouse error 47)")
@@ -224,7 +224,7 @@ def test_server_error_is_one_line_without_credentials(run, layout):
 def test_long_error_is_not_cut_within_a_password(run):
     body = f"Code: 47. DB::Exception: {'x' * 390}{PASSWORD}{'y' * 5000}".encode()
     with serving(lambda request: request.answer(500, body)) as server:
-        assert "x***yyyyyyy... (ClickHouse error 47)" in refusal(run, server.url, LOGIN)
+        assert "x***yyyyyyy... (ClickHouse error 47)" in error_of(run, server.url, LOGIN)
 
 
 @pytest.mark.parametrize("status, body, message", [
@@ -236,27 +236,27 @@ def test_long_error_is_not_cut_within_a_password(run):
 ])
 def test_another_kind_of_server_gets_no_profile(run, status, body, message):
     with serving(lambda request: request.answer(status, body)) as server:
-        assert message in refusal(run, server.url, LOGIN)
+        assert message in error_of(run, server.url, LOGIN)
         assert message in push(run, server.url, status=1).stderr
     assert not any(request["insert"] for request in server.seen)
 
 
 def test_answer_that_is_not_http(run):
     with serving(lambda request: request.wfile.write(b"Hello, deployer\r\n\r\n")) as server:
-        assert "not HTTP" in refusal(run, server.url, LOGIN)
+        assert "not HTTP" in error_of(run, server.url, LOGIN)
 
 
 def test_redirect_is_not_followed(run, cluster, filled):
     with serving(relay_to(cluster)) as target:
         with serving(lambda request: request.answer(307, b"", Location=target.url + request.path)) as server:
-            assert "redirects" in refusal(run, f"{server.url}/filled", LOGIN)
+            assert "redirects" in error_of(run, f"{server.url}/filled", LOGIN)
     assert not target.seen
 
 
 @pytest.mark.slow
 def test_silent_server(run):
     with serving(lambda request: request.rfile.read()) as server:
-        assert "no answer in time" in refusal(run, server.url, {"STACKMILL_STORE_TIMEOUT": 1})
+        assert "no answer in time" in error_of(run, server.url, {"STACKMILL_STORE_TIMEOUT": 1})
 
 
 def test_answer_cut_short(run, cluster, filled):
@@ -266,7 +266,7 @@ def test_answer_cut_short(run, cluster, filled):
         request.answer(status, body[:10000], **{"Content-Length": len(body)})
 
     with serving(cut_large) as server:
-        assert "bytes" in refusal(run, f"{server.url}/filled")
+        assert "bytes" in error_of(run, f"{server.url}/filled")
 
 
 def test_page_in_answer_to_an_insert(run, cluster, database):
@@ -320,7 +320,7 @@ def test_tls_refuses(run, cluster, filled, tmp_path, served, trusted):
                     "other": make_certificate(tmp_path, "other", "DNS:other.invalid")}
     env = LOGIN | {"STACKMILL_STORE_CA": certificates.get(trusted, "")}
     with serving(relay_to(cluster), certificates[served]) as server:
-        assert "the certificate must be for this host" in refusal(run, f"{server.url}/filled", env)
+        assert "the certificate must be for this host" in error_of(run, f"{server.url}/filled", env)
     assert not server.seen
 
 
@@ -328,11 +328,11 @@ def test_read_only_accounts(run, cluster, filled, database):
     reader = {"STACKMILL_STORE_USER": "reader"}
     assert_reads(run, filled, reader)
     assert "readonly=0 to change" in push(run, cluster.url(database), env=reader, status=1).stderr
-    assert "readonly=2 to read" in refusal(run, filled, {"STACKMILL_STORE_USER": "locked"})
+    assert "readonly=2 to read" in error_of(run, filled, {"STACKMILL_STORE_USER": "locked"})
 
 
 def test_account_limit_gives_no_partial_answer(run, filled):
-    assert "Limit for rows to GROUP BY" in refusal(run, filled, {"STACKMILL_STORE_USER": "grouper"})
+    assert "Limit for rows to GROUP BY" in error_of(run, filled, {"STACKMILL_STORE_USER": "grouper"})
 
 
 def test_account_cannot_skip_a_shard(run, cluster):
@@ -343,7 +343,7 @@ def test_account_cannot_skip_a_shard(run, cluster):
     assert_reads(run, url, env)
     cluster.kill(1)
     try:
-        assert "a shard is out of reach: Connection refused" in refusal(run, url, env)
+        assert "a shard is out of reach: Connection refused" in error_of(run, url, env)
     finally:
         cluster.start(1)
 
@@ -357,4 +357,4 @@ def test_libcurl_is_loaded_only_for_a_url(run, filled, tmp_path):
 
 def test_unusable_libcurl(run, filled, tmp_path):
     (tmp_path / "libcurl.so.4").touch()
-    assert "needs libcurl" in refusal(run, filled, {"LD_LIBRARY_PATH": tmp_path})
+    assert "needs libcurl" in error_of(run, filled, {"LD_LIBRARY_PATH": tmp_path})

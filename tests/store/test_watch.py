@@ -54,7 +54,7 @@ def test_unreadable_files_are_set_aside_and_named(run, spool, store):
     assert (spool.stored(store), spool.waiting()) == (set(spool.lines), set())
 
 
-def test_a_mistake_in_the_options_sets_nothing_aside(run, spool, store):
+def test_an_error_in_the_options_sets_nothing_aside(run, spool, store):
     waiting = spool.waiting()
     assert "unknown format" in run(*spool.push(store), "--once", "--from", "mil", status=2).stderr
     assert waiting and spool.waiting() == waiting

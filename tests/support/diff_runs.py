@@ -28,12 +28,12 @@ def stacks(calls=None, own=None):
         pending += [((*stack, callee), count * each) for callee, each in callees if each]
 
 
-def xhprof(draw, pace_spread=0.15, pace=1, **changes):
-    """The whole run's speed varies by `pace_spread`, and each stack's by 3% more."""
-    pace *= draw.lognormvariate(0, pace_spread)
+def xhprof(draw, slowness_spread=0.15, slowness=1, **changes):
+    """The whole run's speed varies by `slowness_spread`, and each stack's by 3% more."""
+    slowness *= draw.lognormvariate(0, slowness_spread)
     edges = {}
     for stack, count, cost in stacks(**changes):
-        cost = round(cost * pace * draw.gauss(1, 0.03))
+        cost = round(cost * slowness * draw.gauss(1, 0.03))
         for depth in range(1, len(stack) + 1):
             edge = edges.setdefault("==>".join(stack[:depth][-2:]), {"ct": 0, "wt": 0})
             edge["wt"] += cost

@@ -1,4 +1,4 @@
-/* The heap's replay over random views, against a plain loop. */
+/* The heap's replay over random rowsets, against a plain loop. */
 #include "analysis/heap/replay.h"
 #include "read/sink_events.h"
 #include "unit.h"
@@ -39,16 +39,16 @@ static int64_t held_at(const block *b, const block *now)
     return b->freed_ts != SM_NULL && b->freed_ts <= now->ts ? b->leaked : b->size;
 }
 
-static void check_view(const sm_rowset *view, const block *blocks)
+static void check_rowset(const sm_rowset *rowset, const block *blocks)
 {
     int64_t live[BLOCKS];
     sm_heap_peaks peaks = {0};
-    assert_ok(sm_heap_replay(view, live, &peaks));
+    assert_ok(sm_heap_replay(rowset, live, &peaks));
     uint32_t highest = 0;
-    for (uint32_t i = 0; i < view->count; i++) {
+    for (uint32_t i = 0; i < rowset->count; i++) {
         int64_t total = 0;
-        for (uint32_t k = 0; k < view->count; k++)
-            total += held_at(&blocks[view->rows[k]], &blocks[view->rows[i]]);
+        for (uint32_t k = 0; k < rowset->count; k++)
+            total += held_at(&blocks[rowset->rows[k]], &blocks[rowset->rows[i]]);
         assert_int_equal(live[i], total);
         highest = total > live[highest] ? i : highest;
     }
@@ -56,8 +56,8 @@ static void check_view(const sm_rowset *view, const block *blocks)
     assert_int_equal(peaks.at[0].bytes, live[highest]);
     assert_int_equal(peaks.at[0].end, highest + 1);
     for (uint32_t k = 0; k <= highest; k++)
-        assert_int_equal(sm_heap_held(view, peaks.at, k),
-                         held_at(&blocks[view->rows[k]], &blocks[view->rows[highest]]));
+        assert_int_equal(sm_heap_held(rowset, peaks.at, k),
+                         held_at(&blocks[rowset->rows[k]], &blocks[rowset->rows[highest]]));
     SM_VEC_FINI(&peaks);
 }
 
@@ -74,10 +74,10 @@ static void kept_allocations_bring_their_own_frees(void **state)
             if (below(&seed, 3))
                 rows[count++] = row;
         }
-        sm_rowset view = sm_rowset_of(sink.profile, sm_heap_table(sink.profile), 1);
-        assert_ok(sm_rowset_set_rows(&view, rows, count));
-        check_view(&view, blocks);
-        sm_rowset_fini(&view);
+        sm_rowset rowset = sm_rowset_of(sink.profile, sm_heap_table(sink.profile), 1);
+        assert_ok(sm_rowset_set_rows(&rowset, rows, count));
+        check_rowset(&rowset, blocks);
+        sm_rowset_fini(&rowset);
         SM_DICT_FINI(&sink.threads);
         sm_profile_free(sink.profile);
     }

@@ -35,11 +35,11 @@ static sm_profile *profile_of(const char *metric, const char *unit, int64_t valu
 static void assert_merged(sm_profile *a, sm_profile *b, const char *expected)
 {
     sm_profile *sum = sm_profile_new(), *inputs[] = {a, b};
-    sm_function_matcher namesakes = {0};
+    sm_function_matcher matcher = {0};
     sm_error error;
     for (size_t i = 0; i < 2; i++) {
         sm_importer importer = {.from = inputs[i], .to = sum};
-        assert_ok(sm_profile_merge(&importer, &namesakes, 1, &error));
+        assert_ok(sm_profile_merge(&importer, &matcher, 1, &error));
         sm_importer_fini(&importer);
         sm_profile_free(inputs[i]);
     }
@@ -58,7 +58,7 @@ static void assert_merged(sm_profile *a, sm_profile *b, const char *expected)
     assert_text(&text, expected);
     sm_qualified_names_fini(&names);
     sm_graph_fini(&graph);
-    sm_function_matcher_fini(&namesakes);
+    sm_function_matcher_fini(&matcher);
     sm_profile_free(sum);
 }
 

@@ -1,4 +1,5 @@
-/* Views against plain loops, on seeded tables: of every width, with unknown values, and in several parts. */
+/* Rowsets against plain loops, on seeded tables: of every width, with unknown values, and in several parts.
+ */
 #include "unit.h"
 
 #include "base/number.h"
@@ -67,35 +68,35 @@ static int compare_cells(const sm_profile *profile, const sm_sort_key *key, cell
     return key->descending ? -order : order;
 }
 
-static int compare_to(const sm_rowset *view, uint32_t row, const int64_t *cells)
+static int compare_to(const sm_rowset *rowset, uint32_t row, const int64_t *cells)
 {
     int order = 0;
-    for (size_t k = 0; k < view->key_count && !order; k++)
-        order = compare_cells(view->profile, &view->keys[k],
-                              (cell){sm_events_get(view->table, view->keys[k].field.column, row)},
+    for (size_t k = 0; k < rowset->key_count && !order; k++)
+        order = compare_cells(rowset->profile, &rowset->keys[k],
+                              (cell){sm_events_get(rowset->table, rowset->keys[k].field.column, row)},
                               (cell){cells[k]});
     return order;
 }
 
-static void load_keys(const sm_rowset *view, uint32_t row, int64_t *cells)
+static void load_keys(const sm_rowset *rowset, uint32_t row, int64_t *cells)
 {
-    for (size_t k = 0; k < view->key_count; k++)
-        cells[k] = sm_events_get(view->table, view->keys[k].field.column, row);
+    for (size_t k = 0; k < rowset->key_count; k++)
+        cells[k] = sm_events_get(rowset->table, rowset->keys[k].field.column, row);
 }
 
-static void check_seeks(const sm_rowset *view, const int64_t *cells)
+static void check_seeks(const sm_rowset *rowset, const int64_t *cells)
 {
     uint32_t before = 0, equal = 0, found = 0;
-    for (uint32_t i = 0; i < view->count; i++) {
-        int order = compare_to(view, sm_rowset_row(view, i), cells);
+    for (uint32_t i = 0; i < rowset->count; i++) {
+        int order = compare_to(rowset, sm_rowset_row(rowset, i), cells);
         before += order < 0;
         equal += order == 0;
     }
     const int64_t expected[] = {(int64_t)before - 1, (int64_t)before + equal - 1,
                                 equal ? (int64_t)before : -1, before, before + equal};
     for (sm_relation r = SM_BEFORE_KEY; r <= SM_AFTER_KEY; r++) {
-        bool exists = expected[r] >= 0 && expected[r] < view->count;
-        assert_int_equal(sm_rowset_seek(view, cells, view->key_count, r, &found), exists);
+        bool exists = expected[r] >= 0 && expected[r] < rowset->count;
+        assert_int_equal(sm_rowset_seek(rowset, cells, rowset->key_count, r, &found), exists);
         assert_true(!exists || found == expected[r]);
     }
 }
@@ -105,25 +106,26 @@ static void sorts_stably_and_seeks(void **state)
     (void)state;
     for (uint64_t round = 0, seed = 1; round < 24; round++) {
         sm_profile *profile = random_profile(round, round % 12 ? 1 + next_random(&seed) % 3000 : 140000);
-        sm_rowset view = sm_rowset_of(profile, profile->tables.at, 1 + round % 3);
+        sm_rowset rowset = sm_rowset_of(profile, profile->tables.at, 1 + round % 3);
         sm_sort_key keys[SM_MAX_ROWSET_KEYS];
         size_t count = round == 1 ? SM_MAX_ROWSET_KEYS : 1 + round % 3;
         for (size_t k = 0; k < count; k++)
             keys[k] = (sm_sort_key){{.column = TINY + next_random(&seed) % (COLUMNS - TINY)},
                                     next_random(&seed) % 2};
-        assert_ok(sm_rowset_sort(&view, keys, count));
+        assert_ok(sm_rowset_sort(&rowset, keys, count));
         int64_t cells[SM_MAX_ROWSET_KEYS] = {0};
-        for (uint32_t i = 1; i < view.count; i++) {
-            load_keys(&view, sm_rowset_row(&view, i), cells);
-            int order = compare_to(&view, sm_rowset_row(&view, i - 1), cells);
-            assert_true(order < 0 || (order == 0 && sm_rowset_row(&view, i - 1) < sm_rowset_row(&view, i)));
+        for (uint32_t i = 1; i < rowset.count; i++) {
+            load_keys(&rowset, sm_rowset_row(&rowset, i), cells);
+            int order = compare_to(&rowset, sm_rowset_row(&rowset, i - 1), cells);
+            assert_true(order < 0 ||
+                        (order == 0 && sm_rowset_row(&rowset, i - 1) < sm_rowset_row(&rowset, i)));
         }
         for (int probe = 0; probe < 6; probe++) {
-            load_keys(&view, next_random(&seed) % view.count, cells);
+            load_keys(&rowset, next_random(&seed) % rowset.count, cells);
             cells[0] += probe % 2 && keys[0].field.column < REAL && cells[0] != SM_NULL;
-            check_seeks(&view, cells);
+            check_seeks(&rowset, cells);
         }
-        sm_rowset_fini(&view);
+        sm_rowset_fini(&rowset);
         sm_profile_free(profile);
     }
 }
@@ -141,13 +143,13 @@ static void filters_whole_tables_and_given_rows(void **state)
             "tiny >= 0 && small < 9000 || real * 2 > 20.5 || address > 0xf000000000000000 && word ~ '^a'"),
         SM_NAMES_MUST_EXIST, &filter, &error));
     for (uint32_t step = 1; step <= 2; step++) {
-        sm_rowset view = sm_rowset_of(profile, table, 3);
+        sm_rowset rowset = sm_rowset_of(profile, table, 3);
         sm_u32_vec rows = {0};
         for (uint32_t row = 0; row < table->count; row += step)
             assert_ok(SM_VEC_PUSH(&rows, row));
         if (step > 1)
-            assert_ok(sm_rowset_set_rows(&view, rows.at, (uint32_t)rows.count));
-        assert_ok(sm_rowset_filter(&view, filter, &error));
+            assert_ok(sm_rowset_set_rows(&rowset, rows.at, (uint32_t)rows.count));
+        assert_ok(sm_rowset_filter(&rowset, filter, &error));
         uint32_t kept = 0;
         for (uint32_t row = 0; row < table->count; row += step) {
             int64_t small = sm_events_get(table, SMALL, row), word = sm_events_get(table, WORD, row);
@@ -155,11 +157,11 @@ static void filters_whole_tables_and_given_rows(void **state)
                 (cell){sm_events_get(table, REAL, row)}.real > 10.25 ||
                 ((uint64_t)sm_events_get(table, ADDRESS, row) > 0xf000000000000000 && word != SM_NULL &&
                  profile->strings.at[word].at[0] == 'a'))
-                assert_int_equal(sm_rowset_row(&view, kept++), row);
+                assert_int_equal(sm_rowset_row(&rowset, kept++), row);
         }
-        assert_int_equal(view.count, kept);
+        assert_int_equal(rowset.count, kept);
         SM_VEC_FINI(&rows);
-        sm_rowset_fini(&view);
+        sm_rowset_fini(&rowset);
     }
     sm_filter_free(filter);
     sm_profile_free(profile);
@@ -208,13 +210,13 @@ static void groups_with_every_summary(void **state)
     const uint32_t sizes[] = {0, 1, 900, 70000};
     for (size_t i = 0; i < SM_COUNT(sizes); i++) {
         sm_profile *profile = random_profile(i, sizes[i]);
-        sm_rowset view = sm_rowset_of(profile, profile->tables.at, 2);
+        sm_rowset rowset = sm_rowset_of(profile, profile->tables.at, 2);
         sm_events groups;
         int64_t *values = SM_NEW_ARRAY(int64_t, sizes[i]);
-        assert_ok(sm_rowset_group(&view, keys, SM_COUNT(keys), summaries, SM_COUNT(summaries), &groups));
+        assert_ok(sm_rowset_group(&rowset, keys, SM_COUNT(keys), summaries, SM_COUNT(summaries), &groups));
         uint32_t rows = 0;
         for (uint32_t group = 0; group < groups.count; group++)
-            rows += check_group(view.table, &groups, group, values);
+            rows += check_group(rowset.table, &groups, group, values);
         assert_int_equal(rows, sizes[i]);
         free(values);
         sm_events_fini(&groups);
@@ -230,21 +232,21 @@ static void percentiles_are_those_of_a_sort(void **state)
     const uint32_t columns[] = {TINY, REAL, WIDE}, shares[] = {0, 250000, 500000, 999000, 1000000};
     sm_profile *profile = random_profile(5, ROWS);
     for (size_t i = 0; i < SM_COUNT(columns); i++) {
-        sm_rowset view = sm_rowset_of(profile, profile->tables.at, 2), sorted = view;
+        sm_rowset rowset = sm_rowset_of(profile, profile->tables.at, 2), sorted = rowset;
         const sm_field key = {.column = columns[i] == TINY ? WORD : TINY};
         sm_summary summaries[SM_COUNT(shares)];
         for (size_t k = 0; k < SM_COUNT(shares); k++)
             summaries[k] = (sm_summary){SM_PERCENTILE, columns[i], shares[k]};
         sm_events groups;
-        assert_ok(sm_rowset_group(&view, &key, columns[i] != REAL, summaries, SM_COUNT(shares), &groups));
+        assert_ok(sm_rowset_group(&rowset, &key, columns[i] != REAL, summaries, SM_COUNT(shares), &groups));
         assert_ok(sm_rowset_sort(&sorted, &(sm_sort_key){.field.column = columns[i]}, 1));
         int64_t *values = SM_NEW_ARRAY(int64_t, ROWS);
         for (uint32_t group = 0, keys = columns[i] != REAL; group < groups.count; group++) {
             uint64_t known = 0;
             for (uint32_t at = 0; at < ROWS; at++) {
                 uint32_t row = sm_rowset_row(&sorted, at);
-                values[known] = sm_events_get(view.table, columns[i], row);
-                known += values[known] != SM_NULL && (!keys || sm_events_get(view.table, key.column, row) ==
+                values[known] = sm_events_get(rowset.table, columns[i], row);
+                known += values[known] != SM_NULL && (!keys || sm_events_get(rowset.table, key.column, row) ==
                                                                    sm_events_get(&groups, 0, group));
             }
             for (uint32_t k = 0; k < SM_COUNT(shares); k++)

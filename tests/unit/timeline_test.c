@@ -1,4 +1,4 @@
-/* What of a timeline no command shows: windows, and views of some rows. */
+/* What of a timeline no command shows: windows, and rowsets of some rows. */
 #include <unistd.h>
 
 #include "analysis/timeline.h"
@@ -29,12 +29,12 @@ static int free_samples(void **state)
     return 0;
 }
 
-static void assert_spans(const sm_rowset *view, sm_timeline_options options, const char *expected)
+static void assert_spans(const sm_rowset *rowset, sm_timeline_options options, const char *expected)
 {
-    const sm_profile *profile = view->profile;
+    const sm_profile *profile = rowset->profile;
     sm_timeline timeline = {0};
     sm_buffer text = {0};
-    assert_ok(sm_timeline_add(&timeline, view, profile->default_metric, &options));
+    assert_ok(sm_timeline_add(&timeline, rowset, profile->default_metric, &options));
     for (size_t i = 0; i < timeline.spans.count; i++) {
         const sm_span *span = &timeline.spans.at[i];
         sm_buffer_add(&text, sm_profile_text(profile, profile->functions.at[span->function.row].name));
@@ -47,18 +47,18 @@ static void assert_spans(const sm_rowset *view, sm_timeline_options options, con
 static void a_window_cuts_spans(void **state)
 {
     const sm_profile *profile = *state;
-    sm_rowset view = sm_rowset_of(profile, profile->tables.at, 1);
-    assert_spans(&view, (sm_timeline_options){.from = 15, .to = 22}, "m:15+7 b:15+5 a:20+2 ");
-    assert_spans(&view, (sm_timeline_options){.from = 30}, "n:30+10 ");
+    sm_rowset rowset = sm_rowset_of(profile, profile->tables.at, 1);
+    assert_spans(&rowset, (sm_timeline_options){.from = 15, .to = 22}, "m:15+7 b:15+5 a:20+2 ");
+    assert_spans(&rowset, (sm_timeline_options){.from = 30}, "n:30+10 ");
 }
 
 static void rows_that_become_neighbours_merge(void **state)
 {
     const sm_profile *profile = *state;
-    sm_rowset view = sm_rowset_of(profile, profile->tables.at, 1);
-    assert_ok(sm_rowset_set_rows(&view, (const uint32_t[]){0, 2}, 2));
-    assert_spans(&view, (sm_timeline_options){0}, "m:0+20 a:0+20 ");
-    sm_rowset_fini(&view);
+    sm_rowset rowset = sm_rowset_of(profile, profile->tables.at, 1);
+    assert_ok(sm_rowset_set_rows(&rowset, (const uint32_t[]){0, 2}, 2));
+    assert_spans(&rowset, (sm_timeline_options){0}, "m:0+20 a:0+20 ");
+    sm_rowset_fini(&rowset);
 }
 
 int main(void)

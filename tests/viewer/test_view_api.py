@@ -283,8 +283,8 @@ def test_only_the_whole_address_is_served(small):
     assert small.get("api/info", {"Host": "localhost.example"}).status == 403
     assert small.get("api/info", {"Host": "localhost:8080"}).status == 200
     assert small.get("api/info", {"Host": "LocalHost:8080 "}).status == 200
-    refusal = small.get("api/info", method="POST")
-    assert (refusal.status, refusal.headers["Allow"]) == (405, "GET, HEAD")
+    error = small.get("api/info", method="POST")
+    assert (error.status, error.headers["Allow"]) == (405, "GET, HEAD")
     assert small.get("api/nothing").status == small.get("nothing").status == 404
 
 

@@ -1,8 +1,8 @@
 /* Writing profiles, and keeping their folder under its limit.
  *
- * Listing the folder for each profile would be slow, so writers keep a tally: a hidden file that is one byte
- * long for each block in use. Appending to it needs no lock. Whoever takes it past the limit lists the
- * folder, deletes down to nine tenths, and corrects the tally. */
+ * Listing the folder for each profile would be slow, so writers keep a counter: a hidden file that is one
+ * byte long for each block in use. Appending to it needs no lock. Whoever takes it past the limit lists the
+ * folder, deletes down to nine tenths, and corrects the counter. */
 #include "folder.h"
 
 #include <dirent.h>
@@ -126,41 +126,41 @@ static int delete_oldest(int folder, uint64_t max_blocks, uint64_t coming, uint6
     return failure ? failure : *blocks > max_blocks ? EDQUOT : 0;
 }
 
-static int add_to_tally(int tally, uint64_t blocks)
+static int add_to_counter(int counter, uint64_t blocks)
 {
     static const char marks[256];
     int failure = 0;
     for (size_t step; blocks && !failure; blocks -= step) {
         step = blocks < sizeof marks ? (size_t)blocks : sizeof marks;
-        failure = write_all(tally, (sm_slice){marks, step});
+        failure = write_all(counter, (sm_slice){marks, step});
     }
     return failure;
 }
 
-static uint64_t read_tally(int tally)
+static uint64_t read_counter(int counter)
 {
-    off_t size = lseek(tally, 0, SEEK_END);
+    off_t size = lseek(counter, 0, SEEK_END);
     return size < 0 ? 0 : (uint64_t)size;
 }
 
-static int reserve(int folder, int tally, uint64_t coming, uint64_t max_blocks)
+static int reserve(int folder, int counter, uint64_t coming, uint64_t max_blocks)
 {
-    uint64_t counted = read_tally(tally);
+    uint64_t counted = read_counter(counter);
     if (!may_grow_to(counted + coming))
         return EFBIG;
-    /* An empty tally is new, and knows nothing of what is there. If the lock is taken, room is being made. */
-    if ((counted && counted + coming <= max_blocks) || flock(tally, LOCK_EX | LOCK_NB) != 0)
-        return add_to_tally(tally, coming);
+    /* An empty counter is new, and says nothing yet. If the lock is taken, room is being made. */
+    if ((counted && counted + coming <= max_blocks) || flock(counter, LOCK_EX | LOCK_NB) != 0)
+        return add_to_counter(counter, coming);
     uint64_t blocks;
-    counted = read_tally(tally);
+    counted = read_counter(counter);
     int failure = delete_oldest(folder, max_blocks, coming, &blocks);
     if (failure)
         return failure;
-    uint64_t now = read_tally(tally);
+    uint64_t now = read_counter(counter);
     blocks += now > counted ? now - counted : 0; /* what others added meanwhile */
     if (!may_grow_to(blocks))
         return EFBIG;
-    return ftruncate(tally, (off_t)blocks) == 0 ? 0 : errno;
+    return ftruncate(counter, (off_t)blocks) == 0 ? 0 : errno;
 }
 
 static int make_room(int folder, uint64_t bytes, uint64_t max_bytes)
@@ -170,15 +170,15 @@ static int make_room(int folder, uint64_t bytes, uint64_t max_bytes)
     /* One for each user, so that a job run as root cannot lock the web server out. */
     char name[NAME_BYTES];
     snprintf(name, sizeof name, ".stackmill-tally-%u", (unsigned)geteuid());
-    int tally =
+    int counter =
         openat(folder, name, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, FILE_MODE);
-    if (tally < 0)
+    if (counter < 0)
         return errno;
     /* In a shared folder the name could be another's link to some other file. */
     struct stat file;
-    bool is_ours = fstat(tally, &file) == 0 && file.st_nlink == 1 && S_ISREG(file.st_mode);
-    int failure = is_ours ? reserve(folder, tally, blocks_of(bytes), max_bytes / BLOCK_BYTES) : EPERM;
-    close(tally);
+    bool is_ours = fstat(counter, &file) == 0 && file.st_nlink == 1 && S_ISREG(file.st_mode);
+    int failure = is_ours ? reserve(folder, counter, blocks_of(bytes), max_bytes / BLOCK_BYTES) : EPERM;
+    close(counter);
     return failure;
 }
 

@@ -16,7 +16,7 @@ typedef struct comparison {
     int64_t scale; /* medians are stored times this, which keeps halves and shares exact enough */
     __int128_t *scratch;
     double *plain_factors, *equalised_factors;
-    sm_noise plain, equalised; /* the runs as they are shown, and at a common pace */
+    sm_noise plain, equalised; /* the runs as they are shown, and at a common speed */
 } comparison;
 
 static int compare_values(const void *left, const void *right)
@@ -100,7 +100,7 @@ static double growth_of(sm_change change)
                               : 0;
 }
 
-/* A change that drowns in the machine's moods can stand out once the runs are brought to one pace. */
+/* A change that the machine's varying speed hides can stand out once the runs are brought to one speed. */
 static bool shows_at_common_speed(sm_change equalised, int64_t delta, double chance)
 {
     return (equalised.after > equalised.before) == (delta > 0) && sm_change_is_real(equalised, chance);
@@ -139,7 +139,7 @@ static void judge_functions(const comparison *c)
     }
 }
 
-/* From here on both views are of shares. Whatever the lengths of the runs, the pace is then in them. */
+/* From here on both comparisons are of shares, which allow for a run's speed whatever its length. */
 static sm_status look_at_shares(comparison *c)
 {
     const sm_runs *runs = &c->diff->runs;
@@ -153,7 +153,7 @@ static sm_status look_at_shares(comparison *c)
     return sm_noise_init(&c->equalised, runs, c->equalised_factors);
 }
 
-/* Clumps upset the measure of the runs' pace too, and their totals are then the better one. */
+/* Overdispersion upsets the measure of the runs' speed too, and their totals are then the better one. */
 static sm_status find_culprits(comparison *c)
 {
     const sm_runs *runs = &c->diff->runs;

@@ -11,8 +11,8 @@ enum {
     SPARED = 2 /* this many may have shrunk by any amount, and count only as the next */
 };
 
-/* Clumps shake most functions, and an improvement only some. Counting puts this share of them more than
- * COUNTING_DROP errors down; the estimate may be no more than LEEWAY times what that place suggests. */
+/* Overdispersion shakes most functions, and an improvement only some. Counting puts this share of them more
+ * than COUNTING_DROP errors down; the estimate may be no more than LEEWAY times what that place suggests. */
 static const double SHARE = 0.125, COUNTING_DROP = 1.15, LEEWAY = 3;
 
 /* The change of a function's own cost in units of its error; false if it has too few samples. */

@@ -1,6 +1,6 @@
-/* The noise of two single sampled runs, beyond that of counting.
+/* Overdispersion: the noise of two single sampled runs, beyond that of counting.
  *
- * Samples come in clumps when the machine pauses or the timer is coarse, and one run a side has no spread to
+ * Samples come in bursts when the machine pauses or the timer is coarse, and one run a side has no spread to
  * show it. Noise shrinks functions as much as it grows them, though, so those that shrank measure it. */
 #ifndef SM_ANALYSIS_DIFF_OVERDISPERSION_H
 #define SM_ANALYSIS_DIFF_OVERDISPERSION_H

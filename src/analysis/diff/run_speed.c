@@ -7,7 +7,7 @@
 
 enum { FEWEST_MARKS = 4, MOST_MARKS = 200, FEWEST_SAMPLES = 10, FEWEST_SHARED_SAMPLES = 100 };
 
-/* How far a function may stray from the run's pace and still help to measure it. */
+/* How far a function may stray from the run's speed and still help to measure it. */
 static const double TOLERANCE = 0.15;
 
 typedef struct mark {
@@ -51,7 +51,7 @@ static sm_status choose_marks(yardstick *y)
     return SM_OK;
 }
 
-/* What the function would cost in this run at the usual pace. */
+/* What the function would cost in this run at the usual speed. */
 static double expected_cost(const yardstick *y, const mark *m, uint32_t run)
 {
     double calls = (double)sm_runs_value(y->runs, run, m->function, SM_CALLS);
@@ -126,7 +126,7 @@ sm_status sm_run_speed_factors(const sm_runs *runs, double *factors)
         return SM_OK;
     yardstick y = {runs, .scratch = SM_NEW_ARRAY(double, (size_t)runs->count + MOST_MARKS)};
     sm_status status = y.scratch ? choose_marks(&y) : SM_ERR_MEMORY;
-    /* A pace that rests on a few samples would add more noise than it takes away. */
+    /* A run speed that rests on a few samples would add more noise than it takes away. */
     if (!status && y.shared_cost >= FEWEST_SHARED_SAMPLES * runs->at[0].sample_cost)
         measure_runs(&y, factors);
     free(y.scratch);

@@ -7,7 +7,7 @@
 
 #include "analysis/diff/runs.h"
 
-/* Stores for each run the factor that brings its costs to the common pace. All are 1 if the metric does
+/* Stores for each run the factor that brings its costs to the common speed. All are 1 if the metric does
  * not depend on speed, or if there are too few functions to tell. */
 sm_status sm_run_speed_factors(const sm_runs *runs, double *factors);
 

@@ -28,8 +28,8 @@ static sm_status judge(sm_json_sink *json, sm_status status)
     bool is_noise = *problem && sm_json_parser_is_after_value(&json->parser);
     if (status != SM_ERR_FORMAT || sink->options->strict || !(json->has_lines || is_noise))
         return status;
-    if (!json->first_mistake.message[0])
-        json->first_mistake = *sink->error;
+    if (!json->first_error.message[0])
+        json->first_error = *sink->error;
     json->is_skipping = true;
     return sm_sink_damage(sink, &bad_json);
 }

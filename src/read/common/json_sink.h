@@ -12,9 +12,9 @@ typedef struct sm_json_sink {
     sm_sink *sink;
     sm_json_parser parser;
     /* A reader sets this if each line that starts with a brace begins a record, and if it can drop a record
-     * that never ends. A mistake within one is then damage too. */
+     * that never ends. An error within one is then damage too. */
     bool has_lines;
-    sm_error first_mistake; /* that was counted as damage; empty if there was none */
+    sm_error first_error; /* that was counted as damage; empty if there was none */
     bool is_skipping, is_at_line_start;
     uint64_t offset;
 } sm_json_sink;

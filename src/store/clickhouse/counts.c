@@ -7,13 +7,13 @@ static sm_status read_counts(sm_ch *ch, sm_profile_counts *counts, sm_error *err
     sm_reply reply;
     SM_TRY(sm_ch_select(ch, &reply, error));
     while (sm_reply_has_more(&reply)) {
-        sm_profile_count counted;
-        counted.key = sm_reply_text(&reply);
-        counted.value = sm_reply_text(&reply);
-        counted.profiles = sm_reply_u64(&reply);
-        counted.first_s = sm_reply_u32(&reply);
-        counted.last_s = sm_reply_u32(&reply);
-        SM_TRY(sm_profile_counts_add(counts, counted));
+        sm_profile_count count;
+        count.key = sm_reply_text(&reply);
+        count.value = sm_reply_text(&reply);
+        count.profiles = sm_reply_u64(&reply);
+        count.first_s = sm_reply_u32(&reply);
+        count.last_s = sm_reply_u32(&reply);
+        SM_TRY(sm_profile_counts_add(counts, count));
     }
     return sm_ch_check(ch, &reply, error);
 }

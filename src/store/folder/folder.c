@@ -12,7 +12,7 @@ typedef struct question {
     sm_metric_id metric;
     int64_t step_s;
     sm_buffer text;
-    SM_VEC(const sm_stored *) counted_for; /* by counted: the last profile that had the label */
+    SM_VEC(const sm_stored *) counted_for; /* by row of the counts: the last profile that had the label */
 } question;
 
 static sm_status ask(question *q, const sm_store *store, const sm_kind *kind, sm_error *error)

@@ -1,4 +1,4 @@
-/* The readers of events. Each adds the sums of one process, and its rows if the options asks for them. */
+/* The readers of events. Each adds the sums of one process, and its rows if the options ask for them. */
 #ifndef SM_READ_FORMATS_GPROFNG_EVENTS_H
 #define SM_READ_FORMATS_GPROFNG_EVENTS_H
 

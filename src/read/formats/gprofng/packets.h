@@ -24,7 +24,7 @@ typedef struct sm_gprofng_walk {
 
 extern const sm_damage_kind sm_gprofng_damage_bad_packet;
 
-/* A chunk's `slot` is below sm_pipeline_slots() of the options's threads. */
+/* A chunk's `slot` is below sm_pipeline_slots() of the options' threads. */
 sm_status sm_gprofng_walk_file(sm_sink *sink, const sm_gprofng_file *file, const sm_gprofng_walk *walk);
 
 #endif

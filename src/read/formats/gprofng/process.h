@@ -84,7 +84,7 @@ static inline sm_event sm_gprofng_process_event(const sm_gprofng_process *proces
     return event;
 }
 
-/* The labels of a thread, or of the whole process for SM_NULL; none unless the options keeps them. */
+/* The labels of a thread, or of the whole process for SM_NULL; none unless the options keep them. */
 sm_status sm_gprofng_process_labels(const sm_gprofng_process *process, int64_t tid, sm_labels_id *labels);
 
 void sm_gprofng_process_fini(sm_gprofng_process *process);

@@ -60,7 +60,7 @@ static void XMLCALL on_end(void *context, const char *name)
         p->status = p->handler->end(p->handler->context, name, sm_buffer_slice(&p->text));
 }
 
-/* Parses up to the first mistake, and takes all through its line off `rest`. */
+/* Parses up to the first error, and takes all through its line off `rest`. */
 static sm_status parse_some(parse *p, sm_slice *rest)
 {
     static const char root[] = "<file>";
@@ -83,7 +83,7 @@ static sm_status parse_some(parse *p, sm_slice *rest)
         rest->size = 0;
         return SM_OK;
     }
-    /* After a new start, the ends of elements that were open are no further mistake. */
+    /* After a new start, the ends of elements that were open are no further error. */
     bool is_echo = p->lines_before && error == XML_ERROR_TAG_MISMATCH;
     sm_slice line;
     for (XML_Size left = XML_GetCurrentLineNumber(p->expat); left && sm_slice_next(rest, '\n', &line); left--)

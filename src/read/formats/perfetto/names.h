@@ -31,7 +31,7 @@ sm_status sm_perfetto_read_symbols(sm_perfetto_context *context, sm_perfetto_nam
 sm_status sm_perfetto_read_deobfuscation(sm_perfetto_context *context, sm_perfetto_names *names,
                                          sm_slice map);
 
-/* Names every frame in use, and drops the lines and addresses that the options does not keep. */
+/* Names every frame in use, and drops the lines and addresses that the options do not keep. */
 sm_status sm_perfetto_name_frames(sm_sink *sink, sm_perfetto_names *names);
 
 void sm_perfetto_names_fini(sm_perfetto_names *names);

@@ -1,4 +1,4 @@
-/* The numbers of the fields that both the reader and its predecode know. */
+/* The numbers of the fields that both the reader and its predecoder know. */
 #ifndef SM_READ_FORMATS_PERFETTO_SCHEMA_H
 #define SM_READ_FORMATS_PERFETTO_SCHEMA_H
 

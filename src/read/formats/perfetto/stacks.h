@@ -1,5 +1,5 @@
 /* From a sequence's ids to the profile's stacks. Frames keep their mapping, address and line whatever the
- * options says, because symbols can come last; names.h drops what is not wanted. */
+ * options say, because symbols can come last; names.h drops what is not wanted. */
 #ifndef SM_READ_FORMATS_PERFETTO_STACKS_H
 #define SM_READ_FORMATS_PERFETTO_STACKS_H
 

@@ -102,7 +102,7 @@ static sm_status feed(void *state, sm_sink *sink, sm_slice bytes)
     return reader->seam.status;
 }
 
-/* Reads `*bytes`, the rest of the predecode's chunk, through the last find that proves to be a packet. */
+/* Reads `*bytes`, the rest of the predecoded chunk, through the last find that proves to be a packet. */
 static sm_status read_finds(sm_perfetto_reader *reader, uint64_t offset,
                             const sm_perfetto_predecode *predecode, sm_slice *bytes)
 {

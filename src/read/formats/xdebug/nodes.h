@@ -9,7 +9,7 @@
 #include "read/formats/xdebug/records.h"
 #include "read/sink.h"
 
-/* Who is called and, if the options keeps lines, from where. */
+/* Who is called and, if the options keep lines, from where. */
 typedef struct sm_xdebug_site {
     sm_string_id name, file;
     uint32_t line;

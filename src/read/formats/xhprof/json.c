@@ -199,8 +199,8 @@ sm_status sm_xhprof_json_finish(sm_xhprof_json *json)
     sm_sink *sink = json->run->sink;
     bool is_cut;
     SM_TRY(sm_json_sink_finish(&json->text, &is_cut));
-    if (json->text.first_mistake.message[0] && !json->run->ended)
-        return sm_fail(sink->error, SM_ERR_FORMAT, "%s", json->text.first_mistake.message);
+    if (json->text.first_error.message[0] && !json->run->ended)
+        return sm_fail(sink->error, SM_ERR_FORMAT, "%s", json->text.first_error.message);
     if (is_cut && !json->run->ended)
         return sm_sink_fail(sink, SM_ERR_FORMAT,
                             "the JSON stops before the run's end; is the file cut short?");
