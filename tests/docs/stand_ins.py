@@ -76,7 +76,8 @@ STAND_INS = {
     "*.mill": copy(FIXTURES / "mill" / "labels.mill"),
     "*.er": experiment,
     "./program": program,
-    "script.php": copy(EXAMPLES / "invoices.php"),
+    # Alone it takes 2 ms, in which a busy machine may get no sample.
+    "script.php": write(b"<?php usleep(30000); require 'examples/invoices.php';\n"),
     "*app.js": write(b"JSON.stringify(process.versions);\n"),
     "spool": requests,
     "profiles profiles/": store,
