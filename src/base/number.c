@@ -176,11 +176,16 @@ void sm_buffer_quotient(sm_buffer *buffer, int64_t value, int64_t divisor)
         return;
     }
     const int64_t one = sm_power_of_ten(SM_MAX_PLACES);
-    __int128_t millionths = sm_divide_rounded((__int128_t)sm_magnitude(value) * one, divisor);
-    if (value < 0 && millionths)
+    uint64_t whole = sm_magnitude(value) / (uint64_t)divisor,
+             fraction = sm_magnitude(value) % (uint64_t)divisor;
+    /* Most divisors are powers of ten, which need no rounding. Made for writing trace events. */
+    if (fraction)
+        fraction = one % divisor ? (uint64_t)sm_divide_rounded((__int128_t)fraction * one, divisor)
+                                 : fraction * (uint64_t)(one / divisor);
+    if (value < 0 && (whole || fraction))
         sm_buffer_char(buffer, '-');
-    add_u64(buffer, (uint64_t)(millionths / one), 1);
-    uint64_t fraction = (uint64_t)(millionths % one);
+    add_u64(buffer, whole + (fraction == (uint64_t)one), 1);
+    fraction %= (uint64_t)one;
     if (!fraction)
         return;
     size_t places = SM_MAX_PLACES;

@@ -250,24 +250,34 @@ static sm_status write_serialized(writing *w, const uint32_t *order)
     return out->status;
 }
 
+/* The writer's own keys end at a NUL, and the name of an anonymous class holds one. */
+static void put_key(sm_json_writer *json, sm_slice key)
+{
+    sm_json_put_text(json, NULL, key);
+    sm_buffer_text(json->text, ": ");
+    json->follows_value = false;
+}
+
 static sm_status write_json(writing *w, const uint32_t *order)
 {
-    sm_buffer *out = &w->job->output->text;
+    sm_json_writer json = {&w->job->output->text, .is_spaced = true};
+    sm_json_open(&json, NULL, '{');
     for (uint32_t i = 0; i < w->keys.count; i++) {
-        sm_buffer_text(out, i ? ",\n" : "{\n");
-        sm_json_string(out, w->keys.at[order[i]]);
+        json.starts_line = true;
+        put_key(&json, w->keys.at[order[i]]);
+        sm_json_open(&json, NULL, '{');
         for (size_t column = 0; column < w->fields.count; column++) {
             SM_TRY(format_value(w, order[i], column));
-            sm_buffer_text(out, column ? ", " : ": {");
-            sm_json_string(out, w->fields.at[column].key);
-            sm_buffer_text(out, ": ");
-            sm_buffer_add(out, sm_buffer_slice(&w->text));
+            put_key(&json, w->fields.at[column].key);
+            sm_json_put_raw(&json, NULL, sm_buffer_slice(&w->text));
         }
-        sm_buffer_char(out, '}');
+        sm_json_close(&json, '}');
         SM_TRY(sm_output_spill(w->job->output, w->job->error));
     }
-    sm_buffer_text(out, "\n}\n");
-    return out->status;
+    json.starts_line = true;
+    sm_json_close(&json, '}');
+    sm_buffer_char(json.text, '\n');
+    return json.text->status;
 }
 
 static int compare_keys(const void *left, const void *right, void *keys)

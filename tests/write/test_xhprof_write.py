@@ -82,3 +82,8 @@ def test_a_caller_that_nobody_calls_reads_back_without_a_row(run, table, cut):
     answer = table("top", stdin=run("convert", "--to", "xhprof", *cut, stdin=data, status=0).raw)
     assert answer["total"] == 100
     assert rows_of(answer) == {"main()": (10, 100, 1), "c": (90, 90, 1), "parse": (60, 60, 2)}
+
+
+def test_a_name_is_not_cut_at_a_nul(convert):
+    data = {"main()": {"ct": 1, "wt": 9}, "main()==>class@anonymous\0/a.php:3$0::f": {"ct": 1, "wt": 2}}
+    assert convert(serialize(data)) == data

@@ -34,23 +34,34 @@ void sm_json_string(sm_buffer *buffer, sm_slice text)
     sm_buffer_char(buffer, '"');
 }
 
-static void end_line_if_asked(sm_json_writer *json)
-{
-    if (json->starts_line)
-        sm_buffer_char(json->text, '\n');
-    json->starts_line = false;
-}
-
 static inline void begin_value(sm_json_writer *json, const char *key)
 {
+    enum { MAX_QUICK_KEY = 32 };
+    if (!sm_buffer_room(json->text, MAX_QUICK_KEY + sizeof ", \"\": "))
+        return;
+    char *at = json->text->at + json->text->count;
     if (json->follows_value)
-        sm_buffer_add(json->text, (sm_slice){", ", json->is_spaced && !json->starts_line ? 2 : 1});
-    end_line_if_asked(json);
-    if (key) {
-        sm_json_string(json->text, sm_slice_of(key));
-        sm_buffer_add(json->text, (sm_slice){": ", json->is_spaced ? 2 : 1});
-    }
+        *at++ = ',';
+    if (json->starts_line || (json->follows_value && json->is_spaced))
+        *at++ = json->starts_line ? '\n' : ' ';
+    json->starts_line = false;
     json->follows_value = true;
+    json->text->count = (size_t)(at - json->text->at);
+    if (!key)
+        return;
+    /* Hot: an export has several keys for each call, and those are short words in lower case. */
+    size_t size = 0;
+    for (; size < MAX_QUICK_KEY && (unsigned char)(key[size] - 'a') < 26; size++)
+        at[size + 1] = key[size];
+    if (key[size]) {
+        sm_json_string(json->text, sm_slice_of(key));
+        sm_buffer_text(json->text, json->is_spaced ? ": " : ":");
+        return;
+    }
+    at[0] = at[size + 1] = '"';
+    at[size + 2] = ':';
+    at[size + 3] = ' ';
+    json->text->count += size + 3 + json->is_spaced;
 }
 
 void sm_json_open(sm_json_writer *json, const char *key, char bracket)
@@ -62,7 +73,9 @@ void sm_json_open(sm_json_writer *json, const char *key, char bracket)
 
 void sm_json_close(sm_json_writer *json, char bracket)
 {
-    end_line_if_asked(json);
+    if (json->starts_line)
+        sm_buffer_char(json->text, '\n');
+    json->starts_line = false;
     sm_buffer_char(json->text, bracket);
     json->follows_value = true;
 }

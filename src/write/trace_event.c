@@ -1,8 +1,8 @@
 /* A trace-event file of nested slices: events in time order, or else the call tree laid out like a flame
- * graph. */
+ * graph. Its times are microseconds, with fractions. */
 #include "analysis/timeline.h"
 #include "analysis/tree.h"
-#include "write/trace_event/json.h"
+#include "codec/json/writer.h"
 #include "write/writer.h"
 
 enum { NS_PER_US = 1000 };
@@ -21,7 +21,8 @@ typedef struct span {
 
 typedef struct writer {
     const sm_write_job *job;
-    sm_trace_json json;
+    sm_json_writer json;
+    sm_buffer head; /* the members that all slices of the current thread start with */
     sm_measure measure;
     int64_t unit_ns;
     bool is_rounded;
@@ -38,6 +39,41 @@ typedef struct writer {
 static void note(const writer *w, const char *text)
 {
     w->job->note(w->job->context, text);
+}
+
+static void put_head(sm_json_writer *json, const char *phase, thread_ids ids)
+{
+    sm_json_put_text(json, "ph", sm_slice_of(phase));
+    sm_json_put_integer(json, "pid", ids.pid);
+    sm_json_put_integer(json, "tid", ids.tid);
+}
+
+static sm_status begin_thread(writer *w, thread_ids ids, sm_slice name)
+{
+    w->json.starts_line = true;
+    sm_json_open(&w->json, NULL, '{');
+    put_head(&w->json, "M", ids);
+    sm_json_put_text(&w->json, "name", SM_SLICE("thread_name"));
+    sm_json_open(&w->json, "args", '{');
+    sm_json_put_text(&w->json, "name", name);
+    sm_json_close(&w->json, '}');
+    sm_json_close(&w->json, '}');
+    w->head.count = 0;
+    put_head(&(sm_json_writer){.text = &w->head}, "X", ids);
+    return w->head.status;
+}
+
+/* A caller must precede a callee that is just as long. */
+static sm_status write_slice(writer *w, sm_slice name, int64_t start_ns, int64_t end_ns)
+{
+    w->json.starts_line = true;
+    sm_json_open(&w->json, NULL, '{');
+    sm_json_put_raw(&w->json, NULL, sm_buffer_slice(&w->head));
+    sm_json_put_quotient(&w->json, "ts", start_ns, NS_PER_US);
+    sm_json_put_quotient(&w->json, "dur", end_ns - start_ns, NS_PER_US);
+    sm_json_put_text(&w->json, "name", name);
+    sm_json_close(&w->json, '}');
+    return sm_output_spill(w->job->output, w->job->error);
 }
 
 static sm_status measure_widths(writer *w)
@@ -75,7 +111,7 @@ static sm_status write_span(writer *w, span s)
     if (start_ns == end_ns)
         return SM_OK;
     if (s.node)
-        SM_TRY(sm_trace_json_slice(&w->json, sm_tree_name(&w->tree, s.node), start_ns, end_ns - start_ns));
+        SM_TRY(write_slice(w, sm_tree_name(&w->tree, s.node), start_ns, end_ns));
     const uint32_t *children = sm_tree_children(&w->tree, s.node);
     for (uint32_t i = sm_tree_child_count(&w->tree, s.node); i--;) {
         end -= w->widths.at[children[i]];
@@ -96,7 +132,7 @@ static sm_status write_tree(writer *w)
     SM_TRY(sm_tree_build(&w->tree, w->job->profile, w->job->metric, &(sm_tree_options){0}));
     SM_TRY(measure_widths(w));
     SM_TRY(check_end(w, w->widths.at[0]));
-    sm_trace_json_thread(&w->json, 1, 1, w->measure.name);
+    SM_TRY(begin_thread(w, (thread_ids){1, 1}, w->measure.name));
     SM_TRY(write_span(w, (span){0}));
     while (w->pending.count)
         SM_TRY(write_span(w, w->pending.at[--w->pending.count]));
@@ -117,8 +153,8 @@ static sm_status begin_track(writer *w, const sm_track *track)
     SM_TRY(SM_DICT_INTERN(&w->threads, &ids, &row));
     w->name.count = 0;
     sm_track_name(w->job->profile, track, &w->name);
-    sm_trace_json_thread(&w->json, ids.pid, ids.tid, sm_buffer_slice(&w->name));
-    return w->name.status;
+    SM_TRY(w->name.status);
+    return begin_thread(w, ids, sm_buffer_slice(&w->name));
 }
 
 static sm_status write_track(writer *w, const sm_track *track)
@@ -131,7 +167,7 @@ static sm_status write_track(writer *w, const sm_track *track)
         int64_t start_ns = (int64_t)to_ns(w, s->start), end_ns = (int64_t)to_ns(w, s->start + s->width);
         sm_slice name = sm_profile_text(profile, profile->functions.at[s->function.row].name);
         if (start_ns < end_ns)
-            SM_TRY(sm_trace_json_slice(&w->json, name, start_ns, end_ns - start_ns));
+            SM_TRY(write_slice(w, name, start_ns, end_ns));
     }
     return SM_OK;
 }
@@ -159,20 +195,26 @@ static sm_status write_all(writer *w)
         note(w, text.message);
         w->unit_ns = NS_PER_US;
     }
-    sm_trace_json_begin(&w->json);
+    sm_json_open(&w->json, NULL, '{');
+    sm_json_open(&w->json, "traceEvents", '[');
     SM_TRY(w->job->keeps_order ? write_timeline(w) : write_tree(w));
     if (w->is_rounded)
         note(w, "trace-event cannot hold fractions of a nanosecond; they are rounded");
-    return sm_trace_json_end(&w->json);
+    w->json.starts_line = true;
+    sm_json_close(&w->json, ']');
+    sm_json_close(&w->json, '}');
+    sm_buffer_char(w->json.text, '\n');
+    return w->json.text->status;
 }
 
 static sm_status write_profile(const sm_write_job *job)
 {
-    writer w = {.job = job, .json = {.output = job->output, .error = job->error}};
+    writer w = {.job = job, .json.text = &job->output->text};
     sm_status status = write_all(&w);
     sm_timeline_fini(&w.timeline);
     SM_DICT_FINI(&w.threads);
     sm_buffer_fini(&w.name);
+    sm_buffer_fini(&w.head);
     sm_tree_fini(&w.tree);
     SM_VEC_FINI(&w.widths);
     SM_VEC_FINI(&w.pending);

@@ -1,0 +1,380 @@
+/* A speedscope file. From sums it has one sampled profile, with a sample for each stack of functions; they
+ * are in order of names, so its "time order" view is a flame graph. From events it has a profile for each
+ * track: an evented one for calls, and otherwise a sampled one, which has no gaps but can hold samples
+ * without a stack. */
+#include "analysis/frame_count.h"
+#include "analysis/timeline.h"
+#include "codec/json/writer.h"
+#include "model/event_sums.h"
+#include "write/writer.h"
+
+typedef struct node {
+    uint32_t parent;
+    sm_function_id function;
+} node;
+
+typedef struct visit {
+    uint32_t node;
+    size_t prefix_size; /* of the parent's path */
+} visit;
+
+typedef struct open_frame {
+    int64_t end;
+    uint32_t index;
+    size_t prefix_size; /* of the path without it */
+} open_frame;
+
+typedef struct writer {
+    const sm_write_job *job;
+    const sm_profile *profile;
+    sm_json_writer json;
+    const char *unit;
+    int64_t factor, divisor;           /* from a stored value to that unit */
+    SM_DICT(sm_function_id) functions; /* numbered on first use, and listed at the end */
+    sm_buffer path;                    /* the current stack: those numbers, root first, with commas between */
+    sm_i64_vec weights;                /* of the current profile */
+
+    /* For sums. */
+    SM_DICT(node) nodes;
+    uint32_t *node_of_stack;
+    int64_t *self;         /* by node */
+    sm_u32_vec shown;      /* the nodes that lead to a sample, by parent and then by name */
+    uint32_t *child_count; /* by node: of those */
+    uint32_t *first_child; /* by node: a position in `shown` */
+    SM_VEC(visit) pending;
+
+    /* For events. */
+    sm_timeline timeline;
+    bool is_evented;
+    sm_pool heads; /* for each function, the members that start its closing and its opening events */
+    SM_VEC(open_frame) open;
+    int64_t now;
+} writer;
+
+static void note(const writer *w, const char *text)
+{
+    w->job->note(w->job->context, text);
+}
+
+static sm_status spill(const writer *w)
+{
+    return sm_output_spill(w->job->output, w->job->error);
+}
+
+/* speedscope knows the times from nanoseconds to seconds, and bytes. */
+static void choose_unit(writer *w)
+{
+    sm_measure measure = sm_metric_measure(w->profile, w->job->metric);
+    const sm_unit *unit = sm_unit_find(measure.unit);
+    bool is_known = unit->dimension == SM_TIME && unit->is_step;
+    w->unit = is_known                     ? unit->word
+              : unit->dimension == SM_TIME ? "nanoseconds"
+              : unit->dimension            ? "bytes"
+                                           : "none";
+    w->factor = is_known || !unit->dimension ? 1 : unit->size;
+    w->divisor = measure.divisor;
+    if (!unit->dimension && !sm_slice_is(measure.unit, "count"))
+        note(w, "speedscope cannot hold this metric's unit; the values are plain numbers");
+}
+
+/* No value or time of the profile is above `end`. */
+static sm_status begin_profile(writer *w, sm_slice name, int64_t end)
+{
+    if (__builtin_mul_overflow(end, w->factor, &end))
+        return sm_fail(w->job->error, SM_ERR_LIMIT, "the total is too large to write in %s", w->unit);
+    w->json.starts_line = true;
+    sm_json_open(&w->json, NULL, '{');
+    sm_json_put_text(&w->json, "type", w->is_evented ? SM_SLICE("evented") : SM_SLICE("sampled"));
+    sm_json_put_text(&w->json, "name", name);
+    sm_json_put_text(&w->json, "unit", sm_slice_of(w->unit));
+    sm_json_put_integer(&w->json, "startValue", 0);
+    sm_json_put_quotient(&w->json, "endValue", end, w->divisor);
+    sm_json_open(&w->json, w->is_evented ? "events" : "samples", '[');
+    w->weights.count = w->path.count = 0;
+    w->now = 0;
+    return SM_OK;
+}
+
+static sm_status end_profile(writer *w)
+{
+    sm_json_close(&w->json, ']');
+    if (!w->is_evented) {
+        w->json.starts_line = true;
+        sm_json_open(&w->json, "weights", '[');
+        for (size_t i = 0; i < w->weights.count; i++) {
+            sm_json_put_quotient(&w->json, NULL, w->weights.at[i] * w->factor, w->divisor);
+            SM_TRY(spill(w));
+        }
+        sm_json_close(&w->json, ']');
+    }
+    sm_json_close(&w->json, '}');
+    return SM_OK;
+}
+
+static sm_status extend_path(writer *w, uint32_t index)
+{
+    sm_json_put_integer(&(sm_json_writer){&w->path, .follows_value = w->path.count > 0}, NULL, index);
+    return w->path.status;
+}
+
+static sm_status write_sample(writer *w, int64_t weight)
+{
+    w->json.starts_line = true;
+    sm_json_open(&w->json, NULL, '[');
+    sm_json_put_raw(&w->json, NULL, sm_buffer_slice(&w->path));
+    sm_json_close(&w->json, ']');
+    SM_TRY(SM_VEC_PUSH(&w->weights, weight));
+    return spill(w);
+}
+
+static sm_status build_nodes(writer *w, sm_metric_id metric)
+{
+    const sm_profile *profile = w->profile;
+    SM_TRY(SM_DICT_INTERN(&w->nodes, &(node){0}, &w->node_of_stack[0]));
+    for (uint32_t row = 1; row < profile->stacks.count; row++) {
+        sm_stack stack = profile->stacks.at[row];
+        node key = {w->node_of_stack[stack.parent.row],
+                    sm_profile_identity(profile, profile->frames.at[stack.frame.row].function)};
+        SM_TRY(SM_DICT_INTERN(&w->nodes, &key, &w->node_of_stack[row]));
+    }
+    const sm_sums *sums = &profile->parts[SM_PART_SAMPLES];
+    for (uint32_t row = 0; row < sums->keys.count; row++)
+        w->self[w->node_of_stack[sums->keys.at[row].stack.row]] += sm_sums_value(sums, metric, row);
+    return SM_OK;
+}
+
+static int compare_texts(const sm_profile *profile, sm_string_id a, sm_string_id b)
+{
+    return sm_slice_compare(sm_profile_text(profile, a), sm_profile_text(profile, b));
+}
+
+static int compare_siblings(const void *left, const void *right, void *context)
+{
+    const writer *w = context;
+    const sm_function *functions = w->profile->functions.at;
+    const sm_function *a = &functions[w->nodes.at[*(const uint32_t *)left].function.row],
+                      *b = &functions[w->nodes.at[*(const uint32_t *)right].function.row];
+    int order = compare_texts(w->profile, a->name, b->name);
+    order = order ? order : compare_texts(w->profile, a->file, b->file);
+    order = order ? order : SM_ORDER(a->line, b->line);
+    order = order ? order : SM_ORDER(a->column, b->column);
+    order = order ? order : compare_texts(w->profile, a->module, b->module);
+    return order ? order : compare_texts(w->profile, a->link_name, b->link_name);
+}
+
+static bool is_shown(const writer *w, uint32_t row)
+{
+    return w->self[row] > 0 || w->child_count[row];
+}
+
+static sm_status list_children(writer *w)
+{
+    for (uint32_t row = w->nodes.count; row-- > 1;)
+        w->child_count[w->nodes.at[row].parent] += is_shown(w, row);
+    uint32_t end = 0;
+    for (uint32_t row = 0; row < w->nodes.count; row++)
+        w->first_child[row] = end += w->child_count[row];
+    SM_TRY(SM_VEC_COVER(&w->shown, (size_t)end + 1));
+    for (uint32_t row = 1; row < w->nodes.count; row++) {
+        if (is_shown(w, row))
+            w->shown.at[--w->first_child[w->nodes.at[row].parent]] = row;
+    }
+    return SM_OK;
+}
+
+static sm_status write_node(writer *w, visit v)
+{
+    w->path.count = v.prefix_size;
+    if (v.node) {
+        uint32_t index;
+        SM_TRY(SM_DICT_INTERN(&w->functions, &w->nodes.at[v.node].function, &index));
+        SM_TRY(extend_path(w, index));
+    }
+    if (w->self[v.node] > 0)
+        SM_TRY(write_sample(w, w->self[v.node]));
+    uint32_t *children = w->shown.at + w->first_child[v.node];
+    qsort_r(children, w->child_count[v.node], sizeof *children, compare_siblings, w);
+    for (uint32_t i = w->child_count[v.node]; i--;)
+        SM_TRY(SM_VEC_PUSH(&w->pending, (visit){children[i], w->path.count}));
+    return SM_OK;
+}
+
+static sm_status write_sums(writer *w)
+{
+    SM_TRY(sm_frames_check_stacks(w->profile, w->job->error));
+    uint32_t count = w->profile->stacks.count;
+    w->node_of_stack = SM_NEW_ARRAY(uint32_t, count);
+    w->self = SM_NEW_ARRAY(int64_t, count);
+    w->child_count = SM_NEW_ARRAY(uint32_t, count);
+    w->first_child = SM_NEW_ARRAY(uint32_t, count);
+    if (!w->node_of_stack || !w->self || !w->child_count || !w->first_child)
+        return SM_ERR_MEMORY;
+    SM_TRY(build_nodes(w, w->job->metric));
+    SM_TRY(list_children(w));
+    int64_t total = 0;
+    for (uint32_t row = 0; row < w->nodes.count; row++)
+        total += w->self[row] > 0 ? w->self[row] : 0;
+    if (total != sm_metric_total(w->profile, w->job->metric))
+        note(w, "speedscope cannot hold negative values; those stacks are left out");
+    SM_TRY(begin_profile(w, sm_metric_measure(w->profile, w->job->metric).name, total));
+    SM_TRY(write_node(w, (visit){0}));
+    while (w->pending.count)
+        SM_TRY(write_node(w, w->pending.at[--w->pending.count]));
+    return end_profile(w);
+}
+
+/* Opens or closes a frame. In a sampled profile, that ends a sample. */
+static sm_status change(writer *w, bool opens, uint32_t index, int64_t at)
+{
+    int64_t weight = at - w->now;
+    w->now = at;
+    if (!w->is_evented)
+        return weight ? write_sample(w, weight) : SM_OK;
+    w->json.starts_line = true;
+    sm_json_open(&w->json, NULL, '{');
+    sm_json_put_raw(&w->json, NULL, w->heads.at[2 * index + opens]);
+    sm_json_put_quotient(&w->json, "at", at * w->factor, w->divisor);
+    sm_json_close(&w->json, '}');
+    return spill(w);
+}
+
+static sm_status close_frames(writer *w, size_t depth)
+{
+    while (w->open.count > depth) {
+        open_frame frame = w->open.at[--w->open.count];
+        SM_TRY(change(w, false, frame.index, frame.end));
+        w->path.count = frame.prefix_size;
+    }
+    return SM_OK;
+}
+
+/* Spelling these anew for each event takes an eighth longer. */
+static sm_status spell_heads(writer *w)
+{
+    for (uint32_t row; w->heads.count < 2 * w->functions.count;) {
+        sm_json_writer head = {.text = &w->path};
+        w->path.count = 0;
+        sm_json_put_text(&head, "type", sm_slice_of(w->heads.count % 2 ? "O" : "C"));
+        sm_json_put_integer(&head, "frame", w->heads.count / 2);
+        SM_TRY(w->path.status);
+        SM_TRY(sm_pool_intern(&w->heads, sm_buffer_slice(&w->path), &row));
+    }
+    return SM_OK;
+}
+
+static sm_status open_span(writer *w, const sm_span *span)
+{
+    SM_TRY(close_frames(w, span->depth));
+    open_frame frame = {.end = span->start + span->width, .prefix_size = w->path.count};
+    SM_TRY(SM_DICT_INTERN(&w->functions, &span->function, &frame.index));
+    if (w->is_evented)
+        SM_TRY(spell_heads(w));
+    SM_TRY(change(w, true, frame.index, span->start));
+    if (!w->is_evented)
+        SM_TRY(extend_path(w, frame.index));
+    return SM_VEC_PUSH(&w->open, frame);
+}
+
+static sm_status write_track(writer *w, const sm_track *track)
+{
+    sm_track_name(w->profile, track, &w->path);
+    SM_TRY(w->path.status);
+    SM_TRY(begin_profile(w, sm_buffer_slice(&w->path), track->end));
+    for (size_t i = 0; i < track->count; i++)
+        SM_TRY(open_span(w, &w->timeline.spans.at[track->first + i]));
+    SM_TRY(close_frames(w, 0));
+    if (!w->is_evented)
+        SM_TRY(change(w, false, 0, track->end));
+    return end_profile(w);
+}
+
+static sm_status build_timeline(writer *w)
+{
+    sm_timeline_fini(&w->timeline);
+    return sm_timeline_add_all(&w->timeline, w->profile, w->job->metric,
+                               &(sm_timeline_options){.packed = !w->is_evented}, w->job->threads,
+                               w->job->error);
+}
+
+static sm_status write_timeline(writer *w)
+{
+    w->is_evented =
+        sm_metric_table(w->profile, w->job->metric) == sm_profile_find_table(w->profile, SM_SLICE("calls")) &&
+        sm_unit_ns(sm_metric_measure(w->profile, w->job->metric).unit);
+    SM_TRY(build_timeline(w));
+    if (w->is_evented && w->timeline.has_stackless) {
+        w->is_evented = false;
+        SM_TRY(build_timeline(w));
+    }
+    for (size_t i = 0; i < w->timeline.tracks.count; i++)
+        SM_TRY(write_track(w, &w->timeline.tracks.at[i]));
+    return SM_OK;
+}
+
+static sm_status write_frames(writer *w)
+{
+    bool has_modules = false;
+    for (uint32_t i = 0; i < w->functions.count; i++) {
+        const sm_function *function = &w->profile->functions.at[w->functions.at[i].row];
+        has_modules |= function->module.row != 0;
+        w->json.starts_line = true;
+        sm_json_open(&w->json, NULL, '{');
+        sm_json_put_text(&w->json, "name", sm_profile_text(w->profile, function->name));
+        if (function->file.row)
+            sm_json_put_text(&w->json, "file", sm_profile_text(w->profile, function->file));
+        if (function->line)
+            sm_json_put_integer(&w->json, "line", function->line);
+        if (function->column)
+            sm_json_put_integer(&w->json, "col", function->column);
+        sm_json_close(&w->json, '}');
+        SM_TRY(spill(w));
+    }
+    if (has_modules)
+        note(w, "speedscope cannot hold modules");
+    return SM_OK;
+}
+
+static sm_status write_all(writer *w)
+{
+    sm_json_writer *json = &w->json;
+    choose_unit(w);
+    sm_json_open(json, NULL, '{');
+    sm_json_put_text(json, "$schema", SM_SLICE("https://www.speedscope.app/file-format-schema.json"));
+    sm_json_put_text(json, "exporter", SM_SLICE("stackmill@" SM_VERSION));
+    json->starts_line = true;
+    sm_json_open(json, "profiles", '[');
+    SM_TRY(w->job->keeps_order ? write_timeline(w) : write_sums(w));
+    sm_json_close(json, ']');
+    json->starts_line = true;
+    sm_json_open(json, "shared", '{');
+    sm_json_open(json, "frames", '[');
+    SM_TRY(write_frames(w));
+    sm_json_close(json, ']');
+    sm_json_close(json, '}');
+    sm_json_close(json, '}');
+    sm_buffer_char(json->text, '\n');
+    return json->text->status;
+}
+
+static sm_status write_profile(const sm_write_job *job)
+{
+    writer w = {job, job->profile, .json.text = &job->output->text};
+    sm_status status = write_all(&w);
+    SM_DICT_FINI(&w.functions);
+    SM_VEC_FINI(&w.weights);
+    sm_timeline_fini(&w.timeline);
+    sm_pool_fini(&w.heads);
+    SM_VEC_FINI(&w.open);
+    SM_DICT_FINI(&w.nodes);
+    free(w.node_of_stack);
+    free(w.self);
+    free(w.child_count);
+    free(w.first_child);
+    SM_VEC_FINI(&w.shown);
+    SM_VEC_FINI(&w.pending);
+    sm_buffer_fini(&w.path);
+    return status;
+}
+
+const sm_writer sm_writer_speedscope = {"speedscope", SM_PATTERNS("*.speedscope.json", "*.speedscope"),
+                                        SM_HOLDS_STACKS | SM_HOLDS_FILES | SM_HOLDS_ORDER, write_profile};
