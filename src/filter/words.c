@@ -2,29 +2,7 @@
 #include "filter/words.h"
 
 #include "base/number.h"
-
-typedef struct unit {
-    const char *name;
-    int64_t factor;
-    bool is_time;
-} unit;
-
-static const unit units[] = {{"", 1, false},
-                             {"ns", 1, true},
-                             {"us", 1000, true},
-                             {"\xc2\xb5s", 1000, true},
-                             {"ms", 1000000, true},
-                             {"s", 1000000000, true},
-                             {"min", 60000000000, true},
-                             {"h", 3600000000000, true},
-                             {"B", 1, false},
-                             {"KiB", 1 << 10, false},
-                             {"MiB", 1 << 20, false},
-                             {"GiB", 1 << 30, false},
-                             {"TiB", INT64_C(1) << 40, false},
-                             {"kB", 1000, false},
-                             {"MB", 1000000, false},
-                             {"GB", 1000000000, false}};
+#include "model/units.h"
 
 static sm_slice take_word(sm_slice *rest)
 {
@@ -36,11 +14,11 @@ static sm_slice take_word(sm_slice *rest)
     return word;
 }
 
-static sm_status scale(sm_compiler *c, sm_slice digits, const unit *u, sm_term *term)
+static sm_status scale(sm_compiler *c, sm_slice digits, const sm_unit *unit, sm_term *term)
 {
     /* A time is shifted before it is rounded, so that 1.000000001s keeps its nanosecond. */
     int shift = 0;
-    int64_t factor = u->factor;
+    int64_t factor = unit->size;
     for (; factor % 10 == 0; factor /= 10)
         shift++;
     sm_decimal value;
@@ -51,7 +29,7 @@ static sm_status scale(sm_compiler *c, sm_slice digits, const unit *u, sm_term *
                                                         : "this number does not fit in 64 bits");
     for (term->places = value.places; term->places && term->constant % 10 == 0; term->places--)
         term->constant /= 10;
-    term->unit_ns = u->is_time;
+    term->unit_ns = unit->dimension == SM_TIME;
     return SM_OK;
 }
 
@@ -67,13 +45,16 @@ static sm_status read_number(sm_compiler *c, sm_slice word, sm_term *term)
     size_t size = word.size;
     while (size && !sm_is_digit(word.at[size - 1]))
         size--;
-    for (const unit *u = units; u < units + SM_COUNT(units) && word.at == term->at; u++) {
-        if (sm_slice_is(sm_slice_from(word, size), u->name))
-            return scale(c, sm_slice_head(word, size), u, term);
+    if (size == word.size && word.at == term->at)
+        return scale(c, word, &(sm_unit){.size = 1}, term);
+    sm_slice suffix = sm_slice_from(word, size);
+    for (const sm_unit *unit = sm_units; unit->name && word.at == term->at; unit++) {
+        if (sm_slice_is(suffix, unit->name) || sm_slice_is(suffix, unit->symbol))
+            return scale(c, sm_slice_head(word, size), unit, term);
     }
-    return sm_compiler_fail(
-        c, term->at,
-        "expected a number; the units are ns, us, ms, s, min, h, B, KiB, MiB, GiB, TiB, kB, MB and GB");
+    return sm_compiler_fail(c, term->at,
+                            "expected a number; the units are ns, us, ms, s, min, h, d, w, B, KiB, MiB, GiB, "
+                            "TiB, PiB, kB, MB and GB");
 }
 
 static sm_status read_quoted(sm_compiler *c, sm_slice *rest, sm_term *term)

@@ -13,15 +13,17 @@ typedef struct sm_unit {
     const char *symbol; /* as people read it: "µs" */
     const char *word;   /* as pprof and speedscope spell it, or NULL: "microseconds" */
     sm_dimension dimension;
-    int64_t size; /* in nanoseconds or bytes */
-    bool is_step; /* amounts are rounded to it for people */
+    int64_t size;        /* in nanoseconds or bytes */
+    bool is_step;        /* amounts are rounded to it for people */
+    const char *aliases; /* pprof's other spellings, with spaces between, or NULL: "kb kbyte" */
 } sm_unit;
 
 /* Each dimension's steps are in rising order. A row without a name ends the table. */
 extern const sm_unit sm_units[];
 
-/* Finds a unit by any of its spellings, and by its word in the singular. Anything else, such as "count",
- * gives a unit without a name, dimension or size. */
+/* Finds a profile's unit by any of its spellings. As in pprof, words and aliases match in any case, singular
+ * or plural, so "kB" is 1,024 bytes. Anything else, such as "count", gives a unit without a name, dimension
+ * or size. */
 const sm_unit *sm_unit_find(sm_slice spelling);
 
 /* The length of a unit of time; 0 for any other unit. */

@@ -4,16 +4,19 @@
 #include <time.h>
 
 #include "base/number.h"
+#include "model/units.h"
 #include "store/filter.h"
 
 static bool parse_age(sm_slice text, int64_t *age_s)
 {
-    static const char units[] = "smhdw";
-    static const int32_t lengths_s[] = {1, 60, 3600, SM_DAY_S, 7 * SM_DAY_S};
-    const char *unit = text.size ? memchr(units, text.at[text.size - 1], SM_COUNT(lengths_s)) : NULL;
+    size_t digits = 0;
+    while (digits < text.size && sm_is_digit(text.at[digits]))
+        digits++;
+    sm_slice unit = sm_slice_from(text, digits);
+    int64_t length_s = sm_unit_ns(sm_slice_is(unit, "m") ? SM_SLICE("min") : unit) / SM_NS_PER_S;
     uint64_t count;
-    return unit && sm_parse_u64(sm_slice_head(text, text.size - 1), &count) &&
-           !__builtin_mul_overflow(count, lengths_s[unit - units], age_s);
+    return length_s && sm_parse_u64(sm_slice_head(text, digits), &count) &&
+           !__builtin_mul_overflow(count, length_s, age_s);
 }
 
 /* A short bare number is more likely an age without its unit, or a date without its dashes. */

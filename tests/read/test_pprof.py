@@ -139,3 +139,21 @@ def test_a_file_cut_anywhere_is_refused(run):
 
 def test_joined_files_are_refused(run):
     assert "joined" in run("fold", stdin=with_field(12, 1) * 2, status=1).stderr
+
+
+@pytest.mark.parametrize("unit, stored, shown", [
+    ("byte", "bytes", "2.00 KiB"), ("kilobytes", "kilobytes", "2.00 MiB"), ("kB", "kB", "2.00 MiB"),
+    ("MBytes", "MBytes", "2.00 GiB"), ("millisecond", "ms", "2.05 s"), ("sec", "sec", "2,048 s"),
+    ("widgets", "widgets", "2,048")])
+def test_units_mean_what_they_do_in_pprof(run, table, unit, stored, shown):
+    profile = Builder(("cost", unit))
+    profile.sample(["f"], [2048])
+    assert table("top", stdin=profile.encode())["unit"] == stored
+    assert run("top", stdin=profile.encode()).lines[-1].strip().startswith(f"{shown} ")
+
+
+def test_kilobytes_reach_speedscope_as_bytes(run):
+    profile = Builder(("space", "kilobytes"))
+    profile.sample(["f"], [3])
+    written = run("convert", "--to", "speedscope", stdin=profile.encode()).raw
+    assert run("fold", "-m", "bytes", stdin=written).lines == ["f 3072"]

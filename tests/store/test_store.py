@@ -116,7 +116,8 @@ def test_a_profile_without_a_time_has_its_files(store, tmp_path):
     store.push(file)
     store.push(stdin="main 2\n")
     assert store.fold("--until", "2026-03-02") == ["main 1"]
-    assert store.fold("--since", "2h") == ["main 2"]
+    assert store.fold("--since", "2h") == store.fold("--since", "120m") == ["main 2"]
+    assert store.fold("--since", "120min") == ["main 2"]
 
 
 def test_time_ranges_hold_their_start_and_not_their_end(days):

@@ -2,10 +2,7 @@
 #ifndef SM_CODEC_PROTO_PPROF_SCHEMA_H
 #define SM_CODEC_PROTO_PPROF_SCHEMA_H
 
-#include <stdint.h>
-
-#include "base/error.h"
-#include "base/slice.h"
+#include "model/units.h"
 
 enum {
     SM_PPROF_SAMPLE_TYPE = 1,
@@ -54,18 +51,18 @@ enum {
     SM_PPROF_FUNCTION_LINE
 };
 
-/* Our word for one of pprof's units, or with `to_pprof` the reverse. Any other word stays. */
-static inline sm_slice sm_pprof_unit(sm_slice unit, bool to_pprof)
+/* Our name for pprof's word for bytes or a time up to seconds, or with `to_pprof` the reverse. Any other
+ * spelling stays, since units are stored. */
+static inline sm_slice sm_pprof_unit(sm_slice spelling, bool to_pprof)
 {
-    static const char *const words[][2] = {
-        {"nanoseconds", "ns"},  {"nanosecond", "ns"},  {"microseconds", "us"}, {"microsecond", "us"},
-        {"milliseconds", "ms"}, {"millisecond", "ms"}, {"seconds", "s"},       {"second", "s"},
-        {"bytes", "bytes"},     {"byte", "bytes"}};
-    for (size_t i = 0; i < SM_COUNT(words); i++) {
-        if (sm_slice_is(unit, words[i][to_pprof]))
-            return sm_slice_of(words[i][!to_pprof]);
-    }
-    return unit;
+    const sm_unit *unit = sm_unit_find(spelling);
+    if (!unit->is_step)
+        return spelling;
+    if (to_pprof)
+        return sm_slice_is(spelling, unit->name) ? sm_slice_of(unit->word) : spelling;
+    bool is_word = sm_slice_equal(spelling, sm_slice_head(sm_slice_of(unit->word), spelling.size)) &&
+                   spelling.size + 1 >= strlen(unit->word);
+    return is_word && (unit->dimension == SM_TIME || unit->size == 1) ? sm_slice_of(unit->name) : spelling;
 }
 
 #endif

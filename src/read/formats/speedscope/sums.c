@@ -3,24 +3,11 @@
 
 typedef sm_speedscope_amount amount;
 
-typedef struct sm_speedscope_unit {
-    const char *name, *metric, *metric_unit;
-    unsigned roles;
-    int shift; /* the power of ten that gives the metric's unit */
-} unit;
-
-static const unit units[] = {{"none", "samples", "count", 0, 0},
-                             {"bytes", "bytes", "bytes", SM_ROLE_MEMORY, 0},
-                             {"nanoseconds", "wall", "ns", SM_ROLE_TIME, 0},
-                             {"microseconds", "wall", "ns", SM_ROLE_TIME, 3},
-                             {"milliseconds", "wall", "ns", SM_ROLE_TIME, 6},
-                             {"seconds", "wall", "ns", SM_ROLE_TIME, 9}};
-
 enum { METRIC_COUNT = 3, MAX_CELLS = SM_CALL_CELLS + METRIC_COUNT, MILLION = 1000000 };
 
 static bool is_time(const sm_speedscope_sums *t)
 {
-    return t->unit->roles & SM_ROLE_TIME;
+    return t->unit->dimension == SM_TIME;
 }
 
 void sm_speedscope_sums_next_profile(sm_speedscope_sums *t)
@@ -34,26 +21,35 @@ void sm_speedscope_sums_next_profile(sm_speedscope_sums *t)
 
 sm_status sm_speedscope_sums_unit(sm_speedscope_sums *t, sm_slice name)
 {
-    for (const unit *u = units; u < units + SM_COUNT(units); u++) {
-        if (!sm_slice_is(name, u->name))
-            continue;
-        if (t->unit && t->unit != u)
-            return sm_sink_fail(t->sink, SM_ERR_FORMAT, "a profile has two units");
-        t->unit = u;
-        return sm_sink_metric(t->sink, sm_slice_of(u->metric), sm_slice_of(u->metric_unit), u->roles,
-                              &t->metric);
-    }
-    return sm_sink_fail(t->sink, SM_ERR_FORMAT,
-                        "the unit '%.*s' is not one of none, bytes, nanoseconds, microseconds, milliseconds "
-                        "and seconds",
-                        SM_SLICE_ARGS(sm_slice_head(name, 40)));
+    static const struct {
+        const char *name, *unit;
+        unsigned roles;
+    } metrics[METRIC_COUNT] = {[SM_NO_DIMENSION] = {"samples", "count", 0},
+                               [SM_TIME] = {"wall", "ns", SM_ROLE_TIME},
+                               [SM_SIZE] = {"bytes", "bytes", SM_ROLE_MEMORY}};
+    const sm_unit *unit = sm_unit_find(name);
+    bool is_known = unit->is_step && (unit->dimension == SM_TIME || unit->size == 1);
+    if (!sm_slice_is(name, is_known ? unit->word : "none"))
+        return sm_sink_fail(
+            t->sink, SM_ERR_FORMAT,
+            "the unit '%.*s' is not one of none, bytes, nanoseconds, microseconds, milliseconds "
+            "and seconds",
+            SM_SLICE_ARGS(sm_slice_head(name, 40)));
+    if (t->unit && t->unit != unit)
+        return sm_sink_fail(t->sink, SM_ERR_FORMAT, "a profile has two units");
+    t->unit = unit;
+    for (t->shift = 0; sm_power_of_ten((unsigned)t->shift) < unit->size;)
+        t->shift++;
+    return sm_sink_metric(t->sink, sm_slice_of(metrics[unit->dimension].name),
+                          sm_slice_of(metrics[unit->dimension].unit), metrics[unit->dimension].roles,
+                          &t->metric);
 }
 
 static sm_status parse(const sm_speedscope_sums *t, sm_slice text, amount *value)
 {
     sm_decimal number;
     unsigned places = is_time(t) ? 0 : SM_MAX_PLACES;
-    if (sm_parse_decimal(text, t->unit->shift, places, &number))
+    if (sm_parse_decimal(text, t->shift, places, &number))
         return sm_sink_overflow(t->sink);
     *value = (amount)number.digits * sm_power_of_ten(places - number.places);
     return SM_OK;

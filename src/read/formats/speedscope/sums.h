@@ -20,7 +20,8 @@ typedef struct sm_speedscope_sums {
     int64_t earliest_ns;
 
     /* Of the current profile. */
-    const struct sm_speedscope_unit *unit; /* NULL until it is known */
+    const sm_unit *unit; /* NULL until it is known */
+    int shift;           /* the power of ten that gives the metric's unit */
     sm_metric_id metric;
     sm_labels_id labels;
     uint32_t thread_index;
