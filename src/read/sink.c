@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "codec/caveats.h"
 #include "mill/mill.h"
 
 enum { MAX_ITEMISED = 1000 };
@@ -168,4 +169,29 @@ sm_status sm_sink_cut(sm_sink *sink)
     bool reported = sink->cut_reported;
     sink->cut_reported = true;
     return reported ? SM_OK : sm_sink_damage(sink, &cut);
+}
+
+sm_status sm_sink_check_carried_damage(sm_sink *sink)
+{
+    const sm_profile *profile = sink->profile;
+    for (size_t i = 0; i < profile->damage.count && sink->options->strict; i++) {
+        const sm_damage *damage = &profile->damage.at[i];
+        if (!damage->is_note)
+            return sm_fail(sink->error, SM_ERR_FORMAT,
+                           "%s was made from a damaged input, which is fatal with --strict: %s: %s",
+                           sink->name, sm_profile_text(profile, damage->place).at,
+                           sm_profile_text(profile, damage->text).at);
+    }
+    return SM_OK;
+}
+
+sm_status sm_sink_caveats(sm_sink *sink, const sm_buffer *lines)
+{
+    SM_TRY(lines->status);
+    for (sm_slice rest = sm_buffer_slice(lines), line; sm_slice_next(&rest, '\n', &line);) {
+        sm_status status = sm_caveats_parse(sink->profile, line);
+        if (status != SM_ERR_FORMAT)
+            SM_TRY(status);
+    }
+    return sm_sink_check_carried_damage(sink);
 }

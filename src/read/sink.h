@@ -91,6 +91,12 @@ sm_status sm_sink_itemise(sm_sink *sink, const sm_damage_kind *kind);
 /* The input stops short. It counts once, however many layers notice. */
 sm_status sm_sink_cut(sm_sink *sink);
 
+/* Under --strict, fails if the file has brought damage along from the input that it was made from. */
+sm_status sm_sink_check_carried_damage(sm_sink *sink);
+/* Takes the lines that codec/caveats.h describes, once the metrics are declared, and makes that check. Other
+ * lines are passed over. */
+sm_status sm_sink_caveats(sm_sink *sink, const sm_buffer *lines);
+
 enum { SM_SINK_MAX_DEPTH = 1 << 22 };
 
 /* For sm_sink_check_depth(). */

@@ -2,6 +2,7 @@
  * and its calls by line. Names are compressed and positions are not. */
 #include <inttypes.h>
 
+#include "codec/caveats.h"
 #include "write/writer.h"
 
 /* A row of the profile's costs or edges. */
@@ -146,6 +147,7 @@ static void write_header(writer *w)
     sm_buffer_text(w->out, "# callgrind format\nversion: 1\ncreator: stackmill\n");
     if (marks_recursion(w->profile))
         sm_buffer_text(w->out, "desc: Recursion: marked\n");
+    sm_caveats_spell(w->out, "desc: ", w->profile, SM_NO_METRIC);
     sm_buffer_printf(w->out, "positions: %sline\nevents:", w->has_addresses ? "instr " : "");
     for (size_t i = 0; i < w->columns.count; i++) {
         sm_measure measure = sm_metric_measure(w->profile, w->columns.at[i].metric);

@@ -4,7 +4,7 @@
  * without a stack. */
 #include "analysis/frame_count.h"
 #include "analysis/timeline.h"
-#include "codec/json/writer.h"
+#include "codec/caveats.h"
 #include "model/event_sums.h"
 #include "write/writer.h"
 
@@ -351,6 +351,7 @@ static sm_status write_all(writer *w)
     SM_TRY(write_frames(w));
     sm_json_close(json, ']');
     sm_json_close(json, '}');
+    sm_caveats_put_json(json, w->profile, w->job->metric);
     sm_json_close(json, '}');
     sm_buffer_char(json->text, '\n');
     return json->text->status;

@@ -2,7 +2,7 @@
  * graph. Its times are microseconds, with fractions. */
 #include "analysis/timeline.h"
 #include "analysis/tree.h"
-#include "codec/json/writer.h"
+#include "codec/caveats.h"
 #include "write/writer.h"
 
 enum { NS_PER_US = 1000 };
@@ -202,6 +202,8 @@ static sm_status write_all(writer *w)
         note(w, "trace-event cannot hold fractions of a nanosecond; they are rounded");
     w->json.starts_line = true;
     sm_json_close(&w->json, ']');
+    /* Last, since some versions of Perfetto stop reading at a key that they do not know. */
+    sm_caveats_put_json(&w->json, w->job->profile, w->job->metric);
     sm_json_close(&w->json, '}');
     sm_buffer_char(w->json.text, '\n');
     return w->json.text->status;

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from command import BINARY, environment
 from perfetto_trace import dump, start
-from samples import FOLDED, TRACE, TRACE_FOLDED
+from samples import FOLDED, HUMAN_TRACE, PERF, TRACE, TRACE_FOLDED
 
 MANY = "".join(f"f{number:05} 1\n" for number in range(50_000))
 FORMATS = "folded xhprof xhprof-json callgrind pprof speedscope trace-event mill".split()
@@ -135,3 +135,38 @@ def test_a_closed_pipe_ends_quietly():
     done = subprocess.run(["bash", "-c", '"$0" fold | head -n 1', BINARY], input=MANY, env=environment(),
                           capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("f00000 1\n", "")
+
+
+CARRIERS = ["pprof", "callgrind", "speedscope", "trace-event"]
+
+
+def converted(run, data, *formats, metric=()):
+    for name in formats:
+        data = run("convert", "--to", name, *metric, stdin=data, status=0).raw
+    return data
+
+
+@pytest.mark.parametrize("name", CARRIERS)
+def test_damage_and_notes_survive_conversion_once(run, table, tmp_path, name):
+    (tmp_path / "a|b").write_text("main;f 1\nbad\nmain;g 2\nworse\n")
+    (tmp_path / "perf").write_text(PERF)
+    first = run("convert", "--to", name, "-m", "samples", "a|b", "perf", cwd=tmp_path, status=0)
+    warnings = [line.replace("|", "?") for line in first.stderr.splitlines()[:2]]
+    assert "a?b:2: this line" in warnings[0] and "note: perf: it has 2 events" in warnings[1]
+    for data in (first.raw, converted(run, first.raw, name, "pprof", name)):
+        assert run("top", stdin=data).stderr.splitlines() == warnings
+        assert table("top", stdin=data)["damage"] == [{"kind": "bad_line", "count": 2}]
+        assert "made from a damaged input" in run("top", "--strict", stdin=data, status=1).stderr
+    assert "2 events" in run("top", "--strict", stdin=converted(run, PERF, name), status=0).stderr
+
+
+@pytest.mark.parametrize("name", CARRIERS)
+@pytest.mark.parametrize("metric, estimated", [("memory", True), ("leaf_calls", False)])
+def test_only_an_estimated_metric_is_marked_when_converted(run, table, name, metric, estimated):
+    data = converted(run, converted(run, HUMAN_TRACE, name, metric=("-m", metric)), name)
+    assert table("top", stdin=data)["estimated"] is estimated
+
+
+def test_an_estimate_finds_its_metric_under_callgrinds_spelling(run, table):
+    data = converted(run, '{"main()": {"ct": 1, "wt": 5, "disk reads": 2}}', "pprof", "callgrind")
+    assert table("top", "-m", "disk_reads", stdin=data)["estimated"] is True

@@ -117,3 +117,10 @@ def test_the_events_of_a_heap_tree_have_their_units(table):
             "fl=(1) shop.c\nfn=(1) main\n5 64 2 32\n")
     metrics = [(metric["name"], metric["unit"]) for metric in table("info", stdin=text)["metrics"]]
     assert metrics == [("curB", "bytes"), ("curBk", "count"), ("DB", "bytes")]
+
+
+def test_callgrind_annotate_accepts_caveats(run, tmp_path):
+    path = tmp_path / "damaged.callgrind"
+    run("convert", "-o", path, stdin="main;f 3\nbad\nmain 2\n", status=0)
+    assert "desc: stackmill damage: bad_line | 1 |" in path.read_text()
+    assert annotate(path, "samples") == {"f": 3, "main": 2}

@@ -16,20 +16,6 @@ static sm_status feed(void *file, sm_sink *sink, sm_slice bytes)
     return ((sm_buffer *)file)->status;
 }
 
-static sm_status refuse_damage(sm_sink *sink)
-{
-    const sm_profile *profile = sink->profile;
-    for (size_t i = 0; i < profile->damage.count; i++) {
-        const sm_damage *damage = &profile->damage.at[i];
-        if (!damage->is_note)
-            return sm_fail(sink->error, SM_ERR_FORMAT,
-                           "%s was made from a damaged input, which is fatal with --strict: %s: %s",
-                           sink->name, sm_profile_text(profile, damage->place).at,
-                           sm_profile_text(profile, damage->text).at);
-    }
-    return SM_OK;
-}
-
 static sm_status finish(void *file, sm_sink *sink)
 {
     const sm_read_options *options = sink->options;
@@ -44,7 +30,7 @@ static sm_status finish(void *file, sm_sink *sink)
         return status == SM_ERR_FORMAT ? sm_sink_fail(sink, status, "%s", reason.message) : status;
     for (size_t i = 0; i < profile->sources.count; i++)
         profile->sources.at[i].is_stored = true;
-    return options->strict ? refuse_damage(sink) : SM_OK;
+    return sm_sink_check_carried_damage(sink);
 }
 
 static void reader_fini(void *file)

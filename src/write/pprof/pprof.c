@@ -1,5 +1,6 @@
 /* pprof's profile.proto, gzipped: the samples, and what the profile says of itself. */
 #include "analysis/frame_count.h"
+#include "codec/caveats.h"
 #include "codec/proto/pprof_schema.h"
 #include "codec/proto/writer.h"
 #include "write/pprof/tables.h"
@@ -12,6 +13,7 @@ typedef struct writer {
     sm_pprof_tables tables;
     sm_pprof_types types;
     sm_u32_vec comment_sources; /* by string: the first source with that comment, plus one */
+    sm_buffer caveats;
 } writer;
 
 static void put_text(writer *w, unsigned field, sm_slice text)
@@ -150,6 +152,14 @@ static sm_status write_properties(writer *w)
     return SM_OK;
 }
 
+static sm_status write_caveats(writer *w)
+{
+    sm_caveats_spell(&w->caveats, "", w->profile, SM_NO_METRIC);
+    for (sm_slice rest = sm_buffer_slice(&w->caveats), line; rest.size && sm_slice_next(&rest, '\n', &line);)
+        put_text(w, SM_PPROF_COMMENT, line);
+    return w->caveats.status;
+}
+
 static sm_status write_all(writer *w)
 {
     const sm_write_job *job = w->job;
@@ -168,6 +178,7 @@ static sm_status write_all(writer *w)
     SM_TRY(sm_pprof_tables_write(&w->tables, &w->out, job->error));
     write_times(w);
     SM_TRY(write_properties(w));
+    SM_TRY(write_caveats(w));
     SM_TRY(sm_pprof_tables_write_strings(&w->tables, &w->out, job->error));
     return sm_gzip_output_finish(&w->out, job->error);
 }
@@ -179,6 +190,7 @@ static sm_status write_pprof(const sm_write_job *job)
     sm_gzip_output_fini(&w.out);
     sm_pprof_tables_fini(&w.tables);
     SM_VEC_FINI(&w.types);
+    sm_buffer_fini(&w.caveats);
     SM_VEC_FINI(&w.comment_sources);
     return status;
 }

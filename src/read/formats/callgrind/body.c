@@ -375,7 +375,7 @@ static sm_status finish(void *state, sm_sink *sink)
         SM_TRY(sm_sink_cut(sink));
     SM_TRY(sm_callgrind_end_run(r, sink));
     sm_sink_source(sink)->marks_recursion = !r->lacks_levels;
-    return SM_OK;
+    return sm_sink_caveats(sink, &r->caveats);
 }
 
 static void reader_fini(void *state)
@@ -390,6 +390,7 @@ static void reader_fini(void *state)
     sm_callgrind_forest_fini(&r->forest);
     SM_VEC_FINI(&r->block.calls);
     SM_VEC_FINI(&r->part_costs);
+    sm_buffer_fini(&r->caveats);
 }
 
 const sm_format sm_format_callgrind = {

@@ -142,6 +142,8 @@ static sm_status read_description(sm_callgrind_reader *r, sm_sink *sink, sm_slic
 {
     (void)sink;
     r->now.says_marked |= sm_slice_is(value, "Recursion: marked");
+    if (r->now.producer == SM_CALLGRIND_BY_STACKMILL)
+        sm_buffer_printf(&r->caveats, "%.*s\n", SM_SLICE_ARGS(value));
     return SM_OK;
 }
 

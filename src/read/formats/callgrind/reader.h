@@ -41,6 +41,7 @@ typedef struct sm_callgrind_reader {
     sm_callgrind_forest forest;
     sm_callgrind_block block;
     sm_i64_vec part_costs; /* by column: the self costs since the last `totals:` */
+    sm_buffer caveats;     /* the `desc:` lines of our own writer */
     bool lacks_levels;     /* some run does not mark its recursion */
 } sm_callgrind_reader;
 

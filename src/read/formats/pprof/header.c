@@ -1,6 +1,8 @@
 /* Sample types become metrics, and the rest goes to the table of sources. */
 #include "read/formats/pprof/header.h"
 
+#include "codec/caveats.h"
+
 static sm_status read_type(const sm_pprof_file *file, sm_slice message, sm_slice *name, sm_slice *unit)
 {
     sm_pprof_record record;
@@ -108,7 +110,8 @@ static sm_status read_comments(const sm_pprof_file *file, sm_slice indexes)
     for (uint64_t index; sm_proto_next_number(&numbers, &index);) {
         sm_slice text;
         SM_TRY(sm_pprof_text(file, index, &text));
-        SM_TRY(sm_sink_property(file->sink, "comment", text));
+        sm_status status = sm_caveats_parse(file->sink->profile, text);
+        SM_TRY(status == SM_ERR_FORMAT ? sm_sink_property(file->sink, "comment", text) : status);
     }
     return sm_pprof_check(file, &numbers);
 }
@@ -126,6 +129,7 @@ sm_status sm_pprof_header_read(sm_pprof_file *file)
     SM_TRY(read_times(file));
     for (size_t i = 0; i < file->fields[SM_PPROF_COMMENT].count; i++)
         SM_TRY(read_comments(file, file->fields[SM_PPROF_COMMENT].at[i]));
+    SM_TRY(sm_sink_check_carried_damage(file->sink));
     SM_TRY(read_property(file, SM_PPROF_DOC_URL, "doc_url"));
     SM_TRY(read_property(file, SM_PPROF_DROP_FRAMES, "drop_frames"));
     return read_property(file, SM_PPROF_KEEP_FRAMES, "keep_frames");

@@ -9,6 +9,7 @@
  * before its unit or its stack waits, as text, for the end of its profile. */
 #include <inttypes.h>
 
+#include "codec/caveats.h"
 #include "read/common/json_sink.h"
 #include "read/format.h"
 #include "read/formats/speedscope/frames.h"
@@ -16,7 +17,7 @@
 
 /* clang-format off */
 enum {
-    DOCUMENT = 1, SCHEMA, EXPORTER, TITLE, SHARED, FRAMES, FRAME, FRAME_NAME, FRAME_FILE, FRAME_LINE,
+    DOCUMENT = 1, SCHEMA, EXPORTER, TITLE, CAVEATS, SHARED, FRAMES, FRAME, FRAME_NAME, FRAME_FILE, FRAME_LINE,
     FRAME_COLUMN, PROFILES, PROFILE, TYPE, NAME, UNIT, SAMPLES, SAMPLE, SAMPLE_FRAME, WEIGHTS, WEIGHT, EVENTS,
     EVENT, EVENT_TYPE, EVENT_AT, EVENT_FRAME
 };
@@ -26,6 +27,7 @@ static const sm_json_rule rules[] = {
     {DOCUMENT,    "$schema",  SM_JSON_STRING, SCHEMA},
     {DOCUMENT,    "exporter", SM_JSON_STRING, EXPORTER},
     {DOCUMENT,    "name",     SM_JSON_STRING, TITLE},
+    {DOCUMENT,    SM_CAVEATS_KEY, SM_JSON_STRING, CAVEATS},
     {DOCUMENT,    "shared",   SM_JSON_OBJECT, SHARED},
     {DOCUMENT,    "profiles", SM_JSON_ARRAY,  PROFILES},
     {SHARED,      "frames",   SM_JSON_ARRAY,  FRAMES},
@@ -75,6 +77,7 @@ typedef struct reader {
     sm_sink *sink;
     sm_speedscope_frames frames;
     sm_speedscope_sums sums;
+    sm_buffer caveats;
     SM_VEC(path_entry) path; /* of the latest sample, whose start the next one is likely to share */
 
     /* Of the current profile. */
@@ -317,6 +320,9 @@ static sm_status on_value(void *context, const sm_json_event *e)
         return sm_speedscope_sums_unit(&r->sums, e->text);
     case TITLE:
         return sm_sink_property(r->sink, "name", e->text);
+    case CAVEATS:
+        sm_buffer_add(&r->caveats, e->text);
+        return SM_OK;
     case EXPORTER:
         /* These write a frame for each line that was running. */
         r->frames.lines_are_places = sm_slice_starts(e->text, "py-spy") || sm_slice_starts(e->text, "rbspy");
@@ -365,12 +371,12 @@ static sm_status salvage(reader *r)
 
 static sm_status finish(void *state, sm_sink *sink)
 {
-    (void)sink;
     reader *r = state;
     bool is_cut;
     SM_TRY(sm_json_sink_finish(&r->json, &is_cut));
     if (is_cut)
         SM_TRY(salvage(r));
+    SM_TRY(sm_sink_caveats(sink, &r->caveats));
     return sm_speedscope_sums_finish(&r->sums);
 }
 
@@ -383,6 +389,7 @@ static void reader_fini(void *state)
     SM_VEC_FINI(&r->path);
     SM_VEC_FINI(&r->stacks);
     SM_VEC_FINI(&r->waiting);
+    sm_buffer_fini(&r->caveats);
     sm_buffer_fini(&r->event_at);
     sm_buffer_fini(&r->waiting_numbers);
 }

@@ -6,6 +6,7 @@
  *
  * Times are in microseconds. A bare array need not be closed, so that a writer can only ever append. Ids may
  * be strings, and other events keep anything at all in `args`. */
+#include "codec/caveats.h"
 #include "read/common/json_sink.h"
 #include "read/format.h"
 #include "read/formats/trace_event/trace.h"
@@ -16,6 +17,7 @@ enum {
     METADATA,
     SOURCE,
     DISPLAY_UNIT,
+    CAVEATS,
     EVENTS,
     BARE_EVENTS,
     EVENT,
@@ -46,6 +48,7 @@ static const sm_json_rule rules[] = {{SM_JSON_TOP, NULL, SM_JSON_OBJECT, DOCUMEN
                                      {SM_JSON_TOP, NULL, SM_JSON_ARRAY, BARE_EVENTS},
                                      {DOCUMENT, "traceEvents", SM_JSON_ARRAY, EVENTS},
                                      IF_OF_TYPE(DOCUMENT, "displayTimeUnit", SM_JSON_STRING, DISPLAY_UNIT),
+                                     {DOCUMENT, SM_CAVEATS_KEY, SM_JSON_STRING, CAVEATS},
                                      IF_OF_TYPE(DOCUMENT, "metadata", SM_JSON_OBJECT, METADATA),
                                      IF_OF_TYPE(METADATA, "source", SM_JSON_STRING, SOURCE),
                                      {EVENTS, NULL, SM_JSON_OBJECT, EVENT},
@@ -74,6 +77,7 @@ typedef struct reader {
     sm_json_sink json; /* first, for sm_json_sink_feed() */
     sm_sink *sink;
     sm_trace trace;
+    sm_buffer caveats;
     bool has_events, is_bare;
 
     /* The event that is being read. */
@@ -204,6 +208,9 @@ static sm_status on_value(void *context, const sm_json_event *event)
     case PROFILE_END:
         r->event.profile_end_ns = parse_time(event->text);
         return SM_OK;
+    case CAVEATS:
+        sm_buffer_add(&r->caveats, event->text);
+        return SM_OK;
     case SOURCE:
         return sm_profile_string(r->sink->profile, event->text, &sm_sink_source(r->sink)->producer);
     default:
@@ -233,7 +240,8 @@ static sm_status finish(void *state, sm_sink *sink)
         return sm_sink_fail(sink, SM_ERR_FORMAT, "expected \"traceEvents\" before the end");
     if (is_cut && (r->is_in_event || !r->is_bare))
         SM_TRY(sm_sink_cut(sink));
-    return sm_trace_report(&r->trace, sink);
+    SM_TRY(sm_trace_report(&r->trace, sink));
+    return sm_sink_caveats(sink, &r->caveats);
 }
 
 static void reader_fini(void *state)
@@ -241,6 +249,7 @@ static void reader_fini(void *state)
     reader *r = state;
     sm_json_sink_fini(&r->json);
     sm_trace_fini(&r->trace);
+    sm_buffer_fini(&r->caveats);
     sm_buffer_fini(&r->name);
     sm_buffer_fini(&r->argument);
     sm_buffer_fini(&r->id);
