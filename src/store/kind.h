@@ -16,6 +16,10 @@ sm_status sm_kind_encode(const sm_profile *profile, sm_buffer *out);
 /* On failure `*description` is NULL. */
 sm_status sm_kind_decode(sm_slice file, sm_profile **description, sm_error *error);
 
+/* Stands among a stored profile's namesakes if its input was damaged. No id covers those, and to the first
+ * release it is a name that nothing has. */
+#define SM_DAMAGED_MARK UINT64_MAX
+
 /* The profiles of one kind that pass a filter. */
 typedef struct sm_kind {
     uint64_t id;

@@ -241,6 +241,11 @@ static sm_status annotate_runs(annotator *s, int64_t file_time_s)
     SM_TRY(status);
     SM_TRY(sm_kind_id(profile, &batch->kind));
     SM_TRY(sm_store_shared_names(profile, &batch->namesakes));
+    size_t notes = 0;
+    while (notes < profile->damage.count && profile->damage.at[notes].is_note)
+        notes++;
+    if (notes < profile->damage.count)
+        SM_TRY(SM_VEC_PUSH(&batch->namesakes, SM_DAMAGED_MARK));
     for (uint32_t source = 0, run = 1; source < profile->sources.count; source++) {
         for (uint32_t i = 0; i < profile->sources.at[source].runs; i++, run++) {
             sm_stored stored = {.namesakes = {0, (uint32_t)batch->namesakes.count}};

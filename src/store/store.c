@@ -143,23 +143,33 @@ static int compare_kinds(const void *left, const void *right)
     return a->profiles != b->profiles ? SM_ORDER(b->profiles, a->profiles) : SM_ORDER(a->id, b->id);
 }
 
+/* Makes a kind's description say what its profiles are. */
+static sm_status describe_profiles(const sm_kind *kind, sm_slice service)
+{
+    sm_profile *profile = kind->description;
+    sm_source *source = profile->sources.at;
+    sm_error name;
+    sm_error_set(&name, "%.*s (%" PRIu64 " %s profile%s)", SM_SLICE_ARGS(service), kind->profiles,
+                 sm_profile_text(profile, source->format).at, kind->profiles == 1 ? "" : "s");
+    SM_TRY(sm_profile_string(profile, sm_slice_of(name.message), &source->path));
+    for (size_t i = 0; i < kind->namesakes.count; i++) {
+        if (kind->namesakes.at[i] != SM_DAMAGED_MARK)
+            continue;
+        sm_damage damage = {.place = source->path, .count = 1};
+        SM_TRY(sm_profile_string(profile, SM_SLICE("damaged_input"), &damage.kind));
+        SM_TRY(sm_profile_string(profile, SM_SLICE("at least one was pushed from a damaged input"),
+                                 &damage.text));
+        return sm_profile_damage(profile, damage);
+    }
+    return SM_OK;
+}
+
 sm_status sm_store_kinds(sm_store *store, const sm_store_filter *filter, sm_kinds *kinds, sm_error *error)
 {
     SM_TRY(store->backend->kinds(store, filter, kinds, error));
     if (kinds->count)
         qsort(kinds->at, kinds->count, sizeof *kinds->at, compare_kinds);
-    sm_buffer name = {0};
-    sm_status status = SM_OK;
-    for (size_t i = 0; !status && i < kinds->count; i++) {
-        const sm_kind *kind = &kinds->at[i];
-        sm_source *source = kind->description->sources.at;
-        name.count = 0;
-        sm_buffer_printf(&name, "%.*s (%" PRIu64 " %s profile%s)", SM_SLICE_ARGS(filter->service),
-                         kind->profiles, sm_profile_text(kind->description, source->format).at,
-                         kind->profiles == 1 ? "" : "s");
-        status = name.status ? name.status
-                             : sm_profile_string(kind->description, sm_buffer_slice(&name), &source->path);
-    }
-    sm_buffer_fini(&name);
-    return status;
+    for (size_t i = 0; i < kinds->count; i++)
+        SM_TRY(describe_profiles(&kinds->at[i], filter->service));
+    return SM_OK;
 }

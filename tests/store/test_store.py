@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from pprof_files import Builder
+from samples import HUMAN_TRACE
 from shards_fixture import shards  # noqa: F401
 from stores import store_of_each_sort
 from xhprof_runs import to_json, xhgui_line
@@ -274,3 +275,13 @@ def test_an_unreadable_input_fails_the_push(store, tmp_path):
     shutil.copy(__file__, tmp_path / "notes.txt")
     assert "notes.txt" in store.push(tmp_path / "notes.txt", status=1).stderr
     assert store.listing() == {}
+
+
+def test_caveats_reach_the_answers_that_they_concern(store, tmp_path):
+    (tmp_path / "whole").write_text(HUMAN_TRACE)
+    (tmp_path / "cut").write_text(HUMAN_TRACE[:HUMAN_TRACE.index("strlen")])
+    for name in ("whole", "cut"):
+        store.push(tmp_path / name, "--label", f"file={name}")
+    assert store.table("top")["damage"] == [{"kind": "damaged_input", "count": 1}]
+    assert store.table("top", "--label", "file=whole")["damage"] == []
+    assert [store.table("top", "-m", name)["estimated"] for name in ("calls", "memory")] == [False, True]
