@@ -65,6 +65,16 @@ def test_chunks_join_in_time_order(run, events):
     assert run("fold", "-m", "cpu", stdin=json.dumps(events)).lines == ["a 25", "a;b 40"]
 
 
+def test_sampled_time_is_never_added_to_slices(run):
+    samples = [SAMPLES[0],
+               chunk(50, [(1, "(root)", None), (2, "a", 1), (3, "(idle)", 1)], [2, 3, 2], [1, 4, 9])]
+    assert run("fold", "-m", "wall", stdin=json.dumps(samples)).lines == ["(idle) 9", "a 4"]
+    both = json.dumps(samples + SLICES)
+    assert run("fold", "-m", "time", stdin=both).lines == ["main 9000", "main;draw 1000"]
+    assert run("fold", "-m", "sampled_wall", stdin=both).lines == ["(idle) 9", "a 4"]
+    assert run("fold", "-m", "cpu", stdin=both).lines == ["a 4"]
+
+
 def test_node_ids_are_private_to_a_process(run):
     other = chunk(60, [(1, "(root)", None), (2, "z", 1)], [2], [1], pid=7)
     assert run("fold", stdin=json.dumps([*SAMPLES, other])).lines == ["a 3", "a;b 1", "z 1"]

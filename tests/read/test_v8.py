@@ -34,6 +34,15 @@ def test_samples_are_counted_and_cpu_runs_to_the_next_in_time(run, table):
     assert ("main", "app.js", 5) in columns(table("top", stdin=text), "function", "file", "line")
 
 
+@pytest.mark.parametrize("where", [[], ["--where", "samples > 0"]])
+def test_idle_time_is_wall_time_only(run, where):
+    idle = {"id": 3, "callFrame": {"functionName": "(idle)", "url": ""}}
+    text = compact(PROFILE | {"nodes": [node(1, "(root)", children=[2, 3]), node(2, "main"), idle]})
+    assert run("fold", "-m", "cpu", *where, stdin=text).lines == ["main 30"]
+    for metric in ("wall", "time"):
+        assert run("fold", "-m", metric, *where, stdin=text).lines == ["(idle) 60", "main 30"]
+
+
 def test_the_old_layout(run):
     leaf = {"functionName": "f", "id": 3, "hitCount": 9, "children": []}
     head = {"children": [{"children": [leaf], "functionName": "main", "id": 2, "hitCount": 0}],

@@ -10,7 +10,7 @@ def name_of(node):
 
 
 def cpu_costs(profile):
-    """The samples and the cpu of each stack."""
+    """The samples, the wall time and the CPU time of each stack."""
     nodes = {node["id"]: node for node in profile["nodes"]}
     parents = {child: node["id"] for node in nodes.values() for child in node.get("children", [])}
     parents |= {node["id"]: node["parent"] for node in nodes.values() if "parent" in node}
@@ -21,10 +21,11 @@ def cpu_costs(profile):
     times = list(accumulate(profile["timeDeltas"], initial=profile["startTime"]))[1:]
     timed = sorted(zip(times, profile["samples"]), key=lambda pair: pair[0])
     ends = [time for time, _ in timed[1:]] + [profile.get("endTime", 0)]
-    cpu = Counter()
+    wall = Counter()
     for (time, node), end in zip(timed, ends):
-        cpu[stack(node)] += max(0, end - time)
-    return {"samples": Counter(map(stack, profile["samples"])), "cpu": cpu}
+        wall[stack(node)] += max(0, end - time)
+    cpu = Counter({names: time for names, time in wall.items() if names[-1:] != ("(idle)",)})
+    return {"samples": Counter(map(stack, profile["samples"])), "wall": wall, "cpu": cpu}
 
 
 def heap_costs(node, stack=()):

@@ -223,11 +223,10 @@ static sm_status start(void *state, sm_sink *sink, sm_slice head)
     (void)head;
     reader *r = state;
     r->sink = sink;
-    SM_TRY(sm_profile_string(
-        sink->profile,
-        SM_SLICE("a trace has wall if it has slices, and samples and cpu if it was recorded "
-                 "with the category disabled-by-default-v8.cpu_profiler"),
-        &sm_sink_source(sink)->hint));
+    SM_TRY(sm_profile_string(sink->profile,
+                             SM_SLICE("a trace has samples and cpu only if it was recorded "
+                                      "with the category disabled-by-default-v8.cpu_profiler"),
+                             &sm_sink_source(sink)->hint));
     return sm_json_sink_init(&r->json, sink, rules, on_value, r);
 }
 

@@ -170,7 +170,7 @@ static sm_status report_profile(sm_trace *trace, sm_sink *sink, sm_trace_profile
     sm_event thread;
     SM_TRY(describe_thread(trace, sink, profile->thread, &thread));
     SM_TRY(sm_trace_profile_order(profile));
-    SM_TRY(sm_v8_profile_report(&profile->v8, sink, thread, 0));
+    SM_TRY(sm_v8_profile_report(&profile->v8, sink, thread, 0, trace->has_slices));
     const sm_i64_vec *times = &profile->v8.times_us;
     note_time(trace, profile->v8.start_us * 1000);
     if (times->count)

@@ -90,7 +90,7 @@ static sm_status end_profile(reader *r)
         SM_TRY(report_hits(&profile->tree, r->sink));
     else
         SM_TRY(sm_v8_profile_report(profile, r->sink, (sm_event){.pid = SM_NULL, .tid = SM_NULL},
-                                    profile->start_us));
+                                    profile->start_us, false));
     int64_t *total_ns = &sm_sink_source(r->sink)->duration_ns, duration;
     if (profile->end_us > profile->start_us &&
         !__builtin_sub_overflow(profile->end_us, profile->start_us, &duration) &&
@@ -147,9 +147,9 @@ static sm_status start(void *state, sm_sink *sink, sm_slice head)
     (void)head;
     reader *r = state;
     r->sink = sink;
-    SM_TRY(sm_profile_string(sink->profile,
-                             SM_SLICE("a .cpuprofile has cpu only if it lists the times of its samples"),
-                             &sm_sink_source(sink)->hint));
+    SM_TRY(sm_profile_string(
+        sink->profile, SM_SLICE("a .cpuprofile has wall and cpu only if it lists the times of its samples"),
+        &sm_sink_source(sink)->hint));
     return sm_json_sink_init(&r->json, sink, rules, on_value, r);
 }
 

@@ -5,7 +5,7 @@
 #define MAX_TIME_US (INT64_MAX / 2000)
 
 const sm_damage_kind sm_v8_damage_sample_times = {
-    "sample_times", "the samples and their times differ in number; those without a time have no cpu", false};
+    "sample_times", "the samples and their times differ in number; those without a time take none", false};
 
 typedef struct timed_sample {
     int64_t time_us;
@@ -13,12 +13,15 @@ typedef struct timed_sample {
     uint32_t node;
 } timed_sample;
 
+enum { SAMPLES, WALL, CPU, METRICS };
+
 typedef struct sums {
-    int64_t samples, cpu_us;
+    int64_t samples, wall_us;
 } sums;
 
 typedef struct metrics {
-    sm_metric_id samples, cpu;
+    sm_metric_id of[METRICS];
+    size_t count; /* 1 if the samples have no times */
 } metrics;
 
 void sm_v8_profile_fini(sm_v8_profile *profile)
@@ -112,13 +115,21 @@ static sm_status order_samples(sm_v8_profile *profile, sm_sink *sink)
                      : sort_samples(profile->times_us.at, profile->samples.at, profile->times_us.count);
 }
 
-static inline int64_t cpu_of(const sm_v8_profile *profile, size_t sample)
+static inline int64_t wall_of(const sm_v8_profile *profile, size_t sample)
 {
     const sm_i64_vec *times = &profile->times_us;
     if (sample + 1 < times->count)
         return times->at[sample + 1] - times->at[sample];
     bool has_end = sample < times->count && profile->end_us && profile->end_us > times->at[sample];
     return has_end ? profile->end_us - times->at[sample] : 0;
+}
+
+/* A thread that waits for work is sampled as "(idle)", which has no script. */
+static bool is_idle(const sm_profile *profile, sm_stack_id stack)
+{
+    sm_frame_id leaf = profile->stacks.at[stack.row].frame;
+    return sm_slice_is(sm_profile_frame_name(profile, leaf), "(idle)") &&
+           !profile->functions.at[profile->frames.at[leaf.row].function.row].file.row;
 }
 
 static sm_status add_sums(const sm_v8_tree *tree, sm_sink *sink, const sums *by_node, metrics ids,
@@ -128,9 +139,12 @@ static sm_status add_sums(const sm_v8_tree *tree, sm_sink *sink, const sums *by_
         uint32_t row;
         if (!by_node[node].samples)
             continue;
-        SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, tree->nodes.at[node].stack, labels, &row));
-        SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, ids.samples, by_node[node].samples));
-        SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, ids.cpu, by_node[node].cpu_us));
+        sm_stack_id stack = tree->nodes.at[node].stack;
+        const int64_t values[METRICS] = {by_node[node].samples, by_node[node].wall_us,
+                                         is_idle(sink->profile, stack) ? 0 : by_node[node].wall_us};
+        SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, stack, labels, &row));
+        for (size_t i = 0; i < ids.count; i++)
+            SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, ids.of[i], values[i]));
     }
     return SM_OK;
 }
@@ -142,7 +156,7 @@ static sm_status report_sums(const sm_v8_profile *profile, sm_sink *sink, metric
         return SM_ERR_MEMORY;
     for (size_t i = 0; i < profile->samples.count; i++) {
         sums *node = &by_node[profile->samples.at[i]];
-        node->cpu_us += cpu_of(profile, i);
+        node->wall_us += wall_of(profile, i);
         node->samples++;
     }
     sm_status status = add_sums(&profile->tree, sink, by_node, ids, labels);
@@ -153,30 +167,34 @@ static sm_status report_sums(const sm_v8_profile *profile, sm_sink *sink, metric
 static sm_status report_events(const sm_v8_profile *profile, sm_sink *sink, metrics ids, sm_event event,
                                int64_t origin_us)
 {
-    uint32_t table, samples_cell, cpu_cell = SM_SAMPLE_CELLS + 1;
+    uint32_t table, cell_of[METRICS] = {0, SM_SAMPLE_CELLS + WALL, SM_SAMPLE_CELLS + CPU};
     SM_TRY(sm_sink_table(sink, SM_TABLE_SAMPLES, &table));
-    SM_TRY(sm_sink_metric_column(sink, table, ids.samples, &samples_cell));
-    if (ids.cpu.row != SM_NO_METRIC.row)
-        SM_TRY(sm_sink_metric_column(sink, table, ids.cpu, &cpu_cell));
-    int64_t cells[SM_SAMPLE_CELLS + 2] = {[SM_SAMPLE_CPU_ID] = SM_NULL};
-    cells[samples_cell] = 1;
+    for (size_t i = 0; i < ids.count; i++)
+        SM_TRY(sm_sink_metric_column(sink, table, ids.of[i], &cell_of[i]));
+    int64_t cells[SM_SAMPLE_CELLS + METRICS] = {[SM_SAMPLE_CPU_ID] = SM_NULL};
+    cells[cell_of[SAMPLES]] = 1;
     for (size_t i = 0; i < profile->samples.count; i++) {
         event.ts = i < profile->times_us.count ? (profile->times_us.at[i] - origin_us) * 1000 : SM_NULL;
         event.stack = profile->tree.nodes.at[profile->samples.at[i]].stack;
-        cells[cpu_cell] = cpu_of(profile, i);
+        cells[cell_of[WALL]] = wall_of(profile, i);
+        cells[cell_of[CPU]] = is_idle(sink->profile, event.stack) ? 0 : cells[cell_of[WALL]];
         SM_TRY(sm_sink_event(sink, table, &event, cells));
     }
     return SM_OK;
 }
 
-sm_status sm_v8_profile_report(sm_v8_profile *profile, sm_sink *sink, sm_event thread, int64_t origin_us)
+sm_status sm_v8_profile_report(sm_v8_profile *profile, sm_sink *sink, sm_event thread, int64_t origin_us,
+                               bool has_slices)
 {
-    metrics ids = {.cpu = SM_NO_METRIC};
+    metrics ids = {.count = profile->times_us.count || !profile->samples.count ? METRICS : 1};
     SM_TRY(sm_v8_tree_resolve(&profile->tree, sink));
     SM_TRY(order_samples(profile, sink));
-    SM_TRY(sm_sink_metric(sink, SM_SLICE("samples"), SM_SLICE("count"), 0, &ids.samples));
-    if (profile->times_us.count || !profile->samples.count)
-        SM_TRY(sm_sink_metric(sink, SM_SLICE("cpu"), SM_SLICE("us"), SM_ROLE_CPU | SM_ROLE_TIME, &ids.cpu));
+    SM_TRY(sm_sink_metric(sink, SM_SLICE("samples"), SM_SLICE("count"), 0, &ids.of[SAMPLES]));
+    if (ids.count == METRICS) {
+        SM_TRY(sm_sink_metric(sink, sm_slice_of(has_slices ? "sampled_wall" : "wall"), SM_SLICE("us"),
+                              has_slices ? 0 : SM_ROLE_TIME, &ids.of[WALL]));
+        SM_TRY(sm_sink_metric(sink, SM_SLICE("cpu"), SM_SLICE("us"), SM_ROLE_CPU, &ids.of[CPU]));
+    }
     SM_TRY(report_sums(profile, sink, ids, thread.labels));
     return sink->options->events ? report_events(profile, sink, ids, thread, origin_us) : SM_OK;
 }

@@ -19,8 +19,10 @@ extern const sm_damage_kind sm_v8_damage_sample_times;
 
 void sm_v8_profile_fini(sm_v8_profile *profile);
 
-/* Adds the metrics `samples` and `cpu`. A sample's cpu is the time to the next in time order, or to the end.
+/* Adds the metrics `samples`, `wall` and `cpu`. A sample's wall is the time to the next in time order, or to
+ * the end; so is its cpu, unless it is idle. Slices cover the same time, so beside them it is `sampled_wall`.
  * Events get their thread and labels from `thread`, and their times from `origin_us`. */
-sm_status sm_v8_profile_report(sm_v8_profile *profile, sm_sink *sink, sm_event thread, int64_t origin_us);
+sm_status sm_v8_profile_report(sm_v8_profile *profile, sm_sink *sink, sm_event thread, int64_t origin_us,
+                               bool has_slices);
 
 #endif
