@@ -71,3 +71,22 @@ def test_generated_text_matches_the_twin(run, tmp_path, seed):
     text, expected = generate(rng)
     for metric, costs in expected.items():
         assert run_any_way(run, rng, tmp_path, text, "fold", "--strict", "-m", metric).raw == folded(costs)
+
+
+@pytest.mark.parametrize("where", [[], ["--where", "tid == 1"]])
+@pytest.mark.parametrize("small, big", [
+    ("cpu_atom/{}/u", "cpu_core/{}/u"), ("cpu_atom/{}:Pu/", "cpu_core/{}:Pu/"),
+    ("armv8_cortex_a53/{}/", "armv8_cortex_a72/{}/")])
+def test_one_event_on_two_kinds_of_core_is_one(run, table, where, small, big):
+    def text(*samples):
+        return "".join(f"p 1 1.00000{n}: {period} {event}: \n\t10 f (/p)\n\n"
+                       for n, (period, event) in enumerate(samples))
+    cycles = [(1, small.format("cycles")), (20, big.format("cycles"))]
+    assert run("top", *where, stdin=text(*cycles), status=0).stderr == ""
+    data = text(*cycles, (300, big.format("branches")), (4000, small.format("branches")),
+                (50000, "cpu_core/cycles/k"), (600000, "cpu_atom/cycles/k"))
+    for options, total in [([], 21), (["-m", "samples"], 2), (["-m", "cycles"], 21),
+                           (["-m", "branches"], 4300), (["-m", "cycles:k"], 650000),
+                           (["-m", big.format("cycles")], 20), (["--event-filter", "branches"], 4300),
+                           (["--event-filter", big.format("cycles")], 20)]:
+        assert table("top", *options, *where, stdin=data)["total"] == total, options

@@ -13,13 +13,13 @@ typedef struct sm_perf_row {
 typedef struct sm_perf_rows {
     SM_VEC(sm_perf_row) waiting; /* until it is certain which event `period` counts */
     uint32_t table;
-    sm_u32_vec cell_of; /* by event; 0 if it has no metric of its own */
+    sm_u32_vec cell_of; /* by metric */
     sm_i64_vec cells;
     bool has_start;
     int64_t start_ns;
 } sm_perf_rows;
 
-/* Gives the waiting rows to the sink. The totals's metrics must be declared. */
+/* Gives the waiting rows to the sink. The metrics must be declared. */
 sm_status sm_perf_rows_flush(sm_perf_rows *rows, const sm_perf_totals *totals, sm_sink *sink);
 void sm_perf_rows_fini(sm_perf_rows *rows);
 

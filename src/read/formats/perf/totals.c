@@ -110,6 +110,72 @@ static sm_status declare(const sm_perf_totals *totals, sm_sink *sink, sm_slice n
                           is_clock ? SM_ROLE_TIME | SM_ROLE_CPU : 0, metric);
 }
 
+/* On a processor with several kinds of core, perf opens an event once for each kind, as in cpu_core/cycles/P
+ * and cpu_atom/cycles/P. Gives what follows the kind, or nothing for another event or one that has no name.
+ */
+static sm_slice without_core(sm_slice event)
+{
+    sm_slice core = event;
+    sm_slice_next(&event, '/', &core);
+    bool is_core =
+        sm_slice_starts(core, "cpu_") || sm_slice_starts(core, "armv") || sm_slice_starts(core, "apple_");
+    return is_core && event.at && event.at[strcspn(event.at, "=,:/")] != '=' ? event : SM_SLICE("");
+}
+
+static bool is_one_event(sm_slice a, sm_slice b)
+{
+    return without_core(a).size && sm_slice_equal(without_core(a), without_core(b));
+}
+
+static bool is_free(const sm_profile *profile, sm_slice name)
+{
+    for (size_t i = 0; i < profile->metrics.count; i++) {
+        if (sm_slice_equal(sm_profile_text(profile, profile->metrics.at[i].name), name))
+            return false;
+    }
+    return name.size > 0;
+}
+
+/* The sum over all cores is "cycles". If an event with other modifiers has taken that name, it is "cycles:k".
+ */
+static sm_status declare_all_cores(const sm_perf_totals *totals, sm_sink *sink, uint32_t event,
+                                   sm_metric_id *metric)
+{
+    sm_slice rest = without_core(event_name(totals, sink, event));
+    sm_error name;
+    sm_error_set(&name, "%.*s", (int)strcspn(rest.at, ",:/"), rest.at);
+    if (!is_free(sink->profile, sm_slice_of(name.message))) {
+        name.message[0] = '\0';
+        for (sm_slice piece; rest.size && sm_slice_next(&rest, '/', &piece);)
+            sm_error_append(&name, "%s%.*s", name.message[0] ? ":" : "", SM_SLICE_ARGS(piece));
+    }
+    return is_free(sink->profile, sm_slice_of(name.message))
+               ? declare(totals, sink, sm_slice_of(name.message), event, metric)
+               : SM_OK;
+}
+
+static sm_status declare_event(sm_perf_totals *totals, sm_sink *sink, uint32_t event)
+{
+    sm_slice name = event_name(totals, sink, event);
+    const char *wanted = sink->options->perf.event;
+    bool wants_one_core = wanted && without_core(sm_slice_of(wanted)).size;
+    sm_perf_metrics metrics = {
+        SM_NO_METRIC, SM_NO_METRIC,
+        event == totals->chosen ||
+            (!wants_one_core && is_one_event(name, event_name(totals, sink, totals->chosen)))};
+    uint32_t first = 0;
+    while (first < event && !is_one_event(name, event_name(totals, sink, first)))
+        first++;
+    totals->distinct_events += first == event;
+    if (first < event)
+        metrics.all_cores = totals->metrics.at[first].all_cores;
+    else if (without_core(name).size)
+        SM_TRY(declare_all_cores(totals, sink, event, &metrics.all_cores));
+    if (is_free(sink->profile, name))
+        SM_TRY(declare(totals, sink, name, event, &metrics.own));
+    return SM_VEC_PUSH(&totals->metrics, metrics);
+}
+
 sm_status sm_perf_totals_declare(sm_perf_totals *totals, sm_sink *sink)
 {
     if (!totals->metrics.count) {
@@ -117,13 +183,8 @@ sm_status sm_perf_totals_declare(sm_perf_totals *totals, sm_sink *sink)
         SM_TRY(declare(totals, sink, SM_SLICE("period"), totals->chosen, &totals->period));
         SM_TRY(sm_sink_metric(sink, SM_SLICE("samples"), SM_SLICE("count"), 0, &totals->samples));
     }
-    for (uint32_t event = (uint32_t)totals->metrics.count; event < totals->events.count; event++) {
-        sm_slice name = event_name(totals, sink, event);
-        sm_metric_id metric = SM_NO_METRIC;
-        if (name.size && !sm_slice_is(name, "period") && !sm_slice_is(name, "samples"))
-            SM_TRY(declare(totals, sink, name, event, &metric));
-        SM_TRY(SM_VEC_PUSH(&totals->metrics, metric));
-    }
+    for (uint32_t event = (uint32_t)totals->metrics.count; event < totals->events.count; event++)
+        SM_TRY(declare_event(totals, sink, event));
     return SM_OK;
 }
 
@@ -131,6 +192,9 @@ sm_status sm_perf_totals_emit(sm_perf_totals *totals, sm_sink *sink)
 {
     SM_TRY(sm_perf_totals_declare(totals, sink));
     sm_slice chosen_name = event_name(totals, sink, totals->chosen);
+    sm_metric_id all_cores = chosen_name.size ? totals->metrics.at[totals->chosen].all_cores : SM_NO_METRIC;
+    if (all_cores.row != SM_NO_METRIC.row)
+        chosen_name = sm_metric_measure(sink->profile, all_cores).name;
     if (chosen_name.size)
         SM_TRY(sm_sink_property(sink, "event", chosen_name));
 
@@ -140,18 +204,21 @@ sm_status sm_perf_totals_emit(sm_perf_totals *totals, sm_sink *sink)
         sm_perf_sums sums = totals->sums.at[i];
         uint32_t row;
         SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, key.stack, key.labels, &row));
-        if (totals->metrics.at[key.event].row != SM_NO_METRIC.row)
-            SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, totals->metrics.at[key.event], sums.period));
-        if (key.event == totals->chosen) {
+        sm_perf_metrics metrics = totals->metrics.at[key.event];
+        if (metrics.own.row != SM_NO_METRIC.row)
+            SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, metrics.own, sums.period));
+        if (metrics.all_cores.row != SM_NO_METRIC.row)
+            SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, metrics.all_cores, sums.period));
+        if (metrics.is_chosen) {
             SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, totals->period, sums.period));
             SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, totals->samples, sums.samples));
         }
     }
-    if (totals->events.count < 2 || sink->options->perf.event)
+    if (totals->distinct_events < 2 || sink->options->perf.event)
         return SM_OK;
     sm_error note;
     sm_error_set(&note,
                  "it has %u events; `period` and `samples` count the first, '%s', and -m EVENT picks another",
-                 totals->events.count, chosen_name.at);
+                 totals->distinct_events, chosen_name.at);
     return sm_sink_damage(sink, &(sm_damage_kind){"several_events", note.message, true});
 }
