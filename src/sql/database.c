@@ -55,6 +55,8 @@ sm_status sm_sql_new(const sm_profile *profile, sm_metric_id metric, sm_sql **sq
     sqlite3_db_config(catalog->db, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
     sqlite3_db_config(catalog->db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
     sqlite3_db_config(catalog->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    /* Otherwise a misspelt name in double quotes is taken for a string. */
+    sqlite3_db_config(catalog->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
     sqlite3_limit(catalog->db, SQLITE_LIMIT_ATTACHED, 0);
     SM_TRY(sm_sql_add_functions(catalog));
     SM_TRY(sm_sql_add_costs(catalog));

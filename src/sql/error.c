@@ -62,6 +62,10 @@ sm_status sm_sql_explain_error(const sm_sql_catalog *catalog, const char *query,
     sm_suggestion suggestion = {.typed = sm_slice_of(reason.message)};
     bool is_table = sm_slice_skip(&suggestion.typed, "no such table: ");
     bool is_column = !is_table && sm_slice_skip(&suggestion.typed, "no such column: ");
+    /* Newer versions of SQLite quote the name, and add advice. */
+    sm_slice quoted = suggestion.typed;
+    if (is_column && sm_slice_skip(&quoted, "\""))
+        sm_slice_next(&quoted, '"', &suggestion.typed);
     if (is_column)
         offer_columns(catalog, query, &suggestion, &list);
     if (is_table || (is_column && !list.message[0]))

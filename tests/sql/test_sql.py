@@ -75,3 +75,8 @@ def test_only_one_select_runs(run, tmp_path, query):
 def test_an_error_shows_its_place_and_the_tables(run):
     message = run("sql", "SELECT * FROM flot", stdin=FOLDED, status=1).stderr
     assert "did you mean 'flat'" in message and " " * 16 + "^" in message and "samples" in message
+
+
+def test_a_name_in_double_quotes_is_never_a_string(run, sql):
+    assert sql('SELECT sum("self") FROM flat', FOLDED) == [(100,)]
+    assert "'self'" in run("sql", 'SELECT sum("slef") FROM flat', stdin=FOLDED, status=1).stderr
