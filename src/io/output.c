@@ -4,11 +4,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/number.h"
 
 static sm_status fail(sm_output *output, sm_error *error)
 {
@@ -65,12 +68,36 @@ static sm_status open_temporary(sm_output *output, const struct stat *existing, 
     return existing && fchmod(output->file, existing->st_mode & 0777) != 0 ? fail(output, error) : SM_OK;
 }
 
+/* The descriptor that a path such as /dev/fd/1 stands for, perhaps by way of links; otherwise -1. */
+static int descriptor_of(sm_slice path)
+{
+    enum { MAX_LINKS = 8 };
+    char targets[2][PATH_MAX];
+    for (int links = 0; links < MAX_LINKS && path.size; links++) {
+        uint64_t number;
+        if (sm_slice_is(path, "/dev/stdout"))
+            return STDOUT_FILENO;
+        if (sm_slice_skip(&path, "/dev/fd/") || sm_slice_skip(&path, "/proc/self/fd/") ||
+            sm_slice_skip(&path, "/proc/thread-self/fd/"))
+            return sm_parse_u64(path, &number) && number <= INT_MAX ? (int)number : -1;
+        char *target = targets[links % 2];
+        ssize_t size = readlink(path.at, target, PATH_MAX - 1);
+        target[size < 0 ? 0 : size] = '\0';
+        path = sm_slice_of(*target == '/' ? target : "");
+    }
+    return -1;
+}
+
 sm_status sm_output_open(sm_output *output, const char *path, sm_error *error)
 {
     *output = (sm_output){.has_file = true, .file = STDOUT_FILENO, .name = "standard output"};
-    if (!path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+    if (!path || strcmp(path, "-") == 0)
         return SM_OK;
     output->name = path;
+    /* Opening it again would lose its place in the file, and replacing the file would lose a log. */
+    output->file = descriptor_of(sm_slice_of(path));
+    if (output->file >= 0)
+        return fcntl(output->file, F_GETFD) < 0 ? fail(output, error) : SM_OK;
     struct stat existing;
     if (stat(path, &existing) != 0)
         return open_temporary(output, NULL, error);

@@ -19,7 +19,8 @@ typedef struct sm_output {
     size_t max_bytes;    /* of `text`; 0 is no limit */
 } sm_output;
 
-/* NULL and "-" are standard output. Devices and pipes are written in place. `path` is borrowed. */
+/* NULL and "-" are standard output. Devices, pipes and descriptors such as /dev/fd/3 are written in place.
+ * `path` is borrowed. */
 sm_status sm_output_open(sm_output *output, const char *path, sm_error *error);
 
 sm_status sm_output_flush(sm_output *output, sm_error *error);

@@ -119,6 +119,19 @@ def test_an_input_is_refused_as_the_output(run, tmp_path, output):
     assert (tmp_path / "trace.xt").read_text() == TRACE
 
 
+@pytest.mark.parametrize("path, number", [
+    ("/dev/stdout", 1), ("/dev/stderr", 2), ("/dev/fd/1", 1), ("/proc/self/fd/7", 7), ("link", 7)])
+def test_output_to_a_descriptor_keeps_what_it_has(tmp_path, path, number):
+    (tmp_path / "link").symlink_to("/dev/fd/7")
+    script = f'{{ echo before >&{number}; "$0" fold -o {path}; echo after >&{number}; }} {number}>log'
+    subprocess.run(["sh", "-c", script, BINARY], input=b"a 1\n", cwd=tmp_path, env=environment(), check=True)
+    assert (tmp_path / "log").read_text() == "before\na 1\nafter\n"
+
+
+def test_output_to_a_closed_descriptor(run):
+    assert "Bad file descriptor" in run("fold", "-o", "/dev/fd/99", stdin="a 1\n", status=1).stderr
+
+
 def test_output_into_a_missing_folder(run, tmp_path):
     assert "no/out: No such file" in run("fold", "-o", "no/out", stdin=FOLDED, cwd=tmp_path, status=1).stderr
 
