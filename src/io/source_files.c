@@ -1,13 +1,16 @@
 /* Paths are opened one part at a time, so that no link is followed even if the folder changes meanwhile. */
 #include "io/source_files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_SOURCE_BYTES = 64 << 20, READ_BYTES = 64 << 10 };
+#include "model/function_matching.h"
+
+enum { MAX_SOURCE_BYTES = 64 << 20, READ_BYTES = 64 << 10, MAX_LISTED = 200000, MAX_DEPTH = 32 };
 
 /* Looks before it opens, since opening a device or a pipe can have effects. */
 static int open_part(int folder, sm_slice part, bool is_last)
@@ -48,6 +51,67 @@ static int open_longest_end(int root, sm_slice *path)
     return -1;
 }
 
+/* Lists the files of a folder, which it closes, and of those below it. `path` is the way to it. */
+static void list_files(sm_buffer *listing, int folder, sm_buffer *path, int depth, size_t *entries)
+{
+    DIR *stream = fdopendir(folder);
+    if (!stream) {
+        close(folder);
+        return;
+    }
+    size_t prefix_size = path->count;
+    for (struct dirent *entry; *entries <= MAX_LISTED && (entry = readdir(stream)); ++*entries) {
+        bool may_enter = entry->d_name[0] != '.' && entry->d_type != DT_REG && depth < MAX_DEPTH;
+        int below = may_enter ? open_part(folder, sm_slice_of(entry->d_name), false) : -1;
+        path->count = prefix_size;
+        sm_buffer_text(path, entry->d_name);
+        sm_buffer_char(path, below < 0 ? '\0' : '/');
+        if (below >= 0)
+            list_files(listing, below, path, depth + 1, entries);
+        else if (entry->d_type == DT_REG || entry->d_type == DT_UNKNOWN)
+            sm_buffer_add(listing, sm_buffer_slice(path));
+    }
+    closedir(stream);
+}
+
+/* In a folder that is too large to list, no file is known to be the best, so none is listed. */
+static sm_status list_folder(sm_source_file *file, const char *folder, int root)
+{
+    if (sm_slice_is(sm_buffer_slice(&file->listed_folder), folder))
+        return SM_OK;
+    file->listed_folder.count = file->listing.count = 0;
+    sm_buffer path = {0};
+    size_t entries = 0;
+    int top = open_part(root, SM_SLICE(""), false);
+    if (top >= 0)
+        list_files(&file->listing, top, &path, 0, &entries);
+    sm_status status = path.status ? path.status : file->listing.status;
+    sm_buffer_fini(&path);
+    if (entries > MAX_LISTED)
+        file->listing.count = 0;
+    SM_TRY(status);
+    sm_buffer_text(&file->listed_folder, folder);
+    return file->listed_folder.status;
+}
+
+/* Replaces `*path` with the one that was found. */
+static int open_best_listed(const sm_source_file *file, int root, sm_slice *path)
+{
+    sm_slice wanted = *path;
+    int64_t most = 0;
+    bool is_single = false;
+    for (sm_slice rest = sm_buffer_slice(&file->listing), listed; sm_slice_next(&rest, '\0', &listed);) {
+        int64_t shared = sm_paths_common_end(listed, wanted);
+        is_single &= shared != most;
+        if (shared > most) {
+            most = shared;
+            is_single = true;
+            *path = listed;
+        }
+    }
+    return is_single ? open_below(root, *path) : -1;
+}
+
 static sm_status read_lines(sm_source_file *file, int descriptor, sm_error *error)
 {
     sm_buffer *bytes = &file->bytes;
@@ -79,8 +143,13 @@ sm_status sm_source_file_read(sm_source_file *file, const char *folder, sm_slice
     sm_buffer_replace(&wanted, 0, '\\', '/'); /* a profile from Windows */
     path = sm_buffer_slice(&wanted);
     int found = open_longest_end(root, &path);
-    close(root);
     sm_status status = wanted.status;
+    if (found < 0 && !status && wanted.count) {
+        path = sm_buffer_slice(&wanted);
+        status = list_folder(file, folder, root);
+        found = status ? -1 : open_best_listed(file, root, &path);
+    }
+    close(root);
     if (found >= 0) {
         sm_buffer_add(&file->path, path);
         status = file->path.status ? file->path.status : read_lines(file, found, error);
@@ -95,4 +164,6 @@ void sm_source_file_fini(sm_source_file *file)
     sm_buffer_fini(&file->path);
     sm_buffer_fini(&file->bytes);
     SM_VEC_FINI(&file->lines);
+    sm_buffer_fini(&file->listed_folder);
+    sm_buffer_fini(&file->listing);
 }

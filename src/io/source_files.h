@@ -10,10 +10,14 @@ typedef struct sm_source_file {
     sm_buffer path; /* below the folder; empty if no file was found */
     sm_buffer bytes;
     SM_VEC(sm_slice) lines; /* line 1 comes first; without line ends or a byte order mark */
+
+    /* The last folder that had to be searched, and the paths of its files, each followed by a NUL. */
+    sm_buffer listed_folder, listing;
 } sm_source_file;
 
-/* Replaces `file` with the regular file below `folder` that has the longest end of `path`. Finding none is
- * no failure, but a folder that cannot be opened is. Files over 64 MiB are passed over. */
+/* Replaces `file` with the regular file below `folder` whose path is the longest end of `path`. Failing that,
+ * it is the one deeper down that shares the longest end with it, unless there is a tie. Finding none is no
+ * failure, but a folder that cannot be opened is. Files over 64 MiB are passed over. */
 sm_status sm_source_file_read(sm_source_file *file, const char *folder, sm_slice path, sm_error *error);
 void sm_source_file_fini(sm_source_file *file);
 

@@ -24,8 +24,7 @@ typedef struct matching {
     uint64_t input, round; /* dates */
 } matching;
 
-/* How many whole components two paths share at their ends; two absent paths share one. */
-static int64_t shared_components(sm_slice a, sm_slice b)
+int64_t sm_paths_common_end(sm_slice a, sm_slice b)
 {
     for (int64_t count = 0;; count++) {
         sm_slice a_name = sm_slice_basename(a), b_name = sm_slice_basename(b);
@@ -41,9 +40,9 @@ static int64_t shared_components(sm_slice a, sm_slice b)
 /* 0 if the two cannot be told to be the same. */
 static int64_t likeness_of_paths(const sm_profile *profile, const sm_function *a, const sm_function *b)
 {
-    int64_t file = shared_components(sm_profile_text(profile, a->file), sm_profile_text(profile, b->file));
+    int64_t file = sm_paths_common_end(sm_profile_text(profile, a->file), sm_profile_text(profile, b->file));
     int64_t module =
-        file ? shared_components(sm_profile_text(profile, a->module), sm_profile_text(profile, b->module))
+        file ? sm_paths_common_end(sm_profile_text(profile, a->module), sm_profile_text(profile, b->module))
              : 0;
     return module ? (file << 53) + (module << 44) : 0;
 }

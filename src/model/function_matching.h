@@ -8,6 +8,9 @@
 
 #include "model/import.h"
 
+/* How many whole components two paths share at their ends, up to 256; two absent paths share one. */
+int64_t sm_paths_common_end(sm_slice a, sm_slice b);
+
 /* An index of the receiving profile's distinct functions by name. A zeroed one is empty. */
 typedef struct sm_function_matcher {
     sm_u32_vec newest; /* by name: the last such function */
@@ -21,7 +24,7 @@ typedef struct sm_function_matcher {
 } sm_function_matcher;
 
 /* After a merge: decides the identity of each function that it added to importer->to. */
-sm_status sm_function_matcher_run(sm_function_matcher *namesakes, sm_importer *importer);
-void sm_function_matcher_fini(sm_function_matcher *namesakes);
+sm_status sm_function_matcher_run(sm_function_matcher *matcher, sm_importer *importer);
+void sm_function_matcher_fini(sm_function_matcher *matcher);
 
 #endif

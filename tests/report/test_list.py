@@ -24,6 +24,20 @@ def test_the_longest_end_of_the_path_wins(table, tmp_path):
         (1, 0, 0, "one"), (2, 5, 5, "two"), (3, 0, 0, ""), (4, 0, 7, "four")]
 
 
+@pytest.mark.parametrize("path, files, found", [
+    ("a.c", ["src/deep/a.c", "src/data.c", ".git/a.c"], "src/deep/a.c"),
+    ("../lib/a.c", ["src/lib/a.c", "src/net/a.c", "test/a.c"], "src/lib/a.c"),
+    ("/build/a.c", ["src/lib/a.c", "src/net/a.c"], None),
+    ("a.c", [".cache/a.c"], None),
+])
+def test_a_file_deeper_down_is_taken_if_it_is_the_single_best(table, tmp_path, path, files, found):
+    for name in files:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{name}\n" * 4)
+    answer = table("list", "work", "--source", tmp_path, stdin=profile(path))
+    assert {row["source"] for row in answer["rows"]} == {found}
+
+
 @pytest.mark.parametrize("path", ["../a.c", "..\\a.c", "up/a.c", "link.c", "pipe.c", "{}/a.c"])
 def test_only_regular_files_below_the_folder_are_read(table, tmp_path, path):
     folder = tmp_path / "source"
