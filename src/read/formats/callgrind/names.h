@@ -65,7 +65,7 @@ static inline sm_status sm_callgrind_routine_find(sm_callgrind_routines *routine
     return SM_OK;
 }
 
-/* Where in a routine a cost arises. What the options does not keep is 0. */
+/* Where in a routine a cost arises. What the options do not keep is 0. */
 typedef struct sm_callgrind_place {
     uint32_t routine;
     sm_string_id file; /* none: the routine's own */

@@ -6,7 +6,7 @@
 #include "read/formats/perf/syntax.h"
 #include "read/sink.h"
 
-/* A parsed frame line, less what the options does not keep. Its texts are rows of sm_perf_frames.texts. */
+/* A parsed frame line, less what the options do not keep. Its texts are rows of sm_perf_frames.texts. */
 typedef struct sm_perf_site {
     uint32_t symbol, module, file, line;
     uint64_t address;

@@ -44,7 +44,7 @@ static sm_status read_function(sm_pprof_locations *all, sm_pprof_file *file, sm_
     return SM_VEC_PUSH(&all->functions, (sm_pprof_function){function, is_dropped});
 }
 
-/* `frame` has all but its function. Keeps only the detail that the options asks for. */
+/* `frame` has all but its function. Keeps only the detail that the options ask for. */
 static sm_status add_frame(sm_pprof_locations *all, sm_sink *sink, sm_function function, sm_frame frame)
 {
     sm_profile *profile = sink->profile;

@@ -2,8 +2,8 @@
  *
  *     {"shared": {"frames": [{"name": "main", "file": "a.c", "line": 3}, ...]},
  *      "profiles": [{"type": "sampled", "unit": "seconds", "samples": [[0, 1], [0]], "weights": [0.5, 2]},
- *                   {"type": "evented", "unit": "none", "events": [{"type": "O", "frame": 0, "at": 7},
- * ...]}]}
+ *                   {"type": "evented", "unit": "none",
+ *                    "events": [{"type": "O", "frame": 0, "at": 7}, ...]}]}
  *
  * Stacks are root first, and each profile is a thread. Members come in any order, so a number that arrives
  * before its unit or its stack waits, as text, for the end of its profile. */
