@@ -27,7 +27,7 @@ enum {
 enum { SM_GPROFNG_MAX_RULES = 10 };
 
 typedef struct sm_gprofng_target {
-    uint32_t table;                            /* only if the options have events */
+    uint32_t table;                            /* only if the options ask for events */
     sm_event_rule rules[SM_GPROFNG_MAX_RULES]; /* `column` is a position among the cells */
     size_t rule_count;
 } sm_gprofng_target;
