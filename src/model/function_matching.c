@@ -6,10 +6,17 @@
 /* For one function of the receiving profile. */
 typedef struct sm_suitor {
     uint64_t used_by; /* the date of the last input that used it, itself or through a match */
+    uint64_t listed;  /* the date of the last input that used it itself */
     uint64_t round;   /* the date of the next two */
     uint32_t best;    /* the function on the other side that suits it best */
     int64_t score;
 } suitor;
+
+/* A function that the incoming input uses, in rows of the receiving profile. */
+typedef struct sm_function_use {
+    uint32_t function, identity;
+    uint32_t own_identity; /* what stands for it within that input */
+} function_use;
 
 /* How many functions of one name an input has. */
 typedef struct sm_name_count {
@@ -52,35 +59,74 @@ static int64_t distance(const sm_function *a, const sm_function *b)
     return llabs((int64_t)a->line - b->line) * 1024 + llabs((int64_t)a->column - b->column);
 }
 
-static void mark_frame(matching *m, const sm_importer *importer, sm_frame_id frame)
+static void index_function(sm_function_matcher *matcher, const sm_profile *profile, uint32_t row)
 {
-    uint32_t imported = importer->functions.at[importer->from->frames.at[frame.row].function.row];
-    uint32_t function = imported ? sm_profile_identity(m->profile, (sm_function_id){imported - 1}).row : 0;
-    name_count *name = &m->matcher->incoming.at[m->profile->functions.at[function].name.row];
-    suitor *s = &m->matcher->suitors.at[function];
-    *name = (name_count){m->input, (name->input == m->input ? name->count : 0) + (s->used_by != m->input)};
-    s->used_by = m->input;
+    uint32_t *newest = &matcher->newest.at[profile->functions.at[row].name.row];
+    matcher->older.at[row] = *newest;
+    *newest = row;
 }
 
-static void mark_used(matching *m, const sm_importer *importer)
+/* Of the input's functions that have one identity, that which is most like it becomes its `best`. */
+static sm_status list_use(matching *m, const sm_importer *importer, sm_function_id incoming)
+{
+    const sm_profile *profile = m->profile;
+    suitor *suitors = m->matcher->suitors.at;
+    uint32_t row = importer->functions.at[incoming.row] - 1;
+    if (row == UINT32_MAX || suitors[row].listed == m->input)
+        return SM_OK;
+    suitors[row].listed = m->input;
+    /* A match that the input has brought along can be one step further away. */
+    function_use use = {row,
+                        sm_profile_identity(profile, sm_profile_identity(profile, (sm_function_id){row})).row,
+                        importer->functions.at[sm_profile_identity(importer->from, incoming).row] - 1};
+    const sm_function *a = &profile->functions.at[row], *b = &profile->functions.at[use.identity];
+    int64_t score = a == b ? INT64_MAX : likeness_of_paths(profile, a, b) - distance(a, b);
+    suitor *s = &suitors[use.identity];
+    if (s->used_by != m->input || score > s->score)
+        *s = (suitor){m->input, s->listed, .best = use.own_identity, score};
+    return SM_VEC_PUSH(&m->matcher->uses, use);
+}
+
+static sm_status list_uses(matching *m, const sm_importer *importer)
 {
     const sm_profile *from = importer->from;
     uint64_t *reached = m->matcher->reached.at;
+    m->matcher->uses.count = 0;
     for (const sm_sums *sums = from->parts; sums < from->parts + SM_PART_COUNT; sums++) {
         for (uint32_t i = 0; i < sums->keys.count; i++) {
             for (uint32_t row = sums->keys.at[i].stack.row; row && reached[row] != m->input;
                  row = from->stacks.at[row].parent.row) {
                 reached[row] = m->input;
-                mark_frame(m, importer, from->stacks.at[row].frame);
+                SM_TRY(list_use(m, importer, from->frames.at[from->stacks.at[row].frame.row].function));
             }
         }
+    }
+    return SM_OK;
+}
+
+/* Undoes the matches that the input shows to be wrong, and counts its functions of each name. */
+static void settle_uses(matching *m)
+{
+    sm_function_matcher *matcher = m->matcher;
+    for (size_t i = 0; i < matcher->uses.count; i++) {
+        function_use use = matcher->uses.at[i];
+        if (matcher->suitors.at[use.identity].best != use.own_identity) {
+            m->profile->same_as.at[use.function] = 0;
+            use.identity = use.function;
+            if (use.function < m->first_new)
+                index_function(matcher, m->profile, use.function);
+        }
+        suitor *s = &matcher->suitors.at[use.identity];
+        name_count *name = &matcher->incoming.at[m->profile->functions.at[use.function].name.row];
+        *name = (name_count){m->input, (name->input == m->input ? name->count : 0) + (s->round != m->input)};
+        s->used_by = s->round = m->input;
     }
 }
 
 static void offer(suitor *s, uint64_t round, uint32_t other, int64_t score)
 {
     if (score > (s->round == round ? s->score : 0))
-        *s = (suitor){s->used_by, round, other, score};
+        *s = (suitor){s->used_by, s->listed, round, other, score};
 }
 
 /* Offers a new function and each free one of its name to each other. */
@@ -135,7 +181,8 @@ static sm_status pair(matching *m, const sm_importer *importer)
     SM_TRY(SM_VEC_COVER(&m->matcher->incoming, m->profile->strings.count));
     SM_TRY(SM_VEC_COVER(&m->matcher->reached, importer->from->stacks.count));
     m->input = ++m->matcher->clock;
-    mark_used(m, importer);
+    SM_TRY(list_uses(m, importer));
+    settle_uses(m);
     for (int round = 0; round < MAX_ROUNDS && pair_once(m);)
         round++;
     return SM_OK;
@@ -166,7 +213,7 @@ sm_status sm_function_matcher_run(sm_function_matcher *matcher, sm_importer *imp
     SM_TRY(SM_VEC_COVER(&matcher->older, profile->functions.count));
     SM_TRY(SM_VEC_COVER(&profile->same_as, profile->functions.count));
 
-    bool contested = false;
+    bool contested = matcher->has_matches;
     for (uint32_t row = first_new; row < profile->functions.count; row++)
         contested |= matcher->newest.at[profile->functions.at[row].name.row] != 0;
     if (contested)
@@ -174,13 +221,11 @@ sm_status sm_function_matcher_run(sm_function_matcher *matcher, sm_importer *imp
 
     for (uint32_t row = first_new; row < profile->functions.count; row++) {
         uint32_t *match = &profile->same_as.at[row];
-        uint32_t *newest = &matcher->newest.at[profile->functions.at[row].name.row];
-        if (*match) {
+        matcher->has_matches |= *match != 0;
+        if (*match)
             *match = sm_profile_identity(profile, (sm_function_id){*match}).row;
-        } else {
-            matcher->older.at[row] = *newest;
-            *newest = row;
-        }
+        else
+            index_function(matcher, profile, row);
     }
     return SM_OK;
 }
@@ -191,5 +236,6 @@ void sm_function_matcher_fini(sm_function_matcher *matcher)
     SM_VEC_FINI(&matcher->older);
     SM_VEC_FINI(&matcher->suitors);
     SM_VEC_FINI(&matcher->incoming);
+    SM_VEC_FINI(&matcher->uses);
     SM_VEC_FINI(&matcher->reached);
 }

@@ -2,7 +2,7 @@
  *
  * A name that means one function on each side matches, wherever it is. Several functions of one name are
  * paired by the longest common end of their paths, which must cover the file's name, and then by the
- * nearest line. Two functions of one input never become one. */
+ * nearest line. Two functions of one input never become one: a match is undone if a later input has both. */
 #ifndef SM_MODEL_FUNCTION_MATCHING_H
 #define SM_MODEL_FUNCTION_MATCHING_H
 
@@ -16,10 +16,13 @@ typedef struct sm_function_matcher {
     sm_u32_vec newest; /* by name: the last such function */
     sm_u32_vec older;  /* by function: the one before it with that name */
 
+    bool has_matches;
+
     /* Room for the work. Entries are dated by `clock`, so that a small input need not clear them all. */
     uint64_t clock;
     SM_VEC(struct sm_suitor) suitors;      /* by function */
     SM_VEC(struct sm_name_count) incoming; /* by name */
+    SM_VEC(struct sm_function_use) uses;   /* of the incoming input */
     SM_VEC(uint64_t) reached;              /* by stack of the incoming input */
 } sm_function_matcher;
 

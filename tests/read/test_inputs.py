@@ -1,9 +1,11 @@
 """Where input comes from: files, folders and pipes, alone or added up."""
 
 import gzip
+import random
 
 import pytest
 from packing import COMPRESSORS
+from pprof_files import Builder
 from samples import PERF, TRACE, TRACE_FOLDED
 
 
@@ -68,3 +70,20 @@ def test_an_input_is_never_changed(run, tmp_path, command):
     before = path.stat().st_mtime_ns
     run(command, path, status=0)
     assert (path.read_text(), path.stat().st_mtime_ns, list(tmp_path.iterdir())) == (TRACE, before, [path])
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_functions_that_one_input_keeps_apart_are_never_merged(table, tmp_path, seed):
+    rng, inputs, bit = random.Random(seed), [], 0
+    places = [("a/x.c", 1), ("a/x.c", 9), ("b/x.c", 1), ("y.c", 5)]
+    for number in range(8):
+        profile, release, bits = Builder(), rng.choice(["r1", "r2"]), 0
+        for file, line in rng.sample(places, rng.randint(1, 3)):
+            function = profile.function("init", file=f"/{release}/{file}", line=line)
+            profile.sample([profile.location((function,))], [1 << bit])
+            bits, bit = bits | 1 << bit, bit + 1
+        (tmp_path / str(number)).write_bytes(profile.encode())
+        inputs.append(bits)
+    rows = [row["self"] for row in table("top", tmp_path)["rows"]]
+    assert sum(rows) == sum(inputs)
+    assert max((row & bits).bit_count() for row in rows for bits in inputs) == 1
