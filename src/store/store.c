@@ -152,6 +152,11 @@ static sm_status describe_profiles(const sm_kind *kind, sm_slice service)
     sm_error_set(&name, "%.*s (%" PRIu64 " %s profile%s)", SM_SLICE_ARGS(service), kind->profiles,
                  sm_profile_text(profile, source->format).at, kind->profiles == 1 ? "" : "s");
     SM_TRY(sm_profile_string(profile, sm_slice_of(name.message), &source->path));
+    sm_property count = {0};
+    sm_error_set(&name, "%" PRIu64, kind->profiles);
+    SM_TRY(sm_profile_string(profile, SM_SLICE("profiles"), &count.key));
+    SM_TRY(sm_profile_string(profile, sm_slice_of(name.message), &count.text));
+    SM_TRY(SM_VEC_PUSH(&profile->properties, count));
     for (size_t i = 0; i < kind->namesakes.count; i++) {
         if (kind->namesakes.at[i] != SM_DAMAGED_MARK)
             continue;

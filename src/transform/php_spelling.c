@@ -140,14 +140,27 @@ static sm_slice without_lines(sm_slice place)
     return head;
 }
 
-sm_slice sm_php_place_anchor(sm_slice place)
+sm_slice sm_php_place_path(sm_slice place, uint32_t *line)
 {
+    const char *end = sm_slice_end(place);
     place = without_lines(place);
+    const char *number = sm_slice_end(place);
     while (is_braced(place, "{closure:", &place))
         place = without_lines(place);
     const char *eval = find_eval(place);
-    if (eval)
+    if (eval) {
         place = sm_slice_between(place.at, eval);
+        number = eval;
+    }
+    for (*line = 0; end - number > 1 && sm_is_digit(*++number);)
+        *line = *line * 10 + (uint32_t)(*number - '0');
+    return place;
+}
+
+sm_slice sm_php_place_anchor(sm_slice place)
+{
+    uint32_t line;
+    place = sm_php_place_path(place, &line);
     if (sm_slice_ends(place, "()"))
         return place;
     sm_slice file = sm_slice_basename(place), folder = file;

@@ -2,6 +2,8 @@
 #ifndef SM_TRANSFORM_PHP_SPELLING_H
 #define SM_TRANSFORM_PHP_SPELLING_H
 
+#include <stdint.h>
+
 #include "base/slice.h"
 
 typedef enum sm_php_kind {
@@ -27,6 +29,8 @@ typedef struct sm_php_spelling {
 
 sm_php_spelling sm_php_spelling_of(sm_slice name);
 
+/* A place's path, or its outermost function. `*line` gets its first line, or 0. */
+sm_slice sm_php_place_path(sm_slice place, uint32_t *line);
 /* What a deploy leaves alone of a place: the file's name, or the outermost function. */
 sm_slice sm_php_place_anchor(sm_slice place);
 

@@ -285,3 +285,13 @@ def test_caveats_reach_the_answers_that_they_concern(store, tmp_path):
     assert store.table("top")["damage"] == [{"kind": "damaged_input", "count": 1}]
     assert store.table("top", "--label", "file=whole")["damage"] == []
     assert [store.table("top", "-m", name)["estimated"] for name in ("calls", "memory")] == [False, True]
+
+
+def test_a_side_may_span_a_deploy_of_php(store, tmp_path):
+    for number in range(60):
+        folder = f"/srv/r{number // 21}"
+        stacks = f"{folder}/index.php;{folder}/a/x.php 1\n{folder}/index.php;{folder}/b/x.php 2\n"
+        (tmp_path / f"{number}.txt").write_text(stacks)
+        store.push(tmp_path / f"{number}.txt", "--time", f"@{MARCH + number}")
+    rows = store.table("diff", "--before", f"..@{MARCH + 42}", "--after", f"@{MARCH + 42}..")["rows"]
+    assert sorted((row["total_before"], row["total_after"]) for row in rows) == [(1, 1), (2, 2), (3, 3)]

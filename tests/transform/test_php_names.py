@@ -106,3 +106,72 @@ def test_other_languages_keep_their_names(unchanged):
     names = ["std::vector<int>::push_back", "operator->", "/usr/lib/libc.so.6", "load::run", "f (a.py:12)",
              "app::main::{{closure}}", "app::run::{closure#0}", "net/http.(*conn).serve"]
     assert unchanged(folded("start", names), folded("start", names)) == {"start", *names}
+
+
+@pytest.fixture
+def compared(table, tmp_path):
+    """Each side is a list of runs. Gives each function's self cost on the two sides."""
+    def call(*sides):
+        for name, runs in zip("ab", sides):
+            (tmp_path / name).mkdir()
+            for number, text in enumerate(runs):
+                (tmp_path / name / f"{number:03}").write_text(text)
+        rows = table("diff", tmp_path / "a", tmp_path / "b")["rows"]
+        return sorted((row["self_before"], row["self_after"]) for row in rows
+                      if row["self_before"] or row["self_after"])
+    return call
+
+
+@pytest.mark.parametrize("later", ["/srv/r7", "/srv/r8", "/home/app"])
+@pytest.mark.parametrize("first, second", [
+    ("require::@/a/config.php", "require::@/b/config.php"),
+    ("require::@/v1/routes.php", "require::@/v2/routes.php"),
+    ("A->{closure:@/a.php:8-9}", "A->{closure:@/a.php:20-21}"),
+    ("{anonymous-class:@/a.php:3-5}->run", "{anonymous-class:@/a.php:13-15}->run"),
+    ("php::usort:{@/a.php:3}", "php::usort:{@/a.php:30}"),
+    ("eval::@/a.php(3) : eval()'d code", "eval::@/a.php(4) : eval()'d code")])
+def test_functions_that_a_run_keeps_apart_stay_apart(compared, later, first, second):
+    before = folded("{main}", [first, second]).replace("@", "/srv/r7")
+    after = folded("{main}", [second, first]).replace("@", later)
+    assert compared([before], [after]) == [(1, 2), (2, 1)]
+
+
+@pytest.mark.parametrize("folder, lines", [
+    ("r7", [18, 28, 38]), ("r7", [10, 29, 39]), ("r8", [20, 30, 40]), ("r8", [19, 31, 60])])
+def test_closures_that_shift_keep_their_order(compared, folder, lines):
+    def release(folder, lines):
+        return folded("main", [f"{{closure:/{folder}/a.php({line})}}" for line in lines])
+    assert compared([release("r7", [10, 20, 30])], [release(folder, lines)]) == [(1, 1), (2, 2), (3, 3)]
+
+
+def test_a_new_closure_takes_no_others_place(compared):
+    before = folded("main", ["{closure:/r7/a.php(10)}", "{closure:/r7/a.php(50)}"])
+    after = folded("main", ["{closure:/r8/a.php(12)}", "{closure:/r8/a.php(55)}", "{closure:/r8/a.php(30)}"])
+    assert compared([before], [after]) == [(0, 3), (1, 1), (2, 2)]
+
+
+def test_hundreds_of_namesakes_are_paired(compared):
+    def release(folder, shift):
+        names = [f"{{closure:/{folder}/routes.php({5 * number + shift})}}" for number in range(1, 301)]
+        names += [f"/{folder}/{a}{b}/index.php" for a in "abcdefghijklmno" for b in "pqrstuvwxyz"]
+        return folded("main", names)
+    assert compared([release("old", 0)], [release("new", 12)]) == [(cost, cost) for cost in range(1, 466)]
+
+
+def test_releases_may_alternate_within_a_side(compared):
+    def run_of(release):
+        return folded(f"/{release}/index.php", [f"/{release}/{part}/config.php" for part in "ab"])
+    assert compared(map(run_of, ["r7", "r8", "r7", "r8"]), map(run_of, ["r9"] * 4)) == [(1, 1), (2, 2)]
+
+
+@pytest.mark.parametrize("known, apart", [
+    (["{closure}"], ["{closure:/srv/a.php:8-9}", "{closure:/srv/b.php:1-2}"]),
+    (["load::lib/a.php"], ["require::/x/lib/a.php", "require::/y/lib/a.php"])])
+def test_what_one_profiler_cannot_tell_apart_is_one(compared, known, apart):
+    assert compared([folded("main()", known)], [folded("{main}", apart)]) == [(1, 3)]
+
+
+def test_what_both_profilers_tell_apart_stays_apart(compared):
+    before = folded("main()", ["load::a/x.php", "load::b/x.php"])
+    after = folded("{main}", ["require::/srv/b/x.php", "include::/srv/a/x.php"])
+    assert compared([before], [after]) == [(1, 2), (2, 1)]
