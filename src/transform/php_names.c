@@ -53,7 +53,7 @@ typedef struct candidate {
 
 /* The functions whose recorded names differ only in their release folders. */
 typedef struct variant {
-    uint32_t first;
+    const member *first;
     uint32_t run, identity; /* the last run that had one, plus one, and which it had */
     bool has_several, is_ambiguous;
 } variant;
@@ -86,6 +86,11 @@ static void widen(span *runs, span other)
         runs->first = other.first;
     if (other.last > runs->last)
         runs->last = other.last;
+}
+
+static bool overlap(span a, span b)
+{
+    return a.first <= b.last && b.first <= a.last;
 }
 
 static sm_status survey_stacks(aligner *a)
@@ -309,10 +314,9 @@ static sm_status find_variant(aligner *a, uint32_t function)
     SM_TRY(a->name.status);
     SM_TRY(sm_pool_intern(&a->variant_keys, sm_buffer_slice(&a->name), &f->variant));
     f->variant++; /* 0 is none */
+    bool is_known = f->variant < a->variants.count;
     SM_TRY(SM_VEC_COVER(&a->variants, (size_t)f->variant + 1));
-    variant *v = &a->variants.at[f->variant];
-    v->has_several = v->first != 0;
-    v->first = function;
+    a->variants.at[f->variant].has_several = is_known;
     return SM_OK;
 }
 
@@ -387,6 +391,13 @@ static bool has_summed_runs(const sm_profile *profile)
     return false;
 }
 
+/* Whether the two are among equally many closures at equal distances, as when a file's lines have all
+ * shifted. */
+static bool have_one_layout(const member *a, const member *b)
+{
+    return a->count > 2 && a->count == b->count && a->extent == b->extent;
+}
+
 /* During a deploy the runs of two releases alternate, so their order cannot show that a file has moved. */
 static sm_status join_releases(aligner *a)
 {
@@ -400,12 +411,13 @@ static sm_status join_releases(aligner *a)
         free(reached);
     }
     for (const member *m = a->members.at; m < a->members.at + a->members.count; m++) {
-        const variant *v = &a->variants.at[a->functions[m->function].variant];
+        variant *v = &a->variants.at[a->functions[m->function].variant];
         uint32_t identity = sm_profile_identity(from, (sm_function_id){m->function}).row;
         if (a->functions[identity].name.row == m->name)
             join(a, identity, m->function);
-        if (!v->is_ambiguous)
-            join(a, v->first, m->function);
+        v->first = v->first ? v->first : m;
+        if (!v->is_ambiguous && (m->rank == v->first->rank || !have_one_layout(m, v->first)))
+            join(a, v->first->function, m->function);
     }
     return SM_OK;
 }
@@ -469,8 +481,8 @@ static void rank_by_line(member *first, member *end)
 {
     qsort(first, (size_t)(end - first), sizeof *first, compare_by_runs);
     for (member *next = first; first < end;) {
-        while (next < end && next->path.at == first->path.at && next->runs.first == first->runs.first &&
-               next->runs.last == first->runs.last)
+        while (next < end && next->name == first->name && next->path.at == first->path.at &&
+               next->runs.first == first->runs.first && next->runs.last == first->runs.last)
             next++;
         for (const member *start = first; first < next; first++) {
             first->rank = (uint32_t)(first - start);
@@ -487,14 +499,9 @@ static uint32_t distance_of(const member *a, const member *b)
 {
     uint32_t lines = a->line > b->line ? a->line - b->line : b->line - a->line;
     bool has_same_rank = a->count > 1 && a->count == b->count && a->rank == b->rank;
-    if (has_same_rank && a->count > 2 && a->extent == b->extent)
+    if (has_same_rank && have_one_layout(a, b))
         return 0;
     return !lines ? 1 : has_same_rank ? 2 : lines + 2;
-}
-
-static bool overlap(span a, span b)
-{
-    return a.first <= b.last && b.first <= a.last;
 }
 
 /* Only neighbours in an order are tried, so that the work does not grow with the square of their number. */
@@ -532,7 +539,6 @@ static int compare_candidates(const void *left, const void *right)
 static sm_status join_moved(aligner *a, member *first, member *end)
 {
     a->candidates.count = 0;
-    rank_by_line(first, end);
     SM_TRY(add_candidates(a, first, end, compare_by_path));
     SM_TRY(add_candidates(a, first, end, compare_by_line));
     if (a->candidates.count)
@@ -579,6 +585,7 @@ static sm_status match_members(aligner *a)
 {
     if (!a->members.count)
         return SM_OK;
+    rank_by_line(a->members.at, a->members.at + a->members.count);
     SM_TRY(join_releases(a));
     qsort(a->members.at, a->members.count, sizeof(member), compare_by_path);
     for (member *first = a->members.at, *end = first, *last = first + a->members.count; first < last;
