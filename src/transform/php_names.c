@@ -43,6 +43,7 @@ typedef struct member {
     sm_slice path; /* as its name gives it; perhaps empty */
     uint32_t line;
     uint32_t rank, count, extent; /* among those with its path and runs: how many, and over how many lines */
+    bool is_repeat;               /* another release's member speaks for it */
 } member;
 
 typedef struct candidate {
@@ -410,13 +411,15 @@ static sm_status join_releases(aligner *a)
             find_ambiguous(a, run, reached);
         free(reached);
     }
-    for (const member *m = a->members.at; m < a->members.at + a->members.count; m++) {
+    for (member *m = a->members.at; m < a->members.at + a->members.count; m++) {
         variant *v = &a->variants.at[a->functions[m->function].variant];
         uint32_t identity = sm_profile_identity(from, (sm_function_id){m->function}).row;
         if (a->functions[identity].name.row == m->name)
             join(a, identity, m->function);
         v->first = v->first ? v->first : m;
-        if (!v->is_ambiguous && (m->rank == v->first->rank || !have_one_layout(m, v->first)))
+        m->is_repeat =
+            m != v->first && !v->is_ambiguous && (m->rank == v->first->rank || !have_one_layout(m, v->first));
+        if (m->is_repeat)
             join(a, v->first->function, m->function);
     }
     return SM_OK;
@@ -539,6 +542,15 @@ static int compare_candidates(const void *left, const void *right)
 static sm_status join_moved(aligner *a, member *first, member *end)
 {
     a->candidates.count = 0;
+    member *all_end = end;
+    end = first;
+    for (member *m = first; m < all_end; m++) {
+        member moved = *m;
+        if (!moved.is_repeat) {
+            *m = *end;
+            *end++ = moved;
+        }
+    }
     SM_TRY(add_candidates(a, first, end, compare_by_path));
     SM_TRY(add_candidates(a, first, end, compare_by_line));
     if (a->candidates.count)
