@@ -5,12 +5,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "model/function_matching.h"
 
-enum { MAX_SOURCE_BYTES = 64 << 20, READ_BYTES = 64 << 10, MAX_LISTED = 200000, MAX_DEPTH = 32 };
+enum { MAX_SOURCE_BYTES = 64 << 20, READ_BYTES = 64 << 10, MAX_LISTED = 200000 };
 
 /* Looks before it opens, since opening a device or a pipe can have effects. */
 static int open_part(int folder, sm_slice part, bool is_last)
@@ -28,11 +29,11 @@ static int open_part(int folder, sm_slice part, bool is_last)
                   O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | (is_last ? 0 : O_DIRECTORY));
 }
 
-static int open_below(int root, sm_slice path)
+static int open_below(int root, sm_slice path, bool is_file)
 {
     int at = root;
     for (sm_slice part; at >= 0 && sm_slice_next(&path, '/', &part);) {
-        int next = open_part(at, part, !path.at);
+        int next = open_part(at, part, is_file && !path.at);
         if (at != root)
             close(at);
         at = next;
@@ -44,34 +45,30 @@ static int open_below(int root, sm_slice path)
 static int open_longest_end(int root, sm_slice *path)
 {
     for (sm_slice dropped; path->at && path->size; sm_slice_next(path, '/', &dropped)) {
-        int found = path->at[0] == '/' || path->size > PATH_MAX ? -1 : open_below(root, *path);
+        int found = path->at[0] == '/' || path->size > PATH_MAX ? -1 : open_below(root, *path, true);
         if (found >= 0)
             return found;
     }
     return -1;
 }
 
-/* Lists the files of a folder, which it closes, and of those below it. `path` is the way to it. */
-static void list_files(sm_buffer *listing, int folder, sm_buffer *path, int depth, size_t *entries)
+/* Adds the files of the folder at `path`, which is empty or ends in a slash, to the listing, and its folders
+ * to `pending`. */
+static void list_entries(sm_buffer *listing, sm_buffer *pending, int root, const char *path, size_t *entries)
 {
-    DIR *stream = fdopendir(folder);
-    if (!stream) {
+    int folder = open_below(root, sm_slice_of(path), false);
+    DIR *stream = folder < 0 ? NULL : fdopendir(folder);
+    for (struct dirent *entry; stream && *entries <= MAX_LISTED && (entry = readdir(stream)); ++*entries) {
+        bool is_unknown = entry->d_type == DT_UNKNOWN;
+        if (entry->d_type == DT_REG || is_unknown)
+            sm_buffer_printf(listing, "%s%s%c", path, entry->d_name, '\0');
+        if ((entry->d_type == DT_DIR || is_unknown) && entry->d_name[0] != '.')
+            sm_buffer_printf(pending, "%s%s/%c", path, entry->d_name, '\0');
+    }
+    if (stream)
+        closedir(stream);
+    else if (folder >= 0)
         close(folder);
-        return;
-    }
-    size_t prefix_size = path->count;
-    for (struct dirent *entry; *entries <= MAX_LISTED && (entry = readdir(stream)); ++*entries) {
-        bool may_enter = entry->d_name[0] != '.' && entry->d_type != DT_REG && depth < MAX_DEPTH;
-        int below = may_enter ? open_part(folder, sm_slice_of(entry->d_name), false) : -1;
-        path->count = prefix_size;
-        sm_buffer_text(path, entry->d_name);
-        sm_buffer_char(path, below < 0 ? '\0' : '/');
-        if (below >= 0)
-            list_files(listing, below, path, depth + 1, entries);
-        else if (entry->d_type == DT_REG || entry->d_type == DT_UNKNOWN)
-            sm_buffer_add(listing, sm_buffer_slice(path));
-    }
-    closedir(stream);
 }
 
 /* In a folder that is too large to list, no file is known to be the best, so none is listed. */
@@ -80,13 +77,17 @@ static sm_status list_folder(sm_source_file *file, const char *folder, int root)
     if (sm_slice_is(sm_buffer_slice(&file->listed_folder), folder))
         return SM_OK;
     file->listed_folder.count = file->listing.count = 0;
-    sm_buffer path = {0};
+    sm_buffer pending = {0};
+    sm_buffer_char(&pending, '\0');
     size_t entries = 0;
-    int top = open_part(root, SM_SLICE(""), false);
-    if (top >= 0)
-        list_files(&file->listing, top, &path, 0, &entries);
-    sm_status status = path.status ? path.status : file->listing.status;
-    sm_buffer_fini(&path);
+    for (size_t next = 0; next < pending.count && entries <= MAX_LISTED;
+         next += strlen(pending.at + next) + 1) {
+        char path[PATH_MAX];
+        if (snprintf(path, sizeof path, "%s", pending.at + next) < PATH_MAX)
+            list_entries(&file->listing, &pending, root, path, &entries);
+    }
+    sm_status status = pending.status ? pending.status : file->listing.status;
+    sm_buffer_fini(&pending);
     if (entries > MAX_LISTED)
         file->listing.count = 0;
     SM_TRY(status);
@@ -109,7 +110,7 @@ static int open_best_listed(const sm_source_file *file, int root, sm_slice *path
             *path = listed;
         }
     }
-    return is_single ? open_below(root, *path) : -1;
+    return is_single ? open_below(root, *path, true) : -1;
 }
 
 static sm_status read_lines(sm_source_file *file, int descriptor, sm_error *error)
