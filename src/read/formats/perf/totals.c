@@ -115,11 +115,12 @@ static sm_status declare(const sm_perf_totals *totals, sm_sink *sink, sm_slice n
  */
 static sm_slice without_core(sm_slice event)
 {
-    sm_slice core = event;
-    sm_slice_next(&event, '/', &core);
+    const char *slash = memchr(event.at, '/', event.size);
     bool is_core =
-        sm_slice_starts(core, "cpu_") || sm_slice_starts(core, "armv") || sm_slice_starts(core, "apple_");
-    return is_core && event.at && event.at[strcspn(event.at, "=,:/")] != '=' ? event : SM_SLICE("");
+        sm_slice_starts(event, "cpu_") || sm_slice_starts(event, "armv") || sm_slice_starts(event, "apple_");
+    return is_core && slash && slash[1 + strcspn(slash + 1, "=,:/")] != '='
+               ? sm_slice_between(slash + 1, sm_slice_end(event))
+               : SM_SLICE("");
 }
 
 static bool is_one_event(sm_slice a, sm_slice b)
