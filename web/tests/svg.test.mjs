@@ -67,7 +67,7 @@ for (const args of [[], ["--inverted"]]) {
 test("labels are refitted, and the details follow the pointer", async (t) => {
   const page = await show(t, { args: ["--nametype", "Method:"] });
   const narrow = (await box(page, LONG)).label;
-  assert.match(narrow, /^Tok.*…$/);
+  assert.match(narrow, /^read.*…$/);
   assert.ok((await boxes(page)).every(({ labelWidth, width }) => labelWidth < width));
   await click(page, LONG);
   assert.equal((await box(page, LONG)).label, LONG);
