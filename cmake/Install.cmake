@@ -45,7 +45,7 @@ if(TARGET stackmill_php)
   install(TARGETS stackmill_php LIBRARY DESTINATION ${php_install_folder} COMPONENT php-stackmill)
   install(DIRECTORY php/stubs DESTINATION ${CMAKE_INSTALL_DATADIR}/stackmill COMPONENT php-stackmill)
 endif()
-set_property(SOURCE src/cli/commands/record.c APPEND PROPERTY COMPILE_DEFINITIONS SM_PHP_INSTALL_DIR="${php_install_folder}")
+set_property(SOURCE src/record/php.c APPEND PROPERTY COMPILE_DEFINITIONS SM_PHP_INSTALL_DIR="${php_install_folder}")
 
 # The library.
 install(TARGETS stackmill_shared stackmill_static

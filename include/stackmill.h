@@ -211,8 +211,8 @@ typedef struct stackmill_merge_options {
     uint64_t keep; /* STACKMILL_KEEP_RUNS, STACKMILL_KEEP_EVENTS or 0. All other detail is always kept */
 } stackmill_merge_options;
 
-/* Adds up one or more profiles in a new one. Functions match by name; metrics match where their units
- * convert, and the finest unit wins. */
+/* Adds up one or more profiles in a new one. Functions match by name and then by path. Metrics match
+ * where they measure one quantity, and the finest unit wins. */
 STACKMILL_API stackmill_status stackmill_merge(const stackmill_profile *const *profiles, size_t count,
                                                const stackmill_merge_options *options,
                                                stackmill_profile **merged, stackmill_error *error);
@@ -238,6 +238,38 @@ STACKMILL_API stackmill_status stackmill_write_memory(const stackmill_profile *p
                                                       const stackmill_write_options *options, char **bytes,
                                                       size_t *length, stackmill_error *error);
 
+/* ---- Selecting ---- */
+
+typedef enum stackmill_select_flag {
+    STACKMILL_SELECT_NO_INLINE =
+        1,                     /* remove inlined frames, giving their cost to the function that holds them */
+    STACKMILL_SELECT_MEAN = 2, /* the mean of the runs that are left, in place of their sum */
+    STACKMILL_SELECT_DEMANGLE = 4, /* give C++ and Rust functions their demangled names */
+    /* To filter the frames of a call graph, its stacks are estimated, from the sum of its runs. With this
+     * each run gets its own, as stackmill_diff_new() needs. */
+    STACKMILL_SELECT_KEEP_RUNS = 8
+} stackmill_select_flag;
+
+/* Each field means what the command's option of that name does. A list ends with NULL, and may be NULL. */
+typedef struct stackmill_select_options {
+    size_t size;
+    const char *metric; /* becomes the default; inputs that lack it are left out */
+    const char *where;  /* needs STACKMILL_KEEP_LABELS and STACKMILL_KEEP_EVENTS */
+    const char *const *focus, *const *ignore, *const *hide, *const *show;
+    const char *const *symbols; /* folders; needs STACKMILL_KEEP_ADDRESSES */
+    uint64_t flags;             /* a set of stackmill_select_flag */
+    size_t threads;             /* as in reading */
+    /* If not NULL, it is told on the caller's thread of each warning, such as a pattern that matches nothing.
+     */
+    void (*note)(void *context, const char *text);
+    void *note_context;
+} stackmill_select_options;
+
+/* Makes a new profile of the sums and events that are selected. It does not need the old one afterwards. */
+STACKMILL_API stackmill_status stackmill_select(const stackmill_profile *profile,
+                                                const stackmill_select_options *options,
+                                                stackmill_profile **selected, stackmill_error *error);
+
 /* ---- Walking a profile ----
  *
  * No `_get_` call allocates or needs a message. Each fails only with STACKMILL_ERROR_NOT_FOUND, for an index
@@ -256,7 +288,8 @@ typedef struct stackmill_metric {
     const char *name, *unit;
     int64_t divisor;
     int64_t total;
-    bool estimated; /* the input does not say exactly which stack each value belongs to */
+    bool estimated;       /* the input does not say exactly which stack each value belongs to */
+    const char *quantity; /* what it measures, such as "cpu time"; only equal ones add up or compare */
 } stackmill_metric;
 
 /* Something that was wrong with an input, or is worth knowing about it. */
@@ -349,6 +382,43 @@ STACKMILL_API stackmill_status stackmill_profile_get_column(const stackmill_prof
 STACKMILL_API stackmill_status stackmill_profile_get_cell(const stackmill_profile *profile, size_t table,
                                                           size_t column, size_t row, stackmill_cell *cell);
 
+/* ---- Sorting and seeking in an event table ---- */
+
+typedef struct stackmill_rowset stackmill_rowset;
+
+typedef struct stackmill_rowset_options {
+    size_t size;
+    size_t table; /* its index */
+    const char *
+        sort; /* as `stackmill events --sort` takes it, such as "duration:desc,ts"; NULL: the table's order */
+    size_t threads; /* as in reading */
+} stackmill_rowset_options;
+
+/* "Less" means earlier in the order, so for a descending key it is the greater value. */
+typedef enum stackmill_relation {
+    STACKMILL_LESS = 1, /* these two find the last such position */
+    STACKMILL_AT_MOST = 2,
+    STACKMILL_EQUAL = 3, /* and these three the first */
+    STACKMILL_AT_LEAST = 4,
+    STACKMILL_GREATER = 5
+} stackmill_relation;
+
+/* An order over all rows of a table. The sort is stable, and unknown values come last. Free it before its
+ * profile. */
+STACKMILL_API stackmill_status stackmill_rowset_new(const stackmill_profile *profile,
+                                                    const stackmill_rowset_options *options,
+                                                    stackmill_rowset **rowset, stackmill_error *error);
+STACKMILL_API void stackmill_rowset_free(stackmill_rowset *rowset);
+/* `*row` is for stackmill_profile_get_cell(). */
+STACKMILL_API stackmill_status stackmill_rowset_get_row(const stackmill_rowset *rowset, size_t position,
+                                                        size_t *row);
+/* A binary search by a cell for each of the first `count` sort keys, each as stackmill_profile_get_cell()
+ * would give it for that key's column. STACKMILL_ERROR_NOT_FOUND if no row is so related to them. */
+STACKMILL_API stackmill_status stackmill_rowset_seek(const stackmill_rowset *rowset,
+                                                     const stackmill_cell *const *cells, size_t count,
+                                                     stackmill_relation relation, size_t *position,
+                                                     stackmill_error *error);
+
 /* ---- Cost by function, and between functions ----
  *
  * This works for every profile, whether it has stacks or a call graph. Recursion counts once in a total. */
@@ -365,6 +435,7 @@ typedef struct stackmill_graph_info {
     size_t row_count, edge_count;
     size_t metric;         /* its index in the profile, which has its unit, divisor and total */
     int64_t calls_divisor; /* 0 if the profile does not count calls */
+    bool estimated;        /* the figures are, which those of a call graph that is not filtered never are */
 } stackmill_graph_info;
 
 typedef struct stackmill_graph_row {
@@ -393,6 +464,47 @@ STACKMILL_API stackmill_status stackmill_graph_get_row(const stackmill_graph *gr
                                                        stackmill_graph_row *row);
 STACKMILL_API stackmill_status stackmill_graph_get_edge(const stackmill_graph *graph, size_t index,
                                                         stackmill_graph_edge *edge);
+
+/* ---- The call tree ---- */
+
+typedef struct stackmill_tree stackmill_tree;
+
+typedef enum stackmill_tree_flag {
+    STACKMILL_TREE_INVERT = 1 /* start from the leaves: a node's children are its callers */
+} stackmill_tree_flag;
+
+typedef struct stackmill_tree_options {
+    size_t size;
+    const char *metric; /* NULL: the default */
+    uint64_t flags;     /* a set of stackmill_tree_flag */
+    size_t max_depth;   /* this many levels; 0: all */
+} stackmill_tree_options;
+
+typedef struct stackmill_tree_info {
+    size_t size;
+    size_t node_count;
+    size_t metric;         /* its index in the profile, which has its unit, divisor and total */
+    int64_t calls_divisor; /* 0 if the profile does not count calls */
+    bool estimated;        /* as it is for a call graph, which has no stacks */
+} stackmill_tree_info;
+
+typedef struct stackmill_tree_node {
+    size_t size;
+    size_t parent; /* an earlier node, or STACKMILL_NO_CALLER */
+    size_t depth;  /* from 0 */
+    const char *function, *file, *module;
+    uint32_t line;
+    int64_t self, total, calls;
+} stackmill_tree_node;
+
+/* Nodes come depth first, the costliest child first, as in `stackmill tree`. Free it before its profile. */
+STACKMILL_API stackmill_status stackmill_tree_new(const stackmill_profile *profile,
+                                                  const stackmill_tree_options *options,
+                                                  stackmill_tree **tree, stackmill_error *error);
+STACKMILL_API void stackmill_tree_free(stackmill_tree *tree);
+STACKMILL_API stackmill_status stackmill_tree_get_info(const stackmill_tree *tree, stackmill_tree_info *info);
+STACKMILL_API stackmill_status stackmill_tree_get_node(const stackmill_tree *tree, size_t index,
+                                                       stackmill_tree_node *node);
 
 /* ---- Comparing ----
  *

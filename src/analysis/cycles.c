@@ -1,6 +1,8 @@
 /* Tarjan's algorithm, with its path kept in the nodes, since the input sets the depth. */
 #include "analysis/cycles.h"
 
+#include <stdbool.h>
+
 typedef struct node {
     uint32_t next_edge;     /* plus one; 0 when all were followed */
     uint32_t order, low;    /* from 1; 0 until it is visited */

@@ -2,7 +2,12 @@
 #ifndef SM_ANALYSIS_CYCLES_H
 #define SM_ANALYSIS_CYCLES_H
 
-#include "analysis/graph.h"
+#include "base/vec.h"
+
+/* Both are rows of the groups. A caller of 0 means that the callee is outermost. */
+typedef struct sm_edge {
+    uint32_t caller, callee;
+} sm_edge;
 
 /* Stores for each node a member of its cycle, the same one for all members; a node in no cycle gets itself.
  */

@@ -33,33 +33,14 @@ static sm_status count_frames(const sm_profile *profile, uint64_t *frames)
     return SM_OK;
 }
 
-static sm_status check_written(uint64_t frames, sm_error *error)
+sm_status sm_frames_check_stacks(const sm_profile *profile, sm_error *error)
 {
+    uint64_t frames = 0;
+    SM_TRY(count_frames(profile, &frames));
     if (frames <= MAX_WRITTEN)
         return SM_OK;
     return sm_fail(error, SM_ERR_LIMIT,
                    "written out in full, the stacks have %" PRIu64 " frames, and the limit is %d; "
                    "--prune or --hide makes them fewer, and a .mill file holds them all",
                    frames, MAX_WRITTEN);
-}
-
-sm_status sm_frames_check_stacks(const sm_profile *profile, sm_error *error)
-{
-    uint64_t frames = 0;
-    SM_TRY(count_frames(profile, &frames));
-    return check_written(frames, error);
-}
-
-sm_status sm_frames_check_paths(const sm_tree *tree, sm_error *error)
-{
-    uint32_t *depths = SM_NEW_ARRAY(uint32_t, tree->nodes.count);
-    if (!depths)
-        return SM_ERR_MEMORY;
-    uint64_t frames = 0;
-    for (uint32_t node = 1; node < tree->nodes.count; node++) {
-        depths[node] = depths[tree->nodes.at[node].parent] + 1;
-        frames += tree->self.at[node] ? depths[node] : 0;
-    }
-    free(depths);
-    return check_written(frames, error);
 }

@@ -1,159 +1,393 @@
-/* Building the call-graph view, and the share of it that comes from stacks. */
+/* Building the call graph.
+ *
+ * From stacks: a subtree's cost goes to a group, or an edge, only where that is outermost on the path.
+ *
+ * From edge data: a total is the sum of the edges that come in from other groups. An edge into a frame with a
+ * recursion level lies within another call of that function, so it is left out. Where the producer does not
+ * mark recursion, edges within a cycle can hold one cost several times; no member can cost more than enters
+ * the cycle, so that bounds its total. An edge does not say to which line of the callee its cost goes, so the
+ * total of a line or of a file, which inlining spreads a function over, is its self cost and the edges that
+ * go out. */
 #include "analysis/graph.h"
 
-#include "analysis/graph_edges.h"
+#include "analysis/stack_totals.h"
 #include "base/huge_pages.h"
 #include "model/stack_order.h"
 
 enum { PREFETCH_ROWS = 16 };
 
+/* What the rows of edge data between two groups add up to. */
+typedef struct link_cost {
+    int64_t all;
+    int64_t outermost; /* into frames without a level */
+    int64_t unnested;  /* not from one level to another */
+    int64_t largest;   /* of those from one level to another */
+} link_cost;
+
 typedef struct builder {
     sm_graph *graph;
     const sm_profile *profile;
-    sm_metric_id metric, calls;
     const sm_graph_options *options;
-    int64_t *totals; /* by stack */
+    sm_metric_id calls;
+
+    int64_t *own_totals; /* by stack */
     sm_stack_order order;
-    uint32_t *group_covered_to;
-    sm_u32_vec edge_covered_to;
+    sm_u32_vec covered_to; /* by edge */
+
+    bool outward;
+    SM_VEC(link_cost) links; /* by edge */
+    int64_t *nested;         /* by stack */
 } builder;
 
-static uint32_t group_of(const builder *b, uint32_t stack)
+static inline uint32_t group_of(const sm_stack_groups *placed, const sm_stack *stacks, uint32_t stack)
 {
-    return stack ? b->graph->groups.of_frame[b->profile->stacks.at[stack].frame.row] : 0;
+    return placed->of_stack ? placed->of_stack[stack] : placed->groups->of_frame[stacks[stack].frame.row];
 }
 
-static sm_status find_edge(builder *b, uint32_t stack, uint32_t *edge)
+static sm_status place_built_ins(sm_stack_groups *placed, const sm_profile *profile)
 {
-    sm_graph *graph = b->graph;
-    sm_edge key = {group_of(b, b->profile->stacks.at[stack].parent.row), group_of(b, stack)};
-    SM_TRY(SM_DICT_INTERN(&graph->edges, &key, edge));
-    SM_TRY(SM_VEC_COVER(&graph->edge_costs, graph->edges.count));
-    return SM_VEC_COVER(&b->edge_covered_to, graph->edges.count);
+    const sm_groups *groups = placed->groups;
+    uint32_t *owners = placed->of_stack = SM_NEW_ARRAY(uint32_t, profile->stacks.count);
+    if (!owners)
+        return SM_ERR_MEMORY;
+    for (uint32_t row = 1; row < profile->stacks.count; row++) {
+        sm_stack stack = profile->stacks.at[row];
+        bool is_callers = groups->is_built_in[stack.frame.row] && groups->has_file[owners[stack.parent.row]];
+        owners[row] = is_callers ? owners[stack.parent.row] : stack.frame.row;
+    }
+    for (uint32_t row = 1; row < profile->stacks.count; row++)
+        owners[row] = groups->of_frame[owners[row]];
+    return SM_OK;
 }
 
-static sm_status add_samples(builder *b)
+static sm_status mark_outermost(sm_stack_groups *placed, const sm_profile *profile, sm_stack_order *order,
+                                uint32_t *covered_to)
 {
-    const sm_sums *samples = &b->profile->parts[SM_PART_SAMPLES];
-    sm_row_range rows = sm_sums_of_runs(samples, b->options->first_run, b->options->last_run);
-    for (uint32_t row = rows.begin; row < rows.end; row++) {
-        if (row + PREFETCH_ROWS < rows.end) {
-            uint32_t later = samples->keys.at[row + PREFETCH_ROWS].stack.row;
-            __builtin_prefetch(&b->profile->stacks.at[later]);
-            __builtin_prefetch(&b->totals[later]);
-        }
-        uint32_t stack = samples->keys.at[row].stack.row, edge;
-        int64_t value = sm_sums_value(samples, b->metric, row), calls = sm_sums_value(samples, b->calls, row);
-        sm_cost *cost = &b->graph->costs[group_of(b, stack)];
-        b->graph->total += value;
-        cost->self += value;
-        cost->calls += calls;
-        b->totals[stack] += value;
-        if (b->options->edges && calls && stack) {
-            SM_TRY(find_edge(b, stack, &edge));
-            b->graph->edge_costs.at[edge].calls += calls;
-        }
+    const sm_stack *stacks = profile->stacks.at;
+    SM_TRY(sm_stack_order_init(order, profile));
+    for (uint32_t row = 1; row < profile->stacks.count; row++)
+        sm_stack_order_include(order, row, true);
+    SM_TRY(sm_stack_order_build(order, profile));
+    const sm_stack_order in_order = *order;
+    const sm_stack_groups own = *placed;
+    for (uint32_t at = 0; at < in_order.count; at++) {
+        __builtin_prefetch(&own.is_outermost[sm_stack_order_prefetch(&in_order, stacks, at)]);
+        uint32_t row = in_order.rows[at];
+        own.is_outermost[row] =
+            sm_stack_order_is_outermost(&in_order, at, &covered_to[group_of(&own, stacks, row)]);
     }
     return SM_OK;
 }
 
-/* A parent's row precedes its children's, so one backward pass sums the subtrees. */
-static void sum_subtrees(builder *b)
+sm_status sm_stack_groups_build(sm_stack_groups *placed, const sm_profile *profile, const sm_groups *groups)
+{
+    *placed = (sm_stack_groups){.groups = groups};
+    if (groups->by == SM_BY_LABEL ||
+        (sm_profile_has_edges(profile) && !profile->parts[SM_PART_SAMPLES].keys.count))
+        return SM_OK;
+    if (groups->is_built_in)
+        SM_TRY(place_built_ins(placed, profile));
+    placed->is_outermost = sm_huge_pages_offer(SM_NEW_ARRAY(bool, profile->stacks.count));
+    uint32_t *covered_to = SM_NEW_ARRAY(uint32_t, groups->rows.count);
+    sm_stack_order order = {0};
+    sm_status status = placed->is_outermost && covered_to
+                           ? mark_outermost(placed, profile, &order, covered_to)
+                           : SM_ERR_MEMORY;
+    sm_stack_order_fini(&order);
+    free(covered_to);
+    return status;
+}
+
+void sm_stack_groups_fini(sm_stack_groups *placed)
+{
+    free(placed->of_stack);
+    free(placed->is_outermost);
+}
+
+static sm_row_range rows_of(const builder *b, sm_part part)
+{
+    return sm_sums_of_runs(&b->profile->parts[part], b->options->runs.first, b->options->runs.last);
+}
+
+static void add_self_costs(const builder *b, sm_part part)
+{
+    const sm_sums *sums = &b->profile->parts[part];
+    const sm_stack *stacks = b->profile->stacks.at;
+    const sm_stack_groups placed = *b->options->placed;
+    const uint32_t *of_labels = placed.groups->of_labels;
+    sm_row_range rows = rows_of(b, part);
+    int64_t total = 0;
+    for (uint32_t row = rows.begin; row < rows.end; row++) {
+        if (row + PREFETCH_ROWS < rows.end)
+            __builtin_prefetch(&stacks[sums->keys.at[row + PREFETCH_ROWS].stack.row]);
+        sm_sum_key key = sums->keys.at[row];
+        sm_cost *cost =
+            &b->graph
+                 ->costs[of_labels ? of_labels[key.labels.row] : group_of(&placed, stacks, key.stack.row)];
+        int64_t value = sm_sums_value(sums, b->options->metric, row);
+        total += value;
+        cost->self += value;
+        cost->calls += sm_sums_value(sums, b->calls, row);
+    }
+    b->graph->total += total;
+}
+
+static sm_status find_edge(builder *b, sm_edge edge, uint32_t *row)
+{
+    SM_TRY(SM_DICT_INTERN(&b->graph->edges, &edge, row));
+    return SM_VEC_COVER(&b->graph->edge_costs, b->graph->edges.count);
+}
+
+/* The call that a stack ends with. False if it is not wanted. */
+static inline bool last_call(const builder *b, uint32_t stack, sm_edge *edge)
 {
     const sm_stack *stacks = b->profile->stacks.at;
-    for (uint32_t row = b->profile->stacks.count; row-- > 1;) {
-        if (!b->totals[row])
+    const bool *around = b->options->around;
+    *edge = (sm_edge){group_of(b->options->placed, stacks, stacks[stack].parent.row),
+                      group_of(b->options->placed, stacks, stack)};
+    return !around || around[edge->caller] || around[edge->callee];
+}
+
+static sm_status add_stack_edges(builder *b, const int64_t *totals)
+{
+    const sm_sums *samples = &b->profile->parts[SM_PART_SAMPLES];
+    sm_row_range rows = rows_of(b, SM_PART_SAMPLES);
+    sm_edge edge;
+    uint32_t found;
+    for (uint32_t row = rows.begin; row < rows.end && b->calls.row != SM_NO_METRIC.row; row++) {
+        int64_t calls = sm_sums_value(samples, b->calls, row);
+        if (calls && samples->keys.at[row].stack.row &&
+            last_call(b, samples->keys.at[row].stack.row, &edge)) {
+            SM_TRY(find_edge(b, edge, &found));
+            b->graph->edge_costs.at[found].calls += calls;
+        }
+    }
+    SM_TRY(sm_stack_order_init(&b->order, b->profile));
+    for (uint32_t row = 1; row < b->profile->stacks.count; row++) {
+        if (totals[row] && (!b->options->around || last_call(b, row, &edge)))
+            sm_stack_order_include(&b->order, row, true);
+    }
+    SM_TRY(sm_stack_order_build(&b->order, b->profile));
+    for (uint32_t at = 0; at < b->order.count; at++) {
+        __builtin_prefetch(&totals[sm_stack_order_prefetch(&b->order, b->profile->stacks.at, at)]);
+        if (!last_call(b, b->order.rows[at], &edge))
             continue;
-        if (row > PREFETCH_ROWS)
-            __builtin_prefetch(&b->totals[stacks[row - PREFETCH_ROWS].parent.row]);
-        sm_stack_order_include(&b->order, row, true);
-        b->totals[stacks[row].parent.row] += b->totals[row];
-    }
-}
-
-/* A subtree's cost goes to a group, or an edge, only where that is outermost on the path. */
-static void add_group_totals(const builder *b)
-{
-    const sm_stack_order order = b->order;
-    const sm_stack *stacks = b->profile->stacks.at;
-    const uint32_t *of_frame = b->graph->groups.of_frame;
-    for (uint32_t at = 0; at < order.count; at++) {
-        __builtin_prefetch(&b->totals[sm_stack_order_prefetch(&order, stacks, at)]);
-        uint32_t stack = order.rows[at], group = of_frame[stacks[stack].frame.row];
-        b->graph->costs[group].total +=
-            sm_stack_order_is_outermost(&order, at, &b->group_covered_to[group]) * b->totals[stack];
-    }
-}
-
-static sm_status add_edge_totals(builder *b)
-{
-    for (uint32_t at = 0, edge; at < b->order.count; at++) {
-        __builtin_prefetch(&b->totals[sm_stack_order_prefetch(&b->order, b->profile->stacks.at, at)]);
-        uint32_t stack = b->order.rows[at];
-        SM_TRY(find_edge(b, stack, &edge));
-        if (sm_stack_order_is_outermost(&b->order, at, &b->edge_covered_to.at[edge]))
-            b->graph->edge_costs.at[edge].total += b->totals[stack];
+        SM_TRY(find_edge(b, edge, &found));
+        SM_TRY(SM_VEC_COVER(&b->covered_to, b->graph->edges.count));
+        if (sm_stack_order_is_outermost(&b->order, at, &b->covered_to.at[found]))
+            b->graph->edge_costs.at[found].total += totals[b->order.rows[at]];
     }
     return SM_OK;
 }
 
 static sm_status add_stacks(builder *b)
 {
-    b->totals = sm_huge_pages_offer(SM_NEW_ARRAY(int64_t, b->profile->stacks.count));
-    b->group_covered_to = SM_NEW_ARRAY(uint32_t, b->graph->groups.rows.count);
-    if (!b->totals || !b->group_covered_to)
+    const sm_graph_options *options = b->options;
+    const int64_t *totals = options->totals;
+    if (!totals &&
+        !(totals = b->own_totals = sm_stacks_sum(b->profile, options->metric, options->runs, true)))
         return SM_ERR_MEMORY;
-    SM_TRY(sm_stack_order_init(&b->order, b->profile));
-    SM_TRY(add_samples(b));
-    sum_subtrees(b);
-    SM_TRY(sm_stack_order_build(&b->order, b->profile));
-    add_group_totals(b);
-    return b->options->edges ? add_edge_totals(b) : SM_OK;
+    if (!options->around) {
+        const sm_stack_groups placed = *options->placed;
+        const sm_stack *stacks = b->profile->stacks.at;
+        sm_cost *costs = b->graph->costs;
+        add_self_costs(b, SM_PART_SAMPLES);
+        for (uint32_t row = 1, count = b->profile->stacks.count; row < count; row++) {
+            if (totals[row])
+                costs[group_of(&placed, stacks, row)].total += placed.is_outermost[row] * totals[row];
+        }
+    }
+    return options->edges ? add_stack_edges(b, totals) : SM_OK;
 }
 
-static void add_by_label(builder *b)
+static sm_status add_link(builder *b, uint32_t stack, int64_t value, int64_t calls)
 {
-    for (sm_part part = SM_PART_SAMPLES; part <= SM_PART_COSTS; part++) {
-        const sm_sums *sums = &b->profile->parts[part];
-        sm_row_range rows = sm_sums_of_runs(sums, b->options->first_run, b->options->last_run);
+    sm_graph *graph = b->graph;
+    sm_stack pair = b->profile->stacks.at[stack];
+    sm_frame_id caller = b->profile->stacks.at[pair.parent.row].frame;
+    const uint32_t *of_frame = graph->groups->of_frame;
+    uint32_t row;
+    SM_TRY(find_edge(b, (sm_edge){of_frame[caller.row], of_frame[pair.frame.row]}, &row));
+    SM_TRY(SM_VEC_COVER(&b->links, (size_t)row + 1));
+    graph->edge_costs.at[row].calls += calls;
+
+    link_cost *link = &b->links.at[row];
+    const sm_frame *from = &b->profile->frames.at[caller.row], *to = &b->profile->frames.at[pair.frame.row];
+    link->all += value;
+    link->outermost += to->level.row && caller.row ? 0 : value;
+    if (!from->level.row || !to->level.row)
+        link->unnested += value;
+    else if (sm_magnitude(b->nested[stack] += value) > sm_magnitude(link->largest))
+        link->largest = b->nested[stack];
+    graph->measure.estimated |=
+        b->outward && value && (to->level.row || from->function.row == to->function.row);
+    return SM_OK;
+}
+
+static void add_totals(builder *b)
+{
+    sm_graph *graph = b->graph;
+    bool counts_calls = b->profile->metrics.at[b->options->metric.row].roles & SM_ROLE_CALLS;
+    for (uint32_t group = 1; group < graph->groups->rows.count && (b->outward || counts_calls); group++)
+        graph->costs[group].total = graph->costs[group].self;
+    for (uint32_t row = 0; row < b->links.count; row++) {
+        sm_edge edge = graph->edges.at[row];
+        const link_cost *link = &b->links.at[row];
+        int64_t once = link->unnested ? link->unnested : link->largest;
+        graph->edge_costs.at[row].total = counts_calls ? link->all : once;
+        if (edge.caller == edge.callee || counts_calls)
+            continue;
+        if (!b->outward)
+            graph->costs[edge.callee].total += link->outermost;
+        else if (edge.caller)
+            graph->costs[edge.caller].total += once;
+    }
+}
+
+static bool may_count_twice(const builder *b)
+{
+    if (b->profile->metrics.at[b->options->metric.row].roles & SM_ROLE_CALLS)
+        return false;
+    for (size_t i = 0; i < b->links.count; i++) {
+        if (b->links.at[i].all < 0)
+            return false; /* with signed values, the whole is no bound on a part */
+    }
+    for (size_t i = 0; i < b->profile->sources.count; i++) {
+        if (!b->profile->sources.at[i].marks_recursion && b->profile->sources.at[i].runs)
+            return true;
+    }
+    return b->graph->groups->by != SM_BY_FUNCTION;
+}
+
+/* `whole` is zeroed, and has a place for each group. */
+static void bound_totals(builder *b, const uint32_t *cycle, int64_t *whole)
+{
+    sm_graph *graph = b->graph;
+    for (uint32_t group = 1; group < graph->groups->rows.count && b->outward; group++)
+        whole[cycle[group]] += graph->costs[group].self;
+    for (uint32_t row = 0; row < b->links.count; row++) {
+        sm_edge edge = graph->edges.at[row];
+        if (cycle[edge.caller] != cycle[edge.callee])
+            whole[cycle[b->outward ? edge.caller : edge.callee]] += b->links.at[row].all;
+    }
+    for (uint32_t row = 0; row < b->links.count; row++) {
+        sm_edge edge = graph->edges.at[row];
+        if (edge.caller == edge.callee || cycle[edge.caller] != cycle[edge.callee])
+            continue;
+        int64_t bound = whole[cycle[edge.callee]], *total = &graph->costs[edge.callee].total;
+        int64_t *edge_total = &graph->edge_costs.at[row].total;
+        graph->measure.estimated |= b->links.at[row].outermost != 0;
+        *total = *total < bound ? *total : bound;
+        *edge_total = *edge_total < bound ? *edge_total : bound;
+    }
+}
+
+static sm_status count_cycles_once(builder *b)
+{
+    uint32_t count = b->graph->groups->rows.count;
+    uint32_t *cycle = SM_NEW_ARRAY(uint32_t, count);
+    int64_t *whole = SM_NEW_ARRAY(int64_t, count);
+    sm_status status = cycle && whole
+                           ? sm_cycles_find(b->graph->edges.at, b->graph->edges.count, count, cycle)
+                           : SM_ERR_MEMORY;
+    if (!status)
+        bound_totals(b, cycle, whole);
+    free(cycle);
+    free(whole);
+    return status;
+}
+
+/* Deals each built-in's self cost out among the groups that call it, by their shares of its total. That is
+ * exact unless it calls back. `unmoved` is zeroed, and by function. */
+static void move_built_ins(builder *b, sm_cost *unmoved)
+{
+    const sm_profile *profile = b->profile;
+    const sm_groups *groups = b->graph->groups;
+    for (int pass = 0; pass < 3; pass++) {
+        sm_part part = pass ? SM_PART_EDGES : SM_PART_COSTS;
+        sm_row_range rows = rows_of(b, part);
         for (uint32_t row = rows.begin; row < rows.end; row++) {
-            sm_cost *cost = &b->graph->costs[b->graph->groups.of_labels[sums->keys.at[row].labels.row]];
-            int64_t value = sm_sums_value(sums, b->metric, row);
-            b->graph->total += value;
-            cost->total = cost->self += value;
-            cost->calls += sm_sums_value(sums, b->calls, row);
+            sm_stack pair = profile->stacks.at[profile->parts[part].keys.at[row].stack.row];
+            uint32_t caller = profile->stacks.at[pair.parent.row].frame.row;
+            if (!groups->is_built_in[pair.frame.row])
+                continue;
+            sm_cost *left =
+                &unmoved[sm_profile_identity(profile, profile->frames.at[pair.frame.row].function).row];
+            int64_t value = sm_sums_value(&profile->parts[part], b->options->metric, row);
+            *(pass ? &left->total : &left->self) += pass < 2 ? value : 0;
+            if (pass < 2 || !groups->has_file[caller])
+                continue;
+            int64_t share = left->total > 0 && value <= left->total && left->self != left->total
+                                ? (int64_t)sm_divide_rounded((__int128_t)left->self * value, left->total)
+                                : value;
+            int64_t calls = sm_sums_value(&profile->parts[part], b->calls, row);
+            b->graph->measure.estimated |= share != value && value != left->total;
+            *left = (sm_cost){left->self - share, left->total - value, 0};
+            sm_cost *to = &b->graph->costs[groups->of_frame[caller]],
+                    *from = &b->graph->costs[groups->of_frame[pair.frame.row]];
+            if (to != from) {
+                *to = (sm_cost){to->self + share, to->total, to->calls + calls};
+                *from =
+                    (sm_cost){from->self - share, from->total - (groups->by == SM_BY_PACKAGE ? share : value),
+                              from->calls - calls};
+            }
         }
     }
 }
 
-sm_status sm_graph_build(sm_graph *graph, const sm_profile *profile, sm_metric_id metric,
-                         const sm_graph_options *options)
+static sm_status add_edge_data(builder *b)
 {
-    builder b = {graph, profile, metric, sm_metric_calls(profile), .options = options};
-    *graph = (sm_graph){.measure = sm_metric_measure(profile, metric)};
-    if (b.calls.row != SM_NO_METRIC.row)
-        graph->calls_divisor = sm_metric_measure(profile, b.calls).divisor;
-    SM_TRY(sm_groups_build(&graph->groups, profile, options->by, options->label));
-    graph->costs = SM_NEW_ARRAY(sm_cost, graph->groups.rows.count);
+    const sm_sums *edges = &b->profile->parts[SM_PART_EDGES];
+    sm_row_range rows = rows_of(b, SM_PART_EDGES);
+    b->outward = b->graph->groups->is_built_in || b->graph->groups->by == SM_BY_SOURCE_LINE;
+    if (!(b->nested = SM_NEW_ARRAY(int64_t, b->profile->stacks.count)))
+        return SM_ERR_MEMORY;
+    add_self_costs(b, SM_PART_COSTS);
+    for (uint32_t row = rows.begin; row < rows.end; row++)
+        SM_TRY(add_link(b, edges->keys.at[row].stack.row, sm_sums_value(edges, b->options->metric, row),
+                        sm_sums_value(edges, b->calls, row)));
+    add_totals(b);
+    if (may_count_twice(b))
+        SM_TRY(count_cycles_once(b));
+    if (!b->graph->groups->is_built_in)
+        return SM_OK;
+    sm_cost *unmoved = SM_NEW_ARRAY(sm_cost, b->profile->functions.count);
+    if (!unmoved)
+        return SM_ERR_MEMORY;
+    move_built_ins(b, unmoved);
+    free(unmoved);
+    return SM_OK;
+}
+
+sm_status sm_graph_build(sm_graph *graph, const sm_profile *profile, const sm_graph_options *options)
+{
+    const sm_groups *groups = options->placed->groups;
+    builder b = {graph, profile, options, .calls = sm_metric_calls_for(profile, options->metric)};
+    *graph = (sm_graph){groups, SM_NEW_ARRAY(sm_cost, groups->rows.count),
+                        .measure = sm_metric_measure(profile, options->metric),
+                        .calls = sm_metric_calls_measure(profile, b.calls)};
     if (!graph->costs)
         return SM_ERR_MEMORY;
-    if (options->by == SM_BY_LABEL) {
-        add_by_label(&b);
+    if (groups->by == SM_BY_LABEL) {
+        add_self_costs(&b, SM_PART_SAMPLES);
+        add_self_costs(&b, SM_PART_COSTS);
+        for (uint32_t row = 0; row < groups->rows.count; row++)
+            graph->costs[row].total = graph->costs[row].self;
         return SM_OK;
     }
-    if (sm_profile_has_edges(profile))
-        SM_TRY(sm_graph_add_edges(graph, profile, metric, options));
-    sm_status status = profile->parts[SM_PART_SAMPLES].keys.count ? add_stacks(&b) : SM_OK;
-    free(b.totals);
+    sm_status status = sm_profile_has_edges(profile) ? add_edge_data(&b) : SM_OK;
+    if (!status && profile->parts[SM_PART_SAMPLES].keys.count)
+        status = add_stacks(&b);
+    free(b.own_totals);
     sm_stack_order_fini(&b.order);
-    free(b.group_covered_to);
-    SM_VEC_FINI(&b.edge_covered_to);
+    SM_VEC_FINI(&b.covered_to);
+    SM_VEC_FINI(&b.links);
+    free(b.nested);
     return status;
 }
 
 void sm_graph_fini(sm_graph *graph)
 {
-    sm_groups_fini(&graph->groups);
     free(graph->costs);
     SM_DICT_FINI(&graph->edges);
     SM_VEC_FINI(&graph->edge_costs);

@@ -6,6 +6,7 @@
 #include "analysis/timeline.h"
 
 #include "model/event_sums.h"
+#include "model/event_tables.h"
 
 enum { BLOCK_ROWS = 1024 };
 
@@ -13,7 +14,26 @@ enum { BLOCK_ROWS = 1024 };
  * frames, a piece may enter this many on average. */
 enum { FREE_FRAMES = 5000000, FRAMES_PER_PIECE = 1000 };
 
-sm_status sm_span_nest_init(sm_span_nest *nest)
+typedef struct open_span {
+    size_t position; /* among the spans */
+    uint32_t stack;
+} open_span;
+
+/* Nests pieces of self cost into the spans of a timeline. Callers come from a piece's stack, not from other
+ * rows, so they are there even if a filter took their own rows. Set the first three, and zero the rest. */
+typedef struct span_nest {
+    sm_timeline *timeline;
+    const sm_profile *profile;
+    sm_timeline_options options;
+    uint32_t *depths;       /* by stack: how many frames it has */
+    SM_VEC(open_span) open; /* by depth */
+    size_t first;           /* the track's first span */
+    int64_t cursor;         /* where the last piece ended */
+    int64_t drawn_to;       /* the same, within the window */
+    int64_t excess_frames;  /* entered so far, less what the pieces allow */
+} span_nest;
+
+static sm_status nest_init(span_nest *nest)
 {
     const sm_profile *profile = nest->profile;
     nest->first = nest->timeline->spans.count;
@@ -26,14 +46,14 @@ sm_status sm_span_nest_init(sm_span_nest *nest)
     return SM_VEC_RESERVE(&nest->open, (size_t)profile->stacks.count + 1);
 }
 
-void sm_span_nest_fini(sm_span_nest *nest)
+static void nest_fini(span_nest *nest)
 {
     free(nest->depths);
     SM_VEC_FINI(&nest->open);
 }
 
 /* Drops what stands on a narrow span, and joins it to a narrow sibling just before it. */
-static void gather(sm_span_nest *nest, size_t position)
+static void gather(span_nest *nest, size_t position)
 {
     sm_span *span = &nest->timeline->spans.at[position];
     span->gathered = 1;
@@ -52,7 +72,8 @@ static void gather(sm_span_nest *nest, size_t position)
     nest->timeline->spans.count = position;
 }
 
-void sm_span_nest_close(sm_span_nest *nest, size_t depth)
+/* Ends all spans but the outermost `depth`. */
+static void nest_close(span_nest *nest, size_t depth)
 {
     while (nest->open.count > depth) {
         size_t position = nest->open.at[--nest->open.count].position;
@@ -69,9 +90,9 @@ static sm_function_id function_of(const sm_profile *profile, uint32_t stack)
 }
 
 /* Makes the open spans those of `stack`. */
-static sm_status move_to(sm_span_nest *nest, uint32_t stack)
+static sm_status move_to(span_nest *nest, uint32_t stack)
 {
-    sm_open_span *open = nest->open.at;
+    open_span *open = nest->open.at;
     uint32_t depth = nest->depths[stack], level = depth;
     for (; level && (level > nest->open.count || open[level - 1].stack != stack); level--) {
         open[level - 1].stack = stack;
@@ -87,16 +108,18 @@ static sm_status move_to(sm_span_nest *nest, uint32_t stack)
         if (level < nest->open.count &&
             nest->timeline->spans.at[open[level].position].function.row == function.row)
             continue;
-        sm_span_nest_close(nest, level);
+        nest_close(nest, level);
         open[nest->open.count++].position = nest->timeline->spans.count;
         SM_TRY(SM_VEC_PUSH(&nest->timeline->spans,
                            (sm_span){.start = nest->drawn_to, .function = function, .depth = level}));
     }
-    sm_span_nest_close(nest, depth);
+    nest_close(nest, depth);
     return SM_OK;
 }
 
-sm_status sm_span_nest_add(sm_span_nest *nest, uint32_t stack, int64_t start, int64_t width)
+/* Adds a piece at `start`, or after the last if that ends later. Pieces that touch share their spans as far
+ * as their stacks have the same functions. */
+static sm_status nest_add(span_nest *nest, uint32_t stack, int64_t start, int64_t width)
 {
     const sm_timeline_options *options = &nest->options;
     if (width <= 0)
@@ -110,7 +133,7 @@ sm_status sm_span_nest_add(sm_span_nest *nest, uint32_t stack, int64_t start, in
     if (start >= end)
         return SM_OK;
     if (start > nest->drawn_to)
-        sm_span_nest_close(nest, 0);
+        nest_close(nest, 0);
     nest->drawn_to = start;
     if (!options->tracks_only)
         SM_TRY(move_to(nest, stack));
@@ -119,9 +142,10 @@ sm_status sm_span_nest_add(sm_span_nest *nest, uint32_t stack, int64_t start, in
     return SM_OK;
 }
 
-sm_status sm_span_nest_end_track(sm_span_nest *nest, sm_track track)
+/* Ends the track, gives it the spans so far, and starts the next. */
+static sm_status nest_end_track(span_nest *nest, sm_track track)
 {
-    sm_span_nest_close(nest, 0);
+    nest_close(nest, 0);
     track.first = nest->first;
     track.count = nest->timeline->spans.count - nest->first;
     track.end = nest->drawn_to;
@@ -142,7 +166,7 @@ typedef struct block {
 } block;
 
 typedef struct walker {
-    sm_span_nest nest;
+    span_nest nest;
     sm_metric_id metric;
     int64_t unit_ns, divisor;
     uint32_t duration_column;
@@ -220,13 +244,13 @@ static sm_status add_sample(walker *w, uint32_t stack, int64_t ts, int64_t value
 {
     /* Timers jitter, so only a pause longer than the sample itself is a gap. */
     int64_t start = w->unit_ns ? position_of(w, ts) : 0;
-    return sm_span_nest_add(&w->nest, stack, start - w->nest.cursor > value ? start : 0, value);
+    return nest_add(&w->nest, stack, start - w->nest.cursor > value ? start : 0, value);
 }
 
 static sm_status spend(walker *w, call *c, int64_t amount)
 {
     c->unspent -= amount;
-    return sm_span_nest_add(&w->nest, c->stack, w->now, amount);
+    return nest_add(&w->nest, c->stack, w->now, amount);
 }
 
 static bool is_within(const sm_profile *profile, uint32_t stack, uint32_t outer)
@@ -289,7 +313,7 @@ static sm_status add_call(walker *w, const block *b, size_t *at)
     w->now = start;
     /* Each call is a span of its own, except that a hidden function has its caller's stack. */
     if (stack != caller_stack)
-        sm_span_nest_close(&w->nest, w->nest.depths[stack] - 1);
+        nest_close(&w->nest, w->nest.depths[stack] - 1);
     return SM_VEC_PUSH(&w->calls, (call){stack, end, value > 0 ? value : 0});
 }
 
@@ -297,7 +321,7 @@ static sm_status end_track(walker *w)
 {
     SM_TRY(leave_calls(w, 0, INT64_MAX));
     w->now = 0;
-    return sm_span_nest_end_track(&w->nest, w->track);
+    return nest_end_track(&w->nest, w->track);
 }
 
 static sm_status load_block(const walker *w, const sm_rowset *rowset, size_t first, block *b)
@@ -306,6 +330,8 @@ static sm_status load_block(const walker *w, const sm_rowset *rowset, size_t fir
     sm_rowset_load(rowset, SM_EVENT_RUN, first, b->count, b->runs);
     sm_rowset_load(rowset, SM_EVENT_THREAD_INDEX, first, b->count, b->threads);
     sm_rowset_load(rowset, SM_EVENT_STACK, first, b->count, b->stacks);
+    for (size_t i = 0; w->nest.options.shown_stacks && i < b->count; i++)
+        b->stacks[i] = w->nest.options.shown_stacks[b->stacks[i]];
     sm_rowset_load(rowset, SM_EVENT_TS, first, b->count, b->times);
     if (w->track.has_calls)
         sm_rowset_load(rowset, w->duration_column, first, b->count, b->durations);
@@ -362,12 +388,134 @@ sm_status sm_timeline_add(sm_timeline *timeline, const sm_rowset *rowset, sm_met
                 .track.table = rowset->table};
     w.track.has_calls =
         w.unit_ns && is_of_calls(rowset->profile, rowset->table) && w.duration_column != SM_NO_COLUMN;
-    sm_status status = sm_span_nest_init(&w.nest);
+    sm_status status = nest_init(&w.nest);
     if (!status)
         status = walk_by_thread(&w, rowset);
-    sm_span_nest_fini(&w.nest);
+    nest_fini(&w.nest);
     SM_VEC_FINI(&w.calls);
     return status;
+}
+
+enum { DURATION = SM_EVENT_COMMON + SM_CALL_DURATION, SELF = SM_EVENT_COMMON + SM_CALL_SELF };
+
+/* Skimming is for calls on one thread of each run. It passes over all that is inside a call
+ * too brief or too far away to be seen. It places calls by the clock alone, and gives up if that does not
+ * account for a call's self time, as with a suspended Fiber. */
+typedef struct skimmer {
+    span_nest nest;
+    const sm_events *table;
+    SM_VEC(call) calls; /* those that have not returned */
+    int64_t tick_ns;    /* of a position */
+    int64_t now;
+} skimmer;
+
+static sm_status run_until(skimmer *s, int64_t time)
+{
+    int64_t since = s->now;
+    if (time < since)
+        return SM_ERR_NOT_FOUND;
+    s->now = time;
+    if (!s->calls.count)
+        return SM_OK;
+    call *running = &s->calls.at[s->calls.count - 1];
+    running->unspent -= time - since;
+    return nest_add(&s->nest, running->stack, since, time - since);
+}
+
+static sm_status skim_returns(skimmer *s, int64_t time)
+{
+    for (; s->calls.count && s->calls.at[s->calls.count - 1].end <= time; s->calls.count--) {
+        SM_TRY(run_until(s, s->calls.at[s->calls.count - 1].end));
+        if (s->calls.at[s->calls.count - 1].unspent)
+            return SM_ERR_NOT_FOUND;
+    }
+    return SM_OK;
+}
+
+/* Moves `*next`, in ns, past the call if what is inside it does not matter. */
+static sm_status skim_call(skimmer *s, uint32_t row, int64_t start, int64_t *next)
+{
+    const sm_timeline_options *options = &s->nest.options;
+    int64_t duration = sm_events_get(s->table, DURATION, row), self = sm_events_get(s->table, SELF, row), end;
+    uint32_t stack = sm_events_stack(s->table, row).row;
+    stack = options->shown_stacks ? options->shown_stacks[stack] : stack;
+    if (duration < 0 || self < 0 || __builtin_add_overflow(start, duration, &end))
+        return SM_ERR_NOT_FOUND;
+    int64_t end_ns = end;
+    start /= s->tick_ns;
+    end /= s->tick_ns;
+    SM_TRY(skim_returns(s, start));
+    SM_TRY(run_until(s, start));
+    if (stack != (s->calls.count ? s->calls.at[s->calls.count - 1].stack : 0))
+        nest_close(&s->nest, s->nest.depths[stack] - 1);
+    bool is_seen = end - start >= options->min_width && end > options->from && start < options->to;
+    if (!is_seen)
+        *next = end_ns;
+    return SM_VEC_PUSH(&s->calls, (call){stack, end, is_seen ? self / s->tick_ns : end - start});
+}
+
+/* The first row after `row` whose cell is at least `least`, where the column does not fall. Most are near. */
+static uint32_t gallop(const sm_cells *cells, uint32_t row, uint32_t end, int64_t least)
+{
+    uint64_t stride = 1;
+    for (; stride < end - row && sm_cells_get(cells, row + stride) < least; stride *= 2)
+        row += (uint32_t)stride;
+    while (stride /= 2) {
+        if (stride < end - row && sm_cells_get(cells, row + stride) < least)
+            row += (uint32_t)stride;
+    }
+    return row + 1;
+}
+
+static sm_status skim_run(skimmer *s, uint32_t first, uint32_t end)
+{
+    const sm_cells *times = &s->table->columns.at[SM_EVENT_TS].cells;
+    int64_t next = INT64_MIN;
+    s->now = 0;
+    for (uint32_t row = first; row < end; row = gallop(times, row, end, next))
+        SM_TRY(skim_call(s, row, sm_cells_get(times, row), &next));
+    SM_TRY(skim_returns(s, INT64_MAX));
+    return nest_end_track(&s->nest, (sm_track){s->table, first, .has_calls = true});
+}
+
+static sm_status skim(skimmer *s)
+{
+    const sm_cells *runs = &s->table->columns.at[SM_EVENT_RUN].cells;
+    for (uint32_t first = 0, end; first < s->table->count; first = end) {
+        end = gallop(runs, first, s->table->count, sm_cells_get(runs, first) + 1);
+        SM_TRY(skim_run(s, first, end));
+    }
+    return SM_OK;
+}
+
+static bool is_self_time(const sm_events *table, sm_metric_id metric, double tick_ns)
+{
+    for (size_t n = 0; n < table->rules.count; n++) {
+        const sm_event_rule *rule = &table->rules.at[n];
+        if (rule->metric.row == metric.row &&
+            (rule->column != SELF || rule->factor != 1 || (double)rule->divisor != tick_ns))
+            return false;
+    }
+    return true;
+}
+
+bool sm_timeline_skim(sm_timeline *timeline, const sm_rowset *rowset, sm_metric_id metric, double tick_ns,
+                      const sm_timeline_options *options)
+{
+    const sm_events *table = rowset->table;
+    if (rowset->rows || !rowset->count || !is_of_calls(rowset->profile, table) ||
+        !is_self_time(table, metric, tick_ns) || table->columns.at[SM_EVENT_THREAD_INDEX].cells.width)
+        return false;
+    size_t span_count = timeline->spans.count, track_count = timeline->tracks.count;
+    skimmer s = {.nest = {timeline, rowset->profile, *options}, .table = table, .tick_ns = (int64_t)tick_ns};
+    bool is_done = !nest_init(&s.nest) && !skim(&s);
+    if (!is_done) {
+        timeline->spans.count = span_count;
+        timeline->tracks.count = track_count;
+    }
+    nest_fini(&s.nest);
+    SM_VEC_FINI(&s.calls);
+    return is_done;
 }
 
 sm_status sm_timeline_add_all(sm_timeline *timeline, const sm_profile *profile, sm_metric_id metric,

@@ -13,6 +13,7 @@ typedef struct sm_timeline_options {
     int64_t from, to;  /* only this part of each track; a `to` of 0 is its end */
     int64_t min_width; /* narrower spans lose their children, and are gathered with such neighbours */
     bool tracks_only;  /* no spans are wanted */
+    const uint32_t *shown_stacks; /* NULL, or by stack: what is left of it once frames are hidden */
 } sm_timeline_options;
 
 typedef struct sm_span {
@@ -48,6 +49,11 @@ sm_status sm_timeline_add(sm_timeline *timeline, const sm_rowset *rowset, sm_met
                           const sm_timeline_options *options);
 sm_status sm_timeline_explain(const sm_timeline *timeline, sm_status status, sm_error *error);
 
+/* A short cut to the same, for calls placed by the clock, with positions of `tick_ns`. If it does not apply
+ * it adds nothing, and returns false. */
+bool sm_timeline_skim(sm_timeline *timeline, const sm_rowset *rowset, sm_metric_id metric, double tick_ns,
+                      const sm_timeline_options *options);
+
 /* The same for every table that adds to the metric. */
 sm_status sm_timeline_add_all(sm_timeline *timeline, const sm_profile *profile, sm_metric_id metric,
                               const sm_timeline_options *options, unsigned threads, sm_error *error);
@@ -61,37 +67,5 @@ static inline int64_t sm_track_cell(const sm_track *track, uint32_t column)
 {
     return sm_events_get(track->table, column, track->row);
 }
-
-typedef struct sm_open_span {
-    size_t position; /* among the spans */
-    uint32_t stack;
-} sm_open_span;
-
-/* Nests pieces of self cost into the spans of a timeline. Callers come from a piece's stack, not from other
- * rows, so they are there even if a filter took their own rows. Set the first three, and zero the rest. */
-typedef struct sm_span_nest {
-    sm_timeline *timeline;
-    const sm_profile *profile;
-    sm_timeline_options options;
-    uint32_t *depths;          /* by stack: how many frames it has */
-    SM_VEC(sm_open_span) open; /* by depth */
-    size_t first;              /* the track's first span */
-    int64_t cursor;            /* where the last piece ended */
-    int64_t drawn_to;          /* the same, within the window */
-    int64_t excess_frames;     /* entered so far, less what the pieces allow */
-} sm_span_nest;
-
-sm_status sm_span_nest_init(sm_span_nest *nest);
-void sm_span_nest_fini(sm_span_nest *nest);
-
-/* Adds a piece at `start`, or after the last if that ends later. Pieces that touch share their spans as far
- * as their stacks have the same functions. */
-sm_status sm_span_nest_add(sm_span_nest *nest, uint32_t stack, int64_t start, int64_t width);
-
-/* Ends all spans but the outermost `depth`. */
-void sm_span_nest_close(sm_span_nest *nest, size_t depth);
-
-/* Ends the track, gives it the spans so far, and starts the next. */
-sm_status sm_span_nest_end_track(sm_span_nest *nest, sm_track track);
 
 #endif

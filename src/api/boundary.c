@@ -41,11 +41,12 @@ sm_status sm_api_take(void *to, const void *from, size_t size, sm_error *error)
     return SM_OK;
 }
 
-stackmill_status sm_api_give(void *to, const void *from, size_t size)
+stackmill_status sm_api_give(void *to, const void *from, size_t size, size_t least)
 {
     size_t room = *(size_t *)to;
-    if (room < size)
+    if (room < least)
         return STACKMILL_ERROR_ARGUMENT;
+    size = room < size ? room : size;
     memcpy(to, from, size);
     memset((char *)to + size, 0, room - size);
     *(size_t *)to = room;

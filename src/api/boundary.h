@@ -15,26 +15,20 @@ static inline const sm_profile *sm_api_model(const stackmill_profile *profile)
  */
 sm_status sm_api_publish(sm_status status, sm_profile *profile, stackmill_profile **handle);
 
-/* An error without a message. Unlike zeroing, this is cheap enough for every sample. */
-static inline sm_error *sm_api_blank(sm_error *error)
-{
-    error->message[0] = '\0';
-    return error;
-}
-
 /* The public form of a result. `to` may be NULL. */
 stackmill_status sm_api_result(sm_status status, const sm_error *error, stackmill_error *to);
 
 /* Copies a caller's struct, of any version, over `*to`. NULL gives zeros.
  *
- * Every struct is still in its first version, so none can be smaller than ours. When one grows, its first
- * size must become the least that is accepted. A struct that callers fill must not end in padding. */
+ * Each that callers fill is in its first version, so none can be smaller than ours. None may end in padding.
+ */
 #define SM_API_TAKE(to, from, error) sm_api_take(to, 1 ? (from) : (to), sizeof *(to), error)
 sm_status sm_api_take(void *to, const void *from, size_t size, sm_error *error);
 
-/* Fills a caller's struct, of any version, and leaves its `size` alone. */
-#define SM_API_GIVE(to, from) sm_api_give(to, 1 ? (from) : (to), sizeof *(to))
-stackmill_status sm_api_give(void *to, const void *from, size_t size);
+/* Fills a caller's struct, of any version, and leaves its `size` alone. `least` is that of the first. */
+#define SM_API_GIVE(to, from) SM_API_GIVE_GROWN(to, from, sizeof *(to))
+#define SM_API_GIVE_GROWN(to, from, least) sm_api_give(to, 1 ? (from) : (to), sizeof *(to), least)
+stackmill_status sm_api_give(void *to, const void *from, size_t size, size_t least);
 
 /* Fails if the field of this name has bits other than `allowed`. */
 sm_status sm_api_check_bits(const char *field, uint64_t bits, uint64_t allowed, sm_error *error);

@@ -3,6 +3,7 @@
 
 #include "api/boundary.h"
 #include "model/copy.h"
+#include "model/quantity.h"
 #include "read/sink_events.h"
 
 enum { MAX_METRICS = 1024 };
@@ -23,7 +24,7 @@ static stackmill_status conclude(stackmill_builder *builder, sm_status status, s
         return STACKMILL_OK;
     builder->is_broken |= status == SM_ERR_MEMORY;
     stackmill_status result = sm_api_result(status, &builder->error, error);
-    sm_api_blank(&builder->error);
+    sm_error_blank(&builder->error);
     return result;
 }
 
@@ -338,10 +339,16 @@ static sm_status finish(stackmill_builder *b, const stackmill_source *given, sm_
     /* A spell without samples gets its table too, so that it merges with others that have events. */
     if (b->options.events && !b->sink.profile->tables.count)
         SM_TRY(declare_table(b));
+    b->sink.runs_are_settled = false;
     SM_TRY(sm_sink_finish_events(&b->sink));
     SM_TRY(sm_profile_copy(b->sink.profile, true, profile));
     forget_samples(b);
-    return describe(*profile, &source, b->sink.name);
+    SM_TRY(describe(*profile, &source, b->sink.name));
+    /* What its samples count is known only now. Without events, its sums are its samples. */
+    for (size_t i = 0; i < (*profile)->metrics.count; i++)
+        (*profile)->metrics.at[i].quantity.row = 0;
+    (*profile)->sources.at[0].is_summed = false;
+    return sm_profile_find_quantities(*profile);
 }
 
 stackmill_status stackmill_builder_finish(stackmill_builder *builder, const stackmill_source *source,

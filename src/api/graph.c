@@ -1,39 +1,10 @@
 /* Flat rows and edges. */
-#include "analysis/graph.h"
-
-#include "api/boundary.h"
-#include "api/ranking.h"
+#include "api/answer.h"
 
 struct stackmill_graph {
-    sm_graph model;
-    sm_metric_id metric;
-    sm_ranking rows;
+    sm_api_answer answer;
     SM_VEC(stackmill_graph_edge) edges;
 };
-
-/* Both ends of an edge need a row, even if a function's own figures cancel out. `row_of` gets a mark. */
-static void mark_ends(const sm_graph *model, size_t *row_of)
-{
-    for (uint32_t i = 0; i < model->edges.count; i++) {
-        if (!sm_cost_is_zero(model->edge_costs.at[i]))
-            row_of[model->edges.at[i].caller] = row_of[model->edges.at[i].callee] = 1;
-    }
-}
-
-static sm_status list_rows(stackmill_graph *graph, const sm_profile *profile, size_t *row_of)
-{
-    const sm_graph *model = &graph->model;
-    mark_ends(model, row_of);
-    for (uint32_t group = 1; group < model->groups.rows.count; group++) {
-        if (row_of[group] || !sm_cost_is_zero(model->costs[group]))
-            SM_TRY(sm_ranking_add(&graph->rows, profile, &model->groups, group, model->costs[group].self));
-    }
-    sm_ranking_sort(&graph->rows);
-    row_of[0] = STACKMILL_NO_CALLER;
-    for (size_t row = 0; row < graph->rows.count; row++)
-        row_of[graph->rows.at[row].group] = row;
-    return SM_OK;
-}
 
 static int compare_edges(const void *left, const void *right)
 {
@@ -41,9 +12,11 @@ static int compare_edges(const void *left, const void *right)
     return a->caller != b->caller ? SM_ORDER(a->caller, b->caller) : SM_ORDER(a->callee, b->callee);
 }
 
-static sm_status list_edges(stackmill_graph *graph, const size_t *row_of)
+static sm_status list_edges(stackmill_graph *graph, const sm_graph *model, size_t *row_of)
 {
-    const sm_graph *model = &graph->model;
+    row_of[0] = STACKMILL_NO_CALLER;
+    for (size_t row = 0; row < graph->answer.report.rows.count; row++)
+        row_of[sm_report_function_row(&graph->answer.report, row)->group] = row;
     for (uint32_t i = 0; i < model->edges.count; i++) {
         sm_edge ends = model->edges.at[i];
         sm_cost cost = model->edge_costs.at[i];
@@ -59,17 +32,19 @@ static sm_status list_edges(stackmill_graph *graph, const size_t *row_of)
     return SM_OK;
 }
 
-static sm_status build(stackmill_graph *graph, const sm_profile *profile,
+static sm_status build(stackmill_graph *graph, const stackmill_profile *profile,
                        const stackmill_graph_options *given, sm_error *error)
 {
+    static const sm_page by_self = {.order = {{{SM_FIELD_SELF, true}}, 1}};
     stackmill_graph_options options;
+    const sm_graph *model;
     SM_TRY(SM_API_TAKE(&options, given, error));
-    SM_TRY(sm_metric_choose(profile, options.metric, &graph->metric, error));
-    SM_TRY(sm_graph_build(&graph->model, profile, graph->metric, &(sm_graph_options){.edges = true}));
-    size_t *row_of = SM_NEW_ARRAY(size_t, graph->model.groups.rows.count);
-    sm_status status = row_of ? list_rows(graph, profile, row_of) : SM_ERR_MEMORY;
-    if (!status)
-        status = list_edges(graph, row_of);
+    SM_TRY(sm_api_ask(&graph->answer, profile, options.metric));
+    SM_TRY(sm_report_functions(&graph->answer.report, &graph->answer.whole.query, SM_BY_FUNCTION, true,
+                               &by_self));
+    SM_TRY(sm_query_graph(&graph->answer.whole.query, SM_BY_FUNCTION, true, &model));
+    size_t *row_of = SM_NEW_ARRAY(size_t, model->groups->rows.count);
+    sm_status status = row_of ? list_edges(graph, model, row_of) : SM_ERR_MEMORY;
     free(row_of);
     return status;
 }
@@ -77,47 +52,39 @@ static sm_status build(stackmill_graph *graph, const sm_profile *profile,
 stackmill_status stackmill_graph_new(const stackmill_profile *profile, const stackmill_graph_options *options,
                                      stackmill_graph **graph, stackmill_error *error)
 {
-    sm_error reason = {0};
     stackmill_graph *made = calloc(1, sizeof *made);
-    sm_status status = made ? build(made, sm_api_model(profile), options, &reason) : SM_ERR_MEMORY;
+    sm_status status =
+        made ? build(made, profile, options, &made->answer.whole.query.user.error) : SM_ERR_MEMORY;
+    stackmill_status result = sm_api_answered((sm_api_answer *)made, status, error);
     if (status)
         stackmill_graph_free(made);
     *graph = status ? NULL : made;
-    return sm_api_result(status, &reason, error);
+    return result;
 }
 
 void stackmill_graph_free(stackmill_graph *graph)
 {
-    if (!graph)
-        return;
-    sm_graph_fini(&graph->model);
-    SM_VEC_FINI(&graph->rows);
-    SM_VEC_FINI(&graph->edges);
-    free(graph);
+    if (graph)
+        SM_VEC_FINI(&graph->edges);
+    sm_api_answer_free((sm_api_answer *)graph);
 }
 
 stackmill_status stackmill_graph_get_info(const stackmill_graph *graph, stackmill_graph_info *info)
 {
-    stackmill_graph_info found = {.row_count = graph->rows.count,
+    const sm_report *report = &graph->answer.report;
+    stackmill_graph_info found = {.row_count = report->rows.count,
                                   .edge_count = graph->edges.count,
-                                  .metric = graph->metric.row,
-                                  .calls_divisor = graph->model.calls_divisor};
-    return SM_API_GIVE(info, &found);
+                                  .metric = graph->answer.whole.query.metric.row,
+                                  .calls_divisor = report->measures.at[SM_AS_CALLS - 1].divisor,
+                                  .estimated = report->measures.at[0].estimated};
+    return SM_API_GIVE_GROWN(info, &found, offsetof(stackmill_graph_info, estimated));
 }
 
 stackmill_status stackmill_graph_get_row(const stackmill_graph *graph, size_t index, stackmill_graph_row *row)
 {
-    if (index >= graph->rows.count)
+    if (index >= graph->answer.report.rows.count)
         return STACKMILL_ERROR_NOT_FOUND;
-    const sm_ranked *ranked = &graph->rows.at[index];
-    sm_cost cost = graph->model.costs[ranked->group];
-    stackmill_graph_row found = {.function = ranked->function,
-                                 .file = ranked->file,
-                                 .module = ranked->module,
-                                 .line = ranked->line,
-                                 .self = cost.self,
-                                 .total = cost.total,
-                                 .calls = cost.calls};
+    stackmill_graph_row found = {SM_API_FUNCTION(&graph->answer, index), SM_API_COST(&graph->answer, index)};
     return SM_API_GIVE(row, &found);
 }
 

@@ -33,7 +33,7 @@ stackmill_status stackmill_profile_find_metric(const stackmill_profile *profile,
 {
     sm_error reason;
     sm_metric_id metric;
-    sm_status status = sm_metric_choose(sm_api_model(profile), name, &metric, sm_api_blank(&reason));
+    sm_status status = sm_metric_choose(sm_api_model(profile), name, &metric, sm_error_blank(&reason));
     if (!status)
         *index = metric.row;
     return sm_api_result(status, &reason, error);
@@ -68,8 +68,9 @@ stackmill_status stackmill_profile_get_metric(const stackmill_profile *profile, 
                               .unit = measure.unit.at,
                               .divisor = measure.divisor,
                               .total = sm_metric_total(p, id),
-                              .estimated = measure.estimated};
-    return SM_API_GIVE(metric, &found);
+                              .estimated = measure.estimated,
+                              .quantity = sm_profile_text(p, p->metrics.at[index].quantity).at};
+    return SM_API_GIVE_GROWN(metric, &found, offsetof(stackmill_metric, quantity));
 }
 
 stackmill_status stackmill_profile_get_source(const stackmill_profile *profile, size_t index,

@@ -17,7 +17,7 @@ static sm_status read_paths(const sm_paths *paths, const stackmill_read_options 
     SM_TRY(sm_api_check_bits("keep", options.keep, ALL_DETAIL, error));
     SM_TRY(sm_api_check_bits("flags", options.flags, STACKMILL_READ_STRICT | STACKMILL_READ_ESTIMATE_STACKS,
                              error));
-    sm_read_options plan = {.lines = options.keep & STACKMILL_KEEP_LINES,
+    sm_read_options read = {.lines = options.keep & STACKMILL_KEEP_LINES,
                             .addresses = options.keep & STACKMILL_KEEP_ADDRESSES,
                             .labels = options.keep & STACKMILL_KEEP_LABELS,
                             .runs = options.keep & (STACKMILL_KEEP_RUNS | STACKMILL_KEEP_EVENTS),
@@ -25,9 +25,9 @@ static sm_status read_paths(const sm_paths *paths, const stackmill_read_options 
                             .format = options.format,
                             .strict = options.flags & STACKMILL_READ_STRICT,
                             .threads = sm_api_threads(options.threads)};
-    SM_TRY(sm_read(paths, &plan, profile, error));
-    bool unfolds = options.flags & STACKMILL_READ_ESTIMATE_STACKS;
-    return unfolds ? sm_profile_estimate_stacks(*profile, (*profile)->default_metric) : SM_OK;
+    SM_TRY(sm_read(paths, &read, profile, error));
+    bool estimates = options.flags & STACKMILL_READ_ESTIMATE_STACKS;
+    return estimates ? sm_profile_estimate_stacks(*profile, (*profile)->default_metric) : SM_OK;
 }
 
 stackmill_status stackmill_read_path(const char *path, const stackmill_read_options *options,
@@ -36,7 +36,7 @@ stackmill_status stackmill_read_path(const char *path, const stackmill_read_opti
     sm_error reason;
     sm_paths paths = {0};
     sm_profile *model = NULL;
-    sm_status status = sm_paths_add(&paths, sm_api_path(path), sm_api_blank(&reason));
+    sm_status status = sm_paths_add(&paths, sm_api_path(path), sm_error_blank(&reason));
     if (!status)
         status = read_paths(&paths, options, &model, &reason);
     sm_paths_fini(&paths);
@@ -50,6 +50,7 @@ stackmill_status stackmill_read_memory(const void *bytes, size_t length,
     sm_error reason;
     sm_path path = {.name = "(memory)", .size_bytes = length, .bytes = length ? bytes : ""};
     sm_profile *model = NULL;
-    sm_status status = read_paths(&(sm_paths){.list = {&path, 1, 1}}, options, &model, sm_api_blank(&reason));
+    sm_status status =
+        read_paths(&(sm_paths){.list = {&path, 1, 1}}, options, &model, sm_error_blank(&reason));
     return sm_api_result(sm_api_publish(status, model, profile), &reason, error);
 }

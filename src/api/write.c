@@ -6,12 +6,12 @@
 
 static sm_status write_flame(const sm_write_job *job)
 {
-    sm_tree tree;
+    sm_whole_query whole = {0};
     sm_flame_options options = sm_flame_defaults();
-    sm_status status = sm_tree_build(&tree, job->profile, job->metric, &(sm_tree_options){0});
-    if (!status)
-        status = sm_flame_write(&tree, &options, job->output, job->error);
-    sm_tree_fini(&tree);
+    sm_status status = sm_whole_query_begin(&whole, job->profile, job->metric);
+    status = status ? status : sm_flame_write(&whole.query, false, &options, job->output);
+    *job->error = whole.query.user.error;
+    sm_whole_query_fini(&whole);
     return status;
 }
 
@@ -37,12 +37,6 @@ static sm_status choose_writer(const char *format, const char *path, const sm_wr
     return SM_ERR_ARGUMENT;
 }
 
-static void ignore_note(void *context, const char *text)
-{
-    (void)context;
-    (void)text;
-}
-
 /* Without a `path`, the bytes stay in the output. */
 static sm_status write_profile(const sm_profile *profile, const char *path,
                                const stackmill_write_options *given, sm_output *output, sm_error *error)
@@ -54,7 +48,7 @@ static sm_status write_profile(const sm_profile *profile, const char *path,
     sm_write_job job = {.metric = profile->default_metric,
                         .output = output,
                         .error = error,
-                        .note = options.note ? options.note : ignore_note,
+                        .note = options.note,
                         .context = options.note_context,
                         .threads = sm_api_threads(options.threads),
                         .keeps_order = (writer->capacities & SM_HOLDS_ORDER) && profile->tables.count};
@@ -75,7 +69,7 @@ stackmill_status stackmill_write_path(const stackmill_profile *profile, const ch
     sm_error reason;
     sm_output output = {0};
     sm_status status =
-        write_profile(sm_api_model(profile), sm_api_path(path), options, &output, sm_api_blank(&reason));
+        write_profile(sm_api_model(profile), sm_api_path(path), options, &output, sm_error_blank(&reason));
     if (!status)
         status = sm_output_commit(&output, &reason);
     sm_output_fini(&output);
@@ -88,7 +82,7 @@ stackmill_status stackmill_write_memory(const stackmill_profile *profile,
 {
     sm_error reason;
     sm_output output = {0};
-    sm_status status = write_profile(sm_api_model(profile), NULL, options, &output, sm_api_blank(&reason));
+    sm_status status = write_profile(sm_api_model(profile), NULL, options, &output, sm_error_blank(&reason));
     sm_buffer_char(&output.text, '\0');
     status = status ? status : output.text.status;
     *bytes = status ? NULL : output.text.at;

@@ -34,6 +34,13 @@ void sm_error_append(sm_error *error, const char *format, ...) SM_PRINTF(2, 3);
 /* Sets the message and yields `status`. A macro, so that analysers see which status comes back. */
 #define sm_fail(error, status, ...) (sm_error_set(error, __VA_ARGS__), (status))
 
+/* An error without a message. Unlike zeroing, this is cheap enough for every sample. */
+static inline sm_error *sm_error_blank(sm_error *error)
+{
+    error->message[0] = '\0';
+    return error;
+}
+
 /* The text for a failed call. Borrowed from `error`, or static. */
 const char *sm_error_text(const sm_error *error, sm_status status);
 

@@ -37,6 +37,21 @@ static inline uint64_t sm_magnitude(int64_t value)
     return value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
 }
 
+static inline uint64_t sm_common_divisor(uint64_t a, uint64_t b)
+{
+    while (b) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+static inline int64_t sm_clamp(int64_t value, int64_t least, int64_t most)
+{
+    return value < least ? least : value > most ? most : value;
+}
+
 /* -1, 0 or 1, for comparison functions. */
 #define SM_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -16,6 +16,7 @@
 
 typedef SM_VEC(uint32_t) sm_u32_vec;
 typedef SM_VEC(int64_t) sm_i64_vec;
+typedef SM_VEC(const char *) sm_words;
 
 /* For the macros below. `items` is the address of the vector's pointer. */
 sm_status sm_vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);

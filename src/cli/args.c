@@ -5,7 +5,6 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "cli/command.h"
 
 enum { OPERAND = 1, FIRST_ID = 256 };
 
@@ -65,13 +64,14 @@ static sm_status identify(const grammar *g, const char *command, sm_slice word, 
     return SM_OK;
 }
 
-sm_status sm_args_parse(sm_args *args, const sm_command *command, int argc, char **argv, sm_error *error)
+sm_status sm_args_parse(sm_args *args, const sm_option_id *own, const sm_option_group *const *groups,
+                        int argc, char **argv, sm_error *error)
 {
     /* Operands come back in place, and getopt_long() prints nothing. */
     grammar g = {.letters = "-:", .letter_count = 2};
     allow(&g, SM_OPTION_LIST(SM_OPT_HELP));
-    allow(&g, command->options);
-    for (const sm_option_group *const *group = command->groups; *group; group++)
+    allow(&g, own);
+    for (const sm_option_group *const *group = groups; *group; group++)
         allow(&g, (*group)->ids);
 
     for (int word = optind, result; (result = getopt_long(argc, argv, g.letters, g.names, NULL)) != -1;
@@ -79,7 +79,7 @@ sm_status sm_args_parse(sm_args *args, const sm_command *command, int argc, char
         sm_words *words = &args->operands;
         if (result != OPERAND) {
             sm_option_id id;
-            SM_TRY(identify(&g, command->name, sm_slice_of(argv[word]), result, &id, error));
+            SM_TRY(identify(&g, argv[0], sm_slice_of(argv[word]), result, &id, error));
             words = &args->values[id];
             args->operands_before[id] = args->operands.count;
             args->last_word[id] = word;
@@ -96,6 +96,13 @@ void sm_args_fini(sm_args *args)
     for (size_t id = 0; id < SM_OPT_COUNT; id++)
         SM_VEC_FINI(&args->values[id]);
     SM_VEC_FINI(&args->operands);
+}
+
+const char *sm_args_first_of(const sm_args *args, const sm_option_id *ids)
+{
+    while (*ids && !sm_args_has(args, *ids))
+        ids++;
+    return sm_options[*ids].name;
 }
 
 bool sm_args_output_is(const sm_args *args, const char *extension)

@@ -8,8 +8,6 @@
 #include "base/vec.h"
 #include "cli/options.h"
 
-typedef SM_VEC(const char *) sm_words;
-
 typedef struct sm_args {
     sm_words values[SM_OPT_COUNT]; /* one for each time the option was given; "" for a switch */
     sm_words operands;
@@ -17,11 +15,10 @@ typedef struct sm_args {
     int last_word[SM_OPT_COUNT];          /* its position in argv then; 0 if it was not given */
 } sm_args;
 
-struct sm_command;
-
-/* argv[0] is the command's name. Call sm_args_fini() whether or not this succeeds. */
-sm_status sm_args_parse(sm_args *args, const struct sm_command *command, int argc, char **argv,
-                        sm_error *error);
+/* argv[0] is the command's name, and the two lists are its options. Call sm_args_fini() whether or not this
+ * succeeds. */
+sm_status sm_args_parse(sm_args *args, const sm_option_id *own, const sm_option_group *const *groups,
+                        int argc, char **argv, sm_error *error);
 void sm_args_fini(sm_args *args);
 
 /* Whether the name that -o gives ends in `extension`, such as ".svg", in any case. */
@@ -37,6 +34,9 @@ static inline bool sm_args_has(const sm_args *args, sm_option_id id)
 {
     return args->values[id].count > 0;
 }
+
+/* The name of the first of these options that was given, or NULL. */
+const char *sm_args_first_of(const sm_args *args, const sm_option_id *ids);
 
 /* These leave `*value` as it is if the option was not given. */
 sm_status sm_args_number(const sm_args *args, sm_option_id id, uint32_t min, uint32_t max, uint32_t *value,

@@ -36,8 +36,8 @@ static const char *choice(const sm_command *command, sm_option_id id, size_t ind
 {
     static const char *const styles[] = {"table", "markdown", "tsv", "csv", "json", NULL};
     static const char *const clocks[] = {"wall", "cpu", NULL};
-    static const char *const groupings[] = {"stack",  "function", "line",   "file",
-                                            "module", "class",    "label:", NULL};
+    static const char *const groupings[] = {"stack", "function", "line",   "file", "module",
+                                            "class", "package",  "label:", NULL};
     switch (id) {
     case SM_OPT_FROM:
         return sm_formats[index] ? sm_formats[index]->name : NULL;

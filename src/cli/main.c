@@ -88,11 +88,12 @@ static sm_status run(sm_session *session, int argc, char **argv, const sm_comman
         SM_TRY(find_command(argv[2], command, &session->error));
     } else if (!wants_help && !wants_version) {
         SM_TRY(find_command(argv[1], command, &session->error));
-        SM_TRY(sm_args_parse(&session->args, *command, argc - 1, argv + 1, &session->error));
+        SM_TRY(sm_args_parse(&session->args, (*command)->options, (*command)->groups, argc - 1, argv + 1,
+                             &session->error));
         if (!sm_args_has(&session->args, SM_OPT_HELP)) {
-            session->metric_name = sm_args_text(&session->args, SM_OPT_METRIC);
             SM_TRY(open_output(session));
-            return (*command)->run(session);
+            SM_TRY(sm_session_read_options(session));
+            return sm_session_finish(session, (*command)->run(session));
         }
     }
     SM_TRY(sm_output_open(&session->output, NULL, &session->error));

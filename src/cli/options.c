@@ -9,16 +9,16 @@ const sm_option sm_options[SM_OPT_COUNT] = {
 
 const sm_option_group sm_table_options = {"Table", SM_OPTION_LIST(SM_OPT_FORMAT, SM_OPT_ROWS, SM_OPT_SORT)};
 
-const sm_option_group sm_reshape_options = {
-    "Stacks (the first six can be repeated)",
-    SM_OPTION_LIST(SM_OPT_FOCUS, SM_OPT_IGNORE, SM_OPT_HIDE, SM_OPT_RENAME, SM_OPT_KEEP, SM_OPT_SYMBOLS,
-                   SM_OPT_PRUNE, SM_OPT_ROOT_LABEL, SM_OPT_SPLIT_RECURSION, SM_OPT_DEMANGLE,
-                   SM_OPT_NO_DEMANGLE)};
+const sm_option_group sm_stack_options = {
+    "Stacks (the first seven can be repeated)",
+    SM_OPTION_LIST(SM_OPT_FOCUS, SM_OPT_IGNORE, SM_OPT_HIDE, SM_OPT_SHOW, SM_OPT_RENAME, SM_OPT_KEEP,
+                   SM_OPT_SYMBOLS, SM_OPT_NO_INLINE, SM_OPT_PRUNE, SM_OPT_ROOT_LABEL, SM_OPT_SPLIT_RECURSION,
+                   SM_OPT_DEMANGLE, SM_OPT_NO_DEMANGLE)};
 
-const sm_option_group sm_event_stack_options = {"Stacks (the first five can be repeated)",
-                                                SM_OPTION_LIST(SM_OPT_FOCUS, SM_OPT_IGNORE, SM_OPT_HIDE,
-                                                               SM_OPT_RENAME, SM_OPT_SYMBOLS, SM_OPT_DEMANGLE,
-                                                               SM_OPT_NO_DEMANGLE)};
+const sm_option_group sm_event_stack_options = {
+    "Stacks (the first six can be repeated)",
+    SM_OPTION_LIST(SM_OPT_FOCUS, SM_OPT_IGNORE, SM_OPT_HIDE, SM_OPT_SHOW, SM_OPT_RENAME, SM_OPT_SYMBOLS,
+                   SM_OPT_NO_INLINE, SM_OPT_DEMANGLE, SM_OPT_NO_DEMANGLE)};
 
 const sm_option_group sm_merge_options = {"Several runs (they add up by default)",
                                           SM_OPTION_LIST(SM_OPT_MEAN, SM_OPT_WEIGHTS)};

@@ -23,6 +23,8 @@
     X(FOCUS, 0, "focus", "RE", "Keep only the stacks that pass through a match") \
     X(IGNORE, 0, "ignore", "RE", "Drop the stacks that pass through a match") \
     X(HIDE, 0, "hide", "RE", "Remove matching frames and give their cost to the caller") \
+    X(SHOW, 0, "show", "RE", "Remove all other frames, as --hide does") \
+    X(NO_INLINE, 0, "no-inline", NULL, "Remove inlined frames and give their cost to the function that holds them") \
     X(RENAME, 0, "rename", "RE=TEXT", "Rewrite function names ($1 is a group); equal results merge") \
     X(KEEP, 0, "keep", "NAME", "Keep only the calls to and from NAME and the outermost function") \
     X(SYMBOLS, 0, "symbols", "DIR", "Name bare addresses from the ELF files below DIR, by build id") \
@@ -43,7 +45,7 @@
     X(ADDRS, 0, "addrs", NULL, "Add the address to frames without a symbol") \
     X(EVENT_FILTER, 0, "event-filter", "EVENT", "The event that `period` and `samples` count; the first by default") \
     \
-    X(BY, 0, "by", "KEY", "Group by function, line, file, module, class or label:KEY") \
+    X(BY, 0, "by", "KEY", "Group by function, line, file, module, class, package or label:KEY") \
     X(MATCH, 0, "match", "TEXT", "Only rows whose name holds TEXT, in any case") \
     X(INVERT, 0, "invert", NULL, "Start from the leaves and go up to their callers") \
     X(DEPTH, 0, "depth", "N", "Show N levels") \
@@ -92,7 +94,7 @@ typedef struct sm_option_group {
 
 #define SM_OPTION_LIST(...) ((const sm_option_id[]){__VA_ARGS__, SM_OPT_NONE})
 
-extern const sm_option_group sm_table_options, sm_reshape_options, sm_event_stack_options, sm_merge_options,
+extern const sm_option_group sm_table_options, sm_stack_options, sm_event_stack_options, sm_merge_options,
     sm_reading_options, sm_perf_options, sm_store_options;
 
 #endif

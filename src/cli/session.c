@@ -1,49 +1,22 @@
-/* From a command line to a loaded profile. */
+/* From a command line to plain options, and from a dataset to the terminal. */
 #include "cli/session.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "analysis/heap/columns.h"
-#include "cli/shaping.h"
-#include "cli/store_input.h"
 #include "cli/terminal.h"
-#include "cli/weights.h"
-#include "model/event_sums.h"
-#include "read/read.h"
-#include "read/where.h"
-#include "transform/estimate_stacks.h"
 
-static bool is_quiet(const sm_session *session)
+static sm_status read_reading(const sm_args *args, sm_read_options *read, sm_error *error)
 {
-    return session->is_silent || sm_args_has(&session->args, SM_OPT_QUIET);
-}
-
-void sm_session_warn(const sm_session *session, const char *format, ...)
-{
-    if (is_quiet(session))
-        return;
-    sm_error warning;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(warning.message, sizeof warning.message, format, arguments);
-    va_end(arguments);
-    sm_terminal_message("warning", warning.message);
-}
-
-sm_status sm_session_read_plan(sm_session *session)
-{
-    sm_read_options *plan = &session->plan;
-    const sm_args *args = &session->args;
     bool all = sm_args_has(args, SM_OPT_ALL);
-    plan->format = sm_args_text(args, SM_OPT_FROM);
-    plan->mean = sm_args_has(args, SM_OPT_MEAN) || sm_args_has(args, SM_OPT_WEIGHTS);
-    plan->where = sm_args_text(args, SM_OPT_WHERE);
-    plan->strict = sm_args_has(args, SM_OPT_STRICT);
-    plan->perf = (sm_perf_naming){.pid = sm_args_has(args, SM_OPT_PID),
+    read->format = sm_args_text(args, SM_OPT_FROM);
+    read->where = sm_args_text(args, SM_OPT_WHERE);
+    read->strict = sm_args_has(args, SM_OPT_STRICT);
+    read->perf = (sm_perf_naming){.pid = sm_args_has(args, SM_OPT_PID),
                                   .tid = sm_args_has(args, SM_OPT_TID),
                                   .kernel = all || sm_args_has(args, SM_OPT_KERNEL),
                                   .jit = all || sm_args_has(args, SM_OPT_JIT),
@@ -53,218 +26,216 @@ sm_status sm_session_read_plan(sm_session *session)
     const char *chunk = getenv("STACKMILL_CHUNK_BYTES");
     uint64_t chunk_bytes = 0;
     if (chunk && (!sm_parse_u64(sm_slice_of(chunk), &chunk_bytes) || chunk_bytes > MAX_CHUNK_BYTES))
-        return sm_fail(&session->error, SM_ERR_ARGUMENT,
-                       "STACKMILL_CHUNK_BYTES must be a number up to %d, not '%s'", MAX_CHUNK_BYTES, chunk);
-    plan->chunk_bytes = chunk_bytes;
-    return sm_args_number(args, SM_OPT_JOBS, 0, MAX_JOBS, &plan->threads, &session->error);
+        return sm_fail(error, SM_ERR_ARGUMENT, "STACKMILL_CHUNK_BYTES must be a number up to %d, not '%s'",
+                       MAX_CHUNK_BYTES, chunk);
+    read->chunk_bytes = chunk_bytes;
+    return sm_args_number(args, SM_OPT_JOBS, 0, MAX_JOBS, &read->threads, error);
 }
 
-sm_status sm_session_list_inputs(sm_session *session, sm_paths *paths)
+sm_status sm_session_read_options(sm_session *session)
 {
-    const sm_words *operands = &session->args.operands;
-    for (size_t i = session->first_input; i < operands->count; i++)
-        SM_TRY(sm_paths_add(paths, operands->at[i], &session->error));
-    if (paths->list.count)
-        return SM_OK;
-    if (isatty(STDIN_FILENO))
-        return sm_fail(&session->error, SM_ERR_ARGUMENT,
-                       "no input: name a file or a folder, or pipe a profile in");
-    return sm_paths_add(paths, "-", &session->error);
+    const sm_args *args = &session->args;
+    const sm_words *values = args->values;
+    session->is_quiet = sm_args_has(args, SM_OPT_QUIET);
+    session->options = (sm_load_options){
+        .inputs = args->operands,
+        .store = {.service = sm_args_text(args, SM_OPT_SERVICE),
+                  .since = sm_args_text(args, SM_OPT_SINCE),
+                  .until = sm_args_text(args, SM_OPT_UNTIL),
+                  .sides = {sm_args_text(args, SM_OPT_BEFORE), sm_args_text(args, SM_OPT_AFTER)},
+                  .labels = values[SM_OPT_LABEL],
+                  .now_s = time(NULL)},
+        .output = session->output.target,
+        .normalize = sm_args_has(args, SM_OPT_NORMALIZE),
+        .mean = sm_args_has(args, SM_OPT_MEAN) || sm_args_has(args, SM_OPT_WEIGHTS),
+        .weights = sm_args_text(args, SM_OPT_WEIGHTS),
+        .metric = sm_args_text(args, SM_OPT_METRIC),
+        .table = sm_args_text(args, SM_OPT_TABLE),
+        .symbols = values[SM_OPT_SYMBOLS],
+        .split_recursion = sm_args_has(args, SM_OPT_SPLIT_RECURSION),
+        .root_label = sm_args_text(args, SM_OPT_ROOT_LABEL),
+        .renames = values[SM_OPT_RENAME],
+        .frames = {{values[SM_OPT_FOCUS], values[SM_OPT_IGNORE], values[SM_OPT_HIDE], values[SM_OPT_SHOW]},
+                   .no_inline = sm_args_has(args, SM_OPT_NO_INLINE)},
+        .prunes = sm_args_has(args, SM_OPT_PRUNE),
+        .keeps = values[SM_OPT_KEEP],
+        .demangle = args->last_word[SM_OPT_DEMANGLE] > args->last_word[SM_OPT_NO_DEMANGLE]};
+    SM_TRY(sm_args_percent(args, SM_OPT_PRUNE, true, &session->options.prune_percent, &session->error));
+    return read_reading(args, &session->options.read, &session->error);
 }
 
-static sm_status protect_inputs(sm_session *session, const sm_paths *paths)
+sm_status sm_session_take_operand(sm_session *session, const char *missing, const char **operand)
 {
-    const char *target = session->output.target;
-    struct stat output, input;
-    if (!target || stat(target, &output) != 0)
-        return SM_OK;
-    for (size_t i = 0; i < paths->list.count; i++) {
-        const char *name = paths->list.at[i].name;
-        bool exists = (strcmp(name, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(name, &input)) == 0;
-        if (exists && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-            return sm_fail(&session->error, SM_ERR_IO,
-                           "%s is an input, and inputs are never changed; write elsewhere",
-                           session->output.name);
-    }
+    sm_words *inputs = &session->options.inputs;
+    if (!inputs->count)
+        return sm_fail(&session->error, SM_ERR_ARGUMENT, "%s", missing);
+    *operand = *inputs->at++;
+    inputs->count--;
     return SM_OK;
 }
 
-void sm_session_warn_of_damage(const sm_session *session, const sm_profile *profile)
+sm_status sm_session_read_table(sm_session *session, const sm_columns *columns)
 {
-    for (size_t i = 0; i < profile->damage.count && !is_quiet(session); i++) {
-        const sm_damage *damage = &profile->damage.at[i];
-        sm_error text;
-        sm_error_set(&text, "%s: %s", sm_profile_text(profile, damage->place).at,
-                     sm_profile_text(profile, damage->text).at);
-        if (damage->count > 1)
-            sm_error_append(&text, " (and %" PRIu64 " more like it)", damage->count - 1);
-        sm_terminal_message(damage->is_note ? "note" : "warning", text.message);
+    enum { ROWS_FOR_PEOPLE = 30 };
+    static const char *const formats[] = {"table", "markdown", "tsv", "csv", "json", NULL};
+    const sm_args *args = &session->args;
+    unsigned format = SM_AS_TABLE;
+    SM_TRY(sm_args_choice(args, SM_OPT_FORMAT, formats, &format, &session->error));
+    session->style.format = (sm_table_format)format;
+    if (format == SM_AS_TABLE) {
+        session->style.width = sm_terminal_width(session->output.file);
+        session->style.colour = sm_terminal_wants_colour(session->output.file);
+        /* Tables are always UTF-8. This tells wcwidth() so. */
+        setlocale(LC_CTYPE, "C.UTF-8");
     }
+    bool for_people = sm_table_is_for_people(&session->style);
+    if (for_people)
+        sm_session_for_people(session);
+    uint32_t limit = for_people ? ROWS_FOR_PEOPLE : 0;
+    SM_TRY(sm_args_number(args, SM_OPT_ROWS, 0, UINT32_MAX, &limit, &session->error));
+    session->page =
+        (sm_page){.limit = limit, .match = sm_args_text(args, SM_OPT_MATCH), .for_people = for_people};
+    const char *order = sm_args_text(args, SM_OPT_SORT);
+    return order && columns ? sm_order_parse(&session->page.order, *columns, order, &session->error) : SM_OK;
 }
 
-static sm_status read_inputs(sm_session *session, const sm_paths *paths, sm_read_options plan)
+sm_status sm_session_read_grouping(sm_session *session, sm_group_by *by, bool *by_stack)
 {
-    sm_progress progress = {0};
-    if (!is_quiet(session) && sm_terminal_is_capable(STDERR_FILENO)) {
-        plan.progress = sm_progress_show;
-        plan.progress_context = &progress;
-    }
-    sm_status status = sm_read(paths, &plan, &session->profile, &session->error);
-    sm_progress_erase(&progress);
-    if (!status)
-        sm_session_warn_of_damage(session, session->profile);
-    return status;
-}
-
-static sm_status note_operands(sm_session *session, const sm_paths *paths)
-{
-    for (size_t i = 0; i < session->profile->sources.count; i++) {
-        const sm_path *path = &paths->list.at[session->profile->sources.at[i].input];
-        SM_TRY(SM_VEC_PUSH(&session->operand_of_source, (uint32_t)(session->first_input + path->operand)));
-    }
-    return SM_OK;
-}
-
-static sm_status find_table(sm_session *session, const char *name, const sm_events **table)
-{
-    const sm_profile *profile = session->profile;
-    *table = sm_profile_find_table(profile, sm_slice_of(name));
-    if (*table)
-        return SM_OK;
-    sm_error_set(&session->error, "there is no event table '%s'; the input has", name);
-    for (size_t i = 0; i < profile->tables.count; i++)
-        sm_error_append(&session->error, "%s %s", i ? "," : "",
-                        sm_profile_text(profile, profile->tables.at[i].name).at);
-    return SM_ERR_NOT_FOUND;
-}
-
-sm_status sm_session_table(sm_session *session, const sm_events **table)
-{
-    sm_profile *profile = session->profile;
-    for (size_t i = 0; i < profile->sources.count; i++) {
-        const sm_source *source = &profile->sources.at[i];
-        if (!source->has_events && (source->runs || !profile->tables.count))
-            return sm_fail(&session->error, SM_ERR_NOT_FOUND, "%s has only sums, and no events",
-                           sm_profile_text(profile, source->path).at);
-    }
-    const char *name = sm_args_text(&session->args, SM_OPT_TABLE), *where = session->plan.where;
-    if (name)
-        return find_table(session, name, table);
-    *table = sm_metric_table(profile, session->metric);
-    *table = *table ? *table : profile->tables.at;
-    bool is_free = where && session->all_metrics && !session->metric_name;
-    for (size_t i = 0;
-         is_free && i < profile->tables.count && sm_where_check(profile, *table, where, &(sm_error){0}); i++)
-        *table = &profile->tables.at[i];
-    return SM_OK;
-}
-
-static sm_status check_where(sm_session *session)
-{
-    sm_profile *profile = session->profile;
-    if (!session->plan.where)
-        return SM_OK;
-    const sm_events *table = NULL;
-    if (sm_args_has(&session->args, SM_OPT_TABLE))
-        SM_TRY(sm_session_table(session, &table));
-    else if (!session->all_metrics || session->metric_name)
-        table = sm_metric_table(profile, session->metric);
-    return sm_where_check(profile, table, session->plan.where, &session->error);
-}
-
-sm_status sm_session_check_where(sm_session *session, sm_metric_id metric)
-{
-    const char *where = session->plan.where;
-    return where ? sm_where_check(session->profile, sm_metric_table(session->profile, metric), where,
-                                  &session->error)
-                 : SM_OK;
-}
-
-/* The peak depends on which rows are kept, so its metric is added last. Until then another stands in. */
-static sm_status shape_for_peak(sm_session *session, sm_shaping *shaping)
-{
-    const sm_read_options *plan = &session->plan;
-    session->metric = session->profile->default_metric;
-    if (plan->where)
-        SM_TRY(
-            sm_where_check(session->profile, sm_heap_table(session->profile), plan->where, &session->error));
-    SM_TRY(sm_shaping_apply(shaping, session));
-    return sm_heap_add_peak(session->profile, plan->labels, plan->runs, &session->metric, &(sm_heap_peak){0},
-                            &session->error);
-}
-
-static bool has_pipe(const sm_paths *paths)
-{
-    for (const sm_path *path = paths->list.at; path < paths->list.at + paths->list.count; path++) {
-        if (strcmp(path->name, "-") == 0 || !(path->is_regular || path->is_bundle))
-            return true;
-    }
-    return false;
-}
-
-static sm_status read_files(sm_session *session, sm_read_options *plan, sm_paths *paths, sm_i64_vec *weights)
-{
-    SM_TRY(sm_session_list_inputs(session, paths));
-    if (sm_args_has(&session->args, SM_OPT_WEIGHTS))
-        SM_TRY(
-            sm_weights_parse(weights, sm_args_text(&session->args, SM_OPT_WEIGHTS), paths, &session->error));
-    plan->weights = weights->at;
-    if (session->keeps_runs_of_one_file && paths->list.count == 1 && !plan->mean)
-        plan->runs = session->plan.runs = true;
-    if (session->keeps_events_of_pipe && has_pipe(paths))
-        plan->events = session->plan.events = SM_EVENTS_KEEP;
-    SM_TRY(protect_inputs(session, paths));
-    SM_TRY(read_inputs(session, paths, *plan));
-    return note_operands(session, paths);
-}
-
-static sm_status load(sm_session *session, sm_paths *paths, sm_shaping *shaping, sm_i64_vec *weights)
-{
-    SM_TRY(sm_session_read_plan(session));
-    if (!session->store_location)
-        SM_TRY(sm_session_prepare_store(session));
-    sm_read_options plan = session->plan;
-    bool wants_peak = session->metric_name && strcmp(session->metric_name, SM_HEAP_PEAK_METRIC) == 0;
-    if (wants_peak)
-        plan.events = SM_EVENTS_KEEP;
-    SM_TRY(sm_shaping_prepare(shaping, session, &plan));
-    SM_TRY(session->store_location ? sm_session_read_store(session, &plan)
-                                   : read_files(session, &plan, paths, weights));
-    /* A converted file can have it as a metric of its own. */
-    if (wants_peak &&
-        sm_metric_choose(session->profile, session->metric_name, &session->metric, &(sm_error){0}))
-        return shape_for_peak(session, shaping);
-    if (session->all_metrics && !session->metric_name)
-        session->metric = session->profile->default_metric;
+    enum { STACK = SM_COUNT(sm_group_by_names) };
+    const char *text = sm_args_text(&session->args, SM_OPT_BY), *keys[STACK + 2] = {NULL};
+    memcpy(keys, sm_group_by_names, sizeof sm_group_by_names);
+    keys[STACK] = by_stack ? "stack" : NULL;
+    sm_slice label = sm_slice_of(text ? text : "");
+    unsigned key = sm_slice_skip(&label, "label:") && label.size ? SM_BY_LABEL : SM_BY_FUNCTION;
+    if (key == SM_BY_LABEL)
+        session->options.label = label;
     else
-        SM_TRY(sm_metric_choose(session->profile, session->metric_name, &session->metric, &session->error));
-    SM_TRY(check_where(session));
-    return sm_shaping_apply(shaping, session);
+        SM_TRY(sm_args_choice(&session->args, SM_OPT_BY, keys, &key, &session->error));
+    if (by_stack)
+        *by_stack = key == STACK;
+    *by = key == STACK ? SM_BY_FUNCTION : (sm_group_by)key;
+    session->options.read.lines = *by == SM_BY_LINE || *by == SM_BY_FILE || *by == SM_BY_PACKAGE;
+    return SM_OK;
+}
+
+sm_status sm_session_read_store(sm_session *session, bool is_required)
+{
+    const sm_args *args = &session->args;
+    sm_store_choice *store = &session->options.store;
+    const char *location = sm_args_text(args, SM_OPT_STORE), *misplaced;
+    if (!is_required && !location && !store->service) {
+        misplaced = sm_args_first_of(
+            args, SM_OPTION_LIST(SM_OPT_LABEL, SM_OPT_SINCE, SM_OPT_UNTIL, SM_OPT_BEFORE, SM_OPT_AFTER));
+        return misplaced
+                   ? sm_fail(&session->error, SM_ERR_ARGUMENT,
+                             "--%s is for a store: give --store and --service. For files there is --where",
+                             misplaced)
+                   : SM_OK;
+    }
+    if (!is_required && session->options.inputs.count)
+        return sm_fail(&session->error, SM_ERR_ARGUMENT, "read either a store or '%s', not both",
+                       session->options.inputs.at[0]);
+    misplaced = sm_args_first_of(args, SM_OPTION_LIST(SM_OPT_FROM, SM_OPT_WEIGHTS, SM_OPT_EVENTS));
+    misplaced = misplaced ? misplaced : sm_args_first_of(args, sm_perf_options.ids);
+    if (!is_required && misplaced)
+        return sm_fail(&session->error, SM_ERR_ARGUMENT, "--%s is for files, not for a store", misplaced);
+    store->location = location ? location : getenv("STACKMILL_STORE");
+    if (!store->location || !*store->location)
+        return sm_fail(&session->error, SM_ERR_ARGUMENT,
+                       "name the store with --store, or in STACKMILL_STORE");
+    if (store->service && !*store->service)
+        return sm_fail(&session->error, SM_ERR_ARGUMENT, "--service needs a name");
+    return sm_store_choice_check(store, &session->error);
+}
+
+sm_status sm_session_read_sides(sm_session *session)
+{
+    sm_load_options *options = &session->options;
+    size_t marks = session->args.values[SM_OPT_VS].count, count = options->inputs.count;
+    SM_TRY(sm_session_read_store(session, false));
+    options->is_diff = true;
+    options->earlier_inputs = marks ? session->args.operands_before[SM_OPT_VS] : 1;
+    if (options->store.location && (marks || !options->store.sides[SM_BEFORE]))
+        return sm_fail(&session->error, SM_ERR_ARGUMENT,
+                       "in a store, the two sides are --before and --after, such as version=1 or 4h..2h");
+    if (!options->store.location &&
+        (marks > 1 || !options->earlier_inputs || options->earlier_inputs >= count || (!marks && count > 2)))
+        return sm_fail(&session->error, SM_ERR_ARGUMENT,
+                       "diff needs two sides: BEFORE AFTER, or BEFORE... --vs AFTER...");
+    return SM_OK;
+}
+
+void sm_session_tell(const sm_session *session, const char *label, const char *format, ...)
+{
+    if (session->is_quiet)
+        return;
+    sm_error text;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text.message, sizeof text.message, format, arguments);
+    va_end(arguments);
+    sm_terminal_message(label, text.message);
+}
+
+void sm_session_tell_damage(const sm_session *session, const sm_profile *profile)
+{
+    for (size_t i = 0; i < profile->damage.count; i++) {
+        const sm_damage *damage = &profile->damage.at[i];
+        sm_error more = {""};
+        if (damage->count > 1)
+            sm_error_set(&more, " (and %" PRIu64 " more like it)", damage->count - 1);
+        sm_session_tell(session, damage->is_note ? "note" : "warning", "%s: %s%s",
+                        sm_profile_text(profile, damage->place).at, sm_profile_text(profile, damage->text).at,
+                        more.message);
+    }
 }
 
 sm_status sm_session_load(sm_session *session)
 {
-    sm_paths paths = {0};
-    sm_shaping shaping = {0};
-    sm_i64_vec weights = {0};
-    sm_status status = load(session, &paths, &shaping, &weights);
-    sm_paths_fini(&paths);
-    sm_shaping_fini(&shaping);
-    SM_VEC_FINI(&weights);
+    SM_TRY(sm_session_read_store(session, false));
+    sm_load_options options = session->options;
+    sm_progress progress = {0};
+    if (!session->is_quiet && sm_terminal_is_capable(STDERR_FILENO)) {
+        options.read.progress = sm_progress_show;
+        options.read.progress_context = &progress;
+    }
+    sm_status status = sm_dataset_load(&session->dataset, &options, sm_error_blank(&session->error));
+    sm_progress_erase(&progress);
+    if (session->dataset.sums)
+        sm_session_tell_damage(session, session->dataset.sums);
+    sm_warnings_add(&session->query.warnings, &session->dataset.warnings);
+    if (!status)
+        sm_error_blank(&session->error);
     return status;
 }
 
-sm_status sm_session_need_stacks(sm_session *session)
+sm_status sm_session_query(sm_session *session)
 {
-    return sm_profile_estimate_stacks(session->profile, session->metric);
+    SM_TRY(sm_session_load(session));
+    return sm_query_begin(&session->query, &session->dataset, NULL);
+}
+
+sm_status sm_session_print(sm_session *session)
+{
+    sm_session_finish(session, SM_OK);
+    return sm_table_write(&session->report, &session->query.warnings, &session->style, &session->output,
+                          &session->error);
+}
+
+sm_status sm_session_finish(sm_session *session, sm_status status)
+{
+    for (const sm_warnings *all = &session->query.warnings; session->warnings_told < all->count;)
+        sm_session_tell(session, "warning", "%s", all->at[session->warnings_told++].at);
+    if (status && !session->error.message[0])
+        session->error = session->query.user.error;
+    return status;
 }
 
 void sm_session_fini(sm_session *session)
 {
     sm_output_fini(&session->output);
-    sm_profile_free(session->profile);
-    SM_VEC_FINI(&session->operand_of_source);
-    sm_store_filter_fini(&session->store_filter);
-    SM_VEC_FINI(&session->run_sizes);
+    sm_report_fini(&session->report);
+    sm_query_fini(&session->query);
+    sm_dataset_fini(&session->dataset);
     sm_args_fini(&session->args);
 }

@@ -66,7 +66,7 @@ static void note_setback(shipper *ship, sm_status status, const sm_error *reason
 static void on_read(void *context, size_t input, const sm_profile *profile)
 {
     (void)input;
-    sm_session_warn_of_damage(((shipper *)context)->session, profile);
+    sm_session_tell_damage(((shipper *)context)->session, profile);
 }
 
 /* Lack of memory or descriptors, or a failing disk, says nothing about the file. */
@@ -84,7 +84,7 @@ static void set_aside(shipper *ship, size_t input, const char *reason)
     sm_status status = sm_spool_set_aside(&ship->spool, input, &place, &error);
     note_setback(ship, status, &error);
     if (!status && place.count)
-        sm_session_warn(ship->session, "set aside as %s: %s", sm_buffer_string(&place), reason);
+        sm_session_tell(ship->session, "warning", "set aside as %s: %s", sm_buffer_string(&place), reason);
     sm_buffer_fini(&place);
 }
 
@@ -126,7 +126,7 @@ static sm_status push_listed(shipper *ship, sm_error *error)
 /* Ships what is there now. */
 static sm_status run_round(shipper *ship)
 {
-    const char *location = ship->session->store_location;
+    const char *location = ship->session->options.store.location;
     sm_error *error = &ship->session->error;
     *error = (sm_error){0};
     if (!ship->push->store)
@@ -177,10 +177,11 @@ static sm_status ship_until_stopped(shipper *ship, uint32_t interval_s)
         if (is_stopping || (status && status != SM_ERR_IO && status != SM_ERR_MEMORY))
             return status;
         if (status && !was_failing)
-            sm_session_warn(session, "%s; files stay in %s, and shipping will be tried again",
+            sm_session_tell(session, "warning", "%s; files stay in %s, and shipping will be tried again",
                             sm_error_text(&session->error, status), ship->spool.folder);
         if (!status && was_failing)
-            sm_session_warn(session, "shipping to %s works again", sm_store_name(ship->push->store));
+            sm_session_tell(session, "warning", "shipping to %s works again",
+                            sm_store_name(ship->push->store));
         pause_s = !status || !was_failing ? interval_s : pause_s * 2 < longest_s ? pause_s * 2 : longest_s;
         was_failing = status != SM_OK;
     }
@@ -209,7 +210,7 @@ sm_status sm_watch_run(sm_session *session, sm_push *push)
     shipper ship = {session, push, .spool = {.folder = args->operands.at[0]}};
     uint32_t interval_s = DEFAULT_INTERVAL_S;
     SM_TRY(sm_args_number(args, SM_OPT_INTERVAL, 1, MAX_INTERVAL_S, &interval_s, &session->error));
-    SM_TRY(check_folder(ship.spool.folder, session->store_location, &session->error));
+    SM_TRY(check_folder(ship.spool.folder, session->options.store.location, &session->error));
     push->context = &ship;
     push->was_read = on_read;
     push->was_refused = on_refused;

@@ -3,7 +3,7 @@
 #include "filter/program.h"
 #include "model/labels.h"
 #include "model/metric.h"
-#include "symbols/demangle.h"
+#include "symbols/names.h"
 
 typedef struct update {
     sm_lookup *lookup;
@@ -25,8 +25,8 @@ static sm_status push_truth(sm_truths *truths, bool holds)
 static sm_status test(update *u, sm_slice text, bool *holds)
 {
     bool found = true;
-    if (u->lookup->regex)
-        SM_TRY(sm_regex_search(u->lookup->regex, text, &found, u->error));
+    if (u->lookup->pattern)
+        SM_TRY(sm_pattern_match(u->lookup->pattern, text, &found, u->error));
     else if (u->lookup->op != SM_OP_IS_NULL)
         found = sm_op_holds(u->lookup->op, sm_slice_compare(text, sm_buffer_slice(&u->lookup->text)));
     *holds |= found;
@@ -77,12 +77,13 @@ static sm_status test_frames(update *u)
 {
     const sm_profile *profile = u->profile;
     for (size_t row = u->lookup->by_frame.count; row < profile->frames.count; row++) {
-        const sm_function *function = &profile->functions.at[profile->frames.at[row].function.row];
         bool holds = false;
-        SM_TRY(test(u, sm_profile_text(profile, function->name), &holds));
-        if (u->lookup->op >= SM_OP_EQUAL &&
-            sm_demangle(sm_profile_text(profile, function->name), SM_DEMANGLE_FULL, &u->text))
-            SM_TRY(test(u, sm_buffer_slice(&u->text), &holds));
+        for (unsigned nth = 0; nth < (u->lookup->op >= SM_OP_EQUAL ? SM_SPELLINGS : 1); nth++) {
+            sm_slice spelling =
+                sm_function_spelling(profile, profile->frames.at[row].function, nth, &u->text);
+            if (spelling.size || !nth)
+                SM_TRY(test(u, spelling, &holds));
+        }
         SM_TRY(u->text.status);
         SM_TRY(push_truth(&u->lookup->by_frame, holds));
     }
@@ -134,7 +135,7 @@ void sm_lookup_apply(const sm_lookup *lookup, const sm_profile *profile, int64_t
 void sm_lookup_fini(sm_lookup *lookup)
 {
     sm_buffer_fini(&lookup->text);
-    sm_regex_free(lookup->regex);
+    sm_pattern_free(lookup->pattern);
     SM_VEC_FINI(&lookup->numbers);
     SM_VEC_FINI(&lookup->by_frame.words);
     SM_VEC_FINI(&lookup->by_id.words);

@@ -7,7 +7,7 @@
 #define SM_FILTER_PROGRAM_H
 
 #include "filter/filter.h"
-#include "filter/regex.h"
+#include "filter/pattern.h"
 
 typedef enum sm_op {
     /* From numbers to a number. */
@@ -43,6 +43,11 @@ typedef enum sm_op {
     SM_OP_CHOOSE
 } sm_op;
 
+static inline unsigned sm_op_inputs(sm_op op)
+{
+    return op <= SM_OP_OR ? 2 : op == SM_OP_CHOOSE ? 3 : op == SM_OP_NOT || op > SM_OP_IN_RANGE;
+}
+
 typedef struct sm_step {
     sm_op op;
     bool is_real, is_unsigned; /* its inputs */
@@ -66,7 +71,7 @@ typedef struct sm_lookup {
     sm_field field;
     sm_op op; /* a comparison with `text`; SM_OP_IS_NULL; or SM_OP_TO_NUMBER for a label's number */
     sm_buffer text;
-    sm_regex *regex;
+    sm_pattern *pattern;
     bool in_ns;
     sm_i64_vec numbers;        /* by id, for SM_OP_TO_NUMBER */
     sm_truths by_frame, by_id; /* for the others; a leaf needs only the first */

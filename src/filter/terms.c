@@ -59,14 +59,16 @@ static sm_status to_number(sm_compiler *c, sm_term *term, bool meets_time)
     SM_TRY(find_field(c, term, &field));
     const sm_event_column *column = column_of(c, &field);
     if (field.part == SM_ONE_LABEL) {
-        term->unit_ns = meets_time;
+        term->factor = term->unit_ns = meets_time;
         return look_up(c, (sm_lookup){field, SM_OP_TO_NUMBER, .in_ns = meets_time}, term);
     }
     if (sm_type_is_text(column->type) && column->type != SM_TYPE_ENUM)
         return sm_compiler_fail(c, term->at, "'%.*s' is text; compare it with a string in quotes",
                                 SM_SLICE_ARGS(term->text));
     term->places = column->places;
-    term->unit_ns = sm_unit_ns(sm_profile_text(c->filter->profile, column->unit));
+    const sm_unit *unit = sm_unit_find(sm_profile_text(c->filter->profile, column->unit));
+    term->unit_ns = unit->dimension == SM_TIME ? sm_clamp(unit->size, 1, sm_unit_ns(SM_SLICE("s"))) : 0;
+    term->factor = term->unit_ns ? unit->size / term->unit_ns : unit->size;
     term->is_real = column->type == SM_TYPE_DOUBLE;
     term->is_unsigned = column->type == SM_TYPE_ADDRESS;
     return emit(c, (sm_step){SM_OP_LOAD, .column = field.column}, SM_TERM_NUMBERS, term);
@@ -118,8 +120,19 @@ static sm_status to_real(sm_compiler *c, sm_term *term)
         return SM_OK;
     SM_TRY(to_step(c, term));
     sm_step step = {SM_OP_TO_REAL, .inputs = {term->step}, .low = -exponent_of(term)};
-    *term = (sm_term){.at = term->at, .is_real = true, .unit_ns = term->unit_ns != 0};
+    *term = (sm_term){.at = term->at, .is_real = true, .unit_ns = term->unit_ns != 0, .factor = term->factor};
     return emit(c, step, SM_TERM_NUMBERS, term);
+}
+
+static sm_status to_base_unit(sm_compiler *c, sm_term *term)
+{
+    if (term->factor == 1)
+        return SM_OK;
+    sm_term factor = {SM_TERM_CONSTANT, term->at, .constant = term->factor};
+    term->factor = 1;
+    if (term->is_real)
+        SM_TRY(to_real(c, &factor));
+    return apply(c, SM_OP_MULTIPLY, term, factor);
 }
 
 /* Brings two numbers to one scale. A constant without a unit is in the other's. */
@@ -131,6 +144,11 @@ static sm_status align(sm_compiler *c, sm_term *a, sm_term *b)
             return sm_compiler_fail(c, timed->at, "this is a time, and the other side is not");
         plain->unit_ns = timed->unit_ns;
     }
+    if (a->factor && b->factor && a->factor != b->factor) {
+        SM_TRY(to_base_unit(c, a));
+        SM_TRY(to_base_unit(c, b));
+    }
+    a->factor = a->factor ? a->factor : b->factor;
     if (a->is_real || b->is_real) {
         SM_TRY(to_real(c, a));
         return to_real(c, b);
@@ -158,7 +176,7 @@ static sm_status calculate(sm_compiler *c, sm_op op, sm_term *left, sm_term righ
     bool is_sum = op == SM_OP_ADD || op == SM_OP_SUBTRACT || op == SM_OP_REMAINDER;
     SM_TRY(to_number(c, left, is_sum && right.unit_ns));
     SM_TRY(to_number(c, &right, is_sum && left->unit_ns));
-    bool is_ratio = op == SM_OP_DIVIDE && left->unit_ns && right.unit_ns;
+    bool is_ratio = op == SM_OP_DIVIDE && left->factor && right.factor && !left->unit_ns == !right.unit_ns;
     bool is_real = left->is_real || right.is_real, has_fraction = is_real || left->places || right.places;
     if (is_sum || is_ratio)
         SM_TRY(align(c, left, &right));
@@ -173,8 +191,9 @@ static sm_status calculate(sm_compiler *c, sm_op op, sm_term *left, sm_term righ
     if (op == SM_OP_MULTIPLY) {
         left->places += right.places;
         left->unit_ns = left->unit_ns ? left->unit_ns : right.unit_ns;
+        left->factor = left->factor ? left->factor : right.factor;
     } else if (is_ratio) {
-        left->unit_ns = left->places = 0;
+        left->factor = left->unit_ns = left->places = 0;
     }
     return SM_OK;
 }
@@ -196,8 +215,10 @@ static sm_status test_text(sm_compiler *c, sm_op op, sm_term *left, sm_field fie
     SM_TRY(look_up(c, (sm_lookup){field, .op = op}, left));
     sm_lookup *lookup = &c->filter->lookups.at[c->filter->lookups.count - 1];
     c->fault = string->at;
-    if (op == SM_OP_MATCHES)
-        SM_TRY(sm_regex_new(string->text, &lookup->regex, c->error));
+    if (op == SM_OP_MATCHES) {
+        SM_TRY(sm_pattern_new(string->text, &lookup->pattern));
+        SM_TRY(sm_pattern_check(lookup->pattern, c->error));
+    }
     unescape(&lookup->text, string->text);
     SM_TRY(lookup->text.status);
     return sm_term_to_truths(c, left);

@@ -22,6 +22,7 @@ typedef struct sm_term {
     uint32_t step;
     unsigned places;
     int64_t unit_ns; /* 0 unless it is a time */
+    int64_t factor;  /* 0 unless it has a unit. For one such as hours or KiB, its size in seconds or bytes */
     bool is_real, is_unsigned;
 } sm_term;
 

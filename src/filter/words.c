@@ -30,6 +30,7 @@ static sm_status scale(sm_compiler *c, sm_slice digits, const sm_unit *unit, sm_
     for (term->places = value.places; term->places && term->constant % 10 == 0; term->places--)
         term->constant /= 10;
     term->unit_ns = unit->dimension == SM_TIME;
+    term->factor = unit->dimension != SM_NO_DIMENSION;
     return SM_OK;
 }
 

@@ -7,7 +7,7 @@
 static sm_status unify_frame(sm_importer *importer, sm_frame_id id, sm_u32_vec *frames)
 {
     sm_frame frame = importer->from->frames.at[id.row];
-    frame.function = sm_profile_identity(importer->from, frame.function);
+    sm_frame_move(importer->from, &frame, sm_profile_identity(importer->from, frame.function));
     SM_TRY(sm_import_function(importer, &frame.function));
     SM_TRY(sm_import_frame_fields(importer, &frame));
     SM_TRY(sm_profile_frame(importer->to, &frame, &id));
@@ -31,7 +31,7 @@ static sm_status copy_row(sm_importer *importer, sm_part part, uint32_t from_row
     return SM_OK;
 }
 
-static sm_status copy_all(sm_importer *importer, bool with_events)
+static sm_status copy_all(sm_importer *importer, bool with_events, const bool *wants_stack)
 {
     SM_TRY(sm_import_description(importer));
     for (sm_part part = 0; part < SM_PART_COUNT; part++) {
@@ -40,16 +40,23 @@ static sm_status copy_all(sm_importer *importer, bool with_events)
     }
     for (size_t i = 0; i < importer->to->sources.count; i++)
         importer->to->sources.at[i].has_events &= with_events;
-    return with_events ? sm_import_events(importer, &(sm_event_import){0}) : SM_OK;
+    return with_events ? sm_import_events(importer, &(sm_event_import){.wants_stack = wants_stack}) : SM_OK;
 }
 
-sm_status sm_profile_copy(const sm_profile *profile, bool with_events, sm_profile **copy)
+sm_status sm_profile_copy_with(sm_importer importer, bool with_events, const bool *wants_stack,
+                               sm_profile **copy)
 {
-    sm_importer importer = {profile, sm_profile_new(), .rewrite = unify_frame};
-    sm_status status = importer.to ? copy_all(&importer, with_events) : SM_ERR_MEMORY;
+    importer.to = sm_profile_new();
+    importer.rewrite = importer.rewrite ? importer.rewrite : unify_frame;
+    sm_status status = importer.to ? copy_all(&importer, with_events, wants_stack) : SM_ERR_MEMORY;
     if (status)
         sm_profile_free(importer.to);
     *copy = status ? NULL : importer.to;
     sm_importer_fini(&importer);
     return status;
+}
+
+sm_status sm_profile_copy(const sm_profile *profile, bool with_events, sm_profile **copy)
+{
+    return sm_profile_copy_with((sm_importer){.from = profile}, with_events, NULL, copy);
 }

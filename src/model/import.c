@@ -185,12 +185,14 @@ sm_status sm_import_description(sm_importer *importer)
     for (size_t i = 0; i < from->metrics.count; i++) {
         sm_metric metric = from->metrics.at[i];
         metric.magnitude = 0;
-        SM_TRY(IMPORT_STRINGS(importer, &metric.name, &metric.unit));
+        SM_TRY(IMPORT_STRINGS(importer, &metric.name, &metric.unit, &metric.quantity));
         SM_TRY(SM_VEC_PUSH(&to->metrics, metric));
     }
     for (size_t i = 0; i < from->offers.count; i++)
         SM_TRY(SM_VEC_PUSH(&to->offers, from->offers.at[i]));
     to->default_metric = from->default_metric;
     to->divisor = from->divisor;
+    for (size_t i = 0; i < from->run_sizes.count; i++)
+        SM_TRY(SM_VEC_PUSH(&to->run_sizes, from->run_sizes.at[i]));
     return sm_import_sources(importer);
 }

@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "model/units.h"
 
 void sm_label_print(sm_buffer *buffer, const sm_profile *profile, const sm_label *label)
 {
@@ -10,6 +11,56 @@ void sm_label_print(sm_buffer *buffer, const sm_profile *profile, const sm_label
         sm_buffer_add(buffer, sm_profile_text(profile, label->text));
     else if (label)
         sm_buffer_i64(buffer, label->number);
+}
+
+typedef struct key_unit {
+    const sm_unit *common; /* NULL until the key is met */
+    sm_string_id first;
+    bool varies;
+} key_unit;
+
+static sm_status convert_label(sm_profile *profile, sm_label *label, const sm_unit *common)
+{
+    sm_slice unit = sm_profile_text(profile, label->unit);
+    int64_t number;
+    if (common->size &&
+        !__builtin_mul_overflow(label->number, sm_unit_find(unit)->size / common->size, &number)) {
+        label->number = number;
+        return sm_profile_string(profile, sm_slice_of(common->name), &label->unit);
+    }
+    sm_buffer text = {0};
+    sm_buffer_i64(&text, label->number);
+    sm_buffer_printf(&text, "%s%s", unit.size ? " " : "", unit.at);
+    sm_status status =
+        text.status ? text.status : sm_profile_string(profile, sm_buffer_slice(&text), &label->text);
+    sm_buffer_fini(&text);
+    return status;
+}
+
+sm_status sm_labels_unify_units(sm_profile *profile)
+{
+    key_unit *of_key = SM_NEW_ARRAY(key_unit, profile->strings.count);
+    for (uint32_t row = 1; of_key && row < profile->labels.count; row++) {
+        const sm_label *label = &profile->labels.at[row];
+        key_unit *key = &of_key[label->key.row];
+        if (label->text.row || (key->common && label->unit.row == key->first.row))
+            continue;
+        const sm_unit *unit = sm_unit_find(sm_profile_text(profile, label->unit));
+        if (!key->common)
+            *key = (key_unit){unit, label->unit, false};
+        else if (unit->size && unit->dimension == key->common->dimension)
+            *key = (key_unit){sm_unit_common(key->common, unit), key->first, true};
+        else
+            *key = (key_unit){sm_unit_find(SM_SLICE("")), key->first, true};
+    }
+    sm_status status = of_key ? SM_OK : SM_ERR_MEMORY;
+    for (uint32_t row = 1; !status && row < profile->labels.count; row++) {
+        sm_label *label = &profile->labels.at[row];
+        if (!label->text.row && of_key[label->key.row].varies)
+            status = convert_label(profile, label, of_key[label->key.row].common);
+    }
+    free(of_key);
+    return status;
 }
 
 sm_status sm_labels_require(const sm_profile *profile, sm_slice key, sm_error *error)

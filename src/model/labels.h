@@ -8,6 +8,10 @@
 /* Appends a label's value; nothing for NULL. */
 void sm_label_print(sm_buffer *buffer, const sm_profile *profile, const sm_label *label);
 
+/* Brings each key's numbers to one unit, or where units do not convert makes them part of the text. Labels
+ * that become equal stay in rows of their own. */
+sm_status sm_labels_unify_units(sm_profile *profile);
+
 /* Fails, with a suggestion, unless some label has this key. */
 sm_status sm_labels_require(const sm_profile *profile, sm_slice key, sm_error *error);
 

@@ -2,8 +2,9 @@
 #include "model/metric.h"
 
 #include "base/text.h"
+#include "model/quantity.h"
 
-enum { MAX_NAMED = 3, MAX_LISTED = 12 };
+enum { MAX_LISTED = 12 };
 
 sm_status sm_metric_multiply(sm_profile *profile, sm_metric_id metric, int64_t factor)
 {
@@ -63,12 +64,20 @@ static unsigned role_named(sm_slice name)
     return 0;
 }
 
-static size_t count_offers(const sm_profile *profile, sm_metric_id metric)
+/* The first source with metrics that has `had`, unless that is SM_NO_METRIC, and lacks `lacked`. */
+static const sm_source *find_source(const sm_profile *profile, sm_metric_id had, sm_metric_id lacked)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < profile->offers.count; i++)
-        count += profile->offers.at[i].metric.row == metric.row;
-    return count;
+    for (size_t at = 0; at < profile->offers.count;) {
+        uint32_t source = profile->offers.at[at].source;
+        bool has = had.row == SM_NO_METRIC.row, lacks = true;
+        for (; at < profile->offers.count && profile->offers.at[at].source == source; at++) {
+            has |= profile->offers.at[at].metric.row == had.row;
+            lacks &= profile->offers.at[at].metric.row != lacked.row;
+        }
+        if (has && lacks)
+            return &profile->sources.at[source];
+    }
+    return NULL;
 }
 
 static sm_metric_id find_role(const sm_profile *profile, unsigned role)
@@ -83,12 +92,6 @@ static sm_metric_id find_role(const sm_profile *profile, unsigned role)
 static sm_slice name_of(const sm_profile *profile, uint32_t row)
 {
     return sm_profile_text(profile, profile->metrics.at[row].name);
-}
-
-static void explain_hint(const sm_profile *profile, const sm_source *source, sm_error *error)
-{
-    if (source->hint.row)
-        sm_error_append(error, "\n%s", sm_profile_text(profile, source->hint).at);
 }
 
 static sm_status fail_unknown(const sm_profile *profile, sm_slice wanted, sm_error *error)
@@ -106,7 +109,8 @@ static sm_status fail_unknown(const sm_profile *profile, sm_slice wanted, sm_err
     if (profile->metrics.count)
         sm_error_append(error, profile->metrics.count > MAX_LISTED ? ", ...)" : ")");
     sm_suggestion_explain(&suggestion, error);
-    explain_hint(profile, first, error);
+    if (first->hint.row)
+        sm_error_append(error, "\n%s", sm_profile_text(profile, first->hint).at);
     return SM_ERR_NOT_FOUND;
 }
 
@@ -127,46 +131,14 @@ static sm_status find(const sm_profile *profile, sm_slice wanted, sm_metric_id *
                            wanted.at, name_of(profile, metric->row).at, name_of(profile, row).at);
         metric->row = row;
     }
+    /* Another input's name for it may have been the one that was kept. */
+    for (uint32_t row = 0; row < profile->metrics.count && metric->row == SM_NO_METRIC.row; row++) {
+        if (sm_slice_equal(sm_profile_text(profile, profile->metrics.at[row].quantity),
+                           sm_quantity_named(wanted)) &&
+            (profile->sources.count > 1 || sm_slice_equal(sm_quantity_named(wanted), wanted)))
+            metric->row = row;
+    }
     return metric->row == SM_NO_METRIC.row ? fail_unknown(profile, wanted, error) : SM_OK;
-}
-
-/* A source without any metric was left out, with a warning of its own, so it lacks nothing. */
-static const sm_source *next_lacking(const sm_profile *profile, sm_metric_id metric, size_t *offer)
-{
-    while (*offer < profile->offers.count) {
-        uint32_t source = profile->offers.at[*offer].source;
-        bool offered = false;
-        for (; *offer < profile->offers.count && profile->offers.at[*offer].source == source; ++*offer)
-            offered |= profile->offers.at[*offer].metric.row == metric.row;
-        if (!offered)
-            return &profile->sources.at[source];
-    }
-    return NULL;
-}
-
-static sm_status check_sources(const sm_profile *profile, sm_metric_id metric, sm_error *error)
-{
-    size_t offer = 0, count = 0;
-    const sm_source *first = next_lacking(profile, metric, &offer);
-    if (!first)
-        return SM_OK;
-    sm_measure measure = sm_metric_measure(profile, metric);
-    sm_error_set(error, "metric '%s' (%s) is missing from", measure.name.at, measure.unit.at);
-    for (const sm_source *source = first; source; source = next_lacking(profile, metric, &offer)) {
-        if (count++ < MAX_NAMED)
-            sm_error_append(error, "%s %s", source == first ? "" : ",",
-                            sm_profile_text(profile, source->path).at);
-    }
-    if (count > MAX_NAMED)
-        sm_error_append(error, " and %zu more", count - MAX_NAMED);
-    for (uint32_t row = 0; row < profile->metrics.count; row++) {
-        if (count_offers(profile, (sm_metric_id){row}) == profile->sources.count) {
-            sm_error_append(error, "; all inputs have '%s'", name_of(profile, row).at);
-            break;
-        }
-    }
-    explain_hint(profile, first, error);
-    return SM_ERR_NOT_FOUND;
 }
 
 sm_status sm_metric_choose(const sm_profile *profile, const char *name, sm_metric_id *metric, sm_error *error)
@@ -176,14 +148,69 @@ sm_status sm_metric_choose(const sm_profile *profile, const char *name, sm_metri
     *metric = profile->default_metric;
     if (name)
         SM_TRY(find(profile, sm_slice_of(name), metric, error));
-    return check_sources(profile, *metric, error);
+    /* Where inputs have a quantity under two names, one name may be that of them all. */
+    for (sm_metric_id other = {0}; other.row < profile->metrics.count; other.row++) {
+        if (other.row != metric->row &&
+            profile->metrics.at[other.row].quantity.row == profile->metrics.at[metric->row].quantity.row &&
+            profile->metrics.at[other.row].unit.row == profile->metrics.at[metric->row].unit.row &&
+            find_source(profile, other, *metric) && !find_source(profile, *metric, other))
+            *metric = other;
+    }
+    return SM_OK;
+}
+
+const char *sm_metric_unique_name(const sm_profile *profile, sm_metric_id metric)
+{
+    const sm_string_id names[] = {profile->metrics.at[metric.row].name,
+                                  profile->metrics.at[metric.row].quantity};
+    for (size_t i = 0; i < SM_COUNT(names); i++) {
+        sm_metric_id found;
+        const char *name = sm_profile_text(profile, names[i]).at;
+        if (!sm_metric_choose(profile, name, &found, &(sm_error){0}) && found.row == metric.row)
+            return name;
+    }
+    return NULL;
+}
+
+bool sm_metric_is_lacking(const sm_profile *profile, sm_metric_id metric, uint32_t source)
+{
+    size_t first = 0;
+    for (size_t end = profile->offers.count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (profile->offers.at[middle].source < source)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    size_t at = first;
+    for (; at < profile->offers.count && profile->offers.at[at].source == source; at++) {
+        if (profile->offers.at[at].metric.row == metric.row)
+            return false;
+    }
+    return at > first;
+}
+
+const sm_source *sm_metric_find_lacking(const sm_profile *profile, sm_metric_id metric)
+{
+    return find_source(profile, SM_NO_METRIC, metric);
 }
 
 sm_metric_id sm_metric_calls(const sm_profile *profile)
 {
-    sm_metric_id metric = find_role(profile, SM_ROLE_CALLS);
-    size_t offer = 0;
-    return next_lacking(profile, metric, &offer) ? SM_NO_METRIC : metric;
+    sm_metric_id calls = find_role(profile, SM_ROLE_CALLS);
+    return sm_metric_find_lacking(profile, calls) ? SM_NO_METRIC : calls;
+}
+
+sm_metric_id sm_metric_calls_for(const sm_profile *profile, sm_metric_id metric)
+{
+    sm_metric_id calls = find_role(profile, SM_ROLE_CALLS);
+    return find_source(profile, calls, metric) || find_source(profile, metric, calls) ? SM_NO_METRIC : calls;
+}
+
+sm_measure sm_metric_calls_measure(const sm_profile *profile, sm_metric_id calls)
+{
+    int64_t divisor = calls.row == SM_NO_METRIC.row ? 0 : sm_metric_measure(profile, calls).divisor;
+    return (sm_measure){SM_SLICE("calls"), SM_SLICE("count"), divisor, false};
 }
 
 sm_measure sm_metric_measure(const sm_profile *profile, sm_metric_id metric)
@@ -193,12 +220,18 @@ sm_measure sm_metric_measure(const sm_profile *profile, sm_metric_id metric)
                         profile->divisor * sm_power_of_ten(m->places), m->estimated};
 }
 
-int64_t sm_metric_total(const sm_profile *profile, sm_metric_id metric)
+int64_t sm_metric_total_of_runs(const sm_profile *profile, sm_metric_id metric, sm_run_range runs)
 {
     int64_t total = 0;
     for (sm_part part = SM_PART_SAMPLES; part <= SM_PART_COSTS; part++) {
-        for (uint32_t row = 0; row < profile->parts[part].keys.count; row++)
+        sm_row_range rows = sm_sums_of_runs(&profile->parts[part], runs.first, runs.last);
+        for (uint32_t row = rows.begin; row < rows.end; row++)
             total += sm_sums_value(&profile->parts[part], metric, row);
     }
     return total;
+}
+
+int64_t sm_metric_total(const sm_profile *profile, sm_metric_id metric)
+{
+    return sm_metric_total_of_runs(profile, metric, (sm_run_range){0});
 }

@@ -41,15 +41,29 @@ sm_status sm_metric_refine(sm_profile *profile, sm_metric_id metric, unsigned pl
 /* Whether `wanted` is the name of a perf event, with or without its modifiers and PMU. */
 bool sm_metric_name_matches(sm_slice name, sm_slice wanted);
 
-/* Finds a metric by name or role; NULL asks for the default. Fails if any source lacks it. */
+/* Finds a metric by name, role or quantity; NULL asks for the default. Some sources may lack it. */
 sm_status sm_metric_choose(const sm_profile *profile, const char *name, sm_metric_id *metric,
                            sm_error *error);
 
+/* The name by which that finds this metric: its own, or if another has taken that its quantity. Otherwise
+ * NULL. */
+const char *sm_metric_unique_name(const sm_profile *profile, sm_metric_id metric);
+
+/* Whether a source has metrics, and not this one. */
+bool sm_metric_is_lacking(const sm_profile *profile, sm_metric_id metric, uint32_t source);
+/* The first such source, or NULL. */
+const sm_source *sm_metric_find_lacking(const sm_profile *profile, sm_metric_id metric);
+
 /* The metric that counts calls, or SM_NO_METRIC unless every source has it. */
 sm_metric_id sm_metric_calls(const sm_profile *profile);
+/* The calls that go with a metric: SM_NO_METRIC unless just the same sources have both. */
+sm_metric_id sm_metric_calls_for(const sm_profile *profile, sm_metric_id metric);
 
 sm_measure sm_metric_measure(const sm_profile *profile, sm_metric_id metric);
+/* Its divisor is 0 for SM_NO_METRIC. */
+sm_measure sm_metric_calls_measure(const sm_profile *profile, sm_metric_id calls);
 /* The sum of all self costs. */
 int64_t sm_metric_total(const sm_profile *profile, sm_metric_id metric);
+int64_t sm_metric_total_of_runs(const sm_profile *profile, sm_metric_id metric, sm_run_range runs);
 
 #endif

@@ -61,6 +61,7 @@ void sm_profile_free(sm_profile *profile)
     SM_VEC_FINI(&profile->offers);
     SM_VEC_FINI(&profile->properties);
     SM_VEC_FINI(&profile->damage);
+    SM_VEC_FINI(&profile->run_sizes);
     free(profile);
 }
 
@@ -72,7 +73,7 @@ void sm_profile_clear(sm_profile *profile)
             sums->columns.at[i].count = 0;
     }
     profile->same_as.count = profile->metrics.count = profile->sources.count = 0;
-    profile->offers.count = profile->properties.count = profile->damage.count = 0;
+    profile->offers.count = profile->properties.count = profile->damage.count = profile->run_sizes.count = 0;
     profile->default_metric.row = profile->run_count = 0;
     profile->divisor = 1;
     drop_tables(profile);
@@ -195,4 +196,52 @@ const sm_label *sm_profile_find_label(const sm_profile *profile, sm_labels_id la
             return &profile->labels.at[labels.row];
     }
     return NULL;
+}
+
+bool sm_profile_is_damaged(const sm_profile *profile)
+{
+    for (size_t i = 0; i < profile->damage.count; i++) {
+        if (!profile->damage.at[i].is_note)
+            return true;
+    }
+    return false;
+}
+
+unsigned sm_profile_detail(const sm_profile *profile)
+{
+    unsigned detail = 0;
+    for (size_t i = 0; i < profile->sources.count; i++)
+        detail |= profile->sources.at[i].detail;
+    return detail;
+}
+
+const sm_source *sm_profile_find_eventless(const sm_profile *profile)
+{
+    for (size_t i = 0; i < profile->sources.count; i++) {
+        if (profile->sources.at[i].runs && !profile->sources.at[i].has_events)
+            return &profile->sources.at[i];
+    }
+    return NULL;
+}
+
+sm_string_id sm_profile_property(const sm_profile *profile, uint32_t source, const char *key)
+{
+    for (size_t i = 0; i < profile->properties.count; i++) {
+        const sm_property *property = &profile->properties.at[i];
+        if (property->source == source && sm_slice_is(sm_profile_text(profile, property->key), key))
+            return property->text;
+    }
+    return (sm_string_id){0};
+}
+
+int64_t sm_profile_public_id(const sm_profile *profile, sm_function_id id)
+{
+    const sm_function *function = &profile->functions.at[sm_profile_identity(profile, id).row];
+    const sm_string_id texts[] = {function->name, function->file, function->module, function->link_name};
+    uint64_t hashes[SM_COUNT(texts) + 1] = {[SM_COUNT(texts)] =
+                                                (uint64_t)function->line << 32 | function->column};
+    for (size_t i = 0; i < SM_COUNT(texts); i++)
+        hashes[i] =
+            sm_hash_bytes(sm_profile_text(profile, texts[i]).at, sm_profile_text(profile, texts[i]).size);
+    return (int64_t)(sm_hash_bytes(hashes, sizeof hashes) >> 11 | 1);
 }

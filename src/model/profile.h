@@ -82,9 +82,10 @@ typedef enum sm_role {
 
 typedef struct sm_metric {
     sm_string_id name, unit;
-    unsigned roles;     /* a set of sm_role */
-    unsigned places;    /* stored values are 10^places times the real ones */
-    bool estimated;     /* the format cannot tell exactly where the values belong */
+    sm_string_id quantity; /* what it measures; see quantity.h */
+    unsigned roles;        /* a set of sm_role */
+    unsigned places;       /* stored values are 10^places times the real ones */
+    bool estimated;        /* the format cannot tell exactly where the values belong */
     uint64_t magnitude; /* at least the sum of all magnitudes, at most INT64_MAX: no later sum can overflow */
 } sm_metric;
 
@@ -104,11 +105,13 @@ typedef struct sm_source {
     int64_t period;
     int64_t start_ns; /* since 1970; 0 if unknown */
     int64_t duration_ns;
-    uint32_t runs;        /* numbered on from those of the source before; 0 if it was left out */
-    unsigned detail;      /* a set of sm_detail: what the input has, whether or not it was kept */
-    bool is_stored;       /* it came by way of a .mill file */
-    uint32_t input;       /* which of the files that were read it came from */
-    bool has_events;      /* its rows are in the tables */
+    uint32_t runs;               /* numbered on from those of the source before; 0 if it was left out */
+    unsigned detail;             /* a set of sm_detail: what the input has, whether or not it was kept */
+    bool is_stored;              /* it came by way of a .mill file */
+    sm_metric_id default_metric; /* its own, after a merge */
+    uint32_t input;              /* which of the files that were read it came from */
+    bool is_summed;  /* it was read without its labels or events, so no filter can tell its samples apart */
+    bool has_events; /* its rows are in the tables */
     bool marks_recursion; /* a call graph in which every recursive call has a level, so totals are exact */
 } sm_source;
 
@@ -162,6 +165,7 @@ typedef struct sm_profile {
     SM_VEC(sm_property) properties;
     SM_VEC(sm_damage) damage;
     uint32_t run_count;
+    sm_i64_vec run_sizes; /* see sm_profile_run_size() */
 } sm_profile;
 
 /* NULL when memory is out. */
@@ -230,6 +234,22 @@ static inline sm_function_id sm_profile_identity(const sm_profile *profile, sm_f
     return matched ? (sm_function_id){profile->same_as.at[id.row]} : id;
 }
 
+/* The file of a frame's line, which is that of the version that ran. */
+static inline sm_string_id sm_frame_file(const sm_profile *profile, const sm_frame *frame)
+{
+    return frame->file.row ? frame->file : profile->functions.at[frame->function.row].file;
+}
+
+/* Gives a frame another function, and keeps its line in the file that it was in. */
+static inline void sm_frame_move(const sm_profile *profile, sm_frame *frame, sm_function_id function)
+{
+    if (function.row == frame->function.row)
+        return;
+    sm_string_id file = frame->line ? sm_frame_file(profile, frame) : frame->file;
+    frame->file.row = file.row == profile->functions.at[function.row].file.row ? 0 : file.row;
+    frame->function = function;
+}
+
 static inline sm_slice sm_profile_frame_name(const sm_profile *profile, sm_frame_id frame)
 {
     return sm_profile_text(profile, profile->functions.at[profile->frames.at[frame.row].function.row].name);
@@ -246,8 +266,18 @@ typedef struct sm_row_range {
     uint32_t begin, end;
 } sm_row_range;
 
-/* The rows of the runs from `first_run` to `last_run`; all rows if `last_run` is 0. */
+/* Runs are numbered from 1, and both ends belong to the range. A zeroed range is all runs. */
+typedef struct sm_run_range {
+    uint32_t first, last;
+} sm_run_range;
+
 sm_row_range sm_sums_of_runs(const sm_sums *sums, uint32_t first_run, uint32_t last_run);
+
+/* What a run counts for in a mean: its weight, or in a store the number of profiles that it is the sum of. */
+static inline int64_t sm_profile_run_size(const sm_profile *profile, uint32_t run)
+{
+    return run <= profile->run_sizes.count ? profile->run_sizes.at[run - 1] : 1;
+}
 
 static inline bool sm_profile_has_edges(const sm_profile *profile)
 {
@@ -261,6 +291,18 @@ uint32_t sm_profile_find_column(const sm_profile *profile, const sm_events *tabl
 
 /* The cases of the kind of damage in this row; 0 for a note, and for any row of the kind but its first. */
 uint64_t sm_profile_damage_count(const sm_profile *profile, size_t row);
+bool sm_profile_is_damaged(const sm_profile *profile);
+
+/* What any of the sources has: a set of sm_detail. */
+unsigned sm_profile_detail(const sm_profile *profile);
+/* The first source with runs whose rows are not in the event tables, or NULL. */
+const sm_source *sm_profile_find_eventless(const sm_profile *profile);
+/* The text of a source's first property with this key; empty if there is none. */
+sm_string_id sm_profile_property(const sm_profile *profile, uint32_t source, const char *key);
+
+/* A function's id for other programs. It depends only on the function's name and place, so it is the same
+ * each time that a profile is read. It has 53 bits, as JavaScript's numbers do, and is never 0. */
+int64_t sm_profile_public_id(const sm_profile *profile, sm_function_id id);
 
 /* The first label of a set with this key, or NULL. */
 const sm_label *sm_profile_find_label(const sm_profile *profile, sm_labels_id labels, sm_slice key);

@@ -1,4 +1,4 @@
-/* Joining and sorting runs. */
+/* Operations on whole runs. */
 #include "model/runs.h"
 
 #include <stdio.h>
@@ -34,19 +34,14 @@ static sm_status add_sum_source(sm_profile *profile)
     sm_source sum = {0};
     size_t count = 0;
     SM_TRY(describe_sum(profile, &sum, &count));
-    size_t offer_count = profile->offers.count;
-    for (sm_metric_id m = {0}; m.row < profile->metrics.count; m.row++) {
-        size_t offered = 0;
-        for (size_t i = 0; i < offer_count; i++)
-            offered += profile->offers.at[i].metric.row == m.row;
-        if (offered >= count)
-            SM_TRY(SM_VEC_PUSH(&profile->offers, (sm_offer){(uint32_t)profile->sources.count, m}));
-    }
+    for (sm_metric_id m = {0}; m.row < profile->metrics.count; m.row++)
+        SM_TRY(SM_VEC_PUSH(&profile->offers, (sm_offer){(uint32_t)profile->sources.count, m}));
     return SM_VEC_PUSH(&profile->sources, sum);
 }
 
 sm_status sm_profile_join_runs(sm_profile *profile)
 {
+    profile->run_sizes.count = 0;
     if (profile->run_count <= 1)
         return SM_OK;
     profile->run_count = 1;
@@ -57,20 +52,161 @@ sm_status sm_profile_join_runs(sm_profile *profile)
     return sm_profile_collapse(profile, true, false);
 }
 
-sm_status sm_profile_sort_runs(sm_profile *profile)
+bool sm_profile_keeps_runs(const sm_profile *profile)
+{
+    for (const sm_sums *sums = profile->parts; sums < profile->parts + SM_PART_COUNT; sums++) {
+        if (sums->keys.count && !sums->keys.at[0].run)
+            return false;
+    }
+    return true;
+}
+
+sm_status sm_profile_set_run_size(sm_profile *profile, uint32_t run, int64_t size)
+{
+    while (profile->run_sizes.count < run)
+        SM_TRY(SM_VEC_PUSH(&profile->run_sizes, 1));
+    profile->run_sizes.at[run - 1] = size;
+    return SM_OK;
+}
+
+int64_t sm_profile_size_of_runs(const sm_profile *profile, sm_run_range runs)
+{
+    int64_t size = 0;
+    for (uint32_t run = runs.first; run <= runs.last; run++) {
+        if (__builtin_add_overflow(size, sm_profile_run_size(profile, run), &size))
+            return INT64_MAX;
+    }
+    return size;
+}
+
+/* A counting sort. `next` is zeroed, and `order` has a place for each row. */
+static sm_status carry_in_order(sm_rewrite *rewrite, sm_part part, const uint32_t *new_run, uint32_t *next,
+                                uint32_t *order)
+{
+    const sm_sum_key *keys = rewrite->old[part].keys.at;
+    uint32_t count = rewrite->old[part].keys.count;
+    for (uint32_t row = 0; row < count; row++)
+        next[keys[row].run + 1]++;
+    for (uint32_t run = 0; run < rewrite->profile->run_count; run++)
+        next[run + 1] += next[run];
+    for (uint32_t row = 0; row < count; row++)
+        order[next[keys[row].run]++] = row;
+    for (uint32_t i = 0; i < count; i++) {
+        sm_sum_key key = keys[order[i]];
+        if (!new_run || !key.run || (key.run = new_run[key.run]))
+            SM_TRY(sm_rewrite_carry(rewrite, part, order[i], part, key, SM_CARRY_ALL));
+    }
+    return SM_OK;
+}
+
+/* `new_run`, unless NULL, is by run: its new number, or 0 to drop it. */
+static sm_status rewrite_runs(sm_profile *profile, const uint32_t *new_run)
 {
     sm_rewrite rewrite;
     sm_rewrite_init(&rewrite, profile);
     sm_status status = SM_OK;
-    for (uint32_t run = 1; run <= profile->run_count; run++) {
-        for (sm_part part = 0; part < SM_PART_COUNT; part++) {
-            const sm_sum_key *keys = rewrite.old[part].keys.at;
-            for (uint32_t row = 0; !status && row < rewrite.old[part].keys.count; row++) {
-                if (keys[row].run == run)
-                    status = sm_rewrite_carry(&rewrite, part, row, part, keys[row], SM_CARRY_ALL);
-            }
-        }
+    for (sm_part part = 0; !status && part < SM_PART_COUNT; part++) {
+        uint32_t *next = SM_NEW_ARRAY(uint32_t, (size_t)profile->run_count + 1),
+                 *order = SM_NEW_ARRAY(uint32_t, rewrite.old[part].keys.count);
+        status = next && order ? carry_in_order(&rewrite, part, new_run, next, order) : SM_ERR_MEMORY;
+        free(next);
+        free(order);
     }
     sm_rewrite_fini(&rewrite);
     return status;
+}
+
+sm_status sm_profile_sort_runs(sm_profile *profile)
+{
+    return profile->run_count > 1 ? rewrite_runs(profile, NULL) : SM_OK;
+}
+
+static sm_status renumber_events(sm_events *table, const uint32_t *new_run)
+{
+    uint32_t *rows = SM_NEW_ARRAY(uint32_t, table->count), count = 0;
+    sm_status status = rows ? SM_OK : SM_ERR_MEMORY;
+    for (uint32_t row = 0; !status && row < table->count; row++) {
+        uint32_t run = new_run[sm_events_get(table, SM_EVENT_RUN, row)];
+        rows[count] = row;
+        count += run > 0;
+        status = sm_events_set(table, SM_EVENT_RUN, row, run);
+    }
+    status = status || count == table->count ? status : sm_events_gather(table, rows, count);
+    free(rows);
+    return status;
+}
+
+static sm_status renumber_runs(sm_profile *profile, const bool *is_dropped, uint32_t *new_run)
+{
+    uint32_t kept = 0, run = 0;
+    size_t offer = 0, offers = 0;
+    for (uint32_t i = 0; i < profile->sources.count; i++) {
+        sm_source *source = &profile->sources.at[i];
+        bool had_runs = source->runs;
+        for (uint32_t last = run + source->runs; run < last;) {
+            source->runs -= is_dropped[++run];
+            new_run[run] = is_dropped[run] ? 0 : ++kept;
+            if (new_run[run] && kept <= profile->run_sizes.count)
+                profile->run_sizes.at[kept - 1] = sm_profile_run_size(profile, run);
+        }
+        for (; offer < profile->offers.count && profile->offers.at[offer].source == i; offer++) {
+            if (source->runs || !had_runs)
+                profile->offers.at[offers++] = profile->offers.at[offer];
+        }
+    }
+    profile->offers.count = offers;
+    if (kept == profile->run_count)
+        return SM_OK;
+    SM_TRY(rewrite_runs(profile, new_run));
+    profile->run_count = kept;
+    profile->run_sizes.count = profile->run_sizes.count < kept ? profile->run_sizes.count : kept;
+    for (size_t i = 0; i < profile->tables.count; i++)
+        SM_TRY(renumber_events(&profile->tables.at[i], new_run));
+    return SM_OK;
+}
+
+sm_status sm_profile_drop_runs(sm_profile *profile, const bool *is_dropped)
+{
+    uint32_t *new_run = SM_NEW_ARRAY(uint32_t, profile->run_count);
+    sm_status status = new_run ? renumber_runs(profile, is_dropped, new_run) : SM_ERR_MEMORY;
+    free(new_run);
+    return status;
+}
+
+/* `sizes` is zeroed, and by metric. There is one divisor, so the metrics that fewer runs have are scaled up.
+ */
+static sm_status divide_by_runs(sm_profile *profile, int64_t *sizes)
+{
+    const int64_t limit = INT64_MAX / sm_power_of_ten(SM_MAX_PLACES) / profile->divisor;
+    size_t at = 0;
+    for (uint32_t i = 0, run = 0; i < profile->sources.count; run += profile->sources.at[i++].runs) {
+        int64_t size =
+            sm_profile_size_of_runs(profile, (sm_run_range){run + 1, run + profile->sources.at[i].runs});
+        for (; at < profile->offers.count && profile->offers.at[at].source == i; at++) {
+            if (size > limit || (sizes[profile->offers.at[at].metric.row] += size) > limit)
+                return SM_ERR_LIMIT;
+        }
+    }
+    int64_t common = 1;
+    for (size_t i = 0; i < profile->metrics.count; i++) {
+        int64_t factor =
+            sizes[i] ? sizes[i] / (int64_t)sm_common_divisor((uint64_t)common, (uint64_t)sizes[i]) : 1;
+        if (__builtin_mul_overflow(common, factor, &common) || common > limit)
+            return SM_ERR_LIMIT;
+    }
+    for (sm_metric_id m = {0}; m.row < profile->metrics.count; m.row++)
+        SM_TRY(sm_metric_multiply(profile, m, sizes[m.row] ? common / sizes[m.row] : 1));
+    profile->divisor *= common;
+    return SM_OK;
+}
+
+sm_status sm_profile_take_mean(sm_profile *profile, sm_error *error)
+{
+    if (profile->run_count && !sm_profile_size_of_runs(profile, (sm_run_range){1, profile->run_count}))
+        return sm_fail(error, SM_ERR_NOT_FOUND, "every valid run has a weight of 0, so there is no mean");
+    int64_t *sizes = SM_NEW_ARRAY(int64_t, profile->metrics.count);
+    sm_status status = sizes ? divide_by_runs(profile, sizes) : SM_ERR_MEMORY;
+    free(sizes);
+    return status == SM_ERR_LIMIT ? sm_fail(error, status, "the weights are too large for an exact mean")
+                                  : status;
 }

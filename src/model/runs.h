@@ -1,4 +1,4 @@
-/* Changing what counts as a run. */
+/* Runs: joining, sorting and dropping them, and their mean. */
 #ifndef SM_MODEL_RUNS_H
 #define SM_MODEL_RUNS_H
 
@@ -8,7 +8,20 @@
  * a new one that stands for their sum. */
 sm_status sm_profile_join_runs(sm_profile *profile);
 
-/* For sums whose rows were added in any order. It takes a pass for each run. */
+/* Whether the sums say which run they are of. */
+bool sm_profile_keeps_runs(const sm_profile *profile);
+
+sm_status sm_profile_set_run_size(sm_profile *profile, uint32_t run, int64_t size);
+int64_t sm_profile_size_of_runs(const sm_profile *profile, sm_run_range runs);
+
+/* For sums whose rows were added in any order. */
 sm_status sm_profile_sort_runs(sm_profile *profile);
+
+/* Removes the runs that are marked, with their sums and events, and numbers the rest anew. A source that
+ * loses all its runs offers no metric any more. */
+sm_status sm_profile_drop_runs(sm_profile *profile, const bool *is_dropped);
+
+/* Divides each metric by the runs that have it. */
+sm_status sm_profile_take_mean(sm_profile *profile, sm_error *error);
 
 #endif

@@ -3,6 +3,8 @@
 
 #include <strings.h>
 
+#include "base/error.h"
+
 #define SECOND INT64_C(1000000000)
 
 /* pprof's kilobytes are of 1,024 bytes. The decimal sizes at the end are only for what a user types. */
@@ -43,11 +45,19 @@ static bool is_among(const char *words, sm_slice spelling)
 
 const sm_unit *sm_unit_find(sm_slice spelling)
 {
-    const sm_unit *unit = sm_units;
+    /* Pictures ask for each box, and most often about counts. */
+    const sm_unit *unit = sm_slice_is(spelling, "count") ? &sm_units[SM_COUNT(sm_units) - 1] : sm_units;
     while (unit->name && !sm_slice_is(spelling, unit->name) && !sm_slice_is(spelling, unit->symbol) &&
            !is_among(unit->word, singular(spelling)) && !is_among(unit->aliases, singular(spelling)))
         unit++;
     return unit;
+}
+
+const sm_unit *sm_unit_common(const sm_unit *a, const sm_unit *b)
+{
+    if (b->size % a->size == 0 || a->size % b->size == 0)
+        return a->size <= b->size ? a : b;
+    return sm_unit_find(a->dimension == SM_TIME ? SM_SLICE("ns") : SM_SLICE("bytes"));
 }
 
 int64_t sm_unit_ns(sm_slice spelling)

@@ -26,6 +26,9 @@ extern const sm_unit sm_units[];
  * or size. */
 const sm_unit *sm_unit_find(sm_slice spelling);
 
+/* The largest unit that two of one dimension are both whole multiples of. */
+const sm_unit *sm_unit_common(const sm_unit *a, const sm_unit *b);
+
 /* The length of a unit of time; 0 for any other unit. */
 int64_t sm_unit_ns(sm_slice spelling);
 

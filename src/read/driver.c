@@ -9,9 +9,9 @@
 
 #include "base/pipeline.h"
 #include "base/scan.h"
+#include "filter/where.h"
 #include "read/detect.h"
 #include "read/sink_events.h"
-#include "read/where.h"
 
 enum {
     /* With its tokens a chunk stays in a 512 KiB second-level cache. Chosen on the trace benchmarks. */
@@ -237,22 +237,15 @@ sm_status sm_drive(const sm_path *path, const sm_read_options *options, sm_profi
 {
     sm_read_options reader_options = *options;
     driver d = {.sink = {.profile = profile, .options = &reader_options, .name = path->name, .error = error}};
+    sm_where where = {options->where, options->labels, options->runs, options->events == SM_EVENTS_KEEP,
+                      .threads = options->threads};
     if (options->where) {
         reader_options.labels = reader_options.runs = true;
-        reader_options.events =
-            options->events == SM_EVENTS_KEEP || options->where_later ? SM_EVENTS_KEEP : SM_EVENTS_FILTER;
-        if (!(d.sink.where = sm_where_new(options)))
-            return SM_ERR_MEMORY;
+        reader_options.events = where.keeps_events ? SM_EVENTS_KEEP : SM_EVENTS_FILTER;
+        d.sink.where = &where;
     }
     sm_status status = path->is_bundle ? drive_bundle(&d, path->name, error) : drive_file(&d, path, error);
-    if (!status) {
-        /* A .mill file states its runs, and has none if a filter left none. */
-        if (!profile->run_count && profile->metrics.count && !profile->sources.at[0].is_stored)
-            profile->run_count = 1;
-        status = sm_sink_finish_events(&d.sink);
-        if (profile->sources.count == 1)
-            sm_sink_source(&d.sink)->runs = profile->run_count;
-    }
+    status = status ? status : sm_sink_finish_events(&d.sink);
 
     for (size_t slot = 0; d.chunks && slot < sm_pipeline_slots(options->threads); slot++) {
         free(d.chunks[slot].bytes);
@@ -263,7 +256,7 @@ sm_status sm_drive(const sm_path *path, const sm_read_options *options, sm_profi
     if (d.reader)
         d.format->reader_fini(d.reader);
     free(d.reader);
-    sm_where_free(d.sink.where);
+    sm_where_fini(&where);
     SM_DICT_FINI(&d.sink.threads);
     sm_buffer_fini(&d.seam);
     sm_input_fini(&d.input);

@@ -28,13 +28,10 @@ typedef struct sm_read_options {
     sm_event_use events;
 
     const char *where; /* a filter for events and labelled samples, or NULL */
-    bool where_later; /* events keep unfiltered until sm_where_apply(), since their frames are yet to be named
-                       */
 
-    /* By input, or NULL. The result is the sum of the inputs times these, or with `mean` that sum divided by
-     * the weights of all runs. */
-    const int64_t *weights;
-    bool mean;
+    const int64_t
+        *weights;      /* by input, or NULL: what its values are multiplied by, and what its runs count for */
+    const bool *skips; /* by input, or NULL: those not to read */
 
     const char *format; /* NULL: detect it */
     bool strict;        /* damage is an error */

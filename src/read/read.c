@@ -6,7 +6,6 @@
 #include "base/pipeline.h"
 #include "filter/filter.h"
 #include "model/merge.h"
-#include "model/metric.h"
 #include "read/detect.h"
 #include "read/driver.h"
 
@@ -28,8 +27,7 @@ typedef struct reading {
     sm_read_options file_options; /* for the files of the current stretch */
     const sm_path *first, *next, *end;
     scratch *scratches;
-    sm_profile *profile;
-    sm_function_matcher matcher;
+    sm_merger merger;
     uint64_t done_bytes, total_bytes;
 } reading;
 
@@ -45,7 +43,7 @@ static void scratch_fini(scratch *s)
 {
     sm_importer_fini(&s->importer);
     sm_profile_free(s->profile);
-    s->profile = NULL;
+    *s = (scratch){.path = s->path};
 }
 
 static sm_status claim_file(void *context, size_t slot, bool *last, sm_error *error)
@@ -63,20 +61,12 @@ static sm_status read_file(void *context, size_t slot, sm_error *error)
     scratch *s = &r->scratches[slot];
     if (s->profile && (size_t)s->profile->stacks.count + s->profile->strings.count > MAX_SCRATCH_ROWS)
         scratch_fini(s);
-    if (!s->profile) {
-        s->profile = sm_profile_new();
-        if (!s->profile)
-            return SM_ERR_MEMORY;
-        s->importer = (sm_importer){
-            .from = s->profile, .to = r->profile, .keeps_label_keys = r->options->where != NULL};
-    }
+    if (!s->profile && !(s->profile = sm_profile_new()))
+        return SM_ERR_MEMORY;
     sm_profile_clear(s->profile);
+    if (r->options->skips && r->options->skips[s->path - r->first])
+        return SM_OK;
     return sm_drive(s->path, &r->file_options, s->profile, error);
-}
-
-static int64_t weight_of(const sm_read_options *options, size_t input)
-{
-    return options->weights ? options->weights[input] : 1;
 }
 
 static sm_status merge_file(void *context, size_t slot, sm_error *error)
@@ -87,8 +77,8 @@ static sm_status merge_file(void *context, size_t slot, sm_error *error)
     report_progress(r, 0, 0);
     for (size_t i = 0; i < s->profile->sources.count; i++)
         s->profile->sources.at[i].input = (uint32_t)(s->path - r->first);
-    return sm_profile_merge(&s->importer, &r->matcher, weight_of(r->options, (size_t)(s->path - r->first)),
-                            error);
+    int64_t weight = r->options->weights ? r->options->weights[s->path - r->first] : 1;
+    return sm_merger_add(&r->merger, s->profile, weight, &s->importer, error);
 }
 
 static bool is_small(const sm_path *path)
@@ -109,7 +99,7 @@ static sm_status read_stretch(reading *r, const sm_path *end, sm_error *error)
     return sm_pipeline_run(&(sm_pipeline){r, r->options->threads, claim_file, read_file, merge_file}, error);
 }
 
-static sm_status read_many(const sm_paths *paths, const sm_read_options *options, sm_profile *profile,
+static sm_status read_many(const sm_paths *paths, const sm_read_options *options, sm_profile **profile,
                            sm_error *error)
 {
     size_t slots = sm_pipeline_slots(options->threads);
@@ -117,7 +107,7 @@ static sm_status read_many(const sm_paths *paths, const sm_read_options *options
                  .first = paths->list.at,
                  .next = paths->list.at,
                  .scratches = SM_NEW_ARRAY(scratch, slots),
-                 .profile = profile};
+                 .merger.keeps_label_keys = options->where != NULL};
     if (!r.scratches)
         return SM_ERR_MEMORY;
     const sm_path *end = paths->list.at + paths->list.count;
@@ -130,22 +120,7 @@ static sm_status read_many(const sm_paths *paths, const sm_read_options *options
     for (size_t slot = 0; slot < slots; slot++)
         scratch_fini(&r.scratches[slot]);
     free(r.scratches);
-    sm_function_matcher_fini(&r.matcher);
-    return status;
-}
-
-static sm_status take_mean(sm_profile *profile, const sm_read_options *options, sm_error *error)
-{
-    const int64_t limit = INT64_MAX / sm_power_of_ten(SM_MAX_PLACES) / profile->divisor;
-    __int128_t sum = 0;
-    for (size_t i = 0; i < profile->sources.count; i++)
-        sum += (__int128_t)weight_of(options, profile->sources.at[i].input) * profile->sources.at[i].runs;
-    if (sum > limit)
-        return sm_fail(error, SM_ERR_LIMIT, "the weights are too large for an exact mean");
-    if (!sum && profile->run_count)
-        return sm_fail(error, SM_ERR_NOT_FOUND, "every valid run has a weight of 0, so there is no mean");
-    profile->divisor *= sum ? (int64_t)sum : 1;
-    return SM_OK;
+    return sm_merger_finish(&r.merger, status, profile);
 }
 
 sm_status sm_read(const sm_paths *paths, const sm_read_options *options, sm_profile **profile,
@@ -158,14 +133,10 @@ sm_status sm_read(const sm_paths *paths, const sm_read_options *options, sm_prof
         SM_TRY(sm_filter_check_syntax(sm_slice_of(options->where), error));
     sm_read_options settled = *options;
     settled.threads = sm_pipeline_threads(options->threads);
+    if (paths->list.count > 1 || options->weights)
+        return read_many(paths, &settled, profile, error);
     sm_profile *result = sm_profile_new();
-    if (!result)
-        return SM_ERR_MEMORY;
-    sm_status status = paths->list.count == 1 && !options->weights
-                           ? sm_drive(paths->list.at, &settled, result, error)
-                           : read_many(paths, &settled, result, error);
-    if (!status && options->mean)
-        status = take_mean(result, options, error);
+    sm_status status = result ? sm_drive(paths->list.at, &settled, result, error) : SM_ERR_MEMORY;
     if (status)
         sm_profile_free(result);
     else

@@ -38,7 +38,7 @@ typedef struct sm_sink {
     bool calls_in_order; /* they come in order of entry, which tells more than their depth where times tie */
 
     uint64_t budget_bytes, charged_steps; /* see sm_sink_charge() */
-    bool cut_reported;
+    bool cut_reported, runs_are_settled;
     struct sm_where *where;
     SM_DICT(sm_thread_key) threads; /* that events have named */
     uint32_t last_thread;

@@ -2,7 +2,8 @@
 #include "read/sink_events.h"
 
 #include "events/rowset.h"
-#include "read/where.h"
+#include "filter/where.h"
+#include "model/quantity.h"
 
 enum { BATCH_ROWS = 16 * 1024 };
 
@@ -38,6 +39,11 @@ sm_status sm_sink_metric_column(sm_sink *sink, uint32_t table, sm_metric_id metr
     return explain_limit(sink, sm_events_add_metric(sink->profile, table, metric, cell));
 }
 
+static sm_status explain_overflow(sm_sink *sink, sm_status status)
+{
+    return status == SM_ERR_LIMIT ? sm_sink_overflow(sink) : status;
+}
+
 static sm_status number_thread(sm_sink *sink, const sm_event *event, uint32_t *index)
 {
     sm_thread_key key = {event->pid, event->tid};
@@ -69,7 +75,9 @@ sm_status sm_sink_event(sm_sink *sink, uint32_t table, const sm_event *event, co
     events->count++;
     bool is_batch =
         events->count == BATCH_ROWS && sink->rows_are_final && sink->options->events == SM_EVENTS_FILTER;
-    return is_batch && sink->where ? sm_where_drain(sink, table) : SM_OK;
+    return is_batch && sink->where
+               ? explain_overflow(sink, sm_where_drain(sink->where, sink->profile, table, sink->error))
+               : SM_OK;
 }
 
 sm_status sm_sink_shift_times(sm_sink *sink, int64_t start_ns)
@@ -101,13 +109,29 @@ static sm_status sort_table(const sm_sink *sink, sm_events *events)
     return status;
 }
 
+sm_status sm_sink_finish_filter(sm_sink *sink)
+{
+    sm_profile *profile = sink->profile;
+    if (sink->runs_are_settled)
+        return SM_OK;
+    sink->runs_are_settled = true;
+    /* A .mill file states its runs, and has none if a filter left none. */
+    if (!profile->run_count && profile->metrics.count && !profile->sources.at[0].is_stored)
+        profile->run_count = 1;
+    if (profile->sources.count == 1)
+        sm_sink_source(sink)->runs = profile->run_count;
+    for (size_t i = 0; i < profile->sources.count; i++) {
+        profile->sources.at[i].has_events = profile->tables.count > 0;
+        profile->sources.at[i].is_summed = !sink->options->labels || sink->options->events != SM_EVENTS_KEEP;
+    }
+    SM_TRY(sm_profile_find_quantities(profile));
+    return sink->where ? explain_overflow(sink, sm_where_apply(sink->where, profile, sink->error)) : SM_OK;
+}
+
 sm_status sm_sink_finish_events(sm_sink *sink)
 {
     sm_profile *profile = sink->profile;
-    for (size_t i = 0; i < profile->sources.count; i++)
-        profile->sources.at[i].has_events = profile->tables.count > 0;
-    if (sink->where)
-        SM_TRY(sm_where_finish(sink));
+    SM_TRY(sm_sink_finish_filter(sink));
     for (size_t i = 0; i < profile->tables.count; i++)
         SM_TRY(sort_table(sink, &profile->tables.at[i]));
     return SM_OK;

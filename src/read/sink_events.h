@@ -28,6 +28,10 @@ sm_status sm_sink_event(sm_sink *sink, uint32_t table, const sm_event *event, co
 /* Takes `start_ns` off the time of every row so far, for a reader that learns the start only at the end. */
 sm_status sm_sink_shift_times(sm_sink *sink, int64_t start_ns);
 
+/* Counts the runs and applies the filter, unless that has been done. A reader that renames frames at its end
+ * calls this first. */
+sm_status sm_sink_finish_filter(sm_sink *sink);
+
 /* For the driver: filters and sorts. */
 sm_status sm_sink_finish_events(sm_sink *sink);
 

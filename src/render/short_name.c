@@ -249,3 +249,11 @@ void sm_buffer_short_name(sm_buffer *buffer, sm_slice name, double room, sm_rule
     sm_buffer_fini(&o[0].text);
     sm_buffer_fini(&o[1].text);
 }
+
+static double count_bytes(const void *context, sm_slice text)
+{
+    (void)context;
+    return (double)text.size;
+}
+
+const sm_ruler sm_byte_ruler = {count_bytes, NULL};

@@ -11,6 +11,8 @@ typedef struct sm_ruler {
     const void *context;
 } sm_ruler;
 
+extern const sm_ruler sm_byte_ruler;
+
 /* Appends what fits of the name, which is at least an ellipsis. The name may be any bytes, but not the
  * buffer's own. Takes linear time. */
 void sm_buffer_short_name(sm_buffer *buffer, sm_slice name, double room, sm_ruler ruler);

@@ -4,8 +4,16 @@
 #include <math.h>
 #include <sqlite3.h>
 
+typedef struct kept_rows {
+    SM_VEC(sm_column) columns;
+    SM_VEC(uint8_t) kinds; /* by cell, row after row: an sm_cell_kind */
+    sm_i64_vec values;     /* by cell: the number, or a row of `texts` */
+    sm_pool texts, names;
+    sm_buffer scratch;
+} kept_rows;
+
 /* A name that repeats gains a number, since JSON has one value for a key. */
-static sm_status add_column(sm_sql_answer *answer, const char *name)
+static sm_status add_column(kept_rows *answer, const char *name)
 {
     if (!name)
         return SM_ERR_MEMORY;
@@ -37,7 +45,7 @@ static void spell_real(sm_buffer *text, double real)
     }
 }
 
-static sm_status add_cell(sm_sql_answer *answer, sqlite3_stmt *statement, int column)
+static sm_status add_cell(kept_rows *answer, sqlite3_stmt *statement, int column)
 {
     int type = sqlite3_column_type(statement, column);
     if (type == SQLITE_INTEGER || type == SQLITE_NULL) {
@@ -64,28 +72,9 @@ static sm_status add_cell(sm_sql_answer *answer, sqlite3_stmt *statement, int co
     return SM_VEC_PUSH(&answer->values, row);
 }
 
-sm_status sm_sql_answer_fill(sm_sql_answer *answer, sqlite3_stmt *statement, size_t limit, sm_error *error)
-{
-    int columns = sqlite3_column_count(statement), code;
-    uint32_t empty;
-    SM_TRY(sm_pool_intern(&answer->names, SM_SLICE(""), &empty));
-    for (int i = 0; i < columns; i++)
-        SM_TRY(add_column(answer, sqlite3_column_name(statement, i)));
-    while ((code = sqlite3_step(statement)) == SQLITE_ROW) {
-        bool is_kept = answer->row_count < limit && answer->row_count < UINT32_MAX;
-        for (int i = 0; is_kept && i < columns; i++)
-            SM_TRY(add_cell(answer, statement, i));
-        answer->row_count += is_kept;
-        answer->rows_left_out += !is_kept;
-    }
-    if (code == SQLITE_DONE)
-        return SM_OK;
-    return sm_fail(error, SM_ERR_LIMIT, "the query failed: %s", sqlite3_errmsg(sqlite3_db_handle(statement)));
-}
-
 static sm_cell cell(const void *context, uint32_t row, unsigned field)
 {
-    const sm_sql_answer *answer = context;
+    const kept_rows *answer = context;
     size_t at = row * answer->columns.count + field;
     sm_cell_kind kind = answer->kinds.at[at];
     if (kind == SM_CELL_NULL || kind == SM_CELL_NUMBER)
@@ -93,19 +82,37 @@ static sm_cell cell(const void *context, uint32_t row, unsigned field)
     return (sm_cell){kind, .text = answer->texts.at[answer->values.at[at]]};
 }
 
-sm_table sm_sql_answer_table(const sm_sql_answer *answer, const sm_profile *profile)
+static void answer_fini(void *context)
 {
-    sm_columns columns = {answer->columns.at, answer->columns.count};
-    return (sm_table){
-        columns, columns, cell, answer, NULL, answer->row_count, answer->rows_left_out, .profile = profile};
-}
-
-void sm_sql_answer_fini(sm_sql_answer *answer)
-{
+    kept_rows *answer = context;
     SM_VEC_FINI(&answer->columns);
     SM_VEC_FINI(&answer->kinds);
     SM_VEC_FINI(&answer->values);
     sm_pool_fini(&answer->texts);
     sm_pool_fini(&answer->names);
     sm_buffer_fini(&answer->scratch);
+}
+
+sm_status sm_sql_answer(sm_report *report, sqlite3_stmt *statement, size_t limit, sm_error *error)
+{
+    kept_rows *answer = sm_report_new_context(report, sizeof *answer, answer_fini);
+    if (!answer)
+        return SM_ERR_MEMORY;
+    int columns = sqlite3_column_count(statement), code;
+    uint32_t empty;
+    SM_TRY(sm_pool_intern(&answer->names, SM_SLICE(""), &empty));
+    for (int i = 0; i < columns; i++)
+        SM_TRY(add_column(answer, sqlite3_column_name(statement, i)));
+    report->exact = report->for_people = (sm_columns){answer->columns.at, answer->columns.count};
+    report->cell = cell;
+    while ((code = sqlite3_step(statement)) == SQLITE_ROW) {
+        bool is_kept = report->rows.count < (limit ? limit : UINT32_MAX);
+        for (int i = 0; is_kept && i < columns; i++)
+            SM_TRY(add_cell(answer, statement, i));
+        report->rows.count += is_kept;
+        report->rows_left_out += !is_kept;
+    }
+    if (code == SQLITE_DONE)
+        return SM_OK;
+    return sm_fail(error, SM_ERR_LIMIT, "the query failed: %s", sqlite3_errmsg(sqlite3_db_handle(statement)));
 }

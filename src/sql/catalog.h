@@ -2,23 +2,22 @@
 #ifndef SM_SQL_CATALOG_H
 #define SM_SQL_CATALOG_H
 
-#include "analysis/graph.h"
-#include "analysis/tree.h"
+#include "report/tree.h"
 #include "sql/vtab.h"
 
 /* What is worked out from the profile stays zeroed until a query needs it. */
 typedef struct sm_sql_catalog {
+    sm_query *query; /* NULL while a statement is only checked */
     const sm_profile *profile;
-    sm_metric_id metric;
     sqlite3 *db;
     SM_VEC(sm_sql_vtab *) tables;
     SM_VEC(void *) owned; /* freed after the database is closed */
     sm_pool words;        /* names that the tables borrow */
 
-    sm_graph graph;
-    sm_u32_vec flat_rows, edge_rows; /* those of the graph that have a cost */
-    sm_tree tree;
-    sm_u32_vec stack_depths, node_depths;
+    sm_report flat, tree;
+    const sm_graph *graph;
+    sm_u32_vec edge_rows; /* those of the graph that have a cost */
+    sm_u32_vec stack_depths;
     sm_u32_vec label_sets, label_rows; /* a pair for each label of each set */
 } sm_sql_catalog;
 

@@ -1,26 +1,18 @@
 /* The chosen metric as tables: by function, by edge, by node of the call tree and by stack. */
 #include "sql/catalog.h"
 
-static sm_status load_graph(sm_sql_catalog *catalog)
+static sm_sql_value report_cell(const sm_report *report, uint32_t row, unsigned field)
 {
-    sm_graph *graph = &catalog->graph;
-    if (graph->costs)
-        return SM_OK;
-    SM_TRY(sm_graph_build(graph, catalog->profile, catalog->metric, &(sm_graph_options){.edges = true}));
-    for (uint32_t row = 1; row < graph->groups.rows.count; row++) {
-        if (!sm_cost_is_zero(graph->costs[row]))
-            SM_TRY(SM_VEC_PUSH(&catalog->flat_rows, row));
-    }
-    for (uint32_t row = 0; row < graph->edges.count; row++) {
-        if (!sm_cost_is_zero(graph->edge_costs.at[row]))
-            SM_TRY(SM_VEC_PUSH(&catalog->edge_rows, row));
-    }
-    return SM_OK;
+    sm_cell cell = sm_report_cell(report, row, field);
+    if (cell.kind != SM_CELL_NUMBER)
+        return sm_sql_text(cell.text);
+    bool is_figure = field >= SM_FIELD_SELF && field <= SM_FIELD_CALLS;
+    return sm_sql_quotient(cell.number, is_figure ? report->measures.at[field == SM_FIELD_CALLS].divisor : 1);
 }
 
 static sm_sql_value function_id(const sm_graph *graph, uint32_t group)
 {
-    return sm_sql_nonzero(group ? graph->groups.rows.at[group].function.row : 0);
+    return sm_sql_nonzero(graph->groups->rows.at[group].function.row);
 }
 
 static const sm_sql_column flat_columns[] = {
@@ -32,37 +24,16 @@ static const sm_sql_column flat_columns[] = {
 static sm_status load_flat(sm_sql_vtab *table)
 {
     sm_sql_catalog *catalog = table->context;
-    SM_TRY(load_graph(catalog));
-    table->end = (uint32_t)catalog->flat_rows.count;
+    SM_TRY(sm_report_functions(&catalog->flat, catalog->query, SM_BY_FUNCTION, false, &(sm_page){0}));
+    table->end = (uint32_t)catalog->flat.rows.count;
     return SM_OK;
 }
 
 static sm_sql_value flat_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
-    enum { FUNCTION_ID, FUNCTION, FILE_NAME, LINE, MODULE, SELF, TOTAL, CALLS };
-    const sm_sql_catalog *catalog = table->context;
-    const sm_graph *graph = &catalog->graph;
-    const sm_profile *profile = catalog->profile;
-    uint32_t at = catalog->flat_rows.at[row];
-    const sm_group *group = &graph->groups.rows.at[at];
-    switch (column) {
-    case FUNCTION_ID:
-        return function_id(graph, at);
-    case FUNCTION:
-        return sm_sql_text(sm_groups_name(&graph->groups, at));
-    case FILE_NAME:
-        return sm_sql_string(profile, group->file);
-    case LINE:
-        return sm_sql_nonzero(group->line);
-    case MODULE:
-        return sm_sql_string(profile, group->module);
-    case SELF:
-        return sm_sql_quotient(graph->costs[at].self, graph->measure.divisor);
-    case TOTAL:
-        return sm_sql_quotient(graph->costs[at].total, graph->measure.divisor);
-    default:
-        return sm_sql_quotient(graph->costs[at].calls, graph->calls_divisor);
-    }
+    static const unsigned fields[] = {SM_FIELD_FUNCTION_ROW, SM_FIELD_NAME, SM_FIELD_FILE,  SM_FIELD_LINE,
+                                      SM_FIELD_MODULE,       SM_FIELD_SELF, SM_FIELD_TOTAL, SM_FIELD_CALLS};
+    return report_cell(&((const sm_sql_catalog *)table->context)->flat, row, fields[column]);
 }
 
 static const sm_sql_column edges_columns[] = {
@@ -73,7 +44,11 @@ static const sm_sql_column edges_columns[] = {
 static sm_status load_edges(sm_sql_vtab *table)
 {
     sm_sql_catalog *catalog = table->context;
-    SM_TRY(load_graph(catalog));
+    SM_TRY(sm_query_graph(catalog->query, SM_BY_FUNCTION, true, &catalog->graph));
+    for (uint32_t row = 0; row < catalog->graph->edges.count; row++) {
+        if (!sm_cost_is_zero(catalog->graph->edge_costs.at[row]))
+            SM_TRY(SM_VEC_PUSH(&catalog->edge_rows, row));
+    }
     table->end = (uint32_t)catalog->edge_rows.count;
     return SM_OK;
 }
@@ -82,7 +57,7 @@ static sm_sql_value edges_cell(sm_sql_vtab *table, uint32_t row, unsigned column
 {
     enum { CALLER_ID, CALLEE_ID, CALLER, CALLEE, TOTAL, CALLS };
     const sm_sql_catalog *catalog = table->context;
-    const sm_graph *graph = &catalog->graph;
+    const sm_graph *graph = catalog->graph;
     sm_edge edge = graph->edges.at[catalog->edge_rows.at[row]];
     const sm_cost *cost = &graph->edge_costs.at[catalog->edge_rows.at[row]];
     switch (column) {
@@ -91,54 +66,50 @@ static sm_sql_value edges_cell(sm_sql_vtab *table, uint32_t row, unsigned column
     case CALLEE_ID:
         return function_id(graph, edge.callee);
     case CALLER:
-        return sm_sql_text(sm_groups_name(&graph->groups, edge.caller));
+        return sm_sql_text(sm_groups_name(graph->groups, edge.caller));
     case CALLEE:
-        return sm_sql_text(sm_groups_name(&graph->groups, edge.callee));
+        return sm_sql_text(sm_groups_name(graph->groups, edge.callee));
     case TOTAL:
         return sm_sql_quotient(cost->total, graph->measure.divisor);
     default:
-        return sm_sql_quotient(cost->calls, graph->calls_divisor);
+        return sm_sql_quotient(cost->calls, graph->calls.divisor);
     }
 }
 
 static const sm_sql_column tree_columns[] = {
-    SM_SQL_COLUMN("id", ID),         SM_SQL_COLUMN("parent_id", KEY), SM_SQL_COLUMN("depth", NUMBER),
-    SM_SQL_COLUMN("function", TEXT), SM_SQL_COLUMN("self", NUMBER),   SM_SQL_COLUMN("total", NUMBER),
-    SM_SQL_COLUMN("calls", NUMBER),
+    SM_SQL_COLUMN("id", ID),         SM_SQL_COLUMN("parent_id", KEY),   SM_SQL_COLUMN("depth", NUMBER),
+    SM_SQL_COLUMN("function", TEXT), SM_SQL_COLUMN("self", NUMBER),     SM_SQL_COLUMN("total", NUMBER),
+    SM_SQL_COLUMN("calls", NUMBER),  SM_SQL_COLUMN("function_id", KEY), SM_SQL_COLUMN("file", TEXT),
+    SM_SQL_COLUMN("line", NUMBER),
 };
 
 static sm_status load_tree(sm_sql_vtab *table)
 {
     sm_sql_catalog *catalog = table->context;
-    SM_TRY(sm_tree_build(&catalog->tree, catalog->profile, catalog->metric, &(sm_tree_options){0}));
+    if (sm_profile_has_edges(catalog->profile))
+        sm_warn(&catalog->query->warnings, "a call graph has no stacks, so those in `tree` are estimated");
+    SM_TRY(sm_report_tree(&catalog->tree, catalog->query, false, 0, &(sm_page){0}));
     table->first = 1;
-    table->end = catalog->tree.nodes.count;
-    sm_u32_vec *depths = &catalog->node_depths;
-    SM_TRY(SM_VEC_COVER(depths, table->end));
-    for (uint32_t row = 1; row < table->end; row++)
-        depths->at[row] = depths->at[catalog->tree.nodes.at[row].parent] + 1;
+    table->end = (uint32_t)catalog->tree.rows.count + 1;
     return SM_OK;
 }
 
 static sm_sql_value tree_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
-    enum { ID, PARENT_ID, DEPTH, FUNCTION, SELF, TOTAL, CALLS };
-    const sm_sql_catalog *catalog = table->context;
-    const sm_tree *tree = &catalog->tree;
-    switch (column) {
-    case PARENT_ID:
-        return sm_sql_nonzero(tree->nodes.at[row].parent);
-    case DEPTH:
-        return sm_sql_integer(catalog->node_depths.at[row] - 1);
-    case FUNCTION:
-        return sm_sql_text(sm_tree_name(tree, row));
-    case SELF:
-        return sm_sql_quotient(tree->self.at[row], tree->measure.divisor);
-    case TOTAL:
-        return sm_sql_quotient(tree->total.at[row], tree->measure.divisor);
-    default:
-        return sm_sql_quotient(tree->calls.at[row], tree->calls_divisor);
-    }
+    static const unsigned fields[] = {0,
+                                      SM_FIELD_PARENT,
+                                      SM_FIELD_DEPTH,
+                                      SM_FIELD_NAME,
+                                      SM_FIELD_SELF,
+                                      SM_FIELD_TOTAL,
+                                      SM_FIELD_CALLS,
+                                      SM_FIELD_FUNCTION_ROW,
+                                      SM_FIELD_FILE,
+                                      SM_FIELD_LINE};
+    sm_sql_value value =
+        report_cell(&((const sm_sql_catalog *)table->context)->tree, row - 1, fields[column]);
+    value.integer += fields[column] == SM_FIELD_PARENT;
+    return value;
 }
 
 static const sm_sql_column sums_columns[] = {
@@ -176,8 +147,8 @@ static sm_sql_value sums_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
     case STACK:
         return sm_sql_stack(table, profile, key->stack);
     default:
-        return sm_sql_quotient(sm_sums_value(sums, catalog->metric, row),
-                               sm_metric_measure(profile, catalog->metric).divisor);
+        return sm_sql_quotient(sm_sums_value(sums, catalog->query->metric, row),
+                               sm_metric_measure(profile, catalog->query->metric).divisor);
     }
 }
 
@@ -191,6 +162,5 @@ sm_status sm_sql_add_costs(sm_sql_catalog *catalog)
     };
     for (size_t i = 0; i < SM_COUNT(tables); i++)
         SM_TRY(sm_sql_add_table(catalog, &tables[i]));
-    /* A call graph's exact totals are taken now, since it may yet be unfolded for `tree`. */
-    return sm_profile_has_edges(catalog->profile) ? load_graph(catalog) : SM_OK;
+    return SM_OK;
 }

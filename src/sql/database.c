@@ -2,6 +2,7 @@
 #include "sql/database.h"
 
 #include "base/text.h"
+#include "sql/answer.h"
 #include "sql/catalog.h"
 #include "sql/error.h"
 
@@ -42,13 +43,8 @@ static int authorize(void *context, int action, const char *name, const char *de
     }
 }
 
-sm_status sm_sql_new(const sm_profile *profile, sm_metric_id metric, sm_sql **sql)
+static sm_status open_database(sm_sql_catalog *catalog)
 {
-    sm_sql_catalog *catalog = *sql = calloc(1, sizeof *catalog);
-    if (!catalog)
-        return SM_ERR_MEMORY;
-    catalog->profile = profile;
-    catalog->metric = metric;
     if (sqlite3_open_v2(":memory:", &catalog->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) ||
         sqlite3_exec(catalog->db, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL))
         return SM_ERR_MEMORY;
@@ -67,27 +63,23 @@ sm_status sm_sql_new(const sm_profile *profile, sm_metric_id metric, sm_sql **sq
     return SM_OK;
 }
 
-void sm_sql_free(sm_sql *sql)
+static void close_database(sm_sql_catalog *sql)
 {
-    if (!sql)
-        return;
     sqlite3_close(sql->db);
     for (size_t i = 0; i < sql->owned.count; i++)
         free(sql->owned.at[i]);
     SM_VEC_FINI(&sql->owned);
     SM_VEC_FINI(&sql->tables);
     sm_pool_fini(&sql->words);
-    sm_graph_fini(&sql->graph);
-    sm_tree_fini(&sql->tree);
-    sm_u32_vec *lists[] = {&sql->flat_rows,   &sql->edge_rows,  &sql->stack_depths,
-                           &sql->node_depths, &sql->label_sets, &sql->label_rows};
+    sm_report_fini(&sql->flat);
+    sm_report_fini(&sql->tree);
+    sm_u32_vec *lists[] = {&sql->edge_rows, &sql->stack_depths, &sql->label_sets, &sql->label_rows};
     for (size_t i = 0; i < SM_COUNT(lists); i++)
         SM_VEC_FINI(lists[i]);
-    free(sql);
 }
 
 /* Finalize `*statement` whether or not this succeeds. */
-static sm_status prepare(sm_sql *sql, const char *query, sqlite3_stmt **statement, sm_error *error)
+static sm_status prepare(sm_sql_catalog *sql, const char *query, sqlite3_stmt **statement, sm_error *error)
 {
     const char *rest;
     int code = sqlite3_prepare_v2(sql->db, query, -1, statement, &rest);
@@ -106,13 +98,21 @@ static sm_status prepare(sm_sql *sql, const char *query, sqlite3_stmt **statemen
                : SM_OK;
 }
 
-sm_status sm_sql_query(sm_sql *sql, const char *query, size_t limit, sm_sql_answer *answer, sm_error *error)
+sm_status sm_report_sql(sm_report *report, sm_query *query, const char *text, size_t limit)
 {
+    sm_sql_catalog sql = {.query = query};
+    SM_TRY(sm_query_sums(query, SM_NEED_ALL_METRICS, &sql.profile));
+    const sm_source *eventless = sm_profile_find_eventless(sql.profile);
+    if (eventless && sql.profile->tables.count && query->dataset->options.read.events == SM_EVENTS_KEEP)
+        sm_warn(&query->warnings, "%s has only sums, so the event tables leave it out",
+                sm_profile_text(sql.profile, eventless->path).at);
     sqlite3_stmt *statement = NULL;
-    sm_status status = prepare(sql, query, &statement, error);
-    if (!status)
-        status = sm_sql_answer_fill(answer, statement, limit, error);
+    sm_status status = open_database(&sql);
+    status = status ? status : prepare(&sql, text, &statement, &query->user.error);
+    status = status ? status : sm_sql_answer(report, statement, limit, &query->user.error);
+    report->profile = sql.profile;
     sqlite3_finalize(statement);
+    close_database(&sql);
     return status;
 }
 
@@ -133,34 +133,32 @@ static bool selects_all(const char *query)
 static sm_status try_without_events(const char *query, sm_error *error)
 {
     sm_profile *empty = sm_profile_new();
-    sm_sql *sql = NULL;
+    sm_sql_catalog sql = {.profile = empty};
     sqlite3_stmt *statement = NULL;
-    sm_status status = empty ? sm_sql_new(empty, SM_NO_METRIC, &sql) : SM_ERR_MEMORY;
-    for (size_t i = 0; !status && i < sql->tables.count; i++)
-        sql->tables.at[i]->is_loaded = true;
-    if (!status)
-        status = prepare(sql, query, &statement, error);
+    sm_status status = empty ? open_database(&sql) : SM_ERR_MEMORY;
+    for (size_t i = 0; !status && i < sql.tables.count; i++)
+        sql.tables.at[i]->is_loaded = true;
+    status = status ? status : prepare(&sql, query, &statement, error);
     sqlite3_finalize(statement);
-    sm_sql_free(sql);
+    close_database(&sql);
     sm_profile_free(empty);
     return status;
 }
 
-sm_status sm_sql_needs_of(const char *query, sm_sql_needs *needs, sm_error *error)
+sm_status sm_sql_load_options(const char *text, sm_load_options *options, sm_error *error)
 {
-    sm_status status = try_without_events(query, error);
-    needs->events = status == SM_ERR_NOT_FOUND || mentions(query, "table_info") || mentions(query, "sqlite_");
-    needs->labels = mentions(query, "label") || mentions(query, "process") || mentions(query, "thread") ||
-                    selects_all(query);
-    needs->places =
-        mentions(query, "frames") || mentions(query, "mappings") || mentions(query, "stack_profile_");
-    needs->tree = mentions(query, "tree");
-    needs->live = mentions(query, "live") || mentions(query, "at_peak") || mentions(query, "table_info") ||
-                  selects_all(query);
-    needs->metric =
-        needs->tree || mentions(query, "flat") || mentions(query, "edges") || mentions(query, "sums");
-    if (status != SM_ERR_NOT_FOUND)
-        return status;
-    error->message[0] = '\0';
-    return SM_OK;
+    sm_status status = try_without_events(text, error);
+    sm_read_options *read = &options->read;
+    if (status == SM_ERR_NOT_FOUND || mentions(text, "table_info") || mentions(text, "sqlite_"))
+        read->events = SM_EVENTS_KEEP;
+    read->labels =
+        mentions(text, "label") || mentions(text, "process") || mentions(text, "thread") || selects_all(text);
+    read->lines = read->addresses =
+        mentions(text, "frames") || mentions(text, "mappings") || mentions(text, "stack_profile_");
+    options->adds_live = mentions(text, "live") || mentions(text, "at_peak") ||
+                         mentions(text, "table_info") || selects_all(text);
+    options->any_metric = !mentions(text, "tree") && !mentions(text, "flat") && !mentions(text, "edges") &&
+                          !mentions(text, "sums");
+    options->is_for_sql = true;
+    return status == SM_ERR_NOT_FOUND ? SM_OK : status;
 }

@@ -1,5 +1,5 @@
 /* The SQL functions that we add: label(LABELS_ID, KEY), and what lies behind the REGEXP operator. */
-#include "filter/regex.h"
+#include "filter/pattern.h"
 #include "sql/catalog.h"
 
 static sm_slice text_of(sqlite3_value *value)
@@ -28,7 +28,7 @@ static void label(sqlite3_context *result, int count, sqlite3_value **arguments)
 
 static void free_regex(void *regex)
 {
-    sm_regex_free(regex);
+    sm_pattern_free(regex);
 }
 
 static void regexp(sqlite3_context *result, int count, sqlite3_value **arguments)
@@ -36,13 +36,14 @@ static void regexp(sqlite3_context *result, int count, sqlite3_value **arguments
     (void)count;
     if (sqlite3_value_type(arguments[0]) == SQLITE_NULL || sqlite3_value_type(arguments[1]) == SQLITE_NULL)
         return;
-    sm_regex *kept = sqlite3_get_auxdata(result, 0), *regex = kept;
+    sm_pattern *kept = sqlite3_get_auxdata(result, 0), *regex = kept;
     sm_error error;
     error.message[0] = '\0';
     bool found = false;
-    sm_status status = kept ? SM_OK : sm_regex_new(text_of(arguments[0]), &regex, &error);
+    sm_status status = kept ? SM_OK : sm_pattern_new(text_of(arguments[0]), &regex);
     if (!status) {
-        status = sm_regex_search(regex, text_of(arguments[1]), &found, &error);
+        status = kept ? SM_OK : sm_pattern_check(regex, &error);
+        status = status ? status : sm_pattern_match(regex, text_of(arguments[1]), &found, &error);
         if (!kept)
             sqlite3_set_auxdata(result, 0, regex, free_regex);
     }

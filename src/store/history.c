@@ -9,22 +9,17 @@ typedef struct loading {
     sm_store *store;
     const sm_store_filter *filter;
     sm_kinds kinds;
-    sm_function_matcher matcher;
     sm_points points;
     sm_error *error;
 } loading;
 
 static sm_status merge_descriptions(loading *l)
 {
-    if (!(l->history->description = sm_profile_new()))
-        return SM_ERR_MEMORY;
-    for (size_t i = 0; i < l->kinds.count; i++) {
-        sm_importer importer = {l->kinds.at[i].description, .to = l->history->description};
-        sm_status status = sm_profile_merge(&importer, &l->matcher, 1, l->error);
-        sm_importer_fini(&importer);
-        SM_TRY(status);
-    }
-    return SM_OK;
+    sm_merger merger = {0};
+    sm_status status = SM_OK;
+    for (size_t i = 0; !status && i < l->kinds.count; i++)
+        status = sm_merger_add(&merger, l->kinds.at[i].description, 1, NULL, l->error);
+    return sm_merger_finish(&merger, status, &l->history->description);
 }
 
 static sm_status choose_steps(loading *l, uint32_t most_steps)
@@ -104,7 +99,6 @@ sm_status sm_history_load(sm_history *history, sm_store *store, const sm_store_f
     loading l = {history, store, filter, .error = error};
     sm_status status = load(&l, metric, most_steps);
     sm_kinds_fini(&l.kinds);
-    sm_function_matcher_fini(&l.matcher);
     SM_VEC_FINI(&l.points);
     return status;
 }

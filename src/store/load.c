@@ -6,9 +6,9 @@
 #include "base/pipeline.h"
 #include "base/text.h"
 #include "filter/filter.h"
+#include "filter/where.h"
 #include "model/merge.h"
 #include "model/runs.h"
-#include "read/where.h"
 #include "store/function_matching.h"
 #include "store/store.h"
 
@@ -18,10 +18,7 @@ enum { MAX_RUNS = 15 };
 typedef struct loading {
     sm_store *store;
     const sm_store_query *query;
-    sm_profile *profile; /* NULL until the first sum arrives */
-    sm_function_matcher namesakes;
-    sm_i64_vec *run_sizes;
-    uint64_t profiles;
+    sm_merger merger;
     sm_error *error;
 } loading;
 
@@ -84,31 +81,35 @@ static sm_status fail_empty(loading *l, const sm_store_filter *filter)
     return status;
 }
 
+/* A run here is the sum of many profiles, so a filter cannot tell how many of them it rejects. */
 static sm_status filter_sum(loading *l, sm_profile *sum)
 {
     const sm_read_options *options = l->query->options;
     if (!options->where)
         return SM_OK;
-    if (sm_profile_has_edges(sum) && (options->runs || options->mean))
+    if (sm_profile_has_edges(sum)
+            ? options->runs || l->query->is_for_mean
+            : l->query->is_for_mean && sm_where_tests(sum, options->where, SM_EVENT_LABELS))
         return sm_fail(l->error, SM_ERR_ARGUMENT,
-                       "to choose which stored call graphs count, use --label, not --where");
-    return sm_where_apply_to_sums(sum, options, l->error);
+                       "to choose which stored profiles count, use --label, not --where");
+    sm_where where = {options->where, options->labels, options->runs, .threads = options->threads};
+    sm_status status = sm_where_apply(&where, sum, l->error);
+    sm_where_fini(&where);
+    return status;
 }
 
 static sm_status count_runs(loading *l, const sm_summing *summing)
 {
     uint32_t runs = 0;
     for (uint32_t run = summing->runs > 0; run <= summing->runs; run++) {
-        l->profiles += summing->run_sizes[run];
-        runs += summing->run_sizes[run] > 0;
         if (summing->run_sizes[run])
-            SM_TRY(SM_VEC_PUSH(l->run_sizes, (int64_t)summing->run_sizes[run]));
+            SM_TRY(sm_profile_set_run_size(summing->profile, ++runs, (int64_t)summing->run_sizes[run]));
     }
     if (runs != (summing->runs ? summing->runs : 1))
         return sm_fail(l->error, SM_ERR_IO, "profiles were dropped from %s while it was read; try again",
                        sm_store_name(l->store));
     summing->profile->run_count = summing->profile->sources.at[0].runs = runs;
-    return summing->runs ? sm_profile_sort_runs(summing->profile) : SM_OK;
+    return sm_profile_sort_runs(summing->profile);
 }
 
 /* Takes the kind's description, or leaves the sum in it. */
@@ -139,17 +140,11 @@ static sm_status add_kind(loading *l, uint32_t input, sm_kind *kind, bool is_alo
     SM_TRY(count_runs(l, &summing));
     SM_TRY(filter_sum(l, summing.profile));
     SM_TRY(sm_store_match_functions(summing.profile, &kind->namesakes));
-    if (is_alone) {
-        l->profile = kind->description;
-        kind->description = NULL;
-        return SM_OK;
-    }
-    if (!l->profile && !(l->profile = sm_profile_new()))
-        return SM_ERR_MEMORY;
-    sm_importer importer = {summing.profile, .to = l->profile, .keeps_label_keys = options->where != NULL};
-    status = sm_profile_merge(&importer, &l->namesakes, 1, l->error);
-    sm_importer_fini(&importer);
-    return status;
+    if (!is_alone)
+        return sm_merger_add(&l->merger, summing.profile, 1, NULL, l->error);
+    l->merger.sum = kind->description;
+    kind->description = NULL;
+    return SM_OK;
 }
 
 static sm_status add_filter(loading *l, uint32_t input)
@@ -164,29 +159,12 @@ static sm_status add_filter(loading *l, uint32_t input)
     return status;
 }
 
-static sm_status load(loading *l)
+sm_status sm_store_load(sm_store *store, const sm_store_query *query, sm_profile **profile, sm_error *error)
 {
-    const sm_read_options *options = l->query->options;
-    if (options->where)
-        SM_TRY(sm_filter_check_syntax(sm_slice_of(options->where), l->error));
-    for (uint32_t input = 0; input < l->query->filter_count; input++)
-        SM_TRY(add_filter(l, input));
-    if (!options->mean || !l->profile)
-        return SM_OK;
-    if (l->profiles > (uint64_t)(INT64_MAX / sm_power_of_ten(SM_MAX_PLACES) / l->profile->divisor))
-        return sm_fail(l->error, SM_ERR_LIMIT, "there are too many profiles for an exact mean");
-    l->profile->divisor *= (int64_t)l->profiles;
-    return SM_OK;
-}
-
-sm_status sm_store_load(sm_store *store, const sm_store_query *query, sm_profile **profile,
-                        sm_i64_vec *run_sizes, sm_error *error)
-{
-    loading l = {store, query, .run_sizes = run_sizes, .error = error};
-    sm_status status = load(&l);
-    sm_function_matcher_fini(&l.namesakes);
-    if (status)
-        sm_profile_free(l.profile);
-    *profile = status ? NULL : l.profile;
-    return status;
+    const char *where = query->options->where;
+    loading l = {store, query, .merger.keeps_label_keys = where != NULL, error};
+    sm_status status = where ? sm_filter_check_syntax(sm_slice_of(where), error) : SM_OK;
+    for (uint32_t input = 0; !status && input < query->filter_count; input++)
+        status = add_filter(&l, input);
+    return sm_merger_finish(&l.merger, status, profile);
 }

@@ -10,12 +10,12 @@ typedef struct sm_store_query {
     size_t filter_count;
     const sm_read_options *options;
     sm_slice label_key; /* if not empty, no other label is needed */
+    bool is_for_mean;
 } sm_store_query;
 
 /* Each source's `input` is the number of its filter. If the options keeps runs, a run is one profile or,
- * where those are many, the sum of several in a row; `run_sizes` receives how many, for each run.
+ * where those are many, the sum of several in a row; its size says how many.
  * SM_ERR_NOT_FOUND says what the store has, if a filter finds nothing. On failure `*profile` is NULL. */
-sm_status sm_store_load(sm_store *store, const sm_store_query *query, sm_profile **profile,
-                        sm_i64_vec *run_sizes, sm_error *error);
+sm_status sm_store_load(sm_store *store, const sm_store_query *query, sm_profile **profile, sm_error *error);
 
 #endif

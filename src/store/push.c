@@ -28,8 +28,9 @@ typedef struct annotator {
 
 static bool is_replaced(const annotator *s, const sm_label *label)
 {
-    for (size_t i = 0; i < s->push->stamp.tests.count; i++) {
-        if (sm_slice_equal(s->push->stamp.tests.at[i].key, sm_profile_text(s->batch->profile, label->key)))
+    for (size_t i = 0; i < s->push->annotation.tests.count; i++) {
+        if (sm_slice_equal(s->push->annotation.tests.at[i].key,
+                           sm_profile_text(s->batch->profile, label->key)))
             return true;
     }
     return false;
@@ -54,8 +55,8 @@ static sm_status annotate_labels(annotator *s, sm_labels_id *id)
             if (!is_replaced(s, &profile->labels.at[set.row]))
                 SM_TRY(SM_VEC_PUSH(&s->labels, profile->labels.at[set.row]));
         }
-        for (size_t i = 0; i < s->push->stamp.tests.count; i++)
-            SM_TRY(add_label(s, s->push->stamp.tests.at[i].key, s->push->stamp.tests.at[i].value));
+        for (size_t i = 0; i < s->push->annotation.tests.count; i++)
+            SM_TRY(add_label(s, s->push->annotation.tests.at[i].key, s->push->annotation.tests.at[i].value));
         SM_TRY(sm_profile_labels(profile, s->labels.at, s->labels.count, id));
         *known = id->row + 1;
     }
@@ -208,8 +209,8 @@ static sm_status find_service(annotator *s)
 {
     sm_batch *batch = s->batch;
     const sm_profile *profile = batch->profile;
-    batch->service = s->push->stamp.service;
-    for (size_t i = 0; i < batch->label_sets.count && !s->push->stamp.service.size; i++) {
+    batch->service = s->push->annotation.service;
+    for (size_t i = 0; i < batch->label_sets.count && !s->push->annotation.service.size; i++) {
         const sm_label *label = sm_profile_find_label(profile, batch->label_sets.at[i], SM_SLICE("service"));
         sm_slice own = sm_profile_text(profile, label ? label->text : (sm_string_id){0});
         if (i && !sm_slice_equal(own, batch->service))
@@ -218,7 +219,7 @@ static sm_status find_service(annotator *s)
         batch->service = own;
     }
     if (batch->service.size > MAX_SERVICE_BYTES)
-        return sm_fail(s->error, s->push->stamp.service.size ? SM_ERR_ARGUMENT : SM_ERR_LIMIT,
+        return sm_fail(s->error, s->push->annotation.service.size ? SM_ERR_ARGUMENT : SM_ERR_LIMIT,
                        "%s: the name of a service can have up to %d bytes", s->name, MAX_SERVICE_BYTES);
     if (batch->service.size)
         return SM_OK;

@@ -11,7 +11,7 @@ typedef struct sm_push {
     sm_store *store;
     const sm_read_options *options; /* for reading; what it keeps is ignored */
     sm_store_filter
-        stamp;      /* the service, or none for each profile's label `service`; tests are labels to set */
+        annotation; /* the service, or none for each profile's label `service`; tests are labels to set */
     int64_t time_s; /* of every profile; if negative, its own or else when its file was last changed */
 
     /* All three are optional, and are called by one thread at a time. `input` is a position among the paths.

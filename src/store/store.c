@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/number.h"
+#include "model/quantity.h"
 
 static bool is_url(const char *location)
 {
@@ -152,6 +153,7 @@ static sm_status describe_profiles(const sm_kind *kind, sm_slice service)
     sm_error_set(&name, "%.*s (%" PRIu64 " %s profile%s)", SM_SLICE_ARGS(service), kind->profiles,
                  sm_profile_text(profile, source->format).at, kind->profiles == 1 ? "" : "s");
     SM_TRY(sm_profile_string(profile, sm_slice_of(name.message), &source->path));
+    SM_TRY(sm_profile_find_quantities(profile));
     sm_property count = {0};
     sm_error_set(&name, "%" PRIu64, kind->profiles);
     SM_TRY(sm_profile_string(profile, SM_SLICE("profiles"), &count.key));

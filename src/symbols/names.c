@@ -32,10 +32,7 @@ static sm_status replace(void *context, sm_profile *profile, sm_frame_id id, sm_
     sm_frame frame = profile->frames.at[id.row];
     sm_function_id demangled = {d->new_rows.at[sm_profile_identity(profile, frame.function).row]};
     if (demangled.row) {
-        sm_string_id file = profile->functions.at[frame.function.row].file;
-        if (frame.line && !frame.file.row && file.row != profile->functions.at[demangled.row].file.row)
-            frame.file = file;
-        frame.function = demangled;
+        sm_frame_move(profile, &frame, demangled);
         SM_TRY(sm_profile_frame(profile, &frame, &id));
     }
     return SM_VEC_PUSH(frames, id.row);
@@ -50,6 +47,17 @@ sm_status sm_profile_demangle(sm_profile *profile)
     SM_VEC_FINI(&d.new_rows);
     sm_buffer_fini(&d.name);
     return status;
+}
+
+sm_slice sm_function_spelling(const sm_profile *profile, sm_function_id id, unsigned nth, sm_buffer *scratch)
+{
+    const sm_function *function = &profile->functions.at[id.row];
+    sm_slice stored = sm_profile_text(profile, nth < 2 ? function->name : function->link_name);
+    if (nth >= 2 && function->link_name.row == function->name.row)
+        return SM_SLICE("");
+    if (nth % 2 == 0)
+        return stored;
+    return sm_demangle(stored, SM_DEMANGLE_FULL, scratch) ? sm_buffer_slice(scratch) : SM_SLICE("");
 }
 
 static bool spells(sm_slice name, sm_slice typed, sm_buffer *scratch)

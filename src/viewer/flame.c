@@ -1,86 +1,120 @@
-/* The query `flame`: the boxes that are on the screen, in columns. */
+/* The queries about the flame graph: `flame`, its boxes in columns, and `export`, what is in view as a file.
+ */
 #include <math.h>
 
-#include "analysis/groups.h"
-#include "base/text.h"
-#include "codec/json/writer.h"
-#include "viewer/boxes.h"
+#include "model/copy.h"
+#include "render/flame/diff.h"
+#include "report/zoom.h"
+#include "viewer/request.h"
+#include "write/export.h"
+#include "write/folded.h"
 
-enum { DEFAULT_WIDTH = 1200, MAX_WIDTH = 20000, MAX_BOXES = 40000, MAX_DEPTH = 8192, SHARE_STEPS = 1000000 };
+enum { DEFAULT_WIDTH = 1200, MAX_WIDTH = 20000, MAX_DEPTH = 8192, SHARE_STEPS = 1000000 };
+enum { MAX_LAYOUT_BYTES = 8000000, MAX_DOWNLOAD_BYTES = 2000000000 }; /* the first is about 40,000 boxes */
 
 typedef struct picture {
-    sm_box_query query;
-    sm_boxes boxes;
-    SM_DICT(uint32_t) names; /* those in the reply, but for the root's, which comes first there */
-    bool *name_matches, *leads_on;
-    int64_t matched;
+    sm_tree tree;
+    uint32_t zoomed;
+    sm_tree_search search;
+    sm_flame_layout layout;
+    SM_VEC(sm_flame_box) boxes; /* the zoomed one's ancestors, and then the layout's that are functions */
+    SM_DICT(uint32_t) functions;
+    uint32_t *positions; /* these two are by node */
+    bool *has_match;
 } picture;
 
-static sm_status search(picture *p, sm_slice text)
+static sm_status zoom(sm_request *request, sm_tree *tree, uint32_t *node)
 {
-    const sm_stack_costs *costs = p->query.costs;
-    const sm_stack *stacks = costs->profile->stacks.at;
-    uint32_t count = costs->profile->stacks.count;
-    bool *marks = p->leads_on = SM_NEW_ARRAY(bool, count);
-    p->name_matches = SM_NEW_ARRAY(bool, costs->names->count);
-    if (!marks || !p->name_matches)
-        return SM_ERR_MEMORY;
-    for (uint32_t name = 0; name < costs->names->count; name++)
-        p->name_matches[name] = sm_text_contains(sm_stack_costs_text(costs, name), text);
-    for (uint32_t row = 1; row < count; row++) {
-        marks[row] = marks[stacks[row].parent.row] | p->name_matches[sm_stack_costs_name(costs, row)];
-        p->matched += marks[row] * costs->self.cost[row];
-    }
-    p->query.leads_on = marks;
-    if (p->query.invert)
-        return SM_OK;
-    memset(marks, 0, count);
-    for (uint32_t row = count; row-- > 1;) {
-        marks[row] |=
-            p->name_matches[sm_stack_costs_name(costs, row)] && sm_columns_size(&costs->total, row) > 0;
-        marks[stacks[row].parent.row] |= marks[row];
-    }
-    return SM_OK;
+    const char *path = NULL;
+    bool invert = false;
+    SM_TRY(sm_request_flag(request, "invert", &invert));
+    SM_TRY(sm_request_text(request, "path", &path));
+    SM_TRY(sm_query_tree(&request->query, invert, false, tree));
+    return sm_tree_find_path(tree, path, node, &request->query.user.error);
 }
 
 typedef enum column { DEPTH, X, W, NAME, CHILD, SELF, TOTAL, CALLS, BEFORE, MATCH, COLUMNS } column;
 
-static int64_t share(const picture *p, double size)
+static int64_t share(const picture *p, int64_t size)
 {
-    double whole = p->boxes.at[p->query.path.count].size;
-    return whole > 0 ? llround(size / whole * SHARE_STEPS) : 0;
+    int64_t whole = p->tree.nodes.at[p->zoomed].size;
+    return whole ? llround((double)size / (double)whole * SHARE_STEPS) : 0;
 }
 
-static int64_t cell(const picture *p, const sm_box *box, column which)
+/* 1 for a match, and 2 if one lies in what is left out below the box. */
+static int64_t match_of(const picture *p, const sm_flame_box *box)
 {
+    const sm_tree_node *nodes = p->tree.nodes.at, *node = &nodes[box->key];
+    if (!p->search.matches || (node->depth && p->search.matches[node->key]))
+        return p->search.matches != NULL;
+    for (uint32_t child = node->first_child; box->unseen && child < node->first_child + node->child_count;
+         child++) {
+        if (p->has_match[child] && (nodes[child].size < p->layout.min_width || box->unseen < 0))
+            return 2;
+    }
+    return 0;
+}
+
+static int64_t cell(const picture *p, const sm_flame_box *box, column which)
+{
+    const sm_tree_node *node = &p->tree.nodes.at[box->key];
     switch (which) {
     case DEPTH:
-        return box->depth;
+        return node->depth;
     case X:
-        return share(p, box->x);
+        return share(p, box->start);
     case W:
-        return box->depth > p->query.path.count ? share(p, box->x + box->size) - share(p, box->x)
-                                                : SHARE_STEPS;
+        return box->depth ? share(p, box->start + box->width) - share(p, box->start) : SHARE_STEPS;
     case NAME:
-        return box->depth ? SM_DICT_FIND(&p->names, &box->name) + 1 : 0;
+        return node->depth
+                   ? SM_DICT_FIND(&p->functions, &(uint32_t){sm_tree_function(&p->tree, box->key)}) + 1
+                   : 0;
     case CHILD:
-        return box->child;
+        return p->positions[box->key];
     case SELF:
-        return box->self;
+        return node->self;
     case TOTAL:
-        return box->total;
+        return node->total;
     case CALLS:
-        return box->calls;
+        return node->calls;
     case BEFORE:
-        return box->before;
+        return p->tree.before.at[box->key].total;
     default:
-        return box->depth && p->name_matches && p->name_matches[box->name] ? 1 : 2 * box->hides_match;
+        return match_of(p, box);
     }
 }
 
-static void write_columns(const picture *p, sm_buffer *reply)
+/* A box's `unseen` becomes positive if narrow children are left out, and negative if all are, for their
+ * depth. */
+static sm_status list_boxes(picture *p, uint32_t max_depth)
 {
-    const sm_stack_costs *costs = p->query.costs;
+    const sm_tree_node *nodes = p->tree.nodes.at;
+    p->boxes.count = 0;
+    SM_TRY(SM_VEC_COVER(&p->boxes, nodes[p->zoomed].depth));
+    for (uint32_t node = p->zoomed; node; node = nodes[node].parent)
+        p->boxes.at[nodes[node].depth - 1].key = nodes[node].parent;
+    for (size_t i = 0; i < p->layout.boxes.count; i++) {
+        sm_flame_box box = p->layout.boxes.at[i];
+        box.unseen = box.depth == max_depth ? -1 : 1;
+        if (box.key != SM_FLAME_LEFT_OUT)
+            SM_TRY(SM_VEC_PUSH(&p->boxes, box));
+    }
+    SM_DICT_FINI(&p->functions);
+    for (size_t i = 1; i < p->boxes.count; i++)
+        SM_TRY(SM_DICT_INTERN(&p->functions, &(uint32_t){sm_tree_function(&p->tree, p->boxes.at[i].key)},
+                              &(uint32_t){0}));
+    free(p->positions);
+    free(p->has_match);
+    p->positions = sm_tree_positions(&p->tree);
+    p->has_match = sm_tree_search_nodes(&p->search, &p->tree);
+    return p->positions && p->has_match ? SM_OK : SM_ERR_MEMORY;
+}
+
+static void put_picture(sm_request *request, const picture *p)
+{
+    sm_json_writer *json = &request->json;
+    const sm_stack_costs *costs = p->tree.costs;
+    int64_t divisor = costs->measure.divisor, before_divisor = (int64_t)costs->before_divisor;
     const struct {
         const char *key;
         int64_t divisor; /* 0: the column is null */
@@ -89,103 +123,137 @@ static void write_columns(const picture *p, sm_buffer *reply)
                           {"w", SHARE_STEPS},
                           {"name", 1},
                           {"child", 1},
-                          {"self", costs->measure.divisor},
-                          {"total", costs->measure.divisor},
-                          {"calls", costs->calls_divisor},
-                          {"before", costs->before_divisor},
+                          {"self", divisor},
+                          {"total", divisor},
+                          {"calls", costs->calls_measure.divisor},
+                          {"before", before_divisor},
                           {"match", 1}};
-    for (column which = 0; which < COLUMNS; which++) {
-        sm_buffer_printf(reply, ",\"%s\":%s", columns[which].key, columns[which].divisor ? "[" : "null");
-        if (!columns[which].divisor)
-            continue;
-        for (size_t i = 0; i < p->boxes.count; i++) {
-            sm_reply_comma(reply);
-            sm_buffer_quotient(reply, cell(p, &p->boxes.at[i], which), columns[which].divisor);
-        }
-        sm_buffer_char(reply, ']');
-    }
-}
-
-static sm_slice group_of(const sm_stack_costs *costs, uint32_t name)
-{
-    sm_string_id module = costs->profile->functions.at[costs->names->function[name].row].module;
-    return module.row ? sm_profile_text(costs->profile, module)
-                      : sm_class_of(sm_stack_costs_text(costs, name));
-}
-
-static void write_texts(const picture *p, sm_slice (*text)(const sm_stack_costs *, uint32_t),
-                        sm_buffer *reply)
-{
-    for (uint32_t i = 0; i < p->names.count && reply->count <= SM_MAX_REPLY_BYTES; i++) {
-        sm_buffer_char(reply, ',');
-        sm_json_string(reply, sm_reply_clip(text(p->query.costs, p->names.at[i])));
-    }
-    sm_buffer_char(reply, ']');
-}
-
-static sm_status write_picture(picture *p, sm_buffer *reply)
-{
-    const sm_stack_costs *costs = p->query.costs;
-    SM_DICT_FINI(&p->names);
-    for (size_t i = 1; i < p->boxes.count; i++)
-        SM_TRY(SM_DICT_INTERN(&p->names, &p->boxes.at[i].name, &(uint32_t){0}));
-    reply->count = 0;
     /* Here `total` is a column, and the whole is its first cell. */
-    sm_buffer_text(reply, "{\"metric\":");
-    sm_json_string(reply, costs->measure.name);
-    sm_buffer_text(reply, ",\"unit\":");
-    sm_json_string(reply, costs->measure.unit);
-    sm_buffer_printf(reply, ",\"estimated\":%s", costs->measure.estimated ? "true" : "false");
-    if (costs->before_divisor)
-        sm_reply_member(reply, "total_before", costs->total.before[0], costs->before_divisor);
-    sm_reply_member(reply, "matched", p->matched, p->name_matches ? costs->measure.divisor : 0);
-    sm_buffer_text(reply, ",\"names\":[\"all\"");
-    write_texts(p, sm_stack_costs_text, reply);
-    sm_buffer_text(reply, ",\"groups\":[\"\"");
-    write_texts(p, group_of, reply);
-    write_columns(p, reply);
-    sm_buffer_char(reply, '}');
-    return reply->status;
+    sm_json_put_measure(json, &costs->measure, NULL);
+    if (before_divisor)
+        sm_json_put_quotient(json, "total_before", costs->before.total[0], before_divisor);
+    sm_json_put_quotient(json, "matched", p->search.cost, p->search.matches ? divisor : 0);
+    sm_reply_functions(request, costs->keys->functions, p->functions.at, p->functions.count, "all",
+                       SM_MAX_NAME_BYTES);
+    for (column which = 0; which < COLUMNS; which++) {
+        if (!columns[which].divisor) {
+            sm_json_put_null(json, columns[which].key);
+            continue;
+        }
+        sm_json_open(json, columns[which].key, '[');
+        for (size_t i = 0; i < p->boxes.count; i++)
+            sm_json_put_quotient(json, NULL, cell(p, &p->boxes.at[i], which), columns[which].divisor);
+        sm_json_close(json, ']');
+    }
 }
 
 /* Leaves out narrow boxes, and in the end deep ones, until the reply is small enough. */
 static sm_status draw(picture *p, sm_request *request)
 {
-    sm_box_query *query = &p->query;
-    sm_slice text = {0};
+    enum { CAVEAT_BYTES = 50000, FEW_COLUMNS = 200 };
+    sm_error *error = &request->query.user.error;
+    const char *text = NULL;
     int64_t width = DEFAULT_WIDTH;
     SM_TRY(sm_request_integer(request, "width", 1, MAX_WIDTH, &width));
     SM_TRY(sm_request_text(request, "search", &text));
-    SM_TRY(sm_box_query_read(query, request));
-    if (text.size)
-        SM_TRY(search(p, text));
-    query->least_share = 0.5 / (double)width;
-    query->max_depth = MAX_DEPTH;
-    query->max_count = MAX_BOXES;
-    for (;;) {
-        SM_TRY(sm_boxes_cut(&p->boxes, query, &request->error));
-        if (p->boxes.count <= MAX_BOXES) {
-            SM_TRY(write_picture(p, &request->reply));
-            if (request->reply.count <= SM_MAX_REPLY_BYTES || !query->max_depth)
-                return SM_OK;
-        }
-        if (query->least_share < 0.005)
-            query->least_share *= 2;
+    SM_TRY(zoom(request, &p->tree, &p->zoomed));
+    if (text)
+        SM_TRY(sm_tree_search_init(&p->search, &p->tree, text, error));
+    int64_t whole = p->tree.nodes.at[p->zoomed].size;
+    sm_flame_limits limits = {whole ? (whole - 1) / (2 * width) + 1 : 1, MAX_DEPTH, MAX_LAYOUT_BYTES};
+    const sm_json_writer start = request->json;
+    for (size_t start_bytes = request->reply.count;;
+         request->json = start, request->reply.count = start_bytes) {
+        sm_flame_layout_fini(&p->layout);
+        SM_TRY(sm_flame_layout_build(&p->layout, &p->tree, p->zoomed, &limits, error));
+        SM_TRY(list_boxes(p, limits.max_depth));
+        put_picture(request, p);
+        if (request->reply.count <= SM_MAX_REPLY_BYTES - CAVEAT_BYTES || limits.max_depth == 1)
+            return SM_OK;
+        limits.min_width = p->layout.min_width;
+        if (limits.min_width <= whole / FEW_COLUMNS)
+            limits.min_width *= 2;
         else
-            query->max_depth /= 2;
+            limits.max_depth /= 2;
     }
 }
 
-static sm_status answer(sm_request *request)
+static sm_status answer_flame(sm_request *request)
 {
     picture p = {0};
     sm_status status = draw(&p, request);
-    SM_VEC_FINI(&p.query.path);
+    sm_tree_fini(&p.tree);
+    sm_tree_search_fini(&p.search);
+    sm_flame_layout_fini(&p.layout);
     SM_VEC_FINI(&p.boxes);
-    SM_DICT_FINI(&p.names);
-    free(p.name_matches);
-    free(p.leads_on);
+    SM_DICT_FINI(&p.functions);
+    free(p.positions);
+    free(p.has_match);
     return status;
 }
 
-const sm_endpoint sm_endpoint_flame = {"flame", false, answer};
+typedef struct download {
+    sm_tree tree;
+    sm_selection zoomed;
+    sm_whole_query whole; /* of what is zoomed */
+    sm_profile *copy;
+    sm_output output;
+} download;
+
+/* Of a comparison, only a picture holds both sides. */
+static sm_status write_download(download *d, sm_request *request)
+{
+    enum { AS_SVG, AS_PPROF, AS_FOLDED, AS_NOTHING };
+    static const char *const formats[] = {"svg", "pprof", "folded", NULL};
+    static const char *const names[] = {"flame.svg", "profile.pb.gz", "profile.folded"};
+    static const char *const types[] = {"image/svg+xml", "application/gzip", "text/plain; charset=utf-8"};
+    sm_query *query = &request->query;
+    size_t format = AS_NOTHING;
+    uint32_t node;
+    SM_TRY(sm_request_choice(request, "as", formats, &format));
+    if (format == AS_NOTHING)
+        return sm_fail(&query->user.error, SM_ERR_ARGUMENT, "as must be one of svg, pprof, folded");
+    SM_TRY(zoom(request, &d->tree, &node));
+    bool is_diff = query->dataset->options.is_diff;
+    SM_TRY(sm_query_zoom(
+        query, &d->tree, node,
+        is_diff && format != AS_SVG ? query->dataset->diff.sides[SM_AFTER] : (sm_run_range){0}, &d->zoomed));
+    request->file_name = names[format];
+    request->content_type = types[format];
+    if (format == AS_PPROF) {
+        const sm_writer *writer;
+        SM_TRY(sm_writer_choose("pprof", NULL, &writer, &query->user.error));
+        SM_TRY(sm_profile_copy(&d->zoomed.profile, false, &d->copy));
+        return sm_export(
+            writer, d->copy,
+            (sm_write_job){NULL, query->metric, &d->output, &query->user.error, .threads = query->threads});
+    }
+    sm_status status = sm_whole_query_begin(&d->whole, &d->zoomed.profile, query->metric);
+    d->whole.dataset.diff = query->dataset->diff;
+    d->whole.dataset.options.is_diff = is_diff && format == AS_SVG;
+    sm_flame_options options = sm_flame_defaults();
+    if (!status)
+        status = format == AS_FOLDED ? sm_write_folded(&d->whole.query, d->tree.invert, &d->output)
+                 : is_diff           ? sm_flame_diff_write(&d->whole.query, d->tree.invert, &d->output)
+                                     : sm_flame_write(&d->whole.query, d->tree.invert, &options, &d->output);
+    query->user.error = d->whole.query.user.error;
+    return status;
+}
+
+static sm_status answer_export(sm_request *request)
+{
+    download d = {.output.max_bytes = MAX_DOWNLOAD_BYTES};
+    sm_status status = write_download(&d, request);
+    sm_buffer_fini(&request->reply);
+    request->reply = d.output.text;
+    d.output.text = (sm_buffer){0};
+    sm_output_fini(&d.output);
+    sm_whole_query_fini(&d.whole);
+    sm_profile_free(d.copy);
+    sm_selection_fini(&d.zoomed);
+    sm_tree_fini(&d.tree);
+    return status;
+}
+
+const sm_endpoint sm_flame_endpoints[] = {
+    {"flame", SM_NEEDS_SUMS, answer_flame}, {"export", SM_NEEDS_SUMS, answer_export}, {0}};

@@ -9,6 +9,7 @@
 
 #include "render/html/assets.h"
 #include "viewer/microhttpd.h"
+#include "viewer/routes.h"
 
 enum { MAX_CONNECTIONS = 256, IDLE_SECONDS = 120, REQUEST_BYTES = 256 * 1024 };
 /* The default follows `ulimit -s`, which can be too little for one query or too much for 256. */
@@ -78,9 +79,8 @@ static bool lookup(void *connection, const char *name, size_t nth, sm_slice *val
 
 static enum MHD_Result send_answer(const sm_http *http, struct MHD_Connection *connection, sm_slice name)
 {
-    sm_request request = {lookup, connection, .site = http->site};
-    unsigned code = sm_site_answer(&request, name);
-    sm_cache_release(&http->site->cache, &request.holds);
+    sm_request request = {lookup, connection, .viewer = http->viewer};
+    unsigned code = sm_viewer_answer(&request, name);
     struct MHD_Response *response =
         sm_mhd.create_response_from_buffer(request.reply.count, request.reply.at, MHD_RESPMEM_MUST_FREE);
     if (!response)
@@ -180,9 +180,9 @@ static sm_status listen_on(uint16_t *port, int *listener, sm_error *error)
     return SM_ERR_IO;
 }
 
-sm_status sm_http_start(sm_http *http, sm_site *site, uint16_t port, sm_error *error)
+sm_status sm_http_start(sm_http *http, sm_viewer *viewer, uint16_t port, sm_error *error)
 {
-    *http = (sm_http){.site = site};
+    *http = (sm_http){.viewer = viewer};
     int listener;
     SM_TRY(sm_microhttpd_load(error));
     SM_TRY(make_token(http, error));

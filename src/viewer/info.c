@@ -2,9 +2,9 @@
 #include <inttypes.h>
 
 #include "analysis/heap/replay.h"
-#include "codec/json/writer.h"
 #include "model/labels.h"
-#include "viewer/site.h"
+#include "model/runs.h"
+#include "viewer/request.h"
 
 enum {
     MAX_LABEL_KEYS = 200,
@@ -13,69 +13,29 @@ enum {
     PART_BYTES = SM_MAX_REPLY_BYTES / 5
 };
 
-static void write_text(sm_buffer *reply, const char *before, const sm_profile *profile, sm_string_id text)
+static void put_string(sm_json_writer *json, const char *key, const sm_profile *profile, sm_string_id text)
 {
-    sm_buffer_text(reply, before);
-    sm_json_string(reply, sm_reply_clip(sm_profile_text(profile, text)));
+    sm_json_put_text(json, key, sm_reply_clip(sm_profile_text(profile, text)));
 }
 
-static void write_title(const sm_site *site, sm_buffer *reply)
+static void put_metric(sm_json_writer *json, const sm_dataset *dataset, sm_metric_id metric)
 {
-    const sm_profile *profile = site->sums;
-    size_t count = profile->sources.count;
-    sm_source first = count ? profile->sources.at[0] : (sm_source){0};
-    sm_buffer title = {0};
-    sm_buffer_add(&title, sm_slice_basename(sm_profile_text(profile, first.path)));
-    if (count == 2) {
-        sm_buffer_text(&title, site->describe_diff ? " against " : " and ");
-        sm_buffer_add(&title, sm_slice_basename(sm_profile_text(profile, profile->sources.at[1].path)));
-    } else if (count > 2) {
-        sm_buffer_printf(&title, " and %zu more", count - 1);
-    }
-    sm_buffer_text(reply, "{\"title\":");
-    sm_json_string(reply, sm_reply_clip(site->title.size ? site->title : sm_buffer_slice(&title)));
-    write_text(reply, ",\"format\":", profile, first.format);
-    sm_buffer_fini(&title);
-}
-
-static void write_metric(const sm_site *site, sm_metric_id metric, sm_buffer *reply)
-{
-    const sm_profile *profile = site->sums;
-    sm_measure measure = sm_metric_measure(profile, metric);
-    if (sm_metric_choose(profile, measure.name.at, &(sm_metric_id){0}, &(sm_error){0}))
+    const sm_profile *profile = dataset->sums;
+    const char *name = sm_metric_unique_name(profile, metric);
+    sm_run_range runs = dataset->options.is_diff ? dataset->diff.sides[SM_AFTER] : (sm_run_range){0};
+    if (!name)
         return;
-    sm_run_range runs = site->diff.sides[SM_AFTER];
-    int64_t total = 0;
-    for (sm_part part = SM_PART_SAMPLES; part <= SM_PART_COSTS; part++) {
-        sm_row_range rows = sm_sums_of_runs(&profile->parts[part], runs.first, runs.last);
-        for (uint32_t row = rows.begin; row < rows.end; row++)
-            total += sm_sums_value(&profile->parts[part], metric, row);
-    }
-    sm_reply_comma(reply);
-    write_text(reply, "{\"name\":", profile, profile->metrics.at[metric.row].name);
-    write_text(reply, ",\"unit\":", profile, profile->metrics.at[metric.row].unit);
-    sm_reply_member(reply, "total", total, measure.divisor * sm_diff_side_size(&site->diff, SM_AFTER));
-    sm_buffer_char(reply, '}');
+    sm_json_open(json, NULL, '{');
+    sm_json_put_text(json, "name", sm_reply_clip(sm_slice_of(name)));
+    put_string(json, "unit", profile, profile->metrics.at[metric.row].unit);
+    sm_json_put_quotient(json, "total", sm_metric_total_of_runs(profile, metric, runs),
+                         sm_metric_measure(profile, metric).divisor *
+                             (runs.last ? sm_profile_size_of_runs(profile, runs) : 1));
+    sm_json_close(json, '}');
 }
 
-static void write_damage(const sm_profile *profile, sm_buffer *reply)
-{
-    sm_buffer_text(reply, ",\"damage\":[");
-    for (size_t i = 0; i < profile->damage.count; i++) {
-        uint64_t count = sm_profile_damage_count(profile, i);
-        if (!count)
-            continue;
-        sm_reply_comma(reply);
-        write_text(reply, "{\"kind\":", profile, profile->damage.at[i].kind);
-        write_text(reply, ",\"text\":", profile, profile->damage.at[i].text);
-        write_text(reply, ",\"place\":", profile, profile->damage.at[i].place);
-        sm_buffer_printf(reply, ",\"count\":%" PRIu64 "}", count);
-    }
-    sm_buffer_char(reply, ']');
-}
-
-static sm_status write_label_values(const sm_profile *profile, uint32_t key, size_t end_bytes,
-                                    sm_buffer *reply)
+static sm_status put_label_values(sm_json_writer *json, const sm_profile *profile, uint32_t key,
+                                  size_t end_bytes)
 {
     sm_pool seen = {0};
     sm_buffer value = {0};
@@ -87,55 +47,50 @@ static sm_status write_label_values(const sm_profile *profile, uint32_t key, siz
         sm_label_print(&value, profile, &profile->labels.at[row]);
         status = value.status ? value.status : sm_pool_intern(&seen, sm_buffer_slice(&value), &(uint32_t){0});
     }
-    for (uint32_t i = 0; i < seen.count && reply->count < end_bytes; i++) {
-        sm_reply_comma(reply);
-        sm_json_string(reply, sm_reply_clip(seen.at[i]));
-    }
+    for (uint32_t i = 0; i < seen.count && json->text->count < end_bytes; i++)
+        sm_json_put_text(json, NULL, sm_reply_clip(seen.at[i]));
     sm_pool_fini(&seen);
     sm_buffer_fini(&value);
     return status;
 }
 
-static sm_status write_labels(const sm_profile *profile, sm_buffer *reply)
+static sm_status put_labels(sm_json_writer *json, const sm_profile *profile)
 {
     SM_DICT(uint32_t) keys = {0};
     sm_status status = SM_OK;
-    size_t end_bytes = reply->count + PART_BYTES;
+    size_t end_bytes = json->text->count + PART_BYTES;
     for (uint32_t row = 1; !status && row < profile->labels.count && keys.count < MAX_LABEL_KEYS; row++)
         status = SM_DICT_INTERN(&keys, &profile->labels.at[row].key.row, &(uint32_t){0});
-    sm_buffer_text(reply, ",\"labels\":[");
-    for (uint32_t i = 0; !status && i < keys.count && reply->count < end_bytes; i++) {
-        sm_reply_comma(reply);
-        write_text(reply, "{\"key\":", profile, (sm_string_id){keys.at[i]});
-        sm_buffer_text(reply, ",\"values\":[");
-        status = write_label_values(profile, keys.at[i], end_bytes, reply);
-        sm_buffer_text(reply, "]}");
+    sm_json_open(json, "labels", '[');
+    for (uint32_t i = 0; !status && i < keys.count && json->text->count < end_bytes; i++) {
+        sm_json_open(json, NULL, '{');
+        put_string(json, "key", profile, (sm_string_id){keys.at[i]});
+        sm_json_open(json, "values", '[');
+        status = put_label_values(json, profile, keys.at[i], end_bytes);
+        sm_json_close(json, ']');
+        sm_json_close(json, '}');
     }
-    sm_buffer_char(reply, ']');
+    sm_json_close(json, ']');
     SM_DICT_FINI(&keys);
     return status;
 }
 
-static void write_tables(const sm_profile *profile, sm_buffer *reply)
+static void put_table(sm_json_writer *json, const sm_profile *profile, const sm_events *table)
 {
-    sm_buffer_text(reply, ",\"tables\":[");
-    for (size_t n = 0; n < profile->tables.count; n++) {
-        const sm_events *table = &profile->tables.at[n];
-        sm_reply_comma(reply);
-        write_text(reply, "{\"name\":", profile, table->name);
-        sm_buffer_printf(reply, ",\"rows\":%u,\"columns\":[", table->count);
-        for (size_t i = 0; i < table->columns.count; i++) {
-            if (table->columns.at[i].is_hidden)
-                continue;
-            sm_reply_comma(reply);
-            write_text(reply, "{\"name\":", profile, table->columns.at[i].name);
-            sm_buffer_text(reply, ",\"unit\":");
-            sm_json_optional(reply, sm_profile_text(profile, table->columns.at[i].unit));
-            sm_buffer_char(reply, '}');
-        }
-        sm_buffer_text(reply, "]}");
+    sm_json_open(json, NULL, '{');
+    put_string(json, "name", profile, table->name);
+    sm_json_put_integer(json, "rows", table->count);
+    sm_json_open(json, "columns", '[');
+    for (size_t i = 0; i < table->columns.count; i++) {
+        if (table->columns.at[i].is_hidden)
+            continue;
+        sm_json_open(json, NULL, '{');
+        put_string(json, "name", profile, table->columns.at[i].name);
+        sm_json_put_text_if_any(json, "unit", sm_profile_text(profile, table->columns.at[i].unit));
+        sm_json_close(json, '}');
     }
-    sm_buffer_char(reply, ']');
+    sm_json_close(json, ']');
+    sm_json_close(json, '}');
 }
 
 typedef struct thread_key {
@@ -144,8 +99,8 @@ typedef struct thread_key {
 
 typedef SM_DICT(thread_key) thread_set;
 
-static void write_thread(const sm_profile *profile, const sm_events *table, uint32_t row, thread_key key,
-                         sm_buffer *reply)
+static void put_thread(const sm_profile *profile, const sm_events *table, uint32_t row, thread_key key,
+                       sm_json_writer *json)
 {
     enum { MAX_NAME_BYTES = 60 };
     sm_labels_id labels = {(uint32_t)sm_events_get(table, SM_EVENT_LABELS, row)};
@@ -158,18 +113,19 @@ static void write_thread(const sm_profile *profile, const sm_events *table, uint
     sm_buffer_printf(&name, "%s %" PRId64, name.count ? "" : "thread", tid == SM_NULL ? key.index : tid);
     if (profile->run_count > 1)
         sm_buffer_printf(&name, ", run %" PRId64, key.run);
-    sm_reply_comma(reply);
-    sm_buffer_text(reply, "{\"name\":");
-    sm_json_string(reply, sm_buffer_slice(&name));
-    sm_buffer_printf(reply, ",\"where\":\"thread_index == %" PRId64, key.index);
+    sm_json_open(json, NULL, '{');
+    sm_json_put_text(json, "name", sm_buffer_slice(&name));
+    name.count = 0;
+    sm_buffer_printf(&name, "thread_index == %" PRId64, key.index);
     if (profile->run_count > 1)
-        sm_buffer_printf(reply, " && run == %" PRId64, key.run);
-    sm_buffer_text(reply, "\"}");
+        sm_buffer_printf(&name, " && run == %" PRId64, key.run);
+    sm_json_put_text(json, "where", sm_buffer_slice(&name));
+    sm_json_close(json, '}');
     sm_buffer_fini(&name);
 }
 
-static sm_status write_threads(const sm_profile *profile, const sm_events *table, thread_set *seen,
-                               sm_buffer *reply)
+static sm_status put_threads(const sm_profile *profile, const sm_events *table, thread_set *seen,
+                             sm_json_writer *json)
 {
     bool varies =
         table->columns.at[SM_EVENT_RUN].cells.width || table->columns.at[SM_EVENT_THREAD_INDEX].cells.width;
@@ -179,7 +135,7 @@ static sm_status write_threads(const sm_profile *profile, const sm_events *table
         if (key.index == SM_NULL || SM_DICT_FIND(seen, &key) != SM_DICT_MISSING)
             continue;
         SM_TRY(SM_DICT_INTERN(seen, &key, &(uint32_t){0}));
-        write_thread(profile, table, row, key, reply);
+        put_thread(profile, table, row, key, json);
     }
     return SM_OK;
 }
@@ -197,42 +153,58 @@ static int64_t duration_ns(const sm_profile *profile)
     return longest;
 }
 
-static sm_status write_events(const sm_profile *profile, sm_buffer *reply)
+/* `profile` is NULL while there are no events. */
+static sm_status put_events(sm_json_writer *json, const sm_profile *profile)
 {
     thread_set seen = {0};
     sm_status status = SM_OK;
-    sm_buffer_printf(reply, "\"duration\":%" PRId64, duration_ns(profile));
-    sm_buffer_printf(reply, ",\"has_heap\":%s,\"threads\":[", sm_heap_table(profile) ? "true" : "false");
-    for (size_t i = 0; !status && i < profile->tables.count; i++)
-        status = write_threads(profile, &profile->tables.at[i], &seen, reply);
-    sm_buffer_char(reply, ']');
-    write_tables(profile, reply);
+    size_t count = profile ? profile->tables.count : 0;
+    sm_json_put_integer(json, "duration", profile ? duration_ns(profile) : 0);
+    sm_json_put_bool(json, "has_heap", profile && sm_heap_table(profile));
+    sm_json_open(json, "threads", '[');
+    for (size_t i = 0; !status && i < count; i++)
+        status = put_threads(profile, &profile->tables.at[i], &seen, json);
+    sm_json_close(json, ']');
+    sm_json_open(json, "tables", '[');
+    for (size_t i = 0; i < count; i++)
+        put_table(json, profile, &profile->tables.at[i]);
+    sm_json_close(json, ']');
     SM_DICT_FINI(&seen);
     return status;
 }
 
+typedef struct subject {
+    const sm_request *request;
+    const sm_profile *events;
+} subject;
+
 /* All of the reply but the state of the events, which is all that changes while they load. */
-static sm_status build_info(void *item, sm_request *request, const void *events)
+static sm_status build_info(void *item, sm_cache_user *user, const void *argument)
 {
-    const sm_site *site = request->site;
-    sm_buffer *reply = item;
-    write_title(site, reply);
-    sm_buffer_text(reply, ",\"metrics\":[");
-    write_metric(site, site->metric, reply);
-    for (sm_metric_id m = {0}; m.row < site->sums->metrics.count && reply->count < PART_BYTES; m.row++) {
-        if (m.row != site->metric.row)
-            write_metric(site, m, reply);
+    (void)user;
+    const subject *s = argument;
+    const sm_dataset *dataset = s->request->dataset;
+    const sm_profile *sums = dataset->sums;
+    sm_json_writer json = {.text = item};
+    sm_buffer title = {0};
+    sm_dataset_title(dataset, &title);
+    sm_json_put_text(&json, "title", sm_reply_clip(sm_buffer_slice(&title)));
+    sm_buffer_fini(&title);
+    put_string(&json, "format", sums, sums->sources.at[0].format);
+    sm_json_open(&json, "metrics", '[');
+    put_metric(&json, dataset, dataset->metric);
+    for (sm_metric_id m = {0}; m.row < sums->metrics.count && json.text->count < PART_BYTES; m.row++) {
+        if (m.row != dataset->metric.row)
+            put_metric(&json, dataset, m);
     }
-    sm_buffer_printf(reply, "],\"is_diff\":%s,\"has_source\":%s", site->describe_diff ? "true" : "false",
-                     site->source_folder ? "true" : "false");
-    write_damage(site->sums, reply);
-    SM_TRY(write_labels(events ? events : site->sums, reply));
-    sm_buffer_text(reply, ",\"events\":{");
-    if (events)
-        SM_TRY(write_events(events, reply));
-    else
-        sm_buffer_text(reply, "\"duration\":0,\"has_heap\":false,\"threads\":[],\"tables\":[]");
-    return reply->status;
+    sm_json_close(&json, ']');
+    sm_json_put_bool(&json, "is_diff", dataset->options.is_diff);
+    sm_json_put_bool(&json, "has_source", s->request->viewer->source_folder);
+    sm_json_put_caveats(&json, sums, &dataset->warnings, true);
+    SM_TRY(put_labels(&json, s->events ? s->events : sums));
+    sm_json_open(&json, "events", '{');
+    SM_TRY(put_events(&json, s->events));
+    return json.text->status;
 }
 
 static void info_fini(void *item)
@@ -244,21 +216,21 @@ static sm_status answer(sm_request *request)
 {
     static const sm_cache_kind kind = {sizeof(sm_buffer), 1, build_info, info_fini};
     static const char *const states[] = {"none", "loading", "ready", "failed"};
-    sm_site *site = request->site;
-    sm_buffer *reply = &request->reply;
-    sm_events_state state = site->state;
-    const sm_profile *events = state == SM_EVENTS_READY ? site->events : NULL;
+    sm_dataset *dataset = request->dataset;
+    sm_json_writer *json = &request->json;
+    sm_events_state state = dataset->state;
+    subject s = {request, state == SM_EVENTS_READY ? dataset->events : NULL};
     const sm_buffer *fixed;
-    SM_TRY(sm_cache_get(request, &kind, &(sm_cache_key){.origin = events}, events, (void *)&fixed));
-    sm_buffer_add(reply, sm_buffer_slice(fixed));
-    sm_buffer_printf(reply, ",\"state\":\"%s\"", states[state]);
-    sm_reply_member(reply, "progress", events ? 1000 : site->loaded_per_mille, 1000);
-    if (state == SM_EVENTS_FAILED) {
-        sm_buffer_text(reply, ",\"error\":");
-        sm_json_string(reply, sm_slice_of(site->events_error.message));
-    }
-    sm_buffer_text(reply, "}}");
+    sm_buffer key = {0};
+    sm_cache_key_add(&key, s.events ? "events" : NULL);
+    SM_TRY(sm_cache_get(&dataset->cache, &request->query.user, &kind, key, &s, (void *)&fixed));
+    sm_json_put_raw(json, NULL, sm_buffer_slice(fixed));
+    sm_json_put_text(json, "state", sm_slice_of(states[state]));
+    sm_json_put_quotient(json, "progress", s.events ? 1000 : dataset->loaded_per_mille, 1000);
+    if (state == SM_EVENTS_FAILED)
+        sm_json_put_text(json, "error", sm_slice_of(dataset->events_error.message));
+    sm_json_close(json, '}');
     return SM_OK;
 }
 
-const sm_endpoint sm_endpoint_info = {"info", false, answer};
+const sm_endpoint sm_info_endpoints[] = {{"info", SM_NEEDS_DATASET, answer}, {0}};

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include "analysis/timeline.h"
+#include "model/rewrite.h"
 #include "model/runs.h"
 #include "transform/edges.h"
 #include "transform/estimate_stacks.h"
@@ -51,18 +52,10 @@ static bool has_files(const sm_profile *profile)
     return false;
 }
 
-static unsigned detail_of(const sm_profile *profile)
-{
-    unsigned detail = 0;
-    for (size_t i = 0; i < profile->sources.count; i++)
-        detail |= profile->sources.at[i].detail;
-    return detail;
-}
-
 static void note_losses(const sm_writer *writer, const sm_write_job *job)
 {
     const sm_profile *profile = job->profile;
-    unsigned holds = writer->capacities, has = detail_of(profile);
+    unsigned holds = writer->capacities, has = sm_profile_detail(profile);
     const struct {
         bool is_lost;
         const char *what;
@@ -91,7 +84,7 @@ static void choose_order(sm_write_job *job)
     sm_error reason, text;
     sm_error_set(&reason, "the options work on sums");
     job->keeps_order = job->keeps_order && !sm_timeline_check(job->profile, job->metric, &reason);
-    if (!job->keeps_order && (detail_of(job->profile) & SM_DETAIL_TIMES)) {
+    if (!job->keeps_order && (sm_profile_detail(job->profile) & SM_DETAIL_TIMES)) {
         sm_error_set(&text, "the order in time is not kept: %s", reason.message);
         job->note(job->context, text.message);
     }
@@ -102,27 +95,34 @@ static void choose_order(sm_write_job *job)
 static sm_status fit_whole(sm_profile *profile, const sm_write_job *job)
 {
     profile->default_metric = job->metric;
-    for (size_t i = 0; i < profile->sources.count && (job->keeps_order || profile->tables.count); i++) {
-        const sm_source *source = &profile->sources.at[i];
-        if (source->has_events || !source->runs)
-            continue;
-        if (profile->tables.count)
-            return sm_fail(job->error, SM_ERR_NOT_FOUND,
-                           "%s has only sums, so it cannot be stored with the events of other inputs",
-                           sm_profile_text(profile, source->path).at);
+    const sm_source *eventless = sm_profile_find_eventless(profile);
+    if (eventless && profile->tables.count)
+        return sm_fail(job->error, SM_ERR_NOT_FOUND,
+                       "%s has only sums, so it cannot be stored with the events of other inputs",
+                       sm_profile_text(profile, eventless->path).at);
+    if (eventless && job->keeps_order)
         job->note(job->context, "the input has only sums, and no events to store");
-        break;
+    /* A run of our sampler is stored under its id, wherever its file lay. */
+    for (size_t i = 0; i < profile->properties.count; i++) {
+        sm_source *source = &profile->sources.at[profile->properties.at[i].source];
+        if (sm_slice_is(sm_profile_text(profile, profile->properties.at[i].key), "run_id") &&
+            sm_slice_is(sm_profile_text(profile, source->format), "mill"))
+            source->path = profile->properties.at[i].text;
     }
-    for (const sm_sums *sums = profile->parts; sums < profile->parts + SM_PART_COUNT; sums++) {
-        if (sums->keys.count && !sums->keys.at[0].run)
-            return sm_profile_join_runs(profile);
-    }
-    return SM_OK;
+    return sm_profile_keeps_runs(profile) && !profile->run_sizes.count ? SM_OK
+                                                                       : sm_profile_join_runs(profile);
+}
+
+static void ignore_note(void *context, const char *text)
+{
+    (void)context;
+    (void)text;
 }
 
 sm_status sm_export(const sm_writer *writer, sm_profile *profile, sm_write_job job)
 {
     job.profile = profile;
+    job.note = job.note ? job.note : ignore_note;
     if (writer->capacities == SM_HOLDS_ALL) {
         SM_TRY(fit_whole(profile, &job));
         return writer->write(&job);
@@ -130,6 +130,8 @@ sm_status sm_export(const sm_writer *writer, sm_profile *profile, sm_write_job j
     note_losses(writer, &job);
     if (writer->capacities & SM_HOLDS_ORDER)
         choose_order(&job);
+    if ((writer->capacities & SM_HOLDS_STACKS) && sm_profile_has_edges(profile))
+        SM_TRY(sm_profile_collapse(profile, writer->capacities & SM_HOLDS_LABELS, false));
     if (writer->capacities & SM_HOLDS_STACKS)
         SM_TRY(sm_profile_estimate_stacks(profile, job.metric));
     else

@@ -12,10 +12,12 @@ typedef struct item {
     uint32_t node;
     bool is_block;
     size_t prefix_size; /* of the parent's path */
+    sm_tree_mark mark;  /* all that has been split since it was queued has been written */
 } item;
 
 typedef struct writer {
-    const sm_tree *tree;
+    sm_tree tree;
+    sm_error *error;
     SM_VEC(item) pending; /* the next to be written is last */
     sm_buffer path, left, right;
 } writer;
@@ -25,7 +27,7 @@ static void spell(const writer *w, const item *it, sm_slice name, sm_buffer *tex
     sm_buffer_add(text, name);
     sm_buffer_char(text, it->is_block ? ';' : ' ');
     if (!it->is_block)
-        sm_buffer_quotient(text, w->tree->self.at[it->node], w->tree->measure.divisor);
+        sm_buffer_quotient(text, w->tree.nodes.at[it->node].self, w->tree.costs->measure.divisor);
 }
 
 /* Only where one name starts the other does it matter what follows, and then only for a value's length. */
@@ -33,8 +35,8 @@ static int compare_reversed(const void *left, const void *right, void *context)
 {
     enum { MAX_VALUE_BYTES = 64 };
     writer *w = context;
-    sm_slice a = sm_tree_name(w->tree, ((const item *)left)->node),
-             b = sm_tree_name(w->tree, ((const item *)right)->node);
+    sm_slice a = sm_tree_name(&w->tree, ((const item *)left)->node),
+             b = sm_tree_name(&w->tree, ((const item *)right)->node);
     size_t shared = a.size < b.size ? a.size : b.size;
     int order = memcmp(b.at, a.at, shared);
     if (order)
@@ -47,17 +49,17 @@ static int compare_reversed(const void *left, const void *right, void *context)
 
 static sm_status push_children(writer *w, uint32_t parent)
 {
-    const sm_tree *tree = w->tree;
-    const uint32_t *children = sm_tree_children(tree, parent);
+    SM_TRY(sm_tree_split(&w->tree, parent, w->error));
+    const sm_tree *tree = &w->tree;
     size_t first = w->pending.count;
     bool has_prefix = false;
-    for (uint32_t i = sm_tree_child_count(tree, parent); i--;) {
-        uint32_t node = children[i];
-        if (sm_tree_child_count(tree, node))
-            SM_TRY(SM_VEC_PUSH(&w->pending, (item){node, true, w->path.count}));
-        if (tree->self.at[node])
-            SM_TRY(SM_VEC_PUSH(&w->pending, (item){node, false, w->path.count}));
-        sm_slice earlier = sm_tree_name(tree, i ? children[i - 1] : node);
+    for (uint32_t i = tree->nodes.at[parent].child_count; i--;) {
+        uint32_t node = tree->nodes.at[parent].first_child + i;
+        if (tree->nodes.at[node].size != (int64_t)sm_magnitude(tree->nodes.at[node].self))
+            SM_TRY(SM_VEC_PUSH(&w->pending, (item){node, true, w->path.count, sm_tree_mark_end(tree)}));
+        if (tree->nodes.at[node].self)
+            SM_TRY(SM_VEC_PUSH(&w->pending, (item){node, false, w->path.count, sm_tree_mark_end(tree)}));
+        sm_slice earlier = sm_tree_name(tree, node - (i > 0));
         has_prefix |= i && sm_slice_equal(sm_slice_head(sm_tree_name(tree, node), earlier.size), earlier);
     }
     /* The order of names is already that of the lines, unless one name starts another. */
@@ -66,30 +68,35 @@ static sm_status push_children(writer *w, uint32_t parent)
     return w->left.status ? w->left.status : w->right.status;
 }
 
-static sm_status write_all(writer *w, sm_output *output, sm_error *error)
+static sm_status write_all(writer *w, sm_output *output)
 {
-    SM_TRY(sm_frames_check_paths(w->tree, error));
+    SM_TRY(sm_frames_check_stacks(w->tree.costs->profile, w->error));
     SM_TRY(push_children(w, 0));
     while (w->pending.count) {
         item it = w->pending.at[--w->pending.count];
         w->path.count = it.prefix_size;
-        spell(w, &it, sm_tree_name(w->tree, it.node), &w->path);
+        sm_tree_forget(&w->tree, it.mark);
+        spell(w, &it, sm_tree_name(&w->tree, it.node), &w->path);
         SM_TRY(w->path.status);
         if (it.is_block) {
             SM_TRY(push_children(w, it.node));
         } else {
             sm_buffer_add(&output->text, sm_buffer_slice(&w->path));
             sm_buffer_char(&output->text, '\n');
-            SM_TRY(sm_output_spill(output, error));
+            SM_TRY(sm_output_spill(output, w->error));
         }
     }
     return SM_OK;
 }
 
-sm_status sm_write_folded(const sm_tree *tree, sm_output *output, sm_error *error)
+sm_status sm_write_folded(sm_query *query, bool invert, sm_output *output)
 {
-    writer w = {.tree = tree};
-    sm_status status = write_all(&w, output, error);
+    writer w = {.error = &query->user.error};
+    sm_status status = sm_query_tree(query, invert, true, &w.tree);
+    if (!status && w.tree.costs->measure.estimated)
+        sm_warn(&query->warnings, "the input does not record exact costs for stacks; these are estimated");
+    status = status ? status : write_all(&w, output);
+    sm_tree_fini(&w.tree);
     SM_VEC_FINI(&w.pending);
     sm_buffer_fini(&w.path);
     sm_buffer_fini(&w.left);
@@ -99,12 +106,11 @@ sm_status sm_write_folded(const sm_tree *tree, sm_output *output, sm_error *erro
 
 static sm_status write_profile(const sm_write_job *job)
 {
-    sm_tree tree;
-    sm_status status =
-        sm_tree_build(&tree, job->profile, job->metric, &(sm_tree_options){.folded_names = true});
-    if (!status)
-        status = sm_write_folded(&tree, job->output, job->error);
-    sm_tree_fini(&tree);
+    sm_whole_query whole = {0};
+    sm_status status = sm_whole_query_begin(&whole, job->profile, job->metric);
+    status = status ? status : sm_write_folded(&whole.query, false, job->output);
+    *job->error = whole.query.user.error;
+    sm_whole_query_fini(&whole);
     return status;
 }
 

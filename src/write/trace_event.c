@@ -1,8 +1,8 @@
 /* A trace-event file of nested slices: events in time order, or else the call tree laid out like a flame
  * graph. Its times are microseconds, with fractions. */
 #include "analysis/timeline.h"
-#include "analysis/tree.h"
 #include "codec/caveats.h"
+#include "report/query.h"
 #include "write/writer.h"
 
 enum { NS_PER_US = 1000 };
@@ -31,6 +31,7 @@ typedef struct writer {
     SM_DICT(thread_ids) threads;
     sm_buffer name;
 
+    sm_whole_query whole;
     sm_tree tree;
     sm_i64_vec widths; /* by node */
     SM_VEC(span) pending;
@@ -81,14 +82,14 @@ static sm_status measure_widths(writer *w)
     const sm_tree *tree = &w->tree;
     bool has_negative = false;
     SM_TRY(SM_VEC_COVER(&w->widths, (size_t)tree->nodes.count + 1));
-    for (uint32_t node = tree->nodes.count; node-- > 1;) {
-        has_negative |= tree->self.at[node] < 0;
-        w->widths.at[node] += tree->self.at[node] > 0 ? tree->self.at[node] : 0;
+    for (uint32_t node = (uint32_t)tree->nodes.count; node-- > 1;) {
+        has_negative |= tree->nodes.at[node].self < 0;
+        w->widths.at[node] += tree->nodes.at[node].self > 0 ? tree->nodes.at[node].self : 0;
         w->widths.at[tree->nodes.at[node].parent] += w->widths.at[node];
     }
     if (has_negative)
         note(w, "trace-event cannot hold negative values; those stacks are left out");
-    if (tree->self.at[0])
+    if (tree->nodes.at[0].self)
         note(w, STACKLESS_NOTE);
     return SM_OK;
 }
@@ -111,11 +112,13 @@ static sm_status write_span(writer *w, span s)
     if (start_ns == end_ns)
         return SM_OK;
     if (s.node)
-        SM_TRY(write_slice(w, sm_tree_name(&w->tree, s.node), start_ns, end_ns));
-    const uint32_t *children = sm_tree_children(&w->tree, s.node);
-    for (uint32_t i = sm_tree_child_count(&w->tree, s.node); i--;) {
-        end -= w->widths.at[children[i]];
-        SM_TRY(SM_VEC_PUSH(&w->pending, (span){children[i], end}));
+        SM_TRY(write_slice(w,
+                           sm_groups_name(w->tree.costs->keys->functions, sm_tree_function(&w->tree, s.node)),
+                           start_ns, end_ns));
+    const sm_tree_node *node = &w->tree.nodes.at[s.node];
+    for (uint32_t child = node->first_child + node->child_count; child-- > node->first_child;) {
+        end -= w->widths.at[child];
+        SM_TRY(SM_VEC_PUSH(&w->pending, (span){child, end}));
     }
     return SM_OK;
 }
@@ -129,7 +132,9 @@ static sm_status check_end(writer *w, int64_t end)
 
 static sm_status write_tree(writer *w)
 {
-    SM_TRY(sm_tree_build(&w->tree, w->job->profile, w->job->metric, &(sm_tree_options){0}));
+    SM_TRY(sm_whole_query_begin(&w->whole, w->job->profile, w->job->metric));
+    SM_TRY(sm_query_tree(&w->whole.query, false, false, &w->tree));
+    SM_TRY(sm_tree_grow(&w->tree, 0, 0, w->job->error));
     SM_TRY(measure_widths(w));
     SM_TRY(check_end(w, w->widths.at[0]));
     SM_TRY(begin_thread(w, (thread_ids){1, 1}, w->measure.name));
@@ -218,6 +223,7 @@ static sm_status write_profile(const sm_write_job *job)
     sm_buffer_fini(&w.name);
     sm_buffer_fini(&w.head);
     sm_tree_fini(&w.tree);
+    sm_whole_query_fini(&w.whole);
     SM_VEC_FINI(&w.widths);
     SM_VEC_FINI(&w.pending);
     return status;

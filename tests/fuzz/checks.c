@@ -1,11 +1,10 @@
 /* What must hold for any profile that a reader has accepted. */
 #include <inttypes.h>
 
-#include "analysis/graph.h"
-#include "analysis/tree.h"
 #include "fuzz.h"
 #include "mill/mill.h"
 #include "model/runs.h"
+#include "report/query.h"
 #include "write/export.h"
 
 bool fuzz_succeeded(sm_status status, const sm_error *error, const char *what)
@@ -24,32 +23,30 @@ static bool choose_metric(const sm_profile *profile, unsigned variant, sm_metric
                           &error, "choosing a metric");
 }
 
-static void check_graph(const sm_profile *profile, sm_metric_id metric, int64_t total)
-{
-    sm_graph graph;
-    FUZZ_CHECK(!sm_graph_build(&graph, profile, metric, &(sm_graph_options){.edges = true}), "no call graph");
-    FUZZ_CHECK(graph.total == total, "the call graph has %" PRId64 " of %" PRId64, graph.total, total);
-    sm_graph_fini(&graph);
-}
-
-static void check_tree(const sm_profile *profile, sm_metric_id metric, int64_t total, bool invert)
-{
-    sm_tree tree;
-    FUZZ_CHECK(!sm_tree_build(&tree, profile, metric, &(sm_tree_options){.invert = invert}), "no call tree");
-    FUZZ_CHECK(tree.total.at[0] == total, "the call tree has %" PRId64 " of %" PRId64, tree.total.at[0],
-               total);
-    sm_tree_fini(&tree);
-}
-
 void fuzz_check_totals(const sm_profile *profile, unsigned variant)
 {
     sm_metric_id metric;
     if (!choose_metric(profile, variant >> 1, &metric))
         return;
     int64_t total = sm_metric_total(profile, metric);
-    check_graph(profile, metric, total);
-    if (!sm_profile_has_edges(profile))
-        check_tree(profile, metric, total, variant & 1);
+    sm_whole_query whole = {0};
+    const sm_graph *graph;
+    FUZZ_CHECK(!sm_whole_query_begin(&whole, profile, metric) &&
+                   !sm_query_graph(&whole.query, SM_BY_FUNCTION, true, &graph),
+               "no call graph");
+    FUZZ_CHECK(graph->total == total, "the call graph has %" PRId64 " of %" PRId64, graph->total, total);
+    if (!sm_profile_has_edges(profile)) {
+        sm_tree tree;
+        FUZZ_CHECK(!sm_query_tree(&whole.query, variant & 1, false, &tree) &&
+                       !sm_tree_split(&tree, 0, &whole.query.user.error),
+                   "no call tree");
+        int64_t sum = tree.nodes.at[0].self;
+        for (size_t node = 1; node < tree.nodes.count; node++)
+            sum += tree.nodes.at[node].total;
+        FUZZ_CHECK(sum == total, "the call tree has %" PRId64 " of %" PRId64, sum, total);
+        sm_tree_fini(&tree);
+    }
+    sm_whole_query_fini(&whole);
 }
 
 sm_buffer fuzz_encode(sm_profile *profile)
@@ -85,12 +82,6 @@ void fuzz_check_mill(sm_profile *profile)
     sm_profile_free(copy);
 }
 
-static void ignore_note(void *context, const char *text)
-{
-    (void)context;
-    (void)text;
-}
-
 void fuzz_check_export(sm_profile *profile, unsigned variant)
 {
     /* The writers that compress are left out: their set-up would take most of the time. */
@@ -98,11 +89,8 @@ void fuzz_check_export(sm_profile *profile, unsigned variant)
     const sm_writer *writer;
     sm_output output = {0};
     sm_error error = {""};
-    sm_write_job job = {.output = &output,
-                        .error = &error,
-                        .note = ignore_note,
-                        .threads = 1,
-                        .keeps_order = profile->tables.count};
+    sm_write_job job = {
+        .output = &output, .error = &error, .threads = 1, .keeps_order = profile->tables.count};
     FUZZ_CHECK(!sm_writer_choose(names[variant % SM_COUNT(names)], NULL, &writer, &error), "%s",
                error.message);
     if (choose_metric(profile, variant / SM_COUNT(names), &job.metric)) {

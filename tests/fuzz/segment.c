@@ -53,15 +53,13 @@ static void write_segment(const char *root, sm_slice input)
 static void try_load(sm_store *store, const sm_store_filter *filter, fuzz_options options)
 {
     unsigned bits = options.detail;
-    sm_read_options reading = {bits & 1, bits & 2, bits & 4, bits & 8, .mean = bits & 16, .threads = 1};
-    sm_store_query query = {filter, 1, &reading, sm_slice_of(bits & 32 ? "version" : "")};
+    sm_read_options reading = {bits & 1, bits & 2, bits & 4, bits & 8, .threads = 1};
+    sm_store_query query = {filter, 1, &reading, sm_slice_of(bits & 32 ? "version" : ""), bits & 16};
     sm_error error = {""};
     sm_profile *profile;
-    sm_i64_vec run_sizes = {0};
-    if (fuzz_succeeded(sm_store_load(store, &query, &profile, &run_sizes, &error), &error, "loading"))
+    if (fuzz_succeeded(sm_store_load(store, &query, &profile, &error), &error, "loading"))
         fuzz_check_totals(profile, options.variant);
     sm_profile_free(profile);
-    SM_VEC_FINI(&run_sizes);
 }
 
 static bool try_labels(sm_store *store, const sm_store_filter *filter, sm_error *error)

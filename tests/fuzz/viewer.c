@@ -3,7 +3,8 @@
 #include <yajl/yajl_parse.h>
 
 #include "fuzz.h"
-#include "viewer/site.h"
+#include "model/copy.h"
+#include "viewer/routes.h"
 
 enum { OK = 200, BAD_REQUEST = 400, NOT_FOUND = 404 };
 
@@ -17,25 +18,20 @@ static bool lookup(void *connection, const char *name, size_t nth, sm_slice *val
     return false;
 }
 
-static sm_status describe_nothing(const sm_diff *diff, const sm_profile *profile, sm_buffer *reply)
+/* One of several inputs is a comparison of the first with the rest. */
+static void open_dataset(sm_dataset *dataset, const sm_profile *profile)
 {
-    (void)diff;
-    (void)profile;
-    return reply->status;
-}
-
-static void open_site(sm_site *site, sm_profile *profile)
-{
-    sm_error error;
-    *site =
-        (sm_site){.sums = profile, .title = SM_SLICE(""), .metric = profile->default_metric, .threads = 1};
-    if (profile->run_count > 1) {
-        site->describe_diff = describe_nothing;
-        site->diff = (sm_diff_options){.sides = {{1, 1}, {2, profile->run_count}}};
-    }
-    FUZZ_CHECK(!sm_site_init(site, &error), "%s", error.message);
-    if (!site->describe_diff)
-        sm_site_set_events(site, profile);
+    bool is_diff = profile->sources.count > 1;
+    sm_load_options options = {.read = {.events = is_diff ? SM_EVENTS_NONE : SM_EVENTS_KEEP, .threads = 1},
+                               .is_diff = is_diff,
+                               .earlier_inputs = 1,
+                               .any_metric = true,
+                               .is_for_viewer = true};
+    sm_error error = {""};
+    sm_profile *copy;
+    FUZZ_CHECK(!sm_profile_copy(profile, !is_diff, &copy) &&
+                   !sm_dataset_adopt(dataset, &options, copy, &error),
+               "%s", error.message);
 }
 
 static bool is_json(sm_slice text)
@@ -47,11 +43,10 @@ static bool is_json(sm_slice text)
     return is_valid;
 }
 
-static void ask(sm_site *site, sm_slice lines)
+static void ask(sm_dataset *dataset, sm_slice lines)
 {
-    sm_request request = {lookup, &lines, .site = site};
-    unsigned code = sm_site_answer(&request, sm_slice_of(lines.at));
-    sm_cache_release(&site->cache, &request.holds);
+    sm_request request = {lookup, &lines, .viewer = &(sm_viewer){.dataset = dataset}};
+    unsigned code = sm_viewer_answer(&request, sm_slice_of(lines.at));
     sm_slice reply = sm_buffer_slice(&request.reply);
     FUZZ_CHECK(code == OK || code == BAD_REQUEST || code == NOT_FOUND, "status %u: %.*s", code,
                SM_SLICE_ARGS(reply));
@@ -68,9 +63,9 @@ void fuzz_viewer(const char *name, sm_slice input)
     sm_buffer lines = {0};
     sm_buffer_add(&lines, sm_slice_from(input, 1));
     sm_buffer_replace(&lines, 0, '\n', '\0');
-    sm_site site;
-    open_site(&site, fuzz_fixture((unsigned char)(input.at[0] - '0')));
-    ask(&site, (sm_slice){sm_buffer_string(&lines), lines.count});
-    sm_site_fini(&site);
+    sm_dataset dataset;
+    open_dataset(&dataset, fuzz_fixture((unsigned char)(input.at[0] - '0')));
+    ask(&dataset, (sm_slice){sm_buffer_string(&lines), lines.count});
+    sm_dataset_fini(&dataset);
     sm_buffer_fini(&lines);
 }

@@ -1,8 +1,9 @@
 /* Merging: units, means, and which functions are the same. */
 #include "unit.h"
 
-#include "analysis/qualify.h"
+#include "analysis/packages.h"
 #include "model/merge.h"
+#include "report/query.h"
 
 /* A profile with one sample of `value` for each file, in a function named "init". */
 static sm_profile *profile_of(const char *metric, const char *unit, int64_t value, const char *const *files)
@@ -11,6 +12,7 @@ static sm_profile *profile_of(const char *metric, const char *unit, int64_t valu
     sm_metric m = {.roles = SM_ROLE_TIME};
     assert_ok(sm_profile_string(p, sm_slice_of(metric), &m.name));
     assert_ok(sm_profile_string(p, sm_slice_of(unit), &m.unit));
+    assert_ok(sm_profile_string(p, SM_SLICE("wall time"), &m.quantity));
     assert_ok(SM_VEC_PUSH(&p->metrics, m));
     for (; *files; files++, value *= 2) {
         sm_function function = {0};
@@ -34,31 +36,25 @@ static sm_profile *profile_of(const char *metric, const char *unit, int64_t valu
 /* Merges and frees two profiles, and checks the result's unit and rows. */
 static void assert_merged(sm_profile *a, sm_profile *b, const char *expected)
 {
-    sm_profile *sum = sm_profile_new(), *inputs[] = {a, b};
-    sm_function_matcher matcher = {0};
+    sm_profile *sum;
     sm_error error;
-    for (size_t i = 0; i < 2; i++) {
-        sm_importer importer = {.from = inputs[i], .to = sum};
-        assert_ok(sm_profile_merge(&importer, &matcher, 1, &error));
-        sm_importer_fini(&importer);
-        sm_profile_free(inputs[i]);
-    }
-    sm_graph graph;
-    sm_qualified_names names = {0};
+    assert_ok(sm_profiles_add_up((const sm_profile *const[]){a, b}, 2, false, false, &sum, &error));
+    sm_profile_free(a);
+    sm_profile_free(b);
+    sm_whole_query whole = {0};
+    const sm_graph *graph;
     sm_buffer text = {0};
-    assert_ok(sm_graph_build(&graph, sum, (sm_metric_id){0}, &(sm_graph_options){0}));
-    assert_ok(sm_qualified_names_build(&names, &graph, sum));
-    sm_buffer_add(&text, graph.measure.unit);
-    for (uint32_t row = 1; row < graph.groups.rows.count; row++) {
-        if (graph.costs[row].self) {
-            sm_buffer_printf(&text, ", %s ", names.of_group[row].at);
-            sm_buffer_quotient(&text, graph.costs[row].self, graph.measure.divisor);
+    assert_ok(sm_whole_query_begin(&whole, sum, (sm_metric_id){0}));
+    assert_ok(sm_query_graph(&whole.query, SM_BY_FUNCTION, false, &graph));
+    sm_buffer_add(&text, graph->measure.unit);
+    for (uint32_t row = 1; row < graph->groups->rows.count; row++) {
+        if (graph->costs[row].self) {
+            sm_buffer_printf(&text, ", %s ", graph->groups->shown[row].at);
+            sm_buffer_quotient(&text, graph->costs[row].self, graph->measure.divisor);
         }
     }
     assert_text(&text, expected);
-    sm_qualified_names_fini(&names);
-    sm_graph_fini(&graph);
-    sm_function_matcher_fini(&matcher);
+    sm_whole_query_fini(&whole);
     sm_profile_free(sum);
 }
 

@@ -65,12 +65,12 @@ static suspect suspect_self(const search *s, uint32_t function)
     const sm_growth_item *item = &s->growth.items[function];
     sm_change self = item->of[SM_SELF];
     double amount = fmin(item->open_self, self.after - self.before * call_ratio(item));
-    amount *= s->runs->graph.calls_divisor ? 1 : s->own[function];
+    amount *= s->runs->graph.calls.divisor ? 1 : s->own[function];
     bool is_guess = !sm_noise_is_known(s->runs) && sm_unit_ns(s->runs->graph.measure.unit);
     double doubt = is_guess ? GUESSED_NOISE * fabs(self.before) : self.error;
     if (item->is_absent[SM_BEFORE] || amount <= doubt || !is_real_growth(s, self, amount))
         return (suspect){0};
-    double fit = s->runs->graph.calls_divisor ? amount - doubt : sharpness(self, amount) * (1 + TIE_BREAK);
+    double fit = s->runs->graph.calls.divisor ? amount - doubt : sharpness(self, amount) * (1 + TIE_BREAK);
     return (suspect){function, SM_SLOWER, amount, doubt, fit};
 }
 
@@ -80,7 +80,7 @@ static suspect suspect_total(const search *s, uint32_t function)
     const sm_growth_item *item = &s->growth.items[function];
     sm_change total = item->of[SM_TOTAL];
     double amount = fmin(item->open_total, (total.after - total.before) * s->own[function]);
-    if (s->runs->graph.calls_divisor || item->is_absent[SM_BEFORE] || !is_real_growth(s, total, amount))
+    if (s->runs->graph.calls.divisor || item->is_absent[SM_BEFORE] || !is_real_growth(s, total, amount))
         return (suspect){0};
     return (suspect){function, SM_MORE_OR_SLOWER, amount, total.error,
                      sharpness(total, amount) * (1 - TIE_BREAK)};
@@ -108,7 +108,7 @@ static suspect suspect_call(const search *s, uint32_t edge)
         return (suspect){0};
     bool is_new = item->is_absent[SM_BEFORE];
     sm_change total = item->of[SM_TOTAL];
-    if (s->runs->graph.calls_divisor) {
+    if (s->runs->graph.calls.divisor) {
         double amount = fmin(item->open_total, cost_of_added_calls(s, edge) * s->kept[caller]);
         if (amount < s->least || !sm_change_is_real(item->of[SM_CALLS], s->chance))
             return (suspect){0};
@@ -184,7 +184,7 @@ static sm_edge ends_of(const search *s, uint32_t item)
 /* Ties break by name, so that no answer depends on the order of the input. */
 static bool is_named_first(const search *s, uint32_t left, uint32_t right)
 {
-    const sm_groups *groups = &s->runs->graph.groups;
+    const sm_groups *groups = s->runs->graph.groups;
     sm_edge a = ends_of(s, left), b = ends_of(s, right);
     int order = sm_slice_compare(sm_groups_name(groups, a.callee), sm_groups_name(groups, b.callee));
     return (order ? order

@@ -5,6 +5,7 @@
 
 #include "analysis/diff/overdispersion.h"
 #include "analysis/diff/run_speed.h"
+#include "model/runs.h"
 
 /* The chances of calling noise real: for all functions together, and for the whole in either direction. */
 static const double FUNCTIONS_CHANCE = 0.05, WHOLE_CHANCE = 0.02;
@@ -62,15 +63,16 @@ static sm_status choose_scale(comparison *c, const sm_profile *profile, sm_metri
     c->scale = runs->size[SM_BEFORE] % 2 && runs->size[SM_AFTER] % 2 ? 1 : 2;
     uint64_t largest = (uint64_t)runs->graph.measure.divisor;
     for (size_t i = 0; i < profile->metrics.count; i++) {
-        bool is_used = i == metric.row || i == sm_metric_calls(profile).row;
+        bool is_used = i == metric.row || i == sm_metric_calls_for(profile, metric).row;
         if (is_used && profile->metrics.at[i].magnitude * (uint64_t)runs->scale > largest)
             largest = profile->metrics.at[i].magnitude * (uint64_t)runs->scale;
     }
     for (unsigned places = 0; c->normalize && places < SM_MAX_PLACES; places++)
         c->scale *= largest < (uint64_t)(INT64_MAX / 100 / c->scale) ? 10 : 1;
     diff->measure = runs->graph.measure;
+    diff->calls = runs->graph.calls;
     if (__builtin_mul_overflow(diff->measure.divisor, c->scale, &diff->measure.divisor) ||
-        __builtin_mul_overflow(runs->graph.calls_divisor, c->scale, &diff->calls_divisor))
+        __builtin_mul_overflow(diff->calls.divisor, c->scale, &diff->calls.divisor))
         return sm_fail(error, SM_ERR_LIMIT, "the values are too fine to compare exactly");
     return SM_OK;
 }
@@ -173,7 +175,7 @@ static sm_status judge(comparison *c)
     SM_TRY(sm_run_speed_factors(runs, c->equalised_factors));
     SM_TRY(sm_noise_init(&c->plain, runs, c->plain_factors));
     SM_TRY(sm_noise_init(&c->equalised, runs, c->equalised_factors));
-    if (sm_noise_is_known(runs))
+    if (sm_noise_is_known(runs) && !c->diff->options.is_of_shares)
         judge_whole(c);
     if (c->normalize)
         SM_TRY(look_at_shares(c));
@@ -194,27 +196,13 @@ static sm_status compare(comparison *c, const sm_profile *profile, sm_metric_id 
     return judge(c);
 }
 
-int64_t sm_diff_side_size(const sm_diff_options *options, sm_side side)
+sm_status sm_diff_build(sm_diff *diff, const sm_profile *profile, const sm_stack_groups *functions,
+                        sm_metric_id metric, const sm_diff_options *options, sm_error *error)
 {
-    int64_t size = 0;
-    for (uint32_t run = options->sides[side].first; run <= options->sides[side].last; run++)
-        size += options->run_sizes ? options->run_sizes[run - 1] : 1;
-    return size;
-}
-
-sm_status sm_diff_build(sm_diff *diff, const sm_profile *profile, sm_metric_id metric,
-                        const sm_diff_options *options, sm_error *error)
-{
-    *diff = (sm_diff){0};
-    for (sm_side side = 0; side < SM_SIDES; side++) {
-        sm_run_range range = options->sides[side];
-        if (!range.first || range.first > range.last || range.last > profile->run_count)
-            return sm_fail(error, SM_ERR_NOT_FOUND, "the %s side has no run to compare",
-                           side == SM_BEFORE ? "earlier" : "later");
-    }
-    SM_TRY(sm_runs_build(&diff->runs, profile, metric, options->sides, options->run_sizes));
+    *diff = (sm_diff){.options = *options};
+    SM_TRY(sm_runs_build(&diff->runs, profile, functions, metric, options->sides));
     for (sm_side side = 0; side < SM_SIDES; side++)
-        diff->profiles[side] = sm_diff_side_size(options, side);
+        diff->profiles[side] = sm_profile_size_of_runs(profile, options->sides[side]);
     double *factors = SM_NEW_ARRAY(double, 2 * (size_t)diff->runs.count);
     if (!factors)
         return SM_ERR_MEMORY;

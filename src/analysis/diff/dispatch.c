@@ -1,12 +1,14 @@
 /* A dispatcher belongs to code that was there before, does little itself, and calls code that was not. */
 #include "analysis/diff/dispatch.h"
 
+#include "analysis/packages.h"
+
 static const double HANDED_ON = 0.85; /* of a dispatcher's cost */
 
 /* Whether the function is PHP's own way to call back, or its class had a part in the earlier runs. */
 static bool is_old_code(const sm_growth *growth, uint32_t function)
 {
-    const sm_groups *groups = &growth->runs->graph.groups;
+    const sm_groups *groups = growth->runs->graph.groups;
     sm_slice name = sm_groups_name(groups, function), class = sm_class_of(name);
     sm_slice_skip(&name, "php::");
     if (sm_slice_starts(name, "call_user_func"))

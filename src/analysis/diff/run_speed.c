@@ -114,7 +114,7 @@ static void measure_runs(const yardstick *y, double *factors)
             factors[run] =
                 1 / (y->runs->at[run].sample_cost > 0 ? pooled_slowness(y, run, slowness) : slowness);
     }
-    if (!y->runs->graph.calls_divisor)
+    if (!y->runs->graph.calls.divisor)
         keep_broad_growth(y, factors);
 }
 

@@ -1,16 +1,6 @@
 /* Building one call graph for each run. */
 #include "analysis/diff/runs.h"
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    while (b) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 static sm_metric_id samples_metric(const sm_profile *profile)
 {
     for (uint32_t row = 0; row < profile->metrics.count; row++) {
@@ -26,7 +16,7 @@ static double find_sample_cost(const sm_profile *profile, sm_metric_id metric, u
 {
     const sm_sums *sums = &profile->parts[SM_PART_SAMPLES];
     sm_metric_id samples = samples_metric(profile);
-    if (sm_metric_calls(profile).row != SM_NO_METRIC.row)
+    if (sm_metric_calls_for(profile, metric).row != SM_NO_METRIC.row)
         return 0;
     uint64_t step = 0, cost = 0, count = 0;
     sm_row_range rows = sm_sums_of_runs(sums, run, run);
@@ -34,7 +24,7 @@ static double find_sample_cost(const sm_profile *profile, sm_metric_id metric, u
         uint64_t value = sm_magnitude(sm_sums_value(sums, metric, row));
         if (!value)
             continue;
-        step = common_divisor(value, step);
+        step = sm_common_divisor(value, step);
         cost += value;
         count += sm_magnitude(sm_sums_value(sums, samples, row));
     }
@@ -66,14 +56,13 @@ static sm_status keep_graph(sm_runs *runs, sm_run *run, const sm_graph *graph)
     return SM_OK;
 }
 
-static sm_status add_run(sm_runs *runs, const sm_profile *profile, sm_metric_id metric, uint32_t number)
+static sm_status add_run(sm_runs *runs, const sm_profile *profile, const sm_graph_options *options)
 {
     sm_run *run = &runs->at[runs->count++];
-    run->sample_cost = find_sample_cost(profile, metric, number);
+    run->sample_cost = find_sample_cost(profile, options->metric, options->runs.first);
     runs->is_sampled |= run->sample_cost > 0;
     sm_graph graph;
-    sm_graph_options options = {.edges = true, .first_run = number, .last_run = number};
-    sm_status status = sm_graph_build(&graph, profile, metric, &options);
+    sm_status status = sm_graph_build(&graph, profile, options);
     if (!status)
         status = keep_graph(runs, run, &graph);
     sm_graph_fini(&graph);
@@ -81,11 +70,11 @@ static sm_status add_run(sm_runs *runs, const sm_profile *profile, sm_metric_id 
 }
 
 /* A mean keeps six decimal places, or as many as leave room to compare it. */
-static void choose_scale(sm_runs *runs, const sm_profile *profile, const int64_t *run_sizes)
+static void choose_scale(sm_runs *runs, const sm_profile *profile)
 {
     bool has_means = false;
-    for (uint32_t run = 0; run_sizes && run < profile->run_count; run++)
-        has_means |= run_sizes[run] > 1;
+    for (uint32_t run = 0; run < profile->run_sizes.count; run++)
+        has_means |= profile->run_sizes.at[run] > 1;
     uint64_t largest = (uint64_t)runs->graph.measure.divisor;
     for (size_t i = 0; i < profile->metrics.count; i++)
         largest = profile->metrics.at[i].magnitude > largest ? profile->metrics.at[i].magnitude : largest;
@@ -93,7 +82,7 @@ static void choose_scale(sm_runs *runs, const sm_profile *profile, const int64_t
     for (unsigned places = 0; has_means && places < SM_MAX_PLACES; places++)
         runs->scale *= largest < (uint64_t)(INT64_MAX / 100 / runs->scale) ? 10 : 1;
     runs->graph.measure.divisor *= runs->scale;
-    runs->graph.calls_divisor *= runs->scale;
+    runs->graph.calls.divisor *= runs->scale;
 }
 
 static void take_mean(sm_run *run, int64_t scale, int64_t size)
@@ -108,13 +97,13 @@ static void take_mean(sm_run *run, int64_t scale, int64_t size)
     run->sample_cost *= (double)scale / (double)size;
 }
 
-sm_status sm_runs_build(sm_runs *runs, const sm_profile *profile, sm_metric_id metric,
-                        const sm_run_range *sides, const int64_t *run_sizes)
+sm_status sm_runs_build(sm_runs *runs, const sm_profile *profile, const sm_stack_groups *functions,
+                        sm_metric_id metric, const sm_run_range *sides)
 {
     *runs = (sm_runs){0};
-    SM_TRY(sm_graph_build(&runs->graph, profile, metric, &(sm_graph_options){0}));
-    runs->function_count = runs->graph.groups.rows.count;
-    choose_scale(runs, profile, run_sizes);
+    SM_TRY(sm_graph_build(&runs->graph, profile, &(sm_graph_options){functions, .metric = metric}));
+    runs->function_count = runs->graph.groups->rows.count;
+    choose_scale(runs, profile);
     for (sm_side side = 0; side < SM_SIDES; side++)
         runs->size[side] = sides[side].last - sides[side].first + 1;
     runs->start[SM_AFTER] = runs->size[SM_BEFORE];
@@ -123,9 +112,10 @@ sm_status sm_runs_build(sm_runs *runs, const sm_profile *profile, sm_metric_id m
         return SM_ERR_MEMORY;
     for (sm_side side = 0; side < SM_SIDES; side++) {
         for (uint32_t number = sides[side].first; number <= sides[side].last; number++) {
-            SM_TRY(add_run(runs, profile, metric, number));
-            if (run_sizes)
-                take_mean(&runs->at[runs->count - 1], runs->scale, run_sizes[number - 1]);
+            SM_TRY(add_run(runs, profile,
+                           &(sm_graph_options){functions, metric, {number, number}, .edges = true}));
+            if (runs->scale > 1 || sm_profile_run_size(profile, number) > 1)
+                take_mean(&runs->at[runs->count - 1], runs->scale, sm_profile_run_size(profile, number));
         }
     }
     runs->item_count = runs->function_count + runs->edges.count;

@@ -8,11 +8,6 @@ typedef enum sm_side { SM_BEFORE, SM_AFTER, SM_SIDES } sm_side;
 
 typedef enum sm_figure { SM_SELF, SM_TOTAL, SM_CALLS, SM_FIGURES } sm_figure;
 
-/* Runs are numbered from 1, and both ends belong to the range. */
-typedef struct sm_run_range {
-    uint32_t first, last;
-} sm_run_range;
-
 typedef struct sm_run {
     SM_VEC(sm_cost) costs; /* by item; whatever is missing at the end is 0 */
     double sample_cost;    /* what one sample adds to the metric; 0 if the run was not sampled */
@@ -33,8 +28,8 @@ typedef struct sm_runs {
 
 /* Borrows from the profile, which must keep its runs apart. No range may be empty. Call sm_runs_fini()
  * whether or not this succeeds. */
-sm_status sm_runs_build(sm_runs *runs, const sm_profile *profile, sm_metric_id metric,
-                        const sm_run_range *sides, const int64_t *run_sizes);
+sm_status sm_runs_build(sm_runs *runs, const sm_profile *profile, const sm_stack_groups *functions,
+                        sm_metric_id metric, const sm_run_range *sides);
 void sm_runs_fini(sm_runs *runs);
 
 static inline int64_t sm_runs_value(const sm_runs *runs, uint32_t run, uint32_t item, sm_figure figure)

@@ -9,7 +9,9 @@
 static sm_metric_id metric_named(const sm_profile *profile, const char *name)
 {
     sm_metric_id metric;
-    return sm_metric_choose(profile, name, &metric, &(sm_error){0}) ? SM_NO_METRIC : metric;
+    bool is_known =
+        !sm_metric_choose(profile, name, &metric, &(sm_error){0}) && !sm_metric_find_lacking(profile, metric);
+    return is_known ? metric : SM_NO_METRIC;
 }
 
 sm_status sm_heap_summary_init(sm_heap_summary *summary, sm_profile *profile, bool keep_labels,

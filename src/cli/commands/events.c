@@ -1,34 +1,23 @@
 /* `events`: the rows of an event table, or groups of them. */
-#include "analysis/heap/columns.h"
-#include "cli/command.h"
-#include "cli/report.h"
-#include "render/table/event_query.h"
+#include "report/events.h"
 
-static sm_status list(sm_session *session, sm_event_query *query)
-{
-    const sm_args *args = &session->args;
-    sm_report report = {0};
-    SM_TRY(sm_report_prepare_style(&report, session));
-    session->plan.events = SM_EVENTS_KEEP;
-    session->plan.labels = session->all_metrics = true;
-    SM_TRY(sm_session_load(session));
-    const sm_events *table;
-    SM_TRY(sm_session_table(session, &table));
-    if (table == sm_heap_table(session->profile))
-        SM_TRY(sm_heap_add_live(session->profile));
-    query->view = sm_rowset_of(session->profile, table, session->plan.threads);
-    SM_TRY(sm_event_query_run(query, sm_args_text(args, SM_OPT_COLUMNS), sm_args_text(args, SM_OPT_GROUP_BY),
-                              sm_args_text(args, SM_OPT_SORT), &session->error));
-    return sm_write_events(&query->view, query->shown.at, query->shown.count, report.limit, &report.style,
-                           &session->output, &session->error);
-}
+#include "cli/command.h"
 
 static sm_status run(sm_session *session)
 {
-    sm_event_query query = {0};
-    sm_status status = list(session, &query);
-    sm_event_query_fini(&query);
-    return status;
+    const sm_args *args = &session->args;
+    SM_TRY(sm_session_read_table(session, NULL));
+    session->options.read.events = SM_EVENTS_KEEP;
+    session->options.read.labels = session->options.any_metric = session->options.adds_live = true;
+    SM_TRY(sm_session_query(session));
+    sm_events_options options = {.columns = sm_args_text(args, SM_OPT_COLUMNS),
+                                 .group_by = sm_args_text(args, SM_OPT_GROUP_BY),
+                                 .sort = sm_args_text(args, SM_OPT_SORT),
+                                 .limit = session->page.limit,
+                                 .reader = session->page.for_people ? SM_FOR_PEOPLE : SM_FOR_PROGRAMS};
+    SM_TRY(sm_dataset_table(&session->dataset, &options.table, &session->error));
+    SM_TRY(sm_report_events(&session->report, &session->query, &options));
+    return sm_session_print(session);
 }
 
 const sm_command sm_command_events = {

@@ -1,8 +1,9 @@
 /* `flame`: an interactive flame graph. */
 #include "render/flame/flame.h"
 
+#include <unistd.h>
+
 #include "cli/command.h"
-#include "cli/shaping.h"
 #include "render/flame/chart.h"
 #include "render/html/offline_page.h"
 
@@ -111,18 +112,14 @@ static sm_status read_options(const sm_args *args, sm_flame_options *options, sm
 
 static sm_status draw_chart(sm_session *session, const sm_flame_options *options)
 {
-    const sm_option_id for_sums[] = {SM_OPT_INVERT, SM_OPT_REVERSE, SM_OPT_MEAN, SM_OPT_WEIGHTS,
-                                     SM_OPT_SPLIT_RECURSION};
-    for (size_t i = 0; i < SM_COUNT(for_sums); i++) {
-        if (sm_args_has(&session->args, for_sums[i]))
-            return sm_fail(&session->error, SM_ERR_ARGUMENT,
-                           "--%s works on sums, and --flamechart keeps single events",
-                           sm_options[for_sums[i]].name);
-    }
-    session->plan.events = SM_EVENTS_KEEP;
-    SM_TRY(sm_session_load(session));
-    return sm_flame_chart_write(session->profile, session->metric, options, session->plan.threads,
-                                &session->output, &session->error);
+    const char *on_sums = sm_args_first_of(&session->args, SM_OPTION_LIST(SM_OPT_INVERT, SM_OPT_REVERSE));
+    on_sums = on_sums ? on_sums : sm_load_option_on_sums(&session->options);
+    if (on_sums)
+        return sm_fail(&session->error, SM_ERR_ARGUMENT,
+                       "--%s works on sums, and --flamechart keeps single events", on_sums);
+    session->options.read.events = SM_EVENTS_KEEP;
+    SM_TRY(sm_session_query(session));
+    return sm_flame_chart_write(&session->query, options, &session->output);
 }
 
 static sm_status draw_svg(sm_session *session)
@@ -130,23 +127,12 @@ static sm_status draw_svg(sm_session *session)
     const sm_args *args = &session->args;
     sm_flame_options options = sm_flame_defaults();
     SM_TRY(read_options(args, &options, &session->error));
-    SM_TRY(sm_shaping_for_people(session));
     if (sm_args_has(args, SM_OPT_FLAMECHART))
         return draw_chart(session, &options);
-    session->needs_stacks = true;
-    SM_TRY(sm_session_load(session));
-
-    sm_tree_options shape = {.invert = sm_args_has(args, SM_OPT_INVERT) || sm_args_has(args, SM_OPT_REVERSE),
-                             .error = &session->error};
-    /* An inverted tree can grow with the square of its depth. One level more shows where it goes on. */
-    if (shape.invert && options.max_depth)
-        shape.max_depth = options.max_depth + 1;
-    sm_tree tree;
-    sm_status status = sm_tree_build(&tree, session->profile, session->metric, &shape);
-    if (!status)
-        status = sm_flame_write(&tree, &options, &session->output, &session->error);
-    sm_tree_fini(&tree);
-    return status;
+    SM_TRY(sm_session_query(session));
+    return sm_flame_write(&session->query,
+                          sm_args_has(args, SM_OPT_INVERT) || sm_args_has(args, SM_OPT_REVERSE), &options,
+                          &session->output);
 }
 
 static const sm_option_group picture_options = {
@@ -171,15 +157,18 @@ static sm_status write_html(sm_session *session)
 {
     SM_TRY(refuse_for_html(session, picture_options.ids));
     SM_TRY(refuse_for_html(session, SM_OPTION_LIST(SM_OPT_INVERT, SM_OPT_DEPTH)));
-    SM_TRY(sm_shaping_for_people(session));
+    session->options.is_for_viewer = session->options.any_metric = true;
     SM_TRY(sm_session_load(session));
-    return sm_offline_page_write(session->profile, session->metric,
-                                 sm_args_text(&session->args, SM_OPT_TITLE), &session->output,
-                                 &session->error);
+    return sm_offline_page_write(&session->dataset, sm_args_text(&session->args, SM_OPT_TITLE),
+                                 &session->output, &session->query.warnings, &session->error);
 }
 
 static sm_status run(sm_session *session)
 {
+    if (!sm_args_has(&session->args, SM_OPT_OUTPUT) && isatty(session->output.file))
+        return sm_fail(&session->error, SM_ERR_ARGUMENT,
+                       "a picture is not for the terminal: give -o FILE.svg or -o FILE.html, or redirect it");
+    sm_session_for_people(session);
     bool is_html = sm_args_output_is(&session->args, ".html") || sm_args_output_is(&session->args, ".htm");
     return is_html ? write_html(session) : draw_svg(session);
 }
@@ -195,7 +184,7 @@ const sm_command sm_command_flame = {
         "stackmill flame trace.xt -m memory --colors mem -o memory.svg  # who takes and frees memory\n"
         "perf script | stackmill flame --invert --inverted > leaves.svg  # hot functions, then callers\n",
     .options = SM_OPTION_LIST(SM_OPT_METRIC, SM_OPT_OUTPUT, SM_OPT_INVERT, SM_OPT_DEPTH),
-    .groups = SM_OPTION_GROUPS(&picture_options, &sm_reshape_options, &sm_merge_options, &sm_store_options,
+    .groups = SM_OPTION_GROUPS(&picture_options, &sm_stack_options, &sm_merge_options, &sm_store_options,
                                &sm_reading_options, &sm_perf_options),
     .run = run,
 };

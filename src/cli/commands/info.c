@@ -1,17 +1,17 @@
-/* `info`: the options and the output style. What there is to say is in render/table/info.c. */
-#include "render/table/info.h"
+/* `info`: the options and the output style. What there is to say is in report/info.c. */
+#include "report/info.h"
 
 #include "cli/command.h"
-#include "cli/report.h"
 
 static sm_status run(sm_session *session)
 {
-    sm_report report = {0};
-    SM_TRY(sm_report_prepare(&report, session, NULL));
-    session->plan.labels = session->all_metrics = true;
-    session->plan.events = SM_EVENTS_COUNT;
+    SM_TRY(sm_session_read_table(session, NULL));
+    session->options.read.labels = session->options.any_metric = true;
+    session->options.read.events = SM_EVENTS_COUNT;
+    session->options.demangle = false;
     SM_TRY(sm_session_load(session));
-    return sm_write_info(session->profile, &report.style, &session->output, &session->error);
+    SM_TRY(sm_report_info(&session->report, session->dataset.sums, session->page.for_people));
+    return sm_session_print(session);
 }
 
 const sm_command sm_command_info = {

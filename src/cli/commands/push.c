@@ -2,20 +2,20 @@
 #include <inttypes.h>
 
 #include "cli/command.h"
-#include "cli/store_input.h"
-#include "cli/terminal.h"
 #include "cli/watch.h"
+#include "load/inputs.h"
 
 static void warn(void *session, size_t input, const sm_profile *profile)
 {
     (void)input;
-    sm_session_warn_of_damage(session, profile);
+    sm_session_tell_damage(session, profile);
 }
 
 static sm_status push_inputs(sm_session *session, sm_push *push, sm_paths *paths)
 {
-    SM_TRY(sm_session_list_inputs(session, paths));
-    SM_TRY(sm_store_open(session->store_location, SM_STORE_WRITE, NULL, &push->store, &session->error));
+    SM_TRY(sm_inputs_list(&session->options.inputs, paths, &session->error));
+    SM_TRY(
+        sm_store_open(session->options.store.location, SM_STORE_WRITE, NULL, &push->store, &session->error));
     push->context = session;
     push->was_read = warn;
     sm_status status = sm_push_run(push, paths, &session->error);
@@ -29,33 +29,40 @@ static sm_status push_inputs(sm_session *session, sm_push *push, sm_paths *paths
                  sm_store_name(push->store));
     if (push->known)
         sm_error_append(&summary, "; it already had %" PRIu64, push->known);
-    if (!sm_args_has(&session->args, SM_OPT_QUIET))
-        sm_terminal_message(NULL, summary.message);
+    sm_session_tell(session, NULL, "%s", summary.message);
     return SM_OK;
+}
+
+static sm_status ship(sm_session *session, sm_push *push, sm_paths *paths)
+{
+    const sm_args *args = &session->args;
+    const sm_store_choice *choice = &session->options.store;
+    SM_TRY(sm_session_read_store(session, true));
+    SM_TRY(sm_store_choice_filter(choice, SM_SIDES, &push->annotation, &session->error));
+    SM_TRY(
+        sm_store_choice_time(choice, "time", sm_args_text(args, SM_OPT_AT), &push->time_s, &session->error));
+    for (size_t i = 0; i < push->annotation.tests.count; i++) {
+        if (push->annotation.tests.at[i].is_negated)
+            return sm_fail(&session->error, SM_ERR_ARGUMENT, "push sets labels, so --label takes KEY=VALUE");
+    }
+    if (sm_args_has(args, SM_OPT_WATCH))
+        return args->operands.count == 1
+                   ? sm_watch_run(session, push)
+                   : sm_fail(&session->error, SM_ERR_ARGUMENT, "--watch takes one folder");
+    const char *misplaced = sm_args_first_of(args, SM_OPTION_LIST(SM_OPT_ONCE, SM_OPT_INTERVAL));
+    if (misplaced)
+        return sm_fail(&session->error, SM_ERR_ARGUMENT, "--%s needs --watch", misplaced);
+    sm_status status = push_inputs(session, push, paths);
+    sm_store_close(push->store);
+    return status;
 }
 
 static sm_status run(sm_session *session)
 {
-    const sm_args *args = &session->args;
-    SM_TRY(sm_session_require_store(session));
-    SM_TRY(sm_session_read_plan(session));
-    sm_push push = {.options = &session->plan, .stamp = session->store_filter, .time_s = -1};
-    SM_TRY(sm_session_time(session, SM_OPT_AT, &push.time_s));
-    for (size_t i = 0; i < push.stamp.tests.count; i++) {
-        if (push.stamp.tests.at[i].is_negated)
-            return sm_fail(&session->error, SM_ERR_ARGUMENT, "push sets labels, so --label takes KEY=VALUE");
-    }
-    if (sm_args_has(args, SM_OPT_WATCH)) {
-        if (args->operands.count != 1)
-            return sm_fail(&session->error, SM_ERR_ARGUMENT, "--watch takes one folder");
-        return sm_watch_run(session, &push);
-    }
-    if (sm_args_has(args, SM_OPT_ONCE) || sm_args_has(args, SM_OPT_INTERVAL))
-        return sm_fail(&session->error, SM_ERR_ARGUMENT, "%s needs --watch",
-                       sm_args_has(args, SM_OPT_ONCE) ? "--once" : "--interval");
+    sm_push push = {.options = &session->options.read, .time_s = -1};
     sm_paths paths = {0};
-    sm_status status = push_inputs(session, &push, &paths);
-    sm_store_close(push.store);
+    sm_status status = ship(session, &push, &paths);
+    sm_store_filter_fini(&push.annotation);
     sm_paths_fini(&paths);
     return status;
 }

@@ -2,10 +2,7 @@
 #include <inttypes.h>
 
 #include "cli/command.h"
-#include "cli/report.h"
-#include "cli/store_input.h"
-#include "cli/terminal.h"
-#include "store/store.h"
+#include "store/times.h"
 
 enum { SERVICE, LABEL, VALUE, PROFILES, FIRST, LAST };
 
@@ -16,7 +13,7 @@ typedef struct row {
 } row;
 
 typedef struct listing {
-    sm_report report;
+    sm_store_filter filter;
     sm_profile_counts services;
     SM_VEC(sm_profile_counts) labels;
     SM_VEC(row) rows;
@@ -44,13 +41,13 @@ static sm_status add_row(listing *l, sm_slice service, sm_profile_count counted)
         SM_TRY(sm_pool_intern(&l->times, sm_buffer_slice(&l->text), &time));
         r.times[i] = l->times.at[time];
     }
-    SM_TRY(SM_VEC_PUSH(&l->report.rows, (uint32_t)l->rows.count));
     return SM_VEC_PUSH(&l->rows, r);
 }
 
 static sm_status gather(sm_session *session, sm_store *store, listing *l)
 {
-    sm_store_filter filter = session->store_filter;
+    SM_TRY(sm_store_choice_filter(&session->options.store, SM_SIDES, &l->filter, &session->error));
+    sm_store_filter filter = l->filter;
     SM_TRY(sm_store_services(store, &filter, &l->services, &session->error));
     SM_TRY(SM_VEC_COVER(&l->labels, l->services.list.count));
     /* The services come first, so that a label with many values hides none of them. */
@@ -59,8 +56,7 @@ static sm_status gather(sm_session *session, sm_store *store, listing *l)
             sm_profile_count whole = l->services.list.at[s];
             filter.service = whole.key;
             whole.key.size = 0;
-            if (session->store_filter.service.size &&
-                !sm_slice_equal(filter.service, session->store_filter.service))
+            if (l->filter.service.size && !sm_slice_equal(filter.service, l->filter.service))
                 continue;
             SM_TRY(with_labels ? sm_store_labels(store, &filter, &l->labels.at[s], &session->error)
                                : add_row(l, filter.service, whole));
@@ -78,13 +74,16 @@ static sm_status list(sm_session *session, sm_store *store)
         {"value", VALUE, .is_text = true},     {"profiles", PROFILES, .is_text = false},
         {"first", FIRST, .is_text = true},     {"last", LAST, .is_text = true}};
     listing l = {0};
-    session->profile = sm_profile_new();
-    l.report.table = (sm_table){SM_COLUMNS(columns), SM_COLUMNS(columns), cell, .context = &l};
-    sm_status status = session->profile ? sm_report_prepare_style(&l.report, session) : SM_ERR_MEMORY;
-    if (!status)
-        status = gather(session, store, &l);
-    if (!status)
-        status = sm_report_print(&l.report, session);
+    SM_TRY(sm_session_read_table(session, NULL));
+    sm_status status = gather(session, store, &l);
+    size_t limit = session->page.limit, shown = limit && limit < l.rows.count ? limit : l.rows.count;
+    session->report = (sm_report){SM_COLUMNS(columns),
+                                  SM_COLUMNS(columns),
+                                  cell,
+                                  &l,
+                                  .rows.count = shown,
+                                  .rows_left_out = l.rows.count - shown};
+    status = status ? status : sm_session_print(session);
     for (size_t s = 0; s < l.labels.count; s++)
         sm_profile_counts_fini(&l.labels.at[s]);
     SM_VEC_FINI(&l.labels);
@@ -92,38 +91,30 @@ static sm_status list(sm_session *session, sm_store *store)
     sm_profile_counts_fini(&l.services);
     sm_pool_fini(&l.times);
     sm_buffer_fini(&l.text);
-    sm_report_fini(&l.report);
+    sm_store_filter_fini(&l.filter);
     return status;
-}
-
-static void tell(const sm_session *session, const sm_error *news)
-{
-    if (!sm_args_has(&session->args, SM_OPT_QUIET))
-        sm_terminal_message(NULL, news->message);
 }
 
 static sm_status drop(sm_session *session, sm_store *store)
 {
+    const sm_store_choice *choice = &session->options.store;
     int64_t before_s = 0;
     uint64_t dropped;
-    SM_TRY(sm_session_time(session, SM_OPT_OLDER_THAN, &before_s));
-    SM_TRY(sm_store_drop(store, session->store_filter.service, before_s, &dropped, &session->error));
-    sm_error news;
-    sm_error_set(&news, "dropped %" PRIu64 " profile%s from %s", dropped, dropped == 1 ? "" : "s",
-                 sm_store_name(store));
-    tell(session, &news);
+    SM_TRY(sm_store_choice_time(choice, "older-than", sm_args_text(&session->args, SM_OPT_OLDER_THAN),
+                                &before_s, &session->error));
+    SM_TRY(sm_store_drop(store, sm_slice_of(choice->service ? choice->service : ""), before_s, &dropped,
+                         &session->error));
+    sm_session_tell(session, NULL, "dropped %" PRIu64 " profile%s from %s", dropped, dropped == 1 ? "" : "s",
+                    sm_store_name(store));
     return SM_OK;
 }
 
 static sm_status announce(sm_session *session, sm_store *store)
 {
-    if (sm_store_remaining(store)) {
-        sm_session_warn(session, "%s", sm_store_remaining(store));
-        return SM_OK;
-    }
-    sm_error news;
-    sm_error_set(&news, "%s is ready", sm_store_name(store));
-    tell(session, &news);
+    if (sm_store_remaining(store))
+        sm_session_tell(session, "warning", "%s", sm_store_remaining(store));
+    else
+        sm_session_tell(session, NULL, "%s is ready", sm_store_name(store));
     return SM_OK;
 }
 
@@ -166,10 +157,10 @@ static sm_status run(sm_session *session)
     if (!chosen)
         return sm_fail(&session->error, SM_ERR_ARGUMENT, "store takes one word: init, list or drop");
     SM_TRY(check_options(session, chosen));
-    SM_TRY(sm_session_require_store(session));
+    SM_TRY(sm_session_read_store(session, true));
     sm_store *store;
-    SM_TRY(sm_store_open(session->store_location, chosen->use, sm_args_text(&session->args, SM_OPT_CLUSTER),
-                         &store, &session->error));
+    SM_TRY(sm_store_open(session->options.store.location, chosen->use,
+                         sm_args_text(&session->args, SM_OPT_CLUSTER), &store, &session->error));
     sm_status status = chosen->run(session, store);
     sm_store_close(store);
     return status;

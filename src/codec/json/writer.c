@@ -11,7 +11,8 @@ static bool is_plain(char c)
     return c >= ' ' && c <= '~' && c != '"' && c != '\\';
 }
 
-void sm_json_string(sm_buffer *buffer, sm_slice text)
+/* Bytes that are not UTF-8 become U+FFFD. */
+static void add_string(sm_buffer *buffer, sm_slice text)
 {
     sm_buffer_char(buffer, '"');
     while (text.size) {
@@ -54,7 +55,7 @@ static inline void begin_value(sm_json_writer *json, const char *key)
     for (; size < MAX_QUICK_KEY && (unsigned char)(key[size] - 'a') < 26; size++)
         at[size + 1] = key[size];
     if (key[size]) {
-        sm_json_string(json->text, sm_slice_of(key));
+        add_string(json->text, sm_slice_of(key));
         sm_buffer_text(json->text, json->is_spaced ? ": " : ":");
         return;
     }
@@ -83,7 +84,7 @@ void sm_json_close(sm_json_writer *json, char bracket)
 void sm_json_put_text(sm_json_writer *json, const char *key, sm_slice text)
 {
     begin_value(json, key);
-    sm_json_string(json->text, text);
+    add_string(json->text, text);
 }
 
 void sm_json_put_text_if_any(sm_json_writer *json, const char *key, sm_slice text)
@@ -112,29 +113,4 @@ void sm_json_put_raw(sm_json_writer *json, const char *key, sm_slice text)
 {
     begin_value(json, key);
     sm_buffer_add(json->text, text);
-}
-
-void sm_json_optional(sm_buffer *buffer, sm_slice text)
-{
-    if (text.size)
-        sm_json_string(buffer, text);
-    else
-        sm_buffer_text(buffer, "null");
-}
-
-void sm_json_damage(sm_buffer *buffer, const sm_profile *profile)
-{
-    const char *separator = "";
-    sm_buffer_char(buffer, '[');
-    for (size_t i = 0; i < profile->damage.count; i++) {
-        const sm_damage *damage = &profile->damage.at[i];
-        uint64_t count = sm_profile_damage_count(profile, i);
-        if (!count)
-            continue;
-        sm_buffer_printf(buffer, "%s{\"kind\": ", separator);
-        sm_json_string(buffer, sm_profile_text(profile, damage->kind));
-        sm_buffer_printf(buffer, ", \"count\": %" PRIu64 "}", count);
-        separator = ", ";
-    }
-    sm_buffer_char(buffer, ']');
 }

@@ -3,7 +3,6 @@
 #define SM_CODEC_JSON_WRITER_H
 
 #include "base/buffer.h"
-#include "model/profile.h"
 
 /* Set `text` and perhaps `is_spaced`; zero the rest. The buffer may be emptied between calls. */
 typedef struct sm_json_writer {
@@ -38,13 +37,5 @@ static inline void sm_json_put_null(sm_json_writer *json, const char *key)
 {
     sm_json_put_quotient(json, key, 0, 0);
 }
-
-/* A quoted string. Bytes that are not UTF-8 become U+FFFD. */
-void sm_json_string(sm_buffer *buffer, sm_slice text);
-/* The same, but null for empty text. */
-void sm_json_optional(sm_buffer *buffer, sm_slice text);
-
-/* The array that every answer carries as "damage". */
-void sm_json_damage(sm_buffer *buffer, const sm_profile *profile);
 
 #endif

@@ -28,8 +28,13 @@ static sm_status finish(void *file, sm_sink *sink)
     sm_status status = sm_mill_decode(sm_buffer_slice(file), &reading, profile);
     if (status)
         return status == SM_ERR_FORMAT ? sm_sink_fail(sink, status, "%s", reason.message) : status;
-    for (size_t i = 0; i < profile->sources.count; i++)
-        profile->sources.at[i].is_stored = true;
+    for (sm_source *source = profile->sources.at; source < profile->sources.at + profile->sources.count;
+         source++) {
+        source->is_stored = true;
+        /* A run of our sampler came from no other file, and holds its id in place of a path. */
+        if (sm_slice_is(sm_profile_text(profile, source->format), "mill"))
+            SM_TRY(sm_profile_string(profile, sm_slice_of(sink->name), &source->path));
+    }
     return sm_sink_check_carried_damage(sink);
 }
 

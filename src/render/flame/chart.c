@@ -15,6 +15,7 @@ typedef struct chart {
     sm_flame_scale scale;
     int64_t total;
     sm_timeline timeline;
+    const sm_groups *functions;
     sm_flame_layout layout;
     sm_pool track_names;
     sm_buffer text;
@@ -47,9 +48,9 @@ static sm_flame_box span_box(const chart *c, const sm_span *span)
                         .key = (uint32_t)(span - c->timeline.spans.at),
                         .is_stand_in = span->gathered > 0};
     if (span->function.row || !span->gathered) {
-        sm_slice name = sm_profile_text(c->profile, c->profile->functions.at[span->function.row].name);
-        box.color = sm_palette_color(c->options->palette, name);
-        box.name = sm_palette_unmarked(c->options->palette, name);
+        uint32_t group = c->functions->of_function[span->function.row];
+        box.color = sm_palette_color(c->options->palette, sm_groups_name(c->functions, group));
+        box.name = sm_palette_unmarked(c->options->palette, c->functions->shown[group]);
     }
     return box;
 }
@@ -174,12 +175,11 @@ static sm_status write_chart(chart *c, unsigned threads, sm_output *output, sm_e
     return sm_flame_draw(&picture, &c->options->style, output, error);
 }
 
-sm_status sm_flame_chart_write(const sm_profile *profile, sm_metric_id metric,
-                               const sm_flame_options *options, unsigned threads, sm_output *output,
-                               sm_error *error)
+sm_status sm_flame_chart_write(sm_query *query, const sm_flame_options *options, sm_output *output)
 {
-    chart c = {.profile = profile, .metric = metric, .options = options};
-    sm_status status = write_chart(&c, threads, output, error);
+    chart c = {.profile = query->profile, .metric = query->metric, .options = options};
+    sm_status status = sm_query_groups(query, SM_BY_FUNCTION, 0, &c.functions);
+    status = status ? status : write_chart(&c, query->threads, output, &query->user.error);
     sm_timeline_fini(&c.timeline);
     sm_flame_layout_fini(&c.layout);
     sm_pool_fini(&c.track_names);

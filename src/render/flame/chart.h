@@ -5,8 +5,6 @@
 #include "render/flame/flame.h"
 
 /* Fails if the profile has no order in time, or if every value is 0. */
-sm_status sm_flame_chart_write(const sm_profile *profile, sm_metric_id metric,
-                               const sm_flame_options *options, unsigned threads, sm_output *output,
-                               sm_error *error);
+sm_status sm_flame_chart_write(sm_query *query, const sm_flame_options *options, sm_output *output);
 
 #endif

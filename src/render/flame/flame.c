@@ -4,9 +4,8 @@
 #include "report/amount.h"
 
 typedef struct graph {
-    const sm_tree *tree;
+    sm_tree tree;
     const sm_flame_options *options;
-    int64_t *widths;
     sm_flame_scale scale;
     sm_flame_layout layout;
     sm_buffer notes;
@@ -28,8 +27,7 @@ sm_flame_options sm_flame_defaults(void)
 
 static bool has_real_unit(const sm_flame_scale *scale)
 {
-    return !scale->options->count_name &&
-           (sm_unit_ns(scale->measure.unit) || sm_slice_is(scale->measure.unit, "bytes"));
+    return !scale->options->count_name && sm_unit_find(scale->measure.unit)->size;
 }
 
 static void add_unit(const sm_flame_scale *scale, sm_buffer *text)
@@ -84,7 +82,7 @@ static void describe(const void *context, const sm_flame_box *box, sm_buffer *te
     if (box->key == SM_FLAME_LEFT_OUT) {
         sm_buffer_text(text, "not drawn");
     } else {
-        int64_t total = g->tree->total.at[box->key];
+        int64_t total = g->tree.nodes.at[box->key].total;
         sm_flame_add_value(&g->scale, text, total);
         if (sm_magnitude(total) != (uint64_t)box->width) {
             int64_t gained = (int64_t)(((__int128_t)box->width + total) / 2);
@@ -104,15 +102,18 @@ static void color_boxes(graph *g)
     uint32_t waker_depth = UINT32_MAX; /* in a chain graph, the frames on top of "--" woke those below it */
     for (size_t i = 0; i < g->layout.boxes.count; i++) {
         sm_flame_box *box = &g->layout.boxes.at[i];
+        sm_slice name = box->is_stand_in ? box->name
+                                         : sm_groups_name(g->tree.costs->keys->functions,
+                                                          sm_tree_function(&g->tree, box->key));
         if (box->depth <= waker_depth)
             waker_depth =
                 palette == SM_PALETTE_CHAIN && sm_slice_is(box->name, "--") ? box->depth : UINT32_MAX;
         if (box->is_stand_in)
             box->color = box->depth ? SM_FLAME_LEFT_OUT_COLOR : SM_FLAME_ROOT_COLOR;
-        else if (g->tree->total.at[box->key] < 0)
-            box->color = sm_palette_color(sm_palette_contrast(palette), box->name);
+        else if (g->tree.nodes.at[box->key].total < 0)
+            box->color = sm_palette_color(sm_palette_contrast(palette), name);
         else
-            box->color = sm_palette_color(box->depth > waker_depth ? SM_PALETTE_WAKEUP : palette, box->name);
+            box->color = sm_palette_color(box->depth > waker_depth ? SM_PALETTE_WAKEUP : palette, name);
         box->name = sm_palette_unmarked(palette, box->name);
     }
 }
@@ -122,7 +123,7 @@ void sm_flame_note_cuts(sm_buffer *notes, const sm_flame_layout *layout, const s
     if (layout->has_deep)
         sm_buffer_printf(notes, "Frames deeper than level %u are not drawn.\n", options->max_depth);
     if (layout->has_long_names)
-        sm_buffer_printf(notes, "Names are cut after %d bytes.\n", SM_FLAME_NAME_BYTES);
+        sm_buffer_printf(notes, "Names are cut to %d bytes.\n", SM_FLAME_NAME_BYTES);
 }
 
 static void write_notes(graph *g)
@@ -130,7 +131,7 @@ static void write_notes(graph *g)
     sm_buffer *notes = &g->notes;
     if (g->scale.measure.estimated)
         sm_buffer_text(notes, SM_FLAME_ESTIMATED_NOTE);
-    if (g->widths[0] != g->tree->total.at[0])
+    if (g->tree.costs->has_negative)
         sm_buffer_printf(notes,
                          "Some values are negative. Widths and shares count them by their size; "
                          "frames with a negative total are %s.\n",
@@ -174,9 +175,10 @@ sm_status sm_flame_scale_init(sm_flame_scale *scale, const sm_flame_options *opt
 
 static sm_status write_graph(graph *g, sm_output *output, sm_error *error)
 {
-    SM_TRY(sm_flame_scale_init(&g->scale, g->options, g->tree->measure, g->widths[0], error));
+    SM_TRY(
+        sm_flame_scale_init(&g->scale, g->options, g->tree.costs->measure, g->tree.nodes.at[0].size, error));
     sm_flame_limits limits = sm_flame_limits_for(g->options, g->scale.span);
-    SM_TRY(sm_flame_layout_build(&g->layout, g->tree, g->widths, &limits));
+    SM_TRY(sm_flame_layout_build(&g->layout, &g->tree, 0, &limits, error));
     color_boxes(g);
     write_notes(g);
     SM_TRY(g->notes.status);
@@ -189,12 +191,12 @@ static sm_status write_graph(graph *g, sm_output *output, sm_error *error)
     return sm_flame_draw(&picture, &g->options->style, output, error);
 }
 
-sm_status sm_flame_write(const sm_tree *tree, const sm_flame_options *options, sm_output *output,
-                         sm_error *error)
+sm_status sm_flame_write(sm_query *query, bool invert, const sm_flame_options *options, sm_output *output)
 {
-    graph g = {.tree = tree, .options = options, .widths = sm_flame_widths(tree)};
-    sm_status status = g.widths ? write_graph(&g, output, error) : SM_ERR_MEMORY;
-    free(g.widths);
+    graph g = {.options = options};
+    sm_status status = sm_query_tree(query, invert, false, &g.tree);
+    status = status ? status : write_graph(&g, output, &query->user.error);
+    sm_tree_fini(&g.tree);
     sm_flame_layout_fini(&g.layout);
     sm_buffer_fini(&g.notes);
     return status;

@@ -2,8 +2,8 @@
 #ifndef SM_RENDER_FLAME_FLAME_H
 #define SM_RENDER_FLAME_FLAME_H
 
-#include "analysis/tree.h"
 #include "render/flame/layout.h"
+#include "report/query.h"
 
 typedef struct sm_flame_options {
     sm_flame_style style;
@@ -20,8 +20,7 @@ typedef struct sm_flame_options {
 sm_flame_options sm_flame_defaults(void);
 
 /* Fails if every value is 0. */
-sm_status sm_flame_write(const sm_tree *tree, const sm_flame_options *options, sm_output *output,
-                         sm_error *error);
+sm_status sm_flame_write(sm_query *query, bool invert, const sm_flame_options *options, sm_output *output);
 
 /* What other kinds of flame graph share with this one. */
 

@@ -2,28 +2,11 @@
  * gathered into one box after them, so that what stays uncovered is the parent's self cost. */
 #include "render/flame/layout.h"
 
-int64_t *sm_flame_widths(const sm_tree *tree)
-{
-    uint32_t count = tree->nodes.count;
-    int64_t *widths = SM_NEW_ARRAY(int64_t, count);
-    if (!widths)
-        return NULL;
-    /* Self costs are found from the totals, which also hold whatever lay beyond the tree's own depth limit.
-     */
-    memcpy(widths, tree->total.at, count * sizeof *widths);
-    for (uint32_t node = 1; node < count; node++)
-        widths[tree->nodes.at[node].parent] -= tree->total.at[node];
-    for (uint32_t node = 0; node < count; node++)
-        widths[node] = (int64_t)sm_magnitude(widths[node]);
-    for (uint32_t node = count; node-- > 1;)
-        widths[tree->nodes.at[node].parent] += widths[node];
-    return widths;
-}
-
 typedef struct placer {
     sm_flame_layout *layout;
-    const sm_tree *tree;
-    const int64_t *widths;
+    sm_tree *tree;
+    uint32_t root;
+    sm_error *error;
     uint32_t max_depth;
     SM_VEC(sm_flame_box) pending; /* the next to be placed is last */
 } placer;
@@ -32,7 +15,7 @@ static sm_flame_box node_box(const placer *p, uint32_t node, uint32_t depth, int
 {
     return (sm_flame_box){.name = node ? sm_tree_name(p->tree, node) : SM_SLICE("all"),
                           .start = start,
-                          .width = p->widths[node],
+                          .width = p->tree->nodes.at[node].size,
                           .depth = depth,
                           .key = node,
                           .is_stand_in = !node};
@@ -41,13 +24,15 @@ static sm_flame_box node_box(const placer *p, uint32_t node, uint32_t depth, int
 static sm_status queue_children(placer *p, sm_flame_box *parent)
 {
     sm_flame_layout *layout = p->layout;
-    const uint32_t *children = sm_tree_children(p->tree, parent->key);
-    uint32_t count = sm_tree_child_count(p->tree, parent->key), depth = parent->depth + 1;
+    SM_TRY(sm_tree_split(p->tree, parent->key, p->error));
+    const sm_tree_node *nodes = p->tree->nodes.at;
+    uint32_t first = nodes[parent->key].first_child, count = nodes[parent->key].child_count,
+             depth = parent->depth + 1;
     bool too_deep = p->max_depth && depth > p->max_depth;
 
     int64_t end = parent->start, left_out = 0;
     for (uint32_t i = 0; i < count; i++) {
-        int64_t width = p->widths[children[i]];
+        int64_t width = nodes[first + i].size;
         *(too_deep || width < layout->min_width ? &left_out : &end) += width;
     }
     if (left_out)
@@ -65,9 +50,9 @@ static sm_status queue_children(placer *p, sm_flame_box *parent)
         SM_TRY(SM_VEC_PUSH(&p->pending, stand_in));
     }
     for (uint32_t i = too_deep ? 0 : count; i--;) {
-        if (p->widths[children[i]] >= layout->min_width) {
-            end -= p->widths[children[i]];
-            SM_TRY(SM_VEC_PUSH(&p->pending, node_box(p, children[i], depth, end)));
+        if (nodes[first + i].size >= layout->min_width) {
+            end -= nodes[first + i].size;
+            SM_TRY(SM_VEC_PUSH(&p->pending, node_box(p, first + i, depth, end)));
         }
     }
     return SM_OK;
@@ -79,7 +64,7 @@ static sm_status place(placer *p, size_t max_bytes)
     sm_flame_layout *layout = p->layout;
     layout->boxes.count = p->pending.count = 0;
     layout->has_narrow = layout->has_deep = layout->has_long_names = false;
-    SM_TRY(SM_VEC_PUSH(&p->pending, node_box(p, 0, 0, 0)));
+    SM_TRY(SM_VEC_PUSH(&p->pending, node_box(p, p->root, 0, 0)));
     for (size_t bytes = 0; p->pending.count && bytes <= max_bytes;) {
         sm_flame_box box = p->pending.at[--p->pending.count];
         if (box.key != SM_FLAME_LEFT_OUT)
@@ -91,15 +76,15 @@ static sm_status place(placer *p, size_t max_bytes)
     return SM_OK;
 }
 
-sm_status sm_flame_layout_build(sm_flame_layout *layout, const sm_tree *tree, const int64_t *widths,
-                                const sm_flame_limits *limits)
+sm_status sm_flame_layout_build(sm_flame_layout *layout, sm_tree *tree, uint32_t root,
+                                const sm_flame_limits *limits, sm_error *error)
 {
     *layout = (sm_flame_layout){.min_width = limits->min_width};
-    placer p = {.layout = layout, .tree = tree, .widths = widths, .max_depth = limits->max_depth};
+    placer p = {.layout = layout, .tree = tree, .root = root, .error = error, .max_depth = limits->max_depth};
     sm_status status;
     for (;; layout->min_width *= 2) {
         /* Only depth can make a picture large once no more than a few columns are left. */
-        bool can_narrow = limits->max_bytes && layout->min_width <= widths[0] / 8;
+        bool can_narrow = limits->max_bytes && layout->min_width <= tree->nodes.at[root].size / 8;
         status = place(&p, can_narrow ? limits->max_bytes : SIZE_MAX);
         if (status || !p.pending.count)
             break;

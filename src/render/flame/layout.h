@@ -21,14 +21,10 @@ typedef struct sm_flame_layout {
     bool has_long_names;
 } sm_flame_layout;
 
-/* A width for each node: the sum of the magnitudes of the self costs in its subtree. That is its total unless
- * some are negative. The caller frees the array, which is NULL when memory is out. */
-int64_t *sm_flame_widths(const sm_tree *tree);
-
-/* `widths` is by node, and none is less than the sum of its children's. Children go in order of name.
- * Borrows the names. Call sm_flame_layout_fini() whether or not this succeeds. */
-sm_status sm_flame_layout_build(sm_flame_layout *layout, const sm_tree *tree, const int64_t *widths,
-                                const sm_flame_limits *limits);
+/* Splits the tree as far as it is drawn, from the node `root`, whose box has depth 0. Children go in order of
+ * name. Borrows the names. Call sm_flame_layout_fini() whether or not this succeeds. */
+sm_status sm_flame_layout_build(sm_flame_layout *layout, sm_tree *tree, uint32_t root,
+                                const sm_flame_limits *limits, sm_error *error);
 void sm_flame_layout_fini(sm_flame_layout *layout);
 
 #endif

@@ -134,12 +134,6 @@ static void open_page(painter *p)
     sm_buffer_text(svg, ">\n");
 }
 
-static double count_bytes(const void *context, sm_slice text)
-{
-    (void)context;
-    return (double)text.size;
-}
-
 static int64_t count_characters(sm_slice text)
 {
     int64_t count = 0;
@@ -159,7 +153,7 @@ static sm_slice open_box(painter *p, const sm_flame_box *box)
     sm_slice name = box->name;
     if (name.size > SM_FLAME_NAME_BYTES) {
         p->name.count = 0;
-        sm_buffer_short_name(&p->name, name, SM_FLAME_NAME_BYTES, (sm_ruler){count_bytes, NULL});
+        sm_buffer_short_name(&p->name, name, SM_FLAME_NAME_BYTES, sm_byte_ruler);
         name = sm_buffer_slice(&p->name);
     }
     const int64_t numbers[] = {box->depth, box->start, box->width, box->unseen, count_characters(name)};

@@ -1,13 +1,12 @@
-/* The viewer and a profile, as one HTML file that works offline. */
+/* The viewer as one HTML file, which holds the costliest part of a profile. */
 #ifndef SM_RENDER_HTML_OFFLINE_PAGE_H
 #define SM_RENDER_HTML_OFFLINE_PAGE_H
 
 #include "io/output.h"
-#include "model/metric.h"
+#include "load/dataset.h"
 
-/* The file opens on `metric`, and has less detail for the others. Edge data need not be unfolded, and keeps
- * its exact flat figures if it is not. A NULL `title` stands for the name of the input. */
-sm_status sm_offline_page_write(const sm_profile *profile, sm_metric_id metric, const char *title,
-                                sm_output *output, sm_error *error);
+/* The dataset must have been loaded for the viewer. `title` may be NULL. */
+sm_status sm_offline_page_write(sm_dataset *dataset, const char *title, sm_output *output,
+                                sm_warnings *warnings, sm_error *error);
 
 #endif

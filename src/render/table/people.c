@@ -20,7 +20,7 @@ enum { GAP = 2, MIN_TEXT_WIDTH = 12, MAX_INDENT = 32 };
 enum { MAX_ALIGNED_WIDTH = 120 };
 
 typedef struct printer {
-    const sm_table *table;
+    const sm_report *report;
     const sm_table_style *style;
     sm_buffer *text;
     size_t *widths; /* by column; 0 if it is left out */
@@ -115,9 +115,9 @@ static sm_slice spell(printer *p, const sm_column *column, sm_cell cell)
     } else if (cell.kind == SM_CELL_NUMBER) {
         sm_buffer_repeat(&p->cell, '+', column->with_sign && cell.number > 0);
         if (column->as_share)
-            sm_buffer_share(&p->cell, cell.number, p->table->total);
+            sm_buffer_share(&p->cell, cell.number, p->report->total);
         else if (column->measure)
-            sm_buffer_amount(&p->cell, cell.number, column->measure);
+            sm_buffer_amount(&p->cell, cell.number, sm_report_measure(p->report, column));
         else
             sm_buffer_i64(&p->cell, cell.number);
     }
@@ -131,13 +131,13 @@ static sm_cell heading(const sm_column *column)
 
 static void measure(printer *p)
 {
-    const sm_table *table = p->table;
-    for (size_t i = 0; i < table->for_people.count; i++) {
-        const sm_column *column = &table->for_people.at[i];
+    const sm_report *report = p->report;
+    for (size_t i = 0; i < report->for_people.count; i++) {
+        const sm_column *column = &report->for_people.at[i];
         size_t width = width_of(spell(p, column, heading(column)));
         bool is_used = !column->optional;
-        for (size_t position = 0; position < table->row_count; position++) {
-            sm_cell cell = sm_table_cell(table, position, column);
+        for (size_t position = 0; position < report->rows.count; position++) {
+            sm_cell cell = sm_report_cell(report, position, column->field);
             size_t cell_width = width_of(spell(p, column, cell));
             width = cell_width > width ? cell_width : width;
             is_used |= cell.kind != SM_CELL_NULL;
@@ -149,7 +149,7 @@ static void measure(printer *p)
 static bool is_too_wide(const printer *p)
 {
     size_t width = 0;
-    for (size_t i = 0; i < p->table->for_people.count; i++)
+    for (size_t i = 0; i < p->report->for_people.count; i++)
         width += p->widths[i] ? p->widths[i] + GAP : 0;
     return width > p->style->width + GAP;
 }
@@ -158,7 +158,7 @@ static bool is_too_wide(const printer *p)
  * and then optional columns. */
 static void fit(printer *p)
 {
-    const sm_columns *columns = &p->table->for_people;
+    const sm_columns *columns = &p->report->for_people;
     for (size_t i = 0; i < columns->count; i++) {
         if (columns->at[i].is_text && p->widths[i] > p->style->width + MIN_TEXT_WIDTH)
             p->widths[i] = p->style->width + MIN_TEXT_WIDTH;
@@ -192,13 +192,13 @@ static const char *colour_of(const printer *p, const sm_column *column, sm_cell 
         return cell.number > 0 ? RED : cell.number < 0 ? BLUE : "";
     if (!column->as_share)
         return "";
-    uint64_t tenth = sm_magnitude(p->table->total) / 10, magnitude = sm_magnitude(cell.number);
+    uint64_t tenth = sm_magnitude(p->report->total) / 10, magnitude = sm_magnitude(cell.number);
     return magnitude > tenth ? RED : magnitude > tenth / 5 ? YELLOW : DIM;
 }
 
 static void print_cell(printer *p, size_t i, sm_cell cell, bool is_heading)
 {
-    const sm_column *column = &p->table->for_people.at[i];
+    const sm_column *column = &p->report->for_people.at[i];
     sm_slice text = spell(p, column, cell);
     if (p->style->format == SM_AS_MARKDOWN) {
         sm_buffer_text(p->text, "| ");
@@ -220,11 +220,12 @@ static void print_cell(printer *p, size_t i, sm_cell cell, bool is_heading)
 /* Line 0 has the headings. */
 static void print_line(printer *p, size_t line)
 {
-    const sm_columns *columns = &p->table->for_people;
+    const sm_columns *columns = &p->report->for_people;
     for (size_t i = 0; i < columns->count; i++) {
         if (p->widths[i])
             print_cell(p, i,
-                       line ? sm_table_cell(p->table, line - 1, &columns->at[i]) : heading(&columns->at[i]),
+                       line ? sm_report_cell(p->report, line - 1, columns->at[i].field)
+                            : heading(&columns->at[i]),
                        !line);
     }
     while (p->text->count && p->text->at[p->text->count - 1] == ' ')
@@ -252,56 +253,56 @@ static void print_remark(printer *p, const char *colour)
 
 static void print_summary(printer *p)
 {
-    const sm_measure *m = p->table->measure;
-    bool is_named = sm_unit_ns(m->unit) || sm_slice_is(m->unit, "bytes") || sm_slice_is(m->unit, "count");
+    const sm_measure *m = p->report->measures.at;
+    bool is_named = sm_unit_find(m->unit)->size || sm_slice_is(m->unit, "count");
     p->cell.count = 0;
     sm_buffer_text(&p->cell, "Total ");
     sm_buffer_printable(&p->cell, m->name);
     sm_buffer_text(&p->cell, ": ");
-    sm_buffer_amount(&p->cell, p->table->total, m);
+    sm_buffer_amount(&p->cell, p->report->total, m);
     sm_buffer_repeat(&p->cell, ' ', !is_named);
     sm_buffer_printable(&p->cell, is_named ? SM_SLICE("") : m->unit);
     sm_buffer_text(&p->cell, m->estimated ? " (the breakdown is estimated)" : "");
-    for (size_t i = 0; i < p->table->profile->damage.count; i++) {
-        if (!p->table->profile->damage.at[i].is_note) {
-            sm_buffer_text(&p->cell, ", from damaged input");
-            break;
-        }
-    }
+    sm_buffer_text(&p->cell, sm_profile_is_damaged(p->report->profile) ? ", from damaged input" : "");
     print_remark(p, BOLD);
     sm_buffer_char(p->text, '\n');
 }
 
 static sm_status print(printer *p, sm_output *output, sm_error *error)
 {
-    const sm_table *table = p->table;
+    const sm_report *report = p->report;
     measure(p);
     if (p->style->format == SM_AS_TABLE && p->style->width)
         fit(p);
-    for (size_t i = 0; i < table->for_people.count; i++)
+    for (size_t i = 0; i < report->for_people.count; i++)
         p->last = p->widths[i] ? i : p->last;
-    if (table->measure)
+    if (report->headline.count)
+        sm_buffer_printf(p->text, "%.*s\n\n", SM_SLICE_ARGS(sm_buffer_slice(&report->headline)));
+    else if (report->has_total && !report->diff)
         print_summary(p);
-    for (size_t line = 0; line <= table->row_count; line++) {
+    for (size_t line = 0; line <= report->rows.count; line++) {
         SM_TRY(p->cell.status);
         print_line(p, line);
         SM_TRY(sm_output_spill(output, error));
     }
-    if (table->rows_left_out) {
+    if (report->rows_left_out) {
         sm_buffer_char(p->text, '\n');
         p->cell.count = 0;
-        sm_buffer_amount(&p->cell, (int64_t)table->rows_left_out,
-                         &(sm_measure){.unit = SM_SLICE(""), .divisor = 1});
-        sm_buffer_printf(&p->cell, " more row%s; -n 0 shows all", table->rows_left_out == 1 ? "" : "s");
+        if (report->rows_left_out == SIZE_MAX)
+            sm_buffer_text(&p->cell, "Many");
+        else
+            sm_buffer_amount(&p->cell, (int64_t)report->rows_left_out,
+                             &(sm_measure){.unit = SM_SLICE(""), .divisor = 1});
+        sm_buffer_printf(&p->cell, " more row%s; -n 0 shows all", report->rows_left_out == 1 ? "" : "s");
         print_remark(p, DIM);
     }
     return p->cell.status;
 }
 
-sm_status sm_table_write_for_people(const sm_table *table, const sm_table_style *style, sm_output *output,
+sm_status sm_table_write_for_people(const sm_report *report, const sm_table_style *style, sm_output *output,
                                     sm_error *error)
 {
-    printer p = {table, style, &output->text, .widths = SM_NEW_ARRAY(size_t, table->for_people.count)};
+    printer p = {report, style, &output->text, .widths = SM_NEW_ARRAY(size_t, report->for_people.count)};
     sm_status status = p.widths ? print(&p, output, error) : SM_ERR_MEMORY;
     free(p.widths);
     sm_buffer_fini(&p.cell);

@@ -1,13 +1,8 @@
 /* Tables for programs: TSV, CSV and JSON, with exact numbers. */
 #include "render/table/table.h"
 
-#include "codec/json/writer.h"
-#include "render/table/people.h"
-
-static void add_number(sm_buffer *text, int64_t number, const sm_measure *measure)
-{
-    sm_buffer_quotient(text, number, measure ? measure->divisor : 1);
-}
+#include "render/json.h"
+#include "render/table/diff_summary.h"
 
 static void add_tsv_text(sm_buffer *text, sm_slice cell)
 {
@@ -36,18 +31,19 @@ static void add_csv_text(sm_buffer *text, sm_slice cell)
     sm_buffer_repeat(text, '"', needs_quotes);
 }
 
-static sm_status write_separated(const sm_table *table, bool is_csv, sm_output *output, sm_error *error)
+static sm_status write_separated(const sm_report *report, bool is_csv, sm_output *output, sm_error *error)
 {
     sm_buffer *text = &output->text;
-    for (size_t line = 0; line <= table->row_count; line++) {
-        for (size_t i = 0; i < table->exact.count; i++) {
-            const sm_column *column = &table->exact.at[i];
-            sm_cell cell =
-                line ? sm_table_cell(table, line - 1, column) : sm_cell_text(sm_slice_of(column->name));
+    for (size_t line = 0; line <= report->rows.count; line++) {
+        for (size_t i = 0; i < report->exact.count; i++) {
+            const sm_column *column = &report->exact.at[i];
+            sm_cell cell = line ? sm_report_cell(report, line - 1, column->field)
+                                : sm_cell_text(sm_slice_of(column->name));
             if (i)
                 sm_buffer_char(text, is_csv ? ',' : '\t');
             if (cell.kind == SM_CELL_NUMBER)
-                add_number(text, cell.number, column->measure);
+                sm_buffer_quotient(text, cell.number,
+                                   column->measure ? sm_report_measure(report, column)->divisor : 1);
             else if (cell.kind == SM_CELL_NUMERAL)
                 sm_buffer_add(text, cell.text);
             else if (cell.kind == SM_CELL_TEXT)
@@ -59,59 +55,47 @@ static sm_status write_separated(const sm_table *table, bool is_csv, sm_output *
     return SM_OK;
 }
 
-static void add_json_head(const sm_table *table, sm_buffer *text)
+static sm_status write_json(const sm_report *report, const sm_warnings *warnings, sm_output *output,
+                            sm_error *error)
 {
-    sm_buffer_char(text, '{');
-    if (table->measure) {
-        sm_buffer_text(text, "\"metric\": ");
-        sm_json_string(text, table->measure->name);
-        sm_buffer_text(text, ", \"unit\": ");
-        sm_json_string(text, table->measure->unit);
-        sm_buffer_text(text, ", \"total\": ");
-        add_number(text, table->total, table->measure);
-        sm_buffer_printf(text, ", \"estimated\": %s, ", table->measure->estimated ? "true" : "false");
-    }
-    if (table->add_json)
-        table->add_json(table->context, text);
-    sm_buffer_text(text, "\"damage\": ");
-    sm_json_damage(text, table->profile);
-    sm_buffer_text(text, ", \"rows\": [");
-}
-
-static sm_status write_json(const sm_table *table, sm_output *output, sm_error *error)
-{
-    sm_buffer *text = &output->text;
-    add_json_head(table, text);
-    for (size_t position = 0; position < table->row_count; position++) {
-        sm_buffer_text(text, position ? ",\n{" : "\n{");
-        for (size_t i = 0; i < table->exact.count; i++) {
-            const sm_column *column = &table->exact.at[i];
-            sm_cell cell = sm_table_cell(table, position, column);
-            sm_buffer_text(text, i ? ", " : "");
-            sm_json_string(text, sm_slice_of(column->name));
-            sm_buffer_text(text, ": ");
-            if (cell.kind == SM_CELL_NUMBER)
-                add_number(text, cell.number, column->measure);
-            else if (cell.kind == SM_CELL_NUMERAL)
-                sm_buffer_add(text, cell.text);
-            else if (cell.kind == SM_CELL_TEXT)
-                sm_json_string(text, cell.text);
-            else
-                sm_buffer_text(text, "null");
+    sm_json_writer json = {&output->text, .is_spaced = true};
+    sm_json_open(&json, NULL, '{');
+    if (report->has_total)
+        sm_json_put_measure(&json, report->measures.at, &report->total);
+    if (report->diff)
+        sm_json_put_diff(&json, report->diff, false);
+    if (report->add_json)
+        report->add_json(report->context, &json);
+    sm_json_put_caveats(&json, report->profile, warnings, false);
+    if (!report->has_no_json_rows) {
+        sm_json_open(&json, "rows", '[');
+        for (size_t position = 0; position < report->rows.count; position++) {
+            json.starts_line = true;
+            sm_json_open(&json, NULL, '{');
+            for (const sm_column *column = report->exact.at; column < report->exact.at + report->exact.count;
+                 column++)
+                sm_json_put_cell(&json, column->name, report, column,
+                                 sm_report_cell(report, position, column->field));
+            sm_json_close(&json, '}');
+            SM_TRY(sm_output_spill(output, error));
         }
-        sm_buffer_char(text, '}');
-        SM_TRY(sm_output_spill(output, error));
+        json.starts_line = report->rows.count > 0;
+        sm_json_close(&json, ']');
     }
-    sm_buffer_text(text, table->row_count ? "\n]}\n" : "]}\n");
-    return text->status;
+    sm_json_close(&json, '}');
+    sm_buffer_char(&output->text, '\n');
+    return output->text.status;
 }
 
-sm_status sm_table_write(const sm_table *table, const sm_table_style *style, sm_output *output,
-                         sm_error *error)
+sm_status sm_table_write(const sm_report *report, const sm_warnings *warnings, const sm_table_style *style,
+                         sm_output *output, sm_error *error)
 {
-    if (sm_table_is_for_people(style))
-        return sm_table_write_for_people(table, style, output, error);
     if (style->format == SM_AS_JSON)
-        return write_json(table, output, error);
-    return write_separated(table, style->format == SM_AS_CSV, output, error);
+        return write_json(report, warnings, output, error);
+    if (!sm_table_is_for_people(style))
+        return write_separated(report, style->format == SM_AS_CSV, output, error);
+    if (report->diff)
+        sm_diff_summary_for_people(report->diff, style, &output->text);
+    return report->diff && !report->rows.count ? output->text.status
+                                               : sm_table_write_for_people(report, style, output, error);
 }

@@ -4,7 +4,7 @@
 static const sm_damage_kind bad_pattern = {
     "bad_pattern", "drop_frames or keep_frames is not a regular expression; no frames were dropped", false};
 
-static sm_status compile(const sm_pprof_file *file, unsigned number, sm_regex **regex)
+static sm_status compile(const sm_pprof_file *file, unsigned number, sm_pattern **regex)
 {
     sm_slice text;
     SM_TRY(sm_pprof_field_text(file, number, &text));
@@ -14,10 +14,9 @@ static sm_status compile(const sm_pprof_file *file, unsigned number, sm_regex **
     sm_buffer_text(&whole, "^(");
     sm_buffer_add(&whole, text);
     sm_buffer_text(&whole, ")\\z");
-    sm_error unused;
-    sm_status status = whole.status ? whole.status : sm_regex_new(sm_buffer_slice(&whole), regex, &unused);
+    sm_status status = whole.status ? whole.status : sm_pattern_new(sm_buffer_slice(&whole), regex);
     sm_buffer_fini(&whole);
-    return status;
+    return status || sm_pattern_is_regex(*regex) ? status : SM_ERR_ARGUMENT;
 }
 
 sm_status sm_pprof_drop_init(sm_pprof_drop *drop, const sm_pprof_file *file)
@@ -33,8 +32,8 @@ sm_status sm_pprof_drop_init(sm_pprof_drop *drop, const sm_pprof_file *file)
 
 void sm_pprof_drop_fini(sm_pprof_drop *drop)
 {
-    sm_regex_free(drop->drop);
-    sm_regex_free(drop->keep);
+    sm_pattern_free(drop->drop);
+    sm_pattern_free(drop->keep);
     *drop = (sm_pprof_drop){0};
 }
 
@@ -60,9 +59,9 @@ sm_status sm_pprof_drop_test(sm_pprof_drop *drop, sm_sink *sink, sm_slice name, 
     name = without_arguments(name);
     bool is_kept = false;
     sm_error error;
-    sm_status status = sm_regex_search(drop->drop, name, is_dropped, &error);
+    sm_status status = sm_pattern_match(drop->drop, name, is_dropped, &error);
     if (!status && *is_dropped && drop->keep)
-        status = sm_regex_search(drop->keep, name, &is_kept, &error);
+        status = sm_pattern_match(drop->keep, name, &is_kept, &error);
     *is_dropped &= !is_kept;
     return status ? sm_sink_fail(sink, SM_ERR_LIMIT, "drop_frames: %s", sm_error_text(&error, status))
                   : SM_OK;

@@ -3,12 +3,12 @@
 #ifndef SM_READ_FORMATS_PPROF_DROP_H
 #define SM_READ_FORMATS_PPROF_DROP_H
 
-#include "filter/regex.h"
+#include "filter/pattern.h"
 #include "read/formats/pprof/file.h"
 
 /* A zeroed one drops nothing. */
 typedef struct sm_pprof_drop {
-    sm_regex *drop, *keep;
+    sm_pattern *drop, *keep;
 } sm_pprof_drop;
 
 sm_status sm_pprof_drop_init(sm_pprof_drop *drop, const sm_pprof_file *file);

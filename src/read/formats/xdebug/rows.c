@@ -2,7 +2,6 @@
 #include "read/formats/xdebug/rows.h"
 
 #include "model/rewrite.h"
-#include "read/where.h"
 
 enum { SELF_MEMORY = SM_CALL_CELLS, IS_LEAF, CELLS };
 enum { NS_PER_US = 1000 };
@@ -114,10 +113,7 @@ static sm_status replace_frame(void *tree, sm_profile *profile, sm_frame_id fram
 sm_status sm_xdebug_rows_settle(sm_xdebug_tree *tree, sm_sink *sink)
 {
     /* The filter holds the sums of the rows that it has seen, and they have early frames too. */
-    if (sink->where) {
-        SM_TRY(sm_where_finish(sink));
-        sm_where_free(sink->where);
-        sink->where = NULL;
-    }
+    if (sink->where)
+        SM_TRY(sm_sink_finish_filter(sink));
     return sm_profile_replace_frames(sink->profile, replace_frame, tree);
 }

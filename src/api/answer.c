@@ -1,0 +1,23 @@
+/* Beginning and ending an answer. */
+#include "api/answer.h"
+
+sm_status sm_api_ask(sm_api_answer *answer, const stackmill_profile *profile, const char *name)
+{
+    sm_metric_id metric;
+    SM_TRY(sm_metric_choose(sm_api_model(profile), name, &metric, &answer->whole.query.user.error));
+    return sm_whole_query_begin(&answer->whole, sm_api_model(profile), metric);
+}
+
+stackmill_status sm_api_answered(const sm_api_answer *answer, sm_status status, stackmill_error *error)
+{
+    return sm_api_result(status, answer ? &answer->whole.query.user.error : &(sm_error){""}, error);
+}
+
+void sm_api_answer_free(sm_api_answer *answer)
+{
+    if (!answer)
+        return;
+    sm_report_fini(&answer->report);
+    sm_whole_query_fini(&answer->whole);
+    free(answer);
+}

@@ -1,0 +1,432 @@
+/* From options to a dataset: read, filter, choose the metric, leave out what lacks it, and transform. */
+#include "load/dataset.h"
+
+#include <sys/resource.h>
+
+#include "analysis/heap/columns.h"
+#include "filter/where.h"
+#include "load/inputs.h"
+#include "load/sides.h"
+#include "load/transforms.h"
+#include "model/event_sums.h"
+#include "model/labels.h"
+#include "model/runs.h"
+
+typedef struct loading {
+    sm_dataset *dataset;
+    const sm_load_options *options;
+    sm_read_options read; /* with all the detail that the transforms need too */
+    sm_paths paths;
+    bool *skips;          /* by path */
+    uint32_t later_input; /* the first of a comparison's later side */
+    bool is_adopted, filters_later;
+    sm_error *error;
+} loading;
+
+static sm_status find_table(const sm_profile *profile, const char *name, const sm_events **table,
+                            sm_error *error)
+{
+    *table = sm_profile_find_table(profile, sm_slice_of(name));
+    if (*table)
+        return SM_OK;
+    sm_error_set(error, "there is no event table '%s'; the input has", name);
+    for (size_t i = 0; i < profile->tables.count; i++)
+        sm_error_append(error, "%s %s", i ? "," : "",
+                        sm_profile_text(profile, profile->tables.at[i].name).at);
+    return SM_ERR_NOT_FOUND;
+}
+
+sm_status sm_dataset_table(const sm_dataset *dataset, const sm_events **table, sm_error *error)
+{
+    const sm_load_options *options = &dataset->options;
+    const sm_profile *profile = dataset->sums;
+    const sm_source *lacking =
+        profile->tables.count ? sm_profile_find_eventless(profile) : profile->sources.at;
+    if (lacking)
+        return sm_fail(error, SM_ERR_NOT_FOUND, "%s has only sums, and no events",
+                       sm_profile_text(profile, lacking->path).at);
+    if (options->table)
+        return find_table(profile, options->table, table, error);
+    *table = sm_metric_table(profile, dataset->metric);
+    *table = *table ? *table : profile->tables.at;
+    bool is_free = options->read.where && options->any_metric && !options->metric;
+    for (size_t i = 0; is_free && i < profile->tables.count &&
+                       sm_where_check(dataset->owned, *table, options->read.where, &(sm_error){0});
+         i++)
+        *table = &profile->tables.at[i];
+    return SM_OK;
+}
+
+sm_estimating sm_dataset_estimating(const sm_dataset *dataset, sm_metric_id metric)
+{
+    const sm_load_options *options = &dataset->options;
+    return (sm_estimating){metric, options->root_label || options->label.size || options->is_for_export,
+                           options->is_diff || options->read.runs || options->root_label ||
+                               (options->mean && options->label.size)};
+}
+
+bool sm_dataset_must_leave_out(const sm_dataset *dataset, sm_metric_id metric)
+{
+    const sm_profile *profile = dataset->sums;
+    if (!sm_metric_find_lacking(profile, metric))
+        return false;
+    bool has_calls = false;
+    for (size_t i = 0; i < profile->metrics.count; i++)
+        has_calls |= (profile->metrics.at[i].roles & SM_ROLE_CALLS) != 0;
+    return has_calls || sm_profile_keeps_runs(profile) || sm_profile_has_edges(profile) ||
+           profile->tables.count || sm_profile_is_damaged(profile);
+}
+
+void sm_dataset_warn_of_lacking(const sm_dataset *dataset, sm_metric_id metric, sm_warnings *warnings)
+{
+    const sm_profile *profile = dataset->sums;
+    const sm_source *first = sm_metric_find_lacking(profile, metric);
+    if (!first || dataset->options.store.location)
+        return;
+    size_t count = 0;
+    for (uint32_t i = 0; i < profile->sources.count; i++)
+        count += sm_metric_is_lacking(profile, metric, i);
+    sm_warn(warnings, "%zu of %zu inputs left out, as metric '%s' (%s) is missing from %s%s", count,
+            profile->sources.count, sm_metric_measure(profile, metric).name.at,
+            sm_profile_text(profile, profile->metrics.at[metric.row].quantity).at,
+            sm_profile_text(profile, first->path).at, count > 1 ? " and others" : "");
+}
+
+static bool wants_peak(const sm_load_options *options)
+{
+    return options->metric && strcmp(options->metric, SM_HEAP_PEAK_METRIC) == 0;
+}
+
+static sm_status choose_detail(loading *l)
+{
+    const sm_load_options *options = l->options;
+    sm_read_options *read = &l->read;
+    bool is_store = options->store.location != NULL;
+    if (options->is_diff && (options->mean || options->weights))
+        return sm_fail(l->error, SM_ERR_ARGUMENT, "--diff keeps runs apart, so it takes no mean");
+    if (!is_store)
+        SM_TRY(sm_inputs_list(&options->inputs, &l->paths, l->error));
+    l->dataset->can_reload = is_store || !sm_inputs_have_pipe(&l->paths);
+    read->labels |= options->root_label || options->label.size;
+    read->addresses |= options->symbols.count > 0;
+    read->runs |= options->is_diff || (options->root_label && strcmp(options->root_label, "source") == 0) ||
+                  (!is_store && options->mean && options->label.size) ||
+                  (options->keeps_runs_of_one_file && l->paths.list.count == 1 && !options->mean);
+    if (wants_peak(options) || (options->keeps_events_of_pipe && !l->dataset->can_reload &&
+                                !options->is_diff && !sm_load_option_on_sums(options)))
+        read->events = SM_EVENTS_KEEP;
+    if (read->events == SM_EVENTS_KEEP && (options->prunes || options->keeps.count || options->root_label))
+        return sm_fail(l->error, SM_ERR_ARGUMENT, "--%s works on sums, and this output keeps single events",
+                       options->prunes       ? "prune"
+                       : options->root_label ? "root-label"
+                                             : "keep");
+    /* Frames get their names, and runs their numbers, only once all is read. */
+    l->filters_later = read->where && !is_store &&
+                       (options->symbols.count ||
+                        (l->paths.list.count > 1 && sm_where_tests(NULL, read->where, SM_EVENT_RUN)));
+    l->later_input = is_store;
+    for (size_t i = 0; i < l->paths.list.count; i++)
+        l->later_input += l->paths.list.at[i].operand < options->earlier_inputs;
+    return SM_OK;
+}
+
+static sm_status read_and_filter(loading *l)
+{
+    sm_dataset *d = l->dataset;
+    sm_read_options read = l->read;
+    read.skips = l->skips;
+    if (l->filters_later) {
+        SM_TRY(sm_filter_check_syntax(sm_slice_of(read.where), l->error));
+        read.where = NULL;
+        read.labels = read.runs = true;
+        read.events = SM_EVENTS_KEEP;
+    }
+    sm_status status = SM_OK;
+    if (l->options->store.location)
+        status = sm_inputs_read_store(l->options, read, &d->owned, &d->label_counts, l->error);
+    else if (!l->is_adopted)
+        status = sm_inputs_read_files(l->options, &l->paths, read, &d->owned, l->error);
+    d->sums = d->owned;
+    SM_TRY(status);
+    if (l->options->symbols.count)
+        SM_TRY(sm_load_symbols(l->options, d->owned, &d->warnings, l->error));
+    if (!l->filters_later)
+        return SM_OK;
+    sm_where where = {l->read.where, l->read.labels, l->read.runs, l->read.events == SM_EVENTS_KEEP,
+                      .threads = read.threads};
+    status = sm_where_apply(&where, d->owned, l->error);
+    sm_where_fini(&where);
+    return status == SM_ERR_LIMIT ? sm_fail(l->error, status, "the values that match do not fit in 64 bits")
+                                  : status;
+}
+
+/* The peak depends on which rows are kept, so its metric is added last. Until then another stands in. */
+static sm_status choose_metric(loading *l, bool *adds_peak)
+{
+    sm_dataset *d = l->dataset;
+    const sm_load_options *options = l->options;
+    d->metric = d->sums->default_metric;
+    if (options->any_metric && !options->metric && !options->is_for_viewer)
+        return SM_OK;
+    /* A converted file can have it as a metric of its own. */
+    *adds_peak =
+        wants_peak(options) && sm_metric_choose(d->sums, options->metric, &(sm_metric_id){0}, &(sm_error){0});
+    return *adds_peak ? SM_OK : sm_metric_choose(d->sums, options->metric, &d->metric, l->error);
+}
+
+static sm_status check_where(loading *l, bool adds_peak)
+{
+    sm_dataset *d = l->dataset;
+    const sm_load_options *options = l->options;
+    const sm_events *table = adds_peak ? sm_heap_table(d->sums) : NULL;
+    if (options->table)
+        SM_TRY(sm_dataset_table(d, &table, l->error));
+    else if (!adds_peak && (!options->any_metric || options->metric || options->is_for_viewer))
+        table = sm_metric_table(d->sums, d->metric);
+    SM_TRY(sm_where_check(d->owned, table, options->read.where, l->error));
+    bool is_empty = !d->sums->parts[SM_PART_SAMPLES].keys.count && !sm_profile_has_edges(d->sums);
+    for (size_t i = 0; i < d->sums->tables.count; i++)
+        is_empty &= !d->sums->tables.at[i].count && !d->sums->tables.at[i].dropped;
+    if (is_empty)
+        sm_warn(&d->warnings, "--where matches nothing");
+    return SM_OK;
+}
+
+/* Runs that are kept apart can just be dropped. Otherwise the rest is read again, which is rare. If it cannot
+ * be, the metric's own sums are right anyway, and the calls are unknown. */
+static sm_status leave_out(loading *l)
+{
+    sm_dataset *d = l->dataset;
+    const sm_profile *profile = d->sums;
+    bool keeps_runs = sm_profile_keeps_runs(profile), has_any = false;
+    bool *is_dropped = l->skips = SM_NEW_ARRAY(bool, (size_t)profile->run_count + l->paths.list.count);
+    if (!is_dropped)
+        return SM_ERR_MEMORY;
+    memset(l->skips, !keeps_runs, l->paths.list.count);
+    for (uint32_t i = 0, run = 1; i < profile->sources.count; run += profile->sources.at[i++].runs) {
+        bool is_lacking = sm_metric_is_lacking(profile, d->metric, i);
+        has_any |= !is_lacking && profile->sources.at[i].runs;
+        if (keeps_runs)
+            memset(is_dropped + run, is_lacking, profile->sources.at[i].runs);
+        else if (!is_lacking && l->paths.list.count)
+            l->skips[profile->sources.at[i].input] = false;
+    }
+    if (has_any && keeps_runs)
+        return sm_profile_drop_runs(d->owned, is_dropped);
+    if (!has_any || !d->can_reload || !memchr(l->skips, true, l->paths.list.count))
+        return SM_OK;
+    sm_buffer quantity = {0};
+    sm_buffer_add(&quantity, sm_profile_text(profile, profile->metrics.at[d->metric.row].quantity));
+    sm_profile_free(d->owned);
+    sm_status status = read_and_filter(l);
+    if (!status && sm_metric_choose(d->sums, l->options->metric, &d->metric, &(sm_error){0}))
+        status = sm_metric_choose(d->sums, sm_buffer_string(&quantity), &d->metric, l->error);
+    sm_buffer_fini(&quantity);
+    return status;
+}
+
+static void check_perf_options(const loading *l)
+{
+    const sm_profile *profile = l->dataset->sums;
+    const sm_perf_naming *perf = &l->read.perf;
+    for (size_t i = 0; i < profile->sources.count; i++) {
+        if (!profile->sources.at[i].is_stored &&
+            sm_slice_is(sm_profile_text(profile, profile->sources.at[i].format), "perf-script"))
+            return;
+    }
+    const struct {
+        bool is_given;
+        const char *name;
+    } options[] = {{perf->pid, "pid"},
+                   {perf->tid, "tid"},
+                   {perf->kernel && perf->jit, "all"},
+                   {perf->kernel && !perf->jit, "kernel"},
+                   {perf->jit && !perf->kernel, "jit"},
+                   {perf->addresses, "addrs"},
+                   {perf->event != NULL, "event-filter"}};
+    for (size_t i = 0; i < SM_COUNT(options); i++) {
+        if (options[i].is_given)
+            sm_warn(&l->dataset->warnings, "--%s changes nothing: it is for `perf script` text",
+                    options[i].name);
+    }
+}
+
+static void publish_events(sm_dataset *d, const sm_profile *profile)
+{
+    d->events = profile;
+    d->events_end_ns = sm_events_end_ns(profile);
+    d->state =
+        profile->tables.count && !sm_profile_find_eventless(profile) ? SM_EVENTS_READY : SM_EVENTS_ABSENT;
+}
+
+static sm_status transform(loading *l)
+{
+    sm_dataset *d = l->dataset;
+    const sm_load_options *options = l->options;
+    bool filters_frames = l->read.events != SM_EVENTS_NONE || options->is_diff || options->prunes ||
+                          options->keeps.count || options->is_for_export || options->is_for_viewer ||
+                          options->is_for_sql || l->is_adopted;
+    if (!filters_frames)
+        d->pending = options->frames;
+    if (options->mean)
+        SM_TRY(sm_profile_take_mean(d->owned, l->error));
+    if (l->read.labels && !options->is_for_export && !l->is_adopted)
+        SM_TRY(sm_labels_unify_units(d->owned));
+    if (options->label.size)
+        SM_TRY(sm_labels_require(d->sums, options->label, l->error));
+    sm_status status = sm_load_transforms(options, sm_dataset_estimating(d, d->metric), filters_frames,
+                                          &d->owned, &d->warnings, l->error);
+    d->sums = d->owned;
+    return status || !options->mean || !options->is_for_export ? status : sm_profile_join_runs(d->owned);
+}
+
+static sm_status load(loading *l)
+{
+    sm_dataset *d = l->dataset;
+    const sm_load_options *options = l->options;
+    bool adds_peak = false;
+    SM_TRY(read_and_filter(l));
+    check_perf_options(l);
+    SM_TRY(choose_metric(l, &adds_peak));
+    if (options->read.where)
+        SM_TRY(check_where(l, adds_peak));
+    d->diff.normalize = options->normalize;
+    if (options->is_diff)
+        SM_TRY(sm_sides_agree(d->owned, l->later_input, &d->diff, &d->metric, &d->warnings, l->error));
+    if (!options->any_metric && !adds_peak) {
+        sm_dataset_warn_of_lacking(d, d->metric, &d->warnings);
+        if (sm_dataset_must_leave_out(d, d->metric))
+            SM_TRY(leave_out(l));
+    }
+    SM_TRY(transform(l));
+    if (adds_peak)
+        SM_TRY(sm_heap_add_peak(d->owned, l->read.labels, l->read.runs, &d->metric, &(sm_heap_peak){0},
+                                l->error));
+    if (options->adds_live &&
+        (!options->table ||
+         sm_heap_table(d->sums) == sm_profile_find_table(d->sums, sm_slice_of(options->table))))
+        SM_TRY(sm_heap_add_live(d->owned));
+    sm_sides_find(d->sums, l->later_input, d->diff.sides);
+    for (sm_side side = 0; options->is_diff && side < SM_SIDES; side++) {
+        if (d->diff.sides[side].first > d->diff.sides[side].last)
+            return sm_fail(l->error, SM_ERR_NOT_FOUND, "the %s side has no run to compare",
+                           side == SM_BEFORE ? "earlier" : "later");
+    }
+    if (!options->is_for_viewer)
+        return SM_OK;
+    if (l->read.events == SM_EVENTS_KEEP && (sm_profile_detail(d->sums) & SM_DETAIL_TIMES || !d->can_reload))
+        publish_events(d, d->sums);
+    return sm_sums_table_init(&d->sums_table, d->owned, !sm_profile_has_edges(d->sums));
+}
+
+static sm_status run(sm_dataset *dataset, const sm_load_options *options, sm_profile *adopted,
+                     sm_error *error)
+{
+    *dataset = (sm_dataset){*options, .owned = adopted};
+    sm_cache_init(&dataset->cache);
+    loading l = {dataset,
+                 &dataset->options,
+                 options->read,
+                 .later_input = (uint32_t)options->earlier_inputs,
+                 .is_adopted = adopted != NULL,
+                 .filters_later = options->read.where != NULL,
+                 error};
+    l.read.labels |= l.is_adopted;
+    l.read.runs |= l.is_adopted;
+    sm_status status = adopted ? SM_OK : choose_detail(&l);
+    status = status ? status : load(&l);
+    sm_paths_fini(&l.paths);
+    free(l.skips);
+    return status;
+}
+
+sm_status sm_dataset_load(sm_dataset *dataset, const sm_load_options *options, sm_error *error)
+{
+    return run(dataset, options, NULL, error);
+}
+
+sm_status sm_dataset_adopt(sm_dataset *dataset, const sm_load_options *options, sm_profile *profile,
+                           sm_error *error)
+{
+    return run(dataset, options, profile, error);
+}
+
+static void free_parts(sm_dataset *dataset)
+{
+    sm_cache_fini(&dataset->cache);
+    sm_profile_free(dataset->owned);
+    sm_pool_fini(&dataset->warnings);
+    sm_profile_counts_fini(&dataset->label_counts);
+    sm_events_fini(&dataset->sums_table);
+}
+
+void sm_dataset_fini(sm_dataset *dataset)
+{
+    if (dataset->has_loader)
+        pthread_join(dataset->loader, NULL);
+    free_parts(dataset);
+    if (dataset->with_events)
+        free_parts(dataset->with_events);
+    free(dataset->with_events);
+}
+
+static void note_progress(void *context, uint64_t done_bytes, uint64_t total_bytes)
+{
+    sm_dataset *dataset = context;
+    if (done_bytes < total_bytes)
+        dataset->loaded_per_mille = (unsigned)(1000.0 * (double)done_bytes / (double)total_bytes);
+}
+
+static void *load_events(void *context)
+{
+    enum { NICENESS = 10 };
+    sm_dataset *d = context;
+    /* On Linux this is for the one thread and those that it starts, so queries go first. */
+    setpriority(PRIO_PROCESS, 0, NICENESS);
+    sm_load_options options = d->options;
+    options.read.events = SM_EVENTS_KEEP;
+    options.read.progress = note_progress;
+    options.read.progress_context = d;
+    options.is_for_viewer = false;
+    sm_error error = {""};
+    sm_status status = sm_dataset_load(d->with_events, &options, &error);
+    if (!status) {
+        publish_events(d, d->with_events->sums);
+        return NULL;
+    }
+    sm_error_set(&d->events_error, "%s", sm_error_text(&error, status));
+    d->state = SM_EVENTS_FAILED;
+    return NULL;
+}
+
+sm_status sm_dataset_start_events(sm_dataset *dataset)
+{
+    const sm_load_options *options = &dataset->options;
+    bool has_times = !options->store.location && !options->is_diff && !sm_load_option_on_sums(options);
+    for (size_t i = 0; i < dataset->sums->sources.count; i++)
+        has_times &=
+            !dataset->sums->sources.at[i].runs || (dataset->sums->sources.at[i].detail & SM_DETAIL_TIMES);
+    if (!has_times || dataset->events || !dataset->can_reload)
+        return SM_OK;
+    if (!(dataset->with_events = calloc(1, sizeof *dataset)))
+        return SM_ERR_MEMORY;
+    dataset->state = SM_EVENTS_LOADING;
+    dataset->has_loader = pthread_create(&dataset->loader, NULL, load_events, dataset) == 0;
+    return dataset->has_loader ? SM_OK : SM_ERR_MEMORY;
+}
+
+void sm_dataset_title(const sm_dataset *dataset, sm_buffer *title)
+{
+    const sm_profile *profile = dataset->sums;
+    size_t count = profile->sources.count;
+    if (dataset->options.store.location) {
+        sm_buffer_text(title, dataset->options.store.service);
+        return;
+    }
+    for (size_t i = 0; i < (count > 2 ? 1 : count); i++) {
+        sm_buffer_text(title, !i ? "" : dataset->options.is_diff ? " against " : " and ");
+        sm_buffer_add(title, sm_slice_basename(sm_profile_text(profile, profile->sources.at[i].path)));
+    }
+    if (count > 2)
+        sm_buffer_printf(title, " and %zu more", count - 1);
+}

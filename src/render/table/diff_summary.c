@@ -1,0 +1,244 @@
+/* A comparison in words, and the same as JSON. */
+#include "render/table/diff_summary.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "report/amount.h"
+#include "report/functions.h"
+
+#define ARROW " \xe2\x86\x92 "
+
+static void spell_medians(sm_buffer *text, sm_medians medians, const sm_measure *measure)
+{
+    sm_buffer_amount(text, medians.before, measure);
+    sm_buffer_text(text, ARROW);
+    sm_buffer_amount(text, medians.after, measure);
+}
+
+static void spell_delta(sm_buffer *text, sm_medians medians, const sm_measure *measure)
+{
+    sm_buffer_repeat(text, '+', medians.after > medians.before);
+    sm_buffer_amount(text, sm_medians_delta(medians), measure);
+}
+
+void sm_diff_spell_growth(const sm_diff *diff, sm_buffer *text)
+{
+    spell_delta(text, diff->whole, &diff->measure);
+    if (!diff->whole.before)
+        return;
+    sm_buffer_text(text, diff->whole.after > diff->whole.before ? " (+" : " (");
+    sm_buffer_share(text, sm_medians_delta(diff->whole), diff->whole.before);
+    sm_buffer_char(text, ')');
+}
+
+/* The edge out of a function that grew most, if that is most of the culprit's growth; otherwise 0. */
+static uint32_t main_outlet(const sm_diff *diff, const sm_culprit *culprit)
+{
+    int64_t most = sm_medians_delta(diff->items[culprit->item].of[SM_TOTAL]) / 2;
+    uint32_t best = 0;
+    for (uint32_t edge = diff->runs.function_count; edge < diff->runs.item_count; edge++) {
+        sm_edge ends = sm_runs_edge(&diff->runs, edge);
+        int64_t grown = sm_medians_delta(diff->items[edge].of[SM_TOTAL]);
+        if (ends.caller != culprit->call.callee || ends.callee == ends.caller || grown < most)
+            continue;
+        if (grown > most ||
+            (best &&
+             sm_slice_compare(diff->runs.graph.groups->shown[ends.callee],
+                              diff->runs.graph.groups->shown[sm_runs_edge(&diff->runs, best).callee]) < 0)) {
+            best = edge;
+            most = grown;
+        }
+    }
+    return best;
+}
+
+static void spell_outlet(const sm_diff *diff, const sm_culprit *culprit, sm_buffer *text)
+{
+    uint32_t edge = main_outlet(diff, culprit);
+    if (!edge)
+        return;
+    sm_medians calls = diff->items[edge].of[SM_CALLS];
+    sm_measure count = diff->calls;
+    sm_buffer_text(text, "; most goes to ");
+    if (sm_medians_delta(calls) > diff->calls.divisor) {
+        sm_buffer_amount(text, sm_medians_delta(calls), &count);
+        sm_buffer_text(text, calls.before ? " more calls of " : " calls of ");
+    }
+    sm_buffer_printable(text, diff->runs.graph.groups->shown[sm_runs_edge(&diff->runs, edge).callee]);
+}
+
+static void spell_reason(const sm_diff *diff, const sm_culprit *culprit, sm_buffer *text)
+{
+    const sm_diff_item *item = &diff->items[culprit->item];
+    sm_measure count = diff->calls;
+    switch (culprit->reason) {
+    case SM_NEW_CALL:
+        sm_buffer_text(text, "new call");
+        break;
+    case SM_MORE_CALLS:
+        sm_buffer_text(text, "called more often, ");
+        spell_medians(text, item->of[SM_CALLS], &count);
+        sm_buffer_text(text, " times");
+        break;
+    case SM_SLOWER:
+        if (diff->calls.divisor)
+            sm_buffer_text(text,
+                           sm_unit_ns(diff->measure.unit) ? "slower each time, " : "costlier each time, ");
+        sm_buffer_text(text, "its own cost grew ");
+        spell_medians(text, item->of[SM_SELF], &diff->measure);
+        return;
+    case SM_MORE_OR_SLOWER:
+        sm_buffer_text(text, "called more often or slower each time, ");
+        spell_medians(text, item->of[SM_TOTAL], &diff->measure);
+        break;
+    }
+    spell_outlet(diff, culprit, text);
+}
+
+static void spell_culprit(const sm_diff *diff, const sm_culprit *culprit, sm_buffer *text)
+{
+    sm_buffer_printable(text, diff->runs.graph.groups->shown[culprit->call.callee]);
+    if (culprit->call.caller) {
+        sm_buffer_text(text, ", from ");
+        sm_buffer_printable(text, diff->runs.graph.groups->shown[culprit->call.caller]);
+    }
+    sm_buffer_text(text, " (");
+    spell_delta(text, diff->items[culprit->item].of[SM_TOTAL], &diff->measure);
+    sm_buffer_text(text, "): ");
+    spell_reason(diff, culprit, text);
+}
+
+static void spell_whole(const sm_diff *diff, sm_buffer *text)
+{
+    sm_buffer_text(text, "Total ");
+    sm_buffer_printable(text, diff->measure.name);
+    sm_buffer_text(text, ": ");
+    if (diff->options.is_of_shares) {
+        sm_buffer_amount(text, diff->whole.after, &diff->measure);
+    } else {
+        spell_medians(text, diff->whole, &diff->measure);
+        sm_buffer_text(text, ", ");
+        sm_diff_spell_growth(diff, text);
+    }
+    sm_buffer_text(text, diff->measure.estimated ? " (the breakdown is estimated)" : "");
+    sm_buffer_text(text,
+                   sm_profile_is_damaged(diff->runs.graph.groups->profile) ? ", from damaged input" : "");
+}
+
+static void spell_verdict(const sm_diff *diff, sm_buffer *text)
+{
+    const sm_runs *runs = &diff->runs;
+    const char *relation = diff->verdict == SM_REAL ? "beyond" : "within";
+    if (diff->options.is_of_shares)
+        sm_buffer_text(text, "The earlier side measures something else, so only shares are compared.");
+    else if (diff->verdict == SM_UNTESTED)
+        sm_buffer_text(text, "One run a side cannot tell a change from noise; give several, with --vs.");
+    else if (diff->profiles[SM_BEFORE] + diff->profiles[SM_AFTER] > runs->count)
+        sm_buffer_printf(text,
+                         "That is %s the noise (for each profile; %" PRId64 " before and %" PRId64 " after).",
+                         relation, diff->profiles[SM_BEFORE], diff->profiles[SM_AFTER]);
+    else if (runs->count == SM_SIDES)
+        sm_buffer_printf(text, "That is %s the counting error of the samples.", relation);
+    else
+        sm_buffer_printf(text, "That is %s the noise (medians of %u and %u runs).", relation,
+                         runs->size[SM_BEFORE], runs->size[SM_AFTER]);
+    sm_buffer_text(text, diff->options.normalize ? " Below, every run is scaled to the later total." : "");
+}
+
+/* Moves what has been spelt to the output, as one line. */
+static void end_line(sm_buffer *line, const sm_table_style *style, bool is_bold, sm_buffer *text)
+{
+    if (style->format == SM_AS_MARKDOWN) {
+        sm_buffer_text(text, is_bold ? "**" : "");
+        sm_markdown_text(text, sm_buffer_slice(line));
+        sm_buffer_text(text, is_bold ? "**\n" : "");
+    } else {
+        sm_buffer_text(text, is_bold && style->colour ? "\x1b[1m" : "");
+        sm_buffer_add(text, sm_buffer_slice(line));
+        sm_buffer_text(text, is_bold && style->colour ? "\x1b[0m" : "");
+    }
+    sm_buffer_char(text, '\n');
+    text->status = text->status ? text->status : line->status;
+    line->count = 0;
+}
+
+void sm_diff_summary_for_people(const sm_diff *diff, const sm_table_style *style, sm_buffer *text)
+{
+    const sm_culprits *culprits = &diff->culprits;
+    sm_buffer line = {0};
+    spell_whole(diff, &line);
+    end_line(&line, style, true, text);
+    spell_verdict(diff, &line);
+    end_line(&line, style, false, text);
+    sm_buffer_char(text, '\n');
+    const char *heading =
+        diff->verdict == SM_UNTESTED ? "Where the growth seems to begin" : "Where the growth begins";
+    sm_buffer_text(&line, culprits->count ? heading : "No call stands out as a culprit.");
+    end_line(&line, style, culprits->count, text);
+    for (size_t i = 0; i < culprits->count; i++) {
+        sm_buffer_printf(text, "%zu. ", i + 1);
+        spell_culprit(diff, &culprits->at[i], &line);
+        end_line(&line, style, false, text);
+    }
+    sm_buffer_char(text, '\n');
+    sm_buffer_fini(&line);
+}
+
+static void put_spelt(sm_json_writer *json, const char *key, sm_buffer *text)
+{
+    sm_json_put_text(json, key, sm_buffer_slice(text));
+    json->text->status = json->text->status ? json->text->status : text->status;
+    sm_buffer_fini(text);
+}
+
+static void put_culprit(sm_json_writer *json, const sm_diff *diff, const sm_culprit *culprit,
+                        bool is_for_page)
+{
+    static const char *const kinds[] = {[SM_NEW_CALL] = "new_call",
+                                        [SM_MORE_CALLS] = "more_calls",
+                                        [SM_SLOWER] = "slower",
+                                        [SM_MORE_OR_SLOWER] = "more_calls_or_slower"};
+    const sm_groups *functions = diff->runs.graph.groups;
+    sm_edge call = culprit->call;
+    sm_buffer reason = {0};
+    json->starts_line = json->is_spaced;
+    sm_json_open(json, NULL, '{');
+    sm_json_put_text_if_any(json, "caller", sm_groups_name(functions, call.caller));
+    sm_json_put_text(json, "function", sm_groups_name(functions, call.callee));
+    if (is_for_page) {
+        sm_json_put_quotient(json, "caller_id", sm_group_cell(functions, call.caller, SM_FIELD_ID).number,
+                             call.caller != 0);
+        sm_json_put_integer(json, "id", sm_group_cell(functions, call.callee, SM_FIELD_ID).number);
+        sm_json_put_text_if_any(json, "caller_name", functions->shown[call.caller]);
+        sm_json_put_text(json, "name", functions->shown[call.callee]);
+    }
+    sm_json_put_quotient(json, "total_delta", sm_medians_delta(diff->items[culprit->item].of[SM_TOTAL]),
+                         diff->measure.divisor);
+    sm_json_put_text(json, "kind", sm_slice_of(kinds[culprit->reason]));
+    spell_reason(diff, culprit, &reason);
+    put_spelt(json, "reason", &reason);
+    sm_json_close(json, '}');
+}
+
+void sm_json_put_diff(sm_json_writer *json, const sm_diff *diff, bool is_for_page)
+{
+    int64_t divisor = diff->options.is_of_shares ? 0 : diff->measure.divisor;
+    sm_json_put_quotient(json, "total_before", diff->whole.before, divisor);
+    sm_json_put_quotient(json, "total_after", diff->whole.after, diff->measure.divisor);
+    sm_json_put_quotient(json, "total_delta", sm_medians_delta(diff->whole), divisor);
+    sm_json_put_text_if_any(json, "change", sm_slice_of(sm_verdict_names[diff->verdict]));
+    sm_json_put_integer(json, "runs_before", diff->profiles[SM_BEFORE]);
+    sm_json_put_integer(json, "runs_after", diff->profiles[SM_AFTER]);
+    sm_json_open(json, "culprits", '[');
+    for (size_t i = 0; i < diff->culprits.count; i++)
+        put_culprit(json, diff, &diff->culprits.at[i], is_for_page);
+    sm_json_close(json, ']');
+    if (!is_for_page)
+        return;
+    sm_buffer summary = {0};
+    spell_whole(diff, &summary);
+    sm_buffer_char(&summary, '\n');
+    spell_verdict(diff, &summary);
+    put_spelt(json, "summary", &summary);
+}
