@@ -11,6 +11,7 @@
 #include "model/event_sums.h"
 #include "model/labels.h"
 #include "model/runs.h"
+#include "transform/php_names.h"
 
 typedef struct loading {
     sm_dataset *dataset;
@@ -108,6 +109,7 @@ static sm_status choose_detail(loading *l)
         SM_TRY(sm_inputs_list(&options->inputs, &l->paths, l->error));
     l->dataset->can_reload = is_store || !sm_inputs_have_pipe(&l->paths);
     read->labels |= options->root_label || options->label.size;
+    read->lines |= options->frames.no_inline; /* which marks inlined frames */
     read->addresses |= options->symbols.count > 0;
     read->runs |= options->is_diff || (options->root_label && strcmp(options->root_label, "source") == 0) ||
                   (!is_store && options->mean && options->label.size) ||
@@ -280,6 +282,22 @@ static sm_status transform(loading *l)
     return status || !options->mean || !options->is_for_export ? status : sm_profile_join_runs(d->owned);
 }
 
+static sm_status align_sides(loading *l)
+{
+    sm_dataset *d = l->dataset;
+    sm_profile *aligned;
+    SM_TRY(sm_profile_align_names(d->sums, &aligned));
+    sm_profile_free(d->owned);
+    d->sums = d->owned = aligned;
+    sm_sides_find(d->sums, l->later_input, d->diff.sides);
+    for (sm_side side = 0; side < SM_SIDES; side++) {
+        if (d->diff.sides[side].first > d->diff.sides[side].last)
+            return sm_fail(l->error, SM_ERR_NOT_FOUND, "the %s side has no run to compare",
+                           side == SM_BEFORE ? "earlier" : "later");
+    }
+    return SM_OK;
+}
+
 static sm_status load(loading *l)
 {
     sm_dataset *d = l->dataset;
@@ -291,7 +309,7 @@ static sm_status load(loading *l)
     if (options->read.where)
         SM_TRY(check_where(l, adds_peak));
     d->diff.normalize = options->normalize;
-    if (options->is_diff)
+    if (options->is_diff && !adds_peak)
         SM_TRY(sm_sides_agree(d->owned, l->later_input, &d->diff, &d->metric, &d->warnings, l->error));
     if (!options->any_metric && !adds_peak) {
         sm_dataset_warn_of_lacking(d, d->metric, &d->warnings);
@@ -306,12 +324,8 @@ static sm_status load(loading *l)
         (!options->table ||
          sm_heap_table(d->sums) == sm_profile_find_table(d->sums, sm_slice_of(options->table))))
         SM_TRY(sm_heap_add_live(d->owned));
-    sm_sides_find(d->sums, l->later_input, d->diff.sides);
-    for (sm_side side = 0; options->is_diff && side < SM_SIDES; side++) {
-        if (d->diff.sides[side].first > d->diff.sides[side].last)
-            return sm_fail(l->error, SM_ERR_NOT_FOUND, "the %s side has no run to compare",
-                           side == SM_BEFORE ? "earlier" : "later");
-    }
+    if (options->is_diff)
+        SM_TRY(align_sides(l));
     if (!options->is_for_viewer)
         return SM_OK;
     if (l->read.events == SM_EVENTS_KEEP && (sm_profile_detail(d->sums) & SM_DETAIL_TIMES || !d->can_reload))

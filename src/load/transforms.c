@@ -5,7 +5,6 @@
 #include "symbols/names.h"
 #include "symbols/symbolize.h"
 #include "transform/levels.h"
-#include "transform/php_names.h"
 #include "transform/prune.h"
 #include "transform/rename.h"
 #include "transform/root_label.h"
@@ -149,7 +148,5 @@ sm_status sm_load_transforms(const sm_load_options *options, sm_estimating how, 
     if (options->keeps.count)
         SM_TRY(prune(options, *profile, how.metric, SM_KEEP_CALLS, error));
     /* Late, so that nothing before it can depend on the style of the output. */
-    if (options->demangle)
-        SM_TRY(sm_profile_demangle(*profile));
-    return options->is_diff ? replace(profile, &result, sm_profile_align_names(*profile, &result)) : SM_OK;
+    return options->demangle ? sm_profile_demangle(*profile) : SM_OK;
 }

@@ -57,8 +57,10 @@ static sm_cell cell(const void *context, uint32_t row, unsigned field)
  * parent's. */
 static sm_status grow(sm_tree *tree, uint32_t max_depth, size_t limit, bool *is_whole, sm_error *error)
 {
-    enum { FEW_STACKS = 20000, NARROWING = 4 };
-    int64_t least = limit && tree->costs->profile->stacks.count > FEW_STACKS ? tree->nodes.at[0].size : 0;
+    enum { FEW_STACKS = 20000, FEW_INVERTED = 2000, NARROWING = 4 };
+    int64_t least = limit && tree->costs->profile->stacks.count > (tree->invert ? FEW_INVERTED : FEW_STACKS)
+                        ? tree->nodes.at[0].size
+                        : 0;
     for (;; least /= NARROWING) {
         SM_TRY(sm_tree_grow(tree, least, max_depth, error));
         size_t large = 0;

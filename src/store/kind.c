@@ -82,6 +82,7 @@ static sm_status describe(sm_importer *importer)
         metric.magnitude = 0;
         SM_TRY(sm_import_string(importer, &metric.name));
         SM_TRY(sm_import_string(importer, &metric.unit));
+        SM_TRY(sm_import_string(importer, &metric.quantity));
         SM_TRY(SM_VEC_PUSH(&to->metrics, metric));
         if (all_offer(from, row))
             SM_TRY(SM_VEC_PUSH(&to->offers, (sm_offer){0, {row}}));

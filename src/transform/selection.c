@@ -206,7 +206,7 @@ static sm_status move_sums(sm_selection *selection, const uint32_t *shown, sm_me
         if (i == metric.row || !(profile->metrics.at[i].roles & SM_ROLE_CALLS))
             continue;
         SM_TRY(own_part(selection, SM_PART_SAMPLES));
-        for (size_t row = 0; row < samples->columns.at[i].count; row++)
+        for (size_t row = 0; row < samples->columns.at[i].count && row < samples->keys.count; row++)
             samples->columns.at[i].at[row] *=
                 shown[samples->keys.at[row].stack.row] == samples->keys.at[row].stack.row;
     }
@@ -272,6 +272,6 @@ void sm_selection_warn(const sm_profile *whole, const sm_profile *selected, cons
                        sm_warnings *warnings)
 {
     sm_warnings_add(warnings, &filter->warnings);
-    if (!has_stack(selected) && has_stack(whole))
+    if ((!filter->has_focus || filter->is_focus_found) && !has_stack(selected) && has_stack(whole))
         sm_warn(warnings, "no stack is left after --focus, --ignore, --hide and --show");
 }

@@ -127,6 +127,12 @@ sm_status sm_export(const sm_writer *writer, sm_profile *profile, sm_write_job j
         SM_TRY(fit_whole(profile, &job));
         return writer->write(&job);
     }
+    /* Other formats tell metrics apart by name alone. */
+    for (sm_metric_id metric = {(uint32_t)profile->metrics.count}; metric.row--;) {
+        const char *name = sm_metric_unique_name(profile, metric);
+        if (name)
+            SM_TRY(sm_profile_string(profile, sm_slice_of(name), &profile->metrics.at[metric.row].name));
+    }
     note_losses(writer, &job);
     if (writer->capacities & SM_HOLDS_ORDER)
         choose_order(&job);

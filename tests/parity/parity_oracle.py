@@ -33,10 +33,7 @@ def subjects(fixture):
 
 
 def matches(pattern, function):
-    spellings = [function.name, function.stored]
-    # A pprof system name is a spelling only if it is a mangled one.
-    if (function.system_name or "").startswith("_Z"):
-        spellings.append(function.system_name)
+    spellings = [function.name, function.stored, function.system_name or function.name]
     try:
         expression = re.compile(pattern)
     except re.error:
@@ -45,7 +42,8 @@ def matches(pattern, function):
 
 
 def shown_name(function, others):
-    """With the shortest end of its path that tells it from its namesakes, and its line if none does."""
+    """With the shortest end of its path that tells it from its namesakes, and its line if none does.
+    No selection changes it."""
     namesakes = [other for other in others if other.name == function.name and other != function]
     if not namesakes:
         return function.name
@@ -156,7 +154,7 @@ def answer(fixture, query, estimate):
         "total": whole,
         "estimated": is_estimated,
         "functions": [(*place_of(fixture, f).values(), *figures) for f, *figures in rows(table)],
-        "names": [(keys[function], shown_name(function, table)) for function in table],
+        "names": [(keys[function], shown_name(function, fixture.cast)) for function in table],
         "callers": neighbours(fixture, edges),
         "tree total": whole,
         "tree estimated": has_edges,
