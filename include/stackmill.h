@@ -289,7 +289,7 @@ typedef struct stackmill_metric {
     int64_t divisor;
     int64_t total;
     bool estimated;       /* the input does not say exactly which stack each value belongs to */
-    const char *quantity; /* what it measures, such as "cpu time"; only equal ones add up or compare */
+    const char *quantity; /* what it measures, such as "cpu" or "delay"; only equal ones add up or compare */
 } stackmill_metric;
 
 /* Something that was wrong with an input, or is worth knowing about it. */

@@ -26,3 +26,15 @@ def run():
 @pytest.fixture(scope="session")
 def table():
     return read_table
+
+
+@pytest.fixture
+def files(tmp_path):
+    """Writes each text or bytes to a file of its own, named a, b, c..., and gives their paths."""
+    def write(*contents):
+        paths = [tmp_path / name for name in "abcdefgh"[:len(contents)]]
+        for path, content in zip(paths, contents):
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return paths
+
+    return write

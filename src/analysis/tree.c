@@ -8,7 +8,7 @@
 #include "model/runs.h"
 
 /* Stacks share their callers, and inverted ones do not, so that tree can take the square of the depth. */
-enum { FREE_NODES = 7000000, FREE_STEPS = 200000000, MORE_PER_STACK = 200, MAX_NODES = 1 << 30 };
+enum { FREE_NODES = 12000000, FREE_STEPS = 200000000, MORE_PER_STACK = 200, MAX_NODES = 1 << 30 };
 
 /* The sides of a comparison have different divisors, so its sizes are this many parts of the larger one. */
 #define COMPARED_STEPS 1e15

@@ -112,6 +112,7 @@ static inline void sm_tree_forget(sm_tree *tree, sm_tree_mark mark)
 {
     tree->nodes.count = mark.nodes;
     tree->members.count = mark.members;
+    tree->steps = 0;
     tree->before.count = tree->before.count ? mark.nodes : 0;
 }
 

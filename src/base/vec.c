@@ -7,7 +7,9 @@
 
 sm_status sm_vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 {
-    size_t next = *capacity ? *capacity * 2 : 16;
+    /* A huge block is remapped and not copied, so it can grow in smaller steps. */
+    enum { HUGE_BYTES = 256 << 20 };
+    size_t next = *capacity ? *capacity + *capacity / (*capacity * item_size < HUGE_BYTES ? 1 : 8) : 16;
     if (next < wanted)
         next = wanted;
     void *memory;

@@ -2,6 +2,8 @@
 #include "model/import_events.h"
 
 #include "base/buffer.h"
+#include "base/number.h"
+#include "model/units.h"
 
 typedef struct copy {
     sm_importer *importer;
@@ -9,6 +11,7 @@ typedef struct copy {
     const sm_events *from;
     sm_events *to;
     sm_u32_vec target; /* by incoming column */
+    sm_i64_vec scales; /* and what its cells are multiplied by */
     sm_u32_vec rows;
     sm_buffer name;
 } copy;
@@ -35,7 +38,44 @@ static bool is_taken(const copy *c, uint32_t position)
     return false;
 }
 
-static sm_status find_column(copy *c, sm_event_column column, uint32_t *position)
+static sm_status scale(int64_t *cell, int64_t factor)
+{
+    return *cell != SM_NULL && __builtin_mul_overflow(*cell, factor, cell) ? SM_ERR_LIMIT : SM_OK;
+}
+
+static bool converts(const sm_profile *profile, const sm_event_column *a, const sm_event_column *b)
+{
+    sm_dimension dimension = sm_unit_find(sm_profile_text(profile, a->unit))->dimension;
+    return a->type == SM_TYPE_INTEGER && dimension &&
+           dimension == sm_unit_find(sm_profile_text(profile, b->unit))->dimension;
+}
+
+/* As with metrics, the finest unit wins. */
+static sm_status share_unit(copy *c, uint32_t position, const sm_event_column *incoming,
+                            int64_t *their_factor)
+{
+    sm_profile *profile = c->importer->to;
+    sm_event_column *known = &c->to->columns.at[position];
+    const sm_unit *ours = sm_unit_find(sm_profile_text(profile, known->unit)),
+                  *theirs = sm_unit_find(sm_profile_text(profile, incoming->unit)),
+                  *common = sm_unit_common(ours, theirs);
+    unsigned places = known->places > incoming->places ? known->places : incoming->places;
+    int64_t factor = ours->size / common->size;
+    *their_factor = theirs->size / common->size;
+    SM_TRY(scale(&factor, sm_power_of_ten(places - known->places)));
+    SM_TRY(scale(their_factor, sm_power_of_ten(places - incoming->places)));
+    known->places = places;
+    for (uint32_t row = 0; factor > 1 && row < c->to->count; row++) {
+        int64_t cell = sm_events_get(c->to, position, row);
+        SM_TRY(scale(&cell, factor));
+        SM_TRY(sm_events_set(c->to, position, row, cell));
+    }
+    for (sm_event_rule *rule = c->to->rules.at; rule < c->to->rules.at + c->to->rules.count; rule++)
+        SM_TRY(scale(&rule->divisor, rule->column == position && !rule->counts ? factor : 1));
+    return common == ours ? SM_OK : sm_profile_string(profile, sm_slice_of(common->name), &known->unit);
+}
+
+static sm_status find_column(copy *c, sm_event_column column, uint32_t *position, int64_t *factor)
 {
     sm_profile *profile = c->importer->to;
     SM_TRY(sm_import_string(c->importer, &column.description));
@@ -51,10 +91,12 @@ static sm_status find_column(copy *c, sm_event_column column, uint32_t *position
             return sm_events_add_column(c->to, column);
         }
         const sm_event_column *known = &c->to->columns.at[*position];
-        if (known->type == column.type && known->unit.row == column.unit.row &&
-            known->states.row == column.states.row && known->places == column.places &&
-            !is_taken(c, *position))
+        if (known->type != column.type || known->states.row != column.states.row || is_taken(c, *position))
+            continue;
+        if (known->unit.row == column.unit.row && known->places == column.places)
             return SM_OK;
+        if (converts(profile, known, &column))
+            return share_unit(c, *position, &column, factor);
     }
     return c->name.status;
 }
@@ -78,7 +120,7 @@ static sm_status import_cell(const copy *c, uint32_t column, int64_t *cell)
     else if (type == SM_TYPE_SOURCE || column == SM_EVENT_RUN)
         id.string.row += type == SM_TYPE_SOURCE ? c->how->sources_before : c->how->runs_before;
     else
-        return SM_OK;
+        return scale(cell, c->scales.at[column]);
     *cell = id.string.row;
     return SM_OK;
 }
@@ -106,6 +148,8 @@ static sm_status append_rule(const copy *c, sm_event_rule rule)
         if (__builtin_mul_overflow(rule.factor, route.factor, &rule.factor))
             return SM_ERR_LIMIT;
     }
+    if (rule.column != SM_NO_COLUMN && !rule.counts)
+        SM_TRY(scale(&rule.divisor, c->scales.at[rule.column]));
     rule.column = rule.column == SM_NO_COLUMN ? SM_NO_COLUMN : c->target.at[rule.column];
     rule.first_source += c->how->sources_before;
     rule.last_source += c->how->sources_before;
@@ -124,10 +168,12 @@ static sm_status append_rule(const copy *c, sm_event_rule rule)
 static sm_status append_table(copy *c)
 {
     SM_TRY(find_table(c));
-    c->target.count = c->rows.count = 0;
+    c->target.count = c->scales.count = c->rows.count = 0;
     for (size_t i = 0; i < c->from->columns.count; i++) {
         uint32_t position = 0;
-        SM_TRY(find_column(c, c->from->columns.at[i], &position));
+        int64_t factor = 1;
+        SM_TRY(find_column(c, c->from->columns.at[i], &position, &factor));
+        SM_TRY(SM_VEC_PUSH(&c->scales, factor));
         SM_TRY(SM_VEC_PUSH(&c->target, position));
     }
     for (uint32_t row = 0; row < c->from->count; row++) {
@@ -154,6 +200,7 @@ sm_status sm_import_events(sm_importer *importer, const sm_event_import *how)
         status = append_table(&c);
     }
     SM_VEC_FINI(&c.target);
+    SM_VEC_FINI(&c.scales);
     SM_VEC_FINI(&c.rows);
     sm_buffer_fini(&c.name);
     return status;

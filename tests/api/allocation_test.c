@@ -88,6 +88,31 @@ static stackmill_status make_graph(job *j)
     return status;
 }
 
+static stackmill_status select_some(job *j)
+{
+    stackmill_select_options options = {sizeof options, .where = "run == 1",
+                                        .hide = (const char *[]){"a", NULL}, .flags = j->keep, .threads = 1};
+    return stackmill_select(j->inputs[0], &options, &j->profile, &j->error);
+}
+
+static stackmill_status make_tree(job *j)
+{
+    stackmill_tree *tree;
+    stackmill_tree_options options = {sizeof options, .flags = STACKMILL_TREE_INVERT};
+    stackmill_status status = stackmill_tree_new(j->inputs[0], &options, &tree, &j->error);
+    stackmill_tree_free(tree);
+    return status;
+}
+
+static stackmill_status sort_events(job *j)
+{
+    stackmill_rowset *rowset;
+    stackmill_rowset_options options = {sizeof options, .sort = "leaf,ts", .threads = 1};
+    stackmill_status status = stackmill_rowset_new(j->inputs[0], &options, &rowset, &j->error);
+    stackmill_rowset_free(rowset);
+    return status;
+}
+
 static stackmill_status write_memory(job *j)
 {
     stackmill_write_options options = {.size = sizeof options, .format = j->name, .threads = 1};
@@ -142,6 +167,11 @@ static void using(void **path)
     fail_each(merge, (job){"merge events", STACKMILL_KEEP_EVENTS, .inputs = {p, p}});
     fail_each(compare, (job){"diff", .inputs = {p, p}});
     fail_each(make_graph, (job){"graph", .inputs = {p}});
+    fail_each(select_some, (job){"select", .inputs = {p}});
+    fail_each(select_some, (job){"mean", STACKMILL_SELECT_MEAN | STACKMILL_SELECT_DEMANGLE, .inputs = {p}});
+    fail_each(make_tree, (job){"tree", .inputs = {p}});
+    if (!stackmill_profile_get_table(p, 0, &(stackmill_table){.size = sizeof(stackmill_table)}))
+        fail_each(sort_events, (job){"rowset", .inputs = {p}});
     for (size_t i = 0; i < COUNT(formats); i++)
         fail_each(write_memory, (job){formats[i], .inputs = {p}});
     fail_each(write_path, (job){"allocation_test.folded", .inputs = {p}});

@@ -152,12 +152,140 @@ static void a_diff_takes_the_median_of_merged_runs(void **state)
     stackmill_diff_free(diff);
 }
 
+static void count_note(void *count, const char *text)
+{
+    *(int *)count += strstr(text, "nosuch") != NULL;
+}
+
+static stackmill_profile *selected(const stackmill_profile *profile, stackmill_select_options options)
+{
+    stackmill_profile *result;
+    options.size = sizeof options;
+    assert_ok(stackmill_select(profile, &options, &result, NULL));
+    return result;
+}
+
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static void a_selection_is_a_profile_of_its_own(void **state)
+{
+    int notes = 0;
+    assert_folded(selected(*state, (stackmill_select_options){.focus = LIST("pay"),
+                                                              .hide = LIST("nosuch", "^pay$"),
+                                                              .note = count_note,
+                                                              .note_context = &notes}),
+                  "main 20\nmain;tax 10\n");
+    assert_int_equal(notes, 1);
+    stackmill_profile *early = selected(*state, (stackmill_select_options){.where = "ts < 3ns"}), *sum, *none;
+    stackmill_table table = {.size = sizeof table};
+    assert_ok(stackmill_profile_get_table(early, 0, &table));
+    assert_int_equal(table.row_count, 2);
+
+    const stackmill_profile *both[] = {*state, early};
+    assert_ok(stackmill_merge(both, 2, NULL, &sum, NULL));
+    stackmill_profile_free(early);
+    stackmill_select_options on_sums = {.size = sizeof on_sums, .where = "cpu > 25"};
+    assert_int_equal(stackmill_select(sum, &on_sums, &none, NULL), STACKMILL_ERROR_ARGUMENT);
+    assert_null(none);
+    assert_folded(selected(sum, (stackmill_select_options){.flags = STACKMILL_SELECT_MEAN}),
+                  "main 15\nmain;pay 20\nmain;pay;tax 10\n");
+    stackmill_profile_free(sum);
+}
+
+static void a_call_graph_keeps_its_runs_if_asked(void **state)
+{
+    (void)state;
+    stackmill_profile *run, *runs, *focused;
+    stackmill_diff *diff;
+    assert_ok(stackmill_read_path(FIXTURES "/xhprof/flags.xhprof", NULL, &run, NULL));
+    stackmill_merge_options apart = {sizeof apart, STACKMILL_KEEP_RUNS};
+    assert_ok(stackmill_merge((const stackmill_profile *[]){run, run}, 2, &apart, &runs, NULL));
+    focused = selected(
+        runs, (stackmill_select_options){.focus = LIST("main"), .flags = STACKMILL_SELECT_KEEP_RUNS});
+    assert_ok(stackmill_diff_new(run, focused, NULL, &diff, NULL));
+    stackmill_diff_info info = {.size = sizeof info};
+    assert_ok(stackmill_diff_get_info(diff, &info));
+    assert_true(info.total_before && info.total_before == info.total_after);
+    stackmill_diff_free(diff);
+    stackmill_profile_free(focused);
+    stackmill_profile_free(runs);
+    stackmill_profile_free(run);
+}
+
+static void an_inverted_tree_starts_at_the_costliest_leaf(void **state)
+{
+    stackmill_tree *tree;
+    stackmill_tree_options options = {sizeof options, .flags = STACKMILL_TREE_INVERT, .max_depth = 2};
+    stackmill_tree_node node = {.size = sizeof node};
+    const struct {
+        const char *function;
+        size_t parent;
+        int64_t total;
+    } expected[] = {{"main", STACKMILL_NO_CALLER, 30},
+                    {"pay", STACKMILL_NO_CALLER, 20},
+                    {"main", 1, 20},
+                    {"tax", STACKMILL_NO_CALLER, 10},
+                    {"pay", 3, 10}};
+    assert_ok(stackmill_tree_new(*state, &options, &tree, NULL));
+    for (size_t i = 0; i < COUNT(expected); i++) {
+        assert_ok(stackmill_tree_get_node(tree, i, &node));
+        assert_string_equal(node.function, expected[i].function);
+        assert_true(node.parent == expected[i].parent && node.total == expected[i].total);
+    }
+    assert_int_equal(stackmill_tree_get_node(tree, COUNT(expected), &node), STACKMILL_ERROR_NOT_FOUND);
+    stackmill_tree_free(tree);
+}
+
+static void a_rowset_sorts_and_seeks(void **state)
+{
+    stackmill_rowset *rowset;
+    stackmill_rowset_options options = {sizeof options, .sort = "cpu:desc,leaf"};
+    stackmill_cell cost = {sizeof cost, 20, .is_known = true},
+                   leaf = {sizeof leaf, .id = 9999, .is_known = true};
+    const stackmill_cell *cells[] = {&cost, &leaf};
+    size_t row, position;
+    assert_ok(stackmill_rowset_new(*state, &options, &rowset, NULL));
+    assert_ok(stackmill_rowset_get_row(rowset, 0, &row));
+    assert_int_equal(row, 2);
+    assert_int_equal(stackmill_rowset_get_row(rowset, 3, &row), STACKMILL_ERROR_NOT_FOUND);
+    const size_t positions[] = {0, 1, 1, 1, 2};
+    for (stackmill_relation relation = STACKMILL_LESS; relation <= STACKMILL_GREATER; relation++) {
+        assert_ok(stackmill_rowset_seek(rowset, cells, 1, relation, &position, NULL));
+        assert_int_equal(position, positions[relation - STACKMILL_LESS]);
+    }
+    assert_int_equal(stackmill_rowset_seek(rowset, cells, 2, STACKMILL_EQUAL, &position, NULL),
+                     STACKMILL_ERROR_ARGUMENT);
+    cost.integer = 25;
+    assert_int_equal(stackmill_rowset_seek(rowset, cells, 1, STACKMILL_EQUAL, &position, NULL),
+                     STACKMILL_ERROR_NOT_FOUND);
+    stackmill_rowset_free(rowset);
+    options.sort = "nosuch";
+    assert_int_not_equal(stackmill_rowset_new(*state, &options, &rowset, NULL), STACKMILL_OK);
+    assert_null(rowset);
+}
+
+static void structs_of_the_first_version_are_not_overrun(void **state)
+{
+    stackmill_metric metric = {offsetof(stackmill_metric, quantity), .quantity = "untouched"};
+    assert_ok(stackmill_profile_get_metric(*state, 0, &metric));
+    assert_int_equal(metric.total, 60);
+    assert_string_equal(metric.quantity, "untouched");
+    metric.size = sizeof metric;
+    assert_ok(stackmill_profile_get_metric(*state, 0, &metric));
+    assert_string_equal(metric.quantity, "cpu");
+}
+
 static void *use_shared(void *profile)
 {
     stackmill_diff *diff;
     if (stackmill_diff_new(profile, profile, NULL, &diff, NULL))
         return NULL;
     stackmill_diff_free(diff);
+    stackmill_profile *part;
+    stackmill_select_options options = {sizeof options, .where = "ts > 1ns", .hide = LIST("pay")};
+    if (stackmill_select(profile, &options, &part, NULL))
+        return NULL;
+    stackmill_profile_free(part);
     for (size_t i = 0; i < COUNT(formats); i++)
         free(written(profile, formats[i], &(size_t){0}));
     return written(profile, "folded", &(size_t){0});
@@ -185,6 +313,11 @@ int main(void)
         cmocka_unit_test(a_builder_survives_errors_and_finishing),
         cmocka_unit_test_prestate(structs_of_a_later_version_work, profile),
         cmocka_unit_test_prestate(a_diff_takes_the_median_of_merged_runs, profile),
+        cmocka_unit_test_prestate(a_selection_is_a_profile_of_its_own, profile),
+        cmocka_unit_test_prestate(a_call_graph_keeps_its_runs_if_asked, profile),
+        cmocka_unit_test_prestate(an_inverted_tree_starts_at_the_costliest_leaf, profile),
+        cmocka_unit_test_prestate(a_rowset_sorts_and_seeks, profile),
+        cmocka_unit_test_prestate(structs_of_the_first_version_are_not_overrun, profile),
         cmocka_unit_test_prestate(threads_share_a_profile, profile),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);

@@ -161,11 +161,11 @@ def converted(run, data, *formats, metric=()):
 
 @pytest.mark.parametrize("name", CARRIERS)
 def test_damage_and_notes_survive_conversion_once(run, table, tmp_path, name):
-    (tmp_path / "a|b").write_text("main;f 1\nbad\nmain;g 2\nworse\n")
+    (tmp_path / "a|b").write_text("app 1/1 [000] 5.000001: 9 cycles:u:\n\t1 f (/app)\n\nbad\n" * 2)
     (tmp_path / "perf").write_text(PERF)
-    first = run("convert", "--to", name, "-m", "samples", "a|b", "perf", cwd=tmp_path, status=0)
+    first = run("convert", "--to", name, "a|b", "perf", cwd=tmp_path, status=0)
     warnings = [line.replace("|", "?") for line in first.stderr.splitlines()[:2]]
-    assert "a?b:2: this line" in warnings[0] and "note: perf: it has 2 events" in warnings[1]
+    assert "a?b:4: this line" in warnings[0] and "note: perf: it has 2 events" in warnings[1]
     for data in (first.raw, converted(run, first.raw, name, "pprof", name)):
         assert run("top", stdin=data).stderr.splitlines() == warnings
         assert table("top", stdin=data)["damage"] == [{"kind": "bad_line", "count": 2}]

@@ -95,3 +95,10 @@ def test_long_work_shows_progress_beside_the_answer():
     assert answer == b"a;b %d\n" % (blocks * 20_000)
     assert re.search(r"\d [KMG]iB", shown)
     assert shown.endswith("\x1b[K"), "the progress line is erased"
+
+
+def test_flame_asks_for_a_file():
+    with terminal() as (_, device):
+        done = subprocess.run([BINARY, "flame"], input=b"main 1\n", stdout=device, stderr=subprocess.PIPE,
+                              env=environment())
+    assert done.returncode == 2 and b"-o FILE.svg" in done.stderr

@@ -117,10 +117,11 @@ def test_random_filters_agree_with_a_plain_loop(table, seed):
 
 
 def test_a_row_has_every_column(table):
-    assert table("events", "-n", 1, "--sort", "cpu", stdin=SMALL) == {"damage": [], "rows": [
-        {"ts": None, "pid": None, "tid": None, "thread_index": 1, "source": "standard input",
-         "stack": "main;parse;App\\Cart->add", "cpu_id": None, "n": 3, "cpu": 20000, "size": 1536,
-         "leaf": "App\\Cart->add"}]}
+    assert table("events", "-n", 1, "--sort", "cpu", stdin=SMALL) == {
+        "damage": [], "notes": [], "warnings": [], "rows": [
+            {"ts": None, "pid": None, "tid": None, "thread_index": 1, "source": "standard input",
+             "stack": "main;parse;App\\Cart->add", "cpu_id": None, "n": 3, "cpu": 20000, "size": 1536,
+             "leaf": "App\\Cart->add"}]}
 
 
 @pytest.mark.parametrize("order, expected", [

@@ -38,16 +38,6 @@ def test_functions_match_by_name_across_inputs(table, tmp_path):
     assert [row["total"] for row in table("top", *paths)["rows"]] == [3700, 140, 260, 4000]
 
 
-def test_different_formats_add_up_on_a_metric_that_they_share(table, tmp_path):
-    assert table("top", "-m", "samples", *write(tmp_path, {"a": "f 5\n", "b": PERF}))["total"] == 7
-
-
-def test_inputs_that_share_no_metric_are_refused(run, tmp_path):
-    result = run("fold", *write(tmp_path, {"trace": TRACE, "stacks": "f 5\n"}), status=1)
-    assert result.stdout == ""
-    assert "stacks" in result.stderr and "time" in result.stderr
-
-
 def test_the_file_name_does_not_decide_the_format(run, tmp_path):
     assert run("fold", *write(tmp_path, {"stacks.folded.gz": TRACE})).lines == TRACE_FOLDED
 

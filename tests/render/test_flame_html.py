@@ -40,15 +40,16 @@ class Page(HTMLParser):
 
     def stacks(self):
         path, found = [], {}
-        for depth, name, cost, _ in self.profile["metrics"][0]["frames"]:
-            path[depth:] = [self.profile["strings"][name]]
+        names = [*self.functions(), "[left out, negative]", "[left out]", "all"]
+        for depth, function, cost, _ in self.profile["metrics"][0]["frames"]:
+            path[depth:] = [names[function]]
             if cost:
                 found[";".join(path[1:])] = cost
         return found
 
     def functions(self):
         rows = self.profile["metrics"][0]["functions"]
-        return {self.profile["strings"][row[0]]: tuple(row[4:]) for row in rows}
+        return {self.profile["strings"][row[0]]: tuple(row[-3:]) for row in rows}
 
 
 @pytest.fixture
@@ -121,7 +122,8 @@ def test_threads_and_chunks_change_nothing(page):
 
 
 def test_damage_is_carried(page):
-    assert [damage["count"] for damage in page(STACKS + "no weight\n").profile["damage"]] == [1]
+    metric = page(STACKS + "no weight\n").profile["metrics"][0]
+    assert [damage["count"] for damage in metric["damage"]] == [1]
 
 
 @pytest.mark.parametrize("option", [["--flamechart"], ["--invert"], ["--width", "500"], ["--depth", "3"]])

@@ -17,7 +17,8 @@ def parse_csv(result):
 
 def test_tsv(run):
     assert run("tree", "--format", "tsv", stdin=TRACE).lines[:3] == [
-        "depth\tfunction\tself\ttotal\tcalls", "0\t{main}\t20\t2000\t1", "1\tstrlen\t1850\t1850\t1"]
+        "depth\tfunction\tself\ttotal\tcalls\tfile\tline\tmodule",
+        "0\t{main}\t20\t2000\t1\t/srv/index.php\t\t", "1\tstrlen\t1850\t1850\t1\t\t\t"]
 
 
 def test_csv(run):

@@ -194,7 +194,8 @@ def test_units_convert_between_kinds(store, tmp_path):
                                                            unit="microseconds"))
     assert store.fold() == ["a 2007"]
     store.push(stdin="a 1\n")
-    assert "is missing from shop (1 " in store.run("top", status=1).stderr
+    result = store.run("fold", "-m", "cpu")
+    assert (result.lines, result.stderr) == (["a 2007"], "")
 
 
 def test_a_label_filters_several_kinds(store, tmp_path):

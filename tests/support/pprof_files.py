@@ -1,6 +1,7 @@
 """Building pprof files, and turning one into plain values without stackmill."""
 
 import gzip
+import re
 from collections import Counter
 
 from protobuf import decode, message, numbers, packed, signed
@@ -91,3 +92,13 @@ def parse(data):
         "comments": [text(index) for index in numbers(top.get(13, []))],
         "texts": [text(top.get(number, [0])[-1]) for number in (7, 8, 15)],
     }
+
+
+def pprof_of(stacks, metric=("cpu", "nanoseconds")):
+    """From {stack: value} or (stack, value, label...). A stack is as if folded, and a frame `name@file:line`."""
+    builder = Builder(metric)
+    for stack, value, *labels in stacks.items() if isinstance(stacks, dict) else stacks:
+        frames = [re.fullmatch(r"([^@]*)@?(.*?):?(\d*)", frame).groups() for frame in stack.split(";")]
+        builder.sample([builder.location((builder.function(name, file=file), int(line or 0)))
+                        for name, file, line in frames], [value], *labels)
+    return builder.encode()

@@ -34,7 +34,7 @@ static double find_sample_cost(const sm_profile *profile, sm_metric_id metric, u
     enum { SHORTEST_PERIOD = 50000 };
     sm_slice unit = sm_metric_measure(profile, metric).unit;
     /* Bytes, and times without a period, are measured; nothing says how many samples are behind them. */
-    if (sm_slice_is(unit, "bytes") ||
+    if (sm_unit_find(unit)->dimension == SM_SIZE ||
         (sm_unit_ns(unit) && (double)step * (double)sm_unit_ns(unit) < SHORTEST_PERIOD))
         return 0;
     return (double)(step >= SHORTEST_PERIOD || sm_unit_ns(unit) ? step : step > 0);

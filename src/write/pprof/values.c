@@ -13,18 +13,6 @@ static bool is_whole(const sm_profile *profile, const sm_pprof_type *type)
     return true;
 }
 
-static bool is_everywhere(const sm_profile *profile, sm_metric_id metric)
-{
-    size_t lacking = 0;
-    for (size_t i = 0; i < profile->sources.count; i++)
-        lacking += profile->sources.at[i].runs > 0;
-    for (size_t i = 0; i < profile->offers.count; i++) {
-        sm_offer offer = profile->offers.at[i];
-        lacking -= offer.metric.row == metric.row && profile->sources.at[offer.source].runs;
-    }
-    return !lacking;
-}
-
 static void note(const sm_write_job *job, sm_slice name, const char *what)
 {
     sm_error text;
@@ -53,7 +41,7 @@ static sm_pprof_type fit(const sm_write_job *job, sm_metric_id metric)
 sm_status sm_pprof_types_choose(sm_pprof_types *types, const sm_write_job *job)
 {
     for (sm_metric_id metric = {0}; metric.row < job->profile->metrics.count; metric.row++) {
-        if (metric.row == job->metric.row || is_everywhere(job->profile, metric))
+        if (metric.row == job->metric.row || !sm_metric_find_lacking(job->profile, metric))
             SM_TRY(SM_VEC_PUSH(types, fit(job, metric)));
         else
             note(job, sm_metric_measure(job->profile, metric).name,
