@@ -10,6 +10,14 @@ void sm_json_put_measure(sm_json_writer *json, const sm_measure *measure, const 
     sm_json_put_bool(json, "estimated", measure->estimated);
 }
 
+void sm_json_put_dimension(sm_json_writer *json, sm_slice unit)
+{
+    static const char *const names[] = {[SM_NO_DIMENSION] = "", [SM_TIME] = "time", [SM_SIZE] = "size"};
+    const sm_unit *found = sm_unit_find(unit);
+    sm_json_put_text_if_any(json, "dimension", sm_slice_of(names[found->dimension]));
+    sm_json_put_integer(json, "unit_size", found->dimension ? found->size : 1);
+}
+
 static void put_damage(sm_json_writer *json, const sm_profile *profile, bool notes, bool with_texts)
 {
     sm_json_open(json, notes ? "notes" : "damage", '[');
