@@ -115,5 +115,16 @@ sm_status sm_xdebug_rows_settle(sm_xdebug_tree *tree, sm_sink *sink)
     /* The filter holds the sums of the rows that it has seen, and they have early frames too. */
     if (sink->where)
         SM_TRY(sm_sink_finish_filter(sink));
-    return sm_profile_replace_frames(sink->profile, replace_frame, tree);
+    sm_profile *profile = sink->profile;
+    uint32_t early_count = profile->frames.count;
+    SM_TRY(sm_profile_replace_frames(profile, replace_frame, tree));
+    /* Early frames stay in the dictionary, unused, where their functions would pass for namesakes of the
+     * final ones. The address keeps each row distinct. */
+    for (uint32_t row = 1; row < early_count; row++) {
+        sm_frame *early = &profile->frames.at[row];
+        sm_frame_id final = tree->functions.at[profile->functions.at[early->function.row].name.row].frame;
+        if (early->function.row != profile->frames.at[final.row].function.row)
+            *early = (sm_frame){.function = profile->frames.at[final.row].function, .address = row};
+    }
+    return SM_OK;
 }
