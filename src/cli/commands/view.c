@@ -32,6 +32,11 @@ static sm_status serve(sm_session *session, sm_viewer *viewer, uint16_t port)
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGCHLD);
+    /* A closed terminal ends it tidily too, unless it runs under nohup. */
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) {
+        signal(SIGHUP, SIG_DFL);
+        sigaddset(&signals, SIGHUP);
+    }
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     sm_http http;
     SM_TRY(sm_http_start(&http, viewer, port, &session->error));
