@@ -34,25 +34,32 @@ static sm_status start_browser(const char *path, sm_error *error)
 sm_status sm_browser_open(const char *url, sm_buffer *page, sm_error *error)
 {
     const char *folder = getenv("TMPDIR");
-    sm_buffer_printf(page, "%s/stackmill-view-XXXXXX.html", folder && *folder == '/' ? folder : P_tmpdir);
+    folder = folder && *folder == '/' ? folder : P_tmpdir;
+    sm_buffer_printf(page, "%s/stackmill-XXXXXX", folder);
+    if (page->status || !mkdtemp(page->at)) {
+        page->count = 0;
+        return sm_fail(error, SM_ERR_IO, "cannot make a folder in %s: %s", folder, strerror(errno));
+    }
+    sm_buffer_printf(page, "/view.html");
     SM_TRY(page->status);
-    int file = mkostemps(page->at, (int)strlen(".html"), O_CLOEXEC);
-    page->count *= file >= 0;
+    int file = open(page->at, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    sm_status status = SM_OK;
     if (file < 0 || dprintf(file,
                             "<!DOCTYPE html><meta http-equiv=\"refresh\" content=\"0;url=%s\">"
                             "<title>stackmill</title><a href=\"%s\">Open the viewer</a>\n",
                             url, url) < 0)
-        sm_error_set(error, "cannot write %s: %s", page->at, strerror(errno));
-    else
-        error->message[0] = '\0';
+        status = sm_fail(error, SM_ERR_IO, "cannot write %s: %s", page->at, strerror(errno));
     if (file >= 0)
         close(file);
-    return error->message[0] ? SM_ERR_IO : start_browser(page->at, error);
+    return status ? status : start_browser(page->at, error);
 }
 
 void sm_browser_close(sm_buffer *page)
 {
-    if (page->count)
+    if (page->count && !page->status) {
         unlink(page->at);
+        *strrchr(page->at, '/') = '\0';
+        rmdir(page->at);
+    }
     sm_buffer_fini(page);
 }

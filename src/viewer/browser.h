@@ -9,7 +9,7 @@
  * is none. */
 sm_status sm_browser_open(const char *url, sm_buffer *page, sm_error *error);
 
-/* Removes that page. */
+/* Removes that page and its folder. */
 void sm_browser_close(sm_buffer *page);
 
 #endif
