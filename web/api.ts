@@ -16,12 +16,34 @@ export interface Scope extends Choice {
   metric?: string;
   focus?: string;
   hide?: string;
+  focus_id?: number[];
+  hide_id?: number[];
   where?: string;
   from?: number;
   to?: number;
 }
 
-export interface Measure {
+export interface Unit {
+  dimension: "time" | "size" | null;
+  /** In nanoseconds or bytes. */
+  unit_size: number;
+  estimated?: boolean;
+}
+
+export interface Remark {
+  count: number;
+  text: string;
+  place: string;
+}
+
+export interface Caveats {
+  estimated?: boolean;
+  damage: Remark[];
+  notes: Remark[];
+  warnings: string[];
+}
+
+export interface Measure extends Unit, Caveats {
   metric: string;
   unit: string;
   total: number;
@@ -29,17 +51,17 @@ export interface Measure {
   total_before?: number;
 }
 
-export interface Column {
+export interface Column extends Unit {
   name: string;
   unit: string | null;
+  is_text: boolean;
 }
 
 export interface Info {
   title: string;
   format: string;
   /** The default comes first. */
-  metrics: { name: string; unit: string; total: number }[];
-  damage: { kind: string; count: number; text: string }[];
+  metrics: (Unit & { name: string; total: number })[];
   is_diff: boolean;
   has_source: boolean;
   labels: { key: string; values: string[] }[];
@@ -51,21 +73,25 @@ export interface Info {
     duration: number;
     has_heap: boolean;
     threads: { name: string; where: string }[];
-    tables: { name: string; rows: number; columns: Column[] }[];
+    tables: { name: string; rows: number }[];
   };
   /** What an offline file dropped to stay small. */
   left_out?: string;
 }
 
-/** Boxes in columns, depth first: the root, the zoomed node's ancestors, it, and what is visible below it. */
-export interface Flame extends Omit<Measure, "total"> {
-  matched: number | null;
+/** The functions of a picture, in columns. An id of 0 is no function. */
+interface Named {
   names: string[];
-  /** By name: its module, else its class or namespace, else "". */
+  /** Its module, else its class or namespace, else "". */
   groups: string[];
+  function_ids: number[];
+}
+
+/** Boxes in columns, depth first: the root, the zoomed node's ancestors, it, and what is visible below it. */
+export interface Flame extends Omit<Measure, "total">, Named {
+  matched: number | null;
   depth: number[];
-  /** x and w are shares of the zoomed node's width. */
-  x: number[];
+  /** A share of the zoomed node's width. */
   w: number[];
   name: number[];
   /** The position among its siblings in name order, of which paths are made. */
@@ -80,7 +106,10 @@ export interface Flame extends Omit<Measure, "total"> {
 }
 
 export interface Row {
+  id: number;
   function: string;
+  /** The same with its file, if another function has the same name. */
+  name: string;
   file: string | null;
   line: number | null;
   module: string | null;
@@ -118,7 +147,7 @@ export interface Source extends Measure {
 
 export interface Culprits extends Measure {
   summary: string;
-  culprits: { caller: string | null; function: string; total_delta: number; reason: string }[];
+  culprits: { id: number; name: string; caller_id: number | null; caller_name: string | null; total_delta: number; reason: string }[];
 }
 
 export interface Timeline extends Measure {
@@ -127,7 +156,7 @@ export interface Timeline extends Measure {
   values: number[];
 }
 
-export interface Memory {
+export interface Memory extends Caveats {
   start: number;
   end: number;
   values: number[];
@@ -143,15 +172,13 @@ export interface Track {
   name_index: number[];
 }
 
-export interface Chart extends Measure {
+export interface Chart extends Measure, Named {
   start: number;
   end: number;
-  names: string[];
-  groups: string[];
   tracks: Track[];
 }
 
-export interface Events {
+export interface Events extends Caveats {
   count: number;
   columns: Column[];
   rows: (string | number | null)[][];
@@ -190,7 +217,7 @@ export interface TimeRange {
   until: number | null;
 }
 
-export interface History extends Measure {
+export interface History extends Omit<Measure, keyof Caveats> {
   window: TimeRange;
   chosen: TimeRange;
   before?: TimeRange;
@@ -216,8 +243,8 @@ export interface Questions {
   history: Choice & { metric?: string; left?: string; right?: string; buckets: number };
   flame: Scope & { path?: string; width: number; invert?: 0 | 1; search?: string };
   functions: Scope & Page & { search?: string; sort?: Sort; ascending?: 0 | 1 };
-  callers: Scope & { function: string };
-  source: Scope & { function: string };
+  callers: Scope & { function_id?: number; function?: string };
+  source: Scope & { function_id: number };
   culprits: Scope;
   timeline: Scope & { buckets: number };
   memory: Scope & { buckets: number };

@@ -2,20 +2,21 @@
 
 import type { Callers, Row } from "./api";
 import { el } from "./dom";
-import { formatAmount, formatCount, formatDelta, formatShare } from "./format";
+import { formatCost, formatCount, formatDelta, formatShare } from "./format";
 import type { Context, Panel } from "./panel";
 import { COLUMNS, placeOf, rowTable, shortPlaceOf } from "./rows";
-import { scopeOf } from "./state";
+import { idOf, scopeOf } from "./state";
 import type { State } from "./state";
 
-function figuresOf(row: Row, { unit, total }: Callers): HTMLElement[] {
+function figuresOf(row: Row, measure: Callers): HTMLElement[] {
+  const { total } = measure;
   const figure = (label: string, value: string, rest = "") => el("span", {}, `${label} `, el("b", {}, value), ` ${rest}`);
   const figures = [
-    figure("Total", formatAmount(row.total, unit), formatShare(row.total, total)),
-    figure("Self", formatAmount(row.self, unit), formatShare(row.self, total)),
+    figure("Total", formatCost(row.total, measure), formatShare(row.total, total)),
+    figure("Self", formatCost(row.self, measure), formatShare(row.self, total)),
   ];
   if (row.calls !== null) figures.push(figure("Calls", formatCount(row.calls)));
-  if (row.total_before !== undefined) figures.push(figure("Change", formatDelta(row.total - row.total_before, unit)));
+  if (row.total_before !== undefined) figures.push(figure("Change", formatDelta(row.total - row.total_before, measure)));
   return [...figures, el("span", { class: "muted clipped", title: placeOf(row) }, shortPlaceOf(row, 2))];
 }
 
@@ -36,7 +37,7 @@ export class CallersPanel implements Panel {
   }
 
   async update(state: State, signal: AbortSignal): Promise<void> {
-    const answer = await this.context.backend.ask("callers", { ...scopeOf(state), function: state.selected }, signal);
+    const answer = await this.context.backend.ask("callers", { ...scopeOf(state), function_id: idOf(state.selected) }, signal);
     if (signal.aborted) return;
     const [own] = answer.self;
     this.figures.replaceChildren(...(own ? figuresOf(own, answer) : ["It has no cost in this view."]));

@@ -1,12 +1,12 @@
 // What a comparison opens with: how much changed, and where the change began.
 
-import type { Culprits, Info } from "./api";
+import type { Culprits, Info, Unit } from "./api";
 import { el } from "./dom";
 import { formatDelta } from "./format";
 import { nameElement } from "./label";
 import type { Context, Panel } from "./panel";
 import { trendOf } from "./rows";
-import { scopeOf } from "./state";
+import { pick, scopeOf } from "./state";
 import type { State } from "./state";
 
 export class CulpritsStrip implements Panel {
@@ -25,21 +25,21 @@ export class CulpritsStrip implements Panel {
   async update(state: State, signal: AbortSignal): Promise<void> {
     const answer = await this.context.backend.ask("culprits", scopeOf(state), signal);
     if (signal.aborted) return;
-    const items = answer.culprits.map((culprit) => this.item(culprit, answer.unit));
+    const items = answer.culprits.map((culprit) => this.item(culprit, answer));
     const [headline = "", ...rest] = answer.summary.split("\n");
     const summary = el("h2", {}, headline, " ", el("span", { class: "muted" }, rest.join(" ")));
     this.element.replaceChildren(summary, el("ol", {}, ...items));
   }
 
-  private item(culprit: Culprits["culprits"][number], unit: string): HTMLElement {
-    const link = (selected: string) => {
-      const name = nameElement("button", selected, { title: selected });
-      name.addEventListener("click", () => this.context.store.set({ selected }));
-      return name;
+  private item(culprit: Culprits["culprits"][number], unit: Unit): HTMLElement {
+    const link = (id: number, name: string) => {
+      const element = nameElement("button", name, { title: name });
+      element.addEventListener("click", () => this.context.store.set({ selected: pick(id, name) }));
+      return element;
     };
-    const caller = culprit.caller === null ? [] : [link(culprit.caller), el("i", { class: "muted" }, " calls ")];
+    const caller = culprit.caller_id ? [link(culprit.caller_id, culprit.caller_name ?? ""), el("i", { class: "muted" }, " calls ")] : [];
     const delta = el("b", { class: trendOf(culprit.total_delta) }, formatDelta(culprit.total_delta, unit));
     const reason = el("span", { class: "muted" }, culprit.reason);
-    return el("li", {}, delta, el("span", {}, ...caller, link(culprit.function), " ", reason));
+    return el("li", {}, delta, el("span", {}, ...caller, link(culprit.id, culprit.name), " ", reason));
   }
 }

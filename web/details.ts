@@ -6,14 +6,14 @@ import { fitNames, nameElement } from "./label";
 import { Host } from "./panel";
 import type { Context } from "./panel";
 import { SourcePanel } from "./source";
+import { idOf, nameOf, pick, scopeOf } from "./state";
 import type { Store } from "./state";
 
-/** Focuses on the selected function, or hides it as well as what is hidden already. */
+/** Focuses on the selected function alone, or hides it as well as what is hidden already. */
 export function filterSelected(store: Store, how: "focus" | "hide"): void {
-  const { selected, hide } = store.state;
-  if (!selected) return;
-  const pattern = `^${selected.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
-  store.set(how === "focus" ? { focus: pattern } : { hide: hide ? `${hide}|${pattern}` : pattern, selected: "" });
+  const { selected, hidden } = store.state;
+  if (!idOf(selected)) return;
+  store.set(how === "focus" ? { focus: "", focused: [selected] } : { hidden: [...new Set([...hidden, selected])], selected: "" });
 }
 
 export class Details {
@@ -45,13 +45,24 @@ export class Details {
   refresh(): void {
     const { selected } = this.context.store.state;
     const source = this.context.store.state.source && this.context.backend.hasLines;
-    this.element.hidden = selected === "";
-    this.name.replaceChildren(nameElement("span", selected, { title: selected }));
+    const name = nameOf(selected);
+    if (name && !idOf(selected)) void this.find(name);
+    this.element.hidden = !idOf(selected);
+    this.name.replaceChildren(nameElement("span", name, { title: name }));
     fitNames(this.name);
     this.toggle.setAttribute("aria-pressed", String(source));
     this.callers.element.hidden = source;
     this.source.element.hidden = !source;
     this.callers.refresh();
     this.source.refresh();
+  }
+
+  /** An address may give just a name. Unless exactly one function has it, the table offers the candidates. */
+  private async find(name: string): Promise<void> {
+    const { backend, store } = this.context;
+    const question = { ...scopeOf(store.state), function: name };
+    const rows = await backend.ask("callers", question, new AbortController().signal).then(({ self }) => self, () => []);
+    if (store.state.selected !== name) return;
+    store.set(rows.length === 1 ? { selected: pick(rows[0].id, rows[0].name) } : { selected: "", tab: "functions", search: name }, "replace");
   }
 }

@@ -1,6 +1,8 @@
 // The search, focus and hide fields.
 
-import { el } from "./dom";
+import { button, el } from "./dom";
+import { fitNames, nameElement } from "./label";
+import { nameOf } from "./state";
 import type { Store } from "./state";
 
 type TextField = "search" | "focus" | "hide";
@@ -15,14 +17,30 @@ function field(store: Store, name: TextField, label: string, hint: string): HTML
   return input;
 }
 
-/** A pattern applies on Enter, since half of one is seldom valid. */
+/** A pattern applies on Enter, since half of one seldom means the same. A new focus ends the earlier one. */
 function patternField(store: Store, name: TextField, label: string, hint: string): HTMLInputElement {
   const input = field(store, name, label, hint);
-  input.addEventListener("change", () => store.set({ [name]: input.value }));
+  input.addEventListener("change", () => store.set({ [name]: input.value, ...(name === "focus" && input.value && { focused: [] }) }));
   input.addEventListener("input", () => {
     if (input.value === "") store.set({ [name]: "" });
   });
   return input;
+}
+
+/** The functions that Focus and Hide were pressed for, each with a button that undoes that. */
+export function pickedFilters(store: Store): [element: HTMLElement, refresh: () => void] {
+  const element = el("div", { id: "picked", class: "toolbar" });
+  const chips = (field: "focused" | "hidden", label: string) =>
+    store.state[field].map((picked, _, all) => {
+      const name = nameOf(picked);
+      const undo = button("×", () => store.set({ [field]: all.filter((other) => other !== picked) }), { class: "link", "aria-label": `Undo: ${label} ${name}` });
+      return el("span", {}, el("b", {}, label), nameElement("span", name, { title: name }), undo);
+    });
+  const refresh = () => {
+    element.replaceChildren(...chips("focused", "Focus"), ...chips("hidden", "Hide"));
+    fitNames(element);
+  };
+  return [element, refresh];
 }
 
 export function filterFields(store: Store): HTMLElement {
@@ -33,7 +51,7 @@ export function filterFields(store: Store): HTMLElement {
     "div",
     { id: "filters", role: "search" },
     search,
-    patternField(store, "focus", "Focus", "A regular expression: keep only stacks with a matching function"),
-    patternField(store, "hide", "Hide", "A regular expression: take matching functions out of every stack"),
+    patternField(store, "focus", "Focus", "A name or a regular expression: keep only stacks with a matching function"),
+    patternField(store, "hide", "Hide", "A name or a regular expression: take matching functions out of every stack"),
   );
 }

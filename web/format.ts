@@ -1,36 +1,48 @@
-// Amounts as people read them, in real units.
+// Amounts as people read them, by the rule of src/report/amount.c. The engine says how large each unit is.
 
-type Steps = readonly (readonly [name: string, size: number])[];
+import type { Unit } from "./api";
 
-const TIME: Steps = [["ns", 1], ["µs", 1e3], ["ms", 1e6], ["s", 1e9]];
-const SIZE: Steps = [["B", 1], ["KiB", 2 ** 10], ["MiB", 2 ** 20], ["GiB", 2 ** 30], ["TiB", 2 ** 40]];
-const NANOSECONDS = new Map([["ns", 1], ["10ns", 10], ["us", 1e3], ["ms", 1e6], ["s", 1e9]]);
-const COUNT = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
+const STEPS = {
+  time: { symbols: ["ns", "µs", "ms", "s"], base: 1000 },
+  size: { symbols: ["B", "KiB", "MiB", "GiB", "TiB", "PiB"], base: 1024 },
+};
+const COUNT = new Intl.NumberFormat("en-US", { maximumFractionDigits: 6 });
 
-function scaled(value: number, steps: Steps): string {
-  const [name, size] = steps.reduce((best, step) => (Math.abs(value) >= step[1] * 0.9995 ? step : best));
-  const amount = value / size;
-  const isWhole = Math.abs(amount) >= 99.95 || (size === 1 && Number.isInteger(amount));
-  return `${isWhole ? formatCount(Math.round(amount)) : amount.toPrecision(3)} ${name}`;
+function roundHalfEven(value: number): number {
+  return value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
 }
 
 export function formatCount(value: number): string {
   return COUNT.format(value);
 }
 
-export function formatTime(ns: number): string {
-  return ns === 0 ? "0" : scaled(ns, TIME);
-}
-
 /** Times and sizes get a fitting unit; anything else is a plain count. */
-export function formatAmount(value: number, unit: string | null): string {
-  const factor = NANOSECONDS.get(unit ?? "");
-  if (factor !== undefined) return formatTime(value * factor);
-  return unit === "bytes" && value !== 0 ? scaled(value, SIZE) : formatCount(value);
+export function formatAmount(value: number, { dimension, unit_size }: Unit): string {
+  if (!dimension || value === 0) return formatCount(value);
+  const { symbols, base } = STEPS[dimension];
+  const magnitude = Math.abs(value) * unit_size;
+  let [step, size] = [0, 1];
+  for (; step + 1 < symbols.length && magnitude >= size * (base - 0.5); step++) size *= base;
+  const rounded = (places: number) => roundHalfEven((magnitude * 10 ** places) / size);
+  const places = size <= unit_size && magnitude % size === 0 ? 0 : ([2, 1].find((each) => rounded(each) < 1000) ?? 0);
+  const digits = places ? (rounded(places) / 10 ** places).toFixed(places) : formatCount(rounded(0));
+  return `${value < 0 ? "-" : ""}${digits} ${symbols[step]}`;
 }
 
-export function formatDelta(value: number, unit: string | null): string {
-  return value === 0 ? "0" : (value > 0 ? "+" : "−") + formatAmount(Math.abs(value), unit);
+export function formatCost(value: number, measure: Unit, sign = ""): string {
+  return (measure.estimated ? "≈ " : "") + sign + formatAmount(value, measure);
+}
+
+export function formatTime(ns: number): string {
+  return formatAmount(ns, { dimension: "time", unit_size: 1 });
+}
+
+export function formatBytes(bytes: number): string {
+  return formatAmount(bytes, { dimension: "size", unit_size: 1 });
+}
+
+export function formatDelta(value: number, unit: Unit): string {
+  return value === 0 ? "0" : formatCost(Math.abs(value), unit, value > 0 ? "+" : "−");
 }
 
 export function formatShare(part: number, whole: number): string {

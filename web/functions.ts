@@ -31,13 +31,13 @@ export class FunctionsTab implements Panel {
     return true;
   }
 
-  async update(state: State, signal: AbortSignal): Promise<void> {
+  async update(state: State, signal: AbortSignal): Promise<Functions> {
     const sorts = this.context.info.is_diff ? COMPARED : PLAIN;
     const sort = [...sorts].find((known) => known === state.sort) ?? sorts[0];
     const { search, offset } = state;
     const question = { ...scopeOf(state), search, sort, ascending: state.ascending ? 1 : 0, offset, limit: PAGE } as const;
     const answer = await this.context.backend.ask("functions", question, signal);
-    if (signal.aborted) return;
+    if (signal.aborted) return answer;
     const table = rowTable(answer.rows, answer, {
       label: "Functions",
       columns: sorts.map((name) => COLUMNS[name]),
@@ -51,6 +51,7 @@ export class FunctionsTab implements Panel {
     });
     this.replace(table, JSON.stringify(question));
     this.showPage(answer, offset);
+    return answer;
   }
 
   /** Keeps the keyboard's place, and the scroll position unless the rows are different ones. */

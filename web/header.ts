@@ -41,7 +41,7 @@ export class Header {
     this.title.title = title;
     this.title.replaceChildren(el("span", {}, title), " ", el("span", { class: "badge" }, format));
     this.metrics.replaceChildren(
-      ...metrics.map(({ name, unit, total }) => el("option", { value: name }, `${name} · ${formatAmount(total, unit)}${basis}`)),
+      ...metrics.map(({ name, total, ...unit }) => el("option", { value: name }, `${name} · ${formatAmount(total, unit)}${basis}`)),
     );
   }
 }

@@ -3,16 +3,16 @@
 import type { Backend, Info } from "./api";
 import { CulpritsStrip } from "./culprits";
 import { Details } from "./details";
-import { el } from "./dom";
+import { button, el } from "./dom";
 import { eventStrip, eventTabs } from "./events";
 import { exportMenu } from "./export";
-import { filterFields } from "./filters";
+import { filterFields, pickedFilters } from "./filters";
 import { FlameTab } from "./flame/tab";
 import { FunctionsTab } from "./functions";
 import { Header } from "./header";
 import { HttpBackend } from "./http";
 import { helpDialog, listenForKeys } from "./keys";
-import { Notices } from "./notices";
+import { notice } from "./notices";
 import { OfflineBackend } from "./offline/backend";
 import { Host, messageOf } from "./panel";
 import type { Context } from "./panel";
@@ -25,6 +25,13 @@ import { applyTheme, onSystemTheme } from "./theme";
 import { hideTooltip } from "./tooltip";
 
 const POLL_MS = 250;
+const failure = el("p", { id: "failure", class: "error", role: "alert", hidden: "" });
+
+/** For a failure that belongs to no panel. */
+function report(error: unknown): void {
+  failure.replaceChildren(messageOf(error), " ", button("Dismiss", () => (failure.hidden = true), { class: "link" }));
+  failure.hidden = false;
+}
 
 function chooseBackend(): Backend {
   const stored = document.getElementById("profile")?.textContent;
@@ -36,22 +43,25 @@ function askInfo(backend: Backend): Promise<Info> {
 }
 
 /** Fills the page, and returns what brings it up to date. */
-function layOut(context: Context, notices: Notices, browser?: StoreBrowser): () => void {
+function layOut(context: Context, browser?: StoreBrowser): () => void {
   const panels = browser ? [new HistoryStrip(context), new CulpritsStrip(context)] : [new CulpritsStrip(context), eventStrip(context)];
   const strips = panels.map((panel) => new Host(panel, context));
   const [bar, refreshBar] = browser ? choiceBar(browser) : [];
   const tabs = new Tabs([new FlameTab(context), new FunctionsTab(context), ...eventTabs.map((make) => make(context))], context);
+  const [picked, refreshPicked] = pickedFilters(context.store);
   const details = new Details(context);
   const help = helpDialog();
-  const menu = exportMenu(context, (error) => notices.report(error));
+  const menu = exportMenu(context, report);
   const header = new Header(context, menu, () => help.showModal());
   document.body.append(
     header.element,
-    notices.element,
+    failure,
+    el("div", { class: "notices" }, ...notice("left-out", "Left out", context.info.left_out)),
     bar ?? "",
     ...strips.map((strip) => strip.element),
     browser?.message ?? "",
     el("nav", {}, tabs.list, filterFields(context.store)),
+    picked,
     tabs.element,
     details.element,
     help,
@@ -61,6 +71,7 @@ function layOut(context: Context, notices: Notices, browser?: StoreBrowser): () 
     applyTheme(context.store);
     header.refresh();
     refreshBar?.();
+    refreshPicked();
     for (const strip of strips) {
       strip.element.hidden = !strip.panel.available(context.info);
       strip.refresh();
@@ -82,30 +93,21 @@ async function followLoading(context: Context, refresh: () => void): Promise<voi
   }
 }
 
-async function showProfile(backend: Backend, store: Store, notices: Notices): Promise<void> {
+async function showProfile(backend: Backend, store: Store): Promise<void> {
   const context = { backend, store, info: await askInfo(backend) };
-  notices.describe(context.info);
-  const refresh = layOut(context, notices);
+  const refresh = layOut(context);
   refresh();
-  await followLoading(context, refresh).catch((error: unknown) => notices.report(error));
-}
-
-function showStoreBrowser(browser: StoreBrowser, notices: Notices): void {
-  const refresh = layOut(browser.context, notices, browser);
-  browser.begin(() => {
-    notices.describe(browser.context.info);
-    refresh();
-  });
+  await followLoading(context, refresh).catch(report);
 }
 
 async function start(): Promise<void> {
   const store = new Store();
   applyTheme(store);
-  const notices = new Notices();
-  const backend = notices.watch(chooseBackend());
+  const backend = chooseBackend();
   const { start, now } = await backend.ask("store", {}, new AbortController().signal);
-  if (start) showStoreBrowser(new StoreBrowser(backend, store, start, now), notices);
-  else await showProfile(backend, store, notices);
+  if (!start) return showProfile(backend, store);
+  const browser = new StoreBrowser(backend, store, start, now);
+  browser.begin(layOut(browser.context, browser));
 }
 
 start().catch((error: unknown) => {

@@ -1,8 +1,9 @@
 // What a tab or strip is given and must do, and the host that keeps one up to date.
 
-import type { Backend, Info } from "./api";
+import type { Backend, Caveats, Info } from "./api";
 import { el } from "./dom";
 import { fitNames } from "./label";
+import { noticesOf } from "./notices";
 import { SCOPE_FIELDS } from "./state";
 import type { Field, State, Store } from "./state";
 
@@ -33,8 +34,9 @@ export interface Panel {
   /**
    * Asks and draws. Called only while it is visible: when the scope, a field in `reads`, its width, the theme or
    * `info.events` has changed. `signal` aborts when a later call starts. A rejection is shown in its place.
+   * A tab gives its answer's caveats, which are shown above it.
    */
-  update(state: State, signal: AbortSignal): Promise<void>;
+  update(state: State, signal: AbortSignal): Promise<Caveats | void>;
 }
 
 export type PanelMaker = (context: Context) => Panel;
@@ -47,12 +49,13 @@ export function messageOf(error: unknown): string {
 export class Host {
   readonly element: HTMLElement;
   private readonly error = el("p", { class: "error", role: "alert", hidden: "" });
+  private readonly notices = el("div", { class: "notices", role: "status" });
   private running = new AbortController();
   private shown = "";
 
   constructor(readonly panel: Panel, private readonly context: Context) {
     this.element = el("section", { id: `panel-${panel.id}`, class: "host", "aria-label": panel.title });
-    this.element.append(this.error, panel.element);
+    this.element.append(this.error, this.notices, panel.element);
     this.element.hidden = true;
     new ResizeObserver(() => this.refresh()).observe(this.element);
   }
@@ -73,8 +76,10 @@ export class Host {
 
   private async run(state: State, signal: AbortSignal): Promise<void> {
     this.element.setAttribute("aria-busy", "true");
-    const failure = await this.panel.update(state, signal).then(() => "", messageOf);
+    const outcome = await this.panel.update(state, signal).catch(messageOf);
     if (signal.aborted) return;
+    const failure = typeof outcome === "string" ? outcome : "";
+    this.notices.replaceChildren(...(typeof outcome === "object" ? noticesOf(outcome) : []));
     this.element.setAttribute("aria-busy", "false");
     this.element.classList.toggle("failed", failure !== "");
     this.error.textContent = failure;

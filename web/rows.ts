@@ -1,9 +1,11 @@
 // A table of functions with their costs, as the function list, the callers and the callees all show it.
 
-import type { Measure, Row, Sort } from "./api";
+import type { Measure, Row, Sort, Unit } from "./api";
 import { button, el } from "./dom";
-import { formatAmount, formatCount, formatDelta, formatGrowth, formatShare } from "./format";
+import { formatAmount, formatCost, formatCount, formatDelta, formatGrowth, formatShare } from "./format";
 import { nameElement } from "./label";
+import { idOf, pick } from "./state";
+import type { Picked } from "./state";
 
 export interface RowColumn {
   title: string;
@@ -13,9 +15,10 @@ export interface RowColumn {
 }
 
 /** An amount and its share of the whole, over a bar of that length. */
-export function costCell(value: number, { unit, total }: Measure): HTMLTableCellElement {
+export function costCell(value: number, measure: Measure): HTMLTableCellElement {
+  const { unit, total } = measure;
   const share = el("span", { class: "share" }, formatShare(value, total));
-  const cell = el("td", { class: "number cost", title: `${formatCount(value)} ${unit}` }, formatAmount(value, unit), " ", share);
+  const cell = el("td", { class: "number cost", title: `${formatCount(value)} ${unit}` }, formatCost(value, measure), " ", share);
   cell.style.backgroundSize = `${Math.min(100, Math.abs((100 * value) / (total || 1)))}% 70%`;
   return cell;
 }
@@ -25,7 +28,7 @@ export function trendOf(delta: number): string {
   return delta > 0 ? "rise" : "fall";
 }
 
-function changeCell(before: number, after: number, unit: string): HTMLTableCellElement {
+function changeCell(before: number, after: number, unit: Unit): HTMLTableCellElement {
   const growth = el("span", { class: "share" }, formatGrowth(before, after));
   const attributes = { class: `number ${trendOf(after - before)}`, title: `Before: ${formatAmount(before, unit)}` };
   return el("td", attributes, formatDelta(after - before, unit), " ", growth);
@@ -47,10 +50,10 @@ function callsCell({ calls, calls_before: before }: Row): HTMLTableCellElement {
 }
 
 function nameCell(row: Row): HTMLTableCellElement {
-  const name = nameElement("button", row.function);
+  const name = nameElement("button", row.name);
   const noise = row.change === "noise" ? el("span", { class: "badge" }, "within noise") : "";
-  const file = el("span", { class: "muted" }, shortPlaceOf(row, 0));
-  return el("td", { class: "name", title: `${row.function}\n${placeOf(row)}`.trim() }, name, " ", noise, " ", file);
+  const file = el("span", { class: "muted" }, row.name === row.function ? shortPlaceOf(row, 0) : "");
+  return el("td", { class: "name", title: `${row.name}\n${placeOf(row)}`.trim() }, name, " ", noise, " ", file);
 }
 
 export const COLUMNS: Record<Sort, RowColumn> = {
@@ -59,12 +62,12 @@ export const COLUMNS: Record<Sort, RowColumn> = {
   self_delta: {
     title: "Self change",
     sort: "self_delta",
-    cell: (row, { unit }) => changeCell(row.self_before ?? 0, row.self, unit),
+    cell: (row, unit) => changeCell(row.self_before ?? 0, row.self, unit),
   },
   total_delta: {
     title: "Total change",
     sort: "total_delta",
-    cell: (row, { unit }) => changeCell(row.total_before ?? 0, row.total, unit),
+    cell: (row, unit) => changeCell(row.total_before ?? 0, row.total, unit),
   },
   calls: { title: "Calls", sort: "calls", cell: callsCell },
   function: { title: "Function", sort: "function", isText: true, cell: nameCell },
@@ -73,8 +76,8 @@ export const COLUMNS: Record<Sort, RowColumn> = {
 export interface TableOptions {
   label: string;
   columns: RowColumn[];
-  selected?: string;
-  select(name: string): void;
+  selected?: Picked;
+  select(picked: Picked): void;
   order?: { sort: Sort; ascending: boolean; change(sort: Sort): void };
 }
 
@@ -96,9 +99,9 @@ export function rowTable(rows: Row[], measure: Measure, options: TableOptions): 
   const columns = options.columns.filter(({ sort }) => sort !== "calls" || rows.some((row) => row.calls !== null));
   const body = el("tbody");
   for (const row of rows) {
-    const line = el("tr", { "aria-current": String(row.function === options.selected) });
+    const line = el("tr", { "aria-current": String(row.id > 0 && row.id === idOf(options.selected ?? "")) });
     line.append(...columns.map((column) => column.cell(row, measure)));
-    line.addEventListener("click", () => options.select(row.function));
+    line.addEventListener("click", () => options.select(pick(row.id, row.name)));
     body.append(line);
   }
   body.addEventListener("keydown", moveFocus);

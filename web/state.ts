@@ -2,6 +2,21 @@
 
 import type { Choice, Scope } from "./api";
 
+/** A function, as "ID:NAME". Only the id chooses it. The name is its caption, even where no answer has its row. */
+export type Picked = string;
+
+export function pick(id: number, name: string): Picked {
+  return id ? `${id}:${name}` : "";
+}
+
+export function idOf(picked: Picked): number {
+  return Number(/^(\d+):/.exec(picked)?.[1] ?? 0);
+}
+
+export function nameOf(picked: Picked): string {
+  return picked.replace(/^\d+:/, "");
+}
+
 const DEFAULTS = {
   tab: "",
   theme: "",
@@ -21,14 +36,15 @@ const DEFAULTS = {
   metric: "",
   focus: "",
   hide: "",
+  focused: [] as Picked[],
+  hidden: [] as Picked[],
   /** An expression in the filter language. */
   where: "",
   /** The time range, in ns from the start. */
   from: null as number | null,
   to: null as number | null,
   search: "",
-  /** The selected function's name. */
-  selected: "",
+  selected: "" as Picked,
   /** Whether its source lines are shown in place of its callers. */
   source: false,
   /** The flame graph's zoomed node. */
@@ -53,14 +69,14 @@ const FIELDS = Object.keys(DEFAULTS) as Field[];
 export const CHOICE_FIELDS: readonly Field[] = ["service", "label", "since", "until", "before", "after", "previous"];
 
 /** The fields that decide which costs every panel shows. */
-export const SCOPE_FIELDS: readonly Field[] = [...CHOICE_FIELDS, "metric", "focus", "hide", "where", "from", "to"];
+export const SCOPE_FIELDS: readonly Field[] = [...CHOICE_FIELDS, "metric", "focus", "hide", "focused", "hidden", "where", "from", "to"];
 
 export function choiceOf({ service, label, since, until, before, after, previous }: State): Choice {
   return service ? { service, label, since, until, before, after, ...(previous && { previous: 1 }) } : {};
 }
 
 export function scopeOf(state: State): Scope {
-  const scope: Scope = choiceOf(state);
+  const scope: Scope = { ...choiceOf(state), focus_id: state.focused.map(idOf), hide_id: state.hidden.map(idOf) };
   for (const field of ["metric", "focus", "hide", "where"] as const) {
     if (state[field]) scope[field] = state[field];
   }
@@ -98,7 +114,7 @@ function print(state: State): string {
 
 /** Positions that mean nothing once `change` is made. */
 function outdatedBy(state: State, change: Partial<State>): Partial<State> {
-  const alters = (fields: readonly Field[]) => fields.some((field) => field in change && change[field] !== state[field]);
+  const alters = (fields: readonly Field[]) => fields.some((field) => field in change && String(change[field]) !== String(state[field]));
   if (alters(SCOPE_FIELDS)) return { path: "", offset: 0, eventOffset: 0 };
   return {
     ...(alters(["invert"]) && { path: "" }),

@@ -32,7 +32,7 @@ static sm_status answer_series(sm_request *request, bool is_heap)
         sm_json_put_quotient(json, "peak_ts", series.peak_ts, series.peak_ts != SM_NULL);
         sm_json_put_quotient(json, "pid", series.pid, series.pid != SM_NULL);
     } else {
-        sm_json_put_measure(json, &measure, &series.total);
+        sm_reply_measure(json, &measure, &series.total);
     }
     sm_json_put_integer(json, "start", series.start_ns);
     sm_json_put_integer(json, "end", series.end_ns);
@@ -121,7 +121,7 @@ static sm_status put_chart(sm_request *request, chart_reply *c)
     SM_TRY(sm_report_chart(chart, query));
     SM_TRY(sm_query_groups(query, SM_BY_FUNCTION, 0, &c->functions));
     sm_measure measure = sm_metric_measure(query->profile, query->metric);
-    sm_json_put_measure(json, &measure, &chart->total);
+    sm_reply_measure(json, &measure, &chart->total);
     sm_json_put_bool(json, "by_clock", chart->by_clock);
     sm_json_put_integer(json, "divisor", chart->by_clock ? 1 : measure.divisor);
     sm_json_put_integer(json, "start", chart->start);
@@ -175,8 +175,9 @@ static sm_status put_events(sm_request *request, sm_report *report)
     for (const sm_column *column = report->exact.at; column < end; column = next_column(report, column)) {
         sm_json_open(json, NULL, '{');
         sm_json_put_text(json, "name", sm_slice_of(column->name));
-        sm_json_put_text_if_any(json, "unit",
-                                column->measure ? sm_report_measure(report, column)->unit : SM_SLICE(""));
+        sm_slice unit = column->measure ? sm_report_measure(report, column)->unit : SM_SLICE("");
+        sm_json_put_text_if_any(json, "unit", unit);
+        sm_json_put_dimension(json, unit);
         sm_json_put_bool(json, "is_text", column->is_text);
         sm_json_close(json, '}');
     }

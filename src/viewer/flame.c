@@ -129,7 +129,7 @@ static void put_picture(sm_request *request, const picture *p)
                           {"before", before_divisor},
                           {"match", 1}};
     /* Here `total` is a column, and the whole is its first cell. */
-    sm_json_put_measure(json, &costs->measure, NULL);
+    sm_reply_measure(json, &costs->measure, NULL);
     if (before_divisor)
         sm_json_put_quotient(json, "total_before", costs->before.total[0], before_divisor);
     sm_json_put_quotient(json, "matched", p->search.cost, p->search.matches ? divisor : 0);

@@ -43,11 +43,11 @@ static sm_status put_measure(sm_request *request)
     const sm_graph *graph;
     if (!request->dataset->options.is_diff) {
         SM_TRY(sm_query_graph(&request->query, SM_BY_FUNCTION, false, &graph));
-        sm_json_put_measure(&request->json, &graph->measure, &graph->total);
+        sm_reply_measure(&request->json, &graph->measure, &graph->total);
         return SM_OK;
     }
     SM_TRY(sm_query_diff(&request->query, &diff));
-    sm_json_put_measure(&request->json, &diff->measure, &diff->whole.after);
+    sm_reply_measure(&request->json, &diff->measure, &diff->whole.after);
     sm_json_put_quotient(&request->json, "total_before", diff->whole.before, diff->measure.divisor);
     return SM_OK;
 }
@@ -158,7 +158,7 @@ static sm_status answer_culprits(sm_request *request)
         return sm_fail(&request->query.user.error, SM_ERR_NOT_FOUND,
                        "culprits need two sides: `stackmill view --diff`");
     SM_TRY(sm_query_diff(&request->query, &diff));
-    sm_json_put_measure(&request->json, &diff->measure, &diff->whole.after);
+    sm_reply_measure(&request->json, &diff->measure, &diff->whole.after);
     sm_json_put_diff(&request->json, diff, true);
     return SM_OK;
 }

@@ -28,6 +28,7 @@ static void put_metric(sm_json_writer *json, const sm_dataset *dataset, sm_metri
     sm_json_open(json, NULL, '{');
     sm_json_put_text(json, "name", sm_reply_clip(sm_slice_of(name)));
     put_string(json, "unit", profile, profile->metrics.at[metric.row].unit);
+    sm_json_put_dimension(json, sm_metric_measure(profile, metric).unit);
     sm_json_put_quotient(json, "total", sm_metric_total_of_runs(profile, metric, runs),
                          sm_metric_measure(profile, metric).divisor *
                              (runs.last ? sm_profile_size_of_runs(profile, runs) : 1));

@@ -115,6 +115,12 @@ sm_status sm_request_select(sm_request *request, bool needs_events)
     return sm_query_begin(&request->query, request->dataset, &options);
 }
 
+void sm_reply_measure(sm_json_writer *json, const sm_measure *measure, const int64_t *total)
+{
+    sm_json_put_measure(json, measure, total);
+    sm_json_put_dimension(json, measure->unit);
+}
+
 sm_slice sm_reply_clip(sm_slice text)
 {
     if (text.size <= SM_MAX_NAME_BYTES)

@@ -58,6 +58,9 @@ sm_status sm_request_choice(sm_request *request, const char *name, const char *c
 /* Begins the query that the parameters of a selection describe. */
 sm_status sm_request_select(sm_request *request, bool needs_events);
 
+/* sm_json_put_measure(), with the unit's dimension. */
+void sm_reply_measure(sm_json_writer *json, const sm_measure *measure, const int64_t *total);
+
 /* As much of a text as a reply carries. */
 sm_slice sm_reply_clip(sm_slice text);
 /* The same for a function's name, which keeps its method. Valid until the next call. */

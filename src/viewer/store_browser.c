@@ -351,7 +351,7 @@ static sm_status put_history(sm_json_writer *json, const sm_history *history)
         if (__builtin_add_overflow(total, history->totals.at[i], &total))
             return SM_ERR_LIMIT;
     }
-    sm_json_put_measure(json, &measure, &total);
+    sm_reply_measure(json, &measure, &total);
     sm_json_put_integer(json, "start", history->start_s);
     sm_json_put_integer(json, "step", history->step_s);
     put_column(json, "values", &history->totals, measure.divisor);

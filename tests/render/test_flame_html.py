@@ -49,7 +49,7 @@ class Page(HTMLParser):
 
     def functions(self):
         rows = self.profile["metrics"][0]["functions"]
-        return {self.profile["strings"][row[0]]: tuple(row[-3:]) for row in rows}
+        return {self.profile["strings"][row[0]]: tuple(row[7:10]) for row in rows}
 
 
 @pytest.fixture

@@ -3,10 +3,10 @@
 
 import type { Chart, Info } from "../api";
 import { button, el, sizeCanvas, themeValue } from "../dom";
-import { formatAmount, formatTime } from "../format";
+import { formatAmount, formatCost, formatTime } from "../format";
 import { messageOf } from "../panel";
 import type { Context, Panel } from "../panel";
-import { scopeOf } from "../state";
+import { pick, scopeOf } from "../state";
 import type { State } from "../state";
 import { hideTooltip, showTooltip } from "../tooltip";
 import { drawRuler, formatMoment, KEYS_HINT, moved, onDrag, rangeOf, RULER_HEIGHT, Scale, spanAfterKey, zoomed } from "./axis";
@@ -74,7 +74,7 @@ export class ChartTab implements Panel {
     return events.state === "ready";
   }
 
-  async update(state: State, signal: AbortSignal): Promise<void> {
+  async update(state: State, signal: AbortSignal): Promise<Chart> {
     const width = Math.max(1, this.scroller.clientWidth);
     const scope = JSON.stringify(scopeOf(state));
     if (signal !== this.zooming.signal) this.zooming.abort();
@@ -85,6 +85,7 @@ export class ChartTab implements Panel {
     if (!this.settling) this.span = { start: chart.start, end: chart.end };
     this.note.textContent = remarks(chart);
     this.draw();
+    return chart;
   }
 
   private listen(): void {
@@ -96,8 +97,8 @@ export class ChartTab implements Panel {
       else this.draw();
     });
     canvas.addEventListener("click", (event) => {
-      const name = this.span === this.pressed && this.boxAt(event)?.name;
-      if (name) this.context.store.set({ selected: name });
+      const box = this.span === this.pressed ? this.boxAt(event) : null;
+      if (box?.id) this.context.store.set({ selected: pick(box.id, box.name) });
     });
     canvas.addEventListener("dblclick", (event) => {
       const box = this.boxAt(event);
@@ -162,7 +163,7 @@ export class ChartTab implements Panel {
     const length = box.end - box.start;
     const rows = chart.by_clock
       ? [["Lasts", formatTime(length)], ["From", formatMoment(box.start, length / 10)]]
-      : [[chart.metric, formatAmount(length / chart.divisor, chart.unit)]];
+      : [[chart.metric, formatCost(length / chart.divisor, chart)]];
     const isCut = (box.start <= chart.start && chart.start > 0) || (box.end >= chart.end && chart.end < chart.extent);
     showTooltip(event, box.name || "Several brief calls", rows, box.track + (isCut ? "; only the part in view is counted" : ""));
   }
@@ -180,6 +181,6 @@ export class ChartTab implements Panel {
     pen.translate(0, top - RULER_HEIGHT);
     pen.fillStyle = themeValue("--surface");
     pen.fillRect(0, 0, scale.width, RULER_HEIGHT);
-    drawRuler(pen, scale, RULER_HEIGHT, chart.by_clock ? formatMoment : (at) => formatAmount(at / chart.divisor, chart.unit));
+    drawRuler(pen, scale, RULER_HEIGHT, chart.by_clock ? formatMoment : (at) => formatAmount(at / chart.divisor, chart));
   }
 }

@@ -10,7 +10,8 @@ const ROW_HEIGHT = 18;
 const TITLE_HEIGHT = 24;
 
 export interface Box extends Span {
-  /** Empty where several functions were too brief to tell apart. */
+  /** 0, and no name, where several functions were too brief to tell apart. */
+  id: number;
   name: string;
   track: string;
 }
@@ -34,7 +35,8 @@ export class ChartPicture {
     const { depth, start, end, name_index, name } = lane.track;
     const row = Math.floor((y - lane.top) / ROW_HEIGHT);
     const i = depth.findIndex((each, k) => each === row && start[k] <= position && position < end[k]);
-    return i < 0 ? null : { start: start[i], end: end[i], name: this.chart.names[name_index[i]], track: name };
+    const { function_ids, names } = this.chart;
+    return i < 0 ? null : { start: start[i], end: end[i], id: function_ids[name_index[i]], name: names[name_index[i]], track: name };
   }
 
   /** Draws what lies from `top` to `bottom`. What does not match a search is paled. */

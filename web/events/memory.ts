@@ -2,7 +2,7 @@
 
 import type { Info, Memory } from "../api";
 import { el, sizeCanvas, themeValue } from "../dom";
-import { formatAmount, formatCount } from "../format";
+import { formatBytes, formatCount } from "../format";
 import type { Context, Panel } from "../panel";
 import { scopeOf } from "../state";
 import type { State } from "../state";
@@ -19,7 +19,7 @@ type Curve = Memory & Series & { pid: number | null };
 function summary({ peak, peak_ts, step, values }: Curve): string {
   if (!values.some((value) => value > 0)) return "Nothing is held";
   if (peak === null || peak_ts === null) return "The peak is unknown: this input has only snapshots";
-  return `Peak ${formatAmount(peak, "bytes")} at ${formatMoment(peak_ts, step)}`;
+  return `Peak ${formatBytes(peak)} at ${formatMoment(peak_ts, step)}`;
 }
 
 export class MemoryTab implements Panel {
@@ -48,7 +48,7 @@ export class MemoryTab implements Panel {
     return events.state === "ready" && events.has_heap;
   }
 
-  async update(state: State, signal: AbortSignal): Promise<void> {
+  async update(state: State, signal: AbortSignal): Promise<Memory> {
     const width = Math.max(1, this.frame.clientWidth);
     const curve = (await this.context.backend.ask("memory", { ...scopeOf(state), buckets: width }, signal)) as Curve;
     this.curve = curve;
@@ -56,13 +56,14 @@ export class MemoryTab implements Panel {
     this.peak.textContent = summary(curve);
     this.process.textContent = curve.pid === null ? "" : `in process ${curve.pid}`;
     this.draw(curve);
+    return curve;
   }
 
   private hover(event: PointerEvent): void {
     if (!this.curve || event.buttons) return hideTooltip();
     const time = this.scale.position(event.offsetX);
     const bytes = this.curve.values[bucketAt(this.curve, time)] ?? 0;
-    const rows = [["Held", formatAmount(bytes, "bytes"), `${formatCount(bytes)} bytes`]];
+    const rows = [["Held", formatBytes(bytes), `${formatCount(bytes)} bytes`]];
     showTooltip(event, formatMoment(time, this.curve.step), rows, "Drag to choose a range");
   }
 
@@ -77,11 +78,11 @@ export class MemoryTab implements Panel {
       pen.fillStyle = themeValue("--border");
       pen.fillRect(0, Math.round(y(bytes)), scale.width, 1);
       pen.fillStyle = themeValue("--muted");
-      pen.fillText(formatAmount(bytes, "bytes"), 4, y(bytes) - 8);
+      pen.fillText(formatBytes(bytes), 4, y(bytes) - 8);
     }
     drawSeries(pen, curve, scale, y);
     if (curve.peak === null || curve.peak_ts === null) return pen;
-    const [x, label] = [scale.x(curve.peak_ts), `Peak ${formatAmount(curve.peak, "bytes")}`];
+    const [x, label] = [scale.x(curve.peak_ts), `Peak ${formatBytes(curve.peak)}`];
     const labelWidth = pen.measureText(label).width;
     pen.fillStyle = themeValue("--rise");
     pen.beginPath();

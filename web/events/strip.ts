@@ -2,7 +2,7 @@
 
 import type { Info, Timeline } from "../api";
 import { button, el, sizeCanvas } from "../dom";
-import { formatAmount, formatTime } from "../format";
+import { formatCost, formatTime } from "../format";
 import type { Context, Panel } from "../panel";
 import { scopeOf } from "../state";
 import type { State } from "../state";
@@ -92,7 +92,7 @@ export class EventStrip implements Panel {
     if (!timeline || event.buttons) return hideTooltip();
     this.canvas.dataset["grip"] = gripAt(this.scale, this.selection(), event.offsetX) ?? "";
     const bucket = bucketAt(timeline, this.scale.position(event.offsetX));
-    const rows = [[timeline.metric, formatAmount(timeline.values[bucket] ?? 0, timeline.unit)]];
+    const rows = [[timeline.metric, formatCost(timeline.values[bucket] ?? 0, timeline)]];
     const title = `${formatTime(timeline.step)} from ${formatMoment(bucket * timeline.step, timeline.step)}`;
     showTooltip(event, title, rows, `Drag to choose a range; ${KEYS_HINT}`);
   }

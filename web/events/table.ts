@@ -11,18 +11,16 @@ import { formatMoment } from "./axis";
 
 const PAGE_ROWS = 100;
 
-type ShownColumn = Column & { is_text?: boolean };
-
-function classOf({ name, is_text }: ShownColumn): string {
+function classOf({ name, is_text }: Column): string {
   return name === "leaf" ? "name" : is_text ? "text" : "number";
 }
 
 /** Numbers without a unit are ids and lines, which have no commas. */
-function cell(value: string | number | null, column: ShownColumn): HTMLElement {
+function cell(value: string | number | null, column: Column): HTMLElement {
   const exact = String(value ?? "");
   if (column.name === "leaf") return el("td", { class: "name", title: exact }, nameElement("span", exact));
   if (typeof value !== "number" || column.unit === null) return el("td", { class: classOf(column), title: exact }, exact);
-  const text = column.name === "ts" ? formatMoment(value, 1000) : formatAmount(value, column.unit);
+  const text = column.name === "ts" ? formatMoment(value, 1000) : formatAmount(value, column);
   return el("td", { class: "number", title: `${exact} ${column.unit}` }, text);
 }
 
@@ -54,7 +52,7 @@ export class TableTab implements Panel {
     return events.state === "ready" && events.tables.length > 0;
   }
 
-  async update(state: State, signal: AbortSignal): Promise<void> {
+  async update(state: State, signal: AbortSignal): Promise<Events> {
     const { tables } = this.context.info.events;
     const table = state.table || tables.reduce((most, each) => (each.rows > most.rows ? each : most)).name;
     this.tables.replaceChildren(...tables.map(({ name, rows }) => el("option", { value: name }, `${name} (${formatCount(rows)})`)));
@@ -70,13 +68,14 @@ export class TableTab implements Panel {
     this.previous.disabled = offset === 0;
     this.next.disabled = last >= page.count;
     this.show(page, state.eventSort);
+    return page;
   }
 
   private turnTo(offset: number): void {
     this.context.store.set({ eventOffset: Math.max(0, offset) });
   }
 
-  private heading(column: ShownColumn, sort: string): HTMLElement {
+  private heading(column: Column, sort: string): HTMLElement {
     const key = /^\w+$/.test(column.name) ? column.name : `\`${column.name}\``;
     const now = sort === `${key}:asc` ? "ascending" : sort === `${key}:desc` ? "descending" : "none";
     const ascends = now === "none" ? column.is_text : now === "descending";

@@ -9,6 +9,8 @@ export interface Span {
 }
 
 export interface Box extends Span {
+  /** Its function; 0 if it has none. */
+  id: number;
   name: string;
   group: string;
   depth: number;
@@ -32,14 +34,15 @@ export type Rows = Box[][];
 export type Step = "up" | "down" | "left" | "right";
 
 /** Paths count siblings in name order, so moving boxes sideways leaves them valid. */
-function putWidestFirst(rows: Rows): void {
+function place(rows: Rows, byName: boolean): void {
   for (const parent of rows.flat()) {
-    let x = parent.x;
-    for (const child of parent.children.sort((a, b) => b.w - a.w)) {
+    let [x, unseen] = [parent.x, parent.total - parent.self];
+    for (const child of byName ? parent.children : parent.children.sort((a, b) => b.w - a.w)) {
       child.x = x;
       x += child.w;
+      unseen -= child.total;
     }
-    if (parent.total > 0) parent.rest = { x, w: parent.x + parent.w * (1 - parent.self / parent.total) - x };
+    if (parent.total > 0) parent.rest = { x, w: Math.min(parent.x + parent.w - x, (parent.w * unseen) / parent.total) };
   }
 }
 
@@ -49,10 +52,11 @@ export function rowsOf(flame: Flame, byName: boolean): Rows {
     const name = flame.name[i] ?? 0;
     const above = rows[depth - 1];
     const box: Box = {
+      id: flame.function_ids[name] ?? 0,
       name: flame.names[name] ?? "",
       group: flame.groups[name] ?? "",
       depth,
-      x: flame.x[i] ?? 0,
+      x: 0,
       w: flame.w[i] ?? 0,
       self: flame.self[i] ?? 0,
       total: flame.total[i] ?? 0,
@@ -66,7 +70,7 @@ export function rowsOf(flame: Flame, byName: boolean): Rows {
     box.parent?.children.push(box);
     (rows[depth] ??= []).push(box);
   });
-  if (!byName) putWidestFirst(rows);
+  place(rows, byName);
   for (const row of rows) row.sort((a, b) => a.x - b.x);
   return rows;
 }

@@ -14,8 +14,8 @@ export interface Scene {
   path: string;
   zoomed: Box | undefined;
   isSearching: boolean;
-  /** A function's name; all its boxes are outlined. */
-  selected: string;
+  /** A function's id; all its boxes are outlined. */
+  selected: number;
   cursor: Box | undefined;
   hovered: Box | undefined;
 }
@@ -93,7 +93,7 @@ function fillRests(pen: CanvasRenderingContext2D, boxes: Box[], view: Viewport):
 function outlineBoxes(pen: CanvasRenderingContext2D, boxes: Box[], scene: Scene, view: Viewport): void {
   pen.strokeStyle = themeValue("--text");
   for (const box of boxes) {
-    const isSelected = box.name === scene.selected && box.w * view.width >= NARROWEST_MARK;
+    const isSelected = box.id > 0 && box.id === scene.selected && box.w * view.width >= NARROWEST_MARK;
     if (box !== scene.cursor && box !== scene.hovered && !isSelected) continue;
     const [left, top, width, height] = rectangleOf(box, view);
     const line = box === scene.cursor ? 2 : 1;

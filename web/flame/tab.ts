@@ -3,26 +3,26 @@
 import type { Flame } from "../api";
 import { changeColour } from "../colours";
 import { button, el } from "../dom";
-import { formatAmount, formatCount, formatDelta, formatGrowth, formatShare } from "../format";
+import { formatCost, formatCount, formatDelta, formatGrowth, formatShare } from "../format";
 import { nameElement } from "../label";
 import type { Context, Panel } from "../panel";
-import { scopeOf } from "../state";
+import { idOf, pick, scopeOf } from "../state";
 import type { State } from "../state";
 import { showTooltip } from "../tooltip";
 import { boxAtPath, pathOf, rowsOf } from "./boxes";
 import type { Box } from "./boxes";
 import { Graph } from "./graph";
 
-function figuresOf(box: Box, { unit, total, estimated }: Flame): string[][] {
-  const cost = (value: number) => [(estimated ? "≈ " : "") + formatAmount(value, unit), formatShare(value, total[0] ?? 0)];
+function figuresOf(box: Box, flame: Flame): string[][] {
+  const cost = (value: number) => [formatCost(value, flame), formatShare(value, flame.total[0] ?? 0)];
   const rows = [
     ["Total", ...cost(box.total)],
     ["Self", ...cost(box.self)],
   ];
   if (box.calls) rows.push(["Calls", formatCount(box.calls)]);
   if (box.before !== null) {
-    rows.push(["Before", formatAmount(box.before, unit)]);
-    rows.push(["Change", formatDelta(box.total - box.before, unit), formatGrowth(box.before, box.total)]);
+    rows.push(["Before", formatCost(box.before, flame)]);
+    rows.push(["Change", formatDelta(box.total - box.before, flame), formatGrowth(box.before, box.total)]);
   }
   return rows;
 }
@@ -68,27 +68,28 @@ export class FlameTab implements Panel {
     return true;
   }
 
-  async update(state: State, signal: AbortSignal): Promise<void> {
+  async update(state: State, signal: AbortSignal): Promise<Flame> {
     const { path, search, selected } = state;
     this.invert.setAttribute("aria-pressed", String(state.invert));
     this.byName.setAttribute("aria-pressed", String(state.byName));
     this.reset.disabled = path === "";
     const view = { ...scopeOf(state), path, invert: state.invert ? 1 : 0 } as const;
     const flame = await this.context.backend.ask("flame", { ...view, search, width: this.graph.width }, signal);
-    if (signal.aborted) return;
+    if (signal.aborted) return flame;
     const rows = rowsOf(flame, state.byName);
     const zoomed = boxAtPath(rows, path);
     const tree = treeOf(state);
     this.flame = flame;
     this.empty.hidden = rows.length > 1;
     this.summarise(flame, zoomed);
-    this.graph.show({ rows, path, zoomed, selected, isSearching: search !== "" }, tree === this.tree);
+    this.graph.show({ rows, path, zoomed, selected: idOf(selected), isSearching: search !== "" }, tree === this.tree);
     this.tree = tree;
+    return flame;
   }
 
   private choose(box: Box): void {
     const { store } = this.context;
-    if (treeOf(store.state) === this.tree) store.set({ path: pathOf(box), selected: box.parent ? box.name : "" });
+    if (treeOf(store.state) === this.tree) store.set({ path: pathOf(box), selected: pick(box.id, box.name) });
   }
 
   private toggle(field: "invert" | "byName", label: string, title: string): HTMLButtonElement {
@@ -96,8 +97,9 @@ export class FlameTab implements Panel {
     return button(label, flip, { id: field, title });
   }
 
-  private summarise({ unit, total, matched, before }: Flame, zoomed: Box | undefined): void {
-    const cost = (value: number) => `${formatAmount(value, unit)} (${formatShare(value, total[0] ?? 0) || "0%"})`;
+  private summarise(flame: Flame, zoomed: Box | undefined): void {
+    const { total, matched, before } = flame;
+    const cost = (value: number) => `${formatCost(value, flame)} (${formatShare(value, total[0] ?? 0) || "0%"})`;
     const where = zoomed?.parent ? [" in ", nameElement("span", zoomed.name, { title: zoomed.name })] : [];
     this.zoom.replaceChildren(el("b", {}, cost(zoomed?.total ?? 0)), ...where);
     this.matched.textContent = matched === null ? "" : `Matched ${cost(matched)}`;

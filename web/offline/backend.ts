@@ -28,12 +28,11 @@ export class OfflineBackend implements Backend {
   }
 
   private info(): Info {
-    const { title, format, damage, metrics, left_out } = this.profile;
+    const { title, format, metrics, left_out } = this.profile;
     return {
       title,
       format,
-      damage,
-      metrics: metrics.map(({ name, unit, total, divisor }) => ({ name, unit, total: total / divisor })),
+      metrics: metrics.map(({ name, dimension, unit_size, total, divisor }) => ({ name, dimension, unit_size, total: total / divisor })),
       is_diff: false,
       has_source: false,
       labels: [],
@@ -48,7 +47,7 @@ export class OfflineBackend implements Backend {
     }
     const metric = this.profile.metrics.find(({ name }) => !scope.metric || name === scope.metric);
     if (!metric) throw new Error(`There is no metric '${scope.metric}'.`);
-    const key = JSON.stringify([metric.name, scope.focus || "", scope.hide || ""]);
+    const key = JSON.stringify([metric.name, scope.focus || "", scope.hide || "", scope.focus_id, scope.hide_id]);
     if (this.latest?.key !== key) this.latest = { key, view: new View(this.profile, metric, scope) };
     return this.latest.view;
   }

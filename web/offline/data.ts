@@ -1,41 +1,58 @@
 // What src/render/html/offline_page.c puts in an offline file. Text is a position in `strings`, of which the first is
 // empty. Amounts are whole numbers, so that sums stay exact, and are divided last.
 
-import type { Info } from "../api";
+import type { Caveats, Row, Unit } from "../api";
 
-export type StoredFrame = [depth: number, name: number, self: number, calls: number];
-export type StoredFunction = [name: number, file: number, line: number, module: number, self: number, total: number, calls: number];
-/** Its ends are positions among the functions. */
-export type StoredEdge = [caller: number, callee: number, total: number, calls: number];
+type Texts = [bare: number, shown: number, file: number, module: number, group: number];
+type StoredFunction = [...Texts, line: number, id: number, self: number, total: number, calls: number, ...spellings: number[]];
 
-export interface StoredGraph {
-  functions: StoredFunction[];
-  edges: StoredEdge[];
-}
-
-export interface StoredMetric extends StoredGraph {
+export interface StoredMetric extends Unit, Caveats {
   name: string;
   unit: string;
   total: number;
   divisor: number;
   /** 0 if the profile does not count calls. */
   calls_divisor: number;
+  is_calls: boolean;
   functions_estimated: boolean;
   frames_estimated: boolean;
-  /** The call tree, depth first. */
-  frames: StoredFrame[];
   /** Whether stand-ins have taken the place of some frames. */
   is_pruned: boolean;
+  /** In order of name. Edges and frames give positions in this list, and frames those of STAND_INS too. */
+  functions: StoredFunction[];
+  edges: [caller: number, callee: number, total: number, calls: number][];
+  /** The call tree, depth first. */
+  frames: [depth: number, position: number, self: number, calls: number][];
 }
 
 export interface StoredProfile {
   title: string;
   format: string;
-  damage: Info["damage"];
   /** The default comes first. */
   metrics: StoredMetric[];
   strings: string[];
-  /** By the position of a function's name: its module, class or namespace. */
-  groups: number[];
   left_out: string | null;
+}
+
+/** A function of one metric, with its costs in the whole profile. A stand-in has the id 0, and no spelling. */
+export interface Func extends Row {
+  calls: number;
+  position: number;
+  group: string;
+  spellings: string[];
+}
+
+/** Their positions count down from -1. */
+const STAND_INS = ["all", "[left out]", "[left out, negative]"];
+
+/** By position. */
+export function functionsOf({ functions }: StoredMetric, strings: string[]): Map<number, Func> {
+  const blank = { id: 0, file: null, line: null, module: null, group: "", spellings: [], self: 0, total: 0, calls: 0 };
+  const standIns = STAND_INS.map((name, i): Func => ({ ...blank, position: -1 - i, function: name, name }));
+  const stored = functions.map(([bare, shown, file, module, group, line, id, self, total, calls, ...others], position): Func => {
+    const names = { function: strings[bare], name: strings[shown], spellings: [bare, ...others].map((row) => strings[row]) };
+    const place = { file: strings[file] || null, line: line || null, module: strings[module] || null, group: strings[group] };
+    return { id, position, ...names, ...place, self, total, calls };
+  });
+  return new Map([...standIns, ...stored].map((func) => [func.position, func]));
 }

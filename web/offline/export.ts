@@ -8,17 +8,18 @@ import type { Box, Frame } from "./tree";
 export const PICTURE_WIDTH = 1200;
 const ROW = 18;
 
-/** The stacks that pass through `box`. */
-export function folded(box: Box, isInverted: boolean, strings: string[], divisor: number): Blob {
-  const lines = [];
-  for (const end of box.stacks().filter((frame) => frame.self)) {
+/** The stacks that pass through `box`. The format has only bare names, so namesakes share a line. */
+export function folded(box: Box, isInverted: boolean, divisor: number): Blob {
+  const costs = new Map<string, number>();
+  for (const end of box.stacks().filter((frame) => frame.self && frame.parent)) {
     const names = [];
     for (let frame: Frame = end; frame.parent; frame = frame.parent) {
-      names.push(strings[frame.name].replace(/;/g, ":").replace(/\n/g, " "));
+      names.push(frame.func.function.replace(/;/g, ":").replace(/\n/g, " "));
     }
-    lines.push(`${(isInverted ? names : names.reverse()).join(";")} ${end.self / divisor}\n`);
+    const stack = (isInverted ? names : names.reverse()).join(";");
+    costs.set(stack, (costs.get(stack) ?? 0) + end.self);
   }
-  return new Blob(lines.sort(), { type: "text/plain" });
+  return new Blob([...costs].map(([stack, cost]) => `${stack} ${cost / divisor}\n`).sort(), { type: "text/plain" });
 }
 
 function add(parent: Element, tag: string, attributes: Record<string, string | number>, text = ""): Element {
@@ -29,23 +30,17 @@ function add(parent: Element, tag: string, attributes: Record<string, string | n
   return parent.appendChild(element);
 }
 
-export interface Caption {
-  name: string;
-  group: string;
-  amount: string;
-}
-
-export function picture(boxes: Placed[], captionOf: (box: Box) => Caption): Blob {
+export function picture(boxes: Placed[], amountOf: (box: Box) => string): Blob {
   const svg = document.implementation.createDocument("http://www.w3.org/2000/svg", "svg").documentElement;
   const rows = boxes.reduce((most, { depth }) => Math.max(most, depth + 1), 0);
   svg.setAttribute("viewBox", `0 0 ${PICTURE_WIDTH} ${rows * ROW}`);
   const ink = getComputedStyle(document.documentElement).getPropertyValue("--box-text");
   const all = add(svg, "g", { "font-family": "monospace", "font-size": 12, fill: ink });
   for (const { box, depth, x, w } of boxes) {
-    const { name, group, amount } = captionOf(box);
+    const { name, group } = box.func;
     const [left, top, width] = [x * PICTURE_WIDTH, depth * ROW, w * PICTURE_WIDTH];
     const item = add(all, "g", {});
-    add(item, "title", {}, `${name} (${amount})`);
+    add(item, "title", {}, `${name} (${amountOf(box)})`);
     add(item, "rect", { x: left.toFixed(1), y: top, width: width.toFixed(1), height: ROW - 1, fill: boxColour(name, group) });
     if (width >= 28) add(item, "text", { x: (left + 3).toFixed(1), y: top + ROW - 5 }, shortName(name, width - 6, rulerFor("12px monospace")));
   }

@@ -1,50 +1,58 @@
-// Flat figures and edges worked out from a tree, for when focus or hide make the stored ones not apply.
+// Flat figures and edges: the stored ones, or those of a tree, for when focus or hide make the stored ones not apply.
 
-import type { StoredEdge, StoredFunction, StoredGraph } from "./data";
+import type { Func, StoredMetric } from "./data";
 import type { Frame } from "./tree";
 
-interface Step {
-  frame: Frame;
-  position: number;
-  edge: StoredEdge | null;
+export interface Cost {
+  self: number;
+  total: number;
+  calls: number;
 }
 
-/** A function or an edge that recurs within a stack counts once. A tree cannot tell namesakes apart. */
-export function graphOf(root: Frame): StoredGraph {
-  const functions: StoredFunction[] = [];
-  const positions = new Map<number, number>();
-  const edges = new Map<string, StoredEdge>();
-  const path: Step[] = [];
-  const open = new Map<number | StoredEdge, number>();
-  const count = (key: number | StoredEdge, change: number): number => {
-    const depth = (open.get(key) ?? 0) + change;
-    open.set(key, depth);
-    return depth;
-  };
+export interface Edge extends Cost {
+  caller: Func;
+  callee: Func;
+}
 
-  const edgeBetween = (caller: number, callee: number): StoredEdge => {
-    const edge = edges.get(`${caller} ${callee}`) ?? [caller, callee, 0, 0];
-    edges.set(`${caller} ${callee}`, edge);
-    return edge;
-  };
+export interface Graph {
+  costs: Map<Func, Cost>;
+  edges: Edge[];
+}
 
+export function storedGraph({ edges }: StoredMetric, functions: Map<number, Func>): Graph {
+  const at = (position: number) => functions.get(position) as Func;
+  return {
+    costs: new Map([...functions.values()].map((func) => [func, func])),
+    edges: edges.map(([caller, callee, total, calls]) => ({ caller: at(caller), callee: at(callee), self: 0, total, calls })),
+  };
+}
+
+/** A function or an edge that recurs within a stack counts once. */
+export function graphOf(root: Frame): Graph {
+  const costs = new Map<Func, Cost>();
+  const edges = new Map<string, Edge>();
+  const path: { frame: Frame; opened: Cost[] }[] = [];
+  const open = new Set<Cost>();
   for (const frame of root.stacks().slice(1)) {
-    while (path.length && path[path.length - 1].frame !== frame.parent) {
-      const { position, edge } = path.pop() as Step;
-      count(position, -1);
-      if (edge) count(edge, -1);
+    while (path.length && path[path.length - 1].frame !== frame.parent) path.pop()?.opened.forEach((cost) => open.delete(cost));
+    const [caller, callee] = [path[path.length - 1]?.frame.func, frame.func];
+    const own = costs.get(callee) ?? { self: 0, total: 0, calls: 0 };
+    costs.set(callee, own);
+    own.self += frame.self;
+    const reached = [own];
+    if (caller) {
+      const key = `${caller.position} ${callee.position}`;
+      const edge = edges.get(key) ?? { caller, callee, self: 0, total: 0, calls: 0 };
+      edges.set(key, edge);
+      reached.push(edge);
     }
-    const position = positions.get(frame.name) ?? functions.push([frame.name, 0, 0, 0, 0, 0, 0]) - 1;
-    positions.set(frame.name, position);
-    const [name, , , , self, total, calls] = functions[position];
-    const gained = count(position, 1) === 1 ? frame.total : 0;
-    functions[position] = [name, 0, 0, 0, self + frame.self, total + gained, calls + frame.calls];
-    const edge = path.length ? edgeBetween(path[path.length - 1].position, position) : null;
-    if (edge) {
-      edge[2] += count(edge, 1) === 1 ? frame.total : 0;
-      edge[3] += frame.calls;
+    const opened = reached.filter((cost) => !open.has(cost));
+    for (const cost of reached) cost.calls += frame.calls;
+    for (const cost of opened) {
+      cost.total += frame.total;
+      open.add(cost);
     }
-    path.push({ frame, position, edge });
+    path.push({ frame, opened });
   }
-  return { functions, edges: [...edges.values()] };
+  return { costs, edges: [...edges.values()] };
 }

@@ -1,9 +1,9 @@
 // The stored call tree after focus and hide, seen from its root or from its leaves.
 
-import type { StoredFrame } from "./data";
+import type { Func, StoredMetric } from "./data";
 
 export interface Box {
-  readonly name: number;
+  readonly func: Func;
   self: number;
   total: number;
   calls: number;
@@ -14,29 +14,29 @@ export interface Box {
   stacks(): Frame[];
 }
 
-export type NameTest = (name: number) => boolean;
+export type FuncTest = (func: Func) => boolean;
 
 export class Frame implements Box {
   self = 0;
   total = 0;
   calls = 0;
   width = 0;
-  private byName?: Map<number, Frame>;
+  private byFunc?: Map<Func, Frame>;
 
   constructor(
-    readonly name: number,
+    readonly func: Func,
     readonly parent: Frame | null,
   ) {}
 
-  child(name: number): Frame {
-    this.byName ??= new Map();
-    const child = this.byName.get(name) ?? new Frame(name, this);
-    this.byName.set(name, child);
+  child(func: Func): Frame {
+    this.byFunc ??= new Map();
+    const child = this.byFunc.get(func) ?? new Frame(func, this);
+    this.byFunc.set(func, child);
     return child;
   }
 
   children(): Frame[] {
-    return [...(this.byName?.values() ?? [])];
+    return [...(this.byFunc?.values() ?? [])];
   }
 
   /** It and all below it, depth first. */
@@ -51,18 +51,19 @@ export class Frame implements Box {
   }
 }
 
-/** Focus sees hidden frames. A hidden frame's cost goes to its caller, and its calls go nowhere. */
-export function buildTree(frames: StoredFrame[], isFocus: NameTest | null, isHidden: NameTest | null): Frame {
-  const root = new Frame(frames[0][1], null);
+/** Focus sees hidden frames. A hidden frame's cost goes to its caller; its calls do only if they are the cost. */
+export function buildTree(metric: StoredMetric, functions: Map<number, Func>, isFocus?: FuncTest, isHidden?: FuncTest): Frame {
+  const root = new Frame(functions.get(-1) as Func, null);
   const path: { frame: Frame; isKept: boolean }[] = [];
-  for (const [depth, name, self, calls] of frames) {
+  for (const [depth, position, self, calls] of metric.frames) {
+    const func = functions.get(position) as Func;
     const above = depth ? path[depth - 1] : { frame: root, isKept: !isFocus };
-    const isShown = depth > 0 && !isHidden?.(name);
-    const frame = isShown ? above.frame.child(name) : above.frame;
-    const isKept = above.isKept || (depth > 0 && isFocus?.(name) === true);
+    const isShown = depth > 0 && !isHidden?.(func);
+    const frame = isShown ? above.frame.child(func) : above.frame;
+    const isKept = above.isKept || isFocus?.(func) === true;
     path[depth] = { frame, isKept };
     if (isKept) frame.self += self;
-    if (isKept && isShown) frame.calls += calls;
+    if (isKept && (isShown || metric.is_calls)) frame.calls += calls;
   }
   for (const frame of root.stacks().reverse()) {
     frame.total += frame.self;
@@ -89,7 +90,7 @@ class InvertedBox implements Box {
   private readonly readings: Reading[] = [];
   private made?: Box[];
 
-  constructor(readonly name: number) {}
+  constructor(readonly func: Func) {}
 
   add(end: Frame, next: Frame): void {
     this.readings.push({ end, next });
@@ -101,14 +102,14 @@ class InvertedBox implements Box {
 
   children(): Box[] {
     if (this.made) return this.made;
-    const byName = new Map<number, InvertedBox>();
+    const byFunc = new Map<Func, InvertedBox>();
     for (const { end, next } of this.readings) {
       if (!next.parent) continue;
-      const child = byName.get(next.name) ?? new InvertedBox(next.name);
-      byName.set(next.name, child);
+      const child = byFunc.get(next.func) ?? new InvertedBox(next.func);
+      byFunc.set(next.func, child);
       child.add(end, next.parent);
     }
-    return (this.made = [...byName.values()]);
+    return (this.made = [...byFunc.values()]);
   }
 
   stacks(): Frame[] {
@@ -117,7 +118,7 @@ class InvertedBox implements Box {
 }
 
 export function invert(root: Frame): Box {
-  const box = new InvertedBox(root.name);
+  const box = new InvertedBox(root.func);
   for (const frame of root.stacks()) if (frame.self || frame.calls) box.add(frame, frame);
   return box;
 }

@@ -1,53 +1,61 @@
 // One metric of an offline file under one focus and hide, and the answers that it gives.
 
 import type { Callers, Flame, Functions, Measure, Questions, Row, Scope } from "../api";
-import { formatAmount } from "../format";
-import type { StoredFunction, StoredGraph, StoredMetric, StoredProfile } from "./data";
+import { formatCost } from "../format";
+import { type Func, functionsOf, type StoredMetric, type StoredProfile } from "./data";
 import { folded, picture, PICTURE_WIDTH } from "./export";
-import { graphOf } from "./graph";
-import { compareText, follow, layOut } from "./layout";
-import { type Box, buildTree, type Frame, invert, type NameTest } from "./tree";
+import { type Cost, type Graph, graphOf, storedGraph } from "./graph";
+import { follow, layOut } from "./layout";
+import { Pattern } from "./pattern";
+import { type Box, buildTree, type Frame, type FuncTest, invert } from "./tree";
 
 const MOST_RELATIVES = 200;
 
-function hasCost(row: Row): boolean {
-  return Boolean(row.self || row.total || row.calls);
+type Entry = [Func, Cost];
+
+function containing(search = ""): FuncTest {
+  const wanted = search.toLowerCase();
+  return ({ name }) => name.toLowerCase().includes(wanted);
 }
 
 export class View {
-  private readonly strings: string[];
+  private readonly stored: Map<number, Func>;
+  private readonly warnings: string[];
   private readonly root: Frame;
   private readonly isReshaped: boolean;
   private inverted?: Box;
-  private graph?: StoredGraph;
+  private graph?: Graph;
 
   constructor(
     private readonly profile: StoredProfile,
     private readonly metric: StoredMetric,
-    { focus, hide }: Scope,
+    { focus, hide, focus_id = [], hide_id = [] }: Scope,
   ) {
-    this.strings = profile.strings;
-    this.isReshaped = Boolean(focus || hide);
-    this.root = buildTree(metric.frames, this.matching(focus), this.matching(hide));
+    this.stored = functionsOf(metric, profile.strings);
+    this.warnings = [...metric.warnings];
+    const [focused, hidden] = [this.matching("focus", focus, focus_id), this.matching("hide", hide, hide_id)];
+    const hasFocus = Boolean(focus) || focus_id.length > 0;
+    this.isReshaped = hasFocus || hidden.size > 0;
+    this.root = buildTree(metric, this.stored, hasFocus ? ({ id }) => focused.has(id) : undefined, ({ id }) => hidden.has(id));
   }
 
   flame({ path, width, invert: isInverted, search }: Questions["flame"]): Flame {
-    const { metric, strings } = this;
-    const placed = layOut(this.top(isInverted), path, width, strings);
-    const names = [...new Set(placed.map(({ box }) => box.name))];
-    const positions = new Map(names.map((name, position) => [name, position]));
-    const isMatch = this.containing(search);
-    const matches = this.stacksThrough(search ? isMatch : () => false);
-    const holdsMatch = (box: Box): boolean => box.stacks().some((end) => matches.has(end) && (isInverted || isMatch(end.name)));
+    const { metric } = this;
+    const placed = layOut(this.top(isInverted), path, width);
+    const named = [...new Set(placed.map(({ box }) => box.func))];
+    const positions = new Map(named.map((func, position) => [func, position]));
+    const isMatch = containing(search);
+    const matches = search ? this.stacksThrough(isMatch) : new Set<Frame>();
+    const holdsMatch = (box: Box): boolean => box.stacks().some((end) => matches.has(end) && (isInverted || isMatch(end.func)));
     return {
       ...this.measure(metric.frames_estimated || (metric.is_pruned && Boolean(this.isReshaped || isInverted || search))),
       matched: search ? [...matches].reduce((sum, end) => sum + end.self, 0) / metric.divisor : null,
-      names: names.map((name) => strings[name]),
-      groups: names.map((name) => this.groupOf(name)),
+      names: named.map(({ name }) => name),
+      groups: named.map(({ group }) => group),
+      function_ids: named.map(({ id }) => id),
       depth: placed.map(({ depth }) => depth),
-      x: placed.map(({ x }) => x),
       w: placed.map(({ w }) => w),
-      name: placed.map(({ box }) => positions.get(box.name) ?? 0),
+      name: placed.map(({ box }) => positions.get(box.func) ?? 0),
       child: placed.map(({ child }) => child),
       self: placed.map(({ box }) => box.self / metric.divisor),
       total: placed.map(({ box }) => box.total / metric.divisor),
@@ -55,88 +63,71 @@ export class View {
       before: null,
       match: placed.map(({ box, depth, narrow }) => {
         if (!search) return 0;
-        return depth && isMatch(box.name) ? 1 : narrow.some(holdsMatch) ? 2 : 0;
+        return depth && isMatch(box.func) ? 1 : narrow.some(holdsMatch) ? 2 : 0;
       }),
     };
   }
 
   functions({ search, sort, ascending, offset = 0, limit = 100 }: Questions["functions"]): Functions {
-    const isMatch = this.containing(search);
+    const isMatch = containing(search);
     const key = sort === "total" || sort === "calls" ? sort : "self";
-    const byName = (a: Row, b: Row): number => compareText(a.function, b.function);
-    const order = sort === "function" ? byName : (a: Row, b: Row) => (a[key] ?? 0) - (b[key] ?? 0);
-    const rows = this.flat()
-      .functions.filter(([name]) => isMatch(name))
-      .map((stored) => this.row(stored))
-      .filter(hasCost)
-      .sort((a, b) => (ascending ? order(a, b) : order(b, a)) || byName(a, b));
+    const sign = ascending ? 1 : -1;
+    const entries = [...this.flat().costs].filter(([func]) => isMatch(func));
+    const rows = this.rows(entries, ([func, cost]) => sign * (sort === "function" ? func.position : cost[key]));
     return { ...this.flatMeasure(), count: rows.length, rows: rows.slice(offset, offset + limit) };
   }
 
-  callers({ function: wanted }: Questions["callers"]): Callers {
-    const { functions, edges } = this.flat();
-    const isWanted = ([name]: StoredFunction): boolean => this.strings[name] === wanted;
-    const side = (near: 0 | 1, far: 0 | 1): Row[] =>
-      edges
-        .filter((edge) => isWanted(functions[edge[near]]))
-        .map((edge) => {
-          const [name, file, line, module] = functions[edge[far]];
-          return this.row([name, file, line, module, 0, edge[2], edge[3]]);
-        })
-        .filter(hasCost)
-        .sort((a, b) => b.total - a.total || compareText(a.function, b.function))
-        .slice(0, MOST_RELATIVES);
-    const self = functions.filter(isWanted).map((stored) => this.row(stored));
-    return { ...this.flatMeasure(), self: self.filter(hasCost), callers: side(1, 0), callees: side(0, 1) };
+  callers({ function_id, function: name }: Questions["callers"]): Callers {
+    const { costs, edges } = this.flat();
+    const isWanted: FuncTest = (func) => (name ? func.name === name || func.spellings.includes(name) : func.id === function_id);
+    const list = (entries: Entry[]) => this.rows(entries, ([, { total }]) => -total).slice(0, MOST_RELATIVES);
+    return {
+      ...this.flatMeasure(),
+      self: list([...costs].filter(([func]) => isWanted(func))),
+      callers: list(edges.filter(({ callee }) => isWanted(callee)).map((edge) => [edge.caller, edge])),
+      callees: list(edges.filter(({ caller }) => isWanted(caller)).map((edge) => [edge.callee, edge])),
+    };
   }
 
   export({ as, path, invert: isInverted }: Questions["export"]): Blob {
-    const { metric, strings } = this;
+    const { divisor, frames_estimated } = this.metric;
     const root = this.top(isInverted);
-    if (as === "folded") return folded(follow(root, path, strings).slice(-1)[0].box, Boolean(isInverted), strings, metric.divisor);
-    return picture(layOut(root, path, PICTURE_WIDTH, strings), ({ name, total }) => ({
-      name: strings[name],
-      group: this.groupOf(name),
-      amount: formatAmount(total / metric.divisor, metric.unit),
-    }));
+    if (as === "folded") return folded(follow(root, path).slice(-1)[0].box, Boolean(isInverted), divisor);
+    const measure = this.measure(frames_estimated);
+    return picture(layOut(root, path, PICTURE_WIDTH), ({ total }) => formatCost(total / divisor, measure));
   }
 
   private top(isInverted?: 0 | 1): Box {
     return isInverted ? (this.inverted ??= invert(this.root)) : this.root;
   }
 
-  private matching(pattern: string | undefined): NameTest | null {
-    if (!pattern) return null;
-    const expression = new RegExp(pattern);
-    const found = this.strings.map((text) => expression.test(text));
-    return (name) => found[name];
+  /** The ids that a rule applies to. As in the command, a function counts even if only another metric has it. */
+  private matching(option: string, text: string | undefined, ids: number[]): Set<number> {
+    if (!text) return new Set(ids);
+    const { metrics, strings } = this.profile;
+    const pattern = new Pattern(text);
+    const all = metrics.flatMap((metric) => [...functionsOf(metric, strings).values()]);
+    const found = all.filter(({ spellings }) => spellings.some((spelling) => pattern.matches(spelling)));
+    if (found.length === 0) this.warnings.push(pattern.warning(option));
+    return new Set([...ids, ...found.map(({ id }) => id)]);
   }
 
-  private containing(search = ""): NameTest {
-    const wanted = search.toLowerCase();
-    const found = this.strings.map((text) => !wanted || text.toLowerCase().includes(wanted));
-    return (name) => found[name];
-  }
-
-  private stacksThrough(isMatch: NameTest): Set<Frame> {
+  private stacksThrough(isMatch: FuncTest): Set<Frame> {
     const found = new Set<Frame>();
     for (const frame of this.root.stacks()) {
-      if (frame.parent && (found.has(frame.parent) || isMatch(frame.name))) found.add(frame);
+      if (frame.parent && (found.has(frame.parent) || isMatch(frame.func))) found.add(frame);
     }
     return found;
   }
 
-  private groupOf(name: number): string {
-    return this.strings[this.profile.groups[name] ?? 0];
-  }
-
-  private flat(): StoredGraph {
-    return (this.graph ??= this.isReshaped ? graphOf(this.root) : this.metric);
+  private flat(): Graph {
+    return (this.graph ??= this.isReshaped ? graphOf(this.root) : storedGraph(this.metric, this.stored));
   }
 
   private measure(estimated: boolean): Measure {
-    const { name, unit, total, divisor } = this.metric;
-    return { metric: name, unit, total: (this.isReshaped ? this.root.total : total) / divisor, estimated };
+    const { name, unit, dimension, unit_size, divisor, damage, notes } = this.metric;
+    const total = (this.isReshaped ? this.root : this.metric).total / divisor;
+    return { metric: name, unit, dimension, unit_size, total, estimated, damage, notes, warnings: this.warnings };
   }
 
   private flatMeasure(): Measure {
@@ -144,16 +135,14 @@ export class View {
     return this.measure(this.isReshaped ? metric.frames_estimated || metric.is_pruned : metric.functions_estimated);
   }
 
-  private row([name, file, line, module, self, total, calls]: StoredFunction): Row {
+  /** Those that have a cost, in rising order of `rank` and then of name. */
+  private rows(entries: Entry[], rank: (entry: Entry) => number): Row[] {
     const { divisor, calls_divisor } = this.metric;
-    return {
-      function: this.strings[name],
-      file: this.strings[file] || null,
-      line: line || null,
-      module: this.strings[module] || null,
-      self: self / divisor,
-      total: total / divisor,
-      calls: calls_divisor ? calls / calls_divisor : null,
-    };
+    return entries
+      .filter(([, { self, total, calls }]) => self || total || calls)
+      .sort((a, b) => rank(a) - rank(b) || a[0].position - b[0].position)
+      .map(([func, { self, total, calls }]) => {
+        return { ...func, self: self / divisor, total: total / divisor, calls: calls_divisor ? calls / calls_divisor : null };
+      });
   }
 }

@@ -179,7 +179,7 @@ export class HistoryStrip implements Panel {
     const { plot } = this;
     if (!plot || event.buttons) return hideTooltip();
     this.canvas.dataset["grip"] = gripAt(plot.scale, this.chosen, event.offsetX) ?? "";
-    const { metric, unit, start, step, values, profiles } = plot.history;
+    const { metric, start, step, values, profiles, ...unit } = plot.history;
     const bar = plot.barAt(event.offsetX);
     const [value = 0, count] = [values[bar], profiles[bar]];
     if (!count) return hideTooltip();

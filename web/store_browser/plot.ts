@@ -65,7 +65,7 @@ export class Plot {
     if (chosen) drawSelection(pen, scale, chosen, HEIGHT);
     this.drawSides(pen);
     drawClockRuler(pen, scale, this.times.start, RULER_HEIGHT);
-    const note = values.length > 0 ? `highest: ${formatAmount(high, history.unit)} ${perProfile ? "per profile" : `in ${formatLength(history.step)}`}` : "No profiles in this time";
+    const note = values.length > 0 ? `highest: ${formatAmount(high, history)} ${perProfile ? "per profile" : `in ${formatLength(history.step)}`}` : "No profiles in this time";
     pen.fillStyle = themeValue("--muted");
     pen.fillText(note, 4, RULER_HEIGHT * 1.5);
   }

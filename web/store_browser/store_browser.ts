@@ -12,7 +12,6 @@ const NO_INFO: Info = {
   title: "",
   format: "",
   metrics: [],
-  damage: [],
   is_diff: false,
   has_source: false,
   labels: [],

@@ -6,6 +6,7 @@
 #include "render/html/assets.h"
 #include "render/json.h"
 #include "report/functions.h"
+#include "symbols/names.h"
 
 /* Each frame of the limit costs up to about 80 bytes, with its edge and half a function, and without names.
  */
@@ -14,7 +15,7 @@ enum { FIRST_METRIC_FRAMES = 50000, OTHER_METRIC_FRAMES = 10000 };
 enum { ROOT = -1, LEFT_OUT = -2, LEFT_OUT_NEGATIVE = -3 };
 
 typedef struct page {
-    sm_buffer text, note;
+    sm_buffer text, note, spelling;
     sm_json_writer json;
     sm_pool strings; /* the JSON has rows of this in place of text */
 } page;
@@ -89,29 +90,39 @@ static sm_status choose_frames(builder *b)
     return SM_OK;
 }
 
+static sm_status put_string(page *p, sm_slice text)
+{
+    uint32_t row;
+    SM_TRY(sm_pool_intern(&p->strings, text, &row));
+    sm_json_put_integer(&p->json, NULL, row);
+    return SM_OK;
+}
+
 static sm_status put_function(builder *b, uint32_t group)
 {
+    page *p = b->page;
     const sm_groups *groups = b->graph->groups;
     const sm_profile *profile = groups->profile;
     const sm_group *row = &groups->rows.at[group];
-    const sm_slice texts[] = {sm_groups_name(groups, group),
-                              groups->shown[group],
-                              sm_profile_text(profile, profile->functions.at[row->function.row].link_name),
-                              sm_profile_text(profile, row->file),
-                              sm_profile_text(profile, row->module),
-                              sm_groups_family(groups, group)};
     sm_cost cost = b->graph->costs[group];
-    int64_t values[] = {[SM_COUNT(texts)] = row->line,
-                        sm_profile_public_id(profile, row->function),
-                        cost.self,
-                        cost.total,
-                        cost.calls};
-    for (uint32_t i = 0, string; i < SM_COUNT(texts); i++) {
-        SM_TRY(sm_pool_intern(&b->page->strings, texts[i], &string));
-        values[i] = string;
+    const sm_slice texts[] = {sm_groups_name(groups, group), groups->shown[group],
+                              sm_profile_text(profile, row->file), sm_profile_text(profile, row->module),
+                              sm_groups_family(groups, group)};
+    const int64_t values[] = {row->line, sm_profile_public_id(profile, row->function), cost.self, cost.total,
+                              cost.calls};
+    sm_json_open(&p->json, NULL, '[');
+    for (size_t i = 0; i < SM_COUNT(texts); i++)
+        SM_TRY(put_string(p, texts[i]));
+    for (size_t i = 0; i < SM_COUNT(values); i++)
+        sm_json_put_integer(&p->json, NULL, values[i]);
+    /* Patterns try these too, and the page cannot demangle. */
+    for (unsigned nth = 1; nth < SM_SPELLINGS; nth++) {
+        sm_slice spelling = sm_function_spelling(profile, row->function, nth, &p->spelling);
+        if (spelling.size && !sm_slice_equal(spelling, texts[0]))
+            SM_TRY(put_string(p, spelling));
     }
-    put_row(&b->page->json, values, SM_COUNT(values));
-    return SM_OK;
+    sm_json_close(&p->json, ']');
+    return p->spelling.status;
 }
 
 /* The costliest, and those of the frames that are kept, in order of name. */
@@ -235,9 +246,12 @@ static sm_status put_metric(builder *b, sm_dataset *dataset, const char *name)
     sm_json_open(json, NULL, '{');
     sm_json_put_text(json, "name", sm_slice_of(name));
     sm_json_put_text(json, "unit", measure->unit);
+    sm_json_put_dimension(json, measure->unit);
     sm_json_put_integer(json, "total", b->graph->total);
     sm_json_put_integer(json, "divisor", measure->divisor);
     sm_json_put_integer(json, "calls_divisor", b->graph->calls.divisor);
+    sm_json_put_bool(json, "is_calls",
+                     b->query.profile->metrics.at[b->query.metric.row].roles & SM_ROLE_CALLS);
     sm_json_put_bool(json, "functions_estimated", measure->estimated);
     sm_json_put_bool(json, "frames_estimated", b->tree.costs->measure.estimated);
     sm_json_put_bool(json, "is_pruned", b->frames_left_out > 0);
@@ -327,6 +341,7 @@ sm_status sm_offline_page_write(sm_dataset *dataset, const char *title, sm_outpu
         fill_page(&output->text, sm_buffer_slice(&p.text));
     sm_buffer_fini(&p.text);
     sm_buffer_fini(&p.note);
+    sm_buffer_fini(&p.spelling);
     sm_pool_fini(&p.strings);
     return status ? status : sm_output_spill(output, error);
 }
