@@ -3,12 +3,10 @@
 import { readFileSync } from "node:fs";
 import { OfflineBackend } from "../../web/offline/backend";
 
-async function askAll(backend, scope, { byId, width }) {
+async function askAll(backend, scope, { width }) {
   const functions = await backend.ask("functions", scope);
   const callers = [];
-  for (const row of functions.rows) {
-    callers.push(await backend.ask("callers", { ...scope, ...(byId ? { function_id: row.id } : { function: row.function }) }));
-  }
+  for (const row of functions.rows) callers.push(await backend.ask("callers", { ...scope, function_id: row.id }));
   const flame = await backend.ask("flame", { ...scope, width, invert: 0 });
   const inverted = await backend.ask("flame", { ...scope, width, invert: 1 });
   return { functions, callers, flame, inverted };

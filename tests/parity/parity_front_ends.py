@@ -117,24 +117,18 @@ def sql(fixture, inputs, queries):
     yield ask
 
 
-def callers_parameters(fixture, row):
-    return {"function_id": row["id"]} if fixture.has_namesakes else {"function": row["function"]}
-
-
 def viewer_answer(fixture, functions, callers, flame, inverted):
     """From the replies of the viewer's API. `callers(row)` is the reply about a row of `functions`."""
     rows = functions["rows"]
     assert_costliest_first([row["self"] for row in rows])
-    identity, label = ("id", "name") if fixture.has_namesakes else ("function", "function")
-    by_identity = {row[identity]: row for row in rows}
+    by_id = {row["id"]: row for row in rows}
 
     def boxes(reply):
-        identities = reply["function_ids"] if fixture.has_namesakes else reply["names"]
-        assert not fixture.has_namesakes or identities[reply["name"][0]] == 0, "the root has a function"
+        assert reply["function_ids"][reply["name"][0]] == 0, "the root has a function"
         nodes = []
         for i, name in list(enumerate(reply["name"]))[1:]:
-            row = by_identity[identities[name]]
-            assert reply["names"][name] == row[label], "a box and a row spell one function differently"
+            row = by_id[reply["function_ids"][name]]
+            assert reply["names"][name] == row["name"], "a box and a row spell one function differently"
             nodes.append(row | {"depth": reply["depth"][i] - 1, "self": reply["self"][i],
                                 "total": reply["total"][i], "calls": reply["calls"] and reply["calls"][i]})
         return tree_rows(fixture, nodes, is_by_cost=False)
@@ -143,13 +137,14 @@ def viewer_answer(fixture, functions, callers, flame, inverted):
     for row in rows:
         if (key := key_of(fixture, row)) in subjects(fixture):
             reply = callers(row)
-            assert reply["self"] == [row], f"`callers` has {reply['self']} where `functions` has {row}"
+            (own,) = reply["self"]
+            assert row.items() <= own.items(), f"`callers` has {own} where `functions` has {row}"
             for role in ("caller", "callee"):
                 for other in reply[role + "s"]:
-                    assert other[label] == by_identity[other[identity]][label], f"{other} is misnamed"
+                    assert other["name"] == by_id[other["id"]]["name"], f"{other} is misnamed"
                     relatives.append((key, role, key_of(fixture, other), other["total"], other["calls"]))
     return {"total": functions["total"], "estimated": functions["estimated"], "callers": relatives,
-            "functions": function_rows(rows), "names": [(key_of(fixture, row), row[label]) for row in rows],
+            "functions": function_rows(rows), "names": [(key_of(fixture, row), row["name"]) for row in rows],
             "tree total": flame["total"][0], "tree estimated": flame["estimated"], "tree": boxes(flame),
             "inverted tree": boxes(inverted)}
 
@@ -192,10 +187,10 @@ def server(fixture, inputs, queries):
 
         def ask(query):
             def reply(name, **parameters):
-                return get(address(query.flags), name, dict(query.options) | parameters)
+                return get(address(query.flags), name, [*query.options, *parameters.items()])
 
             return viewer_answer(fixture, reply("functions"),
-                                 lambda row: reply("callers", **callers_parameters(fixture, row)),
+                                 lambda row: reply("callers", function_id=row["id"]),
                                  *(reply("flame", width=FLAME_WIDTH, invert=invert) for invert in (0, 1)))
 
         yield ask
@@ -214,7 +209,7 @@ def offline_page(fixture, inputs, queries):
     stored = re.search('<script type="application/json" id="profile">(.*?)</script>',
                        page.read_text(encoding="utf-8"), re.DOTALL)[1]
     job = {"profile": json.loads(stored), "scopes": [dict(query.options) for query in queries],
-           "byId": fixture.has_namesakes, "width": FLAME_WIDTH}
+           "width": FLAME_WIDTH}
     replies = dict(zip(queries, json.loads(run("node", engine, stdin=json.dumps(job))), strict=True))
 
     def ask(query):
@@ -267,11 +262,12 @@ class FrontEnd(NamedTuple):
     name: str
     open: Callable
     lacks: frozenset = frozenset()  # options
-    is_viewer: bool = False  # it takes each option once, and its trees have no boxes without cost
+    is_viewer: bool = False  # its trees have no boxes without cost
+    repeats: bool = True  # it takes an option more than once
 
     def takes(self, query):
         names = [name for name, _ in query.options] + list(query.flags)
-        return self.lacks.isdisjoint(names) and not (self.is_viewer and len(set(names)) < len(names))
+        return self.lacks.isdisjoint(names) and (self.repeats or len(set(names)) == len(names))
 
 
 FRONT_ENDS = [
@@ -279,5 +275,6 @@ FRONT_ENDS = [
     FrontEnd("http", server, is_viewer=True),
     FrontEnd("library", library),
     FrontEnd("sql", sql, frozenset({"mean"})),
-    FrontEnd("offline", offline_page, frozenset({"where", "ignore", "show", "no-inline", "mean"}), True),
+    FrontEnd("offline", offline_page, frozenset({"where", "ignore", "show", "no-inline", "mean"}),
+             is_viewer=True, repeats=False),
 ]
