@@ -5,12 +5,14 @@ import json
 import random
 import re
 import signal
+import stat
 import subprocess
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import pairwise
+from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
 import pytest
@@ -41,7 +43,7 @@ class Viewer:
         return reply
 
     def ask(self, name, status=200, **parameters):
-        reply = self.get(f"api/{name}?{urlencode(parameters)}")
+        reply = self.get(f"api/{name}?{urlencode(parameters, doseq=True)}")
         assert reply.status == status, reply.body
         if name == "export" and status == 200:
             return reply.body
@@ -107,6 +109,10 @@ def test_flame_is_depth_first_in_name_order(small):
     ]
 
 
+def test_narrow_boxes_leave_no_gap_but_keep_their_place_in_paths(small):
+    assert boxes(small.ask("flame", width=10), "child", "x")["main;a"] == (1, 0)
+
+
 def test_zoom_keeps_ancestors_and_exports_only_what_is_within(small):
     assert boxes(small.ask("flame", path="0.2"), "x", "w", "total") == {
         "": (0, 1, 100), "main": (0, 1, 100), "main;b": (0, 1, 30), "main;b;leaf": (0, 1, 30)}
@@ -168,7 +174,8 @@ def test_callers_and_callees(small):
     (TRACE, {}), (TRACE, {"metric": "memory"}), (TRACE, {"hide": "^[a-m]"}), (TRACE, {"focus": "->"}),
     (TRACE, {"where": "depth > 2", "hide": "^s"}), (PERF, {}), (PPROF, {"where": "field == 'north'"}),
     (PPROF, {"where": "stack ~ 'grow' && samples > 0"}), (XHPROF, {}),
-    (XHPROF, {"focus": "a", "metric": "cpu"}),
+    (XHPROF, {"focus": "a", "metric": "cpu"}), (TRACE, {"ignore": "^str", "show": "->"}),
+    (PERF, {"focus": "_ZN|std::"}),
 ])
 def test_scopes_answer_as_the_commands_do(run, table, path, scope):
     with view(path) as viewer:
@@ -234,7 +241,10 @@ def test_diff(tmp_path, table):
         assert (row["function"], row["self_before"], row["self"]) == ("gone", 500, 0)
         assert viewer.ask("callers", function="a")["callers"][0]["total_before"] == 1000
         culprits = viewer.ask("culprits")
-        assert culprits["culprits"] == table("diff", *sides)["culprits"]
+        (culprit,), (printed,) = culprits["culprits"], table("diff", *sides)["culprits"]
+        assert printed.items() <= culprit.items()
+        ids = {row["name"]: row["id"] for row in viewer.ask("functions")["rows"]}
+        assert (culprit["caller_id"], culprit["id"]) == (ids["main"], ids["a"])
         assert culprits["summary"].startswith("Total samples: 1,500")
         assert viewer.ask("export", **{"as": "folded"}) == b"main;a 4000\n"
         assert b"gone" in viewer.ask("export", **{"as": "svg"})
@@ -261,6 +271,8 @@ def test_source_comes_only_from_below_the_folder(tmp_path):
     ("flame", {"invert": "yes"}, "invert must be"),
     ("flame", {"path": "0..1"}, "path must be"),
     ("flame", {"path": "0.9"}, "path leads to no frame"),
+    ("flame", {"hide_id": "main"}, "hide_id must be"),
+    ("flame", {"hide": ["a"] * 201}, "at most 200 times"),
     ("flame", {"focus": "("}, "focus: "),
     ("flame", {"search": "a\0b"}, "without NUL"),
     ("flame", {"search": "a" * 20000}, "at most"),
@@ -317,16 +329,29 @@ def test_tabs_with_more_scopes_than_the_cache_holds(small):
     assert totals == [30, [30, 30, 30]] * 150
 
 
-def test_opens_the_browser_and_stops_on_interrupt(tmp_path):
-    opener, opened = tmp_path / "xdg-open", tmp_path / "opened"
-    opener.write_text(f'#!/bin/sh\necho "$@" > {opened}\n')
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_the_browser_gets_a_private_file_and_not_the_token(tmp_path, stop):
+    opener, log = tmp_path / "xdg-open", tmp_path / "log"
+    opener.write_text(f'#!/bin/sh\n{{ echo "$@"; export -p; echo end; }} > {log}\n')
     opener.chmod(0o755)
-    with view(stdin=STACKS, options=(), env={"PATH": tmp_path}, stop=signal.SIGINT) as viewer:
+    with view(stdin=STACKS, options=(), env={"PATH": tmp_path, "TMPDIR": tmp_path}, stop=stop) as viewer:
         for _ in range(6000):
-            if opened.exists() and opened.read_text():
+            if log.exists() and log.read_text().endswith("end\n"):
                 break
             time.sleep(0.01)
-        assert opened.read_text() == viewer.url
+        assert viewer.address.path.strip("/") not in log.read_text()
+        page = Path(log.read_text().splitlines()[0])
+        assert [stat.S_IMODE(path.stat().st_mode) for path in (page, page.parent)] == [0o600, 0o700]
+        assert f"url={viewer.url.strip()}" in page.read_text()
+    assert sorted(tmp_path.iterdir()) == [log, opener]
+
+
+@pytest.mark.parametrize(("folder", "reason"), [("", "cannot run xdg-open"), ("gone", "cannot make")])
+def test_it_serves_on_without_a_browser(tmp_path, folder, reason):
+    with view(stdin=STACKS, options=(), env={"PATH": tmp_path, "TMPDIR": tmp_path / folder}) as viewer:
+        assert reason in viewer.process.stderr.readline().decode()
+        assert viewer.ask("functions")["total"] == 100
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_failures_come_before_any_address(run, small, tmp_path):

@@ -66,7 +66,7 @@ def test_the_busiest_service_is_the_default(viewer):
 
 
 def test_labels_and_times_choose_profiles(viewer):
-    assert total(viewer, "host=a") == 150
+    assert total(viewer, "host=a") == total(viewer, where='label.host == "a"') == 150
     assert total(viewer, "host=a", "host=c") == 290
     assert total(viewer, "host!=a", "version=1") == 150
     assert total(viewer, 'path=<a>,"b"&c=d', service="blog") == 7
@@ -136,7 +136,7 @@ def test_the_command_line_starts_the_choice_and_shapes_every_one(store):
     ({"service": "shoq"}, "no service 'shoq'"),
     ({"label": "host=z"}, "host=z"),
     ({"label": "host"}, "host"),
-    ({"where": 'label.host == "a"'}, "host"),
+    ({"where": 'label.rack == "a"'}, "rack"),
     ({"since": "soon"}, "soon"),
     ({"since": "1h", "until": "2h"}, "later than"),
     ({"before": "version=1"}, "both sides"),

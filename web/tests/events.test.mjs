@@ -1,9 +1,7 @@
 // The views of events: the timeline, the filters, the flame chart, memory and the event table.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { join } from "node:path";
 import { test } from "node:test";
-import { eventually, folder, open, ROOT, serve, view, writeInput } from "./harness.mjs";
+import { eventually, generateInput, open, serve, view, writeInput } from "./harness.mjs";
 
 const CALLS = [
   ["main", 0, 1000, 1],
@@ -96,17 +94,14 @@ test("the event table sorts and turns its pages", async (t) => {
 });
 
 const HEAP = `
-import pathlib, sys
 from gprofng_experiment import FREE, MALLOC, Experiment
 e = Experiment()
 for ts, event in enumerate([(MALLOC, 100, 16), (MALLOC, 7, 32), (FREE, 0, 16), (MALLOC, 60, 48)]):
     e.add("heaptrace", 1000 * ts, "main;malloc", *event, 0)
-e.write(pathlib.Path(sys.argv[1]))`;
+e.write(out)`;
 
 test("memory shows the peak of what the filter keeps", async (t) => {
-  const experiment = join(folder(t), "heap.er");
-  execFileSync("python3", ["-B", "-c", HEAP, experiment], { cwd: join(ROOT, "tests", "cli") });
-  const { page } = await view(t, experiment);
+  const { page } = await view(t, generateInput(t, "heap.er", HEAP));
   await page.click("#tab-memory");
   await eventually(text(page, "#peak"), /^Peak 107 B at 1\.0* µs$/);
   await page.fill("#where", "size < 99");

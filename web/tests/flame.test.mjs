@@ -14,7 +14,7 @@ for (const [kind, start] of VIEWERS) {
     await boxIs(page, 2, 97, "");
     assert.equal((await colourAt(page, 2, 30))[3], 255);
     assert.equal((await colourAt(page, 2, 97))[3], 0);
-    assert.equal(await page.isVisible("#estimated"), false);
+    assert.equal(await page.isVisible(".estimated:visible"), false);
     await page.click("#byName");
     await boxIs(page, 2, 30, /^draw /);
   });
@@ -77,7 +77,7 @@ for (const [kind, start] of VIEWERS) {
   test(`${kind}: the metric switches, with its unit, and estimates are marked`, async (t) => {
     const page = await load(t, RUN);
     await boxIs(page, 2, 5, "slow Total ≈ 8.00 ms 80.0% Self ≈ 8.00 ms 80.0% Calls 3");
-    await page.waitForSelector("#estimated");
+    await page.waitForSelector(".estimated:visible");
     await page.selectOption("#metric", "mu");
     await boxIs(page, 2, 5, /^big Total ≈ 3.00 KiB 75.0% /);
   });

@@ -2,11 +2,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { writeInput } from "./harness.mjs";
-import { boxIs, enter, exported, lists, names, RUN, shows, STACKS, titlesOf, VIEWERS } from "./page.mjs";
-
-function choose(page, table, name) {
-  return page.locator(`${table} tbody`).getByRole("button", { name, exact: true }).click();
-}
+import { boxIs, choose, enter, exported, lists, names, RUN, shows, STACKS, titlesOf, VIEWERS } from "./page.mjs";
 
 for (const [kind, start] of VIEWERS) {
   const load = async (t, text = STACKS, file = "input") => {
@@ -73,7 +69,7 @@ for (const [kind, start] of VIEWERS) {
 
   test(`${kind}: damage is shown`, async (t) => {
     const page = await load(t, `${STACKS}no weight\n`);
-    await shows(page, "#damage", /^Damaged input .*\(1\)$/);
+    await shows(page, ".damage:visible", /^Damaged input .*\(1\)$/);
   });
 
   test(`${kind}: markup in a name is text everywhere`, async (t) => {

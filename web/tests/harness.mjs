@@ -63,14 +63,26 @@ export function writeInput(t, name, text) {
   return path;
 }
 
+/** The path of what a Python program writes to `out`. It can import from tests/support. */
+export function generateInput(t, name, program) {
+  const path = join(folder(t), name);
+  const start = "import pathlib, sys; out = pathlib.Path(sys.argv[1])";
+  execFileSync("python3", ["-B", "-c", `${start}\n${program}`, path], { cwd: join(ROOT, "tests", "support") });
+  return path;
+}
+
 /** Runs a command that must succeed, and returns what it printed. */
 export function stackmill(...args) {
   return execFileSync(BINARY, args, { encoding: "utf8", maxBuffer: Infinity, stdio: "pipe" });
 }
 
 /** Starts `stackmill view`, and returns the address that it prints. */
-export async function serve(t, ...args) {
-  const server = spawn(BINARY, ["view", "--no-open", ...args]);
+export function serve(t, ...args) {
+  return serveWith(t, process.env, "--no-open", ...args);
+}
+
+export async function serveWith(t, env, ...args) {
+  const server = spawn(BINARY, ["view", ...args], { env });
   const closed = once(server, "close");
   let errors = "";
   server.stderr.on("data", (text) => (errors += text));
@@ -85,13 +97,14 @@ export async function serve(t, ...args) {
 
 /**
  * Opens `url` in a browser profile of its own; `page.context().newPage()` is a second tab.
- * `allow` matches the console errors that the test expects. Other options are Playwright's, for a context.
+ * `allow` matches the console errors that the test expects, and `also` is one more address that it may open.
+ * Other options are Playwright's, for a context.
  */
-export async function open(t, url, { allow, ...options } = {}) {
+export async function open(t, url, { allow, also, ...options } = {}) {
   const context = await (await browser()).newContext({ viewport: { width: 1280, height: 800 }, ...options });
   context.setDefaultTimeout(PATIENCE_MS);
   const home = url.startsWith("file:") ? url.split("#")[0] : `${new URL(url).origin}/`;
-  const isForeign = (address) => !address.startsWith(home) && !/^(blob|data):/.test(address);
+  const isForeign = (address) => !address.startsWith(home) && address !== also && !/^(blob|data):/.test(address);
   const faults = [];
   await context.route(
     (address) => isForeign(address.href),

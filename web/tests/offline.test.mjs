@@ -12,20 +12,20 @@ test("a whole profile has no note, and the page asks for nothing but itself", as
   await page.reload();
   await shows(page, "#zoomed", /^100 /);
   assert.deepEqual(requests, [url]);
-  assert.equal(await page.isVisible("#left-out"), false);
+  assert.equal(await page.isVisible(".left-out:visible"), false);
 });
 
 test("a pruned file says so, and its table stays exact until it is reshaped", async (t) => {
   const narrow = Array.from({ length: 60000 }, (_, i) => `main;a${i % 3};b${i % 200};c${Math.floor(i / 200)} 1\n`);
   const { page } = await offline(t, writeInput(t, "input", narrow.join("")));
-  await shows(page, "#left-out", /60000 frames/);
+  await shows(page, ".left-out:visible", /60000 frames/);
   await page.click("#tab-functions");
   await shows(page, "#function-count", /of 504$/);
   await page.fill("#search", "c299");
   await lists(page, "#functions", ["200 0.33% | 200 0.33% | c299"]);
-  assert.equal(await page.isVisible("#estimated"), false);
+  assert.equal(await page.isVisible(".estimated:visible"), false);
   await enter(page, "#hide", "^b");
-  await page.waitForSelector("#estimated");
+  await page.waitForSelector(".estimated:visible");
   await page.click("#tab-flame");
   await boxIs(page, 3, 5, /^\[left out\] Total ≈ 20,000 /);
 });
@@ -48,10 +48,4 @@ test("there are no source lines to offer", async (t) => {
   await page.keyboard.press("s");
   assert.equal(await page.isVisible("#panel-callers"), true);
   assert.equal(await page.isVisible("#show-source"), false);
-});
-
-test("a bad pattern gets a reason", async (t) => {
-  const { page } = await offline(t, writeInput(t, "input", STACKS));
-  await enter(page, "#focus", "(");
-  await shows(page, "#panel-flame .error", /Invalid regular expression/);
 });

@@ -63,6 +63,10 @@ export async function colourAt(page, depth, percent) {
   return page.locator("#flame").evaluate(read, [percent / 100, depth * ROW_HEIGHT + 3]);
 }
 
+export function choose(page, table, name) {
+  return page.locator(`${table} tbody`).getByRole("button", { name, exact: true }).click();
+}
+
 export async function enter(page, selector, text) {
   await page.fill(selector, text);
   await page.press(selector, "Enter");

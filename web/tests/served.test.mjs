@@ -1,8 +1,10 @@
 // What only `stackmill view` has: source lines, comparisons, pprof export, and one server for several tabs.
 import assert from "node:assert/strict";
+import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import test from "node:test";
-import { open, serve, stackmill, view, writeInput } from "./harness.mjs";
+import { pathToFileURL } from "node:url";
+import { eventually, open, serve, serveWith, stackmill, view, writeInput } from "./harness.mjs";
 import { boxIs, colourAt, enter, exported, lists, names, shows, STACKS } from "./page.mjs";
 
 test("source lines have their cost", async (t) => {
@@ -63,4 +65,16 @@ test("a slow answer does not freeze the page", async (t) => {
   await page.waitForSelector("#panel-flame[aria-busy=true]");
   await page.click("#tab-functions");
   await shows(page, "#function-count", "1–5 of 5");
+});
+
+test("the file that the browser is given leads to the page", async (t) => {
+  const opener = writeInput(t, "xdg-open", '#!/bin/sh\necho "$1" > "$0.log"\n');
+  chmodSync(opener, 0o755);
+  const url = await serveWith(t, { PATH: dirname(opener) }, writeInput(t, "input", STACKS));
+  const given = () => (existsSync(`${opener}.log`) ? readFileSync(`${opener}.log`, "utf8") : "");
+  await eventually(given, /\.html\n$/);
+  const page = await open(t, url, { also: pathToFileURL(given().trim()).href });
+  await page.goto(pathToFileURL(given().trim()).href, { waitUntil: "commit" });
+  await page.waitForURL(url);
+  await shows(page, "#zoomed", /^100 /);
 });
