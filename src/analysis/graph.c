@@ -148,6 +148,29 @@ static inline bool last_call(const builder *b, uint32_t stack, sm_edge *edge)
     return !around || around[edge->caller] || around[edge->callee];
 }
 
+/* The stacks whose last call may be wanted. A bit for each stack stays in the cache, which a caller's row
+ * does not (benchmark: the viewer's callers). */
+static sm_status include_calls(builder *b, const int64_t *totals)
+{
+    const sm_stack_groups placed = *b->options->placed;
+    const sm_stack *stacks = b->profile->stacks.at;
+    const bool *around = b->options->around;
+    uint32_t count = b->profile->stacks.count;
+    uint64_t *marks = SM_NEW_ARRAY(uint64_t, count / 64);
+    if (!marks)
+        return SM_ERR_MEMORY;
+    for (uint32_t row = 1; row < count; row++) {
+        uint32_t parent = stacks[row].parent.row;
+        if (!around || around[group_of(&placed, stacks, row)])
+            marks[row / 64] |= UINT64_C(1) << row % 64;
+        else if (!(marks[parent / 64] >> parent % 64 & 1))
+            continue;
+        sm_stack_order_include(&b->order, row, totals[row] != 0);
+    }
+    free(marks);
+    return SM_OK;
+}
+
 static sm_status add_stack_edges(builder *b, const int64_t *totals)
 {
     const sm_sums *samples = &b->profile->parts[SM_PART_SAMPLES];
@@ -163,10 +186,7 @@ static sm_status add_stack_edges(builder *b, const int64_t *totals)
         }
     }
     SM_TRY(sm_stack_order_init(&b->order, b->profile));
-    for (uint32_t row = 1; row < b->profile->stacks.count; row++) {
-        if (totals[row] && (!b->options->around || last_call(b, row, &edge)))
-            sm_stack_order_include(&b->order, row, true);
-    }
+    SM_TRY(include_calls(b, totals));
     SM_TRY(sm_stack_order_build(&b->order, b->profile));
     for (uint32_t at = 0; at < b->order.count; at++) {
         __builtin_prefetch(&totals[sm_stack_order_prefetch(&b->order, b->profile->stacks.at, at)]);

@@ -1,15 +1,13 @@
 /* Summing by stack. Nothing here can overflow, since a profile bounds the sum of each metric's magnitudes. */
 #include "analysis/stack_totals.h"
 
-#include "base/huge_pages.h"
-
 enum { PREFETCH_ROWS = 16 };
 
 int64_t *sm_stacks_sum(const sm_profile *profile, sm_metric_id metric, sm_run_range runs, bool with_callees)
 {
     const sm_sums *samples = &profile->parts[SM_PART_SAMPLES];
     sm_row_range rows = sm_sums_of_runs(samples, runs.first, runs.last);
-    int64_t *sums = sm_huge_pages_offer(SM_NEW_ARRAY(int64_t, profile->stacks.count));
+    int64_t *sums = SM_NEW_ARRAY(int64_t, profile->stacks.count);
     for (uint32_t row = rows.begin; sums && row < rows.end; row++) {
         if (row + PREFETCH_ROWS < rows.end)
             __builtin_prefetch(&sums[samples->keys.at[row + PREFETCH_ROWS].stack.row]);

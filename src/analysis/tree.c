@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "analysis/stack_totals.h"
-#include "base/huge_pages.h"
 #include "model/runs.h"
 
 /* Stacks share their callers, and inverted ones do not, so that tree can take the square of the depth. */
@@ -171,7 +170,7 @@ sm_status sm_stack_costs_build(sm_stack_costs *c, const sm_profile *profile, con
                           {sm_stacks_sum(profile, options->metric, runs, false), options->totals},
                           .calls = calls.row == SM_NO_METRIC.row ? NULL
                                                                  : sm_stacks_sum(profile, calls, runs, false),
-                          .links = sm_huge_pages_offer(SM_NEW_ARRAY(links, count)),
+                          .links = SM_NEW_ARRAY(links, count),
                           .measure = sm_metric_measure(profile, options->metric),
                           .calls_measure = sm_metric_calls_measure(profile, calls)};
     if (!c->cost.self || !c->links || (c->calls_measure.divisor && !c->calls))
