@@ -29,6 +29,7 @@ static sm_status add_rows(const sm_rowset *rowset, sm_metric_id metric, sm_serie
     /* Rows are mostly in order, so remembering the bucket spares nearly every division. */
     int64_t low = 0, high = 0, sum = series->total;
     size_t bucket = 0;
+    const sm_series own = *series; /* a copy, which no store to a bucket can change */
     for (size_t first = 0; first < rowset->count; first += BLOCK_ROWS) {
         size_t count = rowset->count - first < BLOCK_ROWS ? rowset->count - first : BLOCK_ROWS;
         sm_rowset_load(rowset, SM_EVENT_TS, first, count, times);
@@ -37,14 +38,14 @@ static sm_status add_rows(const sm_rowset *rowset, sm_metric_id metric, sm_serie
         for (size_t i = 0; i < count; i++) {
             if (__builtin_add_overflow(sum, values[i], &sum))
                 return SM_ERR_LIMIT;
-            if (times[i] < series->start_ns || times[i] >= series->end_ns)
-                continue;
             if (times[i] < low || times[i] >= high) {
-                bucket = bucket_of(series, times[i]);
-                low = series->start_ns + (int64_t)bucket * series->step_ns;
-                high = low + series->step_ns;
+                if (times[i] < own.start_ns || times[i] >= own.end_ns)
+                    continue;
+                bucket = bucket_of(&own, times[i]);
+                low = own.start_ns + (int64_t)bucket * own.step_ns;
+                high = sm_clamp(low + own.step_ns, low, own.end_ns);
             }
-            if (__builtin_add_overflow(series->values[bucket], values[i], &series->values[bucket]))
+            if (__builtin_add_overflow(own.values[bucket], values[i], &own.values[bucket]))
                 return SM_ERR_LIMIT;
         }
     }
