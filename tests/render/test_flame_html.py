@@ -131,3 +131,11 @@ def test_options_of_the_svg_are_refused(run, tmp_path, option):
     result = run("flame", "-o", tmp_path / "x.HTML", *option, stdin=STACKS, status=2)
     assert f"{option[0]} is for SVG" in result.stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_frames_far_below_the_cut_are_not_counted(page):
+    large = page("".join(f"a{i % 300};b{i // 300};c;d {1000 + i}\n" for i in range(60000)))
+    frames = [row for row in large.profile["metrics"][0]["frames"] if row[1] >= 0]
+    assert 49990 < len(frames) <= 50000
+    assert sum(large.stacks().values()) == sum(range(1000, 61000))
+    assert (large.stacks()["a299;b199;c;d"], "at least" in large.profile["left_out"]) == (60999, True)

@@ -33,9 +33,9 @@ typedef struct builder {
     sm_query query;
     const sm_graph *graph;
     sm_tree tree;
-    sm_i64_vec sizes; /* of the candidates for a cutoff */
-    int64_t frame_cutoff;
-    sm_u32_vec place; /* by group: its position among the functions that are kept, plus one */
+    sm_i64_vec sizes;                 /* of the candidates for a cutoff */
+    int64_t split_size, frame_cutoff; /* what lies below a frame narrower than the first is not counted */
+    sm_u32_vec place;                 /* by group: its position among the functions that are kept, plus one */
     SM_VEC(edge_row) edges;
     sm_u32_vec pending;
     size_t frames_left_out, functions_left_out, edges_left_out;
@@ -73,12 +73,20 @@ static uint32_t group_of_key(const builder *b, uint32_t key)
                : 0;
 }
 
+/* The tree is split only until it has more wide frames than can be kept. */
 static sm_status choose_frames(builder *b)
 {
     const sm_tree *tree = &b->tree;
-    SM_TRY(sm_tree_grow(&b->tree, 0, 0, &b->query.user.error));
-    for (size_t node = 1; node < tree->nodes.count; node++)
-        SM_TRY(SM_VEC_PUSH(&b->sizes, tree->nodes.at[node].size));
+    b->split_size = tree->nodes.at[0].size / (int64_t)b->limit * 4;
+    do {
+        b->split_size = b->split_size < 8 ? 0 : b->split_size / 2;
+        SM_TRY(sm_tree_grow(&b->tree, b->split_size, 0, &b->query.user.error));
+        b->sizes.count = 0;
+        for (size_t node = 1; node < tree->nodes.count; node++) {
+            if (tree->nodes.at[node].size >= b->split_size)
+                SM_TRY(SM_VEC_PUSH(&b->sizes, tree->nodes.at[node].size));
+        }
+    } while (b->split_size && b->sizes.count <= b->limit);
     b->frame_cutoff = take_cutoff(&b->sizes, b->limit);
     SM_TRY(SM_VEC_COVER(&b->place, b->graph->groups->rows.count));
     for (size_t node = 1; node < tree->nodes.count; node++) {
@@ -225,8 +233,8 @@ static void note_cuts(const builder *b, const char *metric)
             continue;
         if (is_first)
             sm_buffer_printf(note, "%s%s, ", note->count ? "; of " : "The cheapest parts: of ", metric);
-        sm_buffer_printf(note, "%s%zu %s%s", is_first ? "" : ", ", cuts[i].count, cuts[i].noun,
-                         cuts[i].count == 1 ? "" : "s");
+        sm_buffer_printf(note, "%s%s%zu %s%s", is_first ? "" : ", ", !i && b->split_size ? "at least " : "",
+                         cuts[i].count, cuts[i].noun, cuts[i].count == 1 ? "" : "s");
         is_first = false;
     }
 }
