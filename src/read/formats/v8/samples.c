@@ -141,7 +141,7 @@ static sm_status add_sums(const sm_v8_tree *tree, sm_sink *sink, const sums *by_
             continue;
         sm_stack_id stack = tree->nodes.at[node].stack;
         const int64_t values[METRICS] = {by_node[node].samples, by_node[node].wall_us,
-                                         is_idle(sink->profile, stack) ? 0 : by_node[node].wall_us};
+                                         tree->nodes.at[node].is_idle ? 0 : by_node[node].wall_us};
         SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, stack, labels, &row));
         for (size_t i = 0; i < ids.count; i++)
             SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, ids.of[i], values[i]));
@@ -177,7 +177,8 @@ static sm_status report_events(const sm_v8_profile *profile, sm_sink *sink, metr
         event.ts = i < profile->times_us.count ? (profile->times_us.at[i] - origin_us) * 1000 : SM_NULL;
         event.stack = profile->tree.nodes.at[profile->samples.at[i]].stack;
         cells[cell_of[WALL]] = wall_of(profile, i);
-        cells[cell_of[CPU]] = is_idle(sink->profile, event.stack) ? 0 : cells[cell_of[WALL]];
+        cells[cell_of[CPU]] =
+            profile->tree.nodes.at[profile->samples.at[i]].is_idle ? 0 : cells[cell_of[WALL]];
         SM_TRY(sm_sink_event(sink, table, &event, cells));
     }
     return SM_OK;
@@ -188,6 +189,8 @@ sm_status sm_v8_profile_report(sm_v8_profile *profile, sm_sink *sink, sm_event t
 {
     metrics ids = {.count = profile->times_us.count || !profile->samples.count ? METRICS : 1};
     SM_TRY(sm_v8_tree_resolve(&profile->tree, sink));
+    for (size_t i = 0; i < profile->tree.nodes.count; i++)
+        profile->tree.nodes.at[i].is_idle = is_idle(sink->profile, profile->tree.nodes.at[i].stack);
     SM_TRY(order_samples(profile, sink));
     SM_TRY(sm_sink_metric(sink, SM_SLICE("samples"), SM_SLICE("count"), 0, &ids.of[SAMPLES]));
     if (ids.count == METRICS) {

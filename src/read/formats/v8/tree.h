@@ -14,6 +14,7 @@ typedef struct sm_v8_node {
     uint32_t parent;   /* a row, or SM_V8_NO_NODE */
     sm_frame_id frame; /* none: it has its parent's stack */
     sm_stack_id stack; /* once resolved */
+    bool is_idle;
     bool is_defined;
     uint8_t progress; /* of resolving */
 } sm_v8_node;
