@@ -168,6 +168,11 @@ static sm_slice path_ending(sm_slice path, size_t common)
     return sm_slice_from(path, start);
 }
 
+static uint32_t column_of(const sm_groups *groups, uint32_t group)
+{
+    return groups->profile->functions.at[groups->rows.at[group].function.row].column;
+}
+
 /* Spells entries `first` to `end`, which have one name and path, given their neighbours in `all`. */
 static sm_status spell_run(sm_groups *groups, const entry *all, size_t count, size_t first, size_t end,
                            sm_buffer *text)
@@ -193,7 +198,9 @@ static sm_status spell_run(sm_groups *groups, const entry *all, size_t count, si
         sm_buffer_add(text, path_ending(e->path, common));
         if (with_line)
             sm_buffer_printf(text, ":%u", e->line);
-        if (twin && e->module.size)
+        if (twin && with_line && !by_line && column_of(groups, e->group))
+            sm_buffer_printf(text, ":%u", column_of(groups, e->group));
+        else if (twin && e->module.size)
             sm_buffer_printf(text, " in %.*s", SM_SLICE_ARGS(sm_slice_basename(e->module)));
         sm_buffer_char(text, ')');
         const char *copy = text->status ? NULL : sm_arena_copy(&groups->texts, sm_buffer_slice(text));

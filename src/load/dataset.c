@@ -87,9 +87,8 @@ void sm_dataset_warn_of_lacking(const sm_dataset *dataset, sm_metric_id metric, 
     size_t count = 0;
     for (uint32_t i = 0; i < profile->sources.count; i++)
         count += sm_metric_is_lacking(profile, metric, i);
-    sm_warn(warnings, "%zu of %zu inputs left out, as metric '%s' (%s) is missing from %s%s", count,
-            profile->sources.count, sm_metric_measure(profile, metric).name.at,
-            sm_profile_text(profile, profile->metrics.at[metric.row].quantity).at,
+    sm_warn(warnings, "%zu of %zu inputs left out, as metric %s is missing from %s%s", count,
+            profile->sources.count, sm_metric_describe(profile, metric).message,
             sm_profile_text(profile, first->path).at, count > 1 ? " and others" : "");
 }
 

@@ -119,6 +119,9 @@ sm_status sm_inputs_read_store(const sm_load_options *options, sm_read_options r
     if (!status && options->mean && options->label.size)
         status = sm_store_labels(store, filters, label_counts, error);
     status = status ? status : sm_store_load(store, &query, profile, error);
+    if (!status && read.strict && sm_profile_is_damaged(*profile))
+        status = sm_fail(error, SM_ERR_FORMAT,
+                         "a profile was pushed from a damaged input, which is fatal with --strict");
     sm_store_close(store);
     for (sm_side side = 0; side < SM_SIDES; side++)
         sm_store_filter_fini(&filters[side]);

@@ -10,7 +10,8 @@
 sm_status sm_inputs_list(const sm_words *inputs, sm_paths *paths, sm_error *error);
 bool sm_inputs_have_pipe(const sm_paths *paths);
 
-/* On failure `*profile` is NULL. Each source's `input` is its position among the paths, or a store's side. */
+/* The caller frees `*profile`, even on failure. Each source's `input` is its position among the paths, or a
+ * store's side. */
 sm_status sm_inputs_read_files(const sm_load_options *options, const sm_paths *paths, sm_read_options read,
                                sm_profile **profile, sm_error *error);
 sm_status sm_inputs_read_store(const sm_load_options *options, sm_read_options read, sm_profile **profile,

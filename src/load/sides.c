@@ -35,12 +35,9 @@ static sm_slice quantity_of(const sm_profile *profile, sm_metric_id metric)
 static sm_status refuse(const sm_profile *profile, const sm_source *lacking, sm_metric_id metric,
                         sm_error *error)
 {
-    sm_error_set(error,
-                 "metric '%s' (%s) is missing from %s, whose '%s' is %s, so the sides cannot be compared",
-                 sm_metric_measure(profile, metric).name.at, quantity_of(profile, metric).at,
-                 sm_profile_text(profile, lacking->path).at,
-                 sm_metric_measure(profile, lacking->default_metric).name.at,
-                 quantity_of(profile, lacking->default_metric).at);
+    sm_error_set(error, "the sides cannot be compared: metric %s is missing from %s, which measures %s",
+                 sm_metric_describe(profile, metric).message, sm_profile_text(profile, lacking->path).at,
+                 sm_metric_describe(profile, lacking->default_metric).message);
     for (sm_metric_id other = {0}; other.row < profile->metrics.count; other.row++) {
         if (!sm_metric_find_lacking(profile, other)) {
             sm_error_append(error, "; all inputs have '%s'", sm_metric_measure(profile, other).name.at);

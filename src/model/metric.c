@@ -80,18 +80,31 @@ static const sm_source *find_source(const sm_profile *profile, sm_metric_id had,
     return NULL;
 }
 
+/* A wait is the time of its own input only. */
 static sm_metric_id find_role(const sm_profile *profile, unsigned role)
 {
-    for (uint32_t row = 0; row < profile->metrics.count; row++) {
-        if (profile->metrics.at[row].roles & role)
-            return (sm_metric_id){row};
+    sm_metric_id found = SM_NO_METRIC;
+    for (uint32_t row = (uint32_t)profile->metrics.count; row--;) {
+        bool is_wait = sm_slice_is(sm_profile_text(profile, profile->metrics.at[row].quantity), "delay");
+        if ((profile->metrics.at[row].roles & role) && (!is_wait || found.row == SM_NO_METRIC.row))
+            found.row = row;
     }
-    return SM_NO_METRIC;
+    return found;
 }
 
 static sm_slice name_of(const sm_profile *profile, uint32_t row)
 {
     return sm_profile_text(profile, profile->metrics.at[row].name);
+}
+
+sm_error sm_metric_describe(const sm_profile *profile, sm_metric_id metric)
+{
+    sm_slice quantity = sm_profile_text(profile, profile->metrics.at[metric.row].quantity);
+    sm_error text;
+    sm_error_set(&text, "'%s'", name_of(profile, metric.row).at);
+    if (!sm_slice_equal(quantity, name_of(profile, metric.row)))
+        sm_error_append(&text, " (%s)", quantity.at);
+    return text;
 }
 
 static sm_status fail_unknown(const sm_profile *profile, sm_slice wanted, sm_error *error)

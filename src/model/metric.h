@@ -49,6 +49,9 @@ sm_status sm_metric_choose(const sm_profile *profile, const char *name, sm_metri
  * NULL. */
 const char *sm_metric_unique_name(const sm_profile *profile, sm_metric_id metric);
 
+/* For a message: "'cpu'", or "'period' (cycles)" if its name is not its quantity. */
+sm_error sm_metric_describe(const sm_profile *profile, sm_metric_id metric);
+
 /* Whether a source has metrics, and not this one. */
 bool sm_metric_is_lacking(const sm_profile *profile, sm_metric_id metric, uint32_t source);
 /* The first such source, or NULL. */

@@ -27,10 +27,11 @@ def sampled(count, period_ns):
     ((CPU, DELAY, DELAY), [], 900),
     ((DELAY, CPU, CPU), [], 4000),
     ((DELAY, CPU, DELAY), ["-m", "cpu"], 900),
+    ((DELAY, CPU, DELAY), ["-m", "time"], 900),
     ((perf("cycles", 500), perf("page-faults", 3), perf("instructions", 9)), [], 500),
     ((perf("cycles", 500), perf("page-faults", 3), "f 5\n"), ["-m", "samples"], 1),
     ((TRACE, CPU, "f 5\n"), [], 2000),
-], ids=["cpu", "delay", "chosen", "events", "samples", "wall"])
+], ids=["cpu", "delay", "chosen", "time", "events", "samples", "wall"])
 def test_inputs_that_lack_the_quantity_are_left_out_and_counted(table, files, inputs, metric, total):
     answer = table("top", *files(*inputs), *metric)
     assert answer["total"] == total

@@ -1,5 +1,7 @@
 """Where a cost belongs: to one of several functions of a name, and to a file, a line or a package."""
 
+import json
+
 import pytest
 from pprof_files import pprof_of
 from samples import TRACE, columns
@@ -56,3 +58,11 @@ def test_a_cost_is_shown_only_on_its_own_versions_source(run, table, files, tmp_
     rows = table("list", "work", "--source", tmp_path, *paths)["rows"]
     assert [(row["file"], row["self"], row["source"]) for row in rows if row["self"]] == [
         ("old/a.py", 7, None), ("new/a.py", 4, "    spin()")]
+
+
+def test_functions_on_one_line_are_told_apart_by_column(run):
+    frames = [{"name": "f", "file": "app.min.js", "line": 1, "col": column} for column in (10, 900)]
+    profile = {"shared": {"frames": frames},
+               "profiles": [{"type": "sampled", "unit": "none", "samples": [[0], [1]], "weights": [2, 1]}]}
+    lines = run("top", "--from", "speedscope", stdin=json.dumps(profile), status=0).lines
+    assert [line.split("  ")[-1] for line in lines[3:]] == ["f (app.min.js:1:10)", "f (app.min.js:1:900)"]

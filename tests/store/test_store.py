@@ -285,6 +285,8 @@ def test_caveats_reach_the_answers_that_they_concern(store, tmp_path):
         store.push(tmp_path / name, "--label", f"file={name}")
     assert store.table("top")["damage"] == [{"kind": "damaged_input", "count": 1}]
     assert store.table("top", "--label", "file=whole")["damage"] == []
+    assert "damaged input" in store.run("top", "--strict", status=1).stderr
+    store.run("top", "--strict", "--label", "file=whole")
     assert [store.table("top", "-m", name)["estimated"] for name in ("calls", "memory")] == [False, True]
 
 

@@ -116,15 +116,14 @@ sm_status sm_xdebug_rows_settle(sm_xdebug_tree *tree, sm_sink *sink)
     if (sink->where)
         SM_TRY(sm_sink_finish_filter(sink));
     sm_profile *profile = sink->profile;
-    uint32_t early_count = profile->frames.count;
+    uint32_t early_count = profile->functions.count;
     SM_TRY(sm_profile_replace_frames(profile, replace_frame, tree));
-    /* Early frames stay in the dictionary, unused, where their functions would pass for namesakes of the
-     * final ones. The address keeps each row distinct. */
+    /* Early functions stay in the dictionary, where they would pass for others of the same name. */
+    SM_TRY(SM_VEC_COVER(&profile->same_as, profile->functions.count));
     for (uint32_t row = 1; row < early_count; row++) {
-        sm_frame *early = &profile->frames.at[row];
-        sm_frame_id final = tree->functions.at[profile->functions.at[early->function.row].name.row].frame;
-        if (early->function.row != profile->frames.at[final.row].function.row)
-            *early = (sm_frame){.function = profile->frames.at[final.row].function, .address = row};
+        sm_frame_id final = tree->functions.at[profile->functions.at[row].name.row].frame;
+        uint32_t function = profile->frames.at[final.row].function.row;
+        profile->same_as.at[row] = function == row ? 0 : function;
     }
     return SM_OK;
 }
