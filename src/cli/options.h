@@ -60,16 +60,55 @@
     X(GROUP_BY, 0, "group-by", "LIST", "One row for each value of these columns or labels") \
     X(TIME, 't', NULL, NULL, "Weigh by time, as stackcollapse-xdebug.php does (-m time)") \
     X(LEAF_CALLS, 'c', NULL, NULL, "Count leaf calls, as stackcollapse-xdebug.php does (-m leaf_calls)") \
-    SM_DIFF_OPTIONS(X) \
-    SM_RECORD_OPTIONS(X) \
-    SM_STORE_OPTIONS(X) \
-    SM_FLAME_OPTIONS(X)
+    \
+    X(VS, 0, "vs", NULL, "The inputs after this are the later side") \
+    X(NORMALIZE, 0, "normalize", NULL, "Compare shares: scale every run to the later side's total") \
+    X(FAIL_ABOVE, 0, "fail-above", "PCT", "Exit with 3 if the whole grew by more than PCT percent, beyond noise") \
+    \
+    X(CLOCK, 0, "clock", "CLOCK", "wall, which counts waiting too, or cpu; wall by default") \
+    X(FREQUENCY, 0, "frequency", "N", "Samples a second; 1000 by default") \
+    X(ALLOC_INTERVAL, 0, "alloc-interval", "N", "Also sample allocations, about one in every N bytes") \
+    X(EXTENSION, 0, "extension", "FILE", "The stackmill.so to load, if this PHP needs another build") \
+    \
+    X(STORE, 0, "store", "STORE", "A folder, or ClickHouse's URL; STACKMILL_STORE by default") \
+    X(SERVICE, 0, "service", "NAME", "The service that the profiles are of") \
+    X(LABEL, 0, "label", "KEY=VALUE", "A label of the profiles; can be repeated") \
+    X(SINCE, 0, "since", "TIME", "Profiles from this time on: an age such as 2h, or a date") \
+    X(UNTIL, 0, "until", "TIME", "Profiles before this time") \
+    X(BEFORE, 0, "before", "EXPR", "The earlier side, in a store: a label such as version=1, or a range such as 4h..2h") \
+    X(AFTER, 0, "after", "EXPR", "The later side, such as version=2 or 2h..") \
+    X(AT, 0, "time", "TIME", "When the profiles were taken; by default their own time, or their file's") \
+    X(WATCH, 0, "watch", NULL, "Keep moving the files that appear in the folder to the store") \
+    X(INTERVAL, 0, "interval", "SECONDS", "With --watch, the pause between batches; 2 by default") \
+    X(ONCE, 0, "once", NULL, "With --watch, move the files that are there and exit") \
+    X(CLUSTER, 0, "cluster", "NAME", "For init: spread the tables over this ClickHouse cluster") \
+    X(OLDER_THAN, 0, "older-than", "TIME", "For drop: an age such as 30d, or a date") \
+    \
+    X(FLAMECHART, 0, "flamechart", NULL, "Keep the order in time, from left to right") \
+    X(REVERSE, 0, "reverse", NULL, "The same as --invert") \
+    X(INVERTED, 0, "inverted", NULL, "Draw icicles, with the root at the top") \
+    X(TITLE, 0, "title", "TEXT", "The title") \
+    X(SUBTITLE, 0, "subtitle", "TEXT", "A line under the title") \
+    X(NOTES, 0, "notes", "TEXT", "A description to keep in the file, unseen") \
+    X(WIDTH, 0, "width", "PIXELS", "The picture's width (1200)") \
+    X(HEIGHT, 0, "height", "PIXELS", "The height of each frame (16)") \
+    X(MINWIDTH, 0, "minwidth", "N[%]", "Leave out narrower frames; pixels, or a share of the whole (0.1)") \
+    X(COUNTNAME, 0, "countname", "TEXT", "What to call the values, in place of their unit") \
+    X(NAMETYPE, 0, "nametype", "TEXT", "What to call a name (Function:)") \
+    X(FACTOR, 0, "factor", "N", "Multiply the values shown") \
+    X(TOTAL, 0, "total", "N", "The value of the full width, to draw several graphs to one scale") \
+    X(COLORS, 0, "colors", "PALETTE", \
+      "hot, mem, io, wakeup, chain, java, js, perl, red, green, blue, aqua, yellow, purple or orange") \
+    X(COLOR, 0, "color", "PALETTE", NULL) \
+    X(BGCOLORS, 0, "bgcolors", "COLOR", "The background: yellow, blue, green, grey or #rrggbb") \
+    X(BGCOLOR, 0, "bgcolor", "COLOR", NULL) \
+    X(HASH, 0, "hash", NULL, "Changes nothing: a name always has the same colour") \
+    X(CP, 0, "cp", NULL, NULL) \
+    X(RANDOM, 0, "random", NULL, NULL) \
+    X(FONTTYPE, 0, "fonttype", "FONT", "The font (Verdana)") \
+    X(FONTSIZE, 0, "fontsize", "PIXELS", "Its size (12)") \
+    X(FONTWIDTH, 0, "fontwidth", "N", "Its mean character width, as a part of its size (0.59)")
 /* clang-format on */
-
-#include "cli/diff_options.h"
-#include "cli/flame_options.h"
-#include "cli/record_options.h"
-#include "cli/store_options.h"
 
 typedef enum sm_option_id {
     SM_OPT_NONE,
