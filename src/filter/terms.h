@@ -1,4 +1,4 @@
-/* The typing half of the filter compiler: it turns operators on terms into steps. filter_parse.c calls it. */
+/* The typing half of the filter compiler: it turns operators on terms into steps. parse.c calls it. */
 #ifndef SM_FILTER_TERMS_H
 #define SM_FILTER_TERMS_H
 
