@@ -20,6 +20,11 @@ static inline bool sm_is_digit(char c)
     return (unsigned char)(c - '0') < 10;
 }
 
+static inline bool sm_is_letter(char c)
+{
+    return (unsigned char)((c | 0x20) - 'a') < 26;
+}
+
 static inline bool sm_is_hex(char c)
 {
     return sm_is_digit(c) || (unsigned char)((c | 0x20) - 'a') < 6;

@@ -43,7 +43,7 @@ void sm_buffer_printable(sm_buffer *buffer, sm_slice text)
 
 static bool same_letter(char a, char b)
 {
-    return a == b || ((a ^ b) == 0x20 && (unsigned char)((a | 0x20) - 'a') < 26);
+    return a == b || ((a ^ b) == 0x20 && sm_is_letter(a));
 }
 
 bool sm_text_contains(sm_slice text, sm_slice needle)

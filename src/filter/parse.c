@@ -6,8 +6,7 @@
 
 static bool is_name_byte(char c)
 {
-    return sm_is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || c == '.' ||
-           (unsigned char)c >= 0x80;
+    return sm_is_digit(c) || sm_is_letter(c) || c == '_' || c == '.' || (unsigned char)c >= 0x80;
 }
 
 static sm_slice take_word(sm_slice *rest)

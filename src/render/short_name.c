@@ -20,14 +20,9 @@ static bool is_in(char c, const char *set)
     return c && strchr(set, c);
 }
 
-static bool is_letter(char c)
-{
-    return (unsigned char)((c | 0x20) - 'a') < 26;
-}
-
 static bool is_word_byte(char c)
 {
-    return is_letter(c) || sm_is_digit(c) || c == '_' || c == '$' || (c & 0x80);
+    return sm_is_letter(c) || sm_is_digit(c) || c == '_' || c == '$' || (c & 0x80);
 }
 
 static bool is_listed(sm_slice word, const char *list)
@@ -187,7 +182,7 @@ static size_t find_cut(const char *text, size_t at, size_t method)
         bool is_separated = is_in(before, ":.\\/# ") || (at > 1 && before == '>' && text[at - 2] == '-');
         if (is_separated && c != ':' && !sm_slice_starts((sm_slice){text + at, method - at}, ELLIPSIS))
             return at;
-        if (word == method && is_letter(c) && (!is_letter(before) || (before >= 'a' && c < 'a')))
+        if (word == method && sm_is_letter(c) && (!sm_is_letter(before) || (before >= 'a' && c < 'a')))
             word = at;
     }
     return word;

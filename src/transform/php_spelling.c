@@ -7,9 +7,8 @@ static sm_slice take_identifier(sm_slice *text)
 {
     size_t size = 0;
     for (; size < text->size; size++) {
-        unsigned char c = (unsigned char)text->at[size];
-        if ((unsigned char)((c | 0x20) - 'a') >= 26 && !sm_is_digit((char)c) && c != '_' && c != '\\' &&
-            c < 0x80)
+        char c = text->at[size];
+        if (!sm_is_letter(c) && !sm_is_digit(c) && c != '_' && c != '\\' && !(c & 0x80))
             break;
     }
     sm_slice identifier = sm_slice_head(*text, size);

@@ -6,7 +6,7 @@ void sm_ch_quote(sm_buffer *sql, sm_slice text)
     sm_buffer_char(sql, '\'');
     for (size_t i = 0; i < text.size; i++) {
         char c = text.at[i];
-        if (sm_is_digit(c) || (unsigned char)((c | 0x20) - 'a') < 26 || c == '_')
+        if (sm_is_digit(c) || sm_is_letter(c) || c == '_')
             sm_buffer_char(sql, c);
         else
             sm_buffer_printf(sql, "\\x%02x", (unsigned char)c);

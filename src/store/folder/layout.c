@@ -75,8 +75,7 @@ static sm_status list_folder(const char *path, sm_pool *names, sm_error *error)
 
 static bool stands_as_it_is(char c, size_t position)
 {
-    return sm_is_digit(c) || (unsigned char)((c | 0x20) - 'a') < 26 || c == '-' || c == '_' ||
-           (c == '.' && position);
+    return sm_is_digit(c) || sm_is_letter(c) || c == '-' || c == '_' || (c == '.' && position);
 }
 
 /* False for a name that no service has, such as lost+found. */

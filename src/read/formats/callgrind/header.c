@@ -177,7 +177,7 @@ static sm_status read_totals(sm_callgrind_reader *r, sm_sink *sink, sm_slice val
 static bool is_header(sm_slice line)
 {
     size_t size = 0;
-    while (size < line.size && (unsigned char)((line.at[size] | 0x20) - 'a') < 26)
+    while (size < line.size && sm_is_letter(line.at[size]))
         size++;
     return size && size < line.size && line.at[size] == ':';
 }
