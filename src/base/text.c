@@ -111,3 +111,14 @@ void sm_suggestion_explain(const sm_suggestion *suggestion, sm_error *error)
     if (suggestion->best.size)
         sm_error_append(error, "; did you mean '%.*s'?", SM_SLICE_ARGS(suggestion->best));
 }
+
+void sm_error_point_at(sm_error *error, sm_slice excerpt, const char *place)
+{
+    sm_buffer line = {0};
+    sm_buffer_printable(&line, excerpt);
+    int column = 0;
+    for (uint32_t code; excerpt.size && excerpt.at < place; column++)
+        sm_text_next(&excerpt, &code);
+    sm_error_append(error, "\n  %s\n  %*s^", sm_buffer_string(&line), column, "");
+    sm_buffer_fini(&line);
+}

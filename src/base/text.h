@@ -27,4 +27,7 @@ void sm_suggestion_offer(sm_suggestion *suggestion, sm_slice candidate);
 /* Appends "; did you mean 'x'?" if anything was near. */
 void sm_suggestion_explain(const sm_suggestion *suggestion, sm_error *error);
 
+/* Appends two lines: an excerpt, and a caret below a place within it. */
+void sm_error_point_at(sm_error *error, sm_slice excerpt, const char *place);
+
 #endif

@@ -288,15 +288,8 @@ static void show_fault(sm_slice text, const char *fault, sm_error *error)
 {
     enum { BYTES_AROUND = 70 };
     const char *start = fault - text.at > BYTES_AROUND ? fault - BYTES_AROUND : text.at;
-    sm_slice rest = sm_slice_head(sm_slice_between(start, sm_slice_end(text)), 2 * BYTES_AROUND);
-    int column = 0;
-    sm_error_append(error, "\n  ");
-    for (uint32_t code; rest.size;) {
-        column += rest.at < fault;
-        sm_slice character = sm_text_next(&rest, &code);
-        sm_error_append(error, "%.*s", SM_SLICE_ARGS(code < ' ' ? SM_SLICE(" ") : character));
-    }
-    sm_error_append(error, "\n  %*s^", column, "");
+    sm_error_point_at(error, sm_slice_head(sm_slice_between(start, sm_slice_end(text)), 2 * BYTES_AROUND),
+                      fault);
 }
 
 static sm_status compile(sm_compiler compiler, sm_slice text)

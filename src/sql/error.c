@@ -12,14 +12,7 @@ static void show_place(const char *query, const char *place, sm_error *error)
         start--;
     while (*end && *end != '\n' && end - place < CONTEXT_BYTES)
         end++;
-    int column = 0;
-    uint32_t code;
-    for (sm_slice before = sm_slice_between(start, place); before.size; column++)
-        sm_text_next(&before, &code);
-    sm_buffer line = {0};
-    sm_buffer_printable(&line, sm_slice_between(start, end));
-    sm_error_append(error, "\n  %s\n  %*s^", sm_buffer_string(&line), column, "");
-    sm_buffer_fini(&line);
+    sm_error_point_at(error, sm_slice_between(start, end), place);
 }
 
 static void offer(sm_suggestion *suggestion, sm_error *list, const char *separator, const char *name)
