@@ -23,8 +23,8 @@ typedef struct sm_sql_catalog {
 
 /* Zeroed memory that lasts as long as the catalog, or NULL. */
 void *sm_sql_allocate(sm_sql_catalog *catalog, size_t count, size_t size);
-/* Adds a copy of `table`. Its context is the catalog, unless it has one. */
-sm_status sm_sql_add_table(sm_sql_catalog *catalog, const sm_sql_vtab *table);
+/* Adds a copy of each. Its context is the catalog, unless it has one. */
+sm_status sm_sql_add_tables(sm_sql_catalog *catalog, const sm_sql_vtab *tables, size_t count);
 
 sm_status sm_sql_add_dictionaries(sm_sql_catalog *catalog);
 sm_status sm_sql_add_costs(sm_sql_catalog *catalog);
@@ -41,10 +41,8 @@ static inline sm_sql_value sm_sql_string(const sm_profile *profile, sm_string_id
     return sm_sql_text(sm_profile_text(profile, id));
 }
 
-#define SM_SQL_VTAB(name, columns, load_rows, give_cell)                           \
-    {                                                                              \
-        name, columns, SM_COUNT(columns), .load = (load_rows), .cell = (give_cell) \
-    }
+/* The fields of a table that NAME_columns and NAME_cell() fill. */
+#define SM_SQL_COLUMNS(name) name##_columns, SM_COUNT(name##_columns), name##_cell
 #define SM_SQL_COLUMN(column_name, column_kind)   \
     {                                             \
         column_name, .kind = SM_SQL_##column_kind \

@@ -89,7 +89,6 @@ static sm_status load_tree(sm_sql_vtab *table)
     if (sm_profile_has_edges(catalog->profile))
         sm_warn(&catalog->query->warnings, "a call graph has no stacks, so those in `tree` are estimated");
     SM_TRY(sm_report_tree(&catalog->tree, catalog->query, false, 0, &(sm_page){0}));
-    table->first = 1;
     table->end = (uint32_t)catalog->tree.rows.count + 1;
     return SM_OK;
 }
@@ -116,14 +115,6 @@ static const sm_sql_column sums_columns[] = {
     SM_SQL_COLUMN("stack_id", KEY), SM_SQL_COLUMN("labels_id", KEY), SM_SQL_COLUMN("leaf", TEXT),
     SM_SQL_COLUMN("stack", TEXT),   SM_SQL_COLUMN("self", NUMBER),
 };
-
-static sm_status load_sums(sm_sql_vtab *table)
-{
-    const sm_sql_catalog *catalog = table->context;
-    const sm_sums *parts = catalog->profile->parts;
-    table->end = parts[SM_PART_SAMPLES].keys.count + parts[SM_PART_COSTS].keys.count;
-    return SM_OK;
-}
 
 static sm_sql_value sums_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
@@ -154,13 +145,12 @@ static sm_sql_value sums_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 
 sm_status sm_sql_add_costs(sm_sql_catalog *catalog)
 {
-    static const sm_sql_vtab tables[] = {
-        SM_SQL_VTAB("flat", flat_columns, load_flat, flat_cell),
-        SM_SQL_VTAB("edges", edges_columns, load_edges, edges_cell),
-        SM_SQL_VTAB("tree", tree_columns, load_tree, tree_cell),
-        SM_SQL_VTAB("sums", sums_columns, load_sums, sums_cell),
-    };
-    for (size_t i = 0; i < SM_COUNT(tables); i++)
-        SM_TRY(sm_sql_add_table(catalog, &tables[i]));
-    return SM_OK;
+    const sm_sums *parts = catalog->profile->parts;
+    const sm_sql_vtab tables[] = {
+        {"flat", SM_SQL_COLUMNS(flat), .load = load_flat},
+        {"edges", SM_SQL_COLUMNS(edges), .load = load_edges},
+        {"tree", SM_SQL_COLUMNS(tree), .first = 1, .load = load_tree},
+        {"sums", SM_SQL_COLUMNS(sums),
+         .end = parts[SM_PART_SAMPLES].keys.count + parts[SM_PART_COSTS].keys.count}};
+    return sm_sql_add_tables(catalog, tables, SM_COUNT(tables));
 }

@@ -12,15 +12,18 @@ void *sm_sql_allocate(sm_sql_catalog *catalog, size_t count, size_t size)
     return catalog->owned.at[catalog->owned.count++] = calloc(count, size);
 }
 
-sm_status sm_sql_add_table(sm_sql_catalog *catalog, const sm_sql_vtab *table)
+sm_status sm_sql_add_tables(sm_sql_catalog *catalog, const sm_sql_vtab *tables, size_t count)
 {
-    sm_sql_vtab *copy = sm_sql_allocate(catalog, 1, sizeof *copy);
-    if (!copy)
-        return SM_ERR_MEMORY;
-    *copy = *table;
-    copy->context = copy->context ? copy->context : catalog;
-    SM_TRY(SM_VEC_PUSH(&catalog->tables, copy));
-    return sm_sql_vtab_create(catalog->db, copy) ? SM_ERR_MEMORY : SM_OK;
+    sm_sql_vtab *copies = sm_sql_allocate(catalog, count, sizeof *copies);
+    for (size_t i = 0; i < count; i++) {
+        if (!copies || SM_VEC_PUSH(&catalog->tables, &copies[i]))
+            return SM_ERR_MEMORY;
+        copies[i] = tables[i];
+        copies[i].context = tables[i].context ? tables[i].context : catalog;
+        if (sm_sql_vtab_create(catalog->db, &copies[i]))
+            return SM_ERR_MEMORY;
+    }
+    return SM_OK;
 }
 
 static int authorize(void *context, int action, const char *name, const char *detail, const char *schema,
@@ -209,7 +212,7 @@ static sm_status try_without_events(const char *query, sm_error *error)
     sqlite3_stmt *statement = NULL;
     sm_status status = empty ? open_database(&sql) : SM_ERR_MEMORY;
     for (size_t i = 0; !status && i < sql.tables.count; i++)
-        sql.tables.at[i]->is_loaded = true;
+        sql.tables.at[i]->load = NULL;
     status = status ? status : prepare(&sql, query, &statement, error);
     sqlite3_finalize(statement);
     close_database(&sql);

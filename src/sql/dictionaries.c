@@ -29,13 +29,6 @@ static const sm_sql_column mappings_columns[] = {
     SM_SQL_COLUMN("load_bias", NUMBER),
 };
 
-static sm_status load_mappings(sm_sql_vtab *table)
-{
-    table->first = 1;
-    table->end = profile_of(table)->mappings.count;
-    return SM_OK;
-}
-
 static sm_sql_value mappings_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { ID, PATH, BUILD_ID, START, END, FILE_OFFSET, LOAD_BIAS };
@@ -62,13 +55,6 @@ static const sm_sql_column functions_columns[] = {
     SM_SQL_COLUMN("line", NUMBER), SM_SQL_COLUMN("module", TEXT), SM_SQL_COLUMN("link_name", TEXT),
 };
 
-static sm_status load_functions(sm_sql_vtab *table)
-{
-    table->first = 1;
-    table->end = profile_of(table)->functions.count;
-    return SM_OK;
-}
-
 static sm_sql_value functions_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { ID, NAME, FILE_NAME, LINE, MODULE, LINK_NAME };
@@ -93,13 +79,6 @@ static const sm_sql_column frames_columns[] = {
     SM_SQL_COLUMN("function", TEXT),  SM_SQL_COLUMN("file", TEXT),       SM_SQL_COLUMN("line", NUMBER),
     SM_SQL_COLUMN("address", NUMBER), SM_SQL_COLUMN("inlined", NUMBER),
 };
-
-static sm_status load_frames(sm_sql_vtab *table)
-{
-    table->first = 1;
-    table->end = profile_of(table)->frames.count;
-    return SM_OK;
-}
 
 static sm_sql_value frames_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
@@ -133,8 +112,6 @@ static const sm_sql_column stacks_columns[] = {
 static sm_status load_stacks(sm_sql_vtab *table)
 {
     sm_sql_catalog *catalog = table->context;
-    table->first = 1;
-    table->end = profile_of(table)->stacks.count;
     sm_u32_vec *depths = &catalog->stack_depths;
     SM_TRY(SM_VEC_COVER(depths, table->end));
     for (uint32_t row = 1; row < table->end; row++)
@@ -206,12 +183,6 @@ static const sm_sql_column sources_columns[] = {
     SM_SQL_COLUMN("runs", NUMBER),
 };
 
-static sm_status load_sources(sm_sql_vtab *table)
-{
-    table->end = (uint32_t)profile_of(table)->sources.count;
-    return SM_OK;
-}
-
 static sm_sql_value sources_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { ID, PATH, FORMAT, PRODUCER, START_NS, DURATION_NS, RUNS };
@@ -240,12 +211,6 @@ static const sm_sql_column metrics_columns[] = {
     SM_SQL_COLUMN("estimated", NUMBER),
 };
 
-static sm_status load_metrics(sm_sql_vtab *table)
-{
-    table->end = (uint32_t)profile_of(table)->metrics.count;
-    return SM_OK;
-}
-
 static sm_sql_value metrics_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { NAME, UNIT, TOTAL, ESTIMATED };
@@ -265,16 +230,14 @@ static sm_sql_value metrics_cell(sm_sql_vtab *table, uint32_t row, unsigned colu
 
 sm_status sm_sql_add_dictionaries(sm_sql_catalog *catalog)
 {
-    static const sm_sql_vtab tables[] = {
-        SM_SQL_VTAB("mappings", mappings_columns, load_mappings, mappings_cell),
-        SM_SQL_VTAB("functions", functions_columns, load_functions, functions_cell),
-        SM_SQL_VTAB("frames", frames_columns, load_frames, frames_cell),
-        SM_SQL_VTAB("stacks", stacks_columns, load_stacks, stacks_cell),
-        SM_SQL_VTAB("labels", labels_columns, load_labels, labels_cell),
-        SM_SQL_VTAB("sources", sources_columns, load_sources, sources_cell),
-        SM_SQL_VTAB("metrics", metrics_columns, load_metrics, metrics_cell),
-    };
-    for (size_t i = 0; i < SM_COUNT(tables); i++)
-        SM_TRY(sm_sql_add_table(catalog, &tables[i]));
-    return SM_OK;
+    const sm_profile *p = catalog->profile;
+    const sm_sql_vtab tables[] = {
+        {"mappings", SM_SQL_COLUMNS(mappings), .first = 1, .end = p->mappings.count},
+        {"functions", SM_SQL_COLUMNS(functions), .first = 1, .end = p->functions.count},
+        {"frames", SM_SQL_COLUMNS(frames), .first = 1, .end = p->frames.count},
+        {"stacks", SM_SQL_COLUMNS(stacks), .first = 1, .end = p->stacks.count, .load = load_stacks},
+        {"labels", SM_SQL_COLUMNS(labels), .load = load_labels},
+        {"sources", SM_SQL_COLUMNS(sources), .end = (uint32_t)p->sources.count},
+        {"metrics", SM_SQL_COLUMNS(metrics), .end = (uint32_t)p->metrics.count}};
+    return sm_sql_add_tables(catalog, tables, SM_COUNT(tables));
 }

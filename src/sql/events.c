@@ -9,12 +9,6 @@ typedef struct source {
     const sm_events *events;
 } source;
 
-static sm_status load(sm_sql_vtab *table)
-{
-    table->end = ((const source *)table->context)->events->count;
-    return SM_OK;
-}
-
 static sm_sql_value own_cell(sm_sql_vtab *table, const sm_profile *profile, const sm_event_column *column,
                              uint32_t row)
 {
@@ -98,8 +92,9 @@ static sm_status add_table(sm_sql_catalog *catalog, const sm_events *events)
         columns[i] = (sm_sql_column){NULL, kind_of(column), column->is_hidden};
         SM_TRY(name_column(catalog, columns, count, i, sm_profile_text(profile, column->name).at));
     }
-    return sm_sql_add_table(catalog, &(sm_sql_vtab){sm_profile_text(profile, events->name).at, columns, count,
-                                                    load, cell, .context = s});
+    sm_sql_vtab table = {
+        sm_profile_text(profile, events->name).at, columns, count, cell, s, .end = events->count};
+    return sm_sql_add_tables(catalog, &table, 1);
 }
 
 sm_status sm_sql_add_events(sm_sql_catalog *catalog)

@@ -113,8 +113,8 @@ static double rows_found(const sm_sql_column *column, char relation, double all)
 static int load(sqlite3_vtab *base)
 {
     sm_sql_vtab *table = ((vtab *)base)->table;
-    sm_status status = table->is_loaded ? SM_OK : table->load(table);
-    table->is_loaded = !status;
+    sm_status status = table->load ? table->load(table) : SM_OK;
+    table->load = status ? table->load : NULL;
     if (status != SM_ERR_LIMIT)
         return status ? SQLITE_NOMEM : SQLITE_OK;
     base->zErrMsg = sqlite3_mprintf("%s", sm_error_text(&(sm_error){""}, status));

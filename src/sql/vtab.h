@@ -32,13 +32,13 @@ struct sm_sql_vtab {
     const char *name;
     const sm_sql_column *columns;
     size_t column_count;
-    /* Sets `first` and `end`. Called once, and only if a query names the table. */
-    sm_status (*load)(sm_sql_vtab *table);
     sm_sql_value (*cell)(sm_sql_vtab *table, uint32_t row, unsigned column);
     void *context;
-
     uint32_t first, end;
-    bool is_loaded;
+    /* NULL, or what is left to do, such as setting `end`. Called once, and only if a query names the table.
+     */
+    sm_status (*load)(sm_sql_vtab *table);
+
     sm_buffer scratch; /* emptied before each cell */
 };
 
