@@ -23,7 +23,7 @@ typedef struct sm_sql_catalog {
 
 /* Zeroed memory that lasts as long as the catalog, or NULL. */
 void *sm_sql_allocate(sm_sql_catalog *catalog, size_t count, size_t size);
-/* Adds a copy of each. Its context is the catalog, unless it has one. */
+/* Adds a copy of each, and sets its catalog. */
 sm_status sm_sql_add_tables(sm_sql_catalog *catalog, const sm_sql_vtab *tables, size_t count);
 
 sm_status sm_sql_add_dictionaries(sm_sql_catalog *catalog);

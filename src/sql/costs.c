@@ -23,7 +23,7 @@ static const sm_sql_column flat_columns[] = {
 
 static sm_status load_flat(sm_sql_vtab *table)
 {
-    sm_sql_catalog *catalog = table->context;
+    sm_sql_catalog *catalog = table->catalog;
     SM_TRY(sm_report_functions(&catalog->flat, catalog->query, SM_BY_FUNCTION, false, &(sm_page){0}));
     table->end = (uint32_t)catalog->flat.rows.count;
     return SM_OK;
@@ -33,7 +33,7 @@ static sm_sql_value flat_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     static const unsigned fields[] = {SM_FIELD_FUNCTION_ROW, SM_FIELD_NAME, SM_FIELD_FILE,  SM_FIELD_LINE,
                                       SM_FIELD_MODULE,       SM_FIELD_SELF, SM_FIELD_TOTAL, SM_FIELD_CALLS};
-    return report_cell(&((const sm_sql_catalog *)table->context)->flat, row, fields[column]);
+    return report_cell(&table->catalog->flat, row, fields[column]);
 }
 
 static const sm_sql_column edges_columns[] = {
@@ -43,7 +43,7 @@ static const sm_sql_column edges_columns[] = {
 
 static sm_status load_edges(sm_sql_vtab *table)
 {
-    sm_sql_catalog *catalog = table->context;
+    sm_sql_catalog *catalog = table->catalog;
     SM_TRY(sm_query_graph(catalog->query, SM_BY_FUNCTION, true, &catalog->graph));
     for (uint32_t row = 0; row < catalog->graph->edges.count; row++) {
         if (!sm_cost_is_zero(catalog->graph->edge_costs.at[row]))
@@ -56,7 +56,7 @@ static sm_status load_edges(sm_sql_vtab *table)
 static sm_sql_value edges_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { CALLER_ID, CALLEE_ID, CALLER, CALLEE, TOTAL, CALLS };
-    const sm_sql_catalog *catalog = table->context;
+    const sm_sql_catalog *catalog = table->catalog;
     const sm_graph *graph = catalog->graph;
     sm_edge edge = graph->edges.at[catalog->edge_rows.at[row]];
     const sm_cost *cost = &graph->edge_costs.at[catalog->edge_rows.at[row]];
@@ -85,7 +85,7 @@ static const sm_sql_column tree_columns[] = {
 
 static sm_status load_tree(sm_sql_vtab *table)
 {
-    sm_sql_catalog *catalog = table->context;
+    sm_sql_catalog *catalog = table->catalog;
     if (sm_profile_has_edges(catalog->profile))
         sm_warn(&catalog->query->warnings, "a call graph has no stacks, so those in `tree` are estimated");
     SM_TRY(sm_report_tree(&catalog->tree, catalog->query, false, 0, &(sm_page){0}));
@@ -105,8 +105,7 @@ static sm_sql_value tree_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
                                       SM_FIELD_FUNCTION_ROW,
                                       SM_FIELD_FILE,
                                       SM_FIELD_LINE};
-    sm_sql_value value =
-        report_cell(&((const sm_sql_catalog *)table->context)->tree, row - 1, fields[column]);
+    sm_sql_value value = report_cell(&table->catalog->tree, row - 1, fields[column]);
     value.integer += fields[column] == SM_FIELD_PARENT;
     return value;
 }
@@ -119,7 +118,7 @@ static const sm_sql_column sums_columns[] = {
 static sm_sql_value sums_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { STACK_ID, LABELS_ID, LEAF, STACK, SELF };
-    const sm_sql_catalog *catalog = table->context;
+    const sm_sql_catalog *catalog = table->catalog;
     const sm_profile *profile = catalog->profile;
     const sm_sums *sums = &profile->parts[SM_PART_SAMPLES];
     /* The self costs of a call graph follow those of whole stacks. */

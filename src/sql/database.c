@@ -19,7 +19,7 @@ sm_status sm_sql_add_tables(sm_sql_catalog *catalog, const sm_sql_vtab *tables, 
         if (!copies || SM_VEC_PUSH(&catalog->tables, &copies[i]))
             return SM_ERR_MEMORY;
         copies[i] = tables[i];
-        copies[i].context = tables[i].context ? tables[i].context : catalog;
+        copies[i].catalog = catalog;
         if (sm_sql_vtab_create(catalog->db, &copies[i]))
             return SM_ERR_MEMORY;
     }

@@ -2,11 +2,6 @@
 #include "filter/field.h"
 #include "sql/catalog.h"
 
-static const sm_profile *profile_of(const sm_sql_vtab *table)
-{
-    return ((const sm_sql_catalog *)table->context)->profile;
-}
-
 sm_sql_value sm_sql_stack(sm_sql_vtab *table, const sm_profile *profile, sm_stack_id stack)
 {
     sm_field_print(&table->scratch, profile, &(sm_event_column){.type = SM_TYPE_STACK}, &(sm_field){0},
@@ -32,7 +27,7 @@ static const sm_sql_column mappings_columns[] = {
 static sm_sql_value mappings_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { ID, PATH, BUILD_ID, START, END, FILE_OFFSET, LOAD_BIAS };
-    const sm_profile *profile = profile_of(table);
+    const sm_profile *profile = table->catalog->profile;
     const sm_mapping *mapping = &profile->mappings.at[row];
     switch (column) {
     case PATH:
@@ -58,7 +53,7 @@ static const sm_sql_column functions_columns[] = {
 static sm_sql_value functions_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { ID, NAME, FILE_NAME, LINE, MODULE, LINK_NAME };
-    const sm_profile *profile = profile_of(table);
+    const sm_profile *profile = table->catalog->profile;
     const sm_function *function = &profile->functions.at[row];
     switch (column) {
     case NAME:
@@ -83,7 +78,7 @@ static const sm_sql_column frames_columns[] = {
 static sm_sql_value frames_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { ID, FUNCTION_ID, MAPPING_ID, FUNCTION, FILE_NAME, LINE, ADDRESS, INLINED };
-    const sm_profile *profile = profile_of(table);
+    const sm_profile *profile = table->catalog->profile;
     const sm_frame *frame = &profile->frames.at[row];
     const sm_function *function = &profile->functions.at[frame->function.row];
     switch (column) {
@@ -111,7 +106,7 @@ static const sm_sql_column stacks_columns[] = {
 
 static sm_status load_stacks(sm_sql_vtab *table)
 {
-    sm_sql_catalog *catalog = table->context;
+    sm_sql_catalog *catalog = table->catalog;
     sm_u32_vec *depths = &catalog->stack_depths;
     SM_TRY(SM_VEC_COVER(depths, table->end));
     for (uint32_t row = 1; row < table->end; row++)
@@ -122,7 +117,7 @@ static sm_status load_stacks(sm_sql_vtab *table)
 static sm_sql_value stacks_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { ID, PARENT_ID, FRAME_ID, DEPTH, LEAF, STACK };
-    const sm_sql_catalog *catalog = table->context;
+    const sm_sql_catalog *catalog = table->catalog;
     const sm_stack *stack = &catalog->profile->stacks.at[row];
     switch (column) {
     case PARENT_ID:
@@ -147,7 +142,7 @@ static const sm_sql_column labels_columns[] = {
 
 static sm_status load_labels(sm_sql_vtab *table)
 {
-    sm_sql_catalog *catalog = table->context;
+    sm_sql_catalog *catalog = table->catalog;
     const sm_profile *profile = catalog->profile;
     for (uint32_t set = 1; set < profile->labels.count; set++) {
         for (uint32_t row = set; row; row = profile->labels.at[row].rest.row) {
@@ -162,7 +157,7 @@ static sm_status load_labels(sm_sql_vtab *table)
 static sm_sql_value labels_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { LABELS_ID, KEY, VALUE, UNIT };
-    const sm_sql_catalog *catalog = table->context;
+    const sm_sql_catalog *catalog = table->catalog;
     const sm_profile *profile = catalog->profile;
     const sm_label *label = &profile->labels.at[catalog->label_rows.at[row]];
     switch (column) {
@@ -186,7 +181,7 @@ static const sm_sql_column sources_columns[] = {
 static sm_sql_value sources_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { ID, PATH, FORMAT, PRODUCER, START_NS, DURATION_NS, RUNS };
-    const sm_profile *profile = profile_of(table);
+    const sm_profile *profile = table->catalog->profile;
     const sm_source *source = &profile->sources.at[row];
     switch (column) {
     case PATH:
@@ -214,7 +209,7 @@ static const sm_sql_column metrics_columns[] = {
 static sm_sql_value metrics_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
     enum { NAME, UNIT, TOTAL, ESTIMATED };
-    const sm_profile *profile = profile_of(table);
+    const sm_profile *profile = table->catalog->profile;
     sm_measure measure = sm_metric_measure(profile, (sm_metric_id){row});
     switch (column) {
     case NAME:

@@ -4,11 +4,6 @@
 
 enum { ADDED_ID, ADDED_LEAF, ADDED_STACK_ID, ADDED_LABELS_ID, ADDED_COUNT };
 
-typedef struct source {
-    const sm_profile *profile;
-    const sm_events *events;
-} source;
-
 static sm_sql_value own_cell(sm_sql_vtab *table, const sm_profile *profile, const sm_event_column *column,
                              uint32_t row)
 {
@@ -35,16 +30,17 @@ static sm_sql_value own_cell(sm_sql_vtab *table, const sm_profile *profile, cons
 
 static sm_sql_value cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
-    const source *s = table->context;
-    if (column < s->events->columns.count)
-        return own_cell(table, s->profile, &s->events->columns.at[column], row);
-    switch (column - s->events->columns.count) {
+    const sm_profile *profile = table->catalog->profile;
+    const sm_events *events = table->events;
+    if (column < events->columns.count)
+        return own_cell(table, profile, &events->columns.at[column], row);
+    switch (column - events->columns.count) {
     case ADDED_LEAF:
-        return sm_sql_leaf(s->profile, sm_events_stack(s->events, row));
+        return sm_sql_leaf(profile, sm_events_stack(events, row));
     case ADDED_STACK_ID:
-        return sm_sql_nonzero(sm_events_stack(s->events, row).row);
+        return sm_sql_nonzero(sm_events_stack(events, row).row);
     default:
-        return sm_sql_nonzero(sm_events_get(s->events, SM_EVENT_LABELS, row));
+        return sm_sql_nonzero(sm_events_get(events, SM_EVENT_LABELS, row));
     }
 }
 
@@ -82,10 +78,8 @@ static sm_status add_table(sm_sql_catalog *catalog, const sm_events *events)
     const sm_profile *profile = catalog->profile;
     size_t own = events->columns.count, count = own + ADDED_COUNT;
     sm_sql_column *columns = sm_sql_allocate(catalog, count, sizeof *columns);
-    source *s = sm_sql_allocate(catalog, 1, sizeof *s);
-    if (!columns || !s)
+    if (!columns)
         return SM_ERR_MEMORY;
-    *s = (source){profile, events};
     memcpy(columns + own, added, sizeof added);
     for (size_t i = 0; i < own; i++) {
         const sm_event_column *column = &events->columns.at[i];
@@ -93,7 +87,7 @@ static sm_status add_table(sm_sql_catalog *catalog, const sm_events *events)
         SM_TRY(name_column(catalog, columns, count, i, sm_profile_text(profile, column->name).at));
     }
     sm_sql_vtab table = {
-        sm_profile_text(profile, events->name).at, columns, count, cell, s, .end = events->count};
+        sm_profile_text(profile, events->name).at, columns, count, cell, events, .end = events->count};
     return sm_sql_add_tables(catalog, &table, 1);
 }
 

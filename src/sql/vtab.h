@@ -5,7 +5,7 @@
 #include <sqlite3.h>
 
 #include "base/buffer.h"
-#include "model/cells.h"
+#include "model/events.h"
 
 typedef struct sm_sql_value {
     int type; /* SQLITE_INTEGER, SQLITE_FLOAT or SQLITE_TEXT; 0 is null */
@@ -33,7 +33,8 @@ struct sm_sql_vtab {
     const sm_sql_column *columns;
     size_t column_count;
     sm_sql_value (*cell)(sm_sql_vtab *table, uint32_t row, unsigned column);
-    void *context;
+    const sm_events *events; /* NULL unless it shows an event table */
+    struct sm_sql_catalog *catalog;
     uint32_t first, end;
     /* NULL, or what is left to do, such as setting `end`. Called once, and only if a query names the table.
      */
