@@ -26,23 +26,16 @@ static const sm_sql_column mappings_columns[] = {
 
 static sm_sql_value mappings_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
-    enum { ID, PATH, BUILD_ID, START, END, FILE_OFFSET, LOAD_BIAS };
     const sm_profile *profile = table->catalog->profile;
     const sm_mapping *mapping = &profile->mappings.at[row];
-    switch (column) {
-    case PATH:
-        return sm_sql_string(profile, mapping->path);
-    case BUILD_ID:
-        return sm_sql_string(profile, mapping->build_id);
-    case START:
-        return sm_sql_integer((int64_t)mapping->start);
-    case END:
-        return sm_sql_integer((int64_t)mapping->end);
-    case FILE_OFFSET:
-        return sm_sql_integer((int64_t)mapping->file_offset);
-    default:
-        return sm_sql_integer((int64_t)mapping->load_bias);
-    }
+    const sm_sql_value cells[] = {sm_sql_integer(row),
+                                  sm_sql_string(profile, mapping->path),
+                                  sm_sql_string(profile, mapping->build_id),
+                                  sm_sql_integer((int64_t)mapping->start),
+                                  sm_sql_integer((int64_t)mapping->end),
+                                  sm_sql_integer((int64_t)mapping->file_offset),
+                                  sm_sql_integer((int64_t)mapping->load_bias)};
+    return cells[column];
 }
 
 static const sm_sql_column functions_columns[] = {
@@ -180,23 +173,16 @@ static const sm_sql_column sources_columns[] = {
 
 static sm_sql_value sources_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
-    enum { ID, PATH, FORMAT, PRODUCER, START_NS, DURATION_NS, RUNS };
     const sm_profile *profile = table->catalog->profile;
     const sm_source *source = &profile->sources.at[row];
-    switch (column) {
-    case PATH:
-        return sm_sql_string(profile, source->path);
-    case FORMAT:
-        return sm_sql_string(profile, source->format);
-    case PRODUCER:
-        return sm_sql_string(profile, source->producer);
-    case START_NS:
-        return sm_sql_nonzero(source->start_ns);
-    case DURATION_NS:
-        return sm_sql_nonzero(source->duration_ns);
-    default:
-        return sm_sql_integer(source->runs);
-    }
+    const sm_sql_value cells[] = {sm_sql_integer(row),
+                                  sm_sql_string(profile, source->path),
+                                  sm_sql_string(profile, source->format),
+                                  sm_sql_string(profile, source->producer),
+                                  sm_sql_nonzero(source->start_ns),
+                                  sm_sql_nonzero(source->duration_ns),
+                                  sm_sql_integer(source->runs)};
+    return cells[column];
 }
 
 static const sm_sql_column metrics_columns[] = {
