@@ -15,11 +15,14 @@ static sm_sql_value function_id(const sm_graph *graph, uint32_t group)
     return sm_sql_nonzero(graph->groups->rows.at[group].function.row);
 }
 
-static const sm_sql_column flat_columns[] = {
-    SM_SQL_COLUMN("function_id", KEY), SM_SQL_COLUMN("function", TEXT), SM_SQL_COLUMN("file", TEXT),
-    SM_SQL_COLUMN("line", NUMBER),     SM_SQL_COLUMN("module", TEXT),   SM_SQL_COLUMN("self", NUMBER),
-    SM_SQL_COLUMN("total", NUMBER),    SM_SQL_COLUMN("calls", NUMBER),
-};
+static const sm_sql_column flat_columns[] = {{"function_id", SM_SQL_KEY, .field = SM_FIELD_FUNCTION_ROW},
+                                             {"function", SM_SQL_TEXT, .field = SM_FIELD_NAME},
+                                             {"file", SM_SQL_TEXT, .field = SM_FIELD_FILE},
+                                             {"line", SM_SQL_NUMBER, .field = SM_FIELD_LINE},
+                                             {"module", SM_SQL_TEXT, .field = SM_FIELD_MODULE},
+                                             {"self", SM_SQL_NUMBER, .field = SM_FIELD_SELF},
+                                             {"total", SM_SQL_NUMBER, .field = SM_FIELD_TOTAL},
+                                             {"calls", SM_SQL_NUMBER, .field = SM_FIELD_CALLS}};
 
 static sm_status load_flat(sm_sql_vtab *table)
 {
@@ -31,9 +34,7 @@ static sm_status load_flat(sm_sql_vtab *table)
 
 static sm_sql_value flat_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
-    static const unsigned fields[] = {SM_FIELD_FUNCTION_ROW, SM_FIELD_NAME, SM_FIELD_FILE,  SM_FIELD_LINE,
-                                      SM_FIELD_MODULE,       SM_FIELD_SELF, SM_FIELD_TOTAL, SM_FIELD_CALLS};
-    return report_cell(&table->catalog->flat, row, fields[column]);
+    return report_cell(&table->catalog->flat, row, flat_columns[column].field);
 }
 
 static const sm_sql_column edges_columns[] = {
@@ -76,12 +77,16 @@ static sm_sql_value edges_cell(sm_sql_vtab *table, uint32_t row, unsigned column
     }
 }
 
-static const sm_sql_column tree_columns[] = {
-    SM_SQL_COLUMN("id", ID),         SM_SQL_COLUMN("parent_id", KEY),   SM_SQL_COLUMN("depth", NUMBER),
-    SM_SQL_COLUMN("function", TEXT), SM_SQL_COLUMN("self", NUMBER),     SM_SQL_COLUMN("total", NUMBER),
-    SM_SQL_COLUMN("calls", NUMBER),  SM_SQL_COLUMN("function_id", KEY), SM_SQL_COLUMN("file", TEXT),
-    SM_SQL_COLUMN("line", NUMBER),
-};
+static const sm_sql_column tree_columns[] = {SM_SQL_COLUMN("id", ID),
+                                             {"parent_id", SM_SQL_KEY, .field = SM_FIELD_PARENT},
+                                             {"depth", SM_SQL_NUMBER, .field = SM_FIELD_DEPTH},
+                                             {"function", SM_SQL_TEXT, .field = SM_FIELD_NAME},
+                                             {"self", SM_SQL_NUMBER, .field = SM_FIELD_SELF},
+                                             {"total", SM_SQL_NUMBER, .field = SM_FIELD_TOTAL},
+                                             {"calls", SM_SQL_NUMBER, .field = SM_FIELD_CALLS},
+                                             {"function_id", SM_SQL_KEY, .field = SM_FIELD_FUNCTION_ROW},
+                                             {"file", SM_SQL_TEXT, .field = SM_FIELD_FILE},
+                                             {"line", SM_SQL_NUMBER, .field = SM_FIELD_LINE}};
 
 static sm_status load_tree(sm_sql_vtab *table)
 {
@@ -95,18 +100,8 @@ static sm_status load_tree(sm_sql_vtab *table)
 
 static sm_sql_value tree_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
-    static const unsigned fields[] = {0,
-                                      SM_FIELD_PARENT,
-                                      SM_FIELD_DEPTH,
-                                      SM_FIELD_NAME,
-                                      SM_FIELD_SELF,
-                                      SM_FIELD_TOTAL,
-                                      SM_FIELD_CALLS,
-                                      SM_FIELD_FUNCTION_ROW,
-                                      SM_FIELD_FILE,
-                                      SM_FIELD_LINE};
-    sm_sql_value value = report_cell(&table->catalog->tree, row - 1, fields[column]);
-    value.integer += fields[column] == SM_FIELD_PARENT;
+    sm_sql_value value = report_cell(&table->catalog->tree, row - 1, tree_columns[column].field);
+    value.integer += tree_columns[column].field == SM_FIELD_PARENT;
     return value;
 }
 

@@ -83,7 +83,7 @@ static sm_status add_table(sm_sql_catalog *catalog, const sm_events *events)
     memcpy(columns + own, added, sizeof added);
     for (size_t i = 0; i < own; i++) {
         const sm_event_column *column = &events->columns.at[i];
-        columns[i] = (sm_sql_column){NULL, kind_of(column), column->is_hidden};
+        columns[i] = (sm_sql_column){NULL, kind_of(column), .is_hidden = column->is_hidden};
         SM_TRY(name_column(catalog, columns, count, i, sm_profile_text(profile, column->name).at));
     }
     sm_sql_vtab table = {

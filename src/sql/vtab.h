@@ -25,6 +25,7 @@ typedef struct sm_sql_column {
     const char *name;
     sm_sql_kind kind;
     bool is_hidden; /* from `SELECT *` */
+    unsigned field; /* if the table shows a report */
 } sm_sql_column;
 
 typedef struct sm_sql_vtab sm_sql_vtab;
