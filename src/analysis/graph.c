@@ -10,7 +10,7 @@
  * go out. */
 #include "analysis/graph.h"
 
-#include "analysis/stack_totals.h"
+#include "analysis/stacks.h"
 #include "base/huge_pages.h"
 #include "model/stack_order.h"
 

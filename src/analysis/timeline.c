@@ -5,6 +5,7 @@
  * filtered rowset or a suspended Fiber, pieces move but keep their size. */
 #include "analysis/timeline.h"
 
+#include "analysis/stacks.h"
 #include "model/event_sums.h"
 #include "model/event_tables.h"
 
@@ -35,15 +36,11 @@ typedef struct span_nest {
 
 static sm_status nest_init(span_nest *nest)
 {
-    const sm_profile *profile = nest->profile;
     nest->first = nest->timeline->spans.count;
-    nest->depths = SM_NEW_ARRAY(uint32_t, profile->stacks.count);
-    if (!nest->depths)
+    if (!(nest->depths = sm_stacks_depths(nest->profile)))
         return SM_ERR_MEMORY;
-    for (uint32_t row = 1; row < profile->stacks.count; row++)
-        nest->depths[row] = nest->depths[profile->stacks.at[row].parent.row] + 1;
     /* No stack is deeper than there are stacks, and untouched pages cost nothing. */
-    return SM_VEC_RESERVE(&nest->open, (size_t)profile->stacks.count + 1);
+    return SM_VEC_RESERVE(&nest->open, (size_t)nest->profile->stacks.count + 1);
 }
 
 static void nest_fini(span_nest *nest)

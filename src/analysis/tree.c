@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "analysis/stack_totals.h"
+#include "analysis/stacks.h"
 #include "model/runs.h"
 
 /* Stacks share their callers, and inverted ones do not, so that tree can take the square of the depth. */

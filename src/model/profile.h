@@ -262,6 +262,16 @@ static inline int64_t sm_sums_value(const sm_sums *sums, sm_metric_id metric, ui
     return stored ? sums->columns.at[metric.row].at[row] : 0;
 }
 
+/* Whether a row is 0 in every metric. */
+static inline bool sm_sums_is_zero(const sm_sums *sums, uint32_t row)
+{
+    for (sm_metric_id m = {0}; m.row < sums->columns.count; m.row++) {
+        if (sm_sums_value(sums, m, row))
+            return false;
+    }
+    return true;
+}
+
 typedef struct sm_row_range {
     uint32_t begin, end;
 } sm_row_range;

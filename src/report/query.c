@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "analysis/stack_totals.h"
+#include "analysis/stacks.h"
 #include "filter/where.h"
 #include "model/event_sums.h"
 

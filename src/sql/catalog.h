@@ -17,7 +17,7 @@ typedef struct sm_sql_catalog {
     sm_report flat, tree;
     const sm_graph *graph;
     sm_u32_vec edge_rows; /* those of the graph that have a cost */
-    sm_u32_vec stack_depths;
+    uint32_t *stack_depths;
     sm_u32_vec label_sets, label_rows; /* a pair for each label of each set */
 } sm_sql_catalog;
 

@@ -75,9 +75,10 @@ static void close_database(sm_sql_catalog *sql)
     sm_pool_fini(&sql->words);
     sm_report_fini(&sql->flat);
     sm_report_fini(&sql->tree);
-    sm_u32_vec *lists[] = {&sql->edge_rows, &sql->stack_depths, &sql->label_sets, &sql->label_rows};
-    for (size_t i = 0; i < SM_COUNT(lists); i++)
-        SM_VEC_FINI(lists[i]);
+    SM_VEC_FINI(&sql->edge_rows);
+    free(sql->stack_depths);
+    SM_VEC_FINI(&sql->label_sets);
+    SM_VEC_FINI(&sql->label_rows);
 }
 
 enum { CONTEXT_BYTES = 60 };

@@ -1,4 +1,5 @@
 /* The profile's dictionaries as tables. Row 0 of a dictionary means none, so it is null in SQL. */
+#include "analysis/stacks.h"
 #include "filter/field.h"
 #include "sql/catalog.h"
 
@@ -99,12 +100,7 @@ static const sm_sql_column stacks_columns[] = {
 
 static sm_status load_stacks(sm_sql_vtab *table)
 {
-    sm_sql_catalog *catalog = table->catalog;
-    sm_u32_vec *depths = &catalog->stack_depths;
-    SM_TRY(SM_VEC_COVER(depths, table->end));
-    for (uint32_t row = 1; row < table->end; row++)
-        depths->at[row] = depths->at[catalog->profile->stacks.at[row].parent.row] + 1;
-    return SM_OK;
+    return (table->catalog->stack_depths = sm_stacks_depths(table->catalog->profile)) ? SM_OK : SM_ERR_MEMORY;
 }
 
 static sm_sql_value stacks_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
@@ -118,7 +114,7 @@ static sm_sql_value stacks_cell(sm_sql_vtab *table, uint32_t row, unsigned colum
     case FRAME_ID:
         return sm_sql_nonzero(stack->frame.row);
     case DEPTH:
-        return sm_sql_integer(catalog->stack_depths.at[row] - 1);
+        return sm_sql_integer(catalog->stack_depths[row] - 1);
     case LEAF:
         return sm_sql_leaf(catalog->profile, (sm_stack_id){row});
     default:

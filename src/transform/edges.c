@@ -26,15 +26,6 @@ static uint32_t *depth_of(const conversion *c, uint32_t stack)
     return &c->depth[c->by_name ? profile->functions.at[id.row].name.row : id.row];
 }
 
-static bool is_zero(const conversion *c, uint32_t row)
-{
-    for (sm_metric_id m = {0}; m.row < c->profile->metrics.count; m.row++) {
-        if (sm_sums_value(&c->rewrite.old[SM_PART_SAMPLES], m, row))
-            return false;
-    }
-    return true;
-}
-
 static sm_status enter(conversion *c, uint32_t stack)
 {
     sm_profile *profile = c->profile;
@@ -58,7 +49,7 @@ static sm_status walk_stacks(conversion *c)
     const sm_sums *samples = &c->rewrite.old[SM_PART_SAMPLES];
     SM_TRY(sm_stack_order_init(&c->order, c->profile));
     for (uint32_t row = 0; row < samples->keys.count; row++)
-        sm_stack_order_include(&c->order, samples->keys.at[row].stack.row, !is_zero(c, row));
+        sm_stack_order_include(&c->order, samples->keys.at[row].stack.row, !sm_sums_is_zero(samples, row));
     SM_TRY(sm_stack_order_build(&c->order, c->profile));
     for (uint32_t at = 0, last = 0; at < c->order.count; last = c->order.rows[at++]) {
         uint32_t stack = c->order.rows[at], parent = c->profile->stacks.at[stack].parent.row;
@@ -87,7 +78,7 @@ static sm_status add_cost(conversion *c, uint32_t row)
 {
     uint32_t stack = c->rewrite.old[SM_PART_SAMPLES].keys.at[row].stack.row;
     sm_frame_id frame = c->frames[stack];
-    if (is_zero(c, row))
+    if (sm_sums_is_zero(&c->rewrite.old[SM_PART_SAMPLES], row))
         return SM_OK;
     if (!stack)
         SM_TRY(sm_profile_frame_named(c->profile, SM_SLICE("[unknown]"), &frame));

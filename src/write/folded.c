@@ -5,7 +5,7 @@
  * those short texts among siblings sorts the whole output. */
 #include "write/folded.h"
 
-#include "analysis/frame_count.h"
+#include "analysis/stacks.h"
 #include "write/writer.h"
 
 typedef struct item {
@@ -70,7 +70,7 @@ static sm_status push_children(writer *w, uint32_t parent)
 
 static sm_status write_all(writer *w, sm_output *output)
 {
-    SM_TRY(sm_frames_check_stacks(w->tree.costs->profile, w->error));
+    SM_TRY(sm_stacks_check_size(w->tree.costs->profile, w->error));
     SM_TRY(push_children(w, 0));
     while (w->pending.count) {
         item it = w->pending.at[--w->pending.count];

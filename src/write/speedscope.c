@@ -2,7 +2,7 @@
  * are in order of names, so its "time order" view is a flame graph. From events it has a profile for each
  * track: an evented one for calls, and otherwise a sampled one, which has no gaps but can hold samples
  * without a stack. */
-#include "analysis/frame_count.h"
+#include "analysis/stacks.h"
 #include "analysis/timeline.h"
 #include "codec/caveats.h"
 #include "model/event_sums.h"
@@ -201,7 +201,7 @@ static sm_status write_node(writer *w, visit v)
 
 static sm_status write_sums(writer *w)
 {
-    SM_TRY(sm_frames_check_stacks(w->profile, w->job->error));
+    SM_TRY(sm_stacks_check_size(w->profile, w->job->error));
     uint32_t count = w->profile->stacks.count;
     w->node_of_stack = SM_NEW_ARRAY(uint32_t, count);
     w->self = SM_NEW_ARRAY(int64_t, count);

@@ -1,5 +1,5 @@
 /* pprof's profile.proto, gzipped: the samples, and what the profile says of itself. */
-#include "analysis/frame_count.h"
+#include "analysis/stacks.h"
 #include "codec/caveats.h"
 #include "codec/proto/pprof_schema.h"
 #include "codec/proto/writer.h"
@@ -164,7 +164,7 @@ static sm_status write_all(writer *w)
 {
     const sm_write_job *job = w->job;
     SM_TRY(sm_gzip_output_init(&w->out, job->output));
-    SM_TRY(sm_frames_check_stacks(w->profile, job->error));
+    SM_TRY(sm_stacks_check_size(w->profile, job->error));
     SM_TRY(sm_pprof_tables_start(&w->tables));
     SM_TRY(sm_pprof_types_choose(&w->types, job));
     for (size_t i = 0; i < w->types.count; i++) {

@@ -1,7 +1,9 @@
 /* Summing by stack. Nothing here can overflow, since a profile bounds the sum of each metric's magnitudes. */
-#include "analysis/stack_totals.h"
+#include "analysis/stacks.h"
 
-enum { PREFETCH_ROWS = 16 };
+#include <inttypes.h>
+
+enum { PREFETCH_ROWS = 16, MAX_WRITTEN = 2000000000 };
 
 int64_t *sm_stacks_sum(const sm_profile *profile, sm_metric_id metric, sm_run_range runs, bool with_callees)
 {
@@ -29,4 +31,34 @@ void sm_stacks_accumulate(const sm_profile *profile, int64_t *costs)
             __builtin_prefetch(&costs[stacks[row - PREFETCH_ROWS].parent.row]);
         costs[stacks[row].parent.row] += costs[row];
     }
+}
+
+uint32_t *sm_stacks_depths(const sm_profile *profile)
+{
+    uint32_t *depths = SM_NEW_ARRAY(uint32_t, profile->stacks.count);
+    for (uint32_t row = 1; depths && row < profile->stacks.count; row++)
+        depths[row] = depths[profile->stacks.at[row].parent.row] + 1;
+    return depths;
+}
+
+sm_status sm_stacks_check_size(const sm_profile *profile, sm_error *error)
+{
+    const sm_sums *samples = &profile->parts[SM_PART_SAMPLES];
+    uint32_t *depths = sm_stacks_depths(profile);
+    if (!depths)
+        return SM_ERR_MEMORY;
+    uint64_t frames = 0;
+    for (uint32_t row = 0; row < samples->keys.count; row++) {
+        if (!sm_sums_is_zero(samples, row)) {
+            frames += depths[samples->keys.at[row].stack.row];
+            depths[samples->keys.at[row].stack.row] = 0; /* each stack counts once */
+        }
+    }
+    free(depths);
+    if (frames <= MAX_WRITTEN)
+        return SM_OK;
+    return sm_fail(error, SM_ERR_LIMIT,
+                   "written out in full, the stacks have %" PRIu64 " frames, and the limit is %d; "
+                   "--prune or --hide makes them fewer, and a .mill file holds them all",
+                   frames, MAX_WRITTEN);
 }
