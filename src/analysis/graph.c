@@ -331,8 +331,7 @@ static void move_built_ins(builder *b, sm_cost *unmoved)
             uint32_t caller = profile->stacks.at[pair.parent.row].frame.row;
             if (!groups->is_built_in[pair.frame.row])
                 continue;
-            sm_cost *left =
-                &unmoved[sm_profile_identity(profile, profile->frames.at[pair.frame.row].function).row];
+            sm_cost *left = &unmoved[sm_profile_function_of(profile, pair.frame).row];
             int64_t value = sm_sums_value(&profile->parts[part], b->options->metric, row);
             *(pass ? &left->total : &left->self) += pass < 2 ? value : 0;
             if (pass < 2 || !groups->has_file[caller])

@@ -81,11 +81,6 @@ static void nest_close(span_nest *nest, size_t depth)
     }
 }
 
-static sm_function_id function_of(const sm_profile *profile, uint32_t stack)
-{
-    return sm_profile_identity(profile, profile->frames.at[profile->stacks.at[stack].frame.row].function);
-}
-
 /* Makes the open spans those of `stack`. */
 static sm_status move_to(span_nest *nest, uint32_t stack)
 {
@@ -101,7 +96,8 @@ static sm_status move_to(span_nest *nest, uint32_t stack)
         return SM_ERR_LIMIT;
     }
     for (; level < depth; level++) {
-        sm_function_id function = function_of(nest->profile, open[level].stack);
+        sm_function_id function =
+            sm_profile_function_of(nest->profile, nest->profile->stacks.at[open[level].stack].frame);
         if (level < nest->open.count &&
             nest->timeline->spans.at[open[level].position].function.row == function.row)
             continue;

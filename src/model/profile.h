@@ -226,12 +226,24 @@ static inline sm_slice sm_profile_text(const sm_profile *profile, sm_string_id i
     return profile->strings.at[id.row];
 }
 
+/* Bytewise order. */
+static inline int sm_profile_compare_texts(const sm_profile *profile, sm_string_id a, sm_string_id b)
+{
+    return a.row == b.row ? 0 : sm_slice_compare(sm_profile_text(profile, a), sm_profile_text(profile, b));
+}
+
 /* The function that stands for this one in every answer. It differs when an earlier input had the same
  * function under another path or line. */
 static inline sm_function_id sm_profile_identity(const sm_profile *profile, sm_function_id id)
 {
     bool matched = id.row < profile->same_as.count && profile->same_as.at[id.row];
     return matched ? (sm_function_id){profile->same_as.at[id.row]} : id;
+}
+
+/* The same for a frame's function. */
+static inline sm_function_id sm_profile_function_of(const sm_profile *profile, sm_frame_id frame)
+{
+    return sm_profile_identity(profile, profile->frames.at[frame.row].function);
 }
 
 /* The file of a frame's line, which is that of the version that ran. */

@@ -99,8 +99,7 @@ static int compare_lines(const void *left, const void *right, void *context)
     uint32_t own = groups->profile->functions.at[a->function.row].file.row;
     if (a->file.row == own || b->file.row == own)
         return a->file.row == own ? -1 : 1;
-    return sm_slice_compare(sm_profile_text(groups->profile, a->file),
-                            sm_profile_text(groups->profile, b->file));
+    return sm_profile_compare_texts(groups->profile, a->file, b->file);
 }
 
 static sm_status find_lines(listing *l)

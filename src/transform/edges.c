@@ -21,8 +21,7 @@ typedef struct conversion {
 static uint32_t *depth_of(const conversion *c, uint32_t stack)
 {
     const sm_profile *profile = c->profile;
-    sm_function_id id =
-        sm_profile_identity(profile, profile->frames.at[profile->stacks.at[stack].frame.row].function);
+    sm_function_id id = sm_profile_function_of(profile, profile->stacks.at[stack].frame);
     return &c->depth[c->by_name ? profile->functions.at[id.row].name.row : id.row];
 }
 

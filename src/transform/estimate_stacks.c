@@ -263,8 +263,7 @@ static int compare_frames(const sm_profile *profile, sm_frame_id left, sm_frame_
                                      {a->file, b->file}};
     for (size_t i = 0; i < SM_COUNT(texts); i++) {
         if (texts[i][0].row != texts[i][1].row)
-            return sm_slice_compare(sm_profile_text(profile, texts[i][0]),
-                                    sm_profile_text(profile, texts[i][1]));
+            return sm_profile_compare_texts(profile, texts[i][0], texts[i][1]);
     }
     return a->line != b->line ? SM_ORDER(a->line, b->line) : SM_ORDER(a->address, b->address);
 }

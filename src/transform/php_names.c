@@ -571,11 +571,10 @@ static int compare_models(const void *left, const void *right, void *context)
     const sm_function *x = &from->functions.at[a->function], *y = &from->functions.at[b->function];
     int order = SM_ORDER(!x->file.row, !y->file.row);
     order = order ? order : SM_ORDER(b->runs.last, a->runs.last);
-    order = order ? order : sm_slice_compare(sm_profile_text(from, x->file), sm_profile_text(from, y->file));
-    order =
-        order ? order : sm_slice_compare(sm_profile_text(from, x->module), sm_profile_text(from, y->module));
+    order = order ? order : sm_profile_compare_texts(from, x->file, y->file);
+    order = order ? order : sm_profile_compare_texts(from, x->module, y->module);
     order = order ? order : SM_ORDER(x->line, y->line);
-    return order ? order : sm_slice_compare(sm_profile_text(from, x->name), sm_profile_text(from, y->name));
+    return order ? order : sm_profile_compare_texts(from, x->name, y->name);
 }
 
 static void choose_models(aligner *a, member *first, member *end)

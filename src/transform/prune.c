@@ -22,7 +22,7 @@ typedef struct cutting {
 
 static uint32_t function_of(const cutting *c, sm_frame_id frame)
 {
-    return sm_profile_identity(c->profile, c->profile->frames.at[frame.row].function).row;
+    return sm_profile_function_of(c->profile, frame).row;
 }
 
 static bool call_stays(const cutting *c, sm_stack_id stack)

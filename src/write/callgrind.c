@@ -51,17 +51,12 @@ static uint64_t level_of(const sm_profile *profile, const sm_frame *frame)
     return level + (mark.at[0] == '@');
 }
 
-static int compare_texts(const sm_profile *profile, sm_string_id a, sm_string_id b)
-{
-    return a.row == b.row ? 0 : sm_slice_compare(sm_profile_text(profile, a), sm_profile_text(profile, b));
-}
-
 static int compare_functions(const sm_profile *profile, const sm_frame *a, const sm_frame *b)
 {
     const sm_function *left = function_of(profile, a), *right = function_of(profile, b);
-    int order = compare_texts(profile, left->module, right->module);
-    order = order ? order : compare_texts(profile, left->file, right->file);
-    order = order ? order : compare_texts(profile, left->name, right->name);
+    int order = sm_profile_compare_texts(profile, left->module, right->module);
+    order = order ? order : sm_profile_compare_texts(profile, left->file, right->file);
+    order = order ? order : sm_profile_compare_texts(profile, left->name, right->name);
     return order ? order : SM_ORDER(level_of(profile, a), level_of(profile, b));
 }
 
@@ -70,7 +65,7 @@ static int compare_entries(const void *left, const void *right, void *context)
     const entry *a = left, *b = right;
     const sm_profile *profile = ((const writer *)context)->profile;
     int order = compare_functions(profile, a->frame, b->frame);
-    order = order ? order : compare_texts(profile, a->frame->file, b->frame->file);
+    order = order ? order : sm_profile_compare_texts(profile, a->frame->file, b->frame->file);
     order = order ? order : SM_ORDER(a->callee != NULL, b->callee != NULL);
     order = order ? order : SM_ORDER(a->frame->line, b->frame->line);
     order = order ? order : SM_ORDER(a->frame->address, b->frame->address);

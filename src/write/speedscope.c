@@ -143,23 +143,18 @@ static sm_status build_nodes(writer *w, sm_metric_id metric)
     return SM_OK;
 }
 
-static int compare_texts(const sm_profile *profile, sm_string_id a, sm_string_id b)
-{
-    return sm_slice_compare(sm_profile_text(profile, a), sm_profile_text(profile, b));
-}
-
 static int compare_siblings(const void *left, const void *right, void *context)
 {
     const writer *w = context;
     const sm_function *functions = w->profile->functions.at;
     const sm_function *a = &functions[w->nodes.at[*(const uint32_t *)left].function.row],
                       *b = &functions[w->nodes.at[*(const uint32_t *)right].function.row];
-    int order = compare_texts(w->profile, a->name, b->name);
-    order = order ? order : compare_texts(w->profile, a->file, b->file);
+    int order = sm_profile_compare_texts(w->profile, a->name, b->name);
+    order = order ? order : sm_profile_compare_texts(w->profile, a->file, b->file);
     order = order ? order : SM_ORDER(a->line, b->line);
     order = order ? order : SM_ORDER(a->column, b->column);
-    order = order ? order : compare_texts(w->profile, a->module, b->module);
-    return order ? order : compare_texts(w->profile, a->link_name, b->link_name);
+    order = order ? order : sm_profile_compare_texts(w->profile, a->module, b->module);
+    return order ? order : sm_profile_compare_texts(w->profile, a->link_name, b->link_name);
 }
 
 static bool is_shown(const writer *w, uint32_t row)

@@ -130,7 +130,7 @@ static sm_status add_sum(adder *a, const sm_sums *sums, uint32_t sum, sm_stack_i
 
 static vertex *vertex_of(const adder *a, sm_frame_id frame)
 {
-    return &a->vertices[sm_profile_identity(a->profile, a->profile->frames.at[frame.row].function).row];
+    return &a->vertices[sm_profile_function_of(a->profile, frame).row];
 }
 
 static bool hands_cost_up(const adder *a, sm_frame_id frame)
