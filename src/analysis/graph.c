@@ -272,11 +272,7 @@ static bool may_count_twice(const builder *b)
         if (b->links.at[i].all < 0)
             return false; /* with signed values, the whole is no bound on a part */
     }
-    for (size_t i = 0; i < b->profile->sources.count; i++) {
-        if (!b->profile->sources.at[i].marks_recursion && b->profile->sources.at[i].runs)
-            return true;
-    }
-    return b->graph->groups->by != SM_BY_FUNCTION;
+    return !sm_profile_marks_recursion(b->profile) || b->graph->groups->by != SM_BY_FUNCTION;
 }
 
 /* `whole` is zeroed, and has a place for each group. */

@@ -207,6 +207,24 @@ bool sm_profile_is_damaged(const sm_profile *profile)
     return false;
 }
 
+bool sm_profile_marks_recursion(const sm_profile *profile)
+{
+    for (size_t i = 0; i < profile->sources.count; i++) {
+        if (profile->sources.at[i].runs && !profile->sources.at[i].marks_recursion)
+            return false;
+    }
+    return true;
+}
+
+int64_t sm_frame_recursion(const sm_profile *profile, const sm_frame *frame)
+{
+    sm_slice level = sm_profile_text(profile, frame->level);
+    int64_t number;
+    if (!level.size || !sm_parse_i64(sm_slice_from(level, 1), &number) || number < 1 || number > INT32_MAX)
+        return 0;
+    return number - (level.at[0] == '\'');
+}
+
 unsigned sm_profile_detail(const sm_profile *profile)
 {
     unsigned detail = 0;

@@ -315,6 +315,10 @@ uint32_t sm_profile_find_column(const sm_profile *profile, const sm_events *tabl
 uint64_t sm_profile_damage_count(const sm_profile *profile, size_t row);
 bool sm_profile_is_damaged(const sm_profile *profile);
 
+/* Whether every source with runs marks its recursion. */
+bool sm_profile_marks_recursion(const sm_profile *profile);
+/* How often a frame's function is on the stack above it, by its level: XHProf's f@1 is callgrind's f'2. */
+int64_t sm_frame_recursion(const sm_profile *profile, const sm_frame *frame);
 /* What any of the sources has: a set of sm_detail. */
 unsigned sm_profile_detail(const sm_profile *profile);
 /* The first source with runs whose rows are not in the event tables, or NULL. */

@@ -41,23 +41,13 @@ static sm_string_id file_of(const sm_profile *profile, const sm_frame *frame)
     return frame->file.row ? frame->file : function_of(profile, frame)->file;
 }
 
-/* Callgrind counts the outermost call as 1, so XHProf's "@1" is its "'2". */
-static uint64_t level_of(const sm_profile *profile, const sm_frame *frame)
-{
-    sm_slice mark = sm_profile_text(profile, frame->level);
-    uint64_t level;
-    if (!mark.size || !sm_parse_u64(sm_slice_from(mark, 1), &level))
-        return 1;
-    return level + (mark.at[0] == '@');
-}
-
 static int compare_functions(const sm_profile *profile, const sm_frame *a, const sm_frame *b)
 {
     const sm_function *left = function_of(profile, a), *right = function_of(profile, b);
     int order = sm_profile_compare_texts(profile, left->module, right->module);
     order = order ? order : sm_profile_compare_texts(profile, left->file, right->file);
     order = order ? order : sm_profile_compare_texts(profile, left->name, right->name);
-    return order ? order : SM_ORDER(level_of(profile, a), level_of(profile, b));
+    return order ? order : SM_ORDER(sm_frame_recursion(profile, a), sm_frame_recursion(profile, b));
 }
 
 static int compare_entries(const void *left, const void *right, void *context)
@@ -127,20 +117,11 @@ static void write_word(sm_buffer *out, sm_slice word)
         sm_buffer_replace(out, start, *space, '_');
 }
 
-static bool marks_recursion(const sm_profile *profile)
-{
-    for (size_t i = 0; i < profile->sources.count; i++) {
-        if (profile->sources.at[i].runs && !profile->sources.at[i].marks_recursion)
-            return false;
-    }
-    return true;
-}
-
 /* A unit is spelled as Xdebug does it: "time_(us)". */
 static void write_header(writer *w)
 {
     sm_buffer_text(w->out, "# callgrind format\nversion: 1\ncreator: stackmill\n");
-    if (marks_recursion(w->profile))
+    if (sm_profile_marks_recursion(w->profile))
         sm_buffer_text(w->out, "desc: Recursion: marked\n");
     sm_caveats_spell(w->out, "desc: ", w->profile, SM_NO_METRIC);
     sm_buffer_printf(w->out, "positions: %sline\nevents:", w->has_addresses ? "instr " : "");
@@ -157,15 +138,15 @@ static void write_header(writer *w)
     sm_buffer_char(w->out, '\n');
 }
 
-static sm_status write_name(writer *w, const char *key, sm_pool *given, sm_string_id name, uint64_t level)
+static sm_status write_name(writer *w, const char *key, sm_pool *given, sm_string_id name, int64_t depth)
 {
     sm_slice text = sm_slice_trim(sm_profile_text(w->profile, name));
     w->name.count = 0;
     sm_buffer_add(&w->name, text.size ? text : SM_SLICE("???"));
     sm_buffer_replace(&w->name, 0, '\n', ' ');
     sm_buffer_replace(&w->name, 0, '\r', ' ');
-    if (level > 1)
-        sm_buffer_printf(&w->name, "'%" PRIu64, level);
+    if (depth)
+        sm_buffer_printf(&w->name, "'%" PRId64, depth + 1); /* the outermost call is 1 */
     SM_TRY(w->name.status);
     uint32_t known = given->count, row;
     SM_TRY(sm_pool_intern(given, sm_buffer_slice(&w->name), &row));
@@ -181,10 +162,10 @@ static sm_status write_name(writer *w, const char *key, sm_pool *given, sm_strin
 static sm_status write_function(writer *w, const sm_frame *frame, bool is_called)
 {
     const sm_function *function = function_of(w->profile, frame);
-    SM_TRY(write_name(w, is_called ? "cob" : "ob", &w->objects, function->module, 1));
-    SM_TRY(write_name(w, is_called ? "cfi" : "fl", &w->files, function->file, 1));
+    SM_TRY(write_name(w, is_called ? "cob" : "ob", &w->objects, function->module, 0));
+    SM_TRY(write_name(w, is_called ? "cfi" : "fl", &w->files, function->file, 0));
     return write_name(w, is_called ? "cfn" : "fn", &w->functions, function->name,
-                      level_of(w->profile, frame));
+                      sm_frame_recursion(w->profile, frame));
 }
 
 static void write_position(writer *w, const sm_frame *frame)
@@ -225,7 +206,7 @@ static sm_status write_entry(writer *w, const entry *e)
     }
     if (w->file.row != file_of(profile, e->frame).row) {
         w->file = file_of(profile, e->frame);
-        SM_TRY(write_name(w, "fi", &w->files, w->file, 1));
+        SM_TRY(write_name(w, "fi", &w->files, w->file, 0));
     }
     if (e->callee)
         SM_TRY(write_call(w, e));

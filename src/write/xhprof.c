@@ -99,16 +99,6 @@ static sm_status choose_fields(writing *w)
     return add_required_fields(w);
 }
 
-/* How often the function is already on the stack: XHProf's f@1 is callgrind's f'2. */
-static int64_t depth_of(const sm_profile *profile, sm_frame_id frame)
-{
-    sm_slice level = sm_profile_text(profile, profile->frames.at[frame.row].level);
-    int64_t number;
-    if (!level.size || !sm_parse_i64(sm_slice_from(level, 1), &number) || number < 1 || number > INT32_MAX)
-        return 0;
-    return number - (level.at[0] == '\'');
-}
-
 static void add_name(sm_buffer *text, sm_slice name, int64_t depth)
 {
     if (!name.size)
@@ -155,14 +145,15 @@ static sm_status collect_edge(writing *w, uint32_t edge)
 {
     sm_stack stack = stack_of(w, edge);
     sm_slice callee = sm_profile_frame_name(w->profile, stack.frame);
-    int64_t depth = depth_of(w->profile, stack.frame);
+    int64_t depth = sm_frame_recursion(w->profile, &w->profile->frames.at[stack.frame.row]);
     bool is_self_edge = false;
     w->text.count = 0;
     if (stack.parent.row) {
         sm_frame_id frame = w->profile->stacks.at[stack.parent.row].frame;
         sm_slice caller = sm_profile_frame_name(w->profile, frame);
-        is_self_edge = sm_slice_equal(caller, callee) && depth_of(w->profile, frame) == depth;
-        add_name(&w->text, caller, depth_of(w->profile, frame));
+        int64_t caller_depth = sm_frame_recursion(w->profile, &w->profile->frames.at[frame.row]);
+        is_self_edge = sm_slice_equal(caller, callee) && caller_depth == depth;
+        add_name(&w->text, caller, caller_depth);
         sm_buffer_text(&w->text, "==>");
     } else if (w->adds_main) {
         sm_buffer_text(&w->text, "main()==>");
