@@ -239,10 +239,9 @@ static sm_status write_all(writer *w, const sm_write_job *job)
         sm_buffer_printf(w->out, " %" PRId64, w->columns.at[i].total);
     sm_buffer_char(w->out, '\n');
     if (w->rounded)
-        job->note(job->context, "callgrind's format has whole numbers only, so fractions were rounded");
+        sm_write_note(job, "callgrind's format has whole numbers only, so fractions were rounded");
     if (w->made_up_calls)
-        job->note(job->context,
-                  "callgrind's format needs a count for every call; where there is none, it says 1");
+        sm_write_note(job, "callgrind's format needs a count for every call; where there is none, it says 1");
     return w->out->status;
 }
 

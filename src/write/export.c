@@ -76,18 +76,15 @@ static void note_losses(const sm_writer *writer, const sm_write_job *job)
     if (details[1].is_lost)
         sm_error_append(&text, "; it gets '%s'", sm_metric_measure(profile, job->metric).name.at);
     if (count)
-        job->note(job->context, text.message);
+        sm_write_note(job, "%s", text.message);
 }
 
 static void choose_order(sm_write_job *job)
 {
-    sm_error reason, text;
-    sm_error_set(&reason, "the options work on sums");
+    sm_error reason = {"the options work on sums"};
     job->keeps_order = job->keeps_order && !sm_timeline_check(job->profile, job->metric, &reason);
-    if (!job->keeps_order && (sm_profile_detail(job->profile) & SM_DETAIL_TIMES)) {
-        sm_error_set(&text, "the order in time is not kept: %s", reason.message);
-        job->note(job->context, text.message);
-    }
+    if (!job->keeps_order && (sm_profile_detail(job->profile) & SM_DETAIL_TIMES))
+        sm_write_note(job, "the order in time is not kept: %s", reason.message);
     /* Without any cost there is no track, and a file needs one to name its unit. */
     job->keeps_order &= sm_metric_total(job->profile, job->metric) != 0;
 }
@@ -101,7 +98,7 @@ static sm_status fit_whole(sm_profile *profile, const sm_write_job *job)
                        "%s has only sums, so it cannot be stored with the events of other inputs",
                        sm_profile_text(profile, eventless->path).at);
     if (eventless && job->keeps_order)
-        job->note(job->context, "the input has only sums, and no events to store");
+        sm_write_note(job, "the input has only sums, and no events to store");
     /* A run of our sampler is stored under its id, wherever its file lay. */
     for (size_t i = 0; i < profile->properties.count; i++) {
         sm_source *source = &profile->sources.at[profile->properties.at[i].source];
@@ -113,16 +110,9 @@ static sm_status fit_whole(sm_profile *profile, const sm_write_job *job)
                                                                        : sm_profile_join_runs(profile);
 }
 
-static void ignore_note(void *context, const char *text)
-{
-    (void)context;
-    (void)text;
-}
-
 sm_status sm_export(const sm_writer *writer, sm_profile *profile, sm_write_job job)
 {
     job.profile = profile;
-    job.note = job.note ? job.note : ignore_note;
     if (writer->capacities == SM_HOLDS_ALL) {
         SM_TRY(fit_whole(profile, &job));
         return writer->write(&job);
@@ -143,6 +133,6 @@ sm_status sm_export(const sm_writer *writer, sm_profile *profile, sm_write_job j
     else
         SM_TRY(sm_profile_to_edges(profile, !(writer->capacities & SM_HOLDS_FILES)));
     if (sm_metric_measure(profile, job.metric).estimated)
-        job.note(job.context, "the input does not record exact costs for stacks; these are estimated");
+        sm_write_note(&job, "the input does not record exact costs for stacks; these are estimated");
     return writer->write(&job);
 }

@@ -11,8 +11,7 @@ sm_status sm_writer_choose(const char *name, const char *path, const sm_writer *
 /* Asks for the detail that the format can hold. */
 void sm_writer_read_options(const sm_writer *writer, sm_read_options *options);
 
-/* Changes `profile`, and sets the job's to it. Its `note` may be NULL. The job keeps the order only if the
- * events allow it. */
+/* Changes `profile`, and sets the job's to it. The job keeps the order only if the events allow it. */
 sm_status sm_export(const sm_writer *writer, sm_profile *profile, sm_write_job job);
 
 #endif

@@ -51,11 +51,6 @@ typedef struct writer {
     int64_t now;
 } writer;
 
-static void note(const writer *w, const char *text)
-{
-    w->job->note(w->job->context, text);
-}
-
 static sm_status spill(const writer *w)
 {
     return sm_output_spill(w->job->output, w->job->error);
@@ -74,7 +69,7 @@ static void choose_unit(writer *w)
     w->factor = is_known || !unit->dimension ? 1 : unit->size;
     w->divisor = measure.divisor;
     if (!unit->dimension && !sm_slice_is(measure.unit, "count"))
-        note(w, "speedscope cannot hold this metric's unit; the values are plain numbers");
+        sm_write_note(w->job, "speedscope cannot hold this metric's unit; the values are plain numbers");
 }
 
 /* No value or time of the profile is above `end`. */
@@ -210,7 +205,7 @@ static sm_status write_sums(writer *w)
     for (uint32_t row = 0; row < w->nodes.count; row++)
         total += w->self[row] > 0 ? w->self[row] : 0;
     if (total != sm_metric_total(w->profile, w->job->metric))
-        note(w, "speedscope cannot hold negative values; those stacks are left out");
+        sm_write_note(w->job, "speedscope cannot hold negative values; those stacks are left out");
     SM_TRY(begin_profile(w, sm_metric_measure(w->profile, w->job->metric).name, total));
     SM_TRY(write_node(w, (visit){0}));
     while (w->pending.count)
@@ -325,7 +320,7 @@ static sm_status write_frames(writer *w)
         SM_TRY(spill(w));
     }
     if (has_modules)
-        note(w, "speedscope cannot hold modules");
+        sm_write_note(w->job, "speedscope cannot hold modules");
     return SM_OK;
 }
 

@@ -37,11 +37,6 @@ typedef struct writer {
     SM_VEC(span) pending;
 } writer;
 
-static void note(const writer *w, const char *text)
-{
-    w->job->note(w->job->context, text);
-}
-
 static void put_head(sm_json_writer *json, const char *phase, thread_ids ids)
 {
     sm_json_put_text(json, "ph", sm_slice_of(phase));
@@ -88,9 +83,9 @@ static sm_status measure_widths(writer *w)
         w->widths.at[tree->nodes.at[node].parent] += w->widths.at[node];
     }
     if (has_negative)
-        note(w, "trace-event cannot hold negative values; those stacks are left out");
+        sm_write_note(w->job, "trace-event cannot hold negative values; those stacks are left out");
     if (tree->nodes.at[0].self)
-        note(w, STACKLESS_NOTE);
+        sm_write_note(w->job, STACKLESS_NOTE);
     return SM_OK;
 }
 
@@ -183,7 +178,7 @@ static sm_status write_timeline(writer *w)
     SM_TRY(sm_timeline_add_all(&w->timeline, job->profile, job->metric, &(sm_timeline_options){0},
                                job->threads, job->error));
     if (w->timeline.has_stackless)
-        note(w, STACKLESS_NOTE);
+        sm_write_note(w->job, STACKLESS_NOTE);
     for (size_t i = 0; i < w->timeline.tracks.count; i++)
         SM_TRY(write_track(w, &w->timeline.tracks.at[i]));
     return SM_OK;
@@ -194,17 +189,15 @@ static sm_status write_all(writer *w)
     w->measure = sm_metric_measure(w->job->profile, w->job->metric);
     w->unit_ns = sm_unit_ns(w->measure.unit);
     if (!w->unit_ns) {
-        sm_error text;
-        sm_error_set(&text, "trace-event holds only time, and '%s' is none; each 1 is written as 1 us",
-                     w->measure.name.at);
-        note(w, text.message);
+        sm_write_note(w->job, "trace-event holds only time, and '%s' is none; each 1 is written as 1 us",
+                      w->measure.name.at);
         w->unit_ns = NS_PER_US;
     }
     sm_json_open(&w->json, NULL, '{');
     sm_json_open(&w->json, "traceEvents", '[');
     SM_TRY(w->job->keeps_order ? write_timeline(w) : write_tree(w));
     if (w->is_rounded)
-        note(w, "trace-event cannot hold fractions of a nanosecond; they are rounded");
+        sm_write_note(w->job, "trace-event cannot hold fractions of a nanosecond; they are rounded");
     w->json.starts_line = true;
     sm_json_close(&w->json, ']');
     /* Last, since some versions of Perfetto stop reading at a key that they do not know. */

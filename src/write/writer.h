@@ -23,12 +23,14 @@ typedef struct sm_write_job {
     sm_metric_id metric; /* the one to write, or to make the default */
     sm_output *output;
     sm_error *error;
-    /* For whatever the format loses that its capacities do not tell, such as fractions. */
+    /* For whatever the format loses that its capacities do not tell, such as fractions. May be NULL. */
     void (*note)(void *context, const char *text);
     void *context;
     unsigned threads; /* 0: one for each core */
     bool keeps_order; /* write the events, which have passed sm_timeline_check(), in place of the sums */
 } sm_write_job;
+
+void sm_write_note(const sm_write_job *job, const char *format, ...) SM_PRINTF(2, 3);
 
 typedef struct sm_writer {
     const char *name;

@@ -23,12 +23,6 @@ typedef struct writing {
     sm_buffer text;
 } writing;
 
-static void note(const writing *w, const char *text)
-{
-    if (w->job->note)
-        w->job->note(w->job->context, text);
-}
-
 static const field *find_field(const writing *w, sm_slice key)
 {
     for (size_t i = 0; i < w->fields.count; i++) {
@@ -73,13 +67,12 @@ static sm_status add_required_fields(writing *w)
     sm_measure chosen = sm_metric_measure(w->profile, w->job->metric);
     if (!find_field(w, SM_SLICE("wt")) && !find_field(w, SM_SLICE("samples"))) {
         const char *key = sm_unit_ns(chosen.unit) ? "wt" : "samples";
-        sm_error text;
-        sm_error_set(&text, "XHProf needs wt or samples, so '%s' is also written as %s", chosen.name.at, key);
-        note(w, text.message);
+        sm_write_note(w->job, "XHProf needs wt or samples, so '%s' is also written as %s", chosen.name.at,
+                      key);
         SM_TRY(add_field(w, sm_slice_of(key), w->job->metric));
     }
     if (find_field(w, SM_SLICE("wt")) && !find_field(w, SM_SLICE("ct"))) {
-        note(w, "the input does not count calls, so every ct is 0");
+        sm_write_note(w->job, "the input does not count calls, so every ct is 0");
         SM_TRY(add_field(w, SM_SLICE("ct"), SM_NO_METRIC));
     }
     return SM_OK;
@@ -179,8 +172,9 @@ static sm_status collect(writing *w)
     for (uint32_t edge = 0; edge < count; edge++)
         SM_TRY(collect_edge(w, edge));
     if (w->has_self_edges)
-        note(w,
-             "xhprof_lib refuses an edge from a function to itself, so such calls go to f@1, without cost");
+        sm_write_note(
+            w->job,
+            "xhprof_lib refuses an edge from a function to itself, so such calls go to f@1, without cost");
     return SM_OK;
 }
 
@@ -192,9 +186,10 @@ static void note_if_invalid(const writing *w)
     const __int128_t day_us = 86400000000;
     for (size_t i = (size_t)(time - w->fields.at); i < w->values.count; i += w->fields.count) {
         if (w->values.at[i] < 0 || (__int128_t)w->values.at[i] * time->factor > day_us * time->divisor) {
-            note(w,
-                 "a time is negative or more than a day, which makes an XHProf run invalid; for many runs, "
-                 "try --mean");
+            sm_write_note(
+                w->job,
+                "a time is negative or more than a day, which makes an XHProf run invalid; for many runs, "
+                "try --mean");
             return;
         }
     }

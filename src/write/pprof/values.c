@@ -13,13 +13,6 @@ static bool is_whole(const sm_profile *profile, const sm_pprof_type *type)
     return true;
 }
 
-static void note(const sm_write_job *job, sm_slice name, const char *what)
-{
-    sm_error text;
-    sm_error_set(&text, "'%s' %s", name.at, what);
-    job->note(job->context, text.message);
-}
-
 static sm_pprof_type fit(const sm_write_job *job, sm_metric_id metric)
 {
     const sm_profile *profile = job->profile;
@@ -33,8 +26,9 @@ static sm_pprof_type fit(const sm_write_job *job, sm_metric_id metric)
         type.factor = unit_ns;
     }
     if (!is_whole(profile, &type))
-        note(job, type.name,
-             "is rounded, since pprof cannot hold fractions; its total is kept to the nearest unit");
+        sm_write_note(
+            job, "'%s' is rounded, since pprof cannot hold fractions; its total is kept to the nearest unit",
+            type.name.at);
     return type;
 }
 
@@ -44,8 +38,8 @@ sm_status sm_pprof_types_choose(sm_pprof_types *types, const sm_write_job *job)
         if (metric.row == job->metric.row || !sm_metric_find_lacking(job->profile, metric))
             SM_TRY(SM_VEC_PUSH(types, fit(job, metric)));
         else
-            note(job, sm_metric_measure(job->profile, metric).name,
-                 "is left out, since not every input has it");
+            sm_write_note(job, "'%s' is left out, since not every input has it",
+                          sm_metric_measure(job->profile, metric).name.at);
     }
     return SM_OK;
 }
