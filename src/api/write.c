@@ -6,13 +6,8 @@
 
 static sm_status write_flame(const sm_write_job *job)
 {
-    sm_whole_query whole = {0};
     sm_flame_options options = sm_flame_defaults();
-    sm_status status = sm_whole_query_begin(&whole, job->profile, job->metric);
-    status = status ? status : sm_flame_write(&whole.query, false, &options, job->output);
-    *job->error = whole.query.user.error;
-    sm_whole_query_fini(&whole);
-    return status;
+    return sm_flame_write(job->query, false, &options, job->output);
 }
 
 static const sm_writer flame = {"flame", SM_PATTERNS("*.svg"), SM_HOLDS_STACKS, write_flame};

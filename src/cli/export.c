@@ -26,5 +26,5 @@ sm_status sm_session_export(sm_session *session, const sm_writer *writer, bool w
     SM_TRY(sm_session_finish(session, sm_session_load(session)));
     return sm_export(writer, session->dataset.owned,
                      (sm_write_job){NULL, session->dataset.metric, &session->output, &session->error, note,
-                                    session, options->read.threads, keeps_order});
+                                    session, options->read.threads, .keeps_order = keeps_order});
 }

@@ -110,12 +110,25 @@ static sm_status fit_whole(sm_profile *profile, const sm_write_job *job)
                                                                        : sm_profile_join_runs(profile);
 }
 
+static sm_status run_writer(const sm_writer *writer, sm_write_job job)
+{
+    sm_whole_query whole = {0};
+    sm_error *error = job.error;
+    job.query = &whole.query;
+    job.error = &whole.query.user.error;
+    sm_status status = sm_whole_query_begin(&whole, job.profile, job.metric);
+    status = status ? status : writer->write(&job);
+    *error = *job.error;
+    sm_whole_query_fini(&whole);
+    return status;
+}
+
 sm_status sm_export(const sm_writer *writer, sm_profile *profile, sm_write_job job)
 {
     job.profile = profile;
     if (writer->capacities == SM_HOLDS_ALL) {
         SM_TRY(fit_whole(profile, &job));
-        return writer->write(&job);
+        return run_writer(writer, job);
     }
     /* Other formats tell metrics apart by name alone. */
     for (sm_metric_id metric = {(uint32_t)profile->metrics.count}; metric.row--;) {
@@ -134,5 +147,5 @@ sm_status sm_export(const sm_writer *writer, sm_profile *profile, sm_write_job j
         SM_TRY(sm_profile_to_edges(profile, !(writer->capacities & SM_HOLDS_FILES)));
     if (sm_metric_measure(profile, job.metric).estimated)
         sm_write_note(&job, "the input does not record exact costs for stacks; these are estimated");
-    return writer->write(&job);
+    return run_writer(writer, job);
 }

@@ -106,12 +106,7 @@ sm_status sm_write_folded(sm_query *query, bool invert, sm_output *output)
 
 static sm_status write_profile(const sm_write_job *job)
 {
-    sm_whole_query whole = {0};
-    sm_status status = sm_whole_query_begin(&whole, job->profile, job->metric);
-    status = status ? status : sm_write_folded(&whole.query, false, job->output);
-    *job->error = whole.query.user.error;
-    sm_whole_query_fini(&whole);
-    return status;
+    return sm_write_folded(job->query, false, job->output);
 }
 
 const sm_writer sm_writer_folded = {"folded", SM_PATTERNS("*.folded", "*.collapsed"), SM_HOLDS_STACKS,

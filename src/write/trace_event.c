@@ -2,7 +2,6 @@
  * graph. Its times are microseconds, with fractions. */
 #include "analysis/timeline.h"
 #include "codec/caveats.h"
-#include "report/query.h"
 #include "write/writer.h"
 
 enum { NS_PER_US = 1000 };
@@ -31,7 +30,6 @@ typedef struct writer {
     SM_DICT(thread_ids) threads;
     sm_buffer name;
 
-    sm_whole_query whole;
     sm_tree tree;
     sm_i64_vec widths; /* by node */
     SM_VEC(span) pending;
@@ -127,8 +125,7 @@ static sm_status check_end(writer *w, int64_t end)
 
 static sm_status write_tree(writer *w)
 {
-    SM_TRY(sm_whole_query_begin(&w->whole, w->job->profile, w->job->metric));
-    SM_TRY(sm_query_tree(&w->whole.query, false, false, &w->tree));
+    SM_TRY(sm_query_tree(w->job->query, false, false, &w->tree));
     SM_TRY(sm_tree_grow(&w->tree, 0, 0, w->job->error));
     SM_TRY(measure_widths(w));
     SM_TRY(check_end(w, w->widths.at[0]));
@@ -216,7 +213,6 @@ static sm_status write_profile(const sm_write_job *job)
     sm_buffer_fini(&w.name);
     sm_buffer_fini(&w.head);
     sm_tree_fini(&w.tree);
-    sm_whole_query_fini(&w.whole);
     SM_VEC_FINI(&w.widths);
     SM_VEC_FINI(&w.pending);
     return status;

@@ -3,7 +3,7 @@
 #define SM_WRITE_WRITER_H
 
 #include "io/output.h"
-#include "model/metric.h"
+#include "report/query.h"
 
 /* What a format can hold, beyond one metric by function name. */
 typedef enum sm_capacity {
@@ -28,6 +28,7 @@ typedef struct sm_write_job {
     void *context;
     unsigned threads; /* 0: one for each core */
     bool keeps_order; /* write the events, which have passed sm_timeline_check(), in place of the sums */
+    sm_query *query;  /* of all of the profile; sm_export() sets it. Its error is the job's */
 } sm_write_job;
 
 void sm_write_note(const sm_write_job *job, const char *format, ...) SM_PRINTF(2, 3);
