@@ -4,17 +4,81 @@
 #include "codec/proto/pprof_schema.h"
 #include "codec/proto/writer.h"
 #include "write/pprof/tables.h"
-#include "write/pprof/values.h"
+#include "write/writer.h"
+
+typedef struct sample_type {
+    sm_metric_id metric;
+    sm_slice name, unit;     /* in pprof's words */
+    int64_t factor, divisor; /* a value is the stored one times `factor`, divided by `divisor` */
+    int64_t remainder;       /* what rounding has left over so far, in parts of `divisor` */
+} sample_type;
 
 typedef struct writer {
     const sm_write_job *job;
     const sm_profile *profile;
     sm_gzip_output out;
     sm_pprof_tables tables;
-    sm_pprof_types types;
+    SM_VEC(sample_type) types;
     sm_u32_vec comment_sources; /* by string: the first source with that comment, plus one */
     sm_buffer caveats;
 } writer;
+
+static bool is_whole(const sm_profile *profile, const sample_type *type)
+{
+    const sm_sums *sums = &profile->parts[SM_PART_SAMPLES];
+    for (uint32_t row = 0; type->factor % type->divisor && row < sums->keys.count; row++) {
+        if ((__int128_t)sm_sums_value(sums, type->metric, row) * type->factor % type->divisor)
+            return false;
+    }
+    return true;
+}
+
+/* A mean or a decimal is exact in pprof only if a finer unit makes it whole. Only time has finer units. */
+static sample_type fit(const sm_write_job *job, sm_metric_id metric)
+{
+    const sm_profile *profile = job->profile;
+    sm_measure measure = sm_metric_measure(profile, metric);
+    sample_type type = {metric, measure.name, sm_pprof_unit(measure.unit, true), 1, measure.divisor, 0};
+    int64_t unit_ns = sm_unit_ns(measure.unit);
+    bool is_ours_alone = unit_ns && sm_slice_equal(type.unit, measure.unit);
+    bool fits_ns = (__int128_t)profile->metrics.at[metric.row].magnitude * unit_ns / type.divisor < INT64_MAX;
+    if (unit_ns && fits_ns && (is_ours_alone || !is_whole(profile, &type))) {
+        type.unit = sm_pprof_unit(SM_SLICE("ns"), true);
+        type.factor = unit_ns;
+    }
+    if (!is_whole(profile, &type))
+        sm_write_note(
+            job, "'%s' is rounded, since pprof cannot hold fractions; its total is kept to the nearest unit",
+            type.name.at);
+    return type;
+}
+
+/* One for each metric that all inputs have. */
+static sm_status choose_types(writer *w, const sm_write_job *job)
+{
+    for (sm_metric_id metric = {0}; metric.row < job->profile->metrics.count; metric.row++) {
+        if (metric.row == job->metric.row || !sm_metric_find_lacking(job->profile, metric))
+            SM_TRY(SM_VEC_PUSH(&w->types, fit(job, metric)));
+        else
+            sm_write_note(job, "'%s' is left out, since not every input has it",
+                          sm_metric_measure(job->profile, metric).name.at);
+    }
+    return SM_OK;
+}
+
+/* Each value takes on the rounding error of the ones before, so that the total stays true. */
+static int64_t next_value(sample_type *type, int64_t stored)
+{
+    if (type->divisor == 1 || !stored)
+        return stored * type->factor;
+    __int128_t exact = (__int128_t)stored * type->factor;
+    if (exact % type->divisor == 0)
+        return (int64_t)(exact / type->divisor);
+    exact += type->remainder;
+    __int128_t value = sm_divide_rounded(exact, type->divisor);
+    type->remainder = (int64_t)(exact - value * type->divisor);
+    return (int64_t)value;
+}
 
 static void put_text(writer *w, unsigned field, sm_slice text)
 {
@@ -54,9 +118,9 @@ static bool write_values(writer *w, uint32_t row)
     sm_buffer *out = &w->out.plain;
     bool has_value = false;
     size_t start = sm_proto_begin(out, SM_PPROF_SAMPLE_VALUE);
-    for (sm_pprof_type *type = w->types.at; type < w->types.at + w->types.count; type++) {
+    for (sample_type *type = w->types.at; type < w->types.at + w->types.count; type++) {
         int64_t stored = sm_sums_value(&w->profile->parts[SM_PART_SAMPLES], type->metric, row);
-        int64_t value = sm_pprof_type_next(type, stored);
+        int64_t value = next_value(type, stored);
         sm_proto_put_varint(out, (uint64_t)value);
         has_value |= value != 0;
     }
@@ -166,9 +230,9 @@ static sm_status write_all(writer *w)
     SM_TRY(sm_gzip_output_init(&w->out, job->output));
     SM_TRY(sm_stacks_check_size(w->profile, job->error));
     SM_TRY(sm_pprof_tables_start(&w->tables));
-    SM_TRY(sm_pprof_types_choose(&w->types, job));
+    SM_TRY(choose_types(w, job));
     for (size_t i = 0; i < w->types.count; i++) {
-        const sm_pprof_type *type = &w->types.at[i];
+        const sample_type *type = &w->types.at[i];
         write_type(w, SM_PPROF_SAMPLE_TYPE, type->name, type->unit);
         if (type->metric.row == job->metric.row && i + 1 < w->types.count)
             put_text(w, SM_PPROF_DEFAULT_TYPE, type->name);
