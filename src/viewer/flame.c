@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "model/copy.h"
-#include "render/flame/diff.h"
+#include "render/flame/flame.h"
 #include "report/zoom.h"
 #include "viewer/request.h"
 #include "write/export.h"

@@ -1,7 +1,7 @@
 /* `diff`: what changed between two sets of runs, and where it began. */
-#include "render/flame/diff.h"
 
 #include "cli/command.h"
+#include "render/flame/flame.h"
 #include "render/table/diff_summary.h"
 
 enum { EXIT_REGRESSION = 3 };

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "render/flame/chart.h"
 #include "render/html/offline_page.h"
 
 /* flamegraph.pl takes abbreviations, and some have become the usual spelling. */

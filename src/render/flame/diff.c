@@ -1,9 +1,12 @@
-/* A differential flame graph: its colours, hover texts and notes. */
-#include "render/flame/diff.h"
+/* A differential flame graph: its colours, hover texts and notes.
+ *
+ * A box is as wide as its larger side, or as all its children need, so code that is gone keeps its place.
+ * Its colour follows the change in its total, so a parent that grew looks grown. */
 
 #include <math.h>
 
 #include "model/runs.h"
+#include "render/flame/flame.h"
 #include "report/amount.h"
 
 /* Orange and blue stay apart in every common kind of colour blindness, and both can carry black text. */
@@ -14,37 +17,27 @@ enum { SAME_COLOR = 0xe3e1de, GREW_COLOR = 0xf5821f, SHRANK_COLOR = 0x4c9be8, LE
 /* The outlines of narrower boxes would hide their colour. */
 #define MIN_OUTLINED_PX 8
 
-typedef struct graph {
-    sm_flame_options options;
-    const sm_diff_options *diff;
-    bool is_scaled;
-    sm_tree tree;
-    sm_flame_layout layout;
-    sm_buffer subtitle, notes;
-} graph;
-
-static double amount(const graph *g, sm_side side, int64_t value)
+static double amount(const sm_flame *g, sm_side side, int64_t value)
 {
-    return (double)value /
-           (side == SM_BEFORE ? g->tree.costs->before_divisor : (double)g->tree.costs->measure.divisor);
+    return (double)value / (side == SM_BEFORE ? g->tree.costs->before_divisor : (double)g->measure.divisor);
 }
 
-static double total(const graph *g, sm_side side, uint32_t node)
+static double total(const sm_flame *g, sm_side side, uint32_t node)
 {
     return amount(g, side, side == SM_BEFORE ? g->tree.before.at[node].total : g->tree.nodes.at[node].total);
 }
 
-static double self(const graph *g, sm_side side, uint32_t node)
+static double self(const sm_flame *g, sm_side side, uint32_t node)
 {
     return amount(g, side, side == SM_BEFORE ? g->tree.before.at[node].self : g->tree.nodes.at[node].self);
 }
 
-static bool is_absent(const graph *g, sm_side side, uint32_t node)
+static bool is_absent(const sm_flame *g, sm_side side, uint32_t node)
 {
     return !(g->tree.before.at[node].sides >> side & 1);
 }
 
-static double larger_size(const graph *g, uint32_t node)
+static double larger_size(const sm_flame *g, uint32_t node)
 {
     return fmax(fabs(total(g, SM_BEFORE, node)), fabs(total(g, SM_AFTER, node)));
 }
@@ -55,45 +48,35 @@ static double difference(double before, double after)
     return fabs(after - before) > 1e-14 * fabs(before) ? after - before : 0;
 }
 
-static double change(const graph *g, uint32_t node)
+static double change(const sm_flame *g, uint32_t node)
 {
     return difference(total(g, SM_BEFORE, node), total(g, SM_AFTER, node));
 }
 
 /* A mean or a scaled amount keeps two places, or six if it is small. */
-static void add_amount(const graph *g, sm_buffer *text, double value)
+static void add_amount(const sm_flame *g, sm_buffer *text, double value)
 {
-    sm_measure measure = g->tree.costs->measure;
+    sm_measure measure = g->measure;
     measure.divisor = fabs(value) < 0.1 ? 1000000 : fabs(value) < 1e13 ? 100 : 1;
     sm_buffer_amount(text, llround(value * (double)measure.divisor), &measure);
 }
 
-static void add_change(const graph *g, sm_buffer *text, double delta)
+static void add_change(const sm_flame *g, sm_buffer *text, double delta)
 {
     sm_buffer_text(text, delta > 0 ? "+" : "");
     add_amount(g, text, delta);
 }
 
-/* Times and sizes come with their own unit. */
-static void add_unit(const graph *g, sm_buffer *text)
-{
-    const sm_measure *measure = &g->tree.costs->measure;
-    if (sm_unit_find(measure->unit)->size)
-        return;
-    sm_buffer_char(text, ' ');
-    sm_buffer_add(text,
-                  !measure->unit.size || sm_slice_is(measure->unit, "count") ? measure->name : measure->unit);
-}
-
 /* "40 → 50 samples, +10, +25.0%" */
-static void add_totals(const graph *g, sm_buffer *text, uint32_t node)
+static void add_totals(const sm_flame *g, sm_buffer *text, uint32_t node)
 {
     double before = total(g, SM_BEFORE, node), delta = change(g, node);
-    sm_buffer_text(text, g->tree.costs->measure.estimated ? "estimated " : "");
+    sm_buffer_text(text, g->measure.estimated ? "estimated " : "");
     add_amount(g, text, before);
     sm_buffer_text(text, " \xe2\x86\x92 ");
     add_amount(g, text, total(g, SM_AFTER, node));
-    add_unit(g, text);
+    if (!sm_unit_find(g->measure.unit)->size) /* times and sizes come with their own */
+        sm_flame_add_unit(g, text);
     if (is_absent(g, SM_BEFORE, node) || is_absent(g, SM_AFTER, node)) {
         sm_buffer_text(text, is_absent(g, SM_AFTER, node) ? ", removed" : ", new");
     } else if (delta == 0) {
@@ -110,7 +93,7 @@ static void add_totals(const graph *g, sm_buffer *text, uint32_t node)
 
 static void describe(const void *context, const sm_flame_box *box, sm_buffer *text)
 {
-    const graph *g = context;
+    const sm_flame *g = context;
     if (box->key == SM_FLAME_LEFT_OUT) {
         sm_buffer_text(text, "not drawn");
         return;
@@ -133,12 +116,12 @@ static uint32_t blend(uint32_t from, uint32_t to, double part)
 
 /* A colour is strong if the change is large both for the frame and for the picture. By the first alone every
  * stray sample would glare, and by the second alone so would the root of two like profiles. */
-static void color_boxes(graph *g)
+static void color_boxes(sm_flame *g)
 {
     double largest = 0;
     for (uint32_t node = 0; node < g->tree.nodes.count; node++)
         largest = fmax(largest, fabs(change(g, node)));
-    double step_px = (g->options.style.width_px - 2 * SM_FLAME_MARGIN_PX) / (double)g->tree.nodes.at[0].size;
+    double step_px = (g->options.style.width_px - 2 * SM_FLAME_MARGIN_PX) / (double)g->span;
     for (size_t i = 0; i < g->layout.boxes.count; i++) {
         sm_flame_box *box = &g->layout.boxes.at[i];
         if (box->key == SM_FLAME_LEFT_OUT) {
@@ -158,66 +141,50 @@ static void color_boxes(graph *g)
     }
 }
 
-static void write_notes(graph *g)
+static void write_notes(sm_flame *g, const sm_run_range *sides, bool is_scaled)
 {
     sm_buffer *notes = &g->notes;
-    long long before_runs = sm_profile_size_of_runs(g->tree.costs->profile, g->diff->sides[SM_BEFORE]),
-              after_runs = sm_profile_size_of_runs(g->tree.costs->profile, g->diff->sides[SM_AFTER]);
+    long long before_runs = sm_profile_size_of_runs(g->tree.costs->profile, sides[SM_BEFORE]),
+              after_runs = sm_profile_size_of_runs(g->tree.costs->profile, sides[SM_AFTER]);
     sm_buffer_text(notes, "Orange grew and blue shrank, callees included. Dashed frames are new or removed. "
                           "A box is at least as wide as its larger side.\n");
     if (before_runs > 1 || after_runs > 1)
         sm_buffer_printf(notes, "Values are means of %lld run%s before and %lld after.\n", before_runs,
                          before_runs == 1 ? "" : "s", after_runs);
-    if (g->is_scaled)
+    if (is_scaled)
         sm_buffer_text(notes, "Shares are compared: the earlier side is scaled to the size of the later.\n");
-    if (g->tree.costs->measure.estimated)
+    if (g->measure.estimated)
         sm_buffer_text(notes, SM_FLAME_ESTIMATED_NOTE);
     if (g->tree.costs->has_negative)
         sm_buffer_text(notes, "Some values are negative. Widths count them by their size.\n");
     if (g->layout.has_narrow)
         sm_buffer_text(notes, "Some frames are too narrow to draw. Grey boxes gather them.\n");
-    sm_flame_note_cuts(notes, &g->layout, &g->options);
 }
 
-static sm_status write_graph(graph *g, sm_output *output, sm_error *error)
+static sm_status lay_out(sm_flame *g, sm_query *query, bool invert, sm_buffer *subtitle)
 {
-    if (!g->tree.nodes.at[0].size)
-        return sm_fail(error, SM_ERR_NOT_FOUND, "nothing to draw: no stack has any '%s'",
-                       g->tree.costs->measure.name.at);
+    SM_TRY(sm_flame_lay_out(g, query, invert));
     if (larger_size(g, 0) > MAX_AMOUNT)
-        return sm_fail(error, SM_ERR_LIMIT, "the values are too large to compare in a picture");
-    g->is_scaled = g->diff->normalize && !is_absent(g, SM_BEFORE, 0) && !is_absent(g, SM_AFTER, 0);
-    sm_flame_limits limits = sm_flame_limits_for(&g->options, g->tree.nodes.at[0].size);
-    SM_TRY(sm_flame_layout_build(&g->layout, &g->tree, 0, &limits, error));
+        return sm_fail(&query->user.error, SM_ERR_LIMIT, "the values are too large to compare in a picture");
+    const sm_diff_options *diff = &query->dataset->diff;
+    bool is_scaled = diff->normalize && !is_absent(g, SM_BEFORE, 0) && !is_absent(g, SM_AFTER, 0);
     color_boxes(g);
-    write_notes(g);
-    SM_TRY(g->notes.status);
-
-    sm_flame_style style = g->options.style;
-    if (!style.subtitle && !g->is_scaled) {
-        add_totals(g, &g->subtitle, 0);
-        style.subtitle = sm_buffer_string(&g->subtitle);
-        SM_TRY(g->subtitle.status);
+    write_notes(g, diff->sides, is_scaled);
+    if (!is_scaled) {
+        add_totals(g, subtitle, 0);
+        g->options.style.subtitle = sm_buffer_string(subtitle);
     }
-    sm_flame_picture picture = {.boxes = g->layout.boxes.at,
-                                .count = g->layout.boxes.count,
-                                .span = g->tree.nodes.at[0].size,
-                                .notes = sm_buffer_slice(&g->notes),
-                                .describe = describe,
-                                .context = g};
-    return sm_flame_draw(&picture, &style, output, error);
+    return subtitle->status;
 }
 
 sm_status sm_flame_diff_write(sm_query *query, bool invert, sm_output *output)
 {
-    graph g = {sm_flame_defaults(), .diff = &query->dataset->diff};
+    sm_flame g = {.options = sm_flame_defaults()};
+    sm_buffer subtitle = {0};
     g.options.style.title = "Differential Flame Graph";
     g.options.style.background = (sm_background){0xffffff, 0xffffff};
-    sm_status status = sm_query_tree(query, invert, false, &g.tree);
-    status = status ? status : write_graph(&g, output, &query->user.error);
-    sm_tree_fini(&g.tree);
-    sm_flame_layout_fini(&g.layout);
-    sm_buffer_fini(&g.subtitle);
-    sm_buffer_fini(&g.notes);
+    sm_status status = lay_out(&g, query, invert, &subtitle);
+    status = sm_flame_finish(&g, status, describe, output, &query->user.error);
+    sm_buffer_fini(&subtitle);
     return status;
 }

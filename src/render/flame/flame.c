@@ -3,14 +3,6 @@
 
 #include "report/amount.h"
 
-typedef struct graph {
-    sm_tree tree;
-    const sm_flame_options *options;
-    sm_flame_scale scale;
-    sm_flame_layout layout;
-    sm_buffer notes;
-} graph;
-
 sm_flame_options sm_flame_defaults(void)
 {
     return (sm_flame_options){.style = {.title = "Flame Graph",
@@ -25,19 +17,14 @@ sm_flame_options sm_flame_defaults(void)
                               .max_bytes = 10000000};
 }
 
-static bool has_real_unit(const sm_flame_scale *scale)
+void sm_flame_add_unit(const sm_flame *flame, sm_buffer *text)
 {
-    return !scale->options->count_name && sm_unit_find(scale->measure.unit)->size;
-}
-
-static void add_unit(const sm_flame_scale *scale, sm_buffer *text)
-{
-    sm_slice unit = scale->measure.unit;
+    sm_slice unit = flame->measure.unit;
     sm_buffer_char(text, ' ');
-    if (scale->options->count_name) {
-        sm_buffer_text(text, scale->options->count_name);
+    if (flame->options.count_name) {
+        sm_buffer_text(text, flame->options.count_name);
     } else if (!unit.size || sm_slice_is(unit, "count")) {
-        sm_buffer_add(text, scale->measure.name);
+        sm_buffer_add(text, flame->measure.name);
     } else {
         sm_buffer_text(text, sm_is_digit(unit.at[0]) ? "\xc3\x97 " : "");
         sm_buffer_add(text, sm_slice_is(unit, "us") ? SM_SLICE("\xc2\xb5s") : unit);
@@ -45,60 +32,60 @@ static void add_unit(const sm_flame_scale *scale, sm_buffer *text)
 }
 
 /* "1,234 samples", "870 µs", or "12.3 ms = 12,345 µs". */
-void sm_flame_add_value(const sm_flame_scale *scale, sm_buffer *text, int64_t value)
+void sm_flame_add_value(const sm_flame *flame, sm_buffer *text, int64_t value)
 {
-    sm_measure exact = {.unit = SM_SLICE("count"), .divisor = scale->measure.divisor};
-    value *= scale->options->factor.digits;
-    if (has_real_unit(scale)) {
-        int64_t unit_ns = sm_unit_ns(scale->measure.unit);
+    sm_measure exact = {.unit = SM_SLICE("count"), .divisor = flame->measure.divisor};
+    value *= flame->options.factor.digits;
+    if (!flame->options.count_name && sm_unit_find(flame->measure.unit)->size) {
+        int64_t unit_ns = sm_unit_ns(flame->measure.unit);
         bool fits_unit = sm_magnitude(value / exact.divisor) < 1000 && value % exact.divisor == 0;
         if (value && (!fits_unit || unit_ns == 10)) {
-            sm_buffer_amount(text, value, &scale->measure);
+            sm_buffer_amount(text, value, &flame->measure);
             sm_buffer_text(text, " = ");
         }
     }
     sm_buffer_amount(text, value, &exact);
-    add_unit(scale, text);
+    sm_flame_add_unit(flame, text);
 }
 
 /* Two places, as the narrowest boxes need and as flamegraph.pl prints. */
-void sm_flame_add_share(const sm_flame_scale *scale, sm_buffer *text, int64_t part, bool is_root)
+void sm_flame_add_share(const sm_flame *flame, sm_buffer *text, int64_t part, bool is_root)
 {
-    if (is_root && part == scale->span) {
+    if (is_root && part == flame->span) {
         sm_buffer_text(text, "100%");
         return;
     }
-    int64_t hundredths = (int64_t)sm_divide_rounded((__int128_t)part * 10000, scale->span);
+    int64_t hundredths = (int64_t)sm_divide_rounded((__int128_t)part * 10000, flame->span);
     sm_buffer_i64(text, hundredths / 100);
     sm_buffer_text(text, hundredths % 100 < 10 ? ".0" : ".");
     sm_buffer_i64(text, hundredths % 100);
     sm_buffer_char(text, '%');
 }
 
-static void describe(const void *context, const sm_flame_box *box, sm_buffer *text)
+static void describe_node(const void *context, const sm_flame_box *box, sm_buffer *text)
 {
-    const graph *g = context;
-    sm_buffer_text(text, g->scale.measure.estimated ? "estimated " : "");
+    const sm_flame *g = context;
+    sm_buffer_text(text, g->measure.estimated ? "estimated " : "");
     if (box->key == SM_FLAME_LEFT_OUT) {
         sm_buffer_text(text, "not drawn");
     } else {
         int64_t total = g->tree.nodes.at[box->key].total;
-        sm_flame_add_value(&g->scale, text, total);
+        sm_flame_add_value(g, text, total);
         if (sm_magnitude(total) != (uint64_t)box->width) {
             int64_t gained = (int64_t)(((__int128_t)box->width + total) / 2);
             sm_buffer_text(text, ", net of +");
-            sm_flame_add_value(&g->scale, text, gained);
+            sm_flame_add_value(g, text, gained);
             sm_buffer_text(text, " and ");
-            sm_flame_add_value(&g->scale, text, total - gained);
+            sm_flame_add_value(g, text, total - gained);
         }
     }
     sm_buffer_text(text, ", ");
-    sm_flame_add_share(&g->scale, text, box->width, !box->depth);
+    sm_flame_add_share(g, text, box->width, !box->depth);
 }
 
-static void color_boxes(graph *g)
+static void color_boxes(sm_flame *g)
 {
-    sm_palette palette = g->options->palette;
+    sm_palette palette = g->options.palette;
     uint32_t waker_depth = UINT32_MAX; /* in a chain graph, the frames on top of "--" woke those below it */
     for (size_t i = 0; i < g->layout.boxes.count; i++) {
         sm_flame_box *box = &g->layout.boxes.at[i];
@@ -118,33 +105,24 @@ static void color_boxes(graph *g)
     }
 }
 
-void sm_flame_note_cuts(sm_buffer *notes, const sm_flame_layout *layout, const sm_flame_options *options)
-{
-    if (layout->has_deep)
-        sm_buffer_printf(notes, "Frames deeper than level %u are not drawn.\n", options->max_depth);
-    if (layout->has_long_names)
-        sm_buffer_printf(notes, "Names are cut to %d bytes.\n", SM_FLAME_NAME_BYTES);
-}
-
-static void write_notes(graph *g)
+static void write_notes(sm_flame *g)
 {
     sm_buffer *notes = &g->notes;
-    if (g->scale.measure.estimated)
+    if (g->measure.estimated)
         sm_buffer_text(notes, SM_FLAME_ESTIMATED_NOTE);
     if (g->tree.costs->has_negative)
         sm_buffer_printf(notes,
                          "Some values are negative. Widths and shares count them by their size; "
                          "frames with a negative total are %s.\n",
-                         sm_palette_names[sm_palette_contrast(g->options->palette)]);
+                         sm_palette_names[sm_palette_contrast(g->options.palette)]);
     if (g->layout.has_narrow) {
         sm_buffer_text(notes, "Frames under ");
-        sm_flame_add_value(&g->scale, notes, g->layout.min_width);
+        sm_flame_add_value(g, notes, g->layout.min_width);
         sm_buffer_text(notes, " are too narrow to draw. Grey boxes gather them.\n");
     }
-    sm_flame_note_cuts(notes, &g->layout, g->options);
 }
 
-sm_flame_limits sm_flame_limits_for(const sm_flame_options *options, int64_t span)
+static sm_flame_limits limits_for(const sm_flame_options *options, int64_t span)
 {
     __int128_t whole = options->min_width_is_percent ? 100 : options->style.width_px - 2 * SM_FLAME_MARGIN_PX;
     whole *= sm_power_of_ten(options->min_width.places);
@@ -153,51 +131,65 @@ sm_flame_limits sm_flame_limits_for(const sm_flame_options *options, int64_t spa
     return (sm_flame_limits){min_width, options->max_depth, options->max_bytes};
 }
 
-sm_status sm_flame_scale_init(sm_flame_scale *scale, const sm_flame_options *options, sm_measure measure,
-                              int64_t width, sm_error *error)
+sm_status sm_flame_scale(sm_flame *flame, sm_measure measure, int64_t width, sm_error *error)
 {
-    *scale = (sm_flame_scale){.options = options, .measure = measure};
+    const sm_flame_options *options = &flame->options;
+    flame->measure = measure;
     if (!width)
         return sm_fail(error, SM_ERR_NOT_FOUND, "nothing to draw: no stack has any '%.*s'",
-                       SM_SLICE_ARGS(scale->measure.name));
-    __int128_t total = sm_divide_rounded((__int128_t)options->total.digits * scale->measure.divisor,
+                       SM_SLICE_ARGS(flame->measure.name));
+    __int128_t total = sm_divide_rounded((__int128_t)options->total.digits * flame->measure.divisor,
                                          sm_power_of_ten(options->total.places));
     if (total > INT64_MAX)
         return sm_fail(error, SM_ERR_LIMIT, "the total is too large to hold exactly");
-    scale->span = total > width ? (int64_t)total : width;
+    flame->span = total > width ? (int64_t)total : width;
     int64_t largest;
-    if (__builtin_mul_overflow(scale->span, options->factor.digits, &largest) ||
-        __builtin_mul_overflow(scale->measure.divisor, sm_power_of_ten(options->factor.places),
-                               &scale->measure.divisor))
+    if (__builtin_mul_overflow(flame->span, options->factor.digits, &largest) ||
+        __builtin_mul_overflow(flame->measure.divisor, sm_power_of_ten(options->factor.places),
+                               &flame->measure.divisor))
         return sm_fail(error, SM_ERR_LIMIT, "the values times the factor are too large to hold exactly");
+    flame->limits = limits_for(options, flame->span);
     return SM_OK;
 }
 
-static sm_status write_graph(graph *g, sm_output *output, sm_error *error)
+sm_status sm_flame_lay_out(sm_flame *flame, sm_query *query, bool invert)
 {
+    SM_TRY(sm_query_tree(query, invert, false, &flame->tree));
     SM_TRY(
-        sm_flame_scale_init(&g->scale, g->options, g->tree.costs->measure, g->tree.nodes.at[0].size, error));
-    sm_flame_limits limits = sm_flame_limits_for(g->options, g->scale.span);
-    SM_TRY(sm_flame_layout_build(&g->layout, &g->tree, 0, &limits, error));
-    color_boxes(g);
-    write_notes(g);
-    SM_TRY(g->notes.status);
-    sm_flame_picture picture = {.boxes = g->layout.boxes.at,
-                                .count = g->layout.boxes.count,
-                                .span = g->scale.span,
-                                .notes = sm_buffer_slice(&g->notes),
-                                .describe = describe,
-                                .context = g};
-    return sm_flame_draw(&picture, &g->options->style, output, error);
+        sm_flame_scale(flame, flame->tree.costs->measure, flame->tree.nodes.at[0].size, &query->user.error));
+    return sm_flame_layout_build(&flame->layout, &flame->tree, 0, &flame->limits, &query->user.error);
+}
+
+sm_status sm_flame_finish(sm_flame *flame, sm_status status,
+                          void (*describe)(const void *, const sm_flame_box *, sm_buffer *),
+                          sm_output *output, sm_error *error)
+{
+    sm_buffer *notes = &flame->notes;
+    if (flame->layout.has_deep)
+        sm_buffer_printf(notes, "Frames deeper than level %u are not drawn.\n", flame->options.max_depth);
+    if (flame->layout.has_long_names)
+        sm_buffer_printf(notes, "Names are cut to %d bytes.\n", SM_FLAME_NAME_BYTES);
+    sm_flame_picture picture = {flame->layout.boxes.at,
+                                flame->layout.boxes.count,
+                                flame->span,
+                                sm_buffer_slice(notes),
+                                describe,
+                                flame};
+    status = status ? status : notes->status;
+    status = status ? status : sm_flame_draw(&picture, &flame->options.style, output, error);
+    sm_tree_fini(&flame->tree);
+    sm_flame_layout_fini(&flame->layout);
+    sm_buffer_fini(notes);
+    return status;
 }
 
 sm_status sm_flame_write(sm_query *query, bool invert, const sm_flame_options *options, sm_output *output)
 {
-    graph g = {.options = options};
-    sm_status status = sm_query_tree(query, invert, false, &g.tree);
-    status = status ? status : write_graph(&g, output, &query->user.error);
-    sm_tree_fini(&g.tree);
-    sm_flame_layout_fini(&g.layout);
-    sm_buffer_fini(&g.notes);
-    return status;
+    sm_flame g = {.options = *options};
+    sm_status status = sm_flame_lay_out(&g, query, invert);
+    if (!status) {
+        color_boxes(&g);
+        write_notes(&g);
+    }
+    return sm_flame_finish(&g, status, describe_node, output, &query->user.error);
 }
