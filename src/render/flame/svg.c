@@ -8,7 +8,6 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "render/flame/xml.h"
 #include "render/short_name.h"
 
 extern const char sm_embedded_flame_css[], sm_embedded_flame_js[];
@@ -24,6 +23,86 @@ typedef struct painter {
     uint32_t rows;
     int64_t boxes_top_px, bar_top_px, height_px;
 } painter;
+
+/* White space is escaped too, since parsers normalise it. */
+static const char *const references[] = {
+    ['\t'] = "&#9;", ['\n'] = "&#10;", ['\r'] = "&#13;", ['"'] = "&quot;",
+    ['&'] = "&amp;", ['<'] = "&lt;",   ['>'] = "&gt;"};
+
+static const char *reference(uint32_t code)
+{
+    return code < SM_COUNT(references) ? references[code] : NULL;
+}
+
+static bool is_plain(unsigned char byte)
+{
+    return byte >= 0x20 && byte < 0x80 && !reference(byte);
+}
+
+static void add_special(sm_buffer *buffer, sm_slice *text)
+{
+    uint32_t code;
+    sm_slice character = sm_text_next(text, &code);
+    if (reference(code)) {
+        sm_buffer_text(buffer, reference(code));
+    } else if (code < 0x20) {
+        sm_buffer_text(buffer, "\xe2\x90");
+        sm_buffer_char(buffer, (char)(0x80 + code));
+    } else {
+        sm_buffer_add(buffer, code == 0xfffe || code == 0xffff ? SM_SLICE("\xef\xbf\xbd") : character);
+    }
+}
+
+/* Appends text that is valid in an element and between double quotes. A parser gives back one character for
+ * each that sm_text_next() finds. XML cannot hold them all: a control character becomes its symbol (U+2400
+ * onwards), and an invalid byte, U+FFFE or U+FFFF becomes the replacement character. */
+static void add_xml(sm_buffer *buffer, sm_slice text)
+{
+    while (text.size) {
+        size_t plain = 0;
+        while (plain < text.size && is_plain((unsigned char)text.at[plain]))
+            plain++;
+        sm_buffer_add(buffer, sm_slice_head(text, plain));
+        text = sm_slice_from(text, plain);
+        if (text.size)
+            add_special(buffer, &text);
+    }
+}
+
+/* As a part of the font's size. The classes follow Verdana and DejaVu Sans, erring on the wide side. */
+static double advance(const sm_font *font, uint32_t code)
+{
+    enum { FIRST_WIDE = 0x1100, FIRST_EMOJI = 0x1f000 };
+    if (code < ' ' || code >= FIRST_WIDE)
+        return code >= FIRST_EMOJI ? 1.3 : 1;
+    if (font->advance > 0)
+        return font->advance;
+    if (code >= 0x80)
+        return 0.72;
+    if (strchr("ijl'", (int)code))
+        return 0.29;
+    if (strchr(" !\"(),-./:;IJ[\\]frt|", (int)code))
+        return 0.42;
+    if (strchr("%@MWm", (int)code))
+        return 0.98;
+    if (strchr("#&+<=>^w~", (int)code))
+        return 0.83;
+    return code >= 'A' && code <= 'Z' ? 0.71 : 0.61;
+}
+
+/* An estimate for viewers that run no script; the script measures. `context` is an sm_font, so that this can
+ * serve in an sm_ruler. */
+static double text_width_px(const void *context, sm_slice text)
+{
+    const sm_font *font = context;
+    double width = 0;
+    while (text.size) {
+        uint32_t code;
+        sm_text_next(&text, &code);
+        width += advance(font, code);
+    }
+    return width * font->size_px;
+}
 
 /* Appends ` name="12.34"`. This runs several times for each box, where printf would take most of the time. */
 static void add_length(sm_buffer *svg, const char *name, double px)
@@ -51,7 +130,7 @@ static void add_fill(sm_buffer *svg, uint32_t color)
 static void add_attribute(sm_buffer *svg, const char *name, const char *text)
 {
     sm_buffer_printf(svg, " %s=\"", name);
-    sm_buffer_xml(svg, sm_slice_of(text));
+    add_xml(svg, sm_slice_of(text));
     sm_buffer_char(svg, '"');
 }
 
@@ -66,14 +145,14 @@ static void add_heading(const painter *p, sm_buffer *svg, const char *kind, sm_s
 {
     sm_font font = p->style->font;
     font.size_px *= scale;
-    double excess = sm_label_width_px(&font, text) / inner_width_px(p->style);
+    double excess = text_width_px(&font, text) / inner_width_px(p->style);
     *top_px += font.size_px * 1.4;
     sm_buffer_printf(svg, "<text class=\"%s\" text-anchor=\"middle\"", kind);
     add_length(svg, "x", p->style->width_px / 2.0);
     add_length(svg, "y", *top_px);
     add_length(svg, "font-size", excess > 1 ? font.size_px / excess : font.size_px);
     sm_buffer_char(svg, '>');
-    sm_buffer_xml(svg, text);
+    add_xml(svg, text);
     sm_buffer_text(svg, "</text>\n");
 }
 
@@ -111,7 +190,7 @@ static void open_page(painter *p)
     sm_buffer_text(svg, ">\n");
     if (style->description) {
         sm_buffer_text(svg, "<desc>");
-        sm_buffer_xml(svg, sm_slice_of(style->description));
+        add_xml(svg, sm_slice_of(style->description));
         sm_buffer_text(svg, "</desc>\n");
     }
     sm_buffer_printf(
@@ -163,11 +242,11 @@ static sm_slice open_box(painter *p, const sm_flame_box *box)
         sm_buffer_i64(svg, numbers[i]);
     }
     sm_buffer_text(svg, "\"><title>");
-    sm_buffer_xml(svg, name);
+    add_xml(svg, name);
     sm_buffer_text(svg, " (");
     p->scratch.count = 0;
     p->picture->describe(p->picture->context, box, &p->scratch);
-    sm_buffer_xml(svg, sm_buffer_slice(&p->scratch));
+    add_xml(svg, sm_buffer_slice(&p->scratch));
     sm_buffer_text(svg, ")</title>");
     return name;
 }
@@ -198,8 +277,8 @@ static void draw_box(painter *p, const sm_flame_box *box)
         add_length(svg, "y", y + height / 2 + style->font.size_px / 3);
         sm_buffer_char(svg, '>');
         p->scratch.count = 0;
-        sm_buffer_short_name(&p->scratch, name, room_px, (sm_ruler){sm_label_width_px, &style->font});
-        sm_buffer_xml(svg, sm_buffer_slice(&p->scratch));
+        sm_buffer_short_name(&p->scratch, name, room_px, (sm_ruler){text_width_px, &style->font});
+        add_xml(svg, sm_buffer_slice(&p->scratch));
         sm_buffer_text(svg, "</text>");
     }
     sm_buffer_text(svg, "</g>\n");

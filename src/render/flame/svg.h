@@ -3,7 +3,6 @@
 #define SM_RENDER_FLAME_SVG_H
 
 #include "io/output.h"
-#include "render/flame/label.h"
 #include "render/flame/palette.h"
 
 enum {
@@ -28,6 +27,12 @@ static inline size_t sm_flame_box_bytes(const sm_flame_box *box)
     enum { MARKUP_BYTES = 170 };
     return MARKUP_BYTES + sm_slice_head(box->name, SM_FLAME_NAME_BYTES).size;
 }
+
+typedef struct sm_font {
+    const char *family; /* as CSS takes it */
+    double size_px;
+    double advance; /* a character's mean width as a part of the size; 0 if the font is the default */
+} sm_font;
 
 typedef struct sm_flame_style {
     const char *title;
