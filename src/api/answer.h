@@ -8,12 +8,13 @@
 typedef struct sm_api_answer {
     sm_whole_query whole; /* it has the error */
     sm_report report;
+    SM_VEC(stackmill_graph_edge) edges; /* of a graph */
 } sm_api_answer;
 
 /* Begins a zeroed answer's query of a whole profile. The metric's name may be NULL. */
 sm_status sm_api_ask(sm_api_answer *answer, const stackmill_profile *profile, const char *name);
-/* Ends the making of an answer, which may be NULL if memory was out. */
-stackmill_status sm_api_answered(const sm_api_answer *answer, sm_status status, stackmill_error *error);
+/* Ends the making of an answer, which may be NULL if memory was out. On failure it frees that. */
+stackmill_status sm_api_answered(sm_api_answer *answer, sm_status status, stackmill_error *error);
 /* For one at the start of a block from calloc(), or NULL. */
 void sm_api_answer_free(sm_api_answer *answer);
 

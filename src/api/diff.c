@@ -39,11 +39,8 @@ stackmill_status stackmill_diff_new(const stackmill_profile *before, const stack
     stackmill_diff *made = calloc(1, sizeof *made);
     sm_status status =
         made ? build(made, before, after, options, &made->answer.whole.query.user.error) : SM_ERR_MEMORY;
-    stackmill_status result = sm_api_answered((sm_api_answer *)made, status, error);
-    if (status)
-        stackmill_diff_free(made);
     *diff = status ? NULL : made;
-    return result;
+    return sm_api_answered((sm_api_answer *)made, status, error);
 }
 
 void stackmill_diff_free(stackmill_diff *diff)

@@ -104,11 +104,8 @@ stackmill_status stackmill_rowset_new(const stackmill_profile *profile,
     stackmill_rowset *made = calloc(1, sizeof *made);
     sm_status status =
         made ? build(made, profile, options, &made->answer.whole.query.user.error) : SM_ERR_MEMORY;
-    stackmill_status result = sm_api_answered((sm_api_answer *)made, status, error);
-    if (status)
-        stackmill_rowset_free(made);
     *rowset = status ? NULL : made;
-    return result;
+    return sm_api_answered((sm_api_answer *)made, status, error);
 }
 
 void stackmill_rowset_free(stackmill_rowset *rowset)

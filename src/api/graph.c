@@ -3,7 +3,6 @@
 
 struct stackmill_graph {
     sm_api_answer answer;
-    SM_VEC(stackmill_graph_edge) edges;
 };
 
 static int compare_edges(const void *left, const void *right)
@@ -25,10 +24,11 @@ static sm_status list_edges(stackmill_graph *graph, const sm_graph *model, size_
                                      .total = cost.total,
                                      .calls = cost.calls};
         if (ends.callee && !sm_cost_is_zero(cost))
-            SM_TRY(SM_VEC_PUSH(&graph->edges, edge));
+            SM_TRY(SM_VEC_PUSH(&graph->answer.edges, edge));
     }
-    if (graph->edges.count)
-        qsort(graph->edges.at, graph->edges.count, sizeof *graph->edges.at, compare_edges);
+    if (graph->answer.edges.count)
+        qsort(graph->answer.edges.at, graph->answer.edges.count, sizeof *graph->answer.edges.at,
+              compare_edges);
     return SM_OK;
 }
 
@@ -55,17 +55,12 @@ stackmill_status stackmill_graph_new(const stackmill_profile *profile, const sta
     stackmill_graph *made = calloc(1, sizeof *made);
     sm_status status =
         made ? build(made, profile, options, &made->answer.whole.query.user.error) : SM_ERR_MEMORY;
-    stackmill_status result = sm_api_answered((sm_api_answer *)made, status, error);
-    if (status)
-        stackmill_graph_free(made);
     *graph = status ? NULL : made;
-    return result;
+    return sm_api_answered((sm_api_answer *)made, status, error);
 }
 
 void stackmill_graph_free(stackmill_graph *graph)
 {
-    if (graph)
-        SM_VEC_FINI(&graph->edges);
     sm_api_answer_free((sm_api_answer *)graph);
 }
 
@@ -73,7 +68,7 @@ stackmill_status stackmill_graph_get_info(const stackmill_graph *graph, stackmil
 {
     const sm_report *report = &graph->answer.report;
     stackmill_graph_info found = {.row_count = report->rows.count,
-                                  .edge_count = graph->edges.count,
+                                  .edge_count = graph->answer.edges.count,
                                   .metric = graph->answer.whole.query.metric.row,
                                   .calls_divisor = report->measures.at[SM_AS_CALLS - 1].divisor,
                                   .estimated = report->measures.at[0].estimated};
@@ -91,6 +86,6 @@ stackmill_status stackmill_graph_get_row(const stackmill_graph *graph, size_t in
 stackmill_status stackmill_graph_get_edge(const stackmill_graph *graph, size_t index,
                                           stackmill_graph_edge *edge)
 {
-    return index < graph->edges.count ? SM_API_GIVE(edge, &graph->edges.at[index])
-                                      : STACKMILL_ERROR_NOT_FOUND;
+    return index < graph->answer.edges.count ? SM_API_GIVE(edge, &graph->answer.edges.at[index])
+                                             : STACKMILL_ERROR_NOT_FOUND;
 }

@@ -25,11 +25,8 @@ stackmill_status stackmill_tree_new(const stackmill_profile *profile, const stac
     stackmill_tree *made = calloc(1, sizeof *made);
     sm_status status =
         made ? build(made, profile, options, &made->answer.whole.query.user.error) : SM_ERR_MEMORY;
-    stackmill_status result = sm_api_answered((sm_api_answer *)made, status, error);
-    if (status)
-        stackmill_tree_free(made);
     *tree = status ? NULL : made;
-    return result;
+    return sm_api_answered((sm_api_answer *)made, status, error);
 }
 
 void stackmill_tree_free(stackmill_tree *tree)
