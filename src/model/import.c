@@ -45,7 +45,7 @@ static sm_status import_strings(sm_importer *importer, sm_string_id **ids)
     return SM_OK;
 }
 
-sm_status sm_import_function_fields(sm_importer *importer, sm_function *function)
+static sm_status import_function_fields(sm_importer *importer, sm_function *function)
 {
     return IMPORT_STRINGS(importer, &function->name, &function->file, &function->module,
                           &function->link_name);
@@ -57,7 +57,7 @@ sm_status sm_import_function(sm_importer *importer, sm_function_id *id)
     if (recall(&importer->functions, &id->row))
         return SM_OK;
     sm_function function = importer->from->functions.at[from];
-    SM_TRY(sm_import_function_fields(importer, &function));
+    SM_TRY(import_function_fields(importer, &function));
     SM_TRY(sm_profile_function(importer->to, &function, id));
     return remember(&importer->functions, importer->from->functions.count, from, id->row);
 }
@@ -82,6 +82,21 @@ sm_status sm_import_frame(sm_importer *importer, sm_frame_id *id)
     SM_TRY(sm_import_frame_fields(importer, &frame));
     SM_TRY(sm_profile_frame(importer->to, &frame, id));
     return remember(&importer->frames, importer->from->frames.count, from, id->row);
+}
+
+sm_status sm_import_frame_as(sm_importer *importer, sm_frame_id id, sm_function function,
+                             const sm_slice *name, sm_u32_vec *frames)
+{
+    sm_frame frame = importer->from->frames.at[id.row];
+    frame.file = frame.line ? sm_frame_file(importer->from, &frame) : frame.file;
+    frame.file.row *= frame.file.row != function.file.row;
+    SM_TRY(import_function_fields(importer, &function));
+    if (name)
+        SM_TRY(sm_profile_string(importer->to, *name, &function.name));
+    SM_TRY(sm_import_frame_fields(importer, &frame));
+    SM_TRY(sm_profile_function(importer->to, &function, &frame.function));
+    SM_TRY(sm_profile_frame(importer->to, &frame, &id));
+    return SM_VEC_PUSH(frames, id.row);
 }
 
 static sm_status extend_rewritten(sm_importer *importer, sm_stack_id *stack, sm_frame_id frame)

@@ -42,10 +42,12 @@ sm_status sm_import_labels(sm_importer *importer, sm_labels_id *id);
 /* Imports one label for each key of `from`. */
 sm_status sm_import_label_keys(sm_importer *importer);
 
-/* These replace the ids within a row, and intern nothing but what those refer to.
- * The second leaves the frame's function to the caller. */
-sm_status sm_import_function_fields(sm_importer *importer, sm_function *function);
+/* Replaces the ids within a frame, but for its function, and interns nothing but what those refer to. */
 sm_status sm_import_frame_fields(sm_importer *importer, sm_frame *frame);
+/* For a `rewrite`: pushes the frame as one of `function`, whose ids are those of `from` too, and which goes
+ * by `name` unless that is NULL. The frame's line stays in the file that it was in. */
+sm_status sm_import_frame_as(sm_importer *importer, sm_frame_id id, sm_function function,
+                             const sm_slice *name, sm_u32_vec *frames);
 
 /* Appends the sources, their properties and the damage, and counts the runs. */
 sm_status sm_import_sources(sm_importer *importer);

@@ -2,6 +2,7 @@
  * functions of one such name are the same, then copy the sums. */
 #include "transform/php_names.h"
 
+#include "model/copy.h"
 #include "model/function_matching.h"
 #include "model/metric.h"
 #include "transform/php_spelling.h"
@@ -29,7 +30,7 @@ typedef struct span {
 typedef struct old_function {
     span runs; /* for one that stands for a set, those of all its members */
     bool is_root;
-    sm_string_id name; /* the common one, in the result */
+    uint32_t name;     /* the common one: a row of `names` */
     uint32_t stand_in; /* another of its set; 0 if it stands for that */
     uint32_t variant;  /* see join_releases() */
     bool takes_name;   /* its set goes by the common name */
@@ -62,7 +63,7 @@ typedef struct variant {
 enum { IN_CLASS = 1, IN_FILE = 2 };
 
 typedef struct aligner {
-    sm_importer importer;
+    const sm_profile *from;
     unsigned seen;
     bool is_mixed;
     old_function *functions;
@@ -70,7 +71,7 @@ typedef struct aligner {
     SM_VEC(member) members;
     SM_VEC(candidate) candidates;
     SM_VEC(variant) variants;
-    sm_pool variant_keys, paths;
+    sm_pool names, variant_keys, paths;
     sm_pool homes;        /* of closures: classes without namespace, and files without ".php" */
     sm_u32_vec home_uses; /* by home: IN_CLASS, IN_FILE or both */
     sm_buffer name;
@@ -78,7 +79,7 @@ typedef struct aligner {
 
 static sm_slice old_name(const aligner *a, uint32_t function)
 {
-    return sm_profile_text(a->importer.from, a->importer.from->functions.at[function].name);
+    return sm_profile_text(a->from, a->from->functions.at[function].name);
 }
 
 static void widen(span *runs, span other)
@@ -96,7 +97,7 @@ static bool overlap(span a, span b)
 
 static sm_status survey_stacks(aligner *a)
 {
-    const sm_profile *from = a->importer.from;
+    const sm_profile *from = a->from;
     span *runs = SM_NEW_ARRAY(span, from->stacks.count);
     if (!runs)
         return SM_ERR_MEMORY;
@@ -119,7 +120,7 @@ static sm_status survey_stacks(aligner *a)
 
 static void survey_sources(aligner *a)
 {
-    const sm_profile *from = a->importer.from;
+    const sm_profile *from = a->from;
     for (size_t i = 0; i < from->sources.count; i++) {
         sm_slice format = sm_profile_text(from, from->sources.at[i].format);
         const char *producer = sm_profile_text(from, from->sources.at[i].producer).at;
@@ -161,7 +162,7 @@ static sm_status survey_closure(aligner *a, const sm_php_spelling *closure)
 /* Folded stacks do not say who wrote them, but their names do. */
 static sm_status survey_names(aligner *a)
 {
-    for (uint32_t row = 1; row < a->importer.from->functions.count; row++) {
+    for (uint32_t row = 1; row < a->from->functions.count; row++) {
         sm_php_spelling spelling = sm_php_spelling_of(old_name(a, row));
         if (spelling.kind == SM_PHP_MAIN)
             a->seen |= sm_slice_is(old_name(a, row), "{main}") ? XDEBUG : XHPROF;
@@ -324,7 +325,7 @@ static sm_status find_variant(aligner *a, uint32_t function)
 static sm_status add_member(aligner *a, uint32_t function)
 {
     sm_php_spelling spelling = sm_php_spelling_of(old_name(a, function));
-    member m = {function, a->functions[function].name.row, .runs = a->functions[function].runs};
+    member m = {function, a->functions[function].name, .runs = a->functions[function].runs};
     a->name.count = 0;
     sm_buffer_add(&a->name,
                   sm_php_place_path(spelling.place.size ? spelling.place : spelling.owner_place, &m.line));
@@ -340,17 +341,17 @@ static sm_status add_member(aligner *a, uint32_t function)
 
 static sm_status list_members(aligner *a)
 {
-    const sm_profile *from = a->importer.from;
+    const sm_profile *from = a->from;
     for (uint32_t row = 1; row < from->functions.count; row++) {
         old_function *f = &a->functions[row];
         SM_TRY(spell(a, row));
-        SM_TRY(sm_profile_string(a->importer.to, sm_buffer_slice(&a->name), &f->name));
-        SM_TRY(SM_VEC_COVER(&a->is_renamed, (size_t)f->name.row + 1));
-        a->is_renamed.at[f->name.row] |=
+        SM_TRY(sm_pool_intern(&a->names, sm_buffer_slice(&a->name), &f->name));
+        SM_TRY(SM_VEC_COVER(&a->is_renamed, (size_t)f->name + 1));
+        a->is_renamed.at[f->name] |=
             f->runs.first && !sm_slice_equal(sm_buffer_slice(&a->name), old_name(a, row));
     }
     for (uint32_t row = 1; row < from->functions.count; row++) {
-        if (a->functions[row].runs.first && a->is_renamed.at[a->functions[row].name.row])
+        if (a->functions[row].runs.first && a->is_renamed.at[a->functions[row].name])
             SM_TRY(add_member(a, row));
     }
     return SM_OK;
@@ -359,7 +360,7 @@ static sm_status list_members(aligner *a)
 /* Finds the variants of which one run has two functions, such as v1/routes.php and v2/routes.php. */
 static void find_ambiguous(aligner *a, uint32_t run, uint32_t *reached)
 {
-    const sm_profile *from = a->importer.from;
+    const sm_profile *from = a->from;
     for (const sm_sums *sums = from->parts; sums < from->parts + SM_PART_COUNT; sums++) {
         for (sm_row_range rows = sm_sums_of_runs(sums, run, run); rows.begin < rows.end; rows.begin++) {
             for (uint32_t row = sums->keys.at[rows.begin].stack.row; row && reached[row] != run + 1;
@@ -402,7 +403,7 @@ static bool have_one_layout(const member *a, const member *b)
 /* During a deploy the runs of two releases alternate, so their order cannot show that a file has moved. */
 static sm_status join_releases(aligner *a)
 {
-    const sm_profile *from = a->importer.from;
+    const sm_profile *from = a->from;
     if (a->variant_keys.count < a->members.count && !has_summed_runs(from)) {
         uint32_t *reached = SM_NEW_ARRAY(uint32_t, from->stacks.count);
         if (!reached)
@@ -414,7 +415,7 @@ static sm_status join_releases(aligner *a)
     for (member *m = a->members.at; m < a->members.at + a->members.count; m++) {
         variant *v = &a->variants.at[a->functions[m->function].variant];
         uint32_t identity = sm_profile_identity(from, (sm_function_id){m->function}).row;
-        if (a->functions[identity].name.row == m->name)
+        if (a->functions[identity].name == m->name)
             join(a, identity, m->function);
         v->first = v->first ? v->first : m;
         m->is_repeat =
@@ -579,7 +580,7 @@ static int compare_models(const void *left, const void *right, void *context)
 
 static void choose_models(aligner *a, member *first, member *end)
 {
-    qsort_r(first, (size_t)(end - first), sizeof *first, compare_models, (void *)a->importer.from);
+    qsort_r(first, (size_t)(end - first), sizeof *first, compare_models, (void *)a->from);
     size_t sets = 0;
     bool has_moved = false;
     for (const member *m = first; m < end; m++) {
@@ -613,59 +614,29 @@ static sm_status match_members(aligner *a)
 static sm_status rewrite_frame(sm_importer *importer, sm_frame_id id, sm_u32_vec *frames)
 {
     aligner *a = importer->context;
-    const sm_profile *from = importer->from;
-    sm_frame frame = from->frames.at[id.row];
-    const old_function *set = &a->functions[set_of(a, frame.function.row)];
-    uint32_t model = set->model ? set->model : sm_profile_identity(from, frame.function).row;
-    sm_function function = from->functions.at[model];
-    if (frame.line && !frame.file.row)
-        frame.file = from->functions.at[frame.function.row].file;
-    if (frame.file.row == function.file.row)
-        frame.file.row = 0;
-    SM_TRY(sm_import_function_fields(importer, &function));
-    if (set->takes_name)
-        function.name = set->name;
-    SM_TRY(sm_import_frame_fields(importer, &frame));
-    SM_TRY(sm_profile_function(importer->to, &function, &frame.function));
-    SM_TRY(sm_profile_frame(importer->to, &frame, &id));
-    return SM_VEC_PUSH(frames, id.row);
+    const old_function *set = &a->functions[set_of(a, a->from->frames.at[id.row].function.row)];
+    uint32_t model = set->model ? set->model : sm_profile_function_of(a->from, id).row;
+    return sm_import_frame_as(importer, id, a->from->functions.at[model],
+                              set->takes_name ? &a->names.at[set->name] : NULL, frames);
 }
 
-static sm_status copy_part(sm_importer *importer, sm_part part)
+static sm_status align(aligner *a, sm_profile **result)
 {
-    const sm_sums *sums = &importer->from->parts[part];
-    for (uint32_t from_row = 0; from_row < sums->keys.count; from_row++) {
-        sm_sum_key key = sums->keys.at[from_row];
-        uint32_t row;
-        SM_TRY(sm_import_stack(importer, &key.stack));
-        SM_TRY(sm_import_labels(importer, &key.labels));
-        SM_TRY(sm_profile_row(importer->to, part, key, &row));
-        for (sm_metric_id m = {0}; m.row < importer->from->metrics.count; m.row++)
-            SM_TRY(sm_profile_add(importer->to, part, row, m, sm_sums_value(sums, m, from_row)));
-    }
-    return SM_OK;
-}
-
-static sm_status align(aligner *a)
-{
-    SM_TRY(sm_import_description(&a->importer));
     survey_sources(a);
     SM_TRY(survey_stacks(a));
     SM_TRY(survey_names(a));
     SM_TRY(list_members(a));
     SM_TRY(match_members(a));
-    for (sm_part part = 0; part < SM_PART_COUNT; part++)
-        SM_TRY(copy_part(&a->importer, part));
-    return SM_OK;
+    return sm_profile_copy_with((sm_importer){a->from, .rewrite = rewrite_frame, .context = a}, false, NULL,
+                                result);
 }
 
 sm_status sm_profile_align_names(const sm_profile *profile, sm_profile **result)
 {
-    *result = sm_profile_new();
-    aligner a = {.importer = {.from = profile, .to = *result, .rewrite = rewrite_frame, .context = &a},
-                 .functions = SM_NEW_ARRAY(old_function, profile->functions.count)};
-    sm_status status = *result && a.functions ? align(&a) : SM_ERR_MEMORY;
-    sm_importer_fini(&a.importer);
+    *result = NULL;
+    aligner a = {profile, .functions = SM_NEW_ARRAY(old_function, profile->functions.count)};
+    sm_status status = a.functions ? align(&a, result) : SM_ERR_MEMORY;
+    sm_pool_fini(&a.names);
     free(a.functions);
     SM_VEC_FINI(&a.is_renamed);
     SM_VEC_FINI(&a.members);
@@ -676,9 +647,5 @@ sm_status sm_profile_align_names(const sm_profile *profile, sm_profile **result)
     sm_pool_fini(&a.homes);
     SM_VEC_FINI(&a.home_uses);
     sm_buffer_fini(&a.name);
-    if (status) {
-        sm_profile_free(*result);
-        *result = NULL;
-    }
     return status;
 }

@@ -93,7 +93,7 @@ static void take_owner(sm_slice *name, sm_php_spelling *spelling)
 
 static sm_php_kind read_callable(sm_slice name, sm_php_spelling *spelling)
 {
-    spelling->is_built_in = sm_slice_skip(&name, "php::");
+    sm_slice_skip(&name, "php::");
     take_owner(&name, spelling);
     spelling->word = take_identifier(&name);
     if (sm_slice_is(name, "{closure}") || is_braced(name, "{closure:", &spelling->place))

@@ -19,7 +19,6 @@ typedef enum sm_php_kind {
 /* Slices of the name; those that it lacks are empty. */
 typedef struct sm_php_spelling {
     sm_php_kind kind;
-    bool is_built_in;     /* the name starts with "php::" */
     bool is_anonymous;    /* the class has no name */
     sm_slice owner;       /* the class */
     sm_slice owner_place; /* the part of `owner` that says where an anonymous class is */

@@ -99,19 +99,11 @@ static sm_status rename_functions(renaming *r)
 static sm_status rewrite_frame(sm_importer *importer, sm_frame_id id, sm_u32_vec *frames)
 {
     const renaming *r = importer->context;
-    sm_frame frame = r->profile->frames.at[id.row];
-    uint32_t name = r->merged_as[frame.function.row];
-    sm_function function = name ? r->merged.at[name - 1] : *identity_of(r, frame.function);
-    frame.file = frame.line ? sm_frame_file(r->profile, &frame) : frame.file;
-    frame.file.row *= frame.file.row != function.file.row;
+    sm_function_id old = r->profile->frames.at[id.row].function;
+    uint32_t name = r->merged_as[old.row];
+    sm_function function = name ? r->merged.at[name - 1] : *identity_of(r, old);
     function.link_name.row *= !name;
-    SM_TRY(sm_import_function_fields(importer, &function));
-    if (name)
-        SM_TRY(sm_profile_string(importer->to, r->names.at[name - 1], &function.name));
-    SM_TRY(sm_import_frame_fields(importer, &frame));
-    SM_TRY(sm_profile_function(importer->to, &function, &frame.function));
-    SM_TRY(sm_profile_frame(importer->to, &frame, &id));
-    return SM_VEC_PUSH(frames, id.row);
+    return sm_import_frame_as(importer, id, function, name ? &r->names.at[name - 1] : NULL, frames);
 }
 
 static sm_status rename_all(renaming *r, const sm_words *rules, sm_profile **result, sm_warnings *warnings)
