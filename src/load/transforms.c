@@ -4,7 +4,6 @@
 #include "analysis/graph.h"
 #include "symbols/names.h"
 #include "symbols/symbolize.h"
-#include "transform/levels.h"
 #include "transform/prune.h"
 #include "transform/rename.h"
 #include "transform/root_label.h"

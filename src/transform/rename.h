@@ -10,4 +10,7 @@
 sm_status sm_profile_rename(const sm_profile *profile, const sm_words *rules, sm_profile **result,
                             sm_warnings *warnings, sm_error *error);
 
+/* Makes each level of recursion a function of its own, named "f@1" or "f'2" as its producer's tools do. */
+sm_status sm_profile_split_recursion(sm_profile *profile);
+
 #endif
