@@ -291,7 +291,7 @@ static sm_status filter_sums(sm_selection *selection, sm_query *query)
     for (sm_part part = 0; !status && part < SM_PART_COUNT; part++) {
         status =
             sm_filter_sums(filter, table, query->profile, part, query->threads, &kept, &query->user.error);
-        status = status ? status : sm_selection_keep_rows(selection, part, &kept);
+        status = status ? status : sm_selection_keep_rows(selection, part, kept.at, (uint32_t)kept.count);
     }
     sm_filter_free(filter);
     SM_VEC_FINI(&kept);

@@ -59,6 +59,7 @@ void sm_selection_fini(sm_selection *selection)
     if (IS_OWN(selection, metrics))
         SM_VEC_FINI(&selection->profile.metrics);
     free(selection->shown);
+    free(selection->counted);
 }
 
 /* `rows` of NULL is all of them. */
@@ -79,7 +80,7 @@ static sm_status gather(sm_sums *to, const sm_sums *from, const uint32_t *rows, 
     return SM_OK;
 }
 
-static sm_status take_rows(sm_selection *selection, sm_part part, const uint32_t *rows, uint32_t count)
+sm_status sm_selection_keep_rows(sm_selection *selection, sm_part part, const uint32_t *rows, uint32_t count)
 {
     sm_sums taken = {0};
     sm_status status = gather(&taken, &selection->profile.parts[part], rows, count);
@@ -90,12 +91,8 @@ static sm_status take_rows(sm_selection *selection, sm_part part, const uint32_t
 static sm_status own_part(sm_selection *selection, sm_part part)
 {
     bool is_own = IS_OWN(selection, parts[part].keys) && IS_OWN(selection, parts[part].columns);
-    return is_own ? SM_OK : take_rows(selection, part, NULL, selection->profile.parts[part].keys.count);
-}
-
-sm_status sm_selection_keep_rows(sm_selection *selection, sm_part part, const sm_u32_vec *rows)
-{
-    return take_rows(selection, part, rows->at, (uint32_t)rows->count);
+    return is_own ? SM_OK
+                  : sm_selection_keep_rows(selection, part, NULL, selection->profile.parts[part].keys.count);
 }
 
 sm_status sm_selection_keep_stacks(sm_selection *selection, const bool *stacks, sm_run_range runs)
@@ -107,7 +104,7 @@ sm_status sm_selection_keep_stacks(sm_selection *selection, const bool *stacks, 
         rows[count] = row;
         count += stacks[samples->keys.at[row].stack.row];
     }
-    sm_status status = rows ? take_rows(selection, SM_PART_SAMPLES, rows, count) : SM_ERR_MEMORY;
+    sm_status status = rows ? sm_selection_keep_rows(selection, SM_PART_SAMPLES, rows, count) : SM_ERR_MEMORY;
     free(rows);
     return status;
 }
@@ -216,31 +213,21 @@ static sm_status move_sums(sm_selection *selection, const uint32_t *shown, sm_me
     return SM_OK;
 }
 
-/* `*stacks` is for the caller to free: NULL, or by stack whether it counts. */
-static sm_status filter_frames(sm_selection *selection, const sm_frame_filter *filter, sm_estimating how,
-                               bool **stacks)
+sm_status sm_selection_filter_frames(sm_selection *selection, const sm_frame_filter *filter,
+                                     sm_estimating how)
 {
     if (sm_selection_needs_stacks(filter))
         SM_TRY(sm_selection_estimate_stacks(selection, how));
     if (sm_frame_filter_drops(filter)) {
-        if (!(*stacks = sm_frame_filter_stacks(filter, &selection->profile)))
+        if (!(selection->counted = sm_frame_filter_stacks(filter, &selection->profile)))
             return SM_ERR_MEMORY;
         /* Edges are left only if the focus is on nothing. */
         replace_part(selection, SM_PART_COSTS, (sm_sums){0});
         replace_part(selection, SM_PART_EDGES, (sm_sums){0});
-        SM_TRY(sm_selection_keep_stacks(selection, *stacks, (sm_run_range){0}));
+        SM_TRY(sm_selection_keep_stacks(selection, selection->counted, (sm_run_range){0}));
     }
     SM_TRY(sm_selection_hide_frames(selection, filter));
     return selection->shown ? move_sums(selection, selection->shown, how.metric) : SM_OK;
-}
-
-sm_status sm_selection_filter_frames(sm_selection *selection, const sm_frame_filter *filter,
-                                     sm_estimating how)
-{
-    bool *stacks = NULL;
-    sm_status status = filter_frames(selection, filter, how, &stacks);
-    free(stacks);
-    return status;
 }
 
 sm_status sm_profile_filter_frames(const sm_profile *profile, const sm_frame_filter *filter,
@@ -248,12 +235,11 @@ sm_status sm_profile_filter_frames(const sm_profile *profile, const sm_frame_fil
 {
     sm_selection selection;
     sm_selection_init(&selection, profile);
-    bool *stacks = NULL;
     *copy = NULL;
-    sm_status status = filter_frames(&selection, filter, how, &stacks);
-    status =
-        status ? status : sm_profile_copy_with((sm_importer){.from = &selection.profile}, true, stacks, copy);
-    free(stacks);
+    sm_status status = sm_selection_filter_frames(&selection, filter, how);
+    if (!status)
+        status =
+            sm_profile_copy_with((sm_importer){.from = &selection.profile}, true, selection.counted, copy);
     sm_selection_fini(&selection);
     return status;
 }

@@ -13,14 +13,15 @@ typedef struct sm_selection {
     sm_profile profile;
     const sm_profile *whole; /* what it is selected from, which may be another selection */
     uint32_t *shown;         /* NULL unless frames are hidden; then by stack, what is left of it */
+    bool *counted;           /* NULL unless stacks are dropped; then by stack, whether it counts */
 } sm_selection;
 
 /* It starts as all of `whole`. Each function below narrows it, and leaves the event tables as they are. */
 void sm_selection_init(sm_selection *selection, const sm_profile *whole);
 void sm_selection_fini(sm_selection *selection);
 
-/* Keeps these rows of a part. They ascend. */
-sm_status sm_selection_keep_rows(sm_selection *selection, sm_part part, const sm_u32_vec *rows);
+/* Keeps these rows of a part. They ascend, and NULL is the first `count`. */
+sm_status sm_selection_keep_rows(sm_selection *selection, sm_part part, const uint32_t *rows, uint32_t count);
 /* Keeps the samples whose stack is marked. */
 sm_status sm_selection_keep_stacks(sm_selection *selection, const bool *stacks, sm_run_range runs);
 
