@@ -7,8 +7,9 @@
 #include "filter/where.h"
 #include "model/event_sums.h"
 
-/* What an item depends on, beside the profile. Each includes those before it. */
-typedef enum dependence { ON_PROFILE, ON_SAMPLES, ON_FRAMES } dependence;
+/* What an item depends on, beside the profile. The range goes with the metric. */
+enum { ON_PROFILE = 0, ON_WHERE = 1, ON_METRIC = 2, ON_RULES = 4 };
+enum { ON_SAMPLES = ON_WHERE | ON_METRIC, ON_FRAMES = ON_SAMPLES | ON_RULES };
 
 static void add_frames_to_key(sm_buffer *key, const sm_frame_options *frames)
 {
@@ -23,17 +24,16 @@ static void add_frames_to_key(sm_buffer *key, const sm_frame_options *frames)
 }
 
 /* `variant` tells apart the items of one kind, and the builder gets its address. */
-static sm_status get(sm_query *query, const sm_cache_kind *kind, dependence on, unsigned variant, void *item)
+static sm_status get(sm_query *query, const sm_cache_kind *kind, unsigned on, unsigned variant, void *item)
 {
     const sm_query_options *options = &query->options;
     sm_buffer key = {0};
     sm_buffer_printf(&key, "%p %u ", (const void *)query->profile, variant);
-    if (on >= ON_SAMPLES) {
+    if (on & ON_METRIC)
         sm_buffer_printf(&key, "%u %d %" PRId64 " %" PRId64 " ", query->metric.row, options->range.is_set,
                          options->range.from_ns, options->range.to_ns);
-        sm_cache_key_add(&key, options->where);
-    }
-    if (on >= ON_FRAMES)
+    sm_cache_key_add(&key, on & ON_WHERE ? options->where : NULL);
+    if (on & ON_RULES)
         add_frames_to_key(&key, &options->frames);
     return sm_cache_get(&query->dataset->cache, &query->user, kind, key, &variant, item);
 }
@@ -163,11 +163,7 @@ sm_status sm_query_begin(sm_query *query, sm_dataset *dataset, const sm_query_op
     sm_warnings_add(&query->warnings, &query->dataset->warnings);
     if (query->dataset == dataset && dataset->options.is_for_viewer && query->profile == dataset->sums)
         sm_dataset_warn_of_lacking(dataset, query->metric, &query->warnings);
-    sm_buffer key = {0};
-    sm_buffer_printf(&key, "%p ", (const void *)query->profile);
-    add_frames_to_key(&key, &query->options.frames);
-    SM_TRY(sm_cache_get(&query->dataset->cache, &query->user, &filter_kind, key, &(unsigned){0},
-                        (void *)&query->filter));
+    SM_TRY(get(query, &filter_kind, ON_RULES, 0, (void *)&query->filter));
     sm_warnings_add(&query->warnings, &query->filter->warnings);
     return SM_OK;
 }
@@ -216,11 +212,8 @@ static sm_status find_events(sm_query *query, const sm_events *table, bool is_le
     *found = (sm_stretches){.rows = sm_rowset_of(query->profile, table, query->threads)};
     if (query->options.where) {
         const sm_rowset *rows;
-        sm_buffer key = {0};
         unsigned position = (unsigned)(table - query->profile->tables.at) * 2 + is_lenient;
-        sm_buffer_printf(&key, "%u %s", position, query->options.where);
-        SM_TRY(sm_cache_get(&query->dataset->cache, &query->user, &matching_kind, key, &position,
-                            (void *)&rows));
+        SM_TRY(get(query, &matching_kind, ON_WHERE, position, (void *)&rows));
         found->rows = *rows;
     }
     return sm_stretches_find(found, range);
