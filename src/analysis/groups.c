@@ -203,10 +203,7 @@ static sm_status spell_run(sm_groups *groups, const entry *all, size_t count, si
         else if (twin && e->module.size)
             sm_buffer_printf(text, " in %.*s", SM_SLICE_ARGS(sm_slice_basename(e->module)));
         sm_buffer_char(text, ')');
-        const char *copy = text->status ? NULL : sm_arena_copy(&groups->texts, sm_buffer_slice(text));
-        if (!copy)
-            return SM_ERR_MEMORY;
-        groups->shown[e->group] = (sm_slice){copy, text->count};
+        SM_TRY(sm_arena_keep(&groups->texts, text, &groups->shown[e->group]));
     }
     return SM_OK;
 }

@@ -30,6 +30,12 @@ const char *sm_arena_copy(sm_arena *arena, sm_slice text)
     return copy;
 }
 
+sm_status sm_arena_keep(sm_arena *arena, const sm_buffer *text, sm_slice *copy)
+{
+    *copy = (sm_slice){text->status ? NULL : sm_arena_copy(arena, sm_buffer_slice(text)), text->count};
+    return copy->at ? SM_OK : SM_ERR_MEMORY;
+}
+
 void sm_arena_fini(sm_arena *arena)
 {
     while (arena->newest) {

@@ -2,7 +2,7 @@
 #ifndef SM_BASE_ARENA_H
 #define SM_BASE_ARENA_H
 
-#include "base/slice.h"
+#include "base/buffer.h"
 
 typedef struct sm_arena {
     struct sm_arena_block *newest;
@@ -13,6 +13,8 @@ typedef struct sm_arena {
 
 /* A copy of `text` with a NUL after it, or NULL when memory is out. */
 const char *sm_arena_copy(sm_arena *arena, sm_slice text);
+/* The same for what a buffer holds, unless that has failed. */
+sm_status sm_arena_keep(sm_arena *arena, const sm_buffer *text, sm_slice *copy);
 void sm_arena_fini(sm_arena *arena);
 
 #endif

@@ -143,10 +143,9 @@ static void add_json(const void *context, sm_json_writer *json)
 /* The fact's value is what has been put in d->value. */
 static sm_status add_fact(description *d, const char *kind, sm_slice name, sm_slice unit)
 {
-    sm_slice value = {sm_arena_copy(&d->texts, sm_buffer_slice(&d->value)), d->value.count};
+    sm_slice value;
+    SM_TRY(sm_arena_keep(&d->texts, &d->value, &value));
     d->value.count = 0;
-    if (!value.at || d->value.status)
-        return SM_ERR_MEMORY;
     return value.size ? SM_VEC_PUSH(&d->facts, (fact){{sm_slice_of(kind), name, value, unit}}) : SM_OK;
 }
 

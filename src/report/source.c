@@ -120,12 +120,6 @@ static sm_status find_lines(listing *l)
     return status;
 }
 
-static sm_status keep_text(listing *l, const sm_buffer *text, sm_slice *kept)
-{
-    *kept = (sm_slice){text->status ? NULL : sm_arena_copy(&l->texts, sm_buffer_slice(text)), text->count};
-    return kept->at ? SM_OK : SM_ERR_MEMORY;
-}
-
 static sm_status read_file(listing *l, const block *b)
 {
     sm_slice path = sm_profile_text(l->functions->profile, line_at(l, b->first)->file);
@@ -141,7 +135,7 @@ static sm_status find_blocks(listing *l)
                line_at(l, b.end)->file.row == line_at(l, b.first)->file.row)
             b.end++;
         SM_TRY(read_file(l, &b));
-        SM_TRY(keep_text(l, &l->file.path, &b.found));
+        SM_TRY(sm_arena_keep(&l->texts, &l->file.path, &b.found));
         SM_TRY(SM_VEC_PUSH(&l->blocks, b));
     }
     return SM_OK;
@@ -151,7 +145,7 @@ static sm_status find_blocks(listing *l)
 static sm_status add_row(listing *l, row r, bool has_text)
 {
     if (has_text)
-        SM_TRY(keep_text(l, &l->scratch, &r.source));
+        SM_TRY(sm_arena_keep(&l->texts, &l->scratch, &r.source));
     l->report->rows.count++;
     return SM_VEC_PUSH(&l->rows, r);
 }

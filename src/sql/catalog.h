@@ -12,7 +12,7 @@ typedef struct sm_sql_catalog {
     sqlite3 *db;
     SM_VEC(sm_sql_vtab *) tables;
     SM_VEC(void *) owned; /* freed after the database is closed */
-    sm_pool words;        /* names that the tables borrow */
+    sm_arena words;       /* names that the tables borrow */
 
     sm_report flat, tree;
     const sm_graph *graph;

@@ -72,7 +72,7 @@ static void close_database(sm_sql_catalog *sql)
         free(sql->owned.at[i]);
     SM_VEC_FINI(&sql->owned);
     SM_VEC_FINI(&sql->tables);
-    sm_pool_fini(&sql->words);
+    sm_arena_fini(&sql->words);
     sm_report_fini(&sql->flat);
     sm_report_fini(&sql->tree);
     SM_VEC_FINI(&sql->edge_rows);

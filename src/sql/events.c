@@ -62,10 +62,9 @@ static sm_status name_column(sm_sql_catalog *catalog, sm_sql_column *columns, si
         sm_buffer_repeat(&text, '_', is_taken);
         i = is_taken ? 0 : i + 1;
     }
-    uint32_t row = 0;
-    sm_status status =
-        text.status ? text.status : sm_pool_intern(&catalog->words, sm_buffer_slice(&text), &row);
-    columns[at].name = status ? "" : catalog->words.at[row].at;
+    sm_slice kept;
+    sm_status status = sm_arena_keep(&catalog->words, &text, &kept);
+    columns[at].name = kept.at;
     sm_buffer_fini(&text);
     return status;
 }

@@ -17,7 +17,7 @@ typedef struct listing {
     sm_profile_counts services;
     SM_VEC(sm_profile_counts) labels;
     SM_VEC(row) rows;
-    sm_pool times;
+    sm_arena times;
     sm_buffer text;
 } listing;
 
@@ -34,12 +34,9 @@ static sm_status add_row(listing *l, sm_slice service, sm_profile_count counted)
 {
     row r = {service, .counted = counted};
     for (size_t i = 0; i < SM_COUNT(r.times); i++) {
-        uint32_t time;
         l->text.count = 0;
         sm_time_print(&l->text, i ? counted.last_s : counted.first_s);
-        SM_TRY(l->text.status);
-        SM_TRY(sm_pool_intern(&l->times, sm_buffer_slice(&l->text), &time));
-        r.times[i] = l->times.at[time];
+        SM_TRY(sm_arena_keep(&l->times, &l->text, &r.times[i]));
     }
     return SM_VEC_PUSH(&l->rows, r);
 }
@@ -89,7 +86,7 @@ static sm_status list(sm_session *session, sm_store *store)
     SM_VEC_FINI(&l.labels);
     SM_VEC_FINI(&l.rows);
     sm_profile_counts_fini(&l.services);
-    sm_pool_fini(&l.times);
+    sm_arena_fini(&l.times);
     sm_buffer_fini(&l.text);
     sm_store_filter_fini(&l.filter);
     return status;

@@ -15,7 +15,7 @@ typedef struct chart {
     int64_t total;
     sm_timeline timeline;
     const sm_groups *functions;
-    sm_pool track_names;
+    sm_arena track_names;
     sm_buffer text;
 } chart;
 
@@ -66,12 +66,11 @@ static sm_status add_ground(chart *c, sm_slice name, int64_t start, int64_t widt
 
 static sm_status add_track_name(chart *c, const sm_track *track, int64_t start)
 {
-    uint32_t name;
+    sm_slice name;
     c->text.count = 0;
     sm_track_name(c->profile, track, &c->text);
-    SM_TRY(c->text.status);
-    SM_TRY(sm_pool_intern(&c->track_names, sm_buffer_slice(&c->text), &name));
-    return add_ground(c, c->track_names.at[name], start, track->end, 1);
+    SM_TRY(sm_arena_keep(&c->track_names, &c->text, &name));
+    return add_ground(c, name, start, track->end, 1);
 }
 
 static sm_status add_spans(chart *c, const sm_track *track, int64_t start, uint32_t first_depth)
@@ -169,7 +168,7 @@ sm_status sm_flame_chart_write(sm_query *query, const sm_flame_options *options,
     chart c = {{.options = *options}, query->profile, .metric = query->metric};
     sm_status status = sm_flame_finish(&c.flame, lay_out(&c, query), describe, output, &query->user.error);
     sm_timeline_fini(&c.timeline);
-    sm_pool_fini(&c.track_names);
+    sm_arena_fini(&c.track_names);
     sm_buffer_fini(&c.text);
     return status;
 }
