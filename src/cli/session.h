@@ -5,6 +5,7 @@
 #include "cli/args.h"
 #include "render/table/table.h"
 #include "report/functions.h"
+#include "write/export.h"
 
 /* It starts zeroed. The fields are in the order in which they are filled. */
 typedef struct sm_session {
@@ -48,6 +49,8 @@ static inline void sm_session_for_people(sm_session *session)
 sm_status sm_session_load(sm_session *session);
 sm_status sm_session_query(sm_session *session);
 sm_status sm_session_print(sm_session *session);
+/* Loads what a format holds, and writes it. `with_events` is for a format that need not keep the order. */
+sm_status sm_session_export(sm_session *session, const sm_writer *writer, bool with_events);
 
 /* These print on standard error unless --quiet was given. `label` is as for sm_terminal_message(). */
 void sm_session_tell(const sm_session *session, const char *label, const char *format, ...) SM_PRINTF(3, 4);

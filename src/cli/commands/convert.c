@@ -1,6 +1,5 @@
 /* `convert` and `merge`: any inputs, written in any format. */
 #include "cli/command.h"
-#include "cli/export.h"
 
 static sm_status run(sm_session *session)
 {

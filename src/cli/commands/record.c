@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "cli/export.h"
 #include "cli/terminal.h"
 #include "record/php.h"
 
