@@ -332,8 +332,8 @@ static sm_status load(loading *l)
     return sm_sums_table_init(&d->sums_table, d->owned, !sm_profile_has_edges(d->sums));
 }
 
-static sm_status run(sm_dataset *dataset, const sm_load_options *options, sm_profile *adopted,
-                     sm_error *error)
+sm_status sm_dataset_adopt(sm_dataset *dataset, const sm_load_options *options, sm_profile *adopted,
+                           sm_error *error)
 {
     *dataset = (sm_dataset){*options, .owned = adopted};
     sm_cache_init(&dataset->cache);
@@ -355,31 +355,21 @@ static sm_status run(sm_dataset *dataset, const sm_load_options *options, sm_pro
 
 sm_status sm_dataset_load(sm_dataset *dataset, const sm_load_options *options, sm_error *error)
 {
-    return run(dataset, options, NULL, error);
+    return sm_dataset_adopt(dataset, options, NULL, error);
 }
 
-sm_status sm_dataset_adopt(sm_dataset *dataset, const sm_load_options *options, sm_profile *profile,
-                           sm_error *error)
+/* NOLINTNEXTLINE(misc-no-recursion): the one with events has no other. */
+void sm_dataset_fini(sm_dataset *dataset)
 {
-    return run(dataset, options, profile, error);
-}
-
-static void free_parts(sm_dataset *dataset)
-{
+    if (dataset->has_loader)
+        pthread_join(dataset->loader, NULL);
     sm_cache_fini(&dataset->cache);
     sm_profile_free(dataset->owned);
     sm_pool_fini(&dataset->warnings);
     sm_profile_counts_fini(&dataset->label_counts);
     sm_events_fini(&dataset->sums_table);
-}
-
-void sm_dataset_fini(sm_dataset *dataset)
-{
-    if (dataset->has_loader)
-        pthread_join(dataset->loader, NULL);
-    free_parts(dataset);
     if (dataset->with_events)
-        free_parts(dataset->with_events);
+        sm_dataset_fini(dataset->with_events);
     free(dataset->with_events);
 }
 

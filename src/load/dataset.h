@@ -49,7 +49,7 @@ typedef struct sm_dataset {
  * reads nothing, and transforms a profile that it takes over, which must have its labels and events for
  * `where`. */
 sm_status sm_dataset_load(sm_dataset *dataset, const sm_load_options *options, sm_error *error);
-sm_status sm_dataset_adopt(sm_dataset *dataset, const sm_load_options *options, sm_profile *profile,
+sm_status sm_dataset_adopt(sm_dataset *dataset, const sm_load_options *options, sm_profile *adopted,
                            sm_error *error);
 /* Takes a zeroed one too. It waits for any events that are loading. */
 void sm_dataset_fini(sm_dataset *dataset);
