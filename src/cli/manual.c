@@ -5,27 +5,9 @@
 #include "cli/help.h"
 
 /* roff would typeset these characters, and a command copied from the page would not run. */
-static const char *literal(char c)
-{
-    switch (c) {
-    case '\\':
-        return "\\e";
-    case '-':
-        return "\\-";
-    case '\'':
-        return "\\(aq";
-    case '`':
-        return "\\(ga";
-    case '"':
-        return "\\(dq";
-    case '^':
-        return "\\(ha";
-    case '~':
-        return "\\(ti";
-    default:
-        return NULL;
-    }
-}
+static const char *const literals[UINT8_MAX + 1] = {
+    ['\\'] = "\\e",  ['-'] = "\\-",   ['\''] = "\\(aq", ['`'] = "\\(ga",
+    ['"'] = "\\(dq", ['^'] = "\\(ha", ['~'] = "\\(ti"};
 
 static void add_slice(sm_buffer *text, sm_slice words)
 {
@@ -33,8 +15,8 @@ static void add_slice(sm_buffer *text, sm_slice words)
         char c = words.at[i];
         if (c == '.' && text->count && text->at[text->count - 1] == '\n')
             sm_buffer_text(text, "\\&"); /* or the line would be a request */
-        if (literal(c))
-            sm_buffer_text(text, literal(c));
+        if (literals[(uint8_t)c])
+            sm_buffer_text(text, literals[(uint8_t)c]);
         else
             sm_buffer_char(text, c);
     }
