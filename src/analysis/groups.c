@@ -99,13 +99,13 @@ static sm_status group_frames(grouper *g)
     sm_groups *groups = g->groups;
     uint32_t count = g->profile->frames.count;
     if (groups->by == SM_BY_LINE || groups->by == SM_BY_FILE || groups->by == SM_BY_PACKAGE) {
-        if (!(groups->is_built_in = SM_NEW_ARRAY(bool, count)) ||
-            !(groups->has_file = SM_NEW_ARRAY(bool, count)))
+        if (!(groups->is_built_in = SM_ARENA_ARRAY(&groups->arena, bool, count)) ||
+            !(groups->has_file = SM_ARENA_ARRAY(&groups->arena, bool, count)))
             return SM_ERR_MEMORY;
         SM_TRY(find_classes(g));
     }
-    if (!(groups->of_frame = SM_NEW_ARRAY(uint32_t, count)) ||
-        !(groups->of_function = SM_NEW_ARRAY(uint32_t, g->profile->functions.count)))
+    if (!(groups->of_frame = SM_ARENA_ARRAY(&groups->arena, uint32_t, count)) ||
+        !(groups->of_function = SM_ARENA_ARRAY(&groups->arena, uint32_t, g->profile->functions.count)))
         return SM_ERR_MEMORY;
     /* To a graph, frame 0 is the root. */
     for (uint32_t row = 1; row < count; row++)
@@ -115,7 +115,7 @@ static sm_status group_frames(grouper *g)
 
 static sm_status group_labels(sm_groups *groups, const sm_profile *profile, sm_slice key)
 {
-    groups->of_labels = SM_NEW_ARRAY(uint32_t, profile->labels.count);
+    groups->of_labels = SM_ARENA_ARRAY(&groups->arena, uint32_t, profile->labels.count);
     sm_status status = groups->of_labels ? SM_OK : SM_ERR_MEMORY;
     sm_buffer value = {0};
     for (uint32_t row = 0; !status && row < profile->labels.count; row++) {
@@ -203,7 +203,7 @@ static sm_status spell_run(sm_groups *groups, const entry *all, size_t count, si
         else if (twin && e->module.size)
             sm_buffer_printf(text, " in %.*s", SM_SLICE_ARGS(sm_slice_basename(e->module)));
         sm_buffer_char(text, ')');
-        SM_TRY(sm_arena_keep(&groups->texts, text, &groups->shown[e->group]));
+        SM_TRY(sm_arena_keep(&groups->arena, text, &groups->shown[e->group]));
     }
     return SM_OK;
 }
@@ -244,7 +244,7 @@ sm_status sm_groups_build(sm_groups *groups, const sm_profile *profile, sm_group
     sm_pool_fini(&g.classes);
     SM_VEC_FINI(&g.file_of_class);
     SM_TRY(status);
-    groups->shown = SM_NEW_ARRAY(sm_slice, groups->rows.count);
+    groups->shown = SM_ARENA_ARRAY(&groups->arena, sm_slice, groups->rows.count);
     entry *entries = SM_NEW_ARRAY(entry, groups->rows.count);
     uint32_t *uses = SM_NEW_ARRAY(uint32_t, groups->names.count);
     status = groups->shown && entries && uses ? qualify(groups, entries, uses) : SM_ERR_MEMORY;
@@ -257,13 +257,7 @@ void sm_groups_fini(sm_groups *groups)
 {
     sm_pool_fini(&groups->names);
     SM_DICT_FINI(&groups->rows);
-    free(groups->of_frame);
-    free(groups->of_function);
-    free(groups->of_labels);
-    free(groups->is_built_in);
-    free(groups->has_file);
-    free(groups->shown);
-    sm_arena_fini(&groups->texts);
+    sm_arena_fini(&groups->arena);
     *groups = (sm_groups){0};
 }
 

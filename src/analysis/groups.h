@@ -36,7 +36,7 @@ typedef struct sm_groups {
     /* By group, for people: its name and, if another has that too, the shortest end of its path that differs,
      * as in "init (a/util.c)". A line is always shown with its file's name: "init (util.c:12)". */
     sm_slice *shown;
-    sm_arena texts;
+    sm_arena arena; /* of those texts, and of all the arrays */
 } sm_groups;
 
 /* `label` is the key, when grouping by label. Call sm_groups_fini() whether or not this succeeds. */

@@ -39,7 +39,7 @@ static sm_status fold_name(sm_tree_keys *keys, sm_slice *name)
 {
     if (!memchr(name->at, ';', name->size) && !memchr(name->at, '\n', name->size))
         return SM_OK;
-    sm_buffer copy = {(char *)sm_arena_copy(&keys->texts, *name), .count = name->size};
+    sm_buffer copy = {(char *)sm_arena_copy(&keys->arena, *name), .count = name->size};
     if (!(name->at = copy.at))
         return SM_ERR_MEMORY;
     sm_buffer_replace(&copy, 0, ';', ':');
@@ -47,8 +47,7 @@ static sm_status fold_name(sm_tree_keys *keys, sm_slice *name)
     return SM_OK;
 }
 
-static sm_status rank(sm_tree_keys *keys, const sm_profile *profile, bool folded, ranked *order,
-                      uint32_t *of_group)
+static sm_status rank(sm_tree_keys *keys, bool folded, ranked *order, uint32_t *of_group)
 {
     const sm_groups *functions = keys->functions;
     uint32_t count = functions->rows.count;
@@ -65,20 +64,22 @@ static sm_status rank(sm_tree_keys *keys, const sm_profile *profile, bool folded
         }
         of_group[order[i].group] = keys->count - 1;
     }
-    for (uint32_t row = 0; row < profile->frames.count; row++)
+    for (uint32_t row = 0; row < functions->profile->frames.count; row++)
         keys->of_frame[row] = of_group[functions->of_frame[row]];
     return SM_OK;
 }
 
 sm_status sm_tree_keys_build(sm_tree_keys *keys, const sm_groups *functions, bool folded)
 {
-    const sm_profile *profile = functions->profile;
-    uint32_t count = functions->rows.count, *of_group = SM_NEW_ARRAY(uint32_t, count);
-    *keys = (sm_tree_keys){functions, .of_frame = SM_NEW_ARRAY(uint32_t, profile->frames.count),
-                           .groups = SM_NEW_ARRAY(uint32_t, count), .names = SM_NEW_ARRAY(sm_slice, count)};
+    uint32_t count = functions->rows.count;
+    *keys = (sm_tree_keys){.functions = functions};
+    keys->of_frame = SM_ARENA_ARRAY(&keys->arena, uint32_t, functions->profile->frames.count);
+    keys->groups = SM_ARENA_ARRAY(&keys->arena, uint32_t, count);
+    keys->names = SM_ARENA_ARRAY(&keys->arena, sm_slice, count);
     ranked *order = SM_NEW_ARRAY(ranked, count);
+    uint32_t *of_group = SM_NEW_ARRAY(uint32_t, count);
     sm_status status = keys->of_frame && keys->groups && keys->names && order && of_group
-                           ? rank(keys, profile, folded, order, of_group)
+                           ? rank(keys, folded, order, of_group)
                            : SM_ERR_MEMORY;
     free(order);
     free(of_group);
@@ -87,10 +88,7 @@ sm_status sm_tree_keys_build(sm_tree_keys *keys, const sm_groups *functions, boo
 
 void sm_tree_keys_fini(sm_tree_keys *keys)
 {
-    free(keys->of_frame);
-    free(keys->groups);
-    free(keys->names);
-    sm_arena_fini(&keys->texts);
+    sm_arena_fini(&keys->arena);
 }
 
 /* Sums the magnitudes of self costs. */

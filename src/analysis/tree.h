@@ -15,7 +15,7 @@ typedef struct sm_tree_keys {
     uint32_t count, *of_frame;
     uint32_t *groups; /* by key: its function, or one of them */
     sm_slice *names;  /* by key */
-    sm_arena texts;
+    sm_arena arena;
 } sm_tree_keys;
 
 /* A key is a function, under the name that it is shown by. For folded stacks it is a bare name, with ';'

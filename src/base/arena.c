@@ -7,7 +7,7 @@ enum { MIN_BLOCK_BYTES = 4096, MAX_BLOCK_BYTES = 1 << 20 };
 
 struct sm_arena_block {
     struct sm_arena_block *older;
-    char bytes[];
+    _Alignas(max_align_t) char bytes[];
 };
 
 const char *sm_arena_copy(sm_arena *arena, sm_slice text)
@@ -34,6 +34,17 @@ sm_status sm_arena_keep(sm_arena *arena, const sm_buffer *text, sm_slice *copy)
 {
     *copy = (sm_slice){text->status ? NULL : sm_arena_copy(arena, sm_buffer_slice(text)), text->count};
     return copy->at ? SM_OK : SM_ERR_MEMORY;
+}
+
+/* A block of its own, so that pages which are never touched cost nothing. */
+void *sm_arena_array(sm_arena *arena, size_t size_bytes)
+{
+    struct sm_arena_block *block = calloc(1, sizeof *block + size_bytes);
+    if (!block)
+        return NULL;
+    block->older = arena->newest;
+    arena->newest = block;
+    return block->bytes;
 }
 
 void sm_arena_fini(sm_arena *arena)

@@ -15,6 +15,9 @@ typedef struct sm_arena {
 const char *sm_arena_copy(sm_arena *arena, sm_slice text);
 /* The same for what a buffer holds, unless that has failed. */
 sm_status sm_arena_keep(sm_arena *arena, const sm_buffer *text, sm_slice *copy);
+/* As SM_NEW_ARRAY(), but freed with the arena. */
+#define SM_ARENA_ARRAY(arena, type, count) ((type *)sm_arena_array(arena, (size_t)(count) * sizeof(type)))
+void *sm_arena_array(sm_arena *arena, size_t size_bytes);
 void sm_arena_fini(sm_arena *arena);
 
 #endif

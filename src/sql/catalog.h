@@ -11,8 +11,7 @@ typedef struct sm_sql_catalog {
     const sm_profile *profile;
     sqlite3 *db;
     SM_VEC(sm_sql_vtab *) tables;
-    SM_VEC(void *) owned; /* freed after the database is closed */
-    sm_arena words;       /* names that the tables borrow */
+    sm_arena arena; /* the tables, their columns and their names; freed after the database is closed */
 
     sm_report flat, tree;
     const sm_graph *graph;
@@ -21,8 +20,6 @@ typedef struct sm_sql_catalog {
     sm_u32_vec label_sets, label_rows; /* a pair for each label of each set */
 } sm_sql_catalog;
 
-/* Zeroed memory that lasts as long as the catalog, or NULL. */
-void *sm_sql_allocate(sm_sql_catalog *catalog, size_t count, size_t size);
 /* Adds a copy of each, and sets its catalog. */
 sm_status sm_sql_add_tables(sm_sql_catalog *catalog, const sm_sql_vtab *tables, size_t count);
 

@@ -5,16 +5,9 @@
 #include "sql/answer.h"
 #include "sql/catalog.h"
 
-void *sm_sql_allocate(sm_sql_catalog *catalog, size_t count, size_t size)
-{
-    if (SM_VEC_RESERVE(&catalog->owned, catalog->owned.count + 1))
-        return NULL;
-    return catalog->owned.at[catalog->owned.count++] = calloc(count, size);
-}
-
 sm_status sm_sql_add_tables(sm_sql_catalog *catalog, const sm_sql_vtab *tables, size_t count)
 {
-    sm_sql_vtab *copies = sm_sql_allocate(catalog, count, sizeof *copies);
+    sm_sql_vtab *copies = SM_ARENA_ARRAY(&catalog->arena, sm_sql_vtab, count);
     for (size_t i = 0; i < count; i++) {
         if (!copies || SM_VEC_PUSH(&catalog->tables, &copies[i]))
             return SM_ERR_MEMORY;
@@ -68,11 +61,8 @@ static sm_status open_database(sm_sql_catalog *catalog)
 static void close_database(sm_sql_catalog *sql)
 {
     sqlite3_close(sql->db);
-    for (size_t i = 0; i < sql->owned.count; i++)
-        free(sql->owned.at[i]);
-    SM_VEC_FINI(&sql->owned);
     SM_VEC_FINI(&sql->tables);
-    sm_arena_fini(&sql->words);
+    sm_arena_fini(&sql->arena);
     sm_report_fini(&sql->flat);
     sm_report_fini(&sql->tree);
     SM_VEC_FINI(&sql->edge_rows);

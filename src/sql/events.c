@@ -63,7 +63,7 @@ static sm_status name_column(sm_sql_catalog *catalog, sm_sql_column *columns, si
         i = is_taken ? 0 : i + 1;
     }
     sm_slice kept;
-    sm_status status = sm_arena_keep(&catalog->words, &text, &kept);
+    sm_status status = sm_arena_keep(&catalog->arena, &text, &kept);
     columns[at].name = kept.at;
     sm_buffer_fini(&text);
     return status;
@@ -76,7 +76,7 @@ static sm_status add_table(sm_sql_catalog *catalog, const sm_events *events)
                                                      SM_SQL_COLUMN("labels_id", KEY)};
     const sm_profile *profile = catalog->profile;
     size_t own = events->columns.count, count = own + ADDED_COUNT;
-    sm_sql_column *columns = sm_sql_allocate(catalog, count, sizeof *columns);
+    sm_sql_column *columns = SM_ARENA_ARRAY(&catalog->arena, sm_sql_column, count);
     if (!columns)
         return SM_ERR_MEMORY;
     memcpy(columns + own, added, sizeof added);
