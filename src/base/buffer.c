@@ -40,6 +40,14 @@ void sm_buffer_replace(sm_buffer *buffer, size_t start, char from, char to)
     }
 }
 
+void sm_buffer_add_replacing(sm_buffer *buffer, sm_slice text, const char *from, char to)
+{
+    size_t start = buffer->count;
+    sm_buffer_add(buffer, text);
+    for (; *from; from++)
+        sm_buffer_replace(buffer, start, *from, to);
+}
+
 const char *sm_buffer_string(sm_buffer *buffer)
 {
     if (!sm_buffer_room(buffer, 0))

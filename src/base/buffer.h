@@ -49,6 +49,8 @@ void sm_buffer_printf(sm_buffer *buffer, const char *format, ...) SM_PRINTF(2, 3
 void sm_buffer_repeat(sm_buffer *buffer, char c, size_t times);
 /* Replaces a byte throughout the text from `start` on. */
 void sm_buffer_replace(sm_buffer *buffer, size_t start, char from, char to);
+/* Appends text in which each of the bytes `from` has become `to`. */
+void sm_buffer_add_replacing(sm_buffer *buffer, sm_slice text, const char *from, char to);
 /* The text with a NUL after it, valid until the next append; "" after a failure. */
 const char *sm_buffer_string(sm_buffer *buffer);
 void sm_buffer_fini(sm_buffer *buffer);

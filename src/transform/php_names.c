@@ -181,10 +181,8 @@ static sm_status survey_names(aligner *a)
 
 static void add_anchor(aligner *a, sm_slice place)
 {
-    size_t start = a->name.count;
-    sm_buffer_add(&a->name, sm_php_place_anchor(place));
-    if (a->is_mixed && (a->seen & EXCIMER))
-        sm_buffer_replace(&a->name, start, ' ', '_');
+    const char *space = a->is_mixed && (a->seen & EXCIMER) ? " " : "";
+    sm_buffer_add_replacing(&a->name, sm_php_place_anchor(place), space, '_');
 }
 
 /* Copies `rest` as far as `part`, which lies within it, and moves past that. An empty part is nowhere. */

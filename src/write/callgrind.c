@@ -109,14 +109,6 @@ static sm_status choose_columns(writer *w, sm_metric_id first)
     return SM_OK;
 }
 
-static void write_word(sm_buffer *out, sm_slice word)
-{
-    size_t start = out->count;
-    sm_buffer_add(out, word);
-    for (const char *space = " \t\r\n"; *space; space++)
-        sm_buffer_replace(out, start, *space, '_');
-}
-
 /* A unit is spelled as Xdebug does it: "time_(us)". */
 static void write_header(writer *w)
 {
@@ -128,10 +120,10 @@ static void write_header(writer *w)
     for (size_t i = 0; i < w->columns.count; i++) {
         sm_measure measure = sm_metric_measure(w->profile, w->columns.at[i].metric);
         sm_buffer_char(w->out, ' ');
-        write_word(w->out, measure.name);
+        sm_buffer_add_replacing(w->out, measure.name, " \t\r\n", '_');
         if (measure.unit.size && !sm_slice_is(measure.unit, "count")) {
             sm_buffer_text(w->out, "_(");
-            write_word(w->out, measure.unit);
+            sm_buffer_add_replacing(w->out, measure.unit, " \t\r\n", '_');
             sm_buffer_char(w->out, ')');
         }
     }
@@ -142,9 +134,7 @@ static sm_status write_name(writer *w, const char *key, sm_pool *given, sm_strin
 {
     sm_slice text = sm_slice_trim(sm_profile_text(w->profile, name));
     w->name.count = 0;
-    sm_buffer_add(&w->name, text.size ? text : SM_SLICE("???"));
-    sm_buffer_replace(&w->name, 0, '\n', ' ');
-    sm_buffer_replace(&w->name, 0, '\r', ' ');
+    sm_buffer_add_replacing(&w->name, text.size ? text : SM_SLICE("???"), "\n\r", ' ');
     if (depth)
         sm_buffer_printf(&w->name, "'%" PRId64, depth + 1); /* the outermost call is 1 */
     SM_TRY(w->name.status);

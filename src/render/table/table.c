@@ -4,14 +4,6 @@
 #include "render/json.h"
 #include "render/table/diff_summary.h"
 
-static void add_tsv_text(sm_buffer *text, sm_slice cell)
-{
-    size_t start = text->count;
-    sm_buffer_add(text, cell);
-    for (const char *separator = "\t\n\r"; *separator; separator++)
-        sm_buffer_replace(text, start, *separator, ' ');
-}
-
 /* A spreadsheet runs a cell that starts like a formula, even in quotes, unless an apostrophe leads it.
  * Some split at ';', so a cell that holds one is quoted too. */
 static void add_csv_text(sm_buffer *text, sm_slice cell)
@@ -46,8 +38,10 @@ static sm_status write_separated(const sm_report *report, bool is_csv, sm_output
                                    column->measure ? sm_report_measure(report, column)->divisor : 1);
             else if (cell.kind == SM_CELL_NUMERAL)
                 sm_buffer_add(text, cell.text);
+            else if (cell.kind == SM_CELL_TEXT && is_csv)
+                add_csv_text(text, cell.text);
             else if (cell.kind == SM_CELL_TEXT)
-                (is_csv ? add_csv_text : add_tsv_text)(text, cell.text);
+                sm_buffer_add_replacing(text, cell.text, "\t\n\r", ' ');
         }
         sm_buffer_char(text, '\n');
         SM_TRY(sm_output_spill(output, error));
