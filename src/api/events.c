@@ -45,12 +45,8 @@ stackmill_status stackmill_profile_get_column(const stackmill_profile *profile, 
 static stackmill_string_id state_string(const sm_profile *profile, const sm_event_column *column,
                                         int64_t state)
 {
-    sm_slice states = sm_profile_text(profile, column->states);
-    for (sm_slice name; sm_slice_next(&states, ',', &name); state--) {
-        if (!state)
-            return sm_pool_find(&profile->strings, name);
-    }
-    return 0;
+    sm_slice name;
+    return sm_column_state(profile, column, state, &name) ? sm_pool_find(&profile->strings, name) : 0;
 }
 
 static stackmill_cell known_cell(const sm_profile *profile, const sm_event_column *column, int64_t value)
@@ -128,10 +124,6 @@ static sm_status value_of(const sm_profile *profile, const sm_event_column *colu
 {
     stackmill_cell cell;
     SM_TRY(SM_API_TAKE(&cell, given, error));
-    const size_t counts[] = {[SM_TYPE_STRING] = profile->strings.count,
-                             [SM_TYPE_STACK] = profile->stacks.count,
-                             [SM_TYPE_LABELS] = profile->labels.count,
-                             [SM_TYPE_SOURCE] = profile->sources.count};
     *value = cell.is_known ? cell.integer : SM_NULL;
     if (!cell.is_known || column->type == SM_TYPE_INTEGER || column->type == SM_TYPE_ADDRESS)
         return SM_OK;
@@ -145,7 +137,7 @@ static sm_status value_of(const sm_profile *profile, const sm_event_column *colu
             if (state == cell.id)
                 return SM_OK;
         }
-    } else if ((*value = cell.id) < (int64_t)counts[column->type]) {
+    } else if ((*value = cell.id) < (int64_t)sm_column_id_count(profile, column)) {
         return SM_OK;
     }
     return sm_fail(error, SM_ERR_ARGUMENT, "column '%s' cannot hold the id %u",

@@ -76,17 +76,6 @@ static void print_labels(sm_buffer *text, const sm_profile *profile, uint32_t la
     }
 }
 
-static bool print_state(sm_buffer *text, sm_slice states, int64_t position)
-{
-    for (sm_slice state; sm_slice_next(&states, ',', &state);) {
-        if (position-- == 0) {
-            sm_buffer_add(text, state);
-            return true;
-        }
-    }
-    return false;
-}
-
 bool sm_field_print(sm_buffer *text, const sm_profile *profile, const sm_event_column *column,
                     const sm_field *field, int64_t cell)
 {
@@ -102,15 +91,18 @@ bool sm_field_print(sm_buffer *text, const sm_profile *profile, const sm_event_c
         sm_buffer_add(text, sm_profile_frame_name(profile, profile->stacks.at[id].frame));
         return profile->stacks.at[id].frame.row;
     }
+    sm_slice name;
     if (column->type == SM_TYPE_STACK)
         print_stack(text, profile, id);
     else if (column->type == SM_TYPE_LABELS)
         print_labels(text, profile, id);
-    else if (column->type == SM_TYPE_ENUM)
-        return print_state(text, sm_profile_text(profile, column->states), cell);
-    else
+    else if (column->type != SM_TYPE_ENUM)
         sm_buffer_add(text,
                       sm_profile_text(profile, column->type == SM_TYPE_SOURCE ? profile->sources.at[id].path
                                                                               : (sm_string_id){id}));
-    return id || column->type == SM_TYPE_SOURCE;
+    else if (sm_column_state(profile, column, cell, &name))
+        sm_buffer_add(text, name);
+    else
+        return false;
+    return id || column->type == SM_TYPE_SOURCE || column->type == SM_TYPE_ENUM;
 }

@@ -168,6 +168,16 @@ bool sm_events_has_its_columns(const sm_profile *profile, const sm_events *table
     return has_columns(profile, table, 0, common_columns);
 }
 
+bool sm_column_state(const sm_profile *profile, const sm_event_column *column, int64_t position,
+                     sm_slice *name)
+{
+    for (sm_slice states = sm_profile_text(profile, column->states); sm_slice_next(&states, ',', name);) {
+        if (position-- == 0)
+            return true;
+    }
+    return false;
+}
+
 size_t sm_column_id_count(const sm_profile *profile, const sm_event_column *column)
 {
     size_t count = 0;

@@ -70,6 +70,9 @@ static inline bool sm_type_is_text(sm_type type)
     return type >= SM_TYPE_STRING;
 }
 
+/* The name of an enum's state. False if it has none at this position. */
+bool sm_column_state(const sm_profile *profile, const sm_event_column *column, int64_t position,
+                     sm_slice *name);
 /* How many ids a column of text can hold. */
 size_t sm_column_id_count(const sm_profile *profile, const sm_event_column *column);
 
