@@ -233,6 +233,17 @@ sm_measure sm_metric_measure(const sm_profile *profile, sm_metric_id metric)
                         profile->divisor * sm_power_of_ten(m->places), m->estimated};
 }
 
+int64_t sm_metrics_mean_scale(const sm_profile *profile, int64_t divisor, int64_t headroom)
+{
+    uint64_t largest = (uint64_t)divisor;
+    for (size_t i = 0; i < profile->metrics.count; i++)
+        largest = profile->metrics.at[i].magnitude > largest ? profile->metrics.at[i].magnitude : largest;
+    int64_t scale = 1;
+    for (unsigned places = 0; places < SM_MAX_PLACES; places++)
+        scale *= largest < (uint64_t)(INT64_MAX / 10 / headroom / scale) ? 10 : 1;
+    return scale;
+}
+
 int64_t sm_metric_total_of_runs(const sm_profile *profile, sm_metric_id metric, sm_run_range runs)
 {
     int64_t total = 0;

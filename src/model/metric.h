@@ -65,6 +65,10 @@ sm_metric_id sm_metric_calls_for(const sm_profile *profile, sm_metric_id metric)
 sm_measure sm_metric_measure(const sm_profile *profile, sm_metric_id metric);
 /* Its divisor is 0 for SM_NO_METRIC. */
 sm_measure sm_metric_calls_measure(const sm_profile *profile, sm_metric_id calls);
+/* What to multiply values and their `divisor` by so that a mean keeps six more places, or as many as leave
+ * room for a further factor of `headroom`. */
+int64_t sm_metrics_mean_scale(const sm_profile *profile, int64_t divisor, int64_t headroom);
+
 /* The sum of all self costs. */
 int64_t sm_metric_total(const sm_profile *profile, sm_metric_id metric);
 int64_t sm_metric_total_of_runs(const sm_profile *profile, sm_metric_id metric, sm_run_range runs);

@@ -247,7 +247,7 @@ static void count_own_runs(const sm_query *query, const sm_profile *sums, const 
 static sm_status divide_by_own_runs(sm_report *report, function_table *t, const sm_query *query)
 {
     const sm_profile *sums = query->profile;
-    int64_t *sizes = SM_NEW_ARRAY(int64_t, t->groups->rows.count), scale = 1;
+    int64_t *sizes = SM_NEW_ARRAY(int64_t, t->groups->rows.count);
     uint32_t *last_run = SM_NEW_ARRAY(uint32_t, t->groups->rows.count);
     if (sizes && last_run) {
         int64_t all = 0;
@@ -256,12 +256,7 @@ static sm_status divide_by_own_runs(sm_report *report, function_table *t, const 
                 all += sm_profile_size_of_runs(sums, (sm_run_range){run + 1, run + sums->sources.at[i].runs});
         }
         count_own_runs(query, sums, t->groups, all, sizes, last_run);
-        uint64_t largest = (uint64_t)report->measures.at[0].divisor;
-        for (size_t i = 0; i < sums->metrics.count; i++)
-            largest = sums->metrics.at[i].magnitude > largest ? sums->metrics.at[i].magnitude : largest;
-        for (unsigned places = 0; places < SM_MAX_PLACES && largest < (uint64_t)(INT64_MAX / 10 / scale);
-             places++)
-            scale *= 10;
+        int64_t scale = sm_metrics_mean_scale(sums, report->measures.at[0].divisor, 1);
         for (sm_function_row *row = t->rows.at; row < t->rows.at + t->rows.count; row++) {
             for (sm_medians *of = row->figures.of; of < row->figures.of + SM_FIGURES; of++)
                 of->after = (int64_t)sm_divide_rounded((__int128_t)of->after * scale,

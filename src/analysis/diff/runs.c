@@ -75,12 +75,7 @@ static void choose_scale(sm_runs *runs, const sm_profile *profile)
     bool has_means = false;
     for (uint32_t run = 0; run < profile->run_sizes.count; run++)
         has_means |= profile->run_sizes.at[run] > 1;
-    uint64_t largest = (uint64_t)runs->graph.measure.divisor;
-    for (size_t i = 0; i < profile->metrics.count; i++)
-        largest = profile->metrics.at[i].magnitude > largest ? profile->metrics.at[i].magnitude : largest;
-    runs->scale = 1;
-    for (unsigned places = 0; has_means && places < SM_MAX_PLACES; places++)
-        runs->scale *= largest < (uint64_t)(INT64_MAX / 100 / runs->scale) ? 10 : 1;
+    runs->scale = has_means ? sm_metrics_mean_scale(profile, runs->graph.measure.divisor, 10) : 1;
     runs->graph.measure.divisor *= runs->scale;
     runs->graph.calls.divisor *= runs->scale;
 }
