@@ -70,7 +70,7 @@ static inline bool sm_truths_get(const sm_truths *truths, size_t id)
 typedef struct sm_lookup {
     sm_field field;
     sm_op op; /* a comparison with `text`; SM_OP_IS_NULL; or SM_OP_TO_NUMBER for a label's number */
-    sm_buffer text;
+    sm_buffer text, scratch;
     sm_pattern *pattern;
     bool in_ns;
     sm_i64_vec numbers;        /* by id, for SM_OP_TO_NUMBER */
