@@ -10,7 +10,7 @@ typedef struct sm_cache_entry {
     sm_status status;
     sm_error error;
     sm_cache_holds holds;
-    void *item;
+    max_align_t item[];
 } entry;
 
 void sm_cache_init(sm_cache *cache)
@@ -38,7 +38,6 @@ void sm_cache_release(sm_cache_holds *holds)
         e->kind->fini(e->item);
         sm_cache_release(&e->holds);
         sm_buffer_fini(&e->key);
-        free(e->item);
         free(e);
     }
     SM_VEC_FINI(holds);
@@ -77,14 +76,10 @@ static void evict(sm_cache *cache, const sm_cache_kind *kind, sm_cache_holds *ho
 /* Takes over the key. */
 static entry *entry_new(sm_cache *cache, const sm_cache_kind *kind, sm_buffer *key)
 {
-    entry *e = malloc(sizeof *e);
-    void *item = calloc(1, kind->size);
-    if (!e || !item) {
-        free(e);
-        free(item);
+    entry *e = calloc(1, sizeof *e + kind->size);
+    if (!e)
         return NULL;
-    }
-    *e = (entry){cache, kind, *key, .references = 1, .item = item};
+    *e = (entry){cache, kind, *key, .references = 1};
     *key = (sm_buffer){0};
     return e;
 }
@@ -143,6 +138,6 @@ sm_status sm_cache_get(sm_cache *cache, sm_cache_user *user, const sm_cache_kind
         build(e, user, argument);
     if (e->status)
         user->error = e->error;
-    memcpy(item, (const void *)&e->item, sizeof e->item);
+    memcpy(item, (const void *)&(void *){e->item}, sizeof(void *));
     return e->status;
 }
