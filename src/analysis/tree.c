@@ -134,16 +134,16 @@ static void join_sizes(sm_stack_costs *c, const sm_cost_columns *before, bool no
     }
 }
 
-static sm_status add_earlier_side(sm_stack_costs *c, const sm_stack_costs_options *options)
+static sm_status add_earlier_side(sm_stack_costs *c, sm_metric_id metric, const sm_run_range *sides,
+                                  bool normalize)
 {
     const sm_profile *profile = c->profile;
-    int64_t later_size = sm_profile_size_of_runs(profile, options->sides[1]);
-    c->before_divisor =
-        (double)c->measure.divisor * (double)sm_profile_size_of_runs(profile, options->sides[0]);
+    int64_t later_size = sm_profile_size_of_runs(profile, sides[1]);
+    c->before_divisor = (double)c->measure.divisor * (double)sm_profile_size_of_runs(profile, sides[0]);
     c->measure.divisor *= later_size;
     c->calls_measure.divisor *= later_size;
-    c->before = (sm_cost_columns){sm_stacks_sum(profile, options->metric, options->sides[0], false),
-                                  sm_stacks_sum(profile, options->metric, options->sides[0], true)};
+    c->before = (sm_cost_columns){sm_stacks_sum(profile, metric, sides[0], false),
+                                  sm_stacks_sum(profile, metric, sides[0], true)};
     sm_cost_columns size = {0};
     c->sides = SM_NEW_ARRAY(uint8_t, profile->stacks.count);
     sm_status status = c->before.self && c->before.total && c->sides
@@ -151,25 +151,26 @@ static sm_status add_earlier_side(sm_stack_costs *c, const sm_stack_costs_option
                            : SM_ERR_MEMORY;
     if (!status) {
         c->has_negative |= size.total[0] != c->before.total[0];
-        join_sizes(c, &size, options->normalize);
+        join_sizes(c, &size, normalize);
     }
     columns_fini(&size);
     return status;
 }
 
 sm_status sm_stack_costs_build(sm_stack_costs *c, const sm_profile *profile, const sm_tree_keys *keys,
-                               const sm_stack_costs_options *options)
+                               sm_metric_id metric, const int64_t *totals, const sm_run_range *sides,
+                               bool normalize)
 {
-    sm_metric_id calls = sm_metric_calls_for(profile, options->metric);
-    sm_run_range runs = options->sides ? options->sides[1] : (sm_run_range){0};
+    sm_metric_id calls = sm_metric_calls_for(profile, metric);
+    sm_run_range runs = sides ? sides[1] : (sm_run_range){0};
     uint32_t count = profile->stacks.count;
     *c = (sm_stack_costs){profile,
                           keys,
-                          {sm_stacks_sum(profile, options->metric, runs, false), options->totals},
+                          {sm_stacks_sum(profile, metric, runs, false), totals},
                           .calls = calls.row == SM_NO_METRIC.row ? NULL
                                                                  : sm_stacks_sum(profile, calls, runs, false),
                           .links = SM_NEW_ARRAY(links, count),
-                          .measure = sm_metric_measure(profile, options->metric),
+                          .measure = sm_metric_measure(profile, metric),
                           .calls_measure = sm_metric_calls_measure(profile, calls)};
     if (!c->cost.self || !c->links || (c->calls_measure.divisor && !c->calls))
         return SM_ERR_MEMORY;
@@ -178,10 +179,10 @@ sm_status sm_stack_costs_build(sm_stack_costs *c, const sm_profile *profile, con
         signs |= c->cost.self[row];
     c->has_negative = signs < 0;
     c->size = c->cost;
-    if (c->has_negative || options->sides)
+    if (c->has_negative || sides)
         SM_TRY(measure_side(profile, c->cost.self, &c->size));
-    if (options->sides)
-        SM_TRY(add_earlier_side(c, options));
+    if (sides)
+        SM_TRY(add_earlier_side(c, metric, sides, normalize));
     for (uint32_t row = count; row-- > 1;) {
         if (!c->size.total[row] && !c->links[row].first_child && !(c->calls && c->calls[row]))
             continue;

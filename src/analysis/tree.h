@@ -47,17 +47,12 @@ typedef struct sm_stack_costs {
     bool has_negative;
 } sm_stack_costs;
 
-typedef struct sm_stack_costs_options {
-    sm_metric_id metric;
-    const int64_t
-        *totals; /* borrowed: what sm_stacks_sum() gives, with callees, for all runs or the later side */
-    const sm_run_range *sides; /* NULL, or the earlier and the later runs */
-    bool normalize;            /* scale the earlier side to the size of the later */
-} sm_stack_costs_options;
-
-/* Borrows the profile, which has no edge data. Call sm_stack_costs_fini() whether or not this succeeds. */
+/* Borrows the profile, which has no edge data, and `totals`: what sm_stacks_sum() gives, with callees, for
+ * all runs or the later side. `sides` is NULL, or the earlier and the later runs; `normalize` scales the
+ * earlier to the size of the later. Call sm_stack_costs_fini() whether or not this succeeds. */
 sm_status sm_stack_costs_build(sm_stack_costs *costs, const sm_profile *profile, const sm_tree_keys *keys,
-                               const sm_stack_costs_options *options);
+                               sm_metric_id metric, const int64_t *totals, const sm_run_range *sides,
+                               bool normalize);
 void sm_stack_costs_fini(sm_stack_costs *costs);
 
 /* Inverted, a node's total and calls are those of the top function that came by way of the node's path. */

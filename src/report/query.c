@@ -491,11 +491,9 @@ static sm_status build_costs(sm_stack_costs *costs, sm_query *query, unsigned fo
     SM_TRY(sm_query_sums(query, SM_NEED_STACKS, &sums));
     SM_TRY(get_by_dictionaries(query, &keys_kind, folded, SM_NEED_STACKS, (void *)&keys));
     SM_TRY(get(query, &totals_kind, ON_FRAMES, settle(query, SM_NEED_STACKS), (void *)&totals));
-    return sm_stack_costs_build(
-        costs, sums, keys,
-        &(sm_stack_costs_options){query->metric, *totals,
-                                  dataset->options.is_diff ? dataset->diff.sides : NULL,
-                                  dataset->diff.normalize});
+    return sm_stack_costs_build(costs, sums, keys, query->metric, *totals,
+                                dataset->options.is_diff ? dataset->diff.sides : NULL,
+                                dataset->diff.normalize);
 }
 KIND(costs, sm_stack_costs, 4, sm_stack_costs_fini);
 
