@@ -71,7 +71,7 @@ static sm_status filter_frames(const sm_frame_options *options, sm_estimating ho
     sm_frame_filter filter;
     sm_profile *result = *profile;
     sm_status status = sm_frame_filter_init(&filter, *profile, options, error);
-    if (!status && sm_frame_filter_changes(&filter))
+    if (!status && (sm_frame_filter_drops(&filter) || sm_frame_filter_hides(&filter)))
         status = sm_profile_filter_frames(*profile, &filter, how, &result);
     if (!status)
         sm_selection_warn(*profile, result, &filter, warnings);

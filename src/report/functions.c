@@ -8,16 +8,7 @@ const char *const sm_group_by_names[] = {"function", "line",    "file",     "mod
                                          "class",    "package", "label:KEY"};
 const char *const sm_verdict_names[] = {[SM_UNTESTED] = "", [SM_NOISE] = "noise", [SM_REAL] = "real"};
 
-#define NAME_COLUMN                                \
-    {                                              \
-        "function", SM_FIELD_NAME, .is_text = true \
-    }
-#define SHOWN_COLUMN                                                      \
-    {                                                                     \
-        "function", SM_FIELD_SHOWN_NAME, .is_text = true, .is_name = true \
-    }
-
-static const sm_column function_columns[] = {NAME_COLUMN,
+static const sm_column function_columns[] = {{"function", SM_FIELD_NAME, .is_text = true},
                                              SM_PLACE_COLUMNS,
                                              {"self", SM_FIELD_SELF, .measure = SM_AS_COST},
                                              {"total", SM_FIELD_TOTAL, .measure = SM_AS_COST},
@@ -29,8 +20,8 @@ static const sm_column functions_for_people[] = {
     {"total%", SM_FIELD_TOTAL, .as_share = true},
     {"calls", SM_FIELD_CALLS, .measure = SM_AS_CALLS, .optional = true},
     {"module", SM_FIELD_MODULE_NAME, .is_text = true, .optional = true},
-    SHOWN_COLUMN};
-static const sm_column diff_columns[] = {NAME_COLUMN,
+    {"function", SM_FIELD_SHOWN_NAME, .is_text = true, .is_name = true}};
+static const sm_column diff_columns[] = {{"function", SM_FIELD_NAME, .is_text = true},
                                          SM_PLACE_COLUMNS,
                                          {"self_before", SM_FIELD_SELF_BEFORE, .measure = SM_AS_COST},
                                          {"self_after", SM_FIELD_SELF, .measure = SM_AS_COST},
@@ -50,9 +41,9 @@ static const sm_column diff_for_people[] = {
     {"calls", SM_FIELD_CALLS, .measure = SM_AS_CALLS, .optional = true},
     {"+/-", SM_FIELD_CALLS_DELTA, .measure = SM_AS_CALLS, .with_sign = true, .optional = true},
     {"change", SM_FIELD_VERDICT, .is_text = true, .optional = true},
-    SHOWN_COLUMN};
+    {"function", SM_FIELD_SHOWN_NAME, .is_text = true, .is_name = true}};
 static const sm_column caller_columns[] = {
-    {"role", SM_FIELD_ROLE, .is_text = true},         NAME_COLUMN,
+    {"role", SM_FIELD_ROLE, .is_text = true},         {"function", SM_FIELD_NAME, .is_text = true},
     {"file", SM_FIELD_FILE, .is_text = true},         {"module", SM_FIELD_MODULE, .is_text = true},
     {"total", SM_FIELD_TOTAL, .measure = SM_AS_COST}, {"calls", SM_FIELD_CALLS, .measure = SM_AS_CALLS},
     {"line", SM_FIELD_LINE, .is_text = false}};
@@ -62,7 +53,7 @@ static const sm_column callers_for_people[] = {
     {"total%", SM_FIELD_TOTAL, .as_share = true},
     {"self", SM_FIELD_OWN_SELF, .measure = SM_AS_COST},
     {"calls", SM_FIELD_CALLS, .measure = SM_AS_CALLS, .optional = true},
-    SHOWN_COLUMN};
+    {"function", SM_FIELD_SHOWN_NAME, .is_text = true, .is_name = true}};
 
 const sm_columns sm_function_columns = SM_COLUMNS(function_columns),
                  sm_diff_columns = SM_COLUMNS(diff_columns), sm_caller_columns = SM_COLUMNS(caller_columns);

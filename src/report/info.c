@@ -76,15 +76,11 @@ static sm_status count_label_values(description *d)
     return status;
 }
 
-static int64_t total_of(const sm_profile *profile, uint32_t metric)
-{
-    return sm_metric_total(profile, (sm_metric_id){metric});
-}
-
 /* The default metric first, then the others in their order. */
-static uint32_t listed_metric(const sm_profile *profile, uint32_t position)
+static sm_metric_id listed_metric(const sm_profile *profile, uint32_t position)
 {
-    return !position ? profile->default_metric.row : position - (position <= profile->default_metric.row);
+    sm_metric_id first = profile->default_metric;
+    return position ? (sm_metric_id){position - (position <= first.row)} : first;
 }
 
 static int64_t row_count(const sm_events *table)
@@ -117,13 +113,14 @@ static void add_json(const void *context, sm_json_writer *json)
     sm_json_put_integer(json, "runs", profile->run_count);
     open_list(json, "metrics");
     for (uint32_t i = 0; i < profile->metrics.count; i++) {
-        uint32_t row = listed_metric(profile, i);
-        sm_measure measure = sm_metric_measure(profile, (sm_metric_id){row});
+        sm_metric_id metric = listed_metric(profile, i);
+        sm_measure measure = sm_metric_measure(profile, metric);
         sm_json_open(json, NULL, '{');
         sm_json_put_text(json, "name", measure.name);
         sm_json_put_text(json, "unit", measure.unit);
-        sm_json_put_quotient(json, "total", total_of(profile, row), measure.divisor);
-        sm_json_put_text(json, "quantity", sm_profile_text(profile, profile->metrics.at[row].quantity));
+        sm_json_put_quotient(json, "total", sm_metric_total(profile, metric), measure.divisor);
+        sm_json_put_text(json, "quantity",
+                         sm_profile_text(profile, profile->metrics.at[metric.row].quantity));
         sm_json_put_bool(json, "estimated", measure.estimated);
         sm_json_close(json, '}');
     }
@@ -204,9 +201,9 @@ static sm_status gather_facts(description *d)
     SM_TRY(add_count(d, "input", SM_SLICE("runs"), profile->run_count, ""));
     SM_TRY(add_count(d, "input", SM_SLICE("functions"), profile->functions.count - 1, ""));
     for (uint32_t i = 0; i < profile->metrics.count; i++) {
-        uint32_t row = listed_metric(profile, i);
-        SM_TRY(add_amount(d, i ? "metric" : "default metric", total_of(profile, row),
-                          sm_metric_measure(profile, (sm_metric_id){row})));
+        sm_metric_id metric = listed_metric(profile, i);
+        SM_TRY(add_amount(d, i ? "metric" : "default metric", sm_metric_total(profile, metric),
+                          sm_metric_measure(profile, metric)));
     }
     for (size_t i = 0; i < d->keys.count; i++)
         SM_TRY(add_count(d, "label", d->keys.at[i].name, d->keys.at[i].values, "values"));

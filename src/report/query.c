@@ -107,15 +107,6 @@ static bool can_filter_sums(const sm_query *query)
     return can;
 }
 
-static sm_status choose_metric(sm_query *query)
-{
-    const sm_dataset *dataset = query->dataset;
-    query->metric = dataset->metric;
-    return query->options.metric
-               ? sm_metric_choose(query->profile, query->options.metric, &query->metric, &query->user.error)
-               : SM_OK;
-}
-
 /* Takes the cheapest profile that gives the true answer: the sums, the events, or else the inputs read again.
  */
 static sm_status choose_profile(sm_query *query)
@@ -123,7 +114,9 @@ static sm_status choose_profile(sm_query *query)
     sm_dataset *dataset = query->dataset;
     sm_query_options *options = &query->options;
     sm_events_state state = dataset->state;
-    SM_TRY(choose_metric(query));
+    query->metric = dataset->metric;
+    if (options->metric)
+        SM_TRY(sm_metric_choose(query->profile, options->metric, &query->metric, &query->user.error));
     bool needs_samples = options->where && !can_filter_sums(query);
     bool has_events = state == SM_EVENTS_READY || state == SM_EVENTS_LOADING;
     if (options->needs_events || options->range.is_set || (needs_samples && has_events)) {

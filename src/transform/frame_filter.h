@@ -45,16 +45,6 @@ static inline bool sm_frame_filter_hides(const sm_frame_filter *filter)
     return filter->hides || filter->no_inline;
 }
 
-static inline bool sm_frame_filter_changes(const sm_frame_filter *filter)
-{
-    return sm_frame_filter_drops(filter) || sm_frame_filter_hides(filter);
-}
-
-static inline bool sm_frame_filter_hides_function(const sm_frame_filter *filter, sm_function_id function)
-{
-    return filter->hides && filter->rules[function.row] >> SM_HIDE & 1;
-}
-
 /* By stack: whether it counts. The caller frees it; NULL when memory is out. */
 bool *sm_frame_filter_stacks(const sm_frame_filter *filter, const sm_profile *profile);
 

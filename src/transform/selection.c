@@ -187,8 +187,8 @@ sm_status sm_selection_hide_frames(sm_selection *selection, const sm_frame_filte
     for (uint32_t row = 1; row < profile->stacks.count; row++) {
         const sm_frame *frame = &profile->frames.at[stacks[row].frame.row];
         uint32_t parent = shown[stacks[row].parent.row];
-        bool is_hidden =
-            sm_frame_filter_hides_function(filter, frame->function) || (filter->no_inline && frame->inlined);
+        bool is_hidden = (filter->hides && filter->rules[frame->function.row] >> SM_HIDE & 1) ||
+                         (filter->no_inline && frame->inlined);
         shown[row] = is_hidden ? parent : row;
         stacks[row] = is_hidden ? stacks[parent] : (sm_stack){{parent}, stacks[row].frame};
     }

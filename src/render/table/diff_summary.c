@@ -59,10 +59,9 @@ static void spell_outlet(const sm_diff *diff, const sm_culprit *culprit, sm_buff
     if (!edge)
         return;
     sm_medians calls = diff->items[edge].of[SM_CALLS];
-    sm_measure count = diff->calls;
     sm_buffer_text(text, "; most goes to ");
     if (sm_medians_delta(calls) > diff->calls.divisor) {
-        sm_buffer_amount(text, sm_medians_delta(calls), &count);
+        sm_buffer_amount(text, sm_medians_delta(calls), &diff->calls);
         sm_buffer_text(text, calls.before ? " more calls of " : " calls of ");
     }
     sm_buffer_printable(text, diff->runs.graph.groups->shown[sm_runs_edge(&diff->runs, edge).callee]);
@@ -71,14 +70,13 @@ static void spell_outlet(const sm_diff *diff, const sm_culprit *culprit, sm_buff
 static void spell_reason(const sm_diff *diff, const sm_culprit *culprit, sm_buffer *text)
 {
     const sm_diff_item *item = &diff->items[culprit->item];
-    sm_measure count = diff->calls;
     switch (culprit->reason) {
     case SM_NEW_CALL:
         sm_buffer_text(text, "new call");
         break;
     case SM_MORE_CALLS:
         sm_buffer_text(text, "called more often, ");
-        spell_medians(text, item->of[SM_CALLS], &count);
+        spell_medians(text, item->of[SM_CALLS], &diff->calls);
         sm_buffer_text(text, " times");
         break;
     case SM_SLOWER:
