@@ -63,9 +63,8 @@ static void note_setback(shipper *ship, sm_status status, const sm_error *reason
     }
 }
 
-static void on_read(void *context, size_t input, const sm_profile *profile)
+static void on_read(void *context, const sm_profile *profile)
 {
-    (void)input;
     sm_session_tell_damage(((shipper *)context)->session, profile);
 }
 

@@ -408,7 +408,7 @@ static sm_status join(void *context, size_t slot, sm_error *error)
         return status;
     }
     if (push->was_read)
-        push->was_read(push->context, j->input, j->batch.profile);
+        push->was_read(push->context, j->batch.profile);
     if (j->batch.stored.count)
         SM_TRY(gather(p, &j->batch));
     bool is_full = p->profiles >= MAX_PROFILES || p->rows >= MAX_ROWS;

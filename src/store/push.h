@@ -18,7 +18,7 @@ typedef struct sm_push {
      */
     void *context;
     /* Was read, with the damage that `profile` lists. */
-    void (*was_read)(void *context, size_t input, const sm_profile *profile);
+    void (*was_read)(void *context, const sm_profile *profile);
     /* Cannot be read or stored. SM_OK goes on without it. Without this function it ends the push. */
     sm_status (*was_refused)(void *context, size_t input, sm_status status, sm_error *reason);
     /* The store has committed all the inputs before `end` that were not refused. */

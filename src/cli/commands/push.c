@@ -5,9 +5,8 @@
 #include "cli/watch.h"
 #include "load/inputs.h"
 
-static void warn(void *session, size_t input, const sm_profile *profile)
+static void warn(void *session, const sm_profile *profile)
 {
-    (void)input;
     sm_session_tell_damage(session, profile);
 }
 
