@@ -1,10 +1,10 @@
-/* Help, made from the tables of commands and options. */
+/* Help and the manual page, made from the tables of commands and options. */
 #ifndef SM_CLI_HELP_H
 #define SM_CLI_HELP_H
 
 #include "cli/command.h"
 
-/* Text that the manual page shares. */
+/* Text that they share. */
 extern const char sm_help_purpose[], sm_help_inputs[];
 
 typedef struct sm_example {
@@ -16,5 +16,7 @@ bool sm_example_next(sm_slice *rest, sm_example *example);
 
 void sm_help_overview(sm_buffer *text);
 void sm_help_command(sm_buffer *text, const sm_command *command);
+/* Appends stackmill(1), in the macros of man(7). */
+void sm_manual_write(sm_buffer *text);
 
 #endif

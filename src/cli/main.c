@@ -9,7 +9,6 @@
 #include "cli/completion.h"
 #include "cli/heap_tuning.h"
 #include "cli/help.h"
-#include "cli/manual.h"
 #include "cli/terminal.h"
 
 enum { EXIT_USAGE = 2 };

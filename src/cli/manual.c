@@ -1,5 +1,4 @@
 /* The manual page. Each command lists its own options; a group that several share is described once. */
-#include "cli/manual.h"
 
 #include "cli/completion.h"
 #include "cli/help.h"
