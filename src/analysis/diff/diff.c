@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "analysis/diff/overdispersion.h"
 #include "analysis/diff/run_speed.h"
 #include "model/runs.h"
 

@@ -39,4 +39,11 @@ static inline bool sm_noise_is_known(const sm_runs *runs)
     return runs->is_sampled || runs->count > SM_SIDES;
 }
 
+/* Overdispersion is the noise of two single sampled runs, beyond that of counting. This gives what the error
+ * of a growth must be multiplied by; 1 for any other runs.
+ *
+ * Samples come in bursts when the machine pauses or the timer is coarse, and one run a side has no spread to
+ * show it. Noise shrinks functions as much as it grows them, though, so those that shrank measure it. */
+sm_status sm_overdispersion(const sm_noise *noise, double *factor);
+
 #endif
