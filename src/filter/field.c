@@ -49,18 +49,18 @@ void sm_field_explain(const sm_profile *profile, const sm_events *table, sm_slic
 }
 
 /* A stack is walked from its leaf, so the text is filled in from its end. */
-static void print_stack(sm_buffer *text, const sm_profile *profile, uint32_t stack)
+void sm_stack_print(sm_buffer *text, const sm_profile *profile, sm_stack_id stack)
 {
     size_t size = 0;
-    for (uint32_t row = stack; row; row = profile->stacks.at[row].parent.row)
-        size += sm_profile_frame_name(profile, profile->stacks.at[row].frame).size + (row != stack);
+    for (uint32_t row = stack.row; row; row = profile->stacks.at[row].parent.row)
+        size += sm_profile_frame_name(profile, profile->stacks.at[row].frame).size + (row != stack.row);
     if (!sm_buffer_room(text, size))
         return;
     text->count += size;
     char *end = text->at + text->count;
-    for (uint32_t row = stack; row; row = profile->stacks.at[row].parent.row) {
+    for (uint32_t row = stack.row; row; row = profile->stacks.at[row].parent.row) {
         sm_slice name = sm_profile_frame_name(profile, profile->stacks.at[row].frame);
-        if (row != stack)
+        if (row != stack.row)
             *--end = ';';
         for (size_t i = name.size; i--;)
             *--end = (char)(name.at[i] == ';' ? ':' : name.at[i]);
@@ -93,7 +93,7 @@ bool sm_field_print(sm_buffer *text, const sm_profile *profile, const sm_event_c
     }
     sm_slice name;
     if (column->type == SM_TYPE_STACK)
-        print_stack(text, profile, id);
+        sm_stack_print(text, profile, (sm_stack_id){id});
     else if (column->type == SM_TYPE_LABELS)
         print_labels(text, profile, id);
     else if (column->type != SM_TYPE_ENUM)

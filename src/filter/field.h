@@ -20,8 +20,9 @@ bool sm_field_find(const sm_profile *profile, const sm_events *table, sm_slice n
 /* Appends to a message a suggestion for `name`, and lines that list the columns and labels on offer. */
 void sm_field_explain(const sm_profile *profile, const sm_events *table, sm_slice name, sm_error *error);
 
-/* Appends the text of a cell, for a column of text. A stack has ';' between its frames. False if it is
- * unknown. */
+/* Appends a stack's frames with ';' between them. One within a name becomes ':'. */
+void sm_stack_print(sm_buffer *text, const sm_profile *profile, sm_stack_id stack);
+/* Appends the text of a cell, for a column of text. False if it is unknown. */
 bool sm_field_print(sm_buffer *text, const sm_profile *profile, const sm_event_column *column,
                     const sm_field *field, int64_t cell);
 

@@ -5,8 +5,7 @@
 
 sm_sql_value sm_sql_stack(sm_sql_vtab *table, const sm_profile *profile, sm_stack_id stack)
 {
-    sm_field_print(&table->scratch, profile, &(sm_event_column){.type = SM_TYPE_STACK}, &(sm_field){0},
-                   stack.row);
+    sm_stack_print(&table->scratch, profile, stack);
     return sm_sql_text(sm_buffer_slice(&table->scratch));
 }
 

@@ -64,6 +64,11 @@ def test_by_stack(table):
         "main;parse;_Znwm;malloc": (1, 7, None, 7)}
 
 
+def test_a_semicolon_in_a_name_is_no_frame_boundary(table):
+    trace = start(["main", "<[u8; 32]>::clone"], {1: [1, 2]}) + dump({1: (100, 10, 4, 1)})
+    assert list(by("stack", table("heap", "--by", "stack", stdin=trace))) == ["main;<[u8: 32]>::clone"]
+
+
 def test_a_hidden_wrapper_gives_way_to_its_caller(table):
     assert set(by("function", table("heap", "--hide", "^load$", stdin=DUMPS))) == {"main", "parse"}
 

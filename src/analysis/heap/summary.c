@@ -71,27 +71,6 @@ static sm_frame_id caller_of(const sm_profile *profile, sm_stack_id id)
     return stack.frame;
 }
 
-typedef struct speller {
-    sm_u32_vec frames;
-    sm_buffer text;
-} speller;
-
-static sm_status find_stack(sm_heap_summary *summary, const sm_profile *profile, speller *s, sm_stack_id id,
-                            sm_frame_id frame, uint32_t *row)
-{
-    s->frames.count = s->text.count = 0;
-    if (!id.row)
-        sm_buffer_add(&s->text, sm_profile_frame_name(profile, frame));
-    for (; id.row; id = profile->stacks.at[id.row].parent)
-        SM_TRY(SM_VEC_PUSH(&s->frames, profile->stacks.at[id.row].frame.row));
-    for (size_t i = s->frames.count; i--;) {
-        sm_buffer_add(&s->text, sm_profile_frame_name(profile, (sm_frame_id){s->frames.at[i]}));
-        sm_buffer_text(&s->text, i ? ";" : "");
-    }
-    SM_TRY(s->text.status);
-    return sm_pool_intern(&summary->stacks, sm_buffer_slice(&s->text), row);
-}
-
 /* A function in a call graph. */
 typedef struct vertex {
     bool keeps_cost;   /* it calls one that is no allocator */
@@ -102,8 +81,9 @@ typedef struct adder {
     sm_heap_summary *summary;
     const sm_profile *profile;
     const sm_groups *groups;
-    speller *speller; /* NULL unless rows are stacks */
+    bool by_stack;
     vertex *vertices; /* by function */
+    sm_buffer text;
 } adder;
 
 /* Adds a row of sums, times `sign`, to the row of `frame` or of its stack, which an edge's end has not. */
@@ -115,8 +95,14 @@ static sm_status add_sum(adder *a, const sm_sums *sums, uint32_t sum, sm_stack_i
     uint32_t group =
         a->groups->by == SM_BY_LABEL ? a->groups->of_labels[key.labels.row] : a->groups->of_frame[frame.row];
     uint32_t row = group;
-    if (a->speller)
-        SM_TRY(find_stack(summary, a->profile, a->speller, stack, frame, &row));
+    if (a->by_stack) {
+        a->text.count = 0;
+        sm_stack_print(&a->text, a->profile, stack);
+        if (!stack.row)
+            sm_buffer_add_replacing(&a->text, sm_profile_frame_name(a->profile, frame), ";", ':');
+        SM_TRY(a->text.status);
+        SM_TRY(sm_pool_intern(&summary->stacks, sm_buffer_slice(&a->text), &row));
+    }
     SM_TRY(SM_VEC_COVER(&summary->rows, (size_t)row + 1));
     summary->rows.at[row].group = group;
     for (size_t i = 0; i < SM_FIGURE_COUNT; i++) {
@@ -191,13 +177,11 @@ static sm_status add_all(adder *a)
 sm_status sm_heap_summary_add(sm_heap_summary *summary, const sm_profile *profile, const sm_groups *groups,
                               bool by_stack)
 {
-    speller s = {0};
-    adder a = {summary, profile, groups, by_stack ? &s : NULL,
-               SM_NEW_ARRAY(vertex, profile->functions.count)};
+    adder a = {summary, profile, groups, by_stack,
+               .vertices = SM_NEW_ARRAY(vertex, profile->functions.count)};
     sm_status status = a.vertices ? add_all(&a) : SM_ERR_MEMORY;
     free(a.vertices);
-    SM_VEC_FINI(&s.frames);
-    sm_buffer_fini(&s.text);
+    sm_buffer_fini(&a.text);
     return status;
 }
 
