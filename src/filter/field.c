@@ -91,18 +91,19 @@ bool sm_field_print(sm_buffer *text, const sm_profile *profile, const sm_event_c
         sm_buffer_add(text, sm_profile_frame_name(profile, profile->stacks.at[id].frame));
         return profile->stacks.at[id].frame.row;
     }
-    sm_slice name;
+    sm_slice state;
+    if (column->type == SM_TYPE_ENUM) {
+        bool is_known = sm_column_state(profile, column, cell, &state);
+        sm_buffer_add(text, is_known ? state : SM_SLICE(""));
+        return is_known;
+    }
     if (column->type == SM_TYPE_STACK)
         sm_stack_print(text, profile, (sm_stack_id){id});
     else if (column->type == SM_TYPE_LABELS)
         print_labels(text, profile, id);
-    else if (column->type != SM_TYPE_ENUM)
+    else
         sm_buffer_add(text,
                       sm_profile_text(profile, column->type == SM_TYPE_SOURCE ? profile->sources.at[id].path
                                                                               : (sm_string_id){id}));
-    else if (sm_column_state(profile, column, cell, &name))
-        sm_buffer_add(text, name);
-    else
-        return false;
-    return id || column->type == SM_TYPE_SOURCE || column->type == SM_TYPE_ENUM;
+    return id || column->type == SM_TYPE_SOURCE;
 }
