@@ -9,8 +9,7 @@ typedef struct sm_edge {
     uint32_t caller, callee;
 } sm_edge;
 
-/* Stores for each node a member of its cycle, the same one for all members; a node in no cycle gets itself.
- */
+/* Stores for each node a member of its cycle, the same for all members; a node in no cycle gets itself. */
 sm_status sm_cycles_find(const sm_edge *edges, uint32_t edge_count, uint32_t node_count, uint32_t *cycle);
 
 #endif

@@ -27,8 +27,7 @@ typedef struct sm_graph_options {
     sm_metric_id metric;
     sm_run_range runs;
     bool edges;
-    const bool
-        *around; /* NULL, or by group: of the stacks, only the edges into and out of these are wanted */
+    const bool *around;    /* NULL, or by group: of the stacks, only the edges of these are wanted */
     const int64_t *totals; /* optional: what sm_stacks_sum() gives for these runs, with callees */
 } sm_graph_options;
 

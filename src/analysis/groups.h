@@ -51,8 +51,7 @@ static inline sm_slice sm_groups_name(const sm_groups *groups, uint32_t row)
 /* For groups by function: its module, or else its class or namespace. Pictures colour by this. */
 sm_slice sm_groups_family(const sm_groups *groups, uint32_t row);
 
-/* How a user names a function: by its public id, or if that is 0 by a name as it is shown or in any spelling.
- */
+/* How a user names a function: by its public id, or if that is 0 by a name as shown or in any spelling. */
 typedef struct sm_function_name {
     sm_slice text;
     int64_t id;

@@ -19,8 +19,7 @@ typedef struct sm_tree_keys {
 } sm_tree_keys;
 
 /* A key is a function, under the name that it is shown by. For folded stacks it is a bare name, with ';'
- * spelt as
- * ':' and a newline as a space. Call sm_tree_keys_fini() whether or not this succeeds. */
+ * spelt as ':' and a newline as a space. Call sm_tree_keys_fini() whether or not this succeeds. */
 sm_status sm_tree_keys_build(sm_tree_keys *keys, const sm_groups *functions, bool folded);
 void sm_tree_keys_fini(sm_tree_keys *keys);
 
@@ -58,16 +57,14 @@ void sm_stack_costs_fini(sm_stack_costs *costs);
 /* Inverted, a node's total and calls are those of the top function that came by way of the node's path. */
 typedef struct sm_tree_node {
     uint32_t parent, key, depth;
-    uint32_t first_child,
-        child_count; /* neighbours in order of key; the first is 0 until the node is split */
+    uint32_t first_child, child_count; /* neighbours in order of key; the first is 0 until it is split */
     uint32_t first_member, member_count;
     int64_t self, total, calls, size;
 } sm_tree_node;
 
 typedef struct sm_tree_before {
     int64_t self, total;
-    unsigned sides; /* a bit for the earlier and one for the later, if it has any cost here, even one that
-                       cancels out */
+    unsigned sides; /* a bit for each side that has any cost here, even one that cancels out */
 } sm_tree_before;
 
 /* Node 0 is the root, of depth 0, whose self cost is that of samples without a stack. */

@@ -11,8 +11,7 @@ static inline const sm_profile *sm_api_model(const stackmill_profile *profile)
     return (const sm_profile *)profile;
 }
 
-/* Ends the making of a profile, whose `status` so far is passed on: `*handle` gets it, or else it is freed.
- */
+/* Ends the making of a profile, and passes on its `status`: `*handle` gets it, or else it is freed. */
 sm_status sm_api_publish(sm_status status, sm_profile *profile, stackmill_profile **handle);
 
 /* The public form of a result. `to` may be NULL. */
@@ -20,8 +19,7 @@ stackmill_status sm_api_result(sm_status status, const sm_error *error, stackmil
 
 /* Copies a caller's struct, of any version, over `*to`. NULL gives zeros.
  *
- * Each that callers fill is in its first version, so none can be smaller than ours. None may end in padding.
- */
+ * Each that callers fill is in its first version, so none is smaller than ours. None may end in padding. */
 #define SM_API_TAKE(to, from, error) sm_api_take(to, 1 ? (from) : (to), sizeof *(to), error)
 sm_status sm_api_take(void *to, const void *from, size_t size, sm_error *error);
 

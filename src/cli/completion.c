@@ -30,8 +30,7 @@ sm_option_id sm_completion_next(const sm_command *command, sm_option_id after)
     return SM_OPT_NONE;
 }
 
-/* The value at `index`, or NULL after the last. test_completion.py compares these with what commands accept.
- */
+/* The value at `index`, or NULL after the last. test_completion.py checks that commands accept these. */
 static const char *choice(const sm_command *command, sm_option_id id, size_t index)
 {
     static const char *const styles[] = {"table", "markdown", "tsv", "csv", "json", NULL};

@@ -5,9 +5,8 @@
 #include "cli/session.h"
 #include "store/push.h"
 
-/* Ships the folder that is the one operand to `session->options.store.location` until SIGTERM or SIGINT, or
- * with
- * --once until it has shipped what was there. `push` comes without a store and callbacks; its counts grow. */
+/* Ships the folder that is the one operand to the session's store until SIGTERM or SIGINT, or with --once
+ * until it has shipped what was there. `push` comes without a store and callbacks; its counts grow. */
 sm_status sm_watch_run(sm_session *session, sm_push *push);
 
 #endif

@@ -10,8 +10,7 @@ typedef enum sm_summary_kind { SM_COUNT_ROWS, SM_SUM, SM_MINIMUM, SM_MAXIMUM, SM
 typedef struct sm_summary {
     sm_summary_kind kind;
     uint32_t column;
-    uint32_t
-        millionths; /* a percentile is the lowest value that has this share of the values at or below it */
+    uint32_t millionths; /* a percentile is the lowest value with this share at or below it */
 } sm_summary;
 
 /* Makes a table with a row for each group, in order of their first rows. Its columns are copies of the keys'

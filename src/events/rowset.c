@@ -231,8 +231,7 @@ sm_status sm_rowset_sort(sm_rowset *rowset, const sm_sort_key *keys, size_t coun
     return status;
 }
 
-/* Finding the rows that can lead an order: a sample gives a bound, and one pass collects what is within it.
- */
+/* Finding the rows that can lead an order: a sample gives a bound, and one pass keeps what is within it. */
 
 enum { SAMPLE_ROWS = 32768 };
 

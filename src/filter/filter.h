@@ -23,8 +23,7 @@ sm_status sm_filter_check_syntax(sm_slice text, sm_error *error);
 bool sm_filter_uses(const sm_filter *filter, uint32_t column);
 
 /* Sets `kept` to those that match of `rows`, or if that is NULL of the first `count`. `table` has the columns
- * that the filter was made for; it and the dictionaries may have grown. One thread at a time may call this.
- */
+ * that the filter was made for; it and the dictionaries may have grown. For one thread at a time. */
 sm_status sm_filter_run(sm_filter *filter, const sm_events *table, const uint32_t *rows, uint32_t count,
                         unsigned threads, sm_u32_vec *kept, sm_error *error);
 

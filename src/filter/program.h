@@ -1,8 +1,7 @@
 /* A compiled filter, for the files that make and run one.
  *
  * It is a list of steps. Each works on a block of rows, and leaves a number or a truth for each. Text is
- * never looked at by row: a test of text is worked out once for each id of a dictionary, and rows look it up.
- */
+ * never looked at by row: a test of text is done once for each id of a dictionary, and rows look it up. */
 #ifndef SM_FILTER_PROGRAM_H
 #define SM_FILTER_PROGRAM_H
 

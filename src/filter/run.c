@@ -5,8 +5,7 @@
 #include "base/parallel.h"
 #include "filter/program.h"
 
-/* A few steps' blocks fit in the first-level cache. Loops over a whole block are vectorised by the compiler.
- */
+/* A few steps' blocks fit in the first-level cache. The compiler vectorises loops over a block. */
 enum { BLOCK_ROWS = 1024, PART_ROWS = 256 * BLOCK_ROWS };
 
 typedef struct block {

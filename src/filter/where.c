@@ -177,8 +177,7 @@ static bool is_column(const sm_profile *profile, sm_slice name)
     return false;
 }
 
-/* Finds whether the condition that ends at a step tests only what can be a run's, and which labels it tests.
- */
+/* Finds whether the condition that ends at a step tests only what can be a run's, and which labels. */
 static sm_status survey_condition(run_chooser *c, uint32_t last, bool *is_on_runs)
 {
     memset(c->is_used, 0, last);

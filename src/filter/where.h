@@ -34,8 +34,7 @@ sm_status sm_where_check(sm_profile *profile, const sm_events *table, const char
 /* Whether a filter, taken as one of sums, tests a column that all tables have. `profile` may be NULL. */
 bool sm_where_tests(sm_profile *profile, const char *text, uint32_t column);
 
-/* The columns of "sums", without rows, for the caller to free. The metrics are among them if `with_metrics`.
- */
+/* The columns of "sums", without rows, for the caller to free. `with_metrics` adds the metrics. */
 sm_status sm_sums_table_init(sm_events *table, sm_profile *profile, bool with_metrics);
 
 /* Sets `kept` to the rows of a part that match. The filter was made for `table`, which is that of "sums". */

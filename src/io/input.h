@@ -1,5 +1,4 @@
-/* The bytes of one file, pipe or block of memory, with compression, UTF-16 and a byte order mark taken off.
- */
+/* The bytes of one file, pipe or block of memory, less compression, UTF-16 and a byte order mark. */
 #ifndef SM_IO_INPUT_H
 #define SM_IO_INPUT_H
 

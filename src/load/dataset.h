@@ -22,8 +22,7 @@ typedef enum sm_events_state {
 typedef struct sm_dataset {
     sm_load_options options;
     const sm_profile *sums;
-    sm_profile
-        *owned; /* the same, unless it is borrowed. A report that adds to it must come before any query */
+    sm_profile *owned; /* the same, unless it is borrowed. Only add to it before any query */
     sm_metric_id metric;
     sm_diff_options diff;
     sm_warnings warnings;

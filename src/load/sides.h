@@ -9,8 +9,7 @@
 void sm_sides_find(const sm_profile *profile, uint32_t later_input, sm_run_range *sides);
 
 /* Makes sure that both sides have the metric, and may change it to one that compares better. If they measure
- * different things and shares are compared, the earlier side's values are moved into the later side's metric.
- */
+ * different things and shares are compared, the earlier side's values move into the later's metric. */
 sm_status sm_sides_agree(sm_profile *profile, uint32_t later_input, sm_diff_options *diff,
                          sm_metric_id *metric, sm_warnings *warnings, sm_error *error);
 

@@ -36,8 +36,7 @@ typedef struct sm_mill_reading {
 /* Checks everything before it is used. The profile has no sources, metrics or sums yet. */
 sm_status sm_mill_decode(sm_slice file, const sm_mill_reading *reading, sm_profile *profile);
 
-/* Finds such a section, having checked the file. SM_ERR_FORMAT leaves the message as it is if there is none.
- */
+/* Finds such a section, having checked the file. SM_ERR_FORMAT leaves the message alone if there is none. */
 sm_status sm_mill_find_extra(sm_slice file, const char *tag, const sm_mill_reading *reading, sm_slice *extra);
 
 #endif

@@ -31,8 +31,7 @@ typedef struct sm_mill_list {
     const sm_mill_field *fields;
 } sm_mill_list;
 
-/* The sums have a byte for each run past these, so that a few bytes cannot make a reader allocate for many.
- */
+/* The sums have a byte for each run past these, so that a few bytes cannot make a reader allocate many. */
 enum { SM_MILL_FREE_RUNS = 65536 };
 
 /* By kind; the strings have no entry. */

@@ -1,5 +1,4 @@
-/* Replacing a profile's sums with others made from them. The dictionaries only grow, so all ids stay valid.
- */
+/* Replacing a profile's sums with others made from them. Dictionaries only grow, so ids stay valid. */
 #ifndef SM_MODEL_REWRITE_H
 #define SM_MODEL_REWRITE_H
 

@@ -173,8 +173,7 @@ sm_status sm_profile_drop_runs(sm_profile *profile, const bool *is_dropped)
     return status;
 }
 
-/* `sizes` is zeroed, and by metric. There is one divisor, so the metrics that fewer runs have are scaled up.
- */
+/* `sizes` is zeroed, and by metric. There is one divisor, so metrics that fewer runs have are scaled up. */
 static sm_status divide_by_runs(sm_profile *profile, int64_t *sizes)
 {
     const int64_t limit = INT64_MAX / sm_power_of_ten(SM_MAX_PLACES) / profile->divisor;

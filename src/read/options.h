@@ -29,9 +29,8 @@ typedef struct sm_read_options {
 
     const char *where; /* a filter for events and labelled samples, or NULL */
 
-    const int64_t
-        *weights;      /* by input, or NULL: what its values are multiplied by, and what its runs count for */
-    const bool *skips; /* by input, or NULL: those not to read */
+    const int64_t *weights; /* by input, or NULL: a factor for its values, and what its runs count for */
+    const bool *skips;      /* by input, or NULL: those not to read */
 
     const char *format; /* NULL: detect it */
     bool strict;        /* damage is an error */

@@ -15,8 +15,7 @@ typedef struct sm_chart {
     size_t max_tracks, max_spans;
     uint32_t max_depth;
 
-    sm_timeline timeline; /* the caller frees it, whatever the status. Its positions are stored values of the
-                             metric */
+    sm_timeline timeline; /* in the metric's stored values. The caller frees it, whatever the status */
     bool by_clock;
     double scale;   /* from those to the window's, which by the clock are ns */
     int64_t extent; /* the end of the whole */

@@ -107,8 +107,7 @@ static bool can_filter_sums(const sm_query *query)
     return can;
 }
 
-/* Takes the cheapest profile that gives the true answer: the sums, the events, or else the inputs read again.
- */
+/* Takes the cheapest profile that gives the true answer: the sums, the events, or the inputs read again. */
 static sm_status choose_profile(sm_query *query)
 {
     sm_dataset *dataset = query->dataset;

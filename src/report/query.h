@@ -45,16 +45,14 @@ sm_status sm_whole_query_begin(sm_whole_query *whole, const sm_profile *profile,
 void sm_whole_query_fini(sm_whole_query *whole);
 
 typedef enum sm_query_need {
-    SM_NEED_STACKS =
-        1, /* edge data is turned into estimated stacks, as it is anyway if frames are filtered */
+    SM_NEED_STACKS = 1,     /* edge data becomes estimated stacks, as it does if frames are filtered */
     SM_NEED_ALL_METRICS = 2 /* otherwise only the query's and the calls can be relied on */
 } sm_query_need;
 
 /* The selected sums. `needs` is a set of sm_query_need. */
 sm_status sm_query_sums(sm_query *query, unsigned needs, const sm_profile **sums);
 
-/* The functions, lines and so on of those sums, with their names. The key for SM_BY_LABEL is the dataset's.
- */
+/* The functions, lines and so on of those sums, with their names. SM_BY_LABEL has the dataset's key. */
 sm_status sm_query_groups(sm_query *query, sm_group_by by, unsigned needs, const sm_groups **groups);
 
 /* Of a comparison's later side, if the dataset is one. */

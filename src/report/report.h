@@ -46,8 +46,7 @@ typedef struct sm_column {
     const char *name;
     unsigned field; /* what the report's `cell` function is asked for */
     bool is_text;
-    unsigned measure; /* how its numbers print: a position among the report's measures, plus one; 0 for plain
-                         integers */
+    unsigned measure; /* a position among the report's measures, plus one; 0 for plain integers */
     /* For people only. */
     bool is_name;   /* a function's, which is shortened by its own rule */
     bool as_share;  /* of the report's total */

@@ -95,8 +95,7 @@ static bool is_property(const sm_profile *profile, const sm_property *property, 
     return property->source == source && sm_slice_is(sm_profile_text(profile, property->key), key);
 }
 
-/* A request too short for any sample still counts in a mean, so the sampler gives its labels as properties.
- */
+/* A request too short to sample still counts in a mean, so the sampler gives its labels as properties. */
 static sm_status labels_without_rows(annotator *s, uint32_t source, sm_labels_id *id)
 {
     sm_profile *profile = s->batch->profile;

@@ -1,5 +1,4 @@
-/* Reading files and putting their profiles in a store, in batches. Each run of a file is one stored profile.
- */
+/* Putting the profiles of files in a store, in batches. Each run of a file is one stored profile. */
 #ifndef SM_STORE_PUSH_H
 #define SM_STORE_PUSH_H
 
@@ -10,12 +9,11 @@
 typedef struct sm_push {
     sm_store *store;
     const sm_read_options *options; /* for reading; what it keeps is ignored */
-    sm_store_filter
-        annotation; /* the service, or none for each profile's label `service`; tests are labels to set */
+    /* The service, or none for each profile's label `service`. Its tests are labels to set. */
+    sm_store_filter annotation;
     int64_t time_s; /* of every profile; if negative, its own or else when its file was last changed */
 
-    /* All three are optional, and are called by one thread at a time. `input` is a position among the paths.
-     */
+    /* All three are optional, and run on one thread at a time. `input` is a position among the paths. */
     void *context;
     /* Was read, with the damage that `profile` lists. */
     void (*was_read)(void *context, const sm_profile *profile);

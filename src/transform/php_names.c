@@ -455,8 +455,7 @@ static int compare_by_runs(const void *left, const void *right)
     return order ? order : compare_by_path(a, b);
 }
 
-/* Whether `a` is all that some profiler says of `b`: no place, as in {closure}, or only the end of its path.
- */
+/* Whether `a` is all that some profiler says of `b`: no place, as in {closure}, or its path's end. */
 static bool covers(const member *a, const member *b)
 {
     size_t start = b->path.size - a->path.size;
@@ -536,8 +535,7 @@ static int compare_candidates(const void *left, const void *right)
     return order ? order : SM_ORDER(a->b, b->b);
 }
 
-/* A function has moved if one spelling is gone by the time another first shows. The likeliest pairs go first.
- */
+/* A function has moved if one spelling is gone when another first shows. The likeliest pairs go first. */
 static sm_status join_moved(aligner *a, member *first, member *end)
 {
     a->candidates.count = 0;

@@ -5,8 +5,7 @@
 #include "model/metric.h"
 
 /* The frame becomes the outermost, except that XHProf's main() stays first and is followed by
- * "__script::VALUE", as in xhprof_lib. The key "source" also finds the input's path, if runs were kept apart.
- */
+ * "__script::VALUE", as in xhprof_lib. The key "source" is also the input's path, if runs are apart. */
 sm_status sm_profile_root_label(sm_profile *profile, sm_slice key, sm_error *error);
 
 #endif

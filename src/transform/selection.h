@@ -1,8 +1,7 @@
 /* A selection: some of a frozen profile's sums, as a profile that borrows all that it does not change.
  *
  * It interns nothing, so it is cheap, and many threads can select from one profile at once. Functions keep
- * their ids. The price is that hiding frames can leave equal stacks in several rows, which analyses add up.
- */
+ * their ids. But hiding frames can leave equal stacks in several rows, which analyses add up. */
 #ifndef SM_TRANSFORM_SELECTION_H
 #define SM_TRANSFORM_SELECTION_H
 

@@ -1,5 +1,4 @@
-/* Comparing two ranges of a profile's runs: what changed, whether it is more than noise, and where it began.
- */
+/* Comparing two ranges of runs: what changed, whether it is more than noise, and where it began. */
 #ifndef SM_ANALYSIS_DIFF_DIFF_H
 #define SM_ANALYSIS_DIFF_DIFF_H
 
@@ -37,8 +36,7 @@ typedef struct sm_diff {
 } sm_diff;
 
 /* Borrows from the profile, which must keep its runs apart. No side may be empty. A run of several profiles
- * counts as their mean. Call sm_diff_fini() whether or not this succeeds.
- */
+ * counts as their mean. Call sm_diff_fini() whether or not this succeeds. */
 sm_status sm_diff_build(sm_diff *diff, const sm_profile *profile, const sm_stack_groups *functions,
                         sm_metric_id metric, const sm_diff_options *options, sm_error *error);
 void sm_diff_fini(sm_diff *diff);

@@ -552,8 +552,7 @@ static const char *member_for(char closer)
     return closer == '}' ? "\"\":null" : "null";
 }
 
-/* The summary has a member and the brackets that closed. This adds those that are newly open, and the rest.
- */
+/* The summary has a member and the brackets that closed. This adds those newly open, and the rest. */
 static void complete_summary(sm_json_parser *parser, size_t least_depth, position last)
 {
     sm_buffer *summary = &parser->summary;

@@ -98,8 +98,7 @@ typedef struct sm_json_parser {
 
 /* `rules` is borrowed, and `*place` is the offset of the first byte. Before each event and failure, `*place`
  * is set to the byte offset at which the last good token ends. Call sm_json_parser_fini() whether or not this
- * succeeds; a zeroed parser can take it.
- */
+ * succeeds; a zeroed parser can take it. */
 sm_status sm_json_parser_init(sm_json_parser *parser, const sm_json_rule *rules, sm_json_handler *handler,
                               void *context, uint64_t *place);
 void sm_json_parser_fini(sm_json_parser *parser);

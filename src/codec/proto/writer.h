@@ -43,8 +43,7 @@ static inline void sm_proto_put_bytes(sm_buffer *buffer, unsigned number, sm_sli
     sm_buffer_add(buffer, bytes);
 }
 
-/* Opens a message or a packed field, with one byte for its length. It must stay in the buffer until its end.
- */
+/* Opens a message or a packed field, with one byte for its length. It must stay buffered until its end. */
 static inline size_t sm_proto_begin(sm_buffer *buffer, unsigned number)
 {
     sm_proto_put_varint(buffer, SM_PROTO_BYTES(number));

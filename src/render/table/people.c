@@ -83,8 +83,7 @@ static double count_columns(const void *context, sm_slice text)
     return (double)width_of(text);
 }
 
-/* The same for a function's name after `levels` of indentation, which gives way only to leave it some room.
- */
+/* The same for a function's name after `levels` of indentation, which gives way only to leave it room. */
 static size_t add_fitted_name(sm_buffer *buffer, sm_slice text, uint32_t levels, size_t room)
 {
     if (width_of(text) <= room)

@@ -234,8 +234,7 @@ static sm_status exchange(sm_ch_client *client, sm_statement *statement, sm_buff
                                            : statement->sql;
     reply->count = 0;
     /* When a kept connection closes without an answer, libcurl silently sends the request again. The server
-     * may have taken the rows the first time, so an insert gets a new connection, where libcurl never does.
-     */
+     * may have taken the rows the first time, so an insert gets a new connection, where it never does. */
     if (!(SET(client, FRESH_CONNECT, (long)is_insert(statement)) && SET(client, URL, client->url.at) &&
           SET(client, HTTPHEADER, is_packed ? client->gzip_headers : client->plain_headers) &&
           SET(client, POSTFIELDSIZE_LARGE, (curl_off_t)body.size) && SET(client, POSTFIELDS, body.at) &&

@@ -13,8 +13,7 @@ void sm_ch_client_close(sm_ch_client *client);
 
 /* The URL, without credentials. */
 const char *sm_ch_client_name(const sm_ch_client *client);
-/* The URL's, or "stackmill". It is only letters, digits and underscores. Statements must name it themselves.
- */
+/* The URL's, or "stackmill". Only letters, digits and underscores. Statements must name it themselves. */
 const char *sm_ch_client_database(const sm_ch_client *client);
 
 typedef struct sm_statement {

@@ -5,8 +5,7 @@
 
 enum { ANY_LEVEL = -1, LEVEL_COUNT = UINT8_MAX + 1 };
 
-/* Naming an id to the server costs as much as receiving several unwanted rows. Tuned on the fleet benchmark.
- */
+/* Naming an id to the server costs as much as receiving several unwanted rows. Tuned on bench/fleet. */
 enum { MANY_IDS = 2000, ROWS_PER_ID = 4 };
 
 /* A row of `stacks`. It has no frames until it is fetched. */

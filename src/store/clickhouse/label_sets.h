@@ -1,5 +1,4 @@
-/* Label sets in sums. The server groups by a hash of each, and a second statement says what the hashes mean.
- */
+/* Label sets in sums. The server groups by a hash of each, and a second statement says what those mean. */
 #ifndef SM_STORE_CLICKHOUSE_LABEL_SETS_H
 #define SM_STORE_CLICKHOUSE_LABEL_SETS_H
 

@@ -153,8 +153,7 @@ sm_status sm_ch_can_relay(sm_ch *ch, bool *can, sm_error *error)
     return SM_OK;
 }
 
-/* Plain tables on replicas would drift apart after a failed push, and answers would depend on who gave them.
- */
+/* Plain tables on replicas would drift apart after a failed push, and answers would differ by replica. */
 static sm_status check_cluster(sm_ch *ch, sm_error *error)
 {
     uint64_t replicas, replicated;

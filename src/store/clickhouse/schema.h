@@ -10,8 +10,7 @@ sm_status sm_ch_schema_make(sm_ch *ch, const char *cluster, sm_error *error);
 /* Learns whether the store is on a cluster. */
 sm_status sm_ch_schema_open(sm_ch *ch, sm_error *error);
 
-/* Fails unless every shard has tables of our version. Sets `instance`. SM_ERR_NOT_FOUND names those without.
- */
+/* Fails unless all shards have our version's tables. Sets `instance`. SM_ERR_NOT_FOUND names the rest. */
 sm_status sm_ch_schema_check(sm_ch *ch, sm_error *error);
 
 /* Whether the server can pass a change of tables on to its cluster, for which it needs ZooKeeper. */

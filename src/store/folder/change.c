@@ -1,12 +1,10 @@
 /* A put writes one segment for each day. It takes in that day's last segments while they are not much larger
- * than what it has, so n small puts leave about log n files, and a profile is rewritten about as many times.
- */
+ * than what it has, so n small puts leave about log n files, and a profile is rewritten about as often. */
 #include "store/folder/change.h"
 
 #include "store/folder/segment.h"
 
-/* Larger segments would make a put slow, and leave a query's threads too few jobs. Chosen with bench/fleet.
- */
+/* Larger segments would slow a put, and leave a query's threads too few jobs. Chosen with bench/fleet. */
 enum { MAX_MERGED_PROFILES = 8000, MAX_MERGED_BYTES = 4 * 1024 * 1024 };
 
 typedef struct change {

@@ -1,5 +1,4 @@
-/* Matches releases with allocations by gprofng's rules. Everything counts as leaked until it is given back.
- */
+/* Matches releases with allocations by gprofng's rules. Everything counts as leaked until it is freed. */
 #include "read/formats/gprofng/replay.h"
 
 enum { FIRST_SLOTS = 4096 };

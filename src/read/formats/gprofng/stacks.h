@@ -25,8 +25,7 @@ typedef struct sm_gprofng_stacks {
 sm_status sm_gprofng_stacks_read(sm_gprofng_stacks *stacks);
 void sm_gprofng_stacks_fini(sm_gprofng_stacks *stacks);
 
-/* Interns a stack. One that is missing, or whose links are broken, is damage and goes as far as it is known.
- */
+/* Interns a stack. One that is missing, or has broken links, is damage and goes as far as it is known. */
 sm_status sm_gprofng_stacks_resolve(sm_gprofng_stacks *stacks, uint64_t key, uint32_t epoch,
                                     sm_stack_id *stack);
 

@@ -125,8 +125,7 @@ static sm_status join_first_frame(reader *r, sm_sink *sink, sm_perf_lexer *l, sm
     return add_frame(r, sink, l, word);
 }
 
-/* Line ends that were converted twice leave a blank after every line, and then it takes two to end a sample.
- */
+/* Line ends converted twice leave a blank after every line, and then it takes two to end a sample. */
 static sm_status join_blank(reader *r, sm_sink *sink)
 {
     sample *s = &r->sample;

@@ -111,8 +111,7 @@ static sm_status declare(const sm_perf_totals *totals, sm_sink *sink, sm_slice n
 }
 
 /* On a processor with several kinds of core, perf opens an event once for each kind, as in cpu_core/cycles/P
- * and cpu_atom/cycles/P. Gives what follows the kind, or nothing for another event or one that has no name.
- */
+ * and cpu_atom/cycles/P. Gives what follows the kind, or nothing for another event or a nameless one. */
 static sm_slice without_core(sm_slice event)
 {
     const char *slash = memchr(event.at, '/', event.size);
@@ -137,8 +136,7 @@ static bool is_free(const sm_profile *profile, sm_slice name)
     return name.size > 0;
 }
 
-/* The sum over all cores is "cycles". If an event with other modifiers has taken that name, it is "cycles:k".
- */
+/* The sum over all cores is "cycles". If an event with other modifiers has that name, it is "cycles:k". */
 static sm_status declare_all_cores(const sm_perf_totals *totals, sm_sink *sink, uint32_t event,
                                    sm_metric_id *metric)
 {

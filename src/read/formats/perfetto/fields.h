@@ -1,5 +1,4 @@
-/* Taking a trace's messages apart. Most are a few small numbers, and nearly all the reader's time goes here.
- */
+/* Taking a trace's messages apart. Most are a few small numbers, and nearly all reading time goes here. */
 #ifndef SM_READ_FORMATS_PERFETTO_FIELDS_H
 #define SM_READ_FORMATS_PERFETTO_FIELDS_H
 

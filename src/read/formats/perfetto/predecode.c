@@ -86,8 +86,7 @@ static inline bool decode_packet(const char *at, const char *end, sm_perfetto_pl
     return at == end && has_time && has_sample && !(sample->flags & SM_PERFETTO_FLAG_CLEARED);
 }
 
-/* Where to look after something that is no plain sample. What looks like a packet before another is skipped.
- */
+/* Where to look after what is no plain sample. What looks like a packet before another is skipped. */
 static const char *next_guess(const char *at, const char *end)
 {
     sm_proto rest = sm_proto_of(sm_slice_between(at, end));

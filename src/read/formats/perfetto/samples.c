@@ -166,8 +166,7 @@ sm_status sm_perfetto_read_counter(sm_perfetto_context *context, sm_slice descri
                                           : SM_OK;
 }
 
-/* The message in a field of a StackSample, or the one whose id is in the next field; empty if there is none.
- */
+/* The message in a field of a StackSample, or the one whose id is in the next field; empty for none. */
 static inline sm_status find_part(sm_perfetto_context *context, const sm_perfetto_sequence *sequence,
                                   const sm_perfetto_record *record, unsigned field, sm_perfetto_kind kind,
                                   sm_slice *part)

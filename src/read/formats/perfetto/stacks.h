@@ -9,8 +9,7 @@
 typedef struct sm_perfetto_scope {
     sm_perfetto_context *context;
     const sm_perfetto_store *interned;
-    const sm_perfetto_store
-        *dump; /* NULL, or what Android 10 defined within a heap dump, which comes first */
+    const sm_perfetto_store *dump; /* NULL, or what Android 10 defined in a heap dump; it comes first */
 } sm_perfetto_scope;
 
 /* A stack that cannot be resolved is counted as damage, and is the root. */

@@ -1,5 +1,4 @@
-/* Processes and threads as labels. Their names can come after their samples, so those are added at the end.
- */
+/* Processes and threads as labels. Their names can come after their samples, so those are added last. */
 #ifndef SM_READ_FORMATS_PERFETTO_TASKS_H
 #define SM_READ_FORMATS_PERFETTO_TASKS_H
 

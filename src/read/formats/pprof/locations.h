@@ -8,8 +8,7 @@ enum { SM_PPROF_NEAR_FRAMES = 3 };
 
 /* Its frames are the real function and then those inlined into it. */
 typedef struct sm_pprof_location {
-    uint32_t
-        frames[SM_PPROF_NEAR_FRAMES]; /* if there are more, the first is where they start in `far_frames` */
+    uint32_t frames[SM_PPROF_NEAR_FRAMES]; /* if there are more, the first is their start in `far_frames` */
     uint32_t count;
 } sm_pprof_location;
 

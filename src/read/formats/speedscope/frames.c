@@ -1,5 +1,4 @@
-/* From speedscope's frame indexes to frames. A stand-in has no function, and its index plus one as address.
- */
+/* From speedscope's indexes to frames. A stand-in has no function, and its index plus one as address. */
 #include "read/formats/speedscope/frames.h"
 
 #include "model/rewrite.h"

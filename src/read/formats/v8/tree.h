@@ -1,5 +1,4 @@
-/* V8's call tree. Nodes, links and mentions of ids may come in any order; stacks are worked out at the end.
- */
+/* V8's call tree. Nodes, links and mentions of ids may come in any order; stacks are worked out last. */
 #ifndef SM_READ_FORMATS_V8_TREE_H
 #define SM_READ_FORMATS_V8_TREE_H
 
