@@ -37,10 +37,8 @@ typedef struct writer {
     /* For sums. */
     SM_DICT(node) nodes;
     uint32_t *node_of_stack;
-    int64_t *self;         /* by node */
-    sm_u32_vec shown;      /* the nodes that lead to a sample, by parent and then by name */
-    uint32_t *child_count; /* by node: of those */
-    uint32_t *first_child; /* by node: a position in `shown` */
+    int64_t *self;                        /* by node */
+    uint32_t *first_child, *next_sibling; /* by node, among those that lead to a sample; 0 for none */
     SM_VEC(visit) pending;
 
     /* For events. */
@@ -135,41 +133,27 @@ static sm_status build_nodes(writer *w, sm_metric_id metric)
     const sm_sums *sums = &profile->parts[SM_PART_SAMPLES];
     for (uint32_t row = 0; row < sums->keys.count; row++)
         w->self[w->node_of_stack[sums->keys.at[row].stack.row]] += sm_sums_value(sums, metric, row);
+    for (uint32_t row = w->nodes.count; row-- > 1;) {
+        if (w->self[row] > 0 || w->first_child[row]) {
+            w->next_sibling[row] = w->first_child[w->nodes.at[row].parent];
+            w->first_child[w->nodes.at[row].parent] = row;
+        }
+    }
     return SM_OK;
 }
 
-static int compare_siblings(const void *left, const void *right, void *context)
+static int compare_reversed(const void *left, const void *right, void *context)
 {
     const writer *w = context;
     const sm_function *functions = w->profile->functions.at;
-    const sm_function *a = &functions[w->nodes.at[*(const uint32_t *)left].function.row],
-                      *b = &functions[w->nodes.at[*(const uint32_t *)right].function.row];
+    const sm_function *a = &functions[w->nodes.at[((const visit *)right)->node].function.row],
+                      *b = &functions[w->nodes.at[((const visit *)left)->node].function.row];
     int order = sm_profile_compare_texts(w->profile, a->name, b->name);
     order = order ? order : sm_profile_compare_texts(w->profile, a->file, b->file);
     order = order ? order : SM_ORDER(a->line, b->line);
     order = order ? order : SM_ORDER(a->column, b->column);
     order = order ? order : sm_profile_compare_texts(w->profile, a->module, b->module);
     return order ? order : sm_profile_compare_texts(w->profile, a->link_name, b->link_name);
-}
-
-static bool is_shown(const writer *w, uint32_t row)
-{
-    return w->self[row] > 0 || w->child_count[row];
-}
-
-static sm_status list_children(writer *w)
-{
-    for (uint32_t row = w->nodes.count; row-- > 1;)
-        w->child_count[w->nodes.at[row].parent] += is_shown(w, row);
-    uint32_t end = 0;
-    for (uint32_t row = 0; row < w->nodes.count; row++)
-        w->first_child[row] = end += w->child_count[row];
-    SM_TRY(SM_VEC_COVER(&w->shown, (size_t)end + 1));
-    for (uint32_t row = 1; row < w->nodes.count; row++) {
-        if (is_shown(w, row))
-            w->shown.at[--w->first_child[w->nodes.at[row].parent]] = row;
-    }
-    return SM_OK;
 }
 
 static sm_status write_node(writer *w, visit v)
@@ -182,10 +166,11 @@ static sm_status write_node(writer *w, visit v)
     }
     if (w->self[v.node] > 0)
         SM_TRY(write_sample(w, w->self[v.node]));
-    uint32_t *children = w->shown.at + w->first_child[v.node];
-    qsort_r(children, w->child_count[v.node], sizeof *children, compare_siblings, w);
-    for (uint32_t i = w->child_count[v.node]; i--;)
-        SM_TRY(SM_VEC_PUSH(&w->pending, (visit){children[i], w->path.count}));
+    size_t first = w->pending.count;
+    for (uint32_t child = w->first_child[v.node]; child; child = w->next_sibling[child])
+        SM_TRY(SM_VEC_PUSH(&w->pending, (visit){child, w->path.count}));
+    if (w->pending.count > first + 1)
+        qsort_r(w->pending.at + first, w->pending.count - first, sizeof(visit), compare_reversed, w);
     return SM_OK;
 }
 
@@ -195,12 +180,11 @@ static sm_status write_sums(writer *w)
     uint32_t count = w->profile->stacks.count;
     w->node_of_stack = SM_NEW_ARRAY(uint32_t, count);
     w->self = SM_NEW_ARRAY(int64_t, count);
-    w->child_count = SM_NEW_ARRAY(uint32_t, count);
+    w->next_sibling = SM_NEW_ARRAY(uint32_t, count);
     w->first_child = SM_NEW_ARRAY(uint32_t, count);
-    if (!w->node_of_stack || !w->self || !w->child_count || !w->first_child)
+    if (!w->node_of_stack || !w->self || !w->next_sibling || !w->first_child)
         return SM_ERR_MEMORY;
     SM_TRY(build_nodes(w, w->job->metric));
-    SM_TRY(list_children(w));
     int64_t total = 0;
     for (uint32_t row = 0; row < w->nodes.count; row++)
         total += w->self[row] > 0 ? w->self[row] : 0;
@@ -359,9 +343,8 @@ static sm_status write_profile(const sm_write_job *job)
     SM_DICT_FINI(&w.nodes);
     free(w.node_of_stack);
     free(w.self);
-    free(w.child_count);
+    free(w.next_sibling);
     free(w.first_child);
-    SM_VEC_FINI(&w.shown);
     SM_VEC_FINI(&w.pending);
     sm_buffer_fini(&w.path);
     return status;
