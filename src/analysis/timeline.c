@@ -9,8 +9,6 @@
 #include "model/event_sums.h"
 #include "model/event_tables.h"
 
-enum { BLOCK_ROWS = 1024 };
-
 /* Samples that jump between deep stacks make spans by the square of the profile's size. Past the free
  * frames, a piece may enter this many on average. */
 enum { FREE_FRAMES = 5000000, FRAMES_PER_PIECE = 1000 };
@@ -154,8 +152,8 @@ typedef struct call {
 
 typedef struct block {
     size_t count;
-    int64_t runs[BLOCK_ROWS], threads[BLOCK_ROWS], stacks[BLOCK_ROWS];
-    int64_t times[BLOCK_ROWS], durations[BLOCK_ROWS], values[BLOCK_ROWS];
+    int64_t runs[SM_BLOCK_ROWS], threads[SM_BLOCK_ROWS], stacks[SM_BLOCK_ROWS];
+    int64_t times[SM_BLOCK_ROWS], durations[SM_BLOCK_ROWS], values[SM_BLOCK_ROWS];
 } block;
 
 typedef struct walker {
@@ -174,19 +172,14 @@ static bool is_of_calls(const sm_profile *profile, const sm_events *table)
     return table == sm_profile_find_table(profile, SM_SLICE("calls"));
 }
 
-static size_t block_size(size_t first, size_t count)
-{
-    return count - first < BLOCK_ROWS ? count - first : BLOCK_ROWS;
-}
-
 static sm_status check_table(const sm_profile *profile, const sm_events *table, sm_metric_id metric,
                              int64_t *total, sm_error *error)
 {
     const char *name = sm_metric_measure(profile, metric).name.at;
     bool needs_times = is_of_calls(profile, table);
-    int64_t values[BLOCK_ROWS];
-    for (size_t first = 0; first < table->count; first += BLOCK_ROWS) {
-        size_t count = block_size(first, table->count);
+    int64_t values[SM_BLOCK_ROWS];
+    for (size_t first = 0; first < table->count; first += SM_BLOCK_ROWS) {
+        size_t count = sm_block_size(first, table->count);
         if (sm_events_values(profile, table, metric, NULL, first, count, values))
             return sm_fail(error, SM_ERR_LIMIT, "the events have too much '%s' to add up", name);
         for (size_t i = 0; i < count; i++) {
@@ -319,7 +312,7 @@ static sm_status end_track(walker *w)
 
 static sm_status load_block(const walker *w, const sm_rowset *rowset, size_t first, block *b)
 {
-    b->count = block_size(first, rowset->count);
+    b->count = sm_block_size(first, rowset->count);
     sm_rowset_load(rowset, SM_EVENT_RUN, first, b->count, b->runs);
     sm_rowset_load(rowset, SM_EVENT_THREAD_INDEX, first, b->count, b->threads);
     sm_rowset_load(rowset, SM_EVENT_STACK, first, b->count, b->stacks);
@@ -335,7 +328,7 @@ static sm_status load_block(const walker *w, const sm_rowset *rowset, size_t fir
 static sm_status walk(walker *w, const sm_rowset *rowset)
 {
     block b;
-    for (size_t first = 0; first < rowset->count; first += BLOCK_ROWS) {
+    for (size_t first = 0; first < rowset->count; first += SM_BLOCK_ROWS) {
         SM_TRY(load_block(w, rowset, first, &b));
         for (size_t i = 0; i < b.count; i++) {
             if (b.runs[i] != w->run || b.threads[i] != w->thread) {

@@ -6,7 +6,7 @@
 #include "base/parallel.h"
 #include "events/quickselect.h"
 
-enum { BLOCK_ROWS = 1024, MAX_PARTS = 8, MIN_PART_ROWS = 64 * 1024, RECENT_SLOTS = 4096 };
+enum { MAX_PARTS = 8, MIN_PART_ROWS = 64 * 1024, RECENT_SLOTS = 4096 };
 
 /* A group by the keys so far, and the next key's rank. */
 typedef struct group_branch {
@@ -95,7 +95,7 @@ static sm_status descend_by_id(const grouping *g, part *p, int64_t *cells, size_
 static sm_status find_groups(const grouping *g, part *p, const sm_rowset *rowset, size_t first, size_t count,
                              uint32_t *groups)
 {
-    int64_t ranks[BLOCK_ROWS];
+    int64_t ranks[SM_BLOCK_ROWS];
     memset(groups, 0, count * sizeof *groups);
     for (size_t k = 0; k < g->key_count; k++) {
         sm_rowset_load(rowset, g->keys[k].column, first, count, ranks);
@@ -143,7 +143,7 @@ static sm_status add_to_census(const grouping *g, part *p, size_t summary, const
     }
     if (!census->values && !(census->values = calloc(1, sizeof *census->values)))
         return SM_ERR_MEMORY;
-    uint32_t branches[BLOCK_ROWS];
+    uint32_t branches[SM_BLOCK_ROWS];
     memcpy(branches, groups, count * sizeof *groups);
     SM_TRY(descend(census->values, ranks, count, branches));
     SM_TRY(SM_VEC_COVER(&census->counts, census->values->branches.count));
@@ -209,10 +209,10 @@ static sm_status gather_values(void *context, size_t index)
     for (size_t group = 0; group < p->joined.count; group++)
         aggregate_of(g, p, group, g->summary)->count +=
             (uint32_t)aggregate_of(g, g->all, p->joined.at[group], g->summary)->value;
-    int64_t cells[BLOCK_ROWS];
-    uint32_t groups[BLOCK_ROWS];
-    for (size_t first = p->start; first < p->end; first += BLOCK_ROWS) {
-        size_t count = p->end - first < BLOCK_ROWS ? p->end - first : BLOCK_ROWS;
+    int64_t cells[SM_BLOCK_ROWS];
+    uint32_t groups[SM_BLOCK_ROWS];
+    for (size_t first = p->start; first < p->end; first += SM_BLOCK_ROWS) {
+        size_t count = sm_block_size(first, p->end);
         SM_TRY(find_groups(g, p, g->rowset, first, count, groups));
         sm_rowset_load(g->rowset, column, first, count, cells);
         sm_ranks_apply(&(sm_ranks){.type = g->rowset->table->columns.at[column].type}, cells, count);
@@ -300,8 +300,8 @@ static sm_status aggregate_block(const grouping *g, part *p, size_t s, size_t fi
         return SM_OK;
     }
     union {
-        int64_t cells[BLOCK_ROWS];
-        double reals[BLOCK_ROWS];
+        int64_t cells[SM_BLOCK_ROWS];
+        double reals[SM_BLOCK_ROWS];
     } block;
     sm_rowset_load(g->rowset, summary->column, first, count, block.cells);
     const sm_summary_kind kind = summary->kind;
@@ -326,9 +326,9 @@ static sm_status aggregate_part(void *context, size_t index)
 {
     const grouping *g = context;
     part *p = &g->parts[index];
-    uint32_t groups[BLOCK_ROWS];
-    for (size_t first = p->start; first < p->end; first += BLOCK_ROWS) {
-        size_t count = p->end - first < BLOCK_ROWS ? p->end - first : BLOCK_ROWS;
+    uint32_t groups[SM_BLOCK_ROWS];
+    for (size_t first = p->start; first < p->end; first += SM_BLOCK_ROWS) {
+        size_t count = sm_block_size(first, p->end);
         SM_TRY(find_groups(g, p, g->rowset, first, count, groups));
         for (size_t s = 0; s < g->summary_count; s++)
             SM_TRY(aggregate_block(g, p, s, first, count, groups));
@@ -343,9 +343,8 @@ static sm_status join_part(grouping *g, part *p)
     size_t count = p->first_rows.count;
     sm_rowset firsts = {g->rowset->profile, g->rowset->table, .rows = p->first_rows.at};
     SM_TRY(SM_VEC_COVER(&p->joined, count));
-    for (size_t first = 0; first < count; first += BLOCK_ROWS)
-        SM_TRY(find_groups(g, g->all, &firsts, first, count - first < BLOCK_ROWS ? count - first : BLOCK_ROWS,
-                           p->joined.at + first));
+    for (size_t first = 0; first < count; first += SM_BLOCK_ROWS)
+        SM_TRY(find_groups(g, g->all, &firsts, first, sm_block_size(first, count), p->joined.at + first));
     for (size_t i = 0; i < count * g->summary_count; i++) {
         size_t s = i % g->summary_count;
         aggregate *own = &p->aggregates.at[i],

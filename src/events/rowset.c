@@ -44,7 +44,7 @@ sm_status sm_rowset_filter(sm_rowset *rowset, sm_filter *filter, sm_error *error
  * A word holds up to 32 bits of a key above its row. Every pass is cut into parts, each of which counts and
  * then moves its own words, so passes are parallel and stable. */
 
-enum { MAX_DIGIT_BITS = 11, PIECE_BITS = 32, BLOCK_ROWS = 1024, MAX_PARTS = 16, MIN_PART_ROWS = 64 * 1024 };
+enum { MAX_DIGIT_BITS = 11, PIECE_BITS = 32, MAX_PARTS = 16, MIN_PART_ROWS = 64 * 1024 };
 
 typedef struct part {
     size_t start, end;
@@ -70,7 +70,7 @@ typedef struct sorting {
 
 static size_t load_ranks(const sorting *s, size_t first, size_t end, int64_t *ranks)
 {
-    size_t count = end - first < BLOCK_ROWS ? end - first : BLOCK_ROWS;
+    size_t count = sm_block_size(first, end);
     sm_rowset_load(s->rowset, s->rowset->keys[s->key].field.column, first, count, ranks);
     sm_ranks_apply(&s->rowset->ranks[s->key], ranks, count);
     const bool descending = s->rowset->keys[s->key].descending;
@@ -83,11 +83,11 @@ static sm_status survey(void *context, size_t index)
 {
     const sorting *s = context;
     part *p = &s->parts[index];
-    int64_t ranks[BLOCK_ROWS], low = INT64_MAX, high = SM_NULL;
+    int64_t ranks[SM_BLOCK_ROWS], low = INT64_MAX, high = SM_NULL;
     uint64_t ones = 0, zeros = 0, previous = 0;
     bool has_null = false, is_sorted = true;
     /* Starting one early checks the order across parts too. */
-    for (size_t first = p->start - (index > 0); first < p->end; first += BLOCK_ROWS) {
+    for (size_t first = p->start - (index > 0); first < p->end; first += SM_BLOCK_ROWS) {
         for (size_t i = 0, count = load_ranks(s, first, p->end, ranks); i < count; i++) {
             uint64_t place = (uint64_t)ranks[i] + INT64_MAX; /* SM_NULL is the last */
             is_sorted &= place >= previous;
@@ -107,8 +107,8 @@ static sm_status fill(void *context, size_t index)
 {
     const sorting *s = context;
     const part *p = &s->parts[index];
-    int64_t ranks[BLOCK_ROWS];
-    for (size_t first = p->start; first < p->end; first += BLOCK_ROWS) {
+    int64_t ranks[SM_BLOCK_ROWS];
+    for (size_t first = p->start; first < p->end; first += SM_BLOCK_ROWS) {
         for (size_t i = 0, count = load_ranks(s, first, p->end, ranks); i < count; i++) {
             uint64_t key = ranks[i] == SM_NULL ? s->null_key
                                                : ((uint64_t)ranks[i] - (uint64_t)s->origin) >> s->shared_bits;
@@ -268,12 +268,12 @@ static sm_status find_bound(const race *r, size_t wanted, int64_t *bound)
 static sm_status keep_leaders(race *r, size_t wanted, size_t ties)
 {
     sm_rowset *rowset = r->rowset;
-    int64_t places[BLOCK_ROWS], bound;
+    int64_t places[SM_BLOCK_ROWS], bound;
     SM_TRY(sm_ranks_init(&r->ranks, rowset->profile, &rowset->table->columns.at[r->key->field.column],
                          &r->key->field));
     SM_TRY(find_bound(r, wanted, &bound));
-    for (size_t first = 0; first < rowset->count; first += BLOCK_ROWS) {
-        size_t count = rowset->count - first < BLOCK_ROWS ? rowset->count - first : BLOCK_ROWS;
+    for (size_t first = 0; first < rowset->count; first += SM_BLOCK_ROWS) {
+        size_t count = sm_block_size(first, rowset->count);
         load_places(r, first, count, places);
         for (size_t i = 0; i < count; i++) {
             if (places[i] > bound || (places[i] == bound && !ties))

@@ -3,8 +3,6 @@
 
 #include "model/metric.h"
 
-enum { BLOCK_ROWS = 1024 };
-
 /* The first position whose cell is at least `least`, where the column does not fall. */
 static uint32_t bisect(const sm_rowset *rows, uint32_t column, sm_row_range range, int64_t least)
 {
@@ -61,9 +59,9 @@ static int64_t table_end(const sm_profile *profile, const sm_events *table)
     uint32_t column = sm_profile_find_column(profile, table, SM_SLICE("duration"));
     bool lasts = column != SM_NO_COLUMN && table->columns.at[column].type == SM_TYPE_INTEGER &&
                  sm_unit_ns(sm_profile_text(profile, table->columns.at[column].unit)) == 1;
-    int64_t times[BLOCK_ROWS], durations[BLOCK_ROWS] = {0}, end = 0;
-    for (size_t first = 0; first < table->count; first += BLOCK_ROWS) {
-        size_t count = table->count - first < BLOCK_ROWS ? table->count - first : BLOCK_ROWS;
+    int64_t times[SM_BLOCK_ROWS], durations[SM_BLOCK_ROWS] = {0}, end = 0;
+    for (size_t first = 0; first < table->count; first += SM_BLOCK_ROWS) {
+        size_t count = sm_block_size(first, table->count);
         sm_rowset_load(&rows, SM_EVENT_TS, first, count, times);
         if (lasts)
             sm_rowset_load(&rows, column, first, count, durations);

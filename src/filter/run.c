@@ -5,15 +5,15 @@
 #include "base/parallel.h"
 #include "filter/program.h"
 
-/* A few steps' blocks fit in the first-level cache. The compiler vectorises loops over a block. */
-enum { BLOCK_ROWS = 1024, PART_ROWS = 256 * BLOCK_ROWS };
+/* The compiler vectorises loops over a block. */
+enum { PART_ROWS = 256 * SM_BLOCK_ROWS };
 
 typedef struct block {
     union {
-        int64_t numbers[BLOCK_ROWS];
-        double reals[BLOCK_ROWS];
+        int64_t numbers[SM_BLOCK_ROWS];
+        double reals[SM_BLOCK_ROWS];
     };
-    uint8_t truths[BLOCK_ROWS];
+    uint8_t truths[SM_BLOCK_ROWS];
 } block;
 
 typedef struct job {
@@ -99,21 +99,21 @@ static void test_stored_range(const void *restrict at, unsigned width, int64_t l
     low = low < -most ? -most : low;
     high = high > most ? most : high;
     if (low > high)
-        memset(truths, 0, BLOCK_ROWS);
+        memset(truths, 0, SM_BLOCK_ROWS);
     else if (width == 1)
-        TEST_RANGE(uint8_t, (const uint8_t *)at, BLOCK_ROWS);
+        TEST_RANGE(uint8_t, (const uint8_t *)at, SM_BLOCK_ROWS);
     else if (width == 2)
-        TEST_RANGE(uint16_t, (const uint16_t *)at, BLOCK_ROWS);
+        TEST_RANGE(uint16_t, (const uint16_t *)at, SM_BLOCK_ROWS);
     else if (width == 4)
-        TEST_RANGE(uint32_t, (const uint32_t *)at, BLOCK_ROWS);
+        TEST_RANGE(uint32_t, (const uint32_t *)at, SM_BLOCK_ROWS);
     else
-        TEST_RANGE(uint64_t, (const uint64_t *)at, BLOCK_ROWS);
+        TEST_RANGE(uint64_t, (const uint64_t *)at, SM_BLOCK_ROWS);
 }
 
 static void read_column(const job *j, const sm_step *step, size_t first, size_t count, block *out)
 {
     const sm_cells *cells = &j->table->columns.at[step->column].cells;
-    bool is_stored = !j->rows && cells->width && count == BLOCK_ROWS;
+    bool is_stored = !j->rows && cells->width && count == SM_BLOCK_ROWS;
     if (step->op != SM_OP_IN_RANGE || !is_stored)
         sm_cells_load(cells, j->rows ? j->rows + first : NULL, first, count, out->numbers);
     if (step->op == SM_OP_IN_RANGE)
@@ -127,7 +127,7 @@ static void read_column(const job *j, const sm_step *step, size_t first, size_t 
 static void combine(sm_op op, const uint8_t *a, const uint8_t *b, uint8_t *restrict out)
 {
     uint8_t either = op == SM_OP_OR, flip = op == SM_OP_NOT;
-    for (size_t i = 0; i < BLOCK_ROWS; i++)
+    for (size_t i = 0; i < SM_BLOCK_ROWS; i++)
         out[i] = ((a[i] & b[i]) | ((a[i] | b[i]) & either)) ^ flip;
 }
 
@@ -187,11 +187,11 @@ static sm_status run_part(void *context, size_t part)
         return SM_ERR_MEMORY;
     for (size_t s = 0; s < step_count; s++) {
         if (steps[s].op == SM_OP_CONSTANT)
-            sm_cells_load(&(sm_cells){.constant = steps[s].low}, NULL, 0, BLOCK_ROWS, blocks[s].numbers);
+            sm_cells_load(&(sm_cells){.constant = steps[s].low}, NULL, 0, SM_BLOCK_ROWS, blocks[s].numbers);
     }
     uint32_t *kept = j->kept + start;
-    for (size_t first = start; first < end; first += BLOCK_ROWS) {
-        size_t count = end - first < BLOCK_ROWS ? end - first : BLOCK_ROWS;
+    for (size_t first = start; first < end; first += SM_BLOCK_ROWS) {
+        size_t count = sm_block_size(first, end);
         for (size_t s = 0; s < step_count; s++)
             run_step(j, &steps[s], blocks, first, count, &blocks[s]);
         kept = collect(j, blocks[step_count - 1].truths, first, count, kept);

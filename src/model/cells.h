@@ -58,6 +58,14 @@ static inline sm_status sm_cells_set(sm_cells *cells, size_t count, size_t row, 
     return SM_OK;
 }
 
+/* Loops over a column take this many rows at a time, so that a few blocks fit in the first-level cache. */
+enum { SM_BLOCK_ROWS = 1024 };
+
+static inline size_t sm_block_size(size_t first, size_t end)
+{
+    return end - first < SM_BLOCK_ROWS ? end - first : SM_BLOCK_ROWS;
+}
+
 /* Copies out `count` values: those of `rows`, or if that is NULL those from `first` on. */
 void sm_cells_load(const sm_cells *cells, const uint32_t *rows, size_t first, size_t count,
                    int64_t *restrict values);

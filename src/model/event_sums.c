@@ -3,8 +3,6 @@
 
 #include "model/bulk.h"
 
-enum { BLOCK_ROWS = 1024 };
-
 bool sm_events_adds_to(const sm_events *table, sm_metric_id metric)
 {
     for (size_t i = 0; i < table->rules.count; i++) {
@@ -47,7 +45,7 @@ static inline int64_t divide(int64_t value, int64_t divisor)
 
 static sm_status apply_rule(const block *b, const sm_event_rule *rule, uint32_t kind_column, int64_t *values)
 {
-    int64_t cells[BLOCK_ROWS], sources[BLOCK_ROWS], kinds[BLOCK_ROWS];
+    int64_t cells[SM_BLOCK_ROWS], sources[SM_BLOCK_ROWS], kinds[SM_BLOCK_ROWS];
     load(b, rule->column, cells);
     load(b, SM_EVENT_SOURCE, sources);
     load(b, rule->kinds ? kind_column : SM_NO_COLUMN, kinds);
@@ -69,9 +67,8 @@ sm_status sm_events_values(const sm_profile *profile, const sm_events *table, sm
 {
     uint32_t kind_column = sm_profile_find_column(profile, table, SM_SLICE("kind"));
     memset(values, 0, count * sizeof *values);
-    for (size_t done = 0; done < count; done += BLOCK_ROWS) {
-        block b = {table, rows ? rows + done : NULL, first + done,
-                   count - done < BLOCK_ROWS ? count - done : BLOCK_ROWS};
+    for (size_t done = 0; done < count; done += SM_BLOCK_ROWS) {
+        block b = {table, rows ? rows + done : NULL, first + done, sm_block_size(done, count)};
         for (size_t i = 0; i < table->rules.count; i++) {
             if (table->rules.at[i].metric.row == metric.row)
                 SM_TRY(apply_rule(&b, &table->rules.at[i], kind_column, values + done));
@@ -83,7 +80,7 @@ sm_status sm_events_values(const sm_profile *profile, const sm_events *table, sm
 static sm_status find_sum_rows(sm_profile *profile, const block *b, bool keep_labels, bool keep_runs,
                                uint32_t *sum_rows)
 {
-    int64_t stacks[BLOCK_ROWS], labels[BLOCK_ROWS], runs[BLOCK_ROWS];
+    int64_t stacks[SM_BLOCK_ROWS], labels[SM_BLOCK_ROWS], runs[SM_BLOCK_ROWS];
     load(b, SM_EVENT_STACK, stacks);
     load(b, SM_EVENT_LABELS, labels);
     load(b, SM_EVENT_RUN, runs);
@@ -99,11 +96,10 @@ static sm_status find_sum_rows(sm_profile *profile, const block *b, bool keep_la
 sm_status sm_events_add_to_sums(sm_profile *profile, const sm_events *table, const uint32_t *rows,
                                 size_t count, bool keep_labels, bool keep_runs)
 {
-    uint32_t sum_rows[BLOCK_ROWS];
-    int64_t values[BLOCK_ROWS];
-    for (size_t done = 0; done < count && table->rules.count; done += BLOCK_ROWS) {
-        block b = {table, rows ? rows + done : NULL, done,
-                   count - done < BLOCK_ROWS ? count - done : BLOCK_ROWS};
+    uint32_t sum_rows[SM_BLOCK_ROWS];
+    int64_t values[SM_BLOCK_ROWS];
+    for (size_t done = 0; done < count && table->rules.count; done += SM_BLOCK_ROWS) {
+        block b = {table, rows ? rows + done : NULL, done, sm_block_size(done, count)};
         SM_TRY(find_sum_rows(profile, &b, keep_labels, keep_runs, sum_rows));
         for (sm_metric_id m = {0}; m.row < profile->metrics.count; m.row++) {
             if (!sm_events_adds_to(table, m))

@@ -4,8 +4,6 @@
 #include "analysis/heap/columns.h"
 #include "model/event_sums.h"
 
-enum { BLOCK_ROWS = 1024 };
-
 static sm_status divide_time(sm_series *series, const sm_query *query, sm_time_range range, int64_t buckets)
 {
     int64_t start = 0, end = query->dataset->events_end_ns;
@@ -25,13 +23,13 @@ static size_t bucket_of(const sm_series *series, int64_t ts)
 
 static sm_status add_rows(const sm_rowset *rowset, sm_metric_id metric, sm_series *series)
 {
-    int64_t times[BLOCK_ROWS], values[BLOCK_ROWS];
+    int64_t times[SM_BLOCK_ROWS], values[SM_BLOCK_ROWS];
     /* Rows are mostly in order, so remembering the bucket spares nearly every division. */
     int64_t low = 0, high = 0, sum = series->total;
     size_t bucket = 0;
     const sm_series own = *series; /* a copy, which no store to a bucket can change */
-    for (size_t first = 0; first < rowset->count; first += BLOCK_ROWS) {
-        size_t count = rowset->count - first < BLOCK_ROWS ? rowset->count - first : BLOCK_ROWS;
+    for (size_t first = 0; first < rowset->count; first += SM_BLOCK_ROWS) {
+        size_t count = sm_block_size(first, rowset->count);
         sm_rowset_load(rowset, SM_EVENT_TS, first, count, times);
         SM_TRY(sm_events_values(rowset->profile, rowset->table, metric,
                                 rowset->rows ? rowset->rows + first : NULL, first, count, values));

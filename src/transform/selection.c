@@ -7,8 +7,6 @@
 #include "model/rewrite.h"
 #include "transform/estimate_stacks.h"
 
-enum { BLOCK_ROWS = 1024 };
-
 void sm_selection_init(sm_selection *selection, const sm_profile *whole)
 {
     sm_profile *profile = &selection->profile;
@@ -112,10 +110,10 @@ sm_status sm_selection_keep_stacks(sm_selection *selection, const bool *stacks, 
 static sm_status add_stretch(const sm_rowset *rows, sm_row_range stretch, sm_metric_id metric,
                              int64_t *by_stack)
 {
-    int64_t stacks[BLOCK_ROWS], values[BLOCK_ROWS];
+    int64_t stacks[SM_BLOCK_ROWS], values[SM_BLOCK_ROWS];
     bool overflows = false;
-    for (size_t first = stretch.begin; first < stretch.end; first += BLOCK_ROWS) {
-        size_t count = stretch.end - first < BLOCK_ROWS ? stretch.end - first : BLOCK_ROWS;
+    for (size_t first = stretch.begin; first < stretch.end; first += SM_BLOCK_ROWS) {
+        size_t count = sm_block_size(first, stretch.end);
         sm_rowset_load(rows, SM_EVENT_STACK, first, count, stacks);
         SM_TRY(sm_events_values(rows->profile, rows->table, metric, rows->rows ? rows->rows + first : NULL,
                                 first, count, values));
