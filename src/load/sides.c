@@ -49,14 +49,12 @@ static sm_status refuse(const sm_profile *profile, const sm_source *lacking, sm_
 }
 
 /* The earlier side's rows get the values of `from` in place of those of `to`. */
-static sm_status move_earlier_side(sm_profile *profile, uint32_t later_input, sm_metric_id from,
-                                   sm_metric_id to)
+static sm_status move_earlier_side(sm_profile *profile, uint32_t later_input, uint32_t last_run,
+                                   sm_metric_id from, sm_metric_id to)
 {
-    sm_run_range sides[SM_SIDES];
-    sm_sides_find(profile, later_input, sides);
     for (sm_part part = 0; part < SM_PART_COUNT; part++) {
         const sm_sums *sums = &profile->parts[part];
-        for (uint32_t row = 0, end = sm_sums_of_runs(sums, 1, sides[SM_BEFORE].last).end; row < end; row++) {
+        for (uint32_t row = 0, end = sm_sums_of_runs(sums, 1, last_run).end; row < end; row++) {
             SM_TRY(sm_profile_add(profile, part, row, to, -sm_sums_value(sums, to, row)));
             SM_TRY(sm_profile_add(profile, part, row, to, sm_sums_value(sums, from, row)));
         }
@@ -71,8 +69,8 @@ static sm_status move_earlier_side(sm_profile *profile, uint32_t later_input, sm
 
 /* Counts of samples say nothing unless they have one period. Where that is not stated it is measured, and
  * timers vary by a few percent. */
-static void prefer_what_was_sampled(const sm_profile *profile, uint32_t later_input, sm_metric_id *metric,
-                                    sm_warnings *warnings)
+static void prefer_what_was_sampled(const sm_profile *profile, const sm_run_range *sides,
+                                    sm_metric_id *metric, sm_warnings *warnings)
 {
     sm_slice sampled = quantity_of(profile, *metric);
     if (!sm_slice_ends(sampled, SM_SAMPLES_SUFFIX))
@@ -83,8 +81,6 @@ static void prefer_what_was_sampled(const sm_profile *profile, uint32_t later_in
         is_stated &= profile->sources.at[i].period != 0;
         differs |= profile->sources.at[i].period != profile->sources.at[0].period;
     }
-    sm_run_range sides[SM_SIDES];
-    sm_sides_find(profile, later_input, sides);
     for (sm_metric_id other = {0}; other.row < profile->metrics.count; other.row++) {
         if (!sm_slice_equal(quantity_of(profile, other), sampled) || sm_metric_find_lacking(profile, other))
             continue;
@@ -107,6 +103,7 @@ static void prefer_what_was_sampled(const sm_profile *profile, uint32_t later_in
 sm_status sm_sides_agree(sm_profile *profile, uint32_t later_input, sm_diff_options *diff,
                          sm_metric_id *metric, sm_warnings *warnings, sm_error *error)
 {
+    sm_sides_find(profile, later_input, diff->sides);
     for (sm_side side = 0; side < SM_SIDES; side++) {
         const sm_source *lacking = find_on_side(profile, later_input, side, *metric, true);
         if (!lacking || find_on_side(profile, later_input, side, *metric, false))
@@ -118,8 +115,8 @@ sm_status sm_sides_agree(sm_profile *profile, uint32_t later_input, sm_diff_opti
         diff->is_of_shares = true;
         sm_warn(warnings, "the sides measure %s and %s, so only their shares are compared",
                 quantity_of(profile, earlier).at, quantity_of(profile, *metric).at);
-        return move_earlier_side(profile, later_input, earlier, *metric);
+        return move_earlier_side(profile, later_input, diff->sides[SM_BEFORE].last, earlier, *metric);
     }
-    prefer_what_was_sampled(profile, later_input, metric, warnings);
+    prefer_what_was_sampled(profile, diff->sides, metric, warnings);
     return SM_OK;
 }
