@@ -62,8 +62,9 @@ void sm_stack_print(sm_buffer *text, const sm_profile *profile, sm_stack_id stac
         sm_slice name = sm_profile_frame_name(profile, profile->stacks.at[row].frame);
         if (row != stack.row)
             *--end = ';';
-        for (size_t i = name.size; i--;)
-            *--end = (char)(name.at[i] == ';' ? ':' : name.at[i]);
+        end = memcpy(end - name.size, name.at, name.size);
+        for (char *at = end; (at = memchr(at, ';', name.size - (size_t)(at - end)));)
+            *at = ':';
     }
 }
 
