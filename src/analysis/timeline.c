@@ -89,10 +89,8 @@ static sm_status move_to(span_nest *nest, uint32_t stack)
         stack = nest->profile->stacks.at[stack].parent.row;
     }
     nest->excess_frames += (int64_t)(depth - level) - FRAMES_PER_PIECE;
-    if (nest->excess_frames > FREE_FRAMES) {
-        nest->timeline->is_too_deep = true;
+    if (nest->excess_frames > FREE_FRAMES)
         return SM_ERR_LIMIT;
-    }
     for (; level < depth; level++) {
         sm_function_id function =
             sm_profile_function_of(nest->profile, nest->profile->stacks.at[open[level].stack].frame);
@@ -360,7 +358,7 @@ static sm_status walk_by_thread(walker *w, const sm_rowset *rowset)
 }
 
 sm_status sm_timeline_add(sm_timeline *timeline, const sm_rowset *rowset, sm_metric_id metric,
-                          const sm_timeline_options *options)
+                          const sm_timeline_options *options, sm_error *error)
 {
     if (!rowset->count)
         return SM_OK;
@@ -379,7 +377,14 @@ sm_status sm_timeline_add(sm_timeline *timeline, const sm_rowset *rowset, sm_met
         status = walk_by_thread(&w, rowset);
     nest_fini(&w.nest);
     SM_VEC_FINI(&w.calls);
-    return status;
+    if (w.nest.excess_frames > FREE_FRAMES)
+        return sm_fail(
+            error, status,
+            "in order of time, the stacks change by more than %d frames from one event to the next; "
+            "hiding functions makes them fewer",
+            FRAMES_PER_PIECE);
+    return status == SM_ERR_LIMIT ? sm_fail(error, status, "the times are too large to put in order")
+                                  : status;
 }
 
 enum { DURATION = SM_EVENT_COMMON + SM_CALL_DURATION, SELF = SM_EVENT_COMMON + SM_CALL_SELF };
@@ -507,32 +512,19 @@ bool sm_timeline_skim(sm_timeline *timeline, const sm_rowset *rowset, sm_metric_
 sm_status sm_timeline_add_all(sm_timeline *timeline, const sm_profile *profile, sm_metric_id metric,
                               const sm_timeline_options *options, unsigned threads, sm_error *error)
 {
-    sm_status status = SM_OK;
-    for (size_t i = 0; !status && i < profile->tables.count; i++) {
+    for (size_t i = 0; i < profile->tables.count; i++) {
         sm_rowset rowset = sm_rowset_of(profile, &profile->tables.at[i], threads);
         if (sm_events_adds_to(rowset.table, metric))
-            status = sm_timeline_add(timeline, &rowset, metric, options);
+            SM_TRY(sm_timeline_add(timeline, &rowset, metric, options, error));
     }
-    return sm_timeline_explain(timeline, status, error);
-}
-
-sm_status sm_timeline_explain(const sm_timeline *timeline, sm_status status, sm_error *error)
-{
-    if (status != SM_ERR_LIMIT)
-        return status;
-    if (!timeline->is_too_deep)
-        return sm_fail(error, status, "the times are too large to put in order");
-    return sm_fail(error, status,
-                   "in order of time, the stacks change by more than %d frames from one event to the next; "
-                   "hiding functions makes them fewer",
-                   FRAMES_PER_PIECE);
+    return SM_OK;
 }
 
 void sm_timeline_fini(sm_timeline *timeline)
 {
     SM_VEC_FINI(&timeline->tracks);
     SM_VEC_FINI(&timeline->spans);
-    timeline->has_stackless = timeline->is_too_deep = false;
+    timeline->has_stackless = false;
 }
 
 void sm_track_name(const sm_profile *profile, const sm_track *track, sm_buffer *text)

@@ -37,17 +37,14 @@ typedef struct sm_timeline {
     SM_VEC(sm_track) tracks; /* none is without width */
     SM_VEC(sm_span) spans;   /* a span is followed by all that stands on it */
     bool has_stackless;      /* some cost has no stack, and shows as a gap */
-    bool is_too_deep;        /* why it passed a limit, if not by an overflow */
 } sm_timeline;
 
 /* Fails, saying why, unless the events of every input are in order and hold all of the metric. */
 sm_status sm_timeline_check(const sm_profile *profile, sm_metric_id metric, sm_error *error);
 
-/* Adds the tracks of a rowset, whose rows are in their table's order. Negative values are passed over.
- * SM_ERR_LIMIT has no message until sm_timeline_explain() has passed it on. */
+/* Adds the tracks of a rowset, whose rows are in their table's order. Negative values are passed over. */
 sm_status sm_timeline_add(sm_timeline *timeline, const sm_rowset *rowset, sm_metric_id metric,
-                          const sm_timeline_options *options);
-sm_status sm_timeline_explain(const sm_timeline *timeline, sm_status status, sm_error *error);
+                          const sm_timeline_options *options, sm_error *error);
 
 /* A short cut to the same, for calls placed by the clock, with positions of `tick_ns`. If it does not apply
  * it adds nothing, and returns false. */

@@ -19,10 +19,10 @@ static sm_status add_tracks(sm_chart *chart, sm_query *query, const sm_selection
         rows.profile = &hiding->profile;
         if (!status && (!chart->by_clock ||
                         !sm_timeline_skim(&chart->timeline, &rows, query->metric, chart->scale, &options)))
-            status = sm_timeline_add(&chart->timeline, &rows, query->metric, &options);
+            status = sm_timeline_add(&chart->timeline, &rows, query->metric, &options, &query->user.error);
         sm_rowset_fini(&rows);
     }
-    return sm_timeline_explain(&chart->timeline, status, &query->user.error);
+    return status;
 }
 
 static sm_status choose_window(sm_chart *chart, sm_query *query, const sm_selection *hiding)
