@@ -246,6 +246,7 @@ static sm_status divide_by_own_runs(sm_report *report, function_table *t, const 
             if (!sm_metric_is_lacking(sums, query->metric, i))
                 all += sm_profile_size_of_runs(sums, (sm_run_range){run + 1, run + sums->sources.at[i].runs});
         }
+        all = sm_clamp(all, 1, INT64_MAX);
         count_own_runs(query, sums, t->groups, all, sizes, last_run);
         int64_t scale = sm_metrics_mean_scale(sums, report->measures.at[0].divisor, 1);
         for (sm_function_row *row = t->rows.at; row < t->rows.at + t->rows.count; row++) {

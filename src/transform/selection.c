@@ -20,11 +20,11 @@ void sm_selection_init(sm_selection *selection, const sm_profile *whole)
 #define IS_OWN(selection, array) ((selection)->profile.array.at != (selection)->whole->array.at)
 
 /* Makes an array the selection's own. After a failure it is NULL. */
-#define OWN(selection, array)                                                                        \
-    (IS_OWN(selection, array) || ((selection)->profile.array.at = duplicate(                         \
-                                      (selection)->whole->array.at, (selection)->whole->array.count, \
-                                      sizeof *(selection)->whole->array.at))                         \
-         ? SM_OK                                                                                     \
+#define OWN(selection, array)                                                                         \
+    (IS_OWN(selection, array) || ((selection)->profile.array.at = duplicate(                          \
+                                      (selection)->whole->array.at, (selection)->profile.array.count, \
+                                      sizeof *(selection)->whole->array.at))                          \
+         ? SM_OK                                                                                      \
          : SM_ERR_MEMORY)
 
 static void *duplicate(const void *items, size_t count, size_t size)
@@ -193,8 +193,9 @@ sm_status sm_selection_hide_frames(sm_selection *selection, const sm_frame_filte
     return SM_OK;
 }
 
-static sm_status move_sums(sm_selection *selection, const uint32_t *shown, sm_metric_id metric)
+static sm_status move_sums(sm_selection *selection, sm_metric_id metric)
 {
+    const uint32_t *shown = selection->shown;
     const sm_profile *profile = &selection->profile;
     const sm_sums *samples = &profile->parts[SM_PART_SAMPLES];
     for (size_t i = 0; i < samples->columns.count; i++) {
@@ -225,7 +226,7 @@ sm_status sm_selection_filter_frames(sm_selection *selection, const sm_frame_fil
         SM_TRY(sm_selection_keep_stacks(selection, selection->counted, (sm_run_range){0}));
     }
     SM_TRY(sm_selection_hide_frames(selection, filter));
-    return selection->shown ? move_sums(selection, selection->shown, how.metric) : SM_OK;
+    return selection->shown ? move_sums(selection, how.metric) : SM_OK;
 }
 
 sm_status sm_profile_filter_frames(const sm_profile *profile, const sm_frame_filter *filter,
