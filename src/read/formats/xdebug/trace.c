@@ -14,11 +14,13 @@ static const sm_damage_kind lost_entry = {
     false};
 
 typedef struct reader {
+    /* Each record rewrites these two. Unless they start on a boundary of 16 bytes, the speed varies by a
+     * sixth with where the heap puts the reader (benchmark: fold-dense). */
+    sm_xdebug_moment now; /* at the last record */
+    sm_xdebug_calls calls;
     bool is_human;
     sm_metric_id metrics[SM_XDEBUG_METRICS];
     sm_xdebug_tree tree;
-    sm_xdebug_calls calls;
-    sm_xdebug_moment now; /* at the last record */
     sm_xdebug_rows rows;
     bool has_rows;
 
