@@ -16,6 +16,7 @@ enum { FREE_FRAMES = 5000000, FRAMES_PER_PIECE = 1000 };
 typedef struct open_span {
     size_t position; /* among the spans */
     uint32_t stack;
+    sm_function_id function;
 } open_span;
 
 /* Nests pieces of self cost into the spans of a timeline. Callers come from a piece's stack, not from other
@@ -70,6 +71,12 @@ static void gather(span_nest *nest, size_t position)
 /* Ends all spans but the outermost `depth`. */
 static void nest_close(span_nest *nest, size_t depth)
 {
+    /* What stands on the outermost narrow span is dropped anyway. */
+    for (size_t level = depth; level < nest->open.count; level++) {
+        if (nest->drawn_to - nest->timeline->spans.at[nest->open.at[level].position].start <
+            nest->options.min_width)
+            nest->open.count = level + 1;
+    }
     while (nest->open.count > depth) {
         size_t position = nest->open.at[--nest->open.count].position;
         sm_span *span = &nest->timeline->spans.at[position];
@@ -86,14 +93,15 @@ static sm_status move_to(span_nest *nest, uint32_t stack)
     uint32_t depth = nest->depths[stack], level = depth;
     for (; level && (level > nest->open.count || open[level - 1].stack != stack); level--) {
         open[level - 1].stack = stack;
+        open[level - 1].function =
+            sm_profile_function_of(nest->profile, nest->profile->stacks.at[stack].frame);
         stack = nest->profile->stacks.at[stack].parent.row;
     }
     nest->excess_frames += (int64_t)(depth - level) - FRAMES_PER_PIECE;
     if (nest->excess_frames > FREE_FRAMES)
         return SM_ERR_LIMIT;
     for (; level < depth; level++) {
-        sm_function_id function =
-            sm_profile_function_of(nest->profile, nest->profile->stacks.at[open[level].stack].frame);
+        sm_function_id function = open[level].function;
         if (level < nest->open.count &&
             nest->timeline->spans.at[open[level].position].function.row == function.row)
             continue;

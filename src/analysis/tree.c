@@ -256,16 +256,23 @@ static inline sm_status add_next(sm_tree *tree, member next)
  * tree. */
 static sm_status step(sm_tree *tree, const sm_tree_node *node, size_t *place)
 {
+    enum { NEAR = 8, FAR = 16 };
     const sm_stack_costs *costs = tree->costs;
     *place = tree->invert ? node->first_member : tree->members.count;
-    for (size_t i = node->first_member; i < (size_t)node->first_member + node->member_count; i++) {
+    const sm_stack *stacks = costs->profile->stacks.at;
+    for (size_t i = node->first_member, end = i + node->member_count; i < end; i++) {
         member m = tree->members.at[i];
         if (!tree->invert) {
             for (uint32_t at = costs->links[m.at].first_child; at; at = costs->links[at].next_sibling)
                 SM_TRY(add_next(tree, (member){at, at}));
             continue;
         }
-        m.at = node->depth ? costs->profile->stacks.at[m.at].parent.row : m.at;
+        /* Each member reads its stack and then that one's parent, both far from the last. */
+        if (i + FAR < end) {
+            __builtin_prefetch(&stacks[tree->members.at[i + FAR].at]);
+            __builtin_prefetch(&stacks[stacks[tree->members.at[i + NEAR].at].parent.row]);
+        }
+        m.at = node->depth ? stacks[m.at].parent.row : m.at;
         if (m.at)
             SM_TRY(add_next(tree, m));
         else
@@ -305,10 +312,15 @@ static void sort_keys(sm_tree *tree)
 
 static void deal_members(sm_tree *tree)
 {
+    enum { AHEAD = 16 };
     const sm_stack_costs *costs = tree->costs;
     const bool invert = tree->invert;
     for (size_t i = 0; i < tree->next.count; i++) {
         member m = tree->next.at[i];
+        if (i + AHEAD < tree->next.count) {
+            __builtin_prefetch(&costs->profile->stacks.at[tree->next.at[i + AHEAD].at]);
+            __builtin_prefetch(&costs->cost.self[tree->next.at[i + AHEAD].origin]);
+        }
         uint32_t row = tree->child_of_key[key_of(tree, m.at)];
         sm_tree_node *child = &tree->nodes.at[row];
         bool ends = !invert || !costs->profile->stacks.at[m.at].parent.row;

@@ -40,17 +40,15 @@ sm_status sm_stretches_gather(const sm_stretches *found, const bool *wants_stack
         count += found->positions.at[i].end - found->positions.at[i].begin;
     if (count == rows->count && !wants_stack)
         return SM_OK;
-    rows->count = 0;
-    rows->rows = SM_NEW_ARRAY(uint32_t, count);
-    if (!rows->rows)
-        return SM_ERR_MEMORY;
-    for (size_t i = 0; i < found->positions.count; i++) {
-        for (uint32_t at = found->positions.at[i].begin; at < found->positions.at[i].end; at++) {
-            uint32_t row = rows->rows[rows->count] = sm_rowset_row(&found->rows, at);
-            rows->count += !wants_stack || wants_stack[sm_events_stack(rows->table, row).row];
+    uint32_t *kept = rows->rows = SM_NEW_ARRAY(uint32_t, count);
+    for (size_t i = 0; kept && i < found->positions.count; i++) {
+        for (uint32_t at = found->positions.at[i].begin, end = found->positions.at[i].end; at < end; at++) {
+            *kept = sm_rowset_row(&found->rows, at);
+            kept += !wants_stack || wants_stack[sm_events_stack(rows->table, *kept).row];
         }
     }
-    return SM_OK;
+    rows->count = (uint32_t)(kept - rows->rows);
+    return kept ? SM_OK : SM_ERR_MEMORY;
 }
 
 static int64_t table_end(const sm_profile *profile, const sm_events *table)

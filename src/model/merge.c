@@ -199,7 +199,8 @@ sm_status sm_merger_add(sm_merger *merger, const sm_profile *profile, int64_t we
     used->to = merger->sum;
     used->keeps_label_keys = merger->keeps_label_keys;
     sm_status status = merge_imported(used, &merger->matcher, weight, error);
-    sm_importer_fini(&own);
+    if (!importer)
+        sm_importer_fini(&own);
     return status;
 }
 

@@ -43,7 +43,7 @@ sm_slice sm_quantity_named(sm_slice name)
                                            {"branch-instructions", "branches"}};
     name = event_of(name);
     for (size_t i = 0; i < SM_COUNT(usual); i++) {
-        if (sm_slice_is(name, usual[i][0]))
+        if (name.size && *name.at == *usual[i][0] && sm_slice_is(name, usual[i][0]))
             return sm_slice_of(usual[i][1]);
     }
     return name;
@@ -101,18 +101,19 @@ static sm_status set_quantity(sm_profile *profile, sm_metric_id metric, size_t f
 {
     sm_slice quantity = own_quantity(profile, metric);
     bool is_count = sm_slice_is(quantity, "samples");
-    sm_buffer text = {0};
     if (is_count || sm_slice_is(quantity, "period")) {
         sm_slice sampled =
             first_offer < profile->offers.count ? find_sampled(profile, first_offer) : SM_SLICE("");
         quantity = sampled.size ? sampled : is_count ? SM_SLICE("unknown") : quantity;
         is_count &= sampled.size > 0;
     }
+    sm_string_id *id = &profile->metrics.at[metric.row].quantity;
+    if (!is_count)
+        return sm_profile_string(profile, quantity, id);
+    sm_buffer text = {0};
     sm_buffer_add(&text, quantity);
-    sm_buffer_text(&text, is_count ? SM_SAMPLES_SUFFIX : "");
-    sm_status status = text.status ? text.status
-                                   : sm_profile_string(profile, sm_buffer_slice(&text),
-                                                       &profile->metrics.at[metric.row].quantity);
+    sm_buffer_text(&text, SM_SAMPLES_SUFFIX);
+    sm_status status = text.status ? text.status : sm_profile_string(profile, sm_buffer_slice(&text), id);
     sm_buffer_fini(&text);
     return status;
 }
