@@ -1,25 +1,11 @@
-/* Giving a PHP function one name: survey the spellings, find each function's common name, decide which
- * functions of one such name are the same, then copy the sums. */
+/* Deciding which PHP functions of one common name are the same, and copying the sums under them. */
 #include "transform/php_names.h"
 
 #include "model/copy.h"
 #include "model/function_matching.h"
 #include "model/metric.h"
+#include "transform/php_common_name.h"
 #include "transform/php_spelling.h"
-
-/* What the sources and their names show. */
-enum {
-    XHPROF = 1,
-    XDEBUG = 2,
-    EXCIMER = 4,
-    PROFILERS = XHPROF | XDEBUG | EXCIMER,
-    SEVERAL_FORMATS = 8,
-    BARE_INCLUDE = 16,          /* an include without its file */
-    FILELESS_CLOSURE = 32,      /* XHProf's */
-    BARE_CLOSURE = 64,          /* XHProf's before PHP 8.4 */
-    BARE_WITH_NAMESPACE = 128,  /* Ns\{closure} */
-    PLACED_WITH_NAMESPACE = 256 /* Ns\{closure:/f.php:8-9}, which Xdebug writes before PHP 8.4 */
-};
 
 /* The first and last run that has something. Both are one more than the run, so a zeroed span is empty. */
 typedef struct span {
@@ -60,20 +46,15 @@ typedef struct variant {
     bool has_several, is_ambiguous;
 } variant;
 
-enum { IN_CLASS = 1, IN_FILE = 2 };
-
 typedef struct aligner {
     const sm_profile *from;
-    unsigned seen;
-    bool is_mixed;
+    sm_php_namer namer;
     old_function *functions;
     SM_VEC(bool) is_renamed; /* by common name: some function had another */
     SM_VEC(member) members;
     SM_VEC(candidate) candidates;
     SM_VEC(variant) variants;
     sm_pool names, variant_keys, paths;
-    sm_pool homes;        /* of closures: classes without namespace, and files without ".php" */
-    sm_u32_vec home_uses; /* by home: IN_CLASS, IN_FILE or both */
     sm_buffer name;
 } aligner;
 
@@ -116,162 +97,6 @@ static sm_status survey_stacks(aligner *a)
     }
     free(runs);
     return SM_OK;
-}
-
-static void survey_sources(aligner *a)
-{
-    const sm_profile *from = a->from;
-    for (size_t i = 0; i < from->sources.count; i++) {
-        sm_slice format = sm_profile_text(from, from->sources.at[i].format);
-        const char *producer = sm_profile_text(from, from->sources.at[i].producer).at;
-        a->seen |= sm_slice_starts(format, "xhprof") ? XHPROF : 0;
-        a->seen |= strcasestr(producer, "xdebug") ? XDEBUG : 0;
-        a->seen |= strcasestr(producer, "excimer") ? EXCIMER : 0;
-        a->seen |= from->sources.at[i].format.row != from->sources.at[0].format.row ? SEVERAL_FORMATS : 0;
-    }
-}
-
-/* XHProf knows a closure's class and Excimer its file, and by convention those have the same name. */
-static sm_status find_home(aligner *a, const sm_php_spelling *closure, uint32_t *home)
-{
-    sm_slice name = closure->owner, rest = name;
-    sm_slice_cut_last(&rest, '\\', &name);
-    if (!name.size) {
-        name = sm_php_place_anchor(closure->place);
-        sm_slice_cut_last(&name, '.', &rest);
-    }
-    SM_TRY(sm_pool_intern(&a->homes, name, home));
-    return SM_VEC_COVER(&a->home_uses, (size_t)*home + 1);
-}
-
-static sm_status survey_closure(aligner *a, const sm_php_spelling *closure)
-{
-    if (!closure->place.size)
-        a->seen |= FILELESS_CLOSURE | BARE_CLOSURE | (closure->word.size ? BARE_WITH_NAMESPACE : 0);
-    else if (sm_slice_ends(sm_php_place_anchor(closure->place), "()"))
-        a->seen |= FILELESS_CLOSURE;
-    else
-        a->seen |= (closure->word.size ? PLACED_WITH_NAMESPACE : 0) |
-                   (sm_slice_ends(closure->place, ")") ? EXCIMER : 0);
-    uint32_t home;
-    SM_TRY(find_home(a, closure, &home));
-    a->home_uses.at[home] |= closure->owner.size ? IN_CLASS : IN_FILE;
-    return SM_OK;
-}
-
-/* Folded stacks do not say who wrote them, but their names do. */
-static sm_status survey_names(aligner *a)
-{
-    for (uint32_t row = 1; row < a->from->functions.count; row++) {
-        sm_php_spelling spelling = sm_php_spelling_of(old_name(a, row));
-        if (spelling.kind == SM_PHP_MAIN)
-            a->seen |= sm_slice_is(old_name(a, row), "{main}") ? XDEBUG : XHPROF;
-        else if (spelling.kind == SM_PHP_SCRIPT)
-            a->seen |= EXCIMER;
-        else if (spelling.kind == SM_PHP_INCLUDE && !spelling.place.size)
-            a->seen |= BARE_INCLUDE;
-        else if (spelling.kind == SM_PHP_CLOSURE)
-            SM_TRY(survey_closure(a, &spelling));
-    }
-    /* Xdebug's traces and profiles differ as two profilers do. */
-    a->is_mixed =
-        __builtin_popcount(a->seen & PROFILERS) > 1 || ((a->seen & XDEBUG) && (a->seen & SEVERAL_FORMATS));
-    return SM_OK;
-}
-
-static void add_anchor(aligner *a, sm_slice place)
-{
-    const char *space = a->is_mixed && (a->seen & EXCIMER) ? " " : "";
-    sm_buffer_add_replacing(&a->name, sm_php_place_anchor(place), space, '_');
-}
-
-/* Copies `rest` as far as `part`, which lies within it, and moves past that. An empty part is nowhere. */
-static bool copy_up_to(aligner *a, sm_slice *rest, sm_slice part)
-{
-    if (!part.size)
-        return false;
-    sm_buffer_add(&a->name, sm_slice_between(rest->at, part.at));
-    *rest = sm_slice_between(sm_slice_end(part), sm_slice_end(*rest));
-    return true;
-}
-
-static void spell_as_recorded(aligner *a, sm_slice rest, const sm_php_spelling *spelling)
-{
-    if (copy_up_to(a, &rest, spelling->owner_place))
-        add_anchor(a, spelling->owner_place);
-    if (spelling->kind == SM_PHP_CLOSURE) {
-        /* PHP 8.4 dropped the namespace, and gave XHProf's closures a place. */
-        copy_up_to(a, &rest, spelling->word);
-        if (spelling->place.size && (a->seen & BARE_CLOSURE)) {
-            copy_up_to(a, &rest, sm_slice_between(spelling->place.at - 1, sm_slice_end(spelling->place)));
-            sm_buffer_add(&a->name, rest);
-            return;
-        }
-    }
-    if (copy_up_to(a, &rest, spelling->place))
-        add_anchor(a, spelling->place);
-    sm_buffer_add(&a->name, rest);
-}
-
-static void add_owner(aligner *a, const sm_php_spelling *spelling)
-{
-    sm_buffer_add(&a->name, spelling->is_anonymous ? SM_SLICE("class@anonymous") : spelling->owner);
-    sm_buffer_text(&a->name, spelling->owner.size ? "::" : "");
-}
-
-static sm_status spell_closure(aligner *a, const sm_php_spelling *closure)
-{
-    if (!(a->seen & FILELESS_CLOSURE) && !(a->seen & XHPROF)) {
-        sm_buffer_text(&a->name, "{closure:");
-        add_anchor(a, closure->place);
-    } else if (a->seen & EXCIMER) {
-        uint32_t home;
-        SM_TRY(find_home(a, closure, &home));
-        bool is_shared = a->home_uses.at[home] == (IN_CLASS | IN_FILE);
-        sm_buffer_text(&a->name, is_shared ? "{closure:" : "{closure");
-        sm_buffer_add(&a->name, is_shared ? a->homes.at[home] : SM_SLICE(""));
-    } else {
-        add_owner(a, closure);
-        if ((a->seen & BARE_WITH_NAMESPACE) && (a->seen & PLACED_WITH_NAMESPACE))
-            sm_buffer_add(&a->name, closure->word);
-        sm_buffer_text(&a->name, "{closure");
-    }
-    sm_buffer_char(&a->name, '}');
-    return SM_OK;
-}
-
-static sm_status spell_in_common(aligner *a, const sm_php_spelling *spelling, bool is_root)
-{
-    if (spelling->kind == SM_PHP_CLOSURE)
-        return spell_closure(a, spelling);
-    if (spelling->kind == SM_PHP_FUNCTION) {
-        add_owner(a, spelling);
-        sm_buffer_add(&a->name, spelling->word);
-    } else if (spelling->kind == SM_PHP_MAIN || (spelling->kind == SM_PHP_SCRIPT && is_root)) {
-        sm_buffer_text(&a->name, "main()");
-    } else if (spelling->kind == SM_PHP_EVAL) {
-        sm_buffer_text(&a->name, "eval");
-    } else if (a->seen & BARE_INCLUDE) {
-        sm_buffer_text(&a->name, "include");
-    } else {
-        sm_buffer_text(&a->name, "include::");
-        add_anchor(a, spelling->place);
-    }
-    return SM_OK;
-}
-
-static sm_status spell(aligner *a, uint32_t function)
-{
-    sm_slice name = old_name(a, function);
-    sm_php_spelling spelling = sm_php_spelling_of(name);
-    a->name.count = 0;
-    if (spelling.kind == SM_PHP_FOREIGN)
-        sm_buffer_add(&a->name, name);
-    else if (a->is_mixed)
-        SM_TRY(spell_in_common(a, &spelling, a->functions[function].is_root));
-    else
-        spell_as_recorded(a, name, &spelling);
-    return a->name.status;
 }
 
 static uint32_t set_of(aligner *a, uint32_t function)
@@ -342,11 +167,11 @@ static sm_status list_members(aligner *a)
     const sm_profile *from = a->from;
     for (uint32_t row = 1; row < from->functions.count; row++) {
         old_function *f = &a->functions[row];
-        SM_TRY(spell(a, row));
-        SM_TRY(sm_pool_intern(&a->names, sm_buffer_slice(&a->name), &f->name));
+        SM_TRY(sm_php_namer_spell(&a->namer, row, f->is_root));
+        SM_TRY(sm_pool_intern(&a->names, sm_buffer_slice(&a->namer.name), &f->name));
         SM_TRY(SM_VEC_COVER(&a->is_renamed, (size_t)f->name + 1));
         a->is_renamed.at[f->name] |=
-            f->runs.first && !sm_slice_equal(sm_buffer_slice(&a->name), old_name(a, row));
+            f->runs.first && !sm_slice_equal(sm_buffer_slice(&a->namer.name), old_name(a, row));
     }
     for (uint32_t row = 1; row < from->functions.count; row++) {
         if (a->functions[row].runs.first && a->is_renamed.at[a->functions[row].name])
@@ -468,7 +293,7 @@ static bool covers(const member *a, const member *b)
  * paths. */
 static void join_covered(aligner *a, const member *first, const member *end)
 {
-    if (!a->is_mixed && (first->path.size || !end[-1].path.size))
+    if (!a->namer.is_mixed && (first->path.size || !end[-1].path.size))
         return;
     for (const member *cover = first, *m = first + 1; m < end; m++) {
         if (covers(cover, m))
@@ -585,8 +410,7 @@ static void choose_models(aligner *a, member *first, member *end)
         set->model = set->model ? set->model : m->function;
         has_moved |= !sm_slice_equal(old_name(a, m->function), old_name(a, first->function));
     }
-    a->functions[set_of(a, first->function)].takes_name =
-        sets == 1 && (has_moved || a->is_mixed || !(a->seen & XHPROF));
+    a->functions[set_of(a, first->function)].takes_name = sets == 1 && (has_moved || !a->namer.is_all_xhprof);
 }
 
 static sm_status match_members(aligner *a)
@@ -618,9 +442,8 @@ static sm_status rewrite_frame(sm_importer *importer, sm_frame_id id, sm_u32_vec
 
 static sm_status align(aligner *a, sm_profile **result)
 {
-    survey_sources(a);
     SM_TRY(survey_stacks(a));
-    SM_TRY(survey_names(a));
+    SM_TRY(sm_php_namer_init(&a->namer, a->from));
     SM_TRY(list_members(a));
     SM_TRY(match_members(a));
     return sm_profile_copy_with((sm_importer){a->from, .rewrite = rewrite_frame, .context = a}, false, NULL,
@@ -640,8 +463,7 @@ sm_status sm_profile_align_names(const sm_profile *profile, sm_profile **result)
     SM_VEC_FINI(&a.variants);
     sm_pool_fini(&a.variant_keys);
     sm_pool_fini(&a.paths);
-    sm_pool_fini(&a.homes);
-    SM_VEC_FINI(&a.home_uses);
+    sm_php_namer_fini(&a.namer);
     sm_buffer_fini(&a.name);
     return status;
 }
