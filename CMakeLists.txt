@@ -11,7 +11,8 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
-set(CMAKE_C_FLAGS_RELEASE "-O2 -g")
+# With aligned functions, a lexer's speed does not move with the size of the code before it (benchmark: top-folded).
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g -falign-functions=64")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The engine is compiled once, for the command and both libraries. Hidden symbols keep its calls direct.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
