@@ -14,7 +14,7 @@ typedef struct sm_importer {
     sm_status (*rewrite)(struct sm_importer *importer, sm_frame_id frame, sm_u32_vec *frames);
     void *context;
     /* For merging: `to` gets a label for each key of `from`, even if no sum brings one along. A filter's
-     * names are checked against the merged profile, after it has removed sums and the plan has dropped their
+     * names are checked against the merged profile, after it has removed sums and reading has dropped their
      * labels. */
     bool keeps_label_keys;
 

@@ -245,7 +245,7 @@ sm_status sm_profiles_add_up(const sm_profile *const *profiles, size_t count, bo
         status = status ? status : sm_merger_add(&merger, copy ? copy : profiles[i], 1, NULL, error);
         sm_profile_free(copy);
     }
-    for (size_t i = 0; !status && !keeps_events && i < merger.sum->sources.count; i++)
+    for (size_t i = 0; merger.sum && !keeps_events && i < merger.sum->sources.count; i++)
         merger.sum->sources.at[i].is_summed = true;
     if (!status && !keeps_runs)
         status = sm_profile_collapse(merger.sum, true, false);

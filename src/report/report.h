@@ -125,7 +125,7 @@ typedef struct sm_page {
 } sm_page;
 
 /* Reads "self:desc,function". Numbers descend and text ascends unless told. */
-sm_status sm_order_parse(sm_order *order, sm_columns columns, const char *text, sm_error *error);
+sm_status sm_order_parse(sm_order *order, sm_columns columns, const char *keys, sm_error *error);
 
 /* Nulls come last. Ties break by the text columns and then the others, so no order depends on ids. */
 void sm_report_sort(const sm_report *report, const sm_order *order, uint32_t *rows, size_t count);

@@ -1,4 +1,4 @@
-/* Unfolding: the costliest paths are grown first, then each function's self cost is dealt out among the
+/* The costliest paths are grown first, then each function's self cost is dealt out among the
  * paths that end in it. A few thousand edges make millions of paths, so the cheapest are cut off, except
  * that every function gets at least one. */
 #include "transform/estimate_stacks.h"
@@ -41,7 +41,7 @@ typedef struct entry {
     uint32_t run, labels, part, row;
 } entry;
 
-typedef struct unfolding {
+typedef struct estimator {
     sm_rewrite rewrite;
     sm_profile *profile;
     sm_metric_id guide, calls;
@@ -55,14 +55,14 @@ typedef struct unfolding {
     SM_VEC(path) paths;
     SM_VEC(candidate) heap;
     double least_cost;
-} unfolding;
+} estimator;
 
 static bool goes_first(const candidate *a, const candidate *b)
 {
     return a->cost > b->cost || (a->cost == b->cost && a->parent < b->parent);
 }
 
-static sm_status push_candidate(unfolding *u, candidate added)
+static sm_status push_candidate(estimator *u, candidate added)
 {
     SM_TRY(SM_VEC_PUSH(&u->heap, added));
     size_t at = u->heap.count - 1;
@@ -72,7 +72,7 @@ static sm_status push_candidate(unfolding *u, candidate added)
     return SM_OK;
 }
 
-static candidate pop_candidate(unfolding *u)
+static candidate pop_candidate(estimator *u)
 {
     candidate *heap = u->heap.at, best = heap[0], last = heap[--u->heap.count];
     size_t at = 0;
@@ -86,7 +86,7 @@ static candidate pop_candidate(unfolding *u)
     return best;
 }
 
-static sm_status find_vertex(unfolding *u, sm_frame_id frame, uint32_t *found)
+static sm_status find_vertex(estimator *u, sm_frame_id frame, uint32_t *found)
 {
     uint32_t *node = &u->node_of_frame[frame.row];
     if (frame.row && !*node) {
@@ -97,7 +97,7 @@ static sm_status find_vertex(unfolding *u, sm_frame_id frame, uint32_t *found)
     return SM_VEC_COVER(&u->vertices, (size_t)*found + 1);
 }
 
-static sm_status add_entry(unfolding *u, const entry *e)
+static sm_status add_entry(estimator *u, const entry *e)
 {
     const sm_sums *sums = &u->rewrite.old[e->part];
     sm_stack_id stack = sums->keys.at[e->row].stack;
@@ -124,7 +124,7 @@ static int compare_links(const void *left, const void *right)
     return a->weight != b->weight ? SM_ORDER(b->weight, a->weight) : SM_ORDER(b->arrival, a->arrival);
 }
 
-static void sort_links(unfolding *u)
+static void sort_links(estimator *u)
 {
     if (u->links.count)
         qsort(u->links.at, u->links.count, sizeof *u->links.at, compare_links);
@@ -132,12 +132,12 @@ static void sort_links(unfolding *u)
         u->vertices.at[u->links.at[at - 1].caller].first_link = (uint32_t)at;
 }
 
-static bool is_affordable(const unfolding *u, double cost)
+static bool is_affordable(const estimator *u, double cost)
 {
     return cost >= u->least_cost && u->paths.count < u->budget && u->steps < u->budget * STEPS_PER_PATH;
 }
 
-static bool returns_to_itself(unfolding *u, uint32_t parent, uint32_t callee)
+static bool returns_to_itself(estimator *u, uint32_t parent, uint32_t callee)
 {
     for (uint32_t at = parent; at; at = u->paths.at[at - 1].parent, u->steps++) {
         if (u->paths.at[at - 1].vertex == callee)
@@ -146,14 +146,14 @@ static bool returns_to_itself(unfolding *u, uint32_t parent, uint32_t callee)
     return false;
 }
 
-static double share_of(const unfolding *u, const path *p)
+static double share_of(const estimator *u, const path *p)
 {
     double incoming = u->vertices.at[p->vertex].incoming;
     return incoming > 0 && p->parent ? p->cost / incoming : 1;
 }
 
 /* A vertex's earliest path tries every link, so that each callee is reached. */
-static sm_status offer(unfolding *u, uint32_t parent, uint32_t link_at)
+static sm_status offer(estimator *u, uint32_t parent, uint32_t link_at)
 {
     const path *p = &u->paths.at[parent - 1];
     if (!link_at || link_at > u->links.count || u->links.at[link_at - 1].caller != p->vertex)
@@ -162,7 +162,7 @@ static sm_status offer(unfolding *u, uint32_t parent, uint32_t link_at)
     return !p->next || is_affordable(u, cost) ? push_candidate(u, (candidate){cost, parent, link_at}) : SM_OK;
 }
 
-static sm_status add_path(unfolding *u, path p, sm_frame_id site)
+static sm_status add_path(estimator *u, path p, sm_frame_id site)
 {
     vertex *v = &u->vertices.at[p.vertex];
     if (site.row)
@@ -174,7 +174,7 @@ static sm_status add_path(unfolding *u, path p, sm_frame_id site)
     return offer(u, v->first_path, v->first_link);
 }
 
-static sm_status grow_from(unfolding *u, uint32_t root)
+static sm_status grow_from(estimator *u, uint32_t root)
 {
     SM_TRY(add_path(u, (path){.vertex = root}, (sm_frame_id){0}));
     while (u->heap.count) {
@@ -190,7 +190,7 @@ static sm_status grow_from(unfolding *u, uint32_t root)
 }
 
 /* After the root come functions that nobody calls, then cycles that nothing enters. */
-static sm_status grow_paths(unfolding *u)
+static sm_status grow_paths(estimator *u)
 {
     for (int pass = 0; pass < 2; pass++) {
         for (uint32_t at = 0; at < u->nodes.count; at++) {
@@ -209,7 +209,7 @@ static int64_t portion(int64_t value, double fraction)
     return (int64_t)sm_divide_rounded((__int128_t)value * (int64_t)(fraction * (double)one), one);
 }
 
-static sm_status deal_out(unfolding *u, uint32_t cost_row)
+static sm_status deal_out(estimator *u, uint32_t cost_row)
 {
     const sm_sums *costs = &u->rewrite.old[SM_PART_COSTS];
     sm_sum_key key = costs->keys.at[cost_row];
@@ -236,7 +236,7 @@ static sm_status deal_out(unfolding *u, uint32_t cost_row)
     return SM_OK;
 }
 
-static sm_status unfold_graph(unfolding *u, const entry *first, const entry *end)
+static sm_status unfold_graph(estimator *u, const entry *first, const entry *end)
 {
     SM_DICT_CLEAR(&u->nodes);
     u->vertices.count = u->links.count = u->paths.count = u->steps = 0;
@@ -271,7 +271,7 @@ static int compare_frames(const sm_profile *profile, sm_frame_id left, sm_frame_
 /* By name within a call graph, so that ties and rounding do not depend on the order of the input. */
 static int compare_entries(const void *left, const void *right, void *context)
 {
-    const unfolding *u = context;
+    const estimator *u = context;
     const entry *a = left, *b = right;
     if (a->run != b->run || a->labels != b->labels)
         return a->run != b->run ? SM_ORDER(a->run, b->run) : SM_ORDER(a->labels, b->labels);
@@ -285,7 +285,7 @@ static int compare_entries(const void *left, const void *right, void *context)
                                   sm_profile_caller(u->profile, y));
 }
 
-static sm_status copy_samples(unfolding *u, uint32_t *next, uint32_t last_run)
+static sm_status copy_samples(estimator *u, uint32_t *next, uint32_t last_run)
 {
     const sm_sums *samples = &u->rewrite.old[SM_PART_SAMPLES];
     for (; *next < samples->keys.count && samples->keys.at[*next].run <= last_run; ++*next)
@@ -294,7 +294,7 @@ static sm_status copy_samples(unfolding *u, uint32_t *next, uint32_t last_run)
     return SM_OK;
 }
 
-static sm_status unfold(unfolding *u)
+static sm_status estimate(estimator *u)
 {
     for (sm_part part = SM_PART_COSTS; part <= SM_PART_EDGES; part++) {
         for (uint32_t row = 0; row < u->rewrite.old[part].keys.count; row++) {
@@ -331,14 +331,14 @@ sm_status sm_profile_estimate_stacks(sm_profile *profile, sm_metric_id metric)
 {
     if (!sm_profile_has_edges(profile))
         return SM_OK;
-    unfolding u = {.profile = profile,
+    estimator u = {.profile = profile,
                    .guide = can_guide(profile, metric) ? metric : profile->default_metric,
                    .calls = sm_metric_calls(profile),
                    .node_of_frame = SM_NEW_ARRAY(uint32_t, profile->frames.count)};
     for (size_t i = 0; i < profile->metrics.count; i++)
         profile->metrics.at[i].estimated = true;
     sm_rewrite_init(&u.rewrite, profile);
-    sm_status status = u.node_of_frame ? unfold(&u) : SM_ERR_MEMORY;
+    sm_status status = u.node_of_frame ? estimate(&u) : SM_ERR_MEMORY;
     sm_rewrite_fini(&u.rewrite);
     free(u.node_of_frame);
     SM_VEC_FINI(&u.entries);

@@ -61,7 +61,7 @@ void fuzz_check_export(sm_profile *profile, unsigned variant);
 sm_buffer fuzz_encode(sm_profile *profile);
 
 /* NULL on failure. */
-sm_profile *fuzz_read_path(sm_path path, const sm_read_options *options, sm_error *error);
+sm_profile *fuzz_read_path(sm_path path, const sm_read_options *reading, sm_error *error);
 
 static inline sm_path fuzz_path_of(sm_slice bytes)
 {

@@ -50,7 +50,8 @@ def test_one_quantity_adds_up_whatever_its_name_and_unit(table, files, inputs, t
 
 
 def test_an_input_that_is_left_out_gives_no_calls_and_no_run_to_a_mean(table, files):
-    with_cpu = json.dumps({"main()": {"ct": 1, "wt": 9, "cpu": 8}, "main()==>f": {"ct": 2, "wt": 7, "cpu": 6}})
+    with_cpu = json.dumps({"main()": {"ct": 1, "wt": 9, "cpu": 8},
+                           "main()==>f": {"ct": 2, "wt": 7, "cpu": 6}})
     answer = table("top", "-m", "cpu", "--mean", *files(CALLS, with_cpu))
     assert columns(answer, "function", "self", "calls") == [("f", 6, 2), ("main()", 2, 1)]
 
@@ -85,7 +86,8 @@ def test_a_label_has_one_unit(table):
 
 
 def test_diff_refuses_two_quantities_unless_it_compares_shares(run, table, files):
-    paths = files(pprof_of({"main;a": 1, "main;b": 3}), pprof_of({"main;a": 50, "main;b": 50}, ("delay", "ms")))
+    paths = files(pprof_of({"main;a": 1, "main;b": 3}),
+                  pprof_of({"main;a": 50, "main;b": 50}, ("delay", "ms")))
     assert "--normalize" in run("diff", *paths, status=1).stderr
     answer = table("diff", *paths, "--normalize")
     assert {("a", 25), ("b", -25)} <= set(columns(answer, "function", "self_delta"))

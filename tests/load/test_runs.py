@@ -14,8 +14,8 @@ REQUESTS = request("cart", 10), request("cart", 30), request("home", 800)
 
 
 @pytest.mark.parametrize("where, mean", [
-    ('page == "cart"', 20), ('page != "cart"', 800), ('page == "cart" && cpu > 20', 15), ("cpu < 100", 40 / 3),
-    ('source ~ "/[bc]$"', 415), ("run == 2", 30)])
+    ('page == "cart"', 20), ('page != "cart"', 800), ('page == "cart" && cpu > 20', 15),
+    ("cpu < 100", 40 / 3), ('source ~ "/[bc]$"', 415), ("run == 2", 30)])
 def test_rejected_runs_are_no_zeroes_in_a_mean(table, files, where, mean):
     assert table("top", "--mean", "--where", where, *files(*REQUESTS))["total"] == pytest.approx(mean)
 

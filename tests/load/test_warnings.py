@@ -8,7 +8,8 @@ from samples import FOLDED, PERF
 
 @pytest.mark.parametrize("options, words", [
     (["--tid"], "--tid changes nothing"), (["--event-filter", "cycles"], "--event-filter changes nothing"),
-    (["--split-recursion"], "--split-recursion changes nothing"), (["--no-inline"], "--no-inline changes nothing"),
+    (["--split-recursion"], "--split-recursion changes nothing"),
+    (["--no-inline"], "--no-inline changes nothing"),
     (["--symbols", "."], "--symbols changes nothing"), (["--by", "file"], "names no file"),
     (["--by", "line"], "no line numbers"), (["--where", "samples > 1000"], "--where matches nothing"),
     (["--hide", "nosuch"], "--hide 'nosuch' matches no function"), (["--match", "nosuch"], "no name holds"),

@@ -6,7 +6,7 @@ import random
 import pytest
 from packing import COMPRESSORS
 from pprof_files import Builder
-from samples import PERF, TRACE, TRACE_FOLDED
+from samples import TRACE, TRACE_FOLDED
 
 
 def write(folder, files):

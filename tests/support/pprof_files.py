@@ -95,7 +95,7 @@ def parse(data):
 
 
 def pprof_of(stacks, metric=("cpu", "nanoseconds")):
-    """From {stack: value} or (stack, value, label...). A stack is as if folded, and a frame `name@file:line`."""
+    """From {stack: value} or (stack, value, label...). Stacks are folded, of frames `name@file:line`."""
     builder = Builder(metric)
     for stack, value, *labels in stacks.items() if isinstance(stacks, dict) else stacks:
         frames = [re.fullmatch(r"([^@]*)@?(.*?):?(\d*)", frame).groups() for frame in stack.split(";")]

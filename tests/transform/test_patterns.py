@@ -4,7 +4,8 @@ import pytest
 from pprof_files import Builder
 from samples import FOLDED
 
-NAMES = ["Shop\\Cart->add", "Media\\Tidy::run", "Map::operator[](int)", "größe", "_ZN4shop4drawEv", "a+b", "{main}"]
+NAMES = ["Shop\\Cart->add", "Media\\Tidy::run", "Map::operator[](int)", "größe", "_ZN4shop4drawEv",
+         "a+b", "{main}"]
 STACKS = "".join(f"{name} 1\n" for name in NAMES)
 
 
@@ -17,7 +18,8 @@ def test_a_pattern_is_an_expression_or_plain_text_in_either_spelling(run, patter
 
 
 def test_an_expression_with_a_mistake_is_explained(run):
-    assert "missing closing parenthesis" in run("fold", "--focus", "(load|draw", stdin=FOLDED, status=2).stderr
+    result = run("fold", "--focus", "(load|draw", stdin=FOLDED, status=2)
+    assert "missing closing parenthesis" in result.stderr
 
 
 @pytest.mark.parametrize("option", ["--ignore", "--hide"])
