@@ -76,6 +76,7 @@ def has_open(process, folder):
         return any(link.readlink().parent == folder for link in Path(f"/proc/{process.pid}/fd").iterdir())
 
 
+@pytest.mark.no_tsan  # It puts off signal handlers, and can miss one that comes just before a blocking read.
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM], ids=["kill", "term"])
 @pytest.mark.parametrize("command", [command for command in COMMANDS if "--store" not in command])
 def test_a_kill_leaves_the_old_file_and_no_other(inputs, tmp_path, command, stop):

@@ -132,6 +132,7 @@ def test_file_is_private_and_describes_itself(profile, run, table, folder):
     ids = [path.stem.split("-")[-1] for path in (first, second)]
     assert ids[0] != ids[1]
     assert re.search(f"run_id.*{ids[0]}", run("info", first, status=0).stdout)
+    assert {row["source"] for row in table("events", first)["rows"]} == {str(first)}
     rows = table("events", first, "--columns", "ts,samples,wall")["rows"]
     times = [row["ts"] for row in rows]
     assert times == sorted(set(times)) and times[-1] > 20e6
