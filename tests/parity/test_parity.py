@@ -14,6 +14,8 @@ import pytest
 from parity_fixtures import FIXTURES
 from parity_front_ends import FRONT_ENDS, arguments, command_tree
 
+pytestmark = pytest.mark.slow
+
 CASES = [pytest.param(fixture, front_end, query, id=f"{front_end.name}-{fixture.name}-{query}")
          for fixture in FIXTURES for front_end in FRONT_ENDS for query in fixture.queries
          if front_end.takes(query)]
