@@ -12,7 +12,6 @@
 
 #include "analysis/stacks.h"
 #include "base/huge_pages.h"
-#include "model/stack_order.h"
 
 enum { PREFETCH_ROWS = 16 };
 
@@ -79,7 +78,8 @@ static sm_status mark_outermost(sm_stack_groups *placed, const sm_profile *profi
     return SM_OK;
 }
 
-sm_status sm_stack_groups_build(sm_stack_groups *placed, const sm_profile *profile, const sm_groups *groups)
+sm_status sm_stack_groups_build(sm_stack_groups *placed, const sm_profile *profile, const sm_groups *groups,
+                                bool keeps_order)
 {
     *placed = (sm_stack_groups){.groups = groups};
     if (groups->by == SM_BY_LABEL ||
@@ -93,7 +93,10 @@ sm_status sm_stack_groups_build(sm_stack_groups *placed, const sm_profile *profi
     sm_status status = placed->is_outermost && covered_to
                            ? mark_outermost(placed, profile, &order, covered_to)
                            : SM_ERR_MEMORY;
-    sm_stack_order_fini(&order);
+    if (keeps_order)
+        placed->order = order;
+    else
+        sm_stack_order_fini(&order);
     free(covered_to);
     return status;
 }
@@ -102,6 +105,7 @@ void sm_stack_groups_fini(sm_stack_groups *placed)
 {
     free(placed->of_stack);
     free(placed->is_outermost);
+    sm_stack_order_fini(&placed->order);
 }
 
 static sm_row_range rows_of(const builder *b, sm_part part)
@@ -185,17 +189,21 @@ static sm_status add_stack_edges(builder *b, const int64_t *totals)
             b->graph->edge_costs.at[found].calls += calls;
         }
     }
-    SM_TRY(sm_stack_order_init(&b->order, b->profile));
-    SM_TRY(include_calls(b, totals));
-    SM_TRY(sm_stack_order_build(&b->order, b->profile));
-    for (uint32_t at = 0; at < b->order.count; at++) {
-        __builtin_prefetch(&totals[sm_stack_order_prefetch(&b->order, b->profile->stacks.at, at)]);
-        if (!last_call(b, b->order.rows[at], &edge))
+    sm_stack_order order = b->options->placed->order;
+    if (!order.rows) {
+        SM_TRY(sm_stack_order_init(&b->order, b->profile));
+        SM_TRY(include_calls(b, totals));
+        SM_TRY(sm_stack_order_build(&b->order, b->profile));
+        order = b->order;
+    }
+    for (uint32_t at = 0; at < order.count; at++) {
+        __builtin_prefetch(&totals[sm_stack_order_prefetch(&order, b->profile->stacks.at, at)]);
+        if (!last_call(b, order.rows[at], &edge))
             continue;
         SM_TRY(find_edge(b, edge, &found));
         SM_TRY(SM_VEC_COVER(&b->covered_to, b->graph->edges.count));
-        if (sm_stack_order_is_outermost(&b->order, at, &b->covered_to.at[found]))
-            b->graph->edge_costs.at[found].total += totals[b->order.rows[at]];
+        if (sm_stack_order_is_outermost(&order, at, &b->covered_to.at[found]))
+            b->graph->edge_costs.at[found].total += totals[order.rows[at]];
     }
     return SM_OK;
 }

@@ -6,6 +6,7 @@
 #include "analysis/cycles.h"
 #include "analysis/groups.h"
 #include "model/metric.h"
+#include "model/stack_order.h"
 
 typedef struct sm_cost {
     int64_t self, total, calls;
@@ -14,12 +15,15 @@ typedef struct sm_cost {
 /* Where each stack belongs. No filter of sums changes this, so many graphs can share it. */
 typedef struct sm_stack_groups {
     const sm_groups *groups;
-    uint32_t *of_stack; /* NULL if each stack has the group of its frame */
-    bool *is_outermost; /* by stack: its group is not above it too */
+    uint32_t *of_stack;   /* NULL if each stack has the group of its frame */
+    bool *is_outermost;   /* by stack: its group is not above it too */
+    sm_stack_order order; /* of all stacks, if it was kept */
 } sm_stack_groups;
 
-/* Call sm_stack_groups_fini() whether or not this succeeds. */
-sm_status sm_stack_groups_build(sm_stack_groups *placed, const sm_profile *profile, const sm_groups *groups);
+/* `keeps_order` saves time for a graph with all edges, if its profile has these very stacks. Call
+ * sm_stack_groups_fini() whether or not this succeeds. */
+sm_status sm_stack_groups_build(sm_stack_groups *placed, const sm_profile *profile, const sm_groups *groups,
+                                bool keeps_order);
 void sm_stack_groups_fini(sm_stack_groups *placed);
 
 typedef struct sm_graph_options {

@@ -152,7 +152,7 @@ static sm_status seek(const sm_rowset *rows, const stackmill_cell *const *cells,
                        rows->key_count);
     if (relation < STACKMILL_LESS || relation > STACKMILL_GREATER)
         return sm_fail(error, SM_ERR_ARGUMENT, "%d is no stackmill_relation", (int)relation);
-    int64_t values[SM_MAX_ROWSET_KEYS];
+    int64_t values[SM_MAX_SORT_KEYS];
     for (size_t i = 0; i < count; i++)
         SM_TRY(value_of(rows->profile, &rows->table->columns.at[rows->keys[i].field.column], cells[i],
                         &values[i], error));

@@ -35,7 +35,7 @@ typedef struct value_census {
 
 typedef struct part {
     size_t start, end;
-    level levels[SM_MAX_ROWSET_KEYS];
+    level levels[SM_MAX_SORT_KEYS];
     uint32_t *group_of_id; /* if the first key is text: by its cell plus one, the group plus one */
     sm_u32_vec first_rows;
     SM_VEC(aggregate) aggregates;  /* by group, then by summary */
@@ -48,7 +48,7 @@ typedef struct grouping {
     const sm_field *keys;
     const sm_summary *summaries;
     size_t key_count, summary_count, part_count;
-    sm_ranks ranks[SM_MAX_ROWSET_KEYS];
+    sm_ranks ranks[SM_MAX_SORT_KEYS];
     part *parts, *all;
 
     size_t summary;  /* the percentile being worked out */

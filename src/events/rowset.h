@@ -5,7 +5,7 @@
 #include "events/ranks.h"
 #include "filter/filter.h"
 
-enum { SM_MAX_ROWSET_KEYS = 10 };
+enum { SM_MAX_SORT_KEYS = 10 };
 
 typedef struct sm_sort_key {
     sm_field field;
@@ -21,8 +21,8 @@ typedef struct sm_rowset {
 
     /* What it is sorted by. */
     size_t key_count;
-    sm_sort_key keys[SM_MAX_ROWSET_KEYS];
-    sm_ranks ranks[SM_MAX_ROWSET_KEYS];
+    sm_sort_key keys[SM_MAX_SORT_KEYS];
+    sm_ranks ranks[SM_MAX_SORT_KEYS];
 } sm_rowset;
 
 /* The whole table, at no cost. */

@@ -112,7 +112,9 @@ static sm_status prune(const sm_load_options *options, sm_profile *profile, sm_m
     sm_u32_vec chosen = {0};
     bool *is_chosen = SM_NEW_ARRAY(bool, profile->functions.count), keeps = pruning == SM_KEEP_CALLS;
     sm_status status = sm_groups_build(&groups, profile, SM_BY_FUNCTION, SM_SLICE(""));
-    status = status ? status : is_chosen ? sm_stack_groups_build(&placed, profile, &groups) : SM_ERR_MEMORY;
+    status = status      ? status
+             : is_chosen ? sm_stack_groups_build(&placed, profile, &groups, false)
+                         : SM_ERR_MEMORY;
     status = status ? status
                     : sm_graph_build(&graph, profile, &(sm_graph_options){&placed, metric, .edges = keeps});
     if (!status)

@@ -1,5 +1,5 @@
 /* Event tables: a row for each sample, call or allocation, in typed columns. Once a profile is built they
- * never change; query/ has views over them. Rows are in order of their sources, and then of time. */
+ * never change; events/ has rowsets over them. Rows are in order of their sources, and then of time. */
 #ifndef SM_MODEL_EVENTS_H
 #define SM_MODEL_EVENTS_H
 

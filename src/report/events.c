@@ -14,7 +14,7 @@ typedef struct shown_field {
 typedef struct listing {
     sm_rowset rows; /* of `groups`, once it is grouped */
     SM_VEC(shown_field) shown;
-    sm_sort_key order[SM_MAX_ROWSET_KEYS];
+    sm_sort_key order[SM_MAX_SORT_KEYS];
     size_t order_count;
 
     bool is_grouped;
@@ -125,8 +125,8 @@ static sm_status read_keys(listing *q, sm_slice list, sm_error *error)
         shown_field key = {.name = sm_arena_copy(&q->names, name)};
         if (!key.name)
             return SM_ERR_MEMORY;
-        if (q->keys.count == SM_MAX_ROWSET_KEYS)
-            return sm_fail(error, SM_ERR_ARGUMENT, "--group-by takes up to %d keys", SM_MAX_ROWSET_KEYS);
+        if (q->keys.count == SM_MAX_SORT_KEYS)
+            return sm_fail(error, SM_ERR_ARGUMENT, "--group-by takes up to %d keys", SM_MAX_SORT_KEYS);
         SM_TRY(find_field(q, name, &key.field, error));
         SM_TRY(SM_VEC_PUSH(&q->keys, key));
     }
@@ -190,31 +190,31 @@ static sm_status choose_columns(listing *q, sm_slice list, sm_error *error)
     return SM_OK;
 }
 
-/* As in every table, numbers descend and text ascends unless told. */
-static sm_status read_order(listing *q, sm_slice list, sm_error *error)
+static sm_status add_sort_key(void *context, sm_slice name, sm_column *found, sm_error *error)
 {
-    for (sm_slice name; next_item(&list, &name); q->order_count++) {
-        if (q->order_count == SM_MAX_ROWSET_KEYS)
-            return sm_fail(error, SM_ERR_ARGUMENT, "cannot sort by more than %d keys", SM_MAX_ROWSET_KEYS);
-        bool ascends = sm_slice_ends(name, ":asc"), descends = sm_slice_ends(name, ":desc");
-        name.size -= ascends ? strlen(":asc") : descends ? strlen(":desc") : 0;
-        sm_field *field = &q->order[q->order_count].field;
-        SM_TRY(resolve(q, name, field, error));
-        uint32_t column =
-            field->column < q->keys.count ? q->keys.at[field->column].field.column : field->column;
-        bool is_summary = q->is_grouped && field->column >= q->keys.count;
-        q->order[q->order_count].descending =
-            descends ||
-            (!ascends && (is_summary || !sm_type_is_text(q->rows.table->columns.at[column].type)));
-    }
+    listing *q = context;
+    sm_field *field = &q->order[q->order_count++].field;
+    SM_TRY(resolve(q, name, field, error));
+    uint32_t column = field->column < q->keys.count ? q->keys.at[field->column].field.column : field->column;
+    bool is_summary = q->is_grouped && field->column >= q->keys.count;
+    found->is_text = !is_summary && sm_type_is_text(q->rows.table->columns.at[column].type);
+    return SM_OK;
+}
+
+static sm_status read_order(listing *q, const char *keys, sm_error *error)
+{
+    sm_order order;
+    SM_TRY(sm_order_read(&order, keys, add_sort_key, q, error));
+    for (size_t i = 0; i < order.count; i++)
+        q->order[i].descending = order.keys[i].descending;
     return SM_OK;
 }
 
 /* Groups that tie are in the order of their keys. */
 static sm_status group(listing *q)
 {
-    sm_field keys[SM_MAX_ROWSET_KEYS];
-    sm_sort_key order[SM_MAX_ROWSET_KEYS];
+    sm_field keys[SM_MAX_SORT_KEYS];
+    sm_sort_key order[SM_MAX_SORT_KEYS];
     for (uint32_t i = 0; i < q->keys.count; i++) {
         keys[i] = q->keys.at[i].field;
         order[i] = (sm_sort_key){{i, keys[i].part, keys[i].key}, false};
@@ -316,7 +316,7 @@ sm_status sm_report_events(sm_report *report, sm_query *query, const sm_events_o
     l->is_grouped = options->group_by != NULL;
     SM_TRY(read_keys(l, list_of(options->group_by), error));
     SM_TRY(choose_columns(l, list_of(options->columns), error));
-    SM_TRY(read_order(l, list_of(options->sort), error));
+    SM_TRY(read_order(l, options->sort, error));
     if (!options->sort && l->summaries.count)
         l->order[l->order_count++] = (sm_sort_key){{.column = (uint32_t)l->keys.count}, true};
     if (l->is_grouped)

@@ -380,20 +380,23 @@ static bool moves_groups(const sm_query *query, sm_group_by by)
 
 static sm_status build_placed(sm_stack_groups *placed, sm_query *query, unsigned variant)
 {
-    sm_group_by by = (sm_group_by)(variant >> NEED_BITS);
+    unsigned own = variant >> NEED_BITS;
+    sm_group_by by = (sm_group_by)(own / 2);
     const sm_profile *profile;
     const sm_groups *groups;
     SM_TRY(moves_groups(query, by) ? sm_query_sums(query, 0, &profile)
                                    : find_dictionaries(query, variant & NEEDS, &profile));
     SM_TRY(sm_query_groups(query, by, 0, &groups));
-    return sm_stack_groups_build(placed, profile, groups);
+    return sm_stack_groups_build(placed, profile, groups, own % 2);
 }
 KIND(placed, sm_stack_groups, 4, sm_stack_groups_fini);
 
-static sm_status get_placed(sm_query *query, sm_group_by by, const sm_stack_groups **placed)
+static sm_status get_placed(sm_query *query, sm_group_by by, bool for_all_edges,
+                            const sm_stack_groups **placed)
 {
-    return moves_groups(query, by) ? get(query, &placed_kind, ON_FRAMES, by << NEED_BITS, (void *)placed)
-                                   : get_by_dictionaries(query, &placed_kind, by, 0, (void *)placed);
+    unsigned own = by * 2 + (for_all_edges && !query->filter->hides && !query->filter->no_inline);
+    return moves_groups(query, by) ? get(query, &placed_kind, ON_FRAMES, own << NEED_BITS, (void *)placed)
+                                   : get_by_dictionaries(query, &placed_kind, own, 0, (void *)placed);
 }
 
 static sm_run_range runs_of(const sm_query *query)
@@ -420,7 +423,7 @@ static sm_status make_graph(sm_graph *graph, sm_query *query, sm_group_by by, bo
     const sm_profile *sums;
     const int64_t *const *totals = NULL;
     SM_TRY(sm_query_sums(query, 0, &sums));
-    SM_TRY(get_placed(query, by, &options.placed));
+    SM_TRY(get_placed(query, by, edges && !around, &options.placed));
     if (by != SM_BY_LABEL && sums->parts[SM_PART_SAMPLES].keys.count)
         SM_TRY(get(query, &totals_kind, ON_FRAMES, settle(query, 0), (void *)&totals));
     options.totals = totals ? *totals : NULL;
@@ -456,7 +459,7 @@ static sm_status build_diff(sm_diff *diff, sm_query *query, unsigned variant)
     const sm_profile *sums;
     const sm_stack_groups *placed;
     SM_TRY(sm_query_sums(query, 0, &sums));
-    SM_TRY(get_placed(query, SM_BY_FUNCTION, &placed));
+    SM_TRY(get_placed(query, SM_BY_FUNCTION, false, &placed));
     return sm_diff_build(diff, sums, placed, query->metric, &query->dataset->diff, &query->user.error);
 }
 KIND(diff, sm_diff, 4, sm_diff_fini);

@@ -34,11 +34,32 @@ void sm_report_fini(sm_report *report)
     *report = (sm_report){0};
 }
 
-static sm_status find_column(sm_columns columns, sm_slice name, const sm_column **column, sm_error *error)
+sm_status sm_order_read(sm_order *order, const char *keys, sm_key_finder *find, void *context,
+                        sm_error *error)
 {
+    sm_slice text = keys ? sm_slice_of(keys) : (sm_slice){0};
+    *order = (sm_order){0};
+    for (sm_slice name; sm_slice_next(&text, ',', &name); order->count++) {
+        if (order->count == SM_MAX_SORT_KEYS)
+            return sm_fail(error, SM_ERR_ARGUMENT, "cannot sort by more than %d keys", SM_MAX_SORT_KEYS);
+        name = sm_slice_trim(name);
+        /* Any other colon is part of a name, as in `cycles:u`. */
+        bool ascends = sm_slice_ends(name, ":asc"), descends = sm_slice_ends(name, ":desc");
+        name.size -= ascends ? strlen(":asc") : descends ? strlen(":desc") : 0;
+        sm_column column = {0};
+        SM_TRY(find(context, sm_slice_trim(name), &column, error));
+        order->keys[order->count].field = column.field;
+        order->keys[order->count].descending = descends || (!ascends && !column.is_text);
+    }
+    return SM_OK;
+}
+
+static sm_status find_column(void *context, sm_slice name, sm_column *column, sm_error *error)
+{
+    const sm_columns columns = *(const sm_columns *)context;
     for (size_t i = 0; i < columns.count; i++) {
-        *column = &columns.at[i];
-        if (sm_slice_is(name, (*column)->name))
+        *column = columns.at[i];
+        if (sm_slice_is(name, column->name))
             return SM_OK;
     }
     sm_suggestion suggestion = {.typed = name};
@@ -47,29 +68,14 @@ static sm_status find_column(sm_columns columns, sm_slice name, const sm_column 
         sm_suggestion_offer(&suggestion, sm_slice_of(columns.at[i].name));
         sm_error_append(error, "%s %s", i ? "," : "", columns.at[i].name);
     }
-    sm_error_append(error, ")");
+    sm_error_append(error, "; each may end in :asc or :desc)");
     sm_suggestion_explain(&suggestion, error);
     return SM_ERR_ARGUMENT;
 }
 
 sm_status sm_order_parse(sm_order *order, sm_columns columns, const char *keys, sm_error *error)
 {
-    sm_slice text = sm_slice_of(keys);
-    *order = (sm_order){0};
-    for (sm_slice name; sm_slice_next(&text, ',', &name); order->count++) {
-        if (order->count == SM_MAX_SORT_KEYS)
-            return sm_fail(error, SM_ERR_ARGUMENT, "cannot sort by more than %d keys", SM_MAX_SORT_KEYS);
-        sm_slice direction = SM_SLICE("");
-        bool is_told = sm_slice_cut_last(&name, ':', &direction), descending = sm_slice_is(direction, "desc");
-        if (is_told && !descending && !sm_slice_is(direction, "asc"))
-            return sm_fail(error, SM_ERR_ARGUMENT, "a sort order is asc or desc, not '%.*s'",
-                           SM_SLICE_ARGS(direction));
-        const sm_column *column;
-        SM_TRY(find_column(columns, sm_slice_trim(name), &column, error));
-        order->keys[order->count].field = column->field;
-        order->keys[order->count].descending = is_told ? descending : !column->is_text;
-    }
-    return SM_OK;
+    return sm_order_read(order, keys, find_column, &columns, error);
 }
 
 typedef struct sorting {

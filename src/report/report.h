@@ -5,6 +5,7 @@
 #include "analysis/diff/diff.h"
 #include "base/warnings.h"
 #include "codec/json/writer.h"
+#include "events/rowset.h"
 
 typedef enum sm_cell_kind {
     SM_CELL_NULL,
@@ -106,8 +107,6 @@ static inline const sm_measure *sm_report_measure(const sm_report *report, const
     return column->measure ? &report->measures.at[column->measure - 1] : NULL;
 }
 
-enum { SM_MAX_SORT_KEYS = 10 };
-
 typedef struct sm_order {
     struct {
         unsigned field;
@@ -124,7 +123,13 @@ typedef struct sm_page {
     bool for_people;
 } sm_page;
 
-/* Reads "self:desc,function". Numbers descend and text ascends unless told. */
+/* Sets the `field` and `is_text` of the column with this name, or says why there is none. */
+typedef sm_status sm_key_finder(void *context, sm_slice name, sm_column *column, sm_error *error);
+
+/* Reads "self:desc,function", or NULL for no keys. Numbers descend and text ascends unless told. */
+sm_status sm_order_read(sm_order *order, const char *keys, sm_key_finder *find, void *context,
+                        sm_error *error);
+/* The same for fixed columns. */
 sm_status sm_order_parse(sm_order *order, sm_columns columns, const char *keys, sm_error *error);
 
 /* Nulls come last. Ties break by the text columns and then the others, so no order depends on ids. */

@@ -107,13 +107,13 @@ static void sorts_stably_and_seeks(void **state)
     for (uint64_t round = 0, seed = 1; round < 24; round++) {
         sm_profile *profile = random_profile(round, round % 12 ? 1 + next_random(&seed) % 3000 : 140000);
         sm_rowset rowset = sm_rowset_of(profile, profile->tables.at, 1 + round % 3);
-        sm_sort_key keys[SM_MAX_ROWSET_KEYS];
-        size_t count = round == 1 ? SM_MAX_ROWSET_KEYS : 1 + round % 3;
+        sm_sort_key keys[SM_MAX_SORT_KEYS];
+        size_t count = round == 1 ? SM_MAX_SORT_KEYS : 1 + round % 3;
         for (size_t k = 0; k < count; k++)
             keys[k] = (sm_sort_key){{.column = TINY + next_random(&seed) % (COLUMNS - TINY)},
                                     next_random(&seed) % 2};
         assert_ok(sm_rowset_sort(&rowset, keys, count));
-        int64_t cells[SM_MAX_ROWSET_KEYS] = {0};
+        int64_t cells[SM_MAX_SORT_KEYS] = {0};
         for (uint32_t i = 1; i < rowset.count; i++) {
             load_keys(&rowset, sm_rowset_row(&rowset, i), cells);
             int order = compare_to(&rowset, sm_rowset_row(&rowset, i - 1), cells);
