@@ -201,7 +201,7 @@ static sm_status add_stack_edges(builder *b, const int64_t *totals)
         if (!last_call(b, order.rows[at], &edge))
             continue;
         SM_TRY(find_edge(b, edge, &found));
-        SM_TRY(SM_VEC_COVER(&b->covered_to, b->graph->edges.count));
+        SM_TRY(SM_VEC_COVER(&b->covered_to, (size_t)found + 1));
         if (sm_stack_order_is_outermost(&order, at, &b->covered_to.at[found]))
             b->graph->edge_costs.at[found].total += totals[order.rows[at]];
     }
