@@ -392,6 +392,17 @@ sm_status sm_tree_grow(sm_tree *tree, int64_t min_size, uint32_t max_depth, sm_e
     return SM_OK;
 }
 
+int64_t *sm_tree_gains(const sm_tree *tree)
+{
+    int64_t *gains = SM_NEW_ARRAY(int64_t, tree->nodes.count);
+    for (size_t row = tree->nodes.count; gains && row--;) {
+        const sm_tree_node *node = &tree->nodes.at[row];
+        gains[row] += node->self > 0 ? node->self : 0;
+        gains[node->parent] += row ? gains[row] : 0;
+    }
+    return gains;
+}
+
 void sm_tree_mark_stacks(const sm_tree *tree, uint32_t node, bool *stacks)
 {
     const sm_tree_node *marked = &tree->nodes.at[node];

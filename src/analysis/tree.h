@@ -90,6 +90,10 @@ sm_status sm_tree_split(sm_tree *tree, uint32_t node, sm_error *error);
 /* Splits all that is of at least this size, down to `max_depth` unless that is 0. */
 sm_status sm_tree_grow(sm_tree *tree, int64_t min_size, uint32_t max_depth, sm_error *error);
 
+/* By node of a whole tree: the sum of the positive self costs at and below it, for formats that hold no
+ * others. The caller frees it; NULL when memory is out. */
+int64_t *sm_tree_gains(const sm_tree *tree);
+
 /* For a walk that splits each node once, depth first: forgetting what it has passed keeps the tree small. */
 typedef struct sm_tree_mark {
     uint32_t nodes, members;

@@ -8,11 +8,6 @@
 #include "model/event_sums.h"
 #include "write/writer.h"
 
-typedef struct node {
-    uint32_t parent;
-    sm_function_id function;
-} node;
-
 typedef struct visit {
     uint32_t node;
     size_t prefix_size; /* of the parent's path */
@@ -35,10 +30,8 @@ typedef struct writer {
     sm_i64_vec weights;                /* of the current profile */
 
     /* For sums. */
-    SM_DICT(node) nodes;
-    uint32_t *node_of_stack;
-    int64_t *self;                        /* by node */
-    uint32_t *first_child, *next_sibling; /* by node, among those that lead to a sample; 0 for none */
+    sm_tree tree;
+    int64_t *gains; /* see sm_tree_gains() */
     SM_VEC(visit) pending;
 
     /* For events. */
@@ -120,34 +113,17 @@ static sm_status write_sample(writer *w, int64_t weight)
     return spill(w);
 }
 
-static sm_status build_nodes(writer *w, sm_metric_id metric)
+static sm_function_id function_of(const writer *w, uint32_t node)
 {
-    const sm_profile *profile = w->profile;
-    SM_TRY(SM_DICT_INTERN(&w->nodes, &(node){0}, &w->node_of_stack[0]));
-    for (uint32_t row = 1; row < profile->stacks.count; row++) {
-        sm_stack stack = profile->stacks.at[row];
-        node key = {w->node_of_stack[stack.parent.row],
-                    sm_profile_identity(profile, profile->frames.at[stack.frame.row].function)};
-        SM_TRY(SM_DICT_INTERN(&w->nodes, &key, &w->node_of_stack[row]));
-    }
-    const sm_sums *sums = &profile->parts[SM_PART_SAMPLES];
-    for (uint32_t row = 0; row < sums->keys.count; row++)
-        w->self[w->node_of_stack[sums->keys.at[row].stack.row]] += sm_sums_value(sums, metric, row);
-    for (uint32_t row = w->nodes.count; row-- > 1;) {
-        if (w->self[row] > 0 || w->first_child[row]) {
-            w->next_sibling[row] = w->first_child[w->nodes.at[row].parent];
-            w->first_child[w->nodes.at[row].parent] = row;
-        }
-    }
-    return SM_OK;
+    return w->tree.costs->keys->functions->rows.at[sm_tree_function(&w->tree, node)].function;
 }
 
 static int compare_reversed(const void *left, const void *right, void *context)
 {
     const writer *w = context;
     const sm_function *functions = w->profile->functions.at;
-    const sm_function *a = &functions[w->nodes.at[((const visit *)right)->node].function.row],
-                      *b = &functions[w->nodes.at[((const visit *)left)->node].function.row];
+    const sm_function *a = &functions[function_of(w, ((const visit *)right)->node).row],
+                      *b = &functions[function_of(w, ((const visit *)left)->node).row];
     int order = sm_profile_compare_texts(w->profile, a->name, b->name);
     order = order ? order : sm_profile_compare_texts(w->profile, a->file, b->file);
     order = order ? order : SM_ORDER(a->line, b->line);
@@ -158,17 +134,21 @@ static int compare_reversed(const void *left, const void *right, void *context)
 
 static sm_status write_node(writer *w, visit v)
 {
+    const sm_tree_node *node = &w->tree.nodes.at[v.node];
     w->path.count = v.prefix_size;
     if (v.node) {
+        sm_function_id function = function_of(w, v.node);
         uint32_t index;
-        SM_TRY(SM_DICT_INTERN(&w->functions, &w->nodes.at[v.node].function, &index));
+        SM_TRY(SM_DICT_INTERN(&w->functions, &function, &index));
         SM_TRY(extend_path(w, index));
     }
-    if (w->self[v.node] > 0)
-        SM_TRY(write_sample(w, w->self[v.node]));
+    if (node->self > 0)
+        SM_TRY(write_sample(w, node->self));
     size_t first = w->pending.count;
-    for (uint32_t child = w->first_child[v.node]; child; child = w->next_sibling[child])
-        SM_TRY(SM_VEC_PUSH(&w->pending, (visit){child, w->path.count}));
+    for (uint32_t child = node->first_child; child < node->first_child + node->child_count; child++) {
+        if (w->gains[child])
+            SM_TRY(SM_VEC_PUSH(&w->pending, (visit){child, w->path.count}));
+    }
     if (w->pending.count > first + 1)
         qsort_r(w->pending.at + first, w->pending.count - first, sizeof(visit), compare_reversed, w);
     return SM_OK;
@@ -177,17 +157,11 @@ static sm_status write_node(writer *w, visit v)
 static sm_status write_sums(writer *w)
 {
     SM_TRY(sm_stacks_check_size(w->profile, w->job->error));
-    uint32_t count = w->profile->stacks.count;
-    w->node_of_stack = SM_NEW_ARRAY(uint32_t, count);
-    w->self = SM_NEW_ARRAY(int64_t, count);
-    w->next_sibling = SM_NEW_ARRAY(uint32_t, count);
-    w->first_child = SM_NEW_ARRAY(uint32_t, count);
-    if (!w->node_of_stack || !w->self || !w->next_sibling || !w->first_child)
+    SM_TRY(sm_query_tree(w->job->query, false, false, &w->tree));
+    SM_TRY(sm_tree_grow(&w->tree, 0, 0, w->job->error));
+    if (!(w->gains = sm_tree_gains(&w->tree)))
         return SM_ERR_MEMORY;
-    SM_TRY(build_nodes(w, w->job->metric));
-    int64_t total = 0;
-    for (uint32_t row = 0; row < w->nodes.count; row++)
-        total += w->self[row] > 0 ? w->self[row] : 0;
+    int64_t total = w->gains[0];
     if (total != sm_metric_total(w->profile, w->job->metric))
         sm_write_note(w->job, "speedscope cannot hold negative values; those stacks are left out");
     SM_TRY(begin_profile(w, sm_metric_measure(w->profile, w->job->metric).name, total));
@@ -340,11 +314,8 @@ static sm_status write_profile(const sm_write_job *job)
     sm_timeline_fini(&w.timeline);
     sm_pool_fini(&w.heads);
     SM_VEC_FINI(&w.open);
-    SM_DICT_FINI(&w.nodes);
-    free(w.node_of_stack);
-    free(w.self);
-    free(w.next_sibling);
-    free(w.first_child);
+    sm_tree_fini(&w.tree);
+    free(w.gains);
     SM_VEC_FINI(&w.pending);
     sm_buffer_fini(&w.path);
     return status;

@@ -31,7 +31,7 @@ typedef struct writer {
     sm_buffer name;
 
     sm_tree tree;
-    sm_i64_vec widths; /* by node */
+    int64_t *widths; /* by node */
     SM_VEC(span) pending;
 } writer;
 
@@ -72,17 +72,13 @@ static sm_status write_slice(writer *w, sm_slice name, int64_t start_ns, int64_t
 
 static sm_status measure_widths(writer *w)
 {
-    const sm_tree *tree = &w->tree;
-    bool has_negative = false;
-    SM_TRY(SM_VEC_COVER(&w->widths, (size_t)tree->nodes.count + 1));
-    for (uint32_t node = (uint32_t)tree->nodes.count; node-- > 1;) {
-        has_negative |= tree->nodes.at[node].self < 0;
-        w->widths.at[node] += tree->nodes.at[node].self > 0 ? tree->nodes.at[node].self : 0;
-        w->widths.at[tree->nodes.at[node].parent] += w->widths.at[node];
-    }
-    if (has_negative)
+    const sm_tree_node *root = w->tree.nodes.at;
+    if (!(w->widths = sm_tree_gains(&w->tree)))
+        return SM_ERR_MEMORY;
+    w->widths[0] -= root->self > 0 ? root->self : 0;
+    if (w->widths[0] != root->total - root->self)
         sm_write_note(w->job, "trace-event cannot hold negative values; those stacks are left out");
-    if (tree->nodes.at[0].self)
+    if (root->self)
         sm_write_note(w->job, STACKLESS_NOTE);
     return SM_OK;
 }
@@ -99,7 +95,7 @@ static __int128_t to_ns(writer *w, int64_t position)
 
 static sm_status write_span(writer *w, span s)
 {
-    int64_t end = s.start + w->widths.at[s.node];
+    int64_t end = s.start + w->widths[s.node];
     /* Rounding the ends, not the lengths, keeps a callee within its caller. */
     int64_t start_ns = (int64_t)to_ns(w, s.start), end_ns = (int64_t)to_ns(w, end);
     if (start_ns == end_ns)
@@ -110,7 +106,7 @@ static sm_status write_span(writer *w, span s)
                            start_ns, end_ns));
     const sm_tree_node *node = &w->tree.nodes.at[s.node];
     for (uint32_t child = node->first_child + node->child_count; child-- > node->first_child;) {
-        end -= w->widths.at[child];
+        end -= w->widths[child];
         SM_TRY(SM_VEC_PUSH(&w->pending, (span){child, end}));
     }
     return SM_OK;
@@ -128,7 +124,7 @@ static sm_status write_tree(writer *w)
     SM_TRY(sm_query_tree(w->job->query, false, false, &w->tree));
     SM_TRY(sm_tree_grow(&w->tree, 0, 0, w->job->error));
     SM_TRY(measure_widths(w));
-    SM_TRY(check_end(w, w->widths.at[0]));
+    SM_TRY(check_end(w, w->widths[0]));
     SM_TRY(begin_thread(w, (thread_ids){1, 1}, w->measure.name));
     SM_TRY(write_span(w, (span){0}));
     while (w->pending.count)
@@ -213,7 +209,7 @@ static sm_status write_profile(const sm_write_job *job)
     sm_buffer_fini(&w.name);
     sm_buffer_fini(&w.head);
     sm_tree_fini(&w.tree);
-    SM_VEC_FINI(&w.widths);
+    free(w.widths);
     SM_VEC_FINI(&w.pending);
     return status;
 }
