@@ -82,7 +82,7 @@ static sm_sql_value frames_cell(sm_sql_vtab *table, uint32_t row, unsigned colum
     case FUNCTION:
         return sm_sql_string(profile, function->name);
     case FILE_NAME:
-        return sm_sql_string(profile, frame->file.row ? frame->file : function->file);
+        return sm_sql_string(profile, sm_frame_file(profile, frame));
     case LINE:
         return sm_sql_nonzero(frame->line);
     case ADDRESS:

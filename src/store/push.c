@@ -64,22 +64,13 @@ static sm_status annotate_labels(annotator *s, sm_labels_id *id)
     return SM_OK;
 }
 
-static bool has_value(const sm_profile *profile, const sm_sums *sums, uint32_t row)
-{
-    for (sm_metric_id m = {0}; m.row < profile->metrics.count; m.row++) {
-        if (sm_sums_value(sums, m, row))
-            return true;
-    }
-    return false;
-}
-
 /* Rows without a value go, as in a .mill file, so that a converted profile keeps its id. */
 static sm_status annotate_rows(annotator *s, sm_rewrite *rewrite)
 {
     for (sm_part part = 0; part < SM_PART_COUNT; part++) {
         for (uint32_t row = 0; row < rewrite->old[part].keys.count; row++) {
             sm_sum_key key = rewrite->old[part].keys.at[row];
-            if (!has_value(rewrite->profile, &rewrite->old[part], row))
+            if (sm_sums_is_zero(&rewrite->old[part], row))
                 continue;
             key.run += !key.run;
             SM_TRY(annotate_labels(s, &key.labels));
@@ -241,10 +232,7 @@ static sm_status annotate_runs(annotator *s, int64_t file_time_s)
     SM_TRY(status);
     SM_TRY(sm_kind_id(profile, &batch->kind));
     SM_TRY(sm_store_shared_names(profile, &batch->namesakes));
-    size_t notes = 0;
-    while (notes < profile->damage.count && profile->damage.at[notes].is_note)
-        notes++;
-    if (notes < profile->damage.count)
+    if (sm_profile_is_damaged(profile))
         SM_TRY(SM_VEC_PUSH(&batch->namesakes, SM_DAMAGED_MARK));
     for (uint32_t source = 0, run = 1; source < profile->sources.count; source++) {
         for (uint32_t i = 0; i < profile->sources.at[source].runs; i++, run++) {

@@ -1,24 +1,18 @@
 """The viewer's API keeps functions and quantities apart, and its answers carry their caveats."""
 
 import pytest
-from pprof_files import Builder
+from pprof_files import pprof_of
 from viewer.test_view_api import STACKS, TRACE, boxes, view
 
 
 def pprof(path, samples, metric=("samples", "count")):
-    """A frame is written as NAME or NAME@FILE."""
-    builder = Builder(metric)
-    for stack, value in samples.items():
-        frames = [frame.partition("@") for frame in stack.split(";")]
-        builder.sample([builder.location((builder.function(name, file=file), 4)) for name, _, file in frames],
-                       [value])
-    path.write_bytes(builder.encode())
+    path.write_bytes(pprof_of(samples, metric))
     return path
 
 
 @pytest.fixture(scope="module")
 def namesakes(tmp_path_factory):
-    samples = {"main;open@disk.c;seek": 11, "main;open@tcp.c": 23, "main;retry;open@tcp.c": 41}
+    samples = {"main;open@disk.c:4;seek": 11, "main;open@tcp.c:4": 23, "main;retry;open@tcp.c:4": 41}
     with view(pprof(tmp_path_factory.mktemp("namesakes") / "a.pb", samples)) as viewer:
         yield viewer, {row["name"]: row["id"] for row in viewer.ask("functions")["rows"]}
 
