@@ -154,8 +154,9 @@ static const sm_column *next_column(const sm_report *report, const sm_column *co
                : column + 1;
 }
 
-static sm_status put_events(sm_request *request, sm_report *report)
+static sm_status answer_events(sm_request *request)
 {
+    sm_report *report = &request->report;
     sm_json_writer *json = &request->json;
     const sm_profile *profile = request->query.profile;
     sm_events_options options = {profile->tables.at, .reader = SM_FOR_BROWSERS};
@@ -196,14 +197,6 @@ static sm_status put_events(sm_request *request, sm_report *report)
     }
     sm_json_close(json, ']');
     return SM_OK;
-}
-
-static sm_status answer_events(sm_request *request)
-{
-    sm_report report = {0};
-    sm_status status = put_events(request, &report);
-    sm_report_fini(&report);
-    return status;
 }
 
 const sm_endpoint sm_event_endpoints[] = {{"timeline", SM_NEEDS_EVENTS, answer_timeline},

@@ -52,12 +52,13 @@ static sm_status put_measure(sm_request *request)
     return SM_OK;
 }
 
-static sm_status list_functions(sm_request *request, sm_report *report)
+static sm_status answer_functions(sm_request *request)
 {
     static const char *const keys[] = {"self",       "total",       "calls", "function",
                                        "self_delta", "total_delta", NULL};
     static const unsigned fields[] = {SM_FIELD_SELF, SM_FIELD_TOTAL,      SM_FIELD_CALLS,
                                       SM_FIELD_NAME, SM_FIELD_SELF_DELTA, SM_FIELD_TOTAL_DELTA};
+    sm_report *report = &request->report;
     int64_t offset = 0, limit = DEFAULT_ROWS;
     size_t key = 0;
     bool ascending = false;
@@ -100,10 +101,11 @@ static sm_status allow_no_rows(sm_report *report, sm_status status)
     return status == SM_ERR_NOT_FOUND ? SM_OK : status;
 }
 
-static sm_status list_callers(sm_request *request, sm_report *report)
+static sm_status answer_callers(sm_request *request)
 {
     static const char *const keys[] = {
         [SM_CALLER] = "callers", [SM_ITSELF] = "self", [SM_CALLEE] = "callees"};
+    sm_report *report = &request->report;
     sm_function_name name;
     SM_TRY(read_function(request, &name));
     SM_TRY(allow_no_rows(
@@ -120,11 +122,12 @@ static sm_status list_callers(sm_request *request, sm_report *report)
     return SM_OK;
 }
 
-static sm_status list_source(sm_request *request, sm_report *report)
+static sm_status answer_source(sm_request *request)
 {
     static const sm_column line[] = {{"text", SM_FIELD_SOURCE, .is_text = true},
                                      {"self", SM_FIELD_SELF, .measure = SM_AS_COST},
                                      {"total", SM_FIELD_TOTAL, .measure = SM_AS_COST}};
+    sm_report *report = &request->report;
     sm_json_writer *json = &request->json;
     sm_source_options options = {.folder = request->viewer->source_folder, .with_headings = true};
     SM_TRY(read_function(request, &options.function));
@@ -161,29 +164,6 @@ static sm_status answer_culprits(sm_request *request)
     sm_reply_measure(&request->json, &diff->measure, &diff->whole.after);
     sm_json_put_diff(&request->json, diff, true);
     return SM_OK;
-}
-
-static sm_status answer_with(sm_request *request, sm_status (*list)(sm_request *request, sm_report *report))
-{
-    sm_report report = {0};
-    sm_status status = list(request, &report);
-    sm_report_fini(&report);
-    return status;
-}
-
-static sm_status answer_functions(sm_request *request)
-{
-    return answer_with(request, list_functions);
-}
-
-static sm_status answer_callers(sm_request *request)
-{
-    return answer_with(request, list_callers);
-}
-
-static sm_status answer_source(sm_request *request)
-{
-    return answer_with(request, list_source);
 }
 
 const sm_endpoint sm_function_endpoints[] = {{"functions", SM_NEEDS_SUMS, answer_functions},

@@ -8,6 +8,7 @@
 
 #include "render/json.h"
 #include "report/query.h"
+#include "report/report.h"
 
 enum {
     SM_MAX_REPLY_BYTES = 2000000,
@@ -35,7 +36,8 @@ typedef struct sm_request {
     sm_viewer *viewer;
 
     sm_dataset *dataset;
-    sm_query query; /* begun for the endpoints that select; its error is the request's */
+    sm_query query;   /* begun for the endpoints that select; its error is the request's */
+    sm_report report; /* zeroed, for an endpoint that asks for one */
     sm_frame_options frames;
     sm_buffer reply, scratch;
     sm_json_writer json;                  /* writes the reply */

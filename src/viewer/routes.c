@@ -49,6 +49,7 @@ unsigned sm_viewer_answer(sm_request *request, sm_slice name)
     sm_status status =
         endpoint ? ask(request, endpoint) : sm_fail(error, SM_ERR_NOT_FOUND, "there is no such query");
     status = status ? status : request->reply.status;
+    sm_report_fini(&request->report);
     sm_query_fini(&request->query);
     for (sm_frame_rule rule = 0; rule < SM_FRAME_RULES; rule++) {
         SM_VEC_FINI(&request->frames.patterns[rule]);
