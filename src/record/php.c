@@ -3,7 +3,6 @@
 #include "record/php.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -11,6 +10,7 @@
 
 #include "io/output.h"
 #include "io/paths.h"
+#include "io/private_folder.h"
 #include "record/child.h"
 
 enum { SETTING_COUNT = 8 };
@@ -87,13 +87,8 @@ static sm_status choose_settings(recording *r)
 
 static sm_status make_folders(recording *r)
 {
-    const char *parent = getenv("TMPDIR");
-    parent = parent && *parent == '/' && !strchr(parent, ':') ? parent : P_tmpdir;
-    sm_buffer_printf(&r->result->folder, "%s/stackmill-record-XXXXXX", parent);
-    if (r->result->folder.status || !mkdtemp(r->result->folder.at)) {
-        r->result->folder.count = 0;
-        return sm_fail(r->error, SM_ERR_IO, "cannot make a folder in %s: %s", parent, strerror(errno));
-    }
+    /* A colon would split it in PHP_INI_SCAN_DIR. */
+    SM_TRY(sm_private_folder_make(&r->result->folder, "stackmill-record-", ":", r->error));
     sm_buffer_printf(&r->result->profiles, "%s/profiles", r->result->folder.at);
     SM_TRY(r->result->profiles.status);
     if (mkdir(r->result->profiles.at, S_IRWXU) != 0)
@@ -190,18 +185,8 @@ sm_status sm_php_record(sm_php_recording *result, const sm_php_options *options,
     return status;
 }
 
-static int remove_entry(const char *path, const struct stat *entry, int kind, struct FTW *place)
-{
-    (void)entry, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
 void sm_php_recording_fini(sm_php_recording *result)
 {
-    enum { OPEN_FOLDERS = 4 };
-    if (result->folder.count)
-        nftw(result->folder.at, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    sm_buffer_fini(&result->folder);
+    sm_private_folder_remove(&result->folder);
     sm_buffer_fini(&result->profiles);
 }

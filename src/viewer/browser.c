@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "io/private_folder.h"
+
 static sm_status start_browser(const char *path, sm_error *error)
 {
     posix_spawnattr_t attributes;
@@ -31,35 +33,27 @@ static sm_status start_browser(const char *path, sm_error *error)
     return failure ? sm_fail(error, SM_ERR_IO, "cannot run xdg-open: %s", strerror(failure)) : SM_OK;
 }
 
-sm_status sm_browser_open(const char *url, sm_buffer *page, sm_error *error)
+static sm_status write_page(const char *page, const char *url, sm_error *error)
 {
-    const char *folder = getenv("TMPDIR");
-    folder = folder && *folder == '/' ? folder : P_tmpdir;
-    sm_buffer_printf(page, "%s/stackmill-XXXXXX", folder);
-    if (page->status || !mkdtemp(page->at)) {
-        page->count = 0;
-        return sm_fail(error, SM_ERR_IO, "cannot make a folder in %s: %s", folder, strerror(errno));
-    }
-    sm_buffer_printf(page, "/view.html");
-    SM_TRY(page->status);
-    int file = open(page->at, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    int file = open(page, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     sm_status status = SM_OK;
     if (file < 0 || dprintf(file,
                             "<!DOCTYPE html><meta http-equiv=\"refresh\" content=\"0;url=%s\">"
                             "<title>stackmill</title><a href=\"%s\">Open the viewer</a>\n",
                             url, url) < 0)
-        status = sm_fail(error, SM_ERR_IO, "cannot write %s: %s", page->at, strerror(errno));
+        status = sm_fail(error, SM_ERR_IO, "cannot write %s: %s", page, strerror(errno));
     if (file >= 0)
         close(file);
-    return status ? status : start_browser(page->at, error);
+    return status;
 }
 
-void sm_browser_close(sm_buffer *page)
+sm_status sm_browser_open(const char *url, sm_buffer *folder, sm_error *error)
 {
-    if (page->count && !page->status) {
-        unlink(page->at);
-        *strrchr(page->at, '/') = '\0';
-        rmdir(page->at);
-    }
-    sm_buffer_fini(page);
+    SM_TRY(sm_private_folder_make(folder, "stackmill-", "", error));
+    sm_buffer page = {0};
+    sm_buffer_printf(&page, "%s/view.html", folder->at);
+    sm_status status = page.status ? page.status : write_page(page.at, url, error);
+    status = status ? status : start_browser(page.at, error);
+    sm_buffer_fini(&page);
+    return status;
 }

@@ -4,16 +4,17 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "io/private_folder.h"
 #include "io/source_files.h"
 #include "viewer/browser.h"
 #include "viewer/http.h"
 
 static void wait_for_stop(const sm_session *session, const char *url, const sigset_t *signals)
 {
-    sm_buffer page = {0};
+    sm_buffer folder = {0};
     sm_error reason = {""};
     sm_status status =
-        sm_args_has(&session->args, SM_OPT_NO_OPEN) ? SM_OK : sm_browser_open(url, &page, &reason);
+        sm_args_has(&session->args, SM_OPT_NO_OPEN) ? SM_OK : sm_browser_open(url, &folder, &reason);
     if (status)
         sm_session_tell(session, "warning", "%s; open the address in a browser",
                         sm_error_text(&reason, status));
@@ -21,7 +22,7 @@ static void wait_for_stop(const sm_session *session, const char *url, const sigs
         if (waitpid(-1, &result, WNOHANG) > 0 && result)
             sm_session_tell(session, "warning", "xdg-open found no browser; open the address in one");
     }
-    sm_browser_close(&page);
+    sm_private_folder_remove(&folder);
 }
 
 static sm_status serve(sm_session *session, sm_viewer *viewer, uint16_t port)

@@ -1,0 +1,32 @@
+/* Making and removing a private folder. */
+#include "io/private_folder.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <stdio.h>
+
+sm_status sm_private_folder_make(sm_buffer *path, const char *prefix, const char *forbidden, sm_error *error)
+{
+    const char *parent = getenv("TMPDIR");
+    parent = parent && *parent == '/' && !strpbrk(parent, forbidden) ? parent : P_tmpdir;
+    sm_buffer_printf(path, "%s/%sXXXXXX", parent, prefix);
+    if (!path->status && mkdtemp(path->at))
+        return SM_OK;
+    path->count = 0;
+    return sm_fail(error, SM_ERR_IO, "cannot make a folder in %s: %s", parent, strerror(errno));
+}
+
+static int remove_entry(const char *path, const struct stat *entry, int kind, struct FTW *place)
+{
+    (void)entry, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+void sm_private_folder_remove(sm_buffer *path)
+{
+    enum { OPEN_FOLDERS = 4 };
+    if (path->count)
+        nftw(path->at, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    sm_buffer_fini(path);
+}

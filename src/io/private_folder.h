@@ -1,0 +1,14 @@
+/* A temporary folder that only this user can enter. */
+#ifndef SM_IO_PRIVATE_FOLDER_H
+#define SM_IO_PRIVATE_FOLDER_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+/* Makes one whose name starts with `prefix`, and gives its path to a zeroed buffer. It is in $TMPDIR if that
+ * is absolute and has none of the bytes `forbidden`, and otherwise in /tmp. */
+sm_status sm_private_folder_make(sm_buffer *path, const char *prefix, const char *forbidden, sm_error *error);
+/* Removes it with all that it holds, if it was made, and frees the buffer. */
+void sm_private_folder_remove(sm_buffer *path);
+
+#endif
