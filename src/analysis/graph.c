@@ -12,6 +12,7 @@
 
 #include "analysis/stacks.h"
 #include "base/huge_pages.h"
+#include "model/rewrite.h"
 
 enum { PREFETCH_ROWS = 16 };
 
@@ -321,40 +322,51 @@ static sm_status count_cycles_once(builder *b)
     return status;
 }
 
+/* `costs` is zeroed, and by function: each built-in's self cost, and what its callers pass to it. */
+static void sum_built_ins(const builder *b, sm_cost *costs)
+{
+    const sm_profile *profile = b->profile;
+    for (sm_part part = SM_PART_COSTS; part <= SM_PART_EDGES; part++) {
+        sm_row_range rows = rows_of(b, part);
+        for (uint32_t row = rows.begin; row < rows.end; row++) {
+            sm_frame_id frame = sm_profile_leaf(profile, profile->parts[part].keys.at[row].stack);
+            if (!b->graph->groups->is_built_in[frame.row])
+                continue;
+            sm_cost *cost = &costs[sm_profile_function_of(profile, frame).row];
+            *(part == SM_PART_COSTS ? &cost->self : &cost->total) +=
+                sm_sums_value(&profile->parts[part], b->options->metric, row);
+        }
+    }
+}
+
 /* Deals each built-in's self cost out among the groups that call it, by their shares of its total. That is
- * exact unless it calls back. `unmoved` is zeroed, and by function. */
+ * exact unless it calls back. `unmoved` starts as sum_built_ins() leaves it. */
 static void move_built_ins(builder *b, sm_cost *unmoved)
 {
     const sm_profile *profile = b->profile;
     const sm_groups *groups = b->graph->groups;
-    for (int pass = 0; pass < 3; pass++) {
-        sm_part part = pass ? SM_PART_EDGES : SM_PART_COSTS;
-        sm_row_range rows = rows_of(b, part);
-        for (uint32_t row = rows.begin; row < rows.end; row++) {
-            sm_stack pair = profile->stacks.at[profile->parts[part].keys.at[row].stack.row];
-            uint32_t caller = profile->stacks.at[pair.parent.row].frame.row;
-            if (!groups->is_built_in[pair.frame.row])
-                continue;
-            sm_cost *left = &unmoved[sm_profile_function_of(profile, pair.frame).row];
-            int64_t value = sm_sums_value(&profile->parts[part], b->options->metric, row);
-            *(pass ? &left->total : &left->self) += pass < 2 ? value : 0;
-            if (pass < 2 || !groups->has_file[caller])
-                continue;
-            int64_t share = left->total > 0 && value <= left->total && left->self != left->total
-                                ? (int64_t)sm_divide_rounded((__int128_t)left->self * value, left->total)
-                                : value;
-            int64_t calls = sm_sums_value(&profile->parts[part], b->calls, row);
-            b->graph->measure.estimated |= share != value && value != left->total;
-            *left = (sm_cost){left->self - share, left->total - value, 0};
-            sm_cost *to = &b->graph->costs[groups->of_frame[caller]],
-                    *from = &b->graph->costs[groups->of_frame[pair.frame.row]];
-            if (to != from) {
-                *to = (sm_cost){to->self + share, to->total, to->calls + calls};
-                *from =
-                    (sm_cost){from->self - share, from->total - (groups->by == SM_BY_PACKAGE ? share : value),
-                              from->calls - calls};
-            }
-        }
+    const sm_sums *edges = &profile->parts[SM_PART_EDGES];
+    sm_row_range rows = rows_of(b, SM_PART_EDGES);
+    for (uint32_t row = rows.begin; row < rows.end; row++) {
+        sm_stack_id pair = edges->keys.at[row].stack;
+        sm_frame_id caller = sm_profile_caller(profile, pair), callee = sm_profile_leaf(profile, pair);
+        if (!groups->is_built_in[callee.row] || !groups->has_file[caller.row])
+            continue;
+        sm_cost *left = &unmoved[sm_profile_function_of(profile, callee).row];
+        int64_t value = sm_sums_value(edges, b->options->metric, row),
+                calls = sm_sums_value(edges, b->calls, row);
+        int64_t share = left->total > 0 && value <= left->total && left->self != left->total
+                            ? (int64_t)sm_divide_rounded((__int128_t)left->self * value, left->total)
+                            : value;
+        b->graph->measure.estimated |= share != value && value != left->total;
+        *left = (sm_cost){left->self - share, left->total - value, 0};
+        sm_cost *to = &b->graph->costs[groups->of_frame[caller.row]],
+                *from = &b->graph->costs[groups->of_frame[callee.row]];
+        if (to == from)
+            continue;
+        *to = (sm_cost){to->self + share, to->total, to->calls + calls};
+        *from = (sm_cost){from->self - share, from->total - (groups->by == SM_BY_PACKAGE ? share : value),
+                          from->calls - calls};
     }
 }
 
@@ -377,6 +389,7 @@ static sm_status add_edge_data(builder *b)
     sm_cost *unmoved = SM_NEW_ARRAY(sm_cost, b->profile->functions.count);
     if (!unmoved)
         return SM_ERR_MEMORY;
+    sum_built_ins(b, unmoved);
     move_built_ins(b, unmoved);
     free(unmoved);
     return SM_OK;

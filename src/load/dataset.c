@@ -193,28 +193,29 @@ static sm_status check_where(loading *l, bool adds_peak)
     return SM_OK;
 }
 
-/* Runs that are kept apart can just be dropped. Otherwise the rest is read again, which is rare. If it cannot
- * be, the metric's own sums are right anyway, and the calls are unknown. */
-static sm_status leave_out(loading *l)
+static sm_status drop_lacking_runs(sm_dataset *d)
+{
+    const sm_profile *profile = d->sums;
+    bool *is_dropped = SM_NEW_ARRAY(bool, profile->run_count);
+    if (!is_dropped)
+        return SM_ERR_MEMORY;
+    for (uint32_t i = 0, run = 1; i < profile->sources.count; run += profile->sources.at[i++].runs)
+        memset(is_dropped + run, sm_metric_is_lacking(profile, d->metric, i), profile->sources.at[i].runs);
+    sm_status status = sm_profile_drop_runs(d->owned, is_dropped);
+    free(is_dropped);
+    return status;
+}
+
+static sm_status reread_without_lacking(loading *l)
 {
     sm_dataset *d = l->dataset;
     const sm_profile *profile = d->sums;
-    bool keeps_runs = sm_profile_keeps_runs(profile), has_any = false;
-    bool *is_dropped = l->skips = SM_NEW_ARRAY(bool, (size_t)profile->run_count + l->paths.list.count);
-    if (!is_dropped)
+    if (!(l->skips = SM_NEW_ARRAY(bool, l->paths.list.count)))
         return SM_ERR_MEMORY;
-    memset(l->skips, !keeps_runs, l->paths.list.count);
-    for (uint32_t i = 0, run = 1; i < profile->sources.count; run += profile->sources.at[i++].runs) {
-        bool is_lacking = sm_metric_is_lacking(profile, d->metric, i);
-        has_any |= !is_lacking && profile->sources.at[i].runs;
-        if (keeps_runs)
-            memset(is_dropped + run, is_lacking, profile->sources.at[i].runs);
-        else if (!is_lacking && l->paths.list.count)
-            l->skips[profile->sources.at[i].input] = false;
-    }
-    if (has_any && keeps_runs)
-        return sm_profile_drop_runs(d->owned, is_dropped);
-    if (!has_any || !d->can_reload || !memchr(l->skips, true, l->paths.list.count))
+    memset(l->skips, true, l->paths.list.count);
+    for (uint32_t i = 0; i < profile->sources.count; i++)
+        l->skips[profile->sources.at[i].input] &= sm_metric_is_lacking(profile, d->metric, i);
+    if (!memchr(l->skips, true, l->paths.list.count))
         return SM_OK;
     sm_buffer quantity = {0};
     sm_buffer_add(&quantity, sm_profile_text(profile, profile->metrics.at[d->metric.row].quantity));
@@ -224,6 +225,21 @@ static sm_status leave_out(loading *l)
         status = sm_metric_choose(d->sums, sm_buffer_string(&quantity), &d->metric, l->error);
     sm_buffer_fini(&quantity);
     return status;
+}
+
+/* Runs that are kept apart can just be dropped. Otherwise the rest is read again, which is rare. If it cannot
+ * be, the metric's own sums are right anyway, and the calls are unknown. */
+static sm_status leave_out(loading *l)
+{
+    sm_dataset *d = l->dataset;
+    bool has_any = false;
+    for (uint32_t i = 0; i < d->sums->sources.count; i++)
+        has_any |= d->sums->sources.at[i].runs && !sm_metric_is_lacking(d->sums, d->metric, i);
+    if (!has_any)
+        return SM_OK;
+    if (sm_profile_keeps_runs(d->sums))
+        return drop_lacking_runs(d);
+    return d->can_reload && l->paths.list.count ? reread_without_lacking(l) : SM_OK;
 }
 
 static void check_perf_options(const loading *l)
