@@ -251,15 +251,6 @@ static inline sm_status add_next(sm_tree *tree, member next)
     return SM_VEC_PUSH(&tree->next, next);
 }
 
-/* A stack's figures lie in four arrays, far from its siblings' (benchmark: distinct-folded). */
-static inline void prefetch_stack(const sm_stack_costs *costs, uint32_t stack)
-{
-    __builtin_prefetch(&costs->profile->stacks.at[stack]);
-    __builtin_prefetch(&costs->links[stack]);
-    __builtin_prefetch(&costs->cost.self[stack]);
-    __builtin_prefetch(&costs->cost.total[stack]);
-}
-
 /* Lists what lies one level on, and returns in `*place` where the children's members can go. Inverted ones
  * take the place of their parent's, after those that end there, so they need no more memory however deep the
  * tree. */
@@ -272,11 +263,8 @@ static sm_status step(sm_tree *tree, const sm_tree_node *node, size_t *place)
     for (size_t i = node->first_member, end = i + node->member_count; i < end; i++) {
         member m = tree->members.at[i];
         if (!tree->invert) {
-            for (uint32_t at = costs->links[m.at].first_child; at; at = costs->links[at].next_sibling) {
-                prefetch_stack(costs, at);
-                prefetch_stack(costs, costs->links[at].first_child);
+            for (uint32_t at = costs->links[m.at].first_child; at; at = costs->links[at].next_sibling)
                 SM_TRY(add_next(tree, (member){at, at}));
-            }
             continue;
         }
         /* Each member reads its stack and then that one's parent, both far from the last. */
