@@ -11,6 +11,7 @@
 typedef struct visit {
     uint32_t node;
     size_t prefix_size; /* of the parent's path */
+    sm_tree_mark mark;  /* all that has been split since it was queued has been written */
 } visit;
 
 typedef struct open_frame {
@@ -31,7 +32,7 @@ typedef struct writer {
 
     /* For sums. */
     sm_tree tree;
-    int64_t *gains; /* see sm_tree_gains() */
+    int64_t *gains; /* see sm_tree_gains(); NULL if no cost is negative, since totals then say the same */
     SM_VEC(visit) pending;
 
     /* For events. */
@@ -132,8 +133,15 @@ static int compare_reversed(const void *left, const void *right, void *context)
     return order ? order : sm_profile_compare_texts(w->profile, a->link_name, b->link_name);
 }
 
+static int64_t gain_of(const writer *w, uint32_t node)
+{
+    return w->gains ? w->gains[node] : w->tree.nodes.at[node].total;
+}
+
 static sm_status write_node(writer *w, visit v)
 {
+    sm_tree_forget(&w->tree, v.mark);
+    SM_TRY(sm_tree_split(&w->tree, v.node, w->job->error));
     const sm_tree_node *node = &w->tree.nodes.at[v.node];
     w->path.count = v.prefix_size;
     if (v.node) {
@@ -146,8 +154,8 @@ static sm_status write_node(writer *w, visit v)
         SM_TRY(write_sample(w, node->self));
     size_t first = w->pending.count;
     for (uint32_t child = node->first_child; child < node->first_child + node->child_count; child++) {
-        if (w->gains[child])
-            SM_TRY(SM_VEC_PUSH(&w->pending, (visit){child, w->path.count}));
+        if (gain_of(w, child))
+            SM_TRY(SM_VEC_PUSH(&w->pending, (visit){child, w->path.count, sm_tree_mark_end(&w->tree)}));
     }
     if (w->pending.count > first + 1)
         qsort_r(w->pending.at + first, w->pending.count - first, sizeof(visit), compare_reversed, w);
@@ -158,14 +166,16 @@ static sm_status write_sums(writer *w)
 {
     SM_TRY(sm_stacks_check_size(w->profile, w->job->error));
     SM_TRY(sm_query_tree(w->job->query, false, false, &w->tree));
-    SM_TRY(sm_tree_grow(&w->tree, 0, 0, w->job->error));
-    if (!(w->gains = sm_tree_gains(&w->tree)))
-        return SM_ERR_MEMORY;
-    int64_t total = w->gains[0];
+    if (w->tree.costs->has_negative) {
+        SM_TRY(sm_tree_grow(&w->tree, 0, 0, w->job->error));
+        if (!(w->gains = sm_tree_gains(&w->tree)))
+            return SM_ERR_MEMORY;
+    }
+    int64_t total = gain_of(w, 0);
     if (total != sm_metric_total(w->profile, w->job->metric))
         sm_write_note(w->job, "speedscope cannot hold negative values; those stacks are left out");
     SM_TRY(begin_profile(w, sm_metric_measure(w->profile, w->job->metric).name, total));
-    SM_TRY(write_node(w, (visit){0}));
+    SM_TRY(write_node(w, (visit){.mark = sm_tree_mark_end(&w->tree)}));
     while (w->pending.count)
         SM_TRY(write_node(w, w->pending.at[--w->pending.count]));
     return end_profile(w);
