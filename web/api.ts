@@ -12,7 +12,7 @@ export interface Choice {
   as_of?: number;
 }
 
-export interface Scope extends Choice {
+export interface QueryOptions extends Choice {
   metric?: string;
   focus?: string;
   hide?: string;
@@ -241,16 +241,16 @@ export interface Questions {
   services: { search?: string; limit?: number };
   labels: Choice & { search?: string; limit?: number };
   history: Choice & { metric?: string; left?: string; right?: string; buckets: number };
-  flame: Scope & { path?: string; width: number; invert?: 0 | 1; search?: string };
-  functions: Scope & Page & { search?: string; sort?: Sort; ascending?: 0 | 1 };
-  callers: Scope & { function_id?: number; function?: string };
-  source: Scope & { function_id: number };
-  culprits: Scope;
-  timeline: Scope & { buckets: number };
-  memory: Scope & { buckets: number };
-  chart: Scope & { width: number };
-  events: Scope & Page & { table: string; sort?: string };
-  export: Scope & { as: ExportFormat; invert?: 0 | 1; path?: string };
+  flame: QueryOptions & { path?: string; width: number; invert?: 0 | 1; search?: string };
+  functions: QueryOptions & Page & { search?: string; sort?: Sort; ascending?: 0 | 1 };
+  callers: QueryOptions & { function_id?: number; function?: string };
+  source: QueryOptions & { function_id: number };
+  culprits: QueryOptions;
+  timeline: QueryOptions & { buckets: number };
+  memory: QueryOptions & { buckets: number };
+  chart: QueryOptions & { width: number };
+  events: QueryOptions & Page & { table: string; sort?: string };
+  export: QueryOptions & { as: ExportFormat; invert?: 0 | 1; path?: string };
 }
 
 export interface Answers {

@@ -5,7 +5,7 @@ import { el } from "./dom";
 import { formatCost, formatCount, formatDelta, formatShare } from "./format";
 import type { Context, Panel } from "./panel";
 import { COLUMNS, placeOf, rowTable, shortPlaceOf } from "./rows";
-import { idOf, scopeOf } from "./state";
+import { idOf, queryOptionsOf } from "./state";
 import type { State } from "./state";
 
 function figuresOf(row: Row, measure: Callers): HTMLElement[] {
@@ -37,7 +37,7 @@ export class CallersPanel implements Panel {
   }
 
   async update(state: State, signal: AbortSignal): Promise<void> {
-    const answer = await this.context.backend.ask("callers", { ...scopeOf(state), function_id: idOf(state.selected) }, signal);
+    const answer = await this.context.backend.ask("callers", { ...queryOptionsOf(state), function_id: idOf(state.selected) }, signal);
     if (signal.aborted) return;
     const [own] = answer.self;
     this.figures.replaceChildren(...(own ? figuresOf(own, answer) : ["It has no cost in this view."]));

@@ -6,7 +6,7 @@ import { formatDelta } from "./format";
 import { nameElement } from "./label";
 import type { Context, Panel } from "./panel";
 import { trendOf } from "./rows";
-import { pick, scopeOf } from "./state";
+import { pick, queryOptionsOf } from "./state";
 import type { State } from "./state";
 
 export class CulpritsStrip implements Panel {
@@ -23,7 +23,7 @@ export class CulpritsStrip implements Panel {
   }
 
   async update(state: State, signal: AbortSignal): Promise<void> {
-    const answer = await this.context.backend.ask("culprits", scopeOf(state), signal);
+    const answer = await this.context.backend.ask("culprits", queryOptionsOf(state), signal);
     if (signal.aborted) return;
     const items = answer.culprits.map((culprit) => this.item(culprit, answer));
     const [headline = "", ...rest] = answer.summary.split("\n");

@@ -6,7 +6,7 @@ import { fitNames, nameElement } from "./label";
 import { Host } from "./panel";
 import type { Context } from "./panel";
 import { SourcePanel } from "./source";
-import { idOf, nameOf, pick, scopeOf } from "./state";
+import { idOf, nameOf, pick, queryOptionsOf } from "./state";
 import type { Store } from "./state";
 
 /** Focuses on the selected function alone, or hides it as well as what is hidden already. */
@@ -60,7 +60,7 @@ export class Details {
   /** An address may give just a name. Unless exactly one function has it, the table offers the candidates. */
   private async find(name: string): Promise<void> {
     const { backend, store } = this.context;
-    const question = { ...scopeOf(store.state), function: name };
+    const question = { ...queryOptionsOf(store.state), function: name };
     const rows = await backend.ask("callers", question, new AbortController().signal).then(({ self }) => self, () => []);
     if (store.state.selected !== name) return;
     store.set(rows.length === 1 ? { selected: pick(rows[0].id, rows[0].name) } : { selected: "", tab: "functions", search: name }, "replace");

@@ -3,7 +3,7 @@
 import type { ExportFormat } from "./api";
 import { el } from "./dom";
 import type { Context } from "./panel";
-import { scopeOf } from "./state";
+import { queryOptionsOf } from "./state";
 
 const FORMATS = {
   svg: { title: "Flame graph (SVG)", extension: "svg" },
@@ -15,7 +15,7 @@ const KEEP_MS = 60_000;
 
 async function save({ backend, store, info }: Context, as: ExportFormat): Promise<void> {
   const { state } = store;
-  const question = { ...scopeOf(state), as, invert: state.invert ? 1 : 0, path: state.path } as const;
+  const question = { ...queryOptionsOf(state), as, invert: state.invert ? 1 : 0, path: state.path } as const;
   const href = URL.createObjectURL(await backend.ask("export", question, new AbortController().signal));
   const stem = info.title.replace(/.*\//, "").replace(/\..*/, "") || "profile";
   el("a", { href, download: `${stem}.${FORMATS[as].extension}` }).click();

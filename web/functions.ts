@@ -5,7 +5,7 @@ import { button, el } from "./dom";
 import { formatCount } from "./format";
 import type { Context, Panel } from "./panel";
 import { COLUMNS, rowTable } from "./rows";
-import { scopeOf } from "./state";
+import { queryOptionsOf } from "./state";
 import type { State } from "./state";
 
 const PAGE = 100;
@@ -35,7 +35,7 @@ export class FunctionsTab implements Panel {
     const sorts = this.context.info.is_diff ? COMPARED : PLAIN;
     const sort = [...sorts].find((known) => known === state.sort) ?? sorts[0];
     const { search, offset } = state;
-    const question = { ...scopeOf(state), search, sort, ascending: state.ascending ? 1 : 0, offset, limit: PAGE } as const;
+    const question = { ...queryOptionsOf(state), search, sort, ascending: state.ascending ? 1 : 0, offset, limit: PAGE } as const;
     const answer = await this.context.backend.ask("functions", question, signal);
     if (signal.aborted) return answer;
     const table = rowTable(answer.rows, answer, {

@@ -4,7 +4,7 @@ import type { Backend, Caveats, Info } from "./api";
 import { el } from "./dom";
 import { fitNames } from "./label";
 import { noticesOf } from "./notices";
-import { SCOPE_FIELDS } from "./state";
+import { QUERY_FIELDS } from "./state";
 import type { Field, State, Store } from "./state";
 
 export interface Context {
@@ -23,7 +23,7 @@ export interface Panel {
   readonly title: string;
   /** Placed in a flex column that fills the room; give it class "fill" to take it all. */
   readonly element: HTMLElement;
-  /** The fields that it shows, besides the scope's. */
+  /** The fields that it shows, besides the query's. */
   readonly reads: readonly Field[];
   /** Set where it shows sums alone, so that the progress of loading events does not restart its queries. */
   readonly ignoresProgress?: boolean;
@@ -32,7 +32,7 @@ export interface Panel {
   /** Whether this profile has anything for it; asked again when `info` changes. */
   available(info: Info): boolean;
   /**
-   * Asks and draws. Called only while it is visible: when the scope, a field in `reads`, its width, the theme or
+   * Asks and draws. Called only while it is visible: when the query, a field in `reads`, its width, the theme or
    * `info.events` has changed. `signal` aborts when a later call starts. A rejection is shown in its place.
    * A tab gives its answer's caveats, which are shown above it.
    */
@@ -63,7 +63,7 @@ export class Host {
   refresh(): void {
     const { store, info, asOf, isWaiting } = this.context;
     if (this.element.offsetParent === null || (isWaiting && !this.panel.needsNoInfo)) return;
-    const fields = [...SCOPE_FIELDS, ...this.panel.reads].map((field) => store.state[field]);
+    const fields = [...QUERY_FIELDS, ...this.panel.reads].map((field) => store.state[field]);
     const look = [this.element.clientWidth, devicePixelRatio, document.documentElement.dataset["theme"]];
     const loading = [info.events.state, this.panel.ignoresProgress ? 0 : info.events.progress];
     const wanted = JSON.stringify([fields, look, loading, asOf]);

@@ -4,7 +4,7 @@ import type { Measure, SourceFile } from "./api";
 import { el } from "./dom";
 import type { Context, Panel } from "./panel";
 import { costCell } from "./rows";
-import { idOf, scopeOf } from "./state";
+import { idOf, queryOptionsOf } from "./state";
 import type { State } from "./state";
 
 function fileTable(file: SourceFile, measure: Measure): HTMLElement {
@@ -38,7 +38,7 @@ export class SourcePanel implements Panel {
   }
 
   async update(state: State, signal: AbortSignal): Promise<void> {
-    const answer = await this.context.backend.ask("source", { ...scopeOf(state), function_id: idOf(state.selected) }, signal);
+    const answer = await this.context.backend.ask("source", { ...queryOptionsOf(state), function_id: idOf(state.selected) }, signal);
     if (signal.aborted) return;
     const note = (text: string) => this.element.append(el("p", { class: "empty" }, text));
     this.element.replaceChildren(...answer.files.map((file) => fileTable(file, answer)));

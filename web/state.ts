@@ -1,6 +1,6 @@
 // What the user is looking at. It lives in the URL's fragment, so Back works and links can be shared.
 
-import type { Choice, Scope } from "./api";
+import type { Choice, QueryOptions } from "./api";
 
 /** A function, as "ID:NAME". Only the id chooses it. The name is its caption, even where no answer has its row. */
 export type Picked = string;
@@ -69,20 +69,20 @@ const FIELDS = Object.keys(DEFAULTS) as Field[];
 export const CHOICE_FIELDS: readonly Field[] = ["service", "label", "since", "until", "before", "after", "previous"];
 
 /** The fields that decide which costs every panel shows. */
-export const SCOPE_FIELDS: readonly Field[] = [...CHOICE_FIELDS, "metric", "focus", "hide", "focused", "hidden", "where", "from", "to"];
+export const QUERY_FIELDS: readonly Field[] = [...CHOICE_FIELDS, "metric", "focus", "hide", "focused", "hidden", "where", "from", "to"];
 
 export function choiceOf({ service, label, since, until, before, after, previous }: State): Choice {
   return service ? { service, label, since, until, before, after, ...(previous && { previous: 1 }) } : {};
 }
 
-export function scopeOf(state: State): Scope {
-  const scope: Scope = { ...choiceOf(state), focus_id: state.focused.map(idOf), hide_id: state.hidden.map(idOf) };
+export function queryOptionsOf(state: State): QueryOptions {
+  const query: QueryOptions = { ...choiceOf(state), focus_id: state.focused.map(idOf), hide_id: state.hidden.map(idOf) };
   for (const field of ["metric", "focus", "hide", "where"] as const) {
-    if (state[field]) scope[field] = state[field];
+    if (state[field]) query[field] = state[field];
   }
-  if (state.from !== null) scope.from = state.from;
-  if (state.to !== null) scope.to = state.to;
-  return scope;
+  if (state.from !== null) query.from = state.from;
+  if (state.to !== null) query.to = state.to;
+  return query;
 }
 
 function parseField(field: Field, texts: string[]): State[Field] {
@@ -115,7 +115,7 @@ function print(state: State): string {
 /** Positions that mean nothing once `change` is made. */
 function outdatedBy(state: State, change: Partial<State>): Partial<State> {
   const alters = (fields: readonly Field[]) => fields.some((field) => field in change && String(change[field]) !== String(state[field]));
-  if (alters(SCOPE_FIELDS)) return { path: "", offset: 0, eventOffset: 0 };
+  if (alters(QUERY_FIELDS)) return { path: "", offset: 0, eventOffset: 0 };
   return {
     ...(alters(["invert"]) && { path: "" }),
     ...(alters(["search", "sort", "ascending"]) && { offset: 0 }),

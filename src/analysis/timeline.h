@@ -51,7 +51,7 @@ sm_status sm_timeline_add(sm_timeline *timeline, const sm_rowset *rowset, sm_met
 bool sm_timeline_skim(sm_timeline *timeline, const sm_rowset *rowset, sm_metric_id metric, double tick_ns,
                       const sm_timeline_options *options);
 
-/* The same for every table that adds to the metric. */
+/* sm_timeline_add() for every table that adds to the metric. */
 sm_status sm_timeline_add_all(sm_timeline *timeline, const sm_profile *profile, sm_metric_id metric,
                               const sm_timeline_options *options, unsigned threads, sm_error *error);
 

@@ -23,7 +23,7 @@ typedef struct sm_session {
     int exit_status; /* if the command succeeds */
 } sm_session;
 
-/* ---- From arguments to options; a mistake is found before anything is read ---- */
+/* ---- From arguments to options; an error is found before anything is read ---- */
 
 sm_status sm_session_read_options(sm_session *session);
 /* Takes the first operand away from the inputs. `missing` is the error if there is none. */

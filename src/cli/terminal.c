@@ -40,8 +40,8 @@ bool sm_terminal_is_capable(int file)
 
 bool sm_terminal_wants_colour(int file)
 {
-    const char *refusal = getenv("NO_COLOR");
-    return sm_terminal_is_capable(file) && !(refusal && *refusal);
+    const char *no_color = getenv("NO_COLOR");
+    return sm_terminal_is_capable(file) && !(no_color && *no_color);
 }
 
 void sm_progress_show(void *context, uint64_t done_bytes, uint64_t total_bytes)

@@ -91,7 +91,7 @@ static sm_status on_refused(void *context, size_t input, sm_status status, sm_er
 {
     shipper *ship = context;
     const char *path = ship->spool.paths.list.at[input].name;
-    /* A mistake in the options would otherwise set every file aside. */
+    /* An error in the options would otherwise set every file aside. */
     if (status == SM_ERR_ARGUMENT)
         return status;
     ship->is_refused.at[input] = true;

@@ -3,7 +3,7 @@
  *     stackmill estimated: wall
  *     stackmill damage: cut | 1 | trace.xt:11 | the input is cut short; the answer is for what is there
  *
- * docs/formats.md specifies them. */
+ * docs/formats/README.md specifies them. */
 #ifndef SM_CODEC_CAVEATS_H
 #define SM_CODEC_CAVEATS_H
 

@@ -12,7 +12,7 @@ typedef enum sm_filter_names {
     SM_NAMES_MAY_BE_LABELS /* an unknown name is a label that no row has yet */
 } sm_filter_names;
 
-/* A mistake is SM_ERR_ARGUMENT, and its message shows where it is. Borrows all its arguments. */
+/* An error is SM_ERR_ARGUMENT, and its message shows where it is. Borrows all its arguments. */
 sm_status sm_filter_new(const sm_profile *profile, const sm_events *table, sm_slice text,
                         sm_filter_names names, sm_filter **filter, sm_error *error);
 void sm_filter_free(sm_filter *filter);

@@ -31,7 +31,7 @@ typedef struct sm_compiler {
     const sm_events *table; /* NULL: only the syntax is checked */
     sm_filter_names names;
     sm_error *error;
-    const char *fault;   /* the place of the mistake */
+    const char *fault;   /* the place of the error */
     sm_slice wrong_name; /* if that is one */
 } sm_compiler;
 

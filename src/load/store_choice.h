@@ -19,7 +19,7 @@ typedef struct sm_store_choice {
 sm_status sm_store_choice_filter(const sm_store_choice *choice, sm_side side, sm_store_filter *filter,
                                  sm_error *error);
 
-/* Finds any mistake in the words. */
+/* Finds any error in the words. */
 sm_status sm_store_choice_check(const sm_store_choice *choice, sm_error *error);
 
 /* Reads the time that the option of this name gives. For a `text` of NULL it leaves `*time_s` as it is. */

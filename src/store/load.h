@@ -13,7 +13,7 @@ typedef struct sm_store_query {
     bool is_for_mean;
 } sm_store_query;
 
-/* Each source's `input` is the number of its filter. If the options keeps runs, a run is one profile or,
+/* Each source's `input` is the number of its filter. If the options keep runs, a run is one profile or,
  * where those are many, the sum of several in a row; its size says how many.
  * SM_ERR_NOT_FOUND says what the store has, if a filter finds nothing. On failure `*profile` is NULL. */
 sm_status sm_store_load(sm_store *store, const sm_store_query *query, sm_profile **profile, sm_error *error);

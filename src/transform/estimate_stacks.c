@@ -236,7 +236,7 @@ static sm_status deal_out(estimator *u, uint32_t cost_row)
     return SM_OK;
 }
 
-static sm_status unfold_graph(estimator *u, const entry *first, const entry *end)
+static sm_status estimate_graph(estimator *u, const entry *first, const entry *end)
 {
     SM_DICT_CLEAR(&u->nodes);
     u->vertices.count = u->links.count = u->paths.count = u->steps = 0;
@@ -312,7 +312,7 @@ static sm_status estimate(estimator *u)
                u->entries.at[end].labels == e->labels)
             end++;
         SM_TRY(copy_samples(u, &next_sample, e->run));
-        SM_TRY(unfold_graph(u, e, &u->entries.at[end]));
+        SM_TRY(estimate_graph(u, e, &u->entries.at[end]));
     }
     return copy_samples(u, &next_sample, UINT32_MAX);
 }

@@ -58,7 +58,7 @@ static sm_status answer_memory(sm_request *request)
 typedef struct chart_reply {
     sm_chart chart;
     const sm_groups *functions;
-    SM_DICT(uint32_t) named; /* the groups in the reply, after a nameless first */
+    SM_DICT(uint32_t) named; /* the groups in the reply */
     size_t name_bytes;
 } chart_reply;
 

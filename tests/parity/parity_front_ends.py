@@ -208,7 +208,7 @@ def offline_page(fixture, inputs, queries):
     engine.write_text(offline_engine(), encoding="utf-8")
     stored = re.search('<script type="application/json" id="profile">(.*?)</script>',
                        page.read_text(encoding="utf-8"), re.DOTALL)[1]
-    job = {"profile": json.loads(stored), "scopes": [dict(query.options) for query in queries],
+    job = {"profile": json.loads(stored), "queries": [dict(query.options) for query in queries],
            "width": FLAME_WIDTH}
     replies = dict(zip(queries, json.loads(run("node", engine, stdin=json.dumps(job))), strict=True))
 

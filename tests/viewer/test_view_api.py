@@ -88,13 +88,13 @@ def figures(rows):
     return sorted((row["function"], row["self"], row["total"], row.get("calls")) for row in rows)
 
 
-def assert_like_commands(viewer, run, table, path, scope, options):
+def assert_like_commands(viewer, run, table, path, query, options):
     top = table("top", path, "--demangle", *options)
-    functions = viewer.ask("functions", limit=10000, **scope)
+    functions = viewer.ask("functions", limit=10000, **query)
     assert top["rows"]
     assert figures(functions["rows"]) == figures(top["rows"])
     assert functions["total"] == top["total"]
-    assert viewer.ask("export", **{"as": "folded"}, **scope) == run("fold", path, "--demangle", *options).raw
+    assert viewer.ask("export", **{"as": "folded"}, **query) == run("fold", path, "--demangle", *options).raw
 
 
 def test_flame_is_depth_first_in_name_order(small):
@@ -170,18 +170,18 @@ def test_callers_and_callees(small):
         [("a", 69)], [("main", 69)], [("leaf", 50)]]
 
 
-@pytest.mark.parametrize(("path", "scope"), [
+@pytest.mark.parametrize(("path", "query"), [
     (TRACE, {}), (TRACE, {"metric": "memory"}), (TRACE, {"hide": "^[a-m]"}), (TRACE, {"focus": "->"}),
     (TRACE, {"where": "depth > 2", "hide": "^s"}), (PERF, {}), (PPROF, {"where": "field == 'north'"}),
     (PPROF, {"where": "stack ~ 'grow' && samples > 0"}), (XHPROF, {}),
     (XHPROF, {"focus": "a", "metric": "cpu"}), (TRACE, {"ignore": "^str", "show": "->"}),
     (PERF, {"focus": "_ZN|std::"}),
 ])
-def test_scopes_answer_as_the_commands_do(run, table, path, scope):
+def test_queries_answer_as_the_commands_do(run, table, path, query):
     with view(path) as viewer:
         viewer.events()
-        options = [word for key, value in scope.items() for word in (f"--{key}", value)]
-        assert_like_commands(viewer, run, table, path, scope, options)
+        options = [word for key, value in query.items() for word in (f"--{key}", value)]
+        assert_like_commands(viewer, run, table, path, query, options)
 
 
 def test_calls_of_edges_add_up():

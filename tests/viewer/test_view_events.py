@@ -51,11 +51,11 @@ def spans(chart):
             for track in chart["tracks"]]
 
 
-@pytest.mark.parametrize("scope", [{}, {"where": "depth > 3"}, {"focus": "Pricer"}, {"metric": "calls"}])
-def test_buckets_add_up_to_the_total_of_their_range(invoices, scope):
-    timeline = invoices.ask("timeline", buckets=50, **scope)
-    assert sum(timeline["values"]) == timeline["total"] == invoices.ask("functions", **scope)["total"]
-    chosen = scope | {"from": 10 * timeline["step"], "to": 20 * timeline["step"]}
+@pytest.mark.parametrize("query", [{}, {"where": "depth > 3"}, {"focus": "Pricer"}, {"metric": "calls"}])
+def test_buckets_add_up_to_the_total_of_their_range(invoices, query):
+    timeline = invoices.ask("timeline", buckets=50, **query)
+    assert sum(timeline["values"]) == timeline["total"] == invoices.ask("functions", **query)["total"]
+    chosen = query | {"from": 10 * timeline["step"], "to": 20 * timeline["step"]}
     assert sum(timeline["values"][10:20]) == invoices.ask("functions", **chosen)["total"] > 0
     assert invoices.ask("timeline", buckets=50, **chosen) == timeline
 
@@ -82,14 +82,14 @@ def test_the_short_cut_gives_the_same_chart(paths):
     with view(*paths) as viewer:
         viewer.events()
         end = viewer.ask("chart")["extent"]
-        for scope in {"width": 50}, {"width": 4000}, {"from": end // 2, "to": end * 9 // 10}:
-            assert viewer.ask("chart", **scope) == viewer.ask("chart", focus=".", **scope)
+        for query in {"width": 50}, {"width": 4000}, {"from": end // 2, "to": end * 9 // 10}:
+            assert viewer.ask("chart", **query) == viewer.ask("chart", focus=".", **query)
 
 
-@pytest.mark.parametrize("scope", [{"where": "depth != 3"}, {"where": "depth < 4"}, {"focus": "round"}])
-def test_a_coarse_chart_covers_only_the_calls_that_match(invoices, scope):
-    totals = {invoices.ask("chart", width=width, **scope)["total"] for width in (20, 16000)}
-    assert totals == {invoices.ask("functions", **scope)["total"]}
+@pytest.mark.parametrize("query", [{"where": "depth != 3"}, {"where": "depth < 4"}, {"focus": "round"}])
+def test_a_coarse_chart_covers_only_the_calls_that_match(invoices, query):
+    totals = {invoices.ask("chart", width=width, **query)["total"] for width in (20, 16000)}
+    assert totals == {invoices.ask("functions", **query)["total"]}
 
 
 def test_a_metric_that_is_no_time_is_laid_end_to_end(invoices):
@@ -127,8 +127,8 @@ def test_memory_over_time(tmp_path):
         assert viewer.events()["has_heap"]
         times = [row[0] for row in viewer.ask("events", table="heap")["rows"]]
 
-        def levels(**scope):
-            memory = viewer.ask("memory", buckets=16384, **scope)
+        def levels(**query):
+            memory = viewer.ask("memory", buckets=16384, **query)
             held = [memory["values"][(ts - memory["start"]) // memory["step"]] for ts in times
                     if ts >= memory["start"]]
             return held, memory["peak"], memory["peak_ts"]

@@ -50,7 +50,7 @@ def test_a_shared_name_is_answered_for_each_function(namesakes):
 def test_ids_select_alone_together_and_beside_patterns(namesakes):
     viewer, ids = namesakes
     disk, tcp = ids["open (disk.c)"], ids["open (tcp.c)"]
-    assert [viewer.ask("functions", **scope)["total"] for scope in (
+    assert [viewer.ask("functions", **query)["total"] for query in (
         {"focus_id": disk}, {"ignore_id": disk}, {"focus_id": [disk, tcp]},
         {"focus_id": disk, "focus": "retry"})] == [11, 64, 75, 52]
     assert totals(viewer.ask("functions", show_id=tcp)["rows"]) == [("open (tcp.c)", 64)]

@@ -6,7 +6,7 @@ import { button, el, sizeCanvas, themeValue } from "../dom";
 import { formatAmount, formatCost, formatTime } from "../format";
 import { messageOf } from "../panel";
 import type { Context, Panel } from "../panel";
-import { pick, scopeOf } from "../state";
+import { pick, queryOptionsOf } from "../state";
 import type { State } from "../state";
 import { hideTooltip, showTooltip } from "../tooltip";
 import { drawRuler, formatMoment, KEYS_HINT, moved, onDrag, rangeOf, RULER_HEIGHT, Scale, spanAfterKey, zoomed } from "./axis";
@@ -49,8 +49,8 @@ export class ChartTab implements Panel {
   /** The span at which the last press of the pointer found the chart. */
   private pressed = this.span;
   private settling = 0;
-  /** The zoom of a chart that is not on the clock. It lasts as long as its scope. */
-  private ownZoom: { scope?: string; left?: number; right?: number } = {};
+  /** The zoom of a chart that is not on the clock. It lasts as long as its query. */
+  private ownZoom: { query?: string; left?: number; right?: number } = {};
   private zooming = new AbortController();
 
   constructor(private readonly context: Context) {
@@ -76,10 +76,10 @@ export class ChartTab implements Panel {
 
   async update(state: State, signal: AbortSignal): Promise<Chart> {
     const width = Math.max(1, this.scroller.clientWidth);
-    const scope = JSON.stringify(scopeOf(state));
+    const query = JSON.stringify(queryOptionsOf(state));
     if (signal !== this.zooming.signal) this.zooming.abort();
-    if (scope !== this.ownZoom.scope) this.ownZoom = { scope };
-    const question = { ...scopeOf(state), width, left: this.ownZoom.left, right: this.ownZoom.right };
+    if (query !== this.ownZoom.query) this.ownZoom = { query };
+    const question = { ...queryOptionsOf(state), width, left: this.ownZoom.left, right: this.ownZoom.right };
     const chart = (await this.context.backend.ask("chart", question, signal)) as Answer;
     this.shown = { chart, picture: new ChartPicture(chart) };
     if (!this.settling) this.span = { start: chart.start, end: chart.end };

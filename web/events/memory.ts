@@ -4,7 +4,7 @@ import type { Info, Memory } from "../api";
 import { el, sizeCanvas, themeValue } from "../dom";
 import { formatBytes, formatCount } from "../format";
 import type { Context, Panel } from "../panel";
-import { scopeOf } from "../state";
+import { queryOptionsOf } from "../state";
 import type { State } from "../state";
 import { hideTooltip, showTooltip } from "../tooltip";
 import { drawRuler, formatMoment, onDrag, RULER_HEIGHT, Scale, spanBetween } from "./axis";
@@ -50,7 +50,7 @@ export class MemoryTab implements Panel {
 
   async update(state: State, signal: AbortSignal): Promise<Memory> {
     const width = Math.max(1, this.frame.clientWidth);
-    const curve = (await this.context.backend.ask("memory", { ...scopeOf(state), buckets: width }, signal)) as Curve;
+    const curve = (await this.context.backend.ask("memory", { ...queryOptionsOf(state), buckets: width }, signal)) as Curve;
     this.curve = curve;
     this.scale = new Scale(curve, width);
     this.peak.textContent = summary(curve);

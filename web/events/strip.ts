@@ -4,7 +4,7 @@ import type { Info, Timeline } from "../api";
 import { button, el, sizeCanvas } from "../dom";
 import { formatCost, formatTime } from "../format";
 import type { Context, Panel } from "../panel";
-import { scopeOf } from "../state";
+import { queryOptionsOf } from "../state";
 import type { State } from "../state";
 import { hideTooltip, showTooltip } from "../tooltip";
 import { draggedSpan, drawRuler, formatMoment, gripAt, KEYS_HINT, onDrag, rangeOf, RULER_HEIGHT, Scale, spanAfterKey } from "./axis";
@@ -68,7 +68,7 @@ export class EventStrip implements Panel {
     if (events.state !== "ready") return;
     const width = this.frame.clientWidth;
     const buckets = Math.max(1, Math.round(width / BUCKET_PIXELS));
-    const question = { ...scopeOf({ ...state, from: null, to: null }), buckets };
+    const question = { ...queryOptionsOf({ ...state, from: null, to: null }), buckets };
     if (!this.timeline || JSON.stringify(question) !== this.asked) {
       this.timeline = (await this.context.backend.ask("timeline", question, signal)) as Timeline & Series;
       this.asked = JSON.stringify(question);

@@ -5,7 +5,7 @@ import { button, el } from "../dom";
 import { formatAmount, formatCount } from "../format";
 import { nameElement } from "../label";
 import type { Context, Panel } from "../panel";
-import { scopeOf } from "../state";
+import { queryOptionsOf } from "../state";
 import type { State } from "../state";
 import { formatMoment } from "./axis";
 
@@ -58,7 +58,7 @@ export class TableTab implements Panel {
     this.tables.replaceChildren(...tables.map(({ name, rows }) => el("option", { value: name }, `${name} (${formatCount(rows)})`)));
     this.tables.value = table;
     const offset = state.eventOffset;
-    const question = { ...scopeOf(state), table, sort: state.eventSort, offset, limit: PAGE_ROWS };
+    const question = { ...queryOptionsOf(state), table, sort: state.eventSort, offset, limit: PAGE_ROWS };
     const page = await this.context.backend.ask("events", question, signal);
     this.shownRows = page.rows.length;
     const last = offset + page.rows.length;

@@ -5,7 +5,7 @@ import type { Info } from "../api";
 import { el } from "../dom";
 import { messageOf } from "../panel";
 import type { Context } from "../panel";
-import { scopeOf } from "../state";
+import { queryOptionsOf } from "../state";
 
 const AND = " && ";
 const MAX_LISTS = 6;
@@ -100,21 +100,21 @@ export class WhereBox {
     return select;
   }
 
-  /** A filter is tried first, so that a mistake leaves the page as it was. */
+  /** A filter is tried first, so that an error leaves the page as it was. */
   private async apply(where: string): Promise<void> {
     const { backend, store } = this.context;
     this.checking.abort();
     const { signal } = (this.checking = new AbortController());
-    const question = { ...scopeOf(store.state), where, limit: 1 };
-    const mistake = where && (await backend.ask("functions", question, signal).then(() => "", messageOf));
+    const question = { ...queryOptionsOf(store.state), where, limit: 1 };
+    const error = where && (await backend.ask("functions", question, signal).then(() => "", messageOf));
     if (signal.aborted) return;
-    this.report(mistake);
-    if (!mistake) store.set({ where });
+    this.report(error);
+    if (!error) store.set({ where });
   }
 
-  private report(mistake: string): void {
-    this.error.textContent = mistake;
-    this.error.hidden = mistake === "";
-    this.input.setAttribute("aria-invalid", String(mistake !== ""));
+  private report(error: string): void {
+    this.error.textContent = error;
+    this.error.hidden = error === "";
+    this.input.setAttribute("aria-invalid", String(error !== ""));
   }
 }

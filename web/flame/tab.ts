@@ -6,7 +6,7 @@ import { button, el } from "../dom";
 import { formatCost, formatCount, formatDelta, formatGrowth, formatShare } from "../format";
 import { nameElement } from "../label";
 import type { Context, Panel } from "../panel";
-import { idOf, pick, scopeOf } from "../state";
+import { idOf, pick, queryOptionsOf } from "../state";
 import type { State } from "../state";
 import { showTooltip } from "../tooltip";
 import { boxAtPath, pathOf, rowsOf } from "./boxes";
@@ -35,7 +35,7 @@ function changeLegend(): HTMLElement {
 
 /** Names the tree that a state shows. A path means something only within one tree. */
 function treeOf(state: State): string {
-  return JSON.stringify([scopeOf(state), state.invert]);
+  return JSON.stringify([queryOptionsOf(state), state.invert]);
 }
 
 export class FlameTab implements Panel {
@@ -73,7 +73,7 @@ export class FlameTab implements Panel {
     this.invert.setAttribute("aria-pressed", String(state.invert));
     this.byName.setAttribute("aria-pressed", String(state.byName));
     this.reset.disabled = path === "";
-    const view = { ...scopeOf(state), path, invert: state.invert ? 1 : 0 } as const;
+    const view = { ...queryOptionsOf(state), path, invert: state.invert ? 1 : 0 } as const;
     const flame = await this.context.backend.ask("flame", { ...view, search, width: this.graph.width }, signal);
     if (signal.aborted) return flame;
     const rows = rowsOf(flame, state.byName);

@@ -1,6 +1,6 @@
 // The backend of an offline file, which answers from the data in the page.
 
-import type { Answers, Backend, Info, Query, Questions, Scope } from "../api";
+import type { Answers, Backend, Info, Query, Questions, QueryOptions } from "../api";
 import type { StoredProfile } from "./data";
 import { View } from "./view";
 
@@ -41,14 +41,14 @@ export class OfflineBackend implements Backend {
     };
   }
 
-  private view(scope: Scope): View {
-    if (scope.where || scope.from !== undefined || scope.to !== undefined) {
+  private view(query: QueryOptions): View {
+    if (query.where || query.from !== undefined || query.to !== undefined) {
       throw new Error("This file has no labels or times to filter by. Open the profile with stackmill view.");
     }
-    const metric = this.profile.metrics.find(({ name }) => !scope.metric || name === scope.metric);
-    if (!metric) throw new Error(`There is no metric '${scope.metric}'.`);
-    const key = JSON.stringify([metric.name, scope.focus || "", scope.hide || "", scope.focus_id, scope.hide_id]);
-    if (this.latest?.key !== key) this.latest = { key, view: new View(this.profile, metric, scope) };
+    const metric = this.profile.metrics.find(({ name }) => !query.metric || name === query.metric);
+    if (!metric) throw new Error(`There is no metric '${query.metric}'.`);
+    const key = JSON.stringify([metric.name, query.focus || "", query.hide || "", query.focus_id, query.hide_id]);
+    if (this.latest?.key !== key) this.latest = { key, view: new View(this.profile, metric, query) };
     return this.latest.view;
   }
 }

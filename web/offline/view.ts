@@ -1,6 +1,6 @@
 // One metric of an offline file under one focus and hide, and the answers that it gives.
 
-import type { Callers, Flame, Functions, Measure, Questions, Row, Scope } from "../api";
+import type { Callers, Flame, Functions, Measure, Questions, Row, QueryOptions } from "../api";
 import { formatCost } from "../format";
 import { type Func, functionsOf, type StoredMetric, type StoredProfile } from "./data";
 import { folded, picture, PICTURE_WIDTH } from "./export";
@@ -22,20 +22,20 @@ export class View {
   private readonly stored: Map<number, Func>;
   private readonly warnings: string[];
   private readonly root: Frame;
-  private readonly isReshaped: boolean;
+  private readonly isTransformed: boolean;
   private inverted?: Box;
   private graph?: Graph;
 
   constructor(
     private readonly profile: StoredProfile,
     private readonly metric: StoredMetric,
-    { focus, hide, focus_id = [], hide_id = [] }: Scope,
+    { focus, hide, focus_id = [], hide_id = [] }: QueryOptions,
   ) {
     this.stored = functionsOf(metric, profile.strings);
     this.warnings = [...metric.warnings];
     const [focused, hidden] = [this.matching("focus", focus, focus_id), this.matching("hide", hide, hide_id)];
     const hasFocus = Boolean(focus) || focus_id.length > 0;
-    this.isReshaped = hasFocus || hidden.size > 0;
+    this.isTransformed = hasFocus || hidden.size > 0;
     this.root = buildTree(metric, this.stored, hasFocus ? ({ id }) => focused.has(id) : undefined, ({ id }) => hidden.has(id));
   }
 
@@ -48,7 +48,7 @@ export class View {
     const matches = search ? this.stacksThrough(isMatch) : new Set<Frame>();
     const holdsMatch = (box: Box): boolean => box.stacks().some((end) => matches.has(end) && (isInverted || isMatch(end.func)));
     return {
-      ...this.measure(metric.frames_estimated || (metric.is_pruned && Boolean(this.isReshaped || isInverted || search))),
+      ...this.measure(metric.frames_estimated || (metric.is_pruned && Boolean(this.isTransformed || isInverted || search))),
       matched: search ? [...matches].reduce((sum, end) => sum + end.self, 0) / metric.divisor : null,
       names: named.map(({ name }) => name),
       groups: named.map(({ group }) => group),
@@ -121,18 +121,18 @@ export class View {
   }
 
   private flat(): Graph {
-    return (this.graph ??= this.isReshaped ? graphOf(this.root) : storedGraph(this.metric, this.stored));
+    return (this.graph ??= this.isTransformed ? graphOf(this.root) : storedGraph(this.metric, this.stored));
   }
 
   private measure(estimated: boolean): Measure {
     const { name, unit, dimension, unit_size, divisor, damage, notes } = this.metric;
-    const total = (this.isReshaped ? this.root : this.metric).total / divisor;
+    const total = (this.isTransformed ? this.root : this.metric).total / divisor;
     return { metric: name, unit, dimension, unit_size, total, estimated, damage, notes, warnings: this.warnings };
   }
 
   private flatMeasure(): Measure {
     const { metric } = this;
-    return this.measure(this.isReshaped ? metric.frames_estimated || metric.is_pruned : metric.functions_estimated);
+    return this.measure(this.isTransformed ? metric.frames_estimated || metric.is_pruned : metric.functions_estimated);
   }
 
   /** Those that have a cost, in rising order of `rank` and then of name. */

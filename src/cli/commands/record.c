@@ -7,7 +7,7 @@
 
 enum { DEFAULT_HZ = 1000, MAX_HZ = 10000, DEFAULT_ROWS = 10 };
 
-/* Mistakes are found now, and not after a long run. */
+/* Errors are found now, and not after a long run. */
 static sm_status read_options(sm_session *session, sm_php_options *php, const sm_writer **writer)
 {
     static const char *const clocks[] = {"wall", "cpu", NULL};
