@@ -11,7 +11,7 @@ const SIZES_PERCENT = [5, 20, 50];
 const UNCHANGED_PER_ROUND = 10;
 const SAMPLING_PERIOD_SECONDS = 0.0005;
 // Reading the CPU clock at each call is slow, so Tideways gets a shorter article.
-const SECTIONS = ['tideways' => 2, 'excimer' => 12];
+const SECTIONS = ['tideways' => 2, 'excimer' => 12, 'stackmill' => 12];
 
 function parse_article(string $text): void
 {
@@ -36,13 +36,24 @@ function run_excimer(string $text): string
     return $profiler->getLog()->formatCollapsed();
 }
 
+// The sampler is on throughout, so each flush writes what has passed since the last.
+function run_stackmill(string $text): string
+{
+    $files = ini_get('stackmill.output_dir') . '/*.mill';
+    stackmill_flush();
+    array_map(unlink(...), glob($files));
+    parse_article($text);
+    stackmill_flush();
+    return file_get_contents(glob($files)[0]);
+}
+
 class RecordRegressions extends Maintenance
 {
     public function __construct()
     {
         parent::__construct();
         $this->addArg('set', 'tuning or held-out');
-        $this->addArg('profiler', 'tideways or excimer');
+        $this->addArg('profiler', 'tideways, excimer or stackmill');
         $this->addArg('rounds', 'Runs of each slow-down');
         $this->addArg('folder', 'Where to write');
     }

@@ -2,7 +2,6 @@
 #ifndef SM_LOAD_STORE_CHOICE_H
 #define SM_LOAD_STORE_CHOICE_H
 
-#include "analysis/diff/runs.h"
 #include "store/filter.h"
 
 /* All is borrowed. What was not given is NULL. */

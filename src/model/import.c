@@ -189,6 +189,11 @@ sm_status sm_import_sources(sm_importer *importer)
         SM_TRY(IMPORT_STRINGS(importer, &damage.kind, &damage.text, &damage.place));
         SM_TRY(sm_profile_damage(to, damage));
     }
+    for (uint32_t number = 1; number <= from->runs.count; number++) {
+        sm_run run = sm_profile_run(from, number);
+        SM_TRY(sm_import_labels(importer, &run.labels));
+        SM_TRY(sm_profile_set_run(to, to->run_count + number, run));
+    }
     to->run_count += from->run_count;
     return SM_OK;
 }
@@ -207,7 +212,5 @@ sm_status sm_import_description(sm_importer *importer)
         SM_TRY(SM_VEC_PUSH(&to->offers, from->offers.at[i]));
     to->default_metric = from->default_metric;
     to->divisor = from->divisor;
-    for (size_t i = 0; i < from->run_sizes.count; i++)
-        SM_TRY(SM_VEC_PUSH(&to->run_sizes, from->run_sizes.at[i]));
     return sm_import_sources(importer);
 }

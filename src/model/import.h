@@ -49,7 +49,7 @@ sm_status sm_import_frame_fields(sm_importer *importer, sm_frame *frame);
 sm_status sm_import_frame_as(sm_importer *importer, sm_frame_id id, sm_function function,
                              const sm_slice *name, sm_u32_vec *frames);
 
-/* Appends the sources, their properties and the damage, and counts the runs. */
+/* Appends the sources, their properties, their runs and the damage. */
 sm_status sm_import_sources(sm_importer *importer);
 
 /* Gives an empty `to` everything but dictionaries and sums; metrics keep their ids. */

@@ -164,13 +164,13 @@ static sm_status merge(sm_importer *importer, sm_function_matcher *matcher, int6
         SM_TRY(merge_part(importer, part, routes));
     SM_TRY(sm_import_events(importer, &(sm_event_import){routes, (uint32_t)importer->to->sources.count,
                                                          importer->to->run_count, NULL}));
-    for (uint32_t run = 1;
-         (weight != 1 || importer->from->run_sizes.count) && run <= importer->from->run_count; run++)
-        SM_TRY(sm_profile_set_run_size(importer->to, importer->to->run_count + run,
-                                       weight * sm_profile_run_size(importer->from, run)));
     SM_TRY(sm_function_matcher_run(matcher, importer));
     size_t first = importer->to->sources.count;
+    uint32_t runs_before = importer->to->run_count;
     SM_TRY(sm_import_sources(importer));
+    for (uint32_t run = 1; weight != 1 && run <= importer->from->run_count; run++)
+        SM_TRY(sm_profile_set_run_size(importer->to, runs_before + run,
+                                       weight * sm_profile_run_size(importer->from, run)));
     for (size_t i = first; i < importer->to->sources.count && importer->from->metrics.count; i++)
         importer->to->sources.at[i].default_metric = routes[importer->from->default_metric.row].metric;
     return SM_OK;

@@ -61,7 +61,7 @@ void sm_profile_free(sm_profile *profile)
     SM_VEC_FINI(&profile->offers);
     SM_VEC_FINI(&profile->properties);
     SM_VEC_FINI(&profile->damage);
-    SM_VEC_FINI(&profile->run_sizes);
+    SM_VEC_FINI(&profile->runs);
     free(profile);
 }
 
@@ -73,7 +73,7 @@ void sm_profile_clear(sm_profile *profile)
             sums->columns.at[i].count = 0;
     }
     profile->same_as.count = profile->metrics.count = profile->sources.count = 0;
-    profile->offers.count = profile->properties.count = profile->damage.count = profile->run_sizes.count = 0;
+    profile->offers.count = profile->properties.count = profile->damage.count = profile->runs.count = 0;
     profile->default_metric.row = profile->run_count = 0;
     profile->divisor = 1;
     drop_tables(profile);
@@ -143,6 +143,14 @@ sm_row_range sm_sums_of_runs(const sm_sums *sums, uint32_t first_run, uint32_t l
     if (!last_run)
         return (sm_row_range){0, sums->keys.count};
     return (sm_row_range){rows_before_run(sums, first_run), rows_before_run(sums, (uint64_t)last_run + 1)};
+}
+
+sm_status sm_profile_set_run(sm_profile *profile, uint32_t number, sm_run run)
+{
+    while (profile->runs.count < number)
+        SM_TRY(SM_VEC_PUSH(&profile->runs, (sm_run){.size = 1}));
+    profile->runs.at[number - 1] = run;
+    return SM_OK;
 }
 
 sm_status sm_profile_damage(sm_profile *profile, sm_damage damage)

@@ -115,6 +115,22 @@ typedef struct sm_source {
     bool marks_recursion; /* a call graph in which every recursive call has a level, so totals are exact */
 } sm_source;
 
+/* Comes from a run's content, labels and time; docs/formats/store-formats.md defines it. */
+typedef struct sm_run_id {
+    uint64_t high, low;
+} sm_run_id;
+
+typedef enum sm_side { SM_BEFORE, SM_AFTER, SM_SIDES } sm_side;
+
+/* One request, job or recording. What was not asked for, or is not known, is 0. */
+typedef struct sm_run {
+    int64_t size; /* what it counts for in a mean: its weight, or the number of runs that it is the sum of */
+    int64_t start_ns; /* since 1970; if 0, its source's stands in */
+    sm_run_id id;
+    sm_labels_id labels; /* those that all its samples share, whether or not the sums keep labels */
+    sm_side side;        /* in a comparison */
+} sm_run;
+
 /* Says that a source has a metric. Ordered by source. */
 typedef struct sm_offer {
     uint32_t source;
@@ -165,7 +181,7 @@ typedef struct sm_profile {
     SM_VEC(sm_property) properties;
     SM_VEC(sm_damage) damage;
     uint32_t run_count;
-    sm_i64_vec run_sizes; /* see sm_profile_run_size() */
+    SM_VEC(sm_run) runs; /* may stop short; see sm_profile_run() */
 } sm_profile;
 
 /* NULL when memory is out. */
@@ -214,6 +230,9 @@ static inline sm_status sm_profile_row(sm_profile *profile, sm_part part, sm_sum
 {
     return SM_DICT_INTERN(&profile->parts[part].keys, &key, row);
 }
+
+/* Replaces what is known of a run. */
+sm_status sm_profile_set_run(sm_profile *profile, uint32_t number, sm_run run);
 
 /* Adds `damage.count` cases to that kind's counter. The first place is the one kept. */
 sm_status sm_profile_damage(sm_profile *profile, sm_damage damage);
@@ -295,10 +314,15 @@ typedef struct sm_run_range {
 
 sm_row_range sm_sums_of_runs(const sm_sums *sums, uint32_t first_run, uint32_t last_run);
 
-/* What a run counts for in a mean: its weight, or in a store the number of profiles that it is the sum of. */
+/* Runs are numbered from 1. */
+static inline sm_run sm_profile_run(const sm_profile *profile, uint32_t run)
+{
+    return run <= profile->runs.count ? profile->runs.at[run - 1] : (sm_run){.size = 1};
+}
+
 static inline int64_t sm_profile_run_size(const sm_profile *profile, uint32_t run)
 {
-    return run <= profile->run_sizes.count ? profile->run_sizes.at[run - 1] : 1;
+    return sm_profile_run(profile, run).size;
 }
 
 static inline bool sm_profile_has_edges(const sm_profile *profile)

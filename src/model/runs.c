@@ -41,9 +41,11 @@ static sm_status add_sum_source(sm_profile *profile)
 
 sm_status sm_profile_join_runs(sm_profile *profile)
 {
-    profile->run_sizes.count = 0;
+    if (profile->runs.count)
+        profile->runs.at[0].size = 1;
     if (profile->run_count <= 1)
         return SM_OK;
+    profile->runs.count = 0;
     profile->run_count = 1;
     if (profile->sources.count == 1)
         profile->sources.at[0].runs = 1;
@@ -61,12 +63,20 @@ bool sm_profile_keeps_runs(const sm_profile *profile)
     return true;
 }
 
-sm_status sm_profile_set_run_size(sm_profile *profile, uint32_t run, int64_t size)
+sm_status sm_profile_set_run_size(sm_profile *profile, uint32_t number, int64_t size)
 {
-    while (profile->run_sizes.count < run)
-        SM_TRY(SM_VEC_PUSH(&profile->run_sizes, 1));
-    profile->run_sizes.at[run - 1] = size;
-    return SM_OK;
+    sm_run run = sm_profile_run(profile, number);
+    run.size = size;
+    return sm_profile_set_run(profile, number, run);
+}
+
+bool sm_profile_has_run_sizes(const sm_profile *profile)
+{
+    for (size_t i = 0; i < profile->runs.count; i++) {
+        if (profile->runs.at[i].size != 1)
+            return true;
+    }
+    return false;
 }
 
 int64_t sm_profile_size_of_runs(const sm_profile *profile, sm_run_range runs)
@@ -146,8 +156,8 @@ static sm_status renumber_runs(sm_profile *profile, const bool *is_dropped, uint
         for (uint32_t last = run + source->runs; run < last;) {
             source->runs -= is_dropped[++run];
             new_run[run] = is_dropped[run] ? 0 : ++kept;
-            if (new_run[run] && kept <= profile->run_sizes.count)
-                profile->run_sizes.at[kept - 1] = sm_profile_run_size(profile, run);
+            if (new_run[run] && kept <= profile->runs.count)
+                profile->runs.at[kept - 1] = sm_profile_run(profile, run);
         }
         for (; offer < profile->offers.count && profile->offers.at[offer].source == i; offer++) {
             if (source->runs || !had_runs)
@@ -159,7 +169,7 @@ static sm_status renumber_runs(sm_profile *profile, const bool *is_dropped, uint
         return SM_OK;
     SM_TRY(rewrite_runs(profile, new_run));
     profile->run_count = kept;
-    profile->run_sizes.count = profile->run_sizes.count < kept ? profile->run_sizes.count : kept;
+    profile->runs.count = profile->runs.count < kept ? profile->runs.count : kept;
     for (size_t i = 0; i < profile->tables.count; i++)
         SM_TRY(renumber_events(&profile->tables.at[i], new_run));
     return SM_OK;

@@ -11,7 +11,9 @@ sm_status sm_profile_join_runs(sm_profile *profile);
 /* Whether the sums say which run they are of. */
 bool sm_profile_keeps_runs(const sm_profile *profile);
 
-sm_status sm_profile_set_run_size(sm_profile *profile, uint32_t run, int64_t size);
+sm_status sm_profile_set_run_size(sm_profile *profile, uint32_t number, int64_t size);
+/* Whether any run counts for other than 1. */
+bool sm_profile_has_run_sizes(const sm_profile *profile);
 int64_t sm_profile_size_of_runs(const sm_profile *profile, sm_run_range runs);
 
 /* For sums whose rows were added in any order. */

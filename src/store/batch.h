@@ -6,7 +6,7 @@
 #include "store/times.h"
 
 typedef struct sm_stored {
-    sm_stored_id id;
+    sm_run_id id;
     int64_t time_ns;         /* when it began */
     bool is_dated;           /* its id covers its time; otherwise the store may have it at any other */
     bool was_known;          /* set by sm_store_put() */

@@ -8,10 +8,6 @@
 
 typedef SM_VEC(uint64_t) sm_u64_vec;
 
-typedef struct sm_stored_id {
-    uint64_t high, low;
-} sm_stored_id;
-
 /* By row of a profile's dictionaries. Row 0 has the id 0. */
 typedef struct sm_content_ids {
     sm_u64_vec frames, stacks, labels;

@@ -146,19 +146,19 @@ static void set_time(const annotator *s, sm_stored *stored, const sm_source *sou
     stored->time_ns = has_own && s->push->time_s < 0 ? source->start_ns : time_s * SM_NS_PER_S;
 }
 
-static sm_stored_id take_id(sm_buffer *bytes)
+static sm_run_id take_id(sm_buffer *bytes)
 {
     sm_slice all = sm_buffer_slice(bytes);
     XXH128_hash_t hash = XXH3_128bits(all.at, all.size);
     bytes->count = 0;
-    return (sm_stored_id){hash.high64, hash.low64};
+    return (sm_run_id){hash.high64, hash.low64};
 }
 
 /* The rows' hashes are added, so their order does not matter. */
-static sm_stored_id hash_rows(annotator *s, uint32_t run)
+static sm_run_id hash_rows(annotator *s, uint32_t run)
 {
     const sm_profile *profile = s->batch->profile;
-    sm_stored_id sum = {0};
+    sm_run_id sum = {0};
     for (sm_part part = 0; part < SM_PART_COUNT; part++) {
         const sm_sums *sums = &profile->parts[part];
         sm_row_range rows = sm_sums_of_runs(sums, run, run);
@@ -168,8 +168,8 @@ static sm_stored_id hash_rows(annotator *s, uint32_t run)
             sm_hashed_number(&s->bytes, s->ids.labels.at[sums->keys.at[row].labels.row]);
             for (sm_metric_id m = {0}; m.row < profile->metrics.count; m.row++)
                 sm_hashed_number(&s->bytes, (uint64_t)sm_sums_value(sums, m, row));
-            sm_stored_id id = take_id(&s->bytes);
-            sum = (sm_stored_id){sum.high + id.high, sum.low + id.low};
+            sm_run_id id = take_id(&s->bytes);
+            sum = (sm_run_id){sum.high + id.high, sum.low + id.low};
         }
     }
     return sum;
@@ -179,7 +179,7 @@ static void identify(annotator *s, uint32_t source, uint32_t run, uint32_t posit
 {
     const sm_profile *profile = s->batch->profile;
     sm_stored *stored = &s->batch->stored.at[run - 1];
-    sm_stored_id rows = hash_rows(s, run);
+    sm_run_id rows = hash_rows(s, run);
     uint64_t label_sets = 0;
     for (uint32_t i = stored->label_sets.begin; i < stored->label_sets.end; i++)
         label_sets += s->ids.labels.at[s->batch->label_sets.at[i].row];
@@ -279,7 +279,7 @@ typedef struct job {
 
 typedef struct gathering {
     sm_batch batch;
-    SM_DICT(sm_stored_id) ids;
+    SM_DICT(sm_run_id) ids;
     uint64_t repeats;
 } gathering;
 

@@ -106,8 +106,9 @@ static sm_status fit_whole(sm_profile *profile, const sm_write_job *job)
             sm_slice_is(sm_profile_text(profile, source->format), "mill"))
             source->path = profile->properties.at[i].text;
     }
-    return sm_profile_keeps_runs(profile) && !profile->run_sizes.count ? SM_OK
-                                                                       : sm_profile_join_runs(profile);
+    return sm_profile_keeps_runs(profile) && !sm_profile_has_run_sizes(profile)
+               ? SM_OK
+               : sm_profile_join_runs(profile);
 }
 
 static sm_status run_writer(const sm_writer *writer, sm_write_job job)

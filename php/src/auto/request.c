@@ -6,7 +6,7 @@
 #include "allocations.h"
 #include "folder.h"
 #include "origin.h"
-#include "run.h"
+#include "recording.h"
 #include "settings.h"
 
 enum { MAX_LABELS = 64, MAX_KEY_BYTES = 128, MAX_VALUE_BYTES = 1024, NS_PER_MS = 1000000 };
@@ -19,7 +19,7 @@ ZEND_TLS struct {
     bool has_own_status;
     uint64_t began_ns;
     sm_timer timer;
-    sm_run run;
+    sm_recording recording;
     HashTable labels;
 } request;
 
@@ -50,9 +50,9 @@ static void save_run(void)
     const char *folder = sm_buffer_string(&path);
     if (!request.has_own_status)
         sm_origin_label_status(&request.labels);
-    int failure = path.status || sm_run_encode(&request.run, &request.labels, &file)
+    int failure = path.status || sm_recording_encode(&request.recording, &request.labels, &file)
                       ? ENOMEM
-                      : sm_folder_save(folder, request.run.id, sm_buffer_slice(&file),
+                      : sm_folder_save(folder, request.recording.id, sm_buffer_slice(&file),
                                        (uint64_t)settings->max_dir_size);
     if (failure)
         complain("write a profile to", folder, failure);
@@ -65,22 +65,22 @@ static void end_run(void)
     int saved = errno;
     request.is_in_run = false;
     /* A forked child's copy of the run is its parent's to write. */
-    if (is_kept(sm_clock_now_ns(SM_CLOCK_WALL)) && request.run.pid == getpid())
+    if (is_kept(sm_clock_now_ns(SM_CLOCK_WALL)) && request.recording.pid == getpid())
         save_run();
-    sm_run_fini(&request.run);
+    sm_recording_fini(&request.recording);
     errno = saved;
 }
 
-static void begin_run(sm_run_options options)
+static void begin_run(sm_recording_options options)
 {
-    sm_run_init(&request.run, &options);
+    sm_recording_init(&request.recording, &options);
     request.is_in_run = true;
 }
 
 static void rotate(void)
 {
     end_run();
-    begin_run(request.run.options);
+    begin_run(request.recording.options);
 }
 
 static void on_tick(sm_timer *timer, sm_tick tick)
@@ -88,24 +88,24 @@ static void on_tick(sm_timer *timer, sm_tick tick)
     (void)timer;
     uint64_t now_ns = sm_clock_now_ns(SM_CLOCK_WALL);
     uint64_t limit_ns = (uint64_t)sm_settings_now()->rotate_seconds * NS_PER_SECOND;
-    sm_run_add_tick(&request.run, tick, now_ns);
-    if (sm_run_is_full(&request.run) ||
-        (limit_ns && now_ns - request.run.began_ns >= limit_ns && is_kept(now_ns)))
+    sm_recording_add_tick(&request.recording, tick, now_ns);
+    if (sm_recording_is_full(&request.recording) ||
+        (limit_ns && now_ns - request.recording.began_ns >= limit_ns && is_kept(now_ns)))
         rotate();
 }
 
 static void on_fork(sm_timer *timer)
 {
     (void)timer;
-    if (request.run.pid != getpid())
+    if (request.recording.pid != getpid())
         rotate();
-    request.began_ns = request.run.began_ns;
+    request.began_ns = request.recording.began_ns;
 }
 
 static void on_allocation(int64_t bytes)
 {
     if (request.is_in_run)
-        sm_run_add_allocation(&request.run, bytes);
+        sm_recording_add_allocation(&request.recording, bytes);
 }
 
 void sm_request_begin(void)
@@ -117,11 +117,12 @@ void sm_request_begin(void)
                         sm_origin_has_trigger(settings->trigger);
     if (!request.is_chosen && !settings->slow_ms)
         return;
-    sm_run_options options = {.clock = strcmp(settings->clock, "cpu") == 0 ? SM_CLOCK_CPU : SM_CLOCK_WALL,
-                              .period_ns = NS_PER_SECOND / settings->frequency,
-                              .max_depth = (uint32_t)settings->max_depth,
-                              .max_bytes = (size_t)settings->max_memory,
-                              .has_allocations = settings->alloc_interval > 0};
+    sm_recording_options options = {.clock =
+                                        strcmp(settings->clock, "cpu") == 0 ? SM_CLOCK_CPU : SM_CLOCK_WALL,
+                                    .period_ns = NS_PER_SECOND / settings->frequency,
+                                    .max_depth = (uint32_t)settings->max_depth,
+                                    .max_bytes = (size_t)settings->max_memory,
+                                    .has_allocations = settings->alloc_interval > 0};
     uint64_t period_ns = (uint64_t)options.period_ns;
     request.timer = (sm_timer){.on_tick = on_tick, .on_fork = on_fork};
     if (!sm_timer_start(&request.timer, options.clock, sm_timer_stagger_ns(period_ns), period_ns)) {
@@ -131,7 +132,7 @@ void sm_request_begin(void)
     zend_hash_init(&request.labels, 0, NULL, ZVAL_PTR_DTOR, false);
     sm_origin_label_start(&request.labels, settings->service);
     begin_run(options);
-    request.began_ns = request.run.began_ns;
+    request.began_ns = request.recording.began_ns;
     request.has_own_status = false;
     request.is_sampling = true;
     if (options.has_allocations)
@@ -146,7 +147,7 @@ void sm_request_end(void)
     sm_allocations_stop();
     sm_tick rest = {.count = sm_timer_stop(&request.timer)};
     if (rest.count)
-        sm_run_add_tick(&request.run, rest, sm_clock_now_ns(SM_CLOCK_WALL));
+        sm_recording_add_tick(&request.recording, rest, sm_clock_now_ns(SM_CLOCK_WALL));
     end_run();
     zend_hash_destroy(&request.labels);
 }
@@ -192,7 +193,7 @@ static PHP_FUNCTION(stackmill_flush)
     if (!request.is_sampling)
         return;
     rotate();
-    request.began_ns = request.run.began_ns;
+    request.began_ns = request.recording.began_ns;
 }
 
 /* clang-format off */

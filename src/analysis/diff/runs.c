@@ -1,6 +1,8 @@
 /* Building one call graph for each run. */
 #include "analysis/diff/runs.h"
 
+#include "model/runs.h"
+
 static sm_metric_id samples_metric(const sm_profile *profile)
 {
     for (uint32_t row = 0; row < profile->metrics.count; row++) {
@@ -40,7 +42,7 @@ static double find_sample_cost(const sm_profile *profile, sm_metric_id metric, u
     return (double)(step >= SHORTEST_PERIOD || sm_unit_ns(unit) ? step : step > 0);
 }
 
-static sm_status keep_graph(sm_runs *runs, sm_run *run, const sm_graph *graph)
+static sm_status keep_graph(sm_runs *runs, sm_run_costs *run, const sm_graph *graph)
 {
     SM_TRY(SM_VEC_COVER(&run->costs, (size_t)runs->function_count + runs->edges.count));
     memcpy(run->costs.at, graph->costs, runs->function_count * sizeof *graph->costs);
@@ -58,7 +60,7 @@ static sm_status keep_graph(sm_runs *runs, sm_run *run, const sm_graph *graph)
 
 static sm_status add_run(sm_runs *runs, const sm_profile *profile, const sm_graph_options *options)
 {
-    sm_run *run = &runs->at[runs->count++];
+    sm_run_costs *run = &runs->at[runs->count++];
     run->sample_cost = find_sample_cost(profile, options->metric, options->runs.first);
     runs->is_sampled |= run->sample_cost > 0;
     sm_graph graph;
@@ -72,15 +74,13 @@ static sm_status add_run(sm_runs *runs, const sm_profile *profile, const sm_grap
 /* A mean keeps six decimal places, or as many as leave room to compare it. */
 static void choose_scale(sm_runs *runs, const sm_profile *profile)
 {
-    bool has_means = false;
-    for (uint32_t run = 0; run < profile->run_sizes.count; run++)
-        has_means |= profile->run_sizes.at[run] > 1;
+    bool has_means = sm_profile_has_run_sizes(profile);
     runs->scale = has_means ? sm_metrics_mean_scale(profile, runs->graph.measure.divisor, 10) : 1;
     runs->graph.measure.divisor *= runs->scale;
     runs->graph.calls.divisor *= runs->scale;
 }
 
-static void take_mean(sm_run *run, int64_t scale, int64_t size)
+static void take_mean(sm_run_costs *run, int64_t scale, int64_t size)
 {
     for (size_t i = 0; i < run->costs.count; i++) {
         sm_cost *cost = &run->costs.at[i];
@@ -102,7 +102,7 @@ sm_status sm_runs_build(sm_runs *runs, const sm_profile *profile, const sm_stack
     for (sm_side side = 0; side < SM_SIDES; side++)
         runs->size[side] = sides[side].last - sides[side].first + 1;
     runs->start[SM_AFTER] = runs->size[SM_BEFORE];
-    runs->at = SM_NEW_ARRAY(sm_run, (size_t)runs->size[SM_BEFORE] + runs->size[SM_AFTER]);
+    runs->at = SM_NEW_ARRAY(sm_run_costs, (size_t)runs->size[SM_BEFORE] + runs->size[SM_AFTER]);
     if (!runs->at)
         return SM_ERR_MEMORY;
     for (sm_side side = 0; side < SM_SIDES; side++) {

@@ -4,14 +4,12 @@
 
 #include "analysis/graph.h"
 
-typedef enum sm_side { SM_BEFORE, SM_AFTER, SM_SIDES } sm_side;
-
 typedef enum sm_figure { SM_SELF, SM_TOTAL, SM_CALLS, SM_FIGURES } sm_figure;
 
-typedef struct sm_run {
+typedef struct sm_run_costs {
     SM_VEC(sm_cost) costs; /* by item; whatever is missing at the end is 0 */
     double sample_cost;    /* what one sample adds to the metric; 0 if the run was not sampled */
-} sm_run;
+} sm_run_costs;
 
 /* An item is a function, numbered as in the graph's groups, or after those an edge. Item 0 is the whole
  * run, which is called once. */
@@ -19,7 +17,7 @@ typedef struct sm_runs {
     sm_graph graph; /* of the whole profile, without edges */
     SM_DICT(sm_edge) edges;
     uint32_t function_count, item_count;
-    sm_run *at; /* the earlier side's, then the later side's */
+    sm_run_costs *at; /* the earlier side's, then the later side's */
     uint32_t count;
     uint32_t start[SM_SIDES], size[SM_SIDES];
     bool is_sampled;

@@ -17,9 +17,9 @@ enum { INSERT_BYTES = 32 << 20 };
 typedef struct putting {
     sm_ch *ch;
     sm_batch *batch;
-    SM_DICT(sm_stored_id) runs; /* numbered like the batch's `stored` */
-    sm_u64_vec asked;           /* the low halves of ids */
-    sm_u64_vec fresh;           /* of each new profile, its week above its run */
+    SM_DICT(sm_run_id) runs; /* numbered like the batch's `stored` */
+    sm_u64_vec asked;        /* the low halves of ids */
+    sm_u64_vec fresh;        /* of each new profile, its week above its run */
     sm_content_ids ids;
     sm_ch_pieces pieces;
 } putting;
@@ -37,7 +37,7 @@ static sm_status ask(putting *put, const sm_store_filter *range, sm_error *error
     sm_ch_sql(ch, " GROUP BY id_high, id_low, upload HAVING count() = any(pieces)");
     SM_TRY(sm_ch_select(ch, &reply, error));
     while (sm_reply_has_more(&reply)) {
-        sm_stored_id id;
+        sm_run_id id;
         id.high = sm_reply_u64(&reply);
         id.low = sm_reply_u64(&reply);
         uint32_t row = SM_DICT_FIND(&put->runs, &id);

@@ -13,7 +13,7 @@ typedef struct change {
     sm_segment segment;
     sm_batch result;
     sm_buffer bytes;
-    SM_DICT(sm_stored_id) ids;
+    SM_DICT(sm_run_id) ids;
 } change;
 
 static void change_fini(change *c)

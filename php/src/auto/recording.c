@@ -1,6 +1,6 @@
 /* Gathering samples, and turning them into a profile. Labels are known only at the end, so until then a
  * sample is three numbers in a list. */
-#include "run.h"
+#include "recording.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -17,58 +17,59 @@ typedef struct metric_spec {
     int64_t factor; /* its value for an amount of 1 */
 } metric_spec;
 
-void sm_run_init(sm_run *run, const sm_run_options *options)
+void sm_recording_init(sm_recording *recording, const sm_recording_options *options)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    *run = (sm_run){.options = *options,
-                    .capture = {.style = SM_CAPTURE_NATIVE, .max_depth = options->max_depth},
-                    .pid = getpid(),
-                    .start_ns = (int64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec,
-                    .began_ns = sm_clock_now_ns(SM_CLOCK_WALL)};
+    *recording = (sm_recording){.options = *options,
+                                .capture = {.style = SM_CAPTURE_NATIVE, .max_depth = options->max_depth},
+                                .pid = getpid(),
+                                .start_ns = (int64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec,
+                                .began_ns = sm_clock_now_ns(SM_CLOCK_WALL)};
 }
 
-void sm_run_fini(sm_run *run)
+void sm_recording_fini(sm_recording *recording)
 {
-    sm_profile *profile = run->capture.profile;
-    sm_capture_fini(&run->capture);
+    sm_profile *profile = recording->capture.profile;
+    sm_capture_fini(&recording->capture);
     sm_profile_free(profile);
-    run->capture.profile = NULL;
-    SM_VEC_FINI(&run->ticks);
-    SM_VEC_FINI(&run->allocations);
+    recording->capture.profile = NULL;
+    SM_VEC_FINI(&recording->ticks);
+    SM_VEC_FINI(&recording->allocations);
 }
 
-static sm_status need_profile(sm_run *run)
+static sm_status need_profile(sm_recording *recording)
 {
-    if (!run->capture.profile)
-        run->capture.profile = sm_profile_new();
-    return run->capture.profile ? SM_OK : SM_ERR_MEMORY;
+    if (!recording->capture.profile)
+        recording->capture.profile = sm_profile_new();
+    return recording->capture.profile ? SM_OK : SM_ERR_MEMORY;
 }
 
-bool sm_run_is_full(const sm_run *run)
+bool sm_recording_is_full(const sm_recording *recording)
 {
-    size_t list_bytes = (run->ticks.count + run->allocations.count) * sizeof(sm_run_sample);
-    return run->capture.profile &&
-           list_bytes + sm_capture_size_bytes(&run->capture) >= run->options.max_bytes;
+    size_t list_bytes = (recording->ticks.count + recording->allocations.count) * sizeof(sm_run_sample);
+    return recording->capture.profile &&
+           list_bytes + sm_capture_size_bytes(&recording->capture) >= recording->options.max_bytes;
 }
 
-void sm_run_add_tick(sm_run *run, sm_tick tick, uint64_t now_ns)
+void sm_recording_add_tick(sm_recording *recording, sm_tick tick, uint64_t now_ns)
 {
-    sm_run_sample sample = {.ts_ns = (int64_t)(now_ns - run->began_ns), .amount = (int64_t)tick.count};
-    if (!need_profile(run) && !sm_capture_stack(&run->capture, &tick, &sample.stack))
-        (void)SM_VEC_PUSH(&run->ticks, sample);
+    sm_run_sample sample = {.ts_ns = (int64_t)(now_ns - recording->began_ns), .amount = (int64_t)tick.count};
+    if (!need_profile(recording) && !sm_capture_stack(&recording->capture, &tick, &sample.stack))
+        (void)SM_VEC_PUSH(&recording->ticks, sample);
 }
 
-void sm_run_add_allocation(sm_run *run, int64_t bytes)
+void sm_recording_add_allocation(sm_recording *recording, int64_t bytes)
 {
-    sm_run_samples *list = &run->allocations;
-    sm_run_sample sample = {.ts_ns = (int64_t)(sm_clock_now_ns(SM_CLOCK_WALL) - run->began_ns),
+    sm_recording_samples *list = &recording->allocations;
+    sm_run_sample sample = {.ts_ns = (int64_t)(sm_clock_now_ns(SM_CLOCK_WALL) - recording->began_ns),
                             .amount = bytes};
     /* Only a tick can end a full run. Until it comes, bytes add up in one sample without a stack. */
-    bool is_full = sm_run_is_full(run);
+    bool is_full = sm_recording_is_full(recording);
     if (is_full && list->count && !list->at[list->count - 1].stack.row)
         list->at[list->count - 1].amount += bytes;
-    else if (is_full || (!need_profile(run) && !sm_capture_stack(&run->capture, NULL, &sample.stack)))
+    else if (is_full ||
+             (!need_profile(recording) && !sm_capture_stack(&recording->capture, NULL, &sample.stack)))
         (void)SM_VEC_PUSH(list, sample);
 }
 
@@ -110,18 +111,19 @@ static sm_status intern_labels(sm_profile *profile, HashTable *labels, sm_labels
     return status;
 }
 
-static sm_status add_source(sm_run *run, const char *clock_name)
+static sm_status add_source(sm_recording *recording, const char *clock_name)
 {
-    sm_profile *profile = run->capture.profile;
-    snprintf(run->id, sizeof run->id, "%016" PRIx64 "%016" PRIx64, sm_random_u64(), sm_random_u64());
-    sm_source source = {.period = run->options.period_ns,
-                        .start_ns = run->start_ns,
-                        .duration_ns = (int64_t)(sm_clock_now_ns(SM_CLOCK_WALL) - run->began_ns),
+    sm_profile *profile = recording->capture.profile;
+    snprintf(recording->id, sizeof recording->id, "%016" PRIx64 "%016" PRIx64, sm_random_u64(),
+             sm_random_u64());
+    sm_source source = {.period = recording->options.period_ns,
+                        .start_ns = recording->start_ns,
+                        .duration_ns = (int64_t)(sm_clock_now_ns(SM_CLOCK_WALL) - recording->began_ns),
                         .runs = 1,
                         .detail = SM_DETAIL_LINES | SM_DETAIL_LABELS | SM_DETAIL_TIMES,
                         .has_events = true};
     sm_property id = {0};
-    SM_TRY(intern(profile, run->id, &source.path));
+    SM_TRY(intern(profile, recording->id, &source.path));
     SM_TRY(intern(profile, "mill", &source.format));
     SM_TRY(intern(profile, "stackmill " SM_VERSION " for PHP " PHP_VERSION, &source.producer));
     SM_TRY(
@@ -157,17 +159,21 @@ static sm_status name_root(sm_profile *profile, sm_stack_id *stack)
 }
 
 /* Adds the metrics, which end with an empty one, and each sample as a row and to the sums. */
-static sm_status fill_table(const sm_run *run, uint32_t table, const sm_run_samples *samples,
-                            const metric_spec *metrics, sm_labels_id labels)
+static sm_status fill_table(const sm_recording *recording, uint32_t table,
+                            const sm_recording_samples *samples, const metric_spec *metrics,
+                            sm_labels_id labels)
 {
-    sm_profile *profile = run->capture.profile;
+    sm_profile *profile = recording->capture.profile;
     uint32_t first_metric = (uint32_t)profile->metrics.count, cell_of[MAX_METRICS_IN_TABLE], count = 0;
     for (; metrics[count].name; count++)
         SM_TRY(add_metric(profile, table, &metrics[count], &cell_of[count]));
     int64_t cells[SM_EVENT_COMMON + SM_SAMPLE_CELLS + MAX_METRICS_IN_TABLE] = {
-        [SM_EVENT_PID] = run->pid,   [SM_EVENT_TID] = gettid(),
-        [SM_EVENT_THREAD_INDEX] = 1, [SM_EVENT_LABELS] = labels.row,
-        [SM_EVENT_RUN] = 1,          [SM_EVENT_COMMON + SM_SAMPLE_CPU_ID] = SM_NULL};
+        [SM_EVENT_PID] = recording->pid,
+        [SM_EVENT_TID] = gettid(),
+        [SM_EVENT_THREAD_INDEX] = 1,
+        [SM_EVENT_LABELS] = labels.row,
+        [SM_EVENT_RUN] = 1,
+        [SM_EVENT_COMMON + SM_SAMPLE_CPU_ID] = SM_NULL};
     for (size_t i = 0; i < samples->count; i++) {
         sm_run_sample sample = samples->at[i];
         uint32_t row;
@@ -207,27 +213,27 @@ static sm_status keep_labels_as_properties(sm_profile *profile, sm_labels_id set
     return status;
 }
 
-sm_status sm_run_encode(sm_run *run, HashTable *labels, sm_buffer *file)
+sm_status sm_recording_encode(sm_recording *recording, HashTable *labels, sm_buffer *file)
 {
-    bool is_cpu = run->options.clock == SM_CLOCK_CPU;
-    const metric_spec of_ticks[] = {
-        {is_cpu ? "cpu" : "wall", "ns", SM_ROLE_TIME | (is_cpu ? SM_ROLE_CPU : 0), run->options.period_ns},
-        {"samples", "count", 0, 1},
-        {0}};
+    bool is_cpu = recording->options.clock == SM_CLOCK_CPU;
+    const metric_spec of_ticks[] = {{is_cpu ? "cpu" : "wall", "ns", SM_ROLE_TIME | (is_cpu ? SM_ROLE_CPU : 0),
+                                     recording->options.period_ns},
+                                    {"samples", "count", 0, 1},
+                                    {0}};
     const metric_spec of_allocations[] = {{"alloc_space", "bytes", SM_ROLE_ALLOC_SPACE, 1}, {0}};
-    SM_TRY(need_profile(run));
-    sm_profile *profile = run->capture.profile;
+    SM_TRY(need_profile(recording));
+    sm_profile *profile = recording->capture.profile;
     sm_labels_id set;
     uint32_t table;
-    SM_TRY(add_source(run, of_ticks->name));
+    SM_TRY(add_source(recording, of_ticks->name));
     SM_TRY(intern_labels(profile, labels, &set));
-    if (!run->ticks.count && !run->allocations.count)
+    if (!recording->ticks.count && !recording->allocations.count)
         SM_TRY(keep_labels_as_properties(profile, set));
     SM_TRY(sm_events_declare(profile, SM_TABLE_SAMPLES, &table));
-    SM_TRY(fill_table(run, table, &run->ticks, of_ticks, set));
-    if (run->options.has_allocations) {
+    SM_TRY(fill_table(recording, table, &recording->ticks, of_ticks, set));
+    if (recording->options.has_allocations) {
         SM_TRY(sm_events_declare_other(profile, SM_SLICE("allocations"), &table));
-        SM_TRY(fill_table(run, table, &run->allocations, of_allocations, set));
+        SM_TRY(fill_table(recording, table, &recording->allocations, of_allocations, set));
     }
     return sm_mill_encode(profile, NULL, file);
 }
