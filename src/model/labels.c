@@ -13,6 +13,46 @@ void sm_label_print(sm_buffer *buffer, const sm_profile *profile, const sm_label
         sm_buffer_i64(buffer, label->number);
 }
 
+/* Moves `*set` on to its first label whose key is not before `wanted`'s, and looks among those of that key.
+ */
+static bool seek_label(const sm_profile *profile, sm_labels_id *set, const sm_label *wanted)
+{
+    const sm_label *all = profile->labels.at;
+    while (set->row && sm_profile_compare_texts(profile, all[set->row].key, wanted->key) < 0)
+        *set = all[set->row].rest;
+    for (const sm_label *at = &all[set->row]; at != all && at->key.row == wanted->key.row;
+         at = &all[at->rest.row]) {
+        if (at->text.row == wanted->text.row && at->number == wanted->number &&
+            at->unit.row == wanted->unit.row)
+            return true;
+    }
+    return false;
+}
+
+static bool is_subset(const sm_profile *profile, sm_labels_id set, sm_labels_id other)
+{
+    for (; set.row && set.row != other.row; set = profile->labels.at[set.row].rest) {
+        if (!seek_label(profile, &other, &profile->labels.at[set.row]))
+            return false;
+    }
+    return true;
+}
+
+sm_status sm_labels_intersect(sm_profile *profile, sm_labels_id *set, sm_labels_id other)
+{
+    if (is_subset(profile, *set, other))
+        return SM_OK;
+    SM_VEC(sm_label) shared = {0};
+    sm_status status = SM_OK;
+    for (sm_labels_id at = *set; at.row && !status; at = profile->labels.at[at.row].rest) {
+        if (seek_label(profile, &other, &profile->labels.at[at.row]))
+            status = SM_VEC_PUSH(&shared, profile->labels.at[at.row]);
+    }
+    status = status ? status : sm_profile_labels(profile, shared.at, shared.count, set);
+    SM_VEC_FINI(&shared);
+    return status;
+}
+
 typedef struct key_unit {
     const sm_unit *common; /* NULL until the key is met */
     sm_string_id first;

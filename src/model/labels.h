@@ -8,6 +8,9 @@
 /* Appends a label's value; nothing for NULL. */
 void sm_label_print(sm_buffer *buffer, const sm_profile *profile, const sm_label *label);
 
+/* Takes out of `*set` the labels that `other` lacks. */
+sm_status sm_labels_intersect(sm_profile *profile, sm_labels_id *set, sm_labels_id other);
+
 /* Brings each key's numbers to one unit, or where units do not convert makes them part of the text. Labels
  * that become equal stay in rows of their own. */
 sm_status sm_labels_unify_units(sm_profile *profile);

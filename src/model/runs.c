@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "model/labels.h"
 #include "model/rewrite.h"
 
 /* What all the sources with runs have in common. */
@@ -87,6 +88,68 @@ int64_t sm_profile_size_of_runs(const sm_profile *profile, sm_run_range runs)
             return INT64_MAX;
     }
     return size;
+}
+
+/* Leaves `*labels` as it is if the run has no row with a value. */
+static sm_status find_shared_labels(sm_profile *profile, uint32_t run, sm_labels_id *labels, bool *has_rows)
+{
+    sm_labels_id last = SM_NO_LABELS;
+    for (const sm_sums *sums = profile->parts; sums < profile->parts + SM_PART_COUNT; sums++) {
+        sm_row_range rows = sm_sums_of_runs(sums, run, profile->run_count > 1 ? run : 0);
+        for (uint32_t row = rows.begin; row < rows.end; row++) {
+            if ((*has_rows && sums->keys.at[row].labels.row == last.row) || sm_sums_is_zero(sums, row))
+                continue;
+            last = sums->keys.at[row].labels;
+            if (!*has_rows)
+                *labels = last;
+            *has_rows = true;
+            SM_TRY(sm_labels_intersect(profile, labels, last));
+            if (!labels->row)
+                return SM_OK;
+        }
+    }
+    return SM_OK;
+}
+
+/* A request too short to sample still counts in a mean, so the sampler gives its labels as properties.
+ * `*next` moves past those of the source. */
+static sm_status read_label_properties(sm_profile *profile, uint32_t source, size_t *next, sm_labels_id *set)
+{
+    SM_VEC(sm_label) labels = {0};
+    sm_status status = SM_OK;
+    for (; !status && *next < profile->properties.count && profile->properties.at[*next].source <= source;
+         ++*next) {
+        sm_property property = profile->properties.at[*next];
+        sm_slice value = sm_profile_text(profile, property.text), key;
+        if (!sm_slice_is(sm_profile_text(profile, property.key), "label") ||
+            !sm_slice_next(&value, '=', &key) || !value.at)
+            continue;
+        sm_label label = {0};
+        status = sm_profile_string(profile, key, &label.key);
+        status = status ? status : sm_profile_string(profile, value, &label.text);
+        status = status ? status : SM_VEC_PUSH(&labels, label);
+    }
+    status = status ? status : sm_profile_labels(profile, labels.at, labels.count, set);
+    SM_VEC_FINI(&labels);
+    return status;
+}
+
+sm_status sm_profile_find_run_labels(sm_profile *profile)
+{
+    size_t next_property = 0;
+    for (uint32_t source = 0, number = 1; source < profile->sources.count; source++) {
+        sm_labels_id noted;
+        SM_TRY(read_label_properties(profile, source, &next_property, &noted));
+        for (uint32_t end = number + profile->sources.at[source].runs; number < end; number++) {
+            sm_run run = sm_profile_run(profile, number);
+            bool has_rows = false;
+            SM_TRY(find_shared_labels(profile, number, &run.labels, &has_rows));
+            if (!has_rows && !run.labels.row)
+                run.labels = noted;
+            SM_TRY(sm_profile_set_run(profile, number, run));
+        }
+    }
+    return SM_OK;
 }
 
 /* A counting sort. `next` is zeroed, and `order` has a place for each row. */

@@ -16,6 +16,11 @@ sm_status sm_profile_set_run_size(sm_profile *profile, uint32_t number, int64_t 
 bool sm_profile_has_run_sizes(const sm_profile *profile);
 int64_t sm_profile_size_of_runs(const sm_profile *profile, sm_run_range runs);
 
+/* Gives every run its `labels`: those that all its rows with a value share. A run without such a row keeps
+ * the ones it has, or else gets those that our sampler notes as properties. The sums must have their labels,
+ * and their runs unless there is just one. */
+sm_status sm_profile_find_run_labels(sm_profile *profile);
+
 /* For sums whose rows were added in any order. */
 sm_status sm_profile_sort_runs(sm_profile *profile);
 
