@@ -14,7 +14,7 @@ const { buffer } = require("node:stream/consumers");
 const { gunzipSync } = require("node:zlib");
 
 const folder = path.resolve(process.argv[2]);
-const NOT_SETTINGS = ["query", "wait_end_of_query"];
+const NOT_SETTING = /^query$|^wait_end_of_query$|_structure$/;
 
 // A shard at the server's own address and tcp_port is read without a connection.
 function openSession(port) {
@@ -31,21 +31,37 @@ function textOf(bytes) {
 }
 
 // Nor does it take binary rows, except from a file.
-function statementOf(query, body) {
-  if (query === null) return textOf(body);
-  const rows = path.join(folder, "rows");
-  fs.writeFileSync(rows, body);
-  return query.replace(/FORMAT \w+\s*$/, (format) => `FROM INFILE '${rows}' ${format}`);
+function withRows(insert, rows) {
+  const file = path.join(folder, "rows");
+  fs.writeFileSync(file, rows);
+  return insert.replace(/FORMAT \w+\s*$/, (format) => `FROM INFILE '${file}' ${format}`);
 }
 
-async function execute(session, parameters, body) {
-  const settings = [...parameters].filter(([name]) => !NOT_SETTINGS.includes(name));
+// The parts of a multipart/form-data body, each as [name, content].
+function partsOf(body, boundary) {
+  return `\r\n${body.toString("latin1")}`.split(`\r\n--${boundary}`).slice(1, -1).map((part) => [
+    part.match(/ name="(\w+)"/)[1],
+    Buffer.from(part.slice(part.indexOf("\r\n\r\n") + 4), "latin1"),
+  ]);
+}
+
+// Tables that come with a statement are temporary ones while it runs.
+async function execute(session, parameters, body, boundary) {
+  const settings = [...parameters].filter(([name, value]) => !NOT_SETTING.test(name) && value !== "RowBinary");
+  const parts = boundary ? partsOf(body, boundary) : [["query", body]];
+  const tables = parts.filter(([name]) => name !== "query");
+  const text = Buffer.concat(parts.filter(([name]) => name === "query").map(([, content]) => content));
   try {
+    for (const [name, rows] of tables) {
+      session.query(`CREATE TEMPORARY TABLE ${name} (${parameters.get(`${name}_structure`)})`);
+      if (rows.length) session.query(withRows(`INSERT INTO ${name} FORMAT RowBinary`, rows));
+    }
     for (const [name, value] of settings) session.query(`SET ${name} = '${value}'`);
-    const result = await session.queryAsync(statementOf(parameters.get("query"), body), { format: "TabSeparated" });
-    return result.bytes();
+    const statement = parameters.has("query") ? withRows(parameters.get("query"), body) : textOf(text);
+    return (await session.queryAsync(statement, { format: "TabSeparated" })).bytes();
   } finally {
     for (const [name] of settings) session.query(`SET ${name} = DEFAULT`);
+    for (const [name] of tables) session.query(`DROP TEMPORARY TABLE IF EXISTS ${name}`);
   }
 }
 
@@ -53,7 +69,8 @@ async function answer(session, request, response) {
   try {
     const sent = await buffer(request);
     const body = request.headers["content-encoding"] === "gzip" ? gunzipSync(sent) : sent;
-    response.end(await execute(session, new URL(request.url, "http://localhost").searchParams, body));
+    const boundary = request.headers["content-type"]?.match(/boundary=(.+)/)?.[1];
+    response.end(await execute(session, new URL(request.url, "http://localhost").searchParams, body, boundary));
   } catch (error) {
     response.writeHead(500).end(error.message);
   }

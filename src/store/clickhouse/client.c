@@ -39,7 +39,8 @@ struct sm_ch_client {
     sm_access access;
     const sm_libcurl *curl;
     CURL *handle;
-    struct curl_slist *plain_headers, *gzip_headers;
+    struct curl_slist *headers; /* of the last request */
+    sm_ch_form form;
     bool is_greeted;
     bool has_guard[SM_COUNT(guards)];
     sm_buffer url, packed, unwanted_reply;
@@ -53,19 +54,12 @@ static size_t receive(const char *bytes, size_t size, size_t count, void *contex
     return reply->status ? 0 : size * count;
 }
 
-static bool add_header(sm_ch_client *client, struct curl_slist **list, const char *header)
+static bool add_header(sm_ch_client *client, const char *header)
 {
-    struct curl_slist *longer = client->curl->slist_append(*list, header);
+    struct curl_slist *longer = client->curl->slist_append(client->headers, header);
     if (longer)
-        *list = longer;
+        client->headers = longer;
     return longer;
-}
-
-/* An empty Expect saves libcurl's wait for leave to send a large body. */
-static bool add_common_headers(sm_ch_client *client, struct curl_slist **list)
-{
-    return add_header(client, list, "Content-Type: application/octet-stream") &&
-           add_header(client, list, "Expect:");
 }
 
 #define SET(client, option, value) \
@@ -96,9 +90,7 @@ static sm_status prepare(sm_ch_client *client, const char *url, sm_error *error)
     SM_TRY(sm_access_init(&client->access, url, error));
     SM_TRY(sm_libcurl_load(&client->curl, error));
     client->handle = client->curl->easy_init();
-    if (!client->handle || !add_common_headers(client, &client->plain_headers) ||
-        !add_common_headers(client, &client->gzip_headers) ||
-        !add_header(client, &client->gzip_headers, "Content-Encoding: gzip"))
+    if (!client->handle)
         return SM_ERR_MEMORY;
     if (!configure(client))
         return sm_fail(error, SM_ERR_IO, "%s: libcurl lacks an option that is needed",
@@ -123,10 +115,10 @@ void sm_ch_client_close(sm_ch_client *client)
         return;
     if (client->handle) {
         client->curl->easy_cleanup(client->handle);
-        client->curl->slist_free_all(client->plain_headers);
-        client->curl->slist_free_all(client->gzip_headers);
+        client->curl->slist_free_all(client->headers);
     }
     sm_access_fini(&client->access);
+    sm_ch_form_fini(&client->form);
     sm_buffer_fini(&client->url);
     sm_buffer_fini(&client->packed);
     sm_buffer_fini(&client->unwanted_reply);
@@ -143,12 +135,12 @@ const char *sm_ch_client_database(const sm_ch_client *client)
     return client->access.database.at;
 }
 
-static void add_parameter(sm_ch_client *client, sm_slice name, sm_slice value)
+static void add_parameter(sm_ch_client *client, sm_slice name, const char *suffix, sm_slice value)
 {
     /* To libcurl a size of 0 means text that ends with a NUL. */
     char *escaped = client->curl->easy_escape(client->handle, value.size ? value.at : "", (int)value.size);
     if (escaped)
-        sm_buffer_printf(&client->url, "&%.*s=%s", SM_SLICE_ARGS(name), escaped);
+        sm_buffer_printf(&client->url, "&%.*s%s=%s", SM_SLICE_ARGS(name), suffix, escaped);
     else
         client->url.status = SM_ERR_MEMORY;
     client->curl->free(escaped);
@@ -167,14 +159,19 @@ static sm_status write_url(sm_ch_client *client, const sm_statement *statement)
     sm_buffer_printf(url, "%s/?wait_end_of_query=1", client->access.origin.at);
     for (size_t i = 0; i < SM_COUNT(guards); i++)
         if (client->has_guard[i] && (!guards[i].is_for_insert || is_insert(statement)))
-            add_parameter(client, sm_slice_of(guards[i].name), sm_slice_of(guards[i].value));
+            add_parameter(client, sm_slice_of(guards[i].name), "", sm_slice_of(guards[i].value));
     for (const char *const *setting = statement->settings; setting && *setting; setting++) {
         sm_slice name, value = sm_slice_of(*setting);
         sm_slice_next(&value, '=', &name);
-        add_parameter(client, name, value);
+        add_parameter(client, name, "", value);
+    }
+    for (size_t i = 0; i < statement->tables.count; i++) {
+        const sm_ch_attachment *table = &statement->tables.at[i];
+        add_parameter(client, sm_slice_of(table->name), "_format", SM_SLICE("RowBinary"));
+        add_parameter(client, sm_slice_of(table->name), "_structure", sm_slice_of(table->structure));
     }
     if (statement->rows.size)
-        add_parameter(client, SM_SLICE("query"), statement->sql);
+        add_parameter(client, SM_SLICE("query"), "", statement->sql);
     sm_buffer_string(url);
     return url->status;
 }
@@ -208,6 +205,28 @@ static bool pack(sm_ch_client *client, sm_slice rows)
     return client->packed.count;
 }
 
+static sm_status set_body(sm_ch_client *client, const sm_statement *statement)
+{
+    const char *type = "Content-Type: application/octet-stream";
+    bool is_packed = pack(client, statement->rows);
+    sm_slice body = is_packed              ? sm_buffer_slice(&client->packed)
+                    : statement->rows.size ? statement->rows
+                                           : statement->sql;
+    if (statement->tables.count) {
+        SM_TRY(sm_ch_form_write(&client->form, statement->sql, &statement->tables));
+        type = client->form.header.at;
+        body = sm_buffer_slice(&client->form.body);
+    }
+    client->curl->slist_free_all(client->headers);
+    client->headers = NULL;
+    /* An empty Expect saves libcurl's wait for leave to send a large body. */
+    bool is_set = add_header(client, type) && add_header(client, "Expect:") &&
+                  (!is_packed || add_header(client, "Content-Encoding: gzip")) &&
+                  SET(client, HTTPHEADER, client->headers) &&
+                  SET(client, POSTFIELDSIZE_LARGE, (curl_off_t)body.size) && SET(client, POSTFIELDS, body.at);
+    return is_set ? SM_OK : SM_ERR_MEMORY;
+}
+
 static sm_status fail_to_reach(const sm_ch_client *client, CURLcode code, sm_error *error)
 {
     sm_error_set(error, "%s: ", sm_ch_client_name(client));
@@ -228,16 +247,11 @@ static sm_status fail_to_reach(const sm_ch_client *client, CURLcode code, sm_err
 static sm_status exchange(sm_ch_client *client, sm_statement *statement, sm_buffer *reply, sm_error *error)
 {
     SM_TRY(write_url(client, statement));
-    bool is_packed = pack(client, statement->rows);
-    sm_slice body = is_packed              ? sm_buffer_slice(&client->packed)
-                    : statement->rows.size ? statement->rows
-                                           : statement->sql;
+    SM_TRY(set_body(client, statement));
     reply->count = 0;
     /* When a kept connection closes without an answer, libcurl silently sends the request again. The server
      * may have taken the rows the first time, so an insert gets a new connection, where it never does. */
     if (!(SET(client, FRESH_CONNECT, (long)is_insert(statement)) && SET(client, URL, client->url.at) &&
-          SET(client, HTTPHEADER, is_packed ? client->gzip_headers : client->plain_headers) &&
-          SET(client, POSTFIELDSIZE_LARGE, (curl_off_t)body.size) && SET(client, POSTFIELDS, body.at) &&
           SET(client, WRITEDATA, reply)))
         return SM_ERR_MEMORY;
     CURLcode code = client->curl->easy_perform(client->handle);

@@ -3,7 +3,7 @@
 #ifndef SM_STORE_CLICKHOUSE_CLIENT_H
 #define SM_STORE_CLICKHOUSE_CLIENT_H
 
-#include "base/buffer.h"
+#include "store/clickhouse/form.h"
 
 typedef struct sm_ch_client sm_ch_client;
 
@@ -19,6 +19,7 @@ const char *sm_ch_client_database(const sm_ch_client *client);
 typedef struct sm_statement {
     sm_slice sql;
     sm_slice rows;               /* for an INSERT, what follows its FORMAT clause; otherwise size 0 */
+    sm_ch_attachments tables;    /* for a SELECT */
     const char *const *settings; /* each "name=value", and NULL at the end; may be NULL */
     sm_buffer *reply;            /* is replaced by the whole result; may be NULL */
     int server_code;             /* receives ClickHouse's number for an error, or 0 */

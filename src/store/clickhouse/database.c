@@ -43,13 +43,23 @@ void sm_ch_sql_ids(sm_ch *ch, const uint64_t *ids, size_t count)
     sm_ch_sql(ch, "])) AS wanted)");
 }
 
+void sm_ch_attach(sm_ch *ch, const char *name, const char *structure, const sm_buffer *rows)
+{
+    if (!ch->sql.status)
+        ch->sql.status = rows->status;
+    if (!ch->sql.status)
+        ch->sql.status =
+            SM_VEC_PUSH(&ch->attached, (sm_ch_attachment){name, structure, sm_buffer_slice(rows)});
+}
+
 static sm_status run(sm_ch *ch, sm_statement statement, sm_error *error)
 {
     SM_TRY(ch->sql.status);
     statement.sql = sm_buffer_slice(&ch->sql);
+    statement.tables = ch->attached;
     sm_status status = sm_ch_client_run(ch->client, &statement, error);
     ch->server_code = statement.server_code;
-    ch->sql.count = 0;
+    ch->sql.count = ch->attached.count = 0;
     return status;
 }
 
@@ -110,6 +120,7 @@ void sm_ch_fini(sm_ch *ch)
     sm_ch_client_close(ch->client);
     sm_buffer_fini(&ch->cluster);
     sm_buffer_fini(&ch->sql);
+    SM_VEC_FINI(&ch->attached);
     sm_buffer_fini(&ch->reply);
     sm_buffer_fini(&ch->undropped);
     SM_DICT_FINI(&ch->sent);

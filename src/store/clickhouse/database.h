@@ -27,8 +27,9 @@ typedef SM_DICT(uint64_t) sm_ch_id_set;
 
 typedef struct sm_ch {
     sm_ch_client *client;
-    sm_buffer cluster; /* empty for one server */
-    sm_buffer sql;     /* the statement under construction; running it empties it */
+    sm_buffer cluster;          /* empty for one server */
+    sm_buffer sql;              /* the statement under construction; running it empties it */
+    sm_ch_attachments attached; /* to that statement */
     sm_buffer reply;
     int server_code; /* of the last statement */
 
@@ -51,6 +52,11 @@ const char *sm_ch_table_name(sm_ch_table table);
 enum { SM_CH_MOST_IDS = 10000 };
 /* What follows IN, for 1 to SM_CH_MOST_IDS ids. */
 void sm_ch_sql_ids(sm_ch *ch, const uint64_t *ids, size_t count);
+
+/* Sends a table along with the next SELECT, which reads it as `name`, on any shard: `GLOBAL IN name`, or
+ * `GLOBAL ALL INNER JOIN name USING (...)`. `structure` is like "id UInt64, cell UInt32", and `rows` are in
+ * RowBinary, up to 1 GB. All three are borrowed until the statement has run. */
+void sm_ch_attach(sm_ch *ch, const char *name, const char *structure, const sm_buffer *rows);
 
 /* Running it. */
 

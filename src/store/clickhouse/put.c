@@ -18,7 +18,7 @@ typedef struct putting {
     sm_ch *ch;
     sm_batch *batch;
     SM_DICT(sm_run_id) runs; /* numbered like the batch's `stored` */
-    sm_u64_vec asked;        /* the low halves of ids */
+    sm_buffer asked;         /* the low halves of ids, as rows */
     sm_u64_vec fresh;        /* of each new profile, its week above its run */
     sm_content_ids ids;
     sm_ch_pieces pieces;
@@ -32,8 +32,8 @@ static sm_status ask(putting *put, const sm_store_filter *range, sm_error *error
     sm_ch_sql_table(ch, SM_CH_PROFILES);
     sm_ch_sql(ch, " WHERE ");
     sm_ch_sql_scope(ch, &(sm_ch_conditions){.filter = range});
-    sm_ch_sql(ch, " AND id_low GLOBAL IN ");
-    sm_ch_sql_ids(ch, put->asked.at, put->asked.count);
+    sm_ch_sql(ch, " AND id_low GLOBAL IN asked");
+    sm_ch_attach(ch, "asked", "id_low UInt64", &put->asked);
     sm_ch_sql(ch, " GROUP BY id_high, id_low, upload HAVING count() = any(pieces)");
     SM_TRY(sm_ch_select(ch, &reply, error));
     while (sm_reply_has_more(&reply)) {
@@ -47,18 +47,16 @@ static sm_status ask(putting *put, const sm_store_filter *range, sm_error *error
     return sm_ch_check(ch, &reply, error);
 }
 
-/* Asks about as many profiles from `*next` on as one statement takes. */
-static sm_status find_known(putting *put, size_t *next, sm_error *error)
+static sm_status find_known(putting *put, sm_error *error)
 {
     sm_store_filter range = {.service = put->batch->service, .since_s = SM_STORE_END_S};
-    put->asked.count = 0;
-    while (*next < put->batch->stored.count && put->asked.count < SM_CH_MOST_IDS) {
-        const sm_stored *stored = &put->batch->stored.at[(*next)++];
+    for (size_t i = 0; i < put->batch->stored.count; i++) {
+        const sm_stored *stored = &put->batch->stored.at[i];
         int64_t since_s = stored->is_dated ? stored->time_ns / SM_NS_PER_S : 0;
         int64_t until_s = stored->is_dated ? since_s + 1 : SM_STORE_END_S;
         range.since_s = since_s < range.since_s ? since_s : range.since_s;
         range.until_s = until_s > range.until_s ? until_s : range.until_s;
-        SM_TRY(SM_VEC_PUSH(&put->asked, stored->id.low));
+        sm_row_put_u64(&put->asked, stored->id.low);
     }
     return ask(put, &range, error);
 }
@@ -76,8 +74,7 @@ static sm_status find_fresh(putting *put, sm_error *error)
         batch->stored.at[i].was_known = false;
         SM_TRY(SM_DICT_INTERN(&put->runs, &batch->stored.at[i].id, &row));
     }
-    for (size_t next = 0; next < batch->stored.count;)
-        SM_TRY(find_known(put, &next, error));
+    SM_TRY(find_known(put, error));
     for (size_t i = 0; i < batch->stored.count; i++) {
         uint64_t week = (uint64_t)(batch->stored.at[i].time_ns / SM_NS_PER_S / SM_CH_WEEK_S);
         if (!batch->stored.at[i].was_known)
@@ -125,7 +122,7 @@ sm_status sm_ch_put(sm_store *store, sm_batch *batch, sm_error *error)
     if (!status && put.fresh.count)
         status = put_fresh(&put, error);
     SM_DICT_FINI(&put.runs);
-    SM_VEC_FINI(&put.asked);
+    sm_buffer_fini(&put.asked);
     SM_VEC_FINI(&put.fresh);
     sm_content_ids_fini(&put.ids);
     sm_ch_pieces_fini(&put.pieces);
