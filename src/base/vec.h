@@ -15,6 +15,7 @@
     }
 
 typedef SM_VEC(uint32_t) sm_u32_vec;
+typedef SM_VEC(uint64_t) sm_u64_vec;
 typedef SM_VEC(int64_t) sm_i64_vec;
 typedef SM_VEC(const char *) sm_words;
 

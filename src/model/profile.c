@@ -34,6 +34,13 @@ void sm_sums_fini(sm_sums *sums)
     SM_VEC_FINI(&sums->columns);
 }
 
+void sm_content_ids_fini(sm_content_ids *ids)
+{
+    SM_VEC_FINI(&ids->frames);
+    SM_VEC_FINI(&ids->stacks);
+    SM_VEC_FINI(&ids->labels);
+}
+
 static void drop_tables(sm_profile *profile)
 {
     for (size_t i = 0; i < profile->tables.count; i++)
@@ -53,6 +60,7 @@ void sm_profile_free(sm_profile *profile)
     SM_DICT_FINI(&profile->labels);
     SM_VEC_FINI(&profile->same_as);
     SM_VEC_FINI(&profile->edge_of_text);
+    sm_content_ids_fini(&profile->content_ids);
     for (sm_part part = 0; part < SM_PART_COUNT; part++)
         sm_sums_fini(&profile->parts[part]);
     drop_tables(profile);

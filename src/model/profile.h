@@ -129,6 +129,7 @@ typedef struct sm_run {
     sm_run_id id;
     sm_labels_id labels; /* those that all its samples share, whether or not the sums keep labels */
     sm_side side;        /* in a comparison */
+    bool has_file_time;  /* it has no time of its own, and `start_ns` is when its file was last changed */
 } sm_run;
 
 /* Says that a source has a metric. Ordered by source. */
@@ -157,6 +158,11 @@ typedef struct sm_edge_stacks {
     sm_stack_id edge, caller, callee;
 } sm_edge_stacks;
 
+/* By row of a profile's dictionaries; see content_ids.h. Row 0 has the id 0. */
+typedef struct sm_content_ids {
+    sm_u64_vec frames, stacks, labels;
+} sm_content_ids;
+
 typedef struct sm_profile {
     sm_pool strings;
     SM_DICT(sm_mapping) mappings;
@@ -168,6 +174,7 @@ typedef struct sm_profile {
     /* By string: what a text such as "a==>b" was found to mean. It lasts as long as the dictionaries, so the
      * many files that pass through one scratch profile take each such text apart only once. */
     SM_VEC(sm_edge_stacks) edge_of_text;
+    sm_content_ids content_ids; /* kept for the same reason, by identity.h; they may stop short */
 
     sm_sums parts[SM_PART_COUNT];
     SM_VEC(sm_metric) metrics;
@@ -191,6 +198,7 @@ void sm_profile_free(sm_profile *profile);
 void sm_profile_clear(sm_profile *profile);
 
 void sm_sums_fini(sm_sums *sums);
+void sm_content_ids_fini(sm_content_ids *ids);
 
 /* Interning. Equal content gives the same id, and all-zero content gives row 0. */
 

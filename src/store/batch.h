@@ -2,7 +2,7 @@
 #ifndef SM_STORE_BATCH_H
 #define SM_STORE_BATCH_H
 
-#include "store/identity.h"
+#include "model/content_ids.h"
 #include "store/times.h"
 
 typedef struct sm_stored {

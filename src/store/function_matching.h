@@ -5,7 +5,7 @@
 #ifndef SM_STORE_FUNCTION_MATCHING_H
 #define SM_STORE_FUNCTION_MATCHING_H
 
-#include "store/identity.h"
+#include "model/profile.h"
 
 /* Appends, in ascending order, the hash of each name that several functions with values share. */
 sm_status sm_store_shared_names(const sm_profile *profile, sm_u64_vec *namesakes);

@@ -1,16 +1,12 @@
-/* A kind is what profiles must share for their values to add up as they are: format, period, metrics and
- * divisor. It is held as a description: a profile with those, one source, and no values. */
+/* Kinds of profile, which model/kind.h defines, as stores keep and list them. */
 #ifndef SM_STORE_KIND_H
 #define SM_STORE_KIND_H
 
 #include "base/buffer.h"
-#include "store/identity.h"
+#include "model/content_ids.h"
+#include "model/kind.h"
 
-/* These three take any profile of the kind. */
-sm_status sm_kind_id(const sm_profile *profile, uint64_t *id);
-/* On failure `*description` is NULL. */
-sm_status sm_kind_describe(const sm_profile *profile, sm_profile **description);
-/* Appends the description as a .mill file. */
+/* Appends the description of the profile's kind, as a .mill file. */
 sm_status sm_kind_encode(const sm_profile *profile, sm_buffer *out);
 
 /* On failure `*description` is NULL. */

@@ -1,21 +1,15 @@
-/* Ids that come from content alone, so that writers need not agree on anything. They are stored, and so
- * frozen; docs/formats/store-formats.md defines them. */
-#ifndef SM_STORE_IDENTITY_H
-#define SM_STORE_IDENTITY_H
+/* Ids of frames, stacks and label sets. They come from content alone, so that writers need not agree on
+ * anything. They are stored, and so frozen; docs/formats/store-formats.md defines them. */
+#ifndef SM_MODEL_CONTENT_IDS_H
+#define SM_MODEL_CONTENT_IDS_H
 
 #include "base/buffer.h"
 #include "model/profile.h"
 
-typedef SM_VEC(uint64_t) sm_u64_vec;
-
-/* By row of a profile's dictionaries. Row 0 has the id 0. */
-typedef struct sm_content_ids {
-    sm_u64_vec frames, stacks, labels;
-} sm_content_ids;
-
 /* Call sm_content_ids_fini() whether or not this succeeds. */
 sm_status sm_content_ids_init(sm_content_ids *ids, const sm_profile *profile);
-void sm_content_ids_fini(sm_content_ids *ids);
+/* Hashes only the rows that the dictionaries have gained. */
+sm_status sm_content_ids_extend(sm_content_ids *ids, const sm_profile *profile);
 
 /* The id of a stack, from that of its parent and of its innermost frame. */
 uint64_t sm_stack_content_id(uint64_t parent, uint64_t frame);

@@ -1,5 +1,5 @@
 /* Hashing content. */
-#include "store/identity.h"
+#include "model/content_ids.h"
 
 #include <endian.h>
 
@@ -53,21 +53,21 @@ uint64_t sm_stack_content_id(uint64_t parent, uint64_t frame)
     return sm_hash_bytes(pair, sizeof pair);
 }
 
-sm_status sm_content_ids_init(sm_content_ids *ids, const sm_profile *profile)
+sm_status sm_content_ids_extend(sm_content_ids *ids, const sm_profile *profile)
 {
-    *ids = (sm_content_ids){0};
+    const size_t frames = ids->frames.count, stacks = ids->stacks.count, labels = ids->labels.count;
     SM_TRY(SM_VEC_COVER(&ids->frames, profile->frames.count));
     SM_TRY(SM_VEC_COVER(&ids->stacks, profile->stacks.count));
     SM_TRY(SM_VEC_COVER(&ids->labels, profile->labels.count));
     sm_buffer bytes = {0};
-    for (uint32_t row = 1; row < profile->frames.count; row++)
+    for (size_t row = frames ? frames : 1; row < profile->frames.count; row++)
         ids->frames.at[row] = frame_id(&bytes, profile, &profile->frames.at[row]);
-    for (uint32_t row = 1; row < profile->stacks.count; row++) {
+    for (size_t row = stacks ? stacks : 1; row < profile->stacks.count; row++) {
         sm_stack stack = profile->stacks.at[row];
         ids->stacks.at[row] =
             sm_stack_content_id(ids->stacks.at[stack.parent.row], ids->frames.at[stack.frame.row]);
     }
-    for (uint32_t row = 1; row < profile->labels.count; row++) {
+    for (size_t row = labels ? labels : 1; row < profile->labels.count; row++) {
         const sm_label *label = &profile->labels.at[row];
         ids->labels.at[row] = ids->labels.at[label->rest.row] + label_id(&bytes, profile, label);
     }
@@ -76,9 +76,8 @@ sm_status sm_content_ids_init(sm_content_ids *ids, const sm_profile *profile)
     return status;
 }
 
-void sm_content_ids_fini(sm_content_ids *ids)
+sm_status sm_content_ids_init(sm_content_ids *ids, const sm_profile *profile)
 {
-    SM_VEC_FINI(&ids->frames);
-    SM_VEC_FINI(&ids->stacks);
-    SM_VEC_FINI(&ids->labels);
+    *ids = (sm_content_ids){0};
+    return sm_content_ids_extend(ids, profile);
 }

@@ -1,0 +1,174 @@
+/* Hashing runs. */
+#include "model/identity.h"
+
+#include <endian.h>
+
+#include "model/content_ids.h"
+#include "model/kind.h"
+#include "model/runs.h"
+
+/* What an id covers of a run's values. */
+typedef struct content {
+    uint64_t label_sets;
+    sm_run_id rows;
+} content;
+
+typedef struct identifier {
+    sm_profile *profile;
+    uint64_t kind;
+    sm_row_range properties; /* of the current source */
+    sm_u64_vec row;          /* the numbers of one row */
+    SM_DICT(uint64_t) label_sets;
+    SM_DICT(sm_run_id) met; /* the id of the first of each group of equal runs */
+    sm_u32_vec equals;      /* by row of `met`: how many there have been */
+    sm_buffer bytes;
+} identifier;
+
+static sm_run_id hash_wide(const void *bytes, size_t size)
+{
+    XXH128_hash_t hash = XXH3_128bits(bytes, size);
+    return (sm_run_id){hash.high64, hash.low64};
+}
+
+static sm_status add_label_set(identifier *s, uint64_t id, content *sum)
+{
+    uint32_t before = s->label_sets.count, row;
+    SM_TRY(SM_DICT_INTERN(&s->label_sets, &id, &row));
+    sum->label_sets += row < before ? 0 : id;
+    return SM_OK;
+}
+
+/* Hashes are added, so their order does not matter. Rows without a value do not count, since a .mill file
+ * leaves them out. */
+static sm_status hash_content(identifier *s, uint32_t run, content *sum)
+{
+    const sm_profile *profile = s->profile;
+    const sm_content_ids *ids = &profile->content_ids;
+    uint64_t *numbers = s->row.at, *values = numbers + s->row.count - profile->metrics.count;
+    *sum = (content){0};
+    SM_DICT_CLEAR(&s->label_sets);
+    for (sm_part part = 0; part < SM_PART_COUNT; part++) {
+        const sm_sums *sums = &profile->parts[part];
+        sm_row_range rows = sm_sums_of_runs(sums, run, profile->run_count > 1 ? run : 0);
+        for (uint32_t row = rows.begin; row < rows.end; row++) {
+            uint64_t any = 0, labels = ids->labels.at[sums->keys.at[row].labels.row];
+            for (sm_metric_id m = {0}; m.row < profile->metrics.count; m.row++)
+                any |= values[m.row] = htole64((uint64_t)sm_sums_value(sums, m, row));
+            if (!any)
+                continue;
+            if (!s->label_sets.count || numbers[2] != htole64(labels))
+                SM_TRY(add_label_set(s, labels, sum));
+            numbers[0] = htole64(part);
+            numbers[1] = htole64(ids->stacks.at[sums->keys.at[row].stack.row]);
+            numbers[2] = htole64(labels);
+            sm_run_id id = hash_wide(numbers, s->row.count * sizeof *numbers);
+            sum->rows = (sm_run_id){sum->rows.high + id.high, sum->rows.low + id.low};
+        }
+    }
+    if (!s->label_sets.count)
+        sum->label_sets = ids->labels.at[sm_profile_run(profile, run).labels.row];
+    return SM_OK;
+}
+
+static sm_run_id hash_run(identifier *s, const content *values, uint64_t time, uint32_t number)
+{
+    const sm_profile *profile = s->profile;
+    const uint64_t numbers[] = {s->kind,         time, number, values->label_sets, values->rows.high,
+                                values->rows.low};
+    s->bytes.count = 0;
+    for (size_t i = 0; i < SM_COUNT(numbers); i++)
+        sm_hashed_number(&s->bytes, numbers[i]);
+    for (uint32_t i = s->properties.begin; i < s->properties.end; i++) {
+        if (sm_slice_is(sm_profile_text(profile, profile->properties.at[i].key), "run_id"))
+            sm_hashed_string(&s->bytes, profile, profile->properties.at[i].text);
+    }
+    return hash_wide(sm_buffer_slice(&s->bytes).at, s->bytes.count);
+}
+
+/* Two requests can look the same, so a run's number among its equals is hashed too. A file's time is mixed in
+ * afterwards, and equally in both halves, which is what sm_run_id_timeless() undoes. */
+static sm_status identify(identifier *s, uint32_t number, sm_run *run)
+{
+    content values;
+    uint32_t row;
+    SM_TRY(hash_content(s, number, &values));
+    uint64_t time = run->has_file_time ? UINT64_MAX : (uint64_t)run->start_ns;
+    run->id = hash_run(s, &values, time, 0);
+    if (s->profile->run_count > 1) {
+        SM_TRY(SM_DICT_INTERN(&s->met, &run->id, &row));
+        SM_TRY(SM_VEC_COVER(&s->equals, (size_t)row + 1));
+        if (s->equals.at[row]++)
+            run->id = hash_run(s, &values, time, s->equals.at[row] - 1);
+    }
+    uint64_t file_time = htole64((uint64_t)run->start_ns);
+    uint64_t mask = run->has_file_time ? sm_hash_bytes(&file_time, sizeof file_time) : 0;
+    run->id = (sm_run_id){run->id.high ^ mask, run->id.low ^ mask};
+    return s->bytes.status;
+}
+
+/* Where other runs have times, the source's is merely the earliest of them. */
+static int64_t shared_time(const sm_profile *profile, const sm_source *source, uint32_t first)
+{
+    for (uint32_t run = first; run < first + source->runs; run++) {
+        if (sm_profile_run(profile, run).start_ns)
+            return 0;
+    }
+    return source->start_ns;
+}
+
+static void enter_source(identifier *s, uint32_t source)
+{
+    s->properties.begin = s->properties.end;
+    while (s->properties.end < s->profile->properties.count &&
+           s->profile->properties.at[s->properties.end].source <= source)
+        s->properties.end++;
+}
+
+static sm_status prepare(identifier *s)
+{
+    SM_TRY(sm_kind_id(s->profile, &s->kind));
+    SM_TRY(sm_content_ids_extend(&s->profile->content_ids, s->profile));
+    return SM_VEC_COVER(&s->row, 3 + s->profile->metrics.count);
+}
+
+static sm_status identify_all(identifier *s, int64_t file_time_ns)
+{
+    sm_profile *profile = s->profile;
+    for (uint32_t source = 0, number = 1; source < profile->sources.count; source++) {
+        int64_t source_ns = shared_time(profile, &profile->sources.at[source], number);
+        enter_source(s, source);
+        for (uint32_t end = number + profile->sources.at[source].runs; number < end; number++) {
+            sm_run *run = &profile->runs.at[number - 1];
+            if (sm_run_has_id(run))
+                continue;
+            if (!s->row.count)
+                SM_TRY(prepare(s));
+            run->start_ns = run->start_ns ? run->start_ns : source_ns;
+            if (!sm_is_time(run->start_ns)) {
+                run->start_ns = file_time_ns;
+                run->has_file_time = true;
+            }
+            SM_TRY(identify(s, number, run));
+        }
+    }
+    return SM_OK;
+}
+
+static void identifier_fini(identifier *s)
+{
+    SM_VEC_FINI(&s->row);
+    SM_DICT_FINI(&s->label_sets);
+    SM_DICT_FINI(&s->met);
+    SM_VEC_FINI(&s->equals);
+    sm_buffer_fini(&s->bytes);
+}
+
+sm_status sm_profile_identify_runs(sm_profile *profile, int64_t file_time_ns)
+{
+    SM_TRY(sm_profile_find_run_labels(profile));
+    file_time_ns = file_time_ns < 0 ? 0 : file_time_ns < SM_TIME_END_NS ? file_time_ns : SM_TIME_END_NS - 1;
+    identifier s = {.profile = profile};
+    sm_status status = identify_all(&s, file_time_ns);
+    identifier_fini(&s);
+    return status;
+}

@@ -1,0 +1,105 @@
+/* Describing kinds of profile. */
+#include "model/kind.h"
+
+#include "model/content_ids.h"
+#include "model/import.h"
+
+/* A .mill file can have several sources, some of which are only listed. */
+static const sm_source *first_with_runs(const sm_profile *profile)
+{
+    const sm_source *source = profile->sources.at;
+    while (!source->runs && source + 1 < profile->sources.at + profile->sources.count)
+        source++;
+    return source;
+}
+
+static bool all_offer(const sm_profile *profile, uint32_t metric)
+{
+    size_t lacking = 0;
+    for (size_t i = 0; i < profile->sources.count; i++)
+        lacking += profile->sources.at[i].runs > 0;
+    for (size_t i = 0; i < profile->offers.count; i++) {
+        sm_offer offer = profile->offers.at[i];
+        lacking -= offer.metric.row == metric && profile->sources.at[offer.source].runs;
+    }
+    return !lacking;
+}
+
+static sm_source essence_of(const sm_profile *profile)
+{
+    const sm_source *first = first_with_runs(profile);
+    sm_source source = {.format = first->format,
+                        .period_name = first->period_name,
+                        .period_unit = first->period_unit,
+                        .period = first->period,
+                        .runs = 1,
+                        .is_stored = true,
+                        .marks_recursion = true};
+    for (size_t i = 0; i < profile->sources.count; i++) {
+        source.detail |= profile->sources.at[i].detail & (SM_DETAIL_LINES | SM_DETAIL_ADDRESSES);
+        source.marks_recursion &= profile->sources.at[i].marks_recursion;
+    }
+    return source;
+}
+
+sm_status sm_kind_id(const sm_profile *profile, uint64_t *id)
+{
+    sm_source source = essence_of(profile);
+    sm_buffer bytes = {0};
+    sm_hashed_string(&bytes, profile, source.format);
+    sm_hashed_string(&bytes, profile, source.period_name);
+    sm_hashed_string(&bytes, profile, source.period_unit);
+    const uint64_t numbers[] = {(uint64_t)source.period, source.detail, source.marks_recursion,
+                                profile->default_metric.row, (uint64_t)profile->divisor};
+    for (size_t i = 0; i < SM_COUNT(numbers); i++)
+        sm_hashed_number(&bytes, numbers[i]);
+    for (uint32_t row = 0; row < profile->metrics.count; row++) {
+        const sm_metric *metric = &profile->metrics.at[row];
+        sm_hashed_string(&bytes, profile, metric->name);
+        sm_hashed_string(&bytes, profile, metric->unit);
+        sm_hashed_number(&bytes, metric->roles);
+        sm_hashed_number(&bytes, metric->places);
+        sm_hashed_number(&bytes, metric->estimated);
+        sm_hashed_number(&bytes, all_offer(profile, row));
+    }
+    *id = sm_hashed_take(&bytes);
+    sm_status status = bytes.status;
+    sm_buffer_fini(&bytes);
+    return status;
+}
+
+static sm_status describe(sm_importer *importer)
+{
+    const sm_profile *from = importer->from;
+    sm_profile *to = importer->to;
+    sm_source source = essence_of(from);
+    SM_TRY(sm_import_string(importer, &source.format));
+    SM_TRY(sm_import_string(importer, &source.period_name));
+    SM_TRY(sm_import_string(importer, &source.period_unit));
+    SM_TRY(SM_VEC_PUSH(&to->sources, source));
+    for (uint32_t row = 0; row < from->metrics.count; row++) {
+        sm_metric metric = from->metrics.at[row];
+        metric.magnitude = 0;
+        SM_TRY(sm_import_string(importer, &metric.name));
+        SM_TRY(sm_import_string(importer, &metric.unit));
+        SM_TRY(sm_import_string(importer, &metric.quantity));
+        SM_TRY(SM_VEC_PUSH(&to->metrics, metric));
+        if (all_offer(from, row))
+            SM_TRY(SM_VEC_PUSH(&to->offers, (sm_offer){0, {row}}));
+    }
+    to->default_metric = from->default_metric;
+    to->divisor = from->divisor;
+    to->run_count = 1;
+    return SM_OK;
+}
+
+sm_status sm_kind_describe(const sm_profile *profile, sm_profile **description)
+{
+    sm_importer importer = {profile, .to = sm_profile_new()};
+    sm_status status = importer.to ? describe(&importer) : SM_ERR_MEMORY;
+    if (status)
+        sm_profile_free(importer.to);
+    *description = status ? NULL : importer.to;
+    sm_importer_fini(&importer);
+    return status;
+}
