@@ -32,7 +32,9 @@ sm_status sm_import_string(sm_importer *importer, sm_string_id *id)
     sm_string_id from = *id;
     if (recall(&importer->strings, &id->row))
         return SM_OK;
-    SM_TRY(sm_profile_string(importer->to, sm_profile_text(importer->from, from), id));
+    sm_slice text =
+        importer->respell ? importer->respell(importer, from, NULL) : sm_profile_text(importer->from, from);
+    SM_TRY(sm_profile_string(importer->to, text, id));
     return remember(&importer->strings, importer->from->strings.count, from.row, id->row);
 }
 
@@ -146,7 +148,11 @@ sm_status sm_import_labels(sm_importer *importer, sm_labels_id *id)
         uint32_t row = importer->pending.at[--importer->pending.count];
         sm_label label = from->labels.at[row];
         label.rest = *id;
-        SM_TRY(IMPORT_STRINGS(importer, &label.key, &label.text, &label.unit));
+        SM_TRY(importer->respell
+                   ? sm_profile_string(importer->to, importer->respell(importer, label.text, &label),
+                                       &label.text)
+                   : sm_import_string(importer, &label.text));
+        SM_TRY(IMPORT_STRINGS(importer, &label.key, &label.unit));
         SM_TRY(SM_DICT_INTERN(&importer->to->labels, &label, &id->row));
         SM_TRY(remember(&importer->labels, from->labels.count, row, id->row));
     }

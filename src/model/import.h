@@ -13,6 +13,9 @@ typedef struct sm_importer {
      * outermost first, on `frames`. Pushing none hides it. Called once for each frame. */
     sm_status (*rewrite)(struct sm_importer *importer, sm_frame_id frame, sm_u32_vec *frames);
     void *context;
+    /* Optional: the text that a string of `from` becomes, valid until the next call. `label` is the one whose
+     * value it is, or NULL. */
+    sm_slice (*respell)(struct sm_importer *importer, sm_string_id id, const sm_label *label);
     /* For merging: `to` gets a label for each key of `from`, even if no sum brings one along. A filter's
      * names are checked against the merged profile, after it has removed sums and reading has dropped their
      * labels. */
