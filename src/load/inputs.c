@@ -107,7 +107,8 @@ sm_status sm_inputs_read_store(const sm_load_options *options, sm_read_options r
         return sm_fail(error, SM_ERR_ARGUMENT,
                        "name the service with --service; `stackmill store list` shows them");
     sm_store_filter filters[SM_SIDES] = {0};
-    sm_store_query query = {filters, options->is_diff ? SM_SIDES : 1, &read, options->label, options->mean};
+    sm_store_query query = {filters, options->is_diff ? SM_SIDES : 1, &read, options->label,
+                            .is_for_mean = options->mean};
     if (options->root_label)
         query.label_key = options->read.labels ? SM_SLICE("") : sm_slice_of(options->root_label);
     sm_status status = SM_OK;

@@ -138,6 +138,25 @@ sm_status sm_import_stack(sm_importer *importer, sm_stack_id *id)
     return SM_OK;
 }
 
+static bool is_wanted(sm_label_keys keys, sm_slice key)
+{
+    for (size_t i = 0; i < keys.count; i++) {
+        if (sm_slice_equal(keys.at[i], key))
+            return true;
+    }
+    return !keys.at;
+}
+
+static sm_status prepend_label(sm_importer *importer, sm_label label, sm_labels_id *set)
+{
+    label.rest = *set;
+    SM_TRY(importer->respell
+               ? sm_profile_string(importer->to, importer->respell(importer, label.text, &label), &label.text)
+               : sm_import_string(importer, &label.text));
+    SM_TRY(IMPORT_STRINGS(importer, &label.key, &label.unit));
+    return SM_DICT_INTERN(&importer->to->labels, &label, &set->row);
+}
+
 sm_status sm_import_labels(sm_importer *importer, sm_labels_id *id)
 {
     const sm_profile *from = importer->from;
@@ -147,13 +166,8 @@ sm_status sm_import_labels(sm_importer *importer, sm_labels_id *id)
     while (importer->pending.count > base) {
         uint32_t row = importer->pending.at[--importer->pending.count];
         sm_label label = from->labels.at[row];
-        label.rest = *id;
-        SM_TRY(importer->respell
-                   ? sm_profile_string(importer->to, importer->respell(importer, label.text, &label),
-                                       &label.text)
-                   : sm_import_string(importer, &label.text));
-        SM_TRY(IMPORT_STRINGS(importer, &label.key, &label.unit));
-        SM_TRY(SM_DICT_INTERN(&importer->to->labels, &label, &id->row));
+        if (is_wanted(importer->only_keys, sm_profile_text(from, label.key)))
+            SM_TRY(prepend_label(importer, label, id));
         SM_TRY(remember(&importer->labels, from->labels.count, row, id->row));
     }
     return SM_OK;

@@ -4,6 +4,19 @@
 
 #include "model/profile.h"
 
+/* The keys of the labels that are wanted. A zeroed list stands for all. */
+typedef struct sm_label_keys {
+    const sm_slice *at; /* not NULL for a list of none */
+    size_t count;
+} sm_label_keys;
+
+#define SM_NO_LABEL_KEYS ((sm_label_keys){&(sm_slice){"", 0}, 0})
+
+static inline bool sm_label_keys_want_any(sm_label_keys keys)
+{
+    return keys.count || !keys.at;
+}
+
 /* Set `from`, `to` and perhaps `rewrite`; zero the rest. `from` may grow between calls. */
 typedef struct sm_importer {
     const sm_profile *from;
@@ -20,6 +33,7 @@ typedef struct sm_importer {
      * names are checked against the merged profile, after it has removed sums and reading has dropped their
      * labels. */
     bool keeps_label_keys;
+    sm_label_keys only_keys; /* labels with other keys are left out of each set */
 
     /* By row of `from`: the row in `to` plus one, or 0 if not yet known. */
     sm_u32_vec strings, functions, frames, stacks, labels;

@@ -10,7 +10,7 @@
 #include "model/merge.h"
 #include "model/runs.h"
 #include "store/function_matching.h"
-#include "store/store.h"
+#include "store/groups.h"
 
 /* Enough to show how much a side varies; with more, each would be the mean of too few requests. */
 enum { MAX_RUNS = 15 };
@@ -43,8 +43,9 @@ static void explain_filter(const sm_store_filter *filter, const sm_profile_count
     sm_buffer text = {0};
     for (size_t i = 0; i < filter->tests.count; i++) {
         const sm_label_test *test = &filter->tests.at[i];
-        sm_buffer_printf(&text, "%s%.*s%s=%.*s", i ? ", " : " with ", SM_SLICE_ARGS(test->key),
-                         test->is_negated ? "!" : "", SM_SLICE_ARGS(test->value));
+        sm_buffer_printf(&text, "%s%.*s%s%c%.*s", i ? ", " : " with ", SM_SLICE_ARGS(test->key),
+                         test->is_negated ? "!" : "", test->is_pattern ? '~' : '=',
+                         SM_SLICE_ARGS(test->value));
     }
     if (filter->since_s) {
         sm_buffer_text(&text, " since ");
@@ -98,73 +99,184 @@ static sm_status filter_sum(loading *l, sm_profile *sum)
     return status;
 }
 
-static sm_status count_runs(loading *l, const sm_summing *summing)
+static sm_status explain_limit(const loading *l, sm_status status)
 {
-    uint32_t runs = 0;
-    for (uint32_t run = summing->runs > 0; run <= summing->runs; run++) {
-        if (summing->run_sizes[run])
-            SM_TRY(sm_profile_set_run_size(summing->profile, ++runs, (int64_t)summing->run_sizes[run]));
-    }
-    if (runs != (summing->runs ? summing->runs : 1))
-        return sm_fail(l->error, SM_ERR_IO, "profiles were dropped from %s while it was read; try again",
-                       sm_store_name(l->store));
-    summing->profile->run_count = summing->profile->sources.at[0].runs = runs;
-    return sm_profile_sort_runs(summing->profile);
+    return status == SM_ERR_LIMIT
+               ? sm_fail(l->error, status, "the sums do not fit in 64 bits; choose a shorter time range")
+               : status;
 }
 
-/* Takes the kind's description, or leaves the sum in it. */
-static sm_status add_kind(loading *l, uint32_t input, sm_kind *kind, bool is_alone)
+static sm_status fail_dropped(const loading *l)
 {
-    const sm_read_options *options = l->query->options;
-    uint64_t run_sizes[MAX_RUNS + 1] = {0};
-    sm_summing summing = {&l->query->filters[input],
-                          kind,
-                          options->lines,
-                          options->addresses,
-                          options->labels || options->where,
-                          options->where ? SM_SLICE("") : l->query->label_key,
-                          .threads = sm_pipeline_threads(options->threads),
-                          .profile = kind->description,
-                          run_sizes};
-    if (options->runs)
-        summing.runs = kind->profiles < MAX_RUNS ? (uint32_t)kind->profiles : MAX_RUNS;
-    sm_status status = l->store->backend->sum(l->store, &summing, l->error);
-    if (status == SM_ERR_LIMIT)
-        return sm_fail(l->error, status, "the sums do not fit in 64 bits; choose a shorter time range");
-    SM_TRY(status);
-    sm_source *source = summing.profile->sources.at;
+    return sm_fail(l->error, SM_ERR_IO, "profiles were dropped from %s while it was read; try again",
+                   sm_store_name(l->store));
+}
+
+static void describe_source(const sm_kind *kind, uint32_t input)
+{
+    sm_source *source = kind->description->sources.at;
     source->input = input;
     source->detail |= SM_DETAIL_LABELS;
     source->start_ns = kind->first_s * SM_NS_PER_S;
     source->duration_ns = (kind->last_s - kind->first_s) * SM_NS_PER_S;
-    SM_TRY(count_runs(l, &summing));
-    SM_TRY(filter_sum(l, summing.profile));
-    SM_TRY(sm_store_match_functions(summing.profile, &kind->namesakes));
-    if (!is_alone)
-        return sm_merger_add(&l->merger, summing.profile, 1, NULL, l->error);
+}
+
+/* Adds what is in the kind's description to the answer, or takes it if there is nothing else. */
+static sm_status merge_kind(loading *l, sm_kind *kind, size_t kind_count)
+{
+    if (kind_count > 1 || l->query->filter_count > 1)
+        return sm_merger_add(&l->merger, kind->description, 1, NULL, l->error);
     l->merger.sum = kind->description;
     kind->description = NULL;
     return SM_OK;
 }
 
-static sm_status add_filter(loading *l, uint32_t input)
+static sm_label_keys keys_of_sums(const sm_store_query *query)
 {
+    if (query->options->where || (query->options->labels && !query->label_key.size))
+        return (sm_label_keys){0};
+    return (sm_label_keys){&query->label_key, query->options->labels};
+}
+
+/* Leaves the sum in the kind's description. With members, that has its runs already. */
+static sm_status sum_kind(loading *l, uint32_t input, const sm_store_filter *filter, const sm_kind *kind,
+                          const sm_members *members)
+{
+    const sm_read_options *options = l->query->options;
+    sm_profile *sum = kind->description;
+    sm_summing summing = {filter,
+                          kind,
+                          options->lines,
+                          options->addresses,
+                          keys_of_sums(l->query),
+                          members,
+                          sm_pipeline_threads(options->threads),
+                          .profile = sum};
+    SM_TRY(explain_limit(l, l->store->backend->sum(l->store, &summing, l->error)));
+    if (members ? summing.profiles != members->count : !summing.profiles)
+        return fail_dropped(l);
+    SM_TRY(members ? sm_profile_sort_runs(sum) : sm_profile_set_run_size(sum, 1, (int64_t)summing.profiles));
+    describe_source(kind, input);
+    SM_TRY(filter_sum(l, sum));
+    return sm_store_match_functions(sum, &kind->namesakes);
+}
+
+static sm_status add_sums(loading *l, uint32_t input)
+{
+    const sm_store_filter *filter = &l->query->filters[input];
     sm_kinds kinds = {0};
-    sm_status status = sm_store_kinds(l->store, &l->query->filters[input], &kinds, l->error);
+    sm_status status = sm_store_kinds(l->store, filter, &kinds, l->error);
     if (!status && !kinds.count)
-        status = fail_empty(l, &l->query->filters[input]);
-    for (size_t i = 0; i < kinds.count && !status; i++)
-        status = add_kind(l, input, &kinds.at[i], kinds.count == 1 && l->query->filter_count == 1);
+        status = fail_empty(l, filter);
+    for (size_t i = 0; i < kinds.count && !status; i++) {
+        status = sum_kind(l, input, filter, &kinds.at[i], NULL);
+        status = status ? status : merge_kind(l, &kinds.at[i], kinds.count);
+    }
     sm_kinds_fini(&kinds);
+    return status;
+}
+
+static sm_status add_runs(loading *l, uint32_t input)
+{
+    sm_catalogue catalogue = {&l->query->filters[input], l->query->catalogue_keys,
+                              .threads = l->query->options->threads};
+    sm_status status = sm_store_catalogue(l->store, &catalogue, l->error);
+    if (!status && !catalogue.kinds.count)
+        status = fail_empty(l, catalogue.filter);
+    for (size_t i = 0; i < catalogue.kinds.count && !status; i++) {
+        sm_kind_entries *kind = &catalogue.kinds.at[i];
+        describe_source(&kind->kind, input);
+        status = explain_limit(l, sm_kind_entries_make_runs(kind, input ? SM_AFTER : SM_BEFORE));
+        status = status ? status : merge_kind(l, &kind->kind, catalogue.kinds.count);
+    }
+    sm_catalogue_fini(&catalogue);
+    return status;
+}
+
+/* The profiles are listed once more, for their kinds and namesakes and to see that none has gone. */
+static sm_status add_groups(loading *l, uint32_t input, const sm_grouping *grouping)
+{
+    sm_catalogue catalogue = {&grouping->filter, SM_NO_LABEL_KEYS, &grouping->ids,
+                              .threads = l->query->options->threads};
+    sm_members members = {0};
+    sm_status status = sm_store_catalogue(l->store, &catalogue, l->error);
+    uint64_t found = 0;
+    for (size_t i = 0; i < catalogue.kinds.count; i++)
+        found += catalogue.kinds.at[i].kind.profiles;
+    if (!status && found != grouping->ids.count)
+        status = fail_dropped(l);
+    for (size_t i = 0; i < catalogue.kinds.count && !status; i++) {
+        sm_kind_entries *kind = &catalogue.kinds.at[i];
+        members.count = 0;
+        status = sm_grouping_make_runs(grouping, kind, &members);
+        status = status ? status : sum_kind(l, input, &grouping->filter, &kind->kind, &members);
+        status = status ? status : merge_kind(l, &kind->kind, catalogue.kinds.count);
+    }
+    SM_VEC_FINI(&members);
+    sm_catalogue_fini(&catalogue);
+    return status;
+}
+
+static sm_status begin(loading *l, sm_store *store, const sm_store_query *query, sm_error *error)
+{
+    const char *where = query->options->where;
+    *l = (loading){store, query, .merger.keeps_label_keys = where != NULL, error};
+    return where ? sm_filter_check_syntax(sm_slice_of(where), error) : SM_OK;
+}
+
+sm_status sm_store_load_runs(sm_store *store, const sm_store_query *query, sm_profile **profile,
+                             sm_error *error)
+{
+    loading l;
+    sm_status status = begin(&l, store, query, error);
+    for (uint32_t input = 0; !status && input < query->filter_count; input++)
+        status = add_runs(&l, input);
+    return sm_merger_finish(&l.merger, status, profile);
+}
+
+sm_status sm_store_load_groups(sm_store *store, const sm_store_query *query, const sm_profile *catalogue,
+                               const uint32_t *group_of_run, sm_profile **profile, sm_error *error)
+{
+    loading l;
+    sm_status status = begin(&l, store, query, error);
+    for (uint32_t input = 0; !status && input < query->filter_count; input++) {
+        sm_grouping grouping;
+        status = sm_grouping_init(&grouping, catalogue, group_of_run, &query->filters[input], input);
+        if (!status && grouping.ids.count)
+            status = add_groups(&l, input, &grouping);
+        sm_grouping_fini(&grouping);
+    }
+    if (!status && !l.merger.sum)
+        status = sm_fail(error, SM_ERR_NOT_FOUND, "no stored profile is chosen");
+    return sm_merger_finish(&l.merger, status, profile);
+}
+
+static sm_status load_batches(sm_store *store, const sm_store_query *query, sm_profile **profile,
+                              sm_error *error)
+{
+    sm_profile *catalogue;
+    *profile = NULL;
+    SM_TRY(sm_store_load_runs(store, query, &catalogue, error));
+    uint32_t *group_of_run = SM_NEW_ARRAY(uint32_t, catalogue->run_count), run = 1;
+    for (size_t i = 0; group_of_run && i < catalogue->sources.count; i++) {
+        for (uint64_t k = 0, count = catalogue->sources.at[i].runs; k < count; k++)
+            group_of_run[run++] = (uint32_t)(1 + k * MAX_RUNS / count);
+    }
+    sm_status status = group_of_run
+                           ? sm_store_load_groups(store, query, catalogue, group_of_run, profile, error)
+                           : SM_ERR_MEMORY;
+    free(group_of_run);
+    sm_profile_free(catalogue);
     return status;
 }
 
 sm_status sm_store_load(sm_store *store, const sm_store_query *query, sm_profile **profile, sm_error *error)
 {
-    const char *where = query->options->where;
-    loading l = {store, query, .merger.keeps_label_keys = where != NULL, error};
-    sm_status status = where ? sm_filter_check_syntax(sm_slice_of(where), error) : SM_OK;
+    if (query->options->runs)
+        return load_batches(store, query, profile, error);
+    loading l;
+    sm_status status = begin(&l, store, query, error);
     for (uint32_t input = 0; !status && input < query->filter_count; input++)
-        status = add_filter(&l, input);
+        status = add_sums(&l, input);
     return sm_merger_finish(&l.merger, status, profile);
 }

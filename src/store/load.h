@@ -9,13 +9,31 @@ typedef struct sm_store_query {
     const sm_store_filter *filters; /* the profiles of each add up, as if they were inputs in this order */
     size_t filter_count;
     const sm_read_options *options;
-    sm_slice label_key; /* if not empty, no other label is needed */
+    sm_slice label_key; /* if not empty, the sums need no other label */
     bool is_for_mean;
+    sm_label_keys catalogue_keys; /* the labels that a catalogue needs; fewer are faster */
 } sm_store_query;
 
-/* Each source's `input` is the number of its filter. If the options keep runs, a run is one profile or,
- * where those are many, the sum of several in a row; its size says how many.
- * SM_ERR_NOT_FOUND says what the store has, if a filter finds nothing. On failure `*profile` is NULL. */
+/* In all three answers there is a source for each filter and kind, whose `input` is the number of its filter.
+ * On failure `*profile` is NULL. */
+
+/* The sums. If the options keep runs, a run is one profile or, where those are many, the sum of several in a
+ * row; its size says how many. SM_ERR_NOT_FOUND says what the store has, if a filter finds nothing. */
 sm_status sm_store_load(sm_store *store, const sm_store_query *query, sm_profile **profile, sm_error *error);
+
+/* A catalogue, for which no stack is read: a run for each stored profile, in order of time within its source,
+ * with its start, id and labels; those of a second filter are on the later side. The only sums are the
+ * totals, in a row of SM_PART_SAMPLES with the empty stack for each run and label set that passes. Of the
+ * options only `threads` counts, so `where` does not apply. Fails like sm_store_load(). */
+sm_status sm_store_load_runs(sm_store *store, const sm_store_query *query, sm_profile **profile,
+                             sm_error *error);
+
+/* The sums of some of a catalogue's runs. It must come from the same filters, and may have lost runs since.
+ * `group_of_run` is by run, from 1: 0 leaves it out, and those with any other equal number are added up. The
+ * answer has a run for each group within each source, in order of their numbers. Its size says how many went
+ * in; it has the labels that those share in the catalogue, the start and side of the earliest, and the id of
+ * a single one. SM_ERR_IO if one has been dropped meanwhile, and SM_ERR_NOT_FOUND if no run is in a group. */
+sm_status sm_store_load_groups(sm_store *store, const sm_store_query *query, const sm_profile *catalogue,
+                               const uint32_t *group_of_run, sm_profile **profile, sm_error *error);
 
 #endif

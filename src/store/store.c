@@ -180,3 +180,16 @@ sm_status sm_store_kinds(sm_store *store, const sm_store_filter *filter, sm_kind
         SM_TRY(describe_profiles(&kinds->at[i], filter->service));
     return SM_OK;
 }
+
+sm_status sm_store_catalogue(sm_store *store, sm_catalogue *catalogue, sm_error *error)
+{
+    SM_TRY(store->backend->catalogue(store, catalogue, error));
+    for (size_t i = 0; i < catalogue->kinds.count; i++) {
+        sm_kind_entries_finish(&catalogue->kinds.at[i]);
+        SM_TRY(describe_profiles(&catalogue->kinds.at[i].kind, catalogue->filter->service));
+    }
+    _Static_assert(offsetof(sm_kind_entries, kind) == 0, "they are compared as kinds");
+    if (catalogue->kinds.count)
+        qsort(catalogue->kinds.at, catalogue->kinds.count, sizeof *catalogue->kinds.at, compare_kinds);
+    return SM_OK;
+}

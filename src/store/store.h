@@ -4,8 +4,7 @@
 #define SM_STORE_STORE_H
 
 #include "store/batch.h"
-#include "store/filter.h"
-#include "store/kind.h"
+#include "store/catalogue.h"
 
 typedef struct sm_store sm_store;
 
@@ -62,25 +61,34 @@ sm_status sm_store_labels(sm_store *store, const sm_store_filter *filter, sm_pro
 /* The most common kind comes first. Each one's source is named for messages. */
 sm_status sm_store_kinds(sm_store *store, const sm_store_filter *filter, sm_kinds *kinds, sm_error *error);
 
+/* The same, with the profiles of each kind. Call sm_catalogue_fini() whether or not this succeeds. */
+sm_status sm_store_catalogue(sm_store *store, sm_catalogue *catalogue, sm_error *error);
+
 /* Removes the profiles that began before `before_s`, and counts them. An empty `service` means all. */
 sm_status sm_store_drop(sm_store *store, sm_slice service, int64_t before_s, uint64_t *dropped,
                         sm_error *error);
 
+/* A stored profile that is to be added up, as the first of its entries that passes has it. */
+typedef struct sm_member {
+    sm_run_id id;
+    uint64_t upload;
+    uint32_t piece;
+    uint32_t run; /* of the sum, from 1 */
+} sm_member;
+
+typedef SM_VEC(sm_member) sm_members;
+
 typedef struct sm_summing {
     const sm_store_filter *filter;
     const sm_kind *kind;
-    bool lines, addresses; /* what frames keep; see sm_frame_keep() */
-    bool labels;           /* keep label sets apart */
-    sm_slice label_key;    /* with `labels`: keep only the labels of this key; all if it is empty */
-    /* 0: add everything up under run 0. Otherwise put the profiles in order of time_ns, id.high and id.low,
-     * and the one at position i, from 0, in run 1 + i * runs / kind->profiles, or in the last if that is
-     * beyond it. */
-    uint32_t runs;
+    bool lines, addresses;     /* what frames keep; see sm_frame_keep() */
+    sm_label_keys keys;        /* what label sets keep */
+    const sm_members *members; /* NULL: all that pass, under run 0; otherwise only these, each in its run */
     unsigned threads;
 
     /* Results. The profile comes as a description of the kind, and rows can be added in any order. */
     sm_profile *profile;
-    uint64_t *run_sizes; /* how many profiles went into each run; it comes as `runs` + 1 zeroes */
+    uint64_t profiles; /* how many went into it */
 } sm_summing;
 
 /* The profiles that began within one step. */
@@ -105,12 +113,14 @@ typedef struct sm_backend {
     sm_status (*drop)(sm_store *store, sm_slice service, int64_t before_s, uint64_t *dropped,
                       sm_error *error);
 
-    /* These four append in any order. */
+    /* These five append in any order. */
     sm_status (*services)(sm_store *store, const sm_store_filter *filter, sm_profile_counts *services,
                           sm_error *error);
     sm_status (*labels)(sm_store *store, const sm_store_filter *filter, sm_profile_counts *labels,
                         sm_error *error);
     sm_status (*kinds)(sm_store *store, const sm_store_filter *filter, sm_kinds *kinds, sm_error *error);
+    /* Adds no kind without an entry. */
+    sm_status (*catalogue)(sm_store *store, sm_catalogue *catalogue, sm_error *error);
     /* Points with one start add up. */
     sm_status (*points)(sm_store *store, const sm_store_filter *filter, const sm_kind *kind,
                         sm_metric_id metric, int64_t step_s, sm_points *points, sm_error *error);

@@ -72,12 +72,14 @@ static sm_status narrow_times(const narrowing *n, sm_slice since, sm_slice until
     return SM_OK;
 }
 
-static sm_status add_test(const narrowing *n, sm_slice term, sm_slice key, sm_slice value, bool is_negated)
+static sm_status add_test(const narrowing *n, sm_slice term, sm_slice key, sm_slice value, sm_slice sign)
 {
     key = sm_slice_trim(key);
     sm_slice_skip(&key, "label.");
-    sm_label_test test = {unquoted(key), unquoted(value), is_negated};
-    return test.key.size && test.value.size ? SM_VEC_PUSH(&n->filter->tests, test) : fail_term(n, term);
+    sm_label_test test = {unquoted(key), unquoted(value), sm_slice_starts(sign, "!"),
+                          sm_slice_ends(sign, "~")};
+    return test.key.size && test.value.size ? sm_store_filter_add(n->filter, test, n->error)
+                                            : fail_term(n, term);
 }
 
 static sm_status narrow_by_list(const narrowing *n, sm_slice term, const char *bracket)
@@ -88,7 +90,7 @@ static sm_status narrow_by_list(const narrowing *n, sm_slice term, const char *b
     key.size -= strlen(" in");
     for (sm_slice values = sm_slice_between(bracket + 1, sm_slice_end(term) - 1), value;
          take_piece(&values, ",", &value);)
-        SM_TRY(add_test(n, term, key, value, false));
+        SM_TRY(add_test(n, term, key, value, SM_SLICE("=")));
     return SM_OK;
 }
 
@@ -104,8 +106,11 @@ static sm_status narrow(const narrowing *n, sm_slice term)
                             unquoted(sm_slice_between(dots + 2, sign)), 0);
     if (*sign == '(')
         return narrow_by_list(n, term, sign);
-    if (sm_slice_skip(&rest, "==") || sm_slice_skip(&rest, "=") || sm_slice_skip(&rest, "!="))
-        return add_test(n, term, name, rest, *sign == '!');
+    static const char *const label_signs[] = {"==", "=", "!=", "~", "!~"};
+    for (size_t i = 0; i < SM_COUNT(label_signs); i++) {
+        if (sm_slice_skip(&rest, label_signs[i]))
+            return add_test(n, term, name, rest, sm_slice_of(label_signs[i]));
+    }
     if (!(sm_slice_is(name, "ts") || sm_slice_is(name, "time")) ||
         !(sm_slice_skip(&rest, "<") || sm_slice_skip(&rest, ">")))
         return fail_term(n, term);

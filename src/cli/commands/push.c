@@ -41,7 +41,7 @@ static sm_status ship(sm_session *session, sm_push *push, sm_paths *paths)
     SM_TRY(
         sm_store_choice_time(choice, "time", sm_args_text(args, SM_OPT_AT), &push->time_s, &session->error));
     for (size_t i = 0; i < push->annotation.tests.count; i++) {
-        if (push->annotation.tests.at[i].is_negated)
+        if (push->annotation.tests.at[i].is_negated || push->annotation.tests.at[i].is_pattern)
             return sm_fail(&session->error, SM_ERR_ARGUMENT, "push sets labels, so --label takes KEY=VALUE");
     }
     if (sm_args_has(args, SM_OPT_WATCH))

@@ -33,6 +33,7 @@ const sm_backend sm_backend_clickhouse = {
     .services = sm_ch_services,
     .labels = sm_ch_labels,
     .kinds = sm_ch_kinds,
+    .catalogue = sm_ch_catalogue,
     .points = sm_ch_points,
     .sum = sm_ch_sum,
 };

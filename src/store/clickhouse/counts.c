@@ -1,6 +1,7 @@
 /* The questions that need no stacks: which services, labels and kinds there are, and cost over time. */
-#include "store/clickhouse/conditions.h"
+#include "store/clickhouse/dictionaries.h"
 #include "store/clickhouse/operations.h"
+#include "store/clickhouse/passing.h"
 
 static sm_status read_counts(sm_ch *ch, sm_profile_counts *counts, sm_error *error)
 {
@@ -22,9 +23,10 @@ sm_status sm_ch_services(sm_store *store, const sm_store_filter *filter, sm_prof
                          sm_error *error)
 {
     sm_ch *ch = store->state;
-    SM_TRY(sm_ch_refresh(ch, error));
+    sm_ch_conditions selection = {.filter = filter, .is_any_service = true};
+    SM_TRY(sm_ch_prepare_tests(ch, &selection, error));
     sm_ch_sql(ch, "SELECT service, '', count(), min(began), max(began) FROM ");
-    sm_ch_sql_profiles(ch, &(sm_ch_conditions){.filter = filter, .is_any_service = true}, "");
+    sm_ch_sql_profiles(ch, &selection, "");
     sm_ch_sql(ch, " GROUP BY service");
     return read_counts(ch, services, error);
 }
@@ -45,25 +47,14 @@ sm_status sm_ch_labels(sm_store *store, const sm_store_filter *filter, sm_profil
                        sm_error *error)
 {
     sm_ch *ch = store->state;
-    SM_TRY(sm_ch_refresh(ch, error));
+    sm_ch_conditions selection = {.filter = filter};
+    SM_TRY(sm_ch_prepare_tests(ch, &selection, error));
     sm_ch_sql(ch, "SELECT label_key, label_value, uniqExact(id_low), min(time), max(time) FROM ");
     sm_ch_sql_table(ch, SM_CH_PROFILES);
     sm_ch_sql(ch, " ARRAY JOIN label_keys AS label_key, label_values AS label_value");
-    sql_where_counted(ch, &(sm_ch_conditions){.filter = filter});
+    sql_where_counted(ch, &selection);
     sm_ch_sql(ch, " GROUP BY label_key, label_value");
     return read_counts(ch, labels, error);
-}
-
-static sm_status describe(sm_ch *ch, sm_kind *kind, sm_error *error)
-{
-    sm_reply reply;
-    sm_ch_sql(ch, "SELECT any(description) FROM ");
-    sm_ch_sql_table(ch, SM_CH_KINDS);
-    sm_ch_sql(ch, " WHERE id = %" PRIu64 " GROUP BY id", kind->id);
-    SM_TRY(sm_ch_select(ch, &reply, error));
-    sm_slice file = sm_reply_text(&reply);
-    sm_status status = reply.is_bad ? SM_ERR_FORMAT : sm_kind_decode(file, &kind->description, error);
-    return status == SM_ERR_FORMAT ? sm_ch_lacks(ch, "kind", kind->id, error) : status;
 }
 
 static sm_status read_kind(sm_reply *reply, sm_kind *kind)
@@ -82,10 +73,10 @@ sm_status sm_ch_kinds(sm_store *store, const sm_store_filter *filter, sm_kinds *
 {
     sm_ch *ch = store->state;
     sm_reply reply;
-    SM_TRY(sm_ch_refresh(ch, error));
+    sm_ch_conditions selection = {.filter = filter};
+    SM_TRY(sm_ch_prepare_tests(ch, &selection, error));
     sm_ch_sql(ch, "SELECT its_kind, count(), min(began), max(began), groupUniqArrayArray(shared) FROM ");
-    sm_ch_sql_profiles(ch, &(sm_ch_conditions){.filter = filter},
-                       ", any(kind) AS its_kind, groupArrayArray(namesakes) AS shared");
+    sm_ch_sql_profiles(ch, &selection, ", any(kind) AS its_kind, groupArrayArray(namesakes) AS shared");
     sm_ch_sql(ch, " GROUP BY its_kind");
     SM_TRY(sm_ch_select(ch, &reply, error));
     size_t first = kinds->count;
@@ -95,7 +86,7 @@ sm_status sm_ch_kinds(sm_store *store, const sm_store_filter *filter, sm_kinds *
     }
     SM_TRY(sm_ch_check(ch, &reply, error));
     for (size_t i = first; i < kinds->count; i++)
-        SM_TRY(describe(ch, &kinds->at[i], error));
+        SM_TRY(sm_ch_describe_kind(ch, &kinds->at[i], error));
     return SM_OK;
 }
 
@@ -104,13 +95,14 @@ sm_status sm_ch_points(sm_store *store, const sm_store_filter *filter, const sm_
 {
     sm_ch *ch = store->state;
     sm_reply reply;
-    SM_TRY(sm_ch_refresh(ch, error));
+    sm_ch_conditions selection = {.filter = filter, .kind = kind};
+    SM_TRY(sm_ch_prepare_tests(ch, &selection, error));
     sm_ch_sql(ch,
               "SELECT toUInt32(intDiv(time, %" PRId64 ")) AS slot, uniqExact(id_low), "
               "sum(toDecimal128(totals[%" PRIu32 "], 0)) FROM ",
               step_s, metric.row + 1);
     sm_ch_sql_table(ch, SM_CH_PROFILES);
-    sql_where_counted(ch, &(sm_ch_conditions){.filter = filter, .kind = kind});
+    sql_where_counted(ch, &selection);
     sm_ch_sql(ch, " GROUP BY slot");
     SM_TRY(sm_ch_select(ch, &reply, error));
     while (sm_reply_has_more(&reply)) {

@@ -123,5 +123,6 @@ void sm_ch_fini(sm_ch *ch)
     SM_VEC_FINI(&ch->attached);
     sm_buffer_fini(&ch->reply);
     sm_buffer_fini(&ch->undropped);
+    sm_buffer_fini(&ch->passing_values);
     SM_DICT_FINI(&ch->sent);
 }

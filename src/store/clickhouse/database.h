@@ -33,10 +33,11 @@ typedef struct sm_ch {
     sm_buffer reply;
     int server_code; /* of the last statement */
 
-    uint64_t instance;   /* changes if any shard's tables are made anew */
-    uint32_t epoch;      /* the number of the last drop */
-    sm_buffer undropped; /* the conditions, each after an AND, that hide what was dropped */
-    sm_ch_id_set sent;   /* dictionary rows that the store is known to have in this instance and epoch */
+    uint64_t instance;        /* changes if any shard's tables are made anew */
+    uint32_t epoch;           /* the number of the last drop */
+    sm_buffer undropped;      /* the conditions, each after an AND, that hide what was dropped */
+    sm_buffer passing_values; /* see passing.h */
+    sm_ch_id_set sent;        /* dictionary rows that the store is known to have in this instance and epoch */
 } sm_ch;
 
 /* Appending to the statement. Text that is not our own goes through sm_ch_quote(), and no other way. */

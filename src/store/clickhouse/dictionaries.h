@@ -17,6 +17,9 @@
 sm_status sm_ch_send_dictionaries(sm_ch *ch, const sm_batch *batch, const sm_content_ids *ids, uint32_t week,
                                   const sm_u32_vec *stacks, sm_error *error);
 
+/* Gives a kind the description that its id stands for. */
+sm_status sm_ch_describe_kind(sm_ch *ch, sm_kind *kind, sm_error *error);
+
 /* Interns stored stacks in the summing's profile: stacks[i] becomes that of ids->at[i]. */
 sm_status sm_ch_fetch_stacks(sm_ch *ch, const sm_summing *summing, const sm_ch_id_set *ids,
                              sm_stack_id *stacks, sm_error *error);

@@ -1,8 +1,8 @@
 /* Retention. A row in `drops` hides the profiles at once, on every shard and to the second. The partitions
  * that hold nothing else are then removed, and a second row hides whatever old profile was pushed meanwhile,
  * since its stacks may have gone. */
-#include "store/clickhouse/conditions.h"
 #include "store/clickhouse/operations.h"
+#include "store/clickhouse/passing.h"
 #include "store/clickhouse/schema.h"
 
 typedef struct dropping {

@@ -259,3 +259,15 @@ sm_status sm_ch_fetch_stacks(sm_ch *ch, const sm_summing *summing, const sm_ch_i
     SM_VEC_FINI(&fetch.wanted);
     return status;
 }
+
+sm_status sm_ch_describe_kind(sm_ch *ch, sm_kind *kind, sm_error *error)
+{
+    sm_reply reply;
+    sm_ch_sql(ch, "SELECT any(description) FROM ");
+    sm_ch_sql_table(ch, SM_CH_KINDS);
+    sm_ch_sql(ch, " WHERE id = %" PRIu64 " GROUP BY id", kind->id);
+    SM_TRY(sm_ch_select(ch, &reply, error));
+    sm_slice file = sm_reply_text(&reply);
+    sm_status status = reply.is_bad ? SM_ERR_FORMAT : sm_kind_decode(file, &kind->description, error);
+    return status == SM_ERR_FORMAT ? sm_ch_lacks(ch, "kind", kind->id, error) : status;
+}

@@ -11,6 +11,7 @@ sm_status sm_ch_services(sm_store *store, const sm_store_filter *filter, sm_prof
 sm_status sm_ch_labels(sm_store *store, const sm_store_filter *filter, sm_profile_counts *labels,
                        sm_error *error);
 sm_status sm_ch_kinds(sm_store *store, const sm_store_filter *filter, sm_kinds *kinds, sm_error *error);
+sm_status sm_ch_catalogue(sm_store *store, sm_catalogue *catalogue, sm_error *error);
 sm_status sm_ch_points(sm_store *store, const sm_store_filter *filter, const sm_kind *kind,
                        sm_metric_id metric, int64_t step_s, sm_points *points, sm_error *error);
 sm_status sm_ch_sum(sm_store *store, sm_summing *summing, sm_error *error);

@@ -1,15 +1,16 @@
 /* Adding profiles up. One statement gives both the sums and how many profiles went into them, from one
  * reading of the table, so the two agree whatever is pushed meanwhile. */
 #include "model/metric.h"
-#include "store/clickhouse/conditions.h"
 #include "store/clickhouse/dictionaries.h"
 #include "store/clickhouse/label_sets.h"
 #include "store/clickhouse/operations.h"
+#include "store/clickhouse/passing.h"
 
 typedef struct adding {
     sm_ch *ch;
     sm_summing *summing;
-    sm_buffer sums; /* the reply, which is read twice */
+    sm_buffer members; /* the table that is sent */
+    sm_buffer sums;    /* the reply, which is read twice */
     sm_ch_id_set stack_ids, label_hashes;
     sm_stack_id *stacks;      /* like `stack_ids` */
     sm_labels_id *label_sets; /* like `label_hashes` */
@@ -24,18 +25,25 @@ typedef struct group {
     sm_reply amounts;
 } group;
 
-/* The profiles that count, each with its run. */
-static void sql_chosen(sm_ch *ch, const sm_summing *summing, const sm_ch_conditions *selection)
+/* The profiles that count, each with the first of its pieces that passes, and a member with its run. */
+static void sql_chosen(adding *add, const sm_ch_conditions *selection)
 {
-    sm_ch_sql(ch, "(SELECT id_low, upload, head");
-    if (summing->runs)
-        sm_ch_sql(ch,
-                  ", toUInt32(least(1 + intDiv(rowNumberInAllBlocks() * %" PRIu32 ", %" PRIu64 "), %" PRIu32
-                  ")) AS run FROM (SELECT id_low, upload, head",
-                  summing->runs, summing->kind->profiles, summing->runs);
-    sm_ch_sql(ch, " FROM ");
-    sm_ch_sql_profiles(ch, selection, "");
-    sm_ch_sql(ch, "%s) AS chosen", summing->runs ? " ORDER BY began, began_nanos, id_high, id_low)" : "");
+    sm_ch *ch = add->ch;
+    const sm_members *members = add->summing->members;
+    if (!members) {
+        sm_ch_sql(ch, "(SELECT id_low, upload, head FROM ");
+        sm_ch_sql_profiles(ch, selection, "");
+        sm_ch_sql(ch, ") AS chosen");
+        return;
+    }
+    for (const sm_member *member = members->at; member < members->at + members->count; member++) {
+        sm_row_put_u64(&add->members, member->id.low);
+        sm_row_put_u64(&add->members, member->upload);
+        sm_row_put_u32(&add->members, member->piece);
+        sm_row_put_u32(&add->members, member->run);
+    }
+    sm_ch_sql(ch, "members");
+    sm_ch_attach(ch, "members", "id_low UInt64, upload UInt64, head UInt32, run UInt32", &add->members);
 }
 
 /* An empty piece gives one row of zeroes, so that its profile is counted. */
@@ -44,18 +52,20 @@ static void sql_array_join(sm_ch *ch, const sm_summing *summing)
     sm_ch_sql(ch, " LEFT ARRAY JOIN stacks AS stack, arrayEnumerate(stacks) AS place");
     for (size_t i = 1; i <= summing->profile->metrics.count; i++)
         sm_ch_sql(ch, ", amounts[%zu] AS amount%zu", i, i);
-    if (summing->labels) {
+    if (sm_label_keys_want_any(summing->keys)) {
         /* Here it is computed once for each piece, and not for each of its sums. */
         sm_ch_sql(ch, ", arrayResize(emptyArrayUInt64(), length(stacks), ");
-        sm_ch_sql_label_set(ch, summing);
+        sm_ch_sql_label_set(ch, summing->keys);
         sm_ch_sql(ch, ") AS label_set");
     }
 }
 
-static void sql_sums(sm_ch *ch, const sm_summing *summing)
+static void sql_sums(adding *add, const sm_ch_conditions *selection)
 {
-    sm_ch_conditions selection = {.filter = summing->filter, .kind = summing->kind};
-    const char *labels = summing->labels ? ", label_set" : "", *run = summing->runs ? ", run" : "";
+    sm_ch *ch = add->ch;
+    const sm_summing *summing = add->summing;
+    const char *labels = sm_label_keys_want_any(summing->keys) ? ", label_set" : "",
+               *run = summing->members ? ", run" : "";
     sm_ch_sql(ch, "SELECT part, stack%s%s, countIf(place <= 1 AND piece = head)", labels, run);
     /* A sum of Int64 would wrap without a word. */
     for (size_t i = 1; i <= summing->profile->metrics.count; i++)
@@ -64,9 +74,9 @@ static void sql_sums(sm_ch *ch, const sm_summing *summing)
     sm_ch_sql_table(ch, SM_CH_PROFILES);
     sql_array_join(ch, summing);
     sm_ch_sql(ch, " GLOBAL ALL INNER JOIN ");
-    sql_chosen(ch, summing, &selection);
+    sql_chosen(add, selection);
     sm_ch_sql(ch, " USING (id_low, upload) PREWHERE ");
-    sm_ch_sql_scope(ch, &selection);
+    sm_ch_sql_scope(ch, selection);
     sm_ch_sql(ch, " AND ");
     sm_ch_sql_passes(ch, summing->filter);
     sm_ch_sql(ch, " GROUP BY part, stack%s%s", labels, run);
@@ -76,11 +86,12 @@ static group read_group(sm_reply *reply, const sm_summing *summing)
 {
     group read = {.part = sm_reply_u8(reply)};
     read.stack = sm_reply_u64(reply);
-    read.label_set = summing->labels ? sm_reply_u64(reply) : 0;
-    read.run = summing->runs ? sm_reply_u32(reply) : 0;
+    read.label_set = sm_label_keys_want_any(summing->keys) ? sm_reply_u64(reply) : 0;
+    read.run = summing->members ? sm_reply_u32(reply) : 0;
     read.profiles = sm_reply_u64(reply);
     read.amounts.rest = sm_reply_bytes(reply, summing->profile->metrics.count * sizeof(__int128_t));
-    reply->is_bad |= read.part >= SM_PART_COUNT || read.run > summing->runs || (summing->runs && !read.run);
+    reply->is_bad |= read.part >= SM_PART_COUNT || read.run > summing->profile->run_count ||
+                     (summing->members && !read.run);
     return read;
 }
 
@@ -144,27 +155,36 @@ static sm_status add_all(adding *add, sm_error *error)
     if (!add->stacks || !add->label_sets)
         return SM_ERR_MEMORY;
     SM_TRY(sm_ch_fetch_stacks(add->ch, summing, &add->stack_ids, add->stacks, error));
-    if (summing->labels)
+    if (sm_label_keys_want_any(summing->keys))
         SM_TRY(sm_ch_fetch_label_sets(add->ch, summing, &add->label_hashes, add->label_sets, error));
     for (sm_reply reply = {.rest = sm_buffer_slice(&add->sums)}; sm_reply_has_more(&reply);) {
         group read = read_group(&reply, summing);
-        summing->run_sizes[read.run] += read.profiles;
+        summing->profiles += read.profiles;
         if (!is_empty(read))
             SM_TRY(add_group(add, read, error));
     }
     return SM_OK;
 }
 
+static sm_status ask(adding *add, sm_error *error)
+{
+    sm_ch *ch = add->ch;
+    sm_ch_conditions selection = {.filter = add->summing->filter, .kind = add->summing->kind};
+    sm_reply reply;
+    SM_TRY(sm_ch_prepare_tests(ch, &selection, error));
+    sql_sums(add, &selection);
+    SM_TRY(sm_ch_select(ch, &reply, error));
+    add->sums = ch->reply;
+    ch->reply = (sm_buffer){0};
+    return SM_OK;
+}
+
 sm_status sm_ch_sum(sm_store *store, sm_summing *summing, sm_error *error)
 {
-    sm_ch *ch = store->state;
-    sm_reply reply;
-    SM_TRY(sm_ch_refresh(ch, error));
-    sql_sums(ch, summing);
-    SM_TRY(sm_ch_select(ch, &reply, error));
-    adding add = {.ch = ch, .summing = summing, .sums = ch->reply};
-    ch->reply = (sm_buffer){0};
-    sm_status status = add_all(&add, error);
+    adding add = {.ch = store->state, .summing = summing};
+    sm_status status = ask(&add, error);
+    status = status ? status : add_all(&add, error);
+    sm_buffer_fini(&add.members);
     sm_buffer_fini(&add.sums);
     SM_DICT_FINI(&add.stack_ids);
     SM_DICT_FINI(&add.label_hashes);

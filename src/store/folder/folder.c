@@ -12,20 +12,25 @@ typedef struct question {
     sm_metric_id metric;
     int64_t step_s;
     sm_buffer text;
-    SM_VEC(const sm_stored *) counted_for; /* by row of the counts: the last profile that had the label */
+    uint64_t visited;
+    sm_u64_vec counted_for; /* by row of the counts: the last profile that had the label */
 } question;
+
+static sm_status visit_each(void *context, sm_shot *shot, sm_error *error)
+{
+    (void)error;
+    question *q = context;
+    for (size_t i = 0; i < shot->passing.count; i++) {
+        q->visited++;
+        SM_TRY(q->visit(q, shot, &shot->segment.batch.stored.at[shot->passing.at[i]]));
+    }
+    return SM_OK;
+}
 
 static sm_status ask(question *q, const sm_store *store, const sm_kind *kind, sm_error *error)
 {
-    sm_snapshot snapshot;
-    sm_status status = sm_snapshot_take(&snapshot, store, q->filter, kind, error);
-    for (size_t s = 0; s < snapshot.count; s++) {
-        const sm_shot *shot = &snapshot.at[s];
-        for (size_t i = 0; i < shot->passing.count && !status; i++)
-            status = q->visit(q, shot, &shot->segment.batch.stored.at[shot->passing.at[i]]);
-    }
-    sm_snapshot_fini(&snapshot);
-    return status;
+    return sm_snapshot_walk_run(&(sm_snapshot_walk){q->filter, kind, .context = q, .visit = visit_each},
+                                store, error);
 }
 
 static sm_status visit_service(question *q, const sm_shot *shot, const sm_stored *stored)
@@ -63,8 +68,8 @@ static sm_status count_label(question *q, const sm_profile *profile, const sm_la
     SM_TRY(sm_profile_counts_find(counts, sm_profile_text(profile, label->key), sm_buffer_slice(&q->text),
                                   time_s, &row));
     SM_TRY(SM_VEC_COVER(&q->counted_for, (size_t)row + 1));
-    counts->list.at[row].profiles += q->counted_for.at[row] != stored;
-    q->counted_for.at[row] = stored;
+    counts->list.at[row].profiles += q->counted_for.at[row] != q->visited;
+    q->counted_for.at[row] = q->visited;
     return SM_OK;
 }
 
@@ -90,6 +95,13 @@ static sm_status labels(sm_store *store, const sm_store_filter *filter, sm_profi
     return status;
 }
 
+static sm_status add_namesakes(sm_kind *kind, const sm_batch *batch, const sm_stored *stored)
+{
+    for (uint32_t i = stored->namesakes.begin; i < stored->namesakes.end; i++)
+        SM_TRY(SM_VEC_PUSH(&kind->namesakes, batch->namesakes.at[i]));
+    return SM_OK;
+}
+
 static sm_status visit_kind(question *q, const sm_shot *shot, const sm_stored *stored)
 {
     sm_kinds *found = q->answer;
@@ -106,14 +118,53 @@ static sm_status visit_kind(question *q, const sm_shot *shot, const sm_stored *s
     kind->profiles++;
     kind->first_s = time_s < kind->first_s ? time_s : kind->first_s;
     kind->last_s = time_s > kind->last_s ? time_s : kind->last_s;
-    for (uint32_t i = stored->namesakes.begin; i < stored->namesakes.end; i++)
-        SM_TRY(SM_VEC_PUSH(&kind->namesakes, batch->namesakes.at[i]));
-    return SM_OK;
+    return add_namesakes(kind, batch, stored);
 }
 
 static sm_status kinds(sm_store *store, const sm_store_filter *filter, sm_kinds *found, sm_error *error)
 {
     return ask(&(question){visit_kind, filter, .answer = found}, store, NULL, error);
+}
+
+static sm_status add_entries(sm_catalogue *catalogue, const sm_shot *shot, const sm_stored *stored,
+                             sm_importer *importer)
+{
+    const sm_batch *batch = &shot->segment.batch;
+    size_t width = catalogue->ids ? 0 : batch->profile->metrics.count;
+    sm_kind_entries *kind;
+    SM_TRY(sm_catalogue_find_kind(catalogue, batch->kind, &kind));
+    if (!kind->kind.description)
+        SM_TRY(sm_kind_describe(batch->profile, &kind->kind.description));
+    importer->to = kind->kind.description;
+    for (uint32_t i = stored->label_sets.begin; i < stored->label_sets.end; i++) {
+        sm_entry entry = {stored->time_ns, stored->id, .piece = i, .labels = batch->label_sets.at[i]};
+        entry.passes = shot->set_passes[entry.labels.row];
+        SM_TRY(sm_import_labels(importer, &entry.labels));
+        SM_TRY(sm_kind_entries_add(
+            kind, entry, (sm_slice){(const char *)(batch->totals.at + i * width), width * sizeof(int64_t)}));
+    }
+    return add_namesakes(&kind->kind, batch, stored);
+}
+
+static sm_status visit_entries(void *context, sm_shot *shot, sm_error *error)
+{
+    (void)error;
+    sm_catalogue *catalogue = context;
+    sm_importer importer = {shot->segment.batch.profile, .only_keys = catalogue->keys};
+    sm_status status = SM_OK;
+    for (size_t i = 0; i < shot->passing.count && !status; i++) {
+        const sm_stored *stored = &shot->segment.batch.stored.at[shot->passing.at[i]];
+        if (sm_catalogue_wants(catalogue, stored->id))
+            status = add_entries(catalogue, shot, stored, &importer);
+    }
+    sm_importer_fini(&importer);
+    return status;
+}
+
+static sm_status list_entries(sm_store *store, sm_catalogue *catalogue, sm_error *error)
+{
+    sm_snapshot_walk walk = {catalogue->filter, NULL, catalogue->threads, catalogue, .visit = visit_entries};
+    return sm_snapshot_walk_run(&walk, store, error);
 }
 
 static sm_status visit_point(question *q, const sm_shot *shot, const sm_stored *stored)
@@ -148,5 +199,6 @@ const sm_backend sm_backend_folder = {.open = open_folder,
                                       .services = services,
                                       .labels = labels,
                                       .kinds = kinds,
+                                      .catalogue = list_entries,
                                       .points = points,
                                       .sum = sm_folder_sum};

@@ -11,11 +11,16 @@ typedef struct sm_shot {
     sm_u32_vec passing; /* positions of the profiles that pass the filter */
 } sm_shot;
 
-typedef SM_VEC(sm_shot) sm_snapshot;
+/* Both functions get only the shots in which a profile passes. Few are in memory at a time. */
+typedef struct sm_snapshot_walk {
+    const sm_store_filter *filter;
+    const sm_kind *kind; /* NULL for all */
+    unsigned threads;    /* 0: one for each core */
+    void *context;
+    sm_status (*prepare)(const void *context, sm_shot *shot, sm_error *error); /* in parallel; may be NULL */
+    sm_status (*visit)(void *context, sm_shot *shot, sm_error *error);         /* one at a time, in order */
+} sm_snapshot_walk;
 
-/* `kind` may be NULL for all. Call sm_snapshot_fini() whether or not this succeeds. */
-sm_status sm_snapshot_take(sm_snapshot *snapshot, const sm_store *store, const sm_store_filter *filter,
-                           const sm_kind *kind, sm_error *error);
-void sm_snapshot_fini(sm_snapshot *snapshot);
+sm_status sm_snapshot_walk_run(const sm_snapshot_walk *walk, const sm_store *store, sm_error *error);
 
 #endif
