@@ -10,13 +10,17 @@ require_once getenv('MW_INSTALL_PATH') . '/maintenance/Maintenance.php';
 const SIZES_PERCENT = [5, 20, 50];
 const UNCHANGED_PER_ROUND = 10;
 const SAMPLING_PERIOD_SECONDS = 0.0005;
+// What a sampler can find depends on how many samples it has, so a faster machine parses more often in each run.
+const SAMPLES_PER_RUN = 560;
 // Reading the CPU clock at each call is slow, so Tideways gets a shorter article.
 const SECTIONS = ['tideways' => 2, 'excimer' => 12, 'stackmill' => 12];
 
 function parse_article(string $text): void
 {
     $parser = MediaWiki\MediaWikiServices::getInstance()->getParser();
-    $parser->parse($text, Title::newFromText('Article'), ParserOptions::newFromAnon())->getText();
+    for ($left = RecordRegressions::$parses; $left > 0; $left--) {
+        $parser->parse($text, Title::newFromText('Article'), ParserOptions::newFromAnon())->getText();
+    }
 }
 
 function run_tideways(string $text): string
@@ -49,6 +53,8 @@ function run_stackmill(string $text): string
 
 class RecordRegressions extends Maintenance
 {
+    public static int $parses = 1;
+
     public function __construct()
     {
         parent::__construct();
@@ -86,6 +92,12 @@ class RecordRegressions extends Maintenance
         // Two runs fill the caches.
         $this->profile('', 0);
         $this->profile('', 0);
+        if ($profiler !== 'tideways') {
+            $start = cpu_seconds();
+            $this->profile('', 0);
+            $samples = getenv('SAMPLES') ?: SAMPLES_PER_RUN;
+            self::$parses = max(1, (int) round($samples * SAMPLING_PERIOD_SECONDS / (cpu_seconds() - $start)));
+        }
 
         $variants = array_fill(0, UNCHANGED_PER_ROUND, ['unchanged', '', 0]);
         $truth = "folder\tkind\tpercent\thost\tculprit\n";
