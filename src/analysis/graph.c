@@ -39,11 +39,6 @@ typedef struct builder {
     int64_t *nested;         /* by stack */
 } builder;
 
-static inline uint32_t group_of(const sm_stack_groups *placed, const sm_stack *stacks, uint32_t stack)
-{
-    return placed->of_stack ? placed->of_stack[stack] : placed->groups->of_frame[stacks[stack].frame.row];
-}
-
 static sm_status place_built_ins(sm_stack_groups *placed, const sm_profile *profile)
 {
     const sm_groups *groups = placed->groups;
@@ -74,7 +69,7 @@ static sm_status mark_outermost(sm_stack_groups *placed, const sm_profile *profi
         __builtin_prefetch(&own.is_outermost[sm_stack_order_prefetch(&in_order, stacks, at)]);
         uint32_t row = in_order.rows[at];
         own.is_outermost[row] =
-            sm_stack_order_is_outermost(&in_order, at, &covered_to[group_of(&own, stacks, row)]);
+            sm_stack_order_is_outermost(&in_order, at, &covered_to[sm_stack_group(&own, stacks, row)]);
     }
     return SM_OK;
 }
@@ -126,9 +121,8 @@ static void add_self_costs(const builder *b, sm_part part)
         if (row + PREFETCH_ROWS < rows.end)
             __builtin_prefetch(&stacks[sums->keys.at[row + PREFETCH_ROWS].stack.row]);
         sm_sum_key key = sums->keys.at[row];
-        sm_cost *cost =
-            &b->graph
-                 ->costs[of_labels ? of_labels[key.labels.row] : group_of(&placed, stacks, key.stack.row)];
+        sm_cost *cost = &b->graph->costs[of_labels ? of_labels[key.labels.row]
+                                                   : sm_stack_group(&placed, stacks, key.stack.row)];
         int64_t value = sm_sums_value(sums, b->options->metric, row);
         total += value;
         cost->self += value;
@@ -148,8 +142,8 @@ static inline bool last_call(const builder *b, uint32_t stack, sm_edge *edge)
 {
     const sm_stack *stacks = b->profile->stacks.at;
     const bool *around = b->options->around;
-    *edge = (sm_edge){group_of(b->options->placed, stacks, stacks[stack].parent.row),
-                      group_of(b->options->placed, stacks, stack)};
+    *edge = (sm_edge){sm_stack_group(b->options->placed, stacks, stacks[stack].parent.row),
+                      sm_stack_group(b->options->placed, stacks, stack)};
     return !around || around[edge->caller] || around[edge->callee];
 }
 
@@ -166,7 +160,7 @@ static sm_status include_calls(builder *b, const int64_t *totals)
         return SM_ERR_MEMORY;
     for (uint32_t row = 1; row < count; row++) {
         uint32_t parent = stacks[row].parent.row;
-        if (!around || around[group_of(&placed, stacks, row)])
+        if (!around || around[sm_stack_group(&placed, stacks, row)])
             marks[row / 64] |= UINT64_C(1) << row % 64;
         else if (!(marks[parent / 64] >> parent % 64 & 1))
             continue;
@@ -223,7 +217,7 @@ static sm_status add_stacks(builder *b)
         add_self_costs(b, SM_PART_SAMPLES);
         for (uint32_t row = 1, count = b->profile->stacks.count; row < count; row++) {
             if (totals[row])
-                costs[group_of(&placed, stacks, row)].total += placed.is_outermost[row] * totals[row];
+                costs[sm_stack_group(&placed, stacks, row)].total += placed.is_outermost[row] * totals[row];
         }
     }
     return options->edges ? add_stack_edges(b, totals) : SM_OK;

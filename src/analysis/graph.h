@@ -26,6 +26,11 @@ sm_status sm_stack_groups_build(sm_stack_groups *placed, const sm_profile *profi
                                 bool keeps_order);
 void sm_stack_groups_fini(sm_stack_groups *placed);
 
+static inline uint32_t sm_stack_group(const sm_stack_groups *placed, const sm_stack *stacks, uint32_t stack)
+{
+    return placed->of_stack ? placed->of_stack[stack] : placed->groups->of_frame[stacks[stack].frame.row];
+}
+
 typedef struct sm_graph_options {
     const sm_stack_groups *placed;
     sm_metric_id metric;

@@ -22,7 +22,7 @@ typedef struct grouper {
     SM_VEC(sm_string_id) file_of_class;
 } grouper;
 
-static bool is_file(const sm_profile *profile, sm_string_id file)
+bool sm_is_source_file(const sm_profile *profile, sm_string_id file)
 {
     return file.row && !sm_slice_is(sm_profile_text(profile, file), "php:internal");
 }
@@ -32,7 +32,7 @@ static sm_status find_classes(grouper *g)
     for (uint32_t row = 1, class; row < g->profile->functions.count; row++) {
         const sm_function *function = &g->profile->functions.at[row];
         sm_slice name = sm_class_of(sm_profile_text(g->profile, function->name));
-        if (!name.size || !is_file(g->profile, function->file))
+        if (!name.size || !sm_is_source_file(g->profile, function->file))
             continue;
         SM_TRY(sm_pool_intern(&g->classes, name, &class));
         if (class == g->file_of_class.count)
@@ -49,7 +49,7 @@ static sm_string_id place_frame(const grouper *g, uint32_t row, const sm_functio
                                 sm_string_id file)
 {
     sm_slice name = sm_profile_text(g->profile, function->name);
-    if ((g->groups->has_file[row] = is_file(g->profile, file)) || !row || function->module.row)
+    if ((g->groups->has_file[row] = sm_is_source_file(g->profile, file)) || !row || function->module.row)
         return file;
     uint32_t class = file.row ? SM_POOL_MISSING : sm_pool_find(&g->classes, sm_class_of(name));
     g->groups->is_built_in[row] = file.row || (class == SM_POOL_MISSING && !memchr(name.at, '\\', name.size));
@@ -216,7 +216,7 @@ static sm_status qualify(sm_groups *groups, entry *entries, uint32_t *uses)
         uses[groups->rows.at[row].name]++;
     for (uint32_t row = 0; row < groups->rows.count; row++) {
         const sm_group *group = &groups->rows.at[row];
-        groups->shown[row] = group->name || !row ? sm_groups_name(groups, row) : SM_SLICE("(none)");
+        groups->shown[row] = group->name || !row ? sm_groups_name(groups, row) : SM_SLICE(SM_NO_NAME);
         if (row && group->function.row && (uses[group->name] > 1 || groups->by == SM_BY_LINE))
             entries[count++] =
                 (entry){row, group->name, group->line,

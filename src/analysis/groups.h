@@ -39,6 +39,11 @@ typedef struct sm_groups {
     sm_arena arena; /* of those texts, and of all the arrays */
 } sm_groups;
 
+#define SM_NO_NAME "(none)"
+
+/* False for none, and for the mark that Xdebug gives built-ins. */
+bool sm_is_source_file(const sm_profile *profile, sm_string_id file);
+
 /* `label` is the key, when grouping by label. Call sm_groups_fini() whether or not this succeeds. */
 sm_status sm_groups_build(sm_groups *groups, const sm_profile *profile, sm_group_by by, sm_slice label);
 void sm_groups_fini(sm_groups *groups);

@@ -11,7 +11,6 @@
 #include "model/event_sums.h"
 #include "model/labels.h"
 #include "model/runs.h"
-#include "transform/php_names.h"
 
 typedef struct loading {
     sm_dataset *dataset;
@@ -297,22 +296,6 @@ static sm_status transform(loading *l)
     return status || !options->mean || !options->is_for_export ? status : sm_profile_join_runs(d->owned);
 }
 
-static sm_status align_sides(loading *l)
-{
-    sm_dataset *d = l->dataset;
-    sm_profile *aligned;
-    SM_TRY(sm_profile_align_names(d->sums, &aligned));
-    sm_profile_free(d->owned);
-    d->sums = d->owned = aligned;
-    sm_sides_find(d->sums, l->later_input, d->diff.sides);
-    for (sm_side side = 0; side < SM_SIDES; side++) {
-        if (d->diff.sides[side].first > d->diff.sides[side].last)
-            return sm_fail(l->error, SM_ERR_NOT_FOUND, "the %s side has no run to compare",
-                           side == SM_BEFORE ? "earlier" : "later");
-    }
-    return SM_OK;
-}
-
 static sm_status load(loading *l)
 {
     sm_dataset *d = l->dataset;
@@ -324,8 +307,10 @@ static sm_status load(loading *l)
     if (options->read.where)
         SM_TRY(check_where(l, adds_peak));
     d->diff.normalize = options->normalize;
+    if (options->is_diff)
+        SM_TRY(sm_sides_by_input(d->owned, l->later_input));
     if (options->is_diff && !adds_peak)
-        SM_TRY(sm_sides_agree(d->owned, l->later_input, &d->diff, &d->metric, &d->warnings, l->error));
+        SM_TRY(sm_sides_agree(d->owned, &d->diff, &d->metric, &d->warnings, l->error));
     if (!options->any_metric && !adds_peak) {
         sm_dataset_warn_of_lacking(d, d->metric, &d->warnings);
         if (sm_dataset_must_leave_out(d, d->metric))
@@ -339,8 +324,11 @@ static sm_status load(loading *l)
         (!options->table ||
          sm_heap_table(d->sums) == sm_profile_find_table(d->sums, sm_slice_of(options->table))))
         SM_TRY(sm_heap_add_live(d->owned));
-    if (options->is_diff)
-        SM_TRY(align_sides(l));
+    if (options->is_diff) {
+        SM_TRY(sm_sides_reduce(&d->owned, &d->diff, d->metric, options->label, &d->label_changes,
+                               &d->warnings, l->error));
+        d->sums = d->owned;
+    }
     if (!options->is_for_viewer)
         return SM_OK;
     if (l->read.events == SM_EVENTS_KEEP && (sm_profile_detail(d->sums) & SM_DETAIL_TIMES || !d->can_reload))
@@ -382,6 +370,7 @@ void sm_dataset_fini(sm_dataset *dataset)
     sm_cache_fini(&dataset->cache);
     sm_profile_free(dataset->owned);
     sm_pool_fini(&dataset->warnings);
+    sm_label_changes_fini(&dataset->label_changes);
     sm_profile_counts_fini(&dataset->label_counts);
     sm_events_fini(&dataset->sums_table);
     if (dataset->with_events)

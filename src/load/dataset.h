@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "analysis/diff/diff.h"
+#include "analysis/diff/by_label.h"
 #include "io/paths.h"
 #include "load/cache.h"
 #include "load/options.h"
@@ -24,7 +24,8 @@ typedef struct sm_dataset {
     const sm_profile *sums;
     sm_profile *owned; /* the same, unless it is borrowed. Only add to it before any query */
     sm_metric_id metric;
-    sm_diff_options diff;
+    sm_comparison diff;
+    sm_label_changes label_changes; /* of a comparison by label */
     sm_warnings warnings;
     sm_frame_options pending;       /* left to each query, which is cheaper than a copy */
     sm_profile_counts label_counts; /* from a store, for a mean by label */

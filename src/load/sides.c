@@ -4,25 +4,39 @@
 #include <math.h>
 
 #include "model/quantity.h"
+#include "transform/php_names.h"
 
-void sm_sides_find(const sm_profile *profile, uint32_t later_input, sm_run_range *sides)
+sm_status sm_sides_by_input(sm_profile *profile, uint32_t later_input)
 {
-    uint32_t runs = 0;
-    for (size_t i = 0; i < profile->sources.count; i++)
-        runs += profile->sources.at[i].input < later_input ? profile->sources.at[i].runs : 0;
-    sides[SM_BEFORE] = (sm_run_range){1, runs};
-    sides[SM_AFTER] = (sm_run_range){runs + 1, profile->run_count};
+    uint32_t number = 0;
+    for (const sm_source *source = profile->sources.at; source < profile->sources.at + profile->sources.count;
+         source++) {
+        for (uint32_t last = number + source->runs; number < last;) {
+            sm_run run = sm_profile_run(profile, ++number);
+            run.side = source->input >= later_input;
+            SM_TRY(sm_profile_set_run(profile, number, run));
+        }
+    }
+    return SM_OK;
 }
 
-/* The first of a side's sources with runs that has the metric, or that lacks it; NULL if there is none. */
-static const sm_source *find_on_side(const sm_profile *profile, uint32_t later_input, sm_side side,
-                                     sm_metric_id metric, bool is_lacking)
+static bool has_side(const sm_profile *profile, uint32_t runs_before, uint32_t count, sm_side side)
 {
-    for (uint32_t i = 0; i < profile->sources.count; i++) {
-        const sm_source *source = &profile->sources.at[i];
-        if (source->runs && (source->input >= later_input) == side &&
+    for (uint32_t run = runs_before + 1; run <= runs_before + count; run++) {
+        if (sm_profile_run(profile, run).side == side)
+            return true;
+    }
+    return false;
+}
+
+/* The first source with a run on this side that has the metric, or that lacks it; NULL if there is none. */
+static const sm_source *find_on_side(const sm_profile *profile, sm_side side, sm_metric_id metric,
+                                     bool is_lacking)
+{
+    for (uint32_t i = 0, runs = 0; i < profile->sources.count; runs += profile->sources.at[i++].runs) {
+        if (has_side(profile, runs, profile->sources.at[i].runs, side) &&
             sm_metric_is_lacking(profile, metric, i) == is_lacking)
-            return source;
+            return &profile->sources.at[i];
     }
     return NULL;
 }
@@ -49,28 +63,40 @@ static sm_status refuse(const sm_profile *profile, const sm_source *lacking, sm_
 }
 
 /* The earlier side's rows get the values of `from` in place of those of `to`. */
-static sm_status move_earlier_side(sm_profile *profile, uint32_t later_input, uint32_t last_run,
-                                   sm_metric_id from, sm_metric_id to)
+static sm_status move_earlier_side(sm_profile *profile, sm_metric_id from, sm_metric_id to)
 {
     for (sm_part part = 0; part < SM_PART_COUNT; part++) {
         const sm_sums *sums = &profile->parts[part];
-        for (uint32_t row = 0, end = sm_sums_of_runs(sums, 1, last_run).end; row < end; row++) {
+        for (uint32_t row = 0; row < sums->keys.count; row++) {
+            if (sm_profile_run(profile, sums->keys.at[row].run).side != SM_BEFORE)
+                continue;
             SM_TRY(sm_profile_add(profile, part, row, to, -sm_sums_value(sums, to, row)));
             SM_TRY(sm_profile_add(profile, part, row, to, sm_sums_value(sums, from, row)));
         }
     }
     profile->metrics.at[to.row].estimated |= profile->metrics.at[from.row].estimated;
-    for (sm_offer *offer = profile->offers.at; offer < profile->offers.at + profile->offers.count; offer++) {
-        if (profile->sources.at[offer->source].input < later_input && offer->metric.row == from.row)
-            offer->metric = to;
+    sm_offer *offer = profile->offers.at, *end = offer + profile->offers.count;
+    for (uint32_t i = 0, runs = 0; i < profile->sources.count; runs += profile->sources.at[i++].runs) {
+        bool is_earlier = has_side(profile, runs, profile->sources.at[i].runs, SM_BEFORE);
+        for (; offer < end && offer->source == i; offer++)
+            offer->metric = is_earlier && offer->metric.row == from.row ? to : offer->metric;
     }
     return SM_OK;
 }
 
+static double total_of_side(const sm_profile *profile, sm_metric_id metric, sm_side side)
+{
+    double total = 0;
+    for (uint32_t run = 1; run <= profile->run_count; run++) {
+        if (sm_profile_run(profile, run).side == side)
+            total += (double)sm_metric_total_of_runs(profile, metric, (sm_run_range){run, run});
+    }
+    return total;
+}
+
 /* Counts of samples say nothing unless they have one period. Where that is not stated it is measured, and
  * timers vary by a few percent. */
-static void prefer_what_was_sampled(const sm_profile *profile, const sm_run_range *sides,
-                                    sm_metric_id *metric, sm_warnings *warnings)
+static void prefer_what_was_sampled(const sm_profile *profile, sm_metric_id *metric, sm_warnings *warnings)
 {
     sm_slice sampled = quantity_of(profile, *metric);
     if (!sm_slice_ends(sampled, SM_SAMPLES_SUFFIX))
@@ -86,8 +112,8 @@ static void prefer_what_was_sampled(const sm_profile *profile, const sm_run_rang
             continue;
         double periods[SM_SIDES];
         for (sm_side side = 0; side < SM_SIDES; side++)
-            periods[side] = (double)sm_metric_total_of_runs(profile, other, sides[side]) /
-                            fmax(1, (double)sm_metric_total_of_runs(profile, *metric, sides[side]));
+            periods[side] =
+                total_of_side(profile, other, side) / fmax(1, total_of_side(profile, *metric, side));
         if (is_stated ? differs : fabs(periods[SM_AFTER] - periods[SM_BEFORE]) > periods[SM_BEFORE] / 10) {
             *metric = other;
             sm_warn(warnings, "the samples have different periods, so '%s' is compared in their place",
@@ -100,23 +126,45 @@ static void prefer_what_was_sampled(const sm_profile *profile, const sm_run_rang
                 "the samples have different periods, and no times; --normalize compares their shares");
 }
 
-sm_status sm_sides_agree(sm_profile *profile, uint32_t later_input, sm_diff_options *diff,
-                         sm_metric_id *metric, sm_warnings *warnings, sm_error *error)
+sm_status sm_sides_agree(sm_profile *profile, sm_comparison *comparison, sm_metric_id *metric,
+                         sm_warnings *warnings, sm_error *error)
 {
-    sm_sides_find(profile, later_input, diff->sides);
     for (sm_side side = 0; side < SM_SIDES; side++) {
-        const sm_source *lacking = find_on_side(profile, later_input, side, *metric, true);
-        if (!lacking || find_on_side(profile, later_input, side, *metric, false))
+        const sm_source *lacking = find_on_side(profile, side, *metric, true);
+        if (!lacking || find_on_side(profile, side, *metric, false))
             continue;
-        if (!diff->normalize || side == SM_BEFORE)
+        if (!comparison->normalize || side == SM_BEFORE)
             return refuse(profile, lacking, *metric, error);
         sm_metric_id earlier = *metric;
         *metric = lacking->default_metric;
-        diff->is_of_shares = true;
+        comparison->is_of_shares = true;
         sm_warn(warnings, "the sides measure %s and %s, so only their shares are compared",
                 quantity_of(profile, earlier).at, quantity_of(profile, *metric).at);
-        return move_earlier_side(profile, later_input, diff->sides[SM_BEFORE].last, earlier, *metric);
+        return move_earlier_side(profile, earlier, *metric);
     }
-    prefer_what_was_sampled(profile, diff->sides, metric, warnings);
+    prefer_what_was_sampled(profile, metric, warnings);
     return SM_OK;
+}
+
+sm_status sm_sides_reduce(sm_profile **profile, sm_comparison *comparison, sm_metric_id metric,
+                          sm_slice label, sm_label_changes *changes, sm_warnings *warnings, sm_error *error)
+{
+    for (sm_side side = 0; side < SM_SIDES; side++) {
+        if (!has_side(*profile, 0, (*profile)->run_count, side))
+            return sm_fail(error, SM_ERR_NOT_FOUND, "the %s side has no run to compare",
+                           side == SM_BEFORE ? "earlier" : "later");
+    }
+    /* Names are matched while the runs still show which deploy had which, and replaced once the rows are few.
+     */
+    sm_pages pages;
+    sm_name_alignment *alignment = NULL;
+    sm_status status = sm_pages_find(&pages, *profile);
+    status = status ? status : sm_name_alignment_new(*profile, &alignment);
+    if (!status && label.size)
+        status = sm_label_changes_find(changes, *profile, &pages, metric, label, comparison);
+    status = status ? status : sm_batches_make(*profile, &pages, metric, comparison, warnings);
+    status = status ? status : sm_name_alignment_apply(alignment, profile);
+    sm_name_alignment_free(alignment);
+    sm_pages_fini(&pages);
+    return status == SM_ERR_LIMIT ? sm_fail(error, status, SM_TOO_LARGE_TO_COMPARE) : status;
 }

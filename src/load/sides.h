@@ -1,16 +1,20 @@
-/* Setting up a comparison: which runs are on each side, and what is compared. */
+/* Setting up a comparison, once each run has its side: what is compared, and with what. */
 #ifndef SM_LOAD_SIDES_H
 #define SM_LOAD_SIDES_H
 
-#include "analysis/diff/diff.h"
-#include "base/warnings.h"
+#include "analysis/diff/by_label.h"
 
-/* The sources whose `input` is below `later_input` are the earlier side. */
-void sm_sides_find(const sm_profile *profile, uint32_t later_input, sm_run_range *sides);
+/* Puts the runs of the sources whose `input` is below `later_input` on the earlier side. */
+sm_status sm_sides_by_input(sm_profile *profile, uint32_t later_input);
 
 /* Makes sure that both sides have the metric, and may change it to one that compares better. If they measure
  * different things and shares are compared, the earlier side's values move into the later's metric. */
-sm_status sm_sides_agree(sm_profile *profile, uint32_t later_input, sm_diff_options *diff,
-                         sm_metric_id *metric, sm_warnings *warnings, sm_error *error);
+sm_status sm_sides_agree(sm_profile *profile, sm_comparison *comparison, sm_metric_id *metric,
+                         sm_warnings *warnings, sm_error *error);
+
+/* The last step of loading. Matches the sides' names, and reduces their runs to means and batches; it may
+ * replace the profile. Unless `label` is empty, it first compares the runs by that. */
+sm_status sm_sides_reduce(sm_profile **profile, sm_comparison *comparison, sm_metric_id metric,
+                          sm_slice label, sm_label_changes *changes, sm_warnings *warnings, sm_error *error);
 
 #endif

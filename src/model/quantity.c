@@ -104,7 +104,7 @@ static sm_status set_quantity(sm_profile *profile, sm_metric_id metric, size_t f
     if (is_count || sm_slice_is(quantity, "period")) {
         sm_slice sampled =
             first_offer < profile->offers.count ? find_sampled(profile, first_offer) : SM_SLICE("");
-        quantity = sampled.size ? sampled : is_count ? SM_SLICE("unknown") : quantity;
+        quantity = sampled.size ? sampled : is_count ? SM_SLICE(SM_UNKNOWN_QUANTITY) : quantity;
         is_count &= sampled.size > 0;
     }
     sm_string_id *id = &profile->metrics.at[metric.row].quantity;

@@ -12,6 +12,7 @@
 #include "model/profile.h"
 
 #define SM_SAMPLES_SUFFIX " samples"
+#define SM_UNKNOWN_QUANTITY "unknown"
 
 /* Gives each metric its quantity. For a profile that has just been read or built. */
 sm_status sm_profile_find_quantities(sm_profile *profile);

@@ -108,10 +108,9 @@ sm_cell sm_group_cell(const sm_groups *groups, uint32_t group, unsigned field)
 static sm_cell figure_cell(const function_table *t, const sm_diff_item *item, unsigned field)
 {
     unsigned figure = (field - SM_FIELD_SELF) % SM_FIGURES;
-    sm_medians medians = item->of[figure];
-    int64_t delta = sm_medians_delta(medians);
-    const int64_t views[] = {medians.after, medians.before, delta,
-                             delta == INT64_MIN ? INT64_MAX : llabs(delta)};
+    sm_means means = item->of[figure];
+    int64_t delta = sm_means_delta(means);
+    const int64_t views[] = {means.after, means.before, delta, delta == INT64_MIN ? INT64_MAX : llabs(delta)};
     return sm_cell_number_if(figure != SM_CALLS || t->counts_calls,
                              views[(field - SM_FIELD_SELF) / SM_FIGURES]);
 }
@@ -200,7 +199,7 @@ static sm_status open_table(sm_report *report, sm_query *query, sm_group_by by, 
         SM_TRY(sm_report_set_total(report, sums, t->graph->measure, t->graph->calls, t->graph->total));
     }
     report->diff = t->diff;
-    t->groups = t->diff ? t->diff->runs.graph.groups : t->graph->groups;
+    t->groups = t->diff ? t->diff->costs.groups : t->graph->groups;
     t->counts_calls = report->measures.at[SM_AS_CALLS - 1].divisor != 0;
     return (t->is_marked = SM_NEW_ARRAY(bool, t->groups->rows.count)) ? SM_OK : SM_ERR_MEMORY;
 }
@@ -250,7 +249,7 @@ static sm_status divide_by_own_runs(sm_report *report, function_table *t, const 
         count_own_runs(query, sums, t->groups, all, sizes, last_run);
         int64_t scale = sm_metrics_mean_scale(sums, report->measures.at[0].divisor, 1);
         for (sm_function_row *row = t->rows.at; row < t->rows.at + t->rows.count; row++) {
-            for (sm_medians *of = row->figures.of; of < row->figures.of + SM_FIGURES; of++)
+            for (sm_means *of = row->figures.of; of < row->figures.of + SM_FIGURES; of++)
                 of->after = (int64_t)sm_divide_rounded((__int128_t)of->after * scale,
                                                        sizes[row->group] > 0 ? sizes[row->group] : all);
         }
@@ -325,8 +324,8 @@ static sm_status add_side(sm_report *report, function_table *t, const sm_graph *
                           sm_role_of_row side, const sm_page *page)
 {
     size_t first = report->rows.count;
-    for (uint32_t i = 0, count = edges ? edges->edges.count : t->diff->runs.edges.count; i < count; i++) {
-        sm_edge edge = edges ? edges->edges.at[i] : t->diff->runs.edges.at[i];
+    for (uint32_t i = 0, count = edges ? edges->edges.count : t->diff->costs.edges.count; i < count; i++) {
+        sm_edge edge = edges ? edges->edges.at[i] : t->diff->costs.edges.at[i];
         uint32_t far = side == SM_CALLER ? edge.caller : edge.callee;
         if ((side == SM_CALLER ? edge.callee : edge.caller) != group || !far)
             continue;

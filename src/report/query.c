@@ -460,7 +460,8 @@ static sm_status build_diff(sm_diff *diff, sm_query *query, unsigned variant)
     const sm_stack_groups *placed;
     SM_TRY(sm_query_sums(query, 0, &sums));
     SM_TRY(get_placed(query, SM_BY_FUNCTION, false, &placed));
-    return sm_diff_build(diff, sums, placed, query->metric, &query->dataset->diff, &query->user.error);
+    return sm_diff_build(diff, sums, placed, query->metric, &query->dataset->diff, query->threads,
+                         &query->user.error);
 }
 KIND(diff, sm_diff, 4, sm_diff_fini);
 

@@ -4,6 +4,7 @@
 #include "model/copy.h"
 #include "model/function_matching.h"
 #include "model/metric.h"
+#include "model/runs.h"
 #include "transform/php_common_name.h"
 #include "transform/php_spelling.h"
 
@@ -46,7 +47,7 @@ typedef struct variant {
     bool has_several, is_ambiguous;
 } variant;
 
-typedef struct aligner {
+typedef struct sm_name_alignment {
     const sm_profile *from;
     sm_php_namer namer;
     old_function *functions;
@@ -202,20 +203,6 @@ static void find_ambiguous(aligner *a, uint32_t run, uint32_t *reached)
     }
 }
 
-/* A store adds many profiles into each run, which can thus span a deploy. */
-static bool has_summed_runs(const sm_profile *profile)
-{
-    for (size_t i = 0; i < profile->properties.count; i++) {
-        const sm_property *p = &profile->properties.at[i];
-        uint64_t count;
-        if (sm_slice_is(sm_profile_text(profile, p->key), "profiles") &&
-            sm_parse_u64(sm_profile_text(profile, p->text), &count) &&
-            count > profile->sources.at[p->source].runs)
-            return true;
-    }
-    return false;
-}
-
 /* Whether the two are among equally many closures at equal distances, as when a file's lines have all
  * shifted. */
 static bool have_one_layout(const member *a, const member *b)
@@ -227,7 +214,8 @@ static bool have_one_layout(const member *a, const member *b)
 static sm_status join_releases(aligner *a)
 {
     const sm_profile *from = a->from;
-    if (a->variant_keys.count < a->members.count && !has_summed_runs(from)) {
+    /* A run that is the sum of many, from a store, can span a deploy. */
+    if (a->variant_keys.count < a->members.count && !sm_profile_has_run_sizes(from)) {
         uint32_t *reached = SM_NEW_ARRAY(uint32_t, from->stacks.count);
         if (!reached)
             return SM_ERR_MEMORY;
@@ -440,30 +428,43 @@ static sm_status rewrite_frame(sm_importer *importer, sm_frame_id id, sm_u32_vec
                               set->takes_name ? &a->names.at[set->name] : NULL, frames);
 }
 
-static sm_status align(aligner *a, sm_profile **result)
+sm_status sm_name_alignment_new(const sm_profile *profile, sm_name_alignment **alignment)
 {
+    aligner *a = *alignment = calloc(1, sizeof *a);
+    if (!a || !(a->functions = SM_NEW_ARRAY(old_function, profile->functions.count)))
+        return SM_ERR_MEMORY;
+    a->from = profile;
     SM_TRY(survey_stacks(a));
     SM_TRY(sm_php_namer_init(&a->namer, a->from));
     SM_TRY(list_members(a));
-    SM_TRY(match_members(a));
-    return sm_profile_copy_with((sm_importer){a->from, .rewrite = rewrite_frame, .context = a}, false, NULL,
-                                result);
+    return match_members(a);
 }
 
-sm_status sm_profile_align_names(const sm_profile *profile, sm_profile **result)
+sm_status sm_name_alignment_apply(sm_name_alignment *alignment, sm_profile **profile)
 {
-    *result = NULL;
-    aligner a = {profile, .functions = SM_NEW_ARRAY(old_function, profile->functions.count)};
-    sm_status status = a.functions ? align(&a, result) : SM_ERR_MEMORY;
-    sm_pool_fini(&a.names);
-    free(a.functions);
-    SM_VEC_FINI(&a.is_renamed);
-    SM_VEC_FINI(&a.members);
-    SM_VEC_FINI(&a.candidates);
-    SM_VEC_FINI(&a.variants);
-    sm_pool_fini(&a.variant_keys);
-    sm_pool_fini(&a.paths);
-    sm_php_namer_fini(&a.namer);
-    sm_buffer_fini(&a.name);
-    return status;
+    sm_profile *aligned;
+    if (!alignment->members.count)
+        return SM_OK;
+    SM_TRY(sm_profile_copy_with((sm_importer){*profile, .rewrite = rewrite_frame, .context = alignment},
+                                false, NULL, &aligned));
+    sm_profile_free(*profile);
+    *profile = aligned;
+    return SM_OK;
+}
+
+void sm_name_alignment_free(sm_name_alignment *a)
+{
+    if (!a)
+        return;
+    sm_pool_fini(&a->names);
+    free(a->functions);
+    SM_VEC_FINI(&a->is_renamed);
+    SM_VEC_FINI(&a->members);
+    SM_VEC_FINI(&a->candidates);
+    SM_VEC_FINI(&a->variants);
+    sm_pool_fini(&a->variant_keys);
+    sm_pool_fini(&a->paths);
+    sm_php_namer_fini(&a->namer);
+    sm_buffer_fini(&a->name);
+    free(a);
 }

@@ -14,8 +14,15 @@
 
 #include "model/profile.h"
 
-/* The caller owns `*result`, which is NULL on failure. It has the same metric ids, sources, runs and sums.
- * Functions that become one get the file and line that the latest run gives. */
-sm_status sm_profile_align_names(const sm_profile *profile, sm_profile **result);
+typedef struct sm_name_alignment sm_name_alignment;
+
+/* Decides which functions are one. Call sm_name_alignment_free() whether or not this succeeds. */
+sm_status sm_name_alignment_new(const sm_profile *profile, sm_name_alignment **alignment);
+void sm_name_alignment_free(sm_name_alignment *alignment);
+
+/* Replaces that same profile, whose sums may have changed meanwhile, if any name changes. The new one has the
+ * same metric ids, sources, runs and sums. Functions that become one get the file and line that the latest
+ * run gives. */
+sm_status sm_name_alignment_apply(sm_name_alignment *alignment, sm_profile **profile);
 
 #endif

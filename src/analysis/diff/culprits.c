@@ -9,11 +9,12 @@
 #include <math.h>
 
 #include "analysis/diff/dispatch.h"
+#include "analysis/diff/single_runs.h"
 
-static const double LEAST_SHARE = 0.005; /* of the whole; smaller growth is not worth naming */
 static const double FALSE_ALARMS = 0.05; /* for all suspects together */
-static const double GUESSED_NOISE = 0.1; /* of a time that was measured only once */
+static const double SAME_COST = 0.1;     /* a call that replaces another may cost this much more by chance */
 static const double FEWEST_SAMPLES = 8;
+static const double SLOWEST_SHARE = 0.1; /* of a usual run: less does not make a request slow */
 /* Among suspects that fit about as well, a new call wins, then a function's own code, then one call. */
 static const double TIE_BREAK = 0.01;
 /* Growth that goes almost wholly into one callee begins there, though the caller has a little of it. */
@@ -22,13 +23,13 @@ static const double ALMOST_ALL = 0.8;
 enum { MAX_NARROWING = 8 };
 
 typedef struct search {
-    const sm_runs *runs;
+    const sm_costs *costs;
     sm_growth growth;
-    double overdispersion;
     double least;  /* growth worth naming */
     double chance; /* of a false alarm, for one suspect */
     double *own;   /* by function: the part of its growth that does not come from new callers */
     double *kept;  /* by function: the part of its added calls' cost that dropped calls do not offset */
+    sm_single_runs single;
 } search;
 
 typedef struct suspect {
@@ -39,17 +40,20 @@ typedef struct suspect {
     double fit; /* the best is named first */
 } suspect;
 
-/* By how much a function is called more; 1 if it is not, or if calls are not counted. */
-static double call_ratio(const sm_growth_item *function)
+/* The slowest runs were chosen for their cost, so all of it looks grown. What makes them slow has grown by
+ * clearly more than the rest. */
+static bool sets_slowest_apart(const search *s, sm_change change, double amount)
 {
-    const sm_change *calls = &function->of[SM_CALLS];
-    return calls->before > 0 ? fmax(1, calls->after / calls->before) : 1;
+    sm_change whole = s->growth.items[0].of[SM_TOTAL];
+    double rest = whole.before - change.before, rest_after = whole.after - change.after;
+    return rest <= 0 || change.after - change.before * rest_after / rest >= amount / 2;
 }
 
 static bool is_real_growth(const search *s, sm_change change, double amount)
 {
+    if (s->costs->comparison->is_of_slowest && !sets_slowest_apart(s, change, amount))
+        return false;
     change.after = change.before + amount;
-    change.error *= s->overdispersion;
     return amount >= s->least && sm_change_is_real(change, s->chance);
 }
 
@@ -64,13 +68,12 @@ static suspect suspect_self(const search *s, uint32_t function)
 {
     const sm_growth_item *item = &s->growth.items[function];
     sm_change self = item->of[SM_SELF];
-    double amount = fmin(item->open_self, self.after - self.before * call_ratio(item));
-    amount *= s->runs->graph.calls.divisor ? 1 : s->own[function];
-    bool is_guess = !sm_noise_is_known(s->runs) && sm_unit_ns(s->runs->graph.measure.unit);
-    double doubt = is_guess ? GUESSED_NOISE * fabs(self.before) : self.error;
+    double amount = fmin(item->open_self, self.after - self.before * sm_growth_call_ratio(item));
+    amount *= s->costs->calls.divisor ? 1 : s->own[function];
+    double doubt = self.error + sm_single_runs_doubt(&s->single, function, amount);
     if (item->is_absent[SM_BEFORE] || amount <= doubt || !is_real_growth(s, self, amount))
         return (suspect){0};
-    double fit = s->runs->graph.calls.divisor ? amount - doubt : sharpness(self, amount) * (1 + TIE_BREAK);
+    double fit = s->costs->calls.divisor ? amount - doubt : sharpness(self, amount) * (1 + TIE_BREAK);
     return (suspect){function, SM_SLOWER, amount, doubt, fit};
 }
 
@@ -80,7 +83,8 @@ static suspect suspect_total(const search *s, uint32_t function)
     const sm_growth_item *item = &s->growth.items[function];
     sm_change total = item->of[SM_TOTAL];
     double amount = fmin(item->open_total, (total.after - total.before) * s->own[function]);
-    if (s->runs->graph.calls.divisor || item->is_absent[SM_BEFORE] || !is_real_growth(s, total, amount))
+    if (s->costs->calls.divisor || s->single.are_timed || item->is_absent[SM_BEFORE] ||
+        !is_real_growth(s, total, amount))
         return (suspect){0};
     return (suspect){function, SM_MORE_OR_SLOWER, amount, total.error,
                      sharpness(total, amount) * (1 - TIE_BREAK)};
@@ -91,8 +95,8 @@ static double cost_of_added_calls(const search *s, uint32_t edge)
 {
     const sm_growth_item *item = &s->growth.items[edge];
     sm_change calls = item->of[SM_CALLS], total = item->of[SM_TOTAL];
-    double added =
-        calls.after - calls.before * call_ratio(&s->growth.items[sm_runs_edge(s->runs, edge).caller]);
+    double added = calls.after - calls.before * sm_growth_call_ratio(
+                                                    &s->growth.items[sm_costs_edge(s->costs, edge).caller]);
     if (added <= 0)
         return 0;
     /* Added calls may cost more than the others, but a few of them cannot answer for any growth at all. */
@@ -103,19 +107,19 @@ static double cost_of_added_calls(const search *s, uint32_t edge)
 static suspect suspect_call(const search *s, uint32_t edge)
 {
     const sm_growth_item *item = &s->growth.items[edge];
-    uint32_t caller = sm_runs_edge(s->runs, edge).caller;
+    uint32_t caller = sm_costs_edge(s->costs, edge).caller;
     if (s->growth.items[caller].is_absent[SM_BEFORE])
         return (suspect){0};
     bool is_new = item->is_absent[SM_BEFORE];
     sm_change total = item->of[SM_TOTAL];
-    if (s->runs->graph.calls.divisor) {
+    if (s->costs->calls.divisor) {
         double amount = fmin(item->open_total, cost_of_added_calls(s, edge) * s->kept[caller]);
         if (amount < s->least || !sm_change_is_real(item->of[SM_CALLS], s->chance))
             return (suspect){0};
         return (suspect){edge, is_new ? SM_NEW_CALL : SM_MORE_CALLS, amount, 0, amount};
     }
     double amount = item->open_total * (is_new ? s->kept[caller] : 1);
-    if (!is_real_growth(s, total, amount))
+    if (s->single.are_timed || !is_real_growth(s, total, amount))
         return (suspect){0};
     return (suspect){edge, is_new ? SM_NEW_CALL : SM_MORE_OR_SLOWER, amount, total.error,
                      sharpness(total, amount) * (is_new ? 1 + 2 * TIE_BREAK : 1)};
@@ -124,20 +128,20 @@ static suspect suspect_call(const search *s, uint32_t edge)
 /* A call that takes the place of another, as after a renaming, is to blame only for the difference. */
 static sm_status offset_dropped_calls(search *s)
 {
-    double *dropped = SM_NEW_ARRAY(double, s->runs->function_count);
+    double *dropped = SM_NEW_ARRAY(double, s->costs->function_count);
     if (!dropped)
         return SM_ERR_MEMORY;
     double *added = s->kept;
-    for (uint32_t edge = s->runs->function_count; edge < s->runs->item_count; edge++) {
+    for (uint32_t edge = s->costs->function_count; edge < s->costs->item_count; edge++) {
         const sm_growth_item *item = &s->growth.items[edge];
-        uint32_t caller = sm_runs_edge(s->runs, edge).caller;
+        uint32_t caller = sm_costs_edge(s->costs, edge).caller;
         if (item->is_absent[SM_AFTER] && item->of[SM_TOTAL].before >= s->least)
             dropped[caller] += item->of[SM_TOTAL].before;
         added[caller] +=
             item->is_absent[SM_BEFORE] ? item->open_total : fmax(0, cost_of_added_calls(s, edge));
     }
-    for (uint32_t function = 0; function < s->runs->function_count; function++) {
-        double replaced = dropped[function] * (1 + GUESSED_NOISE);
+    for (uint32_t function = 0; function < s->costs->function_count; function++) {
+        double replaced = dropped[function] * (1 + SAME_COST);
         s->kept[function] = added[function] > 0 ? fmax(0, 1 - replaced / added[function]) : 1;
     }
     free(dropped);
@@ -147,10 +151,10 @@ static sm_status offset_dropped_calls(search *s)
 static void offset_new_callers(search *s)
 {
     const sm_growth_item *items = s->growth.items;
-    for (uint32_t function = 0; function < s->runs->function_count; function++)
+    for (uint32_t function = 0; function < s->costs->function_count; function++)
         s->own[function] = 1;
-    for (uint32_t edge = s->runs->function_count; edge < s->runs->item_count; edge++) {
-        sm_edge ends = sm_runs_edge(s->runs, edge);
+    for (uint32_t edge = s->costs->function_count; edge < s->costs->item_count; edge++) {
+        sm_edge ends = sm_costs_edge(s->costs, edge);
         double growth = items[ends.callee].open_total;
         if (items[ends.caller].is_absent[SM_BEFORE] && growth > 0)
             s->own[ends.callee] = fmax(0, s->own[ends.callee] - items[edge].open_total / growth);
@@ -160,14 +164,16 @@ static void offset_new_callers(search *s)
 static void set_limits(search *s)
 {
     sm_change whole = s->growth.items[0].of[SM_TOTAL];
-    s->least = fmax(LEAST_SHARE * fmax(fabs(whole.before), fabs(whole.after)), 1e-9);
+    s->least = fmax(SM_LEAST_SHARE * fmax(fabs(whole.before), fabs(whole.after)), 1e-9);
     /* Fewer samples could never pass the test, so they need not make it harder for the rest. */
-    const sm_runs *runs = s->runs;
-    s->least = fmax(s->least, FEWEST_SAMPLES * runs->at[runs->count - 1].sample_cost / runs->size[SM_AFTER]);
+    const sm_side_costs *later = &s->costs->sides[SM_AFTER];
+    s->least = fmax(s->least, FEWEST_SAMPLES * later->sample_cost / later->count);
+    if (s->costs->comparison->is_of_slowest)
+        s->least = fmax(s->least, SLOWEST_SHARE * whole.before);
     double suspects = 1;
-    for (uint32_t row = 1; row < s->runs->item_count; row++) {
+    for (uint32_t row = 1; row < s->costs->item_count; row++) {
         const sm_growth_item *item = &s->growth.items[row];
-        if (row < s->runs->function_count)
+        if (row < s->costs->function_count)
             suspects += item->of[SM_SELF].after >= s->least;
         else
             suspects += item->of[SM_TOTAL].after >= s->least;
@@ -178,13 +184,13 @@ static void set_limits(search *s)
 
 static sm_edge ends_of(const search *s, uint32_t item)
 {
-    return item < s->runs->function_count ? (sm_edge){0, item} : sm_runs_edge(s->runs, item);
+    return item < s->costs->function_count ? (sm_edge){0, item} : sm_costs_edge(s->costs, item);
 }
 
 /* Ties break by name, so that no answer depends on the order of the input. */
 static bool is_named_first(const search *s, uint32_t left, uint32_t right)
 {
-    const sm_groups *groups = s->runs->graph.groups;
+    const sm_groups *groups = s->costs->groups;
     sm_edge a = ends_of(s, left), b = ends_of(s, right);
     int order = sm_slice_compare(sm_groups_name(groups, a.callee), sm_groups_name(groups, b.callee));
     return (order ? order
@@ -201,11 +207,11 @@ static void consider(const search *s, suspect *best, suspect other)
 static suspect best_suspect(const search *s)
 {
     suspect best = {0};
-    for (uint32_t function = 1; function < s->runs->function_count; function++) {
+    for (uint32_t function = 1; function < s->costs->function_count; function++) {
         consider(s, &best, suspect_self(s, function));
         consider(s, &best, suspect_total(s, function));
     }
-    for (uint32_t edge = s->runs->function_count; edge < s->runs->item_count; edge++)
+    for (uint32_t edge = s->costs->function_count; edge < s->costs->item_count; edge++)
         consider(s, &best, suspect_call(s, edge));
     return best;
 }
@@ -215,8 +221,9 @@ static suspect narrower_suspect(const search *s, suspect wide)
 {
     uint32_t function = ends_of(s, wide.item).callee;
     suspect best = suspect_self(s, function);
-    for (uint32_t edge = s->runs->function_count; edge < s->runs->item_count; edge++) {
-        if (sm_runs_edge(s->runs, edge).caller == function && sm_runs_edge(s->runs, edge).callee != function)
+    for (uint32_t edge = s->costs->function_count; edge < s->costs->item_count; edge++) {
+        if (sm_costs_edge(s->costs, edge).caller == function &&
+            sm_costs_edge(s->costs, edge).callee != function)
             consider(s, &best, suspect_call(s, edge));
     }
     return best.amount >= ALMOST_ALL * wide.amount && best.fit >= ALMOST_ALL * wide.fit ? best : (suspect){0};
@@ -237,9 +244,9 @@ static sm_edge call_to_blame(const search *s, uint32_t item)
 {
     uint32_t best = item;
     double most = -INFINITY;
-    for (uint32_t edge = s->runs->function_count;
-         item < s->runs->function_count && edge < s->runs->item_count; edge++) {
-        sm_edge ends = sm_runs_edge(s->runs, edge);
+    for (uint32_t edge = s->costs->function_count;
+         item < s->costs->function_count && edge < s->costs->item_count; edge++) {
+        sm_edge ends = sm_costs_edge(s->costs, edge);
         sm_change total = s->growth.items[edge].of[SM_TOTAL];
         double grown = total.after - total.before;
         if (ends.callee == item && ends.caller != item &&
@@ -264,30 +271,33 @@ static sm_status name_culprits(search *s, sm_culprits *culprits)
     set_limits(s);
     offset_new_callers(s);
     SM_TRY(offset_dropped_calls(s));
-    while (culprits->count < SM_MAX_CULPRITS) {
+    for (unsigned round = 0; round < 2 * SM_MAX_CULPRITS && culprits->count < SM_MAX_CULPRITS; round++) {
         suspect best = narrow(s, best_suspect(s));
         if (!best.item)
             break;
         uint32_t hook = best.reason == SM_NEW_CALL ? sm_dispatched_call(&s->growth, best.item) : 0;
         uint32_t item = hook ? hook : best.item;
-        insert(culprits, (sm_culprit){call_to_blame(s, item), item, best.reason, best.amount - best.doubt});
-        if (best.reason == SM_SLOWER)
-            sm_growth_explain_self(&s->growth, best.item, best.amount);
-        else
-            sm_growth_explain_total(&s->growth, best.item, s->growth.items[best.item].open_total);
+        const sm_growth_item *own = &s->growth.items[best.item];
+        double explained, part = best.amount / (best.reason == SM_SLOWER ? own->open_self : own->open_total);
+        SM_TRY(sm_growth_explain(&s->growth, best.item, best.reason == SM_SLOWER ? SM_SELF : SM_TOTAL,
+                                 &explained));
+        /* The test passes over stray runs, but the means are what is shown, and must bear it out. */
+        if (explained * part >= s->least / 2)
+            insert(culprits, (sm_culprit){call_to_blame(s, item), item, best.reason, best.amount - best.doubt,
+                                          explained * part});
     }
     return SM_OK;
 }
 
-sm_status sm_culprits_find(sm_culprits *culprits, const sm_noise *noise, double overdispersion)
+sm_status sm_culprits_find(sm_culprits *culprits, const sm_noise *noise)
 {
     culprits->count = 0;
-    search s = {noise->runs, .overdispersion = overdispersion,
-                .own = SM_NEW_ARRAY(double, noise->runs->function_count),
-                .kept = SM_NEW_ARRAY(double, noise->runs->function_count)};
+    search s = {noise->costs, .own = SM_NEW_ARRAY(double, noise->costs->function_count),
+                .kept = SM_NEW_ARRAY(double, noise->costs->function_count)};
     sm_status status = s.own && s.kept ? sm_growth_init(&s.growth, noise) : SM_ERR_MEMORY;
-    if (!status)
-        status = name_culprits(&s, culprits);
+    status = status ? status : sm_single_runs_init(&s.single, &s.growth);
+    status = status ? status : name_culprits(&s, culprits);
+    sm_single_runs_fini(&s.single);
     sm_growth_fini(&s.growth);
     free(s.own);
     free(s.kept);

@@ -17,7 +17,8 @@ typedef struct sm_culprit {
     sm_edge call;  /* if the function is to blame whoever calls it, the call that grew most */
     uint32_t item; /* the edge or the function that is to blame */
     sm_reason reason;
-    double blame; /* the growth that it explains, less a margin for doubt */
+    double blame;    /* the growth that it explains, less a margin for doubt */
+    double explains; /* in the means; no other culprit explains the same */
 } sm_culprit;
 
 typedef struct sm_culprits {
@@ -25,7 +26,6 @@ typedef struct sm_culprits {
     size_t count;
 } sm_culprits;
 
-/* `overdispersion` multiplies the error of every cost. */
-sm_status sm_culprits_find(sm_culprits *culprits, const sm_noise *noise, double overdispersion);
+sm_status sm_culprits_find(sm_culprits *culprits, const sm_noise *noise);
 
 #endif

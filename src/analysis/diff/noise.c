@@ -1,5 +1,5 @@
-/* Welch's test on the medians of two sides. A few runs say little of one function's variance, so it is
- * blended with that of functions of like cost, and it is never less than the counting error. */
+/* Welch's test on the trimmed means of two sides' batches. A few runs say little of one function's variance,
+ * so it is blended with that of functions of like cost, and it is never less than the counting error. */
 #include "analysis/diff/noise.h"
 
 #include <math.h>
@@ -11,14 +11,13 @@ enum {
     PEERS_FREEDOM = 4 /* what that entry counts for, beside a function's own runs */
 };
 
-static sm_spread side_spread(const sm_noise *noise, sm_side side, uint32_t item, sm_figure figure)
+static sm_spread side_spread(const sm_noise *noise, sm_side side, const double *batches, sm_figure figure)
 {
-    const sm_runs *runs = noise->runs;
-    for (uint32_t i = 0, run = runs->start[side]; i < runs->size[side]; i++, run++) {
-        double factor = figure == SM_CALLS ? 1 : noise->factors[run];
-        noise->scratch[i] = (double)sm_runs_value(runs, run, item, figure) * factor;
-    }
-    return sm_spread_of(noise->scratch, runs->size[side]);
+    const sm_side_costs *own = &noise->costs->sides[side];
+    double values[SM_MAX_BATCHES];
+    for (uint32_t i = 0, batch = own->first; i < own->count; i++, batch++)
+        values[i] = batches[batch] * (figure == SM_CALLS ? 1 : noise->factors[batch]);
+    return sm_spread_of(values, own->count);
 }
 
 static int compare_sizes(const void *left, const void *right)
@@ -44,15 +43,17 @@ static void summarise_peers(sm_noise *noise)
     noise->usual.count = groups;
 }
 
-sm_status sm_noise_init(sm_noise *noise, const sm_runs *runs, const double *factors)
+sm_status sm_noise_init(sm_noise *noise, const sm_costs *costs, const double *factors)
 {
-    *noise = (sm_noise){runs, factors, .scratch = SM_NEW_ARRAY(double, runs->count)};
-    if (!noise->scratch)
-        return SM_ERR_MEMORY;
-    for (uint32_t function = 1; function < runs->function_count; function++) {
+    *noise = (sm_noise){costs, factors, .overdispersion = 1};
+    for (uint32_t batch = 0; batch < costs->batch_count; batch++) {
+        sm_side side = sm_costs_side_of(costs, batch);
+        noise->mean_factors[side] += factors[batch] / costs->sides[side].count;
+    }
+    for (uint32_t function = 1; sm_costs_have_spread(costs) && function < costs->function_count; function++) {
         for (sm_side side = 0; side < SM_SIDES; side++) {
-            sm_spread self = side_spread(noise, side, function, SM_SELF);
-            double size = fabs(self.median);
+            sm_spread self = side_spread(noise, side, sm_costs_batches(costs, function, SM_SELF), SM_SELF);
+            double size = fabs(self.centre);
             if (self.freedom > 0 && size > 0)
                 SM_TRY(SM_VEC_PUSH(&noise->usual, (sm_usual_noise){size, self.variance / size}));
         }
@@ -64,8 +65,6 @@ sm_status sm_noise_init(sm_noise *noise, const sm_runs *runs, const double *fact
 void sm_noise_fini(sm_noise *noise)
 {
     SM_VEC_FINI(&noise->usual);
-    free(noise->scratch);
-    noise->scratch = NULL;
 }
 
 static void blend_with_peers(const sm_noise *noise, sm_spread *spread)
@@ -73,12 +72,12 @@ static void blend_with_peers(const sm_noise *noise, sm_spread *spread)
     size_t low = 0, high = noise->usual.count - 1;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (noise->usual.at[middle].size < fabs(spread->median))
+        if (noise->usual.at[middle].size < fabs(spread->centre))
             low = middle + 1;
         else
             high = middle;
     }
-    double usual = noise->usual.at[low].dispersion * fabs(spread->median);
+    double usual = noise->usual.at[low].dispersion * fabs(spread->centre);
     double blend =
         (spread->freedom * spread->variance + PEERS_FREEDOM * usual) / (spread->freedom + PEERS_FREEDOM);
     /* Some functions are erratic by nature, and calm peers must not hide that. */
@@ -86,46 +85,60 @@ static void blend_with_peers(const sm_noise *noise, sm_spread *spread)
     spread->freedom += PEERS_FREEDOM;
 }
 
-/* The variance of one run that comes from the coarseness of its measurement alone. */
+/* The variance of one batch that comes from the coarseness of its measurement alone. */
 static double least_variance(const sm_noise *noise, sm_side side, double cost)
 {
-    const sm_runs *runs = noise->runs;
-    double sample_cost = 0;
-    for (uint32_t i = 0, run = runs->start[side]; i < runs->size[side]; i++, run++)
-        sample_cost += runs->at[run].sample_cost * noise->factors[run] / runs->size[side];
+    const sm_side_costs *own = &noise->costs->sides[side];
+    double sample_cost = own->sample_cost * noise->mean_factors[side];
     if (sample_cost > 0)
         return sample_cost * fmax(cost, sample_cost);
     /* A clock can be off by a tick. */
-    return sm_unit_ns(runs->graph.measure.unit) ? 1 : 0;
+    return noise->costs->method == SM_TIMED ? 1 / own->runs_in_batch : 0;
 }
 
 sm_change sm_noise_change(const sm_noise *noise, uint32_t item, sm_figure figure)
 {
-    sm_spread sides[SM_SIDES] = {side_spread(noise, SM_BEFORE, item, figure),
-                                 side_spread(noise, SM_AFTER, item, figure)};
-    sm_change change = {sides[SM_BEFORE].median, sides[SM_AFTER].median, 0, INFINITY};
-    if (!sm_noise_is_known(noise->runs))
-        return change;
+    const sm_costs *costs = noise->costs;
+    const double *batches = sm_costs_batches(costs, item, figure);
+    if (!batches) {
+        const double *factors = figure == SM_CALLS ? (const double[]){1, 1} : noise->mean_factors;
+        return (sm_change){sm_costs_mean(costs, SM_BEFORE, item, figure) * factors[SM_BEFORE],
+                           sm_costs_mean(costs, SM_AFTER, item, figure) * factors[SM_AFTER], INFINITY,
+                           INFINITY};
+    }
+    sm_spread sides[SM_SIDES] = {side_spread(noise, SM_BEFORE, batches, figure),
+                                 side_spread(noise, SM_AFTER, batches, figure)};
+    sm_change change = {sides[SM_BEFORE].centre, sides[SM_AFTER].centre, 0, INFINITY};
     double variance = 0, doubt = 0;
     for (sm_side side = 0; side < SM_SIDES; side++) {
         /* A single run is taken to vary as the other side's do. */
-        sm_spread spread = sides[side].freedom > 0 ? sides[side] : sides[!side];
+        sm_side like = sides[side].freedom > 0 ? side : !side;
+        sm_spread spread = sides[like];
         if (figure != SM_CALLS && item && noise->usual.count)
             blend_with_peers(noise, &spread);
+        spread.variance *= costs->sides[like].runs_in_batch / costs->sides[side].runs_in_batch;
         double least =
             figure == SM_CALLS ? 0 : least_variance(noise, side, fabs(change.before + change.after) / 2);
-        variance += fmax(spread.variance, least) / sides[side].weight;
+        variance += fmax(spread.variance, least) / costs->sides[side].count;
         /* The counting error is known; only what exceeds it is estimated from the runs. */
-        double estimated = fmax(0, spread.variance - least) / sides[side].weight;
+        double estimated = fmax(0, spread.variance - least) / costs->sides[side].count;
         if (estimated > 0)
             doubt += estimated * estimated / spread.freedom;
     }
-    change.error = sqrt(variance);
+    change.error = sqrt(variance) * (figure == SM_CALLS ? 1 : noise->overdispersion);
     if (doubt > 0)
         change.freedom = variance * variance / doubt;
     /* One estimate that serves both sides is no surer for being used twice. */
     if (sides[SM_BEFORE].freedom == 0 || sides[SM_AFTER].freedom == 0)
         change.freedom /= 2;
+    return change;
+}
+
+sm_change sm_change_widened(sm_change change, double error)
+{
+    double own = change.error;
+    change.error = hypot(own, error);
+    change.freedom = own > 0 ? change.freedom * pow(change.error / own, 4) : INFINITY;
     return change;
 }
 
@@ -159,12 +172,12 @@ static bool find_score(sm_change self, double *score)
 static double measure(const sm_noise *noise, double *scores)
 {
     size_t count = 0;
-    for (uint32_t function = 1; function < noise->runs->function_count; function++)
+    for (uint32_t function = 1; function < noise->costs->function_count; function++)
         count += find_score(sm_noise_change(noise, function, SM_SELF), &scores[count]);
     if (count < FEWEST_FUNCTIONS)
         return 1;
     double most = LEEWAY * -sm_quantile(scores, count, SHARE) / COUNTING_DROP, found = 0, expected = 0;
-    for (uint32_t function = 1; function < noise->runs->function_count; function++) {
+    for (uint32_t function = 1; function < noise->costs->function_count; function++) {
         sm_change self = sm_noise_change(noise, function, SM_SELF);
         double score;
         if (!find_score(self, &score))
@@ -176,15 +189,15 @@ static double measure(const sm_noise *noise, double *scores)
     return fmax(1, fmin(most, sqrt(found / expected)));
 }
 
-sm_status sm_overdispersion(const sm_noise *noise, double *factor)
+sm_status sm_noise_measure_overdispersion(sm_noise *noise)
 {
-    *factor = 1;
-    if (!noise->runs->is_sampled || noise->runs->count > SM_SIDES)
+    noise->overdispersion = 1;
+    if (noise->costs->method != SM_SAMPLED || sm_costs_have_spread(noise->costs))
         return SM_OK;
-    double *scores = SM_NEW_ARRAY(double, noise->runs->function_count);
+    double *scores = SM_NEW_ARRAY(double, noise->costs->function_count);
     if (!scores)
         return SM_ERR_MEMORY;
-    *factor = measure(noise, scores);
+    noise->overdispersion = measure(noise, scores);
     free(scores);
     return SM_OK;
 }

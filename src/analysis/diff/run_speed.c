@@ -5,7 +5,13 @@
 
 #include "analysis/diff/statistics.h"
 
-enum { FEWEST_MARKS = 4, MOST_MARKS = 200, FEWEST_SAMPLES = 10, FEWEST_SHARED_SAMPLES = 100 };
+enum {
+    FEWEST_MARKS = 4,
+    MANY_MARKS = 16,
+    MOST_MARKS = 200,
+    FEWEST_SAMPLES = 10,
+    FEWEST_SHARED_SAMPLES = 100
+};
 
 /* How far a function may stray from the run's speed and still help to measure it. */
 static const double TOLERANCE = 0.15;
@@ -16,17 +22,29 @@ typedef struct mark {
 } mark;
 
 typedef struct yardstick {
-    const sm_runs *runs;
+    const sm_costs *costs;
     SM_VEC(mark) marks; /* costliest first */
     double shared_cost; /* what the marks cost on both sides alike */
-    double *scratch;
 } yardstick;
 
-static double side_median(const yardstick *y, sm_side side, uint32_t item, sm_figure figure)
+static double side_median(const yardstick *y, sm_side side, const double *batches)
 {
-    for (uint32_t i = 0; i < y->runs->size[side]; i++)
-        y->scratch[i] = (double)sm_runs_value(y->runs, y->runs->start[side] + i, item, figure);
-    return sm_quantile(y->scratch, y->runs->size[side], 0.5);
+    const sm_side_costs *own = &y->costs->sides[side];
+    double values[SM_MAX_BATCHES];
+    if (!batches)
+        return 0;
+    memcpy(values, batches + own->first, own->count * sizeof *values);
+    return sm_quantile(values, own->count, 0.5);
+}
+
+static double usual(const yardstick *y, sm_side side, uint32_t item, sm_figure figure)
+{
+    return side_median(y, side, sm_costs_batches(y->costs, item, figure));
+}
+
+static double sample_cost(const yardstick *y, uint32_t batch)
+{
+    return y->costs->sides[sm_costs_side_of(y->costs, batch)].sample_cost;
 }
 
 static int compare_marks(const void *left, const void *right)
@@ -36,11 +54,10 @@ static int compare_marks(const void *left, const void *right)
 
 static sm_status choose_marks(yardstick *y)
 {
-    for (uint32_t function = 1; function < y->runs->function_count; function++) {
-        double before = side_median(y, SM_BEFORE, function, SM_SELF);
-        double after = side_median(y, SM_AFTER, function, SM_SELF);
-        double calls =
-            side_median(y, SM_BEFORE, function, SM_CALLS) + side_median(y, SM_AFTER, function, SM_CALLS);
+    for (uint32_t function = 1; function < y->costs->function_count; function++) {
+        double before = usual(y, SM_BEFORE, function, SM_SELF);
+        double after = usual(y, SM_AFTER, function, SM_SELF);
+        double calls = usual(y, SM_BEFORE, function, SM_CALLS) + usual(y, SM_AFTER, function, SM_CALLS);
         if (before > 0 && after > 0) {
             SM_TRY(SM_VEC_PUSH(&y->marks, (mark){function, (before + after) / 2, calls / 2}));
             y->shared_cost += fmin(before, after);
@@ -52,84 +69,79 @@ static sm_status choose_marks(yardstick *y)
 }
 
 /* What the function would cost in this run at the usual speed. */
-static double expected_cost(const yardstick *y, const mark *m, uint32_t run)
+static double expected_cost(const yardstick *y, const mark *m, uint32_t batch)
 {
-    double calls = (double)sm_runs_value(y->runs, run, m->function, SM_CALLS);
-    return m->calls > 0 ? m->cost * calls / m->calls : m->cost;
+    return m->calls > 0 ? m->cost * sm_costs_batches(y->costs, m->function, SM_CALLS)[batch] / m->calls
+                        : m->cost;
 }
 
 /* The median over the costliest functions, which a few changed ones cannot move; 0 if they are too few. */
-static double rough_slowness(const yardstick *y, uint32_t run)
+static double rough_slowness(const yardstick *y, uint32_t batch)
 {
+    double ratios[MOST_MARKS];
     size_t count = 0;
     for (size_t i = 0; i < y->marks.count && count < MOST_MARKS; i++) {
         const mark *m = &y->marks.at[i];
-        double expected = expected_cost(y, m, run);
-        bool is_clear = count < FEWEST_MARKS || expected >= FEWEST_SAMPLES * y->runs->at[run].sample_cost;
+        double expected = expected_cost(y, m, batch);
+        bool is_clear = count < FEWEST_MARKS || expected >= FEWEST_SAMPLES * sample_cost(y, batch);
         if (expected > 0 && is_clear)
-            y->scratch[count++] = (double)sm_runs_value(y->runs, run, m->function, SM_SELF) / expected;
+            ratios[count++] = sm_costs_batches(y->costs, m->function, SM_SELF)[batch] / expected;
     }
-    return count < FEWEST_MARKS ? 0 : sm_quantile(y->scratch, count, 0.5);
+    return count < FEWEST_MARKS ? 0 : sm_quantile(ratios, count, 0.5);
 }
 
 /* Samples are too few in any one function, so all that agree with the rough value are pooled. */
-static double pooled_slowness(const yardstick *y, uint32_t run, double rough)
+static double pooled_slowness(const yardstick *y, uint32_t batch, double rough)
 {
-    double found = 0, usual = 0;
+    double found = 0, yard = 0;
     for (size_t i = 0; i < y->marks.count; i++) {
         const mark *m = &y->marks.at[i];
-        double cost = (double)sm_runs_value(y->runs, run, m->function, SM_SELF), expected = rough * m->cost;
-        double counting_error = sqrt(expected * y->runs->at[run].sample_cost);
+        double cost = sm_costs_batches(y->costs, m->function, SM_SELF)[batch], expected = rough * m->cost;
+        double counting_error = sqrt(expected * sample_cost(y, batch));
         if (fabs(cost - expected) <= fmax(TOLERANCE * expected, 2 * counting_error)) {
             found += cost;
-            usual += m->cost;
+            yard += m->cost;
         }
     }
-    return found > 0 ? found / usual : rough;
-}
-
-static double side_factor(const yardstick *y, sm_side side, const double *factors)
-{
-    memcpy(y->scratch, factors + y->runs->start[side], y->runs->size[side] * sizeof *factors);
-    return sm_quantile(y->scratch, y->runs->size[side], 0.5);
+    return found > 0 ? found / yard : rough;
 }
 
 /* Without counts of calls, a slow-down of most functions looks like a slower machine on which the rest got
  * faster. That would make the whole shrink where it grew, and the simpler story is then the slow-down. */
 static void keep_broad_growth(const yardstick *y, double *factors)
 {
-    double growth = side_median(y, SM_AFTER, 0, SM_TOTAL) / fmax(1, side_median(y, SM_BEFORE, 0, SM_TOTAL));
-    double slowness = side_factor(y, SM_BEFORE, factors) / side_factor(y, SM_AFTER, factors);
+    double growth = usual(y, SM_AFTER, 0, SM_TOTAL) / fmax(1, usual(y, SM_BEFORE, 0, SM_TOTAL));
+    double slowness = side_median(y, SM_BEFORE, factors) / side_median(y, SM_AFTER, factors);
     if (growth <= 1 + TOLERANCE || slowness <= growth * (1 + TOLERANCE / 3))
         return;
-    for (uint32_t run = y->runs->start[SM_AFTER]; run < y->runs->count; run++)
-        factors[run] *= slowness;
+    for (uint32_t batch = y->costs->sides[SM_AFTER].first; batch < y->costs->batch_count; batch++)
+        factors[batch] *= slowness;
 }
 
 static void measure_runs(const yardstick *y, double *factors)
 {
-    for (uint32_t run = 0; run < y->runs->count; run++) {
-        double slowness = rough_slowness(y, run);
+    for (uint32_t batch = 0; batch < y->costs->batch_count; batch++) {
+        double slowness = rough_slowness(y, batch);
         if (slowness > 0)
-            factors[run] =
-                1 / (y->runs->at[run].sample_cost > 0 ? pooled_slowness(y, run, slowness) : slowness);
+            factors[batch] = 1 / (sample_cost(y, batch) > 0 ? pooled_slowness(y, batch, slowness) : slowness);
     }
-    if (!y->runs->graph.calls.divisor)
+    if (!y->costs->calls.divisor)
         keep_broad_growth(y, factors);
 }
 
-sm_status sm_run_speed_factors(const sm_runs *runs, double *factors)
+sm_status sm_run_speed_factors(const sm_costs *costs, double *factors, bool *has_speeds)
 {
-    for (uint32_t run = 0; run < runs->count; run++)
-        factors[run] = 1;
-    if (!runs->is_sampled && !sm_unit_ns(runs->graph.measure.unit))
+    *has_speeds = false;
+    for (uint32_t batch = 0; batch < costs->batch_count; batch++)
+        factors[batch] = 1;
+    if (costs->method == SM_COUNTED)
         return SM_OK;
-    yardstick y = {runs, .scratch = SM_NEW_ARRAY(double, (size_t)runs->count + MOST_MARKS)};
-    sm_status status = y.scratch ? choose_marks(&y) : SM_ERR_MEMORY;
+    yardstick y = {.costs = costs};
+    sm_status status = choose_marks(&y);
     /* A run speed that rests on a few samples would add more noise than it takes away. */
-    if (!status && y.shared_cost >= FEWEST_SHARED_SAMPLES * runs->at[0].sample_cost)
+    if (!status && y.shared_cost >= FEWEST_SHARED_SAMPLES * sample_cost(&y, 0))
         measure_runs(&y, factors);
-    free(y.scratch);
+    *has_speeds = y.marks.count >= MANY_MARKS;
     SM_VEC_FINI(&y.marks);
     return status;
 }

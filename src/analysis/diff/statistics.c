@@ -10,9 +10,23 @@ static int compare_values(const void *left, const void *right)
     return SM_ORDER(*(const double *)left, *(const double *)right);
 }
 
+/* Most calls are for a dozen values, for which qsort() is several times as slow. */
+static void sort(double *values, size_t count)
+{
+    enum { FEW = 16 };
+    if (count > FEW)
+        qsort(values, count, sizeof *values, compare_values);
+    for (size_t next = 1, at; count <= FEW && next < count; next++) {
+        double value = values[next];
+        for (at = next; at && values[at - 1] > value; at--)
+            values[at] = values[at - 1];
+        values[at] = value;
+    }
+}
+
 double sm_quantile(double *values, size_t count, double share)
 {
-    qsort(values, count, sizeof *values, compare_values);
+    sort(values, count);
     double position = share * (double)(count - 1);
     size_t below = (size_t)position, above = below + (below + 1 < count);
     return values[below] + (position - (double)below) * (values[above] - values[below]);
@@ -20,21 +34,17 @@ double sm_quantile(double *values, size_t count, double share)
 
 sm_spread sm_spread_of(double *values, size_t count)
 {
-    sm_spread spread = {.median = sm_quantile(values, count, 0.5), .weight = 1};
-    if (count == 1)
-        return spread;
-    size_t outer = count / 5;
-    double n = (double)count, kept = (double)(count - 2 * outer), sum = 0, squares = 0;
+    sort(values, count);
+    size_t outer = count / 5, last = count - 1 - outer;
+    double n = (double)count, kept = (double)(count - 2 * outer), inner = 0, sum = 0, squares = 0;
     for (size_t i = 0; i < count; i++) {
-        double offset = fmin(fmax(values[i], values[outer]), values[count - 1 - outer]) - spread.median;
+        double offset = values[i < outer ? outer : i > last ? last : i] - values[outer];
+        inner += i >= outer && i <= last ? offset : 0;
         sum += offset;
         squares += offset * offset;
     }
-    spread.freedom = kept - 1;
-    spread.variance = fmax(0, squares - sum * sum / n) / spread.freedom * n / kept;
-    /* A median of normal values varies about a third more than their mean, or their trimmed mean. */
-    spread.weight = count == 2 ? n : n * 0.75;
-    return spread;
+    double variance = count > 1 ? fmax(0, squares - sum * sum / n) / (kept - 1) * n / kept : 0;
+    return (sm_spread){values[outer] + inner / kept, variance, kept - 1};
 }
 
 /* For whole degrees of freedom the distribution is a finite series (Abramowitz and Stegun, 26.7.3-4). */

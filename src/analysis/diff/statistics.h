@@ -5,15 +5,15 @@
 #include <stddef.h>
 
 typedef struct sm_spread {
-    double median;
-    double variance; /* of one value */
-    double weight;   /* the median is as sure as a mean of this many values */
+    double centre;
+    double variance; /* of one value, as it bears on the centre */
     double freedom;  /* degrees of freedom of the variance; 0 for a single value */
 } sm_spread;
 
 /* These two sort their values, of which there must be at least one. */
 double sm_quantile(double *values, size_t count, double share);
-/* From five values on, the outer fifths are drawn in (Yuen's method), so a stray run does no harm. */
+/* The trimmed mean, without the highest and lowest fifth, and its variance by Yuen's method. So from five
+ * values on, a stray one does no harm. */
 sm_spread sm_spread_of(double *values, size_t count);
 
 /* The chance that Student's t lies this far from 0, on either side. */

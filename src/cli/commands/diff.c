@@ -10,10 +10,13 @@ static sm_status apply_gate(sm_session *session, sm_decimal limit)
 {
     const sm_diff *diff;
     SM_TRY(sm_query_diff(&session->query, &diff));
-    if (diff->options.is_of_shares)
+    if (diff->comparison.is_of_shares)
         return sm_fail(
             &session->error, SM_ERR_NOT_FOUND,
             "--fail-above cannot judge: the sides measure different things, so neither whole is larger");
+    if (diff->comparison.judges_nothing)
+        return sm_fail(&session->error, SM_ERR_NOT_FOUND,
+                       "--fail-above cannot judge: a side has no run that was drawn at random");
     if (!sm_diff_exceeds(diff, limit))
         return SM_OK;
     sm_buffer growth = {0};

@@ -5,7 +5,6 @@
 
 #include <math.h>
 
-#include "model/runs.h"
 #include "render/flame/flame.h"
 #include "report/amount.h"
 
@@ -141,16 +140,16 @@ static void color_boxes(sm_flame *g)
     }
 }
 
-static void write_notes(sm_flame *g, const sm_run_range *sides, bool is_scaled)
+static void write_notes(sm_flame *g, const sm_comparison *comparison, bool is_scaled)
 {
     sm_buffer *notes = &g->notes;
-    long long before_runs = sm_profile_size_of_runs(g->tree.costs->profile, sides[SM_BEFORE]),
-              after_runs = sm_profile_size_of_runs(g->tree.costs->profile, sides[SM_AFTER]);
+    long long before_runs = comparison->runs[SM_BEFORE], after_runs = comparison->runs[SM_AFTER];
     sm_buffer_text(notes, "Orange grew and blue shrank, callees included. Dashed frames are new or removed. "
                           "A box is at least as wide as its larger side.\n");
     if (before_runs > 1 || after_runs > 1)
-        sm_buffer_printf(notes, "Values are means of %lld run%s before and %lld after.\n", before_runs,
-                         before_runs == 1 ? "" : "s", after_runs);
+        sm_buffer_printf(notes, "Values are means of %lld run%s before and %lld after%s.\n", before_runs,
+                         before_runs == 1 ? "" : "s", after_runs,
+                         comparison->pages > 1 ? ", both for the later mix of pages" : "");
     if (is_scaled)
         sm_buffer_text(notes, "Shares are compared: the earlier side is scaled to the size of the later.\n");
     if (g->measure.estimated)
@@ -166,10 +165,10 @@ static sm_status lay_out(sm_flame *g, sm_query *query, bool invert, sm_buffer *s
     SM_TRY(sm_flame_lay_out(g, query, invert));
     if (larger_size(g, 0) > MAX_AMOUNT)
         return sm_fail(&query->user.error, SM_ERR_LIMIT, "the values are too large to compare in a picture");
-    const sm_diff_options *diff = &query->dataset->diff;
+    const sm_comparison *diff = &query->dataset->diff;
     bool is_scaled = diff->normalize && !is_absent(g, SM_BEFORE, 0) && !is_absent(g, SM_AFTER, 0);
     color_boxes(g);
-    write_notes(g, diff->sides, is_scaled);
+    write_notes(g, diff, is_scaled);
     if (!is_scaled) {
         add_totals(g, subtitle, 0);
         g->options.style.subtitle = sm_buffer_string(subtitle);
