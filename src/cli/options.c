@@ -24,11 +24,16 @@ const sm_option_group sm_merge_options = {"Several runs (they add up by default)
                                           SM_OPTION_LIST(SM_OPT_MEAN, SM_OPT_WEIGHTS)};
 
 const sm_option_group sm_reading_options = {
-    "Reading", SM_OPTION_LIST(SM_OPT_WHERE, SM_OPT_FROM, SM_OPT_JOBS, SM_OPT_STRICT, SM_OPT_QUIET)};
+    "Reading",
+    SM_OPTION_LIST(SM_OPT_RUN, SM_OPT_WHERE, SM_OPT_FROM, SM_OPT_JOBS, SM_OPT_STRICT, SM_OPT_QUIET)};
 
 const sm_option_group sm_perf_options = {"For perf script, as in stackcollapse-perf.pl",
                                          SM_OPTION_LIST(SM_OPT_PID, SM_OPT_TID, SM_OPT_KERNEL, SM_OPT_JIT,
                                                         SM_OPT_ALL, SM_OPT_ADDRS, SM_OPT_EVENT_FILTER)};
 
 const sm_option_group sm_store_options = {
-    "From a store", SM_OPTION_LIST(SM_OPT_STORE, SM_OPT_SERVICE, SM_OPT_LABEL, SM_OPT_SINCE, SM_OPT_UNTIL)};
+    "Which store and which profiles",
+    SM_OPTION_LIST(SM_OPT_STORE, SM_OPT_SERVICE, SM_OPT_LABEL, SM_OPT_SINCE, SM_OPT_UNTIL)};
+
+const sm_option_group sm_choice_options = {"Which profiles",
+                                           SM_OPTION_LIST(SM_OPT_LABEL, SM_OPT_SINCE, SM_OPT_UNTIL)};

@@ -12,6 +12,7 @@
     \
     X(FROM, 0, "from", "FORMAT", "Skip detection") \
     X(WHERE, 0, "where", "EXPR", "Only the events or labelled samples that match, such as 'ts < 2s && tid == 7'") \
+    X(RUN, 0, "run", "ID", "Only the run whose id starts so; `runs` lists them; can be repeated") \
     X(JOBS, 'j', "jobs", "N", "Threads; one for each core by default") \
     X(STRICT, 0, "strict", NULL, "Fail if an input is damaged") \
     X(QUIET, 'q', "quiet", NULL, "No warnings or progress") \
@@ -63,6 +64,7 @@
     \
     X(VS, 0, "vs", NULL, "The inputs after this are the later side") \
     X(NORMALIZE, 0, "normalize", NULL, "Compare shares: scale every run to the later side's total") \
+    X(SLOWEST, 0, "slowest", "PCT", "Compare the slowest PCT percent of each page's runs with its others") \
     X(FAIL_ABOVE, 0, "fail-above", "PCT", "Exit with 3 if the whole grew by more than PCT percent, beyond noise") \
     \
     X(CLOCK, 0, "clock", "CLOCK", "wall, which counts waiting too, or cpu; wall by default") \
@@ -72,10 +74,10 @@
     \
     X(STORE, 0, "store", "STORE", "A folder, or ClickHouse's URL; STACKMILL_STORE by default") \
     X(SERVICE, 0, "service", "NAME", "The service that the profiles are of") \
-    X(LABEL, 0, "label", "KEY=VALUE", "A label of the profiles; can be repeated") \
+    X(LABEL, 0, "label", "KEY=VALUE", "A label of the profiles; to choose them, also KEY!=VALUE or KEY~RE; can be repeated") \
     X(SINCE, 0, "since", "TIME", "Profiles from this time on: an age such as 2h, or a date") \
     X(UNTIL, 0, "until", "TIME", "Profiles before this time") \
-    X(BEFORE, 0, "before", "EXPR", "The earlier side, in a store: a label such as version=1, or a range such as 4h..2h") \
+    X(BEFORE, 0, "before", "EXPR", "The earlier side: a label such as version=1, or a range such as 4h..2h") \
     X(AFTER, 0, "after", "EXPR", "The later side, such as version=2 or 2h..") \
     X(AT, 0, "time", "TIME", "When the profiles were taken; by default their own time, or their file's") \
     X(WATCH, 0, "watch", NULL, "Keep moving the files that appear in the folder to the store") \
@@ -134,6 +136,6 @@ typedef struct sm_option_group {
 #define SM_OPTION_LIST(...) ((const sm_option_id[]){__VA_ARGS__, SM_OPT_NONE})
 
 extern const sm_option_group sm_table_options, sm_stack_options, sm_event_stack_options, sm_merge_options,
-    sm_reading_options, sm_perf_options, sm_store_options;
+    sm_reading_options, sm_perf_options, sm_store_options, sm_choice_options;
 
 #endif

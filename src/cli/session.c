@@ -45,6 +45,7 @@ sm_status sm_session_read_options(sm_session *session)
                   .sides = {sm_args_text(args, SM_OPT_BEFORE), sm_args_text(args, SM_OPT_AFTER)},
                   .labels = values[SM_OPT_LABEL],
                   .now_s = time(NULL)},
+        .run_ids = values[SM_OPT_RUN],
         .output = session->output.target,
         .normalize = sm_args_has(args, SM_OPT_NORMALIZE),
         .mean = sm_args_has(args, SM_OPT_MEAN) || sm_args_has(args, SM_OPT_WEIGHTS),
@@ -123,15 +124,8 @@ sm_status sm_session_read_store(sm_session *session, bool is_required)
     const sm_args *args = &session->args;
     sm_store_choice *store = &session->options.store;
     const char *location = sm_args_text(args, SM_OPT_STORE), *misplaced;
-    if (!is_required && !location && !store->service) {
-        misplaced = sm_args_first_of(
-            args, SM_OPTION_LIST(SM_OPT_LABEL, SM_OPT_SINCE, SM_OPT_UNTIL, SM_OPT_BEFORE, SM_OPT_AFTER));
-        return misplaced
-                   ? sm_fail(&session->error, SM_ERR_ARGUMENT,
-                             "--%s is for a store: give --store and --service. For files there is --where",
-                             misplaced)
-                   : SM_OK;
-    }
+    if (!is_required && !location && !store->service)
+        return sm_store_choice_check(store, &session->error);
     if (!is_required && session->options.inputs.count)
         return sm_fail(&session->error, SM_ERR_ARGUMENT, "read either a store or '%s', not both",
                        session->options.inputs.at[0]);
@@ -148,20 +142,56 @@ sm_status sm_session_read_store(sm_session *session, bool is_required)
     return sm_store_choice_check(store, &session->error);
 }
 
+static sm_status read_slowest(sm_session *session)
+{
+    const sm_args *args = &session->args;
+    sm_decimal *percent = &session->options.slowest_percent;
+    const char *other = sm_args_first_of(args, SM_OPTION_LIST(SM_OPT_VS, SM_OPT_BEFORE, SM_OPT_AFTER));
+    if (other)
+        return sm_fail(&session->error, SM_ERR_ARGUMENT,
+                       "--slowest finds its own two sides, so it takes no --%s", other);
+    SM_TRY(sm_args_percent(args, SM_OPT_SLOWEST, true, percent, &session->error));
+    return percent->digits > 0 && percent->digits < 100 * sm_power_of_ten(percent->places)
+               ? SM_OK
+               : sm_fail(&session->error, SM_ERR_ARGUMENT,
+                         "--slowest takes a percentage above 0 and below 100, such as 5");
+}
+
+static sm_status read_compared_label(sm_session *session)
+{
+    const char *text = sm_args_text(&session->args, SM_OPT_BY);
+    sm_slice key = sm_slice_of(text ? text : "function");
+    if (sm_slice_is(key, "function"))
+        return SM_OK;
+    if (!sm_slice_skip(&key, "label:") || !key.size)
+        return sm_fail(&session->error, SM_ERR_ARGUMENT,
+                       "a comparison is --by function or --by label:KEY, not '%s'", text);
+    session->options.label = key;
+    return SM_OK;
+}
+
 sm_status sm_session_read_sides(sm_session *session)
 {
     sm_load_options *options = &session->options;
     size_t marks = session->args.values[SM_OPT_VS].count, count = options->inputs.count;
-    SM_TRY(sm_session_read_store(session, false));
     options->is_diff = true;
+    SM_TRY(read_compared_label(session));
+    if (sm_args_has(&session->args, SM_OPT_SLOWEST))
+        SM_TRY(read_slowest(session));
+    SM_TRY(sm_session_read_store(session, false));
+    if (options->slowest_percent.digits)
+        return SM_OK;
     options->earlier_inputs = marks ? session->args.operands_before[SM_OPT_VS] : 1;
     if (options->store.location && (marks || !options->store.sides[SM_BEFORE]))
         return sm_fail(&session->error, SM_ERR_ARGUMENT,
                        "in a store, the two sides are --before and --after, such as version=1 or 4h..2h");
-    if (!options->store.location &&
-        (marks > 1 || !options->earlier_inputs || options->earlier_inputs >= count || (!marks && count > 2)))
-        return sm_fail(&session->error, SM_ERR_ARGUMENT,
-                       "diff needs two sides: BEFORE AFTER, or BEFORE... --vs AFTER...");
+    if (options->store.sides[SM_BEFORE])
+        return marks ? sm_fail(&session->error, SM_ERR_ARGUMENT, "give either --vs, or --before and --after")
+                     : SM_OK;
+    if (marks > 1 || !options->earlier_inputs || options->earlier_inputs >= count || (!marks && count > 2))
+        return sm_fail(
+            &session->error, SM_ERR_ARGUMENT,
+            "diff needs two sides: BEFORE AFTER, BEFORE... --vs AFTER..., or --before and --after");
     return SM_OK;
 }
 

@@ -10,8 +10,9 @@
 /* It starts zeroed. The fields are in the order in which they are filled. */
 typedef struct sm_session {
     sm_args args;
-    sm_output output;        /* open before the command runs, and committed if it succeeds */
-    sm_load_options options; /* a command asks for more detail here before it loads */
+    sm_output output;                    /* open before the command runs, and committed if it succeeds */
+    sm_load_options options;             /* a command asks for more detail here before it loads */
+    sm_slice run_keys[SM_MAX_SORT_KEYS]; /* for the options */
     bool is_quiet;
     sm_table_style style;
     sm_page page;
@@ -32,7 +33,7 @@ sm_status sm_session_take_operand(sm_session *session, const char *missing, cons
 sm_status sm_session_read_table(sm_session *session, const sm_columns *columns);
 /* --by. If `by_stack` is not NULL, "stack" is a choice too. */
 sm_status sm_session_read_grouping(sm_session *session, sm_group_by *by, bool *by_stack);
-/* The operands or the store's choice as two sides. */
+/* The two sides, from the operands, --before and --after, or --slowest; and --by label:KEY. */
 sm_status sm_session_read_sides(sm_session *session);
 /* Finds the store if the options speak of one, or if it `is_required`, and checks what goes with it. */
 sm_status sm_session_read_store(sm_session *session, bool is_required);

@@ -165,8 +165,7 @@ static void close_census(const grouping *g, part *p, size_t summary)
 /* From 0, among the group's known values. */
 static size_t place_in(const grouping *g, const aggregate *whole)
 {
-    uint64_t place = ((uint64_t)whole->count * g->summaries[g->summary].millionths + 999999) / 1000000;
-    return place ? place - 1 : 0;
+    return sm_percentile_place(whole->count, g->summaries[g->summary].millionths);
 }
 
 static int compare_entries(const void *left, const void *right)

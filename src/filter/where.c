@@ -161,7 +161,8 @@ static sm_status list_label_sets(run_chooser *c)
                                       &row));
         }
         if (c->label_sets.keys.count == before)
-            SM_TRY(SM_DICT_INTERN(&c->label_sets.keys, &(sm_sum_key){.run = run}, &row));
+            SM_TRY(SM_DICT_INTERN(&c->label_sets.keys,
+                                  (&(sm_sum_key){{0}, sm_profile_run(c->profile, run).labels, run}), &row));
     }
     return SM_OK;
 }
@@ -312,19 +313,39 @@ static sm_status filter_all(sm_where *where, sm_profile *profile, sm_error *erro
     return where->keeps_runs && profile->tables.count ? sm_profile_sort_runs(profile) : SM_OK;
 }
 
-sm_status sm_where_apply(sm_where *where, sm_profile *profile, sm_error *error)
+/* The caller frees `*is_dropped`, which is by run. */
+static sm_status find_rejected_runs(const sm_where *where, sm_profile *profile, bool **is_dropped,
+                                    sm_error *error)
 {
     sm_events sums = {0};
-    bool *is_dropped = SM_NEW_ARRAY(bool, profile->run_count);
-    sm_status status = is_dropped ? SM_OK : SM_ERR_MEMORY;
+    *is_dropped = SM_NEW_ARRAY(bool, profile->run_count);
+    sm_status status = *is_dropped ? SM_OK : SM_ERR_MEMORY;
     if (!status && !profile->tables.count)
         status = sm_sums_table_init(&sums, profile, !sm_profile_has_edges(profile));
     if (!status)
         status = find_dropped_runs(where, profile, profile->tables.count ? profile->tables.at : &sums,
-                                   is_dropped, error);
+                                   *is_dropped, error);
+    sm_events_fini(&sums);
+    return status;
+}
+
+sm_status sm_where_apply(sm_where *where, sm_profile *profile, sm_error *error)
+{
+    if (where->runs_are_chosen)
+        return filter_all(where, profile, error);
+    bool *is_dropped;
+    sm_status status = find_rejected_runs(where, profile, &is_dropped, error);
     status = status ? status : filter_all(where, profile, error);
     status = status ? status : sm_profile_drop_runs(profile, is_dropped);
-    sm_events_fini(&sums);
+    free(is_dropped);
+    return status;
+}
+
+sm_status sm_where_choose_runs(const char *text, sm_profile *profile, sm_error *error)
+{
+    bool *is_dropped;
+    sm_status status = find_rejected_runs(&(sm_where){.text = text}, profile, &is_dropped, error);
+    status = status ? status : sm_profile_drop_runs(profile, is_dropped);
     free(is_dropped);
     return status;
 }
@@ -354,17 +375,30 @@ sm_status sm_where_check(sm_profile *profile, const sm_events *table, const char
     return status;
 }
 
-bool sm_where_tests(sm_profile *profile, const char *text, uint32_t column)
+/* Whether the filter tests that column or, with `any_other`, any but that. */
+static bool tests_column(sm_profile *profile, const char *text, uint32_t column, bool any_other)
 {
     sm_profile *empty = profile ? NULL : sm_profile_new();
     profile = profile ? profile : empty;
     sm_events sums = {0};
     sm_filter *filter = NULL;
-    bool tests = profile && !sm_sums_table_init(&sums, profile, true) &&
-                 !compile(&(sm_where){.text = text}, profile, &sums, &filter) && filter &&
-                 sm_filter_uses(filter, column);
+    bool is_compiled = profile && !sm_sums_table_init(&sums, profile, true) &&
+                       !compile(&(sm_where){.text = text}, profile, &sums, &filter) && filter;
+    bool tests = !is_compiled && any_other;
+    for (uint32_t i = 0; is_compiled && i < sums.columns.count; i++)
+        tests |= (i != column) == any_other && sm_filter_uses(filter, i);
     sm_filter_free(filter);
     sm_events_fini(&sums);
     sm_profile_free(empty);
     return tests;
+}
+
+bool sm_where_tests(sm_profile *profile, const char *text, uint32_t column)
+{
+    return tests_column(profile, text, column, false);
+}
+
+bool sm_where_tests_only_labels(sm_profile *profile, const char *text)
+{
+    return !tests_column(profile, text, SM_EVENT_LABELS, true);
 }

@@ -13,6 +13,7 @@ typedef struct sm_where {
     const char *text;
     bool keeps_labels, keeps_runs, keeps_events; /* of the result */
     unsigned threads;
+    bool runs_are_chosen; /* see sm_where_choose_runs(); each run may since have become the sum of several */
 
     SM_VEC(struct sm_compiled_where) filters; /* by table */
     sm_u32_vec rows;                          /* that matched */
@@ -24,15 +25,19 @@ void sm_where_fini(sm_where *where);
 /* While a profile is read: sums and forgets the rows that a table has so far. SM_ERR_LIMIT, here and below,
  * has no message. */
 sm_status sm_where_drain(sm_where *where, sm_profile *profile, uint32_t table, sm_error *error);
-/* Filters all that is left. The profile must have its labels, runs and events. */
+/* Filters all that is left. The profile must have its labels, runs and events, and the labels of its runs. */
 sm_status sm_where_apply(sm_where *where, sm_profile *profile, sm_error *error);
+/* A part of that: only drops the runs that the filter rejects. */
+sm_status sm_where_choose_runs(const char *text, sm_profile *profile, sm_error *error);
 
-/* To those two, a name that one input lacks is only an unknown value. This checks all names against what was
- * read: against `table`, or if that is NULL against whichever table suits. */
+/* To those three, a name that one input lacks is only an unknown value. This checks all names against what
+ * was read: against `table`, or if that is NULL against whichever table suits. */
 sm_status sm_where_check(sm_profile *profile, const sm_events *table, const char *text, sm_error *error);
 
 /* Whether a filter, taken as one of sums, tests a column that all tables have. `profile` may be NULL. */
 bool sm_where_tests(sm_profile *profile, const char *text, uint32_t column);
+/* Whether it tests nothing but labels. */
+bool sm_where_tests_only_labels(sm_profile *profile, const char *text);
 
 /* The columns of "sums", without rows, for the caller to free. `with_metrics` adds the metrics. */
 sm_status sm_sums_table_init(sm_events *table, sm_profile *profile, bool with_metrics);

@@ -1,12 +1,16 @@
-/* From options to a dataset: read, filter, choose the metric, leave out what lacks it, and transform. */
+/* From options to a dataset: read, filter, choose the metric and the runs, and transform. */
 #include "load/dataset.h"
 
 #include <sys/resource.h>
 
 #include "analysis/heap/columns.h"
 #include "filter/where.h"
+#include "load/fair_runs.h"
+#include "load/file_choice.h"
 #include "load/inputs.h"
 #include "load/sides.h"
+#include "load/slowest.h"
+#include "load/stored.h"
 #include "load/transforms.h"
 #include "model/event_sums.h"
 #include "model/labels.h"
@@ -21,6 +25,10 @@ typedef struct loading {
     uint32_t later_input; /* the first of a comparison's later side */
     bool is_adopted, filters_later;
     sm_error *error;
+    SM_VEC(sm_slice) run_keys;
+    sm_unfair_runs unfair; /* what becomes of them while files are read */
+    uint64_t dropped_as_unfair;
+    sm_stored_input stored;
 } loading;
 
 static sm_status find_table(const sm_profile *profile, const char *name, const sm_events **table,
@@ -96,6 +104,56 @@ static bool wants_peak(const sm_load_options *options)
     return options->metric && strcmp(options->metric, SM_HEAP_PEAK_METRIC) == 0;
 }
 
+static bool wants_fair_runs(const sm_load_options *options)
+{
+    return (options->mean || options->is_diff) && !options->run_ids.count;
+}
+
+/* Whether the totals of runs depend on their stacks, or an option would say that it matches none of them. */
+static bool looks_at_frames(const sm_load_options *options)
+{
+    bool looks = options->frames.no_inline || options->renames.count || options->symbols.count;
+    for (sm_frame_rule rule = 0; rule < SM_FRAME_RULES; rule++)
+        looks |= options->frames.patterns[rule].count > 0;
+    return looks;
+}
+
+static sm_status choose_run_keys(loading *l)
+{
+    const sm_load_options *options = l->options;
+    SM_TRY(SM_VEC_PUSH(&l->run_keys, SM_SLICE(SM_LABEL_KEPT)));
+    if (options->is_diff)
+        SM_TRY(SM_VEC_PUSH(&l->run_keys, SM_SLICE(SM_LABEL_PATH)));
+    if (options->label.size)
+        SM_TRY(SM_VEC_PUSH(&l->run_keys, options->label));
+    for (size_t i = 0; i < options->run_keys.count; i++)
+        SM_TRY(SM_VEC_PUSH(&l->run_keys, options->run_keys.at[i]));
+    l->read.of_runs.keys = (sm_label_keys){l->run_keys.at, l->run_keys.count};
+    return SM_OK;
+}
+
+static sm_status choose_run_detail(loading *l)
+{
+    const sm_load_options *options = l->options;
+    sm_run_options *of_runs = &l->read.of_runs;
+    bool wants_all = options->slowest_percent.digits || (options->is_of_runs && !options->run_keys.at);
+    if (wants_all)
+        of_runs->detail = SM_RUNS_IDENTIFIED;
+    else if (options->mean || options->is_diff || options->is_of_runs || l->filters_later)
+        of_runs->detail = SM_RUNS_KEYED;
+    of_runs->only_totals = options->is_of_runs && !looks_at_frames(options) && !l->filters_later;
+    /* Unfair runs go as they are read, so that a mean need not keep runs apart. If that leaves none, the
+     * files are read again, which several inputs with a pipe among them cannot be. */
+    bool is_alone = l->paths.list.count == 1;
+    l->read.runs |= options->run_ids.count || (options->mean && !is_alone && !l->dataset->can_reload);
+    if (wants_fair_runs(options) && !l->read.runs && l->filters_later)
+        l->read.runs = true;
+    else if (wants_fair_runs(options) && !l->read.runs)
+        l->unfair = is_alone ? SM_DROP_UNFAIR_BESIDE_FAIR : SM_DROP_UNFAIR;
+    bool exports_labels = options->is_for_export && l->read.labels && !options->mean;
+    return wants_all || l->filters_later || exports_labels ? SM_OK : choose_run_keys(l);
+}
+
 static sm_status choose_detail(loading *l)
 {
     const sm_load_options *options = l->options;
@@ -106,6 +164,9 @@ static sm_status choose_detail(loading *l)
     if (!is_store)
         SM_TRY(sm_inputs_list(&options->inputs, &l->paths, l->error));
     l->dataset->can_reload = is_store || !sm_inputs_have_pipe(&l->paths);
+    bool chooses_sides = !is_store && options->store.sides[SM_BEFORE];
+    if (chooses_sides)
+        SM_TRY(sm_inputs_list_twice(&l->paths, l->error));
     read->labels |= options->root_label || options->label.size;
     read->lines |= options->frames.no_inline; /* which marks inlined frames */
     read->addresses |= options->symbols.count > 0;
@@ -126,8 +187,20 @@ static sm_status choose_detail(loading *l)
                         (l->paths.list.count > 1 && sm_where_tests(NULL, read->where, SM_EVENT_RUN)));
     l->later_input = is_store;
     for (size_t i = 0; i < l->paths.list.count; i++)
-        l->later_input += l->paths.list.at[i].operand < options->earlier_inputs;
-    return SM_OK;
+        l->later_input += l->paths.list.at[i].operand < (chooses_sides ? SM_AFTER : options->earlier_inputs);
+    return choose_run_detail(l);
+}
+
+static sm_status read_files(loading *l, sm_read_options read)
+{
+    sm_file_choice choice;
+    sm_status status = sm_file_choice_init(&choice, l->options, l->unfair, &read.of_runs, l->error);
+    status =
+        status ? status : sm_inputs_read_files(l->options, &l->paths, read, &l->dataset->owned, l->error);
+    status = status ? status : sm_file_choice_check(&choice, l->error);
+    l->dropped_as_unfair = choice.dropped_as_unfair;
+    sm_file_choice_fini(&choice);
+    return status;
 }
 
 static sm_status read_and_filter(loading *l)
@@ -143,12 +216,14 @@ static sm_status read_and_filter(loading *l)
     }
     sm_status status = SM_OK;
     if (l->options->store.location)
-        status = sm_inputs_read_store(l->options, read, &d->owned, &d->label_counts, l->error);
+        status = sm_stored_input_read(&l->stored, l->options, read, &d->owned, l->error);
     else if (!l->is_adopted)
-        status = sm_inputs_read_files(l->options, &l->paths, read, &d->owned, l->error);
+        status = read_files(l, read);
+    else if (sm_profile_keeps_runs(d->owned))
+        status = sm_profile_find_run_labels(d->owned);
     d->sums = d->owned;
     SM_TRY(status);
-    if (l->options->symbols.count)
+    if (l->options->symbols.count && !l->stored.is_catalogue)
         SM_TRY(sm_load_symbols(l->options, d->owned, &d->warnings, l->error));
     if (!l->filters_later)
         return SM_OK;
@@ -183,13 +258,16 @@ static sm_status check_where(loading *l, bool adds_peak)
         SM_TRY(sm_dataset_table(d, &table, l->error));
     else if (!adds_peak && (!options->any_metric || options->metric || options->is_for_viewer))
         table = sm_metric_table(d->sums, d->metric);
-    SM_TRY(sm_where_check(d->owned, table, options->read.where, l->error));
+    return sm_where_check(d->owned, table, options->read.where, l->error);
+}
+
+static void warn_if_empty(sm_dataset *d)
+{
     bool is_empty = !d->sums->parts[SM_PART_SAMPLES].keys.count && !sm_profile_has_edges(d->sums);
     for (size_t i = 0; i < d->sums->tables.count; i++)
         is_empty &= !d->sums->tables.at[i].count && !d->sums->tables.at[i].dropped;
     if (is_empty)
         sm_warn(&d->warnings, "--where matches nothing");
-    return SM_OK;
 }
 
 static sm_status drop_lacking_runs(sm_dataset *d)
@@ -226,15 +304,21 @@ static sm_status reread_without_lacking(loading *l)
     return status;
 }
 
+static bool has_run_with(const sm_profile *profile, sm_metric_id metric)
+{
+    for (uint32_t i = 0; i < profile->sources.count; i++) {
+        if (profile->sources.at[i].runs && !sm_metric_is_lacking(profile, metric, i))
+            return true;
+    }
+    return false;
+}
+
 /* Runs that are kept apart can just be dropped. Otherwise the rest is read again, which is rare. If it cannot
  * be, the metric's own sums are right anyway, and the calls are unknown. */
 static sm_status leave_out(loading *l)
 {
     sm_dataset *d = l->dataset;
-    bool has_any = false;
-    for (uint32_t i = 0; i < d->sums->sources.count; i++)
-        has_any |= d->sums->sources.at[i].runs && !sm_metric_is_lacking(d->sums, d->metric, i);
-    if (!has_any)
+    if (!has_run_with(d->sums, d->metric))
         return SM_OK;
     if (sm_profile_keeps_runs(d->sums))
         return drop_lacking_runs(d);
@@ -296,20 +380,94 @@ static sm_status transform(loading *l)
     return status || !options->mean || !options->is_for_export ? status : sm_profile_join_runs(d->owned);
 }
 
+/* Runs that were not drawn at random are better than none. */
+static sm_status read_with_metric(loading *l, bool *adds_peak)
+{
+    sm_dataset *d = l->dataset;
+    SM_TRY(read_and_filter(l));
+    sm_status status = choose_metric(l, adds_peak);
+    if (l->unfair != SM_DROP_UNFAIR || !l->dropped_as_unfair || (!status && has_run_with(d->sums, d->metric)))
+        return status;
+    l->unfair = SM_KEEP_UNFAIR;
+    sm_profile_free(d->owned);
+    SM_TRY(read_and_filter(l));
+    return choose_metric(l, adds_peak);
+}
+
+/* The sums may have fewer metrics than their catalogue, and another default. */
+static sm_status sum_catalogue(loading *l, bool each_run, bool *adds_peak)
+{
+    sm_dataset *d = l->dataset;
+    const sm_load_options *options = l->options;
+    if (options->mean && options->label.size) {
+        SM_TRY(sm_labels_unify_units(d->owned));
+        SM_TRY(sm_catalogue_count_values(d->sums, d->metric, options->label, &d->label_counts));
+    }
+    sm_error ranked_by = {""};
+    if (options->slowest_percent.digits && sm_metric_unique_name(d->sums, d->metric))
+        sm_error_set(&ranked_by, "%s", sm_metric_unique_name(d->sums, d->metric));
+    sm_status status = sm_stored_input_sum(&l->stored, each_run, &d->owned, l->error);
+    d->sums = d->owned;
+    SM_TRY(status);
+    if (options->symbols.count)
+        SM_TRY(sm_load_symbols(options, d->owned, &d->warnings, l->error));
+    return ranked_by.message[0] && !sm_metric_choose(d->sums, ranked_by.message, &d->metric, &(sm_error){0})
+               ? SM_OK
+               : choose_metric(l, adds_peak);
+}
+
+static sm_status choose_runs(loading *l)
+{
+    sm_dataset *d = l->dataset;
+    const sm_load_options *options = l->options;
+    bool is_ranked = d->diff.is_of_slowest = options->slowest_percent.digits;
+    if (options->is_diff && !is_ranked)
+        SM_TRY(sm_sides_by_input(d->owned, l->later_input));
+    if (options->run_ids.count)
+        SM_TRY(sm_profile_drop_repeated_runs(d->owned));
+    if (wants_fair_runs(options))
+        SM_TRY(sm_fair_runs_keep(d->owned, d->metric, l->dropped_as_unfair, &d->diff.judges_nothing,
+                                 &d->warnings));
+    if (!is_ranked)
+        return SM_OK;
+    sm_dataset_warn_of_lacking(d, d->metric, &d->warnings);
+    SM_TRY(drop_lacking_runs(d));
+    SM_TRY(sm_slowest_choose(d->owned, d->metric, options->slowest_percent, &d->slow_labels, &d->warnings,
+                             l->error));
+    d->slow_labels.count *= !d->diff.judges_nothing;
+    return SM_OK;
+}
+
+/* A catalogue's totals are those of the whole runs. A question that needs what is left of each must get them
+ * all. */
+static sm_status read_chosen_runs(loading *l, bool *adds_peak)
+{
+    const sm_load_options *options = l->options;
+    SM_TRY(read_with_metric(l, adds_peak));
+    if (options->read.where)
+        SM_TRY(check_where(l, *adds_peak));
+    bool is_filtered = l->stored.read.where != NULL;
+    bool needs_each = options->is_of_runs ? is_filtered || looks_at_frames(options)
+                                          : options->slowest_percent.digits && is_filtered;
+    if (l->stored.is_catalogue && needs_each)
+        SM_TRY(sum_catalogue(l, true, adds_peak));
+    SM_TRY(choose_runs(l));
+    if (l->stored.is_catalogue && !options->is_of_runs)
+        SM_TRY(sum_catalogue(l, options->run_ids.count > 0, adds_peak));
+    if (options->read.where)
+        warn_if_empty(l->dataset);
+    return SM_OK;
+}
+
 static sm_status load(loading *l)
 {
     sm_dataset *d = l->dataset;
     const sm_load_options *options = l->options;
     bool adds_peak = false;
-    SM_TRY(read_and_filter(l));
+    SM_TRY(read_chosen_runs(l, &adds_peak));
     check_perf_options(l);
-    SM_TRY(choose_metric(l, &adds_peak));
-    if (options->read.where)
-        SM_TRY(check_where(l, adds_peak));
     d->diff.normalize = options->normalize;
-    if (options->is_diff)
-        SM_TRY(sm_sides_by_input(d->owned, l->later_input));
-    if (options->is_diff && !adds_peak)
+    if (options->is_diff && !adds_peak && !d->diff.is_of_slowest)
         SM_TRY(sm_sides_agree(d->owned, &d->diff, &d->metric, &d->warnings, l->error));
     if (!options->any_metric && !adds_peak) {
         sm_dataset_warn_of_lacking(d, d->metric, &d->warnings);
@@ -317,6 +475,8 @@ static sm_status load(loading *l)
             SM_TRY(leave_out(l));
     }
     SM_TRY(transform(l));
+    if (options->mean && options->label.size && !options->store.location)
+        SM_TRY(sm_profile_show_empty_runs(d->owned));
     if (adds_peak)
         SM_TRY(sm_heap_add_peak(d->owned, l->read.labels, l->read.runs, &d->metric, &(sm_heap_peak){0},
                                 l->error));
@@ -340,6 +500,7 @@ sm_status sm_dataset_adopt(sm_dataset *dataset, const sm_load_options *options, 
                            sm_error *error)
 {
     *dataset = (sm_dataset){*options, .owned = adopted};
+    dataset->options.is_diff |= options->slowest_percent.digits != 0;
     sm_cache_init(&dataset->cache);
     loading l = {dataset,
                  &dataset->options,
@@ -354,6 +515,8 @@ sm_status sm_dataset_adopt(sm_dataset *dataset, const sm_load_options *options, 
     status = status ? status : load(&l);
     sm_paths_fini(&l.paths);
     free(l.skips);
+    SM_VEC_FINI(&l.run_keys);
+    sm_stored_input_fini(&l.stored);
     return status;
 }
 
@@ -369,6 +532,7 @@ void sm_dataset_fini(sm_dataset *dataset)
         pthread_join(dataset->loader, NULL);
     sm_cache_fini(&dataset->cache);
     sm_profile_free(dataset->owned);
+    sm_slow_labels_fini(&dataset->slow_labels);
     sm_pool_fini(&dataset->warnings);
     sm_label_changes_fini(&dataset->label_changes);
     sm_profile_counts_fini(&dataset->label_counts);

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "analysis/diff/by_label.h"
+#include "analysis/diff/slow_labels.h"
 #include "io/paths.h"
 #include "load/cache.h"
 #include "load/options.h"
@@ -26,6 +27,7 @@ typedef struct sm_dataset {
     sm_metric_id metric;
     sm_comparison diff;
     sm_label_changes label_changes; /* of a comparison by label */
+    sm_slow_labels slow_labels;     /* if the options ask for the slowest runs */
     sm_warnings warnings;
     sm_frame_options pending;       /* left to each query, which is cheaper than a copy */
     sm_profile_counts label_counts; /* from a store, for a mean by label */

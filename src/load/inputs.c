@@ -1,11 +1,12 @@
 /* Reading what the options name. */
 #include "load/inputs.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "read/read.h"
-#include "store/load.h"
 
 sm_status sm_inputs_list(const sm_words *inputs, sm_paths *paths, sm_error *error)
 {
@@ -18,13 +19,54 @@ sm_status sm_inputs_list(const sm_words *inputs, sm_paths *paths, sm_error *erro
     return sm_paths_add(paths, "-", error);
 }
 
+static bool is_pipe(const sm_path *path)
+{
+    return strcmp(path->name, "-") == 0 || !(path->is_regular || path->is_bundle);
+}
+
 bool sm_inputs_have_pipe(const sm_paths *paths)
 {
     for (const sm_path *path = paths->list.at; path < paths->list.at + paths->list.count; path++) {
-        if (strcmp(path->name, "-") == 0 || !(path->is_regular || path->is_bundle))
+        if (is_pipe(path))
             return true;
     }
     return false;
+}
+
+static sm_status hold_in_memory(sm_path *path, sm_arena *arena, sm_error *error)
+{
+    enum { READ_BYTES = 64 * 1024 };
+    bool is_standard = strcmp(path->name, "-") == 0;
+    int file = is_standard ? STDIN_FILENO : open(path->name, O_RDONLY | O_CLOEXEC);
+    sm_buffer bytes = {0};
+    ssize_t got = file < 0 ? -1 : 1;
+    while (got > 0 && sm_buffer_room(&bytes, READ_BYTES)) {
+        got = TEMP_FAILURE_RETRY(read(file, bytes.at + bytes.count, READ_BYTES));
+        bytes.count += got > 0 ? (size_t)got : 0;
+    }
+    sm_slice held = {0};
+    path->name = is_standard ? "standard input" : path->name;
+    sm_status status = got < 0 ? sm_fail(error, SM_ERR_IO, "%s: %s", path->name, strerror(errno))
+                               : sm_arena_keep(arena, &bytes, &held);
+    *path = (sm_path){path->name, held.size, .bytes = held.at};
+    if (!is_standard && file >= 0)
+        close(file);
+    sm_buffer_fini(&bytes);
+    return status;
+}
+
+sm_status sm_inputs_list_twice(sm_paths *paths, sm_error *error)
+{
+    for (size_t i = 0, count = paths->list.count; i < count; i++) {
+        if (is_pipe(&paths->list.at[i]))
+            SM_TRY(hold_in_memory(&paths->list.at[i], &paths->names, error));
+        sm_path again = paths->list.at[i];
+        paths->list.at[i].operand = SM_BEFORE;
+        again.operand = SM_AFTER;
+        SM_TRY(SM_VEC_PUSH(&paths->list, again));
+    }
+    paths->operand_count = SM_SIDES;
+    return SM_OK;
 }
 
 /* Only the ratios matter, so all are scaled to the most places that any has. */
@@ -96,35 +138,5 @@ sm_status sm_inputs_read_files(const sm_load_options *options, const sm_paths *p
     status = status ? status : sm_read(paths, &read, profile, error);
     SM_VEC_FINI(&list);
     SM_VEC_FINI(&weights);
-    return status;
-}
-
-sm_status sm_inputs_read_store(const sm_load_options *options, sm_read_options read, sm_profile **profile,
-                               sm_profile_counts *label_counts, sm_error *error)
-{
-    *profile = NULL;
-    if (!options->store.service)
-        return sm_fail(error, SM_ERR_ARGUMENT,
-                       "name the service with --service; `stackmill store list` shows them");
-    sm_store_filter filters[SM_SIDES] = {0};
-    sm_store_query query = {filters, options->is_diff ? SM_SIDES : 1, &read, options->label,
-                            .is_for_mean = options->mean};
-    if (options->root_label)
-        query.label_key = options->read.labels ? SM_SLICE("") : sm_slice_of(options->root_label);
-    sm_status status = SM_OK;
-    for (sm_side side = 0; !status && side < query.filter_count; side++)
-        status = sm_store_choice_filter(&options->store, options->is_diff ? side : SM_SIDES, &filters[side],
-                                        error);
-    sm_store *store = NULL;
-    status = status ? status : sm_store_open(options->store.location, SM_STORE_READ, NULL, &store, error);
-    if (!status && options->mean && options->label.size)
-        status = sm_store_labels(store, filters, label_counts, error);
-    status = status ? status : sm_store_load(store, &query, profile, error);
-    if (!status && read.strict && sm_profile_is_damaged(*profile))
-        status = sm_fail(error, SM_ERR_FORMAT,
-                         "a profile was pushed from a damaged input, which is fatal with --strict");
-    sm_store_close(store);
-    for (sm_side side = 0; side < SM_SIDES; side++)
-        sm_store_filter_fini(&filters[side]);
     return status;
 }

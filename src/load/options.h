@@ -9,19 +9,23 @@
 
 typedef struct sm_load_options {
     sm_words inputs;       /* files, folders, or "-" */
-    sm_store_choice store; /* in their place, if it has a location */
+    sm_store_choice store; /* in their place, if it has a location; otherwise it chooses among their runs */
+    sm_words run_ids;      /* if there are any, only the runs whose ids start so */
     sm_read_options read;  /* the detail that the question needs, and `where` */
     const char *output;    /* a path that is about to be replaced, and so must not be an input; may be NULL */
 
     bool is_diff, normalize;
-    size_t earlier_inputs; /* how many of them are the earlier side */
+    size_t earlier_inputs;      /* how many of them are the earlier side */
+    sm_decimal slowest_percent; /* unless it is 0, the later side is this share of each page's runs */
     bool mean;
     const char *weights; /* such as "2,4,1", for a weighted mean; may be NULL */
 
-    const char *metric; /* NULL for the default */
-    bool any_metric;    /* the question is about no one metric, so no input is left out for lacking it */
-    const char *table;  /* the event table that the question is about; may be NULL */
-    sm_slice label;     /* the key that it groups by; may be empty */
+    const char *metric;     /* NULL for the default */
+    bool any_metric;        /* the question is about no one metric, so no input is left out for lacking it */
+    const char *table;      /* the event table that the question is about; may be NULL */
+    sm_slice label;         /* the key that it groups by; may be empty */
+    bool is_of_runs;        /* it is about each run's total and labels, and `read` keeps runs apart */
+    sm_label_keys run_keys; /* the labels by which it groups them; if all are wanted, so are their ids */
 
     /* Transforms, in the order in which they apply. */
     sm_words symbols; /* folders */

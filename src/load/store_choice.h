@@ -1,4 +1,4 @@
-/* Which of a store's profiles to load, in the words that the command line and the viewer both take. */
+/* Which runs of a store or of files to load, in the words that the command line and the viewer both take. */
 #ifndef SM_LOAD_STORE_CHOICE_H
 #define SM_LOAD_STORE_CHOICE_H
 

@@ -138,7 +138,7 @@ sm_status sm_import_stack(sm_importer *importer, sm_stack_id *id)
     return SM_OK;
 }
 
-static bool is_wanted(sm_label_keys keys, sm_slice key)
+bool sm_label_keys_have(sm_label_keys keys, sm_slice key)
 {
     for (size_t i = 0; i < keys.count; i++) {
         if (sm_slice_equal(keys.at[i], key))
@@ -166,7 +166,7 @@ sm_status sm_import_labels(sm_importer *importer, sm_labels_id *id)
     while (importer->pending.count > base) {
         uint32_t row = importer->pending.at[--importer->pending.count];
         sm_label label = from->labels.at[row];
-        if (is_wanted(importer->only_keys, sm_profile_text(from, label.key)))
+        if (sm_label_keys_have(importer->only_keys, sm_profile_text(from, label.key)))
             SM_TRY(prepend_label(importer, label, id));
         SM_TRY(remember(&importer->labels, from->labels.count, row, id->row));
     }

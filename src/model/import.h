@@ -12,6 +12,8 @@ typedef struct sm_label_keys {
 
 #define SM_NO_LABEL_KEYS ((sm_label_keys){&(sm_slice){"", 0}, 0})
 
+bool sm_label_keys_have(sm_label_keys keys, sm_slice key);
+
 static inline bool sm_label_keys_want_any(sm_label_keys keys)
 {
     return keys.count || !keys.at;

@@ -53,6 +53,21 @@ sm_status sm_labels_intersect(sm_profile *profile, sm_labels_id *set, sm_labels_
     return status;
 }
 
+sm_status sm_labels_keep_keys(sm_profile *profile, sm_labels_id *set, sm_label_keys keys)
+{
+    if (!keys.at)
+        return SM_OK;
+    SM_VEC(sm_label) kept = {0};
+    sm_status status = SM_OK;
+    for (sm_labels_id at = *set; at.row && !status; at = profile->labels.at[at.row].rest) {
+        if (sm_label_keys_have(keys, sm_profile_text(profile, profile->labels.at[at.row].key)))
+            status = SM_VEC_PUSH(&kept, profile->labels.at[at.row]);
+    }
+    status = status ? status : sm_profile_labels(profile, kept.at, kept.count, set);
+    SM_VEC_FINI(&kept);
+    return status;
+}
+
 typedef struct key_unit {
     const sm_unit *common; /* NULL until the key is met */
     sm_string_id first;

@@ -3,13 +3,21 @@
 #define SM_MODEL_LABELS_H
 
 #include "base/buffer.h"
-#include "model/profile.h"
+#include "model/import.h"
+
+/* The labels that mean something to us: a request's page, and why its profile was kept. */
+#define SM_LABEL_PATH "path"
+#define SM_LABEL_KEPT "kept"
+#define SM_KEPT_AT_RANDOM "random"
 
 /* Appends a label's value; nothing for NULL. */
 void sm_label_print(sm_buffer *buffer, const sm_profile *profile, const sm_label *label);
 
 /* Takes out of `*set` the labels that `other` lacks. */
 sm_status sm_labels_intersect(sm_profile *profile, sm_labels_id *set, sm_labels_id other);
+
+/* Takes out those with other keys. */
+sm_status sm_labels_keep_keys(sm_profile *profile, sm_labels_id *set, sm_label_keys keys);
 
 /* Brings each key's numbers to one unit, or where units do not convert makes them part of the text. Labels
  * that become equal stay in rows of their own. */

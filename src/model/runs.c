@@ -152,6 +152,58 @@ sm_status sm_profile_find_run_labels(sm_profile *profile)
     return SM_OK;
 }
 
+bool sm_profile_is_fair_run(const sm_profile *profile, uint32_t run)
+{
+    const sm_label *kept =
+        sm_profile_find_label(profile, sm_profile_run(profile, run).labels, SM_SLICE(SM_LABEL_KEPT));
+    return !kept || sm_slice_is(sm_profile_text(profile, kept->text), SM_KEPT_AT_RANDOM);
+}
+
+static sm_status total_run(sm_rewrite *rewrite, uint32_t run)
+{
+    sm_profile *profile = rewrite->profile;
+    uint32_t target;
+    SM_TRY(sm_profile_row(profile, SM_PART_SAMPLES, (sm_sum_key){.run = run}, &target));
+    for (const sm_sums *sums = rewrite->old; sums <= rewrite->old + SM_PART_COSTS; sums++) {
+        sm_row_range rows = sm_sums_of_runs(sums, run, run);
+        for (sm_metric_id m = {0}; m.row < profile->metrics.count; m.row++) {
+            int64_t total = 0;
+            for (uint32_t row = rows.begin; row < rows.end; row++)
+                total += sm_sums_value(sums, m, row);
+            SM_TRY(sm_profile_add(profile, SM_PART_SAMPLES, target, m, total));
+        }
+    }
+    return SM_OK;
+}
+
+sm_status sm_profile_total_runs(sm_profile *profile)
+{
+    sm_rewrite rewrite;
+    sm_rewrite_init(&rewrite, profile);
+    sm_status status = SM_OK;
+    for (uint32_t run = 1; !status && run <= profile->run_count; run++)
+        status = total_run(&rewrite, run);
+    sm_rewrite_fini(&rewrite);
+    return status;
+}
+
+sm_status sm_profile_show_empty_runs(sm_profile *profile)
+{
+    bool *has_rows = SM_NEW_ARRAY(bool, profile->run_count), adds = false;
+    sm_status status = has_rows ? SM_OK : SM_ERR_MEMORY;
+    for (const sm_sums *sums = profile->parts; !status && sums < profile->parts + SM_PART_COUNT; sums++) {
+        for (uint32_t row = 0; row < sums->keys.count; row++)
+            has_rows[sums->keys.at[row].run] = true;
+    }
+    for (uint32_t run = 1; !status && run <= profile->run_count; run++) {
+        sm_sum_key key = {SM_STACK_ROOT, sm_profile_run(profile, run).labels, run};
+        adds |= !has_rows[run];
+        status = has_rows[run] ? SM_OK : sm_profile_row(profile, SM_PART_SAMPLES, key, &(uint32_t){0});
+    }
+    free(has_rows);
+    return status || !adds ? status : sm_profile_sort_runs(profile);
+}
+
 /* A counting sort. `next` is zeroed, and `order` has a place for each row. */
 static sm_status carry_in_order(sm_rewrite *rewrite, sm_part part, const uint32_t *new_run, uint32_t *next,
                                 uint32_t *order)

@@ -21,6 +21,16 @@ int64_t sm_profile_size_of_runs(const sm_profile *profile, sm_run_range runs);
  * and their runs unless there is just one. */
 sm_status sm_profile_find_run_labels(sm_profile *profile);
 
+/* Whether a run stands for those that were not recorded. One that was kept for being slow or failed does not:
+ * it has the label `kept`, with a value other than `random`. */
+bool sm_profile_is_fair_run(const sm_profile *profile, uint32_t run);
+
+/* Leaves only the total of each run, in a sample with the empty stack. */
+sm_status sm_profile_total_runs(sm_profile *profile);
+/* Gives each run without any sums an empty row with its labels, so that it counts among the runs that have
+ * them. */
+sm_status sm_profile_show_empty_runs(sm_profile *profile);
+
 /* For sums whose rows were added in any order. */
 sm_status sm_profile_sort_runs(sm_profile *profile);
 

@@ -11,6 +11,7 @@
 #include "base/scan.h"
 #include "filter/where.h"
 #include "read/detect.h"
+#include "read/run_detail.h"
 #include "read/sink_events.h"
 
 enum {
@@ -36,6 +37,9 @@ typedef struct chunk {
 typedef struct driver {
     sm_input input;
     const sm_format *format;
+    sm_read_options used,
+        of_reader; /* what the runs need of the wanted options, and what the filter needs too */
+    sm_where where;
     sm_sink sink;
     void *reader;
     size_t chunk_bytes;
@@ -176,8 +180,24 @@ static sm_status finish(driver *d)
     return d->format->finish(d->reader, &d->sink);
 }
 
+static void choose_detail(driver *d)
+{
+    const sm_read_options *wanted = d->sink.options;
+    d->of_reader = d->used = sm_run_detail_widen(wanted, d->format->name);
+    d->sink.options = &d->of_reader;
+    if (!d->used.where)
+        return;
+    d->where = (sm_where){wanted->where, wanted->labels, d->used.runs, wanted->events == SM_EVENTS_KEEP,
+                          .threads = wanted->threads};
+    d->sink.where = &d->where;
+    d->used.labels = wanted->labels;
+    d->of_reader.labels = d->of_reader.runs = true;
+    d->of_reader.events = d->where.keeps_events ? SM_EVENTS_KEEP : SM_EVENTS_FILTER;
+}
+
 static sm_status start(driver *d)
 {
+    choose_detail(d);
     sm_profile *profile = d->sink.profile;
     sm_source source = {.detail = d->format->detail};
     SM_TRY(sm_profile_string(profile, sm_slice_of(d->sink.name), &source.path));
@@ -235,17 +255,11 @@ static void free_lexer(const sm_format *format, void *lexer)
 
 sm_status sm_drive(const sm_path *path, const sm_read_options *options, sm_profile *profile, sm_error *error)
 {
-    sm_read_options reader_options = *options;
-    driver d = {.sink = {.profile = profile, .options = &reader_options, .name = path->name, .error = error}};
-    sm_where where = {options->where, options->labels, options->runs, options->events == SM_EVENTS_KEEP,
-                      .threads = options->threads};
-    if (options->where) {
-        reader_options.labels = reader_options.runs = true;
-        reader_options.events = where.keeps_events ? SM_EVENTS_KEEP : SM_EVENTS_FILTER;
-        d.sink.where = &where;
-    }
+    driver d = {.sink = {.profile = profile, .options = options, .name = path->name, .error = error}};
     sm_status status = path->is_bundle ? drive_bundle(&d, path->name, error) : drive_file(&d, path, error);
     status = status ? status : sm_sink_finish_events(&d.sink);
+    if (!status && (status = sm_run_detail_settle(profile, path, options, &d.used, error)) == SM_ERR_LIMIT)
+        status = sm_sink_overflow(&d.sink);
 
     for (size_t slot = 0; d.chunks && slot < sm_pipeline_slots(options->threads); slot++) {
         free(d.chunks[slot].bytes);
@@ -256,7 +270,7 @@ sm_status sm_drive(const sm_path *path, const sm_read_options *options, sm_profi
     if (d.reader)
         d.format->reader_fini(d.reader);
     free(d.reader);
-    sm_where_fini(&where);
+    sm_where_fini(&d.where);
     SM_DICT_FINI(&d.sink.threads);
     sm_buffer_fini(&d.seam);
     sm_input_fini(&d.input);

@@ -2,9 +2,8 @@
 #ifndef SM_READ_OPTIONS_H
 #define SM_READ_OPTIONS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "io/paths.h"
+#include "model/import.h"
 
 /* How frames of `perf script` are named; these are stackcollapse-perf.pl's options. */
 typedef struct sm_perf_naming {
@@ -19,6 +18,25 @@ typedef enum sm_event_use {
     SM_EVENTS_KEEP
 } sm_event_use;
 
+/* What to find out about each run, before any filter. Each level includes those before it. */
+typedef enum sm_run_detail {
+    SM_RUNS_PLAIN,
+    SM_RUNS_KEYED,     /* its labels with the wanted keys */
+    SM_RUNS_LABELLED,  /* all its labels, and those of its samples */
+    SM_RUNS_IDENTIFIED /* its id and time */
+} sm_run_detail;
+
+typedef struct sm_run_options {
+    sm_run_detail detail;
+    sm_label_keys keys; /* the labels that a run keeps in the end */
+    bool only_totals;   /* see sm_profile_total_runs(); it needs `runs` */
+
+    /* Optional, and called on any thread with each input that has the detail. It may drop runs, or clear the
+     * profile. From SM_RUNS_LABELLED on it comes before `where`, and may drop sums and events too. */
+    sm_status (*choose)(void *context, const sm_path *path, sm_profile *profile, sm_error *error);
+    void *context;
+} sm_run_options;
+
 typedef struct sm_read_options {
     /* What to keep apart. Each costs memory for more distinct stacks or sums. */
     bool lines;     /* places within a function, by line */
@@ -26,6 +44,7 @@ typedef struct sm_read_options {
     bool labels;
     bool runs;
     sm_event_use events;
+    sm_run_options of_runs;
 
     const char *where; /* a filter for events and labelled samples, or NULL */
 

@@ -13,7 +13,9 @@ enum {
     SMALL_FILE_BYTES = 8 * 1024 * 1024,
     /* Files of one program repeat each other's names, so a scratch profile keeps its dictionaries, and
      * its importer the matching ids, until they grow past this. */
-    MAX_SCRATCH_ROWS = 256 * 1024
+    MAX_SCRATCH_ROWS = 256 * 1024,
+    /* A choice of runs may test every label in the dictionary, for each file. */
+    MAX_CHOSEN_LABELS = 1024
 };
 
 typedef struct scratch {
@@ -55,11 +57,18 @@ static sm_status claim_file(void *context, size_t slot, bool *last, sm_error *er
     return SM_OK;
 }
 
+static bool is_spent(const sm_profile *profile, const sm_run_options *of_runs)
+{
+    return (size_t)profile->stacks.count + profile->strings.count > MAX_SCRATCH_ROWS ||
+           (of_runs->choose && of_runs->detail >= SM_RUNS_LABELLED &&
+            profile->labels.count > MAX_CHOSEN_LABELS);
+}
+
 static sm_status read_file(void *context, size_t slot, sm_error *error)
 {
     const reading *r = context;
     scratch *s = &r->scratches[slot];
-    if (s->profile && (size_t)s->profile->stacks.count + s->profile->strings.count > MAX_SCRATCH_ROWS)
+    if (s->profile && is_spent(s->profile, &r->options->of_runs))
         scratch_fini(s);
     if (!s->profile && !(s->profile = sm_profile_new()))
         return SM_ERR_MEMORY;
@@ -107,7 +116,7 @@ static sm_status read_many(const sm_paths *paths, const sm_read_options *options
                  .first = paths->list.at,
                  .next = paths->list.at,
                  .scratches = SM_NEW_ARRAY(scratch, slots),
-                 .merger.keeps_label_keys = options->where != NULL};
+                 .merger.keeps_label_keys = options->where || options->of_runs.detail};
     if (!r.scratches)
         return SM_ERR_MEMORY;
     const sm_path *end = paths->list.at + paths->list.count;

@@ -4,6 +4,7 @@
 #include "events/rowset.h"
 #include "filter/where.h"
 #include "model/quantity.h"
+#include "model/runs.h"
 
 enum { BATCH_ROWS = 16 * 1024 };
 
@@ -125,7 +126,10 @@ sm_status sm_sink_finish_filter(sm_sink *sink)
         profile->sources.at[i].is_summed = !sink->options->labels || sink->options->events != SM_EVENTS_KEEP;
     }
     SM_TRY(sm_profile_find_quantities(profile));
-    return sink->where ? explain_overflow(sink, sm_where_apply(sink->where, profile, sink->error)) : SM_OK;
+    if (!sink->where)
+        return SM_OK;
+    SM_TRY(sm_profile_find_run_labels(profile));
+    return explain_overflow(sink, sm_where_apply(sink->where, profile, sink->error));
 }
 
 sm_status sm_sink_finish_events(sm_sink *sink)

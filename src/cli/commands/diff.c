@@ -60,7 +60,7 @@ const sm_command sm_command_diff = {
         "stackmill diff old.folded new.folded --normalize -o diff.svg  # shares, as a flame graph\n"
         "stackmill diff --store profiles --service shop --before version=1 --after version=2  # a deploy\n",
     .options = SM_OPTION_LIST(SM_OPT_VS, SM_OPT_BEFORE, SM_OPT_AFTER, SM_OPT_METRIC, SM_OPT_NORMALIZE,
-                              SM_OPT_FAIL_ABOVE, SM_OPT_MATCH, SM_OPT_OUTPUT),
+                              SM_OPT_SLOWEST, SM_OPT_BY, SM_OPT_FAIL_ABOVE, SM_OPT_MATCH, SM_OPT_OUTPUT),
     .groups = SM_OPTION_GROUPS(&sm_table_options, &sm_stack_options, &sm_store_options, &sm_reading_options,
                                &sm_perf_options),
     .run = run,

@@ -59,7 +59,8 @@ static sm_status serve(sm_session *session, sm_viewer *viewer, uint16_t port)
 static sm_status check_store(sm_session *session)
 {
     const sm_store_choice *choice = &session->options.store;
-    if (sm_args_has(&session->args, SM_OPT_DIFF) && !choice->sides[SM_BEFORE])
+    if (sm_args_has(&session->args, SM_OPT_DIFF) && !choice->sides[SM_BEFORE] &&
+        !session->options.slowest_percent.digits)
         return sm_fail(&session->error, SM_ERR_ARGUMENT, "with --store, --diff needs --before and --after");
     sm_store *store = NULL;
     sm_status status = sm_store_open(choice->location, SM_STORE_READ, NULL, &store, &session->error);
@@ -85,10 +86,11 @@ static sm_status prepare(sm_session *session, sm_viewer *viewer)
     options->is_for_viewer = options->any_metric = true;
     options->read.lines = viewer->source_folder != NULL;
     SM_TRY(sm_session_read_store(session, false));
+    if (sm_args_has(&session->args, SM_OPT_SLOWEST) ||
+        (!options->store.location && (is_diff || options->store.sides[SM_BEFORE])))
+        SM_TRY(sm_session_read_sides(session));
     if (options->store.location)
         return check_store(session);
-    if (is_diff)
-        SM_TRY(sm_session_read_sides(session));
     options->read.labels = options->keeps_events_of_pipe = true;
     viewer->dataset = &session->dataset;
     return sm_session_finish(session, sm_session_load(session));
@@ -116,7 +118,7 @@ const sm_command sm_command_view = {
                 "stackmill view --store profiles/ --since 1d  # pick a service, labels and a time\n"
                 "stackmill view cpu.pb.gz --port 8080 --no-open  # at the far end of `ssh -L`\n",
     .options = SM_OPTION_LIST(SM_OPT_METRIC, SM_OPT_SOURCE, SM_OPT_DIFF, SM_OPT_VS, SM_OPT_BEFORE,
-                              SM_OPT_AFTER, SM_OPT_PORT, SM_OPT_NO_OPEN),
+                              SM_OPT_AFTER, SM_OPT_SLOWEST, SM_OPT_PORT, SM_OPT_NO_OPEN),
     .groups = SM_OPTION_GROUPS(&sm_store_options, &sm_stack_options, &sm_merge_options, &sm_reading_options,
                                &sm_perf_options),
     .run = run,
