@@ -109,10 +109,11 @@ static bool wants_fair_runs(const sm_load_options *options)
     return (options->mean || options->is_diff) && !options->run_ids.count;
 }
 
-/* Whether the totals of runs depend on their stacks, or an option would say that it matches none of them. */
+/* Whether the totals of runs depend on their stacks, or something else will look at those. */
 static bool looks_at_frames(const sm_load_options *options)
 {
-    bool looks = options->frames.no_inline || options->renames.count || options->symbols.count;
+    bool looks =
+        options->is_for_sql || options->frames.no_inline || options->renames.count || options->symbols.count;
     for (sm_frame_rule rule = 0; rule < SM_FRAME_RULES; rule++)
         looks |= options->frames.patterns[rule].count > 0;
     return looks;

@@ -13,7 +13,7 @@ typedef struct sm_sql_catalog {
     SM_VEC(sm_sql_vtab *) tables;
     sm_arena arena; /* the tables, their columns and their names; freed after the database is closed */
 
-    sm_report flat, tree;
+    sm_report flat, tree, runs;
     const sm_graph *graph;
     sm_u32_vec edge_rows; /* those of the graph that have a cost */
     uint32_t *stack_depths;
@@ -25,6 +25,7 @@ sm_status sm_sql_add_tables(sm_sql_catalog *catalog, const sm_sql_vtab *tables, 
 
 sm_status sm_sql_add_dictionaries(sm_sql_catalog *catalog);
 sm_status sm_sql_add_costs(sm_sql_catalog *catalog);
+sm_status sm_sql_add_runs(sm_sql_catalog *catalog);
 sm_status sm_sql_add_events(sm_sql_catalog *catalog);
 sm_status sm_sql_add_perfetto_views(sm_sql_catalog *catalog);
 sm_status sm_sql_add_functions(sm_sql_catalog *catalog);

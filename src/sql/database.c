@@ -51,6 +51,7 @@ static sm_status open_database(sm_sql_catalog *catalog)
     sqlite3_limit(catalog->db, SQLITE_LIMIT_ATTACHED, 0);
     SM_TRY(sm_sql_add_functions(catalog));
     SM_TRY(sm_sql_add_costs(catalog));
+    SM_TRY(sm_sql_add_runs(catalog));
     SM_TRY(sm_sql_add_events(catalog));
     SM_TRY(sm_sql_add_dictionaries(catalog));
     SM_TRY(sm_sql_add_perfetto_views(catalog));
@@ -65,6 +66,7 @@ static void close_database(sm_sql_catalog *sql)
     sm_arena_fini(&sql->arena);
     sm_report_fini(&sql->flat);
     sm_report_fini(&sql->tree);
+    sm_report_fini(&sql->runs);
     SM_VEC_FINI(&sql->edge_rows);
     free(sql->stack_depths);
     SM_VEC_FINI(&sql->label_sets);
@@ -195,16 +197,25 @@ static bool selects_all(const char *query)
     return star != NULL;
 }
 
+static sm_status load_nothing(sm_sql_vtab *table)
+{
+    (void)table;
+    return SM_OK;
+}
+
 /* Inputs name their own event tables, so a query needs events if it names what an empty profile lacks. */
-static sm_status try_without_events(const char *query, sm_error *error)
+static sm_status try_without_events(const char *query, bool *reads_runs, sm_error *error)
 {
     sm_profile *empty = sm_profile_new();
     sm_sql_catalog sql = {.profile = empty};
     sqlite3_stmt *statement = NULL;
     sm_status status = empty ? open_database(&sql) : SM_ERR_MEMORY;
     for (size_t i = 0; !status && i < sql.tables.count; i++)
-        sql.tables.at[i]->load = NULL;
+        sql.tables.at[i]->load = load_nothing;
     status = status ? status : prepare(&sql, query, &statement, error);
+    *reads_runs = status && mentions(query, "runs");
+    for (size_t i = 0; i < sql.tables.count; i++)
+        *reads_runs |= !sql.tables.at[i]->load && strcmp(sql.tables.at[i]->name, "runs") == 0;
     sqlite3_finalize(statement);
     close_database(&sql);
     sm_profile_free(empty);
@@ -213,8 +224,9 @@ static sm_status try_without_events(const char *query, sm_error *error)
 
 sm_status sm_sql_load_options(const char *text, sm_load_options *options, sm_error *error)
 {
-    sm_status status = try_without_events(text, error);
+    sm_status status = try_without_events(text, &options->is_of_runs, error);
     sm_read_options *read = &options->read;
+    read->runs = options->is_of_runs;
     if (status == SM_ERR_NOT_FOUND || mentions(text, "table_info") || mentions(text, "sqlite_"))
         read->events = SM_EVENTS_KEEP;
     read->labels =
@@ -224,7 +236,7 @@ sm_status sm_sql_load_options(const char *text, sm_load_options *options, sm_err
     options->adds_live = mentions(text, "live") || mentions(text, "at_peak") ||
                          mentions(text, "table_info") || selects_all(text);
     options->any_metric = !mentions(text, "tree") && !mentions(text, "flat") && !mentions(text, "edges") &&
-                          !mentions(text, "sums");
+                          !mentions(text, "sums") && !options->is_of_runs;
     options->is_for_sql = true;
     return status == SM_ERR_NOT_FOUND ? SM_OK : status;
 }

@@ -37,7 +37,8 @@ struct sm_sql_vtab {
     const sm_events *events; /* NULL unless it shows an event table */
     struct sm_sql_catalog *catalog;
     uint32_t first, end;
-    /* NULL, or what is left to do, such as setting `end`. Called once, if a query names the table. */
+    /* NULL, or what is left to do, such as setting `end`. Called if a query names the table, and then reset.
+     */
     sm_status (*load)(sm_sql_vtab *table);
 
     sm_buffer scratch; /* emptied before each cell */

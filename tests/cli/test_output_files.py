@@ -18,7 +18,8 @@ MANY = "".join(f"f{number:05} 1\n" for number in range(50_000))
 FORMATS = "folded xhprof xhprof-json callgrind pprof speedscope trace-event mill".split()
 # Each ends with its input and its output.
 COMMANDS = ["info trace out", "top trace out", "tree trace out", "fold trace out", "callers round trace out",
-            "list {main} --source . trace out", "events trace out", "heap heap out", "flame trace out.svg",
+            "list {main} --source . trace out", "events trace out", "runs trace out",
+            "heap heap out", "flame trace out.svg",
             "flame trace out.html", "diff trace trace out", "diff trace trace out.svg",
             "sql VALUES(1) trace out", "merge trace out.mill", "store list --store store out",
             *(f"convert --to {name} trace out" for name in FORMATS)]

@@ -47,6 +47,8 @@ def test_options_that_help_leaves_out(run):
     (["diff", TRACE, TRACE],
      f"{TABLE} total_before total_after total_delta change runs_before runs_after culprits",
      f"function file line module {CHANGES} change"),
+    (["runs", TRACE], TABLE, "run time total"),
+    (["runs", "--group-by", "bytes", HEAP], TABLE, "bytes count total mean p50 p95 p99 max"),
     (["heap", HEAP], "allocated_bytes peak_bytes leaked_bytes peak_ts peak_pid estimated",
      "function allocations allocated_bytes peak_bytes leaked_bytes"),
     (["events", TRACE], "rows damage",

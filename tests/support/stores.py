@@ -42,8 +42,8 @@ class Store:
         return run_command("store", "drop", "--store", self.location, *args, status=0)
 
 
-@pytest.fixture(params=SORTS)
-def store_of_each_sort(request, tmp_path):
+def new_store(request, tmp_path):
+    """Of the sort that is the request's parameter."""
     if request.param == "folder":
         return Store(str(tmp_path / "new" / "store"))
     database = f"t{uuid.uuid4().hex}"
@@ -56,3 +56,8 @@ def store_of_each_sort(request, tmp_path):
         run_command("store", "init", "--store", request.getfixturevalue("shards").url(database, 1), *cluster)
     run_command("store", "init", "--store", url, *cluster, status=0)
     return Store(url)
+
+
+@pytest.fixture(params=SORTS)
+def store_of_each_sort(request, tmp_path):
+    return new_store(request, tmp_path)
