@@ -236,7 +236,7 @@ interface Page {
 }
 
 export interface Questions {
-  info: Choice;
+  info: Choice & { metric?: string };
   store: Choice;
   services: { search?: string; limit?: number };
   labels: Choice & { search?: string; limit?: number };

@@ -1,5 +1,6 @@
 /* Writes profiles like those of the PHP sampler at 100 Hz, each a request whose samples are drawn at random
- * from a recording. They are spread evenly over one day, and `version` changes at noon. See ./fleet. */
+ * from a recording. They are spread evenly over one day, and `version` changes at noon. One host waits for a
+ * slow cache in most of its requests, which gives the slowest requests a cause. See ./fleet. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,7 +12,8 @@
 #include "model/import.h"
 #include "read/read.h"
 
-enum { HOSTS = 50, PATHS = 5000, FEWEST_SAMPLES = 10, MOST_SAMPLES = 50, FAILS_ONE_IN = 50 };
+enum { SLOW_HOST = 7, SLOW_PERCENT = 80, WAIT_SAMPLES = 60 };
+enum { HOSTS = 50, FEWEST_SAMPLES = 10, MOST_SAMPLES = 50, FAILS_ONE_IN = 50 };
 enum { PERIOD_NS = 10000000, NS_PER_S = 1000000000, METRICS = 2 };
 #define FIRST_NS (INT64_C(1772323200) * NS_PER_S) /* 2026-03-01 */
 #define DAY_NS (INT64_C(86400) * NS_PER_S)
@@ -20,7 +22,8 @@ typedef struct request {
     sm_importer importer; /* from the recording to the request's profile */
     uint64_t draws;
     int64_t start_ns;
-    uint32_t samples;
+    uint64_t pages, host;
+    uint32_t samples, waits; /* the last `waits` samples are of the slow call */
     char run_id[33];
     sm_u32_vec frames;
 } request;
@@ -66,6 +69,7 @@ static sm_status add_metrics(request *made, uint32_t table, uint32_t *cells)
         metric.magnitude = 0;
         SM_TRY(sm_import_string(&made->importer, &metric.name));
         SM_TRY(sm_import_string(&made->importer, &metric.unit));
+        SM_TRY(sm_import_string(&made->importer, &metric.quantity));
         SM_TRY(SM_VEC_PUSH(&profile->metrics, metric));
         SM_TRY(SM_VEC_PUSH(&profile->offers, offer));
         SM_TRY(sm_events_add_metric(profile, table, offer.metric, &cells[m]));
@@ -75,9 +79,9 @@ static sm_status add_metrics(request *made, uint32_t table, uint32_t *cells)
 
 static sm_status add_labels(request *made, sm_labels_id *id)
 {
-    char host[32], path[32];
-    snprintf(host, sizeof host, "web%02" PRIu64, draw(made) % HOSTS);
-    uint64_t popular = 1 + draw(made) % PATHS; /* low numbers are asked for most often */
+    char host[32], path[48];
+    snprintf(host, sizeof host, "web%02" PRIu64, made->host);
+    uint64_t popular = 1 + draw(made) % made->pages; /* low numbers are asked for most often */
     snprintf(path, sizeof path, "/wiki/Article_%" PRIu64, draw(made) % popular);
     const char *texts[][2] = {
         {"service", "wiki"}, {"host", host}, {"script", "/srv/wiki/index.php"},
@@ -107,6 +111,19 @@ static sm_status draw_stack(request *made, sm_stack_id *stack)
     return SM_OK;
 }
 
+static sm_status slow_stack(request *made, sm_stack_id *stack)
+{
+    const sm_profile *pool = made->importer.from;
+    sm_stack_id outermost = sm_events_stack(&pool->tables.at[0], 0);
+    while (pool->stacks.at[outermost.row].parent.row)
+        outermost = pool->stacks.at[outermost.row].parent;
+    sm_frame_id frame = pool->stacks.at[outermost.row].frame;
+    SM_TRY(sm_import_frame(&made->importer, &frame));
+    SM_TRY(sm_profile_stack(made->importer.to, SM_STACK_ROOT, frame, stack));
+    SM_TRY(sm_profile_frame_named(made->importer.to, SM_SLICE("RemoteCache::fetch"), &frame));
+    return sm_profile_stack(made->importer.to, *stack, frame, stack);
+}
+
 static sm_status add_samples(request *made)
 {
     static const int64_t values[METRICS] = {PERIOD_NS, 1};
@@ -122,7 +139,7 @@ static sm_status add_samples(request *made)
         [SM_EVENT_THREAD_INDEX] = 1, [SM_EVENT_LABELS] = key.labels.row,
         [SM_EVENT_RUN] = 1,          [SM_EVENT_COMMON + SM_SAMPLE_CPU_ID] = SM_NULL};
     for (uint32_t i = 0; i < made->samples; i++) {
-        SM_TRY(draw_stack(made, &key.stack));
+        SM_TRY((i < made->samples - made->waits ? draw_stack : slow_stack)(made, &key.stack));
         SM_TRY(sm_profile_row(profile, SM_PART_SAMPLES, key, &row));
         cells[SM_EVENT_TS] = (int64_t)i * PERIOD_NS + (int64_t)(draw(made) % PERIOD_NS);
         cells[SM_EVENT_STACK] = key.stack.row;
@@ -155,12 +172,16 @@ static sm_status save(const request *made, const char *folder, sm_error *error)
     return status;
 }
 
-static sm_status write_request(const sm_profile *pool, int64_t number, int64_t count, const char *folder,
-                               sm_error *error)
+static sm_status write_request(const sm_profile *pool, int64_t number, int64_t count, uint64_t pages,
+                               const char *folder, sm_error *error)
 {
-    request made = {.importer = {.from = pool, .to = sm_profile_new()}, .draws = (uint64_t)number << 32};
+    request made = {
+        .importer = {.from = pool, .to = sm_profile_new()}, .draws = (uint64_t)number << 32, .pages = pages};
     made.start_ns = FIRST_NS + DAY_NS / count * number + (int64_t)(draw(&made) % (uint64_t)(DAY_NS / count));
     made.samples = FEWEST_SAMPLES + (uint32_t)(draw(&made) % (MOST_SAMPLES - FEWEST_SAMPLES + 1));
+    made.host = draw(&made) % HOSTS;
+    made.waits = made.host == SLOW_HOST && draw(&made) % 100 < SLOW_PERCENT ? WAIT_SAMPLES : 0;
+    made.samples += made.waits;
     uint64_t high = draw(&made), low = draw(&made);
     snprintf(made.run_id, sizeof made.run_id, "%016" PRIx64 "%016" PRIx64, high, low);
     sm_status status = made.importer.to ? describe(&made) : SM_ERR_MEMORY;
@@ -174,12 +195,13 @@ static sm_status write_request(const sm_profile *pool, int64_t number, int64_t c
     return status;
 }
 
-static sm_status write_all(const sm_profile *pool, const char *folder, int64_t count, sm_error *error)
+static sm_status write_all(const sm_profile *pool, const char *folder, int64_t count, uint64_t pages,
+                           sm_error *error)
 {
     if (pool->metrics.count != METRICS || pool->tables.count != 1 || !pool->tables.at[0].count)
         return sm_fail(error, SM_ERR_FORMAT, "the recording must be the PHP sampler's, without allocations");
     for (int64_t number = 0; number < count; number++)
-        SM_TRY(write_request(pool, number, count, folder, error));
+        SM_TRY(write_request(pool, number, count, pages, folder, error));
     return SM_OK;
 }
 
@@ -187,14 +209,16 @@ int main(int argc, char **argv)
 {
     sm_paths paths = {0};
     sm_profile *pool = NULL;
-    sm_error error = {"usage: bench-fleet-files RECORDING FOLDER COUNT"};
+    sm_error error = {"usage: bench-fleet-files RECORDING FOLDER COUNT PAGES"};
     int64_t count = 0;
-    bool is_usable = argc == 4 && sm_parse_i64(sm_slice_of(argv[3]), &count);
+    uint64_t pages = 0;
+    bool is_usable = argc == 5 && sm_parse_i64(sm_slice_of(argv[3]), &count) &&
+                     sm_parse_u64(sm_slice_of(argv[4]), &pages) && pages;
     sm_status status = is_usable ? sm_paths_add(&paths, argv[1], &error) : SM_ERR_ARGUMENT;
     if (!status)
         status = sm_read(&paths, &(sm_read_options){.lines = true, .events = SM_EVENTS_KEEP}, &pool, &error);
     if (!status)
-        status = write_all(pool, argv[2], count, &error);
+        status = write_all(pool, argv[2], count, pages, &error);
     if (status)
         fprintf(stderr, "%s\n", sm_error_text(&error, status));
     sm_profile_free(pool);

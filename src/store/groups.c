@@ -33,6 +33,22 @@ void sm_grouping_fini(sm_grouping *grouping)
     SM_VEC_FINI(&grouping->runs);
 }
 
+static uint32_t run_of(const sm_grouping *grouping, sm_run_id id)
+{
+    return grouping->runs.at[SM_DICT_FIND(&grouping->ids, &id)];
+}
+
+static int compare_kinds(const void *left, const void *right, void *grouping)
+{
+    const sm_kind_entries *a = left, *b = right;
+    return SM_ORDER(run_of(grouping, a->entries.at[0].id), run_of(grouping, b->entries.at[0].id));
+}
+
+void sm_grouping_order_kinds(const sm_grouping *grouping, sm_catalogue *listed)
+{
+    qsort_r(listed->kinds.at, listed->kinds.count, sizeof *listed->kinds.at, compare_kinds, (void *)grouping);
+}
+
 typedef struct making {
     const sm_grouping *grouping;
     sm_importer importer;      /* from the catalogue */
@@ -45,7 +61,7 @@ typedef struct making {
 static sm_status join_group(making *m, sm_run_id id, uint32_t *row)
 {
     const sm_grouping *grouping = m->grouping;
-    uint32_t number = grouping->runs.at[SM_DICT_FIND(&grouping->ids, &id)];
+    uint32_t number = run_of(grouping, id);
     sm_run run = sm_profile_run(grouping->catalogue, number);
     SM_TRY(SM_DICT_INTERN(&m->numbers, &grouping->group_of_run[number], row));
     bool is_new = *row == m->runs.count;

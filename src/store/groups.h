@@ -18,6 +18,9 @@ sm_status sm_grouping_init(sm_grouping *grouping, const sm_profile *catalogue, c
                            const sm_store_filter *filter, uint32_t input);
 void sm_grouping_fini(sm_grouping *grouping);
 
+/* Puts the kinds of a listing of the ids in the catalogue's order, on which the default metric depends. */
+void sm_grouping_order_kinds(const sm_grouping *grouping, sm_catalogue *listed);
+
 /* Gives the kind's description a run for each group that its entries are in, in order of the groups' numbers,
  * and fills the empty `members`. All the entries must be of the grouping's ids. */
 sm_status sm_grouping_make_runs(const sm_grouping *grouping, sm_kind_entries *kind, sm_members *members);

@@ -13,9 +13,11 @@ typedef struct sm_history {
 } sm_history;
 
 /* Takes the shortest round step that gives at most `most_steps`, which is 2 or more. `metric` is as for
- * sm_metric_choose(). Call sm_history_fini() whether or not this succeeds. */
+ * sm_metric_choose(), and means what it does for the `chosen` profiles, which are shown beside the history.
+ * Call sm_history_fini() whether or not this succeeds. */
 sm_status sm_history_load(sm_history *history, sm_store *store, const sm_store_filter *filter,
-                          const char *metric, uint32_t most_steps, sm_error *error);
+                          const sm_store_filter *chosen, const char *metric, uint32_t most_steps,
+                          sm_error *error);
 void sm_history_fini(sm_history *history);
 
 #endif

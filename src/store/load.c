@@ -11,13 +11,19 @@
 #include "model/runs.h"
 #include "store/function_matching.h"
 #include "store/groups.h"
+#include "store/metric_choice.h"
 
-/* Enough to show how much a side varies; with more, each would be the mean of too few requests. */
-enum { MAX_RUNS = 15 };
+/* What one filter finds. The kinds are in `counted` or in `catalogue`. */
+typedef struct finding {
+    sm_kinds counted;
+    sm_catalogue catalogue;
+    sm_kind_list kinds; /* those that go into the answer, in its order */
+} finding;
 
 typedef struct loading {
     sm_store *store;
     const sm_store_query *query;
+    SM_VEC(finding) found; /* by filter */
     sm_merger merger;
     sm_error *error;
 } loading;
@@ -82,17 +88,11 @@ static sm_status fail_empty(loading *l, const sm_store_filter *filter)
     return status;
 }
 
-/* A run here is the sum of many profiles, so a filter cannot tell how many of them it rejects. */
 static sm_status filter_sum(loading *l, sm_profile *sum)
 {
     const sm_read_options *options = l->query->options;
     if (!options->where)
         return SM_OK;
-    if (sm_profile_has_edges(sum)
-            ? options->runs || l->query->is_for_mean
-            : l->query->is_for_mean && sm_where_tests(sum, options->where, SM_EVENT_LABELS))
-        return sm_fail(l->error, SM_ERR_ARGUMENT,
-                       "to choose which stored profiles count, use --label, not --where");
     sm_where where = {options->where, options->labels, options->runs, .threads = options->threads};
     sm_status status = sm_where_apply(&where, sum, l->error);
     sm_where_fini(&where);
@@ -155,42 +155,88 @@ static sm_status sum_kind(loading *l, uint32_t input, const sm_store_filter *fil
     SM_TRY(explain_limit(l, l->store->backend->sum(l->store, &summing, l->error)));
     if (members ? summing.profiles != members->count : !summing.profiles)
         return fail_dropped(l);
-    SM_TRY(members ? sm_profile_sort_runs(sum) : sm_profile_set_run_size(sum, 1, (int64_t)summing.profiles));
+    if (!members)
+        SM_TRY(sm_profile_set_run_size(sum, 1, (int64_t)summing.profiles));
     describe_source(kind, input);
     SM_TRY(filter_sum(l, sum));
     return sm_store_match_functions(sum, &kind->namesakes);
 }
 
-static sm_status add_sums(loading *l, uint32_t input)
+static sm_status find_kinds(loading *l, uint32_t input, bool lists_profiles)
 {
-    const sm_store_filter *filter = &l->query->filters[input];
-    sm_kinds kinds = {0};
-    sm_status status = sm_store_kinds(l->store, filter, &kinds, l->error);
-    if (!status && !kinds.count)
-        status = fail_empty(l, filter);
-    for (size_t i = 0; i < kinds.count && !status; i++) {
-        status = sum_kind(l, input, filter, &kinds.at[i], NULL);
-        status = status ? status : merge_kind(l, &kinds.at[i], kinds.count);
+    const sm_store_query *query = l->query;
+    finding *found = &l->found.at[input];
+    if (lists_profiles) {
+        found->catalogue =
+            (sm_catalogue){&query->filters[input], query->catalogue_keys, .threads = query->options->threads};
+        SM_TRY(sm_store_catalogue(l->store, &found->catalogue, l->error));
+    } else {
+        SM_TRY(sm_store_kinds(l->store, &query->filters[input], &found->counted, l->error));
     }
-    sm_kinds_fini(&kinds);
+    for (size_t i = 0; i < found->catalogue.kinds.count; i++)
+        SM_TRY(SM_VEC_PUSH(&found->kinds, &found->catalogue.kinds.at[i].kind));
+    SM_TRY(sm_kind_list_fill(&found->kinds, &found->counted));
+    return found->kinds.count ? SM_OK : fail_empty(l, &query->filters[input]);
+}
+
+/* `own` is by kind. A side that lacks the metric altogether is for the comparison to refuse or to normalise.
+ */
+static void keep_those_with(sm_kind_list *kinds, const sm_metric_id *own)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < kinds->count; i++) {
+        if (own[i].row != SM_NO_METRIC.row)
+            kinds->at[kept++] = kinds->at[i];
+    }
+    kinds->count = kept ? kept : kinds->count;
+}
+
+static sm_status leave_out_lacking(loading *l)
+{
+    sm_kind_list all = {0};
+    sm_status status = SM_OK;
+    for (const finding *found = l->found.at; found < l->found.at + l->found.count; found++) {
+        for (size_t i = 0; !status && i < found->kinds.count; i++)
+            status = SM_VEC_PUSH(&all, found->kinds.at[i]);
+    }
+    sm_metric_id *own = SM_NEW_ARRAY(sm_metric_id, all.count);
+    if (!status)
+        status = own ? sm_kind_list_choose_metric(&all, l->query->metric, own, l->error) : SM_ERR_MEMORY;
+    for (size_t input = 0, first = 0; !status && input < l->found.count; input++) {
+        size_t count = l->found.at[input].kinds.count;
+        keep_those_with(&l->found.at[input].kinds, own + first);
+        first += count;
+    }
+    free(own);
+    SM_VEC_FINI(&all);
     return status;
 }
 
-static sm_status add_runs(loading *l, uint32_t input)
+static sm_status add_runs(loading *l, uint32_t input, const sm_kind *kind)
 {
-    sm_catalogue catalogue = {&l->query->filters[input], l->query->catalogue_keys,
-                              .threads = l->query->options->threads};
-    sm_status status = sm_store_catalogue(l->store, &catalogue, l->error);
-    if (!status && !catalogue.kinds.count)
-        status = fail_empty(l, catalogue.filter);
-    for (size_t i = 0; i < catalogue.kinds.count && !status; i++) {
-        sm_kind_entries *kind = &catalogue.kinds.at[i];
-        describe_source(&kind->kind, input);
-        status = explain_limit(l, sm_kind_entries_make_runs(kind, input ? SM_AFTER : SM_BEFORE));
-        status = status ? status : merge_kind(l, &kind->kind, catalogue.kinds.count);
+    sm_kind_entries *listed;
+    SM_TRY(sm_catalogue_find_kind(&l->found.at[input].catalogue, kind->id, &listed));
+    describe_source(kind, input);
+    return explain_limit(l, sm_kind_entries_make_runs(listed, input ? SM_AFTER : SM_BEFORE));
+}
+
+/* Adds up all that the filters find, or lists it. */
+static sm_status add_all(loading *l, bool lists_profiles)
+{
+    SM_TRY(SM_VEC_COVER(&l->found, l->query->filter_count));
+    for (uint32_t input = 0; input < l->found.count; input++)
+        SM_TRY(find_kinds(l, input, lists_profiles));
+    if (l->query->is_for_one_metric)
+        SM_TRY(leave_out_lacking(l));
+    for (uint32_t input = 0; input < l->found.count; input++) {
+        const sm_kind_list *kinds = &l->found.at[input].kinds;
+        for (size_t i = 0; i < kinds->count; i++) {
+            SM_TRY(lists_profiles ? add_runs(l, input, kinds->at[i])
+                                  : sum_kind(l, input, &l->query->filters[input], kinds->at[i], NULL));
+            SM_TRY(merge_kind(l, kinds->at[i], kinds->count));
+        }
     }
-    sm_catalogue_fini(&catalogue);
-    return status;
+    return SM_OK;
 }
 
 /* The profiles are listed once more, for their kinds and namesakes and to see that none has gone. */
@@ -205,6 +251,8 @@ static sm_status add_groups(loading *l, uint32_t input, const sm_grouping *group
         found += catalogue.kinds.at[i].kind.profiles;
     if (!status && found != grouping->ids.count)
         status = fail_dropped(l);
+    if (!status)
+        sm_grouping_order_kinds(grouping, &catalogue);
     for (size_t i = 0; i < catalogue.kinds.count && !status; i++) {
         sm_kind_entries *kind = &catalogue.kinds.at[i];
         members.count = 0;
@@ -224,14 +272,23 @@ static sm_status begin(loading *l, sm_store *store, const sm_store_query *query,
     return where ? sm_filter_check_syntax(sm_slice_of(where), error) : SM_OK;
 }
 
+static sm_status finish(loading *l, sm_status status, sm_profile **profile)
+{
+    for (size_t i = 0; i < l->found.count; i++) {
+        sm_kinds_fini(&l->found.at[i].counted);
+        sm_catalogue_fini(&l->found.at[i].catalogue);
+        SM_VEC_FINI(&l->found.at[i].kinds);
+    }
+    SM_VEC_FINI(&l->found);
+    return sm_merger_finish(&l->merger, status, profile);
+}
+
 sm_status sm_store_load_runs(sm_store *store, const sm_store_query *query, sm_profile **profile,
                              sm_error *error)
 {
     loading l;
     sm_status status = begin(&l, store, query, error);
-    for (uint32_t input = 0; !status && input < query->filter_count; input++)
-        status = add_runs(&l, input);
-    return sm_merger_finish(&l.merger, status, profile);
+    return finish(&l, status ? status : add_all(&l, true), profile);
 }
 
 sm_status sm_store_load_groups(sm_store *store, const sm_store_query *query, const sm_profile *catalogue,
@@ -248,35 +305,12 @@ sm_status sm_store_load_groups(sm_store *store, const sm_store_query *query, con
     }
     if (!status && !l.merger.sum)
         status = sm_fail(error, SM_ERR_NOT_FOUND, "no stored profile is chosen");
-    return sm_merger_finish(&l.merger, status, profile);
-}
-
-static sm_status load_batches(sm_store *store, const sm_store_query *query, sm_profile **profile,
-                              sm_error *error)
-{
-    sm_profile *catalogue;
-    *profile = NULL;
-    SM_TRY(sm_store_load_runs(store, query, &catalogue, error));
-    uint32_t *group_of_run = SM_NEW_ARRAY(uint32_t, catalogue->run_count), run = 1;
-    for (size_t i = 0; group_of_run && i < catalogue->sources.count; i++) {
-        for (uint64_t k = 0, count = catalogue->sources.at[i].runs; k < count; k++)
-            group_of_run[run++] = (uint32_t)(1 + k * MAX_RUNS / count);
-    }
-    sm_status status = group_of_run
-                           ? sm_store_load_groups(store, query, catalogue, group_of_run, profile, error)
-                           : SM_ERR_MEMORY;
-    free(group_of_run);
-    sm_profile_free(catalogue);
-    return status;
+    return finish(&l, status, profile);
 }
 
 sm_status sm_store_load(sm_store *store, const sm_store_query *query, sm_profile **profile, sm_error *error)
 {
-    if (query->options->runs)
-        return load_batches(store, query, profile, error);
     loading l;
     sm_status status = begin(&l, store, query, error);
-    for (uint32_t input = 0; !status && input < query->filter_count; input++)
-        status = add_sums(&l, input);
-    return sm_merger_finish(&l.merger, status, profile);
+    return finish(&l, status ? status : add_all(&l, false), profile);
 }

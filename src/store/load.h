@@ -10,15 +10,18 @@ typedef struct sm_store_query {
     size_t filter_count;
     const sm_read_options *options;
     sm_slice label_key; /* if not empty, the sums need no other label */
-    bool is_for_mean;
+    /* Then the kinds that lack `metric` are left out, unless all of a filter's do. NULL is the default, which
+     * metric_choice.h describes. Groups are not affected. */
+    bool is_for_one_metric;
+    const char *metric;
     sm_label_keys catalogue_keys; /* the labels that a catalogue needs; fewer are faster */
 } sm_store_query;
 
 /* In all three answers there is a source for each filter and kind, whose `input` is the number of its filter.
  * On failure `*profile` is NULL. */
 
-/* The sums. If the options keep runs, a run is one profile or, where those are many, the sum of several in a
- * row; its size says how many. SM_ERR_NOT_FOUND says what the store has, if a filter finds nothing. */
+/* The sums, for options that keep no runs. Each source has one run, whose size is its number of profiles.
+ * SM_ERR_NOT_FOUND says what the store has, if a filter finds nothing. */
 sm_status sm_store_load(sm_store *store, const sm_store_query *query, sm_profile **profile, sm_error *error);
 
 /* A catalogue, for which no stack is read: a run for each stored profile, in order of time within its source,
@@ -28,7 +31,8 @@ sm_status sm_store_load(sm_store *store, const sm_store_query *query, sm_profile
 sm_status sm_store_load_runs(sm_store *store, const sm_store_query *query, sm_profile **profile,
                              sm_error *error);
 
-/* The sums of some of a catalogue's runs. It must come from the same filters, and may have lost runs since.
+/* The sums of some of a catalogue's runs. A `where` cannot tell which of a group's profiles it rejects, so
+ * choose those in the catalogue. It must come from the same filters, and may have lost runs since.
  * `group_of_run` is by run, from 1: 0 leaves it out, and those with any other equal number are added up. The
  * answer has a run for each group within each source, in order of their numbers. Its size says how many went
  * in; it has the labels that those share in the catalogue, the start and side of the earliest, and the id of

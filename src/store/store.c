@@ -138,12 +138,6 @@ sm_status sm_store_labels(sm_store *store, const sm_store_filter *filter, sm_pro
     return sort(labels);
 }
 
-static int compare_kinds(const void *left, const void *right)
-{
-    const sm_kind *a = left, *b = right;
-    return a->profiles != b->profiles ? SM_ORDER(b->profiles, a->profiles) : SM_ORDER(a->id, b->id);
-}
-
 /* Makes a kind's description say what its profiles are. */
 static sm_status describe_profiles(const sm_kind *kind, sm_slice service)
 {
@@ -174,8 +168,6 @@ static sm_status describe_profiles(const sm_kind *kind, sm_slice service)
 sm_status sm_store_kinds(sm_store *store, const sm_store_filter *filter, sm_kinds *kinds, sm_error *error)
 {
     SM_TRY(store->backend->kinds(store, filter, kinds, error));
-    if (kinds->count)
-        qsort(kinds->at, kinds->count, sizeof *kinds->at, compare_kinds);
     for (size_t i = 0; i < kinds->count; i++)
         SM_TRY(describe_profiles(&kinds->at[i], filter->service));
     return SM_OK;
@@ -188,8 +180,5 @@ sm_status sm_store_catalogue(sm_store *store, sm_catalogue *catalogue, sm_error 
         sm_kind_entries_finish(&catalogue->kinds.at[i]);
         SM_TRY(describe_profiles(&catalogue->kinds.at[i].kind, catalogue->filter->service));
     }
-    _Static_assert(offsetof(sm_kind_entries, kind) == 0, "they are compared as kinds");
-    if (catalogue->kinds.count)
-        qsort(catalogue->kinds.at, catalogue->kinds.count, sizeof *catalogue->kinds.at, compare_kinds);
     return SM_OK;
 }

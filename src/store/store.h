@@ -58,7 +58,7 @@ sm_status sm_store_services(sm_store *store, const sm_store_filter *filter, sm_p
 sm_status sm_store_labels(sm_store *store, const sm_store_filter *filter, sm_profile_counts *labels,
                           sm_error *error);
 
-/* The most common kind comes first. Each one's source is named for messages. */
+/* In any order. Each one's source is named for messages. */
 sm_status sm_store_kinds(sm_store *store, const sm_store_filter *filter, sm_kinds *kinds, sm_error *error);
 
 /* The same, with the profiles of each kind. Call sm_catalogue_fini() whether or not this succeeds. */
@@ -86,7 +86,7 @@ typedef struct sm_summing {
     const sm_members *members; /* NULL: all that pass, under run 0; otherwise only these, each in its run */
     unsigned threads;
 
-    /* Results. The profile comes as a description of the kind, and rows can be added in any order. */
+    /* Results. The profile comes as a description of the kind, with its runs if there are members. */
     sm_profile *profile;
     uint64_t profiles; /* how many went into it */
 } sm_summing;

@@ -15,7 +15,9 @@ typedef struct choice {
     sm_request *request;
     sm_store_choice words;
     sm_store_filter filter;
-    int64_t stamp;      /* requests with the same one may share what was read from the store */
+    int64_t stamp;          /* requests with the same one may share what was read from the store */
+    bool is_for_one_metric; /* only the profiles that have `metric` are read */
+    const char *metric;
     char ranges[3][48]; /* the words that `previous` stands for */
 } choice;
 
@@ -177,6 +179,11 @@ static sm_status build_chosen(void *item, sm_cache_user *user, const void *argum
     }
     words->labels = kept->labels;
     options.is_diff = words->sides[SM_BEFORE] != NULL;
+    if (c->is_for_one_metric) {
+        options.any_metric = false;
+        options.metric = c->metric;
+        SM_TRY(keep_text(kept, &options.metric));
+    }
     return sm_dataset_load(&kept->dataset, &options, &user->error);
 }
 
@@ -188,13 +195,13 @@ static void chosen_fini(void *item)
     SM_VEC_FINI(&kept->labels);
 }
 
-static sm_status choose_dataset(choice *c)
+static sm_status get_dataset(choice *c)
 {
     static const sm_cache_kind kind = {sizeof(chosen), KEPT_DATASETS, build_chosen, chosen_fini};
-    SM_TRY(need_service(c));
     sm_buffer key = {0};
-    sm_buffer_printf(&key, "%" PRId64 " %" PRId64 " %" PRId64 " ", c->stamp, c->filter.since_s,
-                     c->filter.until_s);
+    sm_buffer_printf(&key, "%" PRId64 " %" PRId64 " %" PRId64 " %d ", c->stamp, c->filter.since_s,
+                     c->filter.until_s, c->is_for_one_metric);
+    sm_cache_key_add(&key, c->metric);
     sm_cache_key_add(&key, c->words.service);
     for (sm_side side = 0; side < SM_SIDES; side++)
         sm_cache_key_add(&key, c->words.sides[side]);
@@ -204,6 +211,21 @@ static sm_status choose_dataset(choice *c)
     SM_TRY(sm_cache_get(&c->request->viewer->cache, &c->request->query.user, &kind, key, c, (void *)&found));
     c->request->dataset = &found->dataset;
     return SM_OK;
+}
+
+/* All kinds of profile are added up, since the page shows each metric's total. If they cannot be, because the
+ * sums of one overflow or a side lacks the default metric, the request's own metric may still have an answer.
+ */
+static sm_status choose_dataset(choice *c)
+{
+    SM_TRY(need_service(c));
+    sm_status status = get_dataset(c);
+    if (status != SM_ERR_LIMIT && (status != SM_ERR_NOT_FOUND || !c->words.sides[SM_BEFORE]))
+        return status;
+    c->is_for_one_metric = true;
+    c->metric = c->request->viewer->options->metric;
+    SM_TRY(sm_request_text(c->request, "metric", &c->metric));
+    return get_dataset(c);
 }
 
 sm_status sm_store_browser_choose(sm_request *request)
@@ -384,11 +406,16 @@ static sm_status list_history(choice *c)
         sm_store_filter_fini(&filter);
         SM_TRY(status);
     }
-    sm_store *store;
-    sm_history history;
-    SM_TRY(sm_store_open(c->words.location, SM_STORE_READ, NULL, &store, error));
-    sm_status status = sm_history_load(&history, store, &window, metric, (uint32_t)buckets, error);
+    sm_store_filter shown;
+    sm_store *store = NULL;
+    sm_history history = {0};
+    sm_status status =
+        sm_store_choice_filter(&c->words, c->words.sides[SM_BEFORE] ? SM_BEFORE : SM_SIDES, &shown, error);
+    status = status ? status : sm_store_open(c->words.location, SM_STORE_READ, NULL, &store, error);
+    status =
+        status ? status : sm_history_load(&history, store, &window, &shown, metric, (uint32_t)buckets, error);
     sm_store_close(store);
+    sm_store_filter_fini(&shown);
     status = status ? status : put_history(&request->json, &history);
     sm_history_fini(&history);
     return status;

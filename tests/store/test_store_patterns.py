@@ -1,28 +1,11 @@
 """`--label KEY~RE` and `KEY!~RE` mean the same in every sort of store."""
 
 import pytest
-from pprof_files import Builder
 from shards_fixture import shards  # noqa: F401
+from store_inputs import MARCH, labelled
 from stores import store_of_each_sort
 
 store = store_of_each_sort
-
-TIME_NANOS = 9
-MARCH = 1772323200
-
-
-def labelled(path, samples, time_s=MARCH):
-    """`samples` has (function, value, label...)."""
-    builder = Builder(("cpu", "nanoseconds"))
-    builder.add(TIME_NANOS, time_s * 10**9)
-    places = {}
-    for name, value, *labels in samples:
-        if name not in places:
-            places[name] = builder.location((builder.function(name), 1))
-        builder.sample([places[name]], [value], *labels)
-    path.write_bytes(builder.encode())
-    return path
-
 
 PAGES = {"cart": [("page", "/cart"), ("status", 200)], "add": [("page", "/cart/add"), ("status", 503)],
          "cafe": [("page", "/café"), ("status", 404)], "odd": [("page", "/a+b[]")], "bare": [],

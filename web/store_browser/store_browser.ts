@@ -70,7 +70,7 @@ export class StoreBrowser {
       if (!signal.aborted) store.set({ service: busiest.name }, "replace");
       return;
     }
-    const info = await backend.ask("info", choiceOf(store.state), signal);
+    const info = await backend.ask("info", { ...choiceOf(store.state), metric: store.state.metric }, signal);
     if (signal.aborted) return;
     this.context.info = info;
     this.show("ready", "");

@@ -2,6 +2,7 @@
 #include "store/folder/sum.h"
 
 #include "model/metric.h"
+#include "model/runs.h"
 #include "store/folder/snapshot.h"
 
 typedef struct adding {
@@ -78,5 +79,5 @@ sm_status sm_folder_sum(sm_store *store, sm_summing *summing, sm_error *error)
         status = SM_DICT_INTERN(&a.ids, &summing->members->at[i].id, &row);
     status = status ? status : sm_snapshot_walk_run(&walk, store, error);
     SM_DICT_FINI(&a.ids);
-    return status;
+    return status ? status : sm_profile_sort_runs(summing->profile);
 }
