@@ -223,6 +223,20 @@ def test_request_without_samples_keeps_its_labels_for_a_store(profile, run, tabl
     assert [(row["value"], row["profiles"]) for row in rows if row["label"] == "tenant"] == [("a=b", 1)]
 
 
+def test_request_without_samples_is_a_run_of_0_with_its_labels(profile, table, folder):
+    while not files(folder) or table("top", folder)["total"]:
+        shutil.rmtree(folder, ignore_errors=True)
+        profile("stackmill_label('tenant', 'a');", frequency=1)
+    (empty,) = files(folder)
+    profile("stackmill_label('tenant', 'a'); usleep(20000);", frequency=1000)
+    slow, short = table("runs", folder)["rows"]
+    assert (short["total"], short["tenant"]) == (0, "a")
+    for choice in (["--label", "tenant=a"], ["--where", 'tenant == "a"'], ["--by", "label:tenant"]):
+        assert sum(row["self"] for row in table("top", "--mean", *choice, folder)["rows"]) == slow["total"] / 2
+    samplers_id = empty.stem.rpartition("-")[2]
+    assert table("runs", "--run", samplers_id, folder)["rows"] == [short]
+
+
 def test_labels_are_bounded(profile):
     code = """var_export(stackmill_label('', 'a') || stackmill_label('a', str_repeat('x', 1025)));
               for ($n = 0; $n < 1000 && stackmill_label("k$n", $n); $n++); echo ' ', $n;"""
