@@ -4,8 +4,10 @@
 #include "base/number.h"
 #include "mill/schema.h"
 #include "mill/sections.h"
+#include "mill/store_index.h"
 #include "model/bulk.h"
 #include "model/event_tables.h"
+#include "model/identity.h"
 
 typedef struct decoder {
     const sm_mill_reading *reading;
@@ -223,6 +225,33 @@ static sm_status read_sums(decoder *d)
     return SM_OK;
 }
 
+static sm_status read_runs(decoder *d)
+{
+    SM_TRY(read_list(d, &sm_mill_runs));
+    SM_TRY(REQUIRE(d, d->count <= d->profile->run_count, "runs"));
+    MOVE_ROWS(d, &d->profile->runs);
+    for (size_t i = 0; i < d->profile->runs.count; i++) {
+        sm_run *run = &d->profile->runs.at[i];
+        run->size = 1;
+        SM_TRY(REQUIRE(d, !run->start_ns || sm_is_time(run->start_ns), "runs"));
+    }
+    return SM_OK;
+}
+
+/* The index is read as a file without one, so this goes no deeper. */
+static sm_status read_store_index(decoder *d)
+{
+    uint64_t offset;
+    sm_mill_reading reading = {d->reading->codec, .labels = true, .runs = true,
+                               .events = true,    &offset,        d->reading->error};
+    sm_profile *index = sm_profile_new();
+    sm_status status = index ? sm_mill_decode(d->rest, &reading, index) : SM_ERR_MEMORY;
+    if (!status && (status = sm_index_describe_runs(index, d->profile)) == SM_ERR_FORMAT)
+        status = REQUIRE(d, false, "stored runs");
+    sm_profile_free(index);
+    return status;
+}
+
 static bool is_valid_rule(const sm_profile *profile, const sm_events *table, const sm_event_rule *rule)
 {
     bool has_column =
@@ -308,12 +337,19 @@ static sm_status read_table(decoder *d)
 /* A section may go on past what we know of it, so that a later version can add optional lists. */
 static sm_status read_sections(decoder *d, const sm_mill_sections *sections, sm_buffer *room)
 {
+    const sm_mill_reading *wanted = d->reading;
     const struct {
         const char *tag;
         sm_status (*read)(decoder *d);
-    } kinds[] = {
-        {SM_MILL_DICTIONARIES, read_dictionaries}, {SM_MILL_SUMS, read_sums}, {SM_MILL_EVENTS, read_table}};
-    for (size_t k = 0; k < SM_COUNT(kinds) - !d->reading->events; k++) {
+        bool is_wanted, is_required, is_of_runs;
+    } kinds[] = {{SM_MILL_DICTIONARIES, read_dictionaries, true, .is_required = true},
+                 {SM_MILL_SUMS, read_sums, true, .is_required = true},
+                 {SM_MILL_RUNS, read_runs, true, .is_of_runs = true},
+                 {SM_INDEX_TAG, read_store_index, wanted->store_index, .is_of_runs = true},
+                 {SM_MILL_EVENTS, read_table, .is_wanted = wanted->events}};
+    for (size_t k = 0; k < SM_COUNT(kinds); k++) {
+        if (!kinds[k].is_wanted || (kinds[k].is_of_runs && !wanted->runs && d->profile->run_count > 1))
+            continue;
         size_t found = 0;
         bool may_repeat = kinds[k].read == read_table;
         for (size_t i = 0; i < sections->count; i++) {
@@ -323,7 +359,7 @@ static sm_status read_sections(decoder *d, const sm_mill_sections *sections, sm_
             SM_TRY(sm_mill_open_section(&sections->at[i], d->reading, room, &d->rest));
             SM_TRY(kinds[k].read(d));
         }
-        SM_TRY(REQUIRE(d, found || may_repeat, "sections"));
+        SM_TRY(REQUIRE(d, found || !kinds[k].is_required, "sections"));
     }
     return SM_OK;
 }

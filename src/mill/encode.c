@@ -4,6 +4,7 @@
 #include "mill/schema.h"
 #include "mill/sections.h"
 #include "model/copy.h"
+#include "model/identity.h"
 
 typedef struct encoder {
     const sm_profile *profile; /* a copy, in which every dictionary row is in use */
@@ -187,6 +188,19 @@ static sm_status put_sums(encoder *e)
     return sm_mill_add_section(&e->file, SM_MILL_SUMS, true, &e->section, e->codec);
 }
 
+static sm_status put_runs(encoder *e)
+{
+    const sm_profile *profile = e->profile;
+    size_t count = profile->runs.count;
+    while (count && !sm_run_has_id(&profile->runs.at[count - 1]) && !profile->runs.at[count - 1].start_ns &&
+           !profile->runs.at[count - 1].labels.row)
+        count--;
+    if (!count)
+        return SM_OK;
+    SM_TRY(put_list(e, &sm_mill_runs, profile->runs.at, count));
+    return sm_mill_add_section(&e->file, SM_MILL_RUNS, false, &e->section, e->codec);
+}
+
 static sm_status put_table(encoder *e, const sm_events *table)
 {
     sm_mill_put_number(&e->section.bytes, e->numbers[SM_MILL_STRING].at[table->name.row]);
@@ -211,6 +225,7 @@ static sm_status encode(encoder *e, const char *tag, sm_slice extra, sm_buffer *
 {
     SM_TRY(put_dictionaries(e));
     SM_TRY(put_sums(e));
+    SM_TRY(put_runs(e));
     for (size_t i = 0; i < e->profile->tables.count; i++)
         SM_TRY(put_table(e, &e->profile->tables.at[i]));
     if (tag) {

@@ -31,6 +31,7 @@ typedef struct sm_mill_reading {
     bool lines, addresses, labels, runs, events; /* what to keep; the rest adds up */
     uint64_t *offset;                            /* receives the place of a fault */
     sm_error *error;
+    bool store_index; /* if the file is a store's segment, its runs get what the index says of them */
 } sm_mill_reading;
 
 /* Checks everything before it is used. The profile has no sources, metrics or sums yet. */

@@ -62,6 +62,10 @@ const sm_mill_list sm_mill_damage =
 const sm_mill_list sm_mill_keys = LIST("keys", sm_sum_key, FIELD(sm_sum_key, run, U32),
                                        FIELD(sm_sum_key, labels, LABELS), FIELD(sm_sum_key, stack, STACK));
 
+const sm_mill_list sm_mill_runs =
+    LIST("runs", sm_run, FIELD(sm_run, start_ns, I64), FIELD(sm_run, has_file_time, BOOL),
+         FIELD(sm_run, labels, LABELS), FIELD(sm_run, id.high, I64), FIELD(sm_run, id.low, I64));
+
 const sm_mill_list sm_mill_columns =
     LIST("columns", sm_event_column, FIELD(sm_event_column, name, STRING),
          FIELD(sm_event_column, description, STRING), FIELD(sm_event_column, unit, STRING),

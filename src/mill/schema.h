@@ -37,7 +37,7 @@ enum { SM_MILL_FREE_RUNS = 65536 };
 /* By kind; the strings have no entry. */
 extern const sm_mill_list sm_mill_dictionaries[SM_MILL_DICTIONARY_COUNT];
 extern const sm_mill_list sm_mill_metrics, sm_mill_sources, sm_mill_offers, sm_mill_properties,
-    sm_mill_damage, sm_mill_keys, sm_mill_columns, sm_mill_rules;
+    sm_mill_damage, sm_mill_keys, sm_mill_runs, sm_mill_columns, sm_mill_rules;
 
 int64_t sm_mill_field_get(const sm_mill_field *field, const void *row);
 /* False if the value does not fit. */

@@ -115,7 +115,7 @@ static sm_status read_header(sm_slice file, sm_slice *rest, const sm_mill_readin
 static bool is_known(sm_slice tag)
 {
     return sm_slice_is(tag, SM_MILL_DICTIONARIES) || sm_slice_is(tag, SM_MILL_SUMS) ||
-           sm_slice_is(tag, SM_MILL_EVENTS);
+           sm_slice_is(tag, SM_MILL_RUNS) || sm_slice_is(tag, SM_MILL_EVENTS);
 }
 
 sm_status sm_mill_list_sections(sm_slice file, const sm_mill_reading *reading, sm_mill_sections *sections)

@@ -7,6 +7,7 @@
 
 #define SM_MILL_DICTIONARIES "DICT"
 #define SM_MILL_SUMS "SUMS"
+#define SM_MILL_RUNS "RUNS"
 #define SM_MILL_EVENTS "EVNT"
 
 /* A zeroed one is empty. */

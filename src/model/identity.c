@@ -3,9 +3,13 @@
 
 #include <endian.h>
 
+#include "base/dates.h"
+#include "base/number.h"
 #include "model/content_ids.h"
 #include "model/kind.h"
 #include "model/runs.h"
+
+enum { KEY_NUMBERS = 3 }; /* of a row, before its values */
 
 /* What an id covers of a run's values. */
 typedef struct content {
@@ -16,6 +20,8 @@ typedef struct content {
 typedef struct identifier {
     sm_profile *profile;
     uint64_t kind;
+    SM_VEC(sm_metric_id) metrics; /* the kind's */
+    size_t next_own_kind;
     sm_row_range properties; /* of the current source */
     sm_u64_vec row;          /* the numbers of one row */
     SM_DICT(uint64_t) label_sets;
@@ -39,21 +45,21 @@ static sm_status add_label_set(identifier *s, uint64_t id, content *sum)
 }
 
 /* Hashes are added, so their order does not matter. Rows without a value do not count, since a .mill file
- * leaves them out. */
-static sm_status hash_content(identifier *s, uint32_t run, content *sum)
+ * leaves them out. `of_all`, unless NULL, stands for the labels of every row. */
+static sm_status hash_content(identifier *s, uint32_t run, const sm_labels_id *of_all, content *sum)
 {
     const sm_profile *profile = s->profile;
     const sm_content_ids *ids = &profile->content_ids;
-    uint64_t *numbers = s->row.at, *values = numbers + s->row.count - profile->metrics.count;
+    uint64_t *numbers = s->row.at, *values = numbers + KEY_NUMBERS;
     *sum = (content){0};
     SM_DICT_CLEAR(&s->label_sets);
     for (sm_part part = 0; part < SM_PART_COUNT; part++) {
         const sm_sums *sums = &profile->parts[part];
         sm_row_range rows = sm_sums_of_runs(sums, run, profile->run_count > 1 ? run : 0);
         for (uint32_t row = rows.begin; row < rows.end; row++) {
-            uint64_t any = 0, labels = ids->labels.at[sums->keys.at[row].labels.row];
-            for (sm_metric_id m = {0}; m.row < profile->metrics.count; m.row++)
-                any |= values[m.row] = htole64((uint64_t)sm_sums_value(sums, m, row));
+            uint64_t any = 0, labels = ids->labels.at[of_all ? of_all->row : sums->keys.at[row].labels.row];
+            for (size_t i = 0; i < s->metrics.count; i++)
+                any |= values[i] = htole64((uint64_t)sm_sums_value(sums, s->metrics.at[i], row));
             if (!any)
                 continue;
             if (!s->label_sets.count || numbers[2] != htole64(labels))
@@ -61,7 +67,7 @@ static sm_status hash_content(identifier *s, uint32_t run, content *sum)
             numbers[0] = htole64(part);
             numbers[1] = htole64(ids->stacks.at[sums->keys.at[row].stack.row]);
             numbers[2] = htole64(labels);
-            sm_run_id id = hash_wide(numbers, s->row.count * sizeof *numbers);
+            sm_run_id id = hash_wide(numbers, (KEY_NUMBERS + s->metrics.count) * sizeof *numbers);
             sum->rows = (sm_run_id){sum->rows.high + id.high, sum->rows.low + id.low};
         }
     }
@@ -91,7 +97,7 @@ static sm_status identify(identifier *s, uint32_t number, sm_run *run)
 {
     content values;
     uint32_t row;
-    SM_TRY(hash_content(s, number, &values));
+    SM_TRY(hash_content(s, number, NULL, &values));
     uint64_t time = run->has_file_time ? UINT64_MAX : (uint64_t)run->start_ns;
     run->id = hash_run(s, &values, time, 0);
     if (s->profile->run_count > 1) {
@@ -128,7 +134,50 @@ static sm_status prepare(identifier *s)
 {
     SM_TRY(sm_kind_id(s->profile, &s->kind));
     SM_TRY(sm_content_ids_extend(&s->profile->content_ids, s->profile));
-    return SM_VEC_COVER(&s->row, 3 + s->profile->metrics.count);
+    for (sm_metric_id m = {0}; m.row < s->profile->metrics.count; m.row++)
+        SM_TRY(SM_VEC_PUSH(&s->metrics, m));
+    return SM_VEC_COVER(&s->row, KEY_NUMBERS + s->metrics.count);
+}
+
+static sm_status enter_own_kind(identifier *s, const sm_own_kind *own)
+{
+    sm_source source = s->profile->sources.at[0];
+    sm_metric metrics[SM_MAX_OWN_METRICS];
+    sm_offer offers[SM_MAX_OWN_METRICS];
+    source.marks_recursion = own->marks_recursion;
+    s->metrics.count = own->metric_count;
+    for (uint32_t i = 0; i < own->metric_count; i++) {
+        s->metrics.at[i].row = own->metrics[i];
+        metrics[i] = s->profile->metrics.at[own->metrics[i]];
+        offers[i] = (sm_offer){0, {i}};
+    }
+    const sm_profile alone = {.strings = s->profile->strings,
+                              .metrics = {.at = metrics, .count = own->metric_count},
+                              .divisor = 1,
+                              .sources = {.at = &source, .count = 1},
+                              .offers = {.at = offers, .count = own->metric_count}};
+    return sm_kind_id(&alone, &s->kind);
+}
+
+sm_status sm_profile_note_own_kind(sm_profile *profile, sm_own_kind kind)
+{
+    const sm_own_kind *last =
+        profile->own_kinds.count ? &profile->own_kinds.at[profile->own_kinds.count - 1] : NULL;
+    kind.first_run = profile->run_count;
+    bool is_same = last && last->marks_recursion == kind.marks_recursion &&
+                   last->metric_count == kind.metric_count &&
+                   memcmp(last->metrics, kind.metrics, kind.metric_count) == 0;
+    return is_same ? SM_OK : SM_VEC_PUSH(&profile->own_kinds, kind);
+}
+
+/* The first release converted XHGui's runs with their times only as labels. */
+static int64_t labelled_time(const sm_profile *profile, const sm_source *source, const sm_run *run)
+{
+    bool is_converted = source->is_stored && source->runs > 1 &&
+                        sm_slice_is(sm_profile_text(profile, source->producer), "XHGui");
+    const sm_label *label =
+        is_converted ? sm_profile_find_label(profile, run->labels, SM_SLICE("time")) : NULL;
+    return label ? sm_clamp(label->number, 0, SM_TIME_END_NS / SM_NS_PER_S) * SM_NS_PER_S : 0;
 }
 
 static sm_status identify_all(identifier *s, int64_t file_time_ns)
@@ -143,6 +192,11 @@ static sm_status identify_all(identifier *s, int64_t file_time_ns)
                 continue;
             if (!s->row.count)
                 SM_TRY(prepare(s));
+            if (s->next_own_kind < profile->own_kinds.count &&
+                profile->own_kinds.at[s->next_own_kind].first_run == number)
+                SM_TRY(enter_own_kind(s, &profile->own_kinds.at[s->next_own_kind++]));
+            if (!run->start_ns)
+                run->start_ns = labelled_time(profile, &profile->sources.at[source], run);
             run->start_ns = run->start_ns ? run->start_ns : source_ns;
             if (!sm_is_time(run->start_ns)) {
                 run->start_ns = file_time_ns;
@@ -156,6 +210,7 @@ static sm_status identify_all(identifier *s, int64_t file_time_ns)
 
 static void identifier_fini(identifier *s)
 {
+    SM_VEC_FINI(&s->metrics);
     SM_VEC_FINI(&s->row);
     SM_DICT_FINI(&s->label_sets);
     SM_DICT_FINI(&s->met);
@@ -166,9 +221,46 @@ static void identifier_fini(identifier *s)
 sm_status sm_profile_identify_runs(sm_profile *profile, int64_t file_time_ns)
 {
     SM_TRY(sm_profile_find_run_labels(profile));
-    file_time_ns = file_time_ns < 0 ? 0 : file_time_ns < SM_TIME_END_NS ? file_time_ns : SM_TIME_END_NS - 1;
     identifier s = {.profile = profile};
-    sm_status status = identify_all(&s, file_time_ns);
+    sm_status status = identify_all(&s, sm_clamp(file_time_ns, 0, SM_TIME_END_NS - 1));
+    identifier_fini(&s);
+    return status;
+}
+
+static sm_status find_former_ids(identifier *s, const sm_former_runs *former, int64_t given_ns,
+                                 int64_t file_time_ns, sm_former_id *ids)
+{
+    const sm_profile *profile = s->profile;
+    SM_TRY(prepare(s));
+    for (uint32_t source = 0, run = 0; source < profile->sources.count; source++) {
+        int64_t time_ns = former->labels.count ? former->start_ns : profile->sources.at[source].start_ns;
+        bool is_dated = given_ns >= 0 || sm_is_time(time_ns);
+        time_ns = given_ns >= 0 ? given_ns : is_dated ? time_ns : file_time_ns / SM_NS_PER_S * SM_NS_PER_S;
+        enter_source(s, source);
+        for (uint32_t place = 0; place < profile->sources.at[source].runs; place++, run++) {
+            content values;
+            SM_TRY(hash_content(s, run + 1, run < former->labels.count ? &former->labels.at[run] : NULL,
+                                &values));
+            ids[run] = (sm_former_id){hash_run(s, &values, is_dated ? (uint64_t)time_ns : UINT64_MAX, place),
+                                      time_ns};
+        }
+    }
+    return s->bytes.status;
+}
+
+sm_status sm_profile_find_former_ids(sm_profile *profile, const sm_former_runs *former, int64_t given_ns,
+                                     int64_t file_time_ns, sm_former_id *ids)
+{
+    sm_run first = sm_profile_run(profile, 1);
+    /* As for each file of our sampler: nothing has changed. */
+    if (profile->run_count == 1 && !former->labels.count && !first.has_file_time &&
+        first.start_ns == (given_ns >= 0 ? given_ns : profile->sources.at[0].start_ns)) {
+        *ids = (sm_former_id){first.id, first.start_ns};
+        return SM_OK;
+    }
+    identifier s = {.profile = profile};
+    sm_status status =
+        find_former_ids(&s, former, given_ns, sm_clamp(file_time_ns, 0, SM_TIME_END_NS - 1), ids);
     identifier_fini(&s);
     return status;
 }

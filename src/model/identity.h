@@ -25,6 +25,27 @@ static inline bool sm_run_has_id(const sm_run *run)
  * one. `file_time_ns` is when the file was last changed, to the nanosecond, or 0 if there is no file. */
 sm_status sm_profile_identify_runs(sm_profile *profile, int64_t file_time_ns);
 
+/* For a reader: the kind of the run that it has just added. Its id then does not depend on its neighbours. */
+sm_status sm_profile_note_own_kind(sm_profile *profile, sm_own_kind kind);
+
+/* What the first release made of an input, where today's reader differs. Empty for most formats. */
+typedef struct sm_former_runs {
+    SM_VEC(sm_labels_id) labels; /* by run, from 0: those of all its rows */
+    int64_t start_ns;            /* the source's, if there are `labels` */
+} sm_former_runs;
+
+/* A store of the first release holds a run under this id and time. It gave all runs their source's time, and
+ * told them apart by their places. */
+typedef struct sm_former_id {
+    sm_run_id id;
+    int64_t time_ns;
+} sm_former_id;
+
+/* Fills `ids`, by run from 0, after sm_profile_identify_runs(). `given_ns` is the time that all runs were
+ * given, or negative. */
+sm_status sm_profile_find_former_ids(sm_profile *profile, const sm_former_runs *former, int64_t given_ns,
+                                     int64_t file_time_ns, sm_former_id *ids);
+
 /* Equal for runs that differ only in the time of their files. */
 static inline uint64_t sm_run_id_timeless(sm_run_id id)
 {

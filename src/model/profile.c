@@ -70,6 +70,7 @@ void sm_profile_free(sm_profile *profile)
     SM_VEC_FINI(&profile->properties);
     SM_VEC_FINI(&profile->damage);
     SM_VEC_FINI(&profile->runs);
+    SM_VEC_FINI(&profile->own_kinds);
     free(profile);
 }
 
@@ -83,6 +84,7 @@ void sm_profile_clear(sm_profile *profile)
     profile->same_as.count = profile->metrics.count = profile->sources.count = 0;
     profile->offers.count = profile->properties.count = profile->damage.count = profile->runs.count = 0;
     profile->default_metric.row = profile->run_count = 0;
+    profile->own_kinds.count = 0;
     profile->divisor = 1;
     drop_tables(profile);
 }

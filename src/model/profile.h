@@ -132,6 +132,15 @@ typedef struct sm_run {
     bool has_file_time;  /* it has no time of its own, and `start_ns` is when its file was last changed */
 } sm_run;
 
+enum { SM_MAX_OWN_METRICS = 64 };
+
+/* How runs would have been read without the others of their file, which can have more metrics. */
+typedef struct sm_own_kind {
+    uint32_t first_run; /* it holds until the next one's */
+    bool marks_recursion;
+    uint8_t metric_count, metrics[SM_MAX_OWN_METRICS];
+} sm_own_kind;
+
 /* Says that a source has a metric. Ordered by source. */
 typedef struct sm_offer {
     uint32_t source;
@@ -188,7 +197,8 @@ typedef struct sm_profile {
     SM_VEC(sm_property) properties;
     SM_VEC(sm_damage) damage;
     uint32_t run_count;
-    SM_VEC(sm_run) runs; /* may stop short; see sm_profile_run() */
+    SM_VEC(sm_run) runs;           /* may stop short; see sm_profile_run() */
+    SM_VEC(sm_own_kind) own_kinds; /* from a reader to identity.h; no copy has them */
 } sm_profile;
 
 /* NULL when memory is out. */

@@ -51,6 +51,8 @@ typedef struct sm_read_options {
     const int64_t *weights; /* by input, or NULL: a factor for its values, and what its runs count for */
     const bool *skips;      /* by input, or NULL: those not to read */
 
+    struct sm_former_runs *former; /* optional, for one input; see model/identity.h */
+
     const char *format; /* NULL: detect it */
     bool strict;        /* damage is an error */
     sm_perf_naming perf;

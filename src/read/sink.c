@@ -7,6 +7,7 @@
 
 #include "codec/caveats.h"
 #include "mill/mill.h"
+#include "model/identity.h"
 
 enum { MAX_ITEMISED = 1000 };
 
@@ -50,6 +51,15 @@ sm_status sm_sink_metric(sm_sink *sink, sm_slice name, sm_slice unit, unsigned r
 void sm_sink_next_run(sm_sink *sink)
 {
     sink->profile->run_count++;
+}
+
+sm_status sm_sink_run_start(sm_sink *sink, int64_t start_ns)
+{
+    uint32_t number = sink->profile->run_count;
+    /* Memory is not to grow with runs that are only added up. */
+    if (!sm_is_time(start_ns) || (!sink->options->runs && number > 1))
+        return SM_OK;
+    return sm_profile_set_run(sink->profile, number, (sm_run){.size = 1, .start_ns = start_ns});
 }
 
 sm_status sm_sink_overflow(sm_sink *sink)

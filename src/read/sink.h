@@ -56,6 +56,9 @@ sm_status sm_sink_metric(sm_sink *sink, sm_slice name, sm_slice unit, unsigned r
 /* Begins another run. An input that never calls this is one run, or none if it declares no metric. */
 void sm_sink_next_run(sm_sink *sink);
 
+/* When the current run began, in ns since 1970. A time that makes no sense is passed over. */
+sm_status sm_sink_run_start(sm_sink *sink, int64_t start_ns);
+
 /* The row for a stack in the current run. Intern labels only if the options keep them. */
 static inline sm_status sm_sink_row(sm_sink *sink, sm_part part, sm_stack_id stack, sm_labels_id labels,
                                     uint32_t *row)

@@ -3,8 +3,7 @@
 #define SM_STORE_TIMES_H
 
 #include "base/buffer.h"
-
-enum { SM_NS_PER_S = 1000000000, SM_DAY_S = 86400 };
+#include "base/dates.h"
 
 /* Reads `now`, an age such as `90s`, `15m`, `2h`, `30d` or `1w`, seconds since 1970 (after `@`, unless they
  * have ten digits), or a date such as `2026-03-01`, `2026-03-01 14:30` or `2026-03-01T14:30:05Z`, which is

@@ -10,14 +10,9 @@
 #include <unistd.h>
 
 #include "io/mill_zstd.h"
+#include "mill/store_index.h"
 #include "model/event_tables.h"
 #include "model/import.h"
-
-#define INDEX_TAG "STOR"
-
-/* The index has two tables. A profile's id is in halves of halves, since one 64-bit value means null. */
-enum { SETS, NAMESAKES };
-enum { ID_WORDS = 4, HASH_WORDS = 2, FIRST_TOTAL = SM_EVENT_COMMON + ID_WORDS };
 
 static sm_status declare_table(sm_profile *index, const char *name, size_t own_columns)
 {
@@ -31,18 +26,6 @@ static sm_status declare_table(sm_profile *index, const char *name, size_t own_c
     return SM_OK;
 }
 
-static void put_words(int64_t *cells, uint64_t value)
-{
-    cells[0] = (int64_t)(value >> 32);
-    cells[1] = (int64_t)(value & UINT32_MAX);
-}
-
-static uint64_t get_words(const sm_events *table, uint32_t column, uint32_t row)
-{
-    return (uint64_t)sm_events_get(table, column, row) << 32 |
-           (uint32_t)sm_events_get(table, column + 1, row);
-}
-
 static sm_status index_stored(const sm_batch *batch, sm_importer *importer, uint32_t run, int64_t *cells)
 {
     const sm_stored *stored = &batch->stored.at[run - 1];
@@ -50,19 +33,19 @@ static sm_status index_stored(const sm_batch *batch, sm_importer *importer, uint
     size_t width = batch->profile->metrics.count;
     cells[SM_EVENT_TS] = stored->time_ns;
     cells[SM_EVENT_RUN] = run;
-    put_words(cells + SM_EVENT_COMMON, stored->id.high);
-    put_words(cells + SM_EVENT_COMMON + HASH_WORDS, stored->id.low);
+    sm_index_put_hash(cells + SM_EVENT_COMMON, stored->id.high);
+    sm_index_put_hash(cells + SM_EVENT_COMMON + SM_INDEX_HASH_WORDS, stored->id.low);
     for (uint32_t set = stored->label_sets.begin; set < stored->label_sets.end; set++) {
         sm_labels_id labels = batch->label_sets.at[set];
         SM_TRY(sm_import_labels(importer, &labels));
         cells[SM_EVENT_LABELS] = labels.row;
-        memcpy(cells + FIRST_TOTAL, batch->totals.at + set * width, width * sizeof *cells);
-        SM_TRY(sm_events_append(&tables[SETS], cells));
+        memcpy(cells + SM_INDEX_FIRST_TOTAL, batch->totals.at + set * width, width * sizeof *cells);
+        SM_TRY(sm_events_append(&tables[SM_INDEX_SETS], cells));
     }
     cells[SM_EVENT_LABELS] = 0;
     for (uint32_t i = stored->namesakes.begin; i < stored->namesakes.end; i++) {
-        put_words(cells + SM_EVENT_COMMON, batch->namesakes.at[i]);
-        SM_TRY(sm_events_append(&tables[NAMESAKES], cells));
+        sm_index_put_hash(cells + SM_EVENT_COMMON, batch->namesakes.at[i]);
+        SM_TRY(sm_events_append(&tables[SM_INDEX_NAMESAKES], cells));
     }
     return SM_OK;
 }
@@ -72,8 +55,8 @@ static sm_status encode_index(const sm_batch *batch, sm_importer *importer, int6
     sm_profile *index = importer->to;
     index->run_count = index->sources.at[0].runs = (uint32_t)batch->stored.count;
     index->sources.at[0].has_events = true;
-    SM_TRY(declare_table(index, "sets", ID_WORDS + index->metrics.count));
-    SM_TRY(declare_table(index, "namesakes", HASH_WORDS));
+    SM_TRY(declare_table(index, "sets", SM_INDEX_FIRST_TOTAL - SM_EVENT_COMMON + index->metrics.count));
+    SM_TRY(declare_table(index, "namesakes", SM_INDEX_HASH_WORDS));
     for (uint32_t run = 1; run <= batch->stored.count; run++)
         SM_TRY(index_stored(batch, importer, run, cells));
     return sm_mill_encode(index, &sm_mill_zstd, out);
@@ -83,12 +66,13 @@ sm_status sm_segment_encode(const sm_batch *batch, sm_buffer *out)
 {
     sm_importer importer = {.from = batch->profile};
     sm_buffer index = {0};
-    int64_t *cells = SM_NEW_ARRAY(int64_t, FIRST_TOTAL + batch->profile->metrics.count);
+    int64_t *cells = SM_NEW_ARRAY(int64_t, SM_INDEX_FIRST_TOTAL + batch->profile->metrics.count);
     sm_status status = cells ? sm_kind_describe(batch->profile, &importer.to) : SM_ERR_MEMORY;
     if (!status)
         status = encode_index(batch, &importer, cells, &index);
     if (!status)
-        status = sm_mill_encode_with(batch->profile, &sm_mill_zstd, INDEX_TAG, sm_buffer_slice(&index), out);
+        status =
+            sm_mill_encode_with(batch->profile, &sm_mill_zstd, SM_INDEX_TAG, sm_buffer_slice(&index), out);
     free(cells);
     sm_buffer_fini(&index);
     sm_profile_free(importer.to);
@@ -130,17 +114,15 @@ static sm_status take_set(sm_segment *segment, const sm_events *sets, uint32_t r
     sm_batch *batch = &segment->batch;
     size_t run = (size_t)sm_events_get(sets, SM_EVENT_RUN, row);
     if (run > batch->stored.count) {
-        sm_stored stored = {
-            {get_words(sets, SM_EVENT_COMMON, row), get_words(sets, SM_EVENT_COMMON + HASH_WORDS, row)},
-            sm_events_get(sets, SM_EVENT_TS, row),
-            .label_sets = {row, row}};
+        sm_stored stored = {sm_index_run_id(sets, row), sm_events_get(sets, SM_EVENT_TS, row),
+                            .label_sets = {row, row}};
         if (run != batch->stored.count + 1 || sm_stored_time_s(&stored) < segment->name.first_s ||
             sm_stored_time_s(&stored) > segment->name.last_s)
             return SM_ERR_FORMAT;
         SM_TRY(SM_VEC_PUSH(&batch->stored, stored));
     }
     batch->stored.at[run - 1].label_sets.end++;
-    for (uint32_t column = FIRST_TOTAL; column < sets->columns.count; column++)
+    for (uint32_t column = SM_INDEX_FIRST_TOTAL; column < sets->columns.count; column++)
         SM_TRY(SM_VEC_PUSH(&batch->totals, sm_events_get(sets, column, row)));
     return SM_VEC_PUSH(&batch->label_sets,
                        (sm_labels_id){(uint32_t)sm_events_get(sets, SM_EVENT_LABELS, row)});
@@ -153,19 +135,20 @@ static sm_status take_tables(sm_segment *segment)
     const sm_profile *index = batch->profile;
     const sm_events *tables = index->tables.at;
     SM_TRY(sm_kind_id(index, &batch->kind));
-    if (batch->kind != segment->name.kind || index->tables.count <= NAMESAKES ||
-        tables[SETS].columns.count != FIRST_TOTAL + index->metrics.count ||
-        tables[NAMESAKES].columns.count != SM_EVENT_COMMON + HASH_WORDS)
+    if (batch->kind != segment->name.kind || index->tables.count <= SM_INDEX_NAMESAKES ||
+        tables[SM_INDEX_SETS].columns.count != SM_INDEX_FIRST_TOTAL + index->metrics.count ||
+        tables[SM_INDEX_NAMESAKES].columns.count != SM_EVENT_COMMON + SM_INDEX_HASH_WORDS)
         return SM_ERR_FORMAT;
-    for (uint32_t row = 0; row < tables[SETS].count; row++)
-        SM_TRY(take_set(segment, &tables[SETS], row));
+    for (uint32_t row = 0; row < tables[SM_INDEX_SETS].count; row++)
+        SM_TRY(take_set(segment, &tables[SM_INDEX_SETS], row));
     if (batch->stored.count != index->run_count)
         return SM_ERR_FORMAT;
-    for (uint32_t row = 0; row < tables[NAMESAKES].count; row++) {
+    for (uint32_t row = 0; row < tables[SM_INDEX_NAMESAKES].count; row++) {
         sm_row_range *own =
-            &batch->stored.at[sm_events_get(&tables[NAMESAKES], SM_EVENT_RUN, row) - 1].namesakes;
+            &batch->stored.at[sm_events_get(&tables[SM_INDEX_NAMESAKES], SM_EVENT_RUN, row) - 1].namesakes;
         *own = (sm_row_range){own->end ? own->begin : row, row + 1};
-        SM_TRY(SM_VEC_PUSH(&batch->namesakes, get_words(&tables[NAMESAKES], SM_EVENT_COMMON, row)));
+        SM_TRY(
+            SM_VEC_PUSH(&batch->namesakes, sm_index_hash(&tables[SM_INDEX_NAMESAKES], SM_EVENT_COMMON, row)));
     }
     return SM_OK;
 }
@@ -189,7 +172,7 @@ sm_status sm_segment_read_index(sm_segment *segment, sm_error *error)
     sm_slice index;
     if (!(segment->batch.profile = sm_profile_new()))
         return SM_ERR_MEMORY;
-    sm_status status = sm_mill_find_extra(segment->bytes, INDEX_TAG, &reading, &index);
+    sm_status status = sm_mill_find_extra(segment->bytes, SM_INDEX_TAG, &reading, &index);
     if (!status)
         status = sm_mill_decode(index, &inner, segment->batch.profile);
     return explain(segment, status ? status : take_tables(segment), &reading, error);
@@ -199,7 +182,7 @@ sm_status sm_segment_read_values(sm_segment *segment, bool lines, bool addresses
 {
     uint64_t offset = 0, kind = 0;
     sm_error reason = {"the segment's values do not fit its index"};
-    sm_mill_reading reading = {&sm_mill_zstd, lines, addresses, true, true, false, &offset, &reason};
+    sm_mill_reading reading = {&sm_mill_zstd, lines, addresses, true, true, false, &offset, .error = &reason};
     sm_profile *profile = segment->batch.profile;
     sm_profile_clear(profile);
     sm_status status = sm_mill_decode(segment->bytes, &reading, profile);

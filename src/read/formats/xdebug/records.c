@@ -1,6 +1,7 @@
 /* Lexing Xdebug traces. */
 #include "read/formats/xdebug/records.h"
 
+#include "base/dates.h"
 #include "base/number.h"
 #include "base/scan_wide.h"
 #include "read/common/lines.h"
@@ -139,11 +140,18 @@ static bool parse_memory(sm_slice text, int64_t *bytes)
     return sm_parse_i64(text, bytes) && *bytes >= 0;
 }
 
-static sm_xdebug_kind frame_kind(sm_slice line)
+int64_t sm_xdebug_start_ns(sm_slice line)
+{
+    return sm_slice_skip(&line, "TRACE START [") ? sm_parse_date_ns(line) / SM_NS_PER_S * SM_NS_PER_S : 0;
+}
+
+static sm_xdebug_kind frame_kind(sm_slice line, sm_xdebug_record *record)
 {
     line = sm_lines_trim(line);
-    if (sm_slice_starts(line, "TRACE START"))
+    if (sm_slice_starts(line, "TRACE START")) {
+        record->time_us = sm_xdebug_start_ns(line) / 1000;
         return SM_XDEBUG_START;
+    }
     if (sm_slice_starts(line, "TRACE END"))
         return SM_XDEBUG_END;
     bool is_header = sm_slice_starts(line, "Version: ") || sm_slice_starts(line, "File format: ");
@@ -162,7 +170,7 @@ static sm_xdebug_kind parse_plainly(sm_slice line, sm_xdebug_record *record, sm_
         return SM_XDEBUG_CLOSING;
     uint64_t depth, call;
     if (!sm_parse_u64(level, &depth))
-        return frame_kind(line);
+        return frame_kind(line, record);
     if (sm_slice_is(kind, "R") || sm_slice_is(kind, "A"))
         return SM_XDEBUG_VALUE;
     if (!sm_parse_u64(number, &call) || !(sm_slice_is(kind, "0") || sm_slice_is(kind, "1")))
@@ -368,7 +376,7 @@ static sm_xdebug_kind parse_human(sm_slice line, bool wants_time, sm_xdebug_reco
     if (sm_slice_is(time, "=>"))
         return SM_XDEBUG_VALUE;
     if (!is_human_time(time) || !parse_memory(next_word(&rest), &record->memory_bytes))
-        return ends_as_call(line) ? SM_XDEBUG_BROKEN : frame_kind(line);
+        return ends_as_call(line) ? SM_XDEBUG_BROKEN : frame_kind(line, record);
     /* Without exits, the time cannot be charged to anyone. Only a row shows it. */
     if (wants_time && !parse_time(time, &record->time_us))
         return SM_XDEBUG_BROKEN;

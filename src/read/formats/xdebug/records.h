@@ -22,7 +22,7 @@ typedef enum sm_xdebug_kind {
     SM_XDEBUG_EXIT,
     SM_XDEBUG_CLOSING,
     SM_XDEBUG_VALUE, /* a return value or an assignment */
-    SM_XDEBUG_START,
+    SM_XDEBUG_START, /* its time is since 1970, or 0 */
     SM_XDEBUG_END,
     SM_XDEBUG_BLANK, /* or a header */
     SM_XDEBUG_TEXT,  /* no record: more arguments, a title, or damage */
@@ -55,6 +55,9 @@ typedef struct sm_xdebug_columns {
 } sm_xdebug_columns;
 
 sm_xdebug_columns sm_xdebug_split(sm_slice text);
+
+/* The date of a line "TRACE START", or 0. It is in whole seconds, since stored ids cover it so. */
+int64_t sm_xdebug_start_ns(sm_slice line);
 
 bool sm_xdebug_detect_computerised(sm_slice head);
 bool sm_xdebug_detect_human(sm_slice head);

@@ -4,8 +4,6 @@
  * An entry's parent is the nearest current call of a lower level. Level is not always depth: a destructor
  * comes two levels below its caller, a trace can begin at any level, and a Fiber's function starts again
  * at level 2, straight after `Fiber->start`. Appended runs are summed. */
-#include <time.h>
-
 #include "read/detect.h"
 #include "read/formats/xdebug/rows.h"
 
@@ -148,7 +146,8 @@ static sm_status join_rare(reader *r, sm_sink *sink, const sm_xdebug_record *rec
     switch ((sm_xdebug_kind)record->kind) {
     case SM_XDEBUG_START:
         r->in_arguments = false;
-        return begin_run(r, sink);
+        SM_TRY(begin_run(r, sink));
+        return sm_sink_run_start(sink, record->time_us * 1000);
     case SM_XDEBUG_CLOSING:
         r->in_arguments = false;
         if (charge(r, record, r->has_rows))
@@ -212,14 +211,9 @@ static sm_status describe(sm_sink *sink, sm_slice head)
     for (sm_slice line; sm_head_next_line(&lines, &line);) {
         if (sm_slice_skip(&line, "Version: "))
             sm_error_set(&producer, "Xdebug %.*s", SM_SLICE_ARGS(line));
-        if (!sm_slice_skip(&line, "TRACE START ["))
+        if (!sm_slice_starts(line, "TRACE START ["))
             continue;
-        sm_error date;
-        struct tm parts = {0};
-        sm_error_set(&date, "%.*s", SM_SLICE_ARGS(line));
-        if (strptime(date.message, "%Y-%m-%d %H:%M:%S", &parts) &&
-            __builtin_mul_overflow(timegm(&parts), 1000000000, &source->start_ns))
-            source->start_ns = 0;
+        source->start_ns = sm_xdebug_start_ns(line);
         break;
     }
     return sm_profile_string(sink->profile, sm_slice_of(producer.message), &source->producer);

@@ -7,13 +7,12 @@
 #include "read/formats/xhprof/json.h"
 
 enum {
-    /* The nodes that become labels come first, in the order of `label_keys`. */
-    URL = 1,
-    SIMPLE_URL,
-    DATE,
-    SECONDS,
+    TEXT = 1,                          /* a node for each sm_xhgui_text */
+    CLOCK = TEXT + SM_XHGUI_TEXTS,     /* and for each sm_xhgui_clock */
+    SECONDS = CLOCK + SM_XHGUI_CLOCKS, /* these three in the order of sm_xhgui_spelling */
     MICROSECONDS,
-    TIME,
+    MILLISECONDS,
+    SERVER,
     META,
     DOCUMENTS,
     DOCUMENT,
@@ -24,8 +23,6 @@ enum {
     SAMPLE
 };
 
-static const char *const label_keys[SM_XHPROF_LABELS] = {"url", "simple_url", "date", "time"};
-
 static const sm_json_rule map_rules[] = {
     {SM_JSON_TOP, NULL, SM_JSON_OBJECT | SM_JSON_ARRAY, MAP},
     {MAP, NULL, SM_JSON_OBJECT | SM_JSON_ARRAY, EDGE},
@@ -33,6 +30,14 @@ static const sm_json_rule map_rules[] = {
     {EDGE, NULL, SM_JSON_NUMBER | SM_JSON_NULL, VALUE},
     {0},
 };
+
+/* PHP's MongoDate, PHP's UTCDateTime and MongoDB's extended JSON. */
+#define TIME_RULES(node)                                                            \
+    {node, "sec", SM_JSON_ANY, SECONDS}, {node, "usec", SM_JSON_ANY, MICROSECONDS}, \
+        {node, "milliseconds", SM_JSON_ANY, MILLISECONDS},                          \
+    {                                                                               \
+        node, "$date", SM_JSON_ANY, MILLISECONDS                                    \
+    }
 
 static const sm_json_rule document_rules[] = {
     {SM_JSON_TOP, NULL, SM_JSON_OBJECT, DOCUMENT},
@@ -43,63 +48,49 @@ static const sm_json_rule document_rules[] = {
     {PROFILE, NULL, SM_JSON_OBJECT | SM_JSON_ARRAY, EDGE},
     {PROFILE, NULL, SM_JSON_STRING | SM_JSON_NULL, SAMPLE},
     {EDGE, NULL, SM_JSON_NUMBER | SM_JSON_NULL, VALUE},
-    {META, "url", SM_JSON_ANY, URL},
-    {META, "simple_url", SM_JSON_ANY, SIMPLE_URL},
-    {META, "request_date", SM_JSON_ANY, DATE},
-    {META, "request_ts", SM_JSON_ANY, TIME},
-    {META, "request_ts_micro", SM_JSON_ANY, TIME},
-    {TIME, "sec", SM_JSON_ANY, SECONDS},
-    {TIME, "usec", SM_JSON_ANY, MICROSECONDS},
+    {META, "url", SM_JSON_ANY, TEXT + SM_XHGUI_URL},
+    {META, "simple_url", SM_JSON_ANY, TEXT + SM_XHGUI_SIMPLE_URL},
+    {META, "request_date", SM_JSON_ANY, TEXT + SM_XHGUI_DATE},
+    {META, "request_ts", SM_JSON_ANY, CLOCK + SM_XHGUI_TS},
+    {META, "request_ts_micro", SM_JSON_ANY, CLOCK + SM_XHGUI_TS_MICRO},
+    {META, "SERVER", SM_JSON_ANY, SERVER},
+    {SERVER, "REQUEST_TIME", SM_JSON_ANY, CLOCK + SM_XHGUI_SERVER_TIME},
+    {SERVER, "REQUEST_TIME_FLOAT", SM_JSON_ANY, CLOCK + SM_XHGUI_SERVER_FLOAT},
+    TIME_RULES(CLOCK + SM_XHGUI_TS),
+    TIME_RULES(CLOCK + SM_XHGUI_TS_MICRO),
+    {SECONDS, NULL, SM_JSON_ANY, SECONDS}, /* as in {"$numberLong": "1700000000"} */
+    {MICROSECONDS, NULL, SM_JSON_ANY, MICROSECONDS},
+    {MILLISECONDS, NULL, SM_JSON_ANY, MILLISECONDS},
     {0},
 };
 
-static sm_status set_label(sm_xhprof_json *json, int node, sm_slice text)
+static sm_status take_meta(sm_xhprof_json *json, const sm_json_event *event)
 {
-    sm_sink *sink = json->run->sink;
-    sm_sink_source(sink)->detail |= SM_DETAIL_LABELS;
-    if (!sink->options->labels || !text.size)
-        return SM_OK;
-    sm_label *label = &json->labels[node - URL];
-    SM_TRY(sm_profile_string(sink->profile, sm_slice_of(label_keys[node - URL]), &label->key));
-    if (node != SECONDS)
-        return sm_profile_string(sink->profile, text, &label->text);
-    label->number = json->seconds;
-    return sm_profile_string(sink->profile, SM_SLICE("s"), &label->unit);
-}
-
-/* A time that makes no sense is left out; the run is of use without it. */
-static sm_status set_time(sm_xhprof_json *json, const sm_json_event *event)
-{
-    const int64_t limit = event->node == SECONDS ? INT64_MAX / 1000000000 - 1 : 999999;
-    int64_t value;
-    if (!sm_parse_i64(event->text, &value) || value <= 0 || value > limit)
-        return SM_OK;
-    *(event->node == SECONDS ? &json->seconds : &json->microseconds) = value;
-    return event->node == SECONDS ? set_label(json, SECONDS, event->text) : SM_OK;
+    if (event->node < CLOCK)
+        return sm_xhgui_set_text(&json->meta, json->run->sink, (sm_xhgui_text)(event->node - TEXT),
+                                 event->text);
+    if (event->node < SECONDS)
+        json->clock = (sm_xhgui_clock)(event->node - CLOCK);
+    if (event->type & (SM_JSON_NUMBER | SM_JSON_STRING))
+        sm_xhgui_set_time(&json->meta, json->clock,
+                          event->node < SECONDS ? SM_XHGUI_BARE : (sm_xhgui_spelling)(event->node - SECONDS),
+                          event->text);
+    return SM_OK;
 }
 
 static sm_status begin_run(sm_xhprof_json *json)
 {
     json->run->sink->place--; /* back to the bracket */
-    memset(json->labels, 0, sizeof json->labels);
-    json->seconds = json->microseconds = 0;
+    sm_xhgui_begin(&json->meta);
     return sm_xhprof_begin(json->run, 0);
 }
 
 static sm_status end_run(sm_xhprof_json *json)
 {
-    sm_sink *sink = json->run->sink;
-    size_t count = 0;
-    for (size_t i = 0; i < SM_XHPROF_LABELS; i++) {
-        if (json->labels[i].key.row)
-            json->labels[count++] = json->labels[i];
-    }
     sm_labels_id labels;
-    SM_TRY(sm_profile_labels(sink->profile, json->labels, count, &labels));
-    sm_source *source = sm_sink_source(sink);
-    int64_t start_ns = json->seconds * 1000000000 + json->microseconds * 1000;
-    if (json->seconds && (!source->start_ns || start_ns < source->start_ns))
-        source->start_ns = start_ns;
+    int64_t start_ns;
+    SM_TRY(sm_xhgui_end(&json->meta, json->run->sink, &labels, &start_ns));
+    json->run->start_ns = start_ns ? start_ns : json->run->start_ns;
     return sm_xhprof_end(json->run, labels);
 }
 
@@ -131,16 +122,9 @@ static sm_status on_value(void *context, const sm_json_event *event)
     case SAMPLE:
         if (!sm_xhprof_is_timestamp(event->key))
             return sm_sink_fail(json->run->sink, SM_ERR_FORMAT, "expected an object of values");
-        return sm_xhprof_add_sample(json->run, event->text);
-    case URL:
-    case SIMPLE_URL:
-    case DATE:
-        return set_label(json, event->node, event->text);
-    case SECONDS:
-    case MICROSECONDS:
-        return set_time(json, event);
+        return sm_xhprof_add_sample(json->run, event->key, event->text);
     default:
-        return SM_OK;
+        return event->node < SERVER ? take_meta(json, event) : SM_OK;
     }
 }
 
@@ -155,7 +139,8 @@ static sm_status on_probed(void *context, const sm_json_event *event)
     else if (event->node == SAMPLE)
         *fits = sm_xhprof_is_timestamp(event->key) && sm_slice_starts(event->text, "main()");
     else
-        *fits = event->node == SIMPLE_URL || event->node == TIME;
+        *fits = event->node == TEXT + SM_XHGUI_SIMPLE_URL || event->node == CLOCK + SM_XHGUI_TS ||
+                event->node == CLOCK + SM_XHGUI_TS_MICRO;
     bool is_decided = *fits || event->node == SAMPLE || (event->node == EDGE && event->type == SM_JSON_END);
     return is_decided ? SM_ERR_NOT_FOUND : SM_OK;
 }
@@ -210,4 +195,5 @@ sm_status sm_xhprof_json_finish(sm_xhprof_json *json)
 void sm_xhprof_json_fini(sm_xhprof_json *json)
 {
     sm_json_sink_fini(&json->text);
+    sm_xhgui_fini(&json->meta);
 }

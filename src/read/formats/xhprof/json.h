@@ -3,16 +3,15 @@
 #define SM_READ_FORMATS_XHPROF_JSON_H
 
 #include "read/common/json_sink.h"
+#include "read/formats/xhprof/meta.h"
 #include "read/formats/xhprof/run.h"
-
-enum { SM_XHPROF_LABELS = 4 };
 
 /* Set `run` and zero the rest. */
 typedef struct sm_xhprof_json {
     sm_xhprof_run *run;
-    sm_json_sink text;                 /* feed this */
-    sm_label labels[SM_XHPROF_LABELS]; /* of the current document; key 0 for one that it lacks */
-    int64_t seconds, microseconds;
+    sm_json_sink text; /* feed this */
+    sm_xhgui_meta meta;
+    sm_xhgui_clock clock; /* the field that is being read */
 } sm_xhprof_json;
 
 bool sm_xhprof_json_detect(sm_slice head);

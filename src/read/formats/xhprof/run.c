@@ -3,6 +3,7 @@
 #include "read/formats/xhprof/run.h"
 
 #include "model/bulk.h"
+#include "model/identity.h"
 
 enum { MAX_EXPECTED_EDGES = 16 * 1024 };
 
@@ -13,6 +14,8 @@ sm_status sm_xhprof_begin(sm_xhprof_run *run, uint64_t entries)
         run->node_of.at[run->nodes.at[i].row] = 0;
     run->edges.count = run->samples.count = run->nodes.count = 0;
     run->present = run->main_present = 0;
+    run->start_ns = 0;
+    run->kind = (sm_own_kind){0};
     /* Growing step by step shows in the merge benchmark. */
     SM_TRY(SM_VEC_RESERVE(&run->edges, entries < MAX_EXPECTED_EDGES ? entries : MAX_EXPECTED_EDGES));
     for (size_t i = 0; i < run->column_count; i++)
@@ -152,8 +155,12 @@ sm_status sm_xhprof_add_batch(sm_xhprof_run *run, const sm_xhprof_batch *batch)
     return SM_OK;
 }
 
-sm_status sm_xhprof_add_sample(sm_xhprof_run *run, sm_slice stack)
+sm_status sm_xhprof_add_sample(sm_xhprof_run *run, sm_slice timestamp, sm_slice stack)
 {
+    enum { NS_PLACES = 9 };
+    sm_decimal time_ns;
+    if (!run->samples.count && !sm_parse_decimal(timestamp, NS_PLACES, 0, &time_ns))
+        run->start_ns = time_ns.digits;
     sm_stack_id id = SM_STACK_ROOT;
     for (bool has_more = true; has_more;) {
         sm_slice name = stack;
@@ -296,11 +303,14 @@ __attribute__((flatten)) static sm_status find_rows(sm_xhprof_run *run, sm_label
         sm_stack_id stack = is_called[i] ? run->nodes.at[i] : SM_STACK_ROOT;
         SM_TRY(sm_sink_row(sink, SM_PART_COSTS, stack, labels, &run->cost_rows.at[i]));
     }
+    bool has_self_edges = false;
     for (size_t i = 0; i < run->edges.count; i++) {
         sm_xhprof_edge edge = run->edges.at[i];
         SM_TRY(sm_sink_row(sink, SM_PART_EDGES, edge.stack, labels, &run->edge_rows.at[i]));
-        run->has_self_edges |= edge.caller == edge.callee;
+        has_self_edges |= edge.caller == edge.callee;
     }
+    run->kind.marks_recursion = !has_self_edges;
+    run->has_self_edges |= has_self_edges;
     sm_sink_source(sink)->marks_recursion = !run->has_self_edges;
     return SM_OK;
 }
@@ -334,6 +344,7 @@ static sm_status emit_column(sm_xhprof_run *run, const sm_xhprof_column *column,
     sm_metric_id metric;
     SM_TRY(sm_sink_metric(run->sink, kind->name ? sm_slice_of(kind->name) : column->key,
                           sm_slice_of(kind->unit), kind->roles, &metric));
+    run->kind.metrics[run->kind.metric_count++] = (uint8_t)metric.row;
     sm_status status = add_column(run, column, metric);
     return status == SM_ERR_LIMIT ? sm_sink_overflow(run->sink) : status;
 }
@@ -357,6 +368,7 @@ static sm_status emit_samples(sm_xhprof_run *run, sm_labels_id labels)
 {
     sm_metric_id metric;
     SM_TRY(sm_sink_metric(run->sink, SM_SLICE("samples"), SM_SLICE("count"), 0, &metric));
+    run->kind.metrics[run->kind.metric_count++] = (uint8_t)metric.row;
     for (size_t i = 0; i < run->samples.count; i++) {
         uint32_t row;
         SM_TRY(sm_sink_row(run->sink, SM_PART_SAMPLES, run->samples.at[i], labels, &row));
@@ -377,5 +389,7 @@ sm_status sm_xhprof_end(sm_xhprof_run *run, sm_labels_id labels)
         SM_TRY(sm_sink_damage(sink, &uneven));
     run->kept_columns = run->present;
     sm_sink_next_run(sink);
-    return run->samples.count ? emit_samples(run, labels) : emit_edges(run, labels);
+    SM_TRY(sm_sink_run_start(sink, run->start_ns));
+    SM_TRY(run->samples.count ? emit_samples(run, labels) : emit_edges(run, labels));
+    return sink->options->runs ? sm_profile_note_own_kind(sink->profile, run->kind) : SM_OK;
 }

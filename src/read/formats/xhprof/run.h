@@ -5,7 +5,7 @@
 
 #include "read/sink.h"
 
-enum { SM_XHPROF_MAX_COLUMNS = 64, SM_XHPROF_BATCH_COLUMNS = 12, SM_XHPROF_BATCH_EDGES = 64 };
+enum { SM_XHPROF_MAX_COLUMNS = SM_MAX_OWN_METRICS, SM_XHPROF_BATCH_COLUMNS = 12, SM_XHPROF_BATCH_EDGES = 64 };
 
 /* A node is a function at one level of recursion. Node 0 is the caller of the roots. */
 typedef struct sm_xhprof_edge {
@@ -40,6 +40,8 @@ typedef struct sm_xhprof_run {
 
     /* Of the current run. */
     uint64_t offset;
+    int64_t start_ns; /* since 1970, or 0 */
+    sm_own_kind kind;
     SM_VEC(sm_xhprof_edge) edges;
     SM_VEC(sm_stack_id) samples;
     SM_VEC(sm_stack_id) nodes;      /* the stack of each one's frame alone */
@@ -80,8 +82,8 @@ static inline sm_status sm_xhprof_set_value(sm_xhprof_run *run, unsigned column,
     return SM_OK;
 }
 
-/* Adds one sample of "main()==>a==>b". */
-sm_status sm_xhprof_add_sample(sm_xhprof_run *run, sm_slice stack);
+/* Adds one sample of "main()==>a==>b". The first one's timestamp dates the run. */
+sm_status sm_xhprof_add_sample(sm_xhprof_run *run, sm_slice timestamp, sm_slice stack);
 
 /* Hands the run to the sink, or names it as invalid. */
 sm_status sm_xhprof_end(sm_xhprof_run *run, sm_labels_id labels);

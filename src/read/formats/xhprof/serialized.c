@@ -177,7 +177,7 @@ static sm_status take_entry(cursor *c)
         return fail_type(c, "an array of values");
     SM_TRY(take_string(c, &stack));
     sink_at(c, c->used);
-    return sm_xhprof_add_sample(c->parser->run, stack);
+    return sm_xhprof_add_sample(c->parser->run, key, stack);
 }
 
 static sm_status take_entries(cursor *c)

@@ -1,0 +1,15 @@
+/* Dates as profilers and databases write them. */
+#ifndef SM_BASE_DATES_H
+#define SM_BASE_DATES_H
+
+#include <stdint.h>
+
+#include "base/slice.h"
+
+enum { SM_NS_PER_S = 1000000000, SM_DAY_S = 86400 };
+
+/* Reads the `2026-03-01T14:30:05.25+01:00` that the text starts with, as ns since 1970. A space can stand for
+ * the T. The fraction is optional, and without a zone it is UTC. 0 if there is no such date. */
+int64_t sm_parse_date_ns(sm_slice text);
+
+#endif
