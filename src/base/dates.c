@@ -1,8 +1,6 @@
 /* Reading dates. */
 #include "base/dates.h"
 
-#include <time.h>
-
 enum { MAX_DATE_BYTES = 63 };
 
 int64_t sm_parse_date_ns(sm_slice text)

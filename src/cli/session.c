@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include "cli/terminal.h"
+#include "model/runs.h"
+#include "store/folder/layout.h"
 
 static sm_status read_reading(const sm_args *args, sm_read_options *read, sm_error *error)
 {
@@ -47,6 +49,7 @@ sm_status sm_session_read_options(sm_session *session)
                   .now_s = time(NULL)},
         .run_ids = values[SM_OPT_RUN],
         .output = session->output.target,
+        .drops_secrets = sm_args_has(args, SM_OPT_OUTPUT),
         .normalize = sm_args_has(args, SM_OPT_NORMALIZE),
         .mean = sm_args_has(args, SM_OPT_MEAN) || sm_args_has(args, SM_OPT_WEIGHTS),
         .weights = sm_args_text(args, SM_OPT_WEIGHTS),
@@ -220,6 +223,16 @@ void sm_session_tell_damage(const sm_session *session, const sm_profile *profile
     }
 }
 
+/* Output is no more readable than its input. */
+static sm_status restrict_output(sm_session *session)
+{
+    const sm_store_choice *store = &session->options.store;
+    sm_access access = sm_profile_access(session->dataset.sums);
+    if (store->location && session->output.target)
+        SM_TRY(sm_folder_access(store->location, sm_slice_of(store->service), &access, &session->error));
+    return sm_output_restrict(&session->output, access, &session->error);
+}
+
 sm_status sm_session_load(sm_session *session)
 {
     SM_TRY(sm_session_read_store(session, false));
@@ -234,9 +247,9 @@ sm_status sm_session_load(sm_session *session)
     if (session->dataset.sums)
         sm_session_tell_damage(session, session->dataset.sums);
     sm_warnings_add(&session->query.warnings, &session->dataset.warnings);
-    if (!status)
-        sm_error_blank(&session->error);
-    return status;
+    SM_TRY(status);
+    sm_error_blank(&session->error);
+    return restrict_output(session);
 }
 
 sm_status sm_session_query(sm_session *session)
@@ -285,14 +298,21 @@ sm_status sm_session_export(sm_session *session, const sm_writer *writer, bool w
                        sm_load_option_on_sums(options)
                            ? "--events cannot go with options that work on sums, such as --mean and --prune"
                            : "this format cannot hold events; write a .mill file");
+    bool is_sum = sm_args_has(&session->args, SM_OPT_SUM);
+    if (is_sum && (with_events || options->mean))
+        return sm_fail(&session->error, SM_ERR_ARGUMENT, "--sum cannot go with --%s",
+                       with_events ? "events" : "mean");
     if (writer->capacities == SM_HOLDS_ALL) {
         keeps_order = options->read.runs = with_events;
-        options->keeps_runs_of_one_file = true;
+        options->exports_runs = !options->mean && !is_sum;
     }
     options->read.events = keeps_order ? SM_EVENTS_KEEP : SM_EVENTS_NONE;
     options->any_metric = writer->capacities & SM_HOLDS_METRICS;
     options->is_for_export = true;
+    options->drops_secrets = false; /* sm_export() does */
     SM_TRY(sm_session_finish(session, sm_session_load(session)));
+    if (is_sum && writer->capacities == SM_HOLDS_ALL)
+        SM_TRY(sm_profile_join_runs(session->dataset.owned));
     return sm_export(writer, session->dataset.owned,
                      (sm_write_job){NULL, session->dataset.metric, &session->output, &session->error, note,
                                     session, options->read.threads, .keeps_order = keeps_order});

@@ -35,6 +35,7 @@ static ssize_t copy_memory(const sm_input *input, char *to, size_t size, uint64_
 
 static sm_status read_file(sm_input *input, char *to, size_t size, size_t *got, sm_error *error)
 {
+    size = size < input->most_bytes - input->bytes_read ? size : input->most_bytes - input->bytes_read;
     ssize_t count =
         input->memory.at ? copy_memory(input, to, size, input->bytes_read) : read(input->file, to, size);
     if (count < 0 && errno != EINTR)
@@ -216,16 +217,27 @@ static sm_status open_layers(sm_input *input, sm_error *error)
     return SM_OK;
 }
 
-sm_status sm_input_open(sm_input *input, const char *path, sm_error *error)
+static sm_status narrow(sm_input *input, const sm_path *piece, sm_error *error)
 {
-    *input = (sm_input){0};
-    SM_TRY(open_file(input, path, error));
-    return open_layers(input, error);
+    uint64_t left = input->file_bytes > piece->offset_bytes ? input->file_bytes - piece->offset_bytes : 0;
+    input->file_start = piece->offset_bytes;
+    input->most_bytes = input->file_bytes = left < piece->size_bytes ? left : piece->size_bytes;
+    input->is_plain = input->file_bytes > 0;
+    return lseek(input->file, (off_t)input->file_start, SEEK_SET) < 0 ? fail(input, error) : SM_OK;
 }
 
-sm_status sm_input_open_memory(sm_input *input, const char *name, sm_slice bytes, sm_error *error)
+sm_status sm_input_open(sm_input *input, const sm_path *path, sm_error *error)
 {
-    *input = (sm_input){.name = name, .memory = bytes, .file_bytes = bytes.size, .is_plain = bytes.size > 0};
+    *input = (sm_input){.name = path->name, .most_bytes = UINT64_MAX};
+    if (path->bytes) {
+        input->memory = (sm_slice){path->bytes, path->size_bytes};
+        input->file_bytes = path->size_bytes;
+        input->is_plain = path->size_bytes > 0;
+    } else {
+        SM_TRY(open_file(input, path->name, error));
+    }
+    if (path->is_piece)
+        SM_TRY(narrow(input, path, error));
     return open_layers(input, error);
 }
 

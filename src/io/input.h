@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "io/decompress.h"
+#include "io/paths.h"
 
 enum { SM_INPUT_MAX_LAYERS = 5 };
 
@@ -24,6 +25,7 @@ typedef struct sm_input {
     bool owns_file;
     uint64_t file_bytes; /* from where reading began; 0 for a pipe */
     uint64_t file_start;
+    uint64_t most_bytes; /* that are read of the file */
     uint64_t bytes_read; /* of the file itself, by sm_input_peek() and sm_input_read() */
     bool is_plain;       /* a regular file with nothing to decode, which sm_input_read_at() can read */
     bool is_cut;         /* a compressed stream stopped before its end */
@@ -33,9 +35,7 @@ typedef struct sm_input {
 } sm_input;
 
 /* "-" is standard input. `path` is borrowed. Call sm_input_fini() whether or not this succeeds. */
-sm_status sm_input_open(sm_input *input, const char *path, sm_error *error);
-/* The same for bytes, which are borrowed too. */
-sm_status sm_input_open_memory(sm_input *input, const char *name, sm_slice bytes, sm_error *error);
+sm_status sm_input_open(sm_input *input, const sm_path *path, sm_error *error);
 void sm_input_fini(sm_input *input);
 
 /* Shows the next `size` bytes, or all that are left, without consuming them. */

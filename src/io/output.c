@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "io/permissions.h"
 
 static sm_status fail(sm_output *output, sm_error *error)
 {
@@ -106,6 +107,12 @@ sm_status sm_output_open(sm_output *output, const char *path, sm_error *error)
     output->file = open(path, O_WRONLY | O_CLOEXEC);
     output->owns_file = output->file >= 0;
     return output->owns_file ? SM_OK : fail(output, error);
+}
+
+sm_status sm_output_restrict(sm_output *output, sm_access access, sm_error *error)
+{
+    return !output->temporary.count || sm_permissions_restrict(output->file, access) ? SM_OK
+                                                                                     : fail(output, error);
 }
 
 /* Whoever shares our standard output may have made it non-blocking. */

@@ -5,6 +5,7 @@
 #ifndef SM_IO_OUTPUT_H
 #define SM_IO_OUTPUT_H
 
+#include "base/access.h"
 #include "base/buffer.h"
 
 /* A zeroed output keeps everything in `text`. */
@@ -22,6 +23,9 @@ typedef struct sm_output {
 /* NULL and "-" are standard output. Devices, pipes and descriptors such as /dev/fd/3 are written in place.
  * `path` is borrowed. */
 sm_status sm_output_open(sm_output *output, const char *path, sm_error *error);
+
+/* Makes a file no more readable than this. What is written in place stays as it is. */
+sm_status sm_output_restrict(sm_output *output, sm_access access, sm_error *error);
 
 sm_status sm_output_flush(sm_output *output, sm_error *error);
 

@@ -2,11 +2,14 @@
 #include "io/paths.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fts.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/dates.h"
+#include "io/permissions.h"
 
 bool sm_path_is_left_out(sm_slice name)
 {
@@ -19,16 +22,35 @@ bool sm_path_is_left_out(sm_slice name)
     return sm_slice_starts(name, ".");
 }
 
+sm_path sm_path_of(const char *name, const struct stat *status)
+{
+    sm_path path = {name, .is_regular = S_ISREG(status->st_mode), .is_bundle = S_ISDIR(status->st_mode)};
+    path.size_bytes = path.is_regular ? (uint64_t)status->st_size : 0;
+    path.changed_ns = path.is_regular || path.is_bundle ? sm_timespec_ns(status->st_mtim) : 0;
+    path.access = sm_permissions_read(name, status);
+    return path;
+}
+
+int64_t sm_path_made_ns(const sm_path *path)
+{
+    struct statx status;
+    bool is_known =
+        statx(AT_FDCWD, path->name, 0, STATX_BTIME, &status) == 0 && (status.stx_mask & STATX_BTIME);
+    return is_known ? sm_timespec_ns((struct timespec){status.stx_btime.tv_sec, status.stx_btime.tv_nsec})
+                    : 0;
+}
+
 static sm_status push(sm_paths *paths, const char *name, const struct stat *status)
 {
-    sm_path path = {sm_arena_copy(&paths->names, sm_slice_of(name)),
-                    (uint64_t)status->st_size,
-                    S_ISREG(status->st_mode),
-                    S_ISDIR(status->st_mode),
-                    paths->operand_count,
-                    NULL};
-    if (!path.is_regular)
-        path.size_bytes = 0;
+    sm_path path = sm_path_of(name, status);
+    struct stat redirected;
+    if (strcmp(name, "-") == 0 && fstat(STDIN_FILENO, &redirected) == 0) {
+        sm_path file = sm_path_of("/dev/stdin", &redirected);
+        path.changed_ns = file.changed_ns;
+        path.access = file.access;
+    }
+    path.name = sm_arena_copy(&paths->names, sm_slice_of(name));
+    path.operand = paths->operand_count;
     return path.name ? SM_VEC_PUSH(&paths->list, path) : SM_ERR_MEMORY;
 }
 

@@ -2,6 +2,9 @@
 #ifndef SM_IO_PATHS_H
 #define SM_IO_PATHS_H
 
+#include <sys/stat.h>
+
+#include "base/access.h"
 #include "base/arena.h"
 #include "base/vec.h"
 
@@ -9,10 +12,19 @@ typedef struct sm_path {
     const char *name;
     uint64_t size_bytes; /* of a regular file */
     bool is_regular;
-    bool is_bundle;    /* a folder that is one profile */
-    size_t operand;    /* which of the named inputs led to it */
-    const char *bytes; /* if not NULL, the input is these `size_bytes`, and `name` is only for messages */
+    bool is_bundle;     /* a folder that is one profile */
+    size_t operand;     /* which of the named inputs led to it */
+    const char *bytes;  /* if not NULL, the input is these `size_bytes`, and `name` is only for messages */
+    int64_t changed_ns; /* since 1970, when it was listed; 0 for a pipe */
+    sm_access access;
+    bool is_piece; /* the input is only the `size_bytes` at `offset_bytes` */
+    uint64_t offset_bytes;
 } sm_path;
+
+/* `name` is borrowed. */
+sm_path sm_path_of(const char *name, const struct stat *status);
+/* When the file was made, or 0 if its file system does not say. */
+int64_t sm_path_made_ns(const sm_path *path);
 
 /* A zeroed list is empty. */
 typedef struct sm_paths {

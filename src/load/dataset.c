@@ -15,6 +15,7 @@
 #include "model/event_sums.h"
 #include "model/labels.h"
 #include "model/runs.h"
+#include "model/secrets.h"
 
 typedef struct loading {
     sm_dataset *dataset;
@@ -119,6 +120,13 @@ static bool looks_at_frames(const sm_load_options *options)
     return looks;
 }
 
+/* Such a run is another than the one that was read, so it cannot keep that one's id. */
+static bool changes_runs(const sm_load_options *options)
+{
+    return options->read.where || looks_at_frames(options) || sm_load_option_on_sums(options) ||
+           options->demangle;
+}
+
 static sm_status choose_run_keys(loading *l)
 {
     const sm_load_options *options = l->options;
@@ -137,7 +145,9 @@ static sm_status choose_run_detail(loading *l)
 {
     const sm_load_options *options = l->options;
     sm_run_options *of_runs = &l->read.of_runs;
-    bool wants_all = options->slowest_percent.digits || (options->is_of_runs && !options->run_keys.at);
+    bool wants_all = options->slowest_percent.digits || (options->is_of_runs && !options->run_keys.at) ||
+                     (options->exports_runs && !changes_runs(options));
+    of_runs->wants_times = options->exports_runs;
     if (wants_all)
         of_runs->detail = SM_RUNS_IDENTIFIED;
     else if (options->mean || options->is_diff || options->is_of_runs || l->filters_later)
@@ -172,8 +182,7 @@ static sm_status choose_detail(loading *l)
     read->lines |= options->frames.no_inline; /* which marks inlined frames */
     read->addresses |= options->symbols.count > 0;
     read->runs |= options->is_diff || (options->root_label && strcmp(options->root_label, "source") == 0) ||
-                  (!is_store && options->mean && options->label.size) ||
-                  (options->keeps_runs_of_one_file && l->paths.list.count == 1 && !options->mean);
+                  (!is_store && options->mean && options->label.size) || (options->exports_runs && !is_store);
     if (wants_peak(options) || (options->keeps_events_of_pipe && !l->dataset->can_reload &&
                                 !options->is_diff && !sm_load_option_on_sums(options)))
         read->events = SM_EVENTS_KEEP;
@@ -378,7 +387,12 @@ static sm_status transform(loading *l)
     sm_status status = sm_load_transforms(options, sm_dataset_estimating(d, d->metric), filters_frames,
                                           &d->owned, &d->warnings, l->error);
     d->sums = d->owned;
-    return status || !options->mean || !options->is_for_export ? status : sm_profile_join_runs(d->owned);
+    SM_TRY(status);
+    for (size_t i = 0; options->is_for_export && changes_runs(options) && i < d->sums->runs.count; i++)
+        d->owned->runs.at[i].id = (sm_run_id){0};
+    if (options->drops_secrets)
+        SM_TRY(sm_profile_drop_secrets(d->owned));
+    return options->mean && options->is_for_export ? sm_profile_join_runs(d->owned) : SM_OK;
 }
 
 /* Runs that were not drawn at random are better than none. */

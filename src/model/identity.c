@@ -180,29 +180,41 @@ static int64_t labelled_time(const sm_profile *profile, const sm_source *source,
     return label ? sm_clamp(label->number, 0, SM_TIME_END_NS / SM_NS_PER_S) * SM_NS_PER_S : 0;
 }
 
-static sm_status identify_all(identifier *s, int64_t file_time_ns)
+sm_status sm_profile_date_runs(sm_profile *profile, int64_t file_time_ns)
+{
+    for (uint32_t i = 0, number = 1; i < profile->sources.count; i++) {
+        const sm_source *source = &profile->sources.at[i];
+        int64_t source_ns = shared_time(profile, source, number);
+        for (uint32_t end = number + source->runs; number < end; number++) {
+            sm_run run = sm_profile_run(profile, number);
+            if (sm_run_has_id(&run))
+                continue;
+            run.start_ns = run.start_ns ? run.start_ns : labelled_time(profile, source, &run);
+            run.start_ns = run.start_ns ? run.start_ns : source_ns;
+            if (!sm_is_time(run.start_ns)) {
+                run.start_ns = sm_clamp(file_time_ns, 0, SM_TIME_END_NS - 1);
+                run.has_file_time = true;
+            }
+            SM_TRY(sm_profile_set_run(profile, number, run));
+        }
+    }
+    return SM_OK;
+}
+
+static sm_status identify_all(identifier *s)
 {
     sm_profile *profile = s->profile;
     for (uint32_t source = 0, number = 1; source < profile->sources.count; source++) {
-        int64_t source_ns = shared_time(profile, &profile->sources.at[source], number);
         enter_source(s, source);
         for (uint32_t end = number + profile->sources.at[source].runs; number < end; number++) {
-            sm_run *run = &profile->runs.at[number - 1];
-            if (sm_run_has_id(run))
+            if (sm_run_has_id(&profile->runs.at[number - 1]))
                 continue;
             if (!s->row.count)
                 SM_TRY(prepare(s));
             if (s->next_own_kind < profile->own_kinds.count &&
                 profile->own_kinds.at[s->next_own_kind].first_run == number)
                 SM_TRY(enter_own_kind(s, &profile->own_kinds.at[s->next_own_kind++]));
-            if (!run->start_ns)
-                run->start_ns = labelled_time(profile, &profile->sources.at[source], run);
-            run->start_ns = run->start_ns ? run->start_ns : source_ns;
-            if (!sm_is_time(run->start_ns)) {
-                run->start_ns = file_time_ns;
-                run->has_file_time = true;
-            }
-            SM_TRY(identify(s, number, run));
+            SM_TRY(identify(s, number, &profile->runs.at[number - 1]));
         }
     }
     return SM_OK;
@@ -221,8 +233,9 @@ static void identifier_fini(identifier *s)
 sm_status sm_profile_identify_runs(sm_profile *profile, int64_t file_time_ns)
 {
     SM_TRY(sm_profile_find_run_labels(profile));
+    SM_TRY(sm_profile_date_runs(profile, file_time_ns));
     identifier s = {.profile = profile};
-    sm_status status = identify_all(&s, sm_clamp(file_time_ns, 0, SM_TIME_END_NS - 1));
+    sm_status status = identify_all(&s);
     identifier_fini(&s);
     return status;
 }

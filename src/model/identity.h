@@ -25,6 +25,9 @@ static inline bool sm_run_has_id(const sm_run *run)
  * one. `file_time_ns` is when the file was last changed, to the nanosecond, or 0 if there is no file. */
 sm_status sm_profile_identify_runs(sm_profile *profile, int64_t file_time_ns);
 
+/* Of all that, only the times. It needs no detail. */
+sm_status sm_profile_date_runs(sm_profile *profile, int64_t file_time_ns);
+
 /* For a reader: the kind of the run that it has just added. Its id then does not depend on its neighbours. */
 sm_status sm_profile_note_own_kind(sm_profile *profile, sm_own_kind kind);
 

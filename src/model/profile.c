@@ -243,6 +243,14 @@ int64_t sm_frame_recursion(const sm_profile *profile, const sm_frame *frame)
     return number - (level.at[0] == '\'');
 }
 
+sm_access sm_profile_access(const sm_profile *profile)
+{
+    sm_access access = {0};
+    for (size_t i = 0; i < profile->sources.count; i++)
+        access = sm_access_stricter(access, profile->sources.at[i].access);
+    return access;
+}
+
 unsigned sm_profile_detail(const sm_profile *profile)
 {
     unsigned detail = 0;

@@ -5,6 +5,7 @@
 #ifndef SM_MODEL_PROFILE_H
 #define SM_MODEL_PROFILE_H
 
+#include "base/access.h"
 #include "base/dict.h"
 #include "base/pool.h"
 #include "model/events.h"
@@ -113,6 +114,7 @@ typedef struct sm_source {
     bool is_summed;  /* it was read without its labels or events, so no filter can tell its samples apart */
     bool has_events; /* its rows are in the tables */
     bool marks_recursion; /* a call graph in which every recursive call has a level, so totals are exact */
+    sm_access access;     /* of its file */
 } sm_source;
 
 /* Comes from a run's content, labels and time; docs/formats/store-formats.md defines it. */
@@ -363,6 +365,8 @@ bool sm_profile_marks_recursion(const sm_profile *profile);
 int64_t sm_frame_recursion(const sm_profile *profile, const sm_frame *frame);
 /* What any of the sources has: a set of sm_detail. */
 unsigned sm_profile_detail(const sm_profile *profile);
+/* The strictest of the sources'. */
+sm_access sm_profile_access(const sm_profile *profile);
 /* The first source with runs whose rows are not in the event tables, or NULL. */
 const sm_source *sm_profile_find_eventless(const sm_profile *profile);
 /* The text of a source's first property with this key; empty if there is none. */

@@ -211,10 +211,7 @@ static sm_status drive_file(driver *d, const sm_path *path, sm_error *error)
 {
     const sm_read_options *options = d->sink.options;
     sm_slice head;
-    if (path->bytes)
-        SM_TRY(sm_input_open_memory(&d->input, path->name, (sm_slice){path->bytes, path->size_bytes}, error));
-    else
-        SM_TRY(sm_input_open(&d->input, path->name, error));
+    SM_TRY(sm_input_open(&d->input, path, error));
     SM_TRY(sm_detect(&d->input, options->format, &d->format, &head, &d->title_bytes, error));
     d->sink.name = d->input.name;
     d->sink.place_is_line = d->format->lex != NULL;
@@ -260,6 +257,8 @@ sm_status sm_drive(const sm_path *path, const sm_read_options *options, sm_profi
     status = status ? status : sm_sink_finish_events(&d.sink);
     if (!status && (status = sm_run_detail_settle(profile, path, options, &d.used, error)) == SM_ERR_LIMIT)
         status = sm_sink_overflow(&d.sink);
+    for (size_t i = 0; i < profile->sources.count; i++)
+        profile->sources.at[i].access = path->access;
 
     for (size_t slot = 0; d.chunks && slot < sm_pipeline_slots(options->threads); slot++) {
         free(d.chunks[slot].bytes);

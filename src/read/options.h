@@ -29,6 +29,7 @@ typedef enum sm_run_detail {
 typedef struct sm_run_options {
     sm_run_detail detail;
     sm_label_keys keys; /* the labels that a run keeps in the end */
+    bool wants_times;   /* at any level of detail */
     bool only_totals;   /* see sm_profile_total_runs(); it needs `runs` */
 
     /* Optional, and called on any thread with each input that has the detail. It may drop runs, or clear the

@@ -1,8 +1,6 @@
 /* Finding the labels and ids of an input's runs, choosing among them, and dropping the detail again. */
 #include "read/run_detail.h"
 
-#include <sys/stat.h>
-
 #include "filter/where.h"
 #include "model/identity.h"
 #include "model/labels.h"
@@ -42,16 +40,6 @@ sm_read_options sm_run_detail_widen(const sm_read_options *wanted, const char *f
             used.events = SM_EVENTS_KEEP;
     }
     return used;
-}
-
-static int64_t file_time_ns(const sm_path *path)
-{
-    enum { NS_PER_S = 1000000000 };
-    struct stat file;
-    if (strcmp(path->name, "-") == 0 || !(path->is_regular || path->is_bundle) ||
-        stat(path->name, &file) != 0)
-        return 0;
-    return sm_clamp(file.st_mtim.tv_sec, 0, SM_TIME_END_NS / NS_PER_S) * NS_PER_S + file.st_mtim.tv_nsec;
 }
 
 static sm_status filter_late(sm_profile *profile, const sm_read_options *wanted, sm_error *error)
@@ -103,9 +91,11 @@ sm_status sm_run_detail_settle(sm_profile *profile, const sm_path *path, const s
 {
     const sm_run_options *of_runs = &used->of_runs;
     if (of_runs->detail == SM_RUNS_IDENTIFIED)
-        SM_TRY(sm_profile_identify_runs(profile, file_time_ns(path)));
+        SM_TRY(sm_profile_identify_runs(profile, path->changed_ns));
     else if (of_runs->detail && !used->where) /* a filter has found them, before it took any rows away */
         SM_TRY(sm_profile_find_run_labels(profile));
+    if (of_runs->wants_times)
+        SM_TRY(sm_profile_date_runs(profile, path->changed_ns));
     if (of_runs->detail && of_runs->choose)
         SM_TRY(of_runs->choose(of_runs->context, path, profile, error));
     if (!profile->sources.count)

@@ -71,6 +71,7 @@ static sm_status copy_stored(sm_batch *to, const sm_batch *from, sm_importer *im
     for (uint32_t i = original->namesakes.begin; i < original->namesakes.end; i++)
         SM_TRY(SM_VEC_PUSH(&to->namesakes, from->namesakes.at[i]));
     copy.namesakes.end = (uint32_t)to->namesakes.count;
+    to->access = sm_access_stricter(to->access, from->access);
     to->profile->sources.at[0].runs = ++to->profile->run_count;
     for (sm_part part = 0; part < SM_PART_COUNT; part++)
         SM_TRY(copy_values(importer, part, position + 1));

@@ -3,15 +3,26 @@
 #define SM_STORE_BATCH_H
 
 #include "model/content_ids.h"
+#include "model/identity.h"
 #include "store/times.h"
+
+/* The file that a profile is being pushed from. */
+typedef struct sm_stored_file {
+    bool may_have_grown; /* it has several runs, and this one has only the file's time, which appending
+                            changes */
+    int64_t made_ns;     /* or 0 */
+    sm_run_id last_run;
+} sm_stored_file;
 
 typedef struct sm_stored {
     sm_run_id id;
     int64_t time_ns;         /* when it began */
-    bool is_dated;           /* its id covers its time; otherwise the store may have it at any other */
     bool was_known;          /* set by sm_store_put() */
     sm_row_range label_sets; /* in the batch's `label_sets`; at least one, even if it has no values */
     sm_row_range namesakes;  /* in the batch's `namesakes` */
+    /* These are not stored, and may be zeroed; see known.h. */
+    sm_former_id former;
+    sm_stored_file file;
 } sm_stored;
 
 static inline int64_t sm_stored_time_s(const sm_stored *stored)
@@ -27,6 +38,7 @@ typedef struct sm_batch {
     SM_VEC(sm_labels_id) label_sets; /* every row of a run has one of its profile's */
     sm_i64_vec totals;               /* by position in `label_sets`, then by metric: the whole cost */
     sm_u64_vec namesakes; /* sm_hash_bytes() of each name that several functions of the profile share */
+    sm_access access;     /* the strictest of all that went in */
 } sm_batch;
 
 /* An empty batch of the same kind as `like`. Call sm_batch_fini() whether or not this succeeds. */

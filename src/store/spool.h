@@ -3,8 +3,6 @@
 #ifndef SM_STORE_SPOOL_H
 #define SM_STORE_SPOOL_H
 
-#include <time.h>
-
 #include "base/buffer.h"
 #include "io/paths.h"
 
@@ -14,7 +12,7 @@ enum { SM_SPOOL_SETTLE_MS = 1000 };
 /* Tells one state of a file from any other. */
 typedef struct sm_spool_mark {
     uint64_t device, inode, size_bytes;
-    struct timespec changed;
+    int64_t changed_ns;
 } sm_spool_mark;
 
 /* Set `folder` and zero the rest. */
@@ -27,14 +25,16 @@ typedef struct sm_spool {
 
 /* Lists the regular files below the folder, in order of names. It leaves out what reading a folder does, and
  * also links, other file systems, bundles, stores, and files that may be unfinished. After
- * SM_ERR_IO the list has all that could be found. */
+ * SM_ERR_IO the list has all that could be found.
+ *
+ * Every file that could grow is renamed first, as claim.h says. */
 sm_status sm_spool_list(sm_spool *spool, sm_error *error);
 
 /* Whether a listed file is still as it was listed, and its producer is done with it. */
 bool sm_spool_is_final(sm_spool *spool, size_t file);
 
-/* Removes a listed file, unless it has changed. */
-sm_status sm_spool_remove(const sm_spool *spool, size_t file, sm_error *error);
+/* Removes a listed file. If it has more than was listed, that stays for a later list. */
+sm_status sm_spool_remove(sm_spool *spool, size_t file, sm_error *error);
 
 /* Moves a listed file into the folder's `.unreadable`, replacing nothing. `place` receives its new path, and
  * stays empty if it has vanished. */

@@ -133,6 +133,7 @@ struct sm_store {
     const sm_backend *backend;
     void *state;
     sm_buffer name;
+    bool is_new;        /* its folder was made for the first put, which is yet to come */
     sm_error remaining; /* see sm_store_remaining() */
 };
 

@@ -3,6 +3,7 @@
 
 #include "model/labels.h"
 #include "model/rewrite.h"
+#include "model/secrets.h"
 
 /* An old stack under a root frame. */
 typedef struct placement {
@@ -33,8 +34,13 @@ static sm_status find_value(rooting *r, sm_sum_key key, sm_string_id *value)
         value->row = r->path_of_run.at[key.run];
         return SM_OK;
     }
+    /* A frame's name would carry a URL into every export. */
+    const sm_label *label = sm_profile_find_label(r->profile, key.labels, r->key);
     r->text.count = 0;
-    sm_label_print(&r->text, r->profile, sm_profile_find_label(r->profile, key.labels, r->key));
+    if (label && label->text.row)
+        sm_add_label_without_secrets(&r->text, r->key, sm_profile_text(r->profile, label->text));
+    else
+        sm_label_print(&r->text, r->profile, label);
     SM_TRY(r->text.status);
     return sm_profile_string(r->profile, r->text.count ? sm_buffer_slice(&r->text) : SM_SLICE("(none)"),
                              value);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "model/copy.h"
+#include "model/secrets.h"
 #include "render/flame/flame.h"
 #include "report/zoom.h"
 #include "viewer/request.h"
@@ -220,15 +221,16 @@ static sm_status write_download(download *d, sm_request *request)
         is_diff && format != AS_SVG ? query->dataset->diff.sides[SM_AFTER] : (sm_run_range){0}, &d->zoomed));
     request->file_name = names[format];
     request->content_type = types[format];
+    SM_TRY(sm_profile_copy(&d->zoomed.profile, false, &d->copy));
+    SM_TRY(sm_profile_drop_secrets(d->copy));
     if (format == AS_PPROF) {
         const sm_writer *writer;
         SM_TRY(sm_writer_choose("pprof", NULL, &writer, &query->user.error));
-        SM_TRY(sm_profile_copy(&d->zoomed.profile, false, &d->copy));
         return sm_export(
             writer, d->copy,
             (sm_write_job){NULL, query->metric, &d->output, &query->user.error, .threads = query->threads});
     }
-    sm_status status = sm_whole_query_begin(&d->whole, &d->zoomed.profile, query->metric);
+    sm_status status = sm_whole_query_begin(&d->whole, d->copy, query->metric);
     d->whole.dataset.diff = query->dataset->diff;
     d->whole.dataset.options.is_diff = is_diff && format == AS_SVG;
     sm_flame_options options = sm_flame_defaults();

@@ -6,6 +6,7 @@
 #include "analysis/timeline.h"
 #include "model/rewrite.h"
 #include "model/runs.h"
+#include "model/secrets.h"
 #include "transform/edges.h"
 #include "transform/estimate_stacks.h"
 
@@ -127,6 +128,8 @@ static sm_status run_writer(const sm_writer *writer, sm_write_job job)
 sm_status sm_export(const sm_writer *writer, sm_profile *profile, sm_write_job job)
 {
     job.profile = profile;
+    SM_TRY(sm_output_restrict(job.output, sm_profile_access(profile), job.error));
+    SM_TRY(sm_profile_drop_secrets(profile));
     if (writer->capacities == SM_HOLDS_ALL) {
         SM_TRY(fit_whole(profile, &job));
         return run_writer(writer, job);

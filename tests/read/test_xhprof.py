@@ -133,8 +133,7 @@ def test_xhgui_labels(table):
         rows = rows_of(table("top", "--root-label", key, stdin=data))
         return {name.removeprefix("__script::"): row[1] for name, row in rows.items() if "__script::" in name}
 
-    assert pages("url") == {"/cart?id=1": 100, "/cart?id=2": 7, "/": 7}
-    assert pages("simple_url") == {"/cart": 107, "/": 7}
+    assert pages("url") == pages("simple_url") == pages("path") == {"/cart": 107, "/": 7}
     assert sorted(pages("time").values()) == [7, 107]
 
 

@@ -83,31 +83,33 @@ def test_the_same_profile_counts_once_however_it_is_saved(store, run, tmp_path):
     plain.write_text("main;a 3\nmain;b 4\n")
     packed = tmp_path / "b.gz"
     packed.write_bytes(gzip.compress(b"main;b 4\r\nmain;a 3\r\n"))
-    os.utime(packed, (MARCH, MARCH))
+    for file in plain, packed:
+        os.utime(file, (MARCH, MARCH))
     run("convert", plain, "-o", tmp_path / "c.mill", status=0)
     assert "stored 1 profile in" in store.push(plain, plain).stderr
     assert "already had 2" in store.push(packed, tmp_path / "c.mill").stderr
-    store.push(stdin=plain.read_text())
     assert store.fold() == ["main;a 3", "main;b 4"]
 
 
-def test_another_label_time_or_service_makes_another_profile(store):
+def test_another_label_time_or_service_makes_another_profile(store, tmp_path):
+    file = tmp_path / "a.folded"
+    file.write_text("main 1\n")
     for options in ([], ["--label", "host=a"], ["--time", "2026-03-01"], ["--time", "2026-03-02"]):
-        store.push(*options, stdin="main 1\n")
-        store.push(*options, stdin="main 1\n")
-    store.push(stdin="main 1\n", service="blog")
+        store.push(*options, file)
+        store.push(*options, file)
+    store.push(file, service="blog")
     assert (store.fold(), store.fold(service="blog")) == (["main 4"], ["main 1"])
 
 
 def test_each_run_of_a_growing_file_counts_once(store, tmp_path):
     file = tmp_path / "runs.jsonl"
-    lines = [xhgui_line({"main()": {"ct": 1, "wt": 10**n}}, url=f"/{n}") for n in range(3)]
+    lines = [xhgui_line({"main()": {"ct": 1, "wt": 10**n}}, url=f"/p{n}") for n in range(3)]
     for count in (2, 3):
         file.write_bytes(b"".join(lines[:count]))
         store.push(file)
     assert store.table("top")["total"] == 111
     assert store.table("top", "--mean")["total"] == 37
-    assert store.table("top", "--label", "url=/1")["total"] == 10
+    assert store.table("top", "--label", "url=/p1")["total"] == 10
 
 
 def test_a_profile_without_a_time_has_its_files(store, tmp_path):

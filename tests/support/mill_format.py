@@ -74,7 +74,8 @@ def join(sections, version=1, compression=0):
 
 def read(data):
     """The samples of the default metric by folded stack, and each event table's columns by name."""
-    (_, _, dictionaries), (_, _, sums), *events = split(data)
+    (_, _, dictionaries), (_, _, sums), *others = split(data)
+    events = [body for tag, _, body in others if tag == b"EVNT"]
     section, strings = Cursor(dictionaries), [b""]
     for shared, size in section.list(2):
         strings.append(strings[-1][:shared] + section.take(size))
@@ -90,10 +91,17 @@ def read(data):
     for (_, _, stack), value in zip(keys, [section.column(len(keys)) for _ in lists["metrics"]][metric]):
         samples[stacks[stack]] = samples.get(stacks[stack], 0) + value
     tables = {}
-    for _, _, body in events:
+    for body in events:
         section = Cursor(body)
         table = tables[strings[section.number()].decode()] = {}
         columns, _, count = section.list(7), section.list(8), section.number()
         for column in columns:
             table[strings[column[0]].decode()] = section.column(count, table.get("ts"))
     return samples, tables
+
+
+def read_runs(data):
+    """Each run's time in ns, whether that is only its file's, and its id in hexadecimal."""
+    body, = (body for tag, _, body in split(data) if tag == b"RUNS")
+    return [(time_ns, bool(is_files), f"{high % 2 ** 64:016x}{low % 2 ** 64:016x}")
+            for time_ns, is_files, _, high, low in Cursor(body).list(5)]

@@ -1,6 +1,7 @@
 """Folders of small profiles whose sum is known, and shippers that run beside a test."""
 
 import os
+import re
 import signal
 import subprocess
 import time
@@ -70,7 +71,9 @@ class Spool:
             deliver(self.folder / name, folded if number % 3 == 2 else pprof(costs, time_s))
 
     def waiting(self):
-        return {name for name in os.listdir(self.folder) if not name.startswith(".")}
+        """By the names that they came with, whether or not a shipper has taken them."""
+        return {re.sub(r"\.[\d-]+\.shipping$", "", name) for name in os.listdir(self.folder)
+                if not name.startswith(".")}
 
     def push(self, store):
         return ["push", "--store", store, "--service", self.service, "--watch", self.folder]

@@ -168,6 +168,7 @@ static sm_status run(sm_session *session)
         return sm_fail(&session->error, SM_ERR_ARGUMENT,
                        "a picture is not for the terminal: give -o FILE.svg or -o FILE.html, or redirect it");
     sm_session_for_people(session);
+    session->options.drops_secrets = true;
     bool is_html = sm_args_output_is(&session->args, ".html") || sm_args_output_is(&session->args, ".htm");
     return is_html ? write_html(session) : draw_svg(session);
 }

@@ -12,6 +12,7 @@ static sm_status run(sm_session *session)
     /* Given both, stackcollapse-xdebug.php counts. */
     if (by_time || by_leaf_calls)
         session->options.metric = by_leaf_calls ? "leaf_calls" : "time";
+    session->options.drops_secrets = true;
     SM_TRY(sm_session_query(session));
     return sm_write_folded(&session->query, sm_args_has(args, SM_OPT_INVERT), &session->output);
 }

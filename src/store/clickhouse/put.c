@@ -9,7 +9,7 @@
 #include "store/clickhouse/dictionaries.h"
 #include "store/clickhouse/operations.h"
 #include "store/clickhouse/pieces.h"
-#include "store/times.h"
+#include "store/known.h"
 
 /* An insert ends with the profile that takes it past this. */
 enum { INSERT_BYTES = 32 << 20 };
@@ -17,9 +17,9 @@ enum { INSERT_BYTES = 32 << 20 };
 typedef struct putting {
     sm_ch *ch;
     sm_batch *batch;
-    SM_DICT(sm_run_id) runs; /* numbered like the batch's `stored` */
-    sm_buffer asked;         /* the low halves of ids, as rows */
-    sm_u64_vec fresh;        /* of each new profile, its week above its run */
+    sm_known known;
+    sm_buffer asked;  /* its keys, as rows */
+    sm_u64_vec fresh; /* of each new profile, its week above its run */
     sm_content_ids ids;
     sm_ch_pieces pieces;
 } putting;
@@ -28,37 +28,34 @@ static sm_status ask(putting *put, const sm_store_filter *range, sm_error *error
 {
     sm_ch *ch = put->ch;
     sm_reply reply;
-    sm_ch_sql(ch, "SELECT id_high, id_low FROM ");
+    sm_ch_sql(ch, "SELECT id_high, id_low, any(time), any(nanos) FROM ");
     sm_ch_sql_table(ch, SM_CH_PROFILES);
     sm_ch_sql(ch, " WHERE ");
     sm_ch_sql_scope(ch, &(sm_ch_conditions){.filter = range});
-    sm_ch_sql(ch, " AND id_low GLOBAL IN asked");
-    sm_ch_attach(ch, "asked", "id_low UInt64", &put->asked);
+    sm_ch_sql(ch, " AND bitXor(id_high, id_low) GLOBAL IN asked");
+    sm_ch_attach(ch, "asked", "timeless UInt64", &put->asked);
     sm_ch_sql(ch, " GROUP BY id_high, id_low, upload HAVING count() = any(pieces)");
     SM_TRY(sm_ch_select(ch, &reply, error));
     while (sm_reply_has_more(&reply)) {
         sm_run_id id;
         id.high = sm_reply_u64(&reply);
         id.low = sm_reply_u64(&reply);
-        uint32_t row = SM_DICT_FIND(&put->runs, &id);
-        if (row != SM_DICT_MISSING)
-            put->batch->stored.at[row].was_known = true;
+        int64_t time_s = sm_reply_u32(&reply);
+        sm_known_note(&put->known, id, time_s * SM_NS_PER_S + sm_reply_u32(&reply));
     }
     return sm_ch_check(ch, &reply, error);
 }
 
 static sm_status find_known(putting *put, sm_error *error)
 {
-    sm_store_filter range = {.service = put->batch->service, .since_s = SM_STORE_END_S};
-    for (size_t i = 0; i < put->batch->stored.count; i++) {
-        const sm_stored *stored = &put->batch->stored.at[i];
-        int64_t since_s = stored->is_dated ? stored->time_ns / SM_NS_PER_S : 0;
-        int64_t until_s = stored->is_dated ? since_s + 1 : SM_STORE_END_S;
-        range.since_s = since_s < range.since_s ? since_s : range.since_s;
-        range.until_s = until_s > range.until_s ? until_s : range.until_s;
-        sm_row_put_u64(&put->asked, stored->id.low);
-    }
-    return ask(put, &range, error);
+    sm_known *known = &put->known;
+    SM_TRY(sm_known_init(known, put->batch));
+    for (uint32_t i = 0; i < known->keys.count; i++)
+        sm_row_put_u64(&put->asked, known->keys.at[i]);
+    SM_TRY(
+        ask(put, &(sm_store_filter){put->batch->service, known->since_s, .until_s = known->until_s}, error));
+    sm_known_settle(known);
+    return SM_OK;
 }
 
 static int compare_numbers(const void *a, const void *b)
@@ -69,11 +66,6 @@ static int compare_numbers(const void *a, const void *b)
 static sm_status find_fresh(putting *put, sm_error *error)
 {
     sm_batch *batch = put->batch;
-    for (size_t i = 0; i < batch->stored.count; i++) {
-        uint32_t row;
-        batch->stored.at[i].was_known = false;
-        SM_TRY(SM_DICT_INTERN(&put->runs, &batch->stored.at[i].id, &row));
-    }
     SM_TRY(find_known(put, error));
     for (size_t i = 0; i < batch->stored.count; i++) {
         uint64_t week = (uint64_t)(batch->stored.at[i].time_ns / SM_NS_PER_S / SM_CH_WEEK_S);
@@ -121,7 +113,7 @@ sm_status sm_ch_put(sm_store *store, sm_batch *batch, sm_error *error)
     sm_status status = find_fresh(&put, error);
     if (!status && put.fresh.count)
         status = put_fresh(&put, error);
-    SM_DICT_FINI(&put.runs);
+    sm_known_fini(&put.known);
     sm_buffer_fini(&put.asked);
     SM_VEC_FINI(&put.fresh);
     sm_content_ids_fini(&put.ids);

@@ -190,7 +190,8 @@ static sm_status open_folder(sm_store *store, const char *location, sm_store_use
     if (cluster)
         return sm_fail(error, SM_ERR_ARGUMENT, "--cluster is for ClickHouse, and %s is a folder", location);
     sm_buffer_text(&store->name, location);
-    return sm_folder_prepare(location, use != SM_STORE_READ, error);
+    sm_buffer_string(&store->name);
+    return store->name.status ? store->name.status : sm_folder_prepare(store, use != SM_STORE_READ, error);
 }
 
 const sm_backend sm_backend_folder = {.open = open_folder,

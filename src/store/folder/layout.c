@@ -13,6 +13,7 @@
 
 #include "base/number.h"
 #include "io/durable.h"
+#include "io/permissions.h"
 
 #define MARKER_TEXT "stackmill folder store "
 
@@ -24,16 +25,18 @@ static sm_status fail(sm_error *error, const char *action, const char *path)
                            : sm_fail(error, SM_ERR_IO, "cannot %s %s: %s", action, path, strerror(errno));
 }
 
-static sm_status check_marker(const char *root, const char *marker, bool may_create, sm_error *error)
+static sm_status check_marker(sm_store *store, const char *marker, bool may_create, sm_error *error)
 {
+    const char *root = store->name.at;
     FILE *file = fopen(marker, "re");
     if (!file && errno != ENOENT)
         return fail(error, "read", marker);
     if (!file && !may_create)
         return sm_fail(error, SM_ERR_NOT_FOUND, "there is no store in %s; `stackmill push` makes one", root);
     if (!file) {
-        SM_TRY(sm_durable_folder(root, error));
-        return sm_durable_file(marker, SM_SLICE(MARKER_TEXT "1\n"), error);
+        store->is_new = access(root, F_OK) != 0;
+        SM_TRY(sm_durable_folder(root, (sm_access){0}, error));
+        return sm_durable_file(marker, SM_SLICE(MARKER_TEXT "1\n"), (sm_access){0}, error);
     }
     char text[64];
     sm_slice content = sm_slice_trim((sm_slice){text, fread(text, 1, sizeof text, file)});
@@ -48,11 +51,28 @@ static sm_status check_marker(const char *root, const char *marker, bool may_cre
                                         root, version);
 }
 
-sm_status sm_folder_prepare(const char *root, bool may_create, sm_error *error)
+static sm_status name_marker(const sm_store *store, sm_buffer *marker)
+{
+    sm_buffer_printf(marker, "%s/" SM_FOLDER_MARKER, store->name.at);
+    return marker->status;
+}
+
+sm_status sm_folder_prepare(sm_store *store, bool may_create, sm_error *error)
 {
     sm_buffer marker = {0};
-    sm_buffer_printf(&marker, "%s/" SM_FOLDER_MARKER, root);
-    sm_status status = marker.status ? marker.status : check_marker(root, marker.at, may_create, error);
+    sm_status status = name_marker(store, &marker);
+    status = status ? status : check_marker(store, marker.at, may_create, error);
+    sm_buffer_fini(&marker);
+    return status;
+}
+
+sm_status sm_folder_restrict(sm_store *store, sm_access access, sm_error *error)
+{
+    sm_buffer marker = {0};
+    sm_status status = name_marker(store, &marker);
+    status = status ? status : sm_durable_restrict(store->name.at, access, error);
+    status = status ? status : sm_durable_restrict(marker.at, access, error);
+    store->is_new = status != SM_OK;
     sm_buffer_fini(&marker);
     return status;
 }
@@ -109,28 +129,74 @@ sm_status sm_folder_services(const char *root, sm_pool *services, sm_error *erro
     return status;
 }
 
-sm_status sm_service_folder_open(sm_service_folder *locked, const char *root, sm_slice service,
-                                 bool is_writing, sm_error *error)
+/* A drop can remove the folder while others wait for its lock, and then `*is_gone`. */
+static sm_status lock(sm_service_folder *locked, bool may_be_missing, bool *is_gone)
 {
-    *locked = (sm_service_folder){root, service, is_writing, -1, .error = error};
-    sm_buffer_printf(&locked->path, "%s/", root);
+    const char *path = locked->path.at;
+    locked->lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (locked->lock < 0) {
+        struct stat link;
+        int failure = errno;
+        *is_gone =
+            !may_be_missing && failure == ENOENT && (lstat(path, &link) != 0 || !S_ISLNK(link.st_mode));
+        errno = failure;
+        return *is_gone || (may_be_missing && (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG))
+                   ? SM_OK
+                   : fail(locked->error, "open", path);
+    }
+    while (flock(locked->lock, locked->is_writing ? LOCK_EX : LOCK_SH) != 0) {
+        if (errno != EINTR)
+            return fail(locked->error, "lock", path);
+    }
+    struct stat held, named;
+    if (fstat(locked->lock, &held) != 0)
+        return fail(locked->error, "lock", path);
+    *is_gone = stat(path, &named) != 0 || named.st_ino != held.st_ino || named.st_dev != held.st_dev;
+    if (*is_gone) {
+        close(locked->lock);
+        locked->lock = -1;
+    }
+    return SM_OK;
+}
+
+/* Unless `access` is NULL, it makes the folder. */
+static sm_status open_service(sm_service_folder *locked, const sm_access *access)
+{
+    sm_slice service = locked->service;
+    locked->lock = -1;
+    sm_buffer_printf(&locked->path, "%s/", locked->root);
     for (size_t i = 0; i < service.size; i++)
         sm_buffer_printf(&locked->path, stands_as_it_is(service.at[i], i) ? "%c" : "%%%02X",
                          (unsigned char)service.at[i]);
     locked->service_size = locked->path.count;
     SM_TRY(locked->path.status);
-    if (is_writing)
-        SM_TRY(sm_durable_folder(locked->path.at, error));
-    locked->lock = open(locked->path.at, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (locked->lock < 0)
-        return !is_writing && (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG)
-                   ? SM_OK
-                   : fail(error, "open", locked->path.at);
-    while (flock(locked->lock, is_writing ? LOCK_EX : LOCK_SH) != 0) {
-        if (errno != EINTR)
-            return fail(error, "lock", locked->path.at);
+    for (bool is_gone = true; is_gone;) {
+        if (access)
+            SM_TRY(sm_durable_folder(locked->path.at, *access, locked->error));
+        SM_TRY(lock(locked, !access, &is_gone));
     }
     return SM_OK;
+}
+
+sm_status sm_service_folder_open(sm_service_folder *locked, const char *root, sm_slice service,
+                                 sm_error *error)
+{
+    *locked = (sm_service_folder){root, service, .error = error};
+    return open_service(locked, NULL);
+}
+
+sm_status sm_service_folder_open_to_drop(sm_service_folder *locked, const char *root, sm_slice service,
+                                         sm_error *error)
+{
+    *locked = (sm_service_folder){root, service, .is_writing = true, .error = error};
+    return open_service(locked, NULL);
+}
+
+sm_status sm_service_folder_open_to_write(sm_service_folder *locked, const char *root, sm_slice service,
+                                          sm_access access, sm_error *error)
+{
+    *locked = (sm_service_folder){root, service, .is_writing = true, .error = error};
+    return open_service(locked, &access);
 }
 
 void sm_service_folder_close(sm_service_folder *locked)
@@ -241,8 +307,10 @@ static sm_status list_day(sm_service_folder *locked, int64_t day_s, sm_segment_n
         }
     }
     sm_pool_fini(&entries);
-    SM_TRY(locked->path.status);
-    return status ? status : pass_over_replaced(locked, names, first);
+    status = status ? status : locked->path.status;
+    status = status ? status : pass_over_replaced(locked, names, first);
+    names->count = status ? first : names->count;
+    return status;
 }
 
 static int compare_days(const void *left, const void *right)
@@ -250,8 +318,11 @@ static int compare_days(const void *left, const void *right)
     return SM_ORDER(*(const int64_t *)left, *(const int64_t *)right);
 }
 
-sm_status sm_service_folder_list(sm_service_folder *locked, int64_t since_s, int64_t until_s,
-                                 sm_segment_names *names)
+typedef sm_status day_visitor(sm_service_folder *locked, int64_t day_s, sm_segment_names *names);
+
+/* It goes on after a day that fails, and reports the last. */
+static sm_status visit_days(sm_service_folder *locked, int64_t since_s, int64_t until_s, day_visitor *visit,
+                            sm_segment_names *names)
 {
     if (locked->lock < 0)
         return SM_OK;
@@ -269,25 +340,69 @@ sm_status sm_service_folder_list(sm_service_folder *locked, int64_t since_s, int
     }
     if (days.count)
         qsort(days.at, days.count, sizeof *days.at, compare_days);
-    for (size_t i = 0; i < days.count && !status; i++)
-        status = list_day(locked, days.at[i], names);
+    for (size_t i = 0; i < days.count; i++) {
+        sm_status visited = visit(locked, days.at[i], names);
+        status = visited ? visited : status;
+    }
     sm_pool_fini(&entries);
     SM_VEC_FINI(&days);
     return status;
 }
 
-sm_status sm_service_folder_write(sm_service_folder *locked, const sm_segment_name *name, sm_slice bytes)
+sm_status sm_service_folder_list(sm_service_folder *locked, int64_t since_s, int64_t until_s,
+                                 sm_segment_names *names)
+{
+    return visit_days(locked, since_s, until_s, list_day, names);
+}
+
+sm_status sm_folder_access(const char *root, sm_slice service, sm_access *access, sm_error *error)
+{
+    sm_service_folder locked;
+    sm_segment_names names = {0};
+    sm_status status = sm_service_folder_open(&locked, root, service, error);
+    status = status ? status : sm_service_folder_list(&locked, 0, SM_STORE_END_S, &names);
+    *access = (sm_access){0};
+    for (size_t i = 0; i < names.count && !status; i++) {
+        struct stat file;
+        const char *path = sm_service_folder_path(&locked, &names.at[i]);
+        if (stat(path, &file) == 0)
+            *access = sm_access_stricter(*access, sm_permissions_read(path, &file));
+        else
+            status = fail(error, "read", path);
+    }
+    SM_VEC_FINI(&names);
+    sm_service_folder_close(&locked);
+    return status;
+}
+
+sm_status sm_service_folder_write(sm_service_folder *locked, const sm_segment_name *name, sm_slice bytes,
+                                  sm_access access)
 {
     sm_service_folder_path(locked, name); /* the longer path first, so that the shorter cannot fail */
     SM_TRY(locked->path.status);
-    SM_TRY(sm_durable_folder(day_path(locked, name->first_s), locked->error));
-    return sm_durable_file(sm_service_folder_path(locked, name), bytes, locked->error);
+    SM_TRY(sm_durable_folder(day_path(locked, name->first_s), access, locked->error));
+    return sm_durable_file(sm_service_folder_path(locked, name), bytes, access, locked->error);
 }
 
 sm_status sm_service_folder_remove(sm_service_folder *locked, const sm_segment_name *name)
 {
-    if (unlink(sm_service_folder_path(locked, name)) != 0)
-        return fail(locked->error, "remove", locked->path.at);
-    rmdir(day_path(locked, name->first_s));
-    return SM_OK;
+    return unlink(sm_service_folder_path(locked, name)) == 0 ? SM_OK
+                                                             : fail(locked->error, "remove", locked->path.at);
+}
+
+static sm_status tidy_day(sm_service_folder *locked, int64_t day_s, sm_segment_names *names)
+{
+    (void)names;
+    const char *path = day_path(locked, day_s);
+    return rmdir(path) == 0 || errno == ENOENT ? SM_OK : sm_durable_sync(path, locked->error);
+}
+
+sm_status sm_service_folder_tidy(sm_service_folder *locked, int64_t until_s)
+{
+    if (locked->lock < 0)
+        return SM_OK;
+    SM_TRY(visit_days(locked, 0, until_s, tidy_day, NULL));
+    locked->path.count = locked->service_size;
+    const char *path = sm_buffer_string(&locked->path);
+    return sm_durable_sync(rmdir(path) == 0 ? locked->root : path, locked->error);
 }

@@ -33,18 +33,28 @@ typedef struct sm_service_folder {
 } sm_service_folder;
 
 /* Checks the store's version; if `may_create`, makes a store where there is none. */
-sm_status sm_folder_prepare(const char *root, bool may_create, sm_error *error);
+sm_status sm_folder_prepare(sm_store *store, bool may_create, sm_error *error);
+/* Makes a new store's own folder no more readable than its first profiles. */
+sm_status sm_folder_restrict(sm_store *store, sm_access access, sm_error *error);
+
+/* The strictest of a service's segments. It restricts nothing if `root` is no folder. */
+sm_status sm_folder_access(const char *root, sm_slice service, sm_access *access, sm_error *error);
 
 sm_status sm_folder_services(const char *root, sm_pool *services, sm_error *error);
 
-/* Waits for the lock, which readers share. A writer makes the folder. Call sm_service_folder_close() whatever
- * the status. */
+/* These wait for the lock, which readers share. Only the last makes the folder. Call
+ * sm_service_folder_close() whatever the status. */
 sm_status sm_service_folder_open(sm_service_folder *locked, const char *root, sm_slice service,
-                                 bool is_writing, sm_error *error);
+                                 sm_error *error);
+sm_status sm_service_folder_open_to_drop(sm_service_folder *locked, const char *root, sm_slice service,
+                                         sm_error *error);
+sm_status sm_service_folder_open_to_write(sm_service_folder *locked, const char *root, sm_slice service,
+                                          sm_access access, sm_error *error);
 void sm_service_folder_close(sm_service_folder *locked);
 
 /* Appends the segments that count, of the days that overlap the range, in order of day, kind and number. A
- * writer clears away what a dead one left in those days, and makes sure that the rest is on disk. */
+ * writer clears away what a dead one left in those days, and makes sure that the rest is on disk. After a
+ * failure the list has the days that could be listed. */
 sm_status sm_service_folder_list(sm_service_folder *locked, int64_t since_s, int64_t until_s,
                                  sm_segment_names *names);
 
@@ -52,8 +62,12 @@ sm_status sm_service_folder_list(sm_service_folder *locked, int64_t since_s, int
 const char *sm_service_folder_path(sm_service_folder *locked, const sm_segment_name *name);
 
 /* On success the segment is on disk. */
-sm_status sm_service_folder_write(sm_service_folder *locked, const sm_segment_name *name, sm_slice bytes);
-/* Also removes the day's folder, if that leaves it empty. */
+sm_status sm_service_folder_write(sm_service_folder *locked, const sm_segment_name *name, sm_slice bytes,
+                                  sm_access access);
 sm_status sm_service_folder_remove(sm_service_folder *locked, const sm_segment_name *name);
+
+/* Makes the removals before `until_s` last, and removes the folders that they left empty, the service's too.
+ */
+sm_status sm_service_folder_tidy(sm_service_folder *locked, int64_t until_s);
 
 #endif

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "io/mill_zstd.h"
+#include "io/permissions.h"
 #include "mill/store_index.h"
 #include "model/event_tables.h"
 #include "model/import.h"
@@ -62,7 +63,7 @@ static sm_status encode_index(const sm_batch *batch, sm_importer *importer, int6
     return sm_mill_encode(index, &sm_mill_zstd, out);
 }
 
-sm_status sm_segment_encode(const sm_batch *batch, sm_buffer *out)
+static sm_status encode(const sm_batch *batch, sm_buffer *out)
 {
     sm_importer importer = {.from = batch->profile};
     sm_buffer index = {0};
@@ -80,6 +81,22 @@ sm_status sm_segment_encode(const sm_batch *batch, sm_buffer *out)
     return status;
 }
 
+sm_status sm_segment_write(const sm_batch *batch, sm_service_folder *locked, sm_segment_name name)
+{
+    name.first_s = SM_STORE_END_S;
+    name.last_s = 0;
+    for (size_t i = 0; i < batch->stored.count; i++) {
+        int64_t time_s = sm_stored_time_s(&batch->stored.at[i]);
+        name.first_s = time_s < name.first_s ? time_s : name.first_s;
+        name.last_s = time_s > name.last_s ? time_s : name.last_s;
+    }
+    sm_buffer bytes = {0};
+    sm_status status = encode(batch, &bytes);
+    status = status ? status : sm_service_folder_write(locked, &name, sm_buffer_slice(&bytes), batch->access);
+    sm_buffer_fini(&bytes);
+    return status;
+}
+
 sm_status sm_segment_map(sm_segment *segment, sm_service_folder *locked, const sm_segment_name *name)
 {
     *segment = (sm_segment){*name, strdup(sm_service_folder_path(locked, name)), .bytes = SM_SLICE("")};
@@ -93,8 +110,10 @@ sm_status sm_segment_map(sm_segment *segment, sm_service_folder *locked, const s
     int failure = errno;
     if (file >= 0)
         close(file);
+    segment->is_forbidden = !is_open && failure == EACCES;
     if (!is_open || bytes == MAP_FAILED)
         return sm_fail(locked->error, SM_ERR_IO, "cannot read %s: %s", segment->path, strerror(failure));
+    segment->batch.access = sm_permissions_read(segment->path, &about);
     if (bytes)
         segment->bytes = (sm_slice){bytes, (size_t)about.st_size};
     return SM_OK;
@@ -176,6 +195,12 @@ sm_status sm_segment_read_index(sm_segment *segment, sm_error *error)
     if (!status)
         status = sm_mill_decode(index, &inner, segment->batch.profile);
     return explain(segment, status ? status : take_tables(segment), &reading, error);
+}
+
+sm_status sm_segment_open(sm_segment *segment, sm_service_folder *locked, const sm_segment_name *name)
+{
+    SM_TRY(sm_segment_map(segment, locked, name));
+    return sm_segment_read_index(segment, locked->error);
 }
 
 sm_status sm_segment_read_values(sm_segment *segment, bool lines, bool addresses, sm_error *error)

@@ -8,14 +8,18 @@
 typedef struct sm_segment {
     sm_segment_name name;
     char *path;
-    sm_slice bytes; /* mapped, so they outlast the lock and the file's removal */
-    sm_batch batch; /* once the index is read; its profile has no values until they are read too */
+    sm_slice bytes;    /* mapped, so they outlast the lock and the file's removal */
+    bool is_forbidden; /* why it could not be mapped: it is another user's */
+    sm_batch batch;    /* once the index is read; its profile has no values until they are read too */
 } sm_segment;
 
-sm_status sm_segment_encode(const sm_batch *batch, sm_buffer *out);
+/* On success it is on disk. `name` gets the batch's times. */
+sm_status sm_segment_write(const sm_batch *batch, sm_service_folder *locked, sm_segment_name name);
 
 /* Call sm_segment_fini() whether or not this succeeds. */
 sm_status sm_segment_map(sm_segment *segment, sm_service_folder *locked, const sm_segment_name *name);
+/* That, and reading the index. */
+sm_status sm_segment_open(sm_segment *segment, sm_service_folder *locked, const sm_segment_name *name);
 void sm_segment_fini(sm_segment *segment);
 
 /* In this order. Label sets keep their ids. */

@@ -87,8 +87,7 @@ sm_status sm_snapshot_walk_run(const sm_snapshot_walk *walk, const sm_store *sto
     if (!w.shot_of_slot)
         return SM_ERR_MEMORY;
     sm_service_folder locked;
-    sm_status status =
-        sm_service_folder_open(&locked, sm_store_name(store), walk->filter->service, false, error);
+    sm_status status = sm_service_folder_open(&locked, sm_store_name(store), walk->filter->service, error);
     if (!status)
         status = map_all(&w, &locked);
     sm_service_folder_close(&locked);
