@@ -9,10 +9,13 @@
 #include <math.h>
 
 #include "analysis/diff/dispatch.h"
+#include "analysis/diff/overdispersion.h"
 #include "analysis/diff/single_runs.h"
 
-static const double FALSE_ALARMS = 0.05; /* for all suspects together */
-static const double SAME_COST = 0.1;     /* a call that replaces another may cost this much more by chance */
+/* For all suspects together. One run a side hides more of its noise, so it gets the stricter. */
+static const double FALSE_ALARMS = 0.05, FALSE_ALARMS_OF_ONE = 0.02;
+static const double SAME_COST = 0.1;  /* a call that replaces another may cost this much more by chance */
+static const double LOOP_SHARE = 0.2; /* of the cost of added calls: what their caller may add to it */
 static const double FEWEST_SAMPLES = 8;
 static const double SLOWEST_SHARE = 0.1; /* of a usual run: less does not make a request slow */
 /* Among suspects that fit about as well, a new call wins, then a function's own code, then one call. */
@@ -25,6 +28,7 @@ enum { MAX_NARROWING = 8 };
 typedef struct search {
     const sm_costs *costs;
     sm_growth growth;
+    double overdispersion;
     double least;  /* growth worth naming */
     double chance; /* of a false alarm, for one suspect */
     double *own;   /* by function: the part of its growth that does not come from new callers */
@@ -53,6 +57,7 @@ static bool is_real_growth(const search *s, sm_change change, double amount)
 {
     if (s->costs->comparison->is_of_slowest && !sets_slowest_apart(s, change, amount))
         return false;
+    change.error *= s->overdispersion;
     change.after = change.before + amount;
     return amount >= s->least && sm_change_is_real(change, s->chance);
 }
@@ -179,7 +184,7 @@ static void set_limits(search *s)
             suspects += item->of[SM_TOTAL].after >= s->least;
     }
     /* Only growth raises an alarm, which is one of the two tails. */
-    s->chance = 2 * FALSE_ALARMS / suspects;
+    s->chance = 2 * (sm_costs_have_spread(s->costs) ? FALSE_ALARMS : FALSE_ALARMS_OF_ONE) / suspects;
 }
 
 static sm_edge ends_of(const search *s, uint32_t item)
@@ -266,10 +271,25 @@ static void insert(sm_culprits *culprits, sm_culprit culprit)
     culprits->at[at] = culprit;
 }
 
+/* The loop that makes added calls costs a little itself, and is no second slow-down. */
+static bool join_to_call(const search *s, sm_culprits *culprits, sm_culprit own)
+{
+    for (sm_culprit *call = culprits->at; own.reason == SM_SLOWER && call < culprits->at + culprits->count;
+         call++) {
+        bool is_of_calls = call->reason != SM_SLOWER || !s->costs->calls.divisor;
+        if (is_of_calls && call->call.caller == own.item && own.explains <= LOOP_SHARE * call->explains) {
+            call->explains += own.explains;
+            return true;
+        }
+    }
+    return false;
+}
+
 static sm_status name_culprits(search *s, sm_culprits *culprits)
 {
     set_limits(s);
     offset_new_callers(s);
+    SM_TRY(sm_overdispersion(s->growth.noise, &s->overdispersion));
     SM_TRY(offset_dropped_calls(s));
     for (unsigned round = 0; round < 2 * SM_MAX_CULPRITS && culprits->count < SM_MAX_CULPRITS; round++) {
         suspect best = narrow(s, best_suspect(s));
@@ -278,13 +298,14 @@ static sm_status name_culprits(search *s, sm_culprits *culprits)
         uint32_t hook = best.reason == SM_NEW_CALL ? sm_dispatched_call(&s->growth, best.item) : 0;
         uint32_t item = hook ? hook : best.item;
         const sm_growth_item *own = &s->growth.items[best.item];
-        double explained, part = best.amount / (best.reason == SM_SLOWER ? own->open_self : own->open_total);
-        SM_TRY(sm_growth_explain(&s->growth, best.item, best.reason == SM_SLOWER ? SM_SELF : SM_TOTAL,
-                                 &explained));
+        sm_figure figure = best.reason == SM_SLOWER ? SM_SELF : SM_TOTAL;
+        double explained, part = best.amount / (figure == SM_SELF ? own->open_self : own->open_total);
+        SM_TRY(sm_growth_explain(&s->growth, best.item, figure, &explained));
+        sm_culprit culprit = {call_to_blame(s, item), item, best.reason, best.amount - best.doubt,
+                              explained * part};
         /* The test passes over stray runs, but the means are what is shown, and must bear it out. */
-        if (explained * part >= s->least / 2)
-            insert(culprits, (sm_culprit){call_to_blame(s, item), item, best.reason, best.amount - best.doubt,
-                                          explained * part});
+        if (culprit.explains >= s->least / 2 && !join_to_call(s, culprits, culprit))
+            insert(culprits, culprit);
     }
     return SM_OK;
 }

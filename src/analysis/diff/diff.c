@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analysis/diff/overdispersion.h"
 #include "analysis/diff/run_speed.h"
 
 /* The chances of calling noise real: for all functions together, and for the whole in either direction. */
@@ -10,7 +11,8 @@ static const double FUNCTIONS_CHANCE = 0.05, WHOLE_CHANCE = 0.01;
 static const double OVERDISPERSED = 1.5; /* a factor that counting alone hardly reaches */
 /* A machine's speed drifts, and runs that follow each other share it. So however many there are, this much of
  * a change that is common to all functions may be the machine's. */
-static const double DRIFT = 0.025;
+static const double LEAST_DRIFT = 0.025;
+enum { FEW_FUNCTIONS = 16 };           /* too few to tell a change of all from a change of some */
 static const double CLEAR_DROP = 0.25; /* of a function's cost, where there is no test */
 
 typedef struct judging {
@@ -175,36 +177,46 @@ static sm_status look_at_shares(judging *j)
             wholes[batch] > 0 ? sm_costs_mean(j->costs, SM_AFTER, 0, SM_TOTAL) / wholes[batch] : 1;
     sm_noise_fini(&j->plain);
     sm_noise_fini(&j->equalised);
-    SM_TRY(sm_noise_init(&j->plain, j->costs, j->plain_factors));
-    return sm_noise_init(&j->equalised, j->costs, j->equalised_factors);
+    SM_TRY(sm_noise_init(&j->plain, j->costs, j->plain_factors, false));
+    return sm_noise_init(&j->equalised, j->costs, j->equalised_factors, true);
 }
 
 /* Overdispersion upsets the measure of the runs' speed too, and their totals are then the better one. */
 static sm_status allow_for_overdispersion(judging *j)
 {
     const double *wholes = sm_costs_batches(j->costs, 0, SM_TOTAL);
-    SM_TRY(sm_noise_measure_overdispersion(&j->equalised));
-    if (j->equalised.overdispersion <= OVERDISPERSED || wholes[SM_BEFORE] <= 0 || wholes[SM_AFTER] <= 0)
+    double overdispersion;
+    SM_TRY(sm_overdispersion(&j->equalised, &overdispersion));
+    if (overdispersion <= OVERDISPERSED || wholes[SM_BEFORE] <= 0 || wholes[SM_AFTER] <= 0)
         return SM_OK;
     j->equalised_factors[SM_BEFORE] = j->equalised_factors[SM_AFTER] * wholes[SM_AFTER] / wholes[SM_BEFORE];
     sm_noise_fini(&j->equalised);
-    SM_TRY(sm_noise_init(&j->equalised, j->costs, j->equalised_factors));
-    return sm_noise_measure_overdispersion(&j->equalised);
+    return sm_noise_init(&j->equalised, j->costs, j->equalised_factors, true);
+}
+
+/* On a machine that is unsteady within a side, the drift can be as large as that. */
+static double drift(const judging *j)
+{
+    double squares = 0;
+    for (uint32_t batch = 0; batch < j->costs->batch_count; batch++)
+        squares += pow(
+            j->equalised_factors[batch] / j->equalised.mean_factors[sm_costs_side_of(j->costs, batch)] - 1,
+            2);
+    return fmax(LEAST_DRIFT, sqrt(squares / j->costs->batch_count));
 }
 
 static sm_status judge(judging *j)
 {
     const sm_costs *costs = j->costs;
-    bool has_speeds;
     for (uint32_t batch = 0; batch < costs->batch_count; batch++)
         j->plain_factors[batch] = 1;
-    SM_TRY(sm_run_speed_factors(costs, j->equalised_factors, &has_speeds));
-    SM_TRY(sm_noise_init(&j->plain, costs, j->plain_factors));
-    SM_TRY(sm_noise_init(&j->equalised, costs, j->equalised_factors));
+    SM_TRY(sm_run_speed_factors(costs, j->equalised_factors));
+    SM_TRY(sm_noise_init(&j->plain, costs, j->plain_factors, false));
+    SM_TRY(sm_noise_init(&j->equalised, costs, j->equalised_factors, true));
     j->whole = sm_noise_change(&j->plain, 0, SM_TOTAL);
     j->whole_at_common_speed = sm_noise_change(&j->equalised, 0, SM_TOTAL);
-    if (has_speeds)
-        j->whole = sm_change_widened(j->whole, DRIFT * j->whole.before);
+    if (costs->method != SM_COUNTED && costs->function_count > FEW_FUNCTIONS)
+        j->whole = sm_change_widened(j->whole, drift(j) * j->whole.before);
     if (j->diff->comparison.normalize)
         SM_TRY(look_at_shares(j));
     judge_functions(j);

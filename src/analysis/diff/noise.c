@@ -11,6 +11,10 @@ enum {
     PEERS_FREEDOM = 4 /* what that entry counts for, beside a function's own runs */
 };
 
+/* Values that vary far less than counts do are no counts. So many degrees of freedom can show that, within a
+ * factor. */
+enum { FEWEST_FREEDOM = 4, COUNTING_LEEWAY = 8 };
+
 static sm_spread side_spread(const sm_noise *noise, sm_side side, const double *batches, sm_figure figure)
 {
     const sm_side_costs *own = &noise->costs->sides[side];
@@ -43,21 +47,28 @@ static void summarise_peers(sm_noise *noise)
     noise->usual.count = groups;
 }
 
-sm_status sm_noise_init(sm_noise *noise, const sm_costs *costs, const double *factors)
+sm_status sm_noise_init(sm_noise *noise, const sm_costs *costs, const double *factors, bool is_equalised)
 {
-    *noise = (sm_noise){costs, factors, .overdispersion = 1};
+    *noise = (sm_noise){costs, factors, is_equalised, .counting = 1};
     for (uint32_t batch = 0; batch < costs->batch_count; batch++) {
         sm_side side = sm_costs_side_of(costs, batch);
         noise->mean_factors[side] += factors[batch] / costs->sides[side].count;
     }
+    double found = 0, counted = 0, freedom = 0;
     for (uint32_t function = 1; sm_costs_have_spread(costs) && function < costs->function_count; function++) {
         for (sm_side side = 0; side < SM_SIDES; side++) {
             sm_spread self = side_spread(noise, side, sm_costs_batches(costs, function, SM_SELF), SM_SELF);
             double size = fabs(self.centre);
-            if (self.freedom > 0 && size > 0)
-                SM_TRY(SM_VEC_PUSH(&noise->usual, (sm_usual_noise){size, self.variance / size}));
+            if (self.freedom <= 0 || size <= 0)
+                continue;
+            SM_TRY(SM_VEC_PUSH(&noise->usual, (sm_usual_noise){size, self.variance / size}));
+            found += self.freedom * self.variance / size;
+            counted += self.freedom * costs->sides[side].sample_cost;
+            freedom += self.freedom;
         }
     }
+    if (freedom >= FEWEST_FREEDOM && counted > 0)
+        noise->counting = fmin(1, COUNTING_LEEWAY * found / counted);
     summarise_peers(noise);
     return SM_OK;
 }
@@ -91,7 +102,7 @@ static double least_variance(const sm_noise *noise, sm_side side, double cost)
     const sm_side_costs *own = &noise->costs->sides[side];
     double sample_cost = own->sample_cost * noise->mean_factors[side];
     if (sample_cost > 0)
-        return sample_cost * fmax(cost, sample_cost);
+        return sample_cost * fmax(cost * noise->counting, sample_cost);
     /* A clock can be off by a tick. */
     return noise->costs->method == SM_TIMED ? 1 / own->runs_in_batch : 0;
 }
@@ -109,6 +120,8 @@ sm_change sm_noise_change(const sm_noise *noise, uint32_t item, sm_figure figure
     sm_spread sides[SM_SIDES] = {side_spread(noise, SM_BEFORE, batches, figure),
                                  side_spread(noise, SM_AFTER, batches, figure)};
     sm_change change = {sides[SM_BEFORE].centre, sides[SM_AFTER].centre, 0, INFINITY};
+    /* A sampler's ticks are regular: chance decides where they fall, but hardly how many there are. */
+    double counted = item || noise->is_equalised ? fabs(change.before + change.after) / 2 : 0;
     double variance = 0, doubt = 0;
     for (sm_side side = 0; side < SM_SIDES; side++) {
         /* A single run is taken to vary as the other side's do. */
@@ -117,15 +130,14 @@ sm_change sm_noise_change(const sm_noise *noise, uint32_t item, sm_figure figure
         if (figure != SM_CALLS && item && noise->usual.count)
             blend_with_peers(noise, &spread);
         spread.variance *= costs->sides[like].runs_in_batch / costs->sides[side].runs_in_batch;
-        double least =
-            figure == SM_CALLS ? 0 : least_variance(noise, side, fabs(change.before + change.after) / 2);
+        double least = figure == SM_CALLS ? 0 : least_variance(noise, side, counted);
         variance += fmax(spread.variance, least) / costs->sides[side].count;
         /* The counting error is known; only what exceeds it is estimated from the runs. */
         double estimated = fmax(0, spread.variance - least) / costs->sides[side].count;
         if (estimated > 0)
             doubt += estimated * estimated / spread.freedom;
     }
-    change.error = sqrt(variance) * (figure == SM_CALLS ? 1 : noise->overdispersion);
+    change.error = sqrt(variance);
     if (doubt > 0)
         change.freedom = variance * variance / doubt;
     /* One estimate that serves both sides is no surer for being used twice. */
@@ -149,55 +161,4 @@ bool sm_change_is_real(sm_change change, double chance)
     if (fabs(difference) <= 1e-12 * fabs(change.before))
         return false;
     return change.error == 0 || sm_student_tails(difference / change.error, change.freedom) < chance;
-}
-
-/* Overdispersion compares how far functions shrank with how far counting alone would shrink them. */
-enum {
-    FEWEST_SAMPLES = 8, /* in both runs together, for a function to have a say */
-    FEWEST_FUNCTIONS = 16,
-    SPARED = 2 /* this many may have shrunk by any amount, and count only as the next */
-};
-
-/* Overdispersion shakes most functions, and an improvement only some. Counting puts this share of them more
- * than COUNTING_DROP errors down; the estimate may be no more than LEEWAY times what that place suggests. */
-static const double SHARE = 0.125, COUNTING_DROP = 1.15, LEEWAY = 3;
-
-/* The change of a function's own cost in units of its error; false if it has too few samples. */
-static bool find_score(sm_change self, double *score)
-{
-    *score = self.error > 0 ? (self.after - self.before) / self.error : 0;
-    return self.error > 0 && self.before + self.after >= self.error * sqrt(FEWEST_SAMPLES);
-}
-
-static double measure(const sm_noise *noise, double *scores)
-{
-    size_t count = 0;
-    for (uint32_t function = 1; function < noise->costs->function_count; function++)
-        count += find_score(sm_noise_change(noise, function, SM_SELF), &scores[count]);
-    if (count < FEWEST_FUNCTIONS)
-        return 1;
-    double most = LEEWAY * -sm_quantile(scores, count, SHARE) / COUNTING_DROP, found = 0, expected = 0;
-    for (uint32_t function = 1; function < noise->costs->function_count; function++) {
-        sm_change self = sm_noise_change(noise, function, SM_SELF);
-        double score;
-        if (!find_score(self, &score))
-            continue;
-        double drop = fmin(0, fmax(score, scores[SPARED])) * self.error;
-        found += drop * drop;
-        expected += self.error * self.error / 2;
-    }
-    return fmax(1, fmin(most, sqrt(found / expected)));
-}
-
-sm_status sm_noise_measure_overdispersion(sm_noise *noise)
-{
-    noise->overdispersion = 1;
-    if (noise->costs->method != SM_SAMPLED || sm_costs_have_spread(noise->costs))
-        return SM_OK;
-    double *scores = SM_NEW_ARRAY(double, noise->costs->function_count);
-    if (!scores)
-        return SM_ERR_MEMORY;
-    noise->overdispersion = measure(noise, scores);
-    free(scores);
-    return SM_OK;
 }

@@ -14,9 +14,10 @@ typedef struct sm_usual_noise {
 typedef struct sm_noise {
     const sm_costs *costs;
     const double *factors;
+    bool is_equalised;            /* they bring the batches to one speed */
     SM_VEC(sm_usual_noise) usual; /* by size; empty if there are too few runs or functions */
     double mean_factors[SM_SIDES];
-    double overdispersion; /* what the error of a cost is multiplied by */
+    double counting; /* how much of a count's variance the values can have: 1, unless they are too steady */
 } sm_noise;
 
 typedef struct sm_change {
@@ -26,7 +27,7 @@ typedef struct sm_change {
 } sm_change;
 
 /* Borrows both. Call sm_noise_fini() whether or not this succeeds. */
-sm_status sm_noise_init(sm_noise *noise, const sm_costs *costs, const double *factors);
+sm_status sm_noise_init(sm_noise *noise, const sm_costs *costs, const double *factors, bool is_equalised);
 void sm_noise_fini(sm_noise *noise);
 
 sm_change sm_noise_change(const sm_noise *noise, uint32_t item, sm_figure figure);
@@ -36,11 +37,5 @@ sm_change sm_change_widened(sm_change change, double error);
 
 /* Whether noise alone makes a change this large, either way, less often than `chance`. */
 bool sm_change_is_real(sm_change change, double chance);
-
-/* For two single sampled runs, measures the noise beyond that of counting.
- *
- * Samples come in bursts when the machine pauses or the timer is coarse, and one run a side has no spread to
- * show it. Noise shrinks functions as much as it grows them, though, so those that shrank measure it. */
-sm_status sm_noise_measure_overdispersion(sm_noise *noise);
 
 #endif

@@ -5,13 +5,7 @@
 
 #include "analysis/diff/statistics.h"
 
-enum {
-    FEWEST_MARKS = 4,
-    MANY_MARKS = 16,
-    MOST_MARKS = 200,
-    FEWEST_SAMPLES = 10,
-    FEWEST_SHARED_SAMPLES = 100
-};
+enum { FEWEST_MARKS = 4, MOST_MARKS = 200, FEWEST_SAMPLES = 10, FEWEST_SHARED_SAMPLES = 100 };
 
 /* How far a function may stray from the run's speed and still help to measure it. */
 static const double TOLERANCE = 0.15;
@@ -129,9 +123,8 @@ static void measure_runs(const yardstick *y, double *factors)
         keep_broad_growth(y, factors);
 }
 
-sm_status sm_run_speed_factors(const sm_costs *costs, double *factors, bool *has_speeds)
+sm_status sm_run_speed_factors(const sm_costs *costs, double *factors)
 {
-    *has_speeds = false;
     for (uint32_t batch = 0; batch < costs->batch_count; batch++)
         factors[batch] = 1;
     if (costs->method == SM_COUNTED)
@@ -141,7 +134,6 @@ sm_status sm_run_speed_factors(const sm_costs *costs, double *factors, bool *has
     /* A run speed that rests on a few samples would add more noise than it takes away. */
     if (!status && y.shared_cost >= FEWEST_SHARED_SAMPLES * sample_cost(&y, 0))
         measure_runs(&y, factors);
-    *has_speeds = y.marks.count >= MANY_MARKS;
     SM_VEC_FINI(&y.marks);
     return status;
 }

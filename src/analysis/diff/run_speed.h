@@ -8,8 +8,7 @@
 #include "analysis/diff/costs.h"
 
 /* Stores for each batch the factor that brings its costs to the common speed. All are 1 if the metric does
- * not depend on speed, or if there are too few functions to tell. `*has_speeds` says that there are enough to
- * tell the machine from the code. */
-sm_status sm_run_speed_factors(const sm_costs *costs, double *factors, bool *has_speeds);
+ * not depend on speed, or if there are too few functions to tell. */
+sm_status sm_run_speed_factors(const sm_costs *costs, double *factors);
 
 #endif

@@ -6,6 +6,7 @@
 enum {
     /* Round values share a divisor by chance. This many nanoseconds is sampling at 20 kHz. */
     SHORTEST_PERIOD = 50000,
+    FEWEST_STACKS = 8, /* for times to show a period as their common divisor */
     /* Some stack of a sampled profile is rare. If even the lightest has more, the values are no counts. */
     MOST_IN_LIGHTEST = 10000
 };
@@ -28,7 +29,7 @@ sm_sampling sm_sampling_find(const sm_profile *profile, sm_metric_id metric, sm_
         sm_unit_find(unit)->dimension == SM_SIZE)
         return measured;
     sm_metric_id samples = samples_metric(profile);
-    uint64_t step = 0, lightest = UINT64_MAX, cost = 0, count = 0;
+    uint64_t step = 0, lightest = UINT64_MAX, cost = 0, count = 0, stacks = 0;
     for (sm_row_range rows = sm_sums_of_runs(sums, runs.first, runs.last); rows.begin < rows.end;
          rows.begin++) {
         uint64_t value = sm_magnitude(sm_sums_value(sums, metric, rows.begin));
@@ -37,18 +38,18 @@ sm_sampling sm_sampling_find(const sm_profile *profile, sm_metric_id metric, sm_
         step = step == 1 ? 1 : sm_common_divisor(value, step);
         lightest = value < lightest ? value : lightest;
         cost += value;
+        stacks++;
         count += sm_magnitude(sm_sums_value(sums, samples, rows.begin));
     }
     if (count && samples.row != metric.row)
         return (sm_sampling){SM_SAMPLED, (double)cost / (double)count};
+    bool shows_period = stacks >= FEWEST_STACKS && (double)step * (double)sm_unit_ns(unit) >= SHORTEST_PERIOD;
     if (sm_unit_ns(unit))
-        return (double)step * (double)sm_unit_ns(unit) < SHORTEST_PERIOD
-                   ? measured
-                   : (sm_sampling){SM_SAMPLED, (double)step};
+        return shows_period ? (sm_sampling){SM_SAMPLED, (double)step} : measured;
     /* Folded stacks do not say what they hold: samples, their periods, or times. */
     bool is_unknown =
         sm_slice_is(sm_profile_text(profile, profile->metrics.at[metric.row].quantity), SM_UNKNOWN_QUANTITY);
-    step = is_unknown && step >= SHORTEST_PERIOD ? step : 1;
+    step = is_unknown && stacks > 1 && step >= SHORTEST_PERIOD ? step : 1;
     return is_unknown && cost && lightest / step > MOST_IN_LIGHTEST ? (sm_sampling){SM_TIMED, 0}
                                                                     : (sm_sampling){SM_SAMPLED, (double)step};
 }
