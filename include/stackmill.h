@@ -508,12 +508,13 @@ STACKMILL_API stackmill_status stackmill_tree_get_node(const stackmill_tree *tre
 
 /* ---- Comparing ----
  *
- * A side's figure is the median of its runs, so a profile of several runs must have kept them. */
+ * A side's figure is the mean of its runs, like pages with like, so a profile of several runs must have kept
+ * them. */
 
 typedef struct stackmill_diff stackmill_diff;
 
 typedef enum stackmill_diff_flag {
-    STACKMILL_DIFF_NORMALIZE = 1 /* in rows, scale each run's costs to the later side's whole */
+    STACKMILL_DIFF_NORMALIZE = 1 /* in rows, scale the earlier side's costs to the later side's whole */
 } stackmill_diff_flag;
 
 typedef struct stackmill_diff_options {

@@ -147,7 +147,7 @@ export interface Source extends Measure {
 
 export interface Culprits extends Measure {
   summary: string;
-  culprits: { id: number; name: string; caller_id: number | null; caller_name: string | null; total_delta: number; reason: string }[];
+  culprits: { id: number; name: string; caller_id: number | null; caller_name: string | null; explains: number; reason: string }[];
 }
 
 export interface Timeline extends Measure {

@@ -38,7 +38,7 @@ export class CulpritsStrip implements Panel {
       return element;
     };
     const caller = culprit.caller_id ? [link(culprit.caller_id, culprit.caller_name ?? ""), el("i", { class: "muted" }, " calls ")] : [];
-    const delta = el("b", { class: trendOf(culprit.total_delta) }, formatDelta(culprit.total_delta, unit));
+    const delta = el("b", { class: trendOf(culprit.explains) }, formatDelta(culprit.explains, unit));
     const reason = el("span", { class: "muted" }, culprit.reason);
     return el("li", {}, delta, el("span", {}, ...caller, link(culprit.id, culprit.name), " ", reason));
   }

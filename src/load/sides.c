@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "model/labels.h"
 #include "model/quantity.h"
 #include "transform/php_names.h"
 
@@ -156,15 +157,16 @@ sm_status sm_sides_reduce(sm_profile **profile, sm_comparison *comparison, sm_me
     }
     /* Names are matched while the runs still show which deploy had which, and replaced once the rows are few.
      */
-    sm_pages pages;
+    sm_run_groups pages;
     sm_name_alignment *alignment = NULL;
-    sm_status status = sm_pages_find(&pages, *profile);
+    sm_status status =
+        sm_run_groups_init(&pages, *profile, (sm_label_keys){&SM_SLICE(SM_LABEL_PATH), 1}, true);
     status = status ? status : sm_name_alignment_new(*profile, &alignment);
     if (!status && label.size)
         status = sm_label_changes_find(changes, *profile, &pages, metric, label, comparison);
     status = status ? status : sm_batches_make(*profile, &pages, metric, comparison, warnings);
     status = status ? status : sm_name_alignment_apply(alignment, profile);
     sm_name_alignment_free(alignment);
-    sm_pages_fini(&pages);
+    sm_run_groups_fini(&pages);
     return status == SM_ERR_LIMIT ? sm_fail(error, status, SM_TOO_LARGE_TO_COMPARE) : status;
 }

@@ -460,8 +460,11 @@ static sm_status build_diff(sm_diff *diff, sm_query *query, unsigned variant)
     const sm_stack_groups *placed;
     SM_TRY(sm_query_sums(query, 0, &sums));
     SM_TRY(get_placed(query, SM_BY_FUNCTION, false, &placed));
-    return sm_diff_build(diff, sums, placed, query->metric, &query->dataset->diff, query->threads,
-                         &query->user.error);
+    const sm_dataset *dataset = query->dataset;
+    SM_TRY(
+        sm_diff_build(diff, sums, placed, query->metric, &dataset->diff, query->threads, &query->user.error));
+    diff->slow_labels = dataset->diff.is_of_slowest ? &dataset->slow_labels : NULL;
+    return SM_OK;
 }
 KIND(diff, sm_diff, 4, sm_diff_fini);
 

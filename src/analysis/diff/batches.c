@@ -4,6 +4,8 @@
 #include <math.h>
 
 #include "base/number.h"
+#include "base/secrets.h"
+#include "model/labels.h"
 #include "model/rewrite.h"
 
 /* The runs of one page on one side. */
@@ -23,7 +25,7 @@ typedef struct share {
 
 typedef struct batching {
     sm_profile *profile;
-    const sm_pages *pages;
+    const sm_run_groups *pages;
     sm_comparison *comparison;
     bool is_pooled;              /* all runs count as one page */
     stratum (*strata)[SM_SIDES]; /* by page */
@@ -38,7 +40,7 @@ typedef struct batching {
 
 static stratum *page_of(const batching *b, uint32_t run)
 {
-    return b->strata[b->is_pooled ? 0 : b->pages->of_run.at[run]];
+    return b->strata[b->is_pooled ? 0 : b->pages->of_run[run]];
 }
 
 static bool is_shared(const stratum *page)
@@ -77,11 +79,18 @@ static void warn_of_left_out(const batching *b, sm_warnings *warnings)
             busiest = count++ && b->strata[busiest][side].size >= b->strata[page][side].size ? busiest : page;
             runs += b->strata[page][side].size;
         }
-        const char *route = b->pages->routes.at[busiest].at;
-        if (count)
-            sm_warn(warnings, "%.0f run%s left out, as only the %s side has %s%s", runs, runs == 1 ? "" : "s",
-                    side == SM_BEFORE ? "earlier" : "later", *route ? route : "runs without a path",
-                    count > 1 ? " and other pages" : "");
+        if (!count)
+            continue;
+        sm_labels_id labels = sm_profile_run(b->profile, b->pages->runs[b->pages->starts[busiest]]).labels;
+        const sm_label *path = sm_profile_find_label(b->profile, labels, SM_SLICE(SM_LABEL_PATH));
+        sm_buffer route = {0};
+        if (path && path->text.row)
+            sm_add_route(&route, sm_profile_text(b->profile, path->text));
+        sm_warn(warnings, "%.0f run%s left out, as only the %s side has %s%s", runs, runs == 1 ? "" : "s",
+                side == SM_BEFORE ? "earlier" : "later",
+                route.count ? sm_buffer_string(&route) : "runs without a path",
+                count > 1 ? " and other pages" : "");
+        sm_buffer_fini(&route);
     }
 }
 
@@ -279,10 +288,10 @@ static sm_status make(batching *b, sm_metric_id metric, sm_warnings *warnings)
     return replace_runs(b);
 }
 
-sm_status sm_batches_make(sm_profile *profile, const sm_pages *pages, sm_metric_id metric,
+sm_status sm_batches_make(sm_profile *profile, const sm_run_groups *pages, sm_metric_id metric,
                           sm_comparison *comparison, sm_warnings *warnings)
 {
-    batching b = {profile, pages, comparison, .page_count = pages->routes.count};
+    batching b = {profile, pages, comparison, .page_count = pages->count};
     b.strata = calloc(b.page_count, sizeof *b.strata);
     sm_status status = b.strata ? make(&b, metric, warnings) : SM_ERR_MEMORY;
     free(b.strata);

@@ -9,9 +9,9 @@
 #define SM_ANALYSIS_DIFF_BATCHES_H
 
 #include "analysis/diff/comparison.h"
-#include "analysis/diff/pages.h"
 #include "base/warnings.h"
 #include "model/metric.h"
+#include "model/run_groups.h"
 
 enum { SM_MAX_BATCHES = 12 }; /* of a side */
 
@@ -20,7 +20,7 @@ enum { SM_MAX_BATCHES = 12 }; /* of a side */
 /* Takes a profile whose runs are kept apart and have their sides, of which none is empty, and replaces those
  * runs. The sums lose their labels, and the sources still count the runs that were read. `metric` is the one
  * for which the batches should be best. SM_ERR_LIMIT has no message. */
-sm_status sm_batches_make(sm_profile *profile, const sm_pages *pages, sm_metric_id metric,
+sm_status sm_batches_make(sm_profile *profile, const sm_run_groups *pages, sm_metric_id metric,
                           sm_comparison *comparison, sm_warnings *warnings);
 
 #endif

@@ -33,7 +33,7 @@ typedef struct estimate {
 typedef struct comparing {
     sm_label_changes *changes;
     const sm_profile *profile;
-    const sm_pages *pages;
+    const sm_run_groups *pages;
     sm_metric_id metric, calls;
     sm_slice key;
     sm_buffer text;
@@ -64,7 +64,7 @@ static sm_status touch(comparing *c, uint32_t run, sm_labels_id labels, stratum 
         SM_TRY(sm_pool_intern(&c->changes->values, sm_buffer_slice(&c->text), value));
         ++*value;
     }
-    SM_TRY(SM_DICT_INTERN(&c->keys, (&(stratum_key){*value - 1, c->pages->of_run.at[run]}), &row));
+    SM_TRY(SM_DICT_INTERN(&c->keys, (&(stratum_key){*value - 1, c->pages->of_run[run]}), &row));
     SM_TRY(SM_VEC_COVER(&c->strata, (size_t)row + 1));
     *found = &c->strata.at[row];
     if ((*found)->run == run)
@@ -162,8 +162,9 @@ static sm_status compare(comparing *c, const sm_comparison *comparison)
     return SM_OK;
 }
 
-sm_status sm_label_changes_find(sm_label_changes *changes, const sm_profile *profile, const sm_pages *pages,
-                                sm_metric_id metric, sm_slice key, const sm_comparison *comparison)
+sm_status sm_label_changes_find(sm_label_changes *changes, const sm_profile *profile,
+                                const sm_run_groups *pages, sm_metric_id metric, sm_slice key,
+                                const sm_comparison *comparison)
 {
     comparing c = {changes, profile, pages, metric, sm_metric_calls_for(profile, metric), .key = key};
     sm_status status = compare(&c, comparison);

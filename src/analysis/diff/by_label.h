@@ -18,8 +18,9 @@ typedef struct sm_label_changes {
 
 /* Takes what sm_batches_make() takes, with sums that keep their labels. Within a value, too, like pages are
  * compared with like. */
-sm_status sm_label_changes_find(sm_label_changes *changes, const sm_profile *profile, const sm_pages *pages,
-                                sm_metric_id metric, sm_slice key, const sm_comparison *comparison);
+sm_status sm_label_changes_find(sm_label_changes *changes, const sm_profile *profile,
+                                const sm_run_groups *pages, sm_metric_id metric, sm_slice key,
+                                const sm_comparison *comparison);
 void sm_label_changes_fini(sm_label_changes *changes);
 
 #endif

@@ -249,11 +249,16 @@ void sm_diff_fini(sm_diff *diff)
     diff->items = NULL;
 }
 
+bool sm_diff_total_exceeds(const sm_diff *diff, sm_decimal percent)
+{
+    return (__int128_t)sm_means_delta(diff->whole) * 100 * sm_power_of_ten(percent.places) >
+           (__int128_t)sm_magnitude(diff->whole.before) * percent.digits;
+}
+
 bool sm_diff_exceeds(const sm_diff *diff, sm_decimal percent)
 {
-    int64_t hundred = 100 * sm_power_of_ten(percent.places);
-    if (diff->costs.sides[SM_BEFORE].count > 1 && diff->costs.sides[SM_AFTER].count > 1)
-        return diff->sure_growth > (double)percent.digits / (double)hundred;
-    return (__int128_t)sm_means_delta(diff->whole) * hundred >
-           (__int128_t)sm_magnitude(diff->whole.before) * percent.digits;
+    bool has_spread = diff->costs.sides[SM_BEFORE].count > 1 && diff->costs.sides[SM_AFTER].count > 1;
+    return has_spread
+               ? diff->sure_growth > (double)percent.digits / (double)(100 * sm_power_of_ten(percent.places))
+               : sm_diff_total_exceeds(diff, percent);
 }

@@ -3,6 +3,7 @@
 #define SM_ANALYSIS_DIFF_DIFF_H
 
 #include "analysis/diff/culprits.h"
+#include "analysis/diff/slow_labels.h"
 
 typedef enum sm_verdict { SM_UNTESTED, SM_NOISE, SM_REAL } sm_verdict;
 
@@ -27,6 +28,7 @@ typedef struct sm_diff {
     sm_verdict verdict;  /* on the whole */
     double sure_growth;  /* of the whole, as a share of it: what is beyond the noise, or else 0 */
     sm_culprits culprits;
+    const sm_slow_labels *slow_labels; /* for the caller to set, if the later side is the slowest runs */
 } sm_diff;
 
 /* Takes a profile that sm_batches_make() has prepared, and borrows from it. The diff must not move. Call
@@ -36,8 +38,9 @@ sm_status sm_diff_build(sm_diff *diff, const sm_profile *profile, const sm_stack
                         sm_error *error);
 void sm_diff_fini(sm_diff *diff);
 
-/* Whether the whole grew by more than `percent` of the earlier side and, given several runs a side, by
- * more than their noise explains. `percent` is not negative. */
+/* Whether the mean of the whole grew by more than `percent`, which is not negative. */
+bool sm_diff_total_exceeds(const sm_diff *diff, sm_decimal percent);
+/* The gate: the same, but given several runs a side it asks of the sure growth. */
 bool sm_diff_exceeds(const sm_diff *diff, sm_decimal percent);
 
 static inline int64_t sm_means_delta(sm_means means)

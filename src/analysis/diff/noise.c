@@ -120,6 +120,13 @@ sm_change sm_noise_change(const sm_noise *noise, uint32_t item, sm_figure figure
     sm_spread sides[SM_SIDES] = {side_spread(noise, SM_BEFORE, batches, figure),
                                  side_spread(noise, SM_AFTER, batches, figure)};
     sm_change change = {sides[SM_BEFORE].centre, sides[SM_AFTER].centre, 0, INFINITY};
+    /* The slowest runs are strays by nature, and can be slow for different reasons. So all of them count, and
+     * the question is whether usual runs could look like that. */
+    if (costs->comparison->is_of_slowest && sides[SM_BEFORE].freedom > 0) {
+        change.after = sm_costs_mean(costs, SM_AFTER, item, figure) *
+                       (figure == SM_CALLS ? 1 : noise->mean_factors[SM_AFTER]);
+        sides[SM_AFTER].freedom = 0;
+    }
     /* A sampler's ticks are regular: chance decides where they fall, but hardly how many there are. */
     double counted = item || noise->is_equalised ? fabs(change.before + change.after) / 2 : 0;
     double variance = 0, doubt = 0;

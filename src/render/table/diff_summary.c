@@ -1,6 +1,8 @@
 /* A comparison in words, and the same as JSON. */
 #include "render/table/diff_summary.h"
 
+#include <math.h>
+
 #include "base/text.h"
 #include "report/amount.h"
 #include "report/functions.h"
@@ -70,7 +72,8 @@ static void spell_reason(const sm_diff *diff, const sm_culprit *culprit, sm_buff
     const sm_diff_item *item = &diff->items[culprit->item];
     switch (culprit->reason) {
     case SM_NEW_CALL:
-        sm_buffer_text(text, "new call");
+        sm_buffer_text(text,
+                       diff->comparison.is_of_slowest ? "a call that usual runs do not make" : "new call");
         break;
     case SM_MORE_CALLS:
         sm_buffer_text(text, "called more often, ");
@@ -193,6 +196,32 @@ static void end_line(sm_buffer *line, const sm_table_style *style, bool is_bold,
     line->count = 0;
 }
 
+static void spell_label(const sm_slow_label *label, sm_buffer *text)
+{
+    enum { STEPS = 1000 };
+    sm_buffer_printable(text, label->key);
+    sm_buffer_char(text, '=');
+    sm_buffer_printable(text, label->value);
+    sm_buffer_text(text, ": ");
+    sm_buffer_share(text, llround(label->slow_share * STEPS), STEPS);
+    sm_buffer_text(text, " of the slow runs have it, and ");
+    sm_buffer_share(text, llround(label->other_share * STEPS), STEPS);
+    sm_buffer_text(text, " of the others");
+}
+
+static void list_labels(const sm_slow_labels *labels, const sm_table_style *style, sm_buffer *line,
+                        sm_buffer *text)
+{
+    sm_buffer_text(line, labels->count ? "Which runs are slow" : "No label predicts which runs are slow.");
+    end_line(line, style, labels->count, text);
+    for (size_t i = 0; i < labels->count; i++) {
+        sm_buffer_printf(text, "%zu. ", i + 1);
+        spell_label(&labels->at[i], line);
+        end_line(line, style, false, text);
+    }
+    sm_buffer_char(text, '\n');
+}
+
 void sm_diff_summary_for_people(const sm_diff *diff, const sm_table_style *style, sm_buffer *text)
 {
     const sm_culprits *culprits = &diff->culprits;
@@ -213,6 +242,8 @@ void sm_diff_summary_for_people(const sm_diff *diff, const sm_table_style *style
         end_line(&line, style, false, text);
     }
     sm_buffer_char(text, '\n');
+    if (diff->slow_labels && !diff->comparison.judges_nothing)
+        list_labels(diff->slow_labels, style, &line, text);
     sm_buffer_fini(&line);
 }
 
@@ -256,6 +287,18 @@ static void put_culprit(sm_json_writer *json, const sm_diff *diff, const sm_culp
     sm_json_close(json, '}');
 }
 
+static void put_labels(sm_json_writer *json, const sm_slow_labels *labels)
+{
+    sm_json_open(json, "labels", '[');
+    for (const sm_slow_label *label = labels->at; label < labels->at + labels->count; label++) {
+        sm_json_open(json, NULL, '{');
+        sm_json_put_text(json, "key", label->key);
+        sm_json_put_text(json, "value", label->value);
+        sm_json_close(json, '}');
+    }
+    sm_json_close(json, ']');
+}
+
 void sm_json_put_diff(sm_json_writer *json, const sm_diff *diff, bool is_for_page)
 {
     int64_t divisor = diff->comparison.is_of_shares ? 0 : diff->measure.divisor;
@@ -269,11 +312,18 @@ void sm_json_put_diff(sm_json_writer *json, const sm_diff *diff, bool is_for_pag
     for (size_t i = 0; i < diff->culprits.count; i++)
         put_culprit(json, diff, &diff->culprits.at[i], is_for_page);
     sm_json_close(json, ']');
+    if (diff->slow_labels)
+        put_labels(json, diff->slow_labels);
     if (!is_for_page)
         return;
     sm_buffer summary = {0};
     spell_whole(diff, &summary);
     sm_buffer_char(&summary, '\n');
     spell_verdict(diff, &summary);
+    for (size_t i = 0; diff->slow_labels && i < diff->slow_labels->count; i++) {
+        sm_buffer_char(&summary, '\n');
+        spell_label(&diff->slow_labels->at[i], &summary);
+        sm_buffer_char(&summary, '.');
+    }
     put_spelt(json, "summary", &summary);
 }
