@@ -44,22 +44,23 @@ def test_single_timed_runs_have_calls_and_no_verdict(table, files):
     answer = table("diff", *files(edges(a=(2, 100)), edges(a=(5, 250))))
     assert figures(by_name(answer)["a"], "calls") == (2, 5, 3)
     assert (answer["change"], by_name(answer)["a"]["change"]) == (None, None)
-    assert answer["culprits"] == [{"caller": "main()", "function": "a", "total_delta": 150,
-                                   "kind": "more_calls", "reason": "called more often, 2 → 5 times"}]
+    assert answer["culprits"] == [{"caller": "main()", "function": "a", "file": None, "line": None, "explains": 150,
+                                   "total_delta": 150, "kind": "more_calls",
+                                   "reason": "called more often, 2 → 5 times"}]
 
 
-def test_a_side_is_the_median_of_its_runs(table, files):
-    answer = table("diff", *files("a 1\n", "a 900\nb 5\n", "a 3\n"), "--vs", *files("a 4\nb 1\n", "a 7\n"))
+def test_a_side_is_the_mean_of_its_runs(table, files):
+    answer = table("diff", *files("a 1\n", "a 902\nb 6\n", "a 3\n"), "--vs", *files("a 4\nb 1\n", "a 7\n"))
     assert (answer["runs_before"], answer["runs_after"]) == (3, 2)
-    assert figures(by_name(answer)["a"], "self") == (3, 5.5, 2.5)
-    assert figures(by_name(answer)["b"], "self") == (0, 0.5, 0.5)
+    assert figures(by_name(answer)["a"], "self") == (302, 5.5, -296.5)
+    assert figures(by_name(answer)["b"], "self") == (2, 0.5, -1.5)
 
 
 def test_each_line_of_xhgui_is_a_run(table, files):
     def lines(*costs):
         return "".join(f'{{"meta": {{"url": "/"}}, "profile": {edges(a=(1, cost))}}}\n' for cost in costs)
     answer = table("diff", *files(lines(10, 30, 500), lines(40, 50, 60)))
-    assert figures(by_name(answer)["a"], "self") == (30, 50, 20)
+    assert figures(by_name(answer)["a"], "self") == (180, 50, -130)
 
 
 def test_one_side_can_be_piped(table, files):
@@ -75,15 +76,26 @@ def test_normalize_compares_shares(table, files):
 def test_a_longer_recording_has_no_culprit(table, files):
     answer = table("diff", *files("m;a 1000\nm;b 3000\n", "m;a 5000\nm;b 15000\n"), "--normalize")
     assert answer["culprits"] == []
-    assert {row["change"] for row in answer["rows"]} == {"noise"}
+    assert {row["change"] for row in answer["rows"]} == {None}
 
 
 def test_counting_error_minds_the_period(table, files):
-    def verdict(period):
-        sides = files(f"a {101 * period}\nb {50 * period}\n", f"a {110 * period}\nb {50 * period}\n")
-        return by_name(table("diff", *sides))["a"]["change"]
-    assert verdict(1) == verdict(1001001) == "noise"
-    assert by_name(table("diff", *files("a 10101\nb 5000\n", "a 11000\nb 5000\n")))["a"]["change"] == "real"
+    def named(before, after, period=1):
+        sides = files(*(f"a {a * period}\nb {50 * period}\n" for a in (before, after)))
+        return [culprit["function"] for culprit in table("diff", *sides)["culprits"]]
+    assert named(101, 110) == named(101, 110, 1001001) == []
+    assert named(10101, 11001) == named(10101, 11001, 1001001) == ["a"]
+
+
+def test_folded_times_are_not_taken_for_samples(table, files):
+    answer = table("diff", *files("m;a 3100017\nm;b 900412\n", "m;a 3600230\nm;b 900007\n"))
+    assert answer["culprits"] == []
+    assert {answer["change"], *(row["change"] for row in answer["rows"])} == {None}
+
+
+def test_steady_folded_values_are_not_held_to_the_noise_of_counts(table, files):
+    before, after = (files(*(f"m;a {a + n % 2}\nm;b {50 + n % 2}\n" for n in range(5))) for a in (100, 112))
+    assert by_name(table("diff", *before, "--vs", *after))["a"]["change"] == "real"
 
 
 def test_sort_match_and_rows(table, files):
@@ -93,16 +105,16 @@ def test_sort_match_and_rows(table, files):
 
 
 def test_for_people(run, files):
-    sides = files(edges(a=(1, 990), b=(1, 1000)), edges(a=(1, 1490), b=(1, 1000)))
+    sides = files(edges(a=(1, 990), b=(1, 1000)), edges(a=(2, 1490), b=(1, 1000)))
     assert run("diff", *sides, status=0).lines == [
         "Total wt: 2.00 ms → 2.50 ms, +500 µs (+25.0%)",
         "One run a side cannot tell a change from noise; give several, with --vs.",
         "",
         "Where the growth seems to begin",
-        "1. a, from main() (+500 µs): slower each time, its own cost grew 990 µs → 1.49 ms",
+        "1. +500 µs in a, from main(): called more often, 1 → 2 times",
         "",
         "   self      +/-    total      +/-  calls  +/-  function",
-        "1.49 ms  +500 µs  1.49 ms  +500 µs      1    0  a",
+        "1.49 ms  +500 µs  1.49 ms  +500 µs      2   +1  a",
         "  10 µs        0  2.50 ms  +500 µs      1    0  main()"]
 
 
@@ -115,7 +127,7 @@ def test_names_stay_text(run, files):
 
 def test_separated_values_are_only_the_table(run, files):
     assert run("diff", *files("a 1\n", "a 3\n"), "--format", "csv", status=0).lines[1:] == [
-        "a,,,,1,3,2,1,3,2,,,,noise"]
+        "a,,,,1,3,2,1,3,2,,,,"]
 
 
 def test_picture_of_edge_data_shows_removed_code(run, files, tmp_path):
@@ -142,7 +154,8 @@ def test_the_gate_allows_for_noise(run, files, before, after, status):
 
 @pytest.mark.parametrize("words", ["", "a", "a b c", "--vs a b", "a b --vs", "a --vs b --vs c",
                                    "a b --fail-above much", "a b --fail-above -1", "a b --sort self",
-                                   "a b -o x.svg --format json"])
+                                   "a b -o x.svg --format json", "a b -o x.svg --by label:path",
+                                   "a --slowest 5 --fail-above 5"])
 def test_wrong_usage(run, tmp_path, words):
     run("diff", *words.split(), cwd=tmp_path, status=2)
     assert not list(tmp_path.iterdir())
@@ -158,7 +171,7 @@ def test_a_total_of_nothing_has_no_shares(run, files):
 
 
 def test_overflow_is_an_error(run, files):
-    sides = [*files(f"a {2 ** 62}\n"), "--vs", *files("a 1\n", "a 2\n")]
+    sides = [*files(f"a {2 ** 62}\n", "a 1\n"), "--vs", *files("a 1\n", "a 2\n")]
     assert "too large" in run("diff", *sides, status=1).stderr
 
 

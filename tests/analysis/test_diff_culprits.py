@@ -1,7 +1,11 @@
 """`diff` finds planted slow-downs among noisy runs, and nothing where there is none."""
 
+import json
+import random
+
 import pytest
-from diff_runs import paused, record, sampled, xhprof
+from diff_runs import paused, record, sampled, with_cpu, with_levels, xhprof
+from pprof_files import Builder
 
 # Each costs about 5% of the shop's 115 ms: (changes, caller, function, kind).
 PLANTS = {
@@ -34,9 +38,24 @@ def named(answer):
 def test_timed_runs(compare, plant, runs):
     changes, caller, function, kind = PLANTS[plant]
     for seed in range(3):
-        answer = compare(xhprof, runs, seed, **changes)
+        answer = compare(with_cpu, runs, seed, **changes)
         assert named(answer) == [(caller, function)]
         assert answer["culprits"][0]["kind"] == kind
+
+
+@pytest.mark.parametrize("plant", PLANTS)
+def test_one_run_of_wall_time_shows_only_what_calls_show(compare, plant):
+    changes, caller, function, kind = PLANTS[plant]
+    assert named(compare(xhprof, 1, 0, **changes)) == ([] if kind == "slower" else [(caller, function)])
+
+
+def test_one_pause_is_no_culprit(table, tmp_path):
+    run = json.loads(with_cpu(random.Random(1)))
+    (tmp_path / "before").write_text(with_cpu(random.Random(0)))
+    for edge in "main()", "main()==>render", "render==>price":
+        run[edge]["wt"] += 30000
+    (tmp_path / "after").write_text(json.dumps(run))
+    assert named(table("diff", tmp_path / "before", tmp_path / "after")) == []
 
 
 @pytest.mark.parametrize("runs", [1, 5])
@@ -111,6 +130,70 @@ def test_an_improvement_hides_no_slow_down(table, tmp_path):
         costs = [1000 - gain] * 4 + [1000 + loss] + [1000] * 40
         (tmp_path / name).write_text("".join(f"main;f{i} {cost}\n" for i, cost in enumerate(costs)))
     assert named(table("diff", tmp_path / "before", tmp_path / "after")) == [("main", "f4")]
+
+
+@pytest.mark.parametrize("form", ["folded", "xhprof"])
+def test_one_slow_down_under_recursion_is_one_culprit(run, table, tmp_path, form):
+    paths = ["main;nodes;node;Doc;nodes;node;Table;nodes;node;Text;escape", "main;nodes;node;Para;nodes;node;Text;escape"]
+    for n in range(5):
+        same = {"main;parse": 4000 + n, paths[0]: 300 + n, paths[1]: 300 - n}
+        added = {f"{path};{call}": cost for path in paths for call, cost in (("audit", 50), ("audit;md5", 500))}
+        for side, stacks in ("a", same), ("b", same | added):
+            (tmp_path / side).mkdir(exist_ok=True)
+            folded = "".join(f"{stack} {cost}\n" for stack, cost in stacks.items())
+            (tmp_path / side / str(n)).write_text(folded if form == "folded" else with_levels(stacks))
+    answer = table("diff", tmp_path / "a", tmp_path / "b")
+    assert named(answer) == [("escape", "audit")]
+    assert answer["culprits"][0]["explains"] == answer["total_delta"] == 1100
+
+
+@pytest.mark.parametrize("profiler", [xhprof, sampled])
+def test_culprits_explain_no_more_than_grew(compare, profiler):
+    for seed in range(5):
+        answer = compare(profiler, 5, seed, calls={"render": {"price": 40}}, own={"query": 600, "price": 500})
+        assert answer["total_delta"] / 2 < sum(culprit["explains"] for culprit in answer["culprits"]) <= answer["total_delta"]
+
+
+def test_the_loop_around_added_calls_is_no_second_culprit(compare):
+    answer = compare(xhprof, 5, 0, calls={"route": {"audit": 1}}, own={"audit": 30000, "route": 4000})
+    assert named(answer) == [("route", "audit")]
+
+
+def test_a_culprit_has_its_place_and_a_built_in_has_its_callers(table, tmp_path):
+    places = {"main": ("app.php", 1), "cart": ("cart.php", 7), "audit": ("audit.php", 3)}
+
+    def profile(stacks):
+        builder = Builder(("wall", "nanoseconds"))
+        for stack, cost in stacks.items():
+            builder.sample([builder.location((builder.function(name, "", *places.get(name, ())),))
+                            for name in stack.split(";")], [cost])
+        return builder.encode()
+
+    added = {"main;audit;md5": 9 * 10**7, "main;cart;usleep": 3 * 10**7}
+    for side, more in ("a", {}), ("b", added):
+        (tmp_path / side).mkdir()
+        for n in range(5):
+            (tmp_path / side / str(n)).write_bytes(profile({"main;cart": 10**8 + n * 10**5} | more))
+    found = table("diff", tmp_path / "a", tmp_path / "b")["culprits"]
+    assert [(each["function"], each["file"], each["line"], each["explains"]) for each in found] == [
+        ("audit", "audit.php", 3, 9 * 10**7), ("usleep", "cart.php", 7, 3 * 10**7)]
+
+
+def test_the_gate_sees_what_the_culprits_see(run, tmp_path):
+    def unsteady(draw, **changes):
+        return sampled(draw, period_us=round(200 * draw.lognormvariate(0, 0.15)), **changes)
+
+    for seed in range(8):
+        before = record(tmp_path / f"a{seed}", unsteady, 5, seed)
+        after = record(tmp_path / f"b{seed}", unsteady, 5, seed + 100, calls={"route": {"audit": 1}}, own={"audit": 9000})
+        run("diff", before, after, "--fail-above", 2, status=3)
+        run("diff", before, record(tmp_path / f"c{seed}", unsteady, 5, seed + 200), "--fail-above", 2, status=0)
+
+
+def test_cost_that_only_moves_does_not_trip_the_gate(run, tmp_path):
+    before = record(tmp_path / "a", xhprof, 5, 0, own={"load_cart": 22000})
+    after = record(tmp_path / "b", xhprof, 5, 1, own={"render": 22000})
+    assert "in render, from main()" in run("diff", before, after, "--fail-above", 5, status=0).stdout
 
 
 def test_threads_do_not_change_the_answer(run, tmp_path):

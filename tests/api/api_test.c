@@ -131,15 +131,15 @@ static void structs_of_a_later_version_work(void **state)
     assert_folded(profile, "x 3\n");
 }
 
-static void a_diff_takes_the_median_of_merged_runs(void **state)
+static void a_diff_takes_the_mean_of_merged_runs(void **state)
 {
-    stackmill_profile *slow = shop(20), *odd = shop(1000), *merged;
+    stackmill_profile *slow = shop(20), *odd = shop(1010), *merged;
     const stackmill_profile *runs[] = {slow, odd, slow};
     stackmill_diff *diff;
     stackmill_diff_row row = {.size = sizeof row};
     assert_ok(stackmill_merge(runs, 3, NULL, &merged, NULL));
     assert_int_equal(stackmill_diff_new(*state, merged, NULL, &diff, NULL), STACKMILL_ERROR_ARGUMENT);
-    assert_folded(merged, "main 3120\nmain;pay 2080\nmain;pay;tax 1040\n");
+    assert_folded(merged, "main 3150\nmain;pay 2100\nmain;pay;tax 1050\n");
     stackmill_merge_options options = {sizeof options, STACKMILL_KEEP_RUNS};
     assert_ok(stackmill_merge(runs, 3, &options, &merged, NULL));
     assert_ok(stackmill_diff_new(*state, merged, NULL, &diff, NULL));
@@ -148,7 +148,10 @@ static void a_diff_takes_the_median_of_merged_runs(void **state)
     stackmill_profile_free(odd);
     assert_ok(stackmill_diff_get_row(diff, 1, &row));
     assert_string_equal(row.function, "pay");
-    assert_true(row.self_before == 20 && row.self_after == 40 && row.total_after == 60);
+    stackmill_diff_info info = {.size = sizeof info};
+    assert_ok(stackmill_diff_get_info(diff, &info));
+    assert_true(row.self_before == 20 * info.divisor && row.self_after == 700 * info.divisor &&
+                row.total_after == 1050 * info.divisor);
     stackmill_diff_free(diff);
 }
 
@@ -312,7 +315,7 @@ int main(void)
         cmocka_unit_test_prestate(events_lead_to_stacks_and_edges_to_rows, profile),
         cmocka_unit_test(a_builder_survives_errors_and_finishing),
         cmocka_unit_test_prestate(structs_of_a_later_version_work, profile),
-        cmocka_unit_test_prestate(a_diff_takes_the_median_of_merged_runs, profile),
+        cmocka_unit_test_prestate(a_diff_takes_the_mean_of_merged_runs, profile),
         cmocka_unit_test_prestate(a_selection_is_a_profile_of_its_own, profile),
         cmocka_unit_test_prestate(a_call_graph_keeps_its_runs_if_asked, profile),
         cmocka_unit_test_prestate(an_inverted_tree_starts_at_the_costliest_leaf, profile),

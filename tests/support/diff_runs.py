@@ -41,6 +41,25 @@ def xhprof(draw, slowness_spread=0.15, slowness=1, **changes):
     return json.dumps(edges)
 
 
+def with_cpu(draw, **changes):
+    """The same from a profiler that also measures CPU time, of a run that never waits."""
+    return json.dumps({name: edge | {"cpu": edge["wt"]} for name, edge in json.loads(xhprof(draw, **changes)).items()})
+
+
+def with_levels(costs):
+    """An XHProf run of folded stacks with their self costs, in which each stack is called once."""
+    edges, seen = {}, set()
+    for stack, cost in costs.items():
+        names = ["main()", *stack.split(";")]
+        marked = [f"{name}@{names[:i].count(name)}".removesuffix("@0") for i, name in enumerate(names)]
+        for depth in range(1, len(names) + 1):
+            edge = edges.setdefault("==>".join(marked[:depth][-2:]), {"ct": 0, "wt": 0})
+            edge["wt"] += cost
+            edge["ct"] += tuple(names[:depth]) not in seen
+            seen.add(tuple(names[:depth]))
+    return json.dumps(edges)
+
+
 def sampled(draw, period_us=20, **changes):
     """Folded stacks, as a sampler would find them."""
     names, costs = zip(*((";".join(stack), cost) for stack, _, cost in stacks(**changes)))

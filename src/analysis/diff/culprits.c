@@ -12,10 +12,9 @@
 #include "analysis/diff/overdispersion.h"
 #include "analysis/diff/single_runs.h"
 
-/* For all suspects together. One run a side hides more of its noise, so it gets the stricter. */
-static const double FALSE_ALARMS = 0.05, FALSE_ALARMS_OF_ONE = 0.02;
-static const double SAME_COST = 0.1;  /* a call that replaces another may cost this much more by chance */
-static const double LOOP_SHARE = 0.2; /* of the cost of added calls: what their caller may add to it */
+static const double FALSE_ALARMS = 0.01; /* for all suspects together */
+static const double SAME_COST = 0.1;     /* a call that replaces another may cost this much more by chance */
+static const double LOOP_SHARE = 0.2;    /* of the cost of added calls: what their caller may add to it */
 static const double FEWEST_SAMPLES = 8;
 static const double SLOWEST_SHARE = 0.1; /* of a usual run: less does not make a request slow */
 /* Among suspects that fit about as well, a new call wins, then a function's own code, then one call. */
@@ -184,7 +183,7 @@ static void set_limits(search *s)
             suspects += item->of[SM_TOTAL].after >= s->least;
     }
     /* Only growth raises an alarm, which is one of the two tails. */
-    s->chance = 2 * (sm_costs_have_spread(s->costs) ? FALSE_ALARMS : FALSE_ALARMS_OF_ONE) / suspects;
+    s->chance = 2 * FALSE_ALARMS / suspects;
 }
 
 static sm_edge ends_of(const search *s, uint32_t item)

@@ -8,7 +8,10 @@
 enum {
     FEWEST_SAMPLES = 8, /* in both runs together, for a function to have a say */
     FEWEST_FUNCTIONS = 16,
-    SPARED = 2 /* this many may have moved by any amount each way, and count only as the next */
+    /* This many may have moved by any amount, and count only as the next. A slow-down takes its callees
+       along. */
+    SPARED_SHRUNK = 2,
+    SPARED_GROWN = 6
 };
 
 /* Counting puts this share of the functions more than COUNTING_MOVE errors down. A slow-down cannot move
@@ -36,7 +39,7 @@ static double measure(const sm_noise *noise, double *scores)
     for (uint32_t function = 1; function < noise->costs->function_count; function++) {
         if (!find_score(noise, function, &score, &error))
             continue;
-        double change = fmin(scores[count - 1 - SPARED], fmax(score, scores[SPARED])) * error;
+        double change = fmin(scores[count - 1 - SPARED_GROWN], fmax(score, scores[SPARED_SHRUNK])) * error;
         found[change > 0] += change * change;
         expected += error * error / 2;
     }
