@@ -21,6 +21,10 @@ static sm_status open_store(sm_stored_input *input, sm_error *error)
     input->query =
         (sm_store_query){input->filters, has_sides ? SM_SIDES : 1, &input->read, options->label,
                          .catalogue_keys = input->read.where ? (sm_label_keys){0} : input->read.of_runs.keys};
+    /* The run that an id names may be of any kind, and the viewer shows every metric's total. */
+    input->query.is_for_one_metric = options->metric ? !options->any_metric || !options->is_for_viewer
+                                                     : !options->any_metric && !options->run_ids.count;
+    input->query.metric = options->metric;
     if (options->root_label)
         input->query.label_key =
             options->read.labels || options->label.size ? SM_SLICE("") : sm_slice_of(options->root_label);

@@ -205,8 +205,7 @@ sm_status sm_profile_show_empty_runs(sm_profile *profile)
 }
 
 /* A counting sort. `next` is zeroed, and `order` has a place for each row. */
-static sm_status carry_in_order(sm_rewrite *rewrite, sm_part part, const uint32_t *new_run, uint32_t *next,
-                                uint32_t *order)
+static sm_status carry_in_order(sm_rewrite *rewrite, sm_part part, uint32_t *next, uint32_t *order)
 {
     const sm_sum_key *keys = rewrite->old[part].keys.at;
     uint32_t count = rewrite->old[part].keys.count;
@@ -216,24 +215,22 @@ static sm_status carry_in_order(sm_rewrite *rewrite, sm_part part, const uint32_
         next[run + 1] += next[run];
     for (uint32_t row = 0; row < count; row++)
         order[next[keys[row].run]++] = row;
-    for (uint32_t i = 0; i < count; i++) {
-        sm_sum_key key = keys[order[i]];
-        if (!new_run || !key.run || (key.run = new_run[key.run]))
-            SM_TRY(sm_rewrite_carry(rewrite, part, order[i], part, key, SM_CARRY_ALL));
-    }
+    for (uint32_t i = 0; i < count; i++)
+        SM_TRY(sm_rewrite_carry(rewrite, part, order[i], part, keys[order[i]], SM_CARRY_ALL));
     return SM_OK;
 }
 
-/* `new_run`, unless NULL, is by run: its new number, or 0 to drop it. */
-static sm_status rewrite_runs(sm_profile *profile, const uint32_t *new_run)
+sm_status sm_profile_sort_runs(sm_profile *profile)
 {
+    if (profile->run_count <= 1)
+        return SM_OK;
     sm_rewrite rewrite;
     sm_rewrite_init(&rewrite, profile);
     sm_status status = SM_OK;
     for (sm_part part = 0; !status && part < SM_PART_COUNT; part++) {
         uint32_t *next = SM_NEW_ARRAY(uint32_t, (size_t)profile->run_count + 1),
                  *order = SM_NEW_ARRAY(uint32_t, rewrite.old[part].keys.count);
-        status = next && order ? carry_in_order(&rewrite, part, new_run, next, order) : SM_ERR_MEMORY;
+        status = next && order ? carry_in_order(&rewrite, part, next, order) : SM_ERR_MEMORY;
         free(next);
         free(order);
     }
@@ -241,9 +238,30 @@ static sm_status rewrite_runs(sm_profile *profile, const uint32_t *new_run)
     return status;
 }
 
-sm_status sm_profile_sort_runs(sm_profile *profile)
+/* In place, since the sums of many runs can be most of the memory. `new_run` is by run: its new number, or 0 to
+ * drop it. */
+static sm_status renumber_sums(sm_profile *profile, sm_sums *sums, const uint32_t *new_run)
 {
-    return profile->run_count > 1 ? rewrite_runs(profile, NULL) : SM_OK;
+    uint32_t count = sums->keys.count;
+    SM_DICT_CLEAR(&sums->keys);
+    for (uint32_t row = 0, kept = 0; row < count; row++) {
+        sm_sum_key key = sums->keys.at[row];
+        bool is_kept = !key.run || (key.run = new_run[key.run]);
+        if (is_kept)
+            SM_TRY(SM_DICT_INTERN(&sums->keys, &key, &kept));
+        for (size_t m = 0; m < sums->columns.count; m++) {
+            sm_i64_vec *column = &sums->columns.at[m];
+            int64_t value = row < column->count ? column->at[row] : 0;
+            if (!value)
+                continue;
+            column->at[row] = 0;
+            if (is_kept)
+                column->at[kept] += value;
+            else
+                profile->metrics.at[m].magnitude -= sm_magnitude(value);
+        }
+    }
+    return SM_OK;
 }
 
 static sm_status renumber_events(sm_events *table, const uint32_t *new_run)
@@ -282,7 +300,8 @@ static sm_status renumber_runs(sm_profile *profile, const bool *is_dropped, uint
     profile->offers.count = offers;
     if (kept == profile->run_count)
         return SM_OK;
-    SM_TRY(rewrite_runs(profile, new_run));
+    for (sm_part part = 0; part < SM_PART_COUNT; part++)
+        SM_TRY(renumber_sums(profile, &profile->parts[part], new_run));
     profile->run_count = kept;
     profile->runs.count = profile->runs.count < kept ? profile->runs.count : kept;
     for (size_t i = 0; i < profile->tables.count; i++)

@@ -2,7 +2,7 @@
 
 import pytest
 from shards_fixture import shards  # noqa: F401
-from store_inputs import HAVING, MARCH, MIX, labelled
+from store_inputs import HAVING, MARCH, MIX, XHPROF, labelled
 from stores import store_of_each_sort
 
 store = store_of_each_sort
@@ -17,6 +17,23 @@ def choosing(metric):
 def push_many(store, folder, count, metric, value=1, *options):
     store.push(*(labelled(folder / f"{metric[0]}{n}.pb", [("main", value)], MARCH + n, metric) for n in range(count)),
                *options)
+
+
+def test_each_metric_answers_as_the_files_that_have_it(store, run, table):
+    store.push(*MIX)
+    for metric, files in HAVING.items():
+        option = choosing(metric)
+        name = table("top", *files, *option)["rows"][0]["function"]
+        # A call graph has no stacks to test, and is no hindrance to a metric that it lacks.
+        selection = ["--focus", "a.*e"] if XHPROF in files else ["--where", 'stack ~ "a.*e"']
+        for question in (["top"], ["top", "--mean"], ["top", "--by", "file"], ["tree"], ["callers", name],
+                         ["top", *selection], ["sql", "select function, self from flat"]):
+            ours, theirs = store.table(*question, *option), table(*question, *files, *option)
+            assert sorted(ours["rows"], key=repr) == sorted(theirs["rows"], key=repr), (metric, question)
+            assert ours.get("total") == theirs.get("total"), (metric, question)
+            assert ours.get("warnings") == theirs.get("warnings"), (metric, question)
+        assert store.fold(*option) == run("fold", *files, *option).lines, metric
+        assert store.run("flame", *option).raw.count(b"<rect") == run("flame", *files, *option).raw.count(b"<rect")
 
 
 def test_info_and_exports_have_every_metric(store, table, tmp_path):
@@ -58,6 +75,15 @@ def test_the_default_metric_is_a_time_unless_that_is_rare(store, tmp_path):
     push_many(store, tmp_path, 12, ("cpu", "nanoseconds"))
     push_many(store, tmp_path, 3, WALL)
     assert store.table("top")["metric"] == "wall"
+
+
+def test_sums_that_overflow_spoil_only_their_own_metric(store, tmp_path):
+    push_many(store, tmp_path, 3, HEAP, 2**62)
+    push_many(store, tmp_path, 2, WALL, 7)
+    assert store.fold() == store.fold("-m", "wall") == ["main 14"]
+    assert store.table("diff", "--before", f"..@{MARCH + 1}", "--after", f"@{MARCH + 1}..")["total_after"] == 7
+    store.run("convert", "-m", "wall", "-o", tmp_path / "wall.mill")
+    assert "do not fit in 64 bits" in store.run("top", "-m", "inuse_space", status=1).stderr
 
 
 @pytest.mark.parametrize("stray", [("cpu", "count"), ("cpu", "bytes")])

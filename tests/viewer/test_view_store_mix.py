@@ -1,13 +1,35 @@
 """The store browser on a service that holds several metrics and formats."""
 
 from shards_fixture import shards  # noqa: F401
-from store_inputs import MARCH, labelled
+from store_inputs import HAVING, MARCH, MIX, labelled
 from stores import store_of_each_sort
-from viewer.test_view_api import view
+from viewer.test_view_api import figures, view
 
 store = store_of_each_sort
 
 WALL, HEAP = ("wall", "nanoseconds"), ("inuse_space", "bytes")
+
+
+def test_each_metric_has_its_own_functions_history_and_comparison(store, table):
+    for version in 1, 2:
+        store.push(*MIX, "--label", f"version={version}", "--time", f"@{MARCH + version}")
+    with view("--store", store.location) as viewer:
+        listed = viewer.ask("info", label="version=1", service="shop")["metrics"]
+        assert listed[0]["total"] == table("top", *HAVING[None])["total"]
+        for row in listed:
+            choice = {"service": "shop", "label": "version=1", "metric": row["name"]}
+            assert viewer.ask("functions", **choice)["total"] == row["total"], row
+            assert viewer.ask("history", **choice)["values"] == [row["total"]], row
+        for metric, files in HAVING.items():
+            top = table("top", *files, "--demangle", *(["-m", metric] if metric else []))
+            choice = {"service": "shop", "metric": metric or ""}
+            assert top["total"] in [row["total"] for row in listed]
+            functions = viewer.ask("functions", limit=10000, label="version=2", **choice)
+            assert figures(functions["rows"]) == figures(top["rows"]), metric
+            history = viewer.ask("history", **choice)
+            assert (history["values"], history["profiles"]) == ([top["total"]] * 2, [len(files)] * 2), metric
+            compared = viewer.ask("functions", before="version=1", after="version=2", **choice)
+            assert abs(compared["total"] * len(files) - top["total"]) < 1, metric
 
 
 def test_the_history_converts_sizes(store, tmp_path):
@@ -24,6 +46,17 @@ def test_the_history_shows_the_default_metric_of_the_chosen_profiles(store, tmp_
         for since, metric in ((MARCH, "wall"), (MARCH + 5, "inuse_space")):
             choice = {"service": "shop", "since": f"@{since}"}
             assert viewer.ask("history", **choice)["metric"] == viewer.ask("functions", **choice)["metric"] == metric
+
+
+def test_sums_that_overflow_spoil_only_their_own_metric(store, tmp_path):
+    store.push(*(labelled(tmp_path / f"{n}.pb", [("main", 2**62)], MARCH + n, HEAP) for n in range(3)),
+               labelled(tmp_path / "wall.pb", [("main", 7)], metric=WALL),
+               labelled(tmp_path / "cpu.pb", [("main", 4)]))
+    with view("--store", store.location) as viewer:
+        assert viewer.ask("info")["metrics"][0]["total"] == viewer.ask("functions")["total"] == 7
+        assert viewer.ask("functions", metric="cpu")["total"] == 4
+        assert viewer.ask("history", metric="cpu")["values"] == [4]
+        assert b"do not fit in 64 bits" in viewer.get("api/functions?metric=inuse_space").body
 
 
 def test_sides_compare_in_a_metric_that_both_have(store, tmp_path):
