@@ -611,7 +611,7 @@ void sm_dataset_title(const sm_dataset *dataset, sm_buffer *title)
         return;
     }
     for (size_t i = 0; i < (count > 2 ? 1 : count); i++) {
-        sm_buffer_text(title, !i ? "" : dataset->options.is_diff ? " against " : " and ");
+        sm_buffer_text(title, !i ? "" : dataset->options.is_diff && !dataset->diff.is_of_slowest ? " against " : " and ");
         sm_buffer_add(title, sm_slice_basename(sm_profile_text(profile, profile->sources.at[i].path)));
     }
     if (count > 2)

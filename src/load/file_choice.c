@@ -1,6 +1,7 @@
 /* A store's filter, ids and fairness, applied to one file. */
 #include "load/file_choice.h"
 
+#include "load/file_labels.h"
 #include "model/rewrite.h"
 #include "model/runs.h"
 #include "store/times.h"
@@ -114,8 +115,10 @@ static sm_status choose(void *context, const sm_path *path, sm_profile *profile,
     sm_side side = choice->words->sides[SM_BEFORE] ? (sm_side)path->operand : SM_BEFORE;
     bool *is_dropped = SM_NEW_ARRAY(bool, profile->run_count), *passing = NULL;
     sm_status status = is_dropped ? SM_OK : SM_ERR_MEMORY;
-    if (!status && choice->filters[side].tests.count)
-        status = sm_store_filter_label_sets(&choice->filters[side], profile, &passing, error);
+    if (!status && choice->filters[side].tests.count) {
+        passing = SM_NEW_ARRAY(bool, profile->labels.count);
+        status = passing ? sm_file_labels_test(&choice->filters[side], profile, passing, error) : SM_ERR_MEMORY;
+    }
     status = status ? status : apply(choice, side, profile, passing, is_dropped);
     free(is_dropped);
     free(passing);

@@ -14,8 +14,8 @@ enum {
     /* Files of one program repeat each other's names, so a scratch profile keeps its dictionaries, and
      * its importer the matching ids, until they grow past this. */
     MAX_SCRATCH_ROWS = 256 * 1024,
-    /* A choice of runs may test every label in the dictionary, for each file. */
-    MAX_CHOSEN_LABELS = 1024
+    /* A choice of runs takes time for each label in the dictionary, for each file. */
+    MAX_CHOSEN_LABELS = 4096
 };
 
 typedef struct scratch {

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/secrets.h"
 #include "events/quickselect.h"
 #include "model/labels.h"
 #include "model/run_groups.h"
@@ -28,7 +29,8 @@ typedef struct run_texts {
 } run_texts;
 
 typedef struct group_row {
-    uint32_t run; /* its first */
+    uint32_t run;   /* its first */
+    sm_slice route; /* if the runs are grouped by `path`, and have one */
     int64_t of[FIGURES];
 } group_row;
 
@@ -85,8 +87,11 @@ static sm_cell run_cell(const void *context, uint32_t run, unsigned field)
 static sm_cell group_cell(const void *context, uint32_t group, unsigned field)
 {
     const runs_report *r = context;
-    return field < FIGURES ? sm_cell_number(r->groups[group].of[field])
-                           : label_cell(r, r->groups[group].run, field);
+    const group_row *row = &r->groups[group];
+    if (field < FIGURES)
+        return sm_cell_number(row->of[field]);
+    return row->route.size && sm_slice_is(r->keys.at[field - LABELS], SM_LABEL_PATH) ? sm_cell_text(row->route)
+                                                                                     : label_cell(r, row->run, field);
 }
 
 static sm_status add_columns(runs_report *r, sm_columns columns)
@@ -198,7 +203,7 @@ static uint32_t gather_fair(summary *s, const uint32_t *runs, uint32_t count)
 static group_row summarise(summary *s, const uint32_t *runs, uint32_t count)
 {
     static const uint32_t millionths[] = {[P50] = 500000, [P95] = 950000, [P99] = 990000};
-    group_row row = {runs[0], {[COUNT] = count, [MAX] = INT64_MIN}};
+    group_row row = {runs[0], .of = {[COUNT] = count, [MAX] = INT64_MIN}};
     for (uint32_t i = 0; i < count; i++) {
         int64_t total = s->report->totals[runs[i]];
         row.of[TOTAL] += total;
@@ -272,15 +277,28 @@ static sm_status add_key(runs_report *r, sm_query *query, sm_slice key)
     return SM_VEC_PUSH(&r->keys, key);
 }
 
+static sm_status spell_route(runs_report *r, group_row *row)
+{
+    const sm_label *path =
+        sm_profile_find_label(r->profile, sm_profile_run(r->profile, row->run).labels, SM_SLICE(SM_LABEL_PATH));
+    if (!path || !path->text.row)
+        return SM_OK;
+    r->text.count = 0;
+    sm_add_route(&r->text, sm_profile_text(r->profile, path->text));
+    return sm_arena_keep(&r->arena, &r->text, &row->route);
+}
+
 static sm_status list_groups(sm_report *report, runs_report *r, sm_query *query, sm_label_keys keys)
 {
     for (size_t i = 0; i < keys.count; i++)
         SM_TRY(add_key(r, query, keys.at[i]));
     sm_run_groups groups;
-    sm_status status = sm_run_groups_init(&groups, r->profile, keys, false);
+    sm_status status = sm_run_groups_init(&groups, r->profile, keys, true);
     status = status ? status : summarise_groups(report, r, query, &groups);
-    for (uint32_t group = 0; !status && group < groups.count; group++)
-        status = SM_VEC_PUSH(&report->rows, group);
+    for (uint32_t group = 0; !status && group < groups.count; group++) {
+        status = spell_route(r, &r->groups[group]);
+        status = status ? status : SM_VEC_PUSH(&report->rows, group);
+    }
     sm_run_groups_fini(&groups);
     SM_TRY(status);
     SM_TRY(add_label_columns(r, (sm_columns)SM_COLUMNS(of_groups)));

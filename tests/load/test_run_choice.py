@@ -11,6 +11,7 @@ from read.test_fixtures import FOLDER
 from samples import TRACE, columns
 from shards_fixture import shards  # noqa: F401
 from stores import SORTS, new_store
+from viewer.test_view_api import view
 from xhprof_runs import xhgui_line
 
 MARCH = 1772323200  # 2026-03-01T00:00:00Z
@@ -125,6 +126,12 @@ def test_groups_by_several_keys(holding):
         ("/home", "web1", 1), ("/cart", "web1", 10), ("/cart", "web2", 100), (None, "db1", 1000)]
     assert "label 'zone'" in shop.run("runs", "--group-by", "zone", status=1).stderr
     shop.run("runs", "--group-by", "path,", status=2)
+
+
+def test_a_page_is_the_route_of_its_paths(holding):
+    site = holding(request(1, 0, path="/item/7"), request(2, 1, path="/item/8?a=b"), request(4, 2, path="/items"))
+    assert columns(site.table("runs", "--group-by", "path"), "path", "total") == [("/items", 4), ("/item/{id}", 3)]
+    assert (site.totals("--label", "path=/item/{id}"), site.totals("--label", "path!=/item/{id}")) == ([2, 1], [4])
 
 
 def test_a_label_never_takes_a_fixed_column(holding):
@@ -263,3 +270,22 @@ def test_the_slowest_runs_are_compared_within_their_pages(holding):
         assert answer["warnings"] == ["1 page with a single run left out"]
     assert site.table("diff", "--slowest", 0.01)["runs_after"] == 2
     assert site.table("diff", "--slowest", 99.9)["runs_before"] == 2
+
+
+def test_the_label_of_the_slowest_runs_is_named(holding):
+    draw = random.Random(2)
+    site = holding(*(request({"main;work": draw.randrange(90, 110) * (1 + 9 * (n % 2)), "main;quota": 900 * (n % 11 == 0)},
+                             n, path=f"/p{'ab'[n % 2]}", tenant=f"t{n % 11}", zone=f"z{n % 2}",
+                             host="h0" if n % 11 == 0 else f"h{n % 3}") for n in range(220)))
+    answer = site.table("diff", "--slowest", 5)
+    assert [(label["key"], label["value"]) for label in answer["labels"]] == [("tenant", "t0")]
+    assert answer["culprits"][0]["function"] == "quota"
+    assert site.table("diff", "--slowest", 5, "--label", "tenant!=t0")["labels"] == []
+
+
+def test_the_viewer_takes_the_same_choices(holding):
+    shop = holding(*SHOP)
+    for words, total in ((["--run", shop.ids()[10]], 10), (["--label", "host~web"], 111), (["--diff", "--slowest", 5], 100),
+                         (["--diff", "--before", "host=web1", "--after", "host=web2"], 100)):
+        with view(*words, *shop.words) as viewer:
+            assert viewer.ask("functions")["total"] == total, words
