@@ -123,8 +123,8 @@ static bool looks_at_frames(const sm_load_options *options)
 /* Such a run is another than the one that was read, so it cannot keep that one's id. */
 static bool changes_runs(const sm_load_options *options)
 {
-    return options->read.where || looks_at_frames(options) || sm_load_option_on_sums(options) ||
-           options->demangle;
+    return options->read.where || options->store.labels.count || looks_at_frames(options) ||
+           sm_load_option_on_sums(options) || options->demangle;
 }
 
 static sm_status choose_run_keys(loading *l)
@@ -611,7 +611,9 @@ void sm_dataset_title(const sm_dataset *dataset, sm_buffer *title)
         return;
     }
     for (size_t i = 0; i < (count > 2 ? 1 : count); i++) {
-        sm_buffer_text(title, !i ? "" : dataset->options.is_diff && !dataset->diff.is_of_slowest ? " against " : " and ");
+        sm_buffer_text(title, !i                                                         ? ""
+                              : dataset->options.is_diff && !dataset->diff.is_of_slowest ? " against "
+                                                                                         : " and ");
         sm_buffer_add(title, sm_slice_basename(sm_profile_text(profile, profile->sources.at[i].path)));
     }
     if (count > 2)

@@ -117,7 +117,8 @@ static sm_status choose(void *context, const sm_path *path, sm_profile *profile,
     sm_status status = is_dropped ? SM_OK : SM_ERR_MEMORY;
     if (!status && choice->filters[side].tests.count) {
         passing = SM_NEW_ARRAY(bool, profile->labels.count);
-        status = passing ? sm_file_labels_test(&choice->filters[side], profile, passing, error) : SM_ERR_MEMORY;
+        status =
+            passing ? sm_file_labels_test(&choice->filters[side], profile, passing, error) : SM_ERR_MEMORY;
     }
     status = status ? status : apply(choice, side, profile, passing, is_dropped);
     free(is_dropped);
@@ -125,11 +126,14 @@ static sm_status choose(void *context, const sm_path *path, sm_profile *profile,
     return status;
 }
 
-static sm_run_detail detail_for(const sm_store_filter *filter)
+static bool has_range(const sm_store_filter *filter)
 {
-    return filter->since_s || filter->until_s < SM_STORE_END_S ? SM_RUNS_IDENTIFIED
-           : filter->tests.count                               ? SM_RUNS_LABELLED
-                                                               : SM_RUNS_PLAIN;
+    return filter->since_s || filter->until_s < SM_STORE_END_S;
+}
+
+static bool chooses(const sm_store_filter *filter)
+{
+    return has_range(filter) || filter->tests.count;
 }
 
 sm_status sm_file_choice_init(sm_file_choice *choice, const sm_load_options *options, sm_unfair_runs unfair,
@@ -138,14 +142,14 @@ sm_status sm_file_choice_init(sm_file_choice *choice, const sm_load_options *opt
     const sm_store_choice *words = &options->store;
     *choice = (sm_file_choice){words, .unfair = unfair};
     SM_TRY(sm_run_search_init(&choice->search, &options->run_ids, error));
-    sm_run_detail detail = options->run_ids.count ? SM_RUNS_IDENTIFIED
-                           : unfair               ? SM_RUNS_KEYED
-                                                  : SM_RUNS_PLAIN;
+    sm_run_detail detail = unfair ? SM_RUNS_KEYED : SM_RUNS_PLAIN;
     for (sm_side side = 0; side < SM_SIDES; side++) {
         sm_store_filter *filter = &choice->filters[side];
         SM_TRY(sm_store_choice_filter(words, words->sides[side] ? side : SM_SIDES, filter, error));
-        detail = detail_for(filter) > detail ? detail_for(filter) : detail;
+        detail = chooses(filter) ? SM_RUNS_LABELLED : detail;
+        of_runs->wants_times |= has_range(filter);
     }
+    detail = options->run_ids.count ? SM_RUNS_IDENTIFIED : detail;
     if (detail) {
         of_runs->detail = detail > of_runs->detail ? detail : of_runs->detail;
         of_runs->choose = choose;
@@ -159,7 +163,7 @@ sm_status sm_file_choice_check(const sm_file_choice *choice, sm_error *error)
     const sm_store_choice *words = choice->words;
     SM_TRY(sm_run_search_check(&choice->search, error));
     for (sm_side side = 0; side < (words->sides[SM_BEFORE] ? SM_SIDES : 1); side++) {
-        if (choice->chosen[side] || !detail_for(&choice->filters[side]))
+        if (choice->chosen[side] || !chooses(&choice->filters[side]))
             continue;
         sm_error_set(error, "the input has no run that matches");
         const char *const given[][2] = {{side == SM_BEFORE ? "before" : "after", words->sides[side]},

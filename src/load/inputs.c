@@ -48,7 +48,8 @@ static sm_status hold_in_memory(sm_path *path, sm_arena *arena, sm_error *error)
     path->name = is_standard ? "standard input" : path->name;
     sm_status status = got < 0 ? sm_fail(error, SM_ERR_IO, "%s: %s", path->name, strerror(errno))
                                : sm_arena_keep(arena, &bytes, &held);
-    *path = (sm_path){path->name, held.size, .bytes = held.at};
+    path->bytes = held.at;
+    path->size_bytes = held.size;
     if (!is_standard && file >= 0)
         close(file);
     sm_buffer_fini(&bytes);

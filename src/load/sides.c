@@ -159,8 +159,7 @@ sm_status sm_sides_reduce(sm_profile **profile, sm_comparison *comparison, sm_me
      */
     sm_run_groups pages;
     sm_name_alignment *alignment = NULL;
-    sm_status status =
-        sm_run_groups_init(&pages, *profile, (sm_label_keys){&SM_SLICE(SM_LABEL_PATH), 1}, true);
+    sm_status status = sm_run_groups_init(&pages, *profile, (sm_label_keys){&SM_SLICE(SM_LABEL_PATH), 1});
     status = status ? status : sm_name_alignment_new(*profile, &alignment);
     if (!status && label.size)
         status = sm_label_changes_find(changes, *profile, &pages, metric, label, comparison);

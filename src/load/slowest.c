@@ -65,7 +65,7 @@ static void rank_page(ranking *r, const uint32_t *runs, uint32_t count)
 static sm_status choose(ranking *r, sm_slow_labels *labels, sm_warnings *warnings, sm_error *error)
 {
     uint32_t alone = 0;
-    SM_TRY(sm_run_groups_init(&r->pages, r->profile, (sm_label_keys){&SM_SLICE(SM_LABEL_PATH), 1}, true));
+    SM_TRY(sm_run_groups_init(&r->pages, r->profile, (sm_label_keys){&SM_SLICE(SM_LABEL_PATH), 1}));
     for (uint32_t page = 0; page < r->pages.count; page++) {
         const uint32_t *runs = r->pages.runs + r->pages.starts[page];
         uint32_t count = sm_run_groups_size(&r->pages, page);

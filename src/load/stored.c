@@ -136,8 +136,7 @@ static sm_status deal_cells(const sm_profile *catalogue, sm_slice label, uint32_
 {
     const sm_slice keys[] = {SM_SLICE(SM_LABEL_PATH), label};
     sm_run_groups strata;
-    sm_status status =
-        sm_run_groups_init(&strata, catalogue, (sm_label_keys){keys, 1 + (label.size > 0)}, true);
+    sm_status status = sm_run_groups_init(&strata, catalogue, (sm_label_keys){keys, 1 + (label.size > 0)});
     for (uint32_t stratum = 0, cells = 0; !status && stratum < strata.count; stratum++) {
         uint32_t dealt[SM_SIDES] = {0}, own_cells[SM_SIDES][MAX_CELLS] = {0};
         for (uint32_t i = strata.starts[stratum]; i < strata.starts[stratum + 1]; i++) {

@@ -55,7 +55,7 @@ sm_status sm_labels_intersect(sm_profile *profile, sm_labels_id *set, sm_labels_
 
 sm_status sm_labels_keep_keys(sm_profile *profile, sm_labels_id *set, sm_label_keys keys)
 {
-    if (!keys.at)
+    if (!keys.at || !set->row)
         return SM_OK;
     SM_VEC(sm_label) kept = {0};
     sm_status status = SM_OK;

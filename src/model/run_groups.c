@@ -7,7 +7,6 @@
 typedef struct grouper {
     const sm_profile *profile;
     sm_label_keys keys;
-    bool by_page;
     sm_pool spellings;
     sm_buffer text;
     uint32_t *of_labels; /* by label set: its group plus one */
@@ -20,7 +19,7 @@ static sm_status find_group(grouper *g, sm_labels_id set, uint32_t *group)
     for (size_t i = 0; i < g->keys.count; i++) {
         const sm_label *label = sm_profile_find_label(g->profile, set, g->keys.at[i]);
         size_t start = g->text.count;
-        if (label && label->text.row && g->by_page && sm_slice_is(g->keys.at[i], SM_LABEL_PATH))
+        if (label && label->text.row && sm_slice_is(g->keys.at[i], SM_LABEL_PATH))
             sm_add_route(&g->text, sm_profile_text(g->profile, label->text));
         else
             sm_label_print(&g->text, g->profile, label);
@@ -60,12 +59,11 @@ static sm_status list_runs(sm_run_groups *groups, uint32_t run_count)
     return SM_OK;
 }
 
-sm_status sm_run_groups_init(sm_run_groups *groups, const sm_profile *profile, sm_label_keys keys,
-                             bool by_page)
+sm_status sm_run_groups_init(sm_run_groups *groups, const sm_profile *profile, sm_label_keys keys)
 {
     *groups = (sm_run_groups){.of_run = SM_NEW_ARRAY(uint32_t, profile->run_count),
                               .runs = SM_NEW_ARRAY(uint32_t, profile->run_count)};
-    grouper g = {profile, keys, by_page, .of_labels = SM_NEW_ARRAY(uint32_t, profile->labels.count)};
+    grouper g = {profile, keys, .of_labels = SM_NEW_ARRAY(uint32_t, profile->labels.count)};
     sm_status status =
         groups->of_run && groups->runs && g.of_labels ? assign_runs(&g, groups) : SM_ERR_MEMORY;
     sm_pool_fini(&g.spellings);

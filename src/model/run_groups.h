@@ -12,10 +12,9 @@ typedef struct sm_run_groups {
     uint32_t *starts; /* by group, and one more: a position in `runs` */
 } sm_run_groups;
 
-/* To lack a label is a value too. With `by_page`, values of `path` agree if their routes do. Call
+/* To lack a label is a value too. Values of `path` agree if their routes do. Call
  * sm_run_groups_fini() whether or not this succeeds. */
-sm_status sm_run_groups_init(sm_run_groups *groups, const sm_profile *profile, sm_label_keys keys,
-                             bool by_page);
+sm_status sm_run_groups_init(sm_run_groups *groups, const sm_profile *profile, sm_label_keys keys);
 void sm_run_groups_fini(sm_run_groups *groups);
 
 static inline uint32_t sm_run_groups_size(const sm_run_groups *groups, uint32_t group)

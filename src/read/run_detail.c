@@ -107,5 +107,5 @@ sm_status sm_run_detail_settle(sm_profile *profile, const sm_path *path, const s
     SM_TRY(drop_from_sums(profile, wanted, used));
     if (wanted->of_runs.detail)
         return drop_run_labels(profile, of_runs->keys);
-    return wanted->where && !wanted->labels ? drop_run_labels(profile, SM_NO_LABEL_KEYS) : SM_OK;
+    return wanted->labels ? SM_OK : drop_run_labels(profile, SM_NO_LABEL_KEYS);
 }

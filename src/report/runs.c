@@ -90,8 +90,9 @@ static sm_cell group_cell(const void *context, uint32_t group, unsigned field)
     const group_row *row = &r->groups[group];
     if (field < FIGURES)
         return sm_cell_number(row->of[field]);
-    return row->route.size && sm_slice_is(r->keys.at[field - LABELS], SM_LABEL_PATH) ? sm_cell_text(row->route)
-                                                                                     : label_cell(r, row->run, field);
+    return row->route.size && sm_slice_is(r->keys.at[field - LABELS], SM_LABEL_PATH)
+               ? sm_cell_text(row->route)
+               : label_cell(r, row->run, field);
 }
 
 static sm_status add_columns(runs_report *r, sm_columns columns)
@@ -279,8 +280,8 @@ static sm_status add_key(runs_report *r, sm_query *query, sm_slice key)
 
 static sm_status spell_route(runs_report *r, group_row *row)
 {
-    const sm_label *path =
-        sm_profile_find_label(r->profile, sm_profile_run(r->profile, row->run).labels, SM_SLICE(SM_LABEL_PATH));
+    const sm_label *path = sm_profile_find_label(r->profile, sm_profile_run(r->profile, row->run).labels,
+                                                 SM_SLICE(SM_LABEL_PATH));
     if (!path || !path->text.row)
         return SM_OK;
     r->text.count = 0;
@@ -293,7 +294,7 @@ static sm_status list_groups(sm_report *report, runs_report *r, sm_query *query,
     for (size_t i = 0; i < keys.count; i++)
         SM_TRY(add_key(r, query, keys.at[i]));
     sm_run_groups groups;
-    sm_status status = sm_run_groups_init(&groups, r->profile, keys, true);
+    sm_status status = sm_run_groups_init(&groups, r->profile, keys);
     status = status ? status : summarise_groups(report, r, query, &groups);
     for (uint32_t group = 0; !status && group < groups.count; group++) {
         status = spell_route(r, &r->groups[group]);

@@ -109,6 +109,15 @@ def test_a_label_of_some_samples_filters_them_and_is_not_the_runs(holding):
     assert (answer["total_before"], answer["total_after"]) == (1, 55)
 
 
+def test_a_part_of_a_run_is_exported_under_another_id(holding, tmp_path):
+    mixed = holding(request([("a", 1, {"tenant": "x"}), ("b", 10, {"tenant": "y"})], 0))
+    name = mixed.ids()[11]
+    mixed.run("convert", "--run", name, "-o", tmp_path / "whole.mill")
+    mixed.run("convert", "--run", name, "--label", "tenant=x", "-o", tmp_path / "part.mill")
+    assert Input([tmp_path / "whole.mill"]).ids() == {11: name}
+    assert Input([tmp_path / "part.mill"]).ids()[1] != name
+
+
 def test_percentiles_are_those_of_events(holding):
     draw = random.Random(1)
     pages = {"/a": [draw.randrange(1, 900) for _ in range(101)], "/b": [5000, 7], "/c": [3]}
@@ -221,7 +230,7 @@ def test_without_fair_runs_the_others_are_used_and_nothing_is_judged(holding):
 
 def test_fairness_holds_in_one_file_and_in_pipes(run, table, tmp_path):
     folder = write(tmp_path / "files", KEPT)
-    merged = run("convert", "--events", "--to", "mill", folder, status=0).raw
+    merged = run("convert", "--to", "mill", folder, status=0).raw
     assert table("top", "--mean", stdin=merged)["total"] == 20
     assert table("top", "--mean", folder / "00000", "-", stdin=KEPT[2])["total"] == 10
     assert table("top", "--mean", folder / "00004", "-", stdin=KEPT[2])["total"] == 2950
