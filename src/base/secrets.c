@@ -185,8 +185,10 @@ static sm_slice ending_of(sm_slice word)
 static sm_slice before_bare_query(sm_slice word)
 {
     sm_slice path = before_any_decoded(word, "?"), query = sm_slice_from(word, path.size);
+    sm_slice name = before_any_decoded(query, "=");
     bool is_path = before_any_decoded(path, "/.").size < path.size;
-    return is_path && before_any_decoded(query, "=").size < query.size ? path : word;
+    bool is_name = name.size > 1 && sm_is_letter(name.at[name.size - 1]);
+    return name.size < query.size && (is_path || (path.size && is_name)) ? path : word;
 }
 
 static void add_word(sm_buffer *out, sm_slice word)

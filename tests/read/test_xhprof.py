@@ -5,6 +5,7 @@ import random
 import re
 from pathlib import Path
 
+import mill_format
 import pytest
 from xhprof_runs import RUN, flat, rows_of, serialize, to_json, xhgui_line
 
@@ -257,3 +258,34 @@ def test_only_the_first_thousand_invalid_runs_are_named(run, table, tmp_path):
 def test_a_serialised_run_as_shells_save_it(table, save):
     run = RUN | {"main()==>größe": {"ct": 1, "wt": 7.5}}
     assert rows_of(table("top", SPLIT, "--strict", stdin=save(serialize(run)))) == flat(run)
+
+
+@pytest.mark.parametrize("meta", [
+    {"request_ts": {"sec": 1772366400, "usec": 0}, "request_ts_micro": {"sec": "1772366400", "usec": "250000"}},
+    {"request_ts_micro": {"$date": 1772366400250}, "request_ts": {"$date": 1772366400000}},
+    {"request_ts_micro": {"$date": {"$numberLong": "1772366400250"}}},
+    {"request_ts_micro": {"$date": "2026-03-01T12:00:00.25Z"}},
+    {"request_ts_micro": {"$date": "2026-03-01T13:00:00.250+01:00"}},
+    {"request_ts_micro": {"sec": {"$numberLong": "1772366400"}, "usec": {"$numberInt": "250000"}}},
+    {"request_ts_micro": {"milliseconds": "1772366400250"}},
+    {"request_ts": 1772366400, "request_ts_micro": 1772366400.25},
+    {"request_ts": 1772366400250},
+    {"request_ts": "soon", "SERVER": {"REQUEST_TIME": 1772366400, "REQUEST_TIME_FLOAT": 1772366400.25}},
+])
+def test_xhgui_times(run, meta):
+    data = xhgui_line(RUN) + to_json({"profile": RUN, "meta": meta}) + b"\n" + to_json({"profile": RUN})
+    runs = mill_format.read_runs(run("convert", "--to", "mill", stdin=data, status=0).raw)
+    assert [row[:2] for row in runs] == [(1700000000250000000, False), (1772366400250000000, False), (0, True)]
+
+
+def test_the_first_sample_dates_a_run(run):
+    data = b"".join(serialize({f"{time}.5": "main()", f"{time}.6": "main()"}) for time in (1772366400, 1772366409))
+    runs = mill_format.read_runs(run("convert", "--to", "mill", stdin=data, status=0).raw)
+    assert [time_ns for time_ns, _, _ in runs] == [1772366400500000000, 1772366409500000000]
+
+
+@pytest.mark.parametrize(("url", "path"), [
+    ("https://ann:pw@shop.test/user/42?tab=1", "/user/{id}"), ("POST /user/42", "POST /user/{id}"),
+    ("artisan queue:work --key=1", "artisan queue:work"), ("/srv/job.php 42", "/srv/job.php")])
+def test_xhgui_paths(table, url, path):
+    assert [row["path"] for row in table("runs", stdin=xhgui_line(RUN, url))["rows"]] == [path]

@@ -1,9 +1,16 @@
 """What is particular to the folder store, and the options that name a store."""
 
+import fcntl
+import os
+import resource
 import shutil
+import subprocess
 from pathlib import Path
 
+import mill_format
 import pytest
+from command import BINARY, environment
+from shipping import shipping, waits_for_lock
 from stores import Store
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -90,6 +97,55 @@ def test_a_segment_that_outlived_a_drop_does_not_count(store):
     store.drop("--older-than", "2026-03-01T10:30Z")
     both.write_bytes(content)
     assert store.fold() == ["main 2"]
+
+
+def test_a_drop_leaves_nothing_of_what_it_dropped(store):
+    root = Path(store.location)
+    store.push("--time", "2026-03-02T01:00Z", "--label", "host=gone", stdin="main;gone 1\n")
+    (replaced,) = segments(store)
+    content = replaced.read_bytes()
+    push_at(store, "02T11:00")
+    push_at(store, "01T10:00")
+    store.push("--time", "2026-03-01", stdin="gone 1\n", service="blog")
+    replaced.write_bytes(content)
+    for path in root.glob("*/2026-03-01"):
+        (path / ".stackmill-0123456789abcdef.tmp").write_bytes(content)
+    next(root.glob("shop/2026-03-01/*.mill")).write_bytes(content[:50])
+    (root / "shop/2026-02-01").mkdir()
+    assert "dropped 3 profiles" in store.drop("--older-than", "2026-03-02T10:00Z").stderr
+    (kept,) = segments(store)
+    assert set(root.rglob("*")) == {root / ".stackmill-store", kept.parents[1], kept.parent, kept}
+    sections = mill_format.split(kept.read_bytes())
+    assert not any(b"gone" in body for _, _, body in sections + mill_format.split(sections[-1][2]))
+    assert store.fold() == ["main 1"]
+
+
+def test_a_drop_on_a_full_disk_removes_all_that_needs_no_rewriting(store):
+    for service in "ab":
+        for time in "01T10:00", "02T01:00", "02T11:00":
+            store.push("--time", f"2026-03-{time}Z", stdin="main 1\n", service=service)
+    # Python ignores SIGXFSZ, and so then does the child.
+    command = [BINARY, "store", "drop", "--store", store.location, "--older-than", "2026-03-02T10:00Z"]
+    answer = subprocess.run(command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)),
+                            restore_signals=False, env=environment(), capture_output=True, text=True)
+    assert answer.returncode == 1 and "cannot write" in answer.stderr and "2 profiles" in answer.stderr
+    assert store.fold(service="a") == store.fold(service="b") == ["main 2"]
+    store.drop("--older-than", "2026-03-02T10:00Z")
+    assert store.fold(service="a") == store.fold(service="b") == ["main 1"]
+
+
+def test_a_push_that_waited_for_a_folder_that_was_dropped(store, tmp_path):
+    store.push(stdin="main 1\n", service="blog")
+    (folder := Path(store.location, "shop")).mkdir()
+    (tmp_path / "a").write_text("main 5\n")
+    lock = os.open(folder, os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    with shipping("push", "--store", store.location, "--service", "shop", tmp_path / "a") as push:
+        push.wait_until(lambda: waits_for_lock(push))
+        folder.rmdir()
+        os.close(lock)
+        assert push.wait() == 0
+    assert store.fold() == ["main 5"]
 
 
 def test_the_environment_names_the_store_only_with_a_service(store, run):

@@ -1,11 +1,13 @@
 """What `push --watch` takes from a folder, and what it leaves there."""
 
+import fcntl
 import os
 import resource
 import signal
+from contextlib import contextmanager
 
 import pytest
-from shipping import Spool, deliver, shipping
+from shipping import FIRST_S, Spool, deliver, shipping, waits_for_lock
 
 
 @pytest.fixture
@@ -114,3 +116,53 @@ def test_lack_of_descriptors_is_not_the_fault_of_a_file(spool, store):
         shipper.wait_until(lambda: not spool.waiting())
         shipper.stop()
     spool.check_all_is_shipped(store)
+
+
+def append(path, text, time_s):
+    with path.open("a") as file:
+        file.write(text)
+    os.utime(path, (time_s, time_s))
+
+
+@contextmanager
+def held_up(run, spool, store):
+    """A shipper that has read the spool, and waits for the store."""
+    run("push", "--store", store, "--service", "shop", stdin="first 1\n", status=0)
+    lock = os.open(store / "shop", os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    with shipping(*spool.push(store), "--once") as shipper:
+        shipper.wait_until(lambda: waits_for_lock(shipper))
+        yield shipper
+        os.close(lock)
+        shipper.wait()
+
+
+@pytest.mark.parametrize("fate", ["goes on", "is killed before the commit", "is killed after the commit"])
+@pytest.mark.parametrize("writer", ["opens it by name", "still holds it"])
+def test_a_file_that_grows_while_it_is_shipped_counts_once(run, tmp_path, store, writer, fate):
+    spool = Spool(tmp_path, "shop")
+    log = spool.folder / "log.folded"
+    append(log, "a 100\n", FIRST_S)
+    # A link stands for the descriptor of another user's writer, which a shipper cannot see.
+    os.link(log, held := tmp_path / "held")
+    if fate == "is killed after the commit":
+        run("push", "--store", store, "--service", "shop", log, status=0)
+    with held_up(run, spool, store) as shipper:
+        append(log if writer == "opens it by name" else held, "b 10\n", FIRST_S + 5)
+        if fate != "goes on":
+            shipper.kill()
+    append(log, "c 1\n", FIRST_S + 9)
+    run(*spool.push(store), "--once", status=0)
+    assert run("fold", "--store", store, "--service", "shop").lines == ["a 100", "b 10", "c 1", "first 1"]
+    assert os.listdir(spool.folder) == []
+
+
+@pytest.mark.parametrize("to", ["folded", "mill"])
+def test_a_file_that_is_made_anew_while_it_is_shipped(run, tmp_path, store, to):
+    spool = Spool(tmp_path, "shop")
+    old, new = (run("convert", "--to", to, stdin=f"{name} 1\n").raw for name in "ab")
+    deliver(spool.folder / f"{'x' * 240}.{to}", old)
+    with held_up(run, spool, store):
+        deliver(spool.folder / f"{'x' * 240}.{to}", new)
+    run(*spool.push(store), "--once", status=0)
+    assert run("fold", "--store", store, "--service", "shop").lines == ["a 1", "b 1", "first 1"]

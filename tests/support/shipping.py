@@ -131,3 +131,8 @@ def shipping(*args):
             yield shipper
         finally:
             shipper.kill()
+
+
+def waits_for_lock(process):
+    with open("/proc/locks") as locks:
+        return any("->" in line and str(process.pid) in line.split() for line in locks)
