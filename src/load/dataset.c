@@ -12,6 +12,7 @@
 #include "load/slowest.h"
 #include "load/stored.h"
 #include "load/transforms.h"
+#include "model/copy.h"
 #include "model/event_sums.h"
 #include "model/labels.h"
 #include "model/runs.h"
@@ -369,6 +370,21 @@ static void publish_events(sm_dataset *d, const sm_profile *profile)
         profile->tables.count && !sm_profile_find_eventless(profile) ? SM_EVENTS_READY : SM_EVENTS_ABSENT;
 }
 
+/* `info` and SQL show the dictionaries, which still hold what only the runs that were not chosen had. */
+static sm_status forget_unchosen(sm_dataset *d)
+{
+    const sm_load_options *options = &d->options;
+    const sm_store_choice *words = &options->store;
+    if (!(options->run_ids.count || words->labels.count || words->since || words->until) || words->location ||
+        !(options->is_for_sql || options->read.events == SM_EVENTS_COUNT))
+        return SM_OK;
+    sm_profile *copy;
+    SM_TRY(sm_profile_copy(d->owned, true, &copy));
+    sm_profile_free(d->owned);
+    d->sums = d->owned = copy;
+    return SM_OK;
+}
+
 static sm_status transform(loading *l)
 {
     sm_dataset *d = l->dataset;
@@ -489,6 +505,7 @@ static sm_status load(loading *l)
         if (sm_dataset_must_leave_out(d, d->metric))
             SM_TRY(leave_out(l));
     }
+    SM_TRY(forget_unchosen(d));
     SM_TRY(transform(l));
     if (options->mean && options->label.size && !options->store.location)
         SM_TRY(sm_profile_show_empty_runs(d->owned));

@@ -18,7 +18,9 @@ static bool may_have(const char *format, sm_slice key)
 
 static bool may_have_any(const char *format, sm_label_keys keys)
 {
-    bool may = !keys.at;
+    if (!keys.at)
+        return true;
+    bool may = false;
     for (size_t i = 0; i < keys.count; i++)
         may |= may_have(format, keys.at[i]);
     return may;

@@ -19,7 +19,7 @@ TIME_NANOS = 9
 
 
 def request(costs, second, metric="wall", **labels):
-    """`costs` maps a folded stack to its value, or is that of main;work, or lists (stack, value, own labels)."""
+    """`costs` maps stacks to values, is the value of main;work, or lists (stack, value, own labels)."""
     builder = Builder((metric, "nanoseconds"))
     builder.add(TIME_NANOS, (MARCH + second) * 10**9)
     costs = {"main;work": costs} if isinstance(costs, int) else costs
@@ -87,7 +87,7 @@ def test_filters_change_totals_or_choose_runs(holding):
     assert shop.totals("--where", 'path == "/cart"') == shop.totals("--label", "path=/cart") == [100, 10]
     assert shop.totals("--where", 'path == "/cart" && leaf == "db"') == [4, 0]
     assert shop.totals("--label", "path!=/cart") == [1000, 1]
-    assert shop.totals("--label", "host~^web", "--label", "path=/home", "--label", "path=/cart") == [100, 10, 1]
+    assert shop.totals("--label=host~^web", "--label=path=/home", "--label=path=/cart") == [100, 10, 1]
     assert shop.totals("--since", f"@{MARCH + 60}", "--until", f"@{MARCH + 180}") == [100, 10]
     assert shop.totals("--sort", "time", "-n", 2) == [1, 10]
     assert shop.table("top", "--mean", "--label", "host=web1")["total"] == 5.5
@@ -121,7 +121,8 @@ def test_a_part_of_a_run_is_exported_under_another_id(holding, tmp_path):
 def test_percentiles_are_those_of_events(holding):
     draw = random.Random(1)
     pages = {"/a": [draw.randrange(1, 900) for _ in range(101)], "/b": [5000, 7], "/c": [3]}
-    site = holding(*(request(cost, n, path=path) for path, costs in pages.items() for n, cost in enumerate(costs)))
+    site = holding(*(request(cost, n, path=path)
+                     for path, costs in pages.items() for n, cost in enumerate(costs)))
     rows = site.table("runs", "--group-by", "path")["rows"]
     assert rows == [{"path": path, "count": len(costs), "total": sum(costs), "max": max(costs),
                      "mean": round(sum(costs) / len(costs), 6),
@@ -131,21 +132,26 @@ def test_percentiles_are_those_of_events(holding):
 
 def test_groups_by_several_keys(holding):
     shop = holding(*SHOP)
-    assert columns(shop.table("runs", "--group-by", "path, host", "--sort", "total:asc"), "path", "host", "total") == [
+    answer = shop.table("runs", "--group-by", "path, host", "--sort", "total:asc")
+    assert columns(answer, "path", "host", "total") == [
         ("/home", "web1", 1), ("/cart", "web1", 10), ("/cart", "web2", 100), (None, "db1", 1000)]
     assert "label 'zone'" in shop.run("runs", "--group-by", "zone", status=1).stderr
     shop.run("runs", "--group-by", "path,", status=2)
 
 
 def test_a_page_is_the_route_of_its_paths(holding):
-    site = holding(request(1, 0, path="/item/7"), request(2, 1, path="/item/8?a=b"), request(4, 2, path="/items"))
-    assert columns(site.table("runs", "--group-by", "path"), "path", "total") == [("/items", 4), ("/item/{id}", 3)]
-    assert (site.totals("--label", "path=/item/{id}"), site.totals("--label", "path!=/item/{id}")) == ([2, 1], [4])
+    site = holding(request(1, 0, path="/item/7"), request(2, 1, path="/item/8?a=b"),
+                   request(4, 2, path="/items"))
+    answer = site.table("runs", "--group-by", "path")
+    assert columns(answer, "path", "total") == [("/items", 4), ("/item/{id}", 3)]
+    assert site.totals("--label", "path=/item/{id}") == [2, 1]
+    assert site.totals("--label", "path!=/item/{id}") == [4]
 
 
 def test_a_label_never_takes_a_fixed_column(holding):
     named = holding(request(7, 0, total="mine", time="noon", count="one"))
-    assert columns(named.table("runs"), "total", "label.total", "label.time", "count") == [(7, "mine", "noon", "one")]
+    assert columns(named.table("runs"), "total", "label.total", "label.time", "count") == [
+        (7, "mine", "noon", "one")]
     assert columns(named.table("runs", "--group-by", "count"), "count", "label.count") == [(1, "one")]
 
 
@@ -162,15 +168,16 @@ def test_run_picks_one_in_every_command(holding, tmp_path):
     shop = holding(*SHOP)
     ids, alone = shop.ids(), write(tmp_path / "alone", SHOP[1:2])
     assert ids == Input([tmp_path / "files"]).ids()
-    for command in (["top"], ["tree"], ["callers", "db"], ["list", "db"], ["runs"], ["sql", "SELECT * FROM flat"],
+    for command in (["top"], ["tree"], ["callers", "db"], ["list", "db"], ["runs"],
+                    ["sql", "SELECT function, self, total FROM flat"],
                     ["sql", "SELECT run, time, total, label(labels_id, 'path') FROM runs"]):
-        rows = [[{key: value for key, value in row.items() if key != "function_id"} for row in answer["rows"]]
-                for answer in (shop.table(*command, "--run", ids[10][:9].upper()), read_table(*command, alone))]
-        assert rows[0] == rows[1] and (rows[0] or command[0] == "list")
+        rows = shop.table(*command, "--run", ids[10][:9].upper())["rows"]
+        assert rows == read_table(*command, alone)["rows"] and (rows or command[0] == "list")
     assert shop.run("convert", "--to", "folded", "--run", ids[10]).lines == ["main;db 4", "main;view 6"]
     assert shop.table("info", "--run", ids[10])["metrics"][0]["total"] == 10
     assert shop.table("top", "--mean", "--run", ids[1], "--run", ids[100])["total"] == 50.5
-    answer = shop.table("diff", "--before", "host=web1", "--after", "host=web2", "--run", ids[10], "--run", ids[100])
+    answer = shop.table("diff", "--before", "host=web1", "--after", "host=web2",
+                        "--run", ids[10], "--run", ids[100])
     assert (answer["total_before"], answer["total_after"]) == (10, 100)
 
 
@@ -185,14 +192,16 @@ def test_an_id_must_name_one_run(holding):
 
 def test_call_graphs_are_chosen_by_label(holding):
     def line(cost, url, second):
-        return xhgui_line({"main()": {"ct": 1, "wt": cost + 1}, "main()==>f": {"ct": 1, "wt": cost}}, url, second)
+        edges = {"main()": {"ct": 1, "wt": cost + 1}, "main()==>f": {"ct": 1, "wt": cost}}
+        return xhgui_line(edges, url, second)
 
     site = holding(b"".join(line(cost, url, MARCH + n) for n, (cost, url) in
-                           enumerate([(9, "/a"), (999, "/b"), (29, "/a"), (1999, "/b")])))
+                            enumerate([(9, "/a"), (999, "/b"), (29, "/a"), (1999, "/b")])))
     assert site.totals() == [2000, 1000, 30, 10]
     assert site.totals("--focus", "^f$") == [1999, 999, 29, 9]
     assert site.table("top", "--mean", "--where", 'url == "/a"')["total"] == 20
-    answer = site.table("diff", "--where", 'url == "/a"', "--before", f"..@{MARCH + 2}", "--after", f"@{MARCH + 2}..")
+    answer = site.table("diff", "--where", 'url == "/a"',
+                        "--before", f"..@{MARCH + 2}", "--after", f"@{MARCH + 2}..")
     assert (answer["total_before"], answer["total_after"]) == (10, 30)
     assert site.table("top", "--run", site.ids()[30])["total"] == 30
 
@@ -207,14 +216,16 @@ def test_runs_kept_for_a_reason_are_in_sums_but_not_in_means(holding):
     assert (site.table("top")["total"], site.totals()) == (5960, [5000, 900, 30, 20, 10])
     answer = site.table("top", "--mean")
     assert answer["total"] == 20 and answer["warnings"][0].startswith("2 runs left out")
-    assert columns(site.table("top", "--mean", "--by", "label:v"), "function", "self") == [("2", 30), ("1", 15)]
+    answer = site.table("top", "--mean", "--by", "label:v")
+    assert columns(answer, "function", "self") == [("2", 30), ("1", 15)]
     assert site.table("top", "--mean", "--run", site.ids()[900], "--run", site.ids()[10])["total"] == 455
     answer = site.table("runs", "--group-by", "path")
     assert columns(answer, "path", "count", "total", "mean", "p99", "max") == [
         ("/b", 1, 5000, 5000, 5000, 5000), ("/a", 4, 960, 20, 30, 900)]
     assert [text.split()[:3] for text in answer["warnings"]] == [["1", "run", "left"], ["in", "1", "group"]]
     answer = site.table("diff", "--before", "v=1", "--after", "v=2")
-    assert (answer["total_before"], answer["runs_before"]) == (15, 2) and "1 run left out" in answer["warnings"][0]
+    assert (answer["total_before"], answer["runs_before"]) == (15, 2)
+    assert "1 run left out" in answer["warnings"][0]
 
 
 def test_without_fair_runs_the_others_are_used_and_nothing_is_judged(holding):
@@ -244,13 +255,15 @@ def test_a_run_that_two_files_hold_is_picked_once(table, files):
 
 
 def test_run_keeps_its_events(table, files):
-    (twice,), longer = files(TRACE + TRACE.replace("{main}", "{other}")), "{other}"
+    (twice,) = files(TRACE + TRACE.replace("{main}", "{other}"))
     names = [row["run"] for row in table("runs", twice)["rows"]]
     whole = table("events", twice)["rows"]
     parts = [table("events", "--run", name, twice)["rows"] for name in names]
-    assert sorted(parts, key=lambda rows: rows[0]["leaf"] == longer) == [whole[:len(whole) // 2], whole[len(whole) // 2:]]
+    parts.sort(key=lambda rows: rows[0]["leaf"] == "{other}")
+    assert parts == [whole[:len(whole) // 2], whole[len(whole) // 2:]]
     assert table("info", "--run", names[0], twice)["tables"][0]["rows"] == len(whole) // 2
-    assert [row["run"] for row in table("runs", "--where", "depth > 0", "--sort", "run", twice)["rows"]] == sorted(names)
+    filtered = table("runs", "--where", "depth > 0", "--sort", "run", twice)["rows"]
+    assert [row["run"] for row in filtered] == sorted(names)
 
 
 @pytest.mark.parametrize("name", ["xdebug-trace/fibers.xt", "pprof/allocs.pb.gz"])
@@ -258,6 +271,14 @@ def test_finding_a_run_changes_no_answer(table, name):
     (row,) = table("runs", FOLDER / name)["rows"]
     for question in (["top"], ["tree"], ["top", "--by", "line"], ["info"]):
         assert table(*question, "--run", row["run"], FOLDER / name) == table(*question, FOLDER / name)
+
+
+def test_info_describes_only_the_chosen_runs(run, tmp_path):
+    merged = tmp_path / "all.mill"
+    run("merge", write(tmp_path / "files", SHOP), "-o", merged, status=0)
+    lines = run("info", "--format", "tsv", "--label", "host=db1", merged, status=0).lines
+    assert [line for line in lines if "functions" in line or line.startswith("label")] == [
+        "input\tfunctions\t2\t", "label\thost\t1\tvalues"]
 
 
 def test_wrong_usage_of_sides(run, files):
@@ -270,8 +291,10 @@ def test_wrong_usage_of_sides(run, files):
 
 
 def test_the_slowest_runs_are_compared_within_their_pages(holding):
-    site = holding(*(request({"main;work": 10, "main;lock": 90 * (n == 3)}, n, path=f"/item/{n}") for n in range(10)),
-                   *(request({"main;work": 500, "main;lock": 90 * (n < 2)}, n, path="/search") for n in range(20)),
+    site = holding(*(request({"main;work": 10, "main;lock": 90 * (n == 3)}, n, path=f"/item/{n}")
+                     for n in range(10)),
+                   *(request({"main;work": 500, "main;lock": 90 * (n < 2)}, n, path="/search")
+                     for n in range(20)),
                    request(99999, 0, path="/once"))
     for filters in ([], ["--where", 'leaf != "none"']):
         answer = site.table("diff", "--slowest", 10, *filters)
@@ -283,7 +306,8 @@ def test_the_slowest_runs_are_compared_within_their_pages(holding):
 
 def test_the_label_of_the_slowest_runs_is_named(holding):
     draw = random.Random(2)
-    site = holding(*(request({"main;work": draw.randrange(90, 110) * (1 + 9 * (n % 2)), "main;quota": 900 * (n % 11 == 0)},
+    site = holding(*(request({"main;work": draw.randrange(90, 110) * (1 + 9 * (n % 2)),
+                              "main;quota": 900 * (n % 11 == 0)},
                              n, path=f"/p{'ab'[n % 2]}", tenant=f"t{n % 11}", zone=f"z{n % 2}",
                              host="h0" if n % 11 == 0 else f"h{n % 3}") for n in range(220)))
     answer = site.table("diff", "--slowest", 5)
@@ -294,7 +318,8 @@ def test_the_label_of_the_slowest_runs_is_named(holding):
 
 def test_the_viewer_takes_the_same_choices(holding):
     shop = holding(*SHOP)
-    for words, total in ((["--run", shop.ids()[10]], 10), (["--label", "host~web"], 111), (["--diff", "--slowest", 5], 100),
+    for words, total in ((["--run", shop.ids()[10]], 10), (["--label", "host~web"], 111),
+                         (["--diff", "--slowest", 5], 100),
                          (["--diff", "--before", "host=web1", "--after", "host=web2"], 100)):
         with view(*words, *shop.words) as viewer:
             assert viewer.ask("functions")["total"] == total, words

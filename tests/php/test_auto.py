@@ -232,7 +232,8 @@ def test_request_without_samples_is_a_run_of_0_with_its_labels(profile, table, f
     slow, short = table("runs", folder)["rows"]
     assert (short["total"], short["tenant"]) == (0, "a")
     for choice in (["--label", "tenant=a"], ["--where", 'tenant == "a"'], ["--by", "label:tenant"]):
-        assert sum(row["self"] for row in table("top", "--mean", *choice, folder)["rows"]) == slow["total"] / 2
+        rows = table("top", "--mean", *choice, folder)["rows"]
+        assert sum(row["self"] for row in rows) == slow["total"] / 2
     samplers_id = empty.stem.rpartition("-")[2]
     assert table("runs", "--run", samplers_id, folder)["rows"] == [short]
 
