@@ -270,6 +270,7 @@ def test_a_serialised_run_as_shells_save_it(table, save):
     {"request_ts_micro": {"milliseconds": "1772366400250"}},
     {"request_ts": 1772366400, "request_ts_micro": 1772366400.25},
     {"request_ts": 1772366400250},
+    {"request_ts_micro": {"sec": 1772366400.0, "usec": 250000.0}},
     {"request_ts": "soon", "SERVER": {"REQUEST_TIME": 1772366400, "REQUEST_TIME_FLOAT": 1772366400.25}},
 ])
 def test_xhgui_times(run, meta):

@@ -6,7 +6,7 @@
 #include "base/secrets.h"
 #include "model/identity.h"
 
-enum { NS_PER_US = 1000, US_PER_S = 1000000, MOST_LABELS = SM_XHGUI_TEXTS + 2 };
+enum { MOST_LABELS = SM_XHGUI_TEXTS + 2 };
 
 static const char *const keys[SM_XHGUI_TEXTS] = {"url", "simple_url", "date"};
 
@@ -14,7 +14,7 @@ void sm_xhgui_begin(sm_xhgui_meta *meta)
 {
     for (size_t i = 0; i < SM_XHGUI_TEXTS; i++)
         meta->texts[i].count = 0;
-    meta->seconds = meta->microseconds = 0;
+    meta->sec_ns = meta->usec_ns = meta->former_sec_ns = meta->former_usec_ns = 0;
     memset(meta->times_ns, 0, sizeof meta->times_ns);
 }
 
@@ -38,15 +38,16 @@ static int64_t parse_scaled(sm_slice text, int shift)
 void sm_xhgui_set_time(sm_xhgui_meta *meta, sm_xhgui_clock clock, sm_xhgui_spelling spelling, sm_slice text)
 {
     enum { SECOND = 9, MILLISECOND = 6, MICROSECOND = 3 };
-    int64_t value;
+    int64_t value, whole;
     if (spelling == SM_XHGUI_SECONDS || spelling == SM_XHGUI_MICROSECONDS) {
-        const int64_t limit = spelling == SM_XHGUI_SECONDS ? INT64_MAX / SM_NS_PER_S - 1 : US_PER_S - 1;
-        if (sm_parse_i64(text, &value) && value > 0 && value <= limit) {
-            *(spelling == SM_XHGUI_SECONDS ? &meta->seconds : &meta->microseconds) = value;
+        bool is_sec = spelling == SM_XHGUI_SECONDS;
+        value = parse_scaled(text, is_sec ? SECOND : MICROSECOND);
+        if (!value || (!is_sec && value >= SM_NS_PER_S))
             return;
-        }
-        if (spelling == SM_XHGUI_MICROSECONDS)
-            return;
+        *(is_sec ? &meta->sec_ns : &meta->usec_ns) = value;
+        if (sm_parse_i64(text, &whole))
+            *(is_sec ? &meta->former_sec_ns : &meta->former_usec_ns) = value;
+        return;
     }
     value = sm_parse_date_ns(text);
     for (int shift = spelling == SM_XHGUI_MILLISECONDS ? MILLISECOND : SECOND; !value && shift >= MICROSECOND;
@@ -81,19 +82,25 @@ static sm_status add_time_and_intern(label_list *list, int64_t start_ns, sm_labe
     return sm_profile_labels(list->profile, list->at, list->count, id);
 }
 
+/* Unlike `GET /a` and `/a page`. */
+static bool is_command(sm_slice url)
+{
+    sm_slice rest = url, first = url;
+    if (!sm_slice_next(&rest, ' ', &first) || !rest.at || !first.size || sm_slice_find(first, "://"))
+        return false;
+    if (first.at[0] == '/')
+        return sm_slice_ends(first, ".php") || sm_slice_find(url, " -");
+    bool is_method =
+        first.at[first.size - 1] <= 'Z' && (sm_slice_starts(rest, "/") || sm_slice_starts(rest, "http"));
+    return !is_method;
+}
+
 static sm_status add_url(sm_xhgui_meta *meta, label_list *list, const char *key, sm_xhgui_text which,
                          void (*add)(sm_buffer *out, sm_slice url))
 {
-    sm_slice url = sm_buffer_slice(&meta->texts[which]), rest = url, first = url;
-    sm_slice_next(&rest, ' ', &first);
-    bool is_command =
-        rest.at &&
-        (!sm_slice_starts(first, "/") || sm_slice_ends(first, ".php") || sm_slice_find(url, " -")) &&
-        !sm_slice_find(first, "://");
-    /* Some collectors put the method first. */
-    is_command &= !(first.size && first.at[first.size - 1] <= 'Z' && rest.at && sm_slice_starts(rest, "/"));
+    sm_slice url = sm_buffer_slice(&meta->texts[which]);
     meta->scratch.count = 0;
-    (is_command ? sm_add_program : add)(&meta->scratch, url);
+    (is_command(url) ? sm_add_program : add)(&meta->scratch, url);
     return add_text(list, key, &meta->scratch);
 }
 
@@ -115,8 +122,9 @@ static void keep_earliest(int64_t *earliest_ns, int64_t time_ns)
 }
 
 /* The place is that of the next valid run, so an invalid one's labels are overwritten. */
-static sm_status note_former(const sm_xhgui_meta *meta, sm_sink *sink, int64_t start_ns)
+static sm_status note_former(const sm_xhgui_meta *meta, sm_sink *sink)
 {
+    int64_t start_ns = meta->former_sec_ns ? meta->former_sec_ns + meta->former_usec_ns : 0;
     sm_former_runs *former = sink->options->former;
     label_list list = {.profile = sink->profile};
     keep_earliest(&former->start_ns, start_ns);
@@ -128,9 +136,9 @@ static sm_status note_former(const sm_xhgui_meta *meta, sm_sink *sink, int64_t s
 
 sm_status sm_xhgui_end(sm_xhgui_meta *meta, sm_sink *sink, sm_labels_id *labels, int64_t *start_ns)
 {
-    *start_ns = meta->seconds ? meta->seconds * SM_NS_PER_S + meta->microseconds * NS_PER_US : 0;
+    *start_ns = meta->sec_ns ? meta->sec_ns + meta->usec_ns : 0;
     if (sink->options->former)
-        SM_TRY(note_former(meta, sink, *start_ns));
+        SM_TRY(note_former(meta, sink));
     for (size_t i = 0; i < SM_XHGUI_CLOCKS && !*start_ns; i++)
         *start_ns = meta->times_ns[i];
     keep_earliest(&sm_sink_source(sink)->start_ns, *start_ns);

@@ -26,7 +26,8 @@ typedef enum sm_xhgui_spelling {
 /* Of the current document. A zeroed one is empty. */
 typedef struct sm_xhgui_meta {
     sm_buffer texts[SM_XHGUI_TEXTS], scratch;
-    int64_t seconds, microseconds;
+    int64_t sec_ns, usec_ns;
+    int64_t former_sec_ns, former_usec_ns; /* the first release read them only as plain integers */
     int64_t times_ns[SM_XHGUI_CLOCKS];
 } sm_xhgui_meta;
 
