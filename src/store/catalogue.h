@@ -15,7 +15,8 @@ typedef struct sm_entry {
     uint32_t piece;  /* orders the entries of a profile */
     uint32_t row;    /* its totals begin at this times the number of metrics */
     sm_labels_id labels;
-    bool passes; /* at least one entry of each profile does */
+    sm_row_range namesakes; /* in ClickHouse: its own, among the kind's */
+    bool passes;            /* at least one entry of each profile does */
 } sm_entry;
 
 typedef struct sm_kind_entries {

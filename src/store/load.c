@@ -106,12 +106,6 @@ static sm_status explain_limit(const loading *l, sm_status status)
                : status;
 }
 
-static sm_status fail_dropped(const loading *l)
-{
-    return sm_fail(l->error, SM_ERR_IO, "profiles were dropped from %s while it was read; try again",
-                   sm_store_name(l->store));
-}
-
 static void describe_source(const sm_kind *kind, uint32_t input)
 {
     sm_source *source = kind->description->sources.at;
@@ -154,7 +148,7 @@ static sm_status sum_kind(loading *l, uint32_t input, const sm_store_filter *fil
                           .profile = sum};
     SM_TRY(explain_limit(l, l->store->backend->sum(l->store, &summing, l->error)));
     if (members ? summing.profiles != members->count : !summing.profiles)
-        return fail_dropped(l);
+        return sm_store_fail_dropped(l->store, l->error);
     if (!members)
         SM_TRY(sm_profile_set_run_size(sum, 1, (int64_t)summing.profiles));
     describe_source(kind, input);
@@ -250,7 +244,7 @@ static sm_status add_groups(loading *l, uint32_t input, const sm_grouping *group
     for (size_t i = 0; i < catalogue.kinds.count; i++)
         found += catalogue.kinds.at[i].kind.profiles;
     if (!status && found != grouping->ids.count)
-        status = fail_dropped(l);
+        status = sm_store_fail_dropped(l->store, l->error);
     if (!status)
         sm_grouping_order_kinds(grouping, &catalogue);
     for (size_t i = 0; i < catalogue.kinds.count && !status; i++) {

@@ -7,7 +7,7 @@
 #include "base/number.h"
 #include "model/quantity.h"
 
-static bool is_url(const char *location)
+bool sm_store_is_url(const char *location)
 {
     return strncasecmp(location, "http://", strlen("http://")) == 0 ||
            strncasecmp(location, "https://", strlen("https://")) == 0;
@@ -17,13 +17,13 @@ sm_status sm_store_open(const char *location, sm_store_use use, const char *clus
                         sm_error *error)
 {
     *store = NULL;
-    if (!*location || (!is_url(location) && strstr(location, "://")))
+    if (!*location || (!sm_store_is_url(location) && strstr(location, "://")))
         return sm_fail(error, SM_ERR_ARGUMENT,
                        "a store is a folder, or ClickHouse's http:// or https:// URL");
     sm_store *opened = calloc(1, sizeof *opened);
     if (!opened)
         return SM_ERR_MEMORY;
-    opened->backend = is_url(location) ? &sm_backend_clickhouse : &sm_backend_folder;
+    opened->backend = sm_store_is_url(location) ? &sm_backend_clickhouse : &sm_backend_folder;
     opened->state = SM_NEW_ARRAY(char, opened->backend->state_size);
     sm_status status =
         opened->state ? opened->backend->open(opened, location, use, cluster, error) : SM_ERR_MEMORY;
@@ -55,6 +55,12 @@ const char *sm_store_name(const sm_store *store)
 const char *sm_store_remaining(const sm_store *store)
 {
     return store->remaining.message[0] ? store->remaining.message : NULL;
+}
+
+sm_status sm_store_fail_dropped(const sm_store *store, sm_error *error)
+{
+    return sm_fail(error, SM_ERR_IO, "profiles were dropped from %s while it was read; try again",
+                   sm_store_name(store));
 }
 
 sm_status sm_store_put(sm_store *store, sm_batch *batch, sm_error *error)

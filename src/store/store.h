@@ -8,11 +8,17 @@
 
 typedef struct sm_store sm_store;
 
+/* Escaped, it must fit in a file's name. */
+enum { SM_MAX_SERVICE_BYTES = 80 };
+
 typedef enum sm_store_use {
     SM_STORE_READ,  /* or drop */
+    SM_STORE_COPY,  /* the same, but a folder may be a backup that has only services' folders */
     SM_STORE_WRITE, /* makes a folder store if there is none */
     SM_STORE_INIT   /* makes any store; one that exists is left as it is */
 } sm_store_use;
+
+bool sm_store_is_url(const char *location);
 
 /* `location` is a folder or an http(s):// URL. `cluster` is for SM_STORE_INIT, and may be NULL. On failure
  * `*store` is NULL. Here and below, SM_ERR_IO means that the store is out of reach or full, so a later try
@@ -100,6 +106,18 @@ typedef struct sm_point {
 
 typedef SM_VEC(sm_point) sm_points;
 
+/* For profiles that were listed, and then were not there to be added up. */
+sm_status sm_store_fail_dropped(const sm_store *store, sm_error *error);
+
+/* Reading profiles back, each with all that was stored of it. */
+typedef struct sm_batch_reading {
+    const sm_store_filter *filter; /* of whole days, and without tests */
+    const char *segment;           /* in a folder: if not NULL, the path of the only one to read */
+    unsigned threads;
+    void *context;
+    sm_status (*take)(void *context, sm_batch *batch, sm_error *error); /* may change it */
+} sm_batch_reading;
+
 /* What each sort of store provides; all that can be the same for both is outside it. A profile counts once,
  * however often it was put. */
 typedef struct sm_backend {
@@ -127,6 +145,10 @@ typedef struct sm_backend {
 
     /* SM_ERR_LIMIT, for sums beyond 64 bits, needs no message. */
     sm_status (*sum)(sm_store *store, sm_summing *summing, sm_error *error);
+
+    /* For moving a store, so their memory does not grow with it. A service that is named may be empty. */
+    sm_status (*service_names)(sm_store *store, sm_pool *names, sm_error *error);
+    sm_status (*batches)(sm_store *store, const sm_batch_reading *reading, sm_error *error);
 } sm_backend;
 
 struct sm_store {

@@ -128,8 +128,10 @@ static sm_status add_piece(listing *l, piece *read, sm_reply *reply, sm_error *e
         !l->catalogue->ids && read->totals.size != kind->kind.description->metrics.count * sizeof(int64_t);
     SM_TRY(sm_ch_label_reader_intern(&l->readers.at[kind - l->catalogue->kinds.at], read->labels, reply,
                                      &read->entry.labels));
+    read->entry.namesakes.begin = (uint32_t)kind->kind.namesakes.count;
     while (sm_reply_has_more(&read->namesakes))
         SM_TRY(SM_VEC_PUSH(&kind->kind.namesakes, sm_reply_u64(&read->namesakes)));
+    read->entry.namesakes.end = (uint32_t)kind->kind.namesakes.count;
     return sm_kind_entries_add(kind, read->entry, read->totals);
 }
 

@@ -1,5 +1,6 @@
 /* The folder store, and the questions that its indexes answer alone. */
 #include "model/labels.h"
+#include "store/folder/batches.h"
 #include "store/folder/change.h"
 #include "store/folder/snapshot.h"
 #include "store/folder/sum.h"
@@ -41,12 +42,17 @@ static sm_status visit_service(question *q, const sm_shot *shot, const sm_stored
                                  (sm_profile_count){q->filter->service, SM_SLICE(""), 1, time_s, time_s});
 }
 
+static sm_status service_names(sm_store *store, sm_pool *names, sm_error *error)
+{
+    return sm_folder_services(sm_store_name(store), names, error);
+}
+
 static sm_status services(sm_store *store, const sm_store_filter *filter, sm_profile_counts *counts,
                           sm_error *error)
 {
     sm_pool names = {0};
     sm_store_filter one = *filter;
-    sm_status status = sm_folder_services(sm_store_name(store), &names, error);
+    sm_status status = service_names(store, &names, error);
     for (uint32_t i = 0; i < names.count && !status; i++) {
         one.service = names.at[i];
         status = ask(&(question){visit_service, &one, .answer = counts}, store, NULL, error);
@@ -191,7 +197,9 @@ static sm_status open_folder(sm_store *store, const char *location, sm_store_use
         return sm_fail(error, SM_ERR_ARGUMENT, "--cluster is for ClickHouse, and %s is a folder", location);
     sm_buffer_text(&store->name, location);
     sm_buffer_string(&store->name);
-    return store->name.status ? store->name.status : sm_folder_prepare(store, use != SM_STORE_READ, error);
+    SM_TRY(store->name.status);
+    sm_status status = sm_folder_prepare(store, use == SM_STORE_WRITE || use == SM_STORE_INIT, error);
+    return status == SM_ERR_NOT_FOUND && use == SM_STORE_COPY ? SM_OK : status;
 }
 
 const sm_backend sm_backend_folder = {.open = open_folder,
@@ -202,4 +210,6 @@ const sm_backend sm_backend_folder = {.open = open_folder,
                                       .kinds = kinds,
                                       .catalogue = list_entries,
                                       .points = points,
-                                      .sum = sm_folder_sum};
+                                      .sum = sm_folder_sum,
+                                      .service_names = service_names,
+                                      .batches = sm_folder_batches};

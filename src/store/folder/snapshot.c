@@ -21,6 +21,10 @@ static sm_status map_all(walking *w, sm_service_folder *locked)
         if ((kind && kind->id != name->kind) || name->last_s < filter->since_s ||
             name->first_s >= filter->until_s)
             continue;
+        if (w->walk->segment &&
+            !sm_slice_equal(sm_slice_basename(sm_slice_of(w->walk->segment)),
+                            sm_slice_basename(sm_slice_of(sm_service_folder_path(locked, name)))))
+            continue;
         status = SM_VEC_PUSH(&w->shots, (sm_shot){0});
         if (!status)
             status = sm_segment_map(&w->shots.at[w->shots.count - 1].segment, locked, name);

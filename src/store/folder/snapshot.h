@@ -19,6 +19,7 @@ typedef struct sm_snapshot_walk {
     void *context;
     sm_status (*prepare)(const void *context, sm_shot *shot, sm_error *error); /* in parallel; may be NULL */
     sm_status (*visit)(void *context, sm_shot *shot, sm_error *error);         /* one at a time, in order */
+    const char *segment; /* if not NULL, the path of the only one to visit */
 } sm_snapshot_walk;
 
 sm_status sm_snapshot_walk_run(const sm_snapshot_walk *walk, const sm_store *store, sm_error *error);

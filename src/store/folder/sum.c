@@ -73,7 +73,7 @@ static sm_status add(void *context, sm_shot *shot, sm_error *error)
 sm_status sm_folder_sum(sm_store *store, sm_summing *summing, sm_error *error)
 {
     adding a = {.summing = summing};
-    sm_snapshot_walk walk = {summing->filter, summing->kind, summing->threads, &a, decode, add};
+    sm_snapshot_walk walk = {summing->filter, summing->kind, summing->threads, &a, decode, .visit = add};
     sm_status status = SM_OK;
     for (uint32_t i = 0, row; summing->members && i < summing->members->count && !status; i++)
         status = SM_DICT_INTERN(&a.ids, &summing->members->at[i].id, &row);
