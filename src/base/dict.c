@@ -5,6 +5,8 @@
 
 enum { FIRST_ROWS = 32, FIRST_STRIDING_ROWS = 1 << 12, LAST_STRIDING_ROWS = 1 << 18, MAX_ROWS = 1 << 30 };
 
+enum { LAST_UNINDEXED_STRIDING_ROWS = 1 << 21 };
+
 enum { WINDOW = 32 };
 
 /* Rows go to scattered slots, so those of a whole window are fetched at once. */
@@ -50,8 +52,25 @@ sm_status sm_dict_grow(void *rows, uint32_t count, sm_dict_index *index, size_t 
     return SM_OK;
 }
 
+sm_status sm_dict_grow_unindexed(void *rows, uint32_t count, sm_dict_index *index, size_t size)
+{
+    size_t capacity = index->capacity;
+    if (count >= MAX_ROWS)
+        return SM_ERR_MEMORY;
+    /* Room that is not used costs no memory, but each smaller copy that is left behind does (benchmark: diff
+     * of many files). */
+    bool strides = count >= FIRST_STRIDING_ROWS && count < LAST_UNINDEXED_STRIDING_ROWS;
+    if (count >= capacity)
+        SM_TRY(sm_vec_grow(rows, &capacity, strides ? (size_t)count * 8 : (size_t)count + 1, size));
+    free(index->slots);
+    *index = (sm_dict_index){NULL, (uint32_t)capacity, count};
+    return SM_OK;
+}
+
 void sm_dict_clear(sm_dict_index *index)
 {
     if (index->slots)
         memset(index->slots, 0, ((size_t)index->mask + 1) * sizeof *index->slots);
+    else
+        index->capacity = 0;
 }

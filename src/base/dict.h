@@ -14,8 +14,8 @@
 /* Open addressing at under half load. A slot holds a row number plus one; 0 is free. */
 typedef struct sm_dict_index {
     uint32_t *slots;
-    uint32_t mask;
-    uint32_t capacity; /* rows allocated */
+    uint32_t mask;     /* without slots: 0, or the rows allocated by SM_DICT_APPEND() */
+    uint32_t capacity; /* rows that can be interned without growing */
 } sm_dict_index;
 
 #define SM_DICT(type)        \
@@ -30,6 +30,12 @@ typedef struct sm_dict_index {
 /* Stores in `*row` the number of the row equal to `*key`, which is added if it is new. */
 #define SM_DICT_INTERN(dict, key, row)                                                                      \
     sm_dict_intern(&(dict)->at, &(dict)->count, &(dict)->index, 1 ? (key) : (dict)->at, sizeof *(dict)->at, \
+                   row)
+
+/* Adds a row that is known to be new, and gives up the index: the next SM_DICT_INTERN() makes that again, and
+ * until then SM_DICT_FIND() finds nothing. */
+#define SM_DICT_APPEND(dict, key, row)                                                                      \
+    sm_dict_append(&(dict)->at, &(dict)->count, &(dict)->index, 1 ? (key) : (dict)->at, sizeof *(dict)->at, \
                    row)
 
 /* The number of the row equal to `*key`, or SM_DICT_MISSING. */
@@ -49,6 +55,7 @@ typedef struct sm_dict_index {
 /* The rest serves the macros. `rows` is the address of the dictionary's pointer. */
 
 sm_status sm_dict_grow(void *rows, uint32_t count, sm_dict_index *index, size_t least, size_t size);
+sm_status sm_dict_grow_unindexed(void *rows, uint32_t count, sm_dict_index *index, size_t size);
 void sm_dict_clear(sm_dict_index *index);
 
 static inline uint32_t sm_dict_hash(const void *key, size_t size)
@@ -93,6 +100,19 @@ sm_dict_intern(void *rows, uint32_t *count, sm_dict_index *index, const void *ke
         *slot = ++*count;
     }
     *row = *slot - 1;
+    return SM_OK;
+}
+
+static inline sm_status sm_dict_append(void *rows, uint32_t *count, sm_dict_index *index, const void *key,
+                                       size_t size, uint32_t *row)
+{
+    if (SM_UNLIKELY(index->slots || *count >= index->mask))
+        SM_TRY(sm_dict_grow_unindexed(rows, *count, index, size));
+    char *first_row;
+    memcpy(&first_row, rows, sizeof first_row);
+    memcpy(first_row + *count * size, key, size);
+    *row = *count;
+    index->capacity = ++*count;
     return SM_OK;
 }
 

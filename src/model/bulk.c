@@ -14,6 +14,8 @@ sm_status sm_sums_add_all(sm_sums *sums, sm_metric_id metric, const uint32_t *ro
                           size_t count, int64_t factor)
 {
     SM_TRY(SM_VEC_COVER(&sums->columns, (size_t)metric.row + 1));
+    if (!sums->keys.index.slots) /* grow in the same strides as appended keys */
+        SM_TRY(SM_VEC_RESERVE(&sums->columns.at[metric.row], sums->keys.index.mask));
     SM_TRY(SM_VEC_COVER(&sums->columns.at[metric.row], (size_t)sums->keys.count));
     int64_t *column = sums->columns.at[metric.row].at;
 #pragma GCC unroll 4

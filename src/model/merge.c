@@ -114,8 +114,10 @@ static sm_status import_key(sm_importer *importer, sm_part part, sm_sum_key key,
     SM_TRY(sm_import_stack(importer, &key.stack));
     if (key.labels.row)
         SM_TRY(sm_import_labels(importer, &key.labels));
-    uint32_t run = key.run ? key.run + importer->to->run_count : 0;
-    return sm_profile_row(importer->to, part, (sm_sum_key){key.stack, key.labels, run}, row);
+    if (!key.run)
+        return sm_profile_row(importer->to, part, key, row);
+    key.run += importer->to->run_count;
+    return SM_DICT_APPEND(&importer->to->parts[part].keys, &key, row);
 }
 
 /* Finds the receiving row for each incoming one. */

@@ -230,7 +230,7 @@ static sm_status add_share(sm_rewrite *rewrite, sm_part part, share from, uint32
         sm_stack_id stack = old->keys.at[rows.begin].stack;
         uint32_t row = row_of[stack.row] - 1;
         if (!row_of[stack.row] || profile->parts[part].keys.at[row].run != from.to) {
-            SM_TRY(sm_profile_row(profile, part, (sm_sum_key){stack, .run = from.to}, &row));
+            SM_TRY(SM_DICT_APPEND(&profile->parts[part].keys, (&(sm_sum_key){stack, .run = from.to}), &row));
             row_of[stack.row] = row + 1;
         }
         for (sm_metric_id m = {0}; m.row < old->columns.count; m.row++) {

@@ -210,9 +210,11 @@ static sm_status judge(judging *j)
     const sm_costs *costs = j->costs;
     for (uint32_t batch = 0; batch < costs->batch_count; batch++)
         j->plain_factors[batch] = 1;
-    SM_TRY(sm_run_speed_factors(costs, j->equalised_factors));
+    double widening;
+    SM_TRY(sm_run_speed_factors(costs, j->equalised_factors, &widening));
     SM_TRY(sm_noise_init(&j->plain, costs, j->plain_factors, false));
     SM_TRY(sm_noise_init(&j->equalised, costs, j->equalised_factors, true));
+    j->equalised.widening = widening;
     j->whole = sm_noise_change(&j->plain, 0, SM_TOTAL);
     j->whole_at_common_speed = sm_noise_change(&j->equalised, 0, SM_TOTAL);
     if (costs->method != SM_COUNTED && costs->function_count > FEW_FUNCTIONS)

@@ -49,7 +49,7 @@ static void summarise_peers(sm_noise *noise)
 
 sm_status sm_noise_init(sm_noise *noise, const sm_costs *costs, const double *factors, bool is_equalised)
 {
-    *noise = (sm_noise){costs, factors, is_equalised, .counting = 1};
+    *noise = (sm_noise){costs, factors, is_equalised, .widening = 1, .counting = 1};
     for (uint32_t batch = 0; batch < costs->batch_count; batch++) {
         sm_side side = sm_costs_side_of(costs, batch);
         noise->mean_factors[side] += factors[batch] / costs->sides[side].count;
@@ -129,7 +129,8 @@ sm_change sm_noise_change(const sm_noise *noise, uint32_t item, sm_figure figure
     }
     /* A sampler's ticks are regular: chance decides where they fall, but hardly how many there are. */
     double counted = item || noise->is_equalised ? fabs(change.before + change.after) / 2 : 0;
-    double variance = 0, doubt = 0;
+    double variance = 0,
+           doubts[SM_SIDES] = {0}; /* by the side whose spread is used, as Welch and Satterthwaite have it */
     for (sm_side side = 0; side < SM_SIDES; side++) {
         /* A single run is taken to vary as the other side's do. */
         sm_side like = sides[side].freedom > 0 ? side : !side;
@@ -142,14 +143,11 @@ sm_change sm_noise_change(const sm_noise *noise, uint32_t item, sm_figure figure
         /* The counting error is known; only what exceeds it is estimated from the runs. */
         double estimated = fmax(0, spread.variance - least) / costs->sides[side].count;
         if (estimated > 0)
-            doubt += estimated * estimated / spread.freedom;
+            doubts[like] += estimated / sqrt(spread.freedom);
     }
-    change.error = sqrt(variance);
-    if (doubt > 0)
-        change.freedom = variance * variance / doubt;
-    /* One estimate that serves both sides is no surer for being used twice. */
-    if (sides[SM_BEFORE].freedom == 0 || sides[SM_AFTER].freedom == 0)
-        change.freedom /= 2;
+    change.error = sqrt(variance) * (figure == SM_CALLS ? 1 : noise->widening);
+    if (doubts[SM_BEFORE] > 0 || doubts[SM_AFTER] > 0)
+        change.freedom = pow(variance / hypot(doubts[SM_BEFORE], doubts[SM_AFTER]), 2);
     return change;
 }
 

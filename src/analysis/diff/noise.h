@@ -16,6 +16,7 @@ typedef struct sm_noise {
     const double *factors;
     bool is_equalised;            /* they bring the batches to one speed */
     SM_VEC(sm_usual_noise) usual; /* by size; empty if there are too few runs or functions */
+    double widening;              /* of the errors of costs; 1 unless the caller sets it */
     double mean_factors[SM_SIDES];
     double counting; /* how much of a count's variance the values can have: 1, unless they are too steady */
 } sm_noise;

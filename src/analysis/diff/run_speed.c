@@ -123,8 +123,9 @@ static void measure_runs(const yardstick *y, double *factors)
         keep_broad_growth(y, factors);
 }
 
-sm_status sm_run_speed_factors(const sm_costs *costs, double *factors)
+sm_status sm_run_speed_factors(const sm_costs *costs, double *factors, double *widening)
 {
+    *widening = 1;
     for (uint32_t batch = 0; batch < costs->batch_count; batch++)
         factors[batch] = 1;
     if (costs->method == SM_COUNTED)
@@ -132,8 +133,11 @@ sm_status sm_run_speed_factors(const sm_costs *costs, double *factors)
     yardstick y = {.costs = costs};
     sm_status status = choose_marks(&y);
     /* A run speed that rests on a few samples would add more noise than it takes away. */
-    if (!status && y.shared_cost >= FEWEST_SHARED_SAMPLES * sample_cost(&y, 0))
+    if (!status && y.shared_cost >= FEWEST_SHARED_SAMPLES * sample_cost(&y, 0) &&
+        y.marks.count >= FEWEST_MARKS) {
         measure_runs(&y, factors);
+        *widening = (double)y.marks.count / (double)(y.marks.count - 2);
+    }
     SM_VEC_FINI(&y.marks);
     return status;
 }

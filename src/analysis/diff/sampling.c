@@ -20,6 +20,16 @@ static sm_metric_id samples_metric(const sm_profile *profile)
     return SM_NO_METRIC;
 }
 
+static bool states_period(const sm_profile *profile)
+{
+    for (const sm_source *source = profile->sources.at; source < profile->sources.at + profile->sources.count;
+         source++) {
+        if (source->runs && !source->period)
+            return false;
+    }
+    return true;
+}
+
 sm_sampling sm_sampling_find(const sm_profile *profile, sm_metric_id metric, sm_run_range runs)
 {
     const sm_sums *sums = &profile->parts[SM_PART_SAMPLES];
@@ -43,7 +53,8 @@ sm_sampling sm_sampling_find(const sm_profile *profile, sm_metric_id metric, sm_
     }
     if (count && samples.row != metric.row)
         return (sm_sampling){SM_SAMPLED, (double)cost / (double)count};
-    bool shows_period = stacks >= FEWEST_STACKS && (double)step * (double)sm_unit_ns(unit) >= SHORTEST_PERIOD;
+    bool shows_period = (stacks >= FEWEST_STACKS || states_period(profile)) &&
+                        (double)step * (double)sm_unit_ns(unit) >= SHORTEST_PERIOD;
     if (sm_unit_ns(unit))
         return shows_period ? (sm_sampling){SM_SAMPLED, (double)step} : measured;
     /* Folded stacks do not say what they hold: samples, their periods, or times. */
