@@ -21,12 +21,14 @@ static const double SLOWEST_SHARE = 0.1; /* of a usual run: less does not make a
 static const double TIE_BREAK = 0.01;
 /* Growth that goes almost wholly into one callee begins there, though the caller has a little of it. */
 static const double ALMOST_ALL = 0.8;
+static const double BUILT_IN_FIT = 0.6;
 
-enum { MAX_NARROWING = 8 };
+enum { MAX_NARROWING = 8, FEW_SUSPECTS = 8, ALIKE_SUSPECTS = 5 };
 
 typedef struct search {
     const sm_costs *costs;
     sm_growth growth;
+    bool has_files; /* so a function without one is a built-in */
     double overdispersion;
     double least;  /* growth worth naming */
     double chance; /* of a false alarm, for one suspect */
@@ -68,6 +70,16 @@ static double sharpness(sm_change change, double amount)
     return after * log(after / middle) + (before > 0 ? before * log(before / middle) : 0);
 }
 
+/* Without counts of calls, a built-in that costs more was most likely called more, so its caller is the
+ * better answer if that fits nearly as well. */
+static bool is_uncounted_built_in(const search *s, uint32_t function)
+{
+    const sm_groups *groups = s->costs->groups;
+    return s->has_files && !s->costs->calls.divisor &&
+           !sm_is_source_file(groups->profile, groups->rows.at[function].file) &&
+           !groups->rows.at[function].module.row;
+}
+
 static suspect suspect_self(const search *s, uint32_t function)
 {
     const sm_growth_item *item = &s->growth.items[function];
@@ -75,7 +87,8 @@ static suspect suspect_self(const search *s, uint32_t function)
     double amount = fmin(item->open_self, self.after - self.before * sm_growth_call_ratio(item));
     amount *= s->costs->calls.divisor ? 1 : s->own[function];
     double doubt = self.error + sm_single_runs_doubt(&s->single, function, amount);
-    if (item->is_absent[SM_BEFORE] || amount <= doubt || !is_real_growth(s, self, amount))
+    if (item->is_absent[SM_BEFORE] || is_uncounted_built_in(s, function) || amount <= doubt ||
+        !is_real_growth(s, self, amount))
         return (suspect){0};
     double fit = s->costs->calls.divisor ? amount - doubt : sharpness(self, amount) * (1 + TIE_BREAK);
     return (suspect){function, SM_SLOWER, amount, doubt, fit};
@@ -91,7 +104,8 @@ static suspect suspect_total(const search *s, uint32_t function)
         !is_real_growth(s, total, amount))
         return (suspect){0};
     return (suspect){function, SM_MORE_OR_SLOWER, amount, total.error,
-                     sharpness(total, amount) * (1 - TIE_BREAK)};
+                     sharpness(total, amount) * (1 - TIE_BREAK) *
+                         (is_uncounted_built_in(s, function) ? BUILT_IN_FIT : 1)};
 }
 
 /* The growth of an edge that comes from calls which its caller's own calls do not account for. */
@@ -111,7 +125,8 @@ static double cost_of_added_calls(const search *s, uint32_t edge)
 static suspect suspect_call(const search *s, uint32_t edge)
 {
     const sm_growth_item *item = &s->growth.items[edge];
-    uint32_t caller = sm_costs_edge(s->costs, edge).caller;
+    sm_edge ends = sm_costs_edge(s->costs, edge);
+    uint32_t caller = ends.caller;
     if (s->growth.items[caller].is_absent[SM_BEFORE])
         return (suspect){0};
     bool is_new = item->is_absent[SM_BEFORE];
@@ -126,7 +141,9 @@ static suspect suspect_call(const search *s, uint32_t edge)
     if (s->single.are_timed || !is_real_growth(s, total, amount))
         return (suspect){0};
     return (suspect){edge, is_new ? SM_NEW_CALL : SM_MORE_OR_SLOWER, amount, total.error,
-                     sharpness(total, amount) * (is_new ? 1 + 2 * TIE_BREAK : 1)};
+                     sharpness(total, amount) * (is_new                                  ? 1 + 2 * TIE_BREAK
+                                                 : is_uncounted_built_in(s, ends.callee) ? BUILT_IN_FIT
+                                                                                         : 1)};
 }
 
 /* A call that takes the place of another, as after a renaming, is to blame only for the difference. */
@@ -182,6 +199,10 @@ static void set_limits(search *s)
         else
             suspects += item->of[SM_TOTAL].after >= s->least;
     }
+    /* Bonferroni's correction is too strict for a deep program, where most suspects hold the same cost as
+     * another. One run a side hides more of its noise, though, and needs the margin. */
+    if (sm_costs_have_spread(s->costs) && suspects > FEW_SUSPECTS)
+        suspects = FEW_SUSPECTS + (suspects - FEW_SUSPECTS) / ALIKE_SUSPECTS;
     /* Only growth raises an alarm, which is one of the two tails. */
     s->chance = 2 * FALSE_ALARMS / suspects;
 }
@@ -287,6 +308,8 @@ static bool join_to_call(const search *s, sm_culprits *culprits, sm_culprit own)
 static sm_status name_culprits(search *s, sm_culprits *culprits)
 {
     set_limits(s);
+    for (uint32_t function = 1; function < s->costs->function_count; function++)
+        s->has_files |= sm_is_source_file(s->costs->profile, s->costs->groups->rows.at[function].file);
     offset_new_callers(s);
     SM_TRY(sm_overdispersion(s->growth.noise, &s->overdispersion));
     SM_TRY(offset_dropped_calls(s));

@@ -1,4 +1,4 @@
-/* Welch's test on the trimmed means of two sides' batches. A few runs say little of one function's variance,
+/* Welch's test on the means of two sides' batches. A few runs say little of one function's variance,
  * so it is blended with that of functions of like cost, and it is never less than the counting error. */
 #include "analysis/diff/noise.h"
 
@@ -7,21 +7,34 @@
 #include "analysis/diff/statistics.h"
 
 enum {
+    FEWEST_PEERS = 2,
     PEERS = 32,       /* costs that make one entry of the usual noise */
-    PEERS_FREEDOM = 4 /* what that entry counts for, beside a function's own runs */
+    PEERS_FREEDOM = 6 /* what that entry counts for, beside a function's own runs */
 };
 
 /* Values that vary far less than counts do are no counts. So many degrees of freedom can show that, within a
  * factor. */
 enum { FEWEST_FREEDOM = 4, COUNTING_LEEWAY = 8 };
 
-static sm_spread side_spread(const sm_noise *noise, sm_side side, const double *batches, sm_figure figure)
+/* A batch strays if the variance is this many times as large with it. Without peers, a few batches can agree
+ * that well by chance, so it takes more. */
+enum { STRAY = 2, LONE_STRAY = 20 };
+
+static sm_spread side_spread(const sm_noise *noise, sm_side side, const double *batches, sm_figure figure,
+                             bool trims)
 {
     const sm_side_costs *own = &noise->costs->sides[side];
     double values[SM_MAX_BATCHES];
     for (uint32_t i = 0, batch = own->first; i < own->count; i++, batch++)
         values[i] = batches[batch] * (figure == SM_CALLS ? 1 : noise->factors[batch]);
-    return sm_spread_of(values, own->count);
+    return sm_spread_of(values, own->count, trims ? own->count / 5 : 0);
+}
+
+/* What the variance of a cost is usually in proportion to: a count's to itself, and a time's to its square.
+ */
+static double variance_scale(const sm_noise *noise, double size)
+{
+    return noise->costs->method == SM_SAMPLED ? fabs(size) : size * size;
 }
 
 static int compare_sizes(const void *left, const void *right)
@@ -30,19 +43,20 @@ static int compare_sizes(const void *left, const void *right)
     return a->size != b->size ? SM_ORDER(a->size, b->size) : SM_ORDER(a->dispersion, b->dispersion);
 }
 
-/* Replaces each PEERS entries with one. Variances are skewed, so their upper quartile is near their mean. */
+/* Replaces each PEERS entries with one, or all if they are fewer. Variances are skewed, so their upper
+ * quartile is near their mean. */
 static void summarise_peers(sm_noise *noise)
 {
-    size_t groups = noise->usual.count / PEERS, skipped = noise->usual.count % PEERS;
+    size_t count = noise->usual.count, size = count < PEERS ? count : PEERS,
+           groups = count < FEWEST_PEERS ? 0 : count / size;
     if (groups)
-        qsort(noise->usual.at, noise->usual.count, sizeof *noise->usual.at, compare_sizes);
+        qsort(noise->usual.at, count, sizeof *noise->usual.at, compare_sizes);
     for (size_t group = 0; group < groups; group++) {
-        const sm_usual_noise *peers = noise->usual.at + skipped + group * PEERS;
+        const sm_usual_noise *peers = noise->usual.at + count % size + group * size;
         double dispersions[PEERS];
-        for (size_t i = 0; i < PEERS; i++)
+        for (size_t i = 0; i < size; i++)
             dispersions[i] = peers[i].dispersion;
-        noise->usual.at[group] =
-            (sm_usual_noise){peers[PEERS - 1].size, sm_quantile(dispersions, PEERS, 0.75)};
+        noise->usual.at[group] = (sm_usual_noise){peers[size - 1].size, sm_quantile(dispersions, size, 0.75)};
     }
     noise->usual.count = groups;
 }
@@ -57,11 +71,13 @@ sm_status sm_noise_init(sm_noise *noise, const sm_costs *costs, const double *fa
     double found = 0, counted = 0, freedom = 0;
     for (uint32_t function = 1; sm_costs_have_spread(costs) && function < costs->function_count; function++) {
         for (sm_side side = 0; side < SM_SIDES; side++) {
-            sm_spread self = side_spread(noise, side, sm_costs_batches(costs, function, SM_SELF), SM_SELF);
+            sm_spread self =
+                side_spread(noise, side, sm_costs_batches(costs, function, SM_SELF), SM_SELF, true);
             double size = fabs(self.centre);
             if (self.freedom <= 0 || size <= 0)
                 continue;
-            SM_TRY(SM_VEC_PUSH(&noise->usual, (sm_usual_noise){size, self.variance / size}));
+            SM_TRY(SM_VEC_PUSH(&noise->usual,
+                               (sm_usual_noise){size, self.variance / variance_scale(noise, size)}));
             found += self.freedom * self.variance / size;
             counted += self.freedom * costs->sides[side].sample_cost;
             freedom += self.freedom;
@@ -88,12 +104,25 @@ static void blend_with_peers(const sm_noise *noise, sm_spread *spread)
         else
             high = middle;
     }
-    double usual = noise->usual.at[low].dispersion * fabs(spread->centre);
+    double usual = noise->usual.at[low].dispersion * variance_scale(noise, spread->centre);
     double blend =
         (spread->freedom * spread->variance + PEERS_FREEDOM * usual) / (spread->freedom + PEERS_FREEDOM);
     /* Some functions are erratic by nature, and calm peers must not hide that. */
     spread->variance = fmax(blend, spread->variance);
     spread->freedom += PEERS_FREEDOM;
+}
+
+/* The plain mean is the surer unless some batch strays, as after a pause of the machine. */
+static sm_spread best_spread(const sm_noise *noise, sm_side side, const double *batches, sm_figure figure,
+                             bool has_peers)
+{
+    sm_spread both[2];
+    for (int trims = 0; trims < 2; trims++) {
+        both[trims] = side_spread(noise, side, batches, figure, trims);
+        if (has_peers && both[trims].freedom > 0)
+            blend_with_peers(noise, &both[trims]);
+    }
+    return both[both[0].variance > (has_peers ? STRAY : LONE_STRAY) * both[1].variance];
 }
 
 /* The variance of one batch that comes from the coarseness of its measurement alone. */
@@ -117,8 +146,9 @@ sm_change sm_noise_change(const sm_noise *noise, uint32_t item, sm_figure figure
                            sm_costs_mean(costs, SM_AFTER, item, figure) * factors[SM_AFTER], INFINITY,
                            INFINITY};
     }
-    sm_spread sides[SM_SIDES] = {side_spread(noise, SM_BEFORE, batches, figure),
-                                 side_spread(noise, SM_AFTER, batches, figure)};
+    bool has_peers = figure != SM_CALLS && item && noise->usual.count;
+    sm_spread sides[SM_SIDES] = {best_spread(noise, SM_BEFORE, batches, figure, has_peers),
+                                 best_spread(noise, SM_AFTER, batches, figure, has_peers)};
     sm_change change = {sides[SM_BEFORE].centre, sides[SM_AFTER].centre, 0, INFINITY};
     /* The slowest runs are strays by nature, and can be slow for different reasons. So all of them count, and
      * the question is whether usual runs could look like that. */
@@ -135,8 +165,6 @@ sm_change sm_noise_change(const sm_noise *noise, uint32_t item, sm_figure figure
         /* A single run is taken to vary as the other side's do. */
         sm_side like = sides[side].freedom > 0 ? side : !side;
         sm_spread spread = sides[like];
-        if (figure != SM_CALLS && item && noise->usual.count)
-            blend_with_peers(noise, &spread);
         spread.variance *= costs->sides[like].runs_in_batch / costs->sides[side].runs_in_batch;
         double least = figure == SM_CALLS ? 0 : least_variance(noise, side, counted);
         variance += fmax(spread.variance, least) / costs->sides[side].count;
@@ -145,7 +173,7 @@ sm_change sm_noise_change(const sm_noise *noise, uint32_t item, sm_figure figure
         if (estimated > 0)
             doubts[like] += estimated / sqrt(spread.freedom);
     }
-    change.error = sqrt(variance) * (figure == SM_CALLS ? 1 : noise->widening);
+    change.error = sqrt(variance) * (figure == SM_CALLS || change.before == 0 ? 1 : noise->widening);
     if (doubts[SM_BEFORE] > 0 || doubts[SM_AFTER] > 0)
         change.freedom = pow(variance / hypot(doubts[SM_BEFORE], doubts[SM_AFTER]), 2);
     return change;

@@ -7,7 +7,7 @@
 /* How much costs of some size usually vary between runs. */
 typedef struct sm_usual_noise {
     double size;
-    double dispersion; /* variance over size */
+    double dispersion; /* variance over size, or for times over its square */
 } sm_usual_noise;
 
 /* One way to look at the batches: each one's costs are multiplied by its factor. Calls are not. */
@@ -22,7 +22,7 @@ typedef struct sm_noise {
 } sm_noise;
 
 typedef struct sm_change {
-    double before, after; /* trimmed means */
+    double before, after; /* means, without any batches that stray */
     double error;         /* the standard error of their difference; 0 if nothing is known of it */
     double freedom;
 } sm_change;

@@ -5,7 +5,13 @@
 
 #include "analysis/diff/statistics.h"
 
-enum { FEWEST_MARKS = 4, MOST_MARKS = 200, FEWEST_SAMPLES = 10, FEWEST_SHARED_SAMPLES = 100 };
+enum {
+    FEWEST_MARKS = 4,
+    MANY_MARKS = 32,
+    MOST_MARKS = 200,
+    FEWEST_SAMPLES = 10,
+    FEWEST_SHARED_SAMPLES = 100
+};
 
 /* How far a function may stray from the run's speed and still help to measure it. */
 static const double TOLERANCE = 0.15;
@@ -123,11 +129,34 @@ static void measure_runs(const yardstick *y, double *factors)
         keep_broad_growth(y, factors);
 }
 
-sm_status sm_run_speed_factors(const sm_costs *costs, double *factors, double *widening)
+/* Whether the usual function varies less at a common speed, over the batches of both sides. A speed that was
+ * measured on a few can add more noise than it takes away. */
+static bool steadies(const yardstick *y, const double *factors, double widening)
+{
+    uint32_t count = y->costs->batch_count;
+    size_t steadier = 0;
+    for (const mark *m = y->marks.at; m < y->marks.at + y->marks.count; m++) {
+        double plain[SM_SIDES * SM_MAX_BATCHES], equalised[SM_SIDES * SM_MAX_BATCHES];
+        for (uint32_t batch = 0; batch < count; batch++) {
+            plain[batch] = sm_costs_batches(y->costs, m->function, SM_SELF)[batch];
+            equalised[batch] = plain[batch] * factors[batch];
+        }
+        steadier += sm_spread_of(equalised, count, 0).variance * widening * widening <
+                    sm_spread_of(plain, count, 0).variance;
+    }
+    return 2 * steadier >= y->marks.count;
+}
+
+static void forget_speeds(const sm_costs *costs, double *factors, double *widening)
 {
     *widening = 1;
     for (uint32_t batch = 0; batch < costs->batch_count; batch++)
         factors[batch] = 1;
+}
+
+sm_status sm_run_speed_factors(const sm_costs *costs, double *factors, double *widening)
+{
+    forget_speeds(costs, factors, widening);
     if (costs->method == SM_COUNTED)
         return SM_OK;
     yardstick y = {.costs = costs};
@@ -136,7 +165,9 @@ sm_status sm_run_speed_factors(const sm_costs *costs, double *factors, double *w
     if (!status && y.shared_cost >= FEWEST_SHARED_SAMPLES * sample_cost(&y, 0) &&
         y.marks.count >= FEWEST_MARKS) {
         measure_runs(&y, factors);
-        *widening = (double)y.marks.count / (double)(y.marks.count - 2);
+        *widening = (double)y.marks.count / (double)(y.marks.count - 1);
+        if (y.marks.count < MANY_MARKS && !steadies(&y, factors, *widening))
+            forget_speeds(costs, factors, widening);
     }
     SM_VEC_FINI(&y.marks);
     return status;

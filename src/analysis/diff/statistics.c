@@ -32,19 +32,19 @@ double sm_quantile(double *values, size_t count, double share)
     return values[below] + (position - (double)below) * (values[above] - values[below]);
 }
 
-sm_spread sm_spread_of(double *values, size_t count)
+sm_spread sm_spread_of(double *values, size_t count, size_t trimmed)
 {
     sort(values, count);
-    size_t outer = count / 5, last = count - 1 - outer;
-    double n = (double)count, kept = (double)(count - 2 * outer), inner = 0, sum = 0, squares = 0;
+    size_t last = count - 1 - trimmed;
+    double n = (double)count, kept = (double)(count - 2 * trimmed), inner = 0, sum = 0, squares = 0;
     for (size_t i = 0; i < count; i++) {
-        double offset = values[i < outer ? outer : i > last ? last : i] - values[outer];
-        inner += i >= outer && i <= last ? offset : 0;
+        double offset = values[i < trimmed ? trimmed : i > last ? last : i] - values[trimmed];
+        inner += i >= trimmed && i <= last ? offset : 0;
         sum += offset;
         squares += offset * offset;
     }
     double variance = count > 1 ? fmax(0, squares - sum * sum / n) / (kept - 1) * n / kept : 0;
-    return (sm_spread){values[outer] + inner / kept, variance, kept - 1};
+    return (sm_spread){values[trimmed] + inner / kept, variance, kept - 1};
 }
 
 /* For whole degrees of freedom the distribution is a finite series (Abramowitz and Stegun, 26.7.3-4). */

@@ -12,9 +12,9 @@ typedef struct sm_spread {
 
 /* These two sort their values, of which there must be at least one. */
 double sm_quantile(double *values, size_t count, double share);
-/* The trimmed mean, without the highest and lowest fifth, and its variance by Yuen's method. So from five
- * values on, a stray one does no harm. */
-sm_spread sm_spread_of(double *values, size_t count);
+/* The mean without the `trimmed` highest and lowest values, and its variance by Yuen's method. At least two
+ * must be left, if there were two. */
+sm_spread sm_spread_of(double *values, size_t count, size_t trimmed);
 
 /* The chance that Student's t lies this far from 0, on either side. */
 double sm_student_tails(double t, double freedom);
