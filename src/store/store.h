@@ -97,6 +97,14 @@ typedef struct sm_summing {
     uint64_t profiles; /* how many went into it */
 } sm_summing;
 
+/* Whether its runs have so few members that adding them up leaves out few of their rows. With 250 each, the
+ * server of bench/fleet takes five times as long to add them as to send them. */
+static inline bool sm_summing_has_small_runs(const sm_summing *summing)
+{
+    enum { FEWEST_MEMBERS = 1000 };
+    return summing->members && summing->members->count / summing->profile->run_count < FEWEST_MEMBERS;
+}
+
 /* The profiles that began within one step. */
 typedef struct sm_point {
     int64_t start_s; /* a multiple of the step */

@@ -11,14 +11,16 @@ sm_status sm_ch_service_names(sm_store *store, sm_pool *names, sm_error *error)
     sm_ch *ch = store->state;
     sm_reply reply;
     SM_TRY(sm_ch_refresh(ch, error));
-    sm_ch_sql(ch, "SELECT service FROM ");
+    sm_ch_sql(ch, "SELECT service, count() FROM "); /* no row may end with text */
     sm_ch_sql_table(ch, SM_CH_PROFILES);
     sm_ch_sql(ch, " WHERE ");
     sm_ch_sql_scope(ch, &(sm_ch_conditions){.filter = &SM_STORE_EVERYTHING, .is_any_service = true});
     sm_ch_sql(ch, " GROUP BY service ORDER BY service");
     SM_TRY(sm_ch_select(ch, &reply, error));
-    while (sm_reply_has_more(&reply))
+    while (sm_reply_has_more(&reply)) {
         SM_TRY(sm_pool_intern(names, sm_reply_text(&reply), &(uint32_t){0}));
+        sm_reply_u64(&reply);
+    }
     return sm_ch_check(ch, &reply, error);
 }
 

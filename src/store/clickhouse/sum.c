@@ -1,33 +1,19 @@
 /* Adding profiles up. One statement gives both the sums and how many profiles went into them, from one
  * reading of the table, so the two agree whatever is pushed meanwhile.
  *
- * The server adds, unless the runs of the sum have so few members that little would be left out of the reply
- * by it. Then it sends their pieces as they are. */
-#include "model/metric.h"
+ * The server adds, unless the runs are small. Then it sends their pieces as they are. */
 #include "store/clickhouse/dictionaries.h"
 #include "store/clickhouse/label_sets.h"
 #include "store/clickhouse/operations.h"
 #include "store/clickhouse/passing.h"
-
-/* With 250 members a run, bench/fleet's server takes five times as long to add as to send. */
-enum { FEWEST_MEMBERS_TO_ADD = 1000 };
-
-/* A row of the reply: a piece, or the sums of one stack. */
-typedef struct portion {
-    const char *stacks;  /* `count` ids */
-    const char *amounts; /* for each metric, `stride` bytes that end with `count` numbers */
-    uint32_t count, stride;
-    uint32_t run, label_set; /* the latter among `label_hashes` */
-    sm_part part;
-} portion;
+#include "store/portions.h"
 
 typedef struct adding {
     sm_ch *ch;
     sm_summing *summing;
     bool is_summed, has_labels;
-    sm_buffer members; /* the table that is sent */
-    sm_buffer reply;
-    SM_VEC(portion) portions;
+    sm_buffer members;    /* the table that is sent */
+    sm_portions portions; /* at first with rows of the next two, for stacks and labels */
     sm_ch_id_set stack_ids, label_hashes;
     sm_stack_id *stacks;      /* like `stack_ids` */
     sm_labels_id *label_sets; /* like `label_hashes` */
@@ -108,70 +94,59 @@ static void sql_portions(adding *add, const sm_ch_conditions *selection)
         sm_ch_sql(ch, " GROUP BY part, stack%s%s", add->has_labels ? ", label_set" : "", run);
 }
 
-static uint64_t stack_of(const portion *read, uint32_t position)
+static sm_status add_row(adding *add, sm_part part, sm_sum_key key, uint64_t stack, int64_t **amounts)
 {
-    uint64_t id;
-    memcpy(&id, read->stacks + position * sizeof id, sizeof id);
-    return id;
+    SM_TRY(SM_DICT_INTERN(&add->stack_ids, &stack, &key.stack.row));
+    return sm_portions_add(&add->portions, part, key, amounts);
 }
 
-static __int128_t amount_of(const adding *add, const portion *read, sm_metric_id metric, uint32_t position)
+static sm_status read_sums(adding *add, sm_reply *reply, sm_part part, sm_sum_key key)
 {
-    const char *end = read->amounts + (metric.row + 1) * (size_t)read->stride;
-    __int128_t sum;
-    int64_t amount;
-    if (add->is_summed) {
-        memcpy(&sum, end - sizeof sum, sizeof sum);
-        return sum;
+    uint64_t stack = sm_reply_u64(reply);
+    sm_reply sums = {.rest = sm_reply_bytes(reply, add->portions.width * sizeof(__int128_t))};
+    /* The row that only counts an empty piece is left out. */
+    bool is_empty = !stack;
+    for (sm_reply each = sums; is_empty && sm_reply_has_more(&each);)
+        is_empty = !sm_reply_i128(&each);
+    if (is_empty)
+        return SM_OK;
+    int64_t *amounts;
+    SM_TRY(add_row(add, part, key, stack, &amounts));
+    for (size_t m = 0; m < add->portions.width; m++) {
+        __int128_t sum = sm_reply_i128(&sums);
+        amounts[m] = (int64_t)sum;
+        if (amounts[m] != sum)
+            return SM_ERR_LIMIT;
     }
-    memcpy(&amount, end - (read->count - position) * sizeof amount, sizeof amount);
-    return amount;
+    return SM_OK;
 }
 
-/* The row that only counts an empty piece has no sum. */
-static void read_sums(sm_reply *reply, size_t width, portion *read)
+static sm_status read_piece(adding *add, sm_reply *reply, sm_part part, sm_sum_key key)
 {
-    sm_slice stack = sm_reply_bytes(reply, sizeof(uint64_t));
-    sm_slice amounts = sm_reply_bytes(reply, width * sizeof(__int128_t));
-    read->stacks = stack.at;
-    read->amounts = amounts.at;
-    read->stride = sizeof(__int128_t);
-    for (const char *byte = stack.at; !reply->is_bad && byte < sm_slice_end(amounts) && !read->count; byte++)
-        read->count = *byte != 0;
-}
-
-static void read_piece(sm_reply *reply, size_t width, portion *read)
-{
-    size_t count = sm_reply_length(reply, sizeof(uint64_t));
-    read->stacks = sm_reply_bytes(reply, count * sizeof(uint64_t)).at;
-    reply->is_bad |= sm_reply_length(reply, 1) != width || count > UINT32_MAX / 16;
-    read->amounts = reply->rest.at;
-    read->count = (uint32_t)count;
-    for (size_t i = 0; i < width; i++) {
-        const char *start = reply->rest.at;
+    size_t count = sm_reply_length(reply, sizeof(uint64_t)), width = add->portions.width;
+    size_t first = add->portions.amounts.count;
+    for (size_t i = 0; i < count; i++)
+        SM_TRY(add_row(add, part, key, sm_reply_u64(reply), &(int64_t *){0}));
+    reply->is_bad |= sm_reply_length(reply, 1) != width;
+    for (size_t m = 0; m < width; m++) {
         reply->is_bad |= sm_reply_length(reply, sizeof(int64_t)) != count;
-        sm_reply_bytes(reply, count * sizeof(int64_t));
-        reply->is_bad |= i && reply->rest.at - start != read->stride;
-        read->stride = (uint32_t)(reply->rest.at - start);
+        for (size_t i = 0; i < count; i++)
+            add->portions.amounts.at[first + i * width + m] = (int64_t)sm_reply_u64(reply);
     }
+    return SM_OK;
 }
 
 static sm_status read_portion(adding *add, sm_reply *reply)
 {
     sm_summing *summing = add->summing;
-    portion read = {.part = sm_reply_u8(reply)};
-    read.run = summing->members ? sm_reply_u32(reply) : 0;
+    sm_part part = sm_reply_u8(reply);
+    sm_sum_key key = {.run = summing->members ? sm_reply_u32(reply) : 0};
     uint64_t label_hash = add->has_labels ? sm_reply_u64(reply) : 0;
     summing->profiles += sm_reply_u64(reply); /* each is counted in one of its rows */
-    (add->is_summed ? read_sums : read_piece)(reply, summing->profile->metrics.count, &read);
-    reply->is_bad |= read.part >= SM_PART_COUNT || read.run > summing->profile->run_count ||
-                     (summing->members && !read.run);
-    if (reply->is_bad || !read.count)
-        return SM_OK;
-    for (uint32_t i = 0, row; i < read.count; i++)
-        SM_TRY(SM_DICT_INTERN(&add->stack_ids, &(uint64_t){stack_of(&read, i)}, &row));
-    SM_TRY(SM_DICT_INTERN(&add->label_hashes, &label_hash, &read.label_set));
-    return SM_VEC_PUSH(&add->portions, read);
+    reply->is_bad |=
+        part >= SM_PART_COUNT || key.run > summing->profile->run_count || (summing->members && !key.run);
+    SM_TRY(SM_DICT_INTERN(&add->label_hashes, &label_hash, &key.labels.row));
+    return (add->is_summed ? read_sums : read_piece)(add, reply, part, key);
 }
 
 /* Whether a stack has as many frames as the part allows. */
@@ -185,38 +160,21 @@ static bool fits(const sm_profile *profile, sm_part part, sm_stack_id stack)
     return !above.row;
 }
 
-static sm_status add_portion(adding *add, const portion *read, sm_error *error)
+static sm_status name_rows(adding *add, sm_portion *portion, sm_error *error)
 {
-    sm_profile *profile = add->summing->profile;
-    for (uint32_t i = 0, row; i < read->count; i++) {
-        uint64_t id = stack_of(read, i);
-        sm_sum_key key = {add->stacks[SM_DICT_FIND(&add->stack_ids, &id)], add->label_sets[read->label_set],
-                          read->run};
-        if (!fits(profile, read->part, key.stack))
-            return sm_ch_lacks(add->ch, "stack", id, error);
-        SM_TRY(sm_profile_row(profile, read->part, key, &row));
-        for (sm_metric_id metric = {0}; metric.row < profile->metrics.count; metric.row++) {
-            __int128_t amount = amount_of(add, read, metric, i);
-            if (amount != (int64_t)amount)
-                return SM_ERR_LIMIT;
-            SM_TRY(sm_profile_add(profile, read->part, row, metric, (int64_t)amount));
-        }
+    sm_stack_id *stacks = add->portions.stacks.at + portion->first;
+    portion->labels = add->label_sets[portion->labels.row];
+    for (uint32_t i = 0; i < portion->count; i++) {
+        if (!fits(add->summing->profile, portion->part, add->stacks[stacks[i].row]))
+            return sm_ch_lacks(add->ch, "stack", add->stack_ids.at[stacks[i].row], error);
+        stacks[i] = add->stacks[stacks[i].row];
     }
     return SM_OK;
-}
-
-static int compare_runs(const void *left, const void *right)
-{
-    return SM_ORDER(((const portion *)left)->run, ((const portion *)right)->run);
 }
 
 static sm_status add_all(adding *add, sm_error *error)
 {
     sm_summing *summing = add->summing;
-    sm_reply reply = {.rest = sm_buffer_slice(&add->reply)};
-    while (sm_reply_has_more(&reply))
-        SM_TRY(read_portion(add, &reply));
-    SM_TRY(sm_ch_check(add->ch, &reply, error));
     add->stacks = SM_NEW_ARRAY(sm_stack_id, add->stack_ids.count);
     add->label_sets = SM_NEW_ARRAY(sm_labels_id, add->label_hashes.count);
     if (!add->stacks || !add->label_sets)
@@ -224,11 +182,9 @@ static sm_status add_all(adding *add, sm_error *error)
     SM_TRY(sm_ch_fetch_stacks(add->ch, summing, &add->stack_ids, add->stacks, error));
     if (add->has_labels)
         SM_TRY(sm_ch_fetch_label_sets(add->ch, summing, &add->label_hashes, add->label_sets, error));
-    if (summing->members && add->portions.count)
-        qsort(add->portions.at, add->portions.count, sizeof *add->portions.at, compare_runs);
-    for (size_t i = 0; i < add->portions.count; i++)
-        SM_TRY(add_portion(add, &add->portions.at[i], error));
-    return SM_OK;
+    for (size_t i = 0; i < add->portions.list.count; i++)
+        SM_TRY(name_rows(add, &add->portions.list.at[i], error));
+    return sm_portions_add_up(&add->portions, summing->profile);
 }
 
 static sm_status ask(adding *add, sm_error *error)
@@ -239,22 +195,19 @@ static sm_status ask(adding *add, sm_error *error)
     SM_TRY(sm_ch_prepare_tests(ch, &selection, error));
     sql_portions(add, &selection);
     SM_TRY(sm_ch_select(ch, &reply, error));
-    add->reply = ch->reply;
-    ch->reply = (sm_buffer){0};
-    return SM_OK;
+    while (sm_reply_has_more(&reply))
+        SM_TRY(read_portion(add, &reply));
+    return sm_ch_check(ch, &reply, error);
 }
 
 sm_status sm_ch_sum(sm_store *store, sm_summing *summing, sm_error *error)
 {
-    const sm_members *members = summing->members;
-    adding add = {store->state, summing,
-                  !members || members->count / summing->profile->run_count >= FEWEST_MEMBERS_TO_ADD,
-                  .has_labels = sm_label_keys_want_any(summing->keys)};
+    adding add = {store->state, summing, !sm_summing_has_small_runs(summing),
+                  sm_label_keys_want_any(summing->keys), .portions.width = summing->profile->metrics.count};
     sm_status status = ask(&add, error);
     status = status ? status : add_all(&add, error);
     sm_buffer_fini(&add.members);
-    sm_buffer_fini(&add.reply);
-    SM_VEC_FINI(&add.portions);
+    sm_portions_fini(&add.portions);
     SM_DICT_FINI(&add.stack_ids);
     SM_DICT_FINI(&add.label_hashes);
     free(add.stacks);
