@@ -102,3 +102,54 @@ sm_status sm_profile_collapse(sm_profile *profile, bool keep_labels, bool keep_r
     sm_rewrite_fini(&rewrite);
     return status;
 }
+
+/* Whether two rows may get one key. Usually a run has one set of labels. */
+static bool may_join_rows(const sm_sums *sums, sm_rekeying how)
+{
+    const sm_sum_key *keys = sums->keys.at;
+    for (uint32_t row = 1; row < sums->keys.count; row++) {
+        if (keys[row].run != keys[row - 1].run
+                ? !how.keeps_runs
+                : keys[row].labels.row != keys[row - 1].labels.row && !how.keeps_labels)
+            return true;
+    }
+    return false;
+}
+
+static sm_status rekey_part(sm_profile *profile, sm_sums *sums, sm_rekeying how)
+{
+    uint32_t count = sums->keys.count;
+    bool may_join = may_join_rows(sums, how);
+    SM_DICT_CLEAR(&sums->keys);
+    for (uint32_t row = 0, kept = 0; row < count; row++) {
+        sm_sum_key key = sums->keys.at[row];
+        bool is_kept = !key.run || !how.new_run || (key.run = how.new_run[key.run]);
+        key.labels.row *= how.keeps_labels;
+        key.run *= how.keeps_runs;
+        if (is_kept && may_join)
+            SM_TRY(SM_DICT_INTERN(&sums->keys, &key, &kept));
+        else if (is_kept)
+            sums->keys.at[kept = sums->keys.count++] = key;
+        for (size_t m = 0; m < sums->columns.count; m++) {
+            sm_i64_vec *column = &sums->columns.at[m];
+            int64_t value = row < column->count ? column->at[row] : 0;
+            if (!value)
+                continue;
+            column->at[row] = 0;
+            if (is_kept)
+                column->at[kept] += value;
+            else
+                profile->metrics.at[m].magnitude -= sm_magnitude(value);
+        }
+    }
+    if (!may_join)
+        SM_DICT_REINDEX(&sums->keys);
+    return SM_OK;
+}
+
+sm_status sm_profile_rekey(sm_profile *profile, sm_rekeying how)
+{
+    for (sm_part part = 0; part < SM_PART_COUNT; part++)
+        SM_TRY(rekey_part(profile, &profile->parts[part], how));
+    return SM_OK;
+}

@@ -58,4 +58,12 @@ sm_status sm_profile_replace_frames(sm_profile *profile, sm_frame_replacer *repl
 /* Adds up the rows that differ only in what is not kept. */
 sm_status sm_profile_collapse(sm_profile *profile, bool keep_labels, bool keep_runs);
 
+typedef struct sm_rekeying {
+    bool keeps_labels, keeps_runs;
+    const uint32_t *new_run; /* NULL, or by run: its new number, or 0 to drop its rows */
+} sm_rekeying;
+
+/* The same in place, since the sums of many runs can be most of the memory. */
+sm_status sm_profile_rekey(sm_profile *profile, sm_rekeying how);
+
 #endif

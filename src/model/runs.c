@@ -238,32 +238,6 @@ sm_status sm_profile_sort_runs(sm_profile *profile)
     return status;
 }
 
-/* In place, since the sums of many runs can be most of the memory. `new_run` is by run: its new number, or 0 to
- * drop it. */
-static sm_status renumber_sums(sm_profile *profile, sm_sums *sums, const uint32_t *new_run)
-{
-    uint32_t count = sums->keys.count;
-    SM_DICT_CLEAR(&sums->keys);
-    for (uint32_t row = 0, kept = 0; row < count; row++) {
-        sm_sum_key key = sums->keys.at[row];
-        bool is_kept = !key.run || (key.run = new_run[key.run]);
-        if (is_kept)
-            SM_TRY(SM_DICT_INTERN(&sums->keys, &key, &kept));
-        for (size_t m = 0; m < sums->columns.count; m++) {
-            sm_i64_vec *column = &sums->columns.at[m];
-            int64_t value = row < column->count ? column->at[row] : 0;
-            if (!value)
-                continue;
-            column->at[row] = 0;
-            if (is_kept)
-                column->at[kept] += value;
-            else
-                profile->metrics.at[m].magnitude -= sm_magnitude(value);
-        }
-    }
-    return SM_OK;
-}
-
 static sm_status renumber_events(sm_events *table, const uint32_t *new_run)
 {
     uint32_t *rows = SM_NEW_ARRAY(uint32_t, table->count), count = 0;
@@ -300,8 +274,7 @@ static sm_status renumber_runs(sm_profile *profile, const bool *is_dropped, uint
     profile->offers.count = offers;
     if (kept == profile->run_count)
         return SM_OK;
-    for (sm_part part = 0; part < SM_PART_COUNT; part++)
-        SM_TRY(renumber_sums(profile, &profile->parts[part], new_run));
+    SM_TRY(sm_profile_rekey(profile, (sm_rekeying){true, true, new_run}));
     profile->run_count = kept;
     profile->runs.count = profile->runs.count < kept ? profile->runs.count : kept;
     for (size_t i = 0; i < profile->tables.count; i++)

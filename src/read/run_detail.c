@@ -75,10 +75,12 @@ static sm_status drop_from_sums(sm_profile *profile, const sm_read_options *want
     if (wanted->of_runs.only_totals)
         return sm_profile_total_runs(profile);
     if (used->labels != wanted->labels || used->runs != wanted->runs)
-        SM_TRY(sm_profile_collapse(profile, wanted->labels, wanted->runs));
+        SM_TRY(sm_profile_rekey(profile, (sm_rekeying){wanted->labels, .keeps_runs = wanted->runs}));
     unsigned extra = (used->lines != wanted->lines ? SM_DETAIL_LINES : 0) |
                      (used->addresses != wanted->addresses ? SM_DETAIL_ADDRESSES : 0);
-    return extra ? sm_profile_replace_frames(profile, keep_wanted_places, (void *)wanted) : SM_OK;
+    return extra & sm_profile_detail(profile)
+               ? sm_profile_replace_frames(profile, keep_wanted_places, (void *)wanted)
+               : SM_OK;
 }
 
 static sm_status drop_run_labels(sm_profile *profile, sm_label_keys keys)
