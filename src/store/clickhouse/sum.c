@@ -100,7 +100,7 @@ static sm_status add_row(adding *add, sm_part part, sm_sum_key key, uint64_t sta
     return sm_portions_add(&add->portions, part, key, amounts);
 }
 
-static sm_status read_sums(adding *add, sm_reply *reply, sm_part part, sm_sum_key key)
+static sm_status read_sums(adding *add, sm_reply *reply, sm_part part, sm_sum_key key, uint64_t label_hash)
 {
     uint64_t stack = sm_reply_u64(reply);
     sm_reply sums = {.rest = sm_reply_bytes(reply, add->portions.width * sizeof(__int128_t))};
@@ -111,6 +111,7 @@ static sm_status read_sums(adding *add, sm_reply *reply, sm_part part, sm_sum_ke
     if (is_empty)
         return SM_OK;
     int64_t *amounts;
+    SM_TRY(SM_DICT_INTERN(&add->label_hashes, &label_hash, &key.labels.row));
     SM_TRY(add_row(add, part, key, stack, &amounts));
     for (size_t m = 0; m < add->portions.width; m++) {
         __int128_t sum = sm_reply_i128(&sums);
@@ -121,10 +122,12 @@ static sm_status read_sums(adding *add, sm_reply *reply, sm_part part, sm_sum_ke
     return SM_OK;
 }
 
-static sm_status read_piece(adding *add, sm_reply *reply, sm_part part, sm_sum_key key)
+static sm_status read_piece(adding *add, sm_reply *reply, sm_part part, sm_sum_key key, uint64_t label_hash)
 {
     size_t count = sm_reply_length(reply, sizeof(uint64_t)), width = add->portions.width;
     size_t first = add->portions.amounts.count;
+    if (count)
+        SM_TRY(SM_DICT_INTERN(&add->label_hashes, &label_hash, &key.labels.row));
     for (size_t i = 0; i < count; i++)
         SM_TRY(add_row(add, part, key, sm_reply_u64(reply), &(int64_t *){0}));
     reply->is_bad |= sm_reply_length(reply, 1) != width;
@@ -145,8 +148,7 @@ static sm_status read_portion(adding *add, sm_reply *reply)
     summing->profiles += sm_reply_u64(reply); /* each is counted in one of its rows */
     reply->is_bad |=
         part >= SM_PART_COUNT || key.run > summing->profile->run_count || (summing->members && !key.run);
-    SM_TRY(SM_DICT_INTERN(&add->label_hashes, &label_hash, &key.labels.row));
-    return (add->is_summed ? read_sums : read_piece)(add, reply, part, key);
+    return (add->is_summed ? read_sums : read_piece)(add, reply, part, key, label_hash);
 }
 
 /* Whether a stack has as many frames as the part allows. */
