@@ -4,6 +4,8 @@
 #include "base/buffer.h"
 #include "model/units.h"
 
+#define UNKNOWN "unknown"
+
 /* perf spells an event as "cycles", "cycles:ppp", "cycles/period=9/" or "cpu_core/cycles/u". */
 static sm_slice event_of(sm_slice name)
 {
@@ -104,7 +106,7 @@ static sm_status set_quantity(sm_profile *profile, sm_metric_id metric, size_t f
     if (is_count || sm_slice_is(quantity, "period")) {
         sm_slice sampled =
             first_offer < profile->offers.count ? find_sampled(profile, first_offer) : SM_SLICE("");
-        quantity = sampled.size ? sampled : is_count ? SM_SLICE(SM_UNKNOWN_QUANTITY) : quantity;
+        quantity = sampled.size ? sampled : is_count ? SM_SLICE(UNKNOWN) : quantity;
         is_count &= sampled.size > 0;
     }
     sm_string_id *id = &profile->metrics.at[metric.row].quantity;
@@ -131,4 +133,9 @@ sm_status sm_profile_find_quantities(sm_profile *profile)
             SM_TRY(set_quantity(profile, metric, SIZE_MAX));
     }
     return SM_OK;
+}
+
+bool sm_metric_is_unknown(const sm_profile *profile, sm_metric_id metric)
+{
+    return sm_slice_is(sm_profile_text(profile, profile->metrics.at[metric.row].quantity), UNKNOWN);
 }

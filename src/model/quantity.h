@@ -12,10 +12,11 @@
 #include "model/profile.h"
 
 #define SM_SAMPLES_SUFFIX " samples"
-#define SM_UNKNOWN_QUANTITY "unknown"
 
 /* Gives each metric its quantity. For a profile that has just been read or built. */
 sm_status sm_profile_find_quantities(sm_profile *profile);
+
+bool sm_metric_is_unknown(const sm_profile *profile, sm_metric_id metric);
 
 /* The quantity that a metric's name usually stands for: "wall" for "wt", and "cycles" for
  * "cpu_core/cycles/u". */

@@ -87,10 +87,18 @@ def test_counting_error_minds_the_period(table, files):
     assert named(10101, 11001) == named(10101, 11001, 1001001) == ["a"]
 
 
-def test_folded_times_are_not_taken_for_samples(table, files):
-    answer = table("diff", *files("m;a 3100017\nm;b 900412\n", "m;a 3600230\nm;b 900007\n"))
+@pytest.mark.parametrize("before, after", [((3100017, 900412), (3600230, 900007)),
+                                           ((84925, 1106207, 163193, 335342, 4210), (191236, 1184239, 148833, 297080, 4105))])
+def test_folded_times_are_not_taken_for_samples(table, files, before, after):
+    answer = table("diff", *files(*("".join(f"m;f{n} {ns}\n" for n, ns in enumerate(side)) for side in (before, after))))
     assert answer["culprits"] == []
     assert {answer["change"], *(row["change"] for row in answer["rows"])} == {None}
+
+
+def test_a_large_new_call_shows_even_in_single_times(table, files):
+    same = "m;a 3100017\nm;b 900412\n"
+    assert [each["function"] for each in table("diff", *files(same, same + "m;b;c 800011\n"))["culprits"]] == ["c"]
+    assert table("diff", *files(same, same + "m;b;c 100011\n"))["culprits"] == []
 
 
 def test_steady_folded_values_are_not_held_to_the_noise_of_counts(table, files):

@@ -14,6 +14,7 @@
 
 static const double FALSE_ALARMS = 0.01; /* for all suspects together */
 static const double SAME_COST = 0.1;     /* a call that replaces another may cost this much more by chance */
+static const double PLAIN_SHARE = 0.1;   /* of the whole: a new call this large shows even in one timed run */
 static const double LOOP_SHARE = 0.2;    /* of the cost of added calls: what their caller may add to it */
 static const double FEWEST_SAMPLES = 8;
 static const double SLOWEST_SHARE = 0.1; /* of a usual run: less does not make a request slow */
@@ -138,7 +139,8 @@ static suspect suspect_call(const search *s, uint32_t edge)
         return (suspect){edge, is_new ? SM_NEW_CALL : SM_MORE_CALLS, amount, 0, amount};
     }
     double amount = item->open_total * (is_new ? s->kept[caller] : 1);
-    if (s->single.are_timed || !is_real_growth(s, total, amount))
+    bool is_plain = is_new && amount >= PLAIN_SHARE * s->growth.items[0].of[SM_TOTAL].after;
+    if ((s->single.are_timed && !is_plain) || !is_real_growth(s, total, amount))
         return (suspect){0};
     return (suspect){edge, is_new ? SM_NEW_CALL : SM_MORE_OR_SLOWER, amount, total.error,
                      sharpness(total, amount) * (is_new                                  ? 1 + 2 * TIE_BREAK

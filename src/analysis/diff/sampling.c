@@ -58,8 +58,7 @@ sm_sampling sm_sampling_find(const sm_profile *profile, sm_metric_id metric, sm_
     if (sm_unit_ns(unit))
         return shows_period ? (sm_sampling){SM_SAMPLED, (double)step} : measured;
     /* Folded stacks do not say what they hold: samples, their periods, or times. */
-    bool is_unknown =
-        sm_slice_is(sm_profile_text(profile, profile->metrics.at[metric.row].quantity), SM_UNKNOWN_QUANTITY);
+    bool is_unknown = sm_metric_is_unknown(profile, metric);
     step = is_unknown && stacks > 1 && step >= SHORTEST_PERIOD ? step : 1;
     return is_unknown && cost && lightest / step > MOST_IN_LIGHTEST ? (sm_sampling){SM_TIMED, 0}
                                                                     : (sm_sampling){SM_SAMPLED, (double)step};

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/diff/statistics.h"
+#include "model/quantity.h"
 
 enum {
     FEWEST_FUNCTIONS = 16,
@@ -58,22 +59,56 @@ static double measure_scatter(const sm_single_runs *single, double *changes)
                : MARGIN * fmax(0, -sm_quantile(changes, count, SPARED / (double)(count - 1)));
 }
 
+/* Folded stacks are taken for samples, unless the usual costly function is far further from its usual ratio
+ * than a count would be. `values` has a place for each function. */
+static bool scatter_as_times(const sm_growth *growth, double *values)
+{
+    enum { FEWEST = 4, MOST_ERRORS = 3 };
+    const sm_growth_item *first = growth->items + 1, *end = growth->items + growth->costs->function_count;
+    double least = SM_LEAST_SHARE * fabs(growth->items[0].of[SM_TOTAL].before);
+    size_t count = 0;
+    for (const sm_growth_item *item = first; item < end; item++) {
+        if (item->of[SM_SELF].before > least && item->of[SM_SELF].after > 0)
+            values[count++] = item->of[SM_SELF].after / item->of[SM_SELF].before;
+    }
+    if (count < FEWEST)
+        return false;
+    double ratio = sm_quantile(values, count, 0.5);
+    count = 0;
+    for (const sm_growth_item *item = first; item < end; item++) {
+        sm_change self = item->of[SM_SELF];
+        if (self.before > least && self.after > 0)
+            values[count++] = fabs(self.after - self.before * ratio) / self.error / fmax(1, ratio);
+    }
+    return sm_quantile(values, count, 0.5) > MOST_ERRORS;
+}
+
+static sm_status measure(sm_single_runs *single, sm_cost *sums, double *values)
+{
+    const sm_costs *costs = single->growth->costs;
+    sm_metric_id cpu = cpu_metric(costs);
+    single->are_timed = costs->method == SM_TIMED || (sm_metric_is_unknown(costs->profile, costs->metric) &&
+                                                      scatter_as_times(single->growth, values));
+    if (!single->are_timed || cpu.row == SM_NO_METRIC.row || !sm_unit_ns(costs->measure.unit))
+        return SM_OK;
+    if (!(single->cpu_growth = SM_NEW_ARRAY(double, costs->function_count)))
+        return SM_ERR_MEMORY;
+    SM_TRY(measure_cpu_growth(single, cpu, sums));
+    single->scatter = measure_scatter(single, values);
+    return SM_OK;
+}
+
 sm_status sm_single_runs_init(sm_single_runs *single, const sm_growth *growth)
 {
     const sm_costs *costs = growth->costs;
-    *single = (sm_single_runs){costs->method == SM_TIMED && !sm_costs_have_spread(costs), .growth = growth};
-    sm_metric_id cpu = cpu_metric(costs);
-    if (!single->are_timed || cpu.row == SM_NO_METRIC.row || !sm_unit_ns(costs->measure.unit))
+    *single = (sm_single_runs){.growth = growth};
+    if (sm_costs_have_spread(costs))
         return SM_OK;
     sm_cost *sums = SM_NEW_ARRAY(sm_cost, costs->item_count);
-    double *changes = SM_NEW_ARRAY(double, costs->function_count);
-    single->cpu_growth = SM_NEW_ARRAY(double, costs->function_count);
-    sm_status status =
-        sums && changes && single->cpu_growth ? measure_cpu_growth(single, cpu, sums) : SM_ERR_MEMORY;
-    if (!status)
-        single->scatter = measure_scatter(single, changes);
+    double *values = SM_NEW_ARRAY(double, costs->function_count);
+    sm_status status = sums && values ? measure(single, sums, values) : SM_ERR_MEMORY;
     free(sums);
-    free(changes);
+    free(values);
     return status;
 }
 
