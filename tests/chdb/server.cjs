@@ -3,6 +3,7 @@
 //
 //     node server.cjs FOLDER
 //
+// A password such as "limit=1&final=1" is taken for the settings of its account.
 // The cluster "fleet" has one shard, this server, since chdb takes no connections from others.
 "use strict";
 
@@ -45,6 +46,15 @@ function partsOf(body, boundary) {
   ]);
 }
 
+function accountSettings(request) {
+  const login = Buffer.from(request.headers.authorization?.split(" ")[1] ?? "", "base64").toString();
+  return new URLSearchParams(login.slice(login.indexOf(":") + 1));
+}
+
+function set(session, assignments) {
+  if (assignments.length) session.query(`SET ${assignments.join(", ")}`);
+}
+
 // Tables that come with a statement are temporary ones while it runs.
 async function execute(session, parameters, body, boundary) {
   const settings = [...parameters].filter(([name, value]) => !NOT_SETTING.test(name) && value !== "RowBinary");
@@ -56,11 +66,11 @@ async function execute(session, parameters, body, boundary) {
       session.query(`CREATE TEMPORARY TABLE ${name} (${parameters.get(`${name}_structure`)})`);
       if (rows.length) session.query(withRows(`INSERT INTO ${name} FORMAT RowBinary`, rows));
     }
-    for (const [name, value] of settings) session.query(`SET ${name} = '${value}'`);
+    set(session, settings.map(([name, value]) => `${name} = '${value.replaceAll("'", "''")}'`));
     const statement = parameters.has("query") ? withRows(parameters.get("query"), body) : textOf(text);
     return (await session.queryAsync(statement, { format: "TabSeparated" })).bytes();
   } finally {
-    for (const [name] of settings) session.query(`SET ${name} = DEFAULT`);
+    set(session, settings.map(([name]) => `${name} = DEFAULT`));
     for (const [name] of tables) session.query(`DROP TEMPORARY TABLE IF EXISTS ${name}`);
   }
 }
@@ -70,7 +80,8 @@ async function answer(session, request, response) {
     const sent = await buffer(request);
     const body = request.headers["content-encoding"] === "gzip" ? gunzipSync(sent) : sent;
     const boundary = request.headers["content-type"]?.match(/boundary=(.+)/)?.[1];
-    response.end(await execute(session, new URL(request.url, "http://localhost").searchParams, body, boundary));
+    const parameters = new Map([...accountSettings(request), ...new URL(request.url, "http://localhost").searchParams]);
+    response.end(await execute(session, parameters, body, boundary));
   } catch (error) {
     response.writeHead(500).end(error.message);
   }

@@ -143,6 +143,7 @@ static sm_status read_timeout(sm_access *access, sm_error *error)
 sm_status sm_access_init(sm_access *access, const char *url, sm_error *error)
 {
     *access = (sm_access){.ca_file = variable("STACKMILL_STORE_CA")};
+    access->has_proxy = variable("http_proxy") || variable("all_proxy") || variable("ALL_PROXY");
     SM_TRY(read_url(access, url, error));
     SM_TRY(read_credentials(access, error));
     return read_timeout(access, error);
@@ -155,6 +156,11 @@ void sm_access_fini(sm_access *access)
     sm_buffer_fini(&access->database);
     sm_buffer_fini(&access->user);
     sm_buffer_fini(&access->password);
+}
+
+bool sm_access_shuns_proxies(const sm_access *access)
+{
+    return access->password.count && strncasecmp(access->origin.at, "https:", 6) != 0;
 }
 
 /* Without the padding. */

@@ -11,12 +11,16 @@ typedef struct sm_access {
     sm_buffer database;
     sm_buffer user, password; /* either may be empty */
     const char *ca_file;      /* NULL for the system's authorities */
+    bool has_proxy;           /* a variable names one for http:// */
     long timeout_s;           /* how long the server may be silent */
 } sm_access;
 
 /* Call sm_access_fini() even after a failure. No message repeats the URL or the credentials. */
 sm_status sm_access_init(sm_access *access, const char *url, sm_error *error);
 void sm_access_fini(sm_access *access);
+
+/* Whether a proxy, HTTP or SOCKS, could read the password. With https:// it only carries the TLS. */
+bool sm_access_shuns_proxies(const sm_access *access);
 
 /* Appends `text` with "***" wherever it has the credentials, plain or as they are sent. */
 void sm_access_redact(const sm_access *access, sm_slice text, sm_buffer *out);

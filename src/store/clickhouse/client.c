@@ -3,37 +3,13 @@
 
 #include "store/clickhouse/error.h"
 #include "store/clickhouse/libcurl.h"
+#include "store/clickhouse/patience.h"
 
 #include <isa-l/igzip_lib.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { CONNECT_TIMEOUT_S = 10, MIN_PACKED_BYTES = 1024, MAX_PACKED_BYTES = 1 << 30 };
-
-/* What an account's profile could otherwise set so that a statement succeeds with only part of its work done.
- * A server refuses a setting that it does not know, so it is first asked which of these it has. */
-static const struct guard {
-    const char *name, *value;
-    bool is_for_insert;
-} guards[] = {
-    {"skip_unavailable_shards", "0", false},
-    {"read_overflow_mode", "throw", false},
-    {"read_overflow_mode_leaf", "throw", false},
-    {"group_by_overflow_mode", "throw", false},
-    {"sort_overflow_mode", "throw", false},
-    {"result_overflow_mode", "throw", false},
-    {"timeout_overflow_mode", "throw", false},
-    {"timeout_overflow_mode_leaf", "throw", false},
-    {"set_overflow_mode", "throw", false},
-    {"join_overflow_mode", "throw", false},
-    {"transfer_overflow_mode", "throw", false},
-    {"distinct_overflow_mode", "throw", false},
-    {"limit", "0", false},
-    {"offset", "0", false},
-    {"use_query_cache", "0", false},
-    {"insert_distributed_sync", "1", true},
-    {"distributed_foreground_insert", "1", true},
-    {"async_insert", "0", true},
-};
 
 struct sm_ch_client {
     sm_access access;
@@ -41,8 +17,9 @@ struct sm_ch_client {
     CURL *handle;
     struct curl_slist *headers; /* of the last request */
     sm_ch_form form;
-    bool is_greeted;
-    bool has_guard[SM_COUNT(guards)];
+    sm_ch_settings settings;
+    char quorum[16];     /* the value of insert_quorum, or "" */
+    sm_ch_answer answer; /* to the last request */
     sm_buffer url, packed, unwanted_reply;
     char cause[CURL_ERROR_SIZE];
 };
@@ -52,6 +29,12 @@ static size_t receive(const char *bytes, size_t size, size_t count, void *contex
     sm_buffer *reply = context;
     sm_buffer_add(reply, (sm_slice){bytes, size * count});
     return reply->status ? 0 : size * count;
+}
+
+static size_t receive_header(const char *bytes, size_t size, size_t count, void *context)
+{
+    sm_ch_answer_add_header(context, (sm_slice){bytes, size * count});
+    return size * count;
 }
 
 static bool add_header(sm_ch_client *client, const char *header)
@@ -72,6 +55,8 @@ static bool configure(sm_ch_client *client)
     if (access->user.count && !(SET(client, USERNAME, sm_buffer_string(&access->user)) &&
                                 SET(client, PASSWORD, sm_buffer_string(&access->password))))
         return false;
+    if (sm_access_shuns_proxies(access) && !SET(client, PROXY, ""))
+        return false;
     if (access->ca_file) {
         /* The system's authorities are trusted no longer. Not every TLS library has a folder of them. */
         (void)SET(client, CAPATH, NULL);
@@ -79,6 +64,7 @@ static bool configure(sm_ch_client *client)
             return false;
     }
     return SET(client, NOSIGNAL, 1L) && SET(client, ERRORBUFFER, client->cause) &&
+           SET(client, HEADERFUNCTION, receive_header) && SET(client, HEADERDATA, &client->answer) &&
            SET(client, WRITEFUNCTION, receive) && SET(client, USERAGENT, "stackmill/" SM_VERSION) &&
            SET(client, MAXCONNECTS, 1L) && SET(client, TCP_KEEPALIVE, 1L) &&
            SET(client, CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S) && SET(client, LOW_SPEED_LIMIT, 1L) &&
@@ -135,20 +121,41 @@ const char *sm_ch_client_database(const sm_ch_client *client)
     return client->access.database.at;
 }
 
-static void add_parameter(sm_ch_client *client, sm_slice name, const char *suffix, sm_slice value)
+long sm_ch_client_timeout_s(const sm_ch_client *client)
+{
+    return client->access.timeout_s;
+}
+
+unsigned sm_ch_client_release(const sm_ch_client *client)
+{
+    return client->settings.release;
+}
+
+void sm_ch_client_set_quorum(sm_ch_client *client, unsigned replicas)
+{
+    if (replicas)
+        snprintf(client->quorum, sizeof client->quorum, "%u", replicas);
+    else
+        snprintf(client->quorum, sizeof client->quorum, "auto");
+}
+
+static void add_parameter(sm_ch_client *client, const char *name, const char *suffix, sm_slice value)
 {
     /* To libcurl a size of 0 means text that ends with a NUL. */
     char *escaped = client->curl->easy_escape(client->handle, value.size ? value.at : "", (int)value.size);
     if (escaped)
-        sm_buffer_printf(&client->url, "&%.*s%s=%s", SM_SLICE_ARGS(name), suffix, escaped);
+        sm_buffer_printf(&client->url, "&%s%s=%s", name, suffix, escaped);
     else
         client->url.status = SM_ERR_MEMORY;
     client->curl->free(escaped);
 }
 
-static bool is_insert(const sm_statement *statement)
+static sm_ch_action action_of(const sm_statement *statement)
 {
-    return statement->rows.size || sm_slice_starts(statement->sql, "INSERT");
+    if (sm_slice_starts(statement->sql, "INSERT"))
+        return SM_CH_INSERT;
+    bool is_ddl = sm_slice_starts(statement->sql, "CREATE") || sm_slice_starts(statement->sql, "ALTER");
+    return is_ddl ? SM_CH_DDL : SM_CH_SELECT;
 }
 
 static sm_status write_url(sm_ch_client *client, const sm_statement *statement)
@@ -157,21 +164,16 @@ static sm_status write_url(sm_ch_client *client, const sm_statement *statement)
     url->count = 0;
     /* Without this, a query that fails in the middle of its result has already answered 200. */
     sm_buffer_printf(url, "%s/?wait_end_of_query=1", client->access.origin.at);
-    for (size_t i = 0; i < SM_COUNT(guards); i++)
-        if (client->has_guard[i] && (!guards[i].is_for_insert || is_insert(statement)))
-            add_parameter(client, sm_slice_of(guards[i].name), "", sm_slice_of(guards[i].value));
-    for (const char *const *setting = statement->settings; setting && *setting; setting++) {
-        sm_slice name, value = sm_slice_of(*setting);
-        sm_slice_next(&value, '=', &name);
-        add_parameter(client, name, "", value);
-    }
+    sm_ch_settings_write(&client->settings, action_of(statement), url);
+    if (client->quorum[0] && action_of(statement) == SM_CH_INSERT)
+        sm_buffer_printf(url, "&insert_quorum=%s", client->quorum);
     for (size_t i = 0; i < statement->tables.count; i++) {
         const sm_ch_attachment *table = &statement->tables.at[i];
-        add_parameter(client, sm_slice_of(table->name), "_format", SM_SLICE("RowBinary"));
-        add_parameter(client, sm_slice_of(table->name), "_structure", sm_slice_of(table->structure));
+        add_parameter(client, table->name, "_format", SM_SLICE("RowBinary"));
+        add_parameter(client, table->name, "_structure", sm_slice_of(table->structure));
     }
     if (statement->rows.size)
-        add_parameter(client, SM_SLICE("query"), "", statement->sql);
+        add_parameter(client, "query", "", statement->sql);
     sm_buffer_string(url);
     return url->status;
 }
@@ -241,61 +243,90 @@ static sm_status fail_to_reach(const sm_ch_client *client, CURLcode code, sm_err
         sm_error_append(error,
                         "; the certificate must be for this host, and from an authority that the system "
                         "or STACKMILL_STORE_CA has");
+    if (sm_access_shuns_proxies(&client->access) && client->access.has_proxy && !client->answer.http_status)
+        sm_error_append(error, "; the proxy was not used, since it could read the password: use https://");
     return SM_ERR_IO;
 }
 
 static sm_status exchange(sm_ch_client *client, sm_statement *statement, sm_buffer *reply, sm_error *error)
 {
+    sm_ch_action action = action_of(statement);
+    sm_ch_answer *answer = &client->answer;
+    *answer = (sm_ch_answer){0};
+    statement->server_code = 0;
+    reply->count = 0;
     SM_TRY(write_url(client, statement));
     SM_TRY(set_body(client, statement));
-    reply->count = 0;
     /* When a kept connection closes without an answer, libcurl silently sends the request again. The server
      * may have taken the rows the first time, so an insert gets a new connection, where it never does. */
-    if (!(SET(client, FRESH_CONNECT, (long)is_insert(statement)) && SET(client, URL, client->url.at) &&
+    if (!(SET(client, FRESH_CONNECT, (long)(action == SM_CH_INSERT)) && SET(client, URL, client->url.at) &&
           SET(client, WRITEDATA, reply)))
         return SM_ERR_MEMORY;
     CURLcode code = client->curl->easy_perform(client->handle);
     SM_TRY(reply->status);
-    if (code)
-        return fail_to_reach(client, code, error);
-    long http_status = 0;
-    client->curl->easy_getinfo(client->handle, CURLINFO_RESPONSE_CODE, &http_status);
-    if (http_status == 200 && !(is_insert(statement) && reply->count))
+    client->curl->easy_getinfo(client->handle, CURLINFO_RESPONSE_CODE, &answer->http_status);
+    answer->body = sm_buffer_slice(reply);
+    if (!code && sm_ch_answer_is_result(answer, action))
         return SM_OK;
-    statement->server_code = sm_ch_explain_error(&client->access, http_status, sm_buffer_slice(reply), error);
+    statement->server_code = sm_ch_explain_error(&client->access, answer, action, error);
     reply->count = 0;
+    /* A server may break the connection after it has written its error. */
+    return code && !statement->server_code ? fail_to_reach(client, code, error) : SM_ERR_IO;
+}
+
+/* This also keeps us from handing profiles to some other server that answers 200 to anything. */
+static sm_status ask_settings(sm_ch_client *client, sm_statement *question, sm_error *error)
+{
+    SM_TRY(exchange(client, question, &client->unwanted_reply, error));
+    if (sm_ch_settings_learn(&client->settings, client->answer.body))
+        return SM_OK;
+    sm_ch_explain_error(&client->access, &client->answer, SM_CH_SELECT, error);
     return SM_ERR_IO;
 }
 
-/* Learns which guards the server has. Every ClickHouse has the first, so this also keeps us from handing
- * profiles to some other server that answers 200 to anything. */
+/* Whether the account's own settings may be why the question got no answer. */
+static bool may_be_spoiled(const sm_ch_client *client, int server_code)
+{
+    return server_code ? !sm_ch_error_is_about_login(server_code)
+                       : client->answer.http_status == 200 && !client->answer.body.size;
+}
+
 static sm_status greet(sm_ch_client *client, int *server_code, sm_error *error)
 {
-    sm_buffer sql = {0}, *reply = &client->unwanted_reply;
-    sm_buffer_text(&sql, "SELECT name FROM system.settings WHERE name IN (");
-    for (size_t i = 0; i < SM_COUNT(guards); i++)
-        sm_buffer_printf(&sql, "%s'%s'", i ? ", " : "", guards[i].name);
-    sm_buffer_text(&sql, ") FORMAT TabSeparated");
-    sm_statement statement = {.sql = sm_buffer_slice(&sql)};
-    sm_status status = sql.status ? sql.status : exchange(client, &statement, reply, error);
+    sm_buffer sql = {0};
+    sm_ch_settings_ask(&sql);
+    sm_statement question = {.sql = sm_buffer_slice(&sql)};
+    client->settings = (sm_ch_settings){0};
+    sm_status status = sql.status ? sql.status : ask_settings(client, &question, error);
+    *server_code = question.server_code;
+    bool goes_on = status && may_be_spoiled(client, question.server_code);
+    for (unsigned attempt = 0; goes_on && sm_ch_settings_guess(&client->settings, attempt); attempt++) {
+        sm_error ignored;
+        if (!ask_settings(client, &question, &ignored))
+            status = SM_OK;
+        goes_on = question.server_code == SM_CH_UNKNOWN_SETTING;
+    }
     sm_buffer_fini(&sql);
-    *server_code = statement.server_code;
-    SM_TRY(status);
+    return status;
+}
 
-    for (sm_slice name, names = sm_buffer_slice(reply); sm_slice_next(&names, '\n', &name);)
-        for (size_t i = 0; i < SM_COUNT(guards); i++)
-            client->has_guard[i] |= sm_slice_is(name, guards[i].name);
-    client->is_greeted = client->has_guard[0];
-    if (client->is_greeted)
-        return SM_OK;
-    sm_ch_explain_error(&client->access, 200, SM_SLICE(""), error);
-    return SM_ERR_IO;
+/* Replicas take one insert at a time, and one that lags refuses to read until it has caught up. Any of our
+ * inserts can be made twice. */
+static bool is_passing(int server_code)
+{
+    return server_code == SM_CH_UNSATISFIED_QUORUM_FOR_PREVIOUS_WRITE ||
+           server_code == SM_CH_REPLICA_IS_NOT_IN_QUORUM;
 }
 
 sm_status sm_ch_client_run(sm_ch_client *client, sm_statement *statement, sm_error *error)
 {
-    statement->server_code = 0;
-    if (!client->is_greeted)
+    if (!client->settings.release)
         SM_TRY(greet(client, &statement->server_code, error));
-    return exchange(client, statement, statement->reply ? statement->reply : &client->unwanted_reply, error);
+    sm_ch_patience patience = {.limit_s = client->access.timeout_s};
+    sm_status status;
+    do
+        status =
+            exchange(client, statement, statement->reply ? statement->reply : &client->unwanted_reply, error);
+    while (status && is_passing(statement->server_code) && sm_ch_patience_pause(&patience));
+    return status;
 }

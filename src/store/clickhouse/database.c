@@ -87,15 +87,12 @@ sm_status sm_ch_select_number(sm_ch *ch, uint64_t *number, sm_error *error)
 
 sm_status sm_ch_insert(sm_ch *ch, sm_ch_table table, const char *columns, sm_buffer *rows, sm_error *error)
 {
-    /* The rows of one profile must stay in one block, which is what the server writes whole or not at all. */
-    static const char *const settings[] = {"max_insert_block_size=4000000000", NULL};
     if (rows->status || !rows->count)
         return rows->status;
     sm_ch_sql(ch, "INSERT INTO ");
     sm_ch_sql_table(ch, table);
     sm_ch_sql(ch, " (%s) FORMAT RowBinary", columns);
-    sm_statement statement = {.rows = sm_buffer_slice(rows),
-                              .settings = table == SM_CH_PROFILES ? settings : NULL};
+    sm_statement statement = {.rows = sm_buffer_slice(rows)};
     rows->count = 0;
     return run(ch, statement, error);
 }

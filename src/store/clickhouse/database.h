@@ -62,7 +62,8 @@ void sm_ch_attach(sm_ch *ch, const char *name, const char *structure, const sm_b
 /* Running it. */
 
 sm_status sm_ch_execute(sm_ch *ch, sm_error *error);
-/* `*reply` lasts until the next statement runs. */
+/* `*reply` lasts until the next statement runs. A row may not end with text from a profile, which could pass
+ * for an error of the server's. */
 sm_status sm_ch_select(sm_ch *ch, sm_reply *reply, sm_error *error);
 /* For a statement that gives one UInt64, or no row, which means 0. */
 sm_status sm_ch_select_number(sm_ch *ch, uint64_t *number, sm_error *error);

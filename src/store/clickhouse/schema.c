@@ -2,7 +2,9 @@
  * anything. */
 #include "store/clickhouse/schema.h"
 
-enum { VERSION = 1, UNKNOWN_TABLE = 60, UNKNOWN_DATABASE = 81, NO_USABLE_REPLICA = 279 };
+#include "store/clickhouse/error.h"
+
+enum { VERSION = 1 };
 
 typedef struct definition {
     const char *columns, *engine, *sharding;
@@ -44,7 +46,7 @@ static const definition DEFINITIONS[SM_CH_TABLE_COUNT] = {
 
 static bool lacks_tables(const sm_ch *ch)
 {
-    return ch->server_code == UNKNOWN_TABLE || ch->server_code == UNKNOWN_DATABASE;
+    return ch->server_code == SM_CH_UNKNOWN_TABLE || ch->server_code == SM_CH_UNKNOWN_DATABASE;
 }
 
 static sm_status check_version(const sm_ch *ch, uint32_t version, sm_error *error)
@@ -101,7 +103,7 @@ static void sql_cluster(sm_ch *ch)
  * inner condition runs on each shard, which knows its own number. */
 static sm_status name_bare_shards(sm_ch *ch, sm_status failure, sm_error *error)
 {
-    if (!ch->cluster.count || (!lacks_tables(ch) && ch->server_code != NO_USABLE_REPLICA))
+    if (!ch->cluster.count || (!lacks_tables(ch) && ch->server_code != SM_CH_ALL_CONNECTION_TRIES_FAILED))
         return failure;
     sm_error ignored;
     sm_reply reply;
