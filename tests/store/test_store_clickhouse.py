@@ -1,73 +1,14 @@
 """What is particular to a store in ClickHouse. test_store.py has what holds for every store."""
 
 import json
-import threading
-import uuid
-from contextlib import closing, contextmanager
-from http.client import HTTPConnection
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from pathlib import Path
 
 import pytest
 from command import read_table, run_command
+from databases import bare, fleet, relay, server  # noqa: F401
 from pprof_files import Builder, parse
-from shards import HOST
 from shards_fixture import shards  # noqa: F401
 
 pytestmark = pytest.mark.no_tsan
-
-NOON = "2026-03-01T12:00:00Z"
-
-
-class Database:
-    def __init__(self, cluster, name=None):
-        self.shards, self.name = cluster, name or f"t{uuid.uuid4().hex}"
-        self.url = cluster.url(self.name)
-
-    def run(self, *args, status=0, **options):
-        return run_command(*args, "--store", self.url, status=status, **options)
-
-    def init(self, *args, shard=0, status=0):
-        url = self.shards.url(self.name, shard)
-        return run_command("store", "init", "--store", url, *args, status=status)
-
-    def push(self, content, *args, time=NOON, service="shop", status=0):
-        return self.run("push", "--service", service, "--time", time, *args, "-",
-                        stdin=content, status=status)
-
-    def fold(self, *args, service="shop"):
-        return self.run("fold", "--service", service, *args).lines
-
-    def failure(self, *args):
-        result = self.run(*(args or ("fold", "--service", "shop")), status=1)
-        assert result.raw == b""
-        return result.stderr
-
-    def sql(self, text, shard=0):
-        return self.shards.query(text.replace("DB.", f"{self.name}."), shard)
-
-    def keep_rows(self, table, condition):
-        self.sql(f"CREATE TABLE DB.kept ENGINE = Memory AS SELECT * FROM DB.{table} WHERE {condition}")
-        self.sql(f"TRUNCATE TABLE DB.{table}")
-        self.sql(f"INSERT INTO DB.{table} SELECT * FROM DB.kept")
-
-
-@pytest.fixture
-def bare(shards):  # noqa: F811
-    return Database(shards)
-
-
-@pytest.fixture
-def server(bare):
-    bare.init()
-    return bare
-
-
-@pytest.fixture
-def fleet(bare):
-    bare.init("--cluster", "fleet", shard=1)
-    bare.init("--cluster", "fleet")
-    return bare
 
 
 def two_label_sets():
@@ -232,85 +173,10 @@ def test_with_a_shard_down_nothing_is_answered(fleet):
     assert fleet.fold() == ["a 1"]
 
 
-def push_old_and_new(database):
-    for number in range(16):
-        database.push(f"old{number} 1\n", time="2026-01-01T12:00:00Z")
-    database.push("new 1\n")
-    assert all(database.sql("SELECT count() FROM DB.stacks", shard) != "0\n" for shard in (0, 1))
-
-
-def row_counts(database):
-    return [int(database.sql(f"SELECT count() FROM DB.{table}_all"))
-            for table in ("profiles", "stacks", "frames")]
-
-
-def test_drop_frees_profiles_stacks_and_frames_on_every_shard(fleet):
-    push_old_and_new(fleet)
-    assert "dropped 16 " in fleet.run("store", "drop", "--older-than", "2026-02-01").stderr
-    assert row_counts(fleet) == [1, 1, 1]
-    fleet.push("old0 1\n", time="2026-01-01T12:00:00Z")
-    assert fleet.fold() == ["new 1", "old0 1"]
-
-
-def test_drop_follows_no_url_to_a_host_that_the_cluster_does_not_name(fleet):
-    push_old_and_new(fleet)
-    other = fleet.shards.url(fleet.name, 1)
-    fleet.sql("TRUNCATE TABLE DB.meta", 1)
-    fleet.sql("INSERT INTO DB.meta (version, cluster_name, url) "
-              f"VALUES (1, 'fleet', '{other.replace(HOST, 'localhost')}')", 1)
-    assert "URL of each other shard" in fleet.failure("store", "drop", "--older-than", "2026-02-01")
-    assert fleet.fold() == ["new 1"]
-    run_command("store", "drop", "--older-than", "2026-02-01", "--store", other, status=0)
-    assert row_counts(fleet) == [1, 1, 1]
-
-
-@contextmanager
-def relay(database, before=lambda path: None, change=lambda statement, reply: reply):
-    """The same database, by way of a proxy with a hook on each side of a request."""
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = self.rfile.read(int(self.headers["Content-Length"]))
-            before(self.path)
-            with closing(HTTPConnection(HOST, database.shards.ports[0])) as connection:
-                connection.request("POST", self.path, body, dict(self.headers))
-                response = connection.getresponse()
-                reply = change(body, response.read())
-            self.send_response(response.status)
-            self.send_header("Content-Length", str(len(reply)))
-            self.end_headers()
-            self.wfile.write(reply)
-
-        def log_message(self, *args):
-            pass
-
-    with HTTPServer((HOST, 0), Handler) as proxy:
-        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
-        relayed = Database(database.shards, database.name)
-        relayed.url = f"http://{HOST}:{proxy.server_port}/{database.name}"
-        try:
-            yield relayed
-        finally:
-            proxy.shutdown()
-
-
-def test_a_drop_between_the_stacks_and_the_commit_leaves_no_broken_profile(fleet):
-    def drop_before_commit(path):
-        if "INSERT" in path and "profiles" in path:
-            fleet.run("store", "drop", "--older-than", "2026-02-01")
-
-    with relay(fleet, before=drop_before_commit) as relayed:
-        relayed.push("new 1\n")
-        relayed.push("old 1\n", time="2026-01-01T12:00:00Z")
-    assert row_counts(fleet) == [2, 1, 1]
-    assert fleet.fold() == ["new 1"]
-    fleet.push("old 1\n", time="2026-01-01T12:00:00Z")
-    assert fleet.fold() == ["new 1", "old 1"]
-
-
 def test_sums_and_counts_agree_while_profiles_arrive(fleet):
     seconds = iter(range(1772366400, 1772366500))
 
-    def push_another(_path=None):
+    def push_another(_statement=None):
         fleet.push("a 6\n", time=f"@{next(seconds)}")
 
     push_another()
@@ -329,11 +195,9 @@ def test_a_reply_that_is_cut_short_is_an_error(server, asked):
     assert "not what was asked for" in message or "damaged" in message
 
 
-def test_a_store_of_version_1_is_read_and_added_to(shards):  # noqa: F811
-    for line in Path(__file__).with_name("clickhouse_version1.sql").read_text().splitlines():
-        if not line.startswith("--"):
-            shards.query(line)
-    old = Database(shards, "version1")
+def test_a_store_of_version_1_is_read_and_added_to(bare):
+    old = bare
+    old.load_version_1()
     deep = ";".join("ab" * 10) + " 3"
     assert old.fold(service="deep") == ["a;b 4", deep]
     native = parse(old.run("convert", "--service", "native", "--to", "pprof").raw)

@@ -2,18 +2,23 @@
 
 import base64
 import gzip
+import itertools
+import select
+import socket
+import socketserver
 import ssl
 import subprocess
 import threading
 import uuid
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from shards import HOST, start_shards, user_xml
+from databases import Database, exercise, relay
+from shards import HOST, reserve_port, start_shards, user_xml
 
 pytestmark = pytest.mark.no_tsan
 
@@ -23,13 +28,23 @@ LOGIN = {"STACKMILL_STORE_USER": USER, "STACKMILL_STORE_PASSWORD": PASSWORD}
 TOKEN = base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode()
 PROFILE = "".join(f"main;work_{i:04} {i + 1}\n" for i in range(2000))
 
-# Each profile has an account of its name. The last two ask for partial answers.
+ODD_SETTINGS = "".join(f"<{name}>{value}</{name}>" for name, value in {
+    "extremes": 1, "join_use_nulls": 1, "join_default_strictness": "ANY", "distributed_group_by_no_merge": 1,
+    "empty_result_for_aggregation_by_empty_set": 1, "count_distinct_implementation": "uniq",
+    "force_primary_key": 1, "force_index_by_date": 1, "parallel_replicas_count": 2, "parallel_replica_offset": 1,
+    "send_progress_in_http_headers": 1, "http_headers_progress_interval_ms": 0, "insert_distributed_sync": 0,
+    "max_block_size": 3, "max_insert_block_size": 1, "min_insert_block_size_rows": 1,
+    "min_insert_block_size_bytes": 1, "input_format_allow_errors_num": 9}.items())
+
+# Each profile has an account of its name. "grouper" and "skipper" ask for partial answers.
 PROFILES = {
     "reader": "<readonly>2</readonly>",
     "locked": "<readonly>1</readonly><result_overflow_mode>break</result_overflow_mode>",
     "grouper": "<max_rows_to_group_by>100</max_rows_to_group_by><max_block_size>50</max_block_size>"
                "<group_by_overflow_mode>any</group_by_overflow_mode>",
     "skipper": "<skip_unavailable_shards>1</skip_unavailable_shards>",
+    "odd": ODD_SETTINGS,
+    "odd_reader": ODD_SETTINGS + "<readonly>2</readonly>",
 }
 
 
@@ -346,6 +361,168 @@ def test_account_cannot_skip_a_shard(run, cluster):
         assert "a shard is out of reach: Connection refused" in error_of(run, url, env)
     finally:
         cluster.start(1)
+
+
+def test_account_settings_change_nothing(cluster):
+    answers = []
+    for writer, reader in ("default", "default"), ("odd", "odd_reader"):
+        database = Database(cluster, env={"STACKMILL_STORE_USER": writer})
+        for shard in 0, 1:
+            database.init("--cluster", "fleet", shard=shard)
+        answers.append(exercise(database, Database(cluster, database.name, {"STACKMILL_STORE_USER": reader})))
+    assert answers[0] == answers[1]
+
+
+ERROR = b"Code: 241. DB::Exception: Out of luck. (MEMORY_LIMIT_EXCEEDED) (version 26.7.2.1)\n"
+TAG = b"dngjzjnxkvlwkeua"
+FRAME = b"\r\n__exception__\r\n%s\r\n%s%d %s\r\n__exception__\r\n" % (TAG, ERROR, len(ERROR), TAG)
+FAILURES = {
+    "18.16": lambda rows: rows + b"Code: 241, e.displayText() = DB::Exception: Out of luck, e.what() = DB::Exception\n",
+    "after rows": lambda rows: rows + ERROR,
+    "header": lambda rows: (ERROR, {"x-clickhouse-exception-code": 241}),
+    "frame": lambda rows: (rows + FRAME, {"X-ClickHouse-Exception-Tag": TAG.decode()}),
+    "frame without header": lambda rows: rows + FRAME,
+    "broken off": lambda rows: (rows + b"__exception__\r\n" + ERROR, {"Content-Length": len(rows) + 1000}),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["init", "push", "top", "drop"])
+def test_error_after_status_200_fails_any_statement(cluster, command):
+    """Each statement in turn fails, and the ways to fail take turns too."""
+    for failing, failure in enumerate(itertools.cycle(FAILURES.values())):
+        database, numbers = Database(cluster), itertools.count()
+        if command != "init":
+            database.init()
+            database.push("a 1\n", time="2026-01-01" if command == "drop" else "2026-03-01")
+
+        def fail(statement, rows):
+            return failure(rows) if next(numbers) >= failing else rows
+
+        with relay(database, change=fail) as relayed:
+            result = {"init": lambda: relayed.init(status=None),
+                      "push": lambda: relayed.push("b 1\n", status=None),
+                      "top": lambda: relayed.run("top", "--service", "shop", status=None),
+                      "drop": lambda: relayed.drop("2026-02-01", status=None)}[command]()
+        if next(numbers) <= failing:
+            assert result.status == 0 and failing > 5
+            return
+        assert (result.status, result.stdout) == (1, "")
+        assert "Out of luck" in result.stderr and "(ClickHouse error 241)" in result.stderr
+
+
+@pytest.mark.parametrize("failure", FAILURES)
+@pytest.mark.parametrize("word", [b"CREATE TABLE", b"query=INSERT", b"ARRAY JOIN stacks"])
+def test_each_way_to_fail_after_status_200(cluster, word, failure):
+    def fail(statement, rows):
+        return FAILURES[failure](rows) if word in statement else rows
+
+    with relay(Database(cluster), change=fail) as relayed:
+        results = [relayed.init(status=None), relayed.push("a 1\n", status=None),
+                   relayed.run("fold", "--service", "shop", status=None)]
+    assert "Out of luck" in next(result for result in results if result.status).stderr
+
+
+def test_error_that_parses_as_rows(cluster):
+    """A push asks which ids the store has, in rows of 28 bytes, and takes no notice of other ids."""
+    database = Database(cluster)
+    database.init()
+    error = ERROR[:-1].ljust(111) + b"\n"
+    with relay(database, change=lambda statement, rows: error if b"IN asked" in statement else rows) as relayed:
+        assert "Out of luck" in relayed.push("a 1\n", status=1).stderr
+
+
+@pytest.mark.parametrize("reply, message", [
+    ((b"", {"X-ClickHouse-Exception-Code": 241}), "the statement failed (ClickHouse error 241)"),
+    ((FRAME[:36], {"X-ClickHouse-Exception-Tag": TAG.decode()}), "the statement failed"),
+    (b"db1\t9000\t0\t\t1\t0\ndb2\t9000\t241\t" + ERROR[:-1] + b"\t0\t0\n", "Out of luck"),
+    (b"Down for maintenance\n", "not ClickHouse's"),
+], ids=["only a header", "part of a frame", "row of a host", "page"])
+def test_other_failures_after_status_200(cluster, reply, message):
+    with relay(Database(cluster), change=lambda statement, rows: reply if b"CREATE" in statement else rows) as relayed:
+        assert message in relayed.init(status=1).stderr
+
+
+@pytest.mark.parametrize("headers", [{}, {"X-ClickHouse-Exception-Tag": "abcdefghijklmnop"}])
+def test_label_that_looks_like_an_error_is_data(cluster, headers):
+    database, text = Database(cluster), (FRAME + ERROR).decode()
+    database.init()
+    database.push(f"{ERROR.decode().strip()} 1\n", "--label", f"note={text}")
+    with relay(database, change=lambda statement, rows: (rows, headers)) as relayed:
+        assert "Out of luck" in relayed.run("store", "list").stdout
+        assert "Out of luck" in relayed.run("top", "--service", "shop", "--by", "label:note").stdout
+        assert "Out of luck" in relayed.fold("--label", "note~luck")[0]
+
+
+@pytest.mark.parametrize("code", [286, 289])
+def test_replica_that_is_not_ready_is_asked_again(cluster, code):
+    database, numbers = Database(cluster), itertools.count()
+    database.init()
+    refusal = 500, b"Code: %d. DB::Exception: Not yet\n" % code, {}
+    with relay(database, before=lambda statement: b"RowBinary" in statement and next(numbers) % 3 and refusal) as relayed:
+        relayed.push("a 1\n")
+        assert relayed.fold() == ["a 1"]
+    database.env = {"STACKMILL_STORE_TIMEOUT": 1}
+    with relay(database, before=lambda statement: b"FORMAT RowBinary" in statement and refusal) as relayed:
+        assert "Not yet" in relayed.failure()
+
+
+@contextmanager
+def tunnel(port):
+    """A proxy on loopback, HTTP or SOCKS 5, that leads only to `port`. It keeps what clients sent in `seen`."""
+    class Tunnel(socketserver.BaseRequestHandler):
+        def receive(self):
+            self.server.seen.append(self.request.recv(1 << 16))
+            return self.server.seen[-1]
+
+        def handle(self):
+            with socket.create_connection((HOST, port)) as target:
+                first = self.receive()
+                if first.startswith(b"\5"):
+                    self.request.sendall(b"\5\0")
+                    self.receive()
+                    self.request.sendall(b"\5\0\0\1" + bytes(6))
+                elif first.startswith(b"CONNECT"):
+                    self.request.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+                else:
+                    target.sendall(first)
+                while True:
+                    is_answer = target in select.select([self.request, target], [], [])[0]
+                    if not (data := target.recv(1 << 16) if is_answer else self.receive()):
+                        return
+                    (self.request if is_answer else target).sendall(data)
+
+    with socketserver.ThreadingTCPServer((HOST, 0), Tunnel) as proxy:
+        proxy.seen, proxy.address = [], f"{HOST}:{proxy.server_address[1]}"
+        threading.Thread(target=proxy.serve_forever, args=(0.01,)).start()
+        try:
+            yield proxy
+        finally:
+            proxy.shutdown()
+
+
+@pytest.mark.parametrize("variable, scheme", [("http_proxy", "http"), ("all_proxy", "http"), ("ALL_PROXY", "socks5"),
+                                              ("http_proxy", "socks5h")])
+def test_password_takes_no_proxy_in_clear(run, cluster, filled, variable, scheme):
+    with serving(relay_to(cluster)) as server, tunnel(server.server_port) as proxy:
+        url, env = f"{server.url}/filled", {variable: f"{scheme}://{proxy.address}"}
+        assert_reads(run, url, env | LOGIN)
+        assert not proxy.seen
+        with ExitStack() as held:
+            closed = f"http://{HOST}:{reserve_port(held)}"
+            assert "the proxy was not used" in error_of(run, closed, env | LOGIN)
+        assert not proxy.seen
+        fold(run, url, env=env)
+        assert proxy.seen
+
+
+@pytest.mark.parametrize("variable, scheme", [("https_proxy", "http"), ("all_proxy", "socks5")])
+def test_tls_takes_a_proxy(run, cluster, filled, tmp_path, variable, scheme):
+    certificate = make_certificate(tmp_path, "ours", f"IP:{HOST}")
+    with serving(relay_to(cluster), certificate) as server, tunnel(server.server_port) as proxy:
+        env = LOGIN | {"STACKMILL_STORE_CA": certificate, variable: f"{scheme}://{proxy.address}"}
+        assert_reads(run, f"{server.url}/filled", env)
+    assert proxy.seen and TOKEN.encode() not in b"".join(proxy.seen)
 
 
 def test_libcurl_is_loaded_only_for_a_url(run, filled, tmp_path):

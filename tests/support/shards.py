@@ -4,7 +4,7 @@ import socket
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
@@ -25,10 +25,26 @@ CONFIG = """<yandex>
   <mark_cache_size>67108864</mark_cache_size>
   <users_config>{folder}/users.xml</users_config>
   <default_profile>default</default_profile>
-  <remote_servers><{cluster}>{members}</{cluster}></remote_servers>
+  <remote_servers>{clusters}</remote_servers>
+  {more}
 </yandex>
 """
-MEMBER = "<shard><replica><host>{host}</host><port>{port}</port></replica></shard>"
+MEMBER = "<replica><host>{host}</host><port>{port}</port></replica>"
+SHARD = "<shard>{}</shard>"
+INTERNAL_REPLICATION = "<internal_replication>true</internal_replication>"
+COORDINATED = """<zookeeper><node><host>{host}</host><port>{zookeeper_port}</port></node></zookeeper>
+  <distributed_ddl><path>/ddl</path></distributed_ddl>
+  <interserver_http_host>{host}</interserver_http_host>
+  <interserver_http_port>{port}</interserver_http_port>
+  <macros><replica>{port}</replica></macros>
+"""
+ZOOKEEPER = "/usr/share/java/zookeeper.jar"
+ZOOKEEPER_CONFIG = """dataDir={folder}
+clientPortAddress={host}
+clientPort={port}
+admin.enableServer=false
+forceSync=no
+"""
 # A busy machine can take longer to connect than the 50 ms that shards allow each other by default.
 USERS = """<yandex>
   <profiles>
@@ -118,20 +134,52 @@ class Shards:
         raise RuntimeError(f"shard {shard} did not start:\n{log[-4000:]}")
 
 
+def start_zookeeper(folder: Path, held: ExitStack) -> int:
+    """Runs until `held` closes, on the port that is returned."""
+    port = reserve_port(held)
+    folder.mkdir(parents=True)
+    (folder / "config").write_text(ZOOKEEPER_CONFIG.format(folder=folder, host=HOST, port=port))
+    with open(folder / "log", "ab") as log:
+        process = held.enter_context(subprocess.Popen(
+            ["java", "-Xmx128m", "-Djava.net.preferIPv4Stack=true", "-cp", ZOOKEEPER,
+             "org.apache.zookeeper.server.ZooKeeperServerMain", str(folder / "config")],
+            stdin=subprocess.DEVNULL, stdout=log, stderr=log))
+    held.callback(process.kill)
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while process.poll() is None and time.monotonic() < deadline:
+        with suppress(OSError), socket.create_connection((HOST, port), timeout=1) as connection:
+            connection.sendall(b"srvr")
+            if connection.recv(100).startswith(b"Zookeeper version"):
+                return port
+        time.sleep(0.05)
+    raise RuntimeError(f"ZooKeeper did not start:\n{(folder / 'log').read_text(errors='replace')[-4000:]}")
+
+
 @contextmanager
 def start_shards(folder: Path, count: int, memory_bytes: int = 10**9, users: str = "", profiles: str = "",
-                 timezone: str = "UTC") -> Iterator[Shards]:
-    """Runs `count` shards with their data under `folder`. `users` and `profiles` are XML for users.xml."""
+                 timezone: str = "UTC", config: str = "", zookeeper: bool = False) -> Iterator[Shards]:
+    """Runs `count` shards with their data under `folder`.
+
+    `users` and `profiles` are XML for users.xml, and `config` for config.xml. With `zookeeper`, the servers are
+    also the replicas of the one shard of a cluster named "mirror".
+    """
     with ExitStack() as held:
+        zookeeper_port = start_zookeeper(folder.resolve() / "zookeeper", held) if zookeeper else 0
         native_ports = [reserve_port(held) for _ in range(count)]
-        members = "".join(MEMBER.format(host=HOST, port=port) for port in native_ports)
+        members = [MEMBER.format(host=HOST, port=port) for port in native_ports]
+        clusters = f"<{CLUSTER}>{''.join(map(SHARD.format, members))}</{CLUSTER}>"
+        if zookeeper:
+            clusters += f"<mirror>{SHARD.format(INTERNAL_REPLICATION + ''.join(members))}</mirror>"
         cluster = Shards([folder.resolve() / f"shard{shard}" for shard in range(count)],
                          [reserve_port(held) for _ in range(count)])
         for shard, home in enumerate(cluster.folders):
             home.mkdir(parents=True, exist_ok=True)
+            more = config
+            if zookeeper:
+                more += COORDINATED.format(host=HOST, zookeeper_port=zookeeper_port, port=reserve_port(held))
             (home / "config.xml").write_text(CONFIG.format(
                 host=HOST, http_port=cluster.ports[shard], native_port=native_ports[shard], folder=home,
-                timezone=timezone, cluster=CLUSTER, members=members))
+                timezone=timezone, clusters=clusters, more=more))
             (home / "users.xml").write_text(USERS.format(
                 memory_bytes=memory_bytes, profiles=profiles, users=user_xml("default") + users))
             held.callback(cluster.kill, shard)

@@ -51,7 +51,7 @@ static const char *end_of_origin(const char *url)
     return *at == '/' || !*at ? at : NULL;
 }
 
-static sm_status read_url(sm_access *access, const char *url, sm_error *error)
+static sm_status read_url(sm_ch_access *access, const char *url, sm_error *error)
 {
     if (strpbrk(url, "@?#"))
         return sm_fail(error, SM_ERR_ARGUMENT,
@@ -73,7 +73,7 @@ static sm_status read_url(sm_access *access, const char *url, sm_error *error)
 }
 
 /* Spaces may be part of a password, so only line ends are dropped. */
-static sm_status parse_credentials(sm_access *access, sm_slice text)
+static sm_status parse_credentials(sm_ch_access *access, sm_slice text)
 {
     sm_slice_skip(&text, "\xef\xbb\xbf");
     if (memchr(text.at, 0, text.size))
@@ -92,7 +92,7 @@ static sm_status parse_credentials(sm_access *access, sm_slice text)
 }
 
 /* Messages name the variable and not the path, in case it was given the credentials themselves. */
-static sm_status read_credentials_file(sm_access *access, const char *path, sm_error *error)
+static sm_status read_credentials_file(sm_ch_access *access, const char *path, sm_error *error)
 {
     char text[MAX_CREDENTIALS_BYTES];
     FILE *file = fopen(path, "rbe");
@@ -110,7 +110,7 @@ static sm_status read_credentials_file(sm_access *access, const char *path, sm_e
     return status;
 }
 
-static sm_status read_credentials(sm_access *access, sm_error *error)
+static sm_status read_credentials(sm_ch_access *access, sm_error *error)
 {
     const char *path = variable("STACKMILL_STORE_CREDENTIALS");
     const char *user = variable("STACKMILL_STORE_USER");
@@ -129,7 +129,7 @@ static sm_status read_credentials(sm_access *access, sm_error *error)
     return keep(&access->password, sm_slice_of(password ? password : ""));
 }
 
-static sm_status read_timeout(sm_access *access, sm_error *error)
+static sm_status read_timeout(sm_ch_access *access, sm_error *error)
 {
     const char *text = variable("STACKMILL_STORE_TIMEOUT");
     uint64_t seconds = DEFAULT_TIMEOUT_S;
@@ -140,16 +140,16 @@ static sm_status read_timeout(sm_access *access, sm_error *error)
     return SM_OK;
 }
 
-sm_status sm_access_init(sm_access *access, const char *url, sm_error *error)
+sm_status sm_ch_access_init(sm_ch_access *access, const char *url, sm_error *error)
 {
-    *access = (sm_access){.ca_file = variable("STACKMILL_STORE_CA")};
+    *access = (sm_ch_access){.ca_file = variable("STACKMILL_STORE_CA")};
     access->has_proxy = variable("http_proxy") || variable("all_proxy") || variable("ALL_PROXY");
     SM_TRY(read_url(access, url, error));
     SM_TRY(read_credentials(access, error));
     return read_timeout(access, error);
 }
 
-void sm_access_fini(sm_access *access)
+void sm_ch_access_fini(sm_ch_access *access)
 {
     sm_buffer_fini(&access->name);
     sm_buffer_fini(&access->origin);
@@ -158,7 +158,7 @@ void sm_access_fini(sm_access *access)
     sm_buffer_fini(&access->password);
 }
 
-bool sm_access_shuns_proxies(const sm_access *access)
+bool sm_ch_access_shuns_proxies(const sm_ch_access *access)
 {
     return access->password.count && strncasecmp(access->origin.at, "https:", 6) != 0;
 }
@@ -187,7 +187,7 @@ static size_t longest_prefix(sm_slice text, const sm_slice *candidates, size_t c
     return longest;
 }
 
-void sm_access_redact(const sm_access *access, sm_slice text, sm_buffer *out)
+void sm_ch_access_redact(const sm_ch_access *access, sm_slice text, sm_buffer *out)
 {
     sm_slice user = sm_buffer_slice(&access->user), password = sm_buffer_slice(&access->password);
     sm_buffer pair = {0}, token = {0};

@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 
 /* After a successful init, each buffer that is not empty ends in a NUL. */
-typedef struct sm_access {
+typedef struct sm_ch_access {
     sm_buffer name;   /* the URL, which holds no credentials */
     sm_buffer origin; /* SCHEME://HOST[:PORT] */
     sm_buffer database;
@@ -13,16 +13,16 @@ typedef struct sm_access {
     const char *ca_file;      /* NULL for the system's authorities */
     bool has_proxy;           /* a variable names one for http:// */
     long timeout_s;           /* how long the server may be silent */
-} sm_access;
+} sm_ch_access;
 
-/* Call sm_access_fini() even after a failure. No message repeats the URL or the credentials. */
-sm_status sm_access_init(sm_access *access, const char *url, sm_error *error);
-void sm_access_fini(sm_access *access);
+/* Call sm_ch_access_fini() even after a failure. No message repeats the URL or the credentials. */
+sm_status sm_ch_access_init(sm_ch_access *access, const char *url, sm_error *error);
+void sm_ch_access_fini(sm_ch_access *access);
 
 /* Whether a proxy, HTTP or SOCKS, could read the password. With https:// it only carries the TLS. */
-bool sm_access_shuns_proxies(const sm_access *access);
+bool sm_ch_access_shuns_proxies(const sm_ch_access *access);
 
 /* Appends `text` with "***" wherever it has the credentials, plain or as they are sent. */
-void sm_access_redact(const sm_access *access, sm_slice text, sm_buffer *out);
+void sm_ch_access_redact(const sm_ch_access *access, sm_slice text, sm_buffer *out);
 
 #endif

@@ -12,7 +12,7 @@
 enum { CONNECT_TIMEOUT_S = 10, MIN_PACKED_BYTES = 1024, MAX_PACKED_BYTES = 1 << 30 };
 
 struct sm_ch_client {
-    sm_access access;
+    sm_ch_access access;
     const sm_libcurl *curl;
     CURL *handle;
     struct curl_slist *headers; /* of the last request */
@@ -51,11 +51,11 @@ static bool add_header(sm_ch_client *client, const char *header)
 /* By default libcurl verifies the certificate and its name, and follows no redirect. */
 static bool configure(sm_ch_client *client)
 {
-    sm_access *access = &client->access;
+    sm_ch_access *access = &client->access;
     if (access->user.count && !(SET(client, USERNAME, sm_buffer_string(&access->user)) &&
                                 SET(client, PASSWORD, sm_buffer_string(&access->password))))
         return false;
-    if (sm_access_shuns_proxies(access) && !SET(client, PROXY, ""))
+    if (sm_ch_access_shuns_proxies(access) && !SET(client, PROXY, ""))
         return false;
     if (access->ca_file) {
         /* The system's authorities are trusted no longer. Not every TLS library has a folder of them. */
@@ -73,7 +73,7 @@ static bool configure(sm_ch_client *client)
 
 static sm_status prepare(sm_ch_client *client, const char *url, sm_error *error)
 {
-    SM_TRY(sm_access_init(&client->access, url, error));
+    SM_TRY(sm_ch_access_init(&client->access, url, error));
     SM_TRY(sm_libcurl_load(&client->curl, error));
     client->handle = client->curl->easy_init();
     if (!client->handle)
@@ -103,7 +103,7 @@ void sm_ch_client_close(sm_ch_client *client)
         client->curl->easy_cleanup(client->handle);
         client->curl->slist_free_all(client->headers);
     }
-    sm_access_fini(&client->access);
+    sm_ch_access_fini(&client->access);
     sm_ch_form_fini(&client->form);
     sm_buffer_fini(&client->url);
     sm_buffer_fini(&client->packed);
@@ -243,7 +243,8 @@ static sm_status fail_to_reach(const sm_ch_client *client, CURLcode code, sm_err
         sm_error_append(error,
                         "; the certificate must be for this host, and from an authority that the system "
                         "or STACKMILL_STORE_CA has");
-    if (sm_access_shuns_proxies(&client->access) && client->access.has_proxy && !client->answer.http_status)
+    if (sm_ch_access_shuns_proxies(&client->access) && client->access.has_proxy &&
+        !client->answer.http_status)
         sm_error_append(error, "; the proxy was not used, since it could read the password: use https://");
     return SM_ERR_IO;
 }

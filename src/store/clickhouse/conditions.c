@@ -3,42 +3,43 @@
 
 #include "store/clickhouse/schema.h"
 
-/* A drop hides the profiles before its time whose push began before it. */
-static void hide(sm_buffer *sql, sm_slice service, uint32_t before_s, uint32_t epoch)
+/* A row of `drops`. It hides the profiles before its time whose push began before it. */
+typedef struct drop {
+    sm_slice service; /* empty for all */
+    uint32_t epoch, before_s;
+} drop;
+
+static bool next_drop(sm_reply *rows, drop *row)
 {
-    sm_buffer_printf(sql, " AND (time >= %" PRIu32 " OR epoch >= %" PRIu32, before_s, epoch);
-    if (service.size) {
-        sm_buffer_text(sql, " OR service != ");
-        sm_ch_quote(sql, service);
-    }
-    sm_buffer_char(sql, ')');
+    if (!sm_reply_has_more(rows))
+        return false;
+    row->service = sm_reply_text(rows);
+    row->epoch = sm_reply_u32(rows);
+    row->before_s = sm_reply_u32(rows);
+    return !rows->is_bad;
 }
 
+static bool bears_on(drop row, sm_slice service)
+{
+    return !row.service.size || sm_slice_equal(row.service, service);
+}
+
+/* A service's last drop usually covers all those before it, which are then left out. */
 static sm_status read_drops(sm_ch *ch, sm_error *error)
 {
     sm_reply reply;
-    sm_ch_sql(ch, "SELECT service, epoch, before_time FROM ");
+    sm_ch_sql(ch,
+              "SELECT service, max(each_epoch), each_time FROM (SELECT service, groupArray(epoch) AS epochs, "
+              "groupArray(before_time) AS times, argMax(before_time, epoch) AS last_time FROM ");
     sm_ch_sql_table(ch, SM_CH_DROPS);
-    sm_ch_sql(ch, " ORDER BY service, epoch DESC, before_time DESC");
+    sm_ch_sql(ch, " GROUP BY service) ARRAY JOIN epochs AS each_epoch, times AS each_time "
+                  "WHERE each_time >= last_time GROUP BY service, each_time");
     SM_TRY(sm_ch_select(ch, &reply, error));
-    ch->undropped.count = ch->epoch = 0;
-    sm_slice last_service = SM_SLICE("");
-    uint32_t covered_s = 0;
-    while (sm_reply_has_more(&reply)) {
-        sm_slice service = sm_reply_text(&reply);
-        uint32_t epoch = sm_reply_u32(&reply);
-        uint32_t before_s = sm_reply_u32(&reply);
-        if (!sm_slice_equal(service, last_service))
-            covered_s = 0;
-        last_service = service;
-        /* A later drop usually covers all those before it, so the condition stays short. */
-        if (before_s > covered_s) {
-            hide(&ch->undropped, service, before_s, epoch);
-            covered_s = before_s;
-        }
-        ch->epoch = epoch > ch->epoch ? epoch : ch->epoch;
-    }
-    SM_TRY(ch->undropped.status);
+    ch->drops.count = ch->epoch = 0;
+    sm_buffer_add(&ch->drops, reply.rest);
+    SM_TRY(ch->drops.status);
+    for (drop row; next_drop(&reply, &row);)
+        ch->epoch = row.epoch > ch->epoch ? row.epoch : ch->epoch;
     return sm_ch_check(ch, &reply, error);
 }
 
@@ -49,9 +50,48 @@ sm_status sm_ch_refresh(sm_ch *ch, sm_error *error)
     sm_status status = sm_ch_schema_check(ch, error);
     if (!status)
         status = read_drops(ch, error);
+    ch->is_durable &= instance == ch->instance;
     if (status || instance != ch->instance || epoch != ch->epoch)
         SM_DICT_FINI(&ch->sent);
     return status;
+}
+
+bool sm_ch_was_swept(const sm_ch *ch, sm_slice service, int64_t time_s, uint32_t epoch)
+{
+    sm_reply rows = {.rest = sm_buffer_slice(&ch->drops)};
+    for (drop row; next_drop(&rows, &row);)
+        if (bears_on(row, service) && row.epoch > epoch && time_s >= row.before_s &&
+            time_s / SM_CH_WEEK_S == row.before_s / SM_CH_WEEK_S)
+            return true;
+    return false;
+}
+
+/* Thousands of services may each have a drop, which is too much for the text of a statement. The set is
+ * small, since hidden rows are soon removed. */
+static void sql_undropped_in_any_service(sm_ch *ch, uint32_t latest_s)
+{
+    sm_ch_sql(ch, " AND (service, id_low, upload) GLOBAL NOT IN (SELECT service, id_low, upload FROM ");
+    sm_ch_sql_table(ch, SM_CH_PROFILES);
+    sm_ch_sql(ch,
+              " GLOBAL ALL INNER JOIN hiding USING (service) "
+              "WHERE time < %" PRIu32 " AND time < drop_time AND epoch < drop_epoch)",
+              latest_s);
+    sm_ch_attach(ch, "hiding", "service String, drop_epoch UInt32, drop_time UInt32", &ch->drops);
+}
+
+static void sql_undropped(sm_ch *ch, const sm_ch_conditions *selection)
+{
+    sm_slice service = selection->is_any_service ? SM_SLICE("") : selection->filter->service;
+    sm_reply rows = {.rest = sm_buffer_slice(&ch->drops)};
+    uint32_t latest_s = 0;
+    for (drop row; next_drop(&rows, &row);) {
+        if (bears_on(row, service))
+            sm_ch_sql(ch, " AND (time >= %" PRIu32 " OR epoch >= %" PRIu32 ")", row.before_s, row.epoch);
+        else if (row.before_s > latest_s)
+            latest_s = row.before_s;
+    }
+    if (selection->is_any_service && latest_s)
+        sql_undropped_in_any_service(ch, latest_s);
 }
 
 void sm_ch_sql_scope(sm_ch *ch, const sm_ch_conditions *selection)
@@ -64,5 +104,5 @@ void sm_ch_sql_scope(sm_ch *ch, const sm_ch_conditions *selection)
     }
     if (selection->kind)
         sm_ch_sql(ch, " AND kind = %" PRIu64, selection->kind->id);
-    sm_buffer_add(&ch->sql, sm_buffer_slice(&ch->undropped));
+    sql_undropped(ch, selection);
 }

@@ -1,6 +1,9 @@
 /* The text of statements, and running them. */
 #include "store/clickhouse/database.h"
 
+#include <errno.h>
+#include <sys/random.h>
+
 void sm_ch_quote(sm_buffer *sql, sm_slice text)
 {
     sm_buffer_char(sql, '\'');
@@ -45,6 +48,9 @@ void sm_ch_sql_ids(sm_ch *ch, const uint64_t *ids, size_t count)
 
 void sm_ch_attach(sm_ch *ch, const char *name, const char *structure, const sm_buffer *rows)
 {
+    for (size_t i = 0; i < ch->attached.count; i++)
+        if (strcmp(ch->attached.at[i].name, name) == 0)
+            return;
     if (!ch->sql.status)
         ch->sql.status = rows->status;
     if (!ch->sql.status)
@@ -91,7 +97,9 @@ sm_status sm_ch_insert(sm_ch *ch, sm_ch_table table, const char *columns, sm_buf
         return rows->status;
     sm_ch_sql(ch, "INSERT INTO ");
     sm_ch_sql_table(ch, table);
-    sm_ch_sql(ch, " (%s) FORMAT RowBinary", columns);
+    if (columns)
+        sm_ch_sql(ch, " (%s)", columns);
+    sm_ch_sql(ch, " FORMAT RowBinary");
     sm_statement statement = {.rows = sm_buffer_slice(rows)};
     rows->count = 0;
     return run(ch, statement, error);
@@ -112,6 +120,13 @@ sm_status sm_ch_lacks(const sm_ch *ch, const char *what, uint64_t id, sm_error *
                    sm_ch_client_name(ch->client), what, id);
 }
 
+sm_status sm_ch_random(uint32_t *number, sm_error *error)
+{
+    if (getentropy(number, sizeof *number))
+        return sm_fail(error, SM_ERR_IO, "cannot get a random number: %s", strerror(errno));
+    return SM_OK;
+}
+
 void sm_ch_fini(sm_ch *ch)
 {
     sm_ch_client_close(ch->client);
@@ -119,7 +134,7 @@ void sm_ch_fini(sm_ch *ch)
     sm_buffer_fini(&ch->sql);
     SM_VEC_FINI(&ch->attached);
     sm_buffer_fini(&ch->reply);
-    sm_buffer_fini(&ch->undropped);
+    sm_buffer_fini(&ch->drops);
     sm_buffer_fini(&ch->passing_values);
     SM_DICT_FINI(&ch->sent);
 }

@@ -11,6 +11,8 @@
 
 /* Profiles are partitioned by day, and the stacks and frames that they use by week. */
 enum { SM_CH_DAY_S = 86400, SM_CH_WEEK_S = 7 * SM_CH_DAY_S };
+/* No time has a week as great. Partitions from here on are spare ones; see sweep.h. */
+enum { SM_CH_WEEKS = 8192 };
 
 /* In the order in which they are made. */
 typedef enum sm_ch_table {
@@ -35,7 +37,8 @@ typedef struct sm_ch {
 
     uint64_t instance;        /* changes if any shard's tables are made anew */
     uint32_t epoch;           /* the number of the last drop */
-    sm_buffer undropped;      /* the conditions, each after an AND, that hide what was dropped */
+    sm_buffer drops;          /* the rows of `drops` that still matter, as conditions.c read them */
+    bool is_durable;          /* sm_ch_make_durable() has succeeded in this instance */
     sm_buffer passing_values; /* see passing.h */
     sm_ch_id_set sent;        /* dictionary rows that the store is known to have in this instance and epoch */
 } sm_ch;
@@ -56,7 +59,8 @@ void sm_ch_sql_ids(sm_ch *ch, const uint64_t *ids, size_t count);
 
 /* Sends a table along with the next SELECT, which reads it as `name`, on any shard: `GLOBAL IN name`, or
  * `GLOBAL ALL INNER JOIN name USING (...)`. `structure` is like "id UInt64, cell UInt32", and `rows` are in
- * RowBinary, up to 1 GB. All three are borrowed until the statement has run. */
+ * RowBinary, up to 1 GB. All three are borrowed until the statement has run. A name that is attached again is
+ * sent once. */
 void sm_ch_attach(sm_ch *ch, const char *name, const char *structure, const sm_buffer *rows);
 
 /* Running it. */
@@ -67,13 +71,16 @@ sm_status sm_ch_execute(sm_ch *ch, sm_error *error);
 sm_status sm_ch_select(sm_ch *ch, sm_reply *reply, sm_error *error);
 /* For a statement that gives one UInt64, or no row, which means 0. */
 sm_status sm_ch_select_number(sm_ch *ch, uint64_t *number, sm_error *error);
-/* Makes a statement of its own, which does nothing if there are no rows. Empties `rows`. */
+/* Makes a statement of its own, which does nothing if there are no rows. `columns` is NULL for all.
+ * Empties `rows`. */
 sm_status sm_ch_insert(sm_ch *ch, sm_ch_table table, const char *columns, sm_buffer *rows, sm_error *error);
 
 /* Fails if the reply was not what its statement asked for. */
 sm_status sm_ch_check(const sm_ch *ch, const sm_reply *reply, sm_error *error);
 /* Fails for a row that others refer to; `what` is "stack" or the like. */
 sm_status sm_ch_lacks(const sm_ch *ch, const char *what, uint64_t id, sm_error *error);
+
+sm_status sm_ch_random(uint32_t *number, sm_error *error);
 
 void sm_ch_fini(sm_ch *ch);
 

@@ -119,7 +119,7 @@ static sm_slice find_error(const sm_ch_answer *answer, sm_ch_action action)
         return answer->body;
     if (answer->http_status != 200 && !answer->header_code)
         return SM_SLICE("");
-    /* ON CLUSTER gives a row for each host, and 18.16 reports their errors in no other way. */
+    /* ON CLUSTER gives a row for each host, which may hold its error. */
     if (action != SM_CH_SELECT || answer->header_code)
         return first_error(answer->body);
     return answer->tag[0] ? SM_SLICE("") : error_after_rows(answer->body);
@@ -154,11 +154,11 @@ static sm_slice gist_of(sm_slice text)
     return sm_slice_trim(after(text, "Exception: "));
 }
 
-static void quote(const sm_access *access, int code, sm_slice body, sm_error *error)
+static void quote(const sm_ch_access *access, int code, sm_slice body, sm_error *error)
 {
     sm_buffer redacted = {0}, line = {0};
     /* Before any cut, which could leave part of a password. */
-    sm_access_redact(access, sm_slice_head(body, MAX_READ_BYTES), &redacted);
+    sm_ch_access_redact(access, sm_slice_head(body, MAX_READ_BYTES), &redacted);
     sm_slice text = sm_buffer_slice(&redacted);
     if (code == SM_CH_ALL_CONNECTION_TRIES_FAILED) {
         sm_buffer_text(&line, "a shard is out of reach: ");
@@ -187,7 +187,7 @@ static const char *meaning_of(long http_status)
     return "the answer is not ClickHouse's; give its HTTP port, usually 8123, or 8443 for https";
 }
 
-int sm_ch_explain_error(const sm_access *access, const sm_ch_answer *answer, sm_ch_action action,
+int sm_ch_explain_error(const sm_ch_access *access, const sm_ch_answer *answer, sm_ch_action action,
                         sm_error *error)
 {
     sm_slice text = find_error(answer, action);

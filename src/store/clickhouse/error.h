@@ -10,6 +10,7 @@ enum {
     SM_CH_UNKNOWN_TABLE = 60,
     SM_CH_UNKNOWN_DATABASE = 81,
     SM_CH_UNKNOWN_SETTING = 115,
+    SM_CH_TIMEOUT_EXCEEDED = 159,
     SM_CH_ALL_CONNECTION_TRIES_FAILED = 279,
     SM_CH_UNSATISFIED_QUORUM_FOR_PREVIOUS_WRITE = 286,
     SM_CH_REPLICA_IS_NOT_IN_QUORUM = 289
@@ -29,7 +30,7 @@ void sm_ch_answer_add_header(sm_ch_answer *answer, sm_slice line);
 bool sm_ch_answer_is_result(const sm_ch_answer *answer, sm_ch_action action);
 
 /* Sets the message, and returns ClickHouse's number for the error, or 0 if the answer has none. */
-int sm_ch_explain_error(const sm_access *access, const sm_ch_answer *answer, sm_ch_action action,
+int sm_ch_explain_error(const sm_ch_access *access, const sm_ch_answer *answer, sm_ch_action action,
                         sm_error *error);
 
 bool sm_ch_error_is_about_login(int code);

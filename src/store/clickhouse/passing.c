@@ -37,7 +37,7 @@ static sm_status try_values(sm_ch *ch, const sm_ch_conditions *selection, size_t
     sql_hash(ch, selection->filter, test);
     sm_ch_sql(ch, " AS value_hash, any(");
     sql_values(ch, selection->filter, test);
-    sm_ch_sql(ch, ") FROM ");
+    sm_ch_sql(ch, "), toUInt8(0) FROM "); /* no row may end with text */
     sm_ch_sql_table(ch, SM_CH_PROFILES);
     sm_ch_sql(ch, " WHERE ");
     sm_ch_sql_scope(ch, selection);
@@ -51,6 +51,7 @@ static sm_status try_values(sm_ch *ch, const sm_ch_conditions *selection, size_t
             if (!matches)
                 SM_TRY(sm_value_matcher_try(matcher, value, &matches, error));
         }
+        sm_reply_u8(&reply);
         if (matches != selection->filter->tests.at[test].is_negated)
             sm_row_put_u64(&ch->passing_values, hash);
     }

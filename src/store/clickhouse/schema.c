@@ -2,6 +2,7 @@
  * anything. */
 #include "store/clickhouse/schema.h"
 
+#include "store/clickhouse/durability.h"
 #include "store/clickhouse/error.h"
 
 enum { VERSION = 1 };
@@ -43,6 +44,11 @@ static const definition DEFINITIONS[SM_CH_TABLE_COUNT] = {
     [SM_CH_META] = {"version UInt32, cluster_name String, url String, instance UInt64 DEFAULT rand64()",
                     "MergeTree() ORDER BY version", "instance"},
 };
+
+const char *sm_ch_schema_columns(sm_ch_table table)
+{
+    return DEFINITIONS[table].columns;
+}
 
 static bool lacks_tables(const sm_ch *ch)
 {
@@ -165,15 +171,17 @@ static sm_status check_cluster(sm_ch *ch, sm_error *error)
     if (!replicas)
         return sm_fail(error, SM_ERR_NOT_FOUND, "%s: the server's remote_servers has no cluster '%s'",
                        sm_ch_client_name(ch->client), sm_buffer_string(&ch->cluster));
-    sm_ch_sql(ch, "SELECT count() FROM system.tables WHERE engine LIKE 'Replicated%%' AND database = ");
+    sm_ch_sql(
+        ch, "SELECT count() FROM system.tables WHERE match(engine, '^(Replicated|Shared)') AND database = ");
     sm_ch_quote(&ch->sql, sm_slice_of(sm_ch_client_database(ch->client)));
     SM_TRY(sm_ch_select_number(ch, &replicated, error));
     if (replicas == 1 || replicated >= SM_CH_TABLE_COUNT)
         return SM_OK;
-    return sm_fail(error, SM_ERR_ARGUMENT,
-                   "%s: cluster '%s' has replicas, so first make its tables with Replicated engines, as the "
-                   "manual's store-clickhouse.md describes",
-                   sm_ch_client_name(ch->client), sm_buffer_string(&ch->cluster));
+    return sm_fail(
+        error, SM_ERR_ARGUMENT,
+        "%s: cluster '%s' has replicas, so first make its tables with Replicated or Shared engines, as the "
+        "manual's store-clickhouse.md describes",
+        sm_ch_client_name(ch->client), sm_buffer_string(&ch->cluster));
 }
 
 void sm_ch_sql_relay(sm_ch *ch, bool relays)
@@ -228,7 +236,8 @@ static sm_status make_tables(sm_ch *ch, sm_error *error)
     SM_TRY(sm_ch_execute(ch, error));
     for (sm_ch_table table = 0; table < SM_CH_TABLE_COUNT; table++)
         SM_TRY(make_table(ch, table, relays, error));
-    return SM_OK;
+    SM_TRY(sm_ch_set_quorum(ch, error));
+    return sm_ch_sync_tables(ch, relays, error);
 }
 
 sm_status sm_ch_schema_make(sm_ch *ch, const char *cluster, sm_error *error)

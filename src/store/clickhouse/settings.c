@@ -57,14 +57,13 @@ static const struct setting {
     {"force_optimize_projection_name", "", NEWER, SM_CH_SELECT},
     {"force_optimize_skip_unused_shards", "0", NEWER, SM_CH_SELECT},
 
-    /* Every shard takes part, by a replica that has all that was acknowledged. */
+    /* Every shard takes part, with all its rows. */
     {"skip_unavailable_shards", "0", ALWAYS, SM_CH_SELECT},
     {"optimize_skip_unused_shards", "0", NEWER, SM_CH_SELECT},
     {"distributed_group_by_no_merge", "0", ALWAYS, SM_CH_SELECT},
     {"max_parallel_replicas", "1", ALWAYS, SM_CH_SELECT},
     {"parallel_replicas_count", "0", ALWAYS, SM_CH_SELECT},
     {"allow_experimental_parallel_reading_from_replicas", "0", NEWER, SM_CH_SELECT},
-    {"select_sequential_consistency", "1", ALWAYS, SM_CH_SELECT},
 
     /* Progress would be sent after a status of 200, before it is known to be true. */
     {"send_progress_in_http_headers", "0", ALWAYS, SM_CH_SELECT},
@@ -112,6 +111,8 @@ void sm_ch_settings_write(const sm_ch_settings *settings, sm_ch_action action, s
             (setting->action == SM_CH_SELECT || setting->action == action))
             sm_buffer_printf(url, "&%s=%s", setting->name, setting->value);
     }
+    sm_buffer_printf(url, "&select_sequential_consistency=%d",
+                     settings->release >= SM_CH_FIRST_RELEASE_WITH_MAJORITY);
 }
 
 /* The answer is one row, which no `limit` can shorten. */

@@ -8,6 +8,10 @@ typedef enum sm_ch_action { SM_CH_SELECT, SM_CH_INSERT, SM_CH_DDL } sm_ch_action
 
 enum { SM_CH_MOST_SETTINGS = 96 };
 
+/* From this release on, an insert waits for a majority of replicas, and a replica refuses to read while it
+ * lacks such an insert. Older ones can go on refusing for ever, once a part was dropped or emptied. */
+enum { SM_CH_FIRST_RELEASE_WITH_MAJORITY = 2303 };
+
 /* What a server is known to have. A zeroed one has what every release has. */
 typedef struct sm_ch_settings {
     bool has[SM_CH_MOST_SETTINGS];
