@@ -1,4 +1,4 @@
-/* Taking secrets out of text. Each function appends to `out`, and changes nothing in its own result.
+/* Taking secrets out of text. Each function appends to `out`.
  * Percent-encoding hides nothing from them, and what they keep is spelled as it was. */
 #ifndef SM_BASE_SECRETS_H
 #define SM_BASE_SECRETS_H

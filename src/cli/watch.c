@@ -1,7 +1,7 @@
 /* The shipper: lists a folder, pushes what is there, removes what the store has committed, and waits.
  *
- * It keeps no state of its own. A store counts a profile once however often it is pushed, so the shipper can
- * be killed at any step, and several can share a folder. */
+ * Its only state is in the files' names (store/claim.h). A store counts a profile once however often it is
+ * pushed, so the shipper can be killed at any step, and several can share a folder. */
 #include "cli/watch.h"
 
 #include <errno.h>

@@ -145,9 +145,9 @@ static sm_status enter_own_kind(identifier *s, const sm_own_kind *own)
     sm_metric metrics[SM_MAX_OWN_METRICS];
     sm_offer offers[SM_MAX_OWN_METRICS];
     source.marks_recursion = own->marks_recursion;
-    s->metrics.count = own->metric_count;
+    s->metrics.count = 0;
     for (uint32_t i = 0; i < own->metric_count; i++) {
-        s->metrics.at[i].row = own->metrics[i];
+        SM_TRY(SM_VEC_PUSH(&s->metrics, (sm_metric_id){own->metrics[i]}));
         metrics[i] = s->profile->metrics.at[own->metrics[i]];
         offers[i] = (sm_offer){0, {i}};
     }
@@ -161,13 +161,14 @@ static sm_status enter_own_kind(identifier *s, const sm_own_kind *own)
 
 sm_status sm_profile_note_own_kind(sm_profile *profile, sm_own_kind kind)
 {
-    const sm_own_kind *last =
-        profile->own_kinds.count ? &profile->own_kinds.at[profile->own_kinds.count - 1] : NULL;
     kind.first_run = profile->run_count;
-    bool is_same = last && last->marks_recursion == kind.marks_recursion &&
-                   last->metric_count == kind.metric_count &&
-                   memcmp(last->metrics, kind.metrics, kind.metric_count) == 0;
-    return is_same ? SM_OK : SM_VEC_PUSH(&profile->own_kinds, kind);
+    if (profile->own_kinds.count) {
+        const sm_own_kind *last = &profile->own_kinds.at[profile->own_kinds.count - 1];
+        if (last->marks_recursion == kind.marks_recursion && last->metric_count == kind.metric_count &&
+            memcmp(last->metrics, kind.metrics, kind.metric_count) == 0)
+            return SM_OK;
+    }
+    return SM_VEC_PUSH(&profile->own_kinds, kind);
 }
 
 /* The first release converted XHGui's runs with their times only as labels. */
@@ -248,9 +249,13 @@ static sm_status find_former_ids(identifier *s, const sm_former_runs *former, in
     for (uint32_t source = 0, run = 0; source < profile->sources.count; source++) {
         int64_t time_ns = former->labels.count ? former->start_ns : profile->sources.at[source].start_ns;
         bool is_dated = given_ns >= 0 || sm_is_time(time_ns);
-        time_ns = given_ns >= 0 ? given_ns : is_dated ? time_ns : file_time_ns / SM_NS_PER_S * SM_NS_PER_S;
+        time_ns = given_ns >= 0 ? given_ns : time_ns;
         enter_source(s, source);
         for (uint32_t place = 0; place < profile->sources.at[source].runs; place++, run++) {
+            /* A converted run remembers the time of the file that may have been pushed. */
+            const sm_run *own = &profile->runs.at[run];
+            if (!is_dated)
+                time_ns = (own->has_file_time ? own->start_ns : file_time_ns) / SM_NS_PER_S * SM_NS_PER_S;
             content values;
             SM_TRY(hash_content(s, run + 1, run < former->labels.count ? &former->labels.at[run] : NULL,
                                 &values));

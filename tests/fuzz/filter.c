@@ -49,7 +49,10 @@ static void try_terms(sm_slice text)
     if (fuzz_succeeded(sm_store_filter_narrow(&filter, text, NOW_S, &error), &error, "narrowing")) {
         FUZZ_CHECK(is_stored_time(filter.since_s) && is_stored_time(filter.until_s),
                    "a time is out of range");
-        free(sm_store_filter_label_sets(&filter, fuzz_fixture(1)));
+        bool *passing;
+        fuzz_succeeded(sm_store_filter_label_sets(&filter, fuzz_fixture(1), &passing, &error), &error,
+                       "testing labels");
+        free(passing);
     }
     sm_store_filter_fini(&filter);
 }

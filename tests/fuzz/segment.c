@@ -42,8 +42,8 @@ static void write_segment(const char *root, sm_slice input)
                             .last_s = DAY_START_S + SM_DAY_S - 1};
     sm_error error = {""};
     sm_service_folder locked;
-    FUZZ_CHECK(!sm_service_folder_open(&locked, root, SERVICE, true, &error) &&
-                   !sm_service_folder_write(&locked, &name, sm_buffer_slice(&file)),
+    FUZZ_CHECK(!sm_service_folder_open_to_write(&locked, root, SERVICE, (sm_access){0}, &error) &&
+                   !sm_service_folder_write(&locked, &name, sm_buffer_slice(&file), (sm_access){0}),
                "%s", error.message);
     sm_service_folder_close(&locked);
     sm_buffer_fini(&index);

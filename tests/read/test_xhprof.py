@@ -261,7 +261,8 @@ def test_a_serialised_run_as_shells_save_it(table, save):
 
 
 @pytest.mark.parametrize("meta", [
-    {"request_ts": {"sec": 1772366400, "usec": 0}, "request_ts_micro": {"sec": "1772366400", "usec": "250000"}},
+    {"request_ts": {"sec": 1772366400, "usec": 0},
+     "request_ts_micro": {"sec": "1772366400", "usec": "250000"}},
     {"request_ts_micro": {"$date": 1772366400250}, "request_ts": {"$date": 1772366400000}},
     {"request_ts_micro": {"$date": {"$numberLong": "1772366400250"}}},
     {"request_ts_micro": {"$date": "2026-03-01T12:00:00.25Z"}},
@@ -276,11 +277,13 @@ def test_a_serialised_run_as_shells_save_it(table, save):
 def test_xhgui_times(run, meta):
     data = xhgui_line(RUN) + to_json({"profile": RUN, "meta": meta}) + b"\n" + to_json({"profile": RUN})
     runs = mill_format.read_runs(run("convert", "--to", "mill", stdin=data, status=0).raw)
-    assert [row[:2] for row in runs] == [(1700000000250000000, False), (1772366400250000000, False), (0, True)]
+    assert [row[:2] for row in runs] == [(1700000000250000000, False),
+                                         (1772366400250000000, False), (0, True)]
 
 
 def test_the_first_sample_dates_a_run(run):
-    data = b"".join(serialize({f"{time}.5": "main()", f"{time}.6": "main()"}) for time in (1772366400, 1772366409))
+    data = b"".join(serialize({f"{time}.5": "main()", f"{time}.6": "main()"})
+                    for time in (1772366400, 1772366409))
     runs = mill_format.read_runs(run("convert", "--to", "mill", stdin=data, status=0).raw)
     assert [time_ns for time_ns, _, _ in runs] == [1772366400500000000, 1772366409500000000]
 

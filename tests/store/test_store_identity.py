@@ -154,6 +154,9 @@ def test_what_the_first_release_stored_is_known(store, tmp_path, name, total):
         shutil.copytree(old, store.location)
     file = saved(tmp_path / name, source.read_bytes(), 1772366400.5)
     assert "stored 0 profiles" in store.push(file, service=service).stderr
+    if service != "xhgui":  # whose URLs are lost in converting
+        run_command("convert", file, "-o", tmp_path / "a.mill", status=0)
+        assert "stored 0 profiles" in store.push(tmp_path / "a.mill", service=service).stderr
     assert store.table("top", service=service)["total"] == total
     added = {"xhgui": xhgui_line(request(1000), seconds=MARCH + 9 * DAY),
              "untimed": json.dumps(request(1000)).encode(), "idle": b""}.get(service)

@@ -27,8 +27,9 @@ def labelled():
 
 
 def chrome():
+    places = [("(root)", "", -1), ("", URL, 1), ("", "https://a.test/b.js?k=SECRET", 2)]
     frames = [{"functionName": name, "url": url, "lineNumber": line, "columnNumber": 0}
-              for name, url, line in [("(root)", "", -1), ("", URL, 1), ("", "https://a.test/b.js?k=SECRET", 2)]]
+              for name, url, line in places]
     nodes = [{"id": 1, "callFrame": frames[0], "children": [2, 3]}, {"id": 2, "callFrame": frames[1]},
              {"id": 3, "callFrame": frames[2]}]
     return json.dumps({"nodes": nodes, "startTime": 0, "endTime": 30, "samples": [2, 3],
@@ -66,8 +67,8 @@ def source(request, tmp_path):
     return path
 
 
-@pytest.mark.parametrize("to", ["mill", "folded", "speedscope", "trace-event", "pprof", "xhprof", "xhprof-json",
-                                "callgrind"])
+@pytest.mark.parametrize("to", ["mill", "folded", "speedscope", "trace-event", "pprof", "xhprof",
+                                "xhprof-json", "callgrind"])
 def test_every_writer(run, source, to):
     rooted = ["--root-label", "url"] if source.read_bytes() in (INPUTS["labels"], INPUTS["xhgui"]) else []
     answer = run("convert", source, "--to", to, *rooted)
