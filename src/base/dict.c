@@ -74,9 +74,3 @@ void sm_dict_clear(sm_dict_index *index)
     else
         index->capacity = 0;
 }
-
-void sm_dict_reindex(const void *first_row, uint32_t count, sm_dict_index *index, size_t size)
-{
-    sm_dict_clear(index);
-    index_rows(index, first_row, count, size);
-}

@@ -49,8 +49,10 @@ typedef struct sm_dict_index {
 /* Forgets the rows and keeps the memory. */
 #define SM_DICT_CLEAR(dict) ((dict)->count = 0, sm_dict_clear(&(dict)->index))
 
-/* For rows that were changed in place, and are still distinct. */
-#define SM_DICT_REINDEX(dict) sm_dict_reindex((dict)->at, (dict)->count, &(dict)->index, sizeof *(dict)->at)
+/* For rows that were changed in place, and are still distinct: gives up the index, as SM_DICT_APPEND() does.
+ */
+#define SM_DICT_UNINDEX(dict) \
+    (free((dict)->index.slots), (dict)->index = (sm_dict_index){.capacity = (dict)->count})
 
 #define SM_DICT_FINI(dict) \
     (free((dict)->at), free((dict)->index.slots), (void)memset(dict, 0, sizeof *(dict)))
@@ -60,7 +62,6 @@ typedef struct sm_dict_index {
 sm_status sm_dict_grow(void *rows, uint32_t count, sm_dict_index *index, size_t least, size_t size);
 sm_status sm_dict_grow_unindexed(void *rows, uint32_t count, sm_dict_index *index, size_t size);
 void sm_dict_clear(sm_dict_index *index);
-void sm_dict_reindex(const void *first_row, uint32_t count, sm_dict_index *index, size_t size);
 
 static inline uint32_t sm_dict_hash(const void *key, size_t size)
 {

@@ -120,7 +120,11 @@ static sm_status rekey_part(sm_profile *profile, sm_sums *sums, sm_rekeying how)
 {
     uint32_t count = sums->keys.count;
     bool may_join = may_join_rows(sums, how);
-    SM_DICT_CLEAR(&sums->keys);
+    if (may_join) {
+        SM_TRY(SM_DICT_RESERVE(&sums->keys, (size_t)count + 1)); /* which makes an index, if there is none */
+        SM_DICT_CLEAR(&sums->keys);
+    }
+    sums->keys.count = 0;
     for (uint32_t row = 0, kept = 0; row < count; row++) {
         sm_sum_key key = sums->keys.at[row];
         bool is_kept = !key.run || !how.new_run || (key.run = how.new_run[key.run]);
@@ -143,7 +147,7 @@ static sm_status rekey_part(sm_profile *profile, sm_sums *sums, sm_rekeying how)
         }
     }
     if (!may_join)
-        SM_DICT_REINDEX(&sums->keys);
+        SM_DICT_UNINDEX(&sums->keys);
     return SM_OK;
 }
 
