@@ -117,8 +117,6 @@ function plants(string $set): array
                 'Sanitizer::decodeTagAttributes'),
             new Plant('slower', PARSER, 'finalizeHeadings'),
             new Plant('slower', EXPRESSIONS, 'doExpression'),
-        ],
-        'held-out' => [
             new Plant('new', PARSER, 'handleTables', '\draw_preview();', 'draw_preview'),
             new Plant('new', TITLES, 'splitTitleString', '\is_blocked();', 'is_blocked'),
             new Plant('new', EXPRESSIONS, 'doExpression', '\Html::openElement("b", ["id" => "sum"]);',
@@ -131,6 +129,20 @@ function plants(string $set): array
             new Plant('slower', BLOCKS, 'doBlockLevels'),
             new Plant('slower', PARSER, 'braceSubstitution'),
             new Plant('slower', SANITIZER, 'validateTagAttributes'),
+        ],
+        'held-out' => [
+            new Plant('new', PARSER, 'handleExternalLinks', '\check_link();', 'check_link'),
+            new Plant('new', PARSER, 'getTemplateDom', '\draw_preview();', 'draw_preview'),
+            new Plant('new', LINKS, 'makePreloadedLink', '\Sanitizer::decodeTagAttributes("lang=en");',
+                'Sanitizer::decodeTagAttributes'),
+            new Plant('more', HTML, 'rawElement', 'self::openElement($element, $attribs);', 'Html::openElement'),
+            new Plant('more', SANITIZER, 'safeEncodeTagAttributes', 'self::safeEncodeAttribute("a [b] c");',
+                'Sanitizer::safeEncodeAttribute'),
+            new Plant('more', PARSER, 'internalParseHalfParsed', '\BlockLevelPass::doBlockLevels("a\n* b", true);',
+                'BlockLevelPass::doBlockLevels'),
+            new Plant('slower', PARSER, 'argSubstitution'),
+            new Plant('slower', TITLES, 'splitTitleString'),
+            new Plant('slower', HTML, 'expandAttributes'),
         ],
     };
 }

@@ -159,6 +159,19 @@ def test_the_loop_around_added_calls_is_no_second_culprit(compare):
     assert named(answer) == [("route", "audit")]
 
 
+def test_a_wrapper_that_is_called_more_is_told_by_its_other_callers(table, tmp_path):
+    def culprit(from_cart, from_menu):
+        sides = []
+        for name, factors in ("a", (1, 1)), (f"b{from_menu}", (from_cart, from_menu)):
+            sides.append(tmp_path / name)
+            sides[-1].write_text("main;cart 500\nmain;menu 500\n" + "".join(
+                f"main;{page};link {2 * factor}\nmain;{page};link;url {cost * factor}\n"
+                for page, cost, factor in zip(("cart", "menu"), (90, 15), factors)))
+        return named(table("diff", *sides))
+    assert culprit(9, 1) == [("cart", "link")]
+    assert culprit(9, 9) == [("link", "url")]
+
+
 def test_a_culprit_has_its_place_and_a_built_in_has_its_callers(table, tmp_path):
     places = {"main": ("app.php", 1), "cart": ("cart.php", 7), "audit": ("audit.php", 3)}
 

@@ -23,6 +23,8 @@ static const double TIE_BREAK = 0.01;
 /* Growth that goes almost wholly into one callee begins there, though the caller has a little of it. */
 static const double ALMOST_ALL = 0.8;
 static const double BUILT_IN_FIT = 0.6;
+/* Other callers are spared if they have this many samples, and grew by less than this part of their due. */
+static const double FEWEST_ELSEWHERE = 4, SPARED_SHARE = 0.25;
 
 enum { MAX_NARROWING = 8, FEW_SUSPECTS = 8, ALIKE_SUSPECTS = 5 };
 
@@ -256,9 +258,23 @@ static suspect narrower_suspect(const search *s, suspect wide)
     return best.amount >= ALMOST_ALL * wide.amount && best.fit >= ALMOST_ALL * wide.fit ? best : (suspect){0};
 }
 
+/* Had the callee changed, it would cost its other callers more too. If it does not, the call is to blame. */
+static bool spares_other_callers(const search *s, uint32_t item)
+{
+    const sm_side_costs *earlier = &s->costs->sides[SM_BEFORE];
+    sm_change call = s->growth.items[item].of[SM_TOTAL],
+              all = s->growth.items[ends_of(s, item).callee].of[SM_TOTAL];
+    double before = all.before - call.before, grown = all.after - call.after - before;
+    double expected = before * (call.after - call.before) / call.before;
+    return before > FEWEST_ELSEWHERE * earlier->sample_cost / earlier->count && expected >= s->least &&
+           grown < SPARED_SHARE * expected;
+}
+
 static suspect narrow(const search *s, suspect best)
 {
-    for (unsigned steps = 0; steps < MAX_NARROWING && best.reason == SM_MORE_OR_SLOWER; steps++) {
+    for (unsigned steps = 0;
+         steps < MAX_NARROWING && best.reason == SM_MORE_OR_SLOWER && !spares_other_callers(s, best.item);
+         steps++) {
         suspect narrower = narrower_suspect(s, best);
         if (!narrower.item)
             break;
