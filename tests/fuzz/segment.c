@@ -54,7 +54,8 @@ static void try_load(sm_store *store, const sm_store_filter *filter, fuzz_option
 {
     unsigned bits = options.detail;
     sm_read_options reading = {bits & 1, bits & 2, bits & 4, bits & 8, .threads = 1};
-    sm_store_query query = {filter, 1, &reading, sm_slice_of(bits & 32 ? "version" : ""), bits & 16};
+    sm_store_query query = {filter, 1, &reading, sm_slice_of(bits & 32 ? "version" : ""),
+                            .is_for_one_metric = bits & 16};
     sm_error error = {""};
     sm_profile *profile;
     if (fuzz_succeeded(sm_store_load(store, &query, &profile, &error), &error, "loading"))
@@ -82,8 +83,8 @@ static void ask(sm_store *store, fuzz_options options)
         try_labels(store, &filter, &error);
     } else if (check == HISTORY) {
         sm_history history;
-        fuzz_succeeded(sm_history_load(&history, store, &filter, NULL, options.variant + 2u, &error), &error,
-                       "loading the history");
+        fuzz_succeeded(sm_history_load(&history, store, &filter, &filter, NULL, options.variant + 2u, &error),
+                       &error, "loading the history");
         sm_history_fini(&history);
     } else if (fuzz_succeeded(sm_store_drop(store, SERVICE, DAY_START_S + 1, &dropped, &error), &error,
                               "dropping")) {

@@ -223,7 +223,7 @@ def test_files_that_change_or_vanish_during_a_push(run, cluster, database, tmp_p
 
     def meddle(_):
         deliver(first, b"other 7\n")
-        second.unlink()
+        next(spool.folder.glob(f"{second.name}*")).unlink()
 
     assert ship_with_fault(cluster, spool, 0, meddle) == 0
     assert (spool.stored(database), first.read_bytes()) == (set(spool.lines), b"other 7\n")
