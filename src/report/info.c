@@ -3,7 +3,9 @@
 
 #include <time.h>
 
+#include "model/runs.h"
 #include "report/amount.h"
+#include "store/store.h"
 
 typedef struct fact {
     sm_slice cells[4]; /* kind, name, value, unit */
@@ -36,6 +38,18 @@ static sm_slice shared(const sm_profile *profile, size_t offset)
         first = id;
     }
     return sm_profile_text(profile, first);
+}
+
+/* A store gives a source for each kind of profile, whose runs are the sums of many. */
+static bool is_from_store(const sm_profile *profile)
+{
+    return sm_profile_property(profile, 0, SM_PROPERTY_PROFILES).row;
+}
+
+static int64_t count_runs(const sm_profile *profile)
+{
+    return is_from_store(profile) ? sm_profile_size_of_runs(profile, (sm_run_range){1, profile->run_count})
+                                  : profile->run_count;
 }
 
 static sm_slice format_of(const sm_profile *profile)
@@ -110,7 +124,7 @@ static void add_json(const void *context, sm_json_writer *json)
     sm_json_put_text(json, "format", format_of(profile));
     sm_json_put_text_if_any(json, "producer", SHARED(profile, producer));
     sm_json_put_integer(json, "inputs", (int64_t)profile->sources.count);
-    sm_json_put_integer(json, "runs", profile->run_count);
+    sm_json_put_integer(json, "runs", count_runs(profile));
     open_list(json, "metrics");
     for (uint32_t i = 0; i < profile->metrics.count; i++) {
         sm_metric_id metric = listed_metric(profile, i);
@@ -197,8 +211,9 @@ static sm_status gather_facts(description *d)
     if (profile->sources.count == 1)
         SM_TRY(describe_source(d, profile->sources.at));
     else
-        SM_TRY(add_count(d, "input", SM_SLICE("files"), (int64_t)profile->sources.count, ""));
-    SM_TRY(add_count(d, "input", SM_SLICE("runs"), profile->run_count, ""));
+        SM_TRY(add_count(d, "input", sm_slice_of(is_from_store(profile) ? "kinds" : "files"),
+                         (int64_t)profile->sources.count, ""));
+    SM_TRY(add_count(d, "input", SM_SLICE("runs"), count_runs(profile), ""));
     SM_TRY(add_count(d, "input", SM_SLICE("functions"), profile->functions.count - 1, ""));
     for (uint32_t i = 0; i < profile->metrics.count; i++) {
         sm_metric_id metric = listed_metric(profile, i);

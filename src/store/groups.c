@@ -90,7 +90,8 @@ static sm_status number_runs(making *m)
     SM_TRY(SM_VEC_COVER(&m->run_of_row, count));
     for (uint32_t row = 0; row < count; row++)
         SM_TRY(SM_VEC_PUSH(&m->order, row));
-    qsort_r(m->order.at, count, sizeof *m->order.at, compare_rows, m->numbers.at);
+    if (count)
+        qsort_r(m->order.at, count, sizeof *m->order.at, compare_rows, m->numbers.at);
     profile->run_count = profile->sources.at[0].runs = count;
     for (uint32_t run = 1; run <= count; run++) {
         m->run_of_row.at[m->order.at[run - 1]] = run;

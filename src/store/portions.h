@@ -27,10 +27,9 @@ typedef struct sm_portions {
 static inline sm_status sm_portions_add(sm_portions *portions, sm_part part, sm_sum_key key,
                                         int64_t **amounts)
 {
-    size_t count = portions->list.count;
-    const sm_portion *last = count ? &portions->list.at[count - 1] : NULL;
-    if (!last || last->run != key.run || last->part != part || last->labels.row != key.labels.row ||
-        last->count == UINT32_MAX)
+    sm_portion last = portions->list.count ? portions->list.at[portions->list.count - 1] : (sm_portion){0};
+    if (!last.count || last.count == UINT32_MAX || last.run != key.run || last.part != part ||
+        last.labels.row != key.labels.row)
         SM_TRY(
             SM_VEC_PUSH(&portions->list, (sm_portion){key.run, part, key.labels, 0, portions->stacks.count}));
     portions->list.at[portions->list.count - 1].count++;

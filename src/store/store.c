@@ -156,7 +156,7 @@ static sm_status describe_profiles(const sm_kind *kind, sm_slice service)
     SM_TRY(sm_profile_find_quantities(profile));
     sm_property count = {0};
     sm_error_set(&name, "%" PRIu64, kind->profiles);
-    SM_TRY(sm_profile_string(profile, SM_SLICE("profiles"), &count.key));
+    SM_TRY(sm_profile_string(profile, SM_SLICE(SM_PROPERTY_PROFILES), &count.key));
     SM_TRY(sm_profile_string(profile, sm_slice_of(name.message), &count.text));
     SM_TRY(SM_VEC_PUSH(&profile->properties, count));
     for (size_t i = 0; i < kind->namesakes.count; i++) {

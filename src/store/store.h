@@ -64,7 +64,9 @@ sm_status sm_store_services(sm_store *store, const sm_store_filter *filter, sm_p
 sm_status sm_store_labels(sm_store *store, const sm_store_filter *filter, sm_profile_counts *labels,
                           sm_error *error);
 
-/* In any order. Each one's source is named for messages. */
+#define SM_PROPERTY_PROFILES "profiles"
+
+/* In any order. Each one's source is named for messages, and has its count as that property. */
 sm_status sm_store_kinds(sm_store *store, const sm_store_filter *filter, sm_kinds *kinds, sm_error *error);
 
 /* The same, with the profiles of each kind. Call sm_catalogue_fini() whether or not this succeeds. */

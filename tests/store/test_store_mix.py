@@ -40,6 +40,9 @@ def test_info_and_exports_have_every_metric(store, table, tmp_path):
     store.push(*MIX)
     totals = sorted((row["quantity"], row["unit"], row["total"]) for row in store.table("info")["metrics"])
     assert totals == sorted((row["quantity"], row["unit"], row["total"]) for row in table("info", *MIX)["metrics"])
+    store.push(MIX[0], "--label", "again=1", service="twice")
+    store.push(MIX[0], MIX[1], service="twice")
+    assert store.table("info", service="twice")["runs"] == 3
     for command in ("convert", "merge"):
         store.run(command, "-o", tmp_path / "all.mill")
         for metric, files in HAVING.items():

@@ -14,11 +14,11 @@ store = store_of_each_sort
 DAY = 86400
 
 
-def contents(store, service="shop"):
-    """All that a store can be asked about a service's profiles."""
-    metrics = [row["quantity"] for row in store.table("info", service=service)["metrics"]]
-    return [store.table(*question, "-m", metric, service=service) for metric in metrics
-            for question in (["runs"], ["top", "--by", "line"], ["tree"])]
+def contents(store):
+    """Every metric's total, and the runs, lines and stacks of some."""
+    questions = (["runs", "-m", "cpu"], ["runs", "-m", "wall"], ["top", "--by", "line", "-m", "cpu"],
+                 ["tree", "-m", "wall"], ["top", "--by", "label:thread", "-m", "cpu"])
+    return [store.table("info")["metrics"], *(store.table(*question) for question in questions)]
 
 
 def move(new, *old, status=0, **options):

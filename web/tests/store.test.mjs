@@ -124,3 +124,18 @@ test("with nothing to show the page says why, shows no figures, and recovers", a
   await page.click("#refresh");
   await totalIs(page, 3);
 });
+
+test("the menu switches between the metrics of different profilers", async (t) => {
+  const store = shop(t);
+  push(t, store, "shop", START + HOUR, JSON.stringify({ "main()": { ct: 1, wt: 900 } }), "version=1");
+  const { page } = await view(t, "--store", store);
+  await totalIs(page, "≈ 900 µs");
+  assert.deepEqual(await page.locator("#metric option").evaluateAll((all) => all.map(({ value }) => value)), ["wt", "ct", "samples"]);
+  await page.selectOption("#metric", "samples");
+  await totalIs(page, 31);
+  await page.click("#labels");
+  await page.click("#labels-list .choice[title='1']");
+  await totalIs(page, 3);
+  await page.reload();
+  await totalIs(page, 3);
+});
