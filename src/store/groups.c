@@ -90,8 +90,7 @@ static sm_status number_runs(making *m)
     SM_TRY(SM_VEC_COVER(&m->run_of_row, count));
     for (uint32_t row = 0; row < count; row++)
         SM_TRY(SM_VEC_PUSH(&m->order, row));
-    if (count)
-        qsort_r(m->order.at, count, sizeof *m->order.at, compare_rows, m->numbers.at);
+    qsort_r(m->order.at, count, sizeof *m->order.at, compare_rows, m->numbers.at);
     profile->run_count = profile->sources.at[0].runs = count;
     for (uint32_t run = 1; run <= count; run++) {
         m->run_of_row.at[m->order.at[run - 1]] = run;
@@ -110,6 +109,8 @@ static sm_status make_runs(making *m, const sm_kind_entries *kind, sm_members *m
         SM_TRY(join_group(m, entry->id, &row));
         SM_TRY(SM_VEC_PUSH(members, (sm_member){entry->id, entry->upload, entry->piece, row}));
     }
+    if (!m->numbers.count)
+        return SM_OK;
     SM_TRY(number_runs(m));
     for (size_t i = 0; i < members->count; i++)
         members->at[i].run = m->run_of_row.at[members->at[i].run];

@@ -37,7 +37,7 @@ static sm_status find_rows(sm_portions *portions, sm_part part, uint32_t *last_r
     return keys->count < UINT32_MAX ? SM_OK : SM_ERR_MEMORY;
 }
 
-/* The rows are all different, so the dictionary can take them at once and index them. */
+/* The rows are all different, so they need no index yet. */
 static sm_status make_rows(sm_portions *portions, sm_profile *profile, sm_part part)
 {
     sm_sums *sums = &profile->parts[part];
@@ -47,13 +47,9 @@ static sm_status make_rows(sm_portions *portions, sm_profile *profile, sm_part p
     free(last_row);
     SM_DICT_FINI(&sums->keys);
     sums->keys.at = keys.at;
-    SM_TRY(status);
     sums->keys.count = (uint32_t)keys.count;
-    SM_TRY(SM_DICT_RESERVE(&sums->keys, keys.count));
-    SM_TRY(SM_VEC_COVER(&sums->columns, keys.count ? portions->width : 0));
-    for (size_t m = 0; m < sums->columns.count; m++)
-        SM_TRY(SM_VEC_COVER(&sums->columns.at[m], keys.count));
-    return SM_OK;
+    SM_DICT_UNINDEX(&sums->keys);
+    return status;
 }
 
 sm_status sm_portions_add_up(sm_portions *portions, sm_profile *profile)

@@ -1,4 +1,4 @@
-"""One service holds any mix of metrics and formats. The answer for a metric is that of the files that have it."""
+"""One service holds any mix of metrics and formats. Each metric answers as the files that have it do."""
 
 import pytest
 from shards_fixture import shards  # noqa: F401
@@ -15,8 +15,8 @@ def choosing(metric):
 
 
 def push_many(store, folder, count, metric, value=1, *options):
-    store.push(*(labelled(folder / f"{metric[0]}{n}.pb", [("main", value)], MARCH + n, metric) for n in range(count)),
-               *options)
+    store.push(*(labelled(folder / f"{metric[0]}{n}.pb", [("main", value)], MARCH + n, metric)
+                 for n in range(count)), *options)
 
 
 def test_each_metric_answers_as_the_files_that_have_it(store, run, table):
@@ -33,13 +33,15 @@ def test_each_metric_answers_as_the_files_that_have_it(store, run, table):
             assert ours.get("total") == theirs.get("total"), (metric, question)
             assert ours.get("warnings") == theirs.get("warnings"), (metric, question)
         assert store.fold(*option) == run("fold", *files, *option).lines, metric
-        assert store.run("flame", *option).raw.count(b"<rect") == run("flame", *files, *option).raw.count(b"<rect")
+        ours, theirs = store.run("flame", *option), run("flame", *files, *option)
+        assert ours.raw.count(b"<rect") == theirs.raw.count(b"<rect"), metric
 
 
 def test_info_and_exports_have_every_metric(store, table, tmp_path):
     store.push(*MIX)
-    totals = sorted((row["quantity"], row["unit"], row["total"]) for row in store.table("info")["metrics"])
-    assert totals == sorted((row["quantity"], row["unit"], row["total"]) for row in table("info", *MIX)["metrics"])
+    ours, theirs = (sorted((row["quantity"], row["unit"], row["total"]) for row in info["metrics"])
+                    for info in (store.table("info"), table("info", *MIX)))
+    assert ours == theirs
     store.push(MIX[0], "--label", "again=1", service="twice")
     store.push(MIX[0], MIX[1], service="twice")
     assert store.table("info", service="twice")["runs"] == 3
@@ -66,7 +68,8 @@ def test_a_mean_by_label_counts_only_the_profiles_that_have_the_metric(store, tm
     push_many(store, tmp_path, 2, WALL, 30, "--label", "host=a")
     push_many(store, tmp_path, 5, HEAP, 1000, "--label", "host=a")
     for metric, mean in (("wall", 30), ("inuse_space", 1000)):
-        assert [row["self"] for row in store.table("top", "--mean", "--by", "label:host", "-m", metric)["rows"]] == [mean]
+        rows = store.table("top", "--mean", "--by", "label:host", "-m", metric)["rows"]
+        assert [row["self"] for row in rows] == [mean]
 
 
 def test_the_default_metric_is_a_time_unless_that_is_rare(store, tmp_path):
@@ -84,7 +87,8 @@ def test_sums_that_overflow_spoil_only_their_own_metric(store, tmp_path):
     push_many(store, tmp_path, 3, HEAP, 2**62)
     push_many(store, tmp_path, 2, WALL, 7)
     assert store.fold() == store.fold("-m", "wall") == ["main 14"]
-    assert store.table("diff", "--before", f"..@{MARCH + 1}", "--after", f"@{MARCH + 1}..")["total_after"] == 7
+    compared = store.table("diff", "--before", f"..@{MARCH + 1}", "--after", f"@{MARCH + 1}..")
+    assert compared["total_after"] == 7
     store.run("convert", "-m", "wall", "-o", tmp_path / "wall.mill")
     assert "do not fit in 64 bits" in store.run("top", "-m", "inuse_space", status=1).stderr
 

@@ -48,8 +48,10 @@ def segments(folder):
 
 
 def test_all_that_was_stored_moves_there_and_back(store, old, new, tmp_path):
-    wide = labelled(tmp_path / "wide.pb", [(f"f{n}", n + 1, ("thread", "ab"[n % 2]), ("n", 7)) for n in range(1500)])
-    old.push(*MIX, wide, FIXTURES / "mill/cut.mill", FIXTURES / "cpuprofile/shop.cpuprofile.zst", "--label", "v=1")
+    wide = labelled(tmp_path / "wide.pb",
+                    [(f"f{n}", n + 1, ("thread", "ab"[n % 2]), ("n", 7)) for n in range(1500)])
+    old.push(*MIX, wide, FIXTURES / "mill/cut.mill", FIXTURES / "cpuprofile/shop.cpuprofile.zst",
+             "--label", "v=1")
     old.push(labelled(tmp_path / "empty.pb", []), "--label", "v=2")
     count = sum(services(old).values())
     assert f"stored {count} profiles" in move(store, old.location)
@@ -70,13 +72,15 @@ def test_namesakes_stay_with_their_own_profiles(store, old, new, tmp_path):
     move(store, old.location)
     move(new, store.location)
     for moved in store, new:
-        assert [row["self"] for row in moved.table("top", "--until", f"@{MARCH + 2}", service="c")["rows"]] == [10]
+        earlier = moved.table("top", "--until", f"@{MARCH + 2}", service="c")
+        assert [row["self"] for row in earlier["rows"]] == [10]
         assert len(moved.table("top", "--since", f"@{MARCH + 2}", service="c")["rows"]) == 2
 
 
 def test_more_profiles_than_are_read_at_a_time(store, new, tmp_path):
     count = 10500  # each has two pieces
-    (tmp_path / "many.jsonl").write_bytes(b"".join(xhgui_line(RUN, seconds=MARCH + 9 * n) for n in range(count)))
+    (tmp_path / "many.jsonl").write_bytes(
+        b"".join(xhgui_line(RUN, seconds=MARCH + 9 * n) for n in range(count)))
     store.push(tmp_path / "many.jsonl")
     assert f"stored {count} profiles" in move(new, store.location)
     assert new.table("runs") == store.table("runs")
@@ -106,8 +110,9 @@ def test_stored_profiles_get_no_other_labels_or_time(old, new, option, tmp_path)
 
 
 @pytest.mark.parametrize(("part", "within", "expected"), [
-    ("old/shop", ".", {"shop": 2}), ("old/a%20b/", ".", {"a b": 1}), ("old/shop/2026-03-02", ".", {"shop": 1}),
-    (".", "old/shop", {"shop": 2}), (".", "old/shop/2026-03-01", {"shop": 1}), ("..", "old/shop", {"shop": 2, "a b": 1})])
+    ("old/shop", ".", {"shop": 2}), ("old/a%20b/", ".", {"a b": 1}),
+    ("old/shop/2026-03-02", ".", {"shop": 1}), (".", "old/shop", {"shop": 2}),
+    (".", "old/shop/2026-03-01", {"shop": 1}), ("..", "old/shop", {"shop": 2, "a b": 1})])
 def test_a_part_of_a_folder_moves(old, new, tmp_path, part, within, expected):
     move(new, part, cwd=tmp_path / within)
     assert services(new) == expected

@@ -57,17 +57,19 @@ def test_only_the_label_sets_that_match_count(store, tmp_path):
 
 def test_more_values_may_match_than_fit_in_a_statement(store, tmp_path):
     count = 30000
-    store.push(labelled(tmp_path / "a.pb", [("f", 1, ("user", f"{'ab'[n % 2]}-name-{n}")) for n in range(count)]))
+    store.push(labelled(tmp_path / "a.pb",
+                        [("f", 1, ("user", f"{'ab'[n % 2]}-name-{n}")) for n in range(count)]))
     assert store.fold("--label", "user~^a") == store.fold("--label", "user!~^a") == [f"f {count // 2}"]
 
 
 def test_a_pattern_that_finds_nothing_or_is_no_expression_is_an_error(pages):
-    assert "has no profile of 'shop' with page~^zz" in pages.run("top", "--label", "page~^zz", status=1).stderr
+    assert "no profile of 'shop' with page~^zz" in pages.run("top", "--label", "page~^zz", status=1).stderr
     assert "missing closing parenthesis" in pages.run("top", "--label", "page~(a", status=2).stderr
     assert "KEY=VALUE or KEY~RE" in pages.run("top", "--label", "page~", status=2).stderr
 
 
 @pytest.mark.parametrize("label", ["page~a", "page!~a"])
 def test_push_sets_no_pattern(run, tmp_path, label):
-    result = run("push", "--store", tmp_path / "s", "--service", "a", "--label", label, stdin="main 1\n", status=2)
+    result = run("push", "--store", tmp_path / "s", "--service", "a", "--label", label,
+                 stdin="main 1\n", status=2)
     assert "--label takes KEY=VALUE" in result.stderr

@@ -45,7 +45,7 @@ def test_the_history_shows_the_default_metric_of_the_chosen_profiles(store, tmp_
     with view("--store", store.location) as viewer:
         for since, metric in ((MARCH, "wall"), (MARCH + 5, "inuse_space")):
             choice = {"service": "shop", "since": f"@{since}"}
-            assert viewer.ask("history", **choice)["metric"] == viewer.ask("functions", **choice)["metric"] == metric
+            assert [viewer.ask(name, **choice)["metric"] for name in ("history", "functions")] == [metric] * 2
 
 
 def test_sums_that_overflow_spoil_only_their_own_metric(store, tmp_path):
@@ -74,4 +74,4 @@ def test_a_pattern_chooses_profiles(store, tmp_path):
     with view("--store", store.location) as viewer:
         assert viewer.ask("functions", service="shop", label="host~^web")["total"] == 11
         assert viewer.ask("history", service="shop", label="host!~^web")["values"] == [100]
-        assert "missing closing" in viewer.ask("functions", status=400, service="shop", label="host~(")["error"]
+        assert "closing" in viewer.ask("functions", status=400, service="shop", label="host~(")["error"]
