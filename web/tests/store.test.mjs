@@ -130,7 +130,7 @@ test("the menu switches between the metrics of different profilers", async (t) =
   push(t, store, "shop", START + HOUR, JSON.stringify({ "main()": { ct: 1, wt: 900 } }), "version=1");
   const { page } = await view(t, "--store", store);
   await totalIs(page, "≈ 900 µs");
-  assert.deepEqual(await page.locator("#metric option").evaluateAll((all) => all.map(({ value }) => value)), ["wt", "ct", "samples"]);
+  assert.deepEqual(await page.locator("#metric option").evaluateAll((all) => all.map(({ value }) => value)), ["wt", "calls", "samples"]);
   await page.selectOption("#metric", "samples");
   await totalIs(page, 31);
   await page.click("#labels");
