@@ -154,6 +154,19 @@ def test_culprits_explain_no_more_than_grew(compare, profiler):
         assert answer["total_delta"] / 2 < sum(culprit["explains"] for culprit in answer["culprits"]) <= answer["total_delta"]
 
 
+def test_a_culprit_keeps_its_size_where_another_call_of_its_leaf_shrank(table, tmp_path):
+    for side, stacks in ("a", "main;search;query 9000\n"), ("b", "main;search;query 8100\nmain;tax;query 1000\n"):
+        (tmp_path / side).write_text(stacks)
+    assert [(each["function"], each["explains"]) for each in table("diff", tmp_path / "a", tmp_path / "b")["culprits"]] == [
+        ("tax", 1000)]
+
+
+def test_the_whole_program_is_no_culprit(table, tmp_path):
+    for side, times in ("a", 1), ("b", 2):
+        (tmp_path / side).write_text("".join(f"main;{name} {1000 * times}\n" for name in "abc"))
+    assert named(table("diff", tmp_path / "a", tmp_path / "b")) == []
+
+
 def test_the_loop_around_added_calls_is_no_second_culprit(compare):
     answer = compare(xhprof, 5, 0, calls={"route": {"audit": 1}}, own={"audit": 30000, "route": 4000})
     assert named(answer) == [("route", "audit")]

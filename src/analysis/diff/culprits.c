@@ -15,7 +15,8 @@
 static const double FALSE_ALARMS = 0.01; /* for all suspects together */
 static const double SAME_COST = 0.1;     /* a call that replaces another may cost this much more by chance */
 static const double PLAIN_SHARE = 0.1;   /* of the whole: a new call this large shows even in one timed run */
-static const double LOOP_SHARE = 0.2;    /* of the cost of added calls: what their caller may add to it */
+static const double EVERYTHING = 0.95;
+static const double LOOP_SHARE = 0.2; /* of the cost of added calls: what their caller may add to it */
 static const double FEWEST_SAMPLES = 8;
 static const double SLOWEST_SHARE = 0.1; /* of a usual run: less does not make a request slow */
 /* Among suspects that fit about as well, a new call wins, then a function's own code, then one call. */
@@ -52,9 +53,9 @@ typedef struct suspect {
  * clearly more than the rest. */
 static bool sets_slowest_apart(const search *s, sm_change change, double amount)
 {
-    sm_change whole = s->growth.items[0].of[SM_TOTAL];
-    double rest = whole.before - change.before, rest_after = whole.after - change.after;
-    return rest <= 0 || change.after - change.before * rest_after / rest >= amount / 2;
+    const sm_growth_item *whole = s->growth.items;
+    double rest = whole->of[SM_TOTAL].before - change.before;
+    return rest <= 0 || change.before * (whole->open_total - amount) / rest <= amount / 2;
 }
 
 static bool is_real_growth(const search *s, sm_change change, double amount)
@@ -323,6 +324,14 @@ static bool join_to_call(const search *s, sm_culprits *culprits, sm_culprit own)
     return false;
 }
 
+/* That the whole program grew is no answer. */
+static bool is_everything(const search *s, suspect best)
+{
+    const sm_growth_item *items = s->growth.items;
+    return best.reason == SM_MORE_OR_SLOWER &&
+           items[best.item].of[SM_TOTAL].before > EVERYTHING * items[0].of[SM_TOTAL].before;
+}
+
 static sm_status name_culprits(search *s, sm_culprits *culprits)
 {
     set_limits(s);
@@ -344,7 +353,8 @@ static sm_status name_culprits(search *s, sm_culprits *culprits)
         sm_culprit culprit = {call_to_blame(s, item), item, best.reason, best.amount - best.doubt,
                               explained * part};
         /* The test passes over stray runs, but the means are what is shown, and must bear it out. */
-        if (culprit.explains >= s->least / 2 && !join_to_call(s, culprits, culprit))
+        if (culprit.explains >= s->least / 2 && !is_everything(s, best) &&
+            !join_to_call(s, culprits, culprit))
             insert(culprits, culprit);
     }
     return SM_OK;

@@ -150,19 +150,22 @@ static void judge_whole(const judging *j)
                         : is_common ? fmin(measured, share_of(common.after - common.before, common.before))
                                     : 0;
     diff->sure_growth = fmax(diff->sure_growth, is_plain && delta < 0 ? 0 : of_culprits);
-    diff->verdict = is_plain || is_common || (delta > 0 && of_culprits > 0) ? SM_REAL : SM_NOISE;
+    diff->verdict =
+        is_plain || is_common || (of_culprits > 0 && measured >= of_culprits / 2) ? SM_REAL : SM_NOISE;
 }
 
 /* Together the culprits explain no more than the whole grew, and what improvements have saved meanwhile. If
- * that is lost in noise, they still explain no more than the functions that grew. */
+ * most of their growth is lost in the noise of the rest, they still explain no more than the parts that grew:
+ * their stacks, or in edge data the functions. */
 static void bound_culprits(const judging *j)
 {
     sm_diff *diff = j->diff;
-    double sum = explained(diff), gross = 0;
-    for (uint32_t function = 1; function < j->costs->function_count; function++)
-        gross += fmax(0, (double)sm_means_delta(diff->items[function].of[SM_SELF]) / (double)diff->scale);
+    double sum = explained(diff), most = sm_profile_has_edges(j->costs->profile) ? 0 : sum;
+    for (uint32_t function = 1;
+         function < j->costs->function_count && sm_profile_has_edges(j->costs->profile); function++)
+        most += fmax(0, (double)sm_means_delta(diff->items[function].of[SM_SELF]) / (double)diff->scale);
     double net = (double)sm_means_delta(diff->items[0].of[SM_TOTAL]) / (double)diff->scale + j->improvement;
-    double most = net >= sum / 2 ? fmin(net, gross) : gross;
+    most = net >= sum / 2 ? fmin(net, most) : most;
     for (size_t i = 0; sum > most && i < diff->culprits.count; i++)
         diff->culprits.at[i].explains *= most / sum;
     diff->culprits.count *= most > 0;
