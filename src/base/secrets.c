@@ -84,9 +84,10 @@ static bool is_nothing(sm_slice text)
 static void add_path(sm_buffer *out, sm_slice path, bool is_script)
 {
     path = before_any_decoded(path, "?#");
+    bool has_values = !is_script && memchr(path.at, '/', path.size);
     for (sm_slice segment; sm_slice_next(&path, '/', &segment);) {
         segment = before_any_decoded(segment, ";");
-        sm_slice name = is_script ? segment : before_any_decoded(segment, "=");
+        sm_slice name = has_values ? before_any_decoded(segment, "=") : segment;
         bool is_file = !path.at && extension_of(before_any(segment, ":")).size;
         /* A query that has lost its `?`, or a value by name, as in `/reset&key=1` and `/key=1/`. */
         bool has_value = name.size < segment.size;

@@ -36,7 +36,7 @@
     X(NO_DEMANGLE, 0, "no-demangle", NULL, "Keep names as they are stored") \
     \
     X(MEAN, 0, "mean", NULL, "The mean of the runs, in place of their sum") \
-    X(SUM, 0, "sum", NULL, "Make a .mill file one run, in place of one for each") \
+    X(KEEP_RUNS, 0, "keep-runs", NULL, "Keep the runs of several inputs apart, in a .mill file") \
     X(WEIGHTS, 0, "weights", "2,4,1", "A weighted mean, with one weight for each input") \
     \
     X(PID, 0, "pid", NULL, "Add the process id to the root frame") \

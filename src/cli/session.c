@@ -298,21 +298,21 @@ sm_status sm_session_export(sm_session *session, const sm_writer *writer, bool w
                        sm_load_option_on_sums(options)
                            ? "--events cannot go with options that work on sums, such as --mean and --prune"
                            : "this format cannot hold events; write a .mill file");
-    bool is_sum = sm_args_has(&session->args, SM_OPT_SUM);
-    if (is_sum && (with_events || options->mean))
-        return sm_fail(&session->error, SM_ERR_ARGUMENT, "--sum cannot go with --%s",
-                       with_events ? "events" : "mean");
+    bool keeps_runs = sm_args_has(&session->args, SM_OPT_KEEP_RUNS);
+    if (keeps_runs && (options->mean || writer->capacities != SM_HOLDS_ALL))
+        return sm_fail(&session->error, SM_ERR_ARGUMENT,
+                       options->mean ? "a mean is one run, so it cannot go with --keep-runs"
+                                     : "this format cannot hold runs; write a .mill file");
     if (writer->capacities == SM_HOLDS_ALL) {
-        keeps_order = options->read.runs = with_events;
-        options->exports_runs = !options->mean && !is_sum;
+        keeps_order = with_events;
+        options->read.runs = with_events || keeps_runs;
+        options->exports_runs = !options->mean;
     }
     options->read.events = keeps_order ? SM_EVENTS_KEEP : SM_EVENTS_NONE;
     options->any_metric = writer->capacities & SM_HOLDS_METRICS;
     options->is_for_export = true;
     options->drops_secrets = false; /* sm_export() does */
     SM_TRY(sm_session_finish(session, sm_session_load(session)));
-    if (is_sum && writer->capacities == SM_HOLDS_ALL)
-        SM_TRY(sm_profile_join_runs(session->dataset.owned));
     return sm_export(writer, session->dataset.owned,
                      (sm_write_job){NULL, session->dataset.metric, &session->output, &session->error, note,
                                     session, options->read.threads, .keeps_order = keeps_order});

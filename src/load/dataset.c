@@ -146,9 +146,10 @@ static sm_status choose_run_detail(loading *l)
 {
     const sm_load_options *options = l->options;
     sm_run_options *of_runs = &l->read.of_runs;
+    bool exports_runs = options->exports_runs && (l->read.runs || options->run_ids.count);
     bool wants_all = options->slowest_percent.digits || (options->is_of_runs && !options->run_keys.at) ||
-                     (options->exports_runs && !changes_runs(options));
-    of_runs->wants_times = options->exports_runs;
+                     (exports_runs && !changes_runs(options));
+    of_runs->wants_times = exports_runs;
     if (wants_all)
         of_runs->detail = SM_RUNS_IDENTIFIED;
     else if (options->mean || options->is_diff || options->is_of_runs || l->filters_later)
@@ -183,7 +184,8 @@ static sm_status choose_detail(loading *l)
     read->lines |= options->frames.no_inline; /* which marks inlined frames */
     read->addresses |= options->symbols.count > 0;
     read->runs |= options->is_diff || (options->root_label && strcmp(options->root_label, "source") == 0) ||
-                  (!is_store && options->mean && options->label.size) || (options->exports_runs && !is_store);
+                  (!is_store && options->mean && options->label.size) ||
+                  (options->exports_runs && l->paths.list.count == 1);
     if (wants_peak(options) || (options->keeps_events_of_pipe && !l->dataset->can_reload &&
                                 !options->is_diff && !sm_load_option_on_sums(options)))
         read->events = SM_EVENTS_KEEP;

@@ -43,7 +43,8 @@ typedef struct sm_load_options {
     bool is_for_sql;    /* its dictionaries are shown, so they must hold only what is selected */
     bool is_for_viewer; /* queries will choose their own metric and selection */
     bool keeps_events_of_pipe;
-    bool exports_runs;  /* those of files stay apart, each with its time, labels and id */
+    bool exports_runs;  /* those of one file, or all if `read` keeps them, stay apart with their times and ids
+                         */
     bool drops_secrets; /* what is made of it will be passed on */
 } sm_load_options;
 

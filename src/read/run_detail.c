@@ -32,6 +32,8 @@ sm_read_options sm_run_detail_widen(const sm_read_options *wanted, const char *f
     sm_run_detail detail = wanted->of_runs.detail;
     if (detail == SM_RUNS_KEYED && !may_have_any(format, wanted->of_runs.keys))
         used.of_runs.detail = detail = SM_RUNS_PLAIN;
+    if (detail == SM_RUNS_KEYED && !wanted->labels && !wanted->where && !wanted->events)
+        used.label_keys = wanted->of_runs.keys;
     if (detail >= SM_RUNS_KEYED)
         used.labels = used.runs = true;
     if (detail == SM_RUNS_IDENTIFIED)

@@ -118,6 +118,13 @@ def test_why_the_slowest_are_slow(holding, slow, culprits, labels):  # noqa: F81
     assert (named(answer), [(label["key"], label["value"]) for label in answer["labels"]]) == (culprits, labels)
 
 
+def test_a_label_that_matters_on_one_page_is_found(holding):  # noqa: F811
+    draw = random.Random(2)
+    runs = [request({"main": round(draw.uniform(10, 12) * MS) * (9 if (page, n % 20) == (0, 0) else 1)}, n,
+                    path=f"/{'abcdefgh'[page]}", tenant=f"t{n % 20}") for page in range(8) for n in range(80)]
+    assert holding(*runs).table("diff", "--slowest", 5)["labels"] == [{"key": "tenant", "value": "t0"}]
+
+
 def test_the_slowest_can_be_slow_for_two_reasons(holding):  # noqa: F811
     def slow(costs, _, draw):
         return costs | draw.choices([{}, {"main;lock": 900}, {"main;log": 700}], [96, 2, 2])[0]

@@ -241,7 +241,7 @@ def test_without_fair_runs_the_others_are_used_and_nothing_is_judged(holding):
 
 def test_fairness_holds_in_one_file_and_in_pipes(run, table, tmp_path):
     folder = write(tmp_path / "files", KEPT)
-    merged = run("convert", "--to", "mill", folder, status=0).raw
+    merged = run("convert", "--to", "mill", "--keep-runs", folder, status=0).raw
     assert table("top", "--mean", stdin=merged)["total"] == 20
     assert table("top", "--mean", folder / "00000", "-", stdin=KEPT[2])["total"] == 10
     assert table("top", "--mean", folder / "00004", "-", stdin=KEPT[2])["total"] == 2950
@@ -275,7 +275,7 @@ def test_finding_a_run_changes_no_answer(table, name):
 
 def test_info_describes_only_the_chosen_runs(run, tmp_path):
     merged = tmp_path / "all.mill"
-    run("merge", write(tmp_path / "files", SHOP), "-o", merged, status=0)
+    run("merge", write(tmp_path / "files", SHOP), "--keep-runs", "-o", merged, status=0)
     lines = run("info", "--format", "tsv", "--label", "host=db1", merged, status=0).lines
     assert [line for line in lines if "functions" in line or line.startswith("label")] == [
         "input\tfunctions\t2\t", "label\thost\t1\tvalues"]

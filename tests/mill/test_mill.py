@@ -55,11 +55,11 @@ def test_a_reader_that_follows_the_specification_agrees(run, table):
         assert tables["calls"][column] == [row[column] for row in rows]
 
 
-def test_several_inputs_stay_runs_unless_they_are_summed(run, table, tmp_path):
+def test_several_inputs_become_one_run_unless_runs_or_events_are_kept(run, table, tmp_path):
     (tmp_path / "a").write_text("m;f 1\n")
     (tmp_path / "b").write_text("m;f 2.5\n")
-    summed, apart = (mill(run, *options, "a", "b", cwd=tmp_path) for options in (["--sum"], ["--events"]))
-    assert table("top", "--mean", stdin=mill(run, "a", "b", cwd=tmp_path))["total"] == 1.75
+    summed, apart = (mill(run, *options, "a", "b", cwd=tmp_path) for options in ([], ["--events"]))
+    assert table("top", "--mean", stdin=mill(run, "--keep-runs", "a", "b", cwd=tmp_path))["total"] == 1.75
     assert [table("top", "--mean", stdin=stored)["total"] for stored in (summed, apart)] == [3.5, 1.75]
     assert run("fold", "--where", "source == 'b'", stdin=apart).lines == ["m;f 2.5"]
     assert run("fold", stdin=mill(run, "--weights", "2,1", "a", "b", cwd=tmp_path)).lines == ["m;f 1.5"]

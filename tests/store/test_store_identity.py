@@ -108,7 +108,7 @@ def mixed_inputs(folder):
 
 def test_a_run_is_the_same_as_a_file_converted_merged_and_stored(store, tmp_path):
     inputs, merged = mixed_inputs(tmp_path / "in"), tmp_path / "all.mill"
-    run_command("merge", inputs, "-o", merged, status=0)
+    run_command("merge", inputs, "--keep-runs", "-o", merged, status=0)
     assert run_command("convert", merged, "--to", "mill").raw == merged.read_bytes()
     assert "stored 9 profiles" in store.push(merged).stderr
     assert "stored 0 profiles" in store.push(inputs).stderr

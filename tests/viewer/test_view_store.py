@@ -32,7 +32,7 @@ def fill(store):
         push(store, "shop", START + 60 * i, "main;query 10\nmain;draw 5\n", "version=1", host)
     for i in range(4):
         push(store, "shop", START + HOUR + 60 * i, "main;query 30\nmain;draw 5\n", "version=2", "host=c")
-    push(store, "blog", START, "main;post 7\n", 'note=<a>,"b"&c=d')
+    push(store, "blog", START, "main;post 7\n", 'path=<a>,"b"&c=d')
     return store
 
 
@@ -69,7 +69,7 @@ def test_labels_and_times_choose_profiles(viewer):
     assert total(viewer, "host=a") == total(viewer, where='label.host == "a"') == 150
     assert total(viewer, "host=a", "host=c") == 290
     assert total(viewer, "host!=a", "version=1") == 150
-    assert total(viewer, 'note=<a>,"b"&c=d', service="blog") == 7
+    assert total(viewer, 'path=<a>,"b"&c=d', service="blog") == 7
     assert total(viewer, since=f"@{START + 60}", until=f"@{START + 180}") == 30
     assert total(viewer, since="1h", as_of=(START + 2 * HOUR) * 1000) == 140
 

@@ -18,7 +18,7 @@ static const double PLAIN_SHARE = 0.1;   /* of the whole: a new call this large 
 static const double EVERYTHING = 0.95;
 static const double LOOP_SHARE = 0.2; /* of the cost of added calls: what their caller may add to it */
 static const double FEWEST_SAMPLES = 8;
-static const double SLOWEST_SHARE = 0.1; /* of a usual run: less does not make a request slow */
+static const double SLOWEST_SHARE = 0.1; /* of a usual run, and of what the slow ones add to it */
 /* Among suspects that fit about as well, a new call wins, then a function's own code, then one call. */
 static const double TIE_BREAK = 0.01;
 /* Growth that goes almost wholly into one callee begins there, though the caller has a little of it. */
@@ -195,7 +195,7 @@ static void set_limits(search *s)
     const sm_side_costs *later = &s->costs->sides[SM_AFTER];
     s->least = fmax(s->least, FEWEST_SAMPLES * later->sample_cost / later->count);
     if (s->costs->comparison->is_of_slowest)
-        s->least = fmax(s->least, SLOWEST_SHARE * whole.before);
+        s->least = fmax(s->least, SLOWEST_SHARE * fmax(whole.before, whole.after - whole.before));
     double suspects = 1;
     for (uint32_t row = 1; row < s->costs->item_count; row++) {
         const sm_growth_item *item = &s->growth.items[row];

@@ -2,7 +2,8 @@
  * value makes no difference, the number of a page's slow runs that have it is hypergeometric, and the
  * statistic is the sum of these numbers. Its tail is exact where that is cheap, and otherwise Bennett's upper
  * bound. Bonferroni's correction shares the risk equally among the keys, and each key's part among its
- * values.
+ * values. A value can matter on one page alone, as one tenant's searches, so half of its risk goes to a test
+ * of each stratum by itself.
  *
  * Values are chosen stepwise. The strongest is taken, and then splits every stratum in two, so the next must
  * tell slow from fast among runs that agree on it. A host that merely serves the guilty tenant does not. */
@@ -191,11 +192,11 @@ static uint32_t hypergeometric(counts stratum, uint32_t having, double *chances)
 }
 
 /* For the value last weighed: convolves the strata's distributions. */
-static double exact_tail(const search *s, const evidence *e)
+static double exact_tail(const search *s, sm_u32_vec strata, const evidence *e)
 {
     double sums[MAX_EXACT_RANGE + 1] = {1}, chances[MAX_EXACT_RANGE + 1], tail = 0;
     uint32_t last = 0;
-    for (const uint32_t *stratum = s->touched.at; stratum < s->touched.at + s->touched.count; stratum++) {
+    for (const uint32_t *stratum = strata.at; stratum < strata.at + strata.count; stratum++) {
         uint32_t range = hypergeometric(s->strata.at[*stratum], s->having.at[*stratum].all, chances);
         last += range;
         for (uint32_t total = last + 1; range && total--;) {
@@ -223,12 +224,26 @@ static double strength_of(const evidence *e)
 }
 
 /* For the value last weighed. Nothing under two standard deviations is rare enough. */
-static bool passes(const search *s, uint32_t value, const evidence *e)
+static bool is_rare(const search *s, sm_u32_vec strata, const evidence *e, double limit)
 {
     if (strength_of(e) < 2 || e->explained < LEAST_EXPLAINED * s->whole.slow)
         return false;
-    return bennett_tail(e) < s->limits[value] ||
-           (e->range <= MAX_EXACT_RANGE && exact_tail(s, e) < s->limits[value]);
+    return bennett_tail(e) < limit || (e->range <= MAX_EXACT_RANGE && exact_tail(s, strata, e) < limit);
+}
+
+/* Returns the strength of the value last weighed, or 0 if it does not pass. */
+static double test(const search *s, uint32_t value, const evidence *e)
+{
+    double limit = s->limits[value] / (s->touched.count > 1 ? 2 : 1);
+    double strength = is_rare(s, s->touched, e, limit) ? strength_of(e) : 0;
+    for (size_t i = 0; s->touched.count > 1 && i < s->touched.count; i++) {
+        evidence own = {0};
+        add_stratum(&own, s->strata.at[s->touched.at[i]], s->having.at[s->touched.at[i]]);
+        if (strength_of(&own) > strength &&
+            is_rare(s, (sm_u32_vec){s->touched.at + i, 1, 0}, &own, limit / (double)s->touched.count))
+            strength = strength_of(&own);
+    }
+    return strength;
 }
 
 /* Values that only one run has, or that never differ within a page, are not tried, and so cost the others
@@ -269,11 +284,10 @@ static uint32_t find_strongest(search *s)
         if (s->limits[value] <= 0)
             continue;
         evidence e = weigh(s, value);
-        double lead = strength_of(&e) - most;
-        if ((lead > rounding || (lead > -rounding && is_named_first(s, value, best))) &&
-            passes(s, value, &e)) {
+        double strength = test(s, value, &e), lead = strength - most;
+        if (strength > 0 && (lead > rounding || (lead > -rounding && is_named_first(s, value, best)))) {
             best = value;
-            most = strength_of(&e);
+            most = strength;
         }
     }
     return best;
@@ -295,7 +309,7 @@ static sm_status drop_riders(search *s)
     for (size_t i = 0; i < s->chosen_count;) {
         SM_TRY(stratify(s, i));
         evidence e = weigh(s, s->chosen[i]);
-        if (passes(s, s->chosen[i], &e))
+        if (test(s, s->chosen[i], &e) > 0)
             i++;
         else
             memmove(s->chosen + i, s->chosen + i + 1, (--s->chosen_count - i) * sizeof *s->chosen);

@@ -10,8 +10,8 @@ static sm_status run(sm_session *session)
     return sm_session_export(session, writer, sm_args_has(args, SM_OPT_EVENTS));
 }
 
-static const sm_option_id options[] = {SM_OPT_OUTPUT, SM_OPT_TO,     SM_OPT_EVENTS,
-                                       SM_OPT_SUM,    SM_OPT_METRIC, SM_OPT_NONE};
+static const sm_option_id options[] = {SM_OPT_OUTPUT,    SM_OPT_TO,     SM_OPT_EVENTS,
+                                       SM_OPT_KEEP_RUNS, SM_OPT_METRIC, SM_OPT_NONE};
 static const sm_option_group *const groups[] = {&sm_merge_options,   &sm_stack_options, &sm_store_options,
                                                 &sm_reading_options, &sm_perf_options,  NULL};
 

@@ -261,7 +261,9 @@ static sm_status read_label(sample_reader *r, const raw_label *raw)
             SM_TRY(sm_profile_string(file->sink->profile, sm_pprof_unit(unit, false), &label.unit));
     }
     sm_sink_source(file->sink)->detail |= SM_DETAIL_LABELS;
-    return SM_VEC_PUSH(&r->labels, label);
+    bool is_wanted =
+        sm_label_keys_have(file->sink->options->label_keys, sm_profile_text(file->sink->profile, label.key));
+    return is_wanted ? SM_VEC_PUSH(&r->labels, label) : SM_OK;
 }
 
 static sm_status add_event(sample_reader *r, const sm_event *event, const int64_t *values)
