@@ -1,4 +1,5 @@
 """What is particular to a store in ClickHouse. test_store.py has what holds for every store."""
+# flake8: noqa: F811
 
 import json
 

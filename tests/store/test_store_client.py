@@ -31,7 +31,8 @@ PROFILE = "".join(f"main;work_{i:04} {i + 1}\n" for i in range(2000))
 ODD_SETTINGS = "".join(f"<{name}>{value}</{name}>" for name, value in {
     "extremes": 1, "join_use_nulls": 1, "join_default_strictness": "ANY", "distributed_group_by_no_merge": 1,
     "empty_result_for_aggregation_by_empty_set": 1, "count_distinct_implementation": "uniq",
-    "force_primary_key": 1, "force_index_by_date": 1, "parallel_replicas_count": 2, "parallel_replica_offset": 1,
+    "force_primary_key": 1, "force_index_by_date": 1, "parallel_replicas_count": 2,
+    "parallel_replica_offset": 1,
     "send_progress_in_http_headers": 1, "http_headers_progress_interval_ms": 0, "insert_distributed_sync": 0,
     "max_block_size": 3, "max_insert_block_size": 1, "min_insert_block_size_rows": 1,
     "min_insert_block_size_bytes": 1, "input_format_allow_errors_num": 9}.items())
@@ -374,10 +375,11 @@ def test_account_settings_change_nothing(cluster):
 
 
 ERROR = b"Code: 241. DB::Exception: Out of luck. (MEMORY_LIMIT_EXCEEDED) (version 26.7.2.1)\n"
+OLD_ERROR = b"Code: 241, e.displayText() = DB::Exception: Out of luck, e.what() = DB::Exception\n"
 TAG = b"dngjzjnxkvlwkeua"
 FRAME = b"\r\n__exception__\r\n%s\r\n%s%d %s\r\n__exception__\r\n" % (TAG, ERROR, len(ERROR), TAG)
 FAILURES = {
-    "18.16": lambda rows: rows + b"Code: 241, e.displayText() = DB::Exception: Out of luck, e.what() = DB::Exception\n",
+    "18.16": lambda rows: rows + OLD_ERROR,
     "after rows": lambda rows: rows + ERROR,
     "header": lambda rows: (ERROR, {"x-clickhouse-exception-code": 241}),
     "frame": lambda rows: (rows + FRAME, {"X-ClickHouse-Exception-Tag": TAG.decode()}),
@@ -428,7 +430,7 @@ def test_error_that_parses_as_rows(cluster):
     database = Database(cluster)
     database.init()
     error = ERROR[:-1].ljust(111) + b"\n"
-    with relay(database, change=lambda statement, rows: error if b"IN asked" in statement else rows) as relayed:
+    with relay(database, change=lambda sql, rows: error if b"IN asked" in sql else rows) as relayed:
         assert "Out of luck" in relayed.push("a 1\n", status=1).stderr
 
 
@@ -439,7 +441,7 @@ def test_error_that_parses_as_rows(cluster):
     (b"Down for maintenance\n", "not ClickHouse's"),
 ], ids=["only a header", "part of a frame", "row of a host", "page"])
 def test_other_failures_after_status_200(cluster, reply, message):
-    with relay(Database(cluster), change=lambda statement, rows: reply if b"CREATE" in statement else rows) as relayed:
+    with relay(Database(cluster), change=lambda sql, rows: reply if b"CREATE" in sql else rows) as relayed:
         assert message in relayed.init(status=1).stderr
 
 
@@ -459,7 +461,7 @@ def test_replica_that_is_not_ready_is_asked_again(cluster, code):
     database, numbers = Database(cluster), itertools.count()
     database.init()
     refusal = 500, b"Code: %d. DB::Exception: Not yet\n" % code, {}
-    with relay(database, before=lambda statement: b"RowBinary" in statement and next(numbers) % 3 and refusal) as relayed:
+    with relay(database, before=lambda sql: b"RowBinary" in sql and next(numbers) % 3 and refusal) as relayed:
         relayed.push("a 1\n")
         assert relayed.fold() == ["a 1"]
     database.env = {"STACKMILL_STORE_TIMEOUT": 1}
@@ -469,7 +471,7 @@ def test_replica_that_is_not_ready_is_asked_again(cluster, code):
 
 @contextmanager
 def tunnel(port):
-    """A proxy on loopback, HTTP or SOCKS 5, that leads only to `port`. It keeps what clients sent in `seen`."""
+    """A proxy on loopback, HTTP or SOCKS 5, that leads only to `port`. `seen` has what clients sent."""
     class Tunnel(socketserver.BaseRequestHandler):
         def receive(self):
             self.server.seen.append(self.request.recv(1 << 16))
@@ -501,8 +503,8 @@ def tunnel(port):
             proxy.shutdown()
 
 
-@pytest.mark.parametrize("variable, scheme", [("http_proxy", "http"), ("all_proxy", "http"), ("ALL_PROXY", "socks5"),
-                                              ("http_proxy", "socks5h")])
+@pytest.mark.parametrize("variable, scheme", [("http_proxy", "http"), ("all_proxy", "http"),
+                                              ("ALL_PROXY", "socks5"), ("http_proxy", "socks5h")])
 def test_password_takes_no_proxy_in_clear(run, cluster, filled, variable, scheme):
     with serving(relay_to(cluster)) as server, tunnel(server.server_port) as proxy:
         url, env = f"{server.url}/filled", {variable: f"{scheme}://{proxy.address}"}

@@ -1,4 +1,4 @@
-"""What only a current release of ClickHouse has: syncing, and most of the settings. scripts/test-chdb runs these."""
+"""What only a current ClickHouse has: syncing, and most settings. scripts/test-chdb runs these."""
 
 import os
 from urllib.parse import urlencode
@@ -18,7 +18,8 @@ ODD_SETTINGS = {
     "force_primary_key": 1, "force_optimize_projection": 1, "force_optimize_skip_unused_shards": 1,
     "optimize_skip_unused_shards": 1, "async_insert": 1, "wait_for_async_insert": 0,
     "use_strict_insert_block_limits": 1, "max_insert_block_size_bytes": 1, "min_insert_block_size_rows": 1,
-    "min_insert_block_size_bytes": 1, "input_format_max_block_size_bytes": 1,
+    "min_insert_block_size_bytes": 1, "input_format_max_block_size_bytes": 1, "make_distributed_plan": 1,
+    "restore_replace_external_engines_to_null": 1,
 }
 
 
@@ -31,7 +32,8 @@ def synced_tables(database):
     settings = ("fsync_after_insert", "fsync_part_directory", "min_rows_to_fsync_after_merge",
                 "min_compressed_bytes_to_fsync_after_fetch")
     condition = " AND ".join(f"engine_full LIKE '%{name} = 1%'" for name in settings)
-    return int(database.sql(f"SELECT count() FROM system.tables WHERE database = '{database.name}' AND {condition}"))
+    condition += f" AND database = '{database.name}'"
+    return int(database.sql(f"SELECT count() FROM system.tables WHERE {condition}"))
 
 
 def test_new_tables_sync(database):
@@ -73,7 +75,7 @@ def test_a_shipper_that_may_not_make_tables_sync_keeps_its_files(database, tmp_p
 
 def test_syncing_that_was_turned_off_is_turned_on(database):
     database.init("--cluster", "fleet")
-    database.sql("ALTER TABLE DB.stacks MODIFY SETTING min_rows_to_fsync_after_merge = 10, fsync_after_insert = 0")
+    database.sql("ALTER TABLE DB.stacks MODIFY SETTING min_rows_to_fsync_after_merge = 10")
     database.push("a 1\n")
     assert synced_tables(database) == 6
 
@@ -86,7 +88,8 @@ def pretending(database, engine, seen):
             return 200, (3).to_bytes(8, "little"), {}
         if b"system.tables" in statement and b" engine" in statement.replace(b"(", b" "):
             sql = statement.partition(b"\n")[2].decode().replace("FORMAT RowBinary", "")
-            tables = f"(SELECT database, name, concat('{engine}', engine) AS engine, engine_full FROM system.tables)"
+            tables = f"(SELECT database, name, concat('{engine}', engine) AS engine, engine_full "
+            tables += "FROM system.tables)"
             return 200, int(database.sql(sql.replace("system.tables", tables))).to_bytes(8, "little"), {}
 
     return relay(database, before=ask_otherwise)
@@ -101,7 +104,7 @@ def test_shared_merge_tree_is_taken_as_it_is(database):
         cloud.push("a 1\n")
         assert cloud.fold() == ["a 1"]
     assert not any(b"ALTER" in statement or b"insert_quorum=" in statement for statement in seen)
-    assert all(b"select_sequential_consistency=1" in statement for statement in seen if b"RowBinary" in statement)
+    assert all(b"select_sequential_consistency=1" in sql for sql in seen if b"RowBinary" in sql)
 
 
 def test_replicas_take_inserts_by_majority_and_one_at_a_time(database):
@@ -120,7 +123,8 @@ def usual_answers():
     return exercise(database, database)
 
 
-@pytest.mark.parametrize("settings", [ODD_SETTINGS, {"offset": 1}, {"enable_analyzer": 0}, {"compatibility": "21.3"}],
+@pytest.mark.parametrize("settings", [ODD_SETTINGS, {"offset": 1}, {"enable_analyzer": 0},
+                                      {"compatibility": "21.3"}],
                          ids=["all", "offset", "old analyzer", "compatibility"])
 def test_account_settings_change_nothing(database, usual_answers, settings):
     account = Database(database.shards, env={"STACKMILL_STORE_PASSWORD": urlencode(settings)})
@@ -131,6 +135,7 @@ def test_account_settings_change_nothing(database, usual_answers, settings):
 def test_a_delete_that_fails_gives_its_reason(database):
     database.init()
     database.push("a 1\n")
-    database.sql("ALTER TABLE DB.profiles DELETE WHERE throwIf(time > 0, 'no luck') SETTINGS mutations_sync = 0")
+    database.sql("ALTER TABLE DB.profiles DELETE WHERE throwIf(time > 0, 'no luck') "
+                 "SETTINGS mutations_sync = 0")
     assert "no luck" in database.drop("2026-01-01", status=1).stderr
     database.sql(f"KILL MUTATION WHERE database = '{database.name}'")

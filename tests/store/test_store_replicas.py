@@ -1,5 +1,6 @@
-"""Three servers with ZooKeeper: as shards that take changes ON CLUSTER, and as replicas behind a load balancer."""
+"""Three servers with ZooKeeper: as shards that change ON CLUSTER, and as replicas behind a load balancer."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -83,6 +84,25 @@ def test_a_push_is_on_the_replicas_and_is_read_back_through_any(mirrored):
 def test_a_push_is_not_acknowledged_without_its_quorum(mirrored):
     mirrored.sql("DETACH TABLE DB.profiles", 2)
     assert "less than requested quorum" in mirrored.push("a 1\n", status=1).stderr
+
+
+def as_current(database, servers):
+    """These servers seem to be of a release that we ask for a majority and for sequential reads."""
+    return relay(database, shards=servers,
+                 before=lambda statement: b"engine_full" in statement and (200, bytes(8), {}),
+                 change=lambda statement, reply: re.sub(rb"^18\.16", b"26.7", reply),
+                 rewrite=lambda path: path.replace("insert_quorum=auto", "insert_quorum=2"))
+
+
+def test_a_replica_that_lags_holds_up_no_push_and_gives_no_old_answer(mirrored):
+    mirrored.sql("SYSTEM STOP FETCHES DB.profiles", 2)
+    with as_current(mirrored, [0]) as first:
+        first.push("a 1\n")
+    with as_current(mirrored, [2, 2, 1]) as balanced:
+        assert balanced.fold() == ["a 1"]
+    mirrored.env = {"STACKMILL_STORE_TIMEOUT": 1}
+    with as_current(mirrored, [2]) as lagging:
+        assert "ClickHouse error 289" in lagging.failure()
 
 
 def test_pushes_at_once_take_turns(mirrored):

@@ -1,4 +1,5 @@
 """What `store drop` leaves in ClickHouse's tables, alone and while others push."""
+# flake8: noqa: F811
 
 import itertools
 import threading
@@ -14,7 +15,8 @@ from shards_fixture import shards  # noqa: F401
 pytestmark = pytest.mark.no_tsan
 
 # The week of NOON runs from 26 February to 4 March.
-LONG_AGO, SAME_WEEK, MORNING, EVENING = "2026-01-01T12:00Z", "2026-02-27T12:00Z", "2026-03-01T11:59:59Z", "2026-03-01T20:00Z"
+LONG_AGO, SAME_WEEK = "2026-01-01T12:00Z", "2026-02-27T12:00Z"
+MORNING, EVENING = "2026-03-01T11:59:59Z", "2026-03-01T20:00Z"
 BAD_GATEWAY = 502, b"", {}
 
 
@@ -170,7 +172,8 @@ def test_a_push_at_any_step_of_a_drop_keeps_its_stacks(anywhere, timing):
     anywhere.push("\n".join(lines) + "\n", time=MORNING)
     pushed = []
     with ExitStack() as held:
-        commits = {line: held.enter_context(held_push(anywhere, line)) for line in lines if timing == "commit"}
+        commits = {line: held.enter_context(held_push(anywhere, line))
+                   for line in lines if timing == "commit"}
         act = {"whole": lambda line: anywhere.push(line + "\n", time=EVENING),
                "commit": lambda line: commits[line](),
                "stacks": lambda line: held.enter_context(held_push(anywhere, line))}[timing]
@@ -203,7 +206,7 @@ def test_a_push_that_is_cut_off_after_its_commit_is_mended_by_the_next(server):
 
 
 @pytest.mark.slow
-def test_a_drop_that_is_cut_off_at_any_step_loses_nothing_that_was_pushed_meanwhile(shards):  # noqa: F811
+def test_a_drop_that_is_cut_off_at_any_step_loses_nothing_that_was_pushed_meanwhile(shards):
     for last in itertools.count(1):
         database, steps, pushed = Database(shards), itertools.count(), ["kept 1"]
         database.init()
@@ -265,7 +268,8 @@ def test_on_a_full_disk_whole_days_go_before_anything_is_written(server):
 
 @pytest.mark.clickhouse
 def test_a_partition_that_is_too_large_does_not_stop_the_rest(tmp_path):
-    with start_shards(tmp_path, 1, config="<max_partition_size_to_drop>20000</max_partition_size_to_drop>") as small:
+    limit = "<max_partition_size_to_drop>20000</max_partition_size_to_drop>"
+    with start_shards(tmp_path, 1, config=limit) as small:
         database = Database(small)
         database.init()
         for day in 1, 2, 3:
@@ -297,7 +301,8 @@ def test_thousands_of_dropped_services_fit_every_statement(anywhere):
     for number in 7, 4000, 9999:
         anywhere.push("old 1\n", time=MORNING, service=name(number))
         anywhere.push("new 1\n", service=name(number))
-    anywhere.sql(f"INSERT INTO DB.drops SELECT toUInt32(number + 1), concat('{name('')}', toString(number % 5000)), "
+    anywhere.sql("INSERT INTO DB.drops SELECT toUInt32(number + 1), "
+                 f"concat('{name('')}', toString(number % 5000)), "
                  "toUInt32(1772366395 + intDiv(number, 5000)) FROM numbers(30000)")
     assert anywhere.services() == {name(7): 1, name(4000): 1, name(9999): 2}
     assert anywhere.fold(service=name(7)) == ["new 1"]
@@ -310,5 +315,6 @@ def test_thousands_of_dropped_services_fit_every_statement(anywhere):
 def test_a_later_drop_of_fewer_days_brings_nothing_back(server):
     server.push("old 1\n", time=MORNING)
     server.push("new 1\n")
-    server.sql("INSERT INTO DB.drops VALUES (1, 'shop', 1772366400), (2, 'shop', 5), (2, '', 4), (3, 'shop', 6)")
+    server.sql("INSERT INTO DB.drops VALUES (1, 'shop', 1772366400), "
+               "(2, 'shop', 5), (2, '', 4), (3, 'shop', 6)")
     assert server.fold() == ["new 1"] and server.services() == {"shop": 1}

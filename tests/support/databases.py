@@ -114,11 +114,12 @@ def anywhere(request):
 
 
 @contextmanager
-def relay(database, before=lambda statement: None, change=lambda statement, reply: reply, shards=(0,)):
+def relay(database, before=lambda statement: None, change=lambda statement, reply: reply, shards=(0,),
+          rewrite=lambda path: path):
     """The same database, by way of a proxy that takes `shards` in turn.
 
-    Each hook gets the request's URL and body. `before` may answer in the server's place, with a status, a body
-    and headers. `change` returns another body, or one with headers.
+    Each hook gets the request's URL and body. `before` may answer in the server's place, with a status,
+    a body and headers. `change` returns another body, or one with headers. `rewrite` changes the URL.
     """
     turns = itertools.cycle(shards)
 
@@ -136,7 +137,7 @@ def relay(database, before=lambda statement: None, change=lambda statement, repl
 
         def ask(self, statement, body):
             with closing(HTTPConnection(HOST, database.shards.ports[next(turns)])) as connection:
-                connection.request("POST", self.path, body, dict(self.headers))
+                connection.request("POST", rewrite(self.path), body, dict(self.headers))
                 response = connection.getresponse()
                 reply = change(statement, response.read())
             return (response.status, *reply) if isinstance(reply, tuple) else (response.status, reply, {})
@@ -161,14 +162,16 @@ def exercise(writer, reader):
     def ask(*args):
         return reader.run(*args, status=None).stdout
 
-    writer.push("".join(f"main;f{number % 7};g{number} {number}\n" for number in range(1, 700)), "--label", "host=a")
+    writer.push("".join(f"main;f{number % 7};g{number} {number}\n" for number in range(1, 700)),
+                "--label", "host=a")
     for hour in range(9, 15):
         writer.push(f"main;{'deep;' * 9}at{hour} {hour}\n", "--label", f"host={'ab'[hour % 2]}",
                     time=f"2026-03-01T{hour:02}:00Z")
     writer.push("old 1\n", time="2026-01-01T12:00Z")
     writer.push("other 1\n", service="blog", time="2026-03-01T09:00Z")
     answers = [writer.push("old 1\n", time="2026-01-01T12:00Z").stderr.split()[:6], ask("store", "list")]
-    answers += [writer.drop("2026-03-01T10:30Z", "--service", "shop").stderr.split()[:3], ask("store", "list")]
+    answers += [writer.drop("2026-03-01T10:30Z", "--service", "shop").stderr.split()[:3]]
+    answers.append(ask("store", "list"))
     for question in (["fold"], ["fold", "--mean", "--label", "host~b"], ["top", "--by", "label:host"],
                      ["diff", "--before", "host=a", "--after", "host=b"]):
         answers.append(ask(*question, "--service", "shop").replace(reader.name, "DB"))

@@ -160,8 +160,8 @@ def start_shards(folder: Path, count: int, memory_bytes: int = 10**9, users: str
                  timezone: str = "UTC", config: str = "", zookeeper: bool = False) -> Iterator[Shards]:
     """Runs `count` shards with their data under `folder`.
 
-    `users` and `profiles` are XML for users.xml, and `config` for config.xml. With `zookeeper`, the servers are
-    also the replicas of the one shard of a cluster named "mirror".
+    `users` and `profiles` are XML for users.xml, and `config` for config.xml. With `zookeeper`, the
+    servers are also the replicas of the one shard of a cluster named "mirror".
     """
     with ExitStack() as held:
         zookeeper_port = start_zookeeper(folder.resolve() / "zookeeper", held) if zookeeper else 0

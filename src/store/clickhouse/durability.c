@@ -2,7 +2,6 @@
  * SharedMergeTree needs neither: it writes to object storage and to Keeper before it answers. */
 #include "store/clickhouse/durability.h"
 
-#include "store/clickhouse/schema.h"
 #include "store/clickhouse/settings.h"
 #include "store/clickhouse/shards.h"
 

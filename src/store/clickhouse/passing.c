@@ -78,10 +78,6 @@ static void sql_pattern_test(sm_ch *ch, const sm_store_filter *filter, size_t fi
 {
     sql_hash(ch, filter, first);
     sm_ch_sql(ch, " GLOBAL IN " PASSING_TABLE);
-    for (size_t i = 0; i < ch->attached.count; i++) {
-        if (strcmp(ch->attached.at[i].name, PASSING_TABLE) == 0)
-            return;
-    }
     sm_ch_attach(ch, PASSING_TABLE, "value_hash UInt64", &ch->passing_values);
 }
 

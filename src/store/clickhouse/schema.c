@@ -4,6 +4,7 @@
 
 #include "store/clickhouse/durability.h"
 #include "store/clickhouse/error.h"
+#include "store/clickhouse/shards.h"
 
 enum { VERSION = 1 };
 
@@ -150,17 +151,6 @@ sm_status sm_ch_schema_check(sm_ch *ch, sm_error *error)
     return check_version(ch, version, error);
 }
 
-sm_status sm_ch_can_relay(sm_ch *ch, bool *can, sm_error *error)
-{
-    uint64_t count = 0;
-    if (ch->cluster.count) {
-        sm_ch_sql(ch, "SELECT count() FROM system.tables WHERE database = 'system' AND name = 'zookeeper'");
-        SM_TRY(sm_ch_select_number(ch, &count, error));
-    }
-    *can = count > 0;
-    return SM_OK;
-}
-
 /* Plain tables on replicas would drift apart after a failed push, and answers would differ by replica. */
 static sm_status check_cluster(sm_ch *ch, sm_error *error)
 {
@@ -182,14 +172,6 @@ static sm_status check_cluster(sm_ch *ch, sm_error *error)
         "%s: cluster '%s' has replicas, so first make its tables with Replicated or Shared engines, as the "
         "manual's store-clickhouse.md describes",
         sm_ch_client_name(ch->client), sm_buffer_string(&ch->cluster));
-}
-
-void sm_ch_sql_relay(sm_ch *ch, bool relays)
-{
-    if (relays) {
-        sm_ch_sql(ch, " ON CLUSTER ");
-        sql_cluster(ch);
-    }
 }
 
 static sm_status make_table(sm_ch *ch, sm_ch_table table, bool relays, sm_error *error)

@@ -16,9 +16,4 @@ sm_status sm_ch_schema_open(sm_ch *ch, sm_error *error);
 /* Fails unless all shards have our version's tables. Sets `instance`. SM_ERR_NOT_FOUND names the rest. */
 sm_status sm_ch_schema_check(sm_ch *ch, sm_error *error);
 
-/* Whether the server can pass a change of tables on to its cluster, for which it needs ZooKeeper. */
-sm_status sm_ch_can_relay(sm_ch *ch, bool *can, sm_error *error);
-/* Appends the clause that does so, if `relays`. */
-void sm_ch_sql_relay(sm_ch *ch, bool relays);
-
 #endif

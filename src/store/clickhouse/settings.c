@@ -62,6 +62,7 @@ static const struct setting {
     {"optimize_skip_unused_shards", "0", NEWER, SM_CH_SELECT},
     {"distributed_group_by_no_merge", "0", ALWAYS, SM_CH_SELECT},
     {"max_parallel_replicas", "1", ALWAYS, SM_CH_SELECT},
+    {"make_distributed_plan", "0", NEWER, SM_CH_SELECT},
     {"parallel_replicas_count", "0", ALWAYS, SM_CH_SELECT},
     {"allow_experimental_parallel_reading_from_replicas", "0", NEWER, SM_CH_SELECT},
 
@@ -95,6 +96,7 @@ static const struct setting {
 
     /* Tables are made as written, and a failure on any host is reported. */
     {"data_type_default_nullable", "0", NEWER, SM_CH_DDL},
+    {"restore_replace_external_engines_to_null", "0", NEWER, SM_CH_DDL},
     {"distributed_ddl_output_mode", "throw", NEWER, SM_CH_DDL},
     {"distributed_ddl_task_timeout", "180", ALWAYS, SM_CH_DDL},
     {"replication_alter_partitions_sync", "1", ALWAYS, SM_CH_DDL},

@@ -3,9 +3,27 @@
 
 #include "base/text.h"
 #include "store/clickhouse/patience.h"
-#include "store/clickhouse/schema.h"
 
 enum { FIRST_RELEASE_WITH_FAIL_REASON = 2001 };
+
+sm_status sm_ch_can_relay(sm_ch *ch, bool *can, sm_error *error)
+{
+    uint64_t count = 0;
+    if (ch->cluster.count) {
+        sm_ch_sql(ch, "SELECT count() FROM system.tables WHERE database = 'system' AND name = 'zookeeper'");
+        SM_TRY(sm_ch_select_number(ch, &count, error));
+    }
+    *can = count > 0;
+    return SM_OK;
+}
+
+void sm_ch_sql_relay(sm_ch *ch, bool relays)
+{
+    if (relays) {
+        sm_ch_sql(ch, " ON CLUSTER ");
+        sm_ch_quote(&ch->sql, sm_buffer_slice(&ch->cluster));
+    }
+}
 
 /* Each shard knows the URL that made its tables. Credentials go there, so it is taken only if it is ours, or
  * has our scheme and database and a host that the server's own configuration names. */

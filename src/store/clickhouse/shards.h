@@ -5,6 +5,11 @@
 
 #include "store/clickhouse/database.h"
 
+/* Whether the server can pass a change of tables on to its cluster, for which it needs ZooKeeper. */
+sm_status sm_ch_can_relay(sm_ch *ch, bool *can, sm_error *error);
+/* Appends the clause that does so, if `relays`. */
+void sm_ch_sql_relay(sm_ch *ch, bool relays);
+
 typedef struct sm_ch_shards {
     /* Together they cover the shards that can be reached. On each, sm_ch_sql_table() names the rows that
      * sm_ch_sql_alter() changes. */
