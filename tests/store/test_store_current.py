@@ -137,5 +137,6 @@ def test_a_delete_that_fails_gives_its_reason(database):
     database.push("a 1\n")
     database.sql("ALTER TABLE DB.profiles DELETE WHERE throwIf(time > 0, 'no luck') "
                  "SETTINGS mutations_sync = 0")
+    database.env = {"STACKMILL_STORE_TIMEOUT": 5}
     assert "no luck" in database.drop("2026-01-01", status=1).stderr
     database.sql(f"KILL MUTATION WHERE database = '{database.name}'")

@@ -21,6 +21,7 @@ static const struct setting {
     {"additional_table_filters", "", EARLY, SM_CH_SELECT},
     {"dialect", "clickhouse", EARLY, SM_CH_SELECT},
     {"use_query_cache", "0", EARLY, SM_CH_SELECT},
+    {"make_distributed_plan", "0", EARLY, SM_CH_SELECT},
     {"limit", "0", NEWER, SM_CH_SELECT},
     {"extremes", "0", ALWAYS, SM_CH_SELECT},
     {"final", "0", NEWER, SM_CH_SELECT},
@@ -62,7 +63,6 @@ static const struct setting {
     {"optimize_skip_unused_shards", "0", NEWER, SM_CH_SELECT},
     {"distributed_group_by_no_merge", "0", ALWAYS, SM_CH_SELECT},
     {"max_parallel_replicas", "1", ALWAYS, SM_CH_SELECT},
-    {"make_distributed_plan", "0", NEWER, SM_CH_SELECT},
     {"parallel_replicas_count", "0", ALWAYS, SM_CH_SELECT},
     {"allow_experimental_parallel_reading_from_replicas", "0", NEWER, SM_CH_SELECT},
 

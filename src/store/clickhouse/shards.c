@@ -123,14 +123,18 @@ static sm_status fail_to_mutate(const sm_ch *shard, sm_slice reason, sm_error *e
 {
     sm_buffer line = {0};
     sm_buffer_printable(&line, reason);
-    sm_error_set(error, "%s: the server is still removing rows (see system.mutations): %s",
-                 sm_ch_client_name(shard->client), sm_buffer_string(&line));
+    sm_error_set(
+        error,
+        "%s: the server is still removing rows, and made no progress within STACKMILL_STORE_TIMEOUT%s%s",
+        sm_ch_client_name(shard->client), reason.size ? ": " : "; see system.mutations",
+        sm_buffer_string(&line));
     sm_buffer_fini(&line);
     return SM_ERR_IO;
 }
 
-/* `*left` is 0 when all is done, and otherwise changes with each part that is. */
-static sm_status count_work(sm_ch *shard, uint64_t *left, sm_error *error)
+/* `*left` is 0 when all is done, and otherwise changes with each part that is. `*reason` is for the last
+ * failure, which may pass: the server tries again, and any DROP PARTITION interrupts it. */
+static sm_status count_work(sm_ch *shard, uint64_t *left, sm_slice *reason, sm_error *error)
 {
     sm_reply reply;
     bool has_reason = sm_ch_client_release(shard->client) >= FIRST_RELEASE_WITH_FAIL_REASON;
@@ -146,23 +150,23 @@ static sm_status count_work(sm_ch *shard, uint64_t *left, sm_error *error)
     sm_ch_sql(shard, " WHERE NOT is_done AND table IN ('profiles', 'stacks', 'frames') AND database = ");
     sm_ch_quote(&shard->sql, sm_slice_of(sm_ch_client_database(shard->client)));
     SM_TRY(sm_ch_select(shard, &reply, error));
-    sm_slice reason = sm_reply_text(&reply);
+    *reason = sm_reply_text(&reply);
     *left = sm_reply_u64(&reply);
-    SM_TRY(sm_ch_check(shard, &reply, error));
-    return reason.size ? fail_to_mutate(shard, reason, error) : SM_OK;
+    return sm_ch_check(shard, &reply, error);
 }
 
 sm_status sm_ch_await_mutations(sm_ch *shard, sm_error *error)
 {
     sm_ch_patience patience = {0};
     uint64_t left = 0;
+    sm_slice reason;
     do {
         uint64_t before = left;
-        SM_TRY(count_work(shard, &left, error));
+        SM_TRY(count_work(shard, &left, &reason, error));
         if (!left)
             return SM_OK;
         if (left != before)
             patience = (sm_ch_patience){.limit_s = sm_ch_client_timeout_s(shard->client)};
     } while (sm_ch_patience_pause(&patience));
-    return fail_to_mutate(shard, SM_SLICE("it made no progress within STACKMILL_STORE_TIMEOUT"), error);
+    return fail_to_mutate(shard, reason, error);
 }
