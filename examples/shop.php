@@ -1,5 +1,5 @@
 <?php
-// A worker that serves 150 made-up requests, each as a profile of its own. Its argument is the release.
+// A worker that serves 200 made-up requests, each as a profile of its own. Its argument is the release.
 // Release 42 looks up the tax of each line of a cart. In both, one tenant's searches wait for a quota service.
 
 function query(int $microseconds): void
@@ -51,9 +51,9 @@ function search(string $tenant): void
 
 $release = (int) $argv[1];
 mt_srand($release);
-for ($request = 0; $request < 150; $request++) {
-    $page = ['home', 'home', 'cart', 'search'][mt_rand(0, 3)];
-    $tenant = mt_rand(0, 11) ? ['birch', 'cedar', 'delta'][mt_rand(0, 2)] : 'acme';
+for ($request = 0; $request < 200; $request++) {
+    $page = ['home', 'home', 'cart', 'search'][$request % 4];
+    $tenant = $request % 17 ? ['birch', 'cedar', 'delta'][mt_rand(0, 2)] : 'acme';
     $labels = ['path' => "/$page", 'tenant' => $tenant, 'host' => 'web' . mt_rand(1, 3), 'version' => "$release"];
     array_map(stackmill_label(...), array_keys($labels), $labels);
     match ($page) {
@@ -61,7 +61,7 @@ for ($request = 0; $request < 150; $request++) {
         'cart' => cart($release),
         'search' => search($tenant),
     };
-    if ($request < 149) {
+    if ($request < 199) {
         stackmill_flush();
     }
 }

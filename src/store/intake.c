@@ -11,9 +11,7 @@
 #include "read/read.h"
 #include "store/function_matching.h"
 #include "store/kind.h"
-
-/* Escaped, it must fit in a file's name. */
-enum { MAX_SERVICE_BYTES = 80 };
+#include "store/store.h"
 
 typedef struct annotator {
     const sm_store_filter *annotation;
@@ -115,7 +113,8 @@ static sm_status list_stored(annotator *s, const sm_former_id *former, int64_t c
 {
     const sm_profile *profile = s->profile;
     sm_stored_file file = {.last_run = profile->runs.at[profile->run_count - 1].id};
-    bool is_appended = profile->run_count > 1 && !profile->sources.at[0].is_stored && s->path->changed_ns && !s->path->offset_bytes;
+    bool is_appended = profile->run_count > 1 && !profile->sources.at[0].is_stored && s->path->changed_ns &&
+                       !s->path->offset_bytes;
     if (is_appended)
         file.made_ns = sm_path_made_ns(s->path);
     /* A copy that keeps its original's time is younger than that, and its content may be of any age. */
@@ -193,9 +192,9 @@ static sm_status find_service(const annotator *s, sm_batch *batch)
                            "%s has several values of the label `service`; give --service", name);
         batch->service = own;
     }
-    if (batch->service.size > MAX_SERVICE_BYTES)
+    if (batch->service.size > SM_MAX_SERVICE_BYTES)
         return sm_fail(s->error, s->annotation->service.size ? SM_ERR_ARGUMENT : SM_ERR_LIMIT,
-                       "%s: the name of a service can have up to %d bytes", name, MAX_SERVICE_BYTES);
+                       "%s: the name of a service can have up to %d bytes", name, SM_MAX_SERVICE_BYTES);
     if (batch->service.size)
         return SM_OK;
     batch->stored.count = 0;

@@ -185,6 +185,12 @@ def test_a_wrapper_that_is_called_more_is_told_by_its_other_callers(table, tmp_p
     assert culprit(9, 9) == [("link", "url")]
 
 
+def test_a_function_is_named_before_the_shared_helper_that_is_all_it_calls(table, tmp_path):
+    for side, cost in ("a", 100), ("b", 900):
+        (tmp_path / side).write_text(f"main;list;query 3000\nmain;quota;query {cost}\n")
+    assert named(table("diff", tmp_path / "a", tmp_path / "b")) == [("main", "quota")]
+
+
 def test_a_culprit_has_its_place_and_a_built_in_has_its_callers(table, tmp_path):
     places = {"main": ("app.php", 1), "cart": ("cart.php", 7), "audit": ("audit.php", 3)}
 

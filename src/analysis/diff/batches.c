@@ -197,27 +197,30 @@ static int compare_shares(const void *left, const void *right)
 }
 
 /* What weighted values are multiplied by, so that they keep six more places or as many as fit. */
-static double choose_scale(const batching *b)
+static sm_status choose_scale(const batching *b, double *scale)
 {
     const sm_profile *profile = b->profile;
-    double largest = 0, scale = 1;
+    double *factors = SM_NEW_ARRAY(double, profile->run_count), largest = 0;
+    if (!factors)
+        return SM_ERR_MEMORY;
+    for (const share *part = b->shares.at; part < b->shares.at + b->shares.count; part++)
+        factors[part->from] += part->factor;
     for (uint32_t run = 1; run <= b->run_count; run++)
         largest = fmax(largest,
                        b->runs[run].size * (double)profile->divisor * (double)sm_power_of_ten(SM_MAX_PLACES));
     for (sm_metric_id m = {0}; m.row < profile->metrics.count && b->comparison->pages > 1; m.row++) {
         double magnitude = 0;
-        for (const share *part = b->shares.at; part < b->shares.at + b->shares.count; part++) {
-            for (const sm_sums *sums = profile->parts; sums < profile->parts + SM_PART_COUNT; sums++) {
-                sm_row_range rows = sm_sums_of_runs(sums, part->from, part->from);
-                for (; rows.begin < rows.end; rows.begin++)
-                    magnitude += fabs((double)sm_sums_value(sums, m, rows.begin)) * part->factor;
-            }
+        for (const sm_sums *sums = profile->parts; sums < profile->parts + SM_PART_COUNT; sums++) {
+            for (uint32_t row = 0; row < sums->keys.count; row++)
+                magnitude += fabs((double)sm_sums_value(sums, m, row)) * factors[sums->keys.at[row].run];
         }
         largest = fmax(largest, magnitude);
     }
-    for (unsigned places = 0; places < SM_MAX_PLACES && largest * scale < 0x1p62 / 100; places++)
-        scale *= 10;
-    return scale;
+    free(factors);
+    *scale = 1;
+    for (unsigned places = 0; places < SM_MAX_PLACES && largest * *scale < 0x1p62 / 100; places++)
+        *scale *= 10;
+    return SM_OK;
 }
 
 /* `row_of` is by stack: the last new row that it got, plus one. */
@@ -248,7 +251,8 @@ static sm_status replace_runs(batching *b)
 {
     sm_profile *profile = b->profile;
     qsort(b->shares.at, b->shares.count, sizeof *b->shares.at, compare_shares);
-    double scale = choose_scale(b);
+    double scale;
+    SM_TRY(choose_scale(b, &scale));
     sm_rewrite rewrite;
     sm_rewrite_init(&rewrite, profile);
     sm_status status = SM_OK;

@@ -15,7 +15,7 @@
 static const double FALSE_ALARMS = 0.01; /* for all suspects together */
 static const double SAME_COST = 0.1;     /* a call that replaces another may cost this much more by chance */
 static const double PLAIN_SHARE = 0.1;   /* of the whole: a new call this large shows even in one timed run */
-static const double EVERYTHING = 0.95;
+static const double EVERYTHING = 0.95, NOTHING_ELSE = 0.99;
 static const double LOOP_SHARE = 0.2; /* of the cost of added calls: what their caller may add to it */
 static const double FEWEST_SAMPLES = 8;
 static const double SLOWEST_SHARE = 0.1; /* of a usual run, and of what the slow ones add to it */
@@ -284,6 +284,27 @@ static suspect narrow(const search *s, suspect best)
     return best;
 }
 
+/* That the whole program grew is no answer. */
+static bool is_everything(const search *s, suspect best)
+{
+    const sm_growth_item *items = s->growth.items;
+    return best.reason == SM_MORE_OR_SLOWER &&
+           items[best.item].of[SM_TOTAL].before > EVERYTHING * items[0].of[SM_TOTAL].before;
+}
+
+/* A function that does nothing but call a shared helper cannot be told from that call, and its name says
+ * more. */
+static suspect past_helper(const search *s, suspect best)
+{
+    uint32_t caller = ends_of(s, best.item).caller;
+    if (best.reason != SM_MORE_OR_SLOWER || !caller || !spares_other_callers(s, best.item))
+        return best;
+    suspect wrapper = suspect_total(s, caller);
+    bool is_same = s->growth.items[best.item].of[SM_TOTAL].after >=
+                   NOTHING_ELSE * s->growth.items[caller].of[SM_TOTAL].after;
+    return wrapper.item && is_same && !is_everything(s, wrapper) ? wrapper : best;
+}
+
 static sm_edge call_to_blame(const search *s, uint32_t item)
 {
     uint32_t best = item;
@@ -324,14 +345,6 @@ static bool join_to_call(const search *s, sm_culprits *culprits, sm_culprit own)
     return false;
 }
 
-/* That the whole program grew is no answer. */
-static bool is_everything(const search *s, suspect best)
-{
-    const sm_growth_item *items = s->growth.items;
-    return best.reason == SM_MORE_OR_SLOWER &&
-           items[best.item].of[SM_TOTAL].before > EVERYTHING * items[0].of[SM_TOTAL].before;
-}
-
 static sm_status name_culprits(search *s, sm_culprits *culprits)
 {
     set_limits(s);
@@ -341,7 +354,7 @@ static sm_status name_culprits(search *s, sm_culprits *culprits)
     SM_TRY(sm_overdispersion(s->growth.noise, &s->overdispersion));
     SM_TRY(offset_dropped_calls(s));
     for (unsigned round = 0; round < 2 * SM_MAX_CULPRITS && culprits->count < SM_MAX_CULPRITS; round++) {
-        suspect best = narrow(s, best_suspect(s));
+        suspect best = past_helper(s, narrow(s, best_suspect(s)));
         if (!best.item)
             break;
         uint32_t hook = best.reason == SM_NEW_CALL ? sm_dispatched_call(&s->growth, best.item) : 0;
