@@ -36,6 +36,10 @@ def test_without_tables_it_says_to_run_init(bare):
     assert "store init" in bare.push("a 1\n", status=1).stderr
 
 
+def test_init_warns_of_a_release_that_cannot_sync(bare):
+    assert "cannot sync" in bare.init().stderr
+
+
 def test_init_again_keeps_the_profiles(fleet):
     fleet.push("a 1\n")
     fleet.init("--cluster", "fleet")

@@ -225,7 +225,7 @@ def test_a_drop_that_is_cut_off_at_any_step_loses_nothing_that_was_pushed_meanwh
 
         with relay(database, before=at_step) as relayed:
             status = relayed.drop(NOON, status=None).status
-        assert status == is_cut
+        assert status == is_cut and set(pushed) <= set(database.fold())
         database.drop(NOON)
         assert_holds_only(database, pushed)
         if not is_cut:

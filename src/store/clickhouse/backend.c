@@ -1,4 +1,5 @@
 /* A store in ClickHouse: opening and closing it. */
+#include "store/clickhouse/durability.h"
 #include "store/clickhouse/operations.h"
 #include "store/clickhouse/schema.h"
 
@@ -13,6 +14,11 @@ static sm_status open_store(sm_store *store, const char *location, sm_store_use 
         return sm_ch_schema_open(ch, error);
     SM_TRY(sm_ch_schema_make(ch, cluster, error));
     sm_status status = sm_ch_schema_check(ch, error);
+    if (!status && !sm_ch_can_sync(ch))
+        sm_error_set(&store->remaining,
+                     "%s is ready, but ClickHouse before 20.10 cannot sync an insert: a power cut there can "
+                     "lose the last profiles that it acknowledged",
+                     sm_ch_client_name(ch->client));
     if (status != SM_ERR_NOT_FOUND)
         return status;
     store->remaining = *error;
@@ -36,6 +42,4 @@ const sm_backend sm_backend_clickhouse = {
     .catalogue = sm_ch_catalogue,
     .points = sm_ch_points,
     .sum = sm_ch_sum,
-    .service_names = sm_ch_service_names,
-    .batches = sm_ch_batches,
 };

@@ -129,8 +129,9 @@ static void sql_rows(fetching *fetch, const char *columns, sm_ch_table table, in
     sm_ch_sql_table(ch, table);
     sm_ch_sql(ch, " WHERE service = ");
     sm_ch_quote(&ch->sql, filter->service);
-    sm_ch_sql(ch, " AND week >= %" PRId64 " AND week <= %" PRId64, filter->since_s / SM_CH_WEEK_S,
-              (filter->until_s - 1) / SM_CH_WEEK_S);
+    /* A drop keeps in spare weeks what it may have to put back. */
+    sm_ch_sql(ch, " AND (week >= %d OR week >= %" PRId64 " AND week <= %" PRId64 ")", SM_CH_WEEKS,
+              filter->since_s / SM_CH_WEEK_S, (filter->until_s - 1) / SM_CH_WEEK_S);
     if (level != ANY_LEVEL)
         sm_ch_sql(ch, " AND level = %d", level);
 }
