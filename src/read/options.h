@@ -43,10 +43,10 @@ typedef struct sm_read_options {
     bool lines;     /* places within a function, by line */
     bool addresses; /* places within a function, by mapping and address */
     bool labels;
-    sm_label_keys label_keys; /* a reader may pass over the labels that have other keys */
     bool runs;
     sm_event_use events;
     sm_run_options of_runs;
+    sm_label_keys label_keys; /* a reader may pass over the labels that have other keys */
 
     const char *where; /* a filter for events and labelled samples, or NULL */
 
