@@ -5,6 +5,7 @@
 
 #include "analysis/heap/columns.h"
 #include "filter/where.h"
+#include "load/detail.h"
 #include "load/fair_runs.h"
 #include "load/file_choice.h"
 #include "load/inputs.h"
@@ -21,14 +22,12 @@
 typedef struct loading {
     sm_dataset *dataset;
     const sm_load_options *options;
-    sm_read_options read; /* with all the detail that the transforms need too */
+    sm_load_detail detail;
     sm_paths paths;
     bool *skips;          /* by path */
     uint32_t later_input; /* the first of a comparison's later side */
-    bool is_adopted, filters_later;
+    bool is_adopted;
     sm_error *error;
-    SM_VEC(sm_slice) run_keys;
-    sm_unfair_runs unfair; /* what becomes of them while files are read */
     uint64_t dropped_as_unfair;
     sm_stored_input stored;
 } loading;
@@ -101,113 +100,26 @@ void sm_dataset_warn_of_lacking(const sm_dataset *dataset, sm_metric_id metric, 
             sm_profile_text(profile, first->path).at, count > 1 ? " and others" : "");
 }
 
-static bool wants_peak(const sm_load_options *options)
-{
-    return options->metric && strcmp(options->metric, SM_HEAP_PEAK_METRIC) == 0;
-}
-
-static bool wants_fair_runs(const sm_load_options *options)
-{
-    return (options->mean || options->is_diff) && !options->run_ids.count;
-}
-
-/* Whether the totals of runs depend on their stacks, or something else will look at those. */
-static bool looks_at_frames(const sm_load_options *options)
-{
-    bool looks =
-        options->is_for_sql || options->frames.no_inline || options->renames.count || options->symbols.count;
-    for (sm_frame_rule rule = 0; rule < SM_FRAME_RULES; rule++)
-        looks |= options->frames.patterns[rule].count > 0;
-    return looks;
-}
-
-/* Such a run is another than the one that was read, so it cannot keep that one's id. */
-static bool changes_runs(const sm_load_options *options)
-{
-    return options->read.where || options->store.labels.count || looks_at_frames(options) ||
-           sm_load_option_on_sums(options) || options->demangle;
-}
-
-static sm_status choose_run_keys(loading *l)
+static sm_status list_inputs(loading *l)
 {
     const sm_load_options *options = l->options;
-    SM_TRY(SM_VEC_PUSH(&l->run_keys, SM_SLICE(SM_LABEL_KEPT)));
-    if (options->is_diff)
-        SM_TRY(SM_VEC_PUSH(&l->run_keys, SM_SLICE(SM_LABEL_PATH)));
-    if (options->label.size)
-        SM_TRY(SM_VEC_PUSH(&l->run_keys, options->label));
-    for (size_t i = 0; i < options->run_keys.count; i++)
-        SM_TRY(SM_VEC_PUSH(&l->run_keys, options->run_keys.at[i]));
-    l->read.of_runs.keys = (sm_label_keys){l->run_keys.at, l->run_keys.count};
-    return SM_OK;
-}
-
-static sm_status choose_run_detail(loading *l)
-{
-    const sm_load_options *options = l->options;
-    sm_run_options *of_runs = &l->read.of_runs;
-    bool exports_runs = options->exports_runs && (l->read.runs || options->run_ids.count);
-    bool wants_all = options->slowest_percent.digits || (options->is_of_runs && !options->run_keys.at) ||
-                     (exports_runs && !changes_runs(options));
-    of_runs->wants_times = exports_runs;
-    if (wants_all)
-        of_runs->detail = SM_RUNS_IDENTIFIED;
-    else if (options->mean || options->is_diff || options->is_of_runs || l->filters_later)
-        of_runs->detail = SM_RUNS_KEYED;
-    of_runs->only_totals = options->is_of_runs && !looks_at_frames(options) && !l->filters_later;
-    /* Unfair runs go as they are read, so that a mean need not keep runs apart. If that leaves none, the
-     * files are read again, which several inputs with a pipe among them cannot be. */
-    bool is_alone = l->paths.list.count == 1;
-    l->read.runs |= options->run_ids.count || (options->mean && !is_alone && !l->dataset->can_reload);
-    if (wants_fair_runs(options) && !l->read.runs && l->filters_later)
-        l->read.runs = true;
-    else if (wants_fair_runs(options) && !l->read.runs)
-        l->unfair = is_alone ? SM_DROP_UNFAIR_BESIDE_FAIR : SM_DROP_UNFAIR;
-    bool exports_labels = options->is_for_export && l->read.labels && !options->mean;
-    return wants_all || l->filters_later || exports_labels ? SM_OK : choose_run_keys(l);
-}
-
-static sm_status choose_detail(loading *l)
-{
-    const sm_load_options *options = l->options;
-    sm_read_options *read = &l->read;
-    bool is_store = options->store.location != NULL;
-    if (options->is_diff && (options->mean || options->weights))
-        return sm_fail(l->error, SM_ERR_ARGUMENT, "--diff keeps runs apart, so it takes no mean");
+    bool is_store = options->store.location != NULL,
+         chooses_sides = !is_store && options->store.sides[SM_BEFORE];
     if (!is_store)
         SM_TRY(sm_inputs_list(&options->inputs, &l->paths, l->error));
     l->dataset->can_reload = is_store || !sm_inputs_have_pipe(&l->paths);
-    bool chooses_sides = !is_store && options->store.sides[SM_BEFORE];
     if (chooses_sides)
         SM_TRY(sm_inputs_list_twice(&l->paths, l->error));
-    read->labels |= options->root_label || options->label.size;
-    read->lines |= options->frames.no_inline; /* which marks inlined frames */
-    read->addresses |= options->symbols.count > 0;
-    read->runs |= options->is_diff || (options->root_label && strcmp(options->root_label, "source") == 0) ||
-                  (!is_store && options->mean && options->label.size) ||
-                  (options->exports_runs && l->paths.list.count == 1);
-    if (wants_peak(options) || (options->keeps_events_of_pipe && !l->dataset->can_reload &&
-                                !options->is_diff && !sm_load_option_on_sums(options)))
-        read->events = SM_EVENTS_KEEP;
-    if (read->events == SM_EVENTS_KEEP && (options->prunes || options->keeps.count || options->root_label))
-        return sm_fail(l->error, SM_ERR_ARGUMENT, "--%s works on sums, and this output keeps single events",
-                       options->prunes       ? "prune"
-                       : options->root_label ? "root-label"
-                                             : "keep");
-    /* Frames get their names, and runs their numbers, only once all is read. */
-    l->filters_later = read->where && !is_store &&
-                       (options->symbols.count ||
-                        (l->paths.list.count > 1 && sm_where_tests(NULL, read->where, SM_EVENT_RUN)));
     l->later_input = is_store;
     for (size_t i = 0; i < l->paths.list.count; i++)
         l->later_input += l->paths.list.at[i].operand < (chooses_sides ? SM_AFTER : options->earlier_inputs);
-    return choose_run_detail(l);
+    return sm_load_detail_choose(&l->detail, options, l->paths.list.count, l->dataset->can_reload, l->error);
 }
 
 static sm_status read_files(loading *l, sm_read_options read)
 {
     sm_file_choice choice;
-    sm_status status = sm_file_choice_init(&choice, l->options, l->unfair, &read.of_runs, l->error);
+    sm_status status = sm_file_choice_init(&choice, l->options, l->detail.unfair, &read.of_runs, l->error);
     status =
         status ? status : sm_inputs_read_files(l->options, &l->paths, read, &l->dataset->owned, l->error);
     status = status ? status : sm_file_choice_check(&choice, l->error);
@@ -219,9 +131,9 @@ static sm_status read_files(loading *l, sm_read_options read)
 static sm_status read_and_filter(loading *l)
 {
     sm_dataset *d = l->dataset;
-    sm_read_options read = l->read;
+    sm_read_options read = l->detail.read;
     read.skips = l->skips;
-    if (l->filters_later) {
+    if (l->detail.filters_later) {
         SM_TRY(sm_filter_check_syntax(sm_slice_of(read.where), l->error));
         read.where = NULL;
         read.labels = read.runs = true;
@@ -238,10 +150,10 @@ static sm_status read_and_filter(loading *l)
     SM_TRY(status);
     if (l->options->symbols.count && !l->stored.is_catalogue)
         SM_TRY(sm_load_symbols(l->options, d->owned, &d->warnings, l->error));
-    if (!l->filters_later)
+    if (!l->detail.filters_later)
         return SM_OK;
-    sm_where where = {l->read.where, l->read.labels, l->read.runs, l->read.events == SM_EVENTS_KEEP,
-                      .threads = read.threads};
+    sm_where where = {l->detail.read.where, l->detail.read.labels, l->detail.read.runs,
+                      l->detail.read.events == SM_EVENTS_KEEP, .threads = read.threads};
     status = sm_where_apply(&where, d->owned, l->error);
     sm_where_fini(&where);
     return status == SM_ERR_LIMIT ? sm_fail(l->error, status, "the values that match do not fit in 64 bits")
@@ -257,8 +169,8 @@ static sm_status choose_metric(loading *l, bool *adds_peak)
     if (options->any_metric && !options->metric && !options->is_for_viewer)
         return SM_OK;
     /* A converted file can have it as a metric of its own. */
-    *adds_peak =
-        wants_peak(options) && sm_metric_choose(d->sums, options->metric, &(sm_metric_id){0}, &(sm_error){0});
+    *adds_peak = sm_load_wants_peak(options) &&
+                 sm_metric_choose(d->sums, options->metric, &(sm_metric_id){0}, &(sm_error){0});
     return *adds_peak ? SM_OK : sm_metric_choose(d->sums, options->metric, &d->metric, l->error);
 }
 
@@ -341,7 +253,7 @@ static sm_status leave_out(loading *l)
 static void check_perf_options(const loading *l)
 {
     const sm_profile *profile = l->dataset->sums;
-    const sm_perf_naming *perf = &l->read.perf;
+    const sm_perf_naming *perf = &l->detail.read.perf;
     for (size_t i = 0; i < profile->sources.count; i++) {
         if (!profile->sources.at[i].is_stored &&
             sm_slice_is(sm_profile_text(profile, profile->sources.at[i].format), "perf-script"))
@@ -391,14 +303,14 @@ static sm_status transform(loading *l)
 {
     sm_dataset *d = l->dataset;
     const sm_load_options *options = l->options;
-    bool filters_frames = l->read.events != SM_EVENTS_NONE || options->is_diff || options->prunes ||
+    bool filters_frames = l->detail.read.events != SM_EVENTS_NONE || options->is_diff || options->prunes ||
                           options->keeps.count || options->is_for_export || options->is_for_viewer ||
                           options->is_for_sql || l->is_adopted;
     if (!filters_frames)
         d->pending = options->frames;
     if (options->mean)
         SM_TRY(sm_profile_take_mean(d->owned, l->error));
-    if (l->read.labels && !options->is_for_export && !l->is_adopted)
+    if (l->detail.read.labels && !options->is_for_export && !l->is_adopted)
         SM_TRY(sm_labels_unify_units(d->owned));
     if (options->label.size)
         SM_TRY(sm_labels_require(d->sums, options->label, l->error));
@@ -406,7 +318,8 @@ static sm_status transform(loading *l)
                                           &d->owned, &d->warnings, l->error);
     d->sums = d->owned;
     SM_TRY(status);
-    for (size_t i = 0; options->is_for_export && changes_runs(options) && i < d->sums->runs.count; i++)
+    for (size_t i = 0; options->is_for_export && sm_load_changes_runs(options) && i < d->sums->runs.count;
+         i++)
         d->owned->runs.at[i].id = (sm_run_id){0};
     if (options->drops_secrets)
         SM_TRY(sm_profile_drop_secrets(d->owned));
@@ -419,9 +332,10 @@ static sm_status read_with_metric(loading *l, bool *adds_peak)
     sm_dataset *d = l->dataset;
     SM_TRY(read_and_filter(l));
     sm_status status = choose_metric(l, adds_peak);
-    if (l->unfair != SM_DROP_UNFAIR || !l->dropped_as_unfair || (!status && has_run_with(d->sums, d->metric)))
+    if (l->detail.unfair != SM_DROP_UNFAIR || !l->dropped_as_unfair ||
+        (!status && has_run_with(d->sums, d->metric)))
         return status;
-    l->unfair = SM_KEEP_UNFAIR;
+    l->detail.unfair = SM_KEEP_UNFAIR;
     sm_profile_free(d->owned);
     SM_TRY(read_and_filter(l));
     return choose_metric(l, adds_peak);
@@ -458,7 +372,7 @@ static sm_status choose_runs(loading *l)
         SM_TRY(sm_sides_by_input(d->owned, l->later_input));
     if (options->run_ids.count)
         SM_TRY(sm_profile_drop_repeated_runs(d->owned));
-    if (wants_fair_runs(options))
+    if (sm_load_wants_fair_runs(options))
         SM_TRY(sm_fair_runs_keep(d->owned, d->metric, l->dropped_as_unfair, &d->diff.judges_nothing,
                                  &d->warnings));
     if (!is_ranked)
@@ -480,7 +394,7 @@ static sm_status read_chosen_runs(loading *l, bool *adds_peak)
     if (options->read.where)
         SM_TRY(check_where(l, *adds_peak));
     bool is_filtered = l->stored.read.where != NULL;
-    bool needs_each = options->is_of_runs ? is_filtered || looks_at_frames(options)
+    bool needs_each = options->is_of_runs ? is_filtered || sm_load_looks_at_frames(options)
                                           : options->slowest_percent.digits && is_filtered;
     if (l->stored.is_catalogue && needs_each)
         SM_TRY(sum_catalogue(l, true, adds_peak));
@@ -512,8 +426,8 @@ static sm_status load(loading *l)
     if (options->mean && options->label.size && !options->store.location)
         SM_TRY(sm_profile_show_empty_runs(d->owned));
     if (adds_peak)
-        SM_TRY(sm_heap_add_peak(d->owned, l->read.labels, l->read.runs, &d->metric, &(sm_heap_peak){0},
-                                l->error));
+        SM_TRY(sm_heap_add_peak(d->owned, l->detail.read.labels, l->detail.read.runs, &d->metric,
+                                &(sm_heap_peak){0}, l->error));
     if (options->adds_live &&
         (!options->table ||
          sm_heap_table(d->sums) == sm_profile_find_table(d->sums, sm_slice_of(options->table))))
@@ -525,7 +439,8 @@ static sm_status load(loading *l)
     }
     if (!options->is_for_viewer)
         return SM_OK;
-    if (l->read.events == SM_EVENTS_KEEP && (sm_profile_detail(d->sums) & SM_DETAIL_TIMES || !d->can_reload))
+    if (l->detail.read.events == SM_EVENTS_KEEP &&
+        (sm_profile_detail(d->sums) & SM_DETAIL_TIMES || !d->can_reload))
         publish_events(d, d->sums);
     return sm_sums_table_init(&d->sums_table, d->owned, !sm_profile_has_edges(d->sums));
 }
@@ -538,18 +453,17 @@ sm_status sm_dataset_adopt(sm_dataset *dataset, const sm_load_options *options, 
     sm_cache_init(&dataset->cache);
     loading l = {dataset,
                  &dataset->options,
-                 options->read,
+                 {options->read, .filters_later = options->read.where != NULL},
                  .later_input = (uint32_t)options->earlier_inputs,
                  .is_adopted = adopted != NULL,
-                 .filters_later = options->read.where != NULL,
                  error};
-    l.read.labels |= l.is_adopted;
-    l.read.runs |= l.is_adopted;
-    sm_status status = adopted ? SM_OK : choose_detail(&l);
+    l.detail.read.labels |= l.is_adopted;
+    l.detail.read.runs |= l.is_adopted;
+    sm_status status = adopted ? SM_OK : list_inputs(&l);
     status = status ? status : load(&l);
     sm_paths_fini(&l.paths);
     free(l.skips);
-    SM_VEC_FINI(&l.run_keys);
+    SM_VEC_FINI(&l.detail.run_keys);
     sm_stored_input_fini(&l.stored);
     return status;
 }

@@ -2,16 +2,9 @@
 #ifndef SM_ANALYSIS_DIFF_CULPRITS_H
 #define SM_ANALYSIS_DIFF_CULPRITS_H
 
-#include "analysis/diff/noise.h"
+#include "analysis/diff/suspects.h"
 
 enum { SM_MAX_CULPRITS = 10 };
-
-typedef enum sm_reason {
-    SM_NEW_CALL,
-    SM_MORE_CALLS,
-    SM_SLOWER,        /* the function's own code costs more */
-    SM_MORE_OR_SLOWER /* all that it does costs more, and the profile does not count calls */
-} sm_reason;
 
 typedef struct sm_culprit {
     sm_edge call;  /* if the function is to blame whoever calls it, the call that grew most */
