@@ -129,8 +129,6 @@ function plants(string $set): array
             new Plant('slower', BLOCKS, 'doBlockLevels'),
             new Plant('slower', PARSER, 'braceSubstitution'),
             new Plant('slower', SANITIZER, 'validateTagAttributes'),
-        ],
-        'held-out' => [
             new Plant('new', PARSER, 'handleExternalLinks', '\check_link();', 'check_link'),
             new Plant('new', PARSER, 'getTemplateDom', '\draw_preview();', 'draw_preview'),
             new Plant('new', LINKS, 'makePreloadedLink', '\Sanitizer::decodeTagAttributes("lang=en");',
@@ -143,6 +141,19 @@ function plants(string $set): array
             new Plant('slower', PARSER, 'argSubstitution'),
             new Plant('slower', TITLES, 'splitTitleString'),
             new Plant('slower', HTML, 'expandAttributes'),
+        ],
+        'held-out' => [
+            new Plant('new', PARSER, 'handleMagicLinks', '\audit_markup();', 'audit_markup'),
+            new Plant('new', PARSER, 'callParserFunction', '\is_blocked();', 'is_blocked'),
+            new Plant('new', LINKS, 'buildAElement', '\Title::newFromText("Help:Stone");', 'Title::newFromText'),
+            new Plant('more', LINKS, 'makeBrokenLink', '$this->buildAElement($target, "a", [], false);',
+                'MediaWiki\Linker\LinkRenderer::buildAElement'),
+            new Plant('more', SANITIZER, 'escapeIdForAttribute', 'self::escapeIdInternal($id, "html5");',
+                'Sanitizer::escapeIdInternal'),
+            new Plant('more', PARSER, 'internalParse', '$this->handleTables("{|\n|a\n|}");', 'Parser::handleTables'),
+            new Plant('slower', PARSER, 'replaceVariables'),
+            new Plant('slower', SANITIZER, 'decodeTagAttributes'),
+            new Plant('slower', PARSER, 'doQuotes'),
         ],
     };
 }

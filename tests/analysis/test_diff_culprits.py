@@ -185,6 +185,16 @@ def test_a_wrapper_that_is_called_more_is_told_by_its_other_callers(table, tmp_p
     assert culprit(9, 9) == [("link", "url")]
 
 
+def test_a_wrapper_that_is_called_more_is_told_by_its_callers_own_cost(table, tmp_path):
+    def culprit(own):
+        for side, loop, factor in ("a", 5, 1), ("b", own, 9):
+            (tmp_path / side).write_text(f"main;page {loop}\nmain;page;head 900\nmain;page;wrap {2 * factor}\n"
+                                         f"main;page;wrap;work {90 * factor}\n")
+        return named(table("diff", tmp_path / "a", tmp_path / "b"))
+    assert culprit(40) == [("page", "wrap")]
+    assert culprit(5) == [("wrap", "work")]
+
+
 def test_a_function_is_named_before_the_shared_helper_that_is_all_it_calls(table, tmp_path):
     for side, cost in ("a", 100), ("b", 900):
         (tmp_path / side).write_text(f"main;list;query 3000\nmain;quota;query {cost}\n")

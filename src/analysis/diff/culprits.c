@@ -13,6 +13,7 @@ static const double NOTHING_ELSE = 0.99; /* of a function's cost, in one call */
 static const double LOOP_SHARE = 0.2;    /* of the cost of added calls: what their caller may add to it */
 /* Other callers are spared if they have this many samples, and grew by less than this part of their due. */
 static const double FEWEST_ELSEWHERE = 4, SPARED_SHARE = 0.25;
+static const double BUSIER_ERRORS = 2.5;
 
 enum { MAX_NARROWING = 8 };
 
@@ -76,11 +77,18 @@ static bool spares_other_callers(const sm_suspects *s, uint32_t item)
            grown < SPARED_SHARE * expected;
 }
 
+/* Making more calls costs the caller a little too. If its own cost has grown, the change is in its code. */
+static bool has_busier_caller(const sm_suspects *s, uint32_t item)
+{
+    sm_change self = s->growth.items[ends_of(s, item).caller].of[SM_SELF];
+    return self.after - self.before > BUSIER_ERRORS * self.error * s->overdispersion;
+}
+
 static sm_suspect narrow(const sm_suspects *s, sm_suspect best)
 {
-    for (unsigned steps = 0;
-         steps < MAX_NARROWING && best.reason == SM_MORE_OR_SLOWER && !spares_other_callers(s, best.item);
-         steps++) {
+    for (unsigned steps = 0; steps < MAX_NARROWING && best.reason == SM_MORE_OR_SLOWER; steps++) {
+        if (spares_other_callers(s, best.item) || has_busier_caller(s, best.item))
+            break;
         sm_suspect narrower = narrower_suspect(s, best);
         if (!narrower.item)
             break;
