@@ -195,6 +195,13 @@ def test_a_wrapper_that_is_called_more_is_told_by_its_callers_own_cost(table, tm
     assert culprit(5) == [("wrap", "work")]
 
 
+def test_a_function_that_grew_for_all_its_callers_leads_to_its_main_call(table, tmp_path):
+    for side, factor in ("a", 1), ("b", 9):
+        (tmp_path / side).write_text("".join(f"main;{page} 900\nmain;{page};escape {30 * factor}\n"
+                                             f"main;{page};escape;encode {70 * factor}\n" for page in ("cart", "menu")))
+    assert named(table("diff", tmp_path / "a", tmp_path / "b")) == [("escape", "encode")]
+
+
 def test_a_function_is_named_before_the_shared_helper_that_is_all_it_calls(table, tmp_path):
     for side, cost in ("a", 100), ("b", 900):
         (tmp_path / side).write_text(f"main;list;query 3000\nmain;quota;query {cost}\n")

@@ -8,9 +8,11 @@
 
 /* Growth that goes almost wholly into one callee begins there, though the caller has a little of it. */
 static const double ALMOST_ALL = 0.8;
+/* A function that grew for all its callers was not just called more, so there less will do. */
+static const double MOST = 0.6;
 static const double EVERYTHING = 0.95;   /* of the whole */
 static const double NOTHING_ELSE = 0.99; /* of a function's cost, in one call */
-static const double LOOP_SHARE = 0.2;    /* of the cost of added calls: what their caller may add to it */
+static const double LOOP_SHARE = 0.5;    /* of the cost of added calls: what their caller may add to it */
 /* Other callers are spared if they have this many samples, and grew by less than this part of their due. */
 static const double FEWEST_ELSEWHERE = 4, SPARED_SHARE = 0.25;
 static const double BUSIER_ERRORS = 2.5;
@@ -61,8 +63,8 @@ static sm_suspect narrower_suspect(const sm_suspects *s, sm_suspect wide)
             sm_costs_edge(s->costs, edge).callee != function)
             consider(s, &best, sm_suspect_call(s, edge));
     }
-    return best.amount >= ALMOST_ALL * wide.amount && best.fit >= ALMOST_ALL * wide.fit ? best
-                                                                                        : (sm_suspect){0};
+    double part = wide.item == function ? MOST : ALMOST_ALL;
+    return best.amount >= part * wide.amount && best.fit >= part * wide.fit ? best : (sm_suspect){0};
 }
 
 /* Had the callee changed, it would cost its other callers more too. If it does not, the call is to blame. */

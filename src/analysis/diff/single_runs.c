@@ -59,28 +59,37 @@ static double measure_scatter(const sm_single_runs *single, double *changes)
                : MARGIN * fmax(0, -sm_quantile(changes, count, SPARED / (double)(count - 1)));
 }
 
-/* Folded stacks are taken for samples, unless the usual costly function is far further from its usual ratio
- * than a count would be. `values` has a place for each function. */
-static bool scatter_as_times(const sm_growth *growth, double *values)
+static bool is_costly(const sm_growth *growth, sm_change self)
 {
-    enum { FEWEST = 4, MOST_ERRORS = 3 };
-    const sm_growth_item *first = growth->items + 1, *end = growth->items + growth->costs->function_count;
-    double least = SM_LEAST_SHARE * fabs(growth->items[0].of[SM_TOTAL].before);
+    return self.before > SM_LEAST_SHARE * fabs(growth->items[0].of[SM_TOTAL].before) && self.after > 0;
+}
+
+/* How many costly functions changed by this ratio, as nearly as counts would. */
+static size_t count_steady(const sm_growth *growth, double ratio)
+{
+    enum { MOST_ERRORS = 3 };
     size_t count = 0;
-    for (const sm_growth_item *item = first; item < end; item++) {
-        if (item->of[SM_SELF].before > least && item->of[SM_SELF].after > 0)
-            values[count++] = item->of[SM_SELF].after / item->of[SM_SELF].before;
+    for (uint32_t function = 1; function < growth->costs->function_count; function++) {
+        sm_change self = growth->items[function].of[SM_SELF];
+        count += is_costly(growth, self) &&
+                 fabs(self.after - self.before * ratio) <= MOST_ERRORS * self.error * fmax(1, ratio);
     }
-    if (count < FEWEST)
-        return false;
-    double ratio = sm_quantile(values, count, 0.5);
-    count = 0;
-    for (const sm_growth_item *item = first; item < end; item++) {
-        sm_change self = item->of[SM_SELF];
-        if (self.before > least && self.after > 0)
-            values[count++] = fabs(self.after - self.before * ratio) / self.error / fmax(1, ratio);
+    return count;
+}
+
+/* Folded stacks are taken for samples, unless most costly functions moved too far for counts, also if the
+ * whole run is longer or shorter. `ratios` has a place for each function. */
+static bool scatter_as_times(const sm_growth *growth, double *ratios)
+{
+    enum { FEWEST = 4 };
+    size_t count = 0;
+    for (uint32_t function = 1; function < growth->costs->function_count; function++) {
+        sm_change self = growth->items[function].of[SM_SELF];
+        if (is_costly(growth, self))
+            ratios[count++] = self.after / self.before;
     }
-    return sm_quantile(values, count, 0.5) > MOST_ERRORS;
+    return count >= FEWEST && 2 * count_steady(growth, 1) < count &&
+           2 * count_steady(growth, sm_quantile(ratios, count, 0.5)) < count;
 }
 
 static sm_status measure(sm_single_runs *single, sm_cost *sums, double *values)
