@@ -42,4 +42,6 @@ const sm_backend sm_backend_clickhouse = {
     .catalogue = sm_ch_catalogue,
     .points = sm_ch_points,
     .sum = sm_ch_sum,
+    .service_names = sm_ch_service_names,
+    .batches = sm_ch_batches,
 };
