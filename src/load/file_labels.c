@@ -65,7 +65,8 @@ static sm_status copy_used_sets(spellings *s)
     return SM_OK;
 }
 
-sm_status sm_file_labels_test(const sm_store_filter *filter, const sm_profile *file, bool *passing, sm_error *error)
+sm_status sm_file_labels_test(const sm_store_filter *filter, const sm_profile *file, bool *passing,
+                              sm_error *error)
 {
     spellings s = {filter, file, sm_profile_new(), .copy_of = SM_NEW_ARRAY(uint32_t, file->labels.count)};
     bool *copy_passes = NULL;

@@ -44,8 +44,8 @@ def test_single_timed_runs_have_calls_and_no_verdict(table, files):
     answer = table("diff", *files(edges(a=(2, 100)), edges(a=(5, 250))))
     assert figures(by_name(answer)["a"], "calls") == (2, 5, 3)
     assert (answer["change"], by_name(answer)["a"]["change"]) == (None, None)
-    assert answer["culprits"] == [{"caller": "main()", "function": "a", "file": None, "line": None, "explains": 150,
-                                   "total_delta": 150, "kind": "more_calls",
+    assert answer["culprits"] == [{"caller": "main()", "function": "a", "file": None, "line": None,
+                                   "explains": 150, "total_delta": 150, "kind": "more_calls",
                                    "reason": "called more often, 2 → 5 times"}]
 
 
@@ -87,17 +87,20 @@ def test_counting_error_minds_the_period(table, files):
     assert named(10101, 11001) == named(10101, 11001, 1001001) == ["a"]
 
 
-@pytest.mark.parametrize("before, after", [((3100017, 900412), (3600230, 900007)),
-                                           ((84925, 1106207, 163193, 335342, 4210), (191236, 1184239, 148833, 297080, 4105))])
+@pytest.mark.parametrize("before, after", [
+    ((3100017, 900412), (3600230, 900007)),
+    ((84925, 1106207, 163193, 335342, 4210), (191236, 1184239, 148833, 297080, 4105))])
 def test_folded_times_are_not_taken_for_samples(table, files, before, after):
-    answer = table("diff", *files(*("".join(f"m;f{n} {ns}\n" for n, ns in enumerate(side)) for side in (before, after))))
+    sides = ["".join(f"m;f{n} {ns}\n" for n, ns in enumerate(side)) for side in (before, after)]
+    answer = table("diff", *files(*sides))
     assert answer["culprits"] == []
     assert {answer["change"], *(row["change"] for row in answer["rows"])} == {None}
 
 
 def test_a_large_new_call_shows_even_in_single_times(table, files):
     same = "m;a 3100017\nm;b 900412\n"
-    assert [each["function"] for each in table("diff", *files(same, same + "m;b;c 800011\n"))["culprits"]] == ["c"]
+    culprits = table("diff", *files(same, same + "m;b;c 800011\n"))["culprits"]
+    assert [each["function"] for each in culprits] == ["c"]
     assert table("diff", *files(same, same + "m;b;c 100011\n"))["culprits"] == []
 
 

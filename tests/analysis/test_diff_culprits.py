@@ -134,10 +134,12 @@ def test_an_improvement_hides_no_slow_down(table, tmp_path):
 
 @pytest.mark.parametrize("form", ["folded", "xhprof"])
 def test_one_slow_down_under_recursion_is_one_culprit(run, table, tmp_path, form):
-    paths = ["main;nodes;node;Doc;nodes;node;Table;nodes;node;Text;escape", "main;nodes;node;Para;nodes;node;Text;escape"]
+    paths = ["main;nodes;node;Doc;nodes;node;Table;nodes;node;Text;escape",
+             "main;nodes;node;Para;nodes;node;Text;escape"]
     for n in range(5):
         same = {"main;parse": 4000 + n, paths[0]: 300 + n, paths[1]: 300 - n}
-        added = {f"{path};{call}": cost for path in paths for call, cost in (("audit", 50), ("audit;md5", 500))}
+        added = {f"{path};{call}": cost for path in paths
+                 for call, cost in (("audit", 50), ("audit;md5", 500))}
         for side, stacks in ("a", same), ("b", same | added):
             (tmp_path / side).mkdir(exist_ok=True)
             folded = "".join(f"{stack} {cost}\n" for stack, cost in stacks.items())
@@ -151,14 +153,15 @@ def test_one_slow_down_under_recursion_is_one_culprit(run, table, tmp_path, form
 def test_culprits_explain_no_more_than_grew(compare, profiler):
     for seed in range(5):
         answer = compare(profiler, 5, seed, calls={"render": {"price": 40}}, own={"query": 600, "price": 500})
-        assert answer["total_delta"] / 2 < sum(culprit["explains"] for culprit in answer["culprits"]) <= answer["total_delta"]
+        explained = sum(culprit["explains"] for culprit in answer["culprits"])
+        assert answer["total_delta"] / 2 < explained <= answer["total_delta"]
 
 
 def test_a_culprit_keeps_its_size_where_another_call_of_its_leaf_shrank(table, tmp_path):
-    for side, stacks in ("a", "main;search;query 9000\n"), ("b", "main;search;query 8100\nmain;tax;query 1000\n"):
-        (tmp_path / side).write_text(stacks)
-    assert [(each["function"], each["explains"]) for each in table("diff", tmp_path / "a", tmp_path / "b")["culprits"]] == [
-        ("tax", 1000)]
+    (tmp_path / "a").write_text("main;search;query 9000\n")
+    (tmp_path / "b").write_text("main;search;query 8100\nmain;tax;query 1000\n")
+    culprits = table("diff", tmp_path / "a", tmp_path / "b")["culprits"]
+    assert [(each["function"], each["explains"]) for each in culprits] == [("tax", 1000)]
 
 
 def test_the_whole_program_is_no_culprit(table, tmp_path):
@@ -188,8 +191,8 @@ def test_a_wrapper_that_is_called_more_is_told_by_its_other_callers(table, tmp_p
 def test_a_wrapper_that_is_called_more_is_told_by_its_callers_own_cost(table, tmp_path):
     def culprit(own):
         for side, loop, factor in ("a", 5, 1), ("b", own, 9):
-            (tmp_path / side).write_text(f"main;page {loop}\nmain;page;head 900\nmain;page;wrap {2 * factor}\n"
-                                         f"main;page;wrap;work {90 * factor}\n")
+            (tmp_path / side).write_text(f"main;page {loop}\nmain;page;head 900\n"
+                                         f"main;page;wrap {2 * factor}\nmain;page;wrap;work {90 * factor}\n")
         return named(table("diff", tmp_path / "a", tmp_path / "b"))
     assert culprit(40) == [("page", "wrap")]
     assert culprit(5) == [("wrap", "work")]
@@ -198,7 +201,8 @@ def test_a_wrapper_that_is_called_more_is_told_by_its_callers_own_cost(table, tm
 def test_a_function_that_grew_for_all_its_callers_leads_to_its_main_call(table, tmp_path):
     for side, factor in ("a", 1), ("b", 9):
         (tmp_path / side).write_text("".join(f"main;{page} 900\nmain;{page};escape {30 * factor}\n"
-                                             f"main;{page};escape;encode {70 * factor}\n" for page in ("cart", "menu")))
+                                             f"main;{page};escape;encode {70 * factor}\n"
+                                             for page in ("cart", "menu")))
     assert named(table("diff", tmp_path / "a", tmp_path / "b")) == [("escape", "encode")]
 
 
@@ -234,9 +238,11 @@ def test_the_gate_sees_what_the_culprits_see(run, tmp_path):
 
     for seed in range(8):
         before = record(tmp_path / f"a{seed}", unsteady, 5, seed)
-        after = record(tmp_path / f"b{seed}", unsteady, 5, seed + 100, calls={"route": {"audit": 1}}, own={"audit": 9000})
+        after = record(tmp_path / f"b{seed}", unsteady, 5, seed + 100,
+                       calls={"route": {"audit": 1}}, own={"audit": 9000})
         run("diff", before, after, "--fail-above", 2, status=3)
-        run("diff", before, record(tmp_path / f"c{seed}", unsteady, 5, seed + 200), "--fail-above", 2, status=0)
+        unchanged = record(tmp_path / f"c{seed}", unsteady, 5, seed + 200)
+        run("diff", before, unchanged, "--fail-above", 2, status=0)
 
 
 def test_cost_that_only_moves_does_not_trip_the_gate(run, tmp_path):

@@ -43,7 +43,8 @@ def xhprof(draw, slowness_spread=0.15, slowness=1, **changes):
 
 def with_cpu(draw, **changes):
     """The same from a profiler that also measures CPU time, of a run that never waits."""
-    return json.dumps({name: edge | {"cpu": edge["wt"]} for name, edge in json.loads(xhprof(draw, **changes)).items()})
+    edges = json.loads(xhprof(draw, **changes))
+    return json.dumps({name: edge | {"cpu": edge["wt"]} for name, edge in edges.items()})
 
 
 def with_levels(costs):

@@ -73,7 +73,8 @@ static double percent_right(scenario s, uint32_t runs, unsigned trials, const ch
         sm_slow_labels labels = {0};
         sm_warnings warnings = {0};
         sm_buffer named = {0};
-        assert_ok(sm_slowest_choose(p, (sm_metric_id){0}, (sm_decimal){5, 0}, &labels, &warnings, &(sm_error){0}));
+        assert_ok(
+            sm_slowest_choose(p, (sm_metric_id){0}, (sm_decimal){5, 0}, &labels, &warnings, &(sm_error){0}));
         for (size_t i = 0; i < labels.count; i++)
             sm_buffer_add(&named, labels.at[i].value);
         right += sm_slice_is(sm_buffer_slice(&named), expected);

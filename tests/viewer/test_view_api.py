@@ -66,7 +66,10 @@ def view(*args, stdin="", stop=signal.SIGTERM, options=("--no-open",), env=None)
             yield Viewer(process)
         finally:
             process.send_signal(stop)
-            assert process.wait(120) == 0, process.stderr.read().decode()
+            try:
+                assert process.wait(120) == 0, process.stderr.read().decode()
+            finally:
+                process.kill()
 
 
 @pytest.fixture(scope="module")

@@ -130,7 +130,7 @@ static uint32_t choose_batches(const batching *b, sm_side side)
         repeated += s->count > 1 ? weight_of(b, b->strata[page]) : 0;
     }
     /* Most pages ran once, as in a test suite: that is one run of the suite. */
-    if (repeated < 0.5)
+    if (most < 2 || repeated < 0.5)
         return 1;
     uint32_t each = (most + SM_MAX_BATCHES - 1) / SM_MAX_BATCHES, best = (most + each - 1) / each;
     for (uint32_t fewer = best - 1; fewer > 1; fewer--)
@@ -250,7 +250,8 @@ static sm_status add_share(sm_rewrite *rewrite, sm_part part, share from, uint32
 static sm_status replace_runs(batching *b)
 {
     sm_profile *profile = b->profile;
-    qsort(b->shares.at, b->shares.count, sizeof *b->shares.at, compare_shares);
+    if (b->shares.count)
+        qsort(b->shares.at, b->shares.count, sizeof *b->shares.at, compare_shares);
     double scale;
     SM_TRY(choose_scale(b, &scale));
     sm_rewrite rewrite;

@@ -107,8 +107,7 @@ static void add_stratum(sm_label_change *row, estimate *e, const moments *of, sm
         row->runs[side] += (int64_t)of[side].size;
         row->cost[side] += weight * mean;
         row->calls[side] += weight * of[side].calls / of[side].size;
-        /* A single run varies as the other side's do. If that is single too, it may be off by all of itself.
-         */
+        /* A single run varies as the other side's do. If both are single, it may be off by all of itself. */
         const moments *like = &of[of[side].count > 1 ? side : !side];
         double spread = like->count > 1 ? like->deviations / (like->count - 1) : mean * mean;
         double variance = weight * weight *
@@ -136,7 +135,7 @@ static void conclude(sm_label_change *row, const estimate *e, double chance, boo
 static sm_status compare(comparing *c, const sm_comparison *comparison)
 {
     sm_label_changes *changes = c->changes;
-    SM_TRY(SM_VEC_COVER(&c->value_of_labels, c->profile->labels.count));
+    SM_TRY(SM_VEC_COVER(&c->value_of_labels, (size_t)c->profile->labels.count + 1));
     for (uint32_t run = 1; run <= c->profile->run_count; run++)
         SM_TRY(add_run(c, run));
     SM_TRY(SM_VEC_COVER(&changes->rows, changes->values.count));
