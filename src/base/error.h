@@ -44,4 +44,14 @@ static inline sm_error *sm_error_blank(sm_error *error)
 /* The text for a failed call. Borrowed from `error`, or static. */
 const char *sm_error_text(const sm_error *error, sm_status status);
 
+/* For steps that go on after one has failed: the first failure's status and text are the ones kept. */
+static inline void sm_error_keep_first(sm_status *first, sm_error *error, sm_status status,
+                                       const sm_error *reason)
+{
+    if (status && !*first) {
+        *first = status;
+        sm_error_set(error, "%s", sm_error_text(reason, status));
+    }
+}
+
 #endif

@@ -6,8 +6,6 @@
 #include "base/number.h"
 #include "base/tokens.h"
 
-#define PLACEHOLDER "{id}"
-
 /* No name of a page is longer, so a segment that is must be data. */
 enum { MAX_SEGMENT_BYTES = 512, MAX_EXTENSION_BYTES = 5, MAX_LINE_DIGITS = 7 };
 
@@ -68,7 +66,7 @@ static void add_segment(sm_buffer *out, sm_slice segment, bool (*is_secret)(sm_s
     bool is_hidden = rest.size;
     for (sm_slice parts = {plain, decoded.size - extension.size}, part; sm_slice_next(&parts, '/', &part);)
         is_hidden |= is_secret(part);
-    sm_buffer_add(out, is_hidden ? SM_SLICE(PLACEHOLDER) : segment);
+    sm_buffer_add(out, is_hidden ? SM_SLICE(SM_SECRET_PLACEHOLDER) : segment);
     if (is_hidden && !rest.size)
         sm_buffer_add(out, extension);
 }
@@ -97,7 +95,7 @@ static void add_path(sm_buffer *out, sm_slice path, bool is_script)
         if (has_value && segment.at[name.size] == '&')
             return;
         if (has_value)
-            sm_buffer_text(out, "=" PLACEHOLDER);
+            sm_buffer_text(out, "=" SM_SECRET_PLACEHOLDER);
         if (path.at)
             sm_buffer_char(out, '/');
     }

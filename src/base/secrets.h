@@ -5,6 +5,8 @@
 
 #include "base/buffer.h"
 
+#define SM_SECRET_PLACEHOLDER "{id}"
+
 /* The route of a URL or request path: the scheme, host, query, fragment and ;parameters go, and numbers,
  * hexadecimal ids, UUIDs, e-mail addresses and long tokens become {id}.
  * `https://ann:pw@shop.test/users/42/top-10;sid=1?key=2` gives `/users/{id}/top-10`. */

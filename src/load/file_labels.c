@@ -1,6 +1,7 @@
 /* The filter is tried on copies of the label sets, which have each value in both spellings. */
 #include "load/file_labels.h"
 
+#include "model/labels.h"
 #include "model/secrets.h"
 
 typedef struct spellings {
@@ -15,8 +16,7 @@ typedef struct spellings {
 static sm_status add_spelling(spellings *s, sm_slice key, sm_slice value, int64_t number)
 {
     sm_label label = {.number = number};
-    SM_TRY(sm_profile_string(s->copies, key, &label.key));
-    SM_TRY(sm_profile_string(s->copies, value, &label.text));
+    SM_TRY(sm_label_set_text(&label, s->copies, key, value));
     return SM_VEC_PUSH(&s->labels, label);
 }
 

@@ -62,7 +62,7 @@ static bool is_sought(sm_run_search *search, sm_run_id id, const sm_run_id *samp
             !(samplers && begins(run, *samplers) && strlen(run->text) >= MIN_SAMPLER_DIGITS))
             continue;
         pthread_mutex_lock(&search->lock);
-        run->is_ambiguous |= run->is_found && memcmp(&run->found, &id, sizeof id) != 0;
+        run->is_ambiguous |= run->is_found && !sm_run_id_equal(run->found, id);
         run->found = id;
         run->is_found = is_any = true;
         pthread_mutex_unlock(&search->lock);

@@ -2,6 +2,7 @@
 #include "model/labels.h"
 
 #include "base/number.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "model/units.h"
 
@@ -11,6 +12,21 @@ void sm_label_print(sm_buffer *buffer, const sm_profile *profile, const sm_label
         sm_buffer_add(buffer, sm_profile_text(profile, label->text));
     else if (label)
         sm_buffer_i64(buffer, label->number);
+}
+
+bool sm_labels_print_page(sm_buffer *buffer, const sm_profile *profile, sm_labels_id set)
+{
+    const sm_label *path = sm_profile_find_label(profile, set, SM_SLICE(SM_LABEL_PATH));
+    if (!path || !path->text.row)
+        return false;
+    sm_add_route(buffer, sm_profile_text(profile, path->text));
+    return true;
+}
+
+sm_status sm_label_set_text(sm_label *label, sm_profile *profile, sm_slice key, sm_slice text)
+{
+    SM_TRY(sm_profile_string(profile, key, &label->key));
+    return sm_profile_string(profile, text, &label->text);
 }
 
 /* Moves `*set` on to its first label whose key is not before `wanted`'s, and looks among those of that key.

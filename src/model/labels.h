@@ -13,6 +13,12 @@
 /* Appends a label's value; nothing for NULL. */
 void sm_label_print(sm_buffer *buffer, const sm_profile *profile, const sm_label *label);
 
+/* Appends the page: the route of the set's label `path`. False, and nothing, if it has no such text. */
+bool sm_labels_print_page(sm_buffer *buffer, const sm_profile *profile, sm_labels_id set);
+
+/* Interns a label's key and its text. */
+sm_status sm_label_set_text(sm_label *label, sm_profile *profile, sm_slice key, sm_slice text);
+
 /* Takes out of `*set` the labels that `other` lacks. */
 sm_status sm_labels_intersect(sm_profile *profile, sm_labels_id *set, sm_labels_id other);
 

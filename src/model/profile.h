@@ -122,6 +122,11 @@ typedef struct sm_run_id {
     uint64_t high, low;
 } sm_run_id;
 
+static inline bool sm_run_id_equal(sm_run_id a, sm_run_id b)
+{
+    return a.high == b.high && a.low == b.low;
+}
+
 typedef enum sm_side { SM_BEFORE, SM_AFTER, SM_SIDES } sm_side;
 
 /* One request, job or recording. What was not asked for, or is not known, is 0. */

@@ -1,7 +1,6 @@
 /* Grouping runs. Each distinct set of labels is spelt once, and equal spellings are a group. */
 #include "model/run_groups.h"
 
-#include "base/secrets.h"
 #include "model/labels.h"
 
 typedef struct grouper {
@@ -17,12 +16,9 @@ static sm_status find_group(grouper *g, sm_labels_id set, uint32_t *group)
 {
     g->text.count = 0;
     for (size_t i = 0; i < g->keys.count; i++) {
-        const sm_label *label = sm_profile_find_label(g->profile, set, g->keys.at[i]);
         size_t start = g->text.count;
-        if (label && label->text.row && sm_slice_is(g->keys.at[i], SM_LABEL_PATH))
-            sm_add_route(&g->text, sm_profile_text(g->profile, label->text));
-        else
-            sm_label_print(&g->text, g->profile, label);
+        if (!sm_slice_is(g->keys.at[i], SM_LABEL_PATH) || !sm_labels_print_page(&g->text, g->profile, set))
+            sm_label_print(&g->text, g->profile, sm_profile_find_label(g->profile, set, g->keys.at[i]));
         size_t size = g->text.count - start;
         sm_buffer_add(&g->text, (sm_slice){(const char *)&size, sizeof size});
     }

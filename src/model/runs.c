@@ -125,8 +125,7 @@ static sm_status read_label_properties(sm_profile *profile, uint32_t source, siz
             !sm_slice_next(&value, '=', &key) || !value.at)
             continue;
         sm_label label = {0};
-        status = sm_profile_string(profile, key, &label.key);
-        status = status ? status : sm_profile_string(profile, value, &label.text);
+        status = sm_label_set_text(&label, profile, key, value);
         status = status ? status : SM_VEC_PUSH(&labels, label);
     }
     status = status ? status : sm_profile_labels(profile, labels.at, labels.count, set);

@@ -55,7 +55,7 @@ void sm_add_label_without_secrets(sm_buffer *out, sm_slice key, sm_slice value)
 {
     holding holds = value.size ? holding_of(key, value) : TEXT;
     if (holds == SECRET)
-        sm_buffer_text(out, "{id}");
+        sm_buffer_text(out, SM_SECRET_PLACEHOLDER);
     else if (holds == ROUTE)
         sm_add_url_as_route(out, value);
     else

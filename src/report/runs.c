@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "base/secrets.h"
 #include "events/quickselect.h"
 #include "model/labels.h"
 #include "model/run_groups.h"
@@ -280,12 +279,9 @@ static sm_status add_key(runs_report *r, sm_query *query, sm_slice key)
 
 static sm_status spell_route(runs_report *r, group_row *row)
 {
-    const sm_label *path = sm_profile_find_label(r->profile, sm_profile_run(r->profile, row->run).labels,
-                                                 SM_SLICE(SM_LABEL_PATH));
-    if (!path || !path->text.row)
-        return SM_OK;
     r->text.count = 0;
-    sm_add_route(&r->text, sm_profile_text(r->profile, path->text));
+    if (!sm_labels_print_page(&r->text, r->profile, sm_profile_run(r->profile, row->run).labels))
+        return SM_OK;
     return sm_arena_keep(&r->arena, &r->text, &row->route);
 }
 

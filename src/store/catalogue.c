@@ -42,7 +42,7 @@ size_t sm_kind_entries_next(const sm_kind_entries *kind, size_t first)
 {
     const sm_entry *entries = kind->entries.at;
     size_t end = first + 1;
-    while (end < kind->entries.count && memcmp(&entries[end].id, &entries[first].id, sizeof(sm_run_id)) == 0)
+    while (end < kind->entries.count && sm_run_id_equal(entries[end].id, entries[first].id))
         end++;
     return end;
 }

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "model/kind.h"
+#include "model/labels.h"
 #include "model/rewrite.h"
 #include "model/runs.h"
 #include "model/secrets.h"
@@ -38,8 +39,7 @@ static bool is_replaced(const annotator *s, const sm_label *label)
 static sm_status add_label(annotator *s, sm_slice key, sm_slice value)
 {
     sm_label label = {0};
-    SM_TRY(sm_profile_string(s->profile, key, &label.key));
-    SM_TRY(sm_profile_string(s->profile, value, &label.text));
+    SM_TRY(sm_label_set_text(&label, s->profile, key, value));
     return SM_VEC_PUSH(&s->labels, label);
 }
 

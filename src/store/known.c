@@ -3,11 +3,6 @@
 
 #include "store/filter.h"
 
-static bool is_same(sm_run_id a, sm_run_id b)
-{
-    return a.high == b.high && a.low == b.low;
-}
-
 static sm_status add_key(sm_known *known, uint32_t position, sm_run_id id, int64_t first_ns, int64_t last_ns)
 {
     uint64_t key = sm_run_id_timeless(id);
@@ -35,9 +30,9 @@ static void note(sm_known *known, sm_run_id id, int64_t time_ns, bool is_in_stor
     for (uint32_t link = find_links(known, id); link; link = known->links.at[link - 1].next) {
         uint32_t position = known->links.at[link - 1].position;
         sm_stored *stored = &known->batch->stored.at[position];
-        bool is_former = is_same(id, stored->former.id);
-        stored->was_known |=
-            is_in_store && (is_same(id, stored->id) || (is_former && time_ns == stored->former.time_ns));
+        bool is_former = sm_run_id_equal(id, stored->former.id);
+        stored->was_known |= is_in_store && (sm_run_id_equal(id, stored->id) ||
+                                             (is_former && time_ns == stored->former.time_ns));
         /* The first release kept a file's time in whole seconds. */
         int64_t made_ns = stored->file.made_ns - (is_former ? stored->file.made_ns % SM_NS_PER_S : 0);
         known->has_earlier.at[position] |=
@@ -55,7 +50,8 @@ sm_status sm_known_init(sm_known *known, sm_batch *batch)
         SM_TRY(add_key(known, i, stored->id,
                        stored->file.may_have_grown ? stored->file.made_ns : stored->time_ns,
                        stored->time_ns));
-        if (!is_same(stored->former.id, stored->id) && !is_same(stored->former.id, (sm_run_id){0}))
+        if (!sm_run_id_equal(stored->former.id, stored->id) &&
+            !sm_run_id_equal(stored->former.id, (sm_run_id){0}))
             SM_TRY(add_key(known, i, stored->former.id, stored->former.time_ns, stored->former.time_ns));
     }
     return SM_OK;
@@ -73,7 +69,7 @@ static bool has_grown(const sm_known *known, const sm_stored *stored)
          link = known->links.at[link - 1].next) {
         uint32_t position = known->links.at[link - 1].position;
         const sm_stored *last = &known->batch->stored.at[position];
-        if (is_same(last->id, stored->file.last_run))
+        if (sm_run_id_equal(last->id, stored->file.last_run))
             return last->was_known || !known->has_earlier.at[position];
     }
     return false;

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/number.h"
-#include "base/secrets.h"
 #include "model/labels.h"
 #include "model/rewrite.h"
 
@@ -82,10 +81,8 @@ static void warn_of_left_out(const batching *b, sm_warnings *warnings)
         if (!count)
             continue;
         sm_labels_id labels = sm_profile_run(b->profile, b->pages->runs[b->pages->starts[busiest]]).labels;
-        const sm_label *path = sm_profile_find_label(b->profile, labels, SM_SLICE(SM_LABEL_PATH));
         sm_buffer route = {0};
-        if (path && path->text.row)
-            sm_add_route(&route, sm_profile_text(b->profile, path->text));
+        sm_labels_print_page(&route, b->profile, labels);
         sm_warn(warnings, "%.0f run%s left out, as only the %s side has %s%s", runs, runs == 1 ? "" : "s",
                 side == SM_BEFORE ? "earlier" : "later",
                 route.count ? sm_buffer_string(&route) : "runs without a path",

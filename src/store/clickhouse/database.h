@@ -5,12 +5,13 @@
 
 #include <inttypes.h>
 
+#include "base/dates.h"
 #include "store/clickhouse/client.h"
 #include "store/clickhouse/rowbinary.h"
 #include "store/store.h"
 
 /* Profiles are partitioned by day, and the stacks and frames that they use by week. */
-enum { SM_CH_DAY_S = 86400, SM_CH_WEEK_S = 7 * SM_CH_DAY_S };
+enum { SM_CH_WEEK_S = 7 * SM_DAY_S };
 /* No time has a week as great. Partitions from here on are spare ones; see sweep.h. */
 enum { SM_CH_WEEKS = 8192 };
 

@@ -29,10 +29,7 @@ static const sm_ch_table PARTITIONED[] = {SM_CH_PROFILES, SM_CH_STACKS, SM_CH_FR
 
 static bool succeeds(dropping *drop, sm_status status)
 {
-    if (status && !drop->status) {
-        drop->status = status;
-        sm_error_set(drop->error, "%s", sm_error_text(&drop->latest, status));
-    }
+    sm_error_keep_first(&drop->status, drop->error, status, &drop->latest);
     sm_error_blank(&drop->latest);
     return !status;
 }
@@ -52,7 +49,7 @@ static sm_status record(dropping *drop, uint32_t *epoch, sm_error *error)
 
 static int64_t start_of_last_day(const dropping *drop)
 {
-    return drop->cutoff.before_s - drop->cutoff.before_s % SM_CH_DAY_S;
+    return drop->cutoff.before_s - drop->cutoff.before_s % SM_DAY_S;
 }
 
 /* Gives the service and the day or week of each partition that is wholly too old. */

@@ -72,7 +72,7 @@ static sm_status choose(putting *put, bool wants_new)
     const sm_batch *batch = put->batch;
     put->chosen.count = 0;
     for (size_t i = 0; i < batch->stored.count; i++) {
-        int64_t time_s = batch->stored.at[i].time_ns / SM_NS_PER_S;
+        int64_t time_s = sm_stored_time_s(&batch->stored.at[i]);
         if (wants_new ? batch->stored.at[i].was_known
                       : !sm_ch_was_swept(put->ch, batch->service, time_s, put->epochs.at[i]))
             continue;

@@ -19,10 +19,7 @@ typedef struct dropping {
 
 static void note(dropping *d, sm_status status)
 {
-    if (status && !d->status) {
-        d->status = status;
-        sm_error_set(d->error, "%s", sm_error_text(&d->reason, status));
-    }
+    sm_error_keep_first(&d->status, d->error, status, &d->reason);
 }
 
 static sm_status remove_whole(dropping *d, const sm_segment_name *name)

@@ -10,6 +10,7 @@
 #include <inttypes.h>
 
 #include "codec/caveats.h"
+#include "model/labels.h"
 #include "read/common/json_sink.h"
 #include "read/format.h"
 #include "read/formats/speedscope/frames.h"
@@ -157,8 +158,7 @@ static sm_status name_profile(reader *r, sm_slice name)
         return SM_OK;
     sm_profile *profile = r->sink->profile;
     sm_label label = {0};
-    SM_TRY(sm_profile_string(profile, SM_SLICE("thread"), &label.key));
-    SM_TRY(sm_profile_string(profile, name, &label.text));
+    SM_TRY(sm_label_set_text(&label, profile, SM_SLICE("thread"), name));
     return sm_profile_labels(profile, &label, 1, &r->sums.labels);
 }
 

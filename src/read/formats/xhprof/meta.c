@@ -5,6 +5,7 @@
 #include "base/dates.h"
 #include "base/secrets.h"
 #include "model/identity.h"
+#include "model/labels.h"
 
 enum { MOST_LABELS = SM_XHGUI_TEXTS + 2 };
 
@@ -66,9 +67,8 @@ static sm_status add_text(label_list *list, const char *key, const sm_buffer *te
 {
     if (!text->count)
         return text->status;
-    sm_label *label = &list->at[list->count++];
-    SM_TRY(sm_profile_string(list->profile, sm_slice_of(key), &label->key));
-    return sm_profile_string(list->profile, sm_buffer_slice(text), &label->text);
+    return sm_label_set_text(&list->at[list->count++], list->profile, sm_slice_of(key),
+                             sm_buffer_slice(text));
 }
 
 static sm_status add_time_and_intern(label_list *list, int64_t start_ns, sm_labels_id *id)
@@ -109,8 +109,8 @@ static sm_status intern_labels(sm_xhgui_meta *meta, sm_profile *profile, int64_t
     label_list list = {.profile = profile};
     SM_TRY(add_url(meta, &list, keys[SM_XHGUI_URL], SM_XHGUI_URL, sm_add_url_as_route));
     SM_TRY(add_url(meta, &list, keys[SM_XHGUI_SIMPLE_URL], SM_XHGUI_SIMPLE_URL, sm_add_url_as_route));
-    SM_TRY(add_url(meta, &list, "path", meta->texts[SM_XHGUI_URL].count ? SM_XHGUI_URL : SM_XHGUI_SIMPLE_URL,
-                   sm_add_route));
+    SM_TRY(add_url(meta, &list, SM_LABEL_PATH,
+                   meta->texts[SM_XHGUI_URL].count ? SM_XHGUI_URL : SM_XHGUI_SIMPLE_URL, sm_add_route));
     SM_TRY(add_text(&list, keys[SM_XHGUI_DATE], &meta->texts[SM_XHGUI_DATE]));
     return add_time_and_intern(&list, start_ns, id);
 }
