@@ -183,7 +183,7 @@ static sm_status finish(driver *d)
 static void choose_detail(driver *d)
 {
     const sm_read_options *wanted = d->sink.options;
-    d->of_reader = d->used = sm_run_detail_widen(wanted, d->format->name);
+    d->of_reader = d->used = sm_run_detail_widen(wanted, d->format);
     d->sink.options = &d->of_reader;
     if (!d->used.where)
         return;

@@ -10,9 +10,14 @@
 
 #include "read/sink.h"
 
+/* Which of the labels that describe a request, `path` and `kept`, a format's runs can have. Reading labels
+ * takes time, so a question that needs only those does not ask a format that has neither. */
+enum { SM_MAY_HAVE_PATH = 1, SM_MAY_HAVE_KEPT = 2 };
+
 typedef struct sm_format {
     const char *name; /* forms of one format may share it */
     unsigned detail;  /* a set of sm_detail that every such input has; a reader can add more to its source */
+    unsigned request_labels; /* a set of the above */
     /* `head` is the start of the input: 64 KiB or all of it, and more if that holds no whole line. */
     bool (*detect)(sm_slice head);
 

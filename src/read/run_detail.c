@@ -7,16 +7,14 @@
 #include "model/rewrite.h"
 #include "model/runs.h"
 
-/* Most formats have a few labels of their own, such as `thread`, and nothing that describes a request. */
-static bool may_have(const char *format, sm_slice key)
+static bool may_have(const sm_format *format, sm_slice key)
 {
-    if (strcmp(format, "mill") == 0 || strcmp(format, "pprof") == 0)
-        return true;
-    return sm_slice_is(key, SM_LABEL_PATH) ? strncmp(format, "xhprof", strlen("xhprof")) == 0
-                                           : !sm_slice_is(key, SM_LABEL_KEPT);
+    if (sm_slice_is(key, SM_LABEL_PATH))
+        return format->request_labels & SM_MAY_HAVE_PATH;
+    return !sm_slice_is(key, SM_LABEL_KEPT) || format->request_labels & SM_MAY_HAVE_KEPT;
 }
 
-static bool may_have_any(const char *format, sm_label_keys keys)
+static bool may_have_any(const sm_format *format, sm_label_keys keys)
 {
     if (!keys.at)
         return true;
@@ -26,7 +24,7 @@ static bool may_have_any(const char *format, sm_label_keys keys)
     return may;
 }
 
-sm_read_options sm_run_detail_widen(const sm_read_options *wanted, const char *format)
+sm_read_options sm_run_detail_widen(const sm_read_options *wanted, const sm_format *format)
 {
     sm_read_options used = *wanted;
     sm_run_detail detail = wanted->of_runs.detail;

@@ -4,10 +4,10 @@
 #define SM_READ_RUN_DETAIL_H
 
 #include "io/paths.h"
-#include "read/options.h"
+#include "read/format.h"
 
 /* What a reader of this format is to keep. If `where` is gone from it, the filter waits for the next call. */
-sm_read_options sm_run_detail_widen(const sm_read_options *wanted, const char *format);
+sm_read_options sm_run_detail_widen(const sm_read_options *wanted, const sm_format *format);
 
 /* Takes a profile that was read with the options `used` to what was `wanted`. A filter that was applied on
  * the way has kept the runs apart if `used` does. SM_ERR_LIMIT may have no message. */

@@ -44,6 +44,7 @@ static void reader_fini(void *file)
 }
 
 const sm_format sm_format_mill = {.name = "mill",
+                                  .request_labels = SM_MAY_HAVE_PATH | SM_MAY_HAVE_KEPT,
                                   .detect = detect,
                                   .reader_size = sizeof(sm_buffer),
                                   .feed = feed,

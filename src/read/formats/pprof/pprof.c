@@ -99,6 +99,7 @@ static void reader_fini(void *state)
 const sm_format sm_format_pprof = {
     .name = "pprof",
     .detail = 0, /* lines, addresses and labels are all optional, so each is added when it is met */
+    .request_labels = SM_MAY_HAVE_PATH | SM_MAY_HAVE_KEPT,
     .detect = detect,
     .reader_size = sizeof(reader),
     .feed = feed,

@@ -61,6 +61,7 @@ static void reader_fini(void *state)
 
 const sm_format sm_format_xhprof = {
     .name = "xhprof",
+    .request_labels = SM_MAY_HAVE_PATH,
     .detect = detect,
     .reader_size = sizeof(reader),
     .start = start,
