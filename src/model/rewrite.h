@@ -63,7 +63,8 @@ typedef struct sm_rekeying {
     const uint32_t *new_run; /* NULL, or by run: its new number, or 0 to drop its rows */
 } sm_rekeying;
 
-/* The same in place, since the sums of many runs can be most of the memory. */
+/* The same in place, since the sums of many runs can be most of the memory. The rows must be distinct and in
+ * order of their runs, and only dropped ones lower the metrics' magnitudes. */
 sm_status sm_profile_rekey(sm_profile *profile, sm_rekeying how);
 
 #endif

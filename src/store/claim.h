@@ -1,9 +1,8 @@
 /* The names under which a shipper holds files.
  *
- *     log.folded                                              as its producer left it
- *     log.folded.1234-0.shipping                              taken: a producer that appends now makes a new
- * file log.folded.1234-0-4096-1772366400000000000.shipping     sealed: bytes 0 to 4096 are one input, of that
- * time
+ *     log.folded                                 as its producer left it
+ *     log.folded.1234-0.shipping                 taken: a producer that appends now makes a new file
+ *     log.folded.1234-0-4096-TIME.shipping       sealed: bytes 0 to 4096 are one input, of that time in ns
  *
  * Only a sealed file is read, so whoever reads it, after whatever crash, gets the same runs with the same
  * ids. If a writer that still held it has added more, it is then taken again, from 4096. The first number is

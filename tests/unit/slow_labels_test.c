@@ -12,7 +12,7 @@ typedef enum scenario {
     SLOW_PAGE,   /* one host and one tenant get most of the slowest page's requests */
     TIED,        /* totals are a few ticks, and the hosts come one after the other */
     TENANT,      /* t3 is slow */
-    RIDER,       /* and nearly all its requests go to h1 */
+    CONFOUNDED,  /* and nearly all its requests go to h1 */
     TWO_TENANTS, /* t3 is slow, and t5 less often; both use h1 */
     SCENARIOS
 } scenario;
@@ -42,7 +42,7 @@ static void add_run(sm_profile *p, scenario s, uint32_t run, uint64_t *seed)
         host = tenant = 1;
     if (s == TIED)
         host = 4 * (run - 1) / p->run_count;
-    if (s >= RIDER && (tenant == 3 || (s == TWO_TENANTS && tenant == 5)) && uniform(seed) < 0.95)
+    if (s >= CONFOUNDED && (tenant == 3 || (s == TWO_TENANTS && tenant == 5)) && uniform(seed) < 0.95)
         host = 1;
     total = s == TIED ? 1 + (uniform(seed) < 0.02) : is_guilty ? 3 * total : total;
     sm_label labels[] = {label_of(p, "path", page),
@@ -98,11 +98,11 @@ static void names_none_where_there_is_none(void **state)
 static void finds_the_cause_and_not_what_rides_along(void **state)
 {
     (void)state;
-    for (scenario s = TENANT; s <= RIDER; s++) {
+    for (scenario s = TENANT; s <= CONFOUNDED; s++) {
         assert_true(percent_right(s, 100, 200, "t3") > 75);
         assert_true(percent_right(s, 1000, 50, "t3") > 95);
     }
-    assert_true(percent_right(RIDER, 100000, 1, "t3") > 95);
+    assert_true(percent_right(CONFOUNDED, 100000, 1, "t3") > 95);
 }
 
 static void ranks_two_causes_by_what_they_explain(void **state)

@@ -304,7 +304,7 @@ static sm_status choose_forwards(search *s)
 
 /* A host that serves two guilty tenants can be the strongest at first, and say nothing once they are known.
  */
-static sm_status drop_riders(search *s)
+static sm_status drop_confounded(search *s)
 {
     for (size_t i = 0; i < s->chosen_count;) {
         SM_TRY(stratify(s, i));
@@ -359,7 +359,7 @@ static sm_status find(search *s, uint32_t *scratch, sm_slow_labels *labels)
     }
     share_risk(s, scratch);
     SM_TRY(choose_forwards(s));
-    SM_TRY(drop_riders(s));
+    SM_TRY(drop_confounded(s));
     return describe(s, labels);
 }
 

@@ -95,6 +95,8 @@ static void spell_reason(const sm_diff *diff, const sm_culprit *culprit, sm_buff
     spell_outlet(diff, culprit, text);
 }
 
+/* Rounded down, so that the sum stays within what grew; the nudge keeps 149.99999999999997 from becoming 149.
+ */
 static int64_t explains(const sm_diff *diff, const sm_culprit *culprit)
 {
     return (int64_t)(culprit->explains * (double)diff->scale * (1 + 1e-14));

@@ -1,9 +1,9 @@
 /* Sends statements over HTTP, such that each either runs whole or fails. */
 #include "store/clickhouse/client.h"
 
+#include "store/clickhouse/backoff.h"
 #include "store/clickhouse/error.h"
 #include "store/clickhouse/libcurl.h"
-#include "store/clickhouse/patience.h"
 
 #include <isa-l/igzip_lib.h>
 #include <stdio.h>
@@ -313,7 +313,7 @@ static sm_status greet(sm_ch_client *client, int *server_code, sm_error *error)
 
 /* Replicas take one insert at a time, and one that lags refuses to read until it has caught up. Any of our
  * inserts can be made twice. */
-static bool is_passing(int server_code)
+static bool is_transient(int server_code)
 {
     return server_code == SM_CH_UNSATISFIED_QUORUM_FOR_PREVIOUS_WRITE ||
            server_code == SM_CH_REPLICA_IS_NOT_IN_QUORUM;
@@ -323,11 +323,11 @@ sm_status sm_ch_client_run(sm_ch_client *client, sm_statement *statement, sm_err
 {
     if (!client->settings.release)
         SM_TRY(greet(client, &statement->server_code, error));
-    sm_ch_patience patience = {.limit_s = client->access.timeout_s};
+    sm_ch_backoff backoff = {.limit_s = client->access.timeout_s};
     sm_status status;
     do
         status =
             exchange(client, statement, statement->reply ? statement->reply : &client->unwanted_reply, error);
-    while (status && is_passing(statement->server_code) && sm_ch_patience_pause(&patience));
+    while (status && is_transient(statement->server_code) && sm_ch_backoff_pause(&backoff));
     return status;
 }

@@ -1,12 +1,12 @@
 /* Retention. A row in `drops` hides the profiles at once, on every shard and to the second. The partitions
  * that hold nothing else go next, which needs no room, and then the rows of the last day and week. A closing
  * row hides whatever old profile was pushed meanwhile, since its stacks may have gone. */
+#include "store/clickhouse/backoff.h"
 #include "store/clickhouse/conditions.h"
 #include "store/clickhouse/durability.h"
 #include "store/clickhouse/error.h"
 #include "store/clickhouse/operations.h"
 #include "store/clickhouse/passing.h"
-#include "store/clickhouse/patience.h"
 #include "store/clickhouse/sweep.h"
 
 /* A dropped partition leaves the disk in the background, within about a second. */
@@ -101,10 +101,10 @@ static sm_status hide(dropping *drop, sm_error *error)
     free_table(drop, SM_CH_PROFILES);
     drop->status = SM_OK;
     drop->refused = 0;
-    sm_ch_patience patience = {.limit_s = FREEING_S};
+    sm_ch_backoff backoff = {.limit_s = FREEING_S};
     do
         status = record(drop, &drop->cutoff.epoch, error);
-    while (status && drop->ch->server_code && sm_ch_patience_pause(&patience));
+    while (status && drop->ch->server_code && sm_ch_backoff_pause(&backoff));
     return status;
 }
 

@@ -2,7 +2,7 @@
 #include "store/clickhouse/shards.h"
 
 #include "base/text.h"
-#include "store/clickhouse/patience.h"
+#include "store/clickhouse/backoff.h"
 
 enum { FIRST_RELEASE_WITH_FAIL_REASON = 2001 };
 
@@ -157,7 +157,7 @@ static sm_status count_work(sm_ch *shard, uint64_t *left, sm_slice *reason, sm_e
 
 sm_status sm_ch_await_mutations(sm_ch *shard, sm_error *error)
 {
-    sm_ch_patience patience = {0};
+    sm_ch_backoff backoff = {0};
     uint64_t left = 0;
     sm_slice reason;
     do {
@@ -166,7 +166,7 @@ sm_status sm_ch_await_mutations(sm_ch *shard, sm_error *error)
         if (!left)
             return SM_OK;
         if (left != before)
-            patience = (sm_ch_patience){.limit_s = sm_ch_client_timeout_s(shard->client)};
-    } while (sm_ch_patience_pause(&patience));
+            backoff = (sm_ch_backoff){.limit_s = sm_ch_client_timeout_s(shard->client)};
+    } while (sm_ch_backoff_pause(&backoff));
     return fail_to_mutate(shard, reason, error);
 }
