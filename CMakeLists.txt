@@ -34,7 +34,7 @@ include(cmake/Sqlite.cmake)
 include(cmake/Viewer.cmake)
 
 # The layers that need no library, which the PHP extension shares.
-file(GLOB core_sources CONFIGURE_DEPENDS src/base/*.c src/model/*.c src/mill/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS src/base/*.c src/model/*.c src/mill/*.c src/sampling/*.c)
 add_library(core OBJECT ${core_sources})
 target_include_directories(core PRIVATE src)
 target_compile_definitions(core PRIVATE SM_VERSION="${PROJECT_VERSION}")

@@ -16,7 +16,7 @@ if test "$PHP_STACKMILL" != no; then
   PHP_NEW_EXTENSION([stackmill], [$sm_sources], [$ext_shared], [], [$sm_flags])
 
   dnl Sources are looked for under abs_srcdir. A path with .. would put their objects outside the build folder.
-  sm_core=$(cd "$sm_root" && echo src/base/*.c src/model/*.c src/mill/*.c)
+  sm_core=$(cd "$sm_root" && echo src/base/*.c src/model/*.c src/mill/*.c src/sampling/*.c)
   abs_srcdir=$sm_root
   PHP_ADD_SOURCES_X([""], [$sm_core], [$sm_flags], [shared_objects_stackmill], [yes])
   abs_srcdir=$sm_php

@@ -46,6 +46,9 @@ typedef struct sm_dict_index {
 #define SM_DICT_RESERVE(dict, wanted) \
     sm_dict_grow(&(dict)->at, (dict)->count, &(dict)->index, wanted, sizeof *(dict)->at)
 
+/* Roughly the memory that it holds: each row, and two or more slots of the index. */
+#define SM_DICT_BYTES(dict) ((size_t)(dict)->index.capacity * (sizeof *(dict)->at + 2 * sizeof(uint32_t)))
+
 /* Forgets the rows and keeps the memory. */
 #define SM_DICT_CLEAR(dict) ((dict)->count = 0, sm_dict_clear(&(dict)->index))
 

@@ -9,6 +9,7 @@
 #define SM_LABEL_PATH "path"
 #define SM_LABEL_KEPT "kept"
 #define SM_KEPT_AT_RANDOM "random"
+#define SM_LABEL_OUTCOME "outcome"
 
 /* Appends a label's value; nothing for NULL. */
 void sm_label_print(sm_buffer *buffer, const sm_profile *profile, const sm_label *label);

@@ -17,18 +17,18 @@ typedef struct metric_spec {
     int64_t factor; /* its value for an amount of 1 */
 } metric_spec;
 
-void sm_recording_init(sm_recording *recording, const sm_recording_options *options)
+void sm_old_recording_init(sm_old_recording *recording, const sm_old_recording_options *options)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    *recording = (sm_recording){.options = *options,
-                                .capture = {.style = SM_CAPTURE_NATIVE, .max_depth = options->max_depth},
-                                .pid = getpid(),
-                                .start_ns = (int64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec,
-                                .began_ns = sm_clock_now_ns(SM_CLOCK_WALL)};
+    *recording = (sm_old_recording){.options = *options,
+                                    .capture = {.style = SM_CAPTURE_NATIVE, .max_depth = options->max_depth},
+                                    .pid = getpid(),
+                                    .start_ns = (int64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec,
+                                    .began_ns = sm_clock_now_ns(SM_CLOCK_WALL)};
 }
 
-void sm_recording_fini(sm_recording *recording)
+void sm_old_recording_fini(sm_old_recording *recording)
 {
     sm_profile *profile = recording->capture.profile;
     sm_capture_fini(&recording->capture);
@@ -38,34 +38,34 @@ void sm_recording_fini(sm_recording *recording)
     SM_VEC_FINI(&recording->allocations);
 }
 
-static sm_status need_profile(sm_recording *recording)
+static sm_status need_profile(sm_old_recording *recording)
 {
     if (!recording->capture.profile)
         recording->capture.profile = sm_profile_new();
     return recording->capture.profile ? SM_OK : SM_ERR_MEMORY;
 }
 
-bool sm_recording_is_full(const sm_recording *recording)
+bool sm_old_recording_is_full(const sm_old_recording *recording)
 {
     size_t list_bytes = (recording->ticks.count + recording->allocations.count) * sizeof(sm_run_sample);
     return recording->capture.profile &&
            list_bytes + sm_capture_size_bytes(&recording->capture) >= recording->options.max_bytes;
 }
 
-void sm_recording_add_tick(sm_recording *recording, sm_tick tick, uint64_t now_ns)
+void sm_old_recording_add_tick(sm_old_recording *recording, sm_tick tick, uint64_t now_ns)
 {
     sm_run_sample sample = {.ts_ns = (int64_t)(now_ns - recording->began_ns), .amount = (int64_t)tick.count};
     if (!need_profile(recording) && !sm_capture_stack(&recording->capture, &tick, &sample.stack))
         (void)SM_VEC_PUSH(&recording->ticks, sample);
 }
 
-void sm_recording_add_allocation(sm_recording *recording, int64_t bytes)
+void sm_old_recording_add_allocation(sm_old_recording *recording, int64_t bytes)
 {
-    sm_recording_samples *list = &recording->allocations;
+    sm_old_recording_samples *list = &recording->allocations;
     sm_run_sample sample = {.ts_ns = (int64_t)(sm_clock_now_ns(SM_CLOCK_WALL) - recording->began_ns),
                             .amount = bytes};
     /* Only a tick can end a full run. Until it comes, bytes add up in one sample without a stack. */
-    bool is_full = sm_recording_is_full(recording);
+    bool is_full = sm_old_recording_is_full(recording);
     if (is_full && list->count && !list->at[list->count - 1].stack.row)
         list->at[list->count - 1].amount += bytes;
     else if (is_full ||
@@ -111,7 +111,7 @@ static sm_status intern_labels(sm_profile *profile, HashTable *labels, sm_labels
     return status;
 }
 
-static sm_status add_source(sm_recording *recording, const char *clock_name)
+static sm_status add_source(sm_old_recording *recording, const char *clock_name)
 {
     sm_profile *profile = recording->capture.profile;
     snprintf(recording->id, sizeof recording->id, "%016" PRIx64 "%016" PRIx64, sm_random_u64(),
@@ -159,8 +159,8 @@ static sm_status name_root(sm_profile *profile, sm_stack_id *stack)
 }
 
 /* Adds the metrics, which end with an empty one, and each sample as a row and to the sums. */
-static sm_status fill_table(const sm_recording *recording, uint32_t table,
-                            const sm_recording_samples *samples, const metric_spec *metrics,
+static sm_status fill_table(const sm_old_recording *recording, uint32_t table,
+                            const sm_old_recording_samples *samples, const metric_spec *metrics,
                             sm_labels_id labels)
 {
     sm_profile *profile = recording->capture.profile;
@@ -213,7 +213,7 @@ static sm_status keep_labels_as_properties(sm_profile *profile, sm_labels_id set
     return status;
 }
 
-sm_status sm_recording_encode(sm_recording *recording, HashTable *labels, sm_buffer *file)
+sm_status sm_old_recording_encode(sm_old_recording *recording, HashTable *labels, sm_buffer *file)
 {
     bool is_cpu = recording->options.clock == SM_CLOCK_CPU;
     const metric_spec of_ticks[] = {{is_cpu ? "cpu" : "wall", "ns", SM_ROLE_TIME | (is_cpu ? SM_ROLE_CPU : 0),

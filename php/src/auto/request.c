@@ -19,7 +19,7 @@ ZEND_TLS struct {
     bool has_own_status;
     uint64_t began_ns;
     sm_timer timer;
-    sm_recording recording;
+    sm_old_recording recording;
     HashTable labels;
 } request;
 
@@ -50,7 +50,7 @@ static void save_run(void)
     const char *folder = sm_buffer_string(&path);
     if (!request.has_own_status)
         sm_origin_label_status(&request.labels);
-    int failure = path.status || sm_recording_encode(&request.recording, &request.labels, &file)
+    int failure = path.status || sm_old_recording_encode(&request.recording, &request.labels, &file)
                       ? ENOMEM
                       : sm_folder_save(folder, request.recording.id, sm_buffer_slice(&file),
                                        (uint64_t)settings->max_dir_size);
@@ -67,13 +67,13 @@ static void end_run(void)
     /* A forked child's copy of the run is its parent's to write. */
     if (is_kept(sm_clock_now_ns(SM_CLOCK_WALL)) && request.recording.pid == getpid())
         save_run();
-    sm_recording_fini(&request.recording);
+    sm_old_recording_fini(&request.recording);
     errno = saved;
 }
 
-static void begin_run(sm_recording_options options)
+static void begin_run(sm_old_recording_options options)
 {
-    sm_recording_init(&request.recording, &options);
+    sm_old_recording_init(&request.recording, &options);
     request.is_in_run = true;
 }
 
@@ -88,8 +88,8 @@ static void on_tick(sm_timer *timer, sm_tick tick)
     (void)timer;
     uint64_t now_ns = sm_clock_now_ns(SM_CLOCK_WALL);
     uint64_t limit_ns = (uint64_t)sm_settings_now()->rotate_seconds * NS_PER_SECOND;
-    sm_recording_add_tick(&request.recording, tick, now_ns);
-    if (sm_recording_is_full(&request.recording) ||
+    sm_old_recording_add_tick(&request.recording, tick, now_ns);
+    if (sm_old_recording_is_full(&request.recording) ||
         (limit_ns && now_ns - request.recording.began_ns >= limit_ns && is_kept(now_ns)))
         rotate();
 }
@@ -105,7 +105,7 @@ static void on_fork(sm_timer *timer)
 static void on_allocation(int64_t bytes)
 {
     if (request.is_in_run)
-        sm_recording_add_allocation(&request.recording, bytes);
+        sm_old_recording_add_allocation(&request.recording, bytes);
 }
 
 void sm_request_begin(void)
@@ -117,12 +117,12 @@ void sm_request_begin(void)
                         sm_origin_has_trigger(settings->trigger);
     if (!request.is_chosen && !settings->slow_ms)
         return;
-    sm_recording_options options = {.clock =
-                                        strcmp(settings->clock, "cpu") == 0 ? SM_CLOCK_CPU : SM_CLOCK_WALL,
-                                    .period_ns = NS_PER_SECOND / settings->frequency,
-                                    .max_depth = (uint32_t)settings->max_depth,
-                                    .max_bytes = (size_t)settings->max_memory,
-                                    .has_allocations = settings->alloc_interval > 0};
+    sm_old_recording_options options = {.clock = strcmp(settings->clock, "cpu") == 0 ? SM_CLOCK_CPU
+                                                                                     : SM_CLOCK_WALL,
+                                        .period_ns = NS_PER_SECOND / settings->frequency,
+                                        .max_depth = (uint32_t)settings->max_depth,
+                                        .max_bytes = (size_t)settings->max_memory,
+                                        .has_allocations = settings->alloc_interval > 0};
     uint64_t period_ns = (uint64_t)options.period_ns;
     request.timer = (sm_timer){.on_tick = on_tick, .on_fork = on_fork};
     if (!sm_timer_start(&request.timer, options.clock, sm_timer_stagger_ns(period_ns), period_ns)) {
@@ -147,7 +147,7 @@ void sm_request_end(void)
     sm_allocations_stop();
     sm_tick rest = {.count = sm_timer_stop(&request.timer)};
     if (rest.count)
-        sm_recording_add_tick(&request.recording, rest, sm_clock_now_ns(SM_CLOCK_WALL));
+        sm_old_recording_add_tick(&request.recording, rest, sm_clock_now_ns(SM_CLOCK_WALL));
     end_run();
     zend_hash_destroy(&request.labels);
 }

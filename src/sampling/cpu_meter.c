@@ -1,0 +1,44 @@
+/* Charging each sample with the CPU time since the one before would give a sleep the work that preceded it.
+ * Instead, a sample that finds the thread on a core counts in full and one that finds it asleep counts for
+ * nothing, which is right on average. One that finds it only runnable, as on a busy machine, gets what the
+ * thread's CPU clock shows to be missing. */
+#include "sampling/cpu_meter.h"
+
+sm_thread_state sm_thread_state_parse(sm_slice stat)
+{
+    /* "PID (NAME) STATE ...", where the name may hold brackets. */
+    sm_slice rest;
+    bool is_runnable = sm_slice_cut_last(&stat, ')', &rest) && sm_slice_skip(&rest, " R");
+    return is_runnable ? SM_THREAD_RUNNABLE : SM_THREAD_ASLEEP;
+}
+
+int64_t sm_cpu_meter_charge(sm_cpu_meter *meter, sm_cpu_reading now, int64_t ticks)
+{
+    int64_t elapsed_ns = (int64_t)(now.wall_ns - meter->wall_ns);
+    meter->owed_ns += (int64_t)(now.cpu_ns - meter->cpu_ns);
+    meter->wall_ns = now.wall_ns;
+    meter->cpu_ns = now.cpu_ns;
+    if (now.state == SM_THREAD_ASLEEP) {
+        (void)SM_DICT_INTERN(&meter->waits, &now.leaf, &(uint32_t){0});
+        return 0;
+    }
+    /* A thread that has woken is still in its sleep's frame while it waits for a core. */
+    bool has_just_woken =
+        now.state == SM_THREAD_RUNNABLE && SM_DICT_FIND(&meter->waits, &now.leaf) != SM_DICT_MISSING;
+    if (has_just_woken || elapsed_ns <= 0)
+        return 0;
+    int64_t paid_ns = now.state == SM_THREAD_ON_CORE ? elapsed_ns / ticks : 0;
+    paid_ns = meter->owed_ns > paid_ns ? meter->owed_ns : paid_ns;
+    paid_ns = paid_ns > elapsed_ns ? elapsed_ns : paid_ns;
+    meter->owed_ns -= paid_ns;
+    /* A request's first sample comes after part of a period, and stands for a whole one. */
+    meter->fraction += (double)ticks * ((double)paid_ns / (double)elapsed_ns);
+    int64_t whole = (int64_t)meter->fraction;
+    meter->fraction -= (double)whole;
+    return whole;
+}
+
+void sm_cpu_meter_fini(sm_cpu_meter *meter)
+{
+    SM_DICT_FINI(&meter->waits);
+}
