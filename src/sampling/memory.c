@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/uio.h>
 
-enum { READS_PER_CALL = 128 };
+enum { READS_PER_CALL = 8 };
 
 static bool call_kernel(sm_memory *memory, const struct iovec *to, const struct iovec *from, size_t count)
 {
@@ -24,6 +24,8 @@ bool sm_memory_read_all(sm_memory *memory, const sm_memory_read *reads, size_t c
     size_t queued = 0;
     for (const sm_memory_read *read = reads; read < reads + count; read++) {
         void *source = (void *)(uintptr_t)read->from;
+        if (!read->size)
+            continue;
         if (sm_memory_is_mapped(memory, read->from, read->size)) {
             memcpy(read->to, source, read->size);
             continue;

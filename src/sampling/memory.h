@@ -29,6 +29,9 @@ typedef struct sm_memory_read {
     size_t size;
 } sm_memory_read;
 
+/* The smallest page: memory is mapped, or not, in at least this much. */
+enum { SM_MEMORY_PAGE_BYTES = 4096 };
+
 static inline bool sm_memory_is_mapped(const sm_memory *memory, sm_address from, size_t size)
 {
     for (const sm_address_range *range = memory->mapped; range < memory->mapped + SM_MEMORY_MAPPED_RANGES;
@@ -42,6 +45,13 @@ static inline bool sm_memory_is_mapped(const sm_memory *memory, sm_address from,
 /* Makes the reads in order, with as few system calls as can be: one costs about as much as two more reads.
  * False unless every byte was read. */
 bool sm_memory_read_all(sm_memory *memory, const sm_memory_read *reads, size_t count);
+
+/* As many of `size` bytes as lie in the page of the first. */
+static inline size_t sm_memory_within_page(sm_address from, size_t size)
+{
+    size_t left = SM_MEMORY_PAGE_BYTES - from % SM_MEMORY_PAGE_BYTES;
+    return size < left ? size : left;
+}
 
 static inline bool sm_memory_read_one(sm_memory *memory, sm_address from, void *to, size_t size)
 {

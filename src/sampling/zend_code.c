@@ -1,0 +1,280 @@
+/* Whatever is read here may be freed meanwhile, so each part is checked for being what it should be. */
+#include "sampling/zend_code.h"
+
+#include <strings.h>
+
+enum {
+    MAX_FUNCTION_BYTES = 256,
+    USUAL_STRING_BYTES = 192, /* read before the length is known */
+    MAX_STRING_BYTES = 1 << 16
+};
+enum { NAME, FILE_NAME, CLASS_NAME };
+
+typedef struct function_copy {
+    union {
+        sm_zend_function common;
+        char bytes[MAX_FUNCTION_BYTES];
+    };
+    sm_zend_op ops[2]; /* the one before the call's opline, and that one */
+    bool has_ops;
+} function_copy;
+
+static uint32_t u32_at(const function_copy *copy, size_t offset)
+{
+    uint32_t value;
+    memcpy(&value, copy->bytes + offset, sizeof value);
+    return value;
+}
+
+static sm_address address_at(const function_copy *copy, size_t offset)
+{
+    sm_address value;
+    memcpy(&value, copy->bytes + offset, sizeof value);
+    return value;
+}
+
+static bool is_user_code(const function_copy *copy)
+{
+    return copy->common.type == SM_ZEND_USER_FUNCTION || copy->common.type == SM_ZEND_EVAL_CODE;
+}
+
+/* One system call usually reads all. A built-in is smaller than PHP code and has no opline, so it can fail.
+ */
+static bool copy_function(sm_zend_thread *thread, sm_zend_place place, function_copy *copy)
+{
+    sm_memory *memory = &thread->memory;
+    size_t size = thread->layout.line_start + sizeof(uint32_t);
+    sm_memory_read reads[] = {{place.func, copy->bytes, size},
+                              {place.opline - sizeof *copy->ops, copy->ops, sizeof copy->ops}};
+    copy->has_ops = place.opline && !thread->is_paused && sm_memory_read_all(memory, reads, SM_COUNT(reads));
+    if (!copy->has_ops && !(sm_memory_read_one(memory, place.func, copy->bytes, sizeof copy->common) &&
+                            (!is_user_code(copy) || sm_memory_read_all(memory, reads, 1))))
+        return false;
+    return is_user_code(copy) || copy->common.type == SM_ZEND_INTERNAL_FUNCTION;
+}
+
+/* Plans to read a string's header and, probably, all its text. With no string, it reads nothing. */
+static sm_memory_read plan_string(const sm_memory *memory, sm_address at, sm_buffer *copy)
+{
+    size_t size = sm_memory_is_mapped(memory, at, 1) ? 0 : sm_memory_within_page(at, USUAL_STRING_BYTES);
+    size = size > sizeof(sm_zend_string) ? size : sizeof(sm_zend_string);
+    copy->count = at && sm_buffer_room(copy, USUAL_STRING_BYTES) ? size : 0;
+    return (sm_memory_read){at, copy->at, copy->count};
+}
+
+static sm_status finish_string(sm_memory *memory, sm_address at, sm_buffer *copy, sm_slice *text)
+{
+    *text = SM_SLICE("");
+    if (!copy->count)
+        return copy->status;
+    sm_zend_string header;
+    memcpy(&header, copy->at, sizeof header);
+    if ((header.type_info & SM_ZEND_TYPE_MASK) != SM_ZEND_IS_STRING || header.len > MAX_STRING_BYTES)
+        return SM_ERR_FORMAT;
+    size_t size = sizeof header + header.len + 1, missing = size > copy->count ? size - copy->count : 0;
+    if (!sm_buffer_room(copy, missing))
+        return SM_ERR_MEMORY;
+    if (!sm_memory_read_one(memory, at + copy->count, copy->at + copy->count, missing) || copy->at[size - 1])
+        return SM_ERR_FORMAT;
+    *text = (sm_slice){copy->at + sizeof header, header.len};
+    return SM_OK;
+}
+
+/* The addresses and the texts go by NAME, FILE_NAME and CLASS_NAME; that of the last is the class's own. */
+static sm_status read_texts(sm_zend_code_cache *cache, sm_memory *memory, const sm_address *at,
+                            sm_slice *texts)
+{
+    sm_address class_name = 0;
+    sm_memory_read reads[] = {
+        plan_string(memory, at[NAME], &cache->texts[NAME]),
+        plan_string(memory, at[FILE_NAME], &cache->texts[FILE_NAME]),
+        {at[CLASS_NAME] + SM_ZEND_CLASS_NAME_AT, &class_name, at[CLASS_NAME] ? sizeof class_name : 0}};
+    if (!sm_memory_read_all(memory, reads, SM_COUNT(reads)))
+        return SM_ERR_FORMAT;
+    SM_TRY(finish_string(memory, at[NAME], &cache->texts[NAME], &texts[NAME]));
+    SM_TRY(finish_string(memory, at[FILE_NAME], &cache->texts[FILE_NAME], &texts[FILE_NAME]));
+    *reads = plan_string(memory, class_name, &cache->texts[CLASS_NAME]);
+    if (!sm_memory_read_all(memory, reads, 1))
+        return SM_ERR_FORMAT;
+    return finish_string(memory, class_name, &cache->texts[CLASS_NAME], &texts[CLASS_NAME]);
+}
+
+static sm_status name_function(sm_zend_code_cache *cache, const sm_slice *texts, bool is_closure,
+                               sm_zend_code *code)
+{
+    sm_profile *profile = cache->profile;
+    sm_buffer *name = &cache->name;
+    name->count = 0;
+    if (is_closure) {
+        sm_buffer_printf(name, "{closure:%s(%u)}", texts[FILE_NAME].at, code->first_line);
+    } else {
+        /* An anonymous class's name goes on after a NUL, with a number that differs between requests. */
+        sm_slice class = texts[CLASS_NAME];
+        if (texts[NAME].size && class.size) {
+            sm_buffer_add(name, cache->style == SM_ZEND_NATIVE ? sm_slice_of(class.at) : class);
+            sm_buffer_text(name, "::");
+        }
+        sm_buffer_add(name, texts[texts[NAME].size ? NAME : FILE_NAME]);
+    }
+    SM_TRY(name->status);
+    sm_function function = {.line = code->first_line};
+    SM_TRY(sm_profile_string(profile, sm_buffer_slice(name), &function.name));
+    SM_TRY(sm_profile_string(profile, texts[FILE_NAME], &function.file));
+    if (cache->style == SM_ZEND_EXCIMER) {
+        SM_TRY(sm_profile_string(profile, texts[CLASS_NAME], &function.module));
+        SM_TRY(sm_profile_string(profile, texts[NAME], &function.link_name));
+        function.column = is_closure;
+    }
+    return sm_profile_function(profile, &function, &code->function);
+}
+
+static sm_status describe_function(sm_zend_code_cache *cache, sm_zend_thread *thread,
+                                   const function_copy *copy, sm_zend_code *code)
+{
+    const sm_zend_layout *layout = &thread->layout;
+    const sm_zend_function *common = &copy->common;
+    bool is_native = cache->style == SM_ZEND_NATIVE, is_closure = false;
+    sm_address at[] = {[NAME] = common->function_name, [CLASS_NAME] = common->scope};
+    *code = (sm_zend_code){.is_internal = !is_user_code(copy)};
+    code->is_placeholder = code->is_internal && !at[NAME];
+    if (code->is_placeholder || (code->is_internal && !is_native))
+        return SM_OK;
+    if (!code->is_internal) {
+        code->declared_args = common->num_args;
+        code->slots = u32_at(copy, layout->last_var) + u32_at(copy, layout->T);
+        code->first_line = u32_at(copy, layout->line_start);
+        code->op_count = u32_at(copy, layout->last);
+        code->opcodes = address_at(copy, layout->opcodes);
+        at[FILE_NAME] = address_at(copy, layout->filename);
+        /* `f(...)` makes a closure of a function that has a name of its own. */
+        is_closure = common->fn_flags & SM_ZEND_ACC_CLOSURE &&
+                     !(is_native && common->fn_flags & SM_ZEND_ACC_FAKE_CLOSURE);
+    }
+    if (is_native && (is_closure || !at[NAME]))
+        at[NAME] = at[CLASS_NAME] = 0;
+    sm_slice texts[SM_COUNT(at)];
+    SM_TRY(read_texts(cache, &thread->memory, at, texts));
+    if (!texts[NAME].size && !texts[FILE_NAME].size)
+        return SM_ERR_FORMAT;
+    code->is_magic_call = strncasecmp(texts[NAME].at, "__call", strlen("__call")) == 0;
+    return name_function(cache, texts, is_closure, code);
+}
+
+static bool stays_in_place(const function_copy *copy)
+{
+    return !(copy->common.fn_flags & (SM_ZEND_ACC_CLOSURE | SM_ZEND_ACC_CALL_VIA_TRAMPOLINE)) &&
+           (copy->common.function_name || !is_user_code(copy));
+}
+
+/* `copy` gets what had to be read. */
+static sm_status find_code(sm_zend_code_cache *cache, sm_zend_thread *thread, sm_zend_place place,
+                           function_copy *copy, sm_zend_code *code, bool *is_cached)
+{
+    uint32_t row = SM_DICT_FIND(&cache->functions, &place.func);
+    *is_cached = row != SM_DICT_MISSING;
+    copy->has_ops = false;
+    if (*is_cached) {
+        *code = cache->code_of_function.at[row];
+        return SM_OK;
+    }
+    if (!copy_function(thread, place, copy))
+        return SM_ERR_FORMAT;
+    SM_TRY(describe_function(cache, thread, copy, code));
+    if (!stays_in_place(copy))
+        return SM_OK;
+    SM_TRY(SM_VEC_COVER(&cache->code_of_function, (size_t)cache->functions.count + 1));
+    SM_TRY(SM_DICT_INTERN(&cache->functions, &place.func, &row));
+    cache->code_of_function.at[row] = *code;
+    *is_cached = true;
+    return SM_OK;
+}
+
+static sm_status find_frameless(sm_zend_code_cache *cache, sm_zend_thread *thread, uint32_t number,
+                                sm_frame_id *frame)
+{
+    sm_zend_place place = {0};
+    sm_address entry = thread->frameless_functions + number * sizeof place.func;
+    if (!sm_memory_read_one(&thread->memory, entry, &place.func, sizeof place.func))
+        return SM_ERR_FORMAT;
+    function_copy copy;
+    sm_zend_code code;
+    SM_TRY(find_code(cache, thread, place, &copy, &code, &(bool){0}));
+    return sm_profile_frame(cache->profile, &(sm_frame){.function = code.function}, frame);
+}
+
+static sm_status describe_op(sm_zend_code_cache *cache, sm_zend_thread *thread, sm_address opline,
+                             function_copy *copy, sm_zend_position *position, uint32_t *line)
+{
+    sm_zend_op *op = &copy->ops[1];
+    size_t before = opline > position->code.opcodes;
+    if (!copy->has_ops && !sm_memory_read_one(&thread->memory, opline - before * sizeof *op, op - before,
+                                              (before + 1) * sizeof *op))
+        return SM_ERR_FORMAT;
+    /* Freed code that is being written over would give any line. */
+    if (op->lineno > INT32_MAX)
+        return SM_ERR_FORMAT;
+    *line = op->lineno;
+    position->result_at = op->result;
+    position->is_call = op->opcode == SM_ZEND_DO_FCALL || op->opcode == SM_ZEND_INCLUDE_OR_EVAL ||
+                        (op->opcode >= SM_ZEND_DO_ICALL && op->opcode <= SM_ZEND_DO_FCALL_BY_NAME);
+    position->unpacks = before && op[-1].opcode == SM_ZEND_CHECK_UNDEF_ARGS;
+    bool is_frameless = thread->frameless_functions && op->opcode >= SM_ZEND_FRAMELESS_ICALL_0 &&
+                        op->opcode <= SM_ZEND_FRAMELESS_ICALL_3;
+    return is_frameless ? find_frameless(cache, thread, op->extended_value, &position->frameless) : SM_OK;
+}
+
+static bool find_cached(const sm_zend_code_cache *cache, sm_zend_place place, sm_zend_position *position)
+{
+    uint32_t row = SM_DICT_FIND(&cache->places, &place);
+    if (row != SM_DICT_MISSING)
+        *position = cache->position_of_place.at[row];
+    return row != SM_DICT_MISSING;
+}
+
+sm_status sm_zend_find_position(sm_zend_code_cache *cache, sm_zend_thread *thread, sm_zend_place place,
+                                sm_zend_position *position)
+{
+    if (find_cached(cache, place, position))
+        return SM_OK;
+    *position = (sm_zend_position){0};
+    const sm_zend_code *code = &position->code;
+    function_copy copy;
+    bool is_cached;
+    SM_TRY(find_code(cache, thread, place, &copy, &position->code, &is_cached));
+    sm_frame frame = {.function = code->function, .line = code->first_line};
+    uint64_t offset = place.opline - code->opcodes;
+    bool has_op = offset < code->op_count * sizeof(sm_zend_op) && offset % sizeof(sm_zend_op) == 0;
+    if (has_op)
+        SM_TRY(describe_op(cache, thread, place.opline, &copy, position, &frame.line));
+    SM_TRY(sm_profile_frame(cache->profile, &frame, &position->frame));
+    if (!is_cached || !has_op)
+        return SM_OK;
+    uint32_t row;
+    SM_TRY(SM_VEC_COVER(&cache->position_of_place, (size_t)cache->places.count + 1));
+    SM_TRY(SM_DICT_INTERN(&cache->places, &place, &row));
+    cache->position_of_place.at[row] = *position;
+    return SM_OK;
+}
+
+void sm_zend_code_cache_clear(sm_zend_code_cache *cache)
+{
+    SM_DICT_CLEAR(&cache->functions);
+    SM_DICT_CLEAR(&cache->places);
+}
+
+void sm_zend_code_cache_fini(sm_zend_code_cache *cache)
+{
+    SM_DICT_FINI(&cache->functions);
+    SM_VEC_FINI(&cache->code_of_function);
+    SM_DICT_FINI(&cache->places);
+    SM_VEC_FINI(&cache->position_of_place);
+    for (size_t i = 0; i < SM_COUNT(cache->texts); i++)
+        sm_buffer_fini(&cache->texts[i]);
+    sm_buffer_fini(&cache->name);
+}
+
+size_t sm_zend_code_cache_size_bytes(const sm_zend_code_cache *cache)
+{
+    return SM_DICT_BYTES(&cache->functions) + cache->code_of_function.count * sizeof(sm_zend_code) +
+           SM_DICT_BYTES(&cache->places) + cache->position_of_place.count * sizeof(sm_zend_position);
+}
