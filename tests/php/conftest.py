@@ -3,23 +3,15 @@
     def test_example(php, tmp_path):
         assert php("-r", "echo 1;", ini={"memory_limit": "1G"}).stdout == "1"
 
-STACKMILL_PHP_EXTENSION names the extension; the default is php/stackmill.so beside the binary.
-PHP_CONFIG names the php-config of the PHP that it was built for.
+bench/php_build.py says how to choose another PHP.
 """
 
-import os
 import subprocess
 from pathlib import Path
 
 import pytest
-from command import BINARY, Result, environment
-
-EXTENSION = Path(os.environ.get("STACKMILL_PHP_EXTENSION", BINARY.parent / "php" / "stackmill.so")).resolve()
-
-
-def ask_php_config(question):
-    command = [os.environ.get("PHP_CONFIG", "php-config"), f"--{question}"]
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+from command import Result, environment
+from php_build import EXTENSION, ask_php_config
 
 
 @pytest.fixture(scope="session")
