@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "model/units.h"
 
 enum { OPERAND = 1, FIRST_ID = 256 };
 
@@ -122,6 +123,25 @@ sm_status sm_args_number(const sm_args *args, sm_option_id id, uint32_t min, uin
         return sm_fail(error, SM_ERR_ARGUMENT, "--%s needs a whole number from %u to %u, not '%s'",
                        sm_options[id].name, min, max, text);
     *value = (uint32_t)number;
+    return SM_OK;
+}
+
+sm_status sm_args_size(const sm_args *args, sm_option_id id, uint32_t max, uint32_t *bytes, sm_error *error)
+{
+    const char *text = sm_args_text(args, id);
+    if (!text)
+        return SM_OK;
+    sm_slice digits = {text, strspn(text, "0123456789")}, suffix = sm_slice_of(text + digits.size);
+    const char with_b[] = {*suffix.at, 'b', '\0'};
+    const sm_unit *unit = sm_unit_find(suffix.size ? suffix : SM_SLICE("bytes"));
+    if (suffix.size == 1 && !unit->size)
+        unit = sm_unit_find(sm_slice_of(with_b));
+    uint64_t number;
+    if (unit->dimension != SM_SIZE || !sm_parse_u64(digits, &number) || !number ||
+        number > max / (uint64_t)unit->size)
+        return sm_fail(error, SM_ERR_ARGUMENT, "--%s needs a size from 1 to %u bytes, such as 64K, not '%s'",
+                       sm_options[id].name, max, text);
+    *bytes = (uint32_t)(number * (uint64_t)unit->size);
     return SM_OK;
 }
 

@@ -24,6 +24,11 @@ void sm_args_fini(sm_args *args);
 /* Whether the name that -o gives ends in `extension`, such as ".svg", in any case. */
 bool sm_args_output_is(const sm_args *args, const char *extension);
 
+static inline bool sm_args_output_is_html(const sm_args *args)
+{
+    return sm_args_output_is(args, ".html") || sm_args_output_is(args, ".htm");
+}
+
 /* The last value given, or NULL. */
 static inline const char *sm_args_text(const sm_args *args, sm_option_id id)
 {
@@ -41,6 +46,8 @@ const char *sm_args_first_of(const sm_args *args, const sm_option_id *ids);
 /* These leave `*value` as it is if the option was not given. */
 sm_status sm_args_number(const sm_args *args, sm_option_id id, uint32_t min, uint32_t max, uint32_t *value,
                          sm_error *error);
+/* Bytes, from 1 up: 4096, 64K as in php.ini, or 1MiB. */
+sm_status sm_args_size(const sm_args *args, sm_option_id id, uint32_t max, uint32_t *bytes, sm_error *error);
 /* A percentage, with or without its sign. Only a share must be 100 or less. */
 sm_status sm_args_percent(const sm_args *args, sm_option_id id, bool is_share, sm_decimal *value,
                           sm_error *error);

@@ -68,9 +68,10 @@
     X(SLOWEST, 0, "slowest", "PCT", "Compare the slowest PCT percent of each page's runs with its others") \
     X(FAIL_ABOVE, 0, "fail-above", "PCT", "Exit with 3 if the whole grew by more than PCT percent, beyond noise") \
     \
-    X(CLOCK, 0, "clock", "CLOCK", "wall, which counts waiting too, or cpu; wall by default") \
+    X(RUNS, 0, "runs", "N", "Run the command N times, and keep each time as one run") \
+    X(CLOCK, 0, "clock", "CLOCK", "The default metric: wall, which counts waiting too, or cpu") \
     X(FREQUENCY, 0, "frequency", "N", "Samples a second; 1000 by default") \
-    X(ALLOC_INTERVAL, 0, "alloc-interval", "N", "Also sample allocations, about one in every N bytes") \
+    X(ALLOC_INTERVAL, 0, "alloc-interval", "SIZE", "Also sample allocations, about one in every SIZE, such as 64K") \
     X(EXTENSION, 0, "extension", "FILE", "The stackmill.so to load, if this PHP needs another build") \
     \
     X(STORE, 0, "store", "STORE", "A folder, or ClickHouse's URL; STACKMILL_STORE by default") \

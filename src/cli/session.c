@@ -122,6 +122,17 @@ sm_status sm_session_read_grouping(sm_session *session, sm_group_by *by, bool *b
     return SM_OK;
 }
 
+sm_status sm_session_read_annotation(sm_session *session, const char *command, sm_store_filter *annotation)
+{
+    SM_TRY(sm_store_choice_filter(&session->options.store, SM_SIDES, annotation, &session->error));
+    for (size_t i = 0; i < annotation->tests.count; i++) {
+        if (annotation->tests.at[i].is_negated || annotation->tests.at[i].is_pattern)
+            return sm_fail(&session->error, SM_ERR_ARGUMENT, "%s sets labels, so --label takes KEY=VALUE",
+                           command);
+    }
+    return SM_OK;
+}
+
 sm_status sm_session_read_store(sm_session *session, bool is_required)
 {
     const sm_args *args = &session->args;
@@ -244,7 +255,7 @@ sm_status sm_session_load(sm_session *session)
     }
     sm_status status = sm_dataset_load(&session->dataset, &options, sm_error_blank(&session->error));
     sm_progress_erase(&progress);
-    if (session->dataset.sums)
+    if (session->dataset.sums && !session->has_told_damage)
         sm_session_tell_damage(session, session->dataset.sums);
     sm_warnings_add(&session->query.warnings, &session->dataset.warnings);
     SM_TRY(status);

@@ -13,7 +13,7 @@ typedef struct sm_session {
     sm_output output;                    /* open before the command runs, and committed if it succeeds */
     sm_load_options options;             /* a command asks for more detail here before it loads */
     sm_slice run_keys[SM_MAX_SORT_KEYS]; /* for the options */
-    bool is_quiet;
+    bool is_quiet, has_told_damage;
     sm_table_style style;
     sm_page page;
     sm_dataset dataset;
@@ -35,6 +35,8 @@ sm_status sm_session_read_table(sm_session *session, const sm_columns *columns);
 sm_status sm_session_read_grouping(sm_session *session, sm_group_by *by, bool *by_stack);
 /* The two sides, from the operands, --before and --after, or --slowest; and --by label:KEY. */
 sm_status sm_session_read_sides(sm_session *session);
+/* --label KEY=VALUE, for a `command` that sets labels. Call sm_store_filter_fini() whatever the status. */
+sm_status sm_session_read_annotation(sm_session *session, const char *command, sm_store_filter *annotation);
 /* Finds the store if the options speak of one, or if it `is_required`, and checks what goes with it. */
 sm_status sm_session_read_store(sm_session *session, bool is_required);
 

@@ -324,3 +324,14 @@ bool sm_rowset_seek(const sm_rowset *rowset, const int64_t *cells, size_t count,
     *position = low - (relation < SM_AT_KEY);
     return *position < rowset->count && (relation != SM_AT_KEY || compare_at(rowset, low, cells, count) == 0);
 }
+
+sm_status sm_events_sort(const sm_profile *profile, sm_events *table, const sm_sort_key *keys, size_t count,
+                         unsigned threads)
+{
+    sm_rowset order = sm_rowset_of(profile, table, threads);
+    sm_status status = sm_rowset_sort(&order, keys, count);
+    if (!status && order.rows)
+        status = sm_events_gather(table, order.rows, order.count);
+    sm_rowset_fini(&order);
+    return status;
+}

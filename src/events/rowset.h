@@ -59,6 +59,10 @@ sm_status sm_rowset_sort(sm_rowset *rowset, const sm_sort_key *keys, size_t coun
  * not be sorted to show a hundred. */
 sm_status sm_rowset_sort_start(sm_rowset *rowset, const sm_sort_key *keys, size_t count, size_t wanted);
 
+/* Puts a table's own rows in that order, while its profile is being built. */
+sm_status sm_events_sort(const sm_profile *profile, sm_events *table, const sm_sort_key *keys, size_t count,
+                         unsigned threads);
+
 typedef enum sm_relation { SM_BEFORE_KEY, SM_UP_TO_KEY, SM_AT_KEY, SM_FROM_KEY, SM_AFTER_KEY } sm_relation;
 
 /* Binary search in a sorted rowset, by a cell for each of its first `count` keys. For <, <= it finds the last

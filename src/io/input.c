@@ -252,3 +252,19 @@ void sm_input_fini(sm_input *input)
         close(input->file);
     *input = (sm_input){0};
 }
+
+sm_status sm_input_read_whole(const char *path, sm_buffer *bytes, sm_error *error)
+{
+    bool is_standard = strcmp(path, "-") == 0;
+    int file = is_standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t got = file < 0 ? -1 : 1;
+    while (got > 0 && sm_buffer_room(bytes, REFILL_BYTES)) {
+        got = TEMP_FAILURE_RETRY(read(file, bytes->at + bytes->count, REFILL_BYTES));
+        bytes->count += got > 0 ? (size_t)got : 0;
+    }
+    sm_status status =
+        got < 0 ? fail(&(sm_input){.name = is_standard ? "standard input" : path}, error) : bytes->status;
+    if (!is_standard && file >= 0)
+        close(file);
+    return status;
+}

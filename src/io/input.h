@@ -46,4 +46,7 @@ sm_status sm_input_read(sm_input *input, char *to, size_t size, size_t *got, sm_
 sm_status sm_input_read_at(const sm_input *input, uint64_t offset, char *to, size_t size, size_t *got,
                            sm_error *error);
 
+/* Appends all the bytes of a file or pipe as they are, with nothing decoded. "-" is standard input. */
+sm_status sm_input_read_whole(const char *path, sm_buffer *bytes, sm_error *error);
+
 #endif

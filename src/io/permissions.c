@@ -2,6 +2,9 @@
 #include "io/permissions.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -14,6 +17,19 @@ sm_access sm_permissions_read(const char *path, const struct stat *file)
     if (!(file->st_mode & S_IRGRP) || getxattr(path, "system.posix_acl_access", NULL, 0) > 0)
         return (sm_access){.readers = SM_READERS_OWNER};
     return (sm_access){SM_READERS_GROUP, file->st_gid};
+}
+
+bool sm_permissions_let_all(const char *path, mode_t bits)
+{
+    char rest[PATH_MAX];
+    if (!realpath(path, rest))
+        return false;
+    for (char *slash; (slash = strrchr(rest, '/')); *slash = '\0', bits = S_IXOTH) {
+        struct stat file;
+        if (stat(rest, &file) != 0 || (file.st_mode & bits) != bits)
+            return false;
+    }
+    return true;
 }
 
 bool sm_permissions_restrict(int file, sm_access access)

@@ -10,6 +10,9 @@
 /* By the file's own permissions. A pipe or a device restricts nothing. */
 sm_access sm_permissions_read(const char *path, const struct stat *file);
 
+/* Whether every user can reach the path, and has these of the bits S_IRWXO there. */
+bool sm_permissions_let_all(const char *path, mode_t bits);
+
 /* Takes away all the permissions of those who may not read. For a group, the file or folder becomes that
  * group's, or private if it cannot. False, with errno, on failure. */
 bool sm_permissions_restrict(int file, sm_access access);

@@ -5,10 +5,14 @@
 #include <ftw.h>
 #include <stdio.h>
 
-sm_status sm_private_folder_make(sm_buffer *path, const char *prefix, const char *forbidden, sm_error *error)
+const char *sm_temporary_folder(const char *forbidden)
 {
-    const char *parent = getenv("TMPDIR");
-    parent = parent && *parent == '/' && !strpbrk(parent, forbidden) ? parent : P_tmpdir;
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder == '/' && !strpbrk(folder, forbidden) ? folder : P_tmpdir;
+}
+
+sm_status sm_private_folder_make(sm_buffer *path, const char *parent, const char *prefix, sm_error *error)
+{
     sm_buffer_printf(path, "%s/%sXXXXXX", parent, prefix);
     if (!path->status && mkdtemp(path->at))
         return SM_OK;

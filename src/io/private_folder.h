@@ -5,9 +5,11 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-/* Makes one whose name starts with `prefix`, and gives its path to a zeroed buffer. It is in $TMPDIR if that
- * is absolute and has none of the bytes `forbidden`, and otherwise in /tmp. */
-sm_status sm_private_folder_make(sm_buffer *path, const char *prefix, const char *forbidden, sm_error *error);
+/* $TMPDIR if that is absolute and has none of the bytes `forbidden`, and otherwise /tmp. */
+const char *sm_temporary_folder(const char *forbidden);
+
+/* Makes one in `parent` whose name starts with `prefix`, and gives its path to a zeroed buffer. */
+sm_status sm_private_folder_make(sm_buffer *path, const char *parent, const char *prefix, sm_error *error);
 /* Removes it with all that it holds, if it was made, and frees the buffer. */
 void sm_private_folder_remove(sm_buffer *path);
 

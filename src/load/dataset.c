@@ -105,7 +105,9 @@ static sm_status list_inputs(loading *l)
     const sm_load_options *options = l->options;
     bool is_store = options->store.location != NULL,
          chooses_sides = !is_store && options->store.sides[SM_BEFORE];
-    if (!is_store)
+    if (options->in_memory)
+        SM_TRY(SM_VEC_PUSH(&l->paths.list, *options->in_memory));
+    else if (!is_store)
         SM_TRY(sm_inputs_list(&options->inputs, &l->paths, l->error));
     l->dataset->can_reload = is_store || !sm_inputs_have_pipe(&l->paths);
     if (chooses_sides)

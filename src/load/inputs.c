@@ -1,11 +1,10 @@
 /* Reading what the options name. */
 #include "load/inputs.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/input.h"
 #include "read/read.h"
 
 sm_status sm_inputs_list(const sm_words *inputs, sm_paths *paths, sm_error *error)
@@ -35,23 +34,13 @@ bool sm_inputs_have_pipe(const sm_paths *paths)
 
 static sm_status hold_in_memory(sm_path *path, sm_arena *arena, sm_error *error)
 {
-    enum { READ_BYTES = 64 * 1024 };
-    bool is_standard = strcmp(path->name, "-") == 0;
-    int file = is_standard ? STDIN_FILENO : open(path->name, O_RDONLY | O_CLOEXEC);
     sm_buffer bytes = {0};
-    ssize_t got = file < 0 ? -1 : 1;
-    while (got > 0 && sm_buffer_room(&bytes, READ_BYTES)) {
-        got = TEMP_FAILURE_RETRY(read(file, bytes.at + bytes.count, READ_BYTES));
-        bytes.count += got > 0 ? (size_t)got : 0;
-    }
     sm_slice held = {0};
-    path->name = is_standard ? "standard input" : path->name;
-    sm_status status = got < 0 ? sm_fail(error, SM_ERR_IO, "%s: %s", path->name, strerror(errno))
-                               : sm_arena_keep(arena, &bytes, &held);
+    sm_status status = sm_input_read_whole(path->name, &bytes, error);
+    status = status ? status : sm_arena_keep(arena, &bytes, &held);
+    path->name = strcmp(path->name, "-") == 0 ? "standard input" : path->name;
     path->bytes = held.at;
     path->size_bytes = held.size;
-    if (!is_standard && file >= 0)
-        close(file);
     sm_buffer_fini(&bytes);
     return status;
 }
@@ -119,7 +108,8 @@ static sm_status protect_inputs(const char *target, const sm_paths *paths, sm_er
     for (size_t i = 0; i < paths->list.count; i++) {
         const char *name = paths->list.at[i].name;
         bool exists = (strcmp(name, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(name, &input)) == 0;
-        if (exists && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+        if (exists && !paths->list.at[i].bytes && input.st_dev == output.st_dev &&
+            input.st_ino == output.st_ino)
             return sm_fail(error, SM_ERR_IO, "%s is an input, and inputs are never changed; write elsewhere",
                            target);
     }

@@ -8,7 +8,8 @@
 #include "transform/frame_filter.h"
 
 typedef struct sm_load_options {
-    sm_words inputs;       /* files, folders, or "-" */
+    sm_words inputs;          /* files, folders, or "-" */
+    const sm_path *in_memory; /* in their place, unless it is NULL */
     sm_store_choice store; /* in their place, if it has a location; otherwise it chooses among their runs */
     sm_words run_ids;      /* if there are any, only the runs whose ids start so */
     sm_read_options read;  /* the detail that the question needs, and `where` */

@@ -69,6 +69,21 @@ sm_status sm_labels_intersect(sm_profile *profile, sm_labels_id *set, sm_labels_
     return status;
 }
 
+sm_status sm_labels_override(sm_profile *profile, sm_labels_id *set, sm_labels_id other)
+{
+    SM_VEC(sm_label) all = {0};
+    sm_status status = SM_OK;
+    for (sm_labels_id at = *set; at.row && !status; at = profile->labels.at[at.row].rest) {
+        if (!sm_profile_find_label(profile, other, sm_profile_text(profile, profile->labels.at[at.row].key)))
+            status = SM_VEC_PUSH(&all, profile->labels.at[at.row]);
+    }
+    for (; other.row && !status; other = profile->labels.at[other.row].rest)
+        status = SM_VEC_PUSH(&all, profile->labels.at[other.row]);
+    status = status ? status : sm_profile_labels(profile, all.at, all.count, set);
+    SM_VEC_FINI(&all);
+    return status;
+}
+
 sm_status sm_labels_keep_keys(sm_profile *profile, sm_labels_id *set, sm_label_keys keys)
 {
     if (!keys.at || !set->row)

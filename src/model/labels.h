@@ -23,6 +23,9 @@ sm_status sm_label_set_text(sm_label *label, sm_profile *profile, sm_slice key, 
 /* Takes out of `*set` the labels that `other` lacks. */
 sm_status sm_labels_intersect(sm_profile *profile, sm_labels_id *set, sm_labels_id other);
 
+/* Adds the labels of `other`, in place of any with their keys. */
+sm_status sm_labels_override(sm_profile *profile, sm_labels_id *set, sm_labels_id other);
+
 /* Takes out those with other keys. */
 sm_status sm_labels_keep_keys(sm_profile *profile, sm_labels_id *set, sm_label_keys keys);
 

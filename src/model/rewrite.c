@@ -86,6 +86,54 @@ sm_status sm_profile_replace_frames(sm_profile *profile, sm_frame_replacer *repl
     return status;
 }
 
+typedef struct relabelling {
+    sm_rewrite rewrite;
+    sm_labels_replacer *replace;
+    void *context;
+    sm_labels_id last, last_became; /* neighbours mostly have one set */
+} relabelling;
+
+static sm_status relabel(relabelling *r, sm_labels_id *set)
+{
+    if (set->row != r->last.row) {
+        r->last = r->last_became = *set;
+        SM_TRY(r->replace(r->context, r->rewrite.profile, &r->last_became));
+    }
+    *set = r->last_became;
+    return SM_OK;
+}
+
+static sm_status relabel_all(relabelling *r)
+{
+    sm_profile *profile = r->rewrite.profile;
+    for (sm_part part = 0; part < SM_PART_COUNT; part++) {
+        for (uint32_t row = 0; row < r->rewrite.old[part].keys.count; row++) {
+            sm_sum_key key = r->rewrite.old[part].keys.at[row];
+            SM_TRY(relabel(r, &key.labels));
+            SM_TRY(sm_rewrite_carry(&r->rewrite, part, row, part, key, SM_CARRY_ALL));
+        }
+    }
+    for (sm_events *table = profile->tables.at; table < profile->tables.at + profile->tables.count; table++) {
+        for (uint32_t row = 0; row < table->count; row++) {
+            sm_labels_id set = {(uint32_t)sm_events_get(table, SM_EVENT_LABELS, row)};
+            SM_TRY(relabel(r, &set));
+            SM_TRY(sm_events_set(table, SM_EVENT_LABELS, row, set.row));
+        }
+    }
+    for (size_t i = 0; i < profile->runs.count; i++)
+        SM_TRY(relabel(r, &profile->runs.at[i].labels));
+    return SM_OK;
+}
+
+sm_status sm_profile_replace_labels(sm_profile *profile, sm_labels_replacer *replace, void *context)
+{
+    relabelling r = {.replace = replace, context, .last = {UINT32_MAX}};
+    sm_rewrite_init(&r.rewrite, profile);
+    sm_status status = relabel_all(&r);
+    sm_rewrite_fini(&r.rewrite);
+    return status;
+}
+
 sm_status sm_profile_collapse(sm_profile *profile, bool keep_labels, bool keep_runs)
 {
     sm_rewrite rewrite;

@@ -55,6 +55,12 @@ typedef sm_status sm_frame_replacer(void *context, sm_profile *profile, sm_frame
 /* For names that are known only late, such as symbols. */
 sm_status sm_profile_replace_frames(sm_profile *profile, sm_frame_replacer *replace, void *context);
 
+/* Changes a set of labels. It may intern. */
+typedef sm_status sm_labels_replacer(void *context, sm_profile *profile, sm_labels_id *set);
+
+/* In the sums, the events and the runs' records. */
+sm_status sm_profile_replace_labels(sm_profile *profile, sm_labels_replacer *replace, void *context);
+
 /* Adds up the rows that differ only in what is not kept. */
 sm_status sm_profile_collapse(sm_profile *profile, bool keep_labels, bool keep_runs);
 

@@ -101,13 +101,8 @@ static sm_status sort_table(const sm_sink *sink, sm_events *events)
         {.field.column = SM_EVENT_RUN},
         {.field.column = SM_EVENT_TS},
         {.field.column = sm_profile_find_column(sink->profile, events, SM_SLICE("depth"))}};
-    sm_rowset view = sm_rowset_of(sink->profile, events, sink->options->threads);
-    sm_status status = sm_rowset_sort(
-        &view, keys, SM_COUNT(keys) - (sink->calls_in_order || keys[2].field.column == SM_NO_COLUMN));
-    if (!status && view.rows)
-        status = sm_events_gather(events, view.rows, view.count);
-    sm_rowset_fini(&view);
-    return status;
+    size_t count = SM_COUNT(keys) - (sink->calls_in_order || keys[2].field.column == SM_NO_COLUMN);
+    return sm_events_sort(sink->profile, events, keys, count, sink->options->threads);
 }
 
 sm_status sm_sink_finish_filter(sm_sink *sink)

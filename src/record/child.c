@@ -11,16 +11,41 @@
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL = 128 };
 
 static const int endings[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
+static struct sigaction before[SM_COUNT(endings)];
 static volatile pid_t child;
+static volatile sig_atomic_t interruption;
 
 static void pass_on(int number, siginfo_t *info, void *context)
 {
     (void)context;
     int saved = errno;
+    interruption = number;
     /* What the terminal sends goes to the whole group, so the command has it already. */
     if (child > 0 && info->si_code != SI_KERNEL)
         kill(child, number);
     errno = saved;
+}
+
+void sm_child_catch_signals(void)
+{
+    const struct sigaction passing = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART};
+    signal(SIGCHLD, SIG_DFL);
+    for (size_t i = 0; i < SM_COUNT(endings); i++) {
+        /* One that is ignored, as under nohup, stays so for the command too. */
+        if (sigaction(endings[i], NULL, &before[i]) == 0 && before[i].sa_handler != SIG_IGN)
+            sigaction(endings[i], &passing, NULL);
+    }
+}
+
+void sm_child_release_signals(void)
+{
+    for (size_t i = 0; i < SM_COUNT(endings); i++)
+        sigaction(endings[i], &before[i], NULL);
+}
+
+bool sm_child_was_interrupted(void)
+{
+    return interruption != 0;
 }
 
 /* Returns an errno. */
@@ -49,20 +74,14 @@ sm_status sm_child_run(const char *const *argv, int *exit_status, sm_error *erro
     for (size_t i = 0; i < SM_COUNT(endings); i++)
         sigaddset(&held, endings[i]);
     sigprocmask(SIG_BLOCK, &held, &mask);
-    signal(SIGCHLD, SIG_DFL);
     int failure = start(argv, &mask);
-
-    struct sigaction before[SM_COUNT(endings)];
-    const struct sigaction passing = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART};
-    for (size_t i = 0; i < SM_COUNT(endings); i++)
-        sigaction(endings[i], &passing, &before[i]);
+    if (!failure && interruption)
+        kill(child, interruption);
     sigprocmask(SIG_SETMASK, &mask, NULL);
     int state = 0;
     if (!failure && waitpid(child, &state, 0) < 0)
         failure = errno;
     child = 0;
-    for (size_t i = 0; i < SM_COUNT(endings); i++)
-        sigaction(endings[i], &before[i], NULL);
 
     if (failure) {
         *exit_status = failure == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;

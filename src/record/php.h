@@ -2,24 +2,25 @@
 #ifndef SM_RECORD_PHP_H
 #define SM_RECORD_PHP_H
 
-#include "base/buffer.h"
+#include "model/profile.h"
 
 typedef struct sm_php_options {
     sm_words command;
     const char *extension; /* NULL: our own */
     const char *clock;
     uint32_t hz, alloc_interval_bytes;
+    /* How often to run the command, which is then one run each time. With 0 it runs once, and each of its
+     * processes, requests or jobs is a run. */
+    uint32_t runs;
 } sm_php_options;
 
 typedef struct sm_php_recording {
-    sm_buffer folder;   /* a private one; empty until it exists */
-    sm_buffer profiles; /* the folder in it that the processes wrote to */
-    int exit_status;
+    sm_profile *profile; /* with all its detail; the caller frees it */
+    uint32_t started;    /* how often the command ran: a failure or Ctrl-C ends the series */
+    int exit_status;     /* of the last time, even if recording failed */
 } sm_php_recording;
 
-/* Takes a zeroed result, and fails if no profile was written. Call sm_php_recording_fini(), which removes the
- * files, whether or not this succeeds. */
+/* Takes a zeroed result, and fails if no profile was written. */
 sm_status sm_php_record(sm_php_recording *result, const sm_php_options *options, sm_error *error);
-void sm_php_recording_fini(sm_php_recording *result);
 
 #endif

@@ -120,6 +120,17 @@ sm_status sm_store_filter_label_sets(const sm_store_filter *filter, const sm_pro
     return status;
 }
 
+sm_status sm_store_filter_as_labels(const sm_store_filter *filter, sm_profile *profile, sm_labels_id *set)
+{
+    sm_label *labels = SM_NEW_ARRAY(sm_label, filter->tests.count);
+    sm_status status = labels ? SM_OK : SM_ERR_MEMORY;
+    for (size_t i = 0; !status && i < filter->tests.count; i++)
+        status = sm_label_set_text(&labels[i], profile, filter->tests.at[i].key, filter->tests.at[i].value);
+    status = status ? status : sm_profile_labels(profile, labels, filter->tests.count, set);
+    free(labels);
+    return status;
+}
+
 void sm_store_filter_fini(sm_store_filter *filter)
 {
     SM_VEC_FINI(&filter->tests);

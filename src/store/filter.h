@@ -34,6 +34,9 @@ sm_status sm_store_filter_label(sm_store_filter *filter, sm_slice text, sm_error
 sm_status sm_store_filter_label_sets(const sm_store_filter *filter, const sm_profile *profile, bool **passing,
                                      sm_error *error);
 
+/* The labels that the tests name, for a filter that is an annotation. */
+sm_status sm_store_filter_as_labels(const sm_store_filter *filter, sm_profile *profile, sm_labels_id *set);
+
 /* Tests of one key and sign are alternatives: a label meets them if it matches any. */
 static inline bool sm_label_tests_are_alternatives(const sm_label_test *a, const sm_label_test *b)
 {

@@ -22,41 +22,17 @@ typedef struct annotator {
     sm_profile *profile;
     sm_former_runs former;
     SM_VEC(sm_stored) stored; /* by run, from 0 */
-    SM_VEC(sm_label) labels;
+    sm_labels_id given;
     sm_u32_vec annotated; /* by label set: what it becomes, plus one */
     sm_u32_vec position;  /* by label set: where it was last put in the batch's, plus one */
 } annotator;
 
-static bool is_replaced(const annotator *s, const sm_label *label)
-{
-    for (size_t i = 0; i < s->annotation->tests.count; i++) {
-        if (sm_slice_equal(s->annotation->tests.at[i].key, sm_profile_text(s->profile, label->key)))
-            return true;
-    }
-    return false;
-}
-
-static sm_status add_label(annotator *s, sm_slice key, sm_slice value)
-{
-    sm_label label = {0};
-    SM_TRY(sm_label_set_text(&label, s->profile, key, value));
-    return SM_VEC_PUSH(&s->labels, label);
-}
-
 static sm_status annotate_labels(annotator *s, sm_labels_id *id)
 {
-    sm_profile *profile = s->profile;
     SM_TRY(SM_VEC_COVER(&s->annotated, (size_t)id->row + 1));
     uint32_t *known = &s->annotated.at[id->row];
     if (!*known) {
-        s->labels.count = 0;
-        for (sm_labels_id set = *id; set.row; set = profile->labels.at[set.row].rest) {
-            if (!is_replaced(s, &profile->labels.at[set.row]))
-                SM_TRY(SM_VEC_PUSH(&s->labels, profile->labels.at[set.row]));
-        }
-        for (size_t i = 0; i < s->annotation->tests.count; i++)
-            SM_TRY(add_label(s, s->annotation->tests.at[i].key, s->annotation->tests.at[i].value));
-        SM_TRY(sm_profile_labels(profile, s->labels.at, s->labels.count, id));
+        SM_TRY(sm_labels_override(s->profile, id, s->given));
         *known = id->row + 1;
     }
     id->row = *known - 1;
@@ -97,6 +73,7 @@ static sm_status annotate_run(annotator *s, sm_run *run)
 static sm_status annotate(annotator *s)
 {
     sm_profile *profile = s->profile;
+    SM_TRY(sm_store_filter_as_labels(s->annotation, profile, &s->given));
     SM_TRY(sm_profile_find_run_labels(profile));
     for (size_t i = 0; i < profile->runs.count; i++)
         SM_TRY(annotate_run(s, &profile->runs.at[i]));
@@ -264,7 +241,6 @@ sm_status sm_intake_read(sm_intake *intake, const sm_path *path, sm_read_options
     sm_profile_free(s.profile);
     SM_VEC_FINI(&s.former.labels);
     SM_VEC_FINI(&s.stored);
-    SM_VEC_FINI(&s.labels);
     SM_VEC_FINI(&s.annotated);
     SM_VEC_FINI(&s.position);
     return status;

@@ -49,7 +49,7 @@ static sm_status write_page(const char *page, const char *url, sm_error *error)
 
 sm_status sm_browser_open(const char *url, sm_buffer *folder, sm_error *error)
 {
-    SM_TRY(sm_private_folder_make(folder, "stackmill-", "", error));
+    SM_TRY(sm_private_folder_make(folder, sm_temporary_folder(""), "stackmill-", error));
     sm_buffer page = {0};
     sm_buffer_printf(&page, "%s/view.html", folder->at);
     sm_status status = page.status ? page.status : write_page(page.at, url, error);

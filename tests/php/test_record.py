@@ -1,5 +1,7 @@
 """`stackmill record`: what it covers, and that the command behaves as it would without it."""
 
+import os
+import shutil
 import signal
 import subprocess
 
@@ -22,12 +24,13 @@ def record(extension, output, tmp_path):
         (tmp_path / name).mkdir()
     options_for_build = [] if extension.parent == BINARY.parent / "php" else ["--extension", extension]
 
-    def start(*command, options=(), stdin="", wait=True):
-        line = [BINARY, "record", "-o", output, *options_for_build, *options, "--", *command]
+    def start(*command, options=(), stdin="", wait=True, to=output):
+        line = [BINARY, "record", *(["-o", to] if to else []), *options_for_build, *options, "--", *command]
         env = environment({"PHP_INI_SCAN_DIR": tmp_path / "ini", "TMPDIR": tmp_path / "tmp"})
         if not wait:
             return subprocess.Popen(line, env=env, stdout=subprocess.PIPE, text=True)
-        done = subprocess.run(line, env=env, input=stdin, capture_output=True, text=True, timeout=300)
+        done = subprocess.run(line, env=env, input=stdin, capture_output=True, text=True, timeout=300,
+                              cwd=tmp_path)
         assert not list((tmp_path / "tmp").iterdir())
         return done
 
@@ -91,9 +94,78 @@ def test_other_formats(record, php_binary, totals, output, name):
     assert totals(output)["work"] > 0
 
 
-def test_allocations(record, php_binary):
-    options = ["--alloc-interval", "4096", "-m", "alloc_space", "-n", "1"]
-    assert "str_repeat" in record(php_binary, "-r", "$s = str_repeat('x', 9000000);", options=options).stderr
+@pytest.mark.parametrize("name, start", [("run.svg", "<?xml"), ("run.html", "<!doctype html")])
+def test_pictures(record, php_binary, tmp_path, name, start):
+    done = record(php_binary, "-r", WORK, to=tmp_path / name)
+    assert done.returncode == 0 and "usleep" in done.stderr
+    assert (tmp_path / name).read_text().lower().startswith(start)
+
+
+def test_without_output_there_is_only_the_table(record, php_binary, tmp_path):
+    done = record(php_binary, "-r", WORK, to=None)
+    assert (done.returncode, done.stdout) == (0, "") and "usleep" in done.stderr
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["ini", "tmp"]
+
+
+def test_each_job_is_a_run_with_the_labels(record, php_binary, table, output):
+    code = WORK + "stackmill_label('job', 'a'); stackmill_flush(); work(); stackmill_label('job', 'b');"
+    options = ["--label", "version=7", "--label", "service=shop"]
+    assert record(php_binary, "-r", code, options=options).returncode == 0
+    runs = table("runs", output)["rows"]
+    assert sorted((run["job"], run["version"], run["service"]) for run in runs) == [("a", "7", "shop"),
+                                                                                    ("b", "7", "shop")]
+    assert table("events", output, "--label", "version=7")["rows"] == table("events", output)["rows"] != []
+
+
+def test_runs_hold_all_their_processes(record, php_binary, table, output):
+    twice = 'for job in a b; do "$0" -r "$1" $job; done'
+    code = WORK + "stackmill_label('job', $argv[1]);"
+    options = ["--runs", "3", "--label", "v=1"]
+    assert record("sh", "-c", twice, php_binary, code, options=options).returncode == 0
+    assert [run["v"] for run in table("runs", output)["rows"]] == ["1"] * 3
+    assert {row["function"] for row in table("top", output, "--by", "label:job")["rows"]} == {"a", "b"}
+    events = table("events", output, "--where", "run == 2", "--columns", "ts,pid,job")["rows"]
+    assert len({event["pid"] for event in events}) == 2
+    assert [event["job"] for event in events] == sorted(event["job"] for event in events)
+    assert [event["ts"] for event in events] == sorted(event["ts"] for event in events)
+
+
+def test_runs_stop_at_a_failure(record, php_binary, table, output):
+    code = WORK + "file_put_contents('count', '.', FILE_APPEND); exit(filesize('count') == 2 ? 5 : 0);"
+    done = record(php_binary, "-r", code, options=["--runs", "9"])
+    assert done.returncode == 5 and "stopped in run 2 of 9" in done.stderr
+    assert len(table("runs", output)["rows"]) == 2
+
+
+def test_runs_stop_at_a_signal_that_the_command_survives(record, php_binary, table, output):
+    script = 'trap "" TERM; "$0" -r "$1"; kill -TERM $PPID'
+    done = record("sh", "-c", script, php_binary, WORK, options=["--runs", "9"])
+    assert done.returncode == 0 and "stopped in run 1 of 9" in done.stderr
+    assert len(table("runs", output)["rows"]) == 1
+
+
+def test_the_folder_is_not_on_the_command_line(record, php_binary):
+    code = "echo ini_get('stackmill.output_dir'), ' ', file_get_contents('/proc/self/cmdline');"
+    folder, line = record(php_binary, "-n", "-r", code).stdout.split(" ", 1)
+    assert "stackmill-record-" in folder and "stackmill-record-" not in line
+
+
+@pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("setpriv"), reason="needs root and setpriv")
+def test_a_child_that_drops_root(record, php_binary, extension, totals, output, tmp_path):
+    (tmp_path / "private").mkdir(0o700)
+    hidden = shutil.copy(extension, tmp_path / "private")
+    code = WORK + """$folder = ini_get('stackmill.output_dir'); symlink('/etc/passwd', "$folder/link");
+                     echo (int) is_readable(dirname($folder, 2));"""
+    done = record("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", php_binary, "-r", code,
+                  options=["--extension", hidden])
+    assert (done.returncode, done.stdout) == (0, "0"), done.stderr
+    assert totals(output)["work"] > 0 and output.stat().st_gid == os.getegid()
+
+
+@pytest.mark.parametrize("interval", ["4096", "64K", "1MiB"])
+def test_allocations(record, php_binary, interval):
+    options = ["--alloc-interval", interval, "-m", "alloc_space", "-n", "1"]
+    assert "str_repeat" in record(php_binary, "-r", "$s = str_repeat('x', 90000000);", options=options).stderr
 
 
 def test_a_signal_reaches_the_command_and_keeps_what_was_written(record, php_binary, totals, output):
@@ -115,11 +187,14 @@ def test_no_profile_leaves_the_old_file(record, output, command, status, message
     assert message in done.stderr
 
 
-@pytest.mark.parametrize("options", [["--clock", "sun"], ["--frequency", "0"], ["--to", "x"], ["-m", "cpu"]])
+@pytest.mark.parametrize("options", [["--clock", "sun"], ["--frequency", "0"], ["--to", "x"], ["--runs", "0"],
+                                     ["-m", "alloc_space"], ["--label", "a!=b"], ["--label", "a"],
+                                     ["--alloc-interval", "2G"], ["--alloc-interval", "4s"]])
 def test_errors_are_found_before_the_run(record, options):
     done = record("echo", "ran", options=options)
     assert (done.returncode, done.stdout) == (2, "")
 
 
-def test_output_is_required(run):
-    assert "-o FILE" in run("record", "--", "true", status=2).stderr
+@pytest.mark.parametrize("options", [["-o", "-"], ["--to", "folded"]])
+def test_standard_output_is_refused(run, options):
+    assert "-o FILE" in run("record", *options, "--", "true", status=2).stderr

@@ -169,8 +169,7 @@ static sm_status run(sm_session *session)
                        "a picture is not for the terminal: give -o FILE.svg or -o FILE.html, or redirect it");
     sm_session_for_people(session);
     session->options.drops_secrets = true;
-    bool is_html = sm_args_output_is(&session->args, ".html") || sm_args_output_is(&session->args, ".htm");
-    return is_html ? write_html(session) : draw_svg(session);
+    return sm_args_output_is_html(&session->args) ? write_html(session) : draw_svg(session);
 }
 
 const sm_command sm_command_flame = {

@@ -59,13 +59,9 @@ static sm_status ship(sm_session *session, sm_push *push, inputs *found)
     const sm_args *args = &session->args;
     const sm_store_choice *choice = &session->options.store;
     SM_TRY(sm_session_read_store(session, true));
-    SM_TRY(sm_store_choice_filter(choice, SM_SIDES, &push->annotation, &session->error));
+    SM_TRY(sm_session_read_annotation(session, "push", &push->annotation));
     SM_TRY(
         sm_store_choice_time(choice, "time", sm_args_text(args, SM_OPT_AT), &push->time_s, &session->error));
-    for (size_t i = 0; i < push->annotation.tests.count; i++) {
-        if (push->annotation.tests.at[i].is_negated || push->annotation.tests.at[i].is_pattern)
-            return sm_fail(&session->error, SM_ERR_ARGUMENT, "push sets labels, so --label takes KEY=VALUE");
-    }
     if (sm_args_has(args, SM_OPT_WATCH))
         return args->operands.count == 1
                    ? sm_watch_run(session, push)
