@@ -41,5 +41,7 @@ target_link_libraries(stackmill_php PRIVATE php_core Threads::Threads m)
 add_dependencies(everyday stackmill_php)
 
 stackmill_add_php_module(bench-php-stopwatch stopwatch EXCLUDE_FROM_ALL bench/php/stopwatch.c)
-# bench/php-truth compiles this itself, for whichever PHP it is given. The target is for clang-tidy.
+
+# bench/php-truth and the tests compile these themselves, for any PHP. The targets are for clang-tidy.
 stackmill_add_php_module(bench-php-thread-clock thread_clock EXCLUDE_FROM_ALL bench/php/truth/thread_clock.c)
+stackmill_add_php_module(test-php-host host EXCLUDE_FROM_ALL tests/php/host.c)

@@ -9,6 +9,7 @@ bench/php_build.py says how to choose another PHP.
 import subprocess
 from pathlib import Path
 
+import embedding
 import pytest
 from command import Result, environment
 from php_build import EXTENSION, ask_php_config
@@ -44,3 +45,18 @@ def php(php_binary, extension):
         return result
 
     return run_php
+
+
+@pytest.fixture(scope="session")
+def host_binary(tmp_path_factory):
+    """host.c, built for this PHP."""
+    if not embedding.library().exists():
+        pytest.skip("this PHP was built without --enable-embed")
+    binary = tmp_path_factory.mktemp("host") / "host"
+    embedding.build(binary)
+    return binary
+
+
+@pytest.fixture(scope="session")
+def is_thread_safe(php):
+    return php("-r", "echo (int) PHP_ZTS;").stdout == "1"
