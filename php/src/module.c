@@ -3,9 +3,12 @@
 
 #include <ext/standard/info.h>
 
+#include "auto/outcome.h"
 #include "auto/request.h"
 #include "auto/settings.h"
 #include "excimer/excimer.h"
+#include "server.h"
+#include "thread.h"
 #include "timer.h"
 
 #ifdef ZTS
@@ -23,14 +26,26 @@ static void init_globals(void *globals)
 static PHP_MINIT_FUNCTION(stackmill)
 {
     sm_settings_startup(type, module_number);
+    sm_server_startup();
     sm_timers_startup();
-    sm_excimer_startup(type);
+    /* After dl(), our code is unloaded before what these would leave with PHP. */
+    if (type != MODULE_PERSISTENT)
+        return SUCCESS;
+    sm_thread_startup();
+    sm_outcome_startup();
+    sm_request_startup();
+    if (sm_settings_now()->excimer_api)
+        sm_excimer_startup();
     return SUCCESS;
 }
 
 static PHP_MSHUTDOWN_FUNCTION(stackmill)
 {
+    sm_request_shutdown();
+    sm_outcome_shutdown();
+    sm_thread_shutdown();
     sm_timers_shutdown();
+    sm_server_shutdown();
     UNREGISTER_INI_ENTRIES();
     return SUCCESS;
 }
@@ -51,6 +66,7 @@ static PHP_RSHUTDOWN_FUNCTION(stackmill)
 
 static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(stackmill)
 {
+    sm_request_end(); /* a fatal error in another extension's RSHUTDOWN skips ours */
     sm_timers_end_request();
     return SUCCESS;
 }
@@ -59,7 +75,10 @@ static PHP_MINFO_FUNCTION(stackmill)
 {
     php_info_print_table_start();
     php_info_print_table_row(2, "Version", SM_VERSION);
-    php_info_print_table_row(2, "Excimer's API", sm_excimer_is_ours() ? "provided" : "left to Excimer");
+    php_info_print_table_row(2, "Excimer's API",
+                             sm_excimer_is_ours()             ? "provided"
+                             : sm_settings_now()->excimer_api ? "left to Excimer"
+                                                              : "off");
     php_info_print_table_end();
     DISPLAY_INI_ENTRIES();
 }

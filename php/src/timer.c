@@ -9,40 +9,44 @@
 #include <sys/random.h>
 
 #include "base/hash.h"
+#include "sampling/scheduling.h"
 
 enum {
     NS_PER_S = 1000000000,
     SHORTEST_SLEEP_NS = 20000, /* a shorter period arrives as several expiries at once */
-    IDLE_CPU_SLEEP_NS = 1000000
+    IDLE_CPU_SLEEP_NS = 1000000,
+    LONGEST_REST_NS = 100000000
 };
 #define NEVER UINT64_MAX
 
-/* A PHP thread. The helper reads the first three fields while one of its timers runs. */
+/* A PHP thread. The helper reads the first two fields while one of its timers runs. */
 typedef struct sm_timer_owner {
     zend_atomic_bool *interrupt;
-    zend_execute_data **current_call;
     clockid_t cpu_clock;
     sm_timer *timers;
     uint64_t round;
     uint64_t random_state;
+    void (*soon)(void);
     bool has_forked;
 } sm_timer_owner;
 
 static _Thread_local sm_timer_owner self;
 
-/* `lock` guards the rest, and the `next`, `due_ns`, `seen_ns` and `is_deferred` of each listed timer. */
+/* `lock` guards the rest, and the `next`, `due_ns`, `seen_ns`, `rest_until_ns` and `is_deferred` of each
+ * listed timer. */
 static struct {
     pthread_mutex_t lock;
-    pthread_cond_t changed;
+    pthread_cond_t changed, served;
     pthread_t thread;
     bool is_running, must_end;
     uint64_t wake_ns;
     sm_timer *timers;
+    const sm_timer *serving; /* the one whose `on_expiry` is running, without the lock */
 } helper = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
 static void (*next_interrupt_function)(zend_execute_data *call);
 
-static uint64_t read_clock(clockid_t clock)
+uint64_t sm_clock_read_ns(clockid_t clock)
 {
     struct timespec now = {0};
     clock_gettime(clock, &now);
@@ -51,54 +55,83 @@ static uint64_t read_clock(clockid_t clock)
 
 uint64_t sm_clock_now_ns(sm_clock clock)
 {
-    return read_clock(clock == SM_CLOCK_CPU ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC);
+    return sm_clock_read_ns(clock == SM_CLOCK_CPU ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC);
 }
 
 uint64_t sm_random_u64(void)
 {
     if (!self.random_state && getrandom(&self.random_state, sizeof self.random_state, GRND_NONBLOCK) < 0)
-        self.random_state = read_clock(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40;
+        self.random_state = sm_clock_read_ns(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40;
     self.random_state += 0x9e3779b97f4a7c15U;
     return sm_hash_u64(sm_hash_u64(self.random_state));
 }
 
-static void fire(sm_timer *timer, uint64_t now_ns)
+static uint64_t take_expiries(sm_timer *timer, uint64_t now_ns)
 {
+    if (!timer->due_ns || now_ns < timer->due_ns)
+        return 0;
     uint64_t count = timer->period_ns ? 1 + (now_ns - timer->due_ns) / timer->period_ns : 1;
     timer->due_ns = timer->period_ns ? timer->due_ns + count * timer->period_ns : 0;
-    /* The PHP thread writes this pointer without a lock, so it is never followed. */
-    timer->running = __atomic_load_n(timer->owner->current_call, __ATOMIC_RELAXED);
+    return count;
+}
+
+/* The helper then leaves the timer alone for as long as the call took, so that no period is too short. */
+static bool serve(sm_timer *timer, uint64_t count, uint64_t began_ns)
+{
+    helper.serving = timer;
+    pthread_mutex_unlock(&helper.lock);
+    bool wants_tick = timer->on_expiry(timer, count);
+    uint64_t ended_ns = sm_clock_read_ns(CLOCK_MONOTONIC);
+    pthread_mutex_lock(&helper.lock);
+    timer->rest_until_ns = ended_ns + MIN(ended_ns - began_ns, LONGEST_REST_NS);
+    helper.serving = NULL;
+    pthread_cond_broadcast(&helper.served);
+    return wants_tick;
+}
+
+static void fire(sm_timer *timer, uint64_t count, uint64_t wall_ns)
+{
+    if (timer->on_expiry && !serve(timer, count, wall_ns))
+        return;
     timer->pending += count;
     zend_atomic_bool_store_ex(timer->owner->interrupt, true);
 }
 
 /* Fires the timer if it is due. Returns when to look again, on the wall clock. */
-static uint64_t watch(sm_timer *timer, uint64_t wall_ns)
+static uint64_t watch(sm_timer *timer)
 {
+    uint64_t wall_ns = sm_clock_read_ns(CLOCK_MONOTONIC);
     if (timer->is_deferred)
         zend_atomic_bool_store_ex(timer->owner->interrupt, true);
     timer->is_deferred = false;
     if (!timer->due_ns)
         return NEVER;
-    uint64_t now_ns = timer->clock == SM_CLOCK_CPU ? read_clock(timer->owner->cpu_clock) : wall_ns;
+    if (wall_ns < timer->rest_until_ns)
+        return timer->rest_until_ns;
+    uint64_t now_ns = timer->clock == SM_CLOCK_CPU ? sm_clock_read_ns(timer->owner->cpu_clock) : wall_ns;
     /* A thread that blocks just short of its expiry must not be polled at the highest rate. */
     uint64_t least_ns = now_ns == timer->seen_ns ? IDLE_CPU_SLEEP_NS : SHORTEST_SLEEP_NS;
     timer->seen_ns = now_ns;
-    if (now_ns >= timer->due_ns)
-        fire(timer, now_ns);
+    uint64_t count = take_expiries(timer, now_ns);
+    if (count)
+        fire(timer, count, wall_ns);
     return timer->due_ns ? wall_ns + MAX(timer->due_ns - now_ns, least_ns) : NEVER;
 }
 
 static void *run_helper(void *unused)
 {
+    pthread_setname_np(pthread_self(), "stackmill");
+    sm_thread_wake_promptly();
     pthread_mutex_lock(&helper.lock);
     while (!helper.must_end) {
-        uint64_t wall_ns = read_clock(CLOCK_MONOTONIC), wake_ns = NEVER;
+        helper.wake_ns = NEVER;
         for (sm_timer *timer = helper.timers; timer; timer = timer->next) {
-            uint64_t next_ns = watch(timer, wall_ns);
-            wake_ns = MIN(wake_ns, next_ns);
+            uint64_t next_ns = watch(timer);
+            helper.wake_ns = MIN(helper.wake_ns, next_ns);
         }
-        helper.wake_ns = wake_ns;
+        uint64_t wake_ns = helper.wake_ns;
+        if (helper.must_end)
+            break;
         struct timespec until = {(time_t)(wake_ns / NS_PER_S), (long)(wake_ns % NS_PER_S)};
         if (wake_ns == NEVER)
             pthread_cond_wait(&helper.changed, &helper.lock);
@@ -117,6 +150,7 @@ static bool start_helper(void)
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
     pthread_cond_init(&helper.changed, &attributes);
     pthread_condattr_destroy(&attributes);
+    pthread_cond_init(&helper.served, NULL);
 
     sigset_t all, before;
     sigfillset(&all);
@@ -131,12 +165,13 @@ static bool start_helper(void)
 /* Hands a timer to the helper. */
 static bool arm(sm_timer *timer, uint64_t first_ns)
 {
-    uint64_t wall_ns = read_clock(CLOCK_MONOTONIC);
+    uint64_t wall_ns = sm_clock_read_ns(CLOCK_MONOTONIC);
     timer->due_ns = first_ns + (timer->clock == SM_CLOCK_CPU ? sm_clock_now_ns(SM_CLOCK_CPU) : wall_ns);
     pthread_mutex_lock(&helper.lock);
     bool has_helper = helper.is_running || start_helper();
     bool must_wake = has_helper && wall_ns + first_ns < helper.wake_ns;
     if (has_helper) {
+        helper.wake_ns = MIN(helper.wake_ns, wall_ns + first_ns);
         timer->next = helper.timers;
         helper.timers = timer;
     }
@@ -151,7 +186,6 @@ bool sm_timer_start(sm_timer *timer, sm_clock clock, uint64_t first_ns, uint64_t
     sm_timer_stop(timer);
     if (!self.timers) {
         self.interrupt = &EG(vm_interrupt);
-        self.current_call = &EG(current_execute_data);
         pthread_getcpuclockid(pthread_self(), &self.cpu_clock);
     }
     timer->owner = &self;
@@ -168,6 +202,8 @@ bool sm_timer_start(sm_timer *timer, sm_clock clock, uint64_t first_ns, uint64_t
 static void disarm(sm_timer *timer)
 {
     pthread_mutex_lock(&helper.lock);
+    while (helper.serving == timer)
+        pthread_cond_wait(&helper.served, &helper.lock);
     sm_timer **link = &helper.timers;
     while (*link && *link != timer)
         link = &(*link)->next;
@@ -186,15 +222,17 @@ uint64_t sm_timer_stop(sm_timer *timer)
         link = &(*link)->next_of_owner;
     *link = timer->next_of_owner;
     timer->owner = NULL;
-    return atomic_exchange(&timer->pending, 0);
+    uint64_t undelivered = atomic_exchange(&timer->pending, 0);
+    return timer->on_expiry ? take_expiries(timer, sm_clock_now_ns(timer->clock)) : undelivered;
 }
 
 /* The helper raises the flag: raised from here, it could keep the VM from ever running another opcode. */
-void sm_timer_defer(sm_timer *timer, sm_tick tick)
+void sm_timer_defer(sm_timer *timer, uint64_t count)
 {
-    timer->pending += tick.count;
+    timer->pending += count;
     pthread_mutex_lock(&helper.lock);
     timer->is_deferred = true;
+    helper.wake_ns = 0;
     pthread_mutex_unlock(&helper.lock);
     pthread_cond_signal(&helper.changed);
 }
@@ -212,9 +250,19 @@ uint64_t sm_timer_remaining_ns(sm_timer *timer)
     return timer->period_ns ? timer->period_ns - (now_ns - due_ns) % timer->period_ns : 0;
 }
 
+void sm_call_soon(void (*function)(void))
+{
+    self.soon = function;
+    if (function)
+        zend_atomic_bool_store_ex(&EG(vm_interrupt), true);
+}
+
+/* The child must not get a sampler that is half changed, or locked. */
 static void before_fork(void)
 {
     pthread_mutex_lock(&helper.lock);
+    while (helper.serving)
+        pthread_cond_wait(&helper.served, &helper.lock);
 }
 
 static void after_fork_in_parent(void)
@@ -243,9 +291,9 @@ static void resume_after_fork(void)
         next = timer->next_of_owner;
         disarm(timer);
         timer->pending = 0;
-        if (timer->on_fork && arm(timer, sm_timer_stagger_ns(timer->period_ns)))
+        if (timer->on_fork)
             timer->on_fork(timer);
-        else
+        if (!timer->on_fork || !arm(timer, sm_timer_stagger_ns(timer->period_ns)))
             sm_timer_stop(timer);
     }
 }
@@ -264,11 +312,14 @@ static void on_interrupt(zend_execute_data *call)
 {
     if (self.has_forked)
         resume_after_fork();
+    void (*soon)(void) = self.soon;
+    self.soon = NULL;
+    if (soon)
+        soon();
     uint64_t round = ++self.round;
     for (sm_timer *timer; (timer = next_to_serve(round));) {
         timer->round = round;
-        uint64_t count = atomic_exchange(&timer->pending, 0);
-        timer->on_tick(timer, (sm_tick){count, timer->running});
+        timer->on_tick(timer, atomic_exchange(&timer->pending, 0));
     }
     if (next_interrupt_function)
         next_interrupt_function(call);
@@ -289,6 +340,7 @@ void sm_timers_end_request(void)
     while (self.timers)
         sm_timer_stop(self.timers);
     self.has_forked = false;
+    self.soon = NULL;
 }
 
 void sm_timers_shutdown(void)
@@ -303,5 +355,6 @@ void sm_timers_shutdown(void)
     pthread_mutex_unlock(&helper.lock);
     pthread_join(helper.thread, NULL);
     pthread_cond_destroy(&helper.changed);
+    pthread_cond_destroy(&helper.served);
     helper.is_running = false;
 }

@@ -1,4 +1,4 @@
-/* Timers that call back on the PHP thread, at the VM's next safe point.
+/* Timers that call back on a helper thread at once, or on the PHP thread at the VM's next safe point.
  *
  * One helper thread, started by the first timer, counts expiries and raises the VM's interrupt flag. No
  * signal is sent, so no system call is interrupted. A timer belongs to the thread that started it. */
@@ -13,20 +13,18 @@
 
 typedef enum sm_clock { SM_CLOCK_WALL, SM_CLOCK_CPU } sm_clock;
 
-typedef struct sm_tick {
-    uint64_t count; /* expiries since the last callback, at least 1 */
-    /* The call that was running at the last expiry. It may have returned since: only compare it. */
-    const void *running;
-} sm_tick;
-
 typedef struct sm_timer sm_timer;
 
-/* Zero it and fill in the first three fields. It must not move while it runs. */
+/* Zero it and fill in the first four fields. It must not move while it runs. A callback's `count` is of the
+ * expiries since its last call, and at least 1. */
 struct sm_timer {
+    /* Optional. Called on the helper thread, and so it must not use PHP. Returns whether to call `on_tick`.
+     */
+    bool (*on_expiry)(sm_timer *timer, uint64_t count);
     /* May run PHP code unless an exception is on its way, and may stop or free any timer. */
-    void (*on_tick)(sm_timer *timer, sm_tick tick);
+    void (*on_tick)(sm_timer *timer, uint64_t count);
     /* Called in a forked child, at its first safe point; the timer then goes on. It must not run PHP code,
-     * and may stop only this timer. If NULL, the timer is stopped in the child. */
+     * or start or stop a timer. If NULL, the timer is stopped in the child. */
     void (*on_fork)(sm_timer *timer);
     void *context;
 
@@ -35,10 +33,10 @@ struct sm_timer {
     sm_clock clock;
     uint64_t due_ns, period_ns; /* `due_ns` is 0 once a single shot has fired */
     uint64_t seen_ns;           /* the clock when the helper last looked */
+    uint64_t rest_until_ns;     /* after a slow `on_expiry` */
     uint64_t round;             /* the last round of callbacks that served it */
     bool is_deferred;
     _Atomic uint64_t pending;
-    const void *_Atomic running;
 };
 
 /* For MINIT and MSHUTDOWN. */
@@ -51,15 +49,20 @@ void sm_timers_end_request(void);
 /* Fires after `first_ns`, then every `period_ns` unless that is 0. Restarts a running timer.
  * False if the helper thread cannot be started. */
 bool sm_timer_start(sm_timer *timer, sm_clock clock, uint64_t first_ns, uint64_t period_ns);
-/* Returns the expiries that were not delivered. Does nothing to a stopped timer. */
+/* Waits for `on_expiry`, if that is running. Returns the expiries that no callback was told of. Does nothing
+ * to a stopped timer. */
 uint64_t sm_timer_stop(sm_timer *timer);
 /* For a callback that cannot deal with its tick now: it is delivered again soon. */
-void sm_timer_defer(sm_timer *timer, sm_tick tick);
+void sm_timer_defer(sm_timer *timer, uint64_t count);
 /* Until the next expiry; 0 if there is none. */
 uint64_t sm_timer_remaining_ns(sm_timer *timer);
 
+/* Has a function called at this thread's next safe point, unless the request ends first. NULL cancels it. */
+void sm_call_soon(void (*function)(void));
+
 /* The monotonic clock, or this thread's CPU time. */
 uint64_t sm_clock_now_ns(sm_clock clock);
+uint64_t sm_clock_read_ns(clockid_t clock);
 
 /* Seeded by the system for each thread and forked child, and apart from PHP's generators. Not for secrets. */
 uint64_t sm_random_u64(void);

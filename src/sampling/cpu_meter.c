@@ -15,7 +15,8 @@ sm_thread_state sm_thread_state_parse(sm_slice stat)
 int64_t sm_cpu_meter_charge(sm_cpu_meter *meter, sm_cpu_reading now, int64_t ticks)
 {
     int64_t elapsed_ns = (int64_t)(now.wall_ns - meter->wall_ns);
-    meter->owed_ns += (int64_t)(now.cpu_ns - meter->cpu_ns);
+    int64_t used_ns = (int64_t)(now.cpu_ns - meter->cpu_ns);
+    meter->owed_ns += used_ns;
     meter->wall_ns = now.wall_ns;
     meter->cpu_ns = now.cpu_ns;
     if (now.state == SM_THREAD_ASLEEP) {
@@ -23,8 +24,8 @@ int64_t sm_cpu_meter_charge(sm_cpu_meter *meter, sm_cpu_reading now, int64_t tic
         return 0;
     }
     /* A thread that has woken is still in its sleep's frame while it waits for a core. */
-    bool has_just_woken =
-        now.state == SM_THREAD_RUNNABLE && SM_DICT_FIND(&meter->waits, &now.leaf) != SM_DICT_MISSING;
+    bool has_just_woken = now.state == SM_THREAD_RUNNABLE && used_ns < elapsed_ns - elapsed_ns / 10 &&
+                          SM_DICT_FIND(&meter->waits, &now.leaf) != SM_DICT_MISSING;
     if (has_just_woken || elapsed_ns <= 0)
         return 0;
     int64_t paid_ns = now.state == SM_THREAD_ON_CORE ? elapsed_ns / ticks : 0;

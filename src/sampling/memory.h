@@ -14,7 +14,7 @@ typedef struct sm_address_range {
     sm_address begin, end;
 } sm_address_range;
 
-enum { SM_MEMORY_MAPPED_RANGES = 2 };
+enum { SM_MEMORY_MAPPED_RANGES = 3 };
 
 typedef struct sm_memory {
     pid_t pid;

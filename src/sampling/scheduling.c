@@ -22,6 +22,9 @@ void sm_thread_wake_promptly(void)
 {
     /* With slack, our timer would fire together with the application's, just as its sleeps end. */
     prctl(PR_SET_TIMERSLACK, 1);
+    /* A hardened systemd service forbids the call, and by default kills a process that makes it. */
+    if (prctl(PR_GET_SECCOMP) != 0)
+        return;
     scheduling now = {0};
     if (syscall(SYS_sched_getattr, 0, &now, sizeof now, 0) != 0 || now.policy != POLICY_NORMAL)
         return;

@@ -22,7 +22,8 @@ typedef struct sm_zend_thread {
     /* Only in our own process: PHP's interrupt flag. Raising it makes a loop of plain arithmetic store its
      * line, which it otherwise keeps in a register. */
     void *interrupt;
-    bool is_paused; /* it cannot run during the walk, since it is the one that walks */
+    const char *root; /* if not NULL, the name of a frame above all others */
+    bool is_paused;   /* it cannot run during the walk, since it is the one that walks */
 } sm_zend_thread;
 
 #endif

@@ -233,6 +233,8 @@ static sm_status descend_truncated(sm_zend_walker *walker)
 static sm_status descend_calls(sm_zend_walker *walker, sm_zend_thread *thread)
 {
     const sm_zend_call_list *list = &walker->calls.list;
+    if (thread->root)
+        SM_TRY(descend_named(walker, thread->root));
     SM_TRY(walker->calls.is_cut ? descend_truncated(walker) : descend_activities(walker, 0));
     for (size_t i = list->count; i--;) {
         const sm_zend_position *position = &walker->positions.at[i];

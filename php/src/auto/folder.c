@@ -60,7 +60,7 @@ static int write_all(int file, sm_slice rest)
     return 0;
 }
 
-static int write_profile(int folder, const char *run_id, sm_slice bytes)
+static int write_profile(int folder, const char *run_id, sm_slice bytes, sm_folder_file *profile)
 {
     struct timespec now;
     struct tm fields;
@@ -74,10 +74,18 @@ static int write_profile(int folder, const char *run_id, sm_slice bytes)
     int failure = write_all(file, bytes);
     if (close(file) != 0 && !failure)
         failure = errno;
-    if (!failure && renameat(folder, name, folder, final_name(name)) != 0)
-        failure = errno;
+    /* A process that has dropped root may be unable to replace its own file. Readers take the longer of two.
+     */
+    if (!failure && (!*profile->name || renameat(folder, name, folder, profile->name) != 0)) {
+        if (renameat(folder, name, folder, final_name(name)) == 0)
+            memcpy(profile->name, final_name(name), sizeof profile->name);
+        else
+            failure = errno;
+    }
     if (failure)
         unlinkat(folder, name, 0);
+    else
+        profile->size_bytes = bytes.size;
     return failure;
 }
 
@@ -109,7 +117,8 @@ static int compare_ages(const void *left, const void *right)
 }
 
 /* Leaves room for `coming` blocks, and sets `*blocks` to what is then in use. */
-static int delete_oldest(int folder, uint64_t max_blocks, uint64_t coming, uint64_t *blocks)
+static int delete_oldest(int folder, uint64_t max_blocks, uint64_t coming, uint64_t *blocks,
+                         bool *has_deleted)
 {
     entries list = {0};
     int failure = list_profiles(folder, &list);
@@ -119,6 +128,7 @@ static int delete_oldest(int folder, uint64_t max_blocks, uint64_t coming, uint6
     if (list.count)
         qsort(list.at, list.count, sizeof *list.at, compare_ages);
     for (size_t i = 0; !failure && i<list.count && * blocks> max_blocks - max_blocks / 10; i++) {
+        *has_deleted = true;
         if (unlinkat(folder, list.at[i].name, 0) == 0 || errno == ENOENT)
             *blocks -= list.at[i].blocks;
     }
@@ -143,7 +153,7 @@ static uint64_t read_counter(int counter)
     return size < 0 ? 0 : (uint64_t)size;
 }
 
-static int reserve(int folder, int counter, uint64_t coming, uint64_t max_blocks)
+static int reserve(int folder, int counter, uint64_t coming, uint64_t max_blocks, bool *has_deleted)
 {
     uint64_t counted = read_counter(counter);
     if (!may_grow_to(counted + coming))
@@ -153,7 +163,7 @@ static int reserve(int folder, int counter, uint64_t coming, uint64_t max_blocks
         return add_to_counter(counter, coming);
     uint64_t blocks;
     counted = read_counter(counter);
-    int failure = delete_oldest(folder, max_blocks, coming, &blocks);
+    int failure = delete_oldest(folder, max_blocks, coming, &blocks, has_deleted);
     if (failure)
         return failure;
     uint64_t now = read_counter(counter);
@@ -163,10 +173,8 @@ static int reserve(int folder, int counter, uint64_t coming, uint64_t max_blocks
     return ftruncate(counter, (off_t)blocks) == 0 ? 0 : errno;
 }
 
-static int make_room(int folder, uint64_t bytes, uint64_t max_bytes)
+static int make_room(int folder, uint64_t blocks, uint64_t max_blocks, bool *has_deleted)
 {
-    if (blocks_of(bytes) > max_bytes / BLOCK_BYTES)
-        return EFBIG;
     /* One for each user, so that a job run as root cannot lock the web server out. */
     char name[NAME_BYTES];
     snprintf(name, sizeof name, ".stackmill-tally-%u", (unsigned)geteuid());
@@ -177,23 +185,42 @@ static int make_room(int folder, uint64_t bytes, uint64_t max_bytes)
     /* In a shared folder the name could be another's link to some other file. */
     struct stat file;
     bool is_ours = fstat(counter, &file) == 0 && file.st_nlink == 1 && S_ISREG(file.st_mode);
-    int failure = is_ours ? reserve(folder, counter, blocks_of(bytes), max_bytes / BLOCK_BYTES) : EPERM;
+    int failure = is_ours ? reserve(folder, counter, blocks, max_blocks, has_deleted) : EPERM;
     close(counter);
     return failure;
 }
 
-int sm_folder_save(const char *path, const char *run_id, sm_slice bytes, uint64_t max_bytes)
+int sm_folder_open(const char *path, int flags)
 {
-    if (!may_grow_to(bytes.size))
-        return EFBIG;
-    int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int folder = open(path, flags | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0 && errno == ENOENT && (mkdir(path, FOLDER_MODE) == 0 || errno == EEXIST))
-        folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+        folder = open(path, flags | O_DIRECTORY | O_CLOEXEC);
+    return folder;
+}
+
+int sm_folder_save(const char *path, const char *run_id, sm_slice bytes, uint64_t max_bytes,
+                   sm_folder_file *file, bool *has_deleted)
+{
+    uint64_t blocks = blocks_of(bytes.size), before = blocks_of(file->size_bytes),
+             max_blocks = max_bytes / BLOCK_BYTES;
+    if (!may_grow_to(bytes.size) || (max_bytes && blocks > max_blocks))
+        return EFBIG;
+    int folder = sm_folder_open(path, O_PATH);
     if (folder < 0)
         return errno;
-    int failure = max_bytes ? make_room(folder, bytes.size, max_bytes) : 0;
+    int failure =
+        max_bytes && blocks > before ? make_room(folder, blocks - before, max_blocks, has_deleted) : 0;
     if (!failure)
-        failure = write_profile(folder, run_id, bytes);
+        failure = write_profile(folder, run_id, bytes, file);
     close(folder);
     return failure;
+}
+
+void sm_folder_delete(const char *path, const sm_folder_file *file)
+{
+    int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    unlinkat(folder, file->name, 0);
+    close(folder);
 }

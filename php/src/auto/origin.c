@@ -1,16 +1,19 @@
 /* Reading triggers and labels from the server. */
 #include "origin.h"
 
+#include <php.h>
+
 #include <SAPI.h>
 #include <sys/utsname.h>
 
-#include "base/slice.h"
+#include "trigger.h"
 
 #define TRIGGER_NAME "STACKMILL_TRIGGER"
+#define TRIGGER_HEADER "HTTP_X_" TRIGGER_NAME
 
-enum { MAX_LABEL_BYTES = 1024, STATUS_OK = 200 };
+enum { STATUS_OK = 200 };
 
-static bool is_web(void)
+bool sm_origin_is_web(void)
 {
     return SG(request_info).request_method != NULL;
 }
@@ -20,86 +23,74 @@ bool sm_origin_is_real(void)
     return sapi_module.register_server_variables != NULL;
 }
 
-static const char *find_in(int track, const char *name)
+static const char *find_in(zval *array, const char *name)
 {
-    const zval *array = &PG(http_globals)[track];
+    if (!array)
+        return NULL;
+    ZVAL_DEREF(array);
     const zval *value =
-        Z_TYPE_P(array) == IS_ARRAY ? zend_hash_str_find(Z_ARRVAL_P(array), name, strlen(name)) : NULL;
+        Z_TYPE_P(array) == IS_ARRAY ? zend_hash_str_find_deref(Z_ARRVAL_P(array), name, strlen(name)) : NULL;
     return value && Z_TYPE_P(value) == IS_STRING ? Z_STRVAL_P(value) : NULL;
 }
 
-/* Building $_SERVER is slow, so it serves only where the server cannot be asked, as with `php -S`. */
+static const char *find_in_global(const char *global, const char *name)
+{
+    return find_in(zend_hash_str_find_ind(&EG(symbol_table), global, strlen(global)), name);
+}
+
+/* Building $_SERVER is slow, so it serves only where the server cannot be asked. `php -S` has no getenv hook,
+ * and FrankenPHP's knows only the environment. */
 static const char *server_variable(const char *name)
 {
-    if (sapi_module.getenv)
+    if (sapi_module.getenv && sapi_module.getenv(ZEND_STRL("REQUEST_METHOD")))
         return sapi_module.getenv(name, strlen(name));
     zend_is_auto_global_str(ZEND_STRL("_SERVER"));
-    return find_in(TRACK_VARS_SERVER, name);
+    return find_in(&PG(http_globals)[TRACK_VARS_SERVER], name);
 }
 
-/* The time taken does not depend on how much of the offer is right. `secret` is not empty. */
-static bool is_secret(const char *offer, sm_slice secret)
+bool sm_origin_has_trigger(void)
 {
-    if (!offer)
+    if (!sm_trigger_is_set())
         return false;
-    size_t size = strlen(offer);
-    volatile size_t difference = size ^ secret.size;
-    for (size_t i = 0; i < size; i++)
-        difference |= (unsigned char)(offer[i] ^ secret.at[i % secret.size]);
-    return !difference;
+    if (sm_trigger_matches(find_in_global("_SERVER", TRIGGER_HEADER)) ||
+        sm_trigger_matches(find_in_global("_COOKIE", TRIGGER_NAME)))
+        return true;
+    return sm_trigger_matches(sm_origin_is_web() ? server_variable(TRIGGER_HEADER) : getenv(TRIGGER_NAME));
 }
 
-bool sm_origin_has_trigger(const char *secret)
+void sm_origin_announce(const char *run_id)
 {
-    sm_slice wanted = sm_slice_of(secret);
-    if (!wanted.size)
-        return false;
-    if (!is_web())
-        return is_secret(getenv(TRIGGER_NAME), wanted);
-    return is_secret(server_variable("HTTP_X_" TRIGGER_NAME), wanted) ||
-           is_secret(find_in(TRACK_VARS_COOKIE, TRIGGER_NAME), wanted);
-}
-
-static void add(HashTable *labels, const char *key, const char *text, const char *enders)
-{
-    size_t size = text ? strcspn(text, enders) : 0;
-    if (!size)
+    if (!sm_origin_is_web() || SG(headers_sent))
         return;
-    zval value;
-    ZVAL_STRINGL(&value, text, MIN(size, MAX_LABEL_BYTES));
-    zend_hash_str_update(labels, key, strlen(key), &value);
+    char line[64];
+    int size = snprintf(line, sizeof line, "X-Stackmill-Run: %s", run_id);
+    sapi_header_op(SAPI_HEADER_REPLACE, &(sapi_header_line){.line = line, .line_len = (size_t)size});
 }
 
-/* A client may send a whole URL, which can hold a password. */
-static const char *skip_authority(const char *uri)
+static void add(sm_php_labels *labels, const char *key, const char *text, const char *enders)
 {
-    const char *scheme_end = uri && *uri != '/' ? strstr(uri, "://") : NULL;
-    if (!scheme_end || scheme_end > uri + strcspn(uri, "?#"))
-        return uri;
-    const char *authority = scheme_end + strlen("://");
-    return authority + strcspn(authority, "/?#");
+    if (text)
+        sm_php_labels_set_text(labels, sm_slice_of(key), (sm_slice){text, strcspn(text, enders)});
 }
 
-void sm_origin_label_start(HashTable *labels, const char *service)
+void sm_origin_label(sm_php_labels *labels, const char *service)
 {
     struct utsname system;
     add(labels, "service", service, "");
     add(labels, "host", uname(&system) == 0 ? system.nodename : NULL, "");
     /* Behind Apache's proxy the script's name can come with the query string. */
-    add(labels, "script", SG(request_info).path_translated, is_web() ? "?" : "");
-    if (!is_web())
+    add(labels, "script", SG(request_info).path_translated, sm_origin_is_web() ? "?" : "");
+    if (!sm_origin_is_web())
         return;
-    const char *uri = server_variable("REQUEST_URI");
     add(labels, "method", SG(request_info).request_method, "");
-    add(labels, "path", skip_authority(uri ? uri : SG(request_info).request_uri), "?#");
+    const char *uri = server_variable("REQUEST_URI");
+    uri = uri ? uri : SG(request_info).request_uri;
+    if (uri)
+        sm_php_labels_set_route(labels, sm_slice_of(uri));
 }
 
-void sm_origin_label_status(HashTable *labels)
+int sm_origin_status(void)
 {
-    if (!is_web())
-        return;
     int status = SG(sapi_headers).http_response_code;
-    zval value;
-    ZVAL_LONG(&value, status ? status : STATUS_OK);
-    zend_hash_str_update(labels, ZEND_STRL("status"), &value);
+    return !sm_origin_is_web() ? 0 : status ? status : STATUS_OK;
 }

@@ -1,174 +1,186 @@
-/* Choosing requests, and cutting each into runs. No failure here reaches the application. */
+/* Cutting a request into jobs, and choosing which to sample. No failure here reaches the application. */
 #include "request.h"
 
-#include <unistd.h>
+#include <SAPI.h>
+#include <Zend/zend_exceptions.h>
 
 #include "allocations.h"
-#include "folder.h"
+#include "model/labels.h"
 #include "origin.h"
-#include "recording.h"
-#include "settings.h"
+#include "run.h"
+#include "trigger.h"
 
-enum { MAX_LABELS = 64, MAX_KEY_BYTES = 128, MAX_VALUE_BYTES = 1024, NS_PER_MS = 1000000 };
-#define NS_PER_SECOND INT64_C(1000000000)
+enum { MAX_LABELS = 64, MAX_KEY_BYTES = 128 };
+
+typedef enum phase {
+    OFF,   /* there is no request, or nothing is to be profiled */
+    WHOLE, /* the request is one run so far. If it turns out to be a worker, this was its start and a wait */
+    IN_JOB,
+    WAITING /* between jobs */
+} phase;
 
 ZEND_TLS struct {
+    phase phase;
     bool is_sampling;
-    bool is_chosen; /* by chance or by the trigger; otherwise it is kept only if it is slow */
-    bool is_in_run; /* an allocation may be sampled: the run is not being changed */
-    bool has_own_status;
-    uint64_t began_ns;
-    sm_timer timer;
-    sm_old_recording recording;
-    HashTable labels;
+    sm_php_labels labels; /* the script's own */
+    sm_php_run run;
 } request;
 
-/* Once for each process: whatever is wrong will be wrong for the next request too. */
-static void complain(const char *what, const char *path, int failure)
-{
-    static atomic_flag has_complained = ATOMIC_FLAG_INIT;
-    if (atomic_flag_test_and_set(&has_complained))
-        return;
-    char line[MAXPATHLEN];
-    snprintf(line, sizeof line, "stackmill: cannot %s %s: %s; this process will not say so again", what, path,
-             strerror(failure));
-    php_log_err(line);
-}
+static int (*next_activate)(void);
+static int (*next_deactivate)(void);
 
-static bool is_kept(uint64_t now_ns)
-{
-    return request.is_chosen || now_ns - request.began_ns >= (uint64_t)sm_settings_now()->slow_ms * NS_PER_MS;
-}
-
-static void save_run(void)
-{
-    const sm_settings *settings = sm_settings_now();
-    sm_buffer path = {0}, file = {0};
-    if (*settings->output_dir != '/')
-        sm_buffer_printf(&path, "%s/", sm_settings_base_dir());
-    sm_buffer_text(&path, settings->output_dir);
-    const char *folder = sm_buffer_string(&path);
-    if (!request.has_own_status)
-        sm_origin_label_status(&request.labels);
-    int failure = path.status || sm_old_recording_encode(&request.recording, &request.labels, &file)
-                      ? ENOMEM
-                      : sm_folder_save(folder, request.recording.id, sm_buffer_slice(&file),
-                                       (uint64_t)settings->max_dir_size);
-    if (failure)
-        complain("write a profile to", folder, failure);
-    sm_buffer_fini(&path);
-    sm_buffer_fini(&file);
-}
-
-static void end_run(void)
-{
-    int saved = errno;
-    request.is_in_run = false;
-    /* A forked child's copy of the run is its parent's to write. */
-    if (is_kept(sm_clock_now_ns(SM_CLOCK_WALL)) && request.recording.pid == getpid())
-        save_run();
-    sm_old_recording_fini(&request.recording);
-    errno = saved;
-}
-
-static void begin_run(sm_old_recording_options options)
-{
-    sm_old_recording_init(&request.recording, &options);
-    request.is_in_run = true;
-}
-
-static void rotate(void)
-{
-    end_run();
-    begin_run(request.recording.options);
-}
-
-static void on_tick(sm_timer *timer, sm_tick tick)
-{
-    (void)timer;
-    uint64_t now_ns = sm_clock_now_ns(SM_CLOCK_WALL);
-    uint64_t limit_ns = (uint64_t)sm_settings_now()->rotate_seconds * NS_PER_SECOND;
-    sm_old_recording_add_tick(&request.recording, tick, now_ns);
-    if (sm_old_recording_is_full(&request.recording) ||
-        (limit_ns && now_ns - request.recording.began_ns >= limit_ns && is_kept(now_ns)))
-        rotate();
-}
-
-static void on_fork(sm_timer *timer)
-{
-    (void)timer;
-    if (request.recording.pid != getpid())
-        rotate();
-    request.began_ns = request.recording.began_ns;
-}
+/* What sends the response before the script has ended. */
+static const char *const finisher_names[] = {"fastcgi_finish_request", "frankenphp_finish_request",
+                                             "litespeed_finish_request"};
+static zif_handler finisher;
 
 static void on_allocation(int64_t bytes)
 {
-    if (request.is_in_run)
-        sm_old_recording_add_allocation(&request.recording, bytes);
+    sm_php_run_add_allocation(&request.run, bytes);
 }
 
-void sm_request_begin(void)
+/* Returns whether it was triggered. */
+static bool begin_run(phase next, const char *offer)
 {
     const sm_settings *settings = sm_settings_now();
-    if (!*settings->output_dir || !sm_origin_is_real())
-        return;
-    request.is_chosen = (settings->one_in && sm_random_u64() % (uint64_t)settings->one_in == 0) ||
-                        sm_origin_has_trigger(settings->trigger);
-    if (!request.is_chosen && !settings->slow_ms)
-        return;
-    sm_old_recording_options options = {.clock = strcmp(settings->clock, "cpu") == 0 ? SM_CLOCK_CPU
-                                                                                     : SM_CLOCK_WALL,
-                                        .period_ns = NS_PER_SECOND / settings->frequency,
-                                        .max_depth = (uint32_t)settings->max_depth,
-                                        .max_bytes = (size_t)settings->max_memory,
-                                        .has_allocations = settings->alloc_interval > 0};
-    uint64_t period_ns = (uint64_t)options.period_ns;
-    request.timer = (sm_timer){.on_tick = on_tick, .on_fork = on_fork};
-    if (!sm_timer_start(&request.timer, options.clock, sm_timer_stagger_ns(period_ns), period_ns)) {
-        complain("start", "the timer's thread", EAGAIN);
-        return;
-    }
-    zend_hash_init(&request.labels, 0, NULL, ZVAL_PTR_DTOR, false);
-    sm_origin_label_start(&request.labels, settings->service);
-    begin_run(options);
-    request.began_ns = request.recording.began_ns;
-    request.has_own_status = false;
-    request.is_sampling = true;
-    if (options.has_allocations)
+    request.phase = next;
+    bool is_drawn = settings->one_in && sm_random_u64() % (uint64_t)settings->one_in == 0;
+    bool is_triggered = sm_trigger_matches(offer) || sm_origin_has_trigger();
+    sm_choice choice = is_triggered ? SM_CHOSEN_BY_TRIGGER : is_drawn ? SM_CHOSEN_AT_RANDOM : SM_UNCHOSEN;
+    request.is_sampling =
+        (choice || settings->slow_ms) && sm_php_run_begin(&request.run, choice, &request.labels);
+    if (!request.is_sampling)
+        return false;
+    if (is_triggered)
+        sm_origin_announce(request.run.id);
+    if (settings->alloc_interval)
         sm_allocations_start(settings->alloc_interval, on_allocation);
+    return is_triggered;
 }
 
-void sm_request_end(void)
+static void end_run(bool is_wanted)
 {
     if (!request.is_sampling)
         return;
     request.is_sampling = false;
     sm_allocations_stop();
-    sm_tick rest = {.count = sm_timer_stop(&request.timer)};
-    if (rest.count)
-        sm_old_recording_add_tick(&request.recording, rest, sm_clock_now_ns(SM_CLOCK_WALL));
-    end_run();
-    zend_hash_destroy(&request.labels);
+    sm_php_run_end(&request.run, is_wanted);
 }
 
-static bool set_label(zend_string *key, zend_string *text, zend_long number, bool is_null)
+static void end_job(bool is_wanted)
 {
-    if (!ZSTR_LEN(key) || ZSTR_LEN(key) > MAX_KEY_BYTES || (text && ZSTR_LEN(text) > MAX_VALUE_BYTES))
-        return false;
-    if (is_null || (text && !ZSTR_LEN(text))) {
-        zend_hash_del(&request.labels, key);
-    } else {
-        if (zend_hash_num_elements(&request.labels) >= MAX_LABELS && !zend_hash_exists(&request.labels, key))
-            return false;
-        zval value;
-        if (text)
-            ZVAL_STR_COPY(&value, text);
-        else
-            ZVAL_LONG(&value, number);
-        zend_hash_update(&request.labels, key, &value);
+    end_run(is_wanted);
+    sm_php_labels_fini(&request.labels);
+    request.phase = WAITING;
+}
+
+static bool begin_job(const char *offer)
+{
+    end_job(request.phase == IN_JOB);
+    return begin_run(IN_JOB, offer);
+}
+
+void sm_request_begin(void)
+{
+    sm_trigger_hide();
+    if (!sm_origin_is_real())
+        return;
+    sm_settings_log_useless();
+    if (*sm_settings_now()->output_dir)
+        begin_run(WHOLE, NULL);
+}
+
+void sm_request_end(void)
+{
+    end_job(true);
+    request.phase = OFF;
+}
+
+/* FrankenPHP's worker is one request to PHP, within which the server activates and deactivates itself for
+ * each of its own. $_SERVER is made after this hook, so the job begins with its first opcode. */
+static void begin_served_job(void)
+{
+    if (request.phase != OFF)
+        begin_job(NULL);
+}
+
+static int on_activate(void)
+{
+    if (request.phase != OFF && sm_origin_is_web())
+        sm_call_soon(begin_served_job);
+    return next_activate ? next_activate() : SUCCESS;
+}
+
+static int on_deactivate(void)
+{
+    if (request.phase != OFF) {
+        sm_call_soon(NULL);
+        end_job(request.phase == IN_JOB);
     }
-    request.has_own_status |= zend_string_equals_literal(key, "status");
+    return next_deactivate ? next_deactivate() : SUCCESS;
+}
+
+static ZEND_NAMED_FUNCTION(finish_response)
+{
+    finisher(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+    if (request.is_sampling && Z_TYPE_P(return_value) == IS_TRUE)
+        sm_php_run_mark_response(&request.run);
+}
+
+/* FrankenPHP has two names for one function. */
+static void replace_finisher(zif_handler from, zif_handler to)
+{
+    for (size_t i = 0; i < SM_COUNT(finisher_names); i++) {
+        zend_internal_function *function =
+            zend_hash_str_find_ptr(CG(function_table), finisher_names[i], strlen(finisher_names[i]));
+        if (function && !from)
+            from = finisher = function->handler;
+        if (function && function->handler == from)
+            function->handler = to;
+    }
+}
+
+void sm_request_startup(void)
+{
+    next_activate = sapi_module.activate;
+    next_deactivate = sapi_module.deactivate;
+    sapi_module.activate = on_activate;
+    sapi_module.deactivate = on_deactivate;
+    replace_finisher(NULL, finish_response);
+}
+
+void sm_request_shutdown(void)
+{
+    if (sapi_module.activate == on_activate)
+        sapi_module.activate = next_activate;
+    if (sapi_module.deactivate == on_deactivate)
+        sapi_module.deactivate = next_deactivate;
+    replace_finisher(finish_response, finisher);
+}
+
+/* `number` counts if there is no text. */
+static bool set_label(sm_slice key, const zend_string *text, zend_long number, bool is_null)
+{
+    static const char *const built_in[] = {"service", "host",        "script",      "method",
+                                           "status",  SM_LABEL_PATH, SM_LABEL_KEPT, SM_LABEL_OUTCOME};
+    sm_php_labels *labels = &request.labels;
+    sm_slice value = text ? (sm_slice){ZSTR_VAL(text), ZSTR_LEN(text)} : SM_SLICE("");
+    bool is_built_in = false, is_number = !text && !is_null;
+    for (size_t i = 0; i < SM_COUNT(built_in); i++)
+        is_built_in |= sm_slice_is(key, built_in[i]);
+    if (!key.size || key.size > MAX_KEY_BYTES || value.size > SM_MAX_LABEL_BYTES)
+        return false;
+    if (!is_number && !value.size && !is_built_in)
+        sm_php_labels_remove(labels, key);
+    else if (labels->count >= MAX_LABELS && !sm_php_labels_find(labels, key))
+        return false;
+    else if (is_number)
+        sm_php_labels_set_number(labels, key, number);
+    /* A framework's own pattern, such as /users/{id?}, is a route already. */
+    else if (sm_slice_is(key, SM_LABEL_PATH) && *value.at == '/' && !strchr(value.at, '{'))
+        sm_php_labels_set_route(labels, value);
+    else
+        sm_php_labels_set_text(labels, key, value);
     return true;
 }
 
@@ -183,17 +195,47 @@ static PHP_FUNCTION(stackmill_label)
         Z_PARAM_STR_OR_LONG_OR_NULL(text, number, is_null)
     ZEND_PARSE_PARAMETERS_END();
     /* clang-format on */
-    RETURN_BOOL(request.is_sampling && set_label(key, text, number, is_null));
+    if (request.phase == OFF)
+        RETURN_FALSE;
+    /* It is kept even if this job is not sampled: after stackmill_flush(), the next may be. */
+    if (request.is_sampling)
+        pthread_mutex_lock(&request.run.sampler.lock);
+    bool is_set = set_label((sm_slice){ZSTR_VAL(key), ZSTR_LEN(key)}, text, number, is_null);
+    if (request.is_sampling)
+        pthread_mutex_unlock(&request.run.sampler.lock);
+    RETURN_BOOL(is_set && request.is_sampling);
+}
+
+static PHP_FUNCTION(stackmill_begin)
+{
+    char *offer = NULL;
+    size_t size;
+    if (zend_parse_parameters(ZEND_NUM_ARGS(), "|s!", &offer, &size) == FAILURE)
+        RETURN_THROWS();
+    if (request.phase != OFF && begin_job(offer))
+        RETURN_STRING(request.run.id);
+}
+
+static PHP_FUNCTION(stackmill_end)
+{
+    (void)return_value;
+    zval *failure = NULL;
+    if (zend_parse_parameters(ZEND_NUM_ARGS(), "|O!", &failure, zend_ce_throwable) == FAILURE)
+        RETURN_THROWS();
+    if (failure && request.is_sampling && !request.run.outcome)
+        request.run.outcome = SM_OUTCOME_EXCEPTION;
+    if (request.phase != OFF)
+        end_job(true);
 }
 
 static PHP_FUNCTION(stackmill_flush)
 {
     (void)return_value;
     ZEND_PARSE_PARAMETERS_NONE();
-    if (!request.is_sampling)
+    if (request.phase != WHOLE && request.phase != IN_JOB)
         return;
-    rotate();
-    request.began_ns = request.recording.began_ns;
+    end_run(true);
+    begin_run(request.phase, NULL);
 }
 
 /* clang-format off */
@@ -202,11 +244,21 @@ ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(label_arguments, 0, 2, _IS_BOOL, 0)
     ZEND_ARG_TYPE_MASK(0, value, MAY_BE_STRING | MAY_BE_LONG | MAY_BE_NULL, NULL)
 ZEND_END_ARG_INFO()
 
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(begin_arguments, 0, 0, IS_STRING, 1)
+    ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, trigger, IS_STRING, 1, "null")
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(end_arguments, 0, 0, IS_VOID, 0)
+    ZEND_ARG_OBJ_INFO_WITH_DEFAULT_VALUE(0, failure, Throwable, 1, "null")
+ZEND_END_ARG_INFO()
+
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(flush_arguments, 0, 0, IS_VOID, 0)
 ZEND_END_ARG_INFO()
 
 const zend_function_entry sm_request_functions[] = {
     PHP_FE(stackmill_label, label_arguments)
+    PHP_FE(stackmill_begin, begin_arguments)
+    PHP_FE(stackmill_end, end_arguments)
     PHP_FE(stackmill_flush, flush_arguments)
     PHP_FE_END
 };

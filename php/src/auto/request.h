@@ -1,10 +1,14 @@
-/* Profiling a request because the settings ask for it. */
+/* Profiling a request, or each job of a worker, because the settings ask for it. */
 #ifndef SM_PHP_AUTO_REQUEST_H
 #define SM_PHP_AUTO_REQUEST_H
 
 #include <php.h>
 
-/* For RINIT and RSHUTDOWN. */
+/* For MINIT and MSHUTDOWN. */
+void sm_request_startup(void);
+void sm_request_shutdown(void);
+
+/* For RINIT and RSHUTDOWN. Ending twice does nothing. */
 void sm_request_begin(void);
 void sm_request_end(void);
 

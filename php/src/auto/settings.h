@@ -4,10 +4,12 @@
 
 #include <php.h>
 
-/* Texts are never NULL, and numbers never negative. */
+/* Texts are never NULL, and numbers never negative. The trigger is in trigger.h. */
 typedef struct sm_settings {
-    char *output_dir, *trigger, *service, *clock;
+    char *output_dir, *service, *clock;
     zend_long one_in, slow_ms, frequency, alloc_interval, max_depth, rotate_seconds, max_memory, max_dir_size;
+    zend_long checkpoint_ms, failed_per_minute;
+    bool excimer_api;
 } sm_settings;
 
 typedef sm_settings zend_stackmill_globals;
@@ -15,6 +17,12 @@ ZEND_EXTERN_MODULE_GLOBALS(stackmill)
 
 /* For MINIT, with its arguments. */
 void sm_settings_startup(int type, int module_number);
+
+/* For RINIT: logs each setting that can have no effect. */
+void sm_settings_log_useless(void);
+
+/* Whether Xdebug is loaded and has any mode on. */
+bool sm_settings_has_xdebug(void);
 
 /* This thread's. */
 static inline const sm_settings *sm_settings_now(void)

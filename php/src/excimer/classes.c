@@ -39,13 +39,10 @@ void sm_excimer_set_clock(sm_clock *clock, zend_long event_type)
         php_error_docref(NULL, E_WARNING, "Invalid event type");
 }
 
-void sm_excimer_start(sm_timer *timer, sm_clock clock, uint64_t first_ns, uint64_t period_ns)
+void sm_excimer_warn_not_started(bool has_time)
 {
-    sm_timer_stop(timer);
-    if (!first_ns && !period_ns)
-        php_error_docref(NULL, E_WARNING, "Unable to start timer with a value of zero duration and period");
-    else if (!sm_timer_start(timer, clock, first_ns ? first_ns : period_ns, period_ns))
-        php_error_docref(NULL, E_WARNING, "Unable to start the timer thread");
+    php_error_docref(NULL, E_WARNING, "Unable to start %s",
+                     has_time ? "the timer thread" : "timer with a value of zero duration and period");
 }
 
 /* The old value goes last, since its destructor may use the object. */

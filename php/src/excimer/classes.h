@@ -2,6 +2,7 @@
 #ifndef SM_PHP_EXCIMER_CLASSES_H
 #define SM_PHP_EXCIMER_CLASSES_H
 
+#include "../timer.h"
 #include "log.h"
 
 /* The struct that ends in this zend_object, named `std`. */
@@ -35,10 +36,11 @@ zend_object *sm_excimer_object_new(const sm_excimer_class *class, zend_class_ent
 
 /* 0 unless `seconds` is positive. */
 uint64_t sm_excimer_to_ns(double seconds);
-/* These three warn if they cannot do it. `role` is "flush" or "timer". */
+/* These two warn if they cannot do it. `role` is "flush" or "timer". */
 void sm_excimer_set_clock(sm_clock *clock, zend_long event_type);
 bool sm_excimer_set_callback(zval *callback, zval *value, const char *role);
-void sm_excimer_start(sm_timer *timer, sm_clock clock, uint64_t first_ns, uint64_t period_ns);
+/* Warns that a timer was not started: for having no time set, or else for want of a thread. */
+void sm_excimer_warn_not_started(bool has_time);
 
 void sm_excimer_clear_callback(zval *callback);
 /* Calls `callback`, if it is set. If it cannot be called from here, warns and stops the timer. */
@@ -48,7 +50,7 @@ void sm_excimer_register_profiler(void);
 void sm_excimer_register_log(void);
 void sm_excimer_register_timer(void);
 
-/* An empty ExcimerLog, and the log within one. */
+/* An empty ExcimerLog, and the log within one, brought up to date. */
 zend_object *sm_excimer_log_object_new(void);
 sm_excimer_log *sm_excimer_log_of(zend_object *object);
 

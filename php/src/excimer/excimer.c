@@ -54,11 +54,10 @@ static zend_module_entry module = {
     STANDARD_MODULE_PROPERTIES,
 };
 
-void sm_excimer_startup(int type)
+void sm_excimer_startup(void)
 {
-    /* PHP registers every configured extension before it starts any, so the order of loading is no matter.
-     * After dl(), our code would be unloaded while the module stayed registered. */
-    if (type != MODULE_PERSISTENT || zend_hash_str_exists(&module_registry, ZEND_STRL("excimer")))
+    /* PHP registers every configured extension before it starts any, so the order of loading is no matter. */
+    if (zend_hash_str_exists(&module_registry, ZEND_STRL("excimer")))
         return;
     /* The loop that is starting modules reaches the new one last. */
     zend_module_entry *starting = EG(current_module);

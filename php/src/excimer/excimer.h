@@ -5,9 +5,8 @@
 #include <stdbool.h>
 
 /* For MINIT, after sm_timers_startup(). Registers the module unless the real Excimer is loaded. PHP then
- * runs that module's own hooks, so there is nothing to call for a request or at shutdown. `type` is MINIT's.
- */
-void sm_excimer_startup(int type);
+ * runs that module's own hooks, so there is nothing to call for a request or at shutdown. */
+void sm_excimer_startup(void);
 
 /* False if the names were left to the real Excimer. */
 bool sm_excimer_is_ours(void);

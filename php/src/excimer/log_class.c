@@ -26,11 +26,15 @@ typedef struct log_iterator {
 static sm_excimer_class log_class, entry_class;
 
 #define THIS_LOG SM_OBJECT(log_object, Z_OBJ_P(ZEND_THIS))
+#define THIS_ENTRIES sm_excimer_log_of(Z_OBJ_P(ZEND_THIS))
 #define THIS_ENTRY SM_OBJECT(entry_object, Z_OBJ_P(ZEND_THIS))
 
 sm_excimer_log *sm_excimer_log_of(zend_object *object)
 {
-    return &SM_OBJECT(log_object, object)->log;
+    sm_excimer_log *log = &SM_OBJECT(log_object, object)->log;
+    if (log->catch_up)
+        log->catch_up(log->profiler);
+    return log;
 }
 
 static zend_object *create_log(zend_class_entry *entry)
@@ -45,7 +49,7 @@ zend_object *sm_excimer_log_object_new(void)
 
 static void free_log(zend_object *object)
 {
-    sm_excimer_log_fini(sm_excimer_log_of(object));
+    sm_excimer_log_fini(&SM_OBJECT(log_object, object)->log);
     zend_object_std_dtor(object);
 }
 
@@ -161,22 +165,22 @@ static PHP_METHOD(ExcimerLog, __construct)
 
 static PHP_METHOD(ExcimerLog, formatCollapsed)
 {
-    sm_excimer_log_collapsed(&THIS_LOG->log, return_value);
+    sm_excimer_log_collapsed(THIS_ENTRIES, return_value);
 }
 
 static PHP_METHOD(ExcimerLog, getSpeedscopeData)
 {
-    sm_excimer_log_speedscope(&THIS_LOG->log, return_value);
+    sm_excimer_log_speedscope(THIS_ENTRIES, return_value);
 }
 
 static PHP_METHOD(ExcimerLog, aggregateByFunction)
 {
-    sm_excimer_log_by_function(&THIS_LOG->log, return_value);
+    sm_excimer_log_by_function(THIS_ENTRIES, return_value);
 }
 
 static PHP_METHOD(ExcimerLog, getEventCount)
 {
-    RETURN_LONG(THIS_LOG->log.events);
+    RETURN_LONG(THIS_ENTRIES->events);
 }
 
 static PHP_METHOD(ExcimerLog, current)
@@ -214,7 +218,7 @@ static PHP_METHOD(ExcimerLog, valid)
 static PHP_METHOD(ExcimerLog, count)
 {
     ZEND_PARSE_PARAMETERS_NONE();
-    RETURN_LONG((zend_long)THIS_LOG->log.entries.count);
+    RETURN_LONG((zend_long)THIS_ENTRIES->entries.count);
 }
 
 static PHP_METHOD(ExcimerLog, offsetExists)

@@ -40,9 +40,9 @@ static void describe_frame(const sm_profile *profile, sm_stack_id stack, zval *r
 void sm_excimer_log_trace(const sm_excimer_log *log, sm_stack_id stack, zval *result)
 {
     array_init(result);
-    for (; stack.row; stack = parent_of(log->capture.profile, stack)) {
+    for (; stack.row; stack = parent_of(log->profile, stack)) {
         zval frame;
-        describe_frame(log->capture.profile, stack, &frame);
+        describe_frame(log->profile, stack, &frame);
         add_next_index_zval(result, &frame);
     }
 }
@@ -98,7 +98,7 @@ void sm_excimer_log_collapsed(const sm_excimer_log *log, zval *result)
     zval *events;
     ZEND_HASH_FOREACH_NUM_KEY_VAL(stacks, row, events)
     {
-        line = join_names(log->capture.profile, (sm_stack_id){(uint32_t)row});
+        line = join_names(log->profile, (sm_stack_id){(uint32_t)row});
         add_events(zend_hash_lookup(lines, line), Z_LVAL_P(events));
         zend_string_release(line);
     }
@@ -149,7 +149,7 @@ static int compare_totals(const void *left, const void *right)
 
 void sm_excimer_log_by_function(const sm_excimer_log *log, zval *result)
 {
-    const sm_profile *profile = log->capture.profile;
+    const sm_profile *profile = log->profile;
     array_init(result);
     if (!profile)
         return;
@@ -219,13 +219,13 @@ static void list_root_first(const sm_profile *profile, sm_stack_id leaf, const u
 /* Samples of one stack share one array. */
 static void list_speedscope_samples(const sm_excimer_log *log, zval *frames, zval *samples, zval *weights)
 {
-    uint32_t *places = list_speedscope_frames(log->capture.profile, frames);
+    uint32_t *places = list_speedscope_frames(log->profile, frames);
     HashTable *lists = zend_new_array(0);
     for (size_t i = 0; i < log->entries.count; i++) {
         const sm_excimer_entry *entry = &log->entries.at[i];
         zval *list = zend_hash_index_lookup(lists, entry->stack.row);
         if (Z_TYPE_P(list) == IS_NULL)
-            list_root_first(log->capture.profile, entry->stack, places, list);
+            list_root_first(log->profile, entry->stack, places, list);
         Z_ADDREF_P(list);
         add_next_index_zval(samples, list);
         add_next_index_long(weights, (zend_long)((uint64_t)entry->events * log->period_ns));

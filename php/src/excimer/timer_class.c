@@ -15,21 +15,21 @@ static sm_excimer_class class;
 
 #define THIS_TIMER SM_OBJECT(timer_object, Z_OBJ_P(ZEND_THIS))
 
-static void on_tick(sm_timer *timer, sm_tick tick)
+static void on_tick(sm_timer *timer, uint64_t expiries)
 {
     timer_object *self = timer->context;
     /* PHP refuses calls until the exception is caught, and a timeout must not be lost. */
     if (EG(exception)) {
-        sm_timer_defer(timer, tick);
+        sm_timer_defer(timer, expiries);
         return;
     }
     /* A callback slower than its period would otherwise nest until the C stack ran out. */
     if (self->is_calling && timer->period_ns) {
-        self->missed += tick.count;
+        self->missed += expiries;
         return;
     }
     zval count;
-    ZVAL_LONG(&count, (zend_long)(tick.count + self->missed));
+    ZVAL_LONG(&count, (zend_long)(expiries + self->missed));
     self->missed = 0;
     GC_ADDREF(&self->std); /* the callback may drop the last reference */
     self->is_calling = true;
@@ -41,7 +41,10 @@ static void on_tick(sm_timer *timer, sm_tick tick)
 static void start(timer_object *self)
 {
     self->missed = 0;
-    sm_excimer_start(&self->timer, self->clock, self->interval_ns, self->period_ns);
+    sm_timer_stop(&self->timer);
+    uint64_t first_ns = self->interval_ns ? self->interval_ns : self->period_ns;
+    if (!first_ns || !sm_timer_start(&self->timer, self->clock, first_ns, self->period_ns))
+        sm_excimer_warn_not_started(first_ns);
 }
 
 static zend_object *create(zend_class_entry *entry)

@@ -1,0 +1,258 @@
+/* Gathering a run's samples, and deciding when to write them and whether to keep them. */
+#include "run.h"
+
+#include <inttypes.h>
+
+#include "../log.h"
+#include "mill/mill.h"
+#include "model/labels.h"
+#include "origin.h"
+
+enum {
+    NS_PER_MS = 1000000,
+    NS_PER_SECOND = 1000000000,
+    FIRST_SERVER_ERROR = 500,
+    /* Each checkpoint writes its whole part again, so a part that has grown to this is closed. */
+    MAX_CHECKPOINT_BYTES = 32 * 1024
+};
+
+static void begin_part(sm_php_run *run, uint64_t now_ns)
+{
+    sm_sampler_reset(&run->sampler);
+    run->part.ticks.count = run->part.allocations.count = 0;
+    run->part.start_ns += (int64_t)(now_ns - run->part_began_ns);
+    run->part_began_ns = run->saved_ns = now_ns;
+    run->part_number++;
+}
+
+/* NULL if, so far, it would be kept only for failing. */
+static const char *reason_to_keep(const sm_php_run *run, uint64_t now_ns)
+{
+    uint64_t slow_ns = (uint64_t)run->settings.slow_ms * NS_PER_MS;
+    return run->choice == SM_CHOSEN_AT_RANDOM             ? SM_KEPT_AT_RANDOM
+           : run->choice == SM_CHOSEN_BY_TRIGGER          ? "trigger"
+           : slow_ns && now_ns - run->began_ns >= slow_ns ? "slow"
+                                                          : NULL;
+}
+
+static sm_status add_property(sm_profile *profile, const char *key, sm_slice text)
+{
+    sm_property property = {0};
+    SM_TRY(sm_profile_string(profile, sm_slice_of(key), &property.key));
+    SM_TRY(sm_profile_string(profile, text, &property.text));
+    return SM_VEC_PUSH(&profile->properties, property);
+}
+
+/* Labels belong to samples. A request too short for any would lose them, and a store its place in every mean.
+ */
+static sm_status keep_labels_as_properties(sm_profile *profile, sm_labels_id set)
+{
+    sm_buffer text = {0};
+    sm_status status = SM_OK;
+    for (; set.row && !status; set = profile->labels.at[set.row].rest) {
+        const sm_label *label = &profile->labels.at[set.row];
+        text.count = 0;
+        sm_buffer_add(&text, sm_profile_text(profile, label->key));
+        sm_buffer_char(&text, '=');
+        sm_label_print(&text, profile, label);
+        status = text.status ? text.status : add_property(profile, "label", sm_buffer_slice(&text));
+    }
+    sm_buffer_fini(&text);
+    return status;
+}
+
+static sm_status note_xdebug(sm_profile *profile)
+{
+    sm_damage note = {.is_note = true, .count = 1};
+    SM_TRY(sm_profile_string(profile, SM_SLICE("xdebug"), &note.kind));
+    SM_TRY(sm_profile_string(profile,
+                             SM_SLICE("Xdebug was on, which slows every call and so changes the shares; "
+                                      "set XDEBUG_MODE=off"),
+                             &note.text));
+    return sm_profile_damage(profile, note);
+}
+
+static sm_status encode_part(sm_php_run *run, uint64_t now_ns, const char *kept, sm_outcome outcome,
+                             bool is_final, sm_buffer *file)
+{
+    sm_php_labels_set_text(&run->labels, SM_SLICE(SM_LABEL_KEPT), sm_slice_of(kept ? kept : "failed"));
+    sm_php_labels_set_text(&run->labels, SM_SLICE(SM_LABEL_OUTCOME), sm_slice_of(sm_outcome_name(outcome)));
+    SM_TRY(sm_sampler_need_profile(&run->sampler));
+    sm_profile *profile = run->part.profile = run->sampler.profile;
+    sm_labels_id set;
+    SM_TRY(sm_php_labels_intern(run->own_labels, &run->labels, profile, &set));
+    SM_TRY(sm_recording_fill_profile(&run->part, run->id, "stackmill " SM_VERSION " for PHP " PHP_VERSION,
+                                     (int64_t)(now_ns - run->part_began_ns), set));
+    SM_TRY(add_property(profile, SM_PROPERTY_RUN_ID, sm_slice_of(run->id)));
+    if (!is_final || run->part_number > 1) {
+        char number[16];
+        snprintf(number, sizeof number, "%" PRIu32, run->part_number);
+        SM_TRY(add_property(profile, SM_PROPERTY_PART, sm_slice_of(number)));
+    }
+    if (!is_final)
+        SM_TRY(add_property(profile, SM_PROPERTY_UNFINISHED, SM_SLICE("1")));
+    if (!run->part.ticks.count && !run->part.allocations.count)
+        SM_TRY(keep_labels_as_properties(profile, set));
+    if (run->has_xdebug)
+        SM_TRY(note_xdebug(profile));
+    return sm_mill_encode(profile, NULL, file);
+}
+
+static bool is_full(const sm_php_run *run)
+{
+    size_t samples = run->part.ticks.count + run->part.allocations.count;
+    return samples * sizeof(sm_recorded_sample) + sm_sampler_size_bytes(&run->sampler) >=
+           (size_t)run->settings.max_memory;
+}
+
+/* On the helper thread, with the lock. It gives that up while it writes, so that PHP never waits for the
+ * disk. */
+static void write_checkpoint(sm_php_run *run, uint64_t now_ns, bool closes_part)
+{
+    const char *kept = reason_to_keep(run, now_ns);
+    sm_outcome outcome = run->outcome;
+    /* PHP exits by itself if a call is still blocked at `hard_timeout`. */
+    if (!outcome)
+        outcome = atomic_load((const atomic_bool *)run->timed_out) ? SM_OUTCOME_TIMEOUT : SM_OUTCOME_KILLED;
+    sm_buffer file = {0};
+    sm_status status = encode_part(run, now_ns, kept, outcome, false, &file);
+    closes_part |= file.count >= MAX_CHECKPOINT_BYTES;
+    run->saved_ns = now_ns;
+    if (closes_part)
+        begin_part(run, now_ns);
+    pthread_mutex_unlock(&run->sampler.lock);
+    if (!status)
+        sm_run_files_checkpoint(&run->files, sm_buffer_slice(&file));
+    if (closes_part)
+        sm_run_files_close_part(&run->files);
+    sm_buffer_fini(&file);
+    pthread_mutex_lock(&run->sampler.lock);
+}
+
+static bool on_sample(sm_sampler *sampler, sm_sample sample)
+{
+    sm_php_run *run = sampler->context;
+    uint64_t now_ns = sample.wall_ns, age_ns = now_ns - run->part_began_ns;
+    (void)sm_recording_add_ticks(&run->part, (sm_recorded_sample){(int64_t)age_ns, sample.periods,
+                                                                  sample.cpu_periods, sample.stack, 0});
+    if (!sampler->timer.owner)
+        return false;
+    uint64_t rotate_ns = (uint64_t)run->settings.rotate_seconds * NS_PER_SECOND;
+    bool closes_part = is_full(run) || (rotate_ns && age_ns >= rotate_ns);
+    bool is_due = now_ns + (uint64_t)run->part.period_ns - run->saved_ns >
+                  (uint64_t)run->settings.checkpoint_ms * NS_PER_MS;
+    if (closes_part || (is_due && (run->settings.failed_per_minute || reason_to_keep(run, now_ns))))
+        write_checkpoint(run, now_ns, closes_part);
+    return sm_run_files_has_news(&run->files);
+}
+
+static void on_safe_point(sm_sampler *sampler)
+{
+    sm_php_run *run = sampler->context;
+    sm_run_files_log_news(&run->files);
+}
+
+void sm_php_run_add_allocation(sm_php_run *run, int64_t bytes)
+{
+    pthread_mutex_lock(&run->sampler.lock);
+    sm_recorded_samples *list = &run->part.allocations;
+    sm_recorded_sample sample = {(int64_t)(sm_clock_now_ns(SM_CLOCK_WALL) - run->part_began_ns),
+                                 .amount = bytes};
+    /* Only a tick can close a full part. Until it comes, bytes add up in one sample without a stack. */
+    bool has_room = !is_full(run);
+    if (!has_room && list->count && !list->at[list->count - 1].stack.row)
+        list->at[list->count - 1].amount += bytes;
+    else if (!has_room || !sm_sampler_walk_here(&run->sampler, &sample.stack))
+        (void)SM_VEC_PUSH(list, sample);
+    pthread_mutex_unlock(&run->sampler.lock);
+}
+
+void sm_php_run_mark_response(sm_php_run *run)
+{
+    pthread_mutex_lock(&run->sampler.lock);
+    run->sampler.thread.root = "[after response]";
+    pthread_mutex_unlock(&run->sampler.lock);
+}
+
+/* In a forked child this begins a run of its own: what came before is its parent's to write. */
+static void start_afresh(sm_sampler *sampler)
+{
+    sm_php_run *run = sampler->context;
+    uint64_t id_high = sm_random_u64();
+    snprintf(run->id, sizeof run->id, "%016" PRIx64 "%016" PRIx64, id_high, sm_random_u64());
+    sm_run_files_begin(&run->files, run->id, id_high);
+    run->pid = getpid();
+    run->part.threads.at[0] = (sm_recorded_thread){run->pid, gettid()};
+    run->part.start_ns = (int64_t)sm_clock_read_ns(CLOCK_REALTIME);
+    run->began_ns = run->part_began_ns = sm_clock_now_ns(SM_CLOCK_WALL);
+    run->part_number = 0;
+    begin_part(run, run->began_ns);
+}
+
+static void free_run(sm_php_run *run)
+{
+    sm_sampler_reset(&run->sampler);
+    run->part.profile = NULL;
+    sm_recording_fini(&run->part);
+    sm_php_labels_fini(&run->labels);
+    sm_run_files_fini(&run->files);
+}
+
+bool sm_php_run_begin(sm_php_run *run, sm_choice choice, const sm_php_labels *own_labels)
+{
+    const sm_settings *settings = sm_settings_now();
+    *run = (sm_php_run){.sampler = {on_sample, on_safe_point, start_afresh, run, SM_ZEND_NATIVE,
+                                    (uint32_t)settings->max_depth, .lock = PTHREAD_MUTEX_INITIALIZER},
+                        .choice = choice,
+                        .settings = *settings,
+                        .own_labels = own_labels,
+                        .timed_out = &EG(timed_out),
+                        .has_xdebug = sm_settings_has_xdebug(),
+                        .part = {.period_ns = NS_PER_SECOND / settings->frequency,
+                                 .prefers_cpu = strcmp(settings->clock, "cpu") == 0,
+                                 .has_allocations = settings->alloc_interval > 0}};
+    sm_run_files_init(&run->files, sm_settings_base_dir(), settings->output_dir,
+                      (uint64_t)settings->max_dir_size);
+    sm_origin_label(&run->labels, settings->service);
+    if (!SM_VEC_COVER(&run->part.threads, 1)) {
+        start_afresh(&run->sampler);
+        if (sm_sampler_start(&run->sampler, (uint64_t)run->part.period_ns)) {
+            sm_outcome_watch(&run->outcome);
+            return true;
+        }
+    }
+    sm_log_once("cannot start the sampler's thread");
+    free_run(run);
+    return false;
+}
+
+static void write_last_part(sm_php_run *run, bool is_wanted)
+{
+    uint64_t now_ns = sm_clock_now_ns(SM_CLOCK_WALL);
+    const char *kept = reason_to_keep(run, now_ns);
+    int status = sm_origin_status();
+    bool has_failed = run->outcome || status >= FIRST_SERVER_ERROR;
+    if (!is_wanted || !(kept || (has_failed && sm_outcome_may_keep_failure(
+                                                   (unsigned long)run->settings.failed_per_minute)))) {
+        sm_run_files_delete(&run->files);
+        return;
+    }
+    if (status)
+        sm_php_labels_set_number(&run->labels, SM_SLICE("status"), status);
+    sm_buffer file = {0};
+    if (!encode_part(run, now_ns, kept, run->outcome, true, &file))
+        sm_run_files_write(&run->files, sm_buffer_slice(&file));
+    sm_buffer_fini(&file);
+}
+
+void sm_php_run_end(sm_php_run *run, bool is_wanted)
+{
+    int saved = errno;
+    sm_outcome_watch(NULL);
+    sm_sampler_stop(&run->sampler);
+    if (run->pid == getpid())
+        write_last_part(run, is_wanted);
+    sm_run_files_log_news(&run->files);
+    free_run(run);
+    errno = saved;
+}

@@ -1,0 +1,168 @@
+/* A tick: the thread's state, its stack, and its share of CPU time. */
+#include "sampler.h"
+
+#include <fcntl.h>
+
+#include "log.h"
+#include "sampling/recording.h"
+#include "thread.h"
+
+enum { STAT_HEAD_BYTES = 64 };
+
+/* A sandbox may refuse process_vm_readv(). PHP's thread then walks its own stack, a little late. */
+static atomic_bool is_refused;
+
+static uint64_t read_cpu_ns(const sm_sampler *sampler)
+{
+    return sm_clock_read_ns(sampler->cpu_clock);
+}
+
+static sm_thread_state read_state(pid_t tid)
+{
+    char path[sizeof "/proc/self/task/2147483647/stat"], text[STAT_HEAD_BYTES];
+    snprintf(path, sizeof path, "/proc/self/task/%d/stat", tid);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return SM_THREAD_ASLEEP;
+    ssize_t size = read(file, text, sizeof text);
+    close(file);
+    return sm_thread_state_parse((sm_slice){text, size > 0 ? (size_t)size : 0});
+}
+
+sm_status sm_sampler_need_profile(sm_sampler *sampler)
+{
+    if (!sampler->profile)
+        sampler->profile = sm_profile_new();
+    return sampler->profile ? SM_OK : SM_ERR_MEMORY;
+}
+
+static sm_status walk(sm_sampler *sampler, sm_zend_walker **walker, sm_zend_thread *thread,
+                      sm_stack_id *stack)
+{
+    SM_TRY(sm_sampler_need_profile(sampler));
+    if (!*walker)
+        *walker = sm_zend_walker_new(sampler->profile, sampler->style, sampler->max_depth);
+    return *walker ? sm_zend_walk(*walker, thread, stack) : SM_ERR_MEMORY;
+}
+
+sm_status sm_sampler_walk_here(sm_sampler *sampler, sm_stack_id *stack)
+{
+    sm_zend_thread thread = sm_thread_for_itself();
+    thread.root = sampler->thread.root;
+    return walk(sampler, &sampler->own_walker, &thread, stack);
+}
+
+/* Hands on a sample of the last stack. */
+static bool deliver(sm_sampler *sampler, uint64_t count, uint64_t wall_ns, uint64_t cpu_ns)
+{
+    sm_sample sample = {wall_ns, (int64_t)count, .stack = sampler->last_stack,
+                        .has_moved = !sampler->has_last || cpu_ns != sampler->meter.cpu_ns};
+    sm_cpu_reading reading = {wall_ns, cpu_ns, sampler->last_state,
+                              sampler->profile->stacks.at[sample.stack.row].frame};
+    sample.cpu_periods = sm_cpu_meter_charge(&sampler->meter, reading, sample.periods);
+    sampler->has_last = true;
+    return sampler->on_sample(sampler, sample);
+}
+
+static bool sample_from_helper(sm_sampler *sampler, uint64_t count)
+{
+    uint64_t wall_ns = sm_clock_now_ns(SM_CLOCK_WALL), cpu_ns = read_cpu_ns(sampler);
+    /* A thread that has not run is where it was. */
+    if (sampler->has_last && cpu_ns == sampler->meter.cpu_ns)
+        return deliver(sampler, count, wall_ns, cpu_ns);
+    bool is_on_core = read_cpu_ns(sampler) != cpu_ns;
+    if (walk(sampler, &sampler->walker, &sampler->thread, &sampler->last_stack))
+        return false;
+    int failure = sampler->thread.memory.failure;
+    if (failure == EPERM || failure == ENOSYS)
+        return is_refused = true;
+    sampler->last_state = is_on_core ? SM_THREAD_ON_CORE : read_state(sampler->tid);
+    return deliver(sampler, count, wall_ns, cpu_ns);
+}
+
+static bool on_expiry(sm_timer *timer, uint64_t count)
+{
+    sm_sampler *sampler = timer->context;
+    if (is_refused)
+        return true;
+    pthread_mutex_lock(&sampler->lock);
+    bool wants_safe_point = sample_from_helper(sampler, count);
+    pthread_mutex_unlock(&sampler->lock);
+    return wants_safe_point;
+}
+
+/* With `is_overdue`, the last stack will do: the helper has not had its turn, and PHP is elsewhere by now. */
+static void sample_here(sm_sampler *sampler, uint64_t count, bool is_overdue)
+{
+    pthread_mutex_lock(&sampler->lock);
+    sampler->last_state = SM_THREAD_RUNNABLE;
+    if ((is_overdue && sampler->has_last) || !sm_sampler_walk_here(sampler, &sampler->last_stack))
+        deliver(sampler, count, sm_clock_now_ns(SM_CLOCK_WALL), read_cpu_ns(sampler));
+    pthread_mutex_unlock(&sampler->lock);
+}
+
+static void on_tick(sm_timer *timer, uint64_t count)
+{
+    sm_sampler *sampler = timer->context;
+    if (is_refused) {
+        sm_log_once(
+            "the system refuses process_vm_readv(), so samples are taken late and can go to the wrong "
+            "function; allow that call");
+        sample_here(sampler, count, false);
+    }
+    if (sampler->on_safe_point)
+        sampler->on_safe_point(sampler);
+}
+
+static void meet_thread(sm_sampler *sampler)
+{
+    sampler->thread = sm_thread_for_helper();
+    sampler->tid = gettid();
+    pthread_getcpuclockid(pthread_self(), &sampler->cpu_clock);
+    sampler->has_last = false;
+    sampler->meter.wall_ns = sm_clock_now_ns(SM_CLOCK_WALL);
+    sampler->meter.cpu_ns = read_cpu_ns(sampler);
+    sampler->meter.fraction = (double)(uint32_t)sm_random_u64() / 0x1p32;
+    sampler->meter.owed_ns = 0;
+}
+
+static void on_fork(sm_timer *timer)
+{
+    sm_sampler *sampler = timer->context;
+    meet_thread(sampler);
+    if (sampler->on_fork)
+        sampler->on_fork(sampler);
+}
+
+bool sm_sampler_start(sm_sampler *sampler, uint64_t period_ns)
+{
+    sm_sampler_stop(sampler);
+    meet_thread(sampler);
+    sampler->timer = (sm_timer){on_expiry, on_tick, on_fork, .context = sampler};
+    return sm_timer_start(&sampler->timer, SM_CLOCK_WALL, sm_timer_stagger_ns(period_ns), period_ns);
+}
+
+void sm_sampler_stop(sm_sampler *sampler)
+{
+    uint64_t overdue = sm_timer_stop(&sampler->timer);
+    if (overdue && sampler->thread.memory.pid == getpid())
+        sample_here(sampler, overdue, true);
+}
+
+void sm_sampler_reset(sm_sampler *sampler)
+{
+    sm_zend_walker_free(sampler->walker);
+    sm_zend_walker_free(sampler->own_walker);
+    sm_profile_free(sampler->profile);
+    sm_cpu_meter_fini(&sampler->meter);
+    sampler->walker = sampler->own_walker = NULL;
+    sampler->profile = NULL;
+    sampler->has_last = false;
+}
+
+size_t sm_sampler_size_bytes(const sm_sampler *sampler)
+{
+    return (sampler->profile ? sm_profile_dictionary_bytes(sampler->profile) : 0) +
+           (sampler->walker ? sm_zend_walker_size_bytes(sampler->walker) : 0) +
+           (sampler->own_walker ? sm_zend_walker_size_bytes(sampler->own_walker) : 0);
+}

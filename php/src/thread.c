@@ -1,0 +1,160 @@
+/* Where this thread's VM is, and what it is doing between calls. */
+#include "thread.h"
+
+#include <php.h>
+
+#include <Zend/zend_generators.h>
+
+#define SAME_PLACE(ours, theirs, field) \
+    _Static_assert(offsetof(ours, field) == offsetof(theirs, field), #theirs " has changed")
+#define SAME_VALUE(name) _Static_assert(SM_ZEND_##name == ZEND_##name, #name " has changed")
+
+_Static_assert(sizeof(void *) == sizeof(sm_address), "only 64-bit PHP is supported");
+_Static_assert(offsetof(zend_executor_globals, current_execute_data) ==
+                   offsetof(zend_executor_globals, vm_stack_top) + offsetof(sm_zend_vm, current_execute_data),
+               "zend_executor_globals has changed");
+_Static_assert(sizeof(sm_zend_op) == sizeof(zend_op) &&
+                   sizeof(sm_zend_string) == offsetof(zend_string, val) &&
+                   SM_ZEND_CALL_SLOTS == ZEND_CALL_FRAME_SLOT && SM_ZEND_SLOT_BYTES == sizeof(zval) &&
+                   SM_ZEND_CLASS_NAME_AT == offsetof(zend_class_entry, name),
+               "a size has changed");
+SAME_PLACE(sm_zend_call, zend_execute_data, call);
+SAME_PLACE(sm_zend_call, zend_execute_data, func);
+SAME_PLACE(sm_zend_call, zend_execute_data, prev_execute_data);
+SAME_PLACE(sm_zend_function, zend_op_array, function_name);
+SAME_PLACE(sm_zend_function, zend_op_array, scope);
+SAME_PLACE(sm_zend_function, zend_op_array, num_args);
+SAME_PLACE(sm_zend_op, zend_op, result);
+SAME_PLACE(sm_zend_op, zend_op, lineno);
+SAME_PLACE(sm_zend_op, zend_op, opcode);
+SAME_VALUE(ACC_CALL_VIA_TRAMPOLINE);
+SAME_VALUE(ACC_CLOSURE);
+SAME_VALUE(ACC_FAKE_CLOSURE);
+SAME_VALUE(CALL_TOP);
+SAME_VALUE(CALL_ALLOCATED);
+SAME_VALUE(CALL_GENERATOR);
+SAME_VALUE(DO_FCALL);
+SAME_VALUE(DO_ICALL);
+SAME_VALUE(DO_FCALL_BY_NAME);
+SAME_VALUE(INCLUDE_OR_EVAL);
+SAME_VALUE(CHECK_UNDEF_ARGS);
+#if PHP_VERSION_ID >= 80400
+SAME_VALUE(FRAMELESS_ICALL_0);
+SAME_VALUE(FRAMELESS_ICALL_3);
+#endif
+
+ZEND_TLS volatile sm_address activity_callers[SM_ZEND_ACTIVITIES];
+
+static __typeof__(zend_post_startup_cb) next_post_startup;
+static __typeof__(gc_collect_cycles) next_collect;
+static __typeof__(zend_compile_file) next_compile_file;
+static __typeof__(zend_compile_string) next_compile_string;
+
+/* Activities nest, and a fatal error leaves one by longjmp(). */
+#define DURING(activity, statement)                                           \
+    do {                                                                      \
+        sm_address outer = activity_callers[activity];                        \
+        activity_callers[activity] = (uintptr_t)EG(current_execute_data) + 1; \
+        zend_try                                                              \
+        {                                                                     \
+            statement;                                                        \
+        }                                                                     \
+        zend_catch                                                            \
+        {                                                                     \
+            activity_callers[activity] = outer;                               \
+            zend_bailout();                                                   \
+        }                                                                     \
+        zend_end_try();                                                       \
+        activity_callers[activity] = outer;                                   \
+    } while (0)
+
+static int on_collect(void)
+{
+    volatile int count = 0;
+    DURING(SM_ZEND_GC, count = next_collect());
+    return count;
+}
+
+static zend_op_array *on_compile_file(zend_file_handle *file, int type)
+{
+    zend_op_array *volatile code = NULL;
+    DURING(SM_ZEND_COMPILE, code = next_compile_file(file, type));
+    return code;
+}
+
+static zend_op_array *on_compile_string(zend_string *source, const char *name, zend_compile_position position)
+{
+    zend_op_array *volatile code = NULL;
+    DURING(SM_ZEND_COMPILE, code = next_compile_string(source, name, position));
+    return code;
+}
+
+/* OPcache hooks the compiler at this point too, and its optimiser and cache must be within our hook. */
+static zend_result after_startup(void)
+{
+    if (next_post_startup && next_post_startup() != SUCCESS)
+        return FAILURE;
+    next_collect = gc_collect_cycles;
+    next_compile_file = zend_compile_file;
+    next_compile_string = zend_compile_string;
+    gc_collect_cycles = on_collect;
+    zend_compile_file = on_compile_file;
+    zend_compile_string = on_compile_string;
+    return SUCCESS;
+}
+
+void sm_thread_startup(void)
+{
+    next_post_startup = zend_post_startup_cb;
+    zend_post_startup_cb = after_startup;
+}
+
+void sm_thread_shutdown(void)
+{
+    if (gc_collect_cycles == on_collect)
+        gc_collect_cycles = next_collect;
+    if (zend_compile_file == on_compile_file)
+        zend_compile_file = next_compile_file;
+    if (zend_compile_string == on_compile_string)
+        zend_compile_string = next_compile_string;
+}
+
+static sm_address_range range_of(const volatile void *begin, size_t size)
+{
+    return (sm_address_range){(uintptr_t)begin, (uintptr_t)begin + size};
+}
+
+static sm_zend_thread describe(void)
+{
+    return (sm_zend_thread)
+    {
+        .layout = SM_ZEND_LAYOUT_OF_HEADERS,
+        .executor_globals = (uintptr_t)&EG(vm_stack_top) - offsetof(zend_executor_globals, vm_stack_top),
+#if PHP_VERSION_ID >= 80400
+        .frameless_functions = (uintptr_t)zend_flf_functions,
+#endif
+        .activity_callers = (uintptr_t)activity_callers
+    };
+}
+
+sm_zend_thread sm_thread_for_helper(void)
+{
+    sm_zend_thread thread = describe();
+    thread.interrupt = &EG(vm_interrupt);
+    thread.memory = (sm_memory){.pid = getpid(),
+                                .mapped = {range_of(&EG(vm_stack_top), sizeof(sm_zend_vm)),
+                                           range_of(activity_callers, sizeof activity_callers)}};
+    /* PHP's heap lives in its own first chunk, which so stays mapped. The VM's stack begins there too. */
+    uintptr_t chunk = (uintptr_t)zend_mm_get_heap() & ~(uintptr_t)(ZEND_MM_CHUNK_SIZE - 1);
+    if (is_zend_mm())
+        thread.memory.mapped[2] = (sm_address_range){chunk, chunk + ZEND_MM_CHUNK_SIZE};
+    return thread;
+}
+
+sm_zend_thread sm_thread_for_itself(void)
+{
+    sm_zend_thread thread = describe();
+    thread.memory.mapped[0] = (sm_address_range){1, UINT64_MAX};
+    thread.is_paused = true;
+    return thread;
+}
