@@ -14,8 +14,7 @@
 enum {
     NS_PER_S = 1000000000,
     SHORTEST_SLEEP_NS = 20000, /* a shorter period arrives as several expiries at once */
-    IDLE_CPU_SLEEP_NS = 1000000,
-    LONGEST_REST_NS = 100000000
+    IDLE_CPU_SLEEP_NS = 1000000
 };
 #define NEVER UINT64_MAX
 
@@ -32,8 +31,8 @@ typedef struct sm_timer_owner {
 
 static _Thread_local sm_timer_owner self;
 
-/* `lock` guards the rest, and the `next`, `due_ns`, `seen_ns`, `rest_until_ns` and `is_deferred` of each
- * listed timer. */
+/* `lock` guards the rest, and the `next`, `due_ns`, `seen_ns`, `rest_until_ns`, `took_ns` and `is_deferred`
+ * of each listed timer. */
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t changed, served;
@@ -75,7 +74,7 @@ static uint64_t take_expiries(sm_timer *timer, uint64_t now_ns)
     return count;
 }
 
-/* The helper then leaves the timer alone for as long as the call took, so that no period is too short. */
+/* While the calls are slow, the helper rests for as long as each takes, so no period can fill its time. */
 static bool serve(sm_timer *timer, uint64_t count, uint64_t began_ns)
 {
     helper.serving = timer;
@@ -83,7 +82,8 @@ static bool serve(sm_timer *timer, uint64_t count, uint64_t began_ns)
     bool wants_tick = timer->on_expiry(timer, count);
     uint64_t ended_ns = sm_clock_read_ns(CLOCK_MONOTONIC);
     pthread_mutex_lock(&helper.lock);
-    timer->rest_until_ns = ended_ns + MIN(ended_ns - began_ns, LONGEST_REST_NS);
+    timer->rest_until_ns = ended_ns + MIN(ended_ns - began_ns, timer->took_ns);
+    timer->took_ns = ended_ns - began_ns;
     helper.serving = NULL;
     pthread_cond_broadcast(&helper.served);
     return wants_tick;

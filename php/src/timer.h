@@ -31,10 +31,10 @@ struct sm_timer {
     struct sm_timer_owner *owner; /* NULL when stopped */
     sm_timer *next, *next_of_owner;
     sm_clock clock;
-    uint64_t due_ns, period_ns; /* `due_ns` is 0 once a single shot has fired */
-    uint64_t seen_ns;           /* the clock when the helper last looked */
-    uint64_t rest_until_ns;     /* after a slow `on_expiry` */
-    uint64_t round;             /* the last round of callbacks that served it */
+    uint64_t due_ns, period_ns;      /* `due_ns` is 0 once a single shot has fired */
+    uint64_t seen_ns;                /* the clock when the helper last looked */
+    uint64_t took_ns, rest_until_ns; /* of the last `on_expiry` */
+    uint64_t round;                  /* the last round of callbacks that served it */
     bool is_deferred;
     _Atomic uint64_t pending;
 };

@@ -3,7 +3,7 @@
 // The functions of the stackmill extension, for editors and static analysers. Do not include this file.
 
 /**
- * Labels the whole of the current profile, and those that follow in this request.
+ * Labels the whole of the current profile, and those that follow until the job or the request ends.
  *
  * @param string $key Up to 128 bytes. It may be one of the built-in labels, such as `path`.
  * @param string|int|null $value Up to 1024 bytes. Null or an empty string removes the label.
@@ -14,9 +14,28 @@ function stackmill_label(string $key, string|int|null $value): bool
 }
 
 /**
- * Ends the current profile and begins another, as a worker might after each job.
+ * Begins a worker's job, as if it were a request: `stackmill.one_in` is drawn, and labels start afresh.
  *
- * `stackmill.slow_ms` then applies to each piece.
+ * A job that is still open ends. What ran before the first job is dropped.
+ *
+ * @param string|null $trigger What the job offers as the trigger, such as its header `X-Stackmill-Trigger`.
+ * @return string|null The run's id if the job was triggered, to send back as `X-Stackmill-Run`.
+ */
+function stackmill_begin(?string $trigger = null): ?string
+{
+}
+
+/**
+ * Ends a job and forgets its labels. Nothing is sampled until the next `stackmill_begin()`.
+ *
+ * @param Throwable|null $failure What the job threw, if the worker caught it. The outcome is then `exception`.
+ */
+function stackmill_end(?Throwable $failure = null): void
+{
+}
+
+/**
+ * Ends the current profile and begins another at once, which is drawn afresh and has the same labels.
  */
 function stackmill_flush(): void
 {
