@@ -104,9 +104,11 @@ static void begin_served_job(void)
         begin_job(NULL);
 }
 
+/* A worker that is told to stop is activated once more, with a made-up GET that has no path. */
 static int on_activate(void)
 {
-    if (request.phase != OFF && sm_origin_is_web())
+    const char *uri = SG(request_info).request_uri;
+    if (request.phase != OFF && uri && *uri == '/')
         sm_call_soon(begin_served_job);
     return next_activate ? next_activate() : SUCCESS;
 }
