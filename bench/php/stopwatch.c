@@ -1,14 +1,11 @@
 /* A PHP extension for bench/php-cost, loaded after a profiler. It times the profiler's interrupt handler,
- * which is where both stackmill and Excimer take a sample, and stackmill's hooks around a request. */
+ * which is where Excimer takes a sample, and stackmill's hooks around a request. */
 #include <php.h>
 #include <time.h>
 
-enum { MAX_SAMPLES = 1 << 20 };
-
 static void (*take_sample)(zend_execute_data *);
 static zend_module_entry profiler;
-static uint64_t sample_ns[MAX_SAMPLES], hooks_ns, others_ns;
-static size_t sample_count;
+static uint64_t wall_ns, hooks_ns, others_ns, interrupts_ns;
 
 static uint64_t now_ns(clockid_t clock)
 {
@@ -21,8 +18,7 @@ static void time_sample(zend_execute_data *call)
 {
     uint64_t start_ns = now_ns(CLOCK_MONOTONIC);
     take_sample(call);
-    if (sample_count < MAX_SAMPLES)
-        sample_ns[sample_count++] = now_ns(CLOCK_MONOTONIC) - start_ns;
+    interrupts_ns += now_ns(CLOCK_MONOTONIC) - start_ns;
 }
 
 static zend_result time_hook(zend_result (*hook)(int, int), int type, int module_number)
@@ -51,6 +47,7 @@ static PHP_MINIT_FUNCTION(stopwatch)
         module->request_startup_func = PHP_RINIT(profiler);
         module->request_shutdown_func = PHP_RSHUTDOWN(profiler);
     }
+    wall_ns = now_ns(CLOCK_MONOTONIC);
     take_sample = zend_interrupt_function;
     zend_interrupt_function = time_sample;
     return take_sample ? SUCCESS : FAILURE;
@@ -58,19 +55,18 @@ static PHP_MINIT_FUNCTION(stopwatch)
 
 static PHP_RSHUTDOWN_FUNCTION(stopwatch)
 {
+    wall_ns = now_ns(CLOCK_MONOTONIC) - wall_ns;
     uint64_t own_ns = now_ns(CLOCK_THREAD_CPUTIME_ID);
     others_ns = now_ns(CLOCK_PROCESS_CPUTIME_ID) - own_ns;
     return SUCCESS;
 }
 
-/* One line of nanoseconds: the hooks, the other threads' CPU time, and then each sample. */
+/* One line of nanoseconds: the request, the hooks, the other threads' CPU time, and the interrupts. */
 static PHP_MSHUTDOWN_FUNCTION(stopwatch)
 {
     zend_interrupt_function = take_sample;
-    fprintf(stderr, "stopwatch %" PRIu64 " %" PRIu64, hooks_ns, others_ns);
-    for (size_t i = 0; i < sample_count; i++)
-        fprintf(stderr, " %" PRIu64, sample_ns[i]);
-    fputc('\n', stderr);
+    fprintf(stderr, "stopwatch %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", wall_ns, hooks_ns,
+            others_ns, interrupts_ns);
     return SUCCESS;
 }
 

@@ -7,6 +7,7 @@
 #include "auto/request.h"
 #include "auto/settings.h"
 #include "excimer/excimer.h"
+#include "lasting_memory.h"
 #include "server.h"
 #include "thread.h"
 #include "timer.h"
@@ -53,6 +54,7 @@ static PHP_MSHUTDOWN_FUNCTION(stackmill)
 static PHP_RINIT_FUNCTION(stackmill)
 {
     (void)type, (void)module_number;
+    sm_thread_begin_request();
     sm_request_begin();
     return SUCCESS;
 }
@@ -61,12 +63,12 @@ static PHP_RSHUTDOWN_FUNCTION(stackmill)
 {
     (void)type, (void)module_number;
     sm_request_end();
+    sm_lasting_memory_end_request();
     return SUCCESS;
 }
 
 static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(stackmill)
 {
-    sm_request_end(); /* a fatal error in another extension's RSHUTDOWN skips ours */
     sm_timers_end_request();
     return SUCCESS;
 }

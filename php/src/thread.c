@@ -5,6 +5,8 @@
 
 #include <Zend/zend_generators.h>
 
+#include "lasting_memory.h"
+
 #define SAME_PLACE(ours, theirs, field) \
     _Static_assert(offsetof(ours, field) == offsetof(theirs, field), #theirs " has changed")
 #define SAME_VALUE(name) _Static_assert(SM_ZEND_##name == ZEND_##name, #name " has changed")
@@ -79,6 +81,7 @@ static zend_op_array *on_compile_file(zend_file_handle *file, int type)
 {
     zend_op_array *volatile code = NULL;
     DURING(SM_ZEND_COMPILE, code = next_compile_file(file, type));
+    sm_lasting_memory_note(code);
     return code;
 }
 
@@ -119,9 +122,11 @@ void sm_thread_shutdown(void)
         zend_compile_string = next_compile_string;
 }
 
-static sm_address_range range_of(const volatile void *begin, size_t size)
+void sm_thread_begin_request(void)
 {
-    return (sm_address_range){(uintptr_t)begin, (uintptr_t)begin + size};
+    sm_lasting_memory_begin_request();
+    sm_lasting_memory_add(&EG(vm_stack_top), sizeof(sm_zend_vm));
+    sm_lasting_memory_add(activity_callers, sizeof activity_callers);
 }
 
 static sm_zend_thread describe(void)
@@ -141,20 +146,15 @@ sm_zend_thread sm_thread_for_helper(void)
 {
     sm_zend_thread thread = describe();
     thread.interrupt = &EG(vm_interrupt);
-    thread.memory = (sm_memory){.pid = getpid(),
-                                .mapped = {range_of(&EG(vm_stack_top), sizeof(sm_zend_vm)),
-                                           range_of(activity_callers, sizeof activity_callers)}};
-    /* PHP's heap lives in its own first chunk, which so stays mapped. The VM's stack begins there too. */
-    uintptr_t chunk = (uintptr_t)zend_mm_get_heap() & ~(uintptr_t)(ZEND_MM_CHUNK_SIZE - 1);
-    if (is_zend_mm())
-        thread.memory.mapped[2] = (sm_address_range){chunk, chunk + ZEND_MM_CHUNK_SIZE};
+    thread.memory = (sm_memory){.pid = getpid(), .mapped = sm_lasting_memory()};
     return thread;
 }
 
 sm_zend_thread sm_thread_for_itself(void)
 {
     sm_zend_thread thread = describe();
-    thread.memory.mapped[0] = (sm_address_range){1, UINT64_MAX};
+    static const sm_mapped_memory everything = {{{1, UINT64_MAX}}, 1};
+    thread.memory.mapped = &everything;
     thread.is_paused = true;
     return thread;
 }

@@ -7,6 +7,8 @@
 /* For MINIT and MSHUTDOWN: the hooks that mark garbage collection and compiling. */
 void sm_thread_startup(void);
 void sm_thread_shutdown(void);
+/* For RINIT. */
+void sm_thread_begin_request(void);
 
 /* For another thread to read, until this request ends. */
 sm_zend_thread sm_thread_for_helper(void);

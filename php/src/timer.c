@@ -250,6 +250,16 @@ uint64_t sm_timer_remaining_ns(sm_timer *timer)
     return timer->period_ns ? timer->period_ns - (now_ns - due_ns) % timer->period_ns : 0;
 }
 
+void sm_timers_wait_for_helper(void)
+{
+    if (!self.timers)
+        return;
+    pthread_mutex_lock(&helper.lock);
+    while (helper.serving && helper.serving->owner == &self)
+        pthread_cond_wait(&helper.served, &helper.lock);
+    pthread_mutex_unlock(&helper.lock);
+}
+
 void sm_call_soon(void (*function)(void))
 {
     self.soon = function;

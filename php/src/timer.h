@@ -57,6 +57,9 @@ void sm_timer_defer(sm_timer *timer, uint64_t count);
 /* Until the next expiry; 0 if there is none. */
 uint64_t sm_timer_remaining_ns(sm_timer *timer);
 
+/* Returns once any `on_expiry` of this thread's timers that had begun has ended. */
+void sm_timers_wait_for_helper(void);
+
 /* Has a function called at this thread's next safe point, unless the request ends first. NULL cancels it. */
 void sm_call_soon(void (*function)(void));
 

@@ -14,12 +14,31 @@ typedef struct sm_address_range {
     sm_address begin, end;
 } sm_address_range;
 
-enum { SM_MEMORY_MAPPED_RANGES = 3 };
+static inline bool sm_range_holds(sm_address_range range, sm_address from, size_t size)
+{
+    return from >= range.begin && from < range.end && size <= range.end - from;
+}
+
+enum { SM_MAX_MAPPED_RANGES = 32 };
+
+/* Parts of our own process that are known to stay mapped. Another thread may add to them. */
+typedef struct sm_mapped_memory {
+    sm_address_range ranges[SM_MAX_MAPPED_RANGES];
+    _Atomic size_t count;
+} sm_mapped_memory;
+
+static inline bool sm_mapped_memory_holds(const sm_mapped_memory *mapped, sm_address from, size_t size)
+{
+    for (size_t i = 0, count = mapped->count; i < count; i++) {
+        if (sm_range_holds(mapped->ranges[i], from, size))
+            return true;
+    }
+    return false;
+}
 
 typedef struct sm_memory {
     pid_t pid;
-    /* Only in our own process: what is known to stay mapped, and so is read without a system call. */
-    sm_address_range mapped[SM_MEMORY_MAPPED_RANGES];
+    const sm_mapped_memory *mapped; /* optional: what is read without a system call */
     int failure; /* the errno of the last read that failed: EFAULT, ESRCH, or EPERM without permission */
 } sm_memory;
 
@@ -34,12 +53,7 @@ enum { SM_MEMORY_PAGE_BYTES = 4096 };
 
 static inline bool sm_memory_is_mapped(const sm_memory *memory, sm_address from, size_t size)
 {
-    for (const sm_address_range *range = memory->mapped; range < memory->mapped + SM_MEMORY_MAPPED_RANGES;
-         range++) {
-        if (from >= range->begin && from < range->end && size <= range->end - from)
-            return true;
-    }
-    return false;
+    return memory->mapped && sm_mapped_memory_holds(memory->mapped, from, size);
 }
 
 /* Makes the reads in order, with as few system calls as can be: one costs about as much as two more reads.

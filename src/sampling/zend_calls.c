@@ -9,11 +9,6 @@ enum {
     SLACK_BYTES = 4096 /* by which the stack may have grown since the last copy */
 };
 
-static bool holds(sm_address_range range, sm_address from, size_t size)
-{
-    return from >= range.begin && from < range.end && size <= range.end - from;
-}
-
 static sm_memory_read plan_window(sm_zend_window *window, sm_address_range range)
 {
     window->range = range;
@@ -64,7 +59,7 @@ static sm_status copy_top(sm_zend_calls *calls, sm_zend_thread *thread)
         return SM_ERR_IO;
     sm_address_range near = around(vm, vm->current_execute_data, NEAR_BYTES, NEAR_BYTES);
     if (near.begin == near.end || thread->is_paused ||
-        holds(calls->top.range, near.begin, near.end - near.begin))
+        sm_range_holds(calls->top.range, near.begin, near.end - near.begin))
         return SM_OK;
     if (is_remote)
         return read_vm(calls, thread, guess_top(vm)) ? SM_OK : SM_ERR_FORMAT;
@@ -75,12 +70,12 @@ static sm_status copy_top(sm_zend_calls *calls, sm_zend_thread *thread)
 bool sm_zend_calls_read(sm_zend_calls *calls, sm_memory *memory, sm_address from, void *to, size_t size)
 {
     const sm_zend_window *window = &calls->top;
-    if (!holds(window->range, from, size)) {
+    if (!sm_range_holds(window->range, from, size)) {
         if (sm_memory_is_mapped(memory, from, size))
             return sm_memory_read_one(memory, from, to, size);
         window = &calls->page;
     }
-    if (!holds(window->range, from, size)) {
+    if (!sm_range_holds(window->range, from, size)) {
         /* Callers lie below their callees, so what precedes a call in its page is wanted next. */
         sm_address_range range = {from - from % SM_MEMORY_PAGE_BYTES, from + size};
         sm_memory_read read = plan_window(&calls->page, range);

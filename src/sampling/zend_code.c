@@ -38,6 +38,12 @@ static bool is_user_code(const function_copy *copy)
     return copy->common.type == SM_ZEND_USER_FUNCTION || copy->common.type == SM_ZEND_EVAL_CODE;
 }
 
+static bool stays_in_place(const function_copy *copy)
+{
+    return !(copy->common.fn_flags & (SM_ZEND_ACC_CLOSURE | SM_ZEND_ACC_CALL_VIA_TRAMPOLINE)) &&
+           (copy->common.function_name || !is_user_code(copy));
+}
+
 /* One system call usually reads all. A built-in is smaller than PHP code and has no opline, so it can fail.
  */
 static bool copy_function(sm_zend_thread *thread, sm_zend_place place, function_copy *copy)
@@ -80,23 +86,47 @@ static sm_status finish_string(sm_memory *memory, sm_address at, sm_buffer *copy
     return SM_OK;
 }
 
-/* The addresses and the texts go by NAME, FILE_NAME and CLASS_NAME; that of the last is the class's own. */
-static sm_status read_texts(sm_zend_code_cache *cache, sm_memory *memory, const sm_address *at,
+static bool find_text(const sm_zend_code_cache *cache, sm_address at, sm_slice *text)
+{
+    uint32_t row = at ? SM_DICT_FIND(&cache->texts, &at) : SM_DICT_MISSING;
+    *text = row == SM_DICT_MISSING ? SM_SLICE("")
+                                   : sm_profile_text(cache->profile, cache->string_of_text.at[row]);
+    return !at || row != SM_DICT_MISSING;
+}
+
+static sm_status remember_text(sm_zend_code_cache *cache, sm_address at, sm_slice text)
+{
+    uint32_t row;
+    SM_TRY(SM_VEC_COVER(&cache->string_of_text, (size_t)cache->texts.count + 1));
+    SM_TRY(SM_DICT_INTERN(&cache->texts, &at, &row));
+    return sm_profile_string(cache->profile, text, &cache->string_of_text.at[row]);
+}
+
+/* The addresses and the texts go by NAME, FILE_NAME and CLASS_NAME; the last address is the class's own. */
+static sm_status read_texts(sm_zend_code_cache *cache, sm_memory *memory, const sm_address *at, bool stays,
                             sm_slice *texts)
 {
-    sm_address class_name = 0;
-    sm_memory_read reads[] = {
-        plan_string(memory, at[NAME], &cache->texts[NAME]),
-        plan_string(memory, at[FILE_NAME], &cache->texts[FILE_NAME]),
-        {at[CLASS_NAME] + SM_ZEND_CLASS_NAME_AT, &class_name, at[CLASS_NAME] ? sizeof class_name : 0}};
+    sm_buffer *copies = cache->copies;
+    sm_address file = find_text(cache, at[FILE_NAME], &texts[FILE_NAME]) ? 0 : at[FILE_NAME];
+    sm_address class = find_text(cache, at[CLASS_NAME], &texts[CLASS_NAME]) ? 0 : at[CLASS_NAME],
+               class_name = 0;
+    sm_memory_read reads[] = {plan_string(memory, at[NAME], &copies[NAME]),
+                              plan_string(memory, file, &copies[FILE_NAME]),
+                              {class + SM_ZEND_CLASS_NAME_AT, &class_name, class ? sizeof class_name : 0}};
     if (!sm_memory_read_all(memory, reads, SM_COUNT(reads)))
         return SM_ERR_FORMAT;
-    SM_TRY(finish_string(memory, at[NAME], &cache->texts[NAME], &texts[NAME]));
-    SM_TRY(finish_string(memory, at[FILE_NAME], &cache->texts[FILE_NAME], &texts[FILE_NAME]));
-    *reads = plan_string(memory, class_name, &cache->texts[CLASS_NAME]);
+    SM_TRY(finish_string(memory, at[NAME], &copies[NAME], &texts[NAME]));
+    if (file) {
+        SM_TRY(finish_string(memory, file, &copies[FILE_NAME], &texts[FILE_NAME]));
+        SM_TRY(stays ? remember_text(cache, file, texts[FILE_NAME]) : SM_OK);
+    }
+    if (!class)
+        return SM_OK;
+    *reads = plan_string(memory, class_name, &copies[CLASS_NAME]);
     if (!sm_memory_read_all(memory, reads, 1))
         return SM_ERR_FORMAT;
-    return finish_string(memory, class_name, &cache->texts[CLASS_NAME], &texts[CLASS_NAME]);
+    SM_TRY(finish_string(memory, class_name, &copies[CLASS_NAME], &texts[CLASS_NAME]));
+    return stays ? remember_text(cache, class, texts[CLASS_NAME]) : SM_OK;
 }
 
 static sm_status name_function(sm_zend_code_cache *cache, const sm_slice *texts, bool is_closure,
@@ -153,17 +183,11 @@ static sm_status describe_function(sm_zend_code_cache *cache, sm_zend_thread *th
     if (is_native && (is_closure || !at[NAME]))
         at[NAME] = at[CLASS_NAME] = 0;
     sm_slice texts[SM_COUNT(at)];
-    SM_TRY(read_texts(cache, &thread->memory, at, texts));
+    SM_TRY(read_texts(cache, &thread->memory, at, stays_in_place(copy), texts));
     if (!texts[NAME].size && !texts[FILE_NAME].size)
         return SM_ERR_FORMAT;
     code->is_magic_call = strncasecmp(texts[NAME].at, "__call", strlen("__call")) == 0;
     return name_function(cache, texts, is_closure, code);
-}
-
-static bool stays_in_place(const function_copy *copy)
-{
-    return !(copy->common.fn_flags & (SM_ZEND_ACC_CLOSURE | SM_ZEND_ACC_CALL_VIA_TRAMPOLINE)) &&
-           (copy->common.function_name || !is_user_code(copy));
 }
 
 /* `copy` gets what had to be read. */
@@ -260,16 +284,19 @@ void sm_zend_code_cache_clear(sm_zend_code_cache *cache)
 {
     SM_DICT_CLEAR(&cache->functions);
     SM_DICT_CLEAR(&cache->places);
+    SM_DICT_CLEAR(&cache->texts);
 }
 
 void sm_zend_code_cache_fini(sm_zend_code_cache *cache)
 {
     SM_DICT_FINI(&cache->functions);
     SM_VEC_FINI(&cache->code_of_function);
+    SM_DICT_FINI(&cache->texts);
+    SM_VEC_FINI(&cache->string_of_text);
     SM_DICT_FINI(&cache->places);
     SM_VEC_FINI(&cache->position_of_place);
-    for (size_t i = 0; i < SM_COUNT(cache->texts); i++)
-        sm_buffer_fini(&cache->texts[i]);
+    for (size_t i = 0; i < SM_COUNT(cache->copies); i++)
+        sm_buffer_fini(&cache->copies[i]);
     sm_buffer_fini(&cache->name);
 }
 

@@ -53,7 +53,9 @@ typedef struct sm_zend_code_cache {
     SM_VEC(sm_zend_code) code_of_function;
     SM_DICT(sm_zend_place) places;
     SM_VEC(sm_zend_position) position_of_place;
-    sm_buffer texts[3], name; /* scratch */
+    SM_DICT(sm_address) texts; /* the names of those functions' files, and their classes */
+    SM_VEC(sm_string_id) string_of_text;
+    sm_buffer copies[3], name; /* scratch */
 } sm_zend_code_cache;
 
 /* SM_ERR_FORMAT if there is no function at that address, as when it has just been freed. An opline that is

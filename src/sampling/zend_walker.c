@@ -8,10 +8,7 @@
 
 #include "sampling/zend_calls.h"
 
-enum {
-    ATTEMPTS = 8,
-    LOOKS_FOR_LINE = 4 /* each takes a system call, which is about as long as PHP needs to answer */
-};
+enum { ATTEMPTS = 8 };
 
 typedef struct level {
     sm_frame_id frame;
@@ -145,31 +142,15 @@ static bool is_in_frameless(sm_zend_walker *walker, sm_zend_thread *thread, size
            type == SM_ZEND_IS_NULL;
 }
 
-/* If the innermost call's opline has not moved since it was copied, it is in one long opcode, or in a loop
- * that never stores it. An interrupt makes the loop do so. */
-static void refresh_line(sm_zend_walker *walker, sm_zend_thread *thread)
+/* An opline that has not moved since the last sample is in one long opcode, or in a loop that never stores
+ * it. An interrupt makes the loop do so, for the samples that follow. */
+static void refresh_line(const sm_zend_walker *walker, const sm_zend_thread *thread)
 {
-    const sm_zend_call_copy *leaf = walker->calls.list.at;
-    sm_address current_at =
-        thread->executor_globals + thread->layout.vm_stack_top + offsetof(sm_zend_vm, current_execute_data);
-    sm_memory unmapped = {.pid = thread->memory.pid};
-    for (int look = 0; look < LOOKS_FOR_LINE; look++) {
-        sm_zend_call now;
-        sm_address current;
-        if (!sm_memory_read_one(look ? &unmapped : &thread->memory, leaf->at, &now, sizeof now) ||
-            !sm_memory_read_one(&thread->memory, current_at, &current, sizeof current) ||
-            current != leaf->at || now.func != leaf->call.func)
-            return;
-        if (now.opline != leaf->call.opline) {
-            sm_zend_position position;
-            if (look && !find_position(walker, thread, &now, &position) &&
-                position.code.function.row == walker->positions.at->code.function.row)
-                walker->positions.at->frame = position.frame;
-            return;
-        }
-        if (!look)
-            atomic_store((atomic_bool *)thread->interrupt, true);
-    }
+    const sm_zend_call_copy *now = walker->calls.list.at, *before = walker->earlier.at;
+    if (thread->interrupt && walker->calls.list.count && walker->earlier.count &&
+        !walker->positions.at->code.is_internal && now->call.func == before->call.func &&
+        now->call.opline == before->call.opline)
+        atomic_store((atomic_bool *)thread->interrupt, true);
 }
 
 /* Hot. Makes the frame the next level of the path. */
@@ -233,16 +214,14 @@ static sm_status descend_truncated(sm_zend_walker *walker)
 static sm_status descend_calls(sm_zend_walker *walker, sm_zend_thread *thread)
 {
     const sm_zend_call_list *list = &walker->calls.list;
+    refresh_line(walker, thread);
     if (thread->root)
         SM_TRY(descend_named(walker, thread->root));
     SM_TRY(walker->calls.is_cut ? descend_truncated(walker) : descend_activities(walker, 0));
     for (size_t i = list->count; i--;) {
         const sm_zend_position *position = &walker->positions.at[i];
-        bool is_frameless = is_in_frameless(walker, thread, i);
-        if (!i && thread->interrupt && !is_frameless && !position->code.is_internal)
-            refresh_line(walker, thread);
         SM_TRY(descend(walker, position->frame));
-        if (is_frameless)
+        if (is_in_frameless(walker, thread, i))
             SM_TRY(descend(walker, position->frameless));
         SM_TRY(descend_activities(walker, list->at[i].at));
     }

@@ -8,7 +8,7 @@
 void sm_request_startup(void);
 void sm_request_shutdown(void);
 
-/* For RINIT and RSHUTDOWN. Ending twice does nothing. */
+/* For RINIT and RSHUTDOWN. */
 void sm_request_begin(void);
 void sm_request_end(void);
 

@@ -19,8 +19,10 @@ static sm_status add_entry(sm_excimer_log *log, sm_importer *importer, sm_excime
     if (!log->profile)
         return SM_ERR_MEMORY;
     importer->to = log->profile;
-    SM_TRY(is_overflow ? sm_zend_truncated_stack(log->profile, SM_ZEND_EXCIMER, &entry.stack)
-                       : sm_import_stack(importer, &entry.stack));
+    if (is_overflow)
+        SM_TRY(sm_zend_truncated_stack(log->profile, SM_ZEND_EXCIMER, &entry.stack));
+    else if (importer->from)
+        SM_TRY(sm_import_stack(importer, &entry.stack));
     SM_TRY(SM_VEC_PUSH(&log->entries, entry));
     log->has_overflow_entry = is_overflow;
     return SM_OK;

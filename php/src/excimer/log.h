@@ -24,8 +24,8 @@ typedef struct sm_excimer_log {
     void *profiler;
 } sm_excimer_log;
 
-/* Adds an entry whose stack is in the importer's `from`. Once the log has reached `limit_bytes`, events go to
- * one last entry whose only frame is `excimer_truncated`. */
+/* Adds an entry whose stack is in the importer's `from` or, if that is NULL, in the log's own profile. Once
+ * the log has reached `limit_bytes`, events go to one last entry whose only frame is `excimer_truncated`. */
 void sm_excimer_log_add(sm_excimer_log *log, sm_importer *importer, sm_excimer_entry entry,
                         size_t limit_bytes);
 bool sm_excimer_log_is_full(const sm_excimer_log *log, size_t limit_bytes);

@@ -177,12 +177,32 @@ void sm_excimer_log_by_function(const sm_excimer_log *log, zval *result)
     efree(totals);
 }
 
-/* Lists each pair of name and file once. Returns each function's place in the list, for efree(). */
-static uint32_t *list_speedscope_frames(const sm_profile *profile, zval *frames)
+/* By function: 1 if an entry has it, else 0. For efree(). */
+static uint32_t *mark_functions(const sm_excimer_log *log)
 {
-    uint32_t *places = ecalloc(profile->functions.count, sizeof *places);
+    const sm_profile *profile = log->profile;
+    uint32_t *marks = ecalloc(profile->functions.count, sizeof *marks);
+    bool *is_seen = ecalloc(profile->stacks.count, sizeof *is_seen);
+    for (size_t i = 0; i < log->entries.count; i++) {
+        for (sm_stack_id at = log->entries.at[i].stack; at.row && !is_seen[at.row];
+             at = parent_of(profile, at)) {
+            is_seen[at.row] = true;
+            marks[frame_of(profile, at)->function.row] = 1;
+        }
+    }
+    efree(is_seen);
+    return marks;
+}
+
+/* Lists each pair of name and file once. Returns each function's place in the list, for efree(). */
+static uint32_t *list_speedscope_frames(const sm_excimer_log *log, zval *frames)
+{
+    const sm_profile *profile = log->profile;
+    uint32_t *places = mark_functions(log);
     HashTable *seen = zend_new_array(0);
     for (uint32_t row = 1; row < profile->functions.count; row++) {
+        if (!places[row])
+            continue;
         const sm_function *function = &profile->functions.at[row];
         zval *place = zend_hash_index_lookup(seen, (zend_ulong)function->file.row << 32 | function->name.row);
         if (Z_TYPE_P(place) == IS_NULL) {
@@ -219,7 +239,7 @@ static void list_root_first(const sm_profile *profile, sm_stack_id leaf, const u
 /* Samples of one stack share one array. */
 static void list_speedscope_samples(const sm_excimer_log *log, zval *frames, zval *samples, zval *weights)
 {
-    uint32_t *places = list_speedscope_frames(log->profile, frames);
+    uint32_t *places = list_speedscope_frames(log, frames);
     HashTable *lists = zend_new_array(0);
     for (size_t i = 0; i < log->entries.count; i++) {
         const sm_excimer_entry *entry = &log->entries.at[i];
