@@ -45,3 +45,5 @@ stackmill_add_php_module(bench-php-stopwatch stopwatch EXCLUDE_FROM_ALL bench/ph
 # bench/php-truth and the tests compile these themselves, for any PHP. The targets are for clang-tidy.
 stackmill_add_php_module(bench-php-thread-clock thread_clock EXCLUDE_FROM_ALL bench/php/truth/thread_clock.c)
 stackmill_add_php_module(test-php-host host EXCLUDE_FROM_ALL tests/php/host.c)
+stackmill_add_php_module(test-php-attach-layout attach_layout EXCLUDE_FROM_ALL tests/php/attach_layout.c)
+target_include_directories(test-php-attach-layout PRIVATE src)

@@ -145,6 +145,24 @@ sm_status sm_args_size(const sm_args *args, sm_option_id id, uint32_t max, uint3
     return SM_OK;
 }
 
+sm_status sm_args_duration(const sm_args *args, sm_option_id id, int64_t *ns, sm_error *error)
+{
+    const char *text = sm_args_text(args, id);
+    if (!text)
+        return SM_OK;
+    sm_slice digits = {text, strspn(text, "0123456789.")};
+    sm_decimal number;
+    __int128_t length = sm_parse_decimal(digits, 0, SM_MAX_PLACES, &number)
+                            ? 0
+                            : (__int128_t)number.digits * sm_unit_typed_ns(sm_slice_of(text + digits.size)) /
+                                  sm_power_of_ten(number.places);
+    if (length <= 0 || length > INT64_MAX)
+        return sm_fail(error, SM_ERR_ARGUMENT, "--%s needs a time with its unit, such as 10s or 2m, not '%s'",
+                       sm_options[id].name, text);
+    *ns = (int64_t)length;
+    return SM_OK;
+}
+
 sm_status sm_args_percent(const sm_args *args, sm_option_id id, bool is_share, sm_decimal *value,
                           sm_error *error)
 {

@@ -48,6 +48,8 @@ sm_status sm_args_number(const sm_args *args, sm_option_id id, uint32_t min, uin
                          sm_error *error);
 /* Bytes, from 1 up: 4096, 64K as in php.ini, or 1MiB. */
 sm_status sm_args_size(const sm_args *args, sm_option_id id, uint32_t max, uint32_t *bytes, sm_error *error);
+/* A time above 0, with its unit: 10s, 1.5m. */
+sm_status sm_args_duration(const sm_args *args, sm_option_id id, int64_t *ns, sm_error *error);
 /* A percentage, with or without its sign. Only a share must be 100 or less. */
 sm_status sm_args_percent(const sm_args *args, sm_option_id id, bool is_share, sm_decimal *value,
                           sm_error *error);

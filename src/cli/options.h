@@ -69,6 +69,9 @@
     X(FAIL_ABOVE, 0, "fail-above", "PCT", "Exit with 3 if the whole grew by more than PCT percent, beyond noise") \
     \
     X(RUNS, 0, "runs", "N", "Run the command N times, and keep each time as one run") \
+    X(ATTACH, 0, "pid", "PID", "Sample this running PHP, and every PHP process below it") \
+    X(DURATION, 0, "duration", "TIME", "With --pid, stop after a time such as 10s; otherwise at Ctrl-C, or when it ends") \
+    X(STACKS_ONCE, 0, "once", NULL, "With --pid, print the present stacks and exit") \
     X(CLOCK, 0, "clock", "CLOCK", "The default metric: wall, which counts waiting too, or cpu") \
     X(FREQUENCY, 0, "frequency", "N", "Samples a second; 1000 by default") \
     X(ALLOC_INTERVAL, 0, "alloc-interval", "SIZE", "Also sample allocations, about one in every SIZE, such as 64K") \

@@ -69,10 +69,16 @@ static sm_status write_output(sm_session *session)
     return sm_output_commit(&session->output, &session->error);
 }
 
-static sm_status print_top(sm_session *top)
+sm_status sm_recorded_read_table(sm_session *top)
 {
     SM_TRY(sm_session_read_table(top, NULL));
     top->page.limit = sm_args_has(&top->args, SM_OPT_ROWS) ? top->page.limit : DEFAULT_ROWS;
+    return SM_OK;
+}
+
+static sm_status print_top(sm_session *top)
+{
+    SM_TRY(sm_recorded_read_table(top));
     SM_TRY(sm_session_query(top));
     SM_TRY(sm_report_functions(&top->report, &top->query, SM_BY_FUNCTION, false, &top->page));
     SM_TRY(sm_session_print(top));

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "report/amount.h"
 
-enum { FIRST_PROGRESS_MS = 400, NEXT_PROGRESS_MS = 100, USUAL_WIDTH = 80 };
+enum { FIRST_PROGRESS_MS = 400, NEXT_PROGRESS_MS = 100, USUAL_WIDTH = 80, USUAL_HEIGHT = 24 };
 
 void sm_terminal_message(const char *label, const char *text)
 {
@@ -30,6 +30,14 @@ unsigned sm_terminal_width(int file)
     if (ioctl(file, TIOCGWINSZ, &size) != 0)
         return 0;
     return size.ws_col ? size.ws_col : USUAL_WIDTH;
+}
+
+unsigned sm_terminal_height(int file)
+{
+    struct winsize size;
+    if (ioctl(file, TIOCGWINSZ, &size) != 0)
+        return 0;
+    return size.ws_row ? size.ws_row : USUAL_HEIGHT;
 }
 
 bool sm_terminal_is_capable(int file)

@@ -9,8 +9,9 @@
  * so control characters are taken out. */
 void sm_terminal_message(const char *label, const char *text);
 
-/* 0 unless the file is a terminal. */
+/* Both are 0 unless the file is a terminal. */
 unsigned sm_terminal_width(int file);
+unsigned sm_terminal_height(int file);
 /* Whether the file is a terminal that understands escape sequences. */
 bool sm_terminal_is_capable(int file);
 bool sm_terminal_wants_colour(int file);

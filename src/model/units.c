@@ -65,3 +65,8 @@ int64_t sm_unit_ns(sm_slice spelling)
     const sm_unit *unit = sm_unit_find(spelling);
     return unit->dimension == SM_TIME ? unit->size : 0;
 }
+
+int64_t sm_unit_typed_ns(sm_slice spelling)
+{
+    return sm_unit_ns(sm_slice_is(spelling, "m") ? SM_SLICE("min") : spelling);
+}

@@ -31,5 +31,7 @@ const sm_unit *sm_unit_common(const sm_unit *a, const sm_unit *b);
 
 /* The length of a unit of time; 0 for any other unit. */
 int64_t sm_unit_ns(sm_slice spelling);
+/* The same for one that a user typed after a number, where "m" is a minute. */
+int64_t sm_unit_typed_ns(sm_slice spelling);
 
 #endif

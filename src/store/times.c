@@ -12,8 +12,7 @@ static bool parse_age(sm_slice text, int64_t *age_s)
     size_t digits = 0;
     while (digits < text.size && sm_is_digit(text.at[digits]))
         digits++;
-    sm_slice unit = sm_slice_from(text, digits);
-    int64_t length_s = sm_unit_ns(sm_slice_is(unit, "m") ? SM_SLICE("min") : unit) / SM_NS_PER_S;
+    int64_t length_s = sm_unit_typed_ns(sm_slice_from(text, digits)) / SM_NS_PER_S;
     uint64_t count;
     return length_s && sm_parse_u64(sm_slice_head(text, digits), &count) &&
            !__builtin_mul_overflow(count, length_s, age_s);
