@@ -165,6 +165,9 @@ static sm_status describe_function(sm_zend_code_cache *cache, sm_zend_thread *th
     const sm_zend_function *common = &copy->common;
     bool is_native = cache->style == SM_ZEND_NATIVE, is_closure = false;
     sm_address at[] = {[NAME] = common->function_name, [CLASS_NAME] = common->scope};
+    /* The trampoline to __call lasts for one opcode. By now its name is gone, or is some other string. */
+    if (common->fn_flags & SM_ZEND_ACC_CALL_VIA_TRAMPOLINE && is_user_code(copy) && !thread->is_paused)
+        return SM_ERR_FORMAT;
     *code = (sm_zend_code){.is_internal = !is_user_code(copy)};
     code->is_placeholder = code->is_internal && !at[NAME];
     if (code->is_placeholder || (code->is_internal && !is_native))
