@@ -86,12 +86,14 @@ def wait_until_ready(master: "subprocess.Popen[bytes]", log: Path) -> None:
 
 
 @contextmanager
-def serve(folder: Path, extension: Path, settings: Mapping[str, object], workers: int = 2) -> Iterator[Pool]:
-    """`settings` are the pool's php_admin_value lines. OPcache is on. FPM and PHP share one log."""
+def serve(folder: Path, extension: Path, settings: Mapping[str, object], workers: int = 2,
+          pool: str = "") -> Iterator[Pool]:
+    """`settings` are the pool's php_admin_value lines, and `pool` any others.
+    OPcache is on. FPM and PHP share one log."""
     port, log, config = free_port(), folder / "fpm.log", folder / "fpm.conf"
     values = {"log_errors": 1, "display_errors": 0, "error_log": log, **settings}
     config.write_text(f"[global]\nerror_log = {log}\n[pool]\nlisten = 127.0.0.1:{port}\n"
-                      f"pm = static\npm.max_children = {workers}\ncatch_workers_output = yes\n"
+                      f"pm = static\npm.max_children = {workers}\ncatch_workers_output = yes\n{pool}\n"
                       + "".join(f'php_admin_value[{name}] = "{value}"\n' for name, value in values.items()))
     log.write_text("")
     with subprocess.Popen([debian_binary(), "-n", "-d", "zend_extension=opcache",

@@ -6,13 +6,17 @@
 bench/php_build.py says how to choose another PHP.
 """
 
+import http.client
+import re
 import subprocess
+import time
 from pathlib import Path
 
 import embedding
 import pytest
 from command import Result, environment
 from php_build import EXTENSION, ask_php_config
+from sampling import BURN
 
 
 @pytest.fixture(scope="session")
@@ -60,3 +64,68 @@ def host_binary(tmp_path_factory):
 @pytest.fixture(scope="session")
 def is_thread_safe(php):
     return php("-r", "echo (int) PHP_ZTS;").stdout == "1"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "profiles"
+
+
+@pytest.fixture
+def profile(php, folder):
+    """Runs code with every request kept. Other keywords are settings."""
+
+    def run_code(code, *, ini=None, env=None, cwd=None, status=0, **settings):
+        settings = {"output_dir": folder, "one_in": 1, "frequency": 1000} | settings
+        ini = {f"stackmill.{name}": value for name, value in settings.items()} | (ini or {})
+        return php("-r", BURN + code, ini=ini, env=env, cwd=cwd, status=status)
+
+    return run_code
+
+
+@pytest.fixture
+def totals(table):
+    def by_name(*args):
+        return {row["function"]: row["total"] for row in table("top", *args)["rows"]}
+
+    return by_name
+
+
+@pytest.fixture
+def serve(php_binary, extension, folder, tmp_path):
+    """Starts `php -S` on loopback. What it returns makes a request, and waits for its file.
+    Its `headers` are then the reply's."""
+    servers = []
+
+    def start(code, **settings):
+        (tmp_path / "index.php").write_text("<?php " + code)
+        (tmp_path / "static.txt").write_text("")
+        log = tmp_path / "server.log"
+        settings["output_dir"] = folder
+        options = [f"-dstackmill.{name}={value}" for name, value in settings.items()]
+        with log.open("w") as sink:
+            command = [php_binary, "-n", f"-dextension={extension}", *options, "-S", "127.0.0.1:0"]
+            servers.append(subprocess.Popen(command, cwd=tmp_path, stdout=sink, stderr=sink))
+        deadline = time.monotonic() + 60
+        while not (port := re.search(r"127\.0\.0\.1:(\d+)\) started", log.read_text())):
+            assert servers[-1].poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.01)
+
+        def send(method, path, headers):
+            connection = http.client.HTTPConnection("127.0.0.1", int(port[1]), timeout=60)
+            connection.request(method, path, headers=headers)
+            response = connection.getresponse()
+            request.headers = dict(response.headers) if path != "/static.txt" else request.headers
+            return response.status, response.read().decode()
+
+        def request(path="/", method="GET", headers=None):
+            answer = send(method, path, headers or {})
+            send("GET", "/static.txt", {})  # served only once the request before it has ended
+            return answer
+
+        return request
+
+    yield start
+    for server in servers:
+        server.kill()
+        server.wait()

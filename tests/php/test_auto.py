@@ -1,95 +1,16 @@
 """Profiling by INI settings alone: which requests are kept, what their files hold, and what failure costs."""
 
 import getpass
-import http.client
 import re
 import resource
 import shutil
 import stat
 import subprocess
-import time
 from pathlib import Path
 
 import fpm
 import pytest
-
-# burn() counts CPU time, so a busy machine changes no share.
-BURN = """
-function cpu_ms() {
-    $u = getrusage();
-    return ($u['ru_utime.tv_sec'] + $u['ru_stime.tv_sec']) * 1e3
-        + ($u['ru_utime.tv_usec'] + $u['ru_stime.tv_usec']) / 1e3;
-}
-function burn($ms) { for ($end = cpu_ms() + $ms; cpu_ms() < $end;) for ($i = 0; $i < 20000; $i++); }
-"""
-SECRET = "correct-horse-battery"
-
-
-@pytest.fixture
-def folder(tmp_path):
-    return tmp_path / "profiles"
-
-
-def files(folder):
-    return sorted(folder.glob("php-*.mill"))
-
-
-@pytest.fixture
-def profile(php, folder):
-    """Runs code with every request kept. Other keywords are settings."""
-
-    def run_code(code, *, ini=None, env=None, cwd=None, status=0, **settings):
-        settings = {"output_dir": folder, "one_in": 1, "frequency": 1000} | settings
-        ini = {f"stackmill.{name}": value for name, value in settings.items()} | (ini or {})
-        return php("-r", BURN + code, ini=ini, env=env, cwd=cwd, status=status)
-
-    return run_code
-
-
-@pytest.fixture
-def totals(table):
-    def by_name(*args):
-        return {row["function"]: row["total"] for row in table("top", *args)["rows"]}
-
-    return by_name
-
-
-@pytest.fixture
-def serve(php_binary, extension, folder, tmp_path):
-    """Starts `php -S` on loopback. What it returns makes a request, and waits for its file."""
-    servers = []
-
-    def start(code, **settings):
-        (tmp_path / "index.php").write_text("<?php " + code)
-        (tmp_path / "static.txt").write_text("")
-        log = tmp_path / "server.log"
-        settings["output_dir"] = folder
-        options = [f"-dstackmill.{name}={value}" for name, value in settings.items()]
-        with log.open("w") as sink:
-            command = [php_binary, "-n", f"-dextension={extension}", *options, "-S", "127.0.0.1:0"]
-            servers.append(subprocess.Popen(command, cwd=tmp_path, stdout=sink, stderr=sink))
-        deadline = time.monotonic() + 60
-        while not (port := re.search(r"127\.0\.0\.1:(\d+)\) started", log.read_text())):
-            assert servers[-1].poll() is None and time.monotonic() < deadline, log.read_text()
-            time.sleep(0.01)
-
-        def send(method, path, headers):
-            connection = http.client.HTTPConnection("127.0.0.1", int(port[1]), timeout=60)
-            connection.request(method, path, headers=headers)
-            response = connection.getresponse()
-            return response.status, response.read().decode()
-
-        def request(path="/", method="GET", headers=None):
-            answer = send(method, path, headers or {})
-            send("GET", "/static.txt", {})  # served only once the request before it has ended
-            return answer
-
-        return request
-
-    yield start
-    for server in servers:
-        server.kill()
-        server.wait()
+from sampling import BURN, SECRET, SHOW_SETTINGS, files
 
 
 @pytest.mark.slow
@@ -117,11 +38,12 @@ def test_known_split_in_compiled_code(php, php_config, totals, folder, tmp_path,
     assert cost["a"] / (cost["a"] + cost["b"]) == pytest.approx(0.7, abs=0.05)
 
 
-def test_waiting_counts_on_the_wall_clock_only(profile, totals, folder, tmp_path):
-    profile("usleep(200000);")
-    assert totals(folder, "-m", "wall")["usleep"] > 150e6
-    profile("usleep(200000); burn(20);", clock="cpu", output_dir=tmp_path / "cpu")
-    assert totals(tmp_path / "cpu").get("usleep", 0) < 50e6
+@pytest.mark.parametrize("clock", ["wall", "cpu"])
+def test_waiting_counts_on_the_wall_clock_only(profile, totals, folder, clock):
+    profile("usleep(200000); burn(40);", clock=clock)
+    wall, cpu = (totals(folder, "-m", metric) for metric in ("wall", "cpu"))
+    assert wall["usleep"] > 150e6 and cpu.get("usleep", 0) < 10e6 < cpu["burn"]
+    assert totals(folder) == totals(folder, "-m", "time") == (wall if clock == "wall" else cpu)
 
 
 def test_file_is_private_and_describes_itself(profile, run, table, folder):
@@ -184,6 +106,25 @@ def test_trigger_under_fpm(extension, folder, tmp_path):
     assert len(files(folder)) == 2
 
 
+def test_a_triggered_reply_names_its_run(serve, table, folder):
+    request = serve("usleep(20000);", trigger=SECRET, one_in=1)
+    request()
+    assert "X-Stackmill-Run" not in request.headers
+    request(headers={"X-Stackmill-Trigger": SECRET})
+    [run] = table("runs", "--run", request.headers["X-Stackmill-Run"], folder)["rows"]
+    assert run["kept"] == "trigger"
+
+
+def test_the_trigger_cannot_be_read_back(profile):
+    shown = profile(SHOW_SETTINGS, trigger=SECRET).stdout
+    assert "stackmill.trigger" in shown and SECRET not in shown
+
+
+def test_what_is_shown_of_the_trigger_does_not_trigger(profile, folder):
+    code = "var_export(stackmill_begin(ini_get('stackmill.trigger')));"
+    assert profile(code, one_in=0, trigger=SECRET).stdout == "NULL"
+
+
 def test_preloading_is_not_a_request(php, folder, tmp_path):
     (tmp_path / "preload.php").write_text("<?php function preloaded() { echo 'yes'; }")
     ini = {"stackmill.output_dir": folder, "stackmill.one_in": 1, "opcache.enable_cli": 1,
@@ -211,6 +152,22 @@ def test_labels(serve, totals, folder, tmp_path):
         assert list(totals(folder, "--by", f"label:{key}")) == [value]
     content = files(folder)[0].read_bytes()
     assert b"token=hunter2" not in content and b"gone" not in content
+
+
+def test_the_path_is_a_route(serve, table, folder):
+    request = serve("if (isset($_GET['own'])) stackmill_label('path', $_GET['own']);", one_in=1)
+    for uri in ("/users/4711/reset/9f86d081884c7d659a2feaa0c55ad015;sid=hunter2", "/?own=/orders/12",
+                "/?own=/posts/{slug?}"):
+        request(uri)
+    assert {row["path"] for row in table("runs", folder)["rows"]} == {
+        "/users/{id}/reset/{id}", "/orders/{id}", "/posts/{slug?}"}
+    assert not any(b"9f86d08" in path.read_bytes() or b"hunter2" in path.read_bytes() for path in files(folder))
+
+
+def test_a_built_in_label_can_be_removed(profile, table, folder):
+    profile("stackmill_label('host', null); burn(20);")
+    [run] = table("runs", folder)["rows"]
+    assert "service" in run and "host" not in run
 
 
 def test_request_without_samples_keeps_its_labels_for_a_store(profile, run, table, folder, tmp_path):
@@ -316,8 +273,9 @@ def test_forked_child_writes_its_own_file(profile, totals, folder):
 def test_folder_cap_deletes_the_oldest_profiles_only(profile, totals, folder):
     folder.mkdir()
     (folder / "mine.mill").write_text("kept")
-    profile("for ($i = 0; $i < 100; $i++) { stackmill_label('job', $i); stackmill_flush(); } burn(30);",
-            max_dir_size="80K")
+    code = "for ($i = 0; $i < 100; $i++) { stackmill_label('job', $i); stackmill_flush(); } burn(30);"
+    [line] = profile(code, max_dir_size="80K").stderr.splitlines()
+    assert "oldest profiles are being deleted" in line
     assert 15 <= len(files(folder)) <= 20
     assert list(totals(files(folder)[-1], "--by", "label:job")) == ["99"]
     assert (folder / "mine.mill").read_text() == "kept"
@@ -356,3 +314,23 @@ def test_bad_settings_are_named_and_ignored(profile, name, value):
     result = profile(f"echo '=', ini_get('stackmill.{name}');", **{name: value})
     assert f"stackmill.{name} must be" in result.stdout + result.stderr
     assert not result.stdout.endswith("=" + value)
+
+
+@pytest.mark.parametrize("settings, words", [
+    ({"output_dir": ""}, "stackmill.one_in has no effect without stackmill.output_dir"),
+    ({"one_in": 0}, "stackmill.output_dir has no effect without"),
+    ({"slow_ms": 5}, "stackmill.slow_ms has no effect"),
+    ({"one_inn": 5}, "stackmill.one_inn has no effect: there is no such setting"),
+    ({"alloc_interval": "1K", "env": {"USE_ZEND_ALLOC": 0}}, "stackmill.alloc_interval has no effect")])
+def test_a_useless_setting_costs_one_line(profile, settings, words):
+    [line] = profile("stackmill_flush();", **settings).stderr.splitlines()
+    assert words in line
+
+
+def test_useful_settings_cost_no_line(profile):
+    assert profile("", one_in=2, slow_ms=5, trigger=SECRET, alloc_interval="1K").stderr == ""
+
+
+def test_excimer_can_be_turned_off(profile):
+    code = "var_export([extension_loaded('excimer'), class_exists('ExcimerTimer')] === [false, false]);"
+    assert [profile(code, excimer_api=setting).stdout for setting in ("on", "off")] == ["false", "true"]

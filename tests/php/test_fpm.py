@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import fpm
 import pytest
 from command import ROOT
+from sampling import SECRET, SHOW_SETTINGS
 
 pytestmark = pytest.mark.fpm
 
@@ -32,9 +33,10 @@ def profiles(tmp_path):
 
 @pytest.fixture
 def serve(tmp_path, extension, profiles):
-    def serve_with(workers=2, **settings):
+    def serve_with(workers=2, pool="", **settings):
         settings = {"output_dir": profiles, "frequency": 1000} | settings
-        return fpm.serve(tmp_path, extension, {f"stackmill.{k}": v for k, v in settings.items()}, workers)
+        values = {f"stackmill.{name}": value for name, value in settings.items()}
+        return fpm.serve(tmp_path, extension, values, workers, pool)
 
     return serve_with
 
@@ -69,7 +71,7 @@ def test_a_worker_goes_on_profiling_after_a_fatal_error(serve, page, profiles):
 
 
 def test_an_unusable_folder_costs_one_log_line_and_no_request(serve, page):
-    with serve(workers=1, one_in=1, output_dir=page / "below-a-file") as pool:
+    with serve(workers=3, one_in=1, output_dir=page / "below-a-file") as pool:
         assert [pool.request(page, "/?us=5000") for _ in range(50)] == [DONE] * 50
     assert sum("below-a-file" in line for line in pool.log.read_text().splitlines()) == 1
 
@@ -80,3 +82,38 @@ def test_profilers_and_timers_left_running_end_with_their_request(serve):
         responses = {pool.request(ROOT / "bench/php/request.php", f"/?n={n}") for n in range(300)}
         assert responses == {fpm.Response(200, "16000", "")}
         assert (pool.worker_pids(), pool.log.read_text()) == (workers, log)
+
+
+def test_a_request_that_the_master_ends_leaves_its_profile(serve, page, profiles, table):
+    with serve(slow_ms=500, checkpoint_ms=200, pool="request_terminate_timeout = 2") as pool:
+        with pytest.raises(ConnectionError):
+            pool.request(page, "/stuck?us=100000000")
+    [run] = table("runs", profiles)["rows"]
+    assert (run["path"], run["kept"], run["outcome"]) == ("/stuck", "slow", "killed")
+    assert table("top", profiles)["rows"][0]["function"] == "usleep"
+
+
+def test_time_after_the_response_is_marked(serve, page, profiles, run):
+    page.write_text("""<?php function before() { usleep(50000); } function after() { usleep(50000); }
+                       before(); fastcgi_finish_request(); after();""")
+    with serve(workers=1, one_in=1) as pool:
+        for _ in range(2):
+            pool.request(page)
+        pool.request(page.with_name("missing.php"))  # served only once the request before it has ended
+    stacks = {line.rpartition(" ")[0] for line in run("fold", profiles, status=0).lines}
+    assert {stack for stack in stacks if "usleep" in stack} == {
+        f"{page};before;usleep", f"[after response];{page};after;usleep"}
+
+
+def test_a_pool_cannot_read_its_trigger_back(serve, page):
+    page.write_text("<?php " + SHOW_SETTINGS)
+    with serve(trigger=SECRET) as pool:
+        shown = pool.request(page).body
+    assert "stackmill.trigger" in shown and SECRET not in shown
+
+
+def test_workers_share_the_rate_of_failed_requests(serve, page, profiles, table):
+    with serve(workers=3, slow_ms=600000, failed_per_minute=1) as pool:
+        for status in [200, 404] + [503] * 9:
+            pool.request(page, f"/?us=0&status={status}")
+    assert [(run["kept"], str(run["status"])) for run in table("runs", profiles)["rows"]] == [("failed", "503")]
