@@ -16,7 +16,7 @@ static size_t find(sm_instruction_set instructions, const void *enabled, const v
     memset(image, 0, sizeof image);
     memcpy(image + ENABLED_AT, enabled, size);
     memcpy(image + PROTECTED_AT, protected, size);
-    sm_memory memory = {getpid(), .mapped = {{start, start + sizeof image}}};
+    sm_memory memory = {getpid(), .mapped = &(sm_mapped_memory){{{start, start + sizeof image}}, 1}};
     sm_address flag = sm_gc_flag_find(
         &memory, (sm_gc_getters){instructions, false, start + ENABLED_AT, start + PROTECTED_AT});
     return flag ? flag - start : 0;
