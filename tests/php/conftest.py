@@ -39,9 +39,9 @@ def php_binary():
 def php(php_binary, extension):
     """Runs PHP with the extension and without php.ini. `status=None` accepts any exit status."""
 
-    def run_php(*args, ini=None, env=None, cwd=None, stdin=b"", status=0):
+    def run_php(*args, ini=None, env=None, cwd=None, stdin=b"", status=0, runner=()):
         settings = [f"-d{name}={value}" for name, value in (ini or {}).items()]
-        command = [php_binary, "-n", f"-dextension={extension}", *settings, *map(str, args)]
+        command = [*runner, php_binary, "-n", f"-dextension={extension}", *settings, *map(str, args)]
         done = subprocess.run(command, input=stdin, env=environment(env), cwd=cwd, capture_output=True,
                               timeout=300)
         result = Result(done.returncode, done.stdout, done.stderr.decode(errors="replace"))
@@ -49,6 +49,12 @@ def php(php_binary, extension):
         return result
 
     return run_php
+
+
+@pytest.fixture(scope="session")
+def valgrind():
+    """A `runner`. Without fair scheduling, the sampler's thread would never get a turn."""
+    return ["valgrind", "-q", "--error-exitcode=86", "--fair-sched=yes", "--keep-debuginfo=yes"]
 
 
 @pytest.fixture(scope="session")

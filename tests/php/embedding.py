@@ -5,7 +5,6 @@
         assert host.request(thread, "/cart?n=1", HTTP_COOKIE="a=1").status == 200
 """
 
-import itertools
 import subprocess
 import tempfile
 import threading
@@ -17,6 +16,7 @@ from command import environment
 from php_build import ask_php_config, compile_for_php
 
 TIMEOUT_S = 300
+MAX_THREADS = 64
 
 
 def library():
@@ -40,19 +40,20 @@ class Reply:
 class Host:
     def __init__(self, process):
         self.process = process
-        self.numbers = itertools.count()
+        self.free = list(range(MAX_THREADS))
 
     def order(self, *words):
         print(*words, file=self.process.stdin, flush=True)
 
     def start(self, mode, script):
         """`mode` is classic or worker. Returns the thread's number."""
-        thread = next(self.numbers)
+        thread = self.free.pop()
         self.order(mode, thread, script)
         return thread
 
     def stop(self, thread):
         self.order("stop", thread)
+        self.free.append(thread)
 
     def send(self, thread, uri, **server):
         self.order("send", thread, uri, *(f"{name}={value}" for name, value in server.items()))

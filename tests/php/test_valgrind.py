@@ -1,12 +1,10 @@
 """Valgrind finds no bad access and no leak, with both the Excimer classes and the settings in use."""
 
-import subprocess
-
 import pytest
-from command import environment
 
 pytestmark = pytest.mark.slow
 
+LEAKS = ["--leak-check=full", "--show-leak-kinds=definite", "--errors-for-leak-kinds=definite"]
 SCRIPT = """<?php
 function spin(): Generator {
     for ($i = 0; $i < 10; $i++) { usleep(2000); yield str_repeat('x', 9000 + $i); }
@@ -25,16 +23,14 @@ echo count($outputs);
 """
 
 
-@pytest.mark.parametrize("ending, status", [("", 0), ("exit(4);", 4)])
-def test_valgrind_is_clean(php_binary, extension, tmp_path, ending, status):
+# PHP's own allocator hides faults from Valgrind, but allocations are sampled only with it.
+@pytest.mark.parametrize("ending, status, samples_allocations",
+                         [("", 0, False), ("exit(4);", 4, False), ("", 0, True)])
+def test_valgrind_is_clean(php, valgrind, tmp_path, ending, status, samples_allocations):
     (tmp_path / "script.php").write_text(SCRIPT + ending)
-    settings = [f"output_dir={tmp_path}", "one_in=1", "frequency=1000", "alloc_interval=16K"]
-    command = ["valgrind", "-q", "--error-exitcode=86", "--fair-sched=yes", "--leak-check=full",
-               "--show-leak-kinds=definite", "--errors-for-leak-kinds=definite", "--keep-debuginfo=yes",
-               php_binary, "-n", f"-dextension={extension}", *(f"-dstackmill.{line}" for line in settings),
-               tmp_path / "script.php"]
-    # PHP's own allocator would hide faults from Valgrind.
-    done = subprocess.run(command, env=environment({"USE_ZEND_ALLOC": 0}), capture_output=True, text=True,
-                          timeout=300)
-    assert (done.returncode, done.stdout, done.stderr) == (status, "3", "")
+    ini = {"stackmill.output_dir": tmp_path, "stackmill.one_in": 1, "stackmill.frequency": 1000,
+           "stackmill.alloc_interval": "16K" if samples_allocations else 0}
+    done = php(tmp_path / "script.php", ini=ini, env={"USE_ZEND_ALLOC": int(samples_allocations)},
+               runner=[*valgrind, *LEAKS], status=status)
+    assert (done.stdout, done.stderr) == ("3", "")
     assert list(tmp_path.glob("*.mill"))
