@@ -2,12 +2,13 @@
 #include "sampler.h"
 
 #include <fcntl.h>
+#include <sched.h>
 
 #include "log.h"
 #include "sampling/recording.h"
 #include "thread.h"
 
-enum { STAT_HEAD_BYTES = 64, IDLE_PARTS = 25, ON_TIME_NS = 100000 };
+enum { STAT_BYTES = 1024 };
 
 /* A sandbox may refuse process_vm_readv(). PHP's thread then walks its own stack, a little late. */
 static atomic_bool is_refused;
@@ -17,22 +18,24 @@ static uint64_t read_cpu_ns(const sm_sampler *sampler)
     return sm_clock_read_ns(sampler->cpu_clock);
 }
 
-/* How long ago the last tick was due. */
-static uint64_t late_ns(const sm_sampler *sampler, uint64_t wall_ns)
-{
-    return wall_ns + sampler->timer.period_ns - sampler->timer.due_ns;
-}
-
+/* For a thread whose CPU clock stands still. If it is runnable on our core, we may have just taken that from
+ * it. From another core we would not slow it, and could tell. */
 static sm_thread_state read_state(pid_t tid)
 {
-    char path[sizeof "/proc/self/task/2147483647/stat"], text[STAT_HEAD_BYTES];
+    char path[sizeof "/proc/self/task/2147483647/stat"], text[STAT_BYTES];
     snprintf(path, sizeof path, "/proc/self/task/%d/stat", tid);
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return SM_THREAD_ASLEEP;
     ssize_t size = read(file, text, sizeof text);
     close(file);
-    return sm_thread_state_parse((sm_slice){text, size > 0 ? (size_t)size : 0});
+    sm_slice stat = {text, size > 0 ? (size_t)size : 0};
+    if (sm_thread_state_parse(stat) == SM_THREAD_ASLEEP)
+        return SM_THREAD_ASLEEP;
+    if (sm_thread_core_parse(stat) != sched_getcpu())
+        return SM_THREAD_QUEUED;
+    sm_helper_leave_core();
+    return SM_THREAD_RUNNABLE;
 }
 
 sm_status sm_sampler_need_profile(sm_sampler *sampler)
@@ -70,28 +73,19 @@ static bool deliver(sm_sampler *sampler, uint64_t count, uint64_t wall_ns, uint6
     return sampler->on_sample(sampler, sample);
 }
 
-/* Whether it has run all the time since the last sample, and so stands still only because we have its core. A
- * helper that is late may have got the core because PHP went to sleep. */
-static bool was_preempted(const sm_sampler *sampler, uint64_t wall_ns, uint64_t cpu_ns)
-{
-    uint64_t elapsed_ns = wall_ns - sampler->meter.wall_ns, used_ns = cpu_ns - sampler->meter.cpu_ns;
-    return used_ns + elapsed_ns / IDLE_PARTS >= elapsed_ns && late_ns(sampler, wall_ns) < ON_TIME_NS;
-}
-
 static bool sample_from_helper(sm_sampler *sampler, uint64_t count)
 {
     uint64_t wall_ns = sm_clock_now_ns(SM_CLOCK_WALL), cpu_ns = read_cpu_ns(sampler);
     /* A thread that has not run is where it was. */
     if (sampler->has_last && cpu_ns == sampler->meter.cpu_ns)
         return deliver(sampler, count, wall_ns, cpu_ns);
-    bool is_on_core = !sampler->needs_cpu || read_cpu_ns(sampler) != cpu_ns;
+    bool is_on_core = read_cpu_ns(sampler) != cpu_ns;
     if (walk(sampler, &sampler->walker, &sampler->thread, &sampler->last_stack))
         return false;
     int failure = sampler->thread.memory.failure;
     if (failure == EPERM || failure == ENOSYS)
         return is_refused = true;
-    sampler->last_state =
-        is_on_core || was_preempted(sampler, wall_ns, cpu_ns) ? SM_THREAD_ON_CORE : read_state(sampler->tid);
+    sampler->last_state = is_on_core ? SM_THREAD_ON_CORE : read_state(sampler->tid);
     return deliver(sampler, count, wall_ns, cpu_ns);
 }
 

@@ -28,7 +28,6 @@ struct sm_sampler {
     void (*on_fork)(sm_sampler *sampler);
     void *context;
     sm_zend_style style;
-    bool needs_cpu;     /* otherwise `cpu_periods` means nothing */
     uint32_t max_depth; /* reset the sampler after a change */
 
     /* Guards all below, and whatever `on_sample` uses. PHP's thread must not use PHP's allocator while it

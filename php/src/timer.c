@@ -14,7 +14,8 @@
 enum {
     NS_PER_S = 1000000000,
     SHORTEST_SLEEP_NS = 20000, /* a shorter period arrives as several expiries at once */
-    IDLE_CPU_SLEEP_NS = 1000000
+    IDLE_CPU_SLEEP_NS = 1000000,
+    SHORTEST_STAY_NS = 20000000
 };
 #define NEVER UINT64_MAX
 
@@ -42,6 +43,12 @@ static struct {
     sm_timer *timers;
     const sm_timer *serving; /* the one whose `on_expiry` is running, without the lock */
 } helper = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+
+/* The helper's own. */
+static struct {
+    cpu_set_t cores;
+    uint64_t stay_until_ns;
+} placement;
 
 static void (*next_interrupt_function)(zend_execute_data *call);
 
@@ -118,10 +125,21 @@ static uint64_t watch(sm_timer *timer)
     return timer->due_ns ? wall_ns + MAX(timer->due_ns - now_ns, least_ns) : NEVER;
 }
 
+/* With a PHP thread on every core there is nowhere to go, so it does not try often. */
+void sm_helper_leave_core(void)
+{
+    uint64_t now_ns = sm_clock_read_ns(CLOCK_MONOTONIC);
+    if (now_ns < placement.stay_until_ns)
+        return;
+    placement.stay_until_ns = now_ns + SHORTEST_STAY_NS;
+    sm_thread_leave_core(&placement.cores);
+}
+
 static void *run_helper(void *unused)
 {
     pthread_setname_np(pthread_self(), "stackmill");
     sm_thread_wake_promptly();
+    sm_thread_find_cores(&placement.cores);
     pthread_mutex_lock(&helper.lock);
     while (!helper.must_end) {
         helper.wake_ns = NEVER;

@@ -57,6 +57,9 @@ void sm_timer_defer(sm_timer *timer, uint64_t count);
 /* Until the next expiry; 0 if there is none. */
 uint64_t sm_timer_remaining_ns(sm_timer *timer);
 
+/* For `on_expiry`, when it finds that it has taken the core of a PHP thread. */
+void sm_helper_leave_core(void);
+
 /* Returns once any `on_expiry` of this thread's timers that had begun has ended. */
 void sm_timers_wait_for_helper(void);
 

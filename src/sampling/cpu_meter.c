@@ -1,8 +1,10 @@
 /* Charging each sample with the CPU time since the one before would give a sleep the work that preceded it.
- * Instead, a sample that finds the thread on a core counts in full and one that finds it asleep counts for
- * nothing, which is right on average. One that finds it only runnable, as on a busy machine, gets what the
+ * Instead, a sample that finds the thread on a core counts in full and one that finds it off counts for
+ * nothing, which is right on average. One that finds it runnable, and cannot tell more, gets what the
  * thread's CPU clock shows to be missing. */
 #include "sampling/cpu_meter.h"
+
+#include "base/number.h"
 
 sm_thread_state sm_thread_state_parse(sm_slice stat)
 {
@@ -10,6 +12,17 @@ sm_thread_state sm_thread_state_parse(sm_slice stat)
     sm_slice rest;
     bool is_runnable = sm_slice_cut_last(&stat, ')', &rest) && sm_slice_skip(&rest, " R");
     return is_runnable ? SM_THREAD_RUNNABLE : SM_THREAD_ASLEEP;
+}
+
+int sm_thread_core_parse(sm_slice stat)
+{
+    enum { FIELDS_FROM_NAME = 38 };
+    sm_slice rest, field;
+    int64_t core;
+    bool has_field = sm_slice_cut_last(&stat, ')', &rest);
+    for (int i = 0; has_field && i < FIELDS_FROM_NAME; i++)
+        has_field = sm_slice_next(&rest, ' ', &field);
+    return has_field && sm_parse_i64(field, &core) ? (int)core : -1;
 }
 
 int64_t sm_cpu_meter_charge(sm_cpu_meter *meter, sm_cpu_reading now, int64_t ticks)
@@ -26,7 +39,7 @@ int64_t sm_cpu_meter_charge(sm_cpu_meter *meter, sm_cpu_reading now, int64_t tic
     /* A thread that has woken is still in its sleep's frame while it waits for a core. */
     bool has_just_woken = now.state == SM_THREAD_RUNNABLE && used_ns < elapsed_ns - elapsed_ns / 10 &&
                           SM_DICT_FIND(&meter->waits, &now.leaf) != SM_DICT_MISSING;
-    if (has_just_woken || elapsed_ns <= 0)
+    if (has_just_woken || now.state == SM_THREAD_QUEUED || elapsed_ns <= 0)
         return 0;
     int64_t paid_ns = now.state == SM_THREAD_ON_CORE ? elapsed_ns / ticks : 0;
     paid_ns = meter->owed_ns > paid_ns ? meter->owed_ns : paid_ns;

@@ -6,12 +6,15 @@
 
 typedef enum sm_thread_state {
     SM_THREAD_ASLEEP,
-    SM_THREAD_RUNNABLE, /* on a core or waiting for one: /proc does not tell these apart */
+    SM_THREAD_QUEUED,   /* waiting for a core */
+    SM_THREAD_RUNNABLE, /* on a core or queued: /proc does not tell these apart */
     SM_THREAD_ON_CORE
 } sm_thread_state;
 
 /* From the text of /proc/PID/task/TID/stat. */
 sm_thread_state sm_thread_state_parse(sm_slice stat);
+/* From the same: the core that it last had, or -1. */
+int sm_thread_core_parse(sm_slice stat);
 
 /* Zero it, and set the first three fields when sampling begins. */
 typedef struct sm_cpu_meter {

@@ -201,7 +201,7 @@ static void free_run(sm_php_run *run)
 bool sm_php_run_begin(sm_php_run *run, sm_choice choice, const sm_php_labels *own_labels)
 {
     const sm_settings *settings = sm_settings_now();
-    *run = (sm_php_run){.sampler = {on_sample, on_safe_point, start_afresh, run, SM_ZEND_NATIVE, true,
+    *run = (sm_php_run){.sampler = {on_sample, on_safe_point, start_afresh, run, SM_ZEND_NATIVE,
                                     (uint32_t)settings->max_depth, .lock = PTHREAD_MUTEX_INITIALIZER},
                         .choice = choice,
                         .settings = *settings,

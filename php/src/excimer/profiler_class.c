@@ -16,6 +16,7 @@ typedef struct profiler {
     zend_long flush_entries;
 
     /* Under the sampler's lock. */
+    bool samples_cpu;
     SM_VEC(sm_excimer_entry) queue;
     size_t due_entries;   /* so many in the queue need PHP's attention */
     sm_importer importer; /* from the sampler's profile to the log's */
@@ -38,7 +39,7 @@ static bool on_sample(sm_sampler *sampler, sm_sample sample)
 {
     profiler *self = sampler->context;
     sm_excimer_entry entry = {sample.wall_ns - self->made_ns,
-                              sampler->needs_cpu ? sample.cpu_periods : sample.periods, sample.stack};
+                              self->samples_cpu ? sample.cpu_periods : sample.periods, sample.stack};
     sm_excimer_entry *last = self->queue.count ? &self->queue.at[self->queue.count - 1] : NULL;
     /* As in Excimer, a wait is one entry, with the time of its end. */
     if (last && last->stack.row == entry.stack.row && (!sample.has_moved || self->queue.count >= MAX_QUEUED))
@@ -239,7 +240,7 @@ static PHP_METHOD(ExcimerProfiler, start)
     ZEND_PARSE_PARAMETERS_NONE();
     profiler *self = THIS_PROFILER;
     stop(self);
-    self->sampler.needs_cpu = self->clock == SM_CLOCK_CPU;
+    self->samples_cpu = self->clock == SM_CLOCK_CPU;
     if (!self->period_ns || !sm_sampler_start(&self->sampler, self->period_ns))
         sm_excimer_warn_not_started(self->period_ns);
 }
