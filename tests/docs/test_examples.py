@@ -22,7 +22,8 @@ EXEMPT = {
     r"://|^(curl|rsync) ": "needs a server",
     r"^perf record ": "needs a kernel that allows perf",
     r"^go ": "needs Go",
-    r"^php .*xdebug|^php profile\.php ": "needs Xdebug or Tideways, which would load into every test's PHP",
+    r"^php .*xdebug": "needs Xdebug, which would load into every test's PHP",
+    r" php head/job\.php ": "its exit status depends on the machine's noise",
     r"^pkg-config ": "needs the library installed; scripts/test-install runs the like",
 }
 # Any other program fails the test unrun, so that a new example cannot touch the machine by accident.

@@ -1,7 +1,10 @@
 """Each sample goes to the code that was running. bench/php-truth measures how closely."""
 
+import ctypes
 import os
+import platform
 import re
+import struct
 import subprocess
 
 import pytest
@@ -97,3 +100,23 @@ def test_a_huge_stack_does_not_stall_the_request(profile, totals, folder):
     profile("function f($n) { if ($n) f($n - 1); else burn(200); } f(100000);", max_depth=1000000,
             max_memory="1M", frequency=10000)
     assert totals(folder)["burn"] > 0
+
+
+def refuse_process_vm_readv():
+    """A seccomp filter: load the call's number; if it is that one, fail with EPERM; else allow."""
+    number = {"x86_64": 310, "aarch64": 270}[platform.machine()]
+    steps = [(0x20, 0, 0, 0), (0x15, 0, 1, number), (0x06, 0, 0, 0x50001), (0x06, 0, 0, 0x7FFF0000)]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    libc, word = ctypes.CDLL(None), ctypes.c_ulong
+    no_new_privileges, set_seccomp = 38, 22
+    assert libc.prctl(no_new_privileges, word(1), word(0), word(0), word(0)) == 0
+    assert libc.prctl(set_seccomp, word(2), struct.pack("HP", len(steps), ctypes.addressof(code))) == 0
+
+
+def test_a_sandbox_that_refuses_to_read_memory_costs_one_line(php_binary, extension, folder, share):
+    command = [php_binary, "-n", f"-dextension={extension}", f"-dstackmill.output_dir={folder}",
+               "-dstackmill.one_in=1", "-dstackmill.frequency=1000", "-r", BURN + "burn(200);"]
+    done = subprocess.run(command, capture_output=True, text=True, env={"USE_ZEND_ALLOC": "0"},
+                          preexec_fn=refuse_process_vm_readv)
+    [line] = done.stderr.splitlines()
+    assert "process_vm_readv" in line and share(";burn") > 0.7
