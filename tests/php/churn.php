@@ -4,7 +4,7 @@
 
 function spin(): void
 {
-    for ($i = 0; $i < 20; $i++);
+    for ($i = $GLOBALS['steps']; $i > 0; $i--);
 }
 
 function in_fiber(): void
@@ -175,6 +175,8 @@ function forks(): void
 
 $rounds = (int) ($_GET['rounds'] ?? getenv('ROUNDS'));
 for ($round = 0; $round < $rounds; $round++) {
+    // A slow round has few races, but shows it plainly if freed code lends its name to what comes after.
+    $steps = $round % 20 === 10 ? 4000 : 20;
     fibers();
     generators();
     evals();
