@@ -194,9 +194,10 @@ static sm_status describe_function(sm_zend_code_cache *cache, sm_zend_thread *th
 }
 
 /* `copy` gets what had to be read. */
-static sm_status find_code(sm_zend_code_cache *cache, sm_zend_thread *thread, sm_zend_place place,
+static sm_status find_code(sm_zend_code_cache *cache, sm_zend_thread *thread, const sm_zend_call *call,
                            function_copy *copy, sm_zend_code *code, bool *is_cached)
 {
+    sm_zend_place place = {call->func, call->opline};
     uint32_t row = SM_DICT_FIND(&cache->functions, &place.func);
     *is_cached = row != SM_DICT_MISSING;
     copy->has_ops = false;
@@ -207,7 +208,8 @@ static sm_status find_code(sm_zend_code_cache *cache, sm_zend_thread *thread, sm
     if (!copy_function(thread, place, copy))
         return SM_ERR_FORMAT;
     SM_TRY(describe_function(cache, thread, copy, code));
-    if (!stays_in_place(copy))
+    /* A new closure at the address of a freed one is, for a moment, not yet marked as a closure. */
+    if (!stays_in_place(copy) || call->info & SM_ZEND_CALL_CLOSURE)
         return SM_OK;
     SM_TRY(SM_VEC_COVER(&cache->code_of_function, (size_t)cache->functions.count + 1));
     SM_TRY(SM_DICT_INTERN(&cache->functions, &place.func, &row));
@@ -219,13 +221,13 @@ static sm_status find_code(sm_zend_code_cache *cache, sm_zend_thread *thread, sm
 static sm_status find_frameless(sm_zend_code_cache *cache, sm_zend_thread *thread, uint32_t number,
                                 sm_frame_id *frame)
 {
-    sm_zend_place place = {0};
-    sm_address entry = thread->frameless_functions + number * sizeof place.func;
-    if (!sm_memory_read_one(&thread->memory, entry, &place.func, sizeof place.func))
+    sm_zend_call call = {0};
+    sm_address entry = thread->frameless_functions + number * sizeof call.func;
+    if (!sm_memory_read_one(&thread->memory, entry, &call.func, sizeof call.func))
         return SM_ERR_FORMAT;
     function_copy copy;
     sm_zend_code code;
-    SM_TRY(find_code(cache, thread, place, &copy, &code, &(bool){0}));
+    SM_TRY(find_code(cache, thread, &call, &copy, &code, &(bool){0}));
     return sm_profile_frame(cache->profile, &(sm_frame){.function = code.function}, frame);
 }
 
@@ -258,16 +260,17 @@ static bool find_cached(const sm_zend_code_cache *cache, sm_zend_place place, sm
     return row != SM_DICT_MISSING;
 }
 
-sm_status sm_zend_find_position(sm_zend_code_cache *cache, sm_zend_thread *thread, sm_zend_place place,
+sm_status sm_zend_find_position(sm_zend_code_cache *cache, sm_zend_thread *thread, const sm_zend_call *call,
                                 sm_zend_position *position)
 {
+    sm_zend_place place = {call->func, call->opline};
     if (find_cached(cache, place, position))
         return SM_OK;
     *position = (sm_zend_position){0};
     const sm_zend_code *code = &position->code;
     function_copy copy;
     bool is_cached;
-    SM_TRY(find_code(cache, thread, place, &copy, &position->code, &is_cached));
+    SM_TRY(find_code(cache, thread, call, &copy, &position->code, &is_cached));
     sm_frame frame = {.function = code->function, .line = code->first_line};
     uint64_t offset = place.opline - code->opcodes;
     bool has_op = offset < code->op_count * sizeof(sm_zend_op) && offset % sizeof(sm_zend_op) == 0;

@@ -60,7 +60,7 @@ typedef struct sm_zend_code_cache {
 
 /* SM_ERR_FORMAT if there is no function at that address, as when it has just been freed. An opline that is
  * not one of the function's stands for its start: a call that has only begun has not stored one. */
-sm_status sm_zend_find_position(sm_zend_code_cache *cache, sm_zend_thread *thread, sm_zend_place place,
+sm_status sm_zend_find_position(sm_zend_code_cache *cache, sm_zend_thread *thread, const sm_zend_call *call,
                                 sm_zend_position *position);
 
 void sm_zend_code_cache_clear(sm_zend_code_cache *cache);

@@ -79,6 +79,7 @@ enum {
 
     SM_ZEND_CALL_TOP = 1 << 17,
     SM_ZEND_CALL_ALLOCATED = 1 << 18,
+    SM_ZEND_CALL_CLOSURE = 1 << 22,
     SM_ZEND_CALL_GENERATOR = 1 << 24,
 
     SM_ZEND_DO_FCALL = 60,

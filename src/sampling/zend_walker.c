@@ -60,7 +60,7 @@ size_t sm_zend_walker_size_bytes(const sm_zend_walker *walker)
 static sm_status find_position(sm_zend_walker *walker, sm_zend_thread *thread, const sm_zend_call *call,
                                sm_zend_position *position)
 {
-    return sm_zend_find_position(&walker->code, thread, (sm_zend_place){call->func, call->opline}, position);
+    return sm_zend_find_position(&walker->code, thread, call, position);
 }
 
 /* Whether the call at `index` can have been made by the next: the caller is at an opcode that calls, and the
