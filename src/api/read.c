@@ -2,6 +2,7 @@
 #include "read/read.h"
 
 #include "api/boundary.h"
+#include "read/part_list.h"
 #include "transform/estimate_stacks.h"
 
 enum {
@@ -37,6 +38,7 @@ stackmill_status stackmill_read_path(const char *path, const stackmill_read_opti
     sm_paths paths = {0};
     sm_profile *model = NULL;
     sm_status status = sm_paths_add(&paths, sm_api_path(path), sm_error_blank(&reason));
+    status = status ? status : sm_paths_group_parts(&paths, 0, &reason);
     if (!status)
         status = read_paths(&paths, options, &model, &reason);
     sm_paths_fini(&paths);

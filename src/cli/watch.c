@@ -95,7 +95,7 @@ static sm_status on_refused(void *context, size_t input, sm_status status, sm_er
     if (status == SM_ERR_ARGUMENT)
         return status;
     ship->is_refused.at[input] = true;
-    if (access(path, F_OK) != 0 && errno == ENOENT)
+    if (sm_file_has_gone(path))
         return SM_OK;
     if (!is_files_fault(path, status))
         note_setback(ship, status, reason);

@@ -31,6 +31,11 @@ sm_path sm_path_of(const char *name, const struct stat *status)
     return path;
 }
 
+bool sm_file_has_gone(const char *name)
+{
+    return access(name, F_OK) != 0 && errno == ENOENT;
+}
+
 int64_t sm_path_made_ns(const sm_path *path)
 {
     struct statx status;
@@ -80,6 +85,8 @@ static sm_status visit(sm_paths *paths, FTS *walk, FTSENT *entry, sm_error *erro
         fts_set(walk, entry, FTS_SKIP);
         return SM_OK;
     }
+    if (entry->fts_level > 0 && entry->fts_info == FTS_NS && entry->fts_errno == ENOENT)
+        return SM_OK; /* it has gone since its folder was read */
     switch (entry->fts_info) {
     case FTS_F:
         return push(paths, entry->fts_path, entry->fts_statp);
@@ -104,6 +111,8 @@ static int compare_entries(const FTSENT **a, const FTSENT **b)
 static sm_status add_folder(sm_paths *paths, const char *folder, sm_error *error)
 {
     size_t before = paths->list.count;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
     FTS *walk = fts_open((char *const[]){(char *)folder, NULL}, FTS_LOGICAL | FTS_NOCHDIR, compare_entries);
     if (!walk)
         return SM_ERR_MEMORY;
@@ -113,6 +122,8 @@ static sm_status add_folder(sm_paths *paths, const char *folder, sm_error *error
     if (!status && errno)
         status = sm_fail(error, SM_ERR_IO, "cannot read %s: %s", folder, strerror(errno));
     fts_close(walk);
+    for (size_t i = before; i < paths->list.count; i++)
+        paths->list.at[i].listed_ns = sm_timespec_ns(now);
     if (!status && paths->list.count == before)
         return sm_fail(error, SM_ERR_NOT_FOUND,
                        "%s: the folder is empty, but for any dot files and temporary files", folder);

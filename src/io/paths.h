@@ -8,6 +8,20 @@
 #include "base/arena.h"
 #include "base/vec.h"
 
+typedef struct sm_part_file {
+    const char *name;
+    uint32_t part; /* 0 if it is a run by itself */
+    bool is_stale; /* an earlier file of the list has all that it has */
+} sm_part_file;
+
+/* The files of one run of the PHP sampler, in order of their parts; see read/part_list.h. */
+typedef struct sm_part_files {
+    sm_part_file *at;
+    size_t count;
+    bool is_running;       /* its process holds its lock */
+    bool is_partly_listed; /* its folder has more of its files */
+} sm_part_files;
+
 typedef struct sm_path {
     const char *name;
     uint64_t size_bytes; /* of a regular file */
@@ -19,10 +33,22 @@ typedef struct sm_path {
     sm_access access;
     bool is_piece; /* the input is only the `size_bytes` at `offset_bytes` */
     uint64_t offset_bytes;
+    int64_t listed_ns; /* when the listing of its folder began; 0 if it was named */
+    bool may_vanish;   /* the sampler deletes its files, so it is no error if this one has gone */
+    bool is_spooled;   /* it is removed once it has been pushed */
+    const sm_part_files *part_files; /* if not NULL, the input is all of these, and `name` is the first's */
 } sm_path;
 
 /* `name` is borrowed. */
 sm_path sm_path_of(const char *name, const struct stat *status);
+/* Its name up to and with the last slash. */
+static inline sm_slice sm_path_folder(const sm_path *path)
+{
+    const char *slash = strrchr(path->name, '/');
+    return sm_slice_between(path->name, slash ? slash + 1 : path->name);
+}
+
+bool sm_file_has_gone(const char *name);
 /* When the file was made, or 0 if its file system does not say. */
 int64_t sm_path_made_ns(const sm_path *path);
 

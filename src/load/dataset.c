@@ -18,6 +18,7 @@
 #include "model/labels.h"
 #include "model/runs.h"
 #include "model/secrets.h"
+#include "read/part_list.h"
 
 typedef struct loading {
     sm_dataset *dataset;
@@ -109,6 +110,7 @@ static sm_status list_inputs(loading *l)
         SM_TRY(SM_VEC_PUSH(&l->paths.list, *options->in_memory));
     else if (!is_store)
         SM_TRY(sm_inputs_list(&options->inputs, &l->paths, l->error));
+    SM_TRY(sm_paths_group_parts(&l->paths, chooses_sides ? 0 : options->earlier_inputs, l->error));
     l->dataset->can_reload = is_store || !sm_inputs_have_pipe(&l->paths);
     if (chooses_sides)
         SM_TRY(sm_inputs_list_twice(&l->paths, l->error));

@@ -100,16 +100,23 @@ static sm_status assign(sm_i64_vec *weights, const sm_i64_vec *list, const sm_pa
     return any ? SM_OK : sm_fail(error, SM_ERR_ARGUMENT, "--weights cannot all be 0");
 }
 
+static bool is_file(const char *name, const struct stat *file)
+{
+    struct stat named;
+    bool exists = (strcmp(name, "-") == 0 ? fstat(STDIN_FILENO, &named) : stat(name, &named)) == 0;
+    return exists && named.st_dev == file->st_dev && named.st_ino == file->st_ino;
+}
+
 static sm_status protect_inputs(const char *target, const sm_paths *paths, sm_error *error)
 {
-    struct stat output, input;
+    struct stat output;
     if (!target || stat(target, &output) != 0)
         return SM_OK;
-    for (size_t i = 0; i < paths->list.count; i++) {
-        const char *name = paths->list.at[i].name;
-        bool exists = (strcmp(name, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(name, &input)) == 0;
-        if (exists && !paths->list.at[i].bytes && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
+    for (const sm_path *path = paths->list.at; path < paths->list.at + paths->list.count; path++) {
+        bool is_input = !path->bytes && is_file(path->name, &output);
+        for (size_t i = 0; path->part_files && i < path->part_files->count; i++)
+            is_input |= is_file(path->part_files->at[i].name, &output);
+        if (is_input)
             return sm_fail(error, SM_ERR_IO, "%s is an input, and inputs are never changed; write elsewhere",
                            target);
     }

@@ -2,6 +2,7 @@
 #include "load/run_search.h"
 
 #include "base/number.h"
+#include "model/run_parts.h"
 #include "model/runs.h"
 
 enum { HALF_DIGITS = 16, ID_DIGITS = 32 };
@@ -76,7 +77,7 @@ static bool find_samplers_id(const sm_profile *profile, uint32_t source, size_t 
     bool is_found = false;
     for (; *next < profile->properties.count && profile->properties.at[*next].source <= source; ++*next) {
         const sm_property *property = &profile->properties.at[*next];
-        if (sm_slice_is(sm_profile_text(profile, property->key), "run_id"))
+        if (sm_slice_is(sm_profile_text(profile, property->key), SM_PROPERTY_RUN_ID))
             is_found = parse_id(sm_profile_text(profile, property->text), id, &(sm_run_id){0});
     }
     return is_found;

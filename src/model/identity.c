@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "model/content_ids.h"
 #include "model/kind.h"
+#include "model/run_parts.h"
 #include "model/runs.h"
 
 enum { KEY_NUMBERS = 3 }; /* of a row, before its values */
@@ -85,10 +86,32 @@ static sm_run_id hash_run(identifier *s, const content *values, uint64_t time, u
     for (size_t i = 0; i < SM_COUNT(numbers); i++)
         sm_hashed_number(&s->bytes, numbers[i]);
     for (uint32_t i = s->properties.begin; i < s->properties.end; i++) {
-        if (sm_slice_is(sm_profile_text(profile, profile->properties.at[i].key), "run_id"))
+        if (sm_slice_is(sm_profile_text(profile, profile->properties.at[i].key), SM_PROPERTY_RUN_ID))
             sm_hashed_string(&s->bytes, profile, profile->properties.at[i].text);
     }
     return hash_wide(sm_buffer_slice(&s->bytes).at, s->bytes.count);
+}
+
+/* A run that was joined from parts has halves that differ by a hash of the sampler's id and its last part. So
+ * sm_run_id_timeless() stays the same when its first parts are deleted. */
+static void mark_last_part(identifier *s, sm_run_id *id)
+{
+    const sm_profile *profile = s->profile;
+    sm_string_id samplers = {0};
+    uint32_t last = 0;
+    for (uint32_t i = s->properties.begin; i < s->properties.end; i++) {
+        sm_property property = profile->properties.at[i];
+        if (sm_slice_is(sm_profile_text(profile, property.key), SM_PROPERTY_RUN_ID))
+            samplers = property.text;
+        else if (sm_slice_is(sm_profile_text(profile, property.key), SM_PROPERTY_PARTS))
+            last = sm_part_range_parse(sm_profile_text(profile, property.text)).last;
+    }
+    if (!last)
+        return;
+    s->bytes.count = 0;
+    sm_hashed_string(&s->bytes, profile, samplers);
+    sm_hashed_number(&s->bytes, last);
+    id->low = id->high ^ sm_hashed_take(&s->bytes);
 }
 
 /* Two requests can look the same, so a run's number among its equals is hashed too. A file's time is mixed in
@@ -106,6 +129,7 @@ static sm_status identify(identifier *s, uint32_t number, sm_run *run)
         if (s->equals.at[row]++)
             run->id = hash_run(s, &values, time, s->equals.at[row] - 1);
     }
+    mark_last_part(s, &run->id);
     uint64_t file_time = htole64((uint64_t)run->start_ns);
     uint64_t mask = run->has_file_time ? sm_hash_bytes(&file_time, sizeof file_time) : 0;
     run->id = (sm_run_id){run->id.high ^ mask, run->id.low ^ mask};

@@ -49,7 +49,8 @@ typedef struct sm_former_id {
 sm_status sm_profile_find_former_ids(sm_profile *profile, const sm_former_runs *former, int64_t given_ns,
                                      int64_t file_time_ns, sm_former_id *ids);
 
-/* Equal for runs that differ only in the time of their files. */
+/* Equal for runs that differ only in the time of their files, or in how many of their first parts they have.
+ */
 static inline uint64_t sm_run_id_timeless(sm_run_id id)
 {
     return id.high ^ id.low;

@@ -163,6 +163,16 @@ sm_status sm_profile_set_run(sm_profile *profile, uint32_t number, sm_run run)
     return SM_OK;
 }
 
+void sm_profile_drop_property(sm_profile *profile, const char *key)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < profile->properties.count; i++) {
+        if (!sm_slice_is(sm_profile_text(profile, profile->properties.at[i].key), key))
+            profile->properties.at[kept++] = profile->properties.at[i];
+    }
+    profile->properties.count = kept;
+}
+
 sm_status sm_profile_damage(sm_profile *profile, sm_damage damage)
 {
     enum { MAX_PLACES = 1000 }; /* of one kind; the last counts all further cases */

@@ -259,6 +259,9 @@ static inline sm_status sm_profile_row(sm_profile *profile, sm_part part, sm_sum
 /* Replaces what is known of a run. */
 sm_status sm_profile_set_run(sm_profile *profile, uint32_t number, sm_run run);
 
+/* Removes every property with this key. */
+void sm_profile_drop_property(sm_profile *profile, const char *key);
+
 /* Adds `damage.count` cases to that kind's counter. The first place is the one kept. */
 sm_status sm_profile_damage(sm_profile *profile, sm_damage damage);
 

@@ -11,6 +11,7 @@
 #include "base/scan.h"
 #include "filter/where.h"
 #include "read/detect.h"
+#include "read/part_join.h"
 #include "read/run_detail.h"
 #include "read/sink_events.h"
 
@@ -250,7 +251,8 @@ static void free_lexer(const sm_format *format, void *lexer)
     free(lexer);
 }
 
-sm_status sm_drive(const sm_path *path, const sm_read_options *options, sm_profile *profile, sm_error *error)
+static sm_status drive(const sm_path *path, const sm_read_options *options, sm_profile *profile,
+                       sm_error *error)
 {
     driver d = {.sink = {.profile = profile, .options = options, .name = path->name, .error = error}};
     sm_status status = path->is_bundle ? drive_bundle(&d, path->name, error) : drive_file(&d, path, error);
@@ -274,4 +276,30 @@ sm_status sm_drive(const sm_path *path, const sm_read_options *options, sm_profi
     sm_buffer_fini(&d.seam);
     sm_input_fini(&d.input);
     return status;
+}
+
+static sm_status drive_parts(const sm_path *path, const sm_read_options *options, sm_profile *profile,
+                             sm_error *error)
+{
+    sm_joined_run joined = {0};
+    sm_status status = sm_parts_join(path->part_files, options->events || options->where, &joined, error);
+    sm_path whole = *path;
+    whole.bytes = joined.file.at;
+    whole.size_bytes = joined.file.count;
+    if (!status && joined.file.count)
+        status = drive(&whole, options, profile, error);
+    sm_buffer_fini(&joined.file);
+    return status;
+}
+
+sm_status sm_drive(const sm_path *path, const sm_read_options *options, sm_profile *profile, sm_error *error)
+{
+    if (path->part_files)
+        return drive_parts(path, options, profile, error);
+    sm_status status = drive(path, options, profile, error);
+    if (status != SM_ERR_IO || !path->may_vanish || !sm_file_has_gone(path->name))
+        return status;
+    sm_error_blank(error);
+    sm_profile_clear(profile);
+    return SM_OK;
 }

@@ -6,7 +6,8 @@
 #include "model/profile.h"
 #include "read/options.h"
 
-/* `profile` is new or cleared. The options's thread count must not be 0. */
+/* `profile` is new or cleared, and stays so if the input may vanish and has. The options's thread count must
+ * not be 0. */
 sm_status sm_drive(const sm_path *path, const sm_read_options *options, sm_profile *profile, sm_error *error);
 
 #endif

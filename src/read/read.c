@@ -142,10 +142,17 @@ sm_status sm_read(const sm_paths *paths, const sm_read_options *options, sm_prof
         SM_TRY(sm_filter_check_syntax(sm_slice_of(options->where), error));
     sm_read_options settled = *options;
     settled.threads = sm_pipeline_threads(options->threads);
+    sm_profile *result = NULL;
+    sm_status status;
     if (paths->list.count > 1 || options->weights)
-        return read_many(paths, &settled, profile, error);
-    sm_profile *result = sm_profile_new();
-    sm_status status = result ? sm_drive(paths->list.at, &settled, result, error) : SM_ERR_MEMORY;
+        status = read_many(paths, &settled, &result, error);
+    else
+        status =
+            (result = sm_profile_new()) ? sm_drive(paths->list.at, &settled, result, error) : SM_ERR_MEMORY;
+    const sm_path *first = paths->list.at;
+    if (!status && !result->sources.count && first->may_vanish && sm_file_has_gone(first->name))
+        status =
+            sm_fail(error, SM_ERR_NOT_FOUND, "%s has gone, and there is nothing else to read", first->name);
     if (status)
         sm_profile_free(result);
     else

@@ -11,6 +11,7 @@
 #include "model/labels.h"
 #include "model/merge.h"
 #include "model/runs.h"
+#include "read/part_list.h"
 #include "read/read.h"
 #include "record/child.h"
 #include "record/workspace.h"
@@ -183,6 +184,7 @@ static sm_status collect(recording *r, bool *has_any)
     sm_paths paths = {0};
     sm_profile *profile = NULL;
     sm_status status = sm_workspace_collect_profiles(&r->space, &paths, r->error);
+    status = status ? status : sm_paths_group_parts(&paths, 0, r->error);
     if (!status && paths.list.count)
         status = sm_read(&paths, &all, &profile, r->error);
     *has_any = profile && profile->run_count;

@@ -12,6 +12,7 @@ typedef struct sm_stored_file {
                             changes */
     int64_t made_ns;     /* or 0 */
     sm_run_id last_run;
+    bool lacks_start; /* the run's first parts are missing, and may have been there for an earlier push */
 } sm_stored_file;
 
 typedef struct sm_stored {

@@ -7,6 +7,7 @@
 #include "model/kind.h"
 #include "model/labels.h"
 #include "model/rewrite.h"
+#include "model/run_parts.h"
 #include "model/runs.h"
 #include "model/secrets.h"
 #include "read/read.h"
@@ -90,6 +91,7 @@ static sm_status list_stored(annotator *s, const sm_former_id *former, int64_t c
 {
     const sm_profile *profile = s->profile;
     sm_stored_file file = {.last_run = profile->runs.at[profile->run_count - 1].id};
+    file.lacks_start = !s->path->is_spooled && sm_profile_parts(profile).first > 1;
     bool is_appended = profile->run_count > 1 && !profile->sources.at[0].is_stored && s->path->changed_ns &&
                        !s->path->offset_bytes;
     if (is_appended)

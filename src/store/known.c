@@ -1,6 +1,7 @@
 /* Matching a store's ids with a batch's. */
 #include "store/known.h"
 
+#include "base/number.h"
 #include "store/filter.h"
 
 static sm_status add_key(sm_known *known, uint32_t position, sm_run_id id, int64_t first_ns, int64_t last_ns)
@@ -33,6 +34,7 @@ static void note(sm_known *known, sm_run_id id, int64_t time_ns, bool is_in_stor
         bool is_former = sm_run_id_equal(id, stored->former.id);
         stored->was_known |= is_in_store && (sm_run_id_equal(id, stored->id) ||
                                              (is_former && time_ns == stored->former.time_ns));
+        stored->was_known |= is_in_store && stored->file.lacks_start && time_ns <= stored->time_ns;
         /* The first release kept a file's time in whole seconds. */
         int64_t made_ns = stored->file.made_ns - (is_former ? stored->file.made_ns % SM_NS_PER_S : 0);
         known->has_earlier.at[position] |=
@@ -47,9 +49,10 @@ sm_status sm_known_init(sm_known *known, sm_batch *batch)
     for (uint32_t i = 0; i < batch->stored.count; i++) {
         sm_stored *stored = &batch->stored.at[i];
         stored->was_known = false;
-        SM_TRY(add_key(known, i, stored->id,
-                       stored->file.may_have_grown ? stored->file.made_ns : stored->time_ns,
-                       stored->time_ns));
+        int64_t first_ns = stored->file.may_have_grown ? stored->file.made_ns : stored->time_ns;
+        if (stored->file.lacks_start)
+            first_ns = sm_clamp(first_ns - (int64_t)SM_DAY_S * SM_NS_PER_S, 0, first_ns);
+        SM_TRY(add_key(known, i, stored->id, first_ns, stored->time_ns));
         if (!sm_run_id_equal(stored->former.id, stored->id) &&
             !sm_run_id_equal(stored->former.id, (sm_run_id){0}))
             SM_TRY(add_key(known, i, stored->former.id, stored->former.time_ns, stored->former.time_ns));

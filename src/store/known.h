@@ -2,8 +2,9 @@
  * and this decides. A profile is there if the store has
  *
  * - its id;
- * - the id that the first release gave it, at the time that that release gave it; or
- * - its equal from a shorter state of the same file, for runs that have only their file's time. */
+ * - the id that the first release gave it, at the time that that release gave it;
+ * - its equal from a shorter state of the same file, for runs that have only their file's time; or
+ * - the same run of the sampler from before its first parts were deleted, if that began within a day. */
 #ifndef SM_STORE_KNOWN_H
 #define SM_STORE_KNOWN_H
 

@@ -39,6 +39,12 @@ static sm_status claim(void *context, size_t slot, bool *last, sm_error *error)
     return SM_OK;
 }
 
+/* To store a piece of a run now, and the whole later, would count that piece twice. */
+static bool is_postponed(const sm_path *path)
+{
+    return path->part_files && (path->part_files->is_running || path->part_files->is_partly_listed);
+}
+
 static sm_status work(void *context, size_t slot, sm_error *error)
 {
     (void)error;
@@ -50,7 +56,9 @@ static sm_status work(void *context, size_t slot, sm_error *error)
         options.threads = 1;
     sm_intake_fini(&j->intake);
     j->reason.message[0] = '\0';
-    j->status = sm_intake_read(&j->intake, path, options, &p->push->annotation, p->push->time_s, &j->reason);
+    if (!is_postponed(path))
+        j->status =
+            sm_intake_read(&j->intake, path, options, &p->push->annotation, p->push->time_s, &j->reason);
     return SM_OK;
 }
 
@@ -112,8 +120,13 @@ static sm_status gather(pushing *p, sm_batch *file)
 static sm_status join(void *context, size_t slot, sm_error *error)
 {
     pushing *p = context;
-    const sm_push *push = p->push;
+    sm_push *push = p->push;
     job *j = &p->jobs[slot];
+    const sm_path *path = &p->paths->list.at[j->input];
+    push->postponed += is_postponed(path);
+    if (is_postponed(path) ||
+        (j->status == SM_ERR_NOT_FOUND && path->may_vanish && sm_file_has_gone(path->name)))
+        return SM_OK;
     if (j->status) {
         sm_status status =
             push->was_refused ? push->was_refused(push->context, j->input, j->status, &j->reason) : j->status;

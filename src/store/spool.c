@@ -10,11 +10,15 @@
 
 #include "base/dates.h"
 #include "io/durable.h"
+#include "read/part_list.h"
 #include "store/claim.h"
 #include "store/folder/layout.h"
+#include "store/spool_parts.h"
 
 #define ASIDE_NAME ".unreadable"
 
+/* How long the first part of a run that goes on waits for the run to end. */
+enum { PATIENCE_MS = 10 * 60 * 1000 };
 enum { BLIND_SETTLE_MS = 60000, NS_PER_MS = 1000000, ASIDE_MODE = 0750 };
 
 static sm_status fail(sm_error *error, const char *verb, const char *path, int failure)
@@ -123,6 +127,8 @@ static sm_status add_file(sm_spool *spool, FTSENT *entry, sm_error *error)
         path.changed_ns = (int64_t)claim.changed_ns;
         entry->fts_parent->fts_number = true;
     }
+    path.is_spooled = true;
+    path.operand = spool->marks.count; /* by which it finds its mark again, once runs are grouped */
     SM_TRY(SM_VEC_PUSH(&spool->marks, mark_of(&file)));
     return SM_VEC_PUSH(&spool->paths.list, path);
 }
@@ -166,6 +172,46 @@ static int compare_entries(const FTSENT **a, const FTSENT **b)
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
+/* For a path with `part_files`. It and its mark become those of the joined file, if that `*is_ready`. */
+static sm_status join_parts(sm_spool *spool, sm_path *path, sm_spool_mark *mark, bool *is_ready,
+                            sm_error *error)
+{
+    const sm_part_files *files = path->part_files;
+    *is_ready = false;
+    if (!files->is_partly_listed && (!files->is_running || is_older(path->changed_ns, PATIENCE_MS)))
+        SM_TRY(sm_spool_join_parts(path, is_ready, error));
+    struct stat file;
+    *is_ready = *is_ready && lstat(path->name, &file) == 0;
+    spool->has_unsettled |= !*is_ready && !files->is_running;
+    if (*is_ready) {
+        *mark = mark_of(&file);
+        path->size_bytes = mark->size_bytes;
+        path->part_files = NULL;
+    }
+    return SM_OK;
+}
+
+/* Leaves in the list only files that are runs by themselves. */
+static sm_status settle_runs(sm_spool *spool, sm_error *error)
+{
+    sm_status status = sm_paths_group_parts(&spool->paths, 0, error);
+    size_t count = status ? 0 : spool->paths.list.count;
+    const sm_spool_mark *listed = spool->marks.at;
+    spool->paths.list.count = 0;
+    spool->marks = (sm_spool_marks){0};
+    for (size_t i = 0; i < count && status != SM_ERR_MEMORY; i++) {
+        sm_path path = spool->paths.list.at[i];
+        sm_spool_mark mark = listed[path.operand];
+        bool is_ready = true;
+        sm_status step = path.part_files ? join_parts(spool, &path, &mark, &is_ready, error) : SM_OK;
+        if (is_ready && !(step = SM_VEC_PUSH(&spool->marks, mark)))
+            spool->paths.list.at[spool->paths.list.count++] = path;
+        status = step ? step : status;
+    }
+    free((void *)listed);
+    return status;
+}
+
 sm_status sm_spool_list(sm_spool *spool, sm_error *error)
 {
     sm_spool_fini(spool);
@@ -182,7 +228,8 @@ sm_status sm_spool_list(sm_spool *spool, sm_error *error)
     if (!status && errno)
         status = fail(error, "read", spool->folder, errno);
     fts_close(walk);
-    return status;
+    sm_status settled = settle_runs(spool, error);
+    return settled ? settled : status;
 }
 
 static bool is_unchanged(const sm_spool *spool, size_t file)

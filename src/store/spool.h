@@ -1,4 +1,4 @@
-/* A folder that producers add files to, and that shippers take them from. Nothing here locks: any file can
+/* A folder that producers add files to, and that shippers take them from. Any file can
  * vanish or change at any time, and the first is never an error. */
 #ifndef SM_STORE_SPOOL_H
 #define SM_STORE_SPOOL_H
@@ -15,19 +15,22 @@ typedef struct sm_spool_mark {
     int64_t changed_ns;
 } sm_spool_mark;
 
+typedef SM_VEC(sm_spool_mark) sm_spool_marks;
+
 /* Set `folder` and zero the rest. */
 typedef struct sm_spool {
     const char *folder;
-    sm_paths paths;              /* the files that can be read now */
-    SM_VEC(sm_spool_mark) marks; /* by path: the file as it was listed */
-    bool has_unsettled;          /* some file may still be being written */
+    sm_paths paths;       /* the files that can be read now */
+    sm_spool_marks marks; /* by path: the file as it was listed */
+    bool has_unsettled;   /* some file may still be being written */
 } sm_spool;
 
 /* Lists the regular files below the folder, in order of names. It leaves out what reading a folder does, and
  * also links, other file systems, bundles, stores, and files that may be unfinished. After
  * SM_ERR_IO the list has all that could be found.
  *
- * Every file that could grow is renamed first, as claim.h says. */
+ * Every file that could grow is renamed first, as claim.h says, and the parts of a run are joined,
+ * as spool_parts.h says. */
 sm_status sm_spool_list(sm_spool *spool, sm_error *error);
 
 /* Whether a listed file is still as it was listed, and its producer is done with it. */

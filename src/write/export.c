@@ -5,6 +5,7 @@
 
 #include "analysis/timeline.h"
 #include "model/rewrite.h"
+#include "model/run_parts.h"
 #include "model/runs.h"
 #include "model/secrets.h"
 #include "transform/edges.h"
@@ -103,7 +104,7 @@ static sm_status fit_whole(sm_profile *profile, const sm_write_job *job)
     /* A run of our sampler is stored under its id, wherever its file lay. */
     for (size_t i = 0; i < profile->properties.count; i++) {
         sm_source *source = &profile->sources.at[profile->properties.at[i].source];
-        if (sm_slice_is(sm_profile_text(profile, profile->properties.at[i].key), "run_id") &&
+        if (sm_slice_is(sm_profile_text(profile, profile->properties.at[i].key), SM_PROPERTY_RUN_ID) &&
             sm_slice_is(sm_profile_text(profile, source->format), "mill"))
             source->path = profile->properties.at[i].text;
     }

@@ -54,7 +54,7 @@ typedef struct search {
 static bool is_no_cause(sm_slice key)
 {
     return sm_slice_is(key, SM_LABEL_PATH) || sm_slice_is(key, "time") || sm_slice_is(key, SM_LABEL_KEPT) ||
-           sm_slice_is(key, "outcome");
+           sm_slice_is(key, SM_LABEL_OUTCOME);
 }
 
 static sm_status number_values(search *s)

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/watch.h"
 #include "load/inputs.h"
+#include "read/part_list.h"
 #include "store/move.h"
 
 static void warn(void *session, const sm_profile *profile)
@@ -33,6 +34,7 @@ static sm_status list_inputs(sm_session *session, inputs *found)
 static sm_status push_inputs(sm_session *session, sm_push *push, inputs *found)
 {
     SM_TRY(list_inputs(session, found));
+    SM_TRY(sm_paths_group_parts(&found->files, 0, &session->error));
     SM_TRY(sm_move_check(push, &found->stores, &session->error));
     SM_TRY(
         sm_store_open(session->options.store.location, SM_STORE_WRITE, NULL, &push->store, &session->error));
@@ -51,6 +53,12 @@ static sm_status push_inputs(sm_session *session, sm_push *push, inputs *found)
     if (push->known)
         sm_error_append(&summary, "; it already had %" PRIu64, push->known);
     sm_session_tell(session, NULL, "%s", summary.message);
+    if (push->postponed)
+        sm_session_tell(session, "note",
+                        "%" PRIu64
+                        " run%s left for later, for still going on or for having files that were not "
+                        "named; --watch also ships a run that never ends",
+                        push->postponed, push->postponed == 1 ? "" : "s");
     return SM_OK;
 }
 

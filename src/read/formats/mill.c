@@ -1,6 +1,7 @@
 /* Our own format. The file is gathered whole, since nothing may be used before it is checked. Its sources
  * take the place of the one that the driver made. */
 #include "io/mill_zstd.h"
+#include "model/run_parts.h"
 #include "read/format.h"
 
 /* Only the first four bytes, so that a file that was copied as text gets our message. */
@@ -35,6 +36,9 @@ static sm_status finish(void *file, sm_sink *sink)
         if (sm_slice_is(sm_profile_text(profile, source->format), "mill"))
             SM_TRY(sm_profile_string(profile, sm_slice_of(sink->name), &source->path));
     }
+    uint32_t part = sm_profile_part(profile);
+    if (part)
+        SM_TRY(sm_profile_close_parts(profile, (sm_part_range){part, part}, 1));
     return sm_sink_check_carried_damage(sink);
 }
 
