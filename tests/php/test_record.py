@@ -162,6 +162,47 @@ def test_a_child_that_drops_root(record, php_binary, extension, totals, output, 
     assert totals(output)["work"] > 0 and output.stat().st_gid == os.getegid()
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_a_script_that_drops_root_after_its_first_file(record, php, php_binary, table, totals, output, tmp_path):
+    if "posix" not in php("-m").lines:
+        (tmp_path / "ini" / "posix.ini").write_text("extension=posix\n")
+    code = WORK + """while (!glob(ini_get('stackmill.output_dir') . '/*.mill')) usleep(10000);
+                     posix_setuid(65534); function later() { usleep(30000); } later();"""
+    assert record(php_binary, "-r", code).returncode == 0
+    assert {"work", "later"} <= set(totals(output))
+    assert [run["outcome"] for run in table("runs", output)["rows"]] == ["ok"]
+
+
+@pytest.mark.parametrize("options", [["-m", "cpu"], ["-m", "wall", "--clock", "cpu"]])
+def test_both_clocks_are_recorded(record, php_binary, options):
+    assert f"Total {options[1]}" in record(php_binary, "-r", WORK, options=options).stderr
+
+
+def test_a_servers_settings_do_not_apply(record, php_binary, tmp_path):
+    (tmp_path / "ini" / "mine.ini").write_text("stackmill.slow_ms=9000\nstackmill.excimer_api=1\n")
+    code = "echo (int) extension_loaded('excimer'), ini_get('stackmill.slow_ms');"
+    assert record(php_binary, "-r", code).stdout == "00"
+
+
+@pytest.mark.parametrize("has_output", [False, True])
+def test_xdebug_gets_one_warning(record, php_binary, php_config, output, tmp_path, has_output):
+    if not os.path.exists(php_config("extension-dir") + "/xdebug.so"):
+        pytest.skip("needs Xdebug")
+    (tmp_path / "ini" / "xdebug.ini").write_text("zend_extension=xdebug\nxdebug.mode=develop\n")
+    done = record(php_binary, "-r", WORK, options=["--runs", "2"], to=has_output and output)
+    assert done.stderr.count("Xdebug") == done.stderr.count("warning: Xdebug") == 1
+
+
+def test_a_signal_keeps_a_blocked_script(record, php_binary, table, output):
+    code = """function stuck() { while (!glob(ini_get('stackmill.output_dir') . '/*.mill')) usleep(10000);
+                                 echo "ready\\n"; sleep(200); } stuck();"""
+    with record(php_binary, "-r", code, wait=False) as process:
+        assert process.stdout.readline() == "ready\n"
+        process.terminate()
+        assert process.wait(100) == 128 + signal.SIGTERM
+    assert [(run["outcome"], run["total"] > 0) for run in table("runs", output)["rows"]] == [("killed", True)]
+
+
 @pytest.mark.parametrize("interval", ["4096", "64K", "1MiB"])
 def test_allocations(record, php_binary, interval):
     options = ["--alloc-interval", interval, "-m", "alloc_space", "-n", "1"]
