@@ -10,11 +10,12 @@
 #include "mill/mill.h"
 #include "model/event_tables.h"
 #include "model/import.h"
+#include "read/part_list.h"
 #include "read/read.h"
 
 enum { SLOW_HOST = 7, SLOW_PERCENT = 80, WAIT_SAMPLES = 60 };
 enum { HOSTS = 50, FEWEST_SAMPLES = 10, MOST_SAMPLES = 50, FAILS_ONE_IN = 50 };
-enum { PERIOD_NS = 10000000, NS_PER_S = 1000000000, METRICS = 2 };
+enum { PERIOD_NS = 10000000, NS_PER_S = 1000000000, METRICS = 3 };
 #define FIRST_NS (INT64_C(1772323200) * NS_PER_S) /* 2026-03-01 */
 #define DAY_NS (INT64_C(86400) * NS_PER_S)
 
@@ -126,7 +127,6 @@ static sm_status slow_stack(request *made, sm_stack_id *stack)
 
 static sm_status add_samples(request *made)
 {
-    static const int64_t values[METRICS] = {PERIOD_NS, 1};
     sm_profile *profile = made->importer.to;
     sm_sum_key key = {0};
     uint32_t table, cell_of[METRICS], row;
@@ -139,7 +139,9 @@ static sm_status add_samples(request *made)
         [SM_EVENT_THREAD_INDEX] = 1, [SM_EVENT_LABELS] = key.labels.row,
         [SM_EVENT_RUN] = 1,          [SM_EVENT_COMMON + SM_SAMPLE_CPU_ID] = SM_NULL};
     for (uint32_t i = 0; i < made->samples; i++) {
-        SM_TRY((i < made->samples - made->waits ? draw_stack : slow_stack)(made, &key.stack));
+        bool is_waiting = i >= made->samples - made->waits;
+        const int64_t values[METRICS] = {PERIOD_NS, is_waiting ? 0 : PERIOD_NS, 1}; /* wall, cpu, samples */
+        SM_TRY((is_waiting ? slow_stack : draw_stack)(made, &key.stack));
         SM_TRY(sm_profile_row(profile, SM_PART_SAMPLES, key, &row));
         cells[SM_EVENT_TS] = (int64_t)i * PERIOD_NS + (int64_t)(draw(made) % PERIOD_NS);
         cells[SM_EVENT_STACK] = key.stack.row;
@@ -215,6 +217,7 @@ int main(int argc, char **argv)
     bool is_usable = argc == 5 && sm_parse_i64(sm_slice_of(argv[3]), &count) &&
                      sm_parse_u64(sm_slice_of(argv[4]), &pages) && pages;
     sm_status status = is_usable ? sm_paths_add(&paths, argv[1], &error) : SM_ERR_ARGUMENT;
+    status = status ? status : sm_paths_group_parts(&paths, 0, &error);
     if (!status)
         status = sm_read(&paths, &(sm_read_options){.lines = true, .events = SM_EVENTS_KEEP}, &pool, &error);
     if (!status)

@@ -56,11 +56,11 @@ static sm_slice id_in_name(sm_slice name, sm_run_id *id)
 {
     enum { HALF = SM_RUN_ID_DIGITS / 2, ENDING_BYTES = SM_RUN_ID_DIGITS + sizeof ".mill" - 1 };
     if (name.size <= ENDING_BYTES || !sm_slice_ends(name, ".mill"))
-        return (sm_slice){0};
+        return SM_SLICE("");
     const char *digits = sm_slice_end(name) - ENDING_BYTES;
     bool is_id = digits[-1] == '-' && sm_parse_hex((sm_slice){digits, HALF}, &id->high) &&
                  sm_parse_hex((sm_slice){digits + HALF, HALF}, &id->low);
-    return is_id ? (sm_slice){digits, SM_RUN_ID_DIGITS} : (sm_slice){0};
+    return is_id ? (sm_slice){digits, SM_RUN_ID_DIGITS} : SM_SLICE("");
 }
 
 static sm_status index_names(grouping *g)

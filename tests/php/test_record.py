@@ -163,7 +163,8 @@ def test_a_child_that_drops_root(record, php_binary, extension, totals, output, 
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
-def test_a_script_that_drops_root_after_its_first_file(record, php, php_binary, table, totals, output, tmp_path):
+def test_a_script_that_drops_root_after_its_first_file(record, php, php_binary, table, totals, output,
+                                                       tmp_path):
     if "posix" not in php("-m").lines:
         (tmp_path / "ini" / "posix.ini").write_text("extension=posix\n")
     code = WORK + """while (!glob(ini_get('stackmill.output_dir') . '/*.mill')) usleep(10000);

@@ -61,7 +61,8 @@ class Run:
         labels = {"service": "shop", "kept": "random", "outcome": "ok" if is_last else "killed"} | labels
         path = self.folder / f"php-20260301T{second:06}.{version:06}Z-{self.id}.mill"
         hidden = path.with_name(f".{path.name}")
-        hidden.write_bytes(encode(START_NS + second * SECOND_NS, SECOND_NS + version, costs, labels, properties))
+        start_ns = START_NS + second * SECOND_NS
+        hidden.write_bytes(encode(start_ns, SECOND_NS + version, costs, labels, properties))
         return hidden.rename(path)
 
     @contextmanager
