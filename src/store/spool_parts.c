@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "io/durable.h"
+#include "io/output.h"
 #include "read/part_join.h"
 
 static sm_status fail(sm_error *error, const char *verb, const char *path)
@@ -24,11 +25,17 @@ static sm_status replace_first(const sm_path *path, sm_slice bytes, sm_error *er
     sm_buffer hidden = {0};
     sm_buffer_printf(&hidden, "%.*s.stackmill-%016" PRIx64 ".tmp", SM_SLICE_ARGS(sm_path_folder(path)),
                      random);
-    sm_status status = hidden.status ? hidden.status : sm_durable_file(hidden.at, bytes, path->access, error);
+    sm_output output = {0};
+    sm_status status = hidden.status ? hidden.status : sm_output_open(&output, hidden.at, error);
+    status = status ? status : sm_output_restrict(&output, path->access, error);
+    sm_buffer_add(&output.text, bytes);
+    status = status ? status : sm_output_sync(&output, error);
+    status = status ? status : sm_output_commit(&output, error);
     if (!status && rename(hidden.at, path->name) != 0) {
         status = fail(error, "replace", path->name);
         unlink(hidden.at);
     }
+    sm_output_fini(&output);
     sm_buffer_fini(&hidden);
     return status;
 }
