@@ -21,6 +21,7 @@ EXEMPT = {
     r"^build-fuzz/|tests/fuzz/": "needs the fuzzer's build, and a finding",
     r"://|^(curl|rsync) ": "needs a server",
     r"^perf record ": "needs a kernel that allows perf",
+    r" --pid ": "would attach to a process that is not the test's",
     r"^go ": "needs Go",
     r"^php .*xdebug": "needs Xdebug, which would load into every test's PHP",
     r" php head/job\.php ": "its exit status depends on the machine's noise",
