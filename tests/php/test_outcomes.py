@@ -72,7 +72,9 @@ def test_a_killed_request_leaves_its_profile(start, runs, totals, folder, number
     assert totals(folder, "--label", "job=x")["stuck"] > 0
 
 
-def test_a_call_that_outlasts_the_hard_time_out(profile, runs):
+def test_a_call_that_outlasts_the_hard_time_out(profile, runs, is_thread_safe):
+    if is_thread_safe:
+        pytest.skip("a thread-safe PHP has no hard_timeout")
     profile("set_time_limit(1); password_hash('x', PASSWORD_BCRYPT, ['cost' => 25]);", status=124)
     assert runs() == [("random", "timeout")]
 
