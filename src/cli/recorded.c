@@ -18,8 +18,9 @@ static sm_status choose_writer(sm_session *session, const sm_writer **writer)
     const char *format = sm_args_text(args, SM_OPT_TO), *path = sm_args_text(args, SM_OPT_OUTPUT);
     *writer = NULL;
     if ((path || format) && !session->output.owns_file)
-        return sm_fail(&session->error, SM_ERR_ARGUMENT,
-                       "record writes only to -o FILE, since standard output is the command's");
+        return sm_fail(
+            &session->error, SM_ERR_ARGUMENT,
+            "record writes only to -o FILE, since standard output is for the command, or the table");
     bool is_picture = sm_args_output_is(args, ".svg") || sm_args_output_is_html(args);
     return format || (path && !is_picture) ? sm_writer_choose(format, path, writer, &session->error) : SM_OK;
 }

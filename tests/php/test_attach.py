@@ -94,6 +94,10 @@ class Sampler:
         goal = self.sleeps() + count
         until(lambda: self.sleeps() >= goal)
 
+    def stop(self):
+        self.process.send_signal(signal.SIGSTOP)
+        until(lambda: ") T " in (self.folder / "stat").read_text())
+
     def finish(self, number=None):
         """Gives its standard output and error."""
         if number:
@@ -352,21 +356,22 @@ def test_code_of_one_request_is_not_taken_for_the_next(host_binary, script, prof
     page = script("""<?php eval("function $_GET[in]() { wait(); }");
         function wait() { flock(fopen(__DIR__ . '/lock', 'r'), LOCK_SH); }
         $_SERVER['REQUEST_TIME']; $_GET['in']();""")
+    names = ["aaa", "bbb", "ccc", "ddd"]
     with embedding.serve(host_binary, {}) as host:
         thread, pid = host.start("classic", page), host.process.pid
         until(lambda: once(pid))
         with attached(pid, "-o", profile) as sampler:
-            for function in "aaa", "bbb":
+            for function in names:
                 with locked(tmp_path):
                     host.send(thread, f"/?in={function}")
                     [tid] = waiters(pid, function)
                     sampler.process.send_signal(signal.SIGCONT)
                     sampler.wait_for_samples(tid)
-                    sampler.process.send_signal(signal.SIGSTOP)  # It must not see the gap between the two.
+                    sampler.stop()  # It must not see the gap between two requests.
                 host.receive()
             sampler.process.send_signal(signal.SIGCONT)
             sampler.finish(signal.SIGINT)
-    assert {f"{page};aaa;wait;flock", f"{page};bbb;wait;flock"} <= set(folded(profile))
+    assert {f"{page};{name};wait;flock" for name in names} <= set(folded(profile))
 
 
 def test_threads_of_a_library_come_and_go(host_binary, is_thread_safe, script, profile, tmp_path):

@@ -2,6 +2,8 @@
  * scroll off the screen. */
 #include "cli/attach/live_table.h"
 
+#include <unistd.h>
+
 #include "base/dates.h"
 #include "cli/recorded.h"
 #include "cli/terminal.h"
@@ -54,6 +56,12 @@ static void replace(sm_live_table *table, sm_slice text)
 
 sm_status sm_live_table_draw(sm_live_table *table)
 {
+    /* In the background it would draw over the shell's prompt. */
+    pid_t foreground = tcgetpgrp(table->file);
+    if (foreground > 0 && foreground != getpgrp()) {
+        table->lines = 0;
+        return SM_OK;
+    }
     const sm_load_options *options = &table->session->options;
     /* Without `has_file` the text is kept; the descriptor only tells the width and whether to colour. */
     sm_session top = {table->session->args,
