@@ -25,5 +25,5 @@ function loop_after_call(string $text, int $steps): int
 take_turns([
     'swap;preg_replace' => fn () => swap($text),
     'search;in_array' => fn () => search($numbers),
-    'loop_after_call' => fn () => loop_after_call($text, 80000),
+    'loop_after_call' => fn () => loop_after_call($text, about(80000)),
 ]);

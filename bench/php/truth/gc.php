@@ -10,7 +10,7 @@ final class Node
 function litter(): void
 {
     gc_disable();
-    for ($i = 0; $i < 15000; $i++) {
+    for ($i = about(24000); $i > 0; $i--) {
         $node = new Node();
         $node->next = $node;
     }

@@ -49,10 +49,16 @@ function take_turns(array $parts, float $share = 1): void
     }
 }
 
+/** Rounds of one length could keep step with the sampler, which would then see the same places each time. */
+function about(int $count): int
+{
+    return mt_rand(intdiv($count, 2), intdiv($count * 3, 2));
+}
+
 /** Plain work, for other parts to be compared with. Each step waits for the last, even in the JIT. */
 function compute(int $steps): int
 {
-    for ($i = $x = 0; $i < $steps; $i++) {
+    for ($i = about($steps), $x = 0; $i > 0; $i--) {
         $x = ($x * 31 + $i) % 1000003;
     }
     return $x;

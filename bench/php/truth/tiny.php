@@ -3,40 +3,20 @@
 // A clock would cost as much as a call. So the time of the loop is split by what each function costs alone,
 // less the cost of a call, which PHP spends mostly in the caller.
 
-function small(int $x): int
-{
-    for ($i = 0; $i < 30; $i++) {
-        $x = ($x * 31 + $i) % 1000003;
-    }
-    return $x;
+// They have no loops, whose ends the processor would predict better alone than in the mix.
+$code = '<?php';
+foreach (['nothing' => 0, 'small' => 30, 'medium' => 60, 'large' => 120] as $name => $steps) {
+    $body = str_repeat('$x = ($x * 31 + 7) % 1000003;', $steps);
+    $code .= " function $name(int \$x): int { $body return \$x; }";
 }
-
-function medium(int $x): int
-{
-    for ($i = 0; $i < 60; $i++) {
-        $x = ($x * 31 + $i) % 1000003;
-    }
-    return $x;
-}
-
-function large(int $x): int
-{
-    for ($i = 0; $i < 120; $i++) {
-        $x = ($x * 31 + $i) % 1000003;
-    }
-    return $x;
-}
+file_put_contents('functions.php', $code);
+require './functions.php';
 
 function mix(): void
 {
     for ($i = $x = 0; $i < 4000; $i++) {
         $x = large(medium(small($x)));
     }
-}
-
-function nothing(int $x): int
-{
-    return $x;
 }
 
 take_turns([
