@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum {
+    CACHE_LINE_BYTES = 64,
     NEAR_BYTES = 512,  /* on each side of the innermost call: its callers, and its temporaries */
     SLACK_BYTES = 4096 /* by which the stack may have grown since the last copy */
 };
@@ -48,11 +49,21 @@ static sm_address_range guess_top(const sm_zend_vm *vm)
     return around(vm, vm->vm_stack_top, SM_ZEND_WINDOW_BYTES - SLACK_BYTES, SLACK_BYTES);
 }
 
+/* A read from another core stalls the thread at its next call or return, and so moves what a later read sees.
+ * Asking for the place of the last copy first keeps short functions' shares true (bench/php-truth). */
+static void prefetch_calls(sm_address last)
+{
+    for (sm_address offset = 0; offset <= NEAR_BYTES + CACHE_LINE_BYTES; offset += CACHE_LINE_BYTES)
+        __builtin_prefetch((const void *)(uintptr_t)(last - NEAR_BYTES + offset));
+}
+
 static sm_status copy_top(sm_zend_calls *calls, sm_zend_thread *thread)
 {
     const sm_zend_vm *vm = &calls->vm;
     sm_memory *memory = &thread->memory;
     bool is_remote = !sm_memory_is_mapped(memory, thread->executor_globals + thread->layout.vm_stack_top, 1);
+    if (!is_remote && !thread->is_paused)
+        prefetch_calls(vm->current_execute_data);
     /* The page that was the top may have been freed. */
     if (!(is_remote && vm->current_execute_data && read_vm(calls, thread, guess_top(vm))) &&
         !read_vm(calls, thread, (sm_address_range){0}))
