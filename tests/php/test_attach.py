@@ -351,13 +351,14 @@ def test_an_idle_pool_gives_no_samples(extension, run, profile, tmp_path):
     assert folded(profile) == {}
 
 
-def test_code_of_one_request_is_not_taken_for_the_next(host_binary, script, profile, tmp_path):
+@pytest.mark.parametrize("start", ["$_SERVER['REQUEST_TIME'];", ""])
+def test_code_of_one_request_is_not_taken_for_the_next(host_binary, script, profile, tmp_path, start):
     """Without OPcache, each request compiles its functions to the same addresses."""
     page = script("""<?php eval("function $_GET[in]() { wait(); }");
         function wait() { flock(fopen(__DIR__ . '/lock', 'r'), LOCK_SH); }
-        $_SERVER['REQUEST_TIME']; $_GET['in']();""")
+        """ + start + "$_GET['in']();")
     names = ["aaa", "bbb", "ccc", "ddd"]
-    with embedding.serve(host_binary, {}) as host:
+    with embedding.serve(host_binary, {"register_argc_argv": 0}) as host:
         thread, pid = host.start("classic", page), host.process.pid
         until(lambda: once(pid))
         with attached(pid, "-o", profile) as sampler:
@@ -389,7 +390,8 @@ def test_threads_of_a_library_come_and_go(host_binary, is_thread_safe, script, p
                     for function in functions:
                         [tids[function]] = waiters(pid, function, len(functions))
                         sampler.wait_for_samples(tids[function])
-                    assert once(tids[functions[0]]) == once(pid)
+                    tid = tids[functions[0]]
+                    assert f"process {pid}, thread {tid}: waiting" in once(tid)
                 for thread in threads:
                     assert host.receive().status == 200
                     host.stop(thread)

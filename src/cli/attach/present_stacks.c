@@ -38,11 +38,11 @@ static void add_thread(sm_buffer *out, const sm_attached_thread *thread)
     if (thread->tid != thread->pid)
         sm_buffer_printf(out, ", thread %d", thread->tid);
     sm_buffer_printf(out, ": %s\n",
-                     thread->is_lost                      ? "ended"
-                     : sm_attached_thread_is_idle(thread) ? "idle"
-                     : !thread->stack.row                 ? "running, but not in PHP code"
-                     : thread->state == SM_THREAD_ASLEEP  ? "waiting"
-                                                          : "running");
+                     thread->is_lost                            ? "ended"
+                     : sm_attached_thread_is_idle(thread)       ? "idle"
+                     : !thread->stack.row                       ? "running, but not in PHP code"
+                     : thread->kernel.state == SM_THREAD_ASLEEP ? "waiting"
+                                                                : "running");
     const sm_profile *profile = thread->profile;
     size_t depth = 0;
     for (sm_stack_id stack = thread->stack; stack.row; stack = profile->stacks.at[stack.row].parent) {

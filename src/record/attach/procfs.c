@@ -51,27 +51,24 @@ bool sm_procfs_has_ended(int process)
     return sm_slice_starts(rest, " Z") || sm_slice_starts(rest, " X");
 }
 
-static pid_t parse_id(sm_slice text)
+uint64_t sm_procfs_status_number(sm_slice status, const char *key)
 {
-    uint64_t id;
-    return sm_parse_u64(sm_slice_trim(text), &id) && id <= INT32_MAX ? (pid_t)id : 0;
+    const char *found = sm_slice_find(status, key);
+    sm_slice rest = found ? sm_slice_between(found + strlen(key), sm_slice_end(status)) : SM_SLICE(""), line;
+    uint64_t number;
+    return sm_slice_next(&rest, '\n', &line) && sm_parse_u64(sm_slice_trim(line), &number) ? number : 0;
 }
 
 pid_t sm_procfs_process_of(int thread)
 {
     char bytes[HEAD_BYTES];
-    sm_slice rest = sm_procfs_read(thread, "status", bytes, sizeof bytes);
-    for (sm_slice line; sm_slice_next(&rest, '\n', &line);) {
-        if (sm_slice_skip(&line, "Tgid:"))
-            return parse_id(line);
-    }
-    return 0;
+    return (pid_t)sm_procfs_status_number(sm_procfs_read(thread, "status", bytes, sizeof bytes), "\nTgid:");
 }
 
 static sm_status add_id(sm_pids *ids, sm_slice text)
 {
-    pid_t id = parse_id(text);
-    return id ? SM_VEC_PUSH(ids, id) : SM_OK;
+    uint64_t id;
+    return sm_parse_u64(text, &id) ? SM_VEC_PUSH(ids, (pid_t)id) : SM_OK;
 }
 
 sm_status sm_procfs_list_threads(int process, sm_pids *tids)

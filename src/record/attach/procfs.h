@@ -18,6 +18,9 @@ sm_slice sm_procfs_reread(int file, char *to, size_t size);
 /* The same for a file that is not open. If it is empty, errno says why, or is 0. */
 sm_slice sm_procfs_read(int process, const char *name, char *to, size_t size);
 
+/* The number after a key such as "\nTgid:" in the text of a `status` file; 0 if there is none. */
+uint64_t sm_procfs_status_number(sm_slice status, const char *key);
+
 /* Whether it has ended, though its parent may not have noticed yet. */
 bool sm_procfs_has_ended(int process);
 /* The process that a thread belongs to; 0 if that cannot be told. */

@@ -3,19 +3,14 @@
 #define SM_RECORD_ATTACH_THREAD_H
 
 #include "record/attach/engine.h"
-#include "sampling/cpu_meter.h"
+#include "record/attach/thread_state.h"
 #include "sampling/zend_walker.h"
-
-/* The numbers of /proc/PID/task/TID/schedstat. */
-typedef struct sm_schedule {
-    uint64_t cpu_ns, wait_ns, turns; /* a turn begins each time that the thread gets a core */
-} sm_schedule;
 
 typedef struct sm_attached_thread {
     pid_t pid, tid;
     /* What the last look found. */
     sm_stack_id stack;
-    sm_thread_state state;
+    sm_state_reader kernel;
     bool is_lost; /* it has ended, or its PHP has: it must be closed */
 
     bool may_be_wrong_thread; /* set it if PHP may be running in another thread of the process */
@@ -27,8 +22,6 @@ typedef struct sm_attached_thread {
     sm_guard guard;
     sm_address request_time_at, frameless_functions_at;
     uint64_t request_time;
-    int stat, schedstat;
-    sm_schedule schedule;
     bool has_looked;
     sm_cpu_meter meter;
 } sm_attached_thread;
@@ -45,7 +38,7 @@ sm_status sm_attached_thread_look(sm_attached_thread *thread);
 /* Whether it waits with no PHP code running, as a worker does between requests. */
 static inline bool sm_attached_thread_is_idle(const sm_attached_thread *thread)
 {
-    return !thread->stack.row && thread->state == SM_THREAD_ASLEEP;
+    return !thread->stack.row && thread->kernel.state == SM_THREAD_ASLEEP;
 }
 
 /* Call it after each look. Of the `ticks` periods up to `now_ns`, gives those that were CPU time. */
