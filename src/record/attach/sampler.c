@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/dates.h"
+#include "base/hash.h"
 #include "base/number.h"
 #include "sampling/scheduling.h"
 
@@ -65,11 +66,10 @@ static sm_status sample_thread(sm_attach_sampler *sampler, sm_attached_thread *t
                                                                   thread->stack, thread->row - 1});
 }
 
-static sm_status sample_all(sm_attach_sampler *sampler, int64_t due)
+static sm_status sample_all(sm_attach_sampler *sampler, int64_t ticks)
 {
-    int64_t ticks = due - sampler->ticks_due;
+    sampler->ticks_due += ticks;
     ticks = (ticks - 1) * sampler->recording.period_ns > MAX_LATENESS_NS ? 1 : ticks;
-    sampler->ticks_due = due;
     sampler->ticks_taken++;
     for (size_t p = 0; p < sampler->target.processes.count; p++) {
         sm_attached_process *process = &sampler->target.processes.at[p];
@@ -106,17 +106,26 @@ static void sleep_until(sm_attach_sampler *sampler, int64_t elapsed_ns)
     sampler->elapsed_ns = clock_ns(CLOCK_MONOTONIC) - sampler->start_ns;
 }
 
+/* Each tick is at a random point of its period. At a steady pace, a program that sleeps falls into step with
+ * us. */
+static int64_t next_tick_ns(const sm_attach_sampler *sampler)
+{
+    int64_t period_ns = sampler->recording.period_ns;
+    uint64_t random = sm_hash_u64((uint64_t)(sampler->start_ns + sampler->ticks_due));
+    return (sampler->ticks_due + 1) * period_ns - (int64_t)(random % (uint64_t)period_ns);
+}
+
 sm_status sm_attach_sampler_run(sm_attach_sampler *sampler, int64_t span_ns)
 {
     int64_t period_ns = sampler->recording.period_ns, begin_ns = sampler->elapsed_ns;
     int64_t end_ns = sampler->options.duration_ns ? sampler->options.duration_ns : INT64_MAX;
     while (!sampler->is_done && sampler->elapsed_ns - begin_ns < span_ns) {
-        sleep_until(sampler, sm_clamp((sampler->ticks_due + 1) * period_ns, 0, end_ns));
+        int64_t tick_ns = next_tick_ns(sampler);
+        sleep_until(sampler, sm_clamp(tick_ns, 0, end_ns));
         sampler->elapsed_ns = sm_clamp(sampler->elapsed_ns, 0, end_ns);
         sampler->is_done = sampler->elapsed_ns == end_ns || sampler->options.must_stop();
-        int64_t due = sampler->elapsed_ns / period_ns;
-        if (due > sampler->ticks_due)
-            SM_TRY(sample_all(sampler, due));
+        if (sampler->elapsed_ns >= tick_ns)
+            SM_TRY(sample_all(sampler, 1 + (sampler->elapsed_ns - tick_ns) / period_ns));
         if (sampler->elapsed_ns >= sampler->next_scan_ns)
             SM_TRY(scan(sampler));
     }

@@ -64,15 +64,24 @@ static bool read_request(sm_attached_thread *thread)
     return true;
 }
 
-sm_status sm_attached_thread_look(sm_attached_thread *thread)
+static sm_status read_stack(sm_attached_thread *thread)
 {
-    if (!sm_state_reader_read(&thread->kernel) && !thread->may_be_wrong_thread)
-        return SM_OK;
     sm_status status = thread->kernel.has_ended || !read_request(thread)
                            ? SM_ERR_IO
                            : sm_zend_walk(thread->walker, &thread->zend, &thread->stack);
     thread->is_lost = status == SM_ERR_IO;
     return thread->is_lost ? SM_OK : status;
+}
+
+sm_status sm_attached_thread_look(sm_attached_thread *thread)
+{
+    if (!sm_state_reader_read(&thread->kernel) && !thread->may_be_wrong_thread)
+        return SM_OK;
+    SM_TRY(read_stack(thread));
+    /* If it woke meanwhile, the code that it went on to would pass for a wait. */
+    bool has_woken =
+        !thread->is_lost && thread->kernel.state == SM_THREAD_ASLEEP && sm_state_reader_read(&thread->kernel);
+    return has_woken ? read_stack(thread) : SM_OK;
 }
 
 int64_t sm_attached_thread_charge(sm_attached_thread *thread, uint64_t now_ns, int64_t ticks,
@@ -86,9 +95,12 @@ int64_t sm_attached_thread_charge(sm_attached_thread *thread, uint64_t now_ns, i
     }
     /* Time that has no sample must not count as this one's. */
     meter->wall_ns = now_ns - (uint64_t)(ticks * period_ns);
-    if (sm_attached_thread_is_idle(thread))
+    const sm_profile *profile = thread->profile;
+    sm_frame_id leaf = profile->stacks.at[thread->stack.row].frame;
+    /* The meter remembers where the thread waits. Only built-ins do, which have no line; PHP code sleeps only
+     * by accident, as in a page fault. */
+    if (thread->kernel.state == SM_THREAD_ASLEEP && (!leaf.row || profile->frames.at[leaf.row].line))
         return 0;
-    sm_frame_id leaf = thread->profile->stacks.at[thread->stack.row].frame;
     return sm_cpu_meter_charge(
         meter, (sm_cpu_reading){now_ns, thread->kernel.cpu_ns, thread->kernel.state, leaf}, ticks);
 }
