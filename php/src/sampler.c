@@ -66,9 +66,8 @@ static bool deliver(sm_sampler *sampler, uint64_t count, uint64_t wall_ns, uint6
 {
     sm_sample sample = {wall_ns, (int64_t)count, .stack = sampler->last_stack,
                         .has_moved = !sampler->has_last || cpu_ns != sampler->meter.cpu_ns};
-    sm_cpu_reading reading = {wall_ns, cpu_ns, sampler->last_state,
-                              sampler->profile->stacks.at[sample.stack.row].frame};
-    sample.cpu_periods = sm_cpu_meter_charge(&sampler->meter, reading, sample.periods);
+    sm_cpu_reading reading = {wall_ns, cpu_ns, sampler->last_state, sample.stack};
+    sample.cpu_periods = sm_cpu_meter_charge(&sampler->meter, sampler->profile, reading, sample.periods);
     sampler->has_last = true;
     return sampler->on_sample(sampler, sample);
 }
@@ -148,7 +147,7 @@ bool sm_sampler_start(sm_sampler *sampler, uint64_t period_ns)
     sm_sampler_stop(sampler);
     meet_thread(sampler);
     sampler->timer = (sm_timer){on_expiry, on_tick, on_fork, .context = sampler};
-    return sm_timer_start(&sampler->timer, SM_CLOCK_WALL, sm_timer_stagger_ns(period_ns), period_ns);
+    return sm_timer_start(&sampler->timer, SM_CLOCK_WALL, 0, period_ns);
 }
 
 void sm_sampler_stop(sm_sampler *sampler)

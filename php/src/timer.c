@@ -72,12 +72,20 @@ uint64_t sm_random_u64(void)
     return sm_hash_u64(sm_hash_u64(self.random_state));
 }
 
+static uint64_t random_due_ns(const sm_timer *timer)
+{
+    return timer->start_ns + sm_tick_due_ns(timer->start_ns, timer->expiries, timer->period_ns);
+}
+
 static uint64_t take_expiries(sm_timer *timer, uint64_t now_ns)
 {
     if (!timer->due_ns || now_ns < timer->due_ns)
         return 0;
     uint64_t count = timer->period_ns ? 1 + (now_ns - timer->due_ns) / timer->period_ns : 1;
-    timer->due_ns = timer->period_ns ? timer->due_ns + count * timer->period_ns : 0;
+    timer->expiries += count;
+    timer->due_ns = timer->start_ns    ? random_due_ns(timer)
+                    : timer->period_ns ? timer->due_ns + count * timer->period_ns
+                                       : 0;
     return count;
 }
 
@@ -122,7 +130,7 @@ static uint64_t watch(sm_timer *timer)
     uint64_t count = take_expiries(timer, now_ns);
     if (count)
         fire(timer, count, wall_ns);
-    return timer->due_ns ? wall_ns + MAX(timer->due_ns - now_ns, least_ns) : NEVER;
+    return timer->due_ns ? wall_ns + MAX(MAX(timer->due_ns, now_ns) - now_ns, least_ns) : NEVER;
 }
 
 /* With a PHP thread on every core there is nowhere to go, so it does not try often. */
@@ -184,7 +192,11 @@ static bool start_helper(void)
 static bool arm(sm_timer *timer, uint64_t first_ns)
 {
     uint64_t wall_ns = sm_clock_read_ns(CLOCK_MONOTONIC);
-    timer->due_ns = first_ns + (timer->clock == SM_CLOCK_CPU ? sm_clock_now_ns(SM_CLOCK_CPU) : wall_ns);
+    uint64_t now_ns = timer->clock == SM_CLOCK_CPU ? sm_clock_now_ns(SM_CLOCK_CPU) : wall_ns;
+    timer->start_ns = first_ns ? 0 : now_ns;
+    timer->expiries = 0;
+    timer->due_ns = first_ns ? now_ns + first_ns : random_due_ns(timer);
+    first_ns = timer->due_ns - now_ns;
     pthread_mutex_lock(&helper.lock);
     bool has_helper = helper.is_running || start_helper();
     bool must_wake = has_helper && wall_ns + first_ns < helper.wake_ns;
@@ -321,7 +333,7 @@ static void resume_after_fork(void)
         timer->pending = 0;
         if (timer->on_fork)
             timer->on_fork(timer);
-        if (!timer->on_fork || !arm(timer, sm_timer_stagger_ns(timer->period_ns)))
+        if (!timer->on_fork || !arm(timer, 0))
             sm_timer_stop(timer);
     }
 }

@@ -32,6 +32,7 @@ struct sm_timer {
     sm_timer *next, *next_of_owner;
     sm_clock clock;
     uint64_t due_ns, period_ns;      /* `due_ns` is 0 once a single shot has fired */
+    uint64_t start_ns, expiries;     /* of a timer that fires at random points; else the first is 0 */
     uint64_t seen_ns;                /* the clock when the helper last looked */
     uint64_t took_ns, rest_until_ns; /* of the last `on_expiry` */
     uint64_t round;                  /* the last round of callbacks that served it */
@@ -46,8 +47,9 @@ void sm_timers_shutdown(void);
  * still run PHP code during RSHUTDOWN. */
 void sm_timers_end_request(void);
 
-/* Fires after `first_ns`, then every `period_ns` unless that is 0. Restarts a running timer.
- * False if the helper thread cannot be started. */
+/* Fires after `first_ns`, then every `period_ns` unless that is 0. If `first_ns` is 0, it fires at a random
+ * point of each period, as a sampler needs. Restarts a running timer. False if the helper thread cannot be
+ * started. */
 bool sm_timer_start(sm_timer *timer, sm_clock clock, uint64_t first_ns, uint64_t period_ns);
 /* Waits for `on_expiry`, if that is running. Returns the expiries that no callback was told of. Does nothing
  * to a stopped timer. */
@@ -72,11 +74,5 @@ uint64_t sm_clock_read_ns(clockid_t clock);
 
 /* Seeded by the system for each thread and forked child, and apart from PHP's generators. Not for secrets. */
 uint64_t sm_random_u64(void);
-
-/* From 1 to `period_ns`. As a first delay, it gives work shorter than a period its fair share of samples. */
-static inline uint64_t sm_timer_stagger_ns(uint64_t period_ns)
-{
-    return period_ns ? 1 + sm_random_u64() % period_ns : 0;
-}
 
 #endif

@@ -25,20 +25,23 @@ int sm_thread_core_parse(sm_slice stat)
     return has_field && sm_parse_i64(field, &core) ? (int)core : -1;
 }
 
-int64_t sm_cpu_meter_charge(sm_cpu_meter *meter, sm_cpu_reading now, int64_t ticks)
+int64_t sm_cpu_meter_charge(sm_cpu_meter *meter, const sm_profile *profile, sm_cpu_reading now, int64_t ticks)
 {
     int64_t elapsed_ns = (int64_t)(now.wall_ns - meter->wall_ns);
     int64_t used_ns = (int64_t)(now.cpu_ns - meter->cpu_ns);
     meter->owed_ns += used_ns;
     meter->wall_ns = now.wall_ns;
     meter->cpu_ns = now.cpu_ns;
+    sm_frame_id leaf = profile->stacks.at[now.stack.row].frame;
     if (now.state == SM_THREAD_ASLEEP) {
-        (void)SM_DICT_INTERN(&meter->waits, &now.leaf, &(uint32_t){0});
+        /* Only built-ins wait, and they have no line. PHP code sleeps by accident, as in a page fault. */
+        if (leaf.row && !profile->frames.at[leaf.row].line)
+            (void)SM_DICT_INTERN(&meter->waits, &leaf, &(uint32_t){0});
         return 0;
     }
     /* A thread that has woken is still in its sleep's frame while it waits for a core. */
     bool has_just_woken = now.state == SM_THREAD_RUNNABLE && used_ns < elapsed_ns - elapsed_ns / 10 &&
-                          SM_DICT_FIND(&meter->waits, &now.leaf) != SM_DICT_MISSING;
+                          SM_DICT_FIND(&meter->waits, &leaf) != SM_DICT_MISSING;
     if (has_just_woken || now.state == SM_THREAD_QUEUED || elapsed_ns <= 0)
         return 0;
     int64_t paid_ns = now.state == SM_THREAD_ON_CORE ? elapsed_ns / ticks : 0;

@@ -21,18 +21,19 @@ typedef struct sm_cpu_meter {
     uint64_t wall_ns, cpu_ns;   /* at the last sample */
     double fraction;            /* of a period, carried to the next sample. Start it at random, from 0 to 1 */
     int64_t owed_ns;            /* CPU time that no sample has been charged with */
-    SM_DICT(sm_frame_id) waits; /* where the thread has been seen asleep */
+    SM_DICT(sm_frame_id) waits; /* the built-ins in which it has been seen asleep */
 } sm_cpu_meter;
 
 typedef struct sm_cpu_reading {
     uint64_t wall_ns, cpu_ns; /* the monotonic clock, and the thread's CPU time */
     sm_thread_state state;
-    sm_frame_id leaf; /* the sample's innermost frame */
+    sm_stack_id stack;
 } sm_cpu_reading;
 
 /* How many of a sample's `ticks` periods count as CPU time. They are whole, so that a comparison can tell how
  * many samples a cost rests on. */
-int64_t sm_cpu_meter_charge(sm_cpu_meter *meter, sm_cpu_reading now, int64_t ticks);
+int64_t sm_cpu_meter_charge(sm_cpu_meter *meter, const sm_profile *profile, sm_cpu_reading now,
+                            int64_t ticks);
 void sm_cpu_meter_fini(sm_cpu_meter *meter);
 
 #endif

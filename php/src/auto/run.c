@@ -139,7 +139,8 @@ static bool on_sample(sm_sampler *sampler, sm_sample sample)
         return false;
     uint64_t rotate_ns = (uint64_t)run->settings.rotate_seconds * NS_PER_SECOND;
     bool closes_part = is_full(run) || (rotate_ns && age_ns >= rotate_ns);
-    bool is_due = now_ns + (uint64_t)run->part.period_ns - run->saved_ns >
+    /* The next tick can be two periods away. */
+    bool is_due = now_ns + 2 * (uint64_t)run->part.period_ns - run->saved_ns >
                   (uint64_t)run->settings.checkpoint_ms * NS_PER_MS;
     if (closes_part || (is_due && (run->settings.failed_per_minute || reason_to_keep(run, now_ns))))
         write_checkpoint(run, now_ns, closes_part);

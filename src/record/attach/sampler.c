@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #include "base/dates.h"
-#include "base/hash.h"
 #include "base/number.h"
 #include "sampling/scheduling.h"
 
@@ -106,21 +105,13 @@ static void sleep_until(sm_attach_sampler *sampler, int64_t elapsed_ns)
     sampler->elapsed_ns = clock_ns(CLOCK_MONOTONIC) - sampler->start_ns;
 }
 
-/* Each tick is at a random point of its period. At a steady pace, a program that sleeps falls into step with
- * us. */
-static int64_t next_tick_ns(const sm_attach_sampler *sampler)
-{
-    int64_t period_ns = sampler->recording.period_ns;
-    uint64_t random = sm_hash_u64((uint64_t)(sampler->start_ns + sampler->ticks_due));
-    return (sampler->ticks_due + 1) * period_ns - (int64_t)(random % (uint64_t)period_ns);
-}
-
 sm_status sm_attach_sampler_run(sm_attach_sampler *sampler, int64_t span_ns)
 {
     int64_t period_ns = sampler->recording.period_ns, begin_ns = sampler->elapsed_ns;
     int64_t end_ns = sampler->options.duration_ns ? sampler->options.duration_ns : INT64_MAX;
     while (!sampler->is_done && sampler->elapsed_ns - begin_ns < span_ns) {
-        int64_t tick_ns = next_tick_ns(sampler);
+        int64_t tick_ns = (int64_t)sm_tick_due_ns((uint64_t)sampler->start_ns, (uint64_t)sampler->ticks_due,
+                                                  (uint64_t)period_ns);
         sleep_until(sampler, sm_clamp(tick_ns, 0, end_ns));
         sampler->elapsed_ns = sm_clamp(sampler->elapsed_ns, 0, end_ns);
         sampler->is_done = sampler->elapsed_ns == end_ns || sampler->options.must_stop();

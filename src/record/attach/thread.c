@@ -95,12 +95,7 @@ int64_t sm_attached_thread_charge(sm_attached_thread *thread, uint64_t now_ns, i
     }
     /* Time that has no sample must not count as this one's. */
     meter->wall_ns = now_ns - (uint64_t)(ticks * period_ns);
-    const sm_profile *profile = thread->profile;
-    sm_frame_id leaf = profile->stacks.at[thread->stack.row].frame;
-    /* The meter remembers where the thread waits. Only built-ins do, which have no line; PHP code sleeps only
-     * by accident, as in a page fault. */
-    if (thread->kernel.state == SM_THREAD_ASLEEP && (!leaf.row || profile->frames.at[leaf.row].line))
-        return 0;
     return sm_cpu_meter_charge(
-        meter, (sm_cpu_reading){now_ns, thread->kernel.cpu_ns, thread->kernel.state, leaf}, ticks);
+        meter, thread->profile,
+        (sm_cpu_reading){now_ns, thread->kernel.cpu_ns, thread->kernel.state, thread->stack}, ticks);
 }
