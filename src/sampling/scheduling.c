@@ -3,6 +3,7 @@
 #include "sampling/scheduling.h"
 
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/prctl.h>
