@@ -132,6 +132,7 @@ static void meet_thread(sm_sampler *sampler)
     sampler->meter.cpu_ns = read_cpu_ns(sampler);
     sampler->meter.fraction = (double)(uint32_t)sm_random_u64() / 0x1p32;
     sampler->meter.owed_ns = 0;
+    sampler->meter.variance = 0;
 }
 
 static void on_fork(sm_timer *timer)

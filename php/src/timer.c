@@ -15,7 +15,7 @@ enum {
     NS_PER_S = 1000000000,
     SHORTEST_SLEEP_NS = 20000, /* a shorter period arrives as several expiries at once */
     IDLE_CPU_SLEEP_NS = 1000000,
-    SHORTEST_STAY_NS = 20000000
+    SHORTEST_STAY_CALLS = 4
 };
 #define NEVER UINT64_MAX
 
@@ -47,7 +47,7 @@ static struct {
 /* The helper's own. */
 static struct {
     cpu_set_t cores;
-    uint64_t stay_until_ns;
+    unsigned calls_to_stay; /* of `on_expiry` */
 } placement;
 
 static void (*next_interrupt_function)(zend_execute_data *call);
@@ -92,6 +92,7 @@ static uint64_t take_expiries(sm_timer *timer, uint64_t now_ns)
 /* While the calls are slow, the helper rests for as long as each takes, so no period can fill its time. */
 static bool serve(sm_timer *timer, uint64_t count, uint64_t began_ns)
 {
+    placement.calls_to_stay -= placement.calls_to_stay > 0;
     helper.serving = timer;
     pthread_mutex_unlock(&helper.lock);
     bool wants_tick = timer->on_expiry(timer, count);
@@ -136,10 +137,9 @@ static uint64_t watch(sm_timer *timer)
 /* With a PHP thread on every core there is nowhere to go, so it does not try often. */
 void sm_helper_leave_core(void)
 {
-    uint64_t now_ns = sm_clock_read_ns(CLOCK_MONOTONIC);
-    if (now_ns < placement.stay_until_ns)
+    if (placement.calls_to_stay)
         return;
-    placement.stay_until_ns = now_ns + SHORTEST_STAY_NS;
+    placement.calls_to_stay = SHORTEST_STAY_CALLS;
     sm_thread_leave_core(&placement.cores);
 }
 

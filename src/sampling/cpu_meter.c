@@ -4,7 +4,11 @@
  * thread's CPU clock shows to be missing. */
 #include "sampling/cpu_meter.h"
 
+#include <math.h>
+
 #include "base/number.h"
+
+enum { STANDARD_DEVIATIONS = 2 };
 
 sm_thread_state sm_thread_state_parse(sm_slice stat)
 {
@@ -25,6 +29,19 @@ int sm_thread_core_parse(sm_slice stat)
     return has_field && sm_parse_i64(field, &core) ? (int)core : -1;
 }
 
+/* How much of the time since the last sample counts as CPU time, before it is limited to that. */
+static int64_t claim_ns(const sm_cpu_meter *meter, sm_thread_state state, bool has_just_woken,
+                        int64_t tick_ns)
+{
+    /* The kernel bills a thread for waking it, before it is seen to run. That shows as a debt beyond chance.
+     */
+    if (has_just_woken)
+        return meter->owed_ns - (int64_t)(STANDARD_DEVIATIONS * sqrt(meter->variance));
+    if (state == SM_THREAD_ON_CORE)
+        return meter->owed_ns > tick_ns ? meter->owed_ns : tick_ns;
+    return state == SM_THREAD_RUNNABLE ? meter->owed_ns : 0;
+}
+
 int64_t sm_cpu_meter_charge(sm_cpu_meter *meter, const sm_profile *profile, sm_cpu_reading now, int64_t ticks)
 {
     int64_t elapsed_ns = (int64_t)(now.wall_ns - meter->wall_ns);
@@ -32,6 +49,10 @@ int64_t sm_cpu_meter_charge(sm_cpu_meter *meter, const sm_profile *profile, sm_c
     meter->owed_ns += used_ns;
     meter->wall_ns = now.wall_ns;
     meter->cpu_ns = now.cpu_ns;
+    if (elapsed_ns <= 0)
+        return 0;
+    /* Of a coin that gives all of the time or nothing. */
+    meter->variance += (double)used_ns * (double)sm_clamp(elapsed_ns - used_ns, 0, elapsed_ns);
     sm_frame_id leaf = profile->stacks.at[now.stack.row].frame;
     if (now.state == SM_THREAD_ASLEEP) {
         /* Only built-ins wait, and they have no line. PHP code sleeps by accident, as in a page fault. */
@@ -40,13 +61,9 @@ int64_t sm_cpu_meter_charge(sm_cpu_meter *meter, const sm_profile *profile, sm_c
         return 0;
     }
     /* A thread that has woken is still in its sleep's frame while it waits for a core. */
-    bool has_just_woken = now.state == SM_THREAD_RUNNABLE && used_ns < elapsed_ns - elapsed_ns / 10 &&
+    bool has_just_woken = now.state != SM_THREAD_ON_CORE && used_ns < elapsed_ns - elapsed_ns / 10 &&
                           SM_DICT_FIND(&meter->waits, &leaf) != SM_DICT_MISSING;
-    if (has_just_woken || now.state == SM_THREAD_QUEUED || elapsed_ns <= 0)
-        return 0;
-    int64_t paid_ns = now.state == SM_THREAD_ON_CORE ? elapsed_ns / ticks : 0;
-    paid_ns = meter->owed_ns > paid_ns ? meter->owed_ns : paid_ns;
-    paid_ns = paid_ns > elapsed_ns ? elapsed_ns : paid_ns;
+    int64_t paid_ns = sm_clamp(claim_ns(meter, now.state, has_just_woken, elapsed_ns / ticks), 0, elapsed_ns);
     meter->owed_ns -= paid_ns;
     /* A request's first sample comes after part of a period, and stands for a whole one. */
     meter->fraction += (double)ticks * ((double)paid_ns / (double)elapsed_ns);

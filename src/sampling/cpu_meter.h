@@ -21,6 +21,7 @@ typedef struct sm_cpu_meter {
     uint64_t wall_ns, cpu_ns;   /* at the last sample */
     double fraction;            /* of a period, carried to the next sample. Start it at random, from 0 to 1 */
     int64_t owed_ns;            /* CPU time that no sample has been charged with */
+    double variance;            /* of `owed_ns`, from chance alone */
     SM_DICT(sm_frame_id) waits; /* the built-ins in which it has been seen asleep */
 } sm_cpu_meter;
 
