@@ -53,8 +53,10 @@ static sm_address_range guess_top(const sm_zend_vm *vm)
  * Asking for the place of the last copy first keeps short functions' shares true (bench/php-truth). */
 static void prefetch_calls(sm_address last)
 {
-    for (sm_address offset = 0; offset <= NEAR_BYTES + CACHE_LINE_BYTES; offset += CACHE_LINE_BYTES)
+    for (sm_address offset = 0; offset <= NEAR_BYTES + CACHE_LINE_BYTES; offset += CACHE_LINE_BYTES) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): the address is only a hint
         __builtin_prefetch((const void *)(uintptr_t)(last - NEAR_BYTES + offset));
+    }
 }
 
 static sm_status copy_top(sm_zend_calls *calls, sm_zend_thread *thread)
