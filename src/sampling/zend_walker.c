@@ -121,13 +121,14 @@ static sm_status read_calls(sm_zend_walker *walker, sm_zend_thread *thread)
         unconfirmed == list->count)
         return SM_ERR_FORMAT;
     SM_TRY(SM_VEC_COVER(&walker->positions, list->count));
+    walker->code.has_doubtful_file = false;
     for (size_t i = 0; i <= list->count; i++) {
         if (i < list->count)
             SM_TRY(find_position(walker, thread, &list->at[i].call, &walker->positions.at[i]));
         if (i >= 2 && i - 2 < unconfirmed && !fits_caller(walker, i - 2))
             return SM_ERR_FORMAT;
     }
-    return SM_OK;
+    return walker->code.has_doubtful_file && !thread->is_paused ? SM_ERR_FORMAT : SM_OK;
 }
 
 /* Such a built-in's result is null until it returns, and its opcode stays the stored one for a while after.
