@@ -119,7 +119,8 @@ static sm_status read_texts(sm_zend_code_cache *cache, sm_memory *memory, const 
     if (file) {
         SM_TRY(finish_string(memory, file, &copies[FILE_NAME], &texts[FILE_NAME]));
         cache->has_doubtful_file |=
-            !stays && sm_pool_find(&cache->profile->strings, texts[FILE_NAME]) == SM_POOL_MISSING;
+            !stays && !sm_slice_ends(texts[FILE_NAME], ".php") &&
+            sm_pool_find(&cache->profile->strings, texts[FILE_NAME]) == SM_POOL_MISSING;
         SM_TRY(stays ? remember_text(cache, file, texts[FILE_NAME]) : SM_OK);
     }
     if (!class)

@@ -55,8 +55,8 @@ typedef struct sm_zend_code_cache {
     SM_VEC(sm_zend_position) position_of_place;
     SM_DICT(sm_address) texts; /* the names of those functions' files, and their classes */
     SM_VEC(sm_string_id) string_of_text;
-    /* Set when code that can be freed gives a file that the profile lacks. If the name was freed too, that is
-     * now any string of the application's. */
+    /* Set when code that can be freed gives a new file name that is not plainly one. If the name was freed
+     * too, that is now any string of the application's. */
     bool has_doubtful_file;
     sm_buffer copies[3], name; /* scratch */
 } sm_zend_code_cache;
