@@ -8,7 +8,7 @@
 
 #include "sampling/zend_calls.h"
 
-enum { ATTEMPTS = 8 };
+enum { ATTEMPTS = 8, REPEATS_BEFORE_INTERRUPT = 3, REPEATS_BETWEEN_INTERRUPTS = 16 };
 
 typedef struct level {
     sm_frame_id frame;
@@ -23,6 +23,8 @@ struct sm_zend_walker {
     SM_VEC(sm_zend_position) positions; /* of `calls` */
     SM_VEC(level) path;                 /* the previous stack, root first */
     size_t depth;                       /* how much of `path` is this stack's so far */
+    sm_zend_place last_place;           /* of the innermost call */
+    unsigned repeats;
 };
 
 sm_zend_walker *sm_zend_walker_new(sm_profile *profile, sm_zend_style style, uint32_t max_depth)
@@ -143,14 +145,19 @@ static bool is_in_frameless(sm_zend_walker *walker, sm_zend_thread *thread, size
            type == SM_ZEND_IS_NULL;
 }
 
-/* An opline that has not moved since the last sample is in one long opcode, or in a loop that never stores
- * it. An interrupt makes the loop do so, for the samples that follow. */
-static void refresh_line(const sm_zend_walker *walker, const sm_zend_thread *thread)
+/* An opline that has not moved for some samples is in one long opcode, or in a loop that never stores it. An
+ * interrupt makes the loop do so, for the samples that follow. It also throws PHP out of compiled code, so it
+ * is raised seldom (bench/php-truth: gc). */
+static void refresh_line(sm_zend_walker *walker, const sm_zend_thread *thread)
 {
-    const sm_zend_call_copy *now = walker->calls.list.at, *before = walker->earlier.at;
-    if (thread->interrupt && walker->calls.list.count && walker->earlier.count &&
-        !walker->positions.at->code.is_internal && now->call.func == before->call.func &&
-        now->call.opline == before->call.opline)
+    if (!thread->interrupt || !walker->calls.list.count)
+        return;
+    const sm_zend_call *leaf = &walker->calls.list.at->call;
+    bool is_same = !walker->positions.at->code.is_internal && leaf->func == walker->last_place.func &&
+                   leaf->opline == walker->last_place.opline;
+    walker->repeats = is_same ? walker->repeats + 1 : 0;
+    walker->last_place = (sm_zend_place){leaf->func, leaf->opline};
+    if (walker->repeats % REPEATS_BETWEEN_INTERRUPTS == REPEATS_BEFORE_INTERRUPT)
         atomic_store((atomic_bool *)thread->interrupt, true);
 }
 
