@@ -76,8 +76,11 @@ static bool sample_from_helper(sm_sampler *sampler, uint64_t count)
 {
     uint64_t wall_ns = sm_clock_now_ns(SM_CLOCK_WALL), cpu_ns = read_cpu_ns(sampler);
     /* A thread that has not run is where it was. */
-    if (sampler->has_last && cpu_ns == sampler->meter.cpu_ns)
+    if (sampler->has_last && cpu_ns == sampler->meter.cpu_ns) {
+        if (sampler->last_state == SM_THREAD_RUNNABLE)
+            sampler->last_state = SM_THREAD_QUEUED;
         return deliver(sampler, count, wall_ns, cpu_ns);
+    }
     bool is_on_core = read_cpu_ns(sampler) != cpu_ns;
     if (walk(sampler, &sampler->walker, &sampler->thread, &sampler->last_stack))
         return false;
