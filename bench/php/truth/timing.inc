@@ -10,6 +10,16 @@ final class Timing
     public static array $parts = [];
     private static ?string $running = null;
     private static int $wall, $cpu;
+    // Half of each of the two readings around a part falls between them, but is not the part's.
+    private static float $readingNs = 0;
+
+    public static function calibrate(): void
+    {
+        for ($start = thread_cpu_ns(), $i = 0; $i < 2000; $i++) {
+            $end = thread_cpu_ns();
+        }
+        self::$readingNs = ($end - $start) / $i;
+    }
 
     public static function start(string $part): void
     {
@@ -21,7 +31,7 @@ final class Timing
     public static function stop(): void
     {
         if (self::$running !== null) {
-            self::charge(self::$running, hrtime(true) - self::$wall, thread_cpu_ns() - self::$cpu);
+            self::charge(self::$running, hrtime(true) - self::$wall, thread_cpu_ns() - self::$cpu - self::$readingNs);
         }
         self::$running = null;
     }
@@ -72,6 +82,7 @@ function without_built_ins(string $part): string
 }
 
 (function (): void {
+    Timing::calibrate();
     $profilers = [];
     foreach (getenv('EXCIMER_HZ') ? ['wall' => EXCIMER_REAL, 'cpu' => EXCIMER_CPU] : [] as $clock => $type) {
         $profilers[$clock] = new ExcimerProfiler();
