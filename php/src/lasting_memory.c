@@ -3,8 +3,6 @@
  * request ends. OPcache's shared memory lasts as long as the process. */
 #include "lasting_memory.h"
 
-#include <inttypes.h>
-
 #include "timer.h"
 
 ZEND_TLS struct {
@@ -56,13 +54,16 @@ void sm_lasting_memory_end_request(void)
 static sm_address_range find_shared_mapping(const void *at)
 {
     FILE *maps = fopen("/proc/self/maps", "re");
-    sm_address_range range, found = {0};
-    char sharing;
-    while (maps &&
-           fscanf(maps, "%" SCNx64 "-%" SCNx64 " %*3c%c%*[^\n]", &range.begin, &range.end, &sharing) == 3) {
-        if (sharing == 's' && (uintptr_t)at >= range.begin && (uintptr_t)at < range.end)
+    sm_address_range found = {0};
+    char *line = NULL, *rest;
+    /* "BEGIN-END rw-s ..." */
+    for (size_t size = 0; maps && getline(&line, &size, maps) > 0;) {
+        sm_address_range range = {.begin = strtoull(line, &rest, 16)};
+        range.end = strtoull(rest + 1, &rest, 16);
+        if (sm_range_holds(range, (uintptr_t)at, 1) && rest[strlen(" rw-")] == 's')
             found = range;
     }
+    free(line);
     if (maps)
         fclose(maps);
     return found;

@@ -85,8 +85,10 @@ static bool sample_from_helper(sm_sampler *sampler, uint64_t count)
     if (walk(sampler, &sampler->walker, &sampler->thread, &sampler->last_stack))
         return false;
     int failure = sampler->thread.memory.failure;
-    if (failure == EPERM || failure == ENOSYS)
-        return is_refused = true;
+    if (failure == EPERM || failure == ENOSYS) {
+        is_refused = true;
+        return true;
+    }
     sampler->last_state = is_on_core ? SM_THREAD_ON_CORE : read_state(sampler->tid);
     return deliver(sampler, count, wall_ns, cpu_ns);
 }

@@ -81,11 +81,13 @@ static uint64_t take_expiries(sm_timer *timer, uint64_t now_ns)
 {
     if (!timer->due_ns || now_ns < timer->due_ns)
         return 0;
-    uint64_t count = timer->period_ns ? 1 + (now_ns - timer->due_ns) / timer->period_ns : 1;
+    if (!timer->period_ns) {
+        timer->due_ns = 0;
+        return 1;
+    }
+    uint64_t count = 1 + (now_ns - timer->due_ns) / timer->period_ns;
     timer->expiries += count;
-    timer->due_ns = timer->start_ns    ? random_due_ns(timer)
-                    : timer->period_ns ? timer->due_ns + count * timer->period_ns
-                                       : 0;
+    timer->due_ns = timer->start_ns ? random_due_ns(timer) : timer->due_ns + count * timer->period_ns;
     return count;
 }
 

@@ -23,7 +23,7 @@ bool sm_memory_read_all(sm_memory *memory, const sm_memory_read *reads, size_t c
     struct iovec to[READS_PER_CALL], from[READS_PER_CALL];
     size_t queued = 0;
     for (const sm_memory_read *read = reads; read < reads + count; read++) {
-        void *source = (void *)(uintptr_t)read->from;
+        void *source = (void *)(uintptr_t)read->from; // NOLINT(performance-no-int-to-ptr)
         if (!read->size)
             continue;
         if (sm_memory_is_mapped(memory, read->from, read->size)) {

@@ -23,8 +23,9 @@ void sm_recording_fini(sm_recording *recording)
     SM_VEC_FINI(&recording->allocations);
 }
 
-sm_status sm_recording_add_ticks(sm_recording *recording, sm_recorded_sample rest)
+sm_status sm_recording_add_ticks(sm_recording *recording, sm_recorded_sample sample)
 {
+    sm_recorded_sample rest = sample;
     sm_recorded_samples *list = &recording->ticks;
     int64_t earliest_ns = list->count ? list->at[list->count - 1].ts_ns : 0;
     for (int64_t rows = rest.amount < MAX_SPREAD_ROWS ? rest.amount : MAX_SPREAD_ROWS; rows > 0; rows--) {

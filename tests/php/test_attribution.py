@@ -20,7 +20,8 @@ PROGRAMS = {
     ";count_on$": """function count_on($s) { $n = trim($s); for ($i = 0; $i < 2000000; $i++); }
         for ($i = 0; $i < 30; $i++) count_on(' x');""",
     ";json_decode$": """$s = '[' . str_repeat('"abcdefgh",', 300000);
-        for ($i = 0; $i < 30; $i++) try { json_decode($s, flags: JSON_THROW_ON_ERROR); } catch (Exception) {}""",
+        for ($i = 0; $i < 30; $i++)
+            try { json_decode($s, flags: JSON_THROW_ON_ERROR); } catch (Exception) {}""",
     ";sha1$": "$f = 'sha' . 1; $s = str_repeat('x', 1 << 20); for ($i = 0; $i < 200; $i++) $f($s);",
     ";hash_it;password_hash$": """function hash_it() { password_hash('x', PASSWORD_BCRYPT, ['cost' => 13]); }
         set_time_limit(1); for (;;) hash_it();""",
@@ -30,8 +31,10 @@ PROGRAMS = {
         function churn($root) { for ($i = 0; $i < 200000; $i++) visit($root); }
         gc_enable(); churn($root);""",
     r";load;\[compile\]$": """function load($code) { eval($code); }
-        $code = 'return;' . str_repeat('$a = $b + strlen($c);', 20000); for ($i = 0; $i < 20; $i++) load($code);""",
-    ";outer;inner;usleep$": """function inner() { usleep(100000); yield; } function outer() { yield from inner(); }
+        $code = 'return;' . str_repeat('$a = $b + strlen($c);', 20000); for ($i = 0; $i < 20; $i++)
+            load($code);""",
+    ";outer;inner;usleep$": """function inner() { usleep(100000); yield; }
+        function outer() { yield from inner(); }
         (new Fiber(function () { foreach (outer() as $_); }))->start();""",
 }
 
@@ -59,15 +62,16 @@ def test_excimers_api_charges_the_running_function_too(php):
 
 
 def test_a_compile_error_does_not_leave_the_frame_on(profile, share):
-    profile("register_shutdown_function('usleep', 200000); eval('class A { abstract function f(); }');", status=255)
+    profile("register_shutdown_function('usleep', 200000); eval('class A { abstract function f(); }');",
+            status=255)
     assert share("^usleep$") > 0.5
 
 
 def test_files_of_one_shape_in_freed_memory_stay_apart(profile, share, tmp_path):
     for name in "ab":
         (tmp_path / f"{name}.php").write_text("<?php usleep($us);")
-    profile("for ($i = 0; $i < 20; $i++) foreach (['a' => 12000, 'b' => 0] as $n => $us) include \"./$n.php\";"
-            "for ($i = 0; $i < 20; $i++) foreach (['a' => 0, 'b' => 12000] as $n => $us) include \"./$n.php\";",
+    profile("""foreach ([['a' => 12000, 'b' => 0], ['a' => 0, 'b' => 12000]] as $waits)
+                   for ($i = 0; $i < 20; $i++) foreach ($waits as $name => $us) include "./$name.php";""",
             cwd=tmp_path)
     assert min(share(f"{name}.php;usleep$") for name in "ab") > 0.25
 
@@ -80,7 +84,8 @@ def test_a_loop_that_stores_no_line_gets_its_own(profile, table, folder):
 
 def test_a_long_wait_lies_along_its_time(profile, table, folder):
     profile("usleep(1000000);")
-    assert table("top", folder, "--where", "ts >= 200ms && ts < 800ms")["total"] == pytest.approx(6e8, rel=0.1)
+    middle = table("top", folder, "--where", "ts >= 200ms && ts < 800ms")
+    assert middle["total"] == pytest.approx(6e8, rel=0.1)
 
 
 @pytest.mark.slow

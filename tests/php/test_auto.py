@@ -161,7 +161,7 @@ def test_the_path_is_a_route(serve, table, folder):
         request(uri)
     assert {row["path"] for row in table("runs", folder)["rows"]} == {
         "/users/{id}/reset/{id}", "/orders/{id}", "/posts/{slug?}"}
-    assert not any(b"9f86d08" in path.read_bytes() or b"hunter2" in path.read_bytes() for path in files(folder))
+    assert not any(token in path.read_bytes() for path in files(folder) for token in (b"9f86d08", b"hunter2"))
 
 
 def test_a_built_in_label_can_be_removed(profile, table, folder):

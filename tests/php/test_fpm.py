@@ -116,4 +116,5 @@ def test_workers_share_the_rate_of_failed_requests(serve, page, profiles, table)
     with serve(workers=3, slow_ms=600000, failed_per_minute=1) as pool:
         for status in [200, 404] + [503] * 9:
             pool.request(page, f"/?us=0&status={status}")
-    assert [(run["kept"], str(run["status"])) for run in table("runs", profiles)["rows"]] == [("failed", "503")]
+    [run] = table("runs", profiles)["rows"]
+    assert (run["kept"], str(run["status"])) == ("failed", "503")

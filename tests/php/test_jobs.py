@@ -4,7 +4,8 @@ import pytest
 from sampling import SECRET, files
 
 
-@pytest.mark.parametrize("job", ["stackmill_flush();", "stackmill_begin(); stackmill_end();", "stackmill_begin();"])
+@pytest.mark.parametrize("job", ["stackmill_flush();", "stackmill_begin(); stackmill_end();",
+                                 "stackmill_begin();"])
 def test_each_job_is_drawn_afresh(profile, folder, job):
     profile(f"for ($i = 0; $i < 400; $i++) {{ {job} }}", one_in=4)
     assert 50 < len(files(folder)) < 150  # nearly six standard deviations

@@ -29,7 +29,8 @@ def start(php_binary, extension, folder):
     started = []
 
     def start_code(code, **settings):
-        options = [f"-dstackmill.{name}={value}" for name, value in ({"output_dir": folder} | settings).items()]
+        settings["output_dir"] = folder
+        options = [f"-dstackmill.{name}={value}" for name, value in settings.items()]
         command = [php_binary, "-n", f"-dextension={extension}", *options, "-r", code]
         started.append(subprocess.Popen(command, stdin=subprocess.PIPE))
         return started[-1]

@@ -40,11 +40,12 @@ static bool on_sample(sm_sampler *sampler, sm_sample sample)
     profiler *self = sampler->context;
     sm_excimer_entry entry = {sample.wall_ns - self->made_ns,
                               self->samples_cpu ? sample.cpu_periods : sample.periods, sample.stack};
-    sm_excimer_entry *last = self->queue.count ? &self->queue.at[self->queue.count - 1] : NULL;
+    size_t count = self->queue.count;
     /* As in Excimer, a wait is one entry, with the time of its end. */
-    if (last && last->stack.row == entry.stack.row && (!sample.has_moved || self->queue.count >= MAX_QUEUED))
-        *last = (sm_excimer_entry){entry.time_ns, last->events + entry.events, entry.stack};
-    else if (entry.events && entry.stack.row)
+    if (count && self->queue.at[count - 1].stack.row == entry.stack.row &&
+        (!sample.has_moved || count >= MAX_QUEUED))
+        entry.events += self->queue.at[--self->queue.count].events;
+    if (entry.events && entry.stack.row)
         (void)SM_VEC_PUSH(&self->queue, entry);
     self->has_queue = self->queue.count > 0;
     return self->queue.count >= self->due_entries || sm_sampler_size_bytes(sampler) >= self->limit_bytes;
