@@ -4,6 +4,7 @@
 #include <php.h>
 
 #include <Zend/zend_generators.h>
+#include <stdatomic.h>
 
 #include "lasting_memory.h"
 
@@ -48,7 +49,7 @@ SAME_VALUE(FRAMELESS_ICALL_3);
 
 ZEND_TLS volatile sm_address activity_callers[SM_ZEND_ACTIVITIES];
 
-static __typeof__(zend_post_startup_cb) next_post_startup;
+static atomic_bool needs_hooks;
 static __typeof__(gc_collect_cycles) next_collect;
 static __typeof__(zend_compile_file) next_compile_file;
 static __typeof__(zend_compile_string) next_compile_string;
@@ -93,24 +94,22 @@ static zend_op_array *on_compile_string(zend_string *source, const char *name, z
     return code;
 }
 
-/* OPcache hooks the compiler at this point too, and its optimiser and cache must be within our hook. */
-static zend_result after_startup(void)
+/* Not before the first request: OPcache hooks the compiler after every module has started, and its optimiser
+ * and cache must be within our hook. */
+static void add_hooks(void)
 {
-    if (next_post_startup && next_post_startup() != SUCCESS)
-        return FAILURE;
     next_collect = gc_collect_cycles;
     next_compile_file = zend_compile_file;
     next_compile_string = zend_compile_string;
+    atomic_thread_fence(memory_order_release);
     gc_collect_cycles = on_collect;
     zend_compile_file = on_compile_file;
     zend_compile_string = on_compile_string;
-    return SUCCESS;
 }
 
 void sm_thread_startup(void)
 {
-    next_post_startup = zend_post_startup_cb;
-    zend_post_startup_cb = after_startup;
+    needs_hooks = true;
 }
 
 void sm_thread_shutdown(void)
@@ -125,6 +124,8 @@ void sm_thread_shutdown(void)
 
 void sm_thread_begin_request(void)
 {
+    if (needs_hooks && atomic_exchange(&needs_hooks, false))
+        add_hooks();
     sm_lasting_memory_begin_request();
     sm_lasting_memory_add(&EG(vm_stack_top), sizeof(sm_zend_vm));
     sm_lasting_memory_add(activity_callers, sizeof activity_callers);

@@ -8,6 +8,7 @@ import struct
 import subprocess
 
 import pytest
+from php_build import opcache_options
 from sampling import BURN
 
 STRAIGHT = """function slow($a, $b) { return $a + $b; } function innocent() { return 1; }
@@ -59,6 +60,15 @@ def test_excimers_api_charges_the_running_function_too(php):
     code = STRAIGHT + """$p = new ExcimerProfiler; $p->setPeriod(0.001); $p->start(); work(); $p->stop();
         echo $p->getLog()->aggregateByFunction()['slow']['self'] / $p->getLog()->getEventCount();"""
     assert float(php("-r", code).stdout) > 0.7
+
+
+def test_the_optimiser_of_opcache_is_part_of_compiling(php, share, folder, tmp_path):
+    methods = "".join(f"function m{n}($a) {{ for ($i = 0; $i < $a; $i++) $a += {n}; }}" for n in range(10000))
+    (tmp_path / "big.php").write_text(f"<?php class Big {{ {methods} }}")
+    ini = {"opcache.enable_cli": 1, "opcache.file_update_protection": 0, "stackmill.output_dir": folder,
+           "stackmill.one_in": 1, "stackmill.frequency": 1000}
+    php(*opcache_options(), "-r", "function load() { require 'big.php'; } load();", ini=ini, cwd=tmp_path)
+    assert share(";load$") < 0.2 * share(r";load;\[compile\]$")
 
 
 def test_a_compile_error_does_not_leave_the_frame_on(profile, share):
