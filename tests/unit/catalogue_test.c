@@ -33,7 +33,7 @@ static void push(fixture *f, const char *stacks, int64_t time_s, const char *hos
 static int set_up(void **state)
 {
     fixture *f = *state = calloc(1, sizeof *f);
-    assert_ok(sm_private_folder_make(&f->folder, "stackmill-test", "", &f->error));
+    assert_ok(sm_private_folder_make(&f->folder, sm_temporary_folder(""), "stackmill-test", &f->error));
     assert_ok(sm_store_open(f->folder.at, SM_STORE_WRITE, NULL, &f->store, &f->error));
     push(f, "main;c 100\n", FIRST_S + 2, "host=a");
     push(f, "main;a 1\n", FIRST_S, "host=a");
