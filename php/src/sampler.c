@@ -4,7 +4,9 @@
 #include <fcntl.h>
 #include <sched.h>
 
+#include "base/dates.h"
 #include "log.h"
+#include "sampling/procfs.h"
 #include "sampling/recording.h"
 #include "thread.h"
 
@@ -15,7 +17,7 @@ static atomic_bool is_refused;
 
 static uint64_t read_cpu_ns(const sm_sampler *sampler)
 {
-    return sm_clock_read_ns(sampler->cpu_clock);
+    return (uint64_t)sm_clock_ns(sampler->cpu_clock);
 }
 
 /* For a thread whose CPU clock stands still. If it is runnable on our core, we may have just taken that from
@@ -24,12 +26,7 @@ static sm_thread_state read_state(pid_t tid)
 {
     char path[sizeof "/proc/self/task/2147483647/stat"], text[STAT_BYTES];
     snprintf(path, sizeof path, "/proc/self/task/%d/stat", tid);
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return SM_THREAD_ASLEEP;
-    ssize_t size = read(file, text, sizeof text);
-    close(file);
-    sm_slice stat = {text, size > 0 ? (size_t)size : 0};
+    sm_slice stat = sm_procfs_read(AT_FDCWD, path, text, sizeof text);
     if (sm_thread_state_parse(stat) == SM_THREAD_ASLEEP)
         return SM_THREAD_ASLEEP;
     if (sm_thread_core_parse(stat) != sched_getcpu())

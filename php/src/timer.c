@@ -8,11 +8,11 @@
 #include <signal.h>
 #include <sys/random.h>
 
+#include "base/dates.h"
 #include "base/hash.h"
 #include "sampling/scheduling.h"
 
 enum {
-    NS_PER_S = 1000000000,
     SHORTEST_SLEEP_NS = 20000, /* a shorter period arrives as several expiries at once */
     IDLE_CPU_SLEEP_NS = 1000000,
     SHORTEST_STAY_CALLS = 4
@@ -52,22 +52,15 @@ static struct {
 
 static void (*next_interrupt_function)(zend_execute_data *call);
 
-uint64_t sm_clock_read_ns(clockid_t clock)
-{
-    struct timespec now = {0};
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
-}
-
 uint64_t sm_clock_now_ns(sm_clock clock)
 {
-    return sm_clock_read_ns(clock == SM_CLOCK_CPU ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC);
+    return (uint64_t)sm_clock_ns(clock == SM_CLOCK_CPU ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC);
 }
 
 uint64_t sm_random_u64(void)
 {
     if (!self.random_state && getrandom(&self.random_state, sizeof self.random_state, GRND_NONBLOCK) < 0)
-        self.random_state = sm_clock_read_ns(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40;
+        self.random_state = (uint64_t)sm_clock_ns(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40;
     self.random_state += 0x9e3779b97f4a7c15U;
     return sm_hash_u64(sm_hash_u64(self.random_state));
 }
@@ -98,7 +91,7 @@ static bool serve(sm_timer *timer, uint64_t count, uint64_t began_ns)
     helper.serving = timer;
     pthread_mutex_unlock(&helper.lock);
     bool wants_tick = timer->on_expiry(timer, count);
-    uint64_t ended_ns = sm_clock_read_ns(CLOCK_MONOTONIC);
+    uint64_t ended_ns = sm_clock_now_ns(SM_CLOCK_WALL);
     pthread_mutex_lock(&helper.lock);
     timer->rest_until_ns = ended_ns + MIN(ended_ns - began_ns, timer->took_ns);
     timer->took_ns = ended_ns - began_ns;
@@ -118,7 +111,7 @@ static void fire(sm_timer *timer, uint64_t count, uint64_t wall_ns)
 /* Fires the timer if it is due. Returns when to look again, on the wall clock. */
 static uint64_t watch(sm_timer *timer)
 {
-    uint64_t wall_ns = sm_clock_read_ns(CLOCK_MONOTONIC);
+    uint64_t wall_ns = sm_clock_now_ns(SM_CLOCK_WALL);
     if (timer->is_deferred)
         zend_atomic_bool_store_ex(timer->owner->interrupt, true);
     timer->is_deferred = false;
@@ -126,7 +119,7 @@ static uint64_t watch(sm_timer *timer)
         return NEVER;
     if (wall_ns < timer->rest_until_ns)
         return timer->rest_until_ns;
-    uint64_t now_ns = timer->clock == SM_CLOCK_CPU ? sm_clock_read_ns(timer->owner->cpu_clock) : wall_ns;
+    uint64_t now_ns = timer->clock == SM_CLOCK_CPU ? (uint64_t)sm_clock_ns(timer->owner->cpu_clock) : wall_ns;
     /* A thread that blocks just short of its expiry must not be polled at the highest rate. */
     uint64_t least_ns = now_ns == timer->seen_ns ? IDLE_CPU_SLEEP_NS : SHORTEST_SLEEP_NS;
     timer->seen_ns = now_ns;
@@ -160,7 +153,7 @@ static void *run_helper(void *unused)
         uint64_t wake_ns = helper.wake_ns;
         if (helper.must_end)
             break;
-        struct timespec until = {(time_t)(wake_ns / NS_PER_S), (long)(wake_ns % NS_PER_S)};
+        struct timespec until = {(time_t)(wake_ns / SM_NS_PER_S), (long)(wake_ns % SM_NS_PER_S)};
         if (wake_ns == NEVER)
             pthread_cond_wait(&helper.changed, &helper.lock);
         else
@@ -193,7 +186,7 @@ static bool start_helper(void)
 /* Hands a timer to the helper. */
 static bool arm(sm_timer *timer, uint64_t first_ns)
 {
-    uint64_t wall_ns = sm_clock_read_ns(CLOCK_MONOTONIC);
+    uint64_t wall_ns = sm_clock_now_ns(SM_CLOCK_WALL);
     uint64_t now_ns = timer->clock == SM_CLOCK_CPU ? sm_clock_now_ns(SM_CLOCK_CPU) : wall_ns;
     timer->start_ns = first_ns ? 0 : now_ns;
     timer->expiries = 0;

@@ -70,7 +70,6 @@ void sm_call_soon(void (*function)(void));
 
 /* The monotonic clock, or this thread's CPU time. */
 uint64_t sm_clock_now_ns(sm_clock clock);
-uint64_t sm_clock_read_ns(clockid_t clock);
 
 /* Seeded by the system for each thread and forked child, and apart from PHP's generators. Not for secrets. */
 uint64_t sm_random_u64(void);

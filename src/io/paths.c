@@ -111,8 +111,7 @@ static int compare_entries(const FTSENT **a, const FTSENT **b)
 static sm_status add_folder(sm_paths *paths, const char *folder, sm_error *error)
 {
     size_t before = paths->list.count;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
+    int64_t now_ns = sm_clock_ns(CLOCK_REALTIME);
     FTS *walk = fts_open((char *const[]){(char *)folder, NULL}, FTS_LOGICAL | FTS_NOCHDIR, compare_entries);
     if (!walk)
         return SM_ERR_MEMORY;
@@ -123,7 +122,7 @@ static sm_status add_folder(sm_paths *paths, const char *folder, sm_error *error
         status = sm_fail(error, SM_ERR_IO, "cannot read %s: %s", folder, strerror(errno));
     fts_close(walk);
     for (size_t i = before; i < paths->list.count; i++)
-        paths->list.at[i].listed_ns = sm_timespec_ns(now);
+        paths->list.at[i].listed_ns = now_ns;
     if (!status && paths->list.count == before)
         return sm_fail(error, SM_ERR_NOT_FOUND,
                        "%s: the folder is empty, but for any dot files and temporary files", folder);

@@ -163,6 +163,14 @@ sm_status sm_profile_set_run(sm_profile *profile, uint32_t number, sm_run run)
     return SM_OK;
 }
 
+sm_status sm_profile_add_property(sm_profile *profile, const char *key, sm_slice text)
+{
+    sm_property property = {0};
+    SM_TRY(sm_profile_string(profile, sm_slice_of(key), &property.key));
+    SM_TRY(sm_profile_string(profile, text, &property.text));
+    return SM_VEC_PUSH(&profile->properties, property);
+}
+
 void sm_profile_drop_property(sm_profile *profile, const char *key)
 {
     size_t kept = 0;

@@ -262,6 +262,9 @@ sm_status sm_profile_set_run(sm_profile *profile, uint32_t number, sm_run run);
 /* Removes every property with this key. */
 void sm_profile_drop_property(sm_profile *profile, const char *key);
 
+/* Adds one to the first source's. */
+sm_status sm_profile_add_property(sm_profile *profile, const char *key, sm_slice text);
+
 /* Adds `damage.count` cases to that kind's counter. The first place is the one kept. */
 sm_status sm_profile_damage(sm_profile *profile, sm_damage damage);
 

@@ -50,12 +50,9 @@ sm_status sm_profile_close_parts(sm_profile *profile, sm_part_range range, uint3
 {
     sm_profile_drop_property(profile, SM_PROPERTY_PART);
     sm_profile_drop_property(profile, SM_PROPERTY_UNFINISHED);
-    sm_property parts = {0};
     sm_error text;
     sm_error_set(&text, "%" PRIu32 "-%" PRIu32, range.first, range.last);
-    SM_TRY(sm_profile_string(profile, SM_SLICE(SM_PROPERTY_PARTS), &parts.key));
-    SM_TRY(sm_profile_string(profile, sm_slice_of(text.message), &parts.text));
-    SM_TRY(SM_VEC_PUSH(&profile->properties, parts));
+    SM_TRY(sm_profile_add_property(profile, SM_PROPERTY_PARTS, sm_slice_of(text.message)));
     if (range.first > 1)
         SM_TRY(say_missing(profile, "late_start", true,
                            "its first parts are missing: they were shipped already, not named, or deleted at "

@@ -135,10 +135,7 @@ sm_status sm_sink_name_after_module(sm_sink *sink, sm_buffer *scratch, sm_functi
 
 sm_status sm_sink_property(sm_sink *sink, const char *key, sm_slice text)
 {
-    sm_property property = {0};
-    SM_TRY(sm_profile_string(sink->profile, sm_slice_of(key), &property.key));
-    SM_TRY(sm_profile_string(sink->profile, text, &property.text));
-    return SM_VEC_PUSH(&sink->profile->properties, property);
+    return sm_profile_add_property(sink->profile, key, text);
 }
 
 static sm_status count_damage(sm_sink *sink, const sm_damage_kind *kind, bool is_itemised)

@@ -51,7 +51,7 @@ int64_t sm_cpu_meter_charge(sm_cpu_meter *meter, const sm_profile *profile, sm_c
     meter->cpu_ns = now.cpu_ns;
     if (elapsed_ns <= 0)
         return 0;
-    /* Of a coin that gives all of the time or nothing. */
+    /* A sample counts for all of the elapsed time or none: a Bernoulli trial, with this variance. */
     meter->variance += (double)used_ns * (double)sm_clamp(elapsed_ns - used_ns, 0, elapsed_ns);
     sm_frame_id leaf = profile->stacks.at[now.stack.row].frame;
     if (now.state == SM_THREAD_ASLEEP) {

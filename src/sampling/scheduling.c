@@ -5,10 +5,11 @@
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "sampling/procfs.h"
 
 enum { SHORTEST_SLICE_NS = 100000, POLICY_NORMAL = 0 };
 
@@ -27,13 +28,9 @@ static bool may_schedule(void)
 {
     if (prctl(PR_GET_SECCOMP) == 0)
         return true;
-    char first_program[sizeof "systemd"] = "";
-    int file = open("/proc/1/comm", O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    ssize_t size = read(file, first_program, sizeof first_program - 1);
-    close(file);
-    return size > 0 && strcmp(first_program, "systemd") != 0;
+    char bytes[sizeof "systemd" - 1];
+    sm_slice first_program = sm_procfs_read(AT_FDCWD, "/proc/1/comm", bytes, sizeof bytes);
+    return first_program.size && !sm_slice_is(first_program, "systemd");
 }
 
 void sm_thread_wake_promptly(void)

@@ -109,13 +109,13 @@ static sm_status add_call(sm_zend_calls *calls, sm_memory *memory, sm_address at
     return SM_VEC_PUSH(&calls->list, copy);
 }
 
-/* Brent's method: a chain that is read while it changes can run in a circle. */
-typedef struct circle_test {
+/* Brent's cycle detection: a chain that is read while it changes can lead back into itself. */
+typedef struct cycle_detector {
     sm_address mark;
     size_t steps;
-} circle_test;
+} cycle_detector;
 
-static bool is_circle(circle_test *test, sm_address at)
+static bool is_cycle(cycle_detector *test, sm_address at)
 {
     if (at == test->mark)
         return true;
@@ -129,11 +129,11 @@ static sm_status add_delegators(sm_zend_calls *calls, sm_zend_thread *thread, sm
 {
     sm_zend_call_list *list = &calls->list;
     size_t low = list->count;
-    for (circle_test test = {0};;) {
+    for (cycle_detector test = {0};;) {
         sm_address call, parent;
         sm_memory_read reads[] = {{generator + thread->layout.generator_execute_data, &call, sizeof call},
                                   {generator + thread->layout.generator_parent, &parent, sizeof parent}};
-        if (is_circle(&test, generator) || !sm_memory_read_all(&thread->memory, reads, SM_COUNT(reads)))
+        if (is_cycle(&test, generator) || !sm_memory_read_all(&thread->memory, reads, SM_COUNT(reads)))
             return SM_ERR_FORMAT;
         if (!parent || !call)
             break;
@@ -160,8 +160,8 @@ sm_status sm_zend_calls_copy(sm_zend_calls *calls, sm_zend_thread *thread, size_
     calls->page.range = (sm_address_range){0};
     SM_TRY(copy_top(calls, thread));
     sm_address at = calls->vm.current_execute_data;
-    for (circle_test test = {0}; at && limit; limit--) {
-        if (is_circle(&test, at))
+    for (cycle_detector test = {0}; at && limit; limit--) {
+        if (is_cycle(&test, at))
             return SM_ERR_FORMAT;
         SM_TRY(add_call(calls, &thread->memory, at));
         sm_zend_call call = calls->list.at[calls->list.count - 1].call;

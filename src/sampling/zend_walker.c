@@ -59,12 +59,6 @@ size_t sm_zend_walker_size_bytes(const sm_zend_walker *walker)
     return sm_zend_code_cache_size_bytes(&walker->code);
 }
 
-static sm_status find_position(sm_zend_walker *walker, sm_zend_thread *thread, const sm_zend_call *call,
-                               sm_zend_position *position)
-{
-    return sm_zend_find_position(&walker->code, thread, call, position);
-}
-
 /* Whether the call at `index` can have been made by the next: the caller is at an opcode that calls, and the
  * callee begins where the caller's frame ends. */
 static bool fits_caller(const sm_zend_walker *walker, size_t index)
@@ -126,7 +120,7 @@ static sm_status read_calls(sm_zend_walker *walker, sm_zend_thread *thread)
     walker->code.has_doubtful_file = false;
     for (size_t i = 0; i <= list->count; i++) {
         if (i < list->count)
-            SM_TRY(find_position(walker, thread, &list->at[i].call, &walker->positions.at[i]));
+            SM_TRY(sm_zend_find_position(&walker->code, thread, &list->at[i].call, &walker->positions.at[i]));
         if (i >= 2 && i - 2 < unconfirmed && !fits_caller(walker, i - 2))
             return SM_ERR_FORMAT;
     }

@@ -109,9 +109,7 @@ static sm_status list_stored(annotator *s, const sm_former_id *former, int64_t c
 
 static sm_status identify(annotator *s)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    int64_t changed_ns = s->path->changed_ns ? s->path->changed_ns : sm_timespec_ns(now);
+    int64_t changed_ns = s->path->changed_ns ? s->path->changed_ns : sm_clock_ns(CLOCK_REALTIME);
     SM_TRY(sm_profile_identify_runs(s->profile, changed_ns));
     sm_former_id *former = SM_NEW_ARRAY(sm_former_id, s->profile->run_count);
     int64_t given_ns = s->time_s < 0 ? -1 : s->profile->runs.at[0].start_ns / SM_NS_PER_S * SM_NS_PER_S;

@@ -41,9 +41,7 @@ static bool is_marked(const struct stat *file, const sm_spool_mark *mark)
 /* A time in the future counts too, or a file from a host with a wrong clock would wait for it. */
 static bool is_older(int64_t changed_ns, int limit_ms)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    int64_t age_ms = (sm_timespec_ns(now) - changed_ns) / NS_PER_MS;
+    int64_t age_ms = (sm_clock_ns(CLOCK_REALTIME) - changed_ns) / NS_PER_MS;
     return age_ms >= limit_ms || age_ms <= -limit_ms;
 }
 

@@ -154,11 +154,8 @@ static sm_status describe_profiles(const sm_kind *kind, sm_slice service)
                  sm_profile_text(profile, source->format).at, kind->profiles == 1 ? "" : "s");
     SM_TRY(sm_profile_string(profile, sm_slice_of(name.message), &source->path));
     SM_TRY(sm_profile_find_quantities(profile));
-    sm_property count = {0};
     sm_error_set(&name, "%" PRIu64, kind->profiles);
-    SM_TRY(sm_profile_string(profile, SM_SLICE(SM_PROPERTY_PROFILES), &count.key));
-    SM_TRY(sm_profile_string(profile, sm_slice_of(name.message), &count.text));
-    SM_TRY(SM_VEC_PUSH(&profile->properties, count));
+    SM_TRY(sm_profile_add_property(profile, SM_PROPERTY_PROFILES, sm_slice_of(name.message)));
     for (size_t i = 0; i < kind->namesakes.count; i++) {
         if (kind->namesakes.at[i] != SM_DAMAGED_MARK)
             continue;

@@ -4,13 +4,13 @@
 #include <inttypes.h>
 
 #include "../log.h"
+#include "base/dates.h"
 #include "mill/mill.h"
 #include "model/labels.h"
 #include "origin.h"
 
 enum {
     NS_PER_MS = 1000000,
-    NS_PER_SECOND = 1000000000,
     FIRST_SERVER_ERROR = 500,
     /* Each checkpoint writes its whole part again, so a part that has grown to this is closed. */
     MAX_CHECKPOINT_BYTES = 32 * 1024
@@ -35,14 +35,6 @@ static const char *reason_to_keep(const sm_php_run *run, uint64_t now_ns)
                                                           : NULL;
 }
 
-static sm_status add_property(sm_profile *profile, const char *key, sm_slice text)
-{
-    sm_property property = {0};
-    SM_TRY(sm_profile_string(profile, sm_slice_of(key), &property.key));
-    SM_TRY(sm_profile_string(profile, text, &property.text));
-    return SM_VEC_PUSH(&profile->properties, property);
-}
-
 /* Labels belong to samples. A request too short for any would lose them, and a store its place in every mean.
  */
 static sm_status keep_labels_as_properties(sm_profile *profile, sm_labels_id set)
@@ -55,7 +47,8 @@ static sm_status keep_labels_as_properties(sm_profile *profile, sm_labels_id set
         sm_buffer_add(&text, sm_profile_text(profile, label->key));
         sm_buffer_char(&text, '=');
         sm_label_print(&text, profile, label);
-        status = text.status ? text.status : add_property(profile, "label", sm_buffer_slice(&text));
+        status =
+            text.status ? text.status : sm_profile_add_property(profile, "label", sm_buffer_slice(&text));
     }
     sm_buffer_fini(&text);
     return status;
@@ -83,14 +76,14 @@ static sm_status encode_part(sm_php_run *run, uint64_t now_ns, const char *kept,
     SM_TRY(sm_php_labels_intern(run->own_labels, &run->labels, profile, &set));
     SM_TRY(sm_recording_fill_profile(&run->part, run->id, "stackmill " SM_VERSION " for PHP " PHP_VERSION,
                                      (int64_t)(now_ns - run->part_began_ns), set));
-    SM_TRY(add_property(profile, SM_PROPERTY_RUN_ID, sm_slice_of(run->id)));
+    SM_TRY(sm_profile_add_property(profile, SM_PROPERTY_RUN_ID, sm_slice_of(run->id)));
     if (!is_final || run->part_number > 1) {
         char number[16];
         snprintf(number, sizeof number, "%" PRIu32, run->part_number);
-        SM_TRY(add_property(profile, SM_PROPERTY_PART, sm_slice_of(number)));
+        SM_TRY(sm_profile_add_property(profile, SM_PROPERTY_PART, sm_slice_of(number)));
     }
     if (!is_final)
-        SM_TRY(add_property(profile, SM_PROPERTY_UNFINISHED, SM_SLICE("1")));
+        SM_TRY(sm_profile_add_property(profile, SM_PROPERTY_UNFINISHED, SM_SLICE("1")));
     if (!run->part.ticks.count && !run->part.allocations.count)
         SM_TRY(keep_labels_as_properties(profile, set));
     if (run->has_xdebug)
@@ -137,7 +130,7 @@ static bool on_sample(sm_sampler *sampler, sm_sample sample)
                                                                   sample.cpu_periods, sample.stack, 0});
     if (!sampler->timer.owner)
         return false;
-    uint64_t rotate_ns = (uint64_t)run->settings.rotate_seconds * NS_PER_SECOND;
+    uint64_t rotate_ns = (uint64_t)run->settings.rotate_seconds * SM_NS_PER_S;
     bool closes_part = is_full(run) || (rotate_ns && age_ns >= rotate_ns);
     /* The next tick can be two periods away. */
     bool is_due = now_ns + 2 * (uint64_t)run->part.period_ns - run->saved_ns >
@@ -184,7 +177,7 @@ static void start_afresh(sm_sampler *sampler)
     sm_run_files_begin(&run->files, run->id, id_high);
     run->pid = getpid();
     run->part.threads.at[0] = (sm_recorded_thread){run->pid, gettid()};
-    run->part.start_ns = (int64_t)sm_clock_read_ns(CLOCK_REALTIME);
+    run->part.start_ns = sm_clock_ns(CLOCK_REALTIME);
     run->began_ns = run->part_began_ns = sm_clock_now_ns(SM_CLOCK_WALL);
     run->part_number = 0;
     begin_part(run, run->began_ns);
@@ -209,7 +202,7 @@ bool sm_php_run_begin(sm_php_run *run, sm_choice choice, const sm_php_labels *ow
                         .own_labels = own_labels,
                         .timed_out = &EG(timed_out),
                         .has_xdebug = sm_settings_has_xdebug(),
-                        .part = {.period_ns = NS_PER_SECOND / settings->frequency,
+                        .part = {.period_ns = SM_NS_PER_S / settings->frequency,
                                  .prefers_cpu = strcmp(settings->clock, "cpu") == 0,
                                  .has_allocations = settings->alloc_interval > 0}};
     sm_run_files_init(&run->files, sm_settings_base_dir(), settings->output_dir,

@@ -7,7 +7,7 @@
 
 #include "record/attach/dynamic_symbols.h"
 #include "record/attach/gc_flag.h"
-#include "record/attach/procfs.h"
+#include "sampling/procfs.h"
 
 #if defined(__x86_64__)
 #define OWN_INSTRUCTIONS SM_X86_64

@@ -3,7 +3,7 @@
 #define SM_RECORD_ATTACH_PHP_THREADS_H
 
 #include "record/attach/engine.h"
-#include "record/attach/procfs.h"
+#include "sampling/procfs.h"
 
 /* With ZTS: the guard's value is the address of the thread's resources. False if it has none, as a thread
  * that runs no PHP does not. */

@@ -17,13 +17,6 @@ enum {
     MAX_RECORDING_BYTES = 256 << 20
 };
 
-static int64_t clock_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return sm_timespec_ns(now);
-}
-
 sm_status sm_attach_sampler_open(sm_attach_sampler *sampler, const sm_attach_options *options,
                                  sm_error *error)
 {
@@ -36,8 +29,8 @@ sm_status sm_attach_sampler_open(sm_attach_sampler *sampler, const sm_attach_opt
     SM_TRY(sm_target_open(&sampler->target, options->pid, sampler->recording.profile, error));
     snprintf(sampler->name, sizeof sampler->name, "process %d", sampler->target.pid);
     sm_thread_wake_promptly();
-    sampler->recording.start_ns = clock_ns(CLOCK_REALTIME);
-    sampler->start_ns = clock_ns(CLOCK_MONOTONIC);
+    sampler->recording.start_ns = sm_clock_ns(CLOCK_REALTIME);
+    sampler->start_ns = sm_clock_ns(CLOCK_MONOTONIC);
     return SM_OK;
 }
 
@@ -82,9 +75,9 @@ static sm_status sample_all(sm_attach_sampler *sampler, int64_t ticks)
 
 static sm_status scan(sm_attach_sampler *sampler)
 {
-    int64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    int64_t before_ns = sm_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     SM_TRY(sm_target_scan(&sampler->target));
-    int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+    int64_t cost_ns = sm_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
     sampler->next_scan_ns =
         sampler->elapsed_ns + sm_clamp(cost_ns * SCAN_PAUSE_FACTOR, MIN_SCAN_PAUSE_NS, MAX_SCAN_PAUSE_NS);
     bool is_full = sm_recording_size_bytes(&sampler->recording) > MAX_RECORDING_BYTES;
@@ -102,7 +95,7 @@ static void sleep_until(sm_attach_sampler *sampler, int64_t elapsed_ns)
     int64_t then_ns = sampler->start_ns + elapsed_ns;
     struct timespec then = {then_ns / SM_NS_PER_S, then_ns % SM_NS_PER_S};
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &then, NULL);
-    sampler->elapsed_ns = clock_ns(CLOCK_MONOTONIC) - sampler->start_ns;
+    sampler->elapsed_ns = sm_clock_ns(CLOCK_MONOTONIC) - sampler->start_ns;
 }
 
 sm_status sm_attach_sampler_run(sm_attach_sampler *sampler, int64_t span_ns)

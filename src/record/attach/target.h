@@ -4,8 +4,8 @@
 #define SM_RECORD_ATTACH_TARGET_H
 
 #include "base/warnings.h"
-#include "record/attach/procfs.h"
 #include "record/attach/thread.h"
+#include "sampling/procfs.h"
 
 typedef struct sm_attached_process {
     pid_t pid;

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/number.h"
-#include "record/attach/procfs.h"
+#include "sampling/procfs.h"
 
 enum { LINE_BYTES = 1024, STATUS_BYTES = 8192 };
 

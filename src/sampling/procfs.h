@@ -1,7 +1,7 @@
 /* Small files and lists of ids in /proc. Paths start at an open folder, so an id that is used again for
  * another process leads nowhere. */
-#ifndef SM_RECORD_ATTACH_PROCFS_H
-#define SM_RECORD_ATTACH_PROCFS_H
+#ifndef SM_SAMPLING_PROCFS_H
+#define SM_SAMPLING_PROCFS_H
 
 #include <sys/types.h>
 

@@ -1,5 +1,5 @@
 /* The formats are those of proc(5). */
-#include "record/attach/procfs.h"
+#include "sampling/procfs.h"
 
 #include <dirent.h>
 #include <errno.h>
