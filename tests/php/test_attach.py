@@ -306,6 +306,8 @@ def test_children_and_new_programs_are_followed(php_binary, script, profile):
 
 def waiters(pid, function, count=1):
     """The threads that wait for the lock in that function."""
+    stacks_once_blocked(pid, "flock", count)
+    # That look may have chosen its thread just before the script began. The next cannot.
     text = stacks_once_blocked(pid, "flock", count)
     return [int(tid) for tid in re.findall(rf"(\d+): waiting\n.*\n.*\n  #2 {function} ", text)]
 
