@@ -44,7 +44,11 @@ target_link_libraries(core PRIVATE dependencies)
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER engine_sources EXCLUDE REGEX "/src/(api|cli)/")
 list(REMOVE_ITEM engine_sources ${core_sources})
-add_library(engine STATIC ${engine_sources} $<TARGET_OBJECTS:core>)
+file(GLOB_RECURSE format_sources CONFIGURE_DEPENDS src/read/formats/*.c)
+add_custom_command(OUTPUT formats.c DEPENDS ${format_sources} cmake/ListFormats.cmake
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/src/read/formats -DOUTPUT=formats.c
+          -P ${PROJECT_SOURCE_DIR}/cmake/ListFormats.cmake)
+add_library(engine STATIC ${engine_sources} formats.c $<TARGET_OBJECTS:core>)
 target_include_directories(engine PUBLIC src)
 target_compile_definitions(engine PUBLIC SM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(engine PUBLIC dependencies)

@@ -76,7 +76,7 @@ void stackmill_builder_free(stackmill_builder *builder)
     if (!builder)
         return;
     sm_profile_free(builder->sink.profile);
-    SM_DICT_FINI(&builder->sink.threads);
+    sm_sink_fini(&builder->sink);
     SM_VEC_FINI(&builder->labels);
     SM_VEC_FINI(&builder->cells);
     free(builder);

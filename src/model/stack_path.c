@@ -106,7 +106,7 @@ static sm_status extend_indexed(sm_stack_step *steps, sm_profile *profile, const
 sm_status sm_stack_path_intern(sm_stack_path *path, sm_profile *profile, const uint32_t *frames, size_t count,
                                sm_stack_id *id)
 {
-    if (profile->stacks.count == 1) {
+    if (profile->stacks.count == 1 && count) {
         free(profile->stacks.index.slots);
         profile->stacks.index = (sm_dict_index){.capacity = 1};
         path->capacity = 1;

@@ -2,20 +2,9 @@
 #include "read/detect.h"
 
 #include "base/text.h"
+#include "read/common/lines.h"
 
-enum { HEAD_BYTES = 64 * 1024, MAX_HEAD_BYTES = 64 * 1024 * 1024, MAX_HEAD_LINES = 200, SHOWN_BYTES = 60 };
-
-bool sm_head_next_line(sm_head_lines *lines, sm_slice *line)
-{
-    while (lines->count < MAX_HEAD_LINES && sm_slice_next(&lines->rest, '\n', line)) {
-        *line = sm_slice_trim_end(*line);
-        /* perf's header is all comments, and has no bound. */
-        lines->count += line->size && line->at[0] != '#';
-        if (line->size)
-            return true;
-    }
-    return false;
-}
+enum { HEAD_BYTES = 64 * 1024, MAX_HEAD_BYTES = 64 * 1024 * 1024, SHOWN_BYTES = 60 };
 
 static void list_formats(sm_error *error)
 {
@@ -64,12 +53,6 @@ static const char *advice_for(sm_slice head)
         if (sm_slice_starts(head, known[i].magic))
             return known[i].advice;
     }
-    enum { HEADER_BYTES = 4096 };
-    sm_slice top = sm_slice_head(head, HEADER_BYTES);
-    if (sm_slice_starts(top, "v ") && sm_slice_find(top, "\nX ") && sm_slice_find(top, "\nI "))
-        return "this is heaptrack's format, which is not read; record with `valgrind --xtree-memory=full`";
-    if (sm_slice_starts(top, "desc: ") && sm_slice_find(top, "\ntime_unit: "))
-        return "this is Massif's format, which is not read; record with `valgrind --xtree-memory=full`";
     enum { TAR_MAGIC_AT = 257 };
     /* POSIX's magic, or GNU's. The NUL matters: the letters alone may be part of a name. */
     sm_slice magic = sm_slice_from(head, sm_slice_head(head, TAR_MAGIC_AT).size);
@@ -93,45 +76,55 @@ static sm_status fail_unknown(const char *name, sm_slice head, sm_error *error)
     return SM_ERR_FORMAT;
 }
 
-static const sm_format *recognise(sm_slice head, const char *name, bool as_stream)
+typedef struct choice {
+    const sm_format *format;
+    sm_evidence evidence;
+    size_t title_bytes;
+} choice;
+
+static bool is_candidate(const sm_format *format, const char *name)
 {
-    for (const sm_format *const *format = sm_formats; *format; format++) {
-        bool is_kind = as_stream ? (*format)->feed != NULL : (*format)->lex != NULL;
-        if (is_kind && (!name || strcmp((*format)->name, name) == 0) && (*format)->detect(head))
-            return *format;
+    return format->kind != SM_FOLDER && (!name || strcmp(format->name, name) == 0);
+}
+
+/* Asks the formats that have lines, or the others. Of equal answers the first stands. */
+static void ask(choice *best, sm_slice head, size_t title_bytes, const char *name, bool has_lines)
+{
+    for (const sm_format *const *format = sm_formats; *format && best->evidence < SM_YES; format++) {
+        if (!is_candidate(*format, name) || sm_format_has_lines(*format) != has_lines)
+            continue;
+        sm_evidence evidence = (*format)->detect(sm_slice_from(head, title_bytes));
+        if (evidence > best->evidence)
+            *best = (choice){*format, evidence, title_bytes};
     }
-    return NULL;
 }
 
 /* Line formats pass over a title or shell noise by themselves. For JSON and PHP's serialised form, this finds
  * the line on which the data starts. */
-static const sm_format *recognise_below_title(sm_slice head, const char *name, size_t *title_bytes)
+static void ask_below_title(choice *best, sm_slice head, const char *name)
 {
     sm_head_lines lines = {head, 0};
-    for (sm_slice line; sm_head_next_line(&lines, &line) && !memchr(line.at, '\0', line.size);) {
+    for (sm_slice line;
+         !best->evidence && sm_head_next_line(&lines, &line) && !memchr(line.at, '\0', line.size);) {
         if (!sm_slice_starts(line, "{") && !sm_slice_starts(line, "[") && !sm_slice_starts(line, "a:"))
             continue;
-        sm_slice data = sm_slice_between(line.at, sm_slice_end(head));
-        const sm_format *format = recognise(data, name, true);
-        *title_bytes = format ? head.size - data.size : 0;
+        if (line.at != head.at)
+            ask(best, head, (size_t)(line.at - head.at), name, false);
         /* Noise such as "[info] done" comes before the data, but an object that is not ours hides none. */
-        if (format || line.at[0] == '{' || line.size == 1 || line.at[1] == '{')
-            return format;
+        if (line.at[0] == '{' || line.size == 1 || line.at[1] == '{')
+            break;
     }
-    return NULL;
 }
 
-static const sm_format *choose(sm_slice head, const char *name, size_t *title_bytes)
+static choice choose(sm_slice head, const char *name)
 {
-    *title_bytes = 0;
-    const sm_format *format = recognise(head, name, true);
-    if (!format)
-        format = recognise_below_title(head, name, title_bytes);
-    if (!format)
-        format = recognise(head, name, false);
-    for (const sm_format *const *named = sm_formats; name && !format && *named; named++)
-        format = !(*named)->read_bundle && strcmp((*named)->name, name) == 0 ? *named : NULL;
-    return format;
+    choice best = {0};
+    ask(&best, head, 0, name, false);
+    ask_below_title(&best, head, name);
+    ask(&best, head, 0, name, true);
+    for (const sm_format *const *named = sm_formats; name && !best.format && *named; named++)
+        best.format = is_candidate(*named, name) ? *named : NULL;
+    return best;
 }
 
 /* Whether the head stops before the first line that could tell anything has ended. */
@@ -163,14 +156,16 @@ sm_status sm_detect(sm_input *input, const char *name, const sm_format **format,
             return sm_fail(error, SM_ERR_FORMAT,
                            "%s is empty%s; check that the profiler ran and could write its file", input->name,
                            input->is_cut ? " (its compressed data is cut short)" : "");
-        *format = choose(*head, name, title_bytes);
+        choice best = choose(*head, name);
+        bool is_open = best.format ? best.evidence == SM_NEED_MORE : needs_more(*head);
+        if (is_open && !is_all && wanted < MAX_HEAD_BYTES)
+            continue;
+        *format = name || best.evidence > SM_NEED_MORE ? best.format : NULL;
+        *title_bytes = best.title_bytes;
         *head = sm_slice_from(*head, *title_bytes);
-        if ((!*format || (*format)->lex) && has_lone_returns(*head))
+        if ((!*format || sm_format_has_lines(*format)) && has_lone_returns(*head))
             return sm_fail(error, SM_ERR_FORMAT,
                            "%s: its lines end in CR alone; pipe it in through `tr '\\r' '\\n'`", input->name);
-        if (*format)
-            return SM_OK;
-        if (is_all || wanted >= MAX_HEAD_BYTES || !needs_more(*head))
-            return fail_unknown(input->name, *head, error);
+        return *format ? SM_OK : fail_unknown(input->name, *head, error);
     }
 }

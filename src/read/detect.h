@@ -14,13 +14,4 @@ sm_status sm_detect_check_name(const char *name, sm_error *error);
 sm_status sm_detect(sm_input *input, const char *name, const sm_format **format, sm_slice *head,
                     size_t *title_bytes, sm_error *error);
 
-/* For a format's `detect`: steps through the lines that are not blank, less their line ends, and stops
- * after as many as a title or a shell's noise could take. Set `rest` and zero the count. */
-typedef struct sm_head_lines {
-    sm_slice rest;
-    unsigned count;
-} sm_head_lines;
-
-bool sm_head_next_line(sm_head_lines *lines, sm_slice *line);
-
 #endif

@@ -13,7 +13,26 @@ enum { MAX_ITEMISED = 1000 };
 
 const sm_damage_kind sm_damage_bad_line = {"bad_line", "this line does not fit the format; it was skipped",
                                            false};
+const sm_damage_kind sm_damage_stray_line = {"stray_line", "", false};
 static const sm_damage_kind cut = {"cut", "the input is cut short; the answer is for what is there", false};
+
+void sm_sink_fini(sm_sink *sink)
+{
+    for (sm_sample_type *type; (type = sink->types); free(type)) {
+        sink->types = type->next;
+        SM_VEC_FINI(&type->values);
+        SM_VEC_FINI(&type->rules);
+    }
+    SM_VEC_FINI(&sink->stored);
+    SM_VEC_FINI(&sink->cells);
+    SM_VEC_FINI(&sink->frames);
+    sm_stack_path_fini(&sink->path);
+    SM_VEC_FINI(&sink->labels);
+    sm_buffer_fini(&sink->text);
+    sm_pool_fini(&sink->passed_kinds);
+    SM_VEC_FINI(&sink->passed_counts);
+    SM_DICT_FINI(&sink->threads);
+}
 
 static void name_place(const sm_sink *sink, sm_error *text)
 {
@@ -27,6 +46,10 @@ void sm_sink_explain(sm_sink *sink, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(detail.message, sizeof detail.message, format, arguments);
     va_end(arguments);
+    if (sink->log) {
+        *sink->error = detail; /* the merge knows the place */
+        return;
+    }
     name_place(sink, sink->error);
     sm_error_append(sink->error, ": %s", detail.message);
 }
@@ -109,15 +132,20 @@ static sm_status refine(sm_sink *sink, sm_metric_id metric, unsigned places)
     return SM_OK;
 }
 
-sm_status sm_sink_add_decimal(sm_sink *sink, sm_part part, uint32_t row, sm_metric_id metric,
-                              sm_decimal value)
+sm_status sm_sink_store_decimal(sm_sink *sink, sm_metric_id metric, sm_decimal value, int64_t *stored)
 {
     const sm_metric *kept = &sink->profile->metrics.at[metric.row];
     if (value.places > kept->places)
         SM_TRY(refine(sink, metric, value.places));
-    if (kept->places != value.places &&
-        __builtin_mul_overflow(value.digits, sm_power_of_ten(kept->places - value.places), &value.digits))
-        return sm_sink_overflow(sink);
+    return __builtin_mul_overflow(value.digits, sm_power_of_ten(kept->places - value.places), stored)
+               ? sm_sink_overflow(sink)
+               : SM_OK;
+}
+
+sm_status sm_sink_add_decimal(sm_sink *sink, sm_part part, uint32_t row, sm_metric_id metric,
+                              sm_decimal value)
+{
+    SM_TRY(sm_sink_store_decimal(sink, metric, value, &value.digits));
     return sm_sink_add(sink, part, row, metric, value.digits);
 }
 
@@ -163,7 +191,54 @@ static sm_status count_damage(sm_sink *sink, const sm_damage_kind *kind, bool is
 
 sm_status sm_sink_damage(sm_sink *sink, const sm_damage_kind *kind)
 {
+    if (sink->log)
+        return SM_VEC_PUSH(&sink->log->entries, (sm_sink_entry){sink->place, .damage = kind});
+    if (kind == &sm_damage_stray_line) {
+        if (!sink->has_samples && !sink->stream_cut)
+            return SM_OK;
+        kind = sink->place == sink->unterminated_line ? &cut : &sm_damage_bad_line;
+    }
+    if (kind == &cut && sink->cut_reported)
+        return SM_OK;
+    sink->cut_reported |= kind == &cut;
     return count_damage(sink, kind, false);
+}
+
+sm_status sm_sink_note(sm_sink *sink, const char *name, const char *format, ...)
+{
+    sm_error text;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text.message, sizeof text.message, format, arguments);
+    va_end(arguments);
+    return count_damage(sink, &(sm_damage_kind){name, text.message, true}, false);
+}
+
+sm_status sm_sink_pass_over(sm_sink *sink, sm_slice what, uint64_t count)
+{
+    uint32_t kind;
+    SM_TRY(sm_pool_intern(&sink->passed_kinds, what, &kind));
+    SM_TRY(SM_VEC_COVER(&sink->passed_counts, (size_t)kind + 1));
+    sink->passed_counts.at[kind] += count;
+    return SM_OK;
+}
+
+sm_status sm_sink_note_passed_over(sm_sink *sink)
+{
+    enum { MAX_NAMED = 6, MAX_NAME_BYTES = 48 };
+    sm_error list = {""};
+    uint64_t named = 0, others = 0;
+    for (size_t kind = 0; kind < sink->passed_counts.count; kind++) {
+        uint64_t count = sink->passed_counts.at[kind];
+        if (count && named < MAX_NAMED)
+            sm_error_append(&list, "%s%.*s (%" PRIu64 ")", named++ ? ", " : "",
+                            SM_SLICE_ARGS(sm_slice_head(sink->passed_kinds.at[kind], MAX_NAME_BYTES)), count);
+        else
+            others += count;
+    }
+    if (others)
+        sm_error_append(&list, ", others (%" PRIu64 ")", others);
+    return named ? sm_sink_note(sink, "passed_over", "these were not read: %s", list.message) : SM_OK;
 }
 
 sm_status sm_sink_itemise(sm_sink *sink, const sm_damage_kind *kind)
@@ -173,9 +248,7 @@ sm_status sm_sink_itemise(sm_sink *sink, const sm_damage_kind *kind)
 
 sm_status sm_sink_cut(sm_sink *sink)
 {
-    bool reported = sink->cut_reported;
-    sink->cut_reported = true;
-    return reported ? SM_OK : sm_sink_damage(sink, &cut);
+    return sm_sink_damage(sink, &cut);
 }
 
 sm_status sm_sink_check_carried_damage(sm_sink *sink)

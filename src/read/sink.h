@@ -1,10 +1,13 @@
-/* What a reader reports to. A reader knows nothing of files or threads: it interns into `profile`,
- * and hands its values and complaints to the functions here, which add the file and the place. */
+/* What a reader reports to. A reader knows nothing of files or threads: it interns into `profile` by way of
+ * sink_frames.h, and reports values through sink_samples.h. Its complaints go to the functions here, which
+ * add the file and the place. */
 #ifndef SM_READ_SINK_H
 #define SM_READ_SINK_H
 
 #include "model/metric.h"
+#include "model/stack_path.h"
 #include "read/options.h"
+#include "read/sample_type.h"
 
 /* A kind of damage. Those of one format alone are defined beside its reader. */
 typedef struct sm_damage_kind {
@@ -14,6 +17,32 @@ typedef struct sm_damage_kind {
 } sm_damage_kind;
 
 extern const sm_damage_kind sm_damage_bad_line;
+/* Text that is no data at all. Above the first sample it is a title, as an unfinished last line it is a cut,
+ * and elsewhere it is a bad line. */
+extern const sm_damage_kind sm_damage_stray_line;
+
+/* Where and when a sample was taken. */
+typedef struct sm_event {
+    int64_t ts, pid, tid; /* each may be SM_NULL */
+    sm_stack_id stack;
+    sm_labels_id labels;
+    uint32_t thread_index; /* 0: number the threads in order of arrival */
+} sm_event;
+
+/* What a shard has been told; see shard.h. */
+typedef struct sm_sink_entry {
+    uint64_t place;
+    const sm_sample_type *type; /* NULL for damage */
+    union {
+        sm_event event;
+        const sm_damage_kind *damage; /* so a shard's kinds must be static */
+    };
+} sm_sink_entry;
+
+typedef struct sm_sink_log {
+    SM_VEC(sm_sink_entry) entries;
+    SM_VEC(sm_decimal) values;
+} sm_sink_log;
 
 typedef struct sm_thread_key {
     int64_t pid, tid;
@@ -29,7 +58,7 @@ typedef struct sm_sink {
     /* Where the reader is. The driver sets it to the start of each batch, and the reader moves it on. */
     uint64_t place;
     bool place_is_line; /* otherwise it is a byte offset in the decompressed input */
-    bool unterminated;  /* the batch is the input's last line, which had no newline */
+    bool unterminated;  /* the batch ends with the input's last line, which had no newline */
     bool stream_cut; /* with `unterminated`: a compressed stream broke off, so the line is surely not whole */
 
     /* A reader sets this if no row of its events changes once it is added. A filter then needs no memory for
@@ -37,12 +66,27 @@ typedef struct sm_sink {
     bool rows_are_final;
     bool calls_in_order; /* they come in order of entry, which tells more than their depth where times tie */
 
+    /* The rest is the sink's own. */
     uint64_t budget_bytes, charged_steps; /* see sm_sink_charge() */
-    bool cut_reported, runs_are_settled;
+    bool cut_reported, runs_are_settled, has_samples;
+    uint64_t unterminated_line;
+    bool is_scratch;  /* the profile will only be merged from, so the order of its rows shows nowhere */
+    sm_sink_log *log; /* if it is a shard */
+    sm_sample_type *types;
+    sm_i64_vec stored, cells;
+    sm_u32_vec frames;
+    sm_stack_path path;
+    SM_VEC(sm_label) labels;
+    sm_buffer text;
+    sm_pool passed_kinds;
+    sm_u64_vec passed_counts;
     struct sm_where *where;
     SM_DICT(sm_thread_key) threads; /* that events have named */
     uint32_t last_thread;
 } sm_sink;
+
+/* Leaves the profile alone. */
+void sm_sink_fini(sm_sink *sink);
 
 /* This input's row in the table of sources. */
 static inline sm_source *sm_sink_source(sm_sink *sink)
@@ -82,6 +126,9 @@ static inline sm_status sm_sink_add(sm_sink *sink, sm_part part, uint32_t row, s
 sm_status sm_sink_add_decimal(sm_sink *sink, sm_part part, uint32_t row, sm_metric_id metric,
                               sm_decimal value);
 
+/* Gives a value's stored form, and the metric more places if it needs them. */
+sm_status sm_sink_store_decimal(sm_sink *sink, sm_metric_id metric, sm_decimal value, int64_t *stored);
+
 /* Names code without a symbol after its module, as in "[libc.so]". */
 sm_status sm_sink_name_after_module(sm_sink *sink, sm_buffer *scratch, sm_function *function);
 
@@ -89,10 +136,19 @@ sm_status sm_sink_property(sm_sink *sink, const char *key, sm_slice text);
 
 /* Counts damage at the current place. Fails if the options are strict. */
 sm_status sm_sink_damage(sm_sink *sink, const sm_damage_kind *kind);
-/* The same, for damage of which each of the first thousand cases is to be named. */
+/* Says something that is no damage, with a text as by printf(). The first of each name is kept. Not for a
+ * shard. */
+sm_status sm_sink_note(sm_sink *sink, const char *name, const char *format, ...) SM_PRINTF(3, 4);
+/* Counts things that the file has and we do not read. One note lists each kind with its count. `what` is
+ * plural, as in "counter events". Not for a shard. */
+sm_status sm_sink_pass_over(sm_sink *sink, sm_slice what, uint64_t count);
+/* Like sm_sink_damage(), for damage of which each of the first thousand cases is to be named. */
 sm_status sm_sink_itemise(sm_sink *sink, const sm_damage_kind *kind);
 /* The input stops short. It counts once, however many layers notice. */
 sm_status sm_sink_cut(sm_sink *sink);
+
+/* For the driver, at the end: makes that note. */
+sm_status sm_sink_note_passed_over(sm_sink *sink);
 
 /* Under --strict, fails if the file has brought damage along from the input that it was made from. */
 sm_status sm_sink_check_carried_damage(sm_sink *sink);

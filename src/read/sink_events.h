@@ -1,5 +1,5 @@
-/* How a reader reports events. It always adds its sums; if `sink->options->events` is set it also gives a row
- * for each event, with rules by which those rows add up to the same sums. */
+/* Event tables while an input is read. Their rows are made by sink_samples.h and the trackers in common/,
+ * with rules by which they add up to the same sums. */
 #ifndef SM_READ_SINK_EVENTS_H
 #define SM_READ_SINK_EVENTS_H
 
@@ -13,13 +13,6 @@ sm_status sm_sink_other_table(sm_sink *sink, sm_slice name, uint32_t *table);
 sm_status sm_sink_column(sm_sink *sink, uint32_t table, const sm_column_spec *spec, uint32_t *cell);
 sm_status sm_sink_rule(sm_sink *sink, uint32_t table, sm_event_rule rule);
 sm_status sm_sink_metric_column(sm_sink *sink, uint32_t table, sm_metric_id metric, uint32_t *cell);
-
-typedef struct sm_event {
-    int64_t ts, pid, tid; /* each may be SM_NULL */
-    sm_stack_id stack;
-    sm_labels_id labels;
-    uint32_t thread_index; /* 0: number the threads in order of arrival */
-} sm_event;
 
 /* Adds a row to the current run. `cells` has a value for each of the table's own columns. Rows may come in
  * any order; they are sorted by time at the end, and calls that start together by depth. */

@@ -17,16 +17,15 @@ ROOT = Path(__file__).resolve().parents[2]
 PART_END = b"\xff--\xff"
 MAX_TEXT_BYTES = 1000
 
-# For each target, the sources whose string literals make its dictionary.
+# The sources whose string literals make a target's dictionary, where they are not just its reader's.
 SOURCES = {
-    "xdebug-trace": ["read/xdebug/*"], "folded": ["read/folded*"], "perf-script": ["read/perf/*"],
-    "xhprof": ["read/xhprof/*"], "callgrind": ["read/callgrind/*"], "pprof": ["read/pprof/*"],
-    "perfetto": ["read/perfetto/*"], "gprofng": ["read/gprofng/*"], "speedscope": ["read/speedscope/*"],
-    "trace-event": ["read/trace_event/*", "read/v8/*"], "cpuprofile": ["read/v8/*"],
-    "heapprofile": ["read/v8/*"], "mill": ["model/event_tables.*"], "segment": ["store/folder/segment.c"],
-    "filter": ["query/*", "model/event_tables.*", "store/t*"], "viewer": ["server/*", "model/event_tables.*"],
+    "trace-event": ["read/formats/trace_event/*", "read/formats/v8/*"], "cpuprofile": ["read/formats/v8/*"],
+    "heapprofile": ["read/formats/v8/*"], "mill": ["model/event_tables.*"],
+    "segment": ["store/folder/segment.c"], "filter": ["filter/*", "model/event_tables.*", "store/t*"],
+    "viewer": ["viewer/*.c", "model/event_tables.*"],
 }
-TARGETS = sorted(SOURCES)
+TARGETS = sorted({*SOURCES, *(folder.name for folder in (ROOT / "tests" / "fixtures").glob("*/")
+                              if folder.is_dir())})
 
 EDGE_VALUES = [b"4294967295", b"4294967296", b"9223372036854775807", b"-9223372036854775808", b"1e308",
                b"18446744073709551615", b"0.0000001", b"\xff" * 9 + b"\x01", b"\xff" * 8 + b"\x7f",
@@ -67,7 +66,8 @@ def fixtures(target):
         data = files(path) if path.is_dir() else unpacked(path)
         if target == "mill":
             yield sections(data)
-        yield shortened(data) if target in ("xdebug-trace", "folded", "perf-script") else data
+        is_text = path.is_file() and b"\0" not in data and data.count(b"\n") > 10
+        yield shortened(data) if is_text and data[:1] not in b"{[" else data
 
 
 def seeds(target):
@@ -87,7 +87,9 @@ def write_seeds(target, folder):
 
 def dictionary(target):
     words = set(EDGE_VALUES)
-    for path in (path for pattern in SOURCES[target] for path in (ROOT / "src").glob(pattern)):
+    reader = "read/formats/" + target.split("-")[0]
+    patterns = SOURCES.get(target, [f"{reader}.c", f"{reader}/*"])
+    for path in (path for pattern in patterns for path in (ROOT / "src").glob(pattern)):
         code = re.sub(rb"(?m)^#include.*|'\\?\"'", b"", path.read_bytes())
         literals = re.findall(rb'"((?:[^"\\\n]|\\.)*)"', code)
         words |= {word for word in literals if re.fullmatch(rb"[^%\\]{2,24}", word) and word.count(b" ") < 3}

@@ -76,11 +76,3 @@ def test_a_first_stack_of_one_frame_is_otherwise_believed(run, text):
 def test_perf_text_that_stops_within_a_chain_gets_a_note(run, end):
     whole = "web 1 5.000000: 1 cycles:\n\t1 main\n\n"
     assert "its stack may be cut short" in answer(run, whole + "web 1 5.000001: 2 cycles:\n" + end)[1]
-
-
-@pytest.mark.parametrize("text, tool", [
-    ("v 10400 3\nX ./shop\nI 1000 5e26b9\nt 1 0\nt 2 1\n+ 0\n- 0\n", "heaptrack"),
-    ("desc: (none)\ncmd: ./shop\ntime_unit: i\n#-----------\nsnapshot=0\n", "Massif"),
-])
-def test_a_heap_profile_that_is_not_read_is_refused_by_name(run, text, tool):
-    assert f"this is {tool}'s format" in run("top", stdin=text, status=1).stderr

@@ -10,7 +10,7 @@
 #include "model/stack_path.h"
 #include "read/common/lines.h"
 #include "read/common/local_interner.h"
-#include "read/detect.h"
+#include "read/format.h"
 #include "read/sink_events.h"
 
 static const sm_damage_kind two_values = {
@@ -318,9 +318,15 @@ static void reader_fini(void *state)
     sm_stack_path_fini(&r->path);
 }
 
+static sm_evidence weigh_detect(sm_slice head)
+{
+    return detect(head) ? SM_MAYBE : SM_NO;
+}
+
 const sm_format sm_format_folded = {
     .name = "folded",
-    .detect = detect,
+    .kind = SM_STREAM,
+    .detect = weigh_detect,
     .reader_size = sizeof(reader),
     .start = start,
     .finish = finish,

@@ -47,9 +47,15 @@ static void reader_fini(void *file)
     sm_buffer_fini(file);
 }
 
+static sm_evidence weigh_detect(sm_slice head)
+{
+    return detect(head) ? SM_YES : SM_NO;
+}
+
 const sm_format sm_format_mill = {.name = "mill",
+                                  .kind = SM_STREAM,
                                   .request_labels = SM_MAY_HAVE_PATH | SM_MAY_HAVE_KEPT,
-                                  .detect = detect,
+                                  .detect = weigh_detect,
                                   .reader_size = sizeof(sm_buffer),
                                   .feed = feed,
                                   .finish = finish,

@@ -10,7 +10,7 @@
  *
  * That is a call graph. Only Xdebug's files hold more, which forest.h recovers. A file can have several
  * parts, which share their name ids, and several runs, which do not. */
-#include "read/detect.h"
+#include "read/common/lines.h"
 #include "read/format.h"
 #include "read/formats/callgrind/reader.h"
 
@@ -393,10 +393,16 @@ static void reader_fini(void *state)
     sm_buffer_fini(&r->caveats);
 }
 
+static sm_evidence weigh_detect(sm_slice head)
+{
+    return detect(head) ? SM_YES : SM_NO;
+}
+
 const sm_format sm_format_callgrind = {
     .name = "callgrind",
+    .kind = SM_STREAM,
     .detail = SM_DETAIL_LINES,
-    .detect = detect,
+    .detect = weigh_detect,
     .reader_size = sizeof(sm_callgrind_reader),
     .start = start,
     .finish = finish,

@@ -244,8 +244,9 @@ static void reader_fini(void *state)
 
 const sm_format sm_format_gprofng = {
     .name = "gprofng",
+    .kind = SM_FOLDER,
     .detail = SM_DETAIL_ADDRESSES | SM_DETAIL_LABELS | SM_DETAIL_TIMES,
     .reader_size = sizeof(reader),
     .reader_fini = reader_fini,
-    .read_bundle = read_bundle,
+    .read_folder = read_bundle,
 };

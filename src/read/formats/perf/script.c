@@ -1,5 +1,6 @@
 /* `perf script` text: putting its lines, which syntax.h describes, together into samples. */
-#include "read/detect.h"
+#include "read/common/lines.h"
+#include "read/format.h"
 #include "read/formats/perf/queue.h"
 #include "read/formats/perf/tokens.h"
 
@@ -258,10 +259,16 @@ static void reader_fini(void *state)
     SM_VEC_FINI(&r->sites);
 }
 
+static sm_evidence weigh_detect(sm_slice head)
+{
+    return detect(head) ? SM_YES : SM_NO;
+}
+
 const sm_format sm_format_perf_script = {
     .name = "perf-script",
+    .kind = SM_STREAM,
     .detail = SM_DETAIL_ADDRESSES | SM_DETAIL_LABELS | SM_DETAIL_TIMES,
-    .detect = detect,
+    .detect = weigh_detect,
     .reader_size = sizeof(reader),
     .start = start,
     .finish = finish,

@@ -195,10 +195,16 @@ static void reader_fini(void *state)
     sm_perfetto_names_fini(&reader->names);
 }
 
+static sm_evidence weigh_detect(sm_slice head)
+{
+    return detect(head) ? SM_YES : SM_NO;
+}
+
 const sm_format sm_format_perfetto = {
     .name = "perfetto",
+    .kind = SM_STREAM,
     .detail = SM_DETAIL_LINES | SM_DETAIL_ADDRESSES | SM_DETAIL_LABELS | SM_DETAIL_TIMES,
-    .detect = detect,
+    .detect = weigh_detect,
     .reader_size = sizeof(sm_perfetto_reader),
     .start = start,
     .finish = finish,

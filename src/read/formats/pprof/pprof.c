@@ -96,11 +96,17 @@ static void reader_fini(void *state)
     sm_pprof_locations_fini(&r->locations);
 }
 
+static sm_evidence weigh_detect(sm_slice head)
+{
+    return detect(head) ? SM_YES : SM_NO;
+}
+
 const sm_format sm_format_pprof = {
     .name = "pprof",
+    .kind = SM_STREAM,
     .detail = 0, /* lines, addresses and labels are all optional, so each is added when it is met */
     .request_labels = SM_MAY_HAVE_PATH | SM_MAY_HAVE_KEPT,
-    .detect = detect,
+    .detect = weigh_detect,
     .reader_size = sizeof(reader),
     .feed = feed,
     .finish = finish,

@@ -256,10 +256,16 @@ static void reader_fini(void *state)
     sm_v8_profile_fini(&r->chunk);
 }
 
+static sm_evidence weigh_detect(sm_slice head)
+{
+    return detect(head) ? SM_YES : SM_NO;
+}
+
 const sm_format sm_format_trace_event = {
     .name = "trace-event",
+    .kind = SM_STREAM,
     .detail = SM_DETAIL_LABELS | SM_DETAIL_TIMES,
-    .detect = detect,
+    .detect = weigh_detect,
     .reader_size = sizeof(reader),
     .start = start,
     .feed = sm_json_sink_feed,

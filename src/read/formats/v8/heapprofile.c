@@ -90,9 +90,15 @@ static void reader_fini(void *state)
     sm_v8_profile_fini(&r->profile);
 }
 
+static sm_evidence weigh_detect(sm_slice head)
+{
+    return detect(head) ? SM_YES : SM_NO;
+}
+
 const sm_format sm_format_heapprofile = {
     .name = "heapprofile",
-    .detect = detect,
+    .kind = SM_STREAM,
+    .detect = weigh_detect,
     .reader_size = sizeof(reader),
     .start = start,
     .feed = sm_json_sink_feed,

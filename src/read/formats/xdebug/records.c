@@ -5,7 +5,7 @@
 #include "base/number.h"
 #include "base/scan_wide.h"
 #include "read/common/lines.h"
-#include "read/detect.h"
+#include "read/format.h"
 
 /* Reading the numbers of a trace's line by the layout of an earlier one.
  *

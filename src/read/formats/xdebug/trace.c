@@ -4,7 +4,8 @@
  * An entry's parent is the nearest current call of a lower level. Level is not always depth: a destructor
  * comes two levels below its caller, a trace can begin at any level, and a Fiber's function starts again
  * at level 2, straight after `Fiber->start`. Appended runs are summed. */
-#include "read/detect.h"
+#include "read/common/lines.h"
+#include "read/format.h"
 #include "read/formats/xdebug/rows.h"
 
 static const sm_damage_kind lost_entry = {
@@ -289,7 +290,17 @@ static void reader_fini(void *state)
     .finish = finish, .reader_fini = reader_fini, .lexer_size = sizeof(sm_xdebug_lexer), .join = join,  \
     .lexer_fini = sm_xdebug_lexer_fini
 
-const sm_format sm_format_xdebug_trace = {EITHER_FORM, .detect = sm_xdebug_detect_computerised,
+static sm_evidence weigh_sm_xdebug_detect_computerised(sm_slice head)
+{
+    return sm_xdebug_detect_computerised(head) ? SM_YES : SM_NO;
+}
+
+const sm_format sm_format_xdebug_trace = {EITHER_FORM, .detect = weigh_sm_xdebug_detect_computerised,
                                           .start = start, .lex = sm_xdebug_lex_computerised};
-const sm_format sm_format_xdebug_human = {EITHER_FORM, .detect = sm_xdebug_detect_human, .start = start_human,
-                                          .lex = sm_xdebug_lex_human};
+static sm_evidence weigh_sm_xdebug_detect_human(sm_slice head)
+{
+    return sm_xdebug_detect_human(head) ? SM_YES : SM_NO;
+}
+
+const sm_format sm_format_xdebug_human = {EITHER_FORM, .detect = weigh_sm_xdebug_detect_human,
+                                          .start = start_human, .lex = sm_xdebug_lex_human};

@@ -59,10 +59,16 @@ static void reader_fini(void *state)
     sm_xhprof_fini(&r->run);
 }
 
+static sm_evidence weigh_detect(sm_slice head)
+{
+    return detect(head) ? SM_YES : SM_NO;
+}
+
 const sm_format sm_format_xhprof = {
     .name = "xhprof",
+    .kind = SM_STREAM,
     .request_labels = SM_MAY_HAVE_PATH,
-    .detect = detect,
+    .detect = weigh_detect,
     .reader_size = sizeof(reader),
     .start = start,
     .feed = feed,
