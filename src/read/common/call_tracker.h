@@ -1,0 +1,93 @@
+/* From a thread's entries and exits to self costs, and to rows of the table `calls`.
+ *
+ * A file gives running totals with each event: a clock, the memory in use. The change from one event to the
+ * next is the cost of the innermost open call, and is dropped if none is open.
+ *
+ *     SM_TRY(sm_call_type_init(&r->type, sink));
+ *     SM_TRY(sm_call_type_total(&r->type, SM_SLICE("wall"), SM_SLICE("ns"), SM_ROLE_TIME, SM_TOTAL_CLOCK));
+ *     sm_call_tracker calls = {&r->type, .thread = event};
+ *     ...
+ *     SM_TRY(sm_calls_advance(&calls, &now_ns));
+ *     SM_TRY(is_entry ? sm_calls_enter(&calls, frame, 0) : sm_calls_leave(&calls));
+ *     ...
+ *     SM_TRY(sm_calls_leave_all(&calls)); */
+#ifndef SM_READ_COMMON_CALL_TRACKER_H
+#define SM_READ_COMMON_CALL_TRACKER_H
+
+#include "read/sink_samples.h"
+
+enum { SM_MAX_CALL_TOTALS = 32 };
+
+/* What else a total is. At most one is the clock, and one the memory. */
+enum {
+    SM_TOTAL_CLOCK = 1,    /* in ns; it gives a row's `ts`, `duration` and `self` */
+    SM_TOTAL_MEMORY = 2,   /* in bytes; it gives a row's `memory` */
+    SM_TOTAL_FRACTIONS = 4 /* it, or another value of its metric, can have decimal places */
+};
+
+/* Which totals the events have. Threads can share a type, and it owns nothing. */
+typedef struct sm_call_type {
+    sm_sink *sink;
+    sm_sample_type *samples; /* a rule without a column can be added to it, to count the calls */
+    uint32_t total_count;
+    int clock, memory; /* positions among the totals, or -1 */
+    bool has_fractions;
+} sm_call_type;
+
+sm_status sm_call_type_init(sm_call_type *type, sm_sink *sink);
+/* Declares the next total's metric. There is at least one, and all are declared before the first event. */
+sm_status sm_call_type_total(sm_call_type *type, sm_slice name, sm_slice unit, unsigned roles, unsigned uses);
+
+typedef struct sm_open_call {
+    sm_stack_id stack;
+    int64_t
+        tag; /* the reader's own, such as the id that the exit must have, or the time at which it is due */
+} sm_open_call;
+
+/* One thread's open calls. Set the first two members and zero the rest. */
+typedef struct sm_call_tracker {
+    const sm_call_type *type;
+    sm_event thread; /* what its rows share. Outermost calls go below `stack`, and `ts` is ignored */
+
+    SM_VEC(sm_open_call) open; /* outermost first */
+    sm_i64_vec values;         /* of each open call: the cells up to SM_CALL_MEMORY, then its self costs */
+    int64_t totals[SM_MAX_CALL_TOTALS]; /* at the latest event */
+    unsigned places;                    /* totals and values are 10^places times the real ones */
+} sm_call_tracker;
+
+void sm_calls_fini(sm_call_tracker *calls);
+
+/* NULL if no call is open. */
+static inline const sm_open_call *sm_calls_innermost(const sm_call_tracker *calls)
+{
+    return calls->open.count ? &calls->open.at[calls->open.count - 1] : NULL;
+}
+
+/* Hot. Moves on to the next event's totals. They may fall; a reader that forbids that compares them with
+ * `calls->totals` first. */
+static inline sm_status sm_calls_advance(sm_call_tracker *calls, const int64_t *totals)
+{
+    size_t count = calls->type->total_count;
+    bool overflows = false;
+    for (size_t i = 0; i < count; i++) {
+        if (calls->open.count) {
+            int64_t change, *self = &calls->values.at[calls->values.count - count + i];
+            overflows |= __builtin_sub_overflow(totals[i], calls->totals[i], &change);
+            overflows |= __builtin_add_overflow(*self, change, self);
+        }
+        calls->totals[i] = totals[i];
+    }
+    return SM_UNLIKELY(overflows) ? sm_sink_overflow(calls->type->sink) : SM_OK;
+}
+
+/* The same, for totals with SM_TOTAL_FRACTIONS. Once `places` is above 0, all events must come this way. */
+sm_status sm_calls_advance_decimal(sm_call_tracker *calls, const sm_decimal *totals);
+
+/* Hot. These happen at the latest totals. Leaving needs an open call, and reports it. */
+sm_status sm_calls_enter(sm_call_tracker *calls, sm_frame_id frame, int64_t tag);
+sm_status sm_calls_leave(sm_call_tracker *calls);
+
+/* For the end of a thread, or a cut. The tracker can then serve another thread, with any type. */
+sm_status sm_calls_leave_all(sm_call_tracker *calls);
+
+#endif
