@@ -90,3 +90,31 @@ sm_status sm_json_sink_finish(sm_json_sink *json, bool *is_cut)
     json->sink->place = json->offset;
     return SM_OK;
 }
+
+typedef struct probe {
+    sm_json_parser parser;
+    sm_json_weigh *weigh;
+    void *context;
+    sm_evidence best;
+} probe;
+
+static sm_status on_probed(void *context, const sm_json_event *event)
+{
+    probe *p = context;
+    sm_evidence evidence = p->weigh(p->context, event);
+    p->best = evidence > p->best ? evidence : p->best;
+    return p->best == SM_YES || sm_json_parser_is_after_value(&p->parser) ? SM_ERR_NOT_FOUND : SM_OK;
+}
+
+sm_evidence sm_json_evidence(sm_slice head, const sm_json_rule *rules, sm_json_weigh *weigh, void *context)
+{
+    head = sm_slice_trim(head);
+    if (!sm_slice_starts(head, "{") && !sm_slice_starts(head, "["))
+        return SM_NO;
+    probe p = {.weigh = weigh, .context = context};
+    uint64_t place = 0;
+    bool is_open = !sm_json_parser_init(&p.parser, rules, on_probed, &p, &place) &&
+                   !sm_json_parser_feed(&p.parser, head) && !sm_json_parser_is_after_value(&p.parser);
+    sm_json_parser_fini(&p.parser);
+    return is_open && !p.best ? SM_NEED_MORE : p.best;
+}

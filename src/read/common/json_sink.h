@@ -6,7 +6,7 @@
 #define SM_READ_COMMON_JSON_SINK_H
 
 #include "codec/json/reader.h"
-#include "read/sink.h"
+#include "read/format.h"
 
 typedef struct sm_json_sink {
     sm_sink *sink;
@@ -28,5 +28,16 @@ void sm_json_sink_fini(sm_json_sink *json);
 sm_status sm_json_sink_feed(void *reader, sm_sink *sink, sm_slice bytes);
 /* `*is_cut` says that the text stopped inside an object or array. */
 sm_status sm_json_sink_finish(sm_json_sink *json, bool *is_cut);
+
+/* The members of an sm_format whose reader starts with an sm_json_sink. */
+#define SM_JSON_STREAM .kind = SM_STREAM, .feed = sm_json_sink_feed
+
+/* What one value says for a format: SM_YES, SM_MAYBE, or SM_NO if it says nothing. */
+typedef sm_evidence sm_json_weigh(void *context, const sm_json_event *event);
+
+/* For `detect`: the best that `weigh` says of the first top-level value, which is read until it says SM_YES
+ * or a value breaks the rules. SM_NEED_MORE if `head` ends inside that value and nothing has spoken for it.
+ */
+sm_evidence sm_json_evidence(sm_slice head, const sm_json_rule *rules, sm_json_weigh *weigh, void *context);
 
 #endif
