@@ -37,6 +37,8 @@ typedef struct sm_call_type {
 sm_status sm_call_type_init(sm_call_type *type, sm_sink *sink);
 /* Declares the next total's metric. There is at least one, and all are declared before the first event. */
 sm_status sm_call_type_total(sm_call_type *type, sm_slice name, sm_slice unit, unsigned roles, unsigned uses);
+/* Like sm_sink_shift_times(), for the table of calls alone. A zeroed type has none. */
+sm_status sm_call_type_shift_times(const sm_call_type *type, int64_t start_ns);
 
 typedef struct sm_open_call {
     sm_stack_id stack;

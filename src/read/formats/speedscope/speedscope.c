@@ -10,11 +10,10 @@
 #include <inttypes.h>
 
 #include "codec/caveats.h"
-#include "model/labels.h"
+#include "read/common/call_tracker.h"
+#include "read/common/function_list.h"
 #include "read/common/json_sink.h"
 #include "read/format.h"
-#include "read/formats/speedscope/frames.h"
-#include "read/formats/speedscope/sums.h"
 
 /* clang-format off */
 enum {
@@ -57,73 +56,172 @@ static const sm_json_rule rules[] = {
 static const sm_damage_kind unclosed_frames = {
     "unclosed_frames", "a profile ends with frames open; they end at its last event", false};
 
+/* By the dimension of a profile's unit. */
+static const struct {
+    const char *name, *unit;
+    unsigned roles;
+} metrics[] = {[SM_NO_DIMENSION] = {"samples", "count", 0},
+               [SM_TIME] = {"wall", "ns", SM_ROLE_TIME},
+               [SM_SIZE] = {"bytes", "bytes", SM_ROLE_MEMORY}};
+
+#define METRIC(dimension) \
+    sm_slice_of(metrics[dimension].name), sm_slice_of(metrics[dimension].unit), metrics[dimension].roles
+
 typedef enum step_kind { STEP_NONE, STEP_WEIGHT, STEP_OPEN, STEP_CLOSE } step_kind;
 
 #define NO_INDEX UINT32_MAX
 
-/* A weight or an event, less its number. */
+/* A weight or an event. */
 typedef struct step {
     step_kind kind;
     uint32_t index; /* of the sample, or of the event's frame */
-    uint64_t place;
+    bool has_number;
+    sm_decimal number; /* in the metric's unit */
 } step;
+
+typedef struct waiting_step {
+    step_kind kind;
+    uint32_t index;
+    uint64_t place;
+    size_t number_at; /* in `numbers` */
+} waiting_step;
 
 typedef struct path_entry {
     uint32_t index;
     sm_stack_id stack;
 } path_entry;
 
+/* What starts afresh with each profile. */
+typedef struct thread {
+    bool is_open, must_wait, has_events;
+    const sm_unit *unit; /* NULL until it is known */
+    int shift;           /* the power of ten that gives the metric's unit */
+    uint32_t weight_count;
+    int64_t weighed_ns;
+    sm_decimal last_at;
+} thread;
+
 typedef struct reader {
     sm_json_sink json; /* first, for sm_json_sink_feed() */
     sm_sink *sink;
-    sm_speedscope_frames frames;
-    sm_speedscope_sums sums;
+    sm_function_list frames;
     sm_buffer caveats;
-    SM_VEC(path_entry) path; /* of the latest sample, whose start the next one is likely to share */
+    /* Each is declared when it is first needed, so that no table stays empty. */
+    sm_sample_type *sample_types[SM_COUNT(metrics)];
+    sm_call_type call_types[SM_COUNT(metrics)];
+    int64_t first_call_ns;
 
     /* Of the current profile. */
-    bool in_profile;
-    sm_u32_vec stacks; /* by sample */
-    uint32_t weight_count;
-    step event;
-    sm_buffer event_at;
-    SM_VEC(step) waiting;
-    sm_buffer waiting_numbers; /* each followed by a space */
+    thread thread;
+    sm_call_tracker calls;   /* samples use its `thread` too */
+    sm_u32_vec stacks;       /* by sample */
+    SM_VEC(path_entry) path; /* of the latest sample, whose start the next one is likely to share */
+    step step;
+    SM_VEC(waiting_step) waiting;
+    sm_buffer numbers; /* each followed by a NUL */
+    size_t number_at;
 } reader;
 
-static sm_status take_step(reader *r, step s, sm_slice number)
+static sm_status take_weight(reader *r, const step *s)
 {
-    if (s.kind == STEP_WEIGHT)
-        return s.index < r->stacks.count
-                   ? sm_speedscope_sums_sample(&r->sums, (sm_stack_id){r->stacks.at[s.index]}, number)
-                   : SM_OK;
-    if (s.kind == STEP_CLOSE)
-        return sm_speedscope_sums_close(&r->sums, number, s.index);
-    sm_frame_id frame;
-    SM_TRY(sm_speedscope_frames_find(&r->frames, r->sink, s.index, &frame));
-    return sm_speedscope_sums_open(&r->sums, number, s.index, frame);
+    sm_dimension dimension = r->thread.unit->dimension;
+    sm_sample_type **type = &r->sample_types[dimension];
+    if (s->index >= r->stacks.count)
+        return SM_OK;
+    if (!*type) {
+        SM_TRY(sm_sink_type(r->sink, SM_TABLE_SAMPLES, type));
+        SM_TRY(sm_sink_type_metric(r->sink, *type, METRIC(dimension)));
+    }
+    sm_event event = r->calls.thread;
+    event.stack.row = r->stacks.at[s->index];
+    event.ts = dimension == SM_TIME ? r->thread.weighed_ns : SM_NULL;
+    SM_TRY(sm_sink_decimal_sample(r->sink, *type, &event, &s->number));
+    r->thread.weighed_ns += dimension == SM_TIME ? s->number.digits : 0; /* the sink bounds the sum */
+    return SM_OK;
 }
 
-static sm_status offer_step(reader *r, step s, sm_slice number)
+static sm_status begin_events(reader *r, sm_decimal at)
 {
-    bool is_ready = r->sums.unit && (r->sums.labels.row || !r->sink->options->labels) &&
-                    (s.kind != STEP_WEIGHT || s.index < r->stacks.count);
-    if (is_ready && !r->waiting.count)
-        return take_step(r, s, number);
-    s.place = r->sink->place;
-    sm_buffer_add(&r->waiting_numbers, number);
-    sm_buffer_char(&r->waiting_numbers, ' ');
-    SM_TRY(r->waiting_numbers.status);
-    return SM_VEC_PUSH(&r->waiting, s);
+    sm_dimension dimension = r->thread.unit->dimension;
+    sm_call_type *type = &r->call_types[dimension];
+    if (dimension == SM_TIME && (!type->sink || at.digits < r->first_call_ns))
+        r->first_call_ns = at.digits;
+    r->thread.has_events = true;
+    r->thread.last_at = at;
+    r->calls.type = type;
+    if (type->sink)
+        return SM_OK;
+    SM_TRY(sm_call_type_init(type, r->sink));
+    return sm_call_type_total(type, METRIC(dimension),
+                              dimension == SM_TIME ? SM_TOTAL_CLOCK : SM_TOTAL_FRACTIONS);
+}
+
+static bool is_less(sm_decimal a, sm_decimal b)
+{
+    return a.places == b.places ? a.digits < b.digits
+                                : (__int128_t)a.digits * sm_power_of_ten(b.places) <
+                                      (__int128_t)b.digits * sm_power_of_ten(a.places);
+}
+
+static sm_status take_event(reader *r, const step *s)
+{
+    if (SM_UNLIKELY(!r->thread.has_events))
+        SM_TRY(begin_events(r, s->number));
+    if (is_less(s->number, r->thread.last_at))
+        return sm_sink_fail(r->sink, SM_ERR_FORMAT, "this event is earlier than the one before it");
+    r->thread.last_at = s->number;
+    SM_TRY(r->calls.type->has_fractions ? sm_calls_advance_decimal(&r->calls, &s->number)
+                                        : sm_calls_advance(&r->calls, &s->number.digits));
+    if (s->kind == STEP_OPEN) {
+        sm_frame_id frame;
+        SM_TRY(sm_function_list_frame(&r->frames, r->sink, s->index, &frame));
+        return sm_calls_enter(&r->calls, frame, s->index);
+    }
+    const sm_open_call *call = sm_calls_innermost(&r->calls);
+    if (!call)
+        return sm_sink_fail(r->sink, SM_ERR_FORMAT, "an event closes frame %u, but none is open", s->index);
+    if (call->tag != s->index)
+        return sm_sink_fail(r->sink, SM_ERR_FORMAT, "an event closes frame %u, but the innermost is %" PRId64,
+                            s->index, call->tag);
+    return sm_calls_leave(&r->calls);
+}
+
+static sm_status take_number(reader *r, sm_slice text)
+{
+    r->step.has_number = true;
+    if (SM_UNLIKELY(r->thread.must_wait)) {
+        r->number_at = r->numbers.count;
+        sm_buffer_add(&r->numbers, text);
+        sm_buffer_char(&r->numbers, '\0');
+        return r->numbers.status;
+    }
+    unsigned places = r->thread.unit->dimension == SM_TIME ? 0 : SM_MAX_PLACES;
+    sm_status status = sm_parse_decimal(text, r->thread.shift, places, &r->step.number);
+    if (SM_UNLIKELY(status == SM_ERR_FORMAT))
+        return sm_sink_fail(r->sink, status, "%.*s is no number", SM_SLICE_ARGS(sm_slice_head(text, 40)));
+    return status ? sm_sink_overflow(r->sink) : SM_OK;
+}
+
+static sm_status end_step(reader *r)
+{
+    const step *s = &r->step;
+    if (!s->kind || s->index == NO_INDEX || !s->has_number)
+        return sm_sink_fail(r->sink, SM_ERR_FORMAT, "an event needs a type (O or C), a frame and an `at`");
+    if (SM_UNLIKELY(r->thread.must_wait))
+        return SM_VEC_PUSH(&r->waiting, (waiting_step){s->kind, s->index, r->sink->place, r->number_at});
+    return s->kind == STEP_WEIGHT ? take_weight(r, s) : take_event(r, s);
 }
 
 static sm_status take_waiting_steps(reader *r)
 {
     uint64_t place = r->sink->place;
-    sm_slice numbers = sm_buffer_slice(&r->waiting_numbers), number;
-    for (size_t i = 0; i < r->waiting.count && sm_slice_next(&numbers, ' ', &number); i++) {
-        r->sink->place = r->waiting.at[i].place;
-        SM_TRY(take_step(r, r->waiting.at[i], number));
+    r->thread.must_wait = false;
+    for (size_t i = 0; i < r->waiting.count; i++) {
+        const waiting_step *s = &r->waiting.at[i];
+        r->sink->place = s->place;
+        r->step = (step){s->kind, .index = s->index};
+        SM_TRY(take_number(r, sm_slice_of(r->numbers.at + s->number_at)));
+        SM_TRY(end_step(r));
     }
     r->sink->place = place;
     return SM_OK;
@@ -131,39 +229,46 @@ static sm_status take_waiting_steps(reader *r)
 
 static void begin_profile(reader *r)
 {
-    r->in_profile = true;
-    r->stacks.count = r->path.count = r->waiting.count = r->waiting_numbers.count = r->weight_count = 0;
-    sm_speedscope_sums_next_profile(&r->sums);
-    if (r->sums.thread_index > 1)
+    r->thread = (thread){.is_open = true};
+    r->stacks.count = r->path.count = r->waiting.count = r->numbers.count = 0;
+    r->calls.thread = (sm_event){SM_NULL, SM_NULL, SM_NULL, .thread_index = r->calls.thread.thread_index + 1};
+    if (r->calls.thread.thread_index > 1)
         sm_sink_source(r->sink)->detail |= SM_DETAIL_LABELS;
 }
 
 static sm_status end_profile(reader *r)
 {
-    r->in_profile = false;
-    if (!r->sums.unit)
+    r->thread.is_open = false;
+    if (!r->thread.unit)
         return sm_sink_fail(r->sink, SM_ERR_FORMAT, "a profile has no unit");
-    if (r->stacks.count != r->weight_count)
+    if (r->stacks.count != r->thread.weight_count)
         return sm_sink_fail(r->sink, SM_ERR_FORMAT, "a profile has %zu samples but %u weights",
-                            r->stacks.count, r->weight_count);
+                            r->stacks.count, r->thread.weight_count);
     SM_TRY(take_waiting_steps(r));
-    if (r->sums.open.count)
+    if (r->calls.open.count)
         SM_TRY(sm_sink_damage(r->sink, &unclosed_frames));
-    return sm_speedscope_sums_close_all(&r->sums);
+    return sm_calls_leave_all(&r->calls);
 }
 
-static sm_status name_profile(reader *r, sm_slice name)
+static sm_status take_unit(reader *r, sm_slice name)
 {
-    if (!r->sink->options->labels || !name.size)
-        return SM_OK;
-    sm_profile *profile = r->sink->profile;
-    sm_label label = {0};
-    SM_TRY(sm_label_set_text(&label, profile, SM_SLICE("thread"), name));
-    return sm_profile_labels(profile, &label, 1, &r->sums.labels);
+    const sm_unit *unit = sm_unit_find(name);
+    bool is_known = unit->is_step && (unit->dimension == SM_TIME || unit->size == 1);
+    if (!sm_slice_is(name, is_known ? unit->word : "none"))
+        return sm_sink_fail(r->sink, SM_ERR_FORMAT,
+                            "the unit '%.*s' is not one of none, bytes, nanoseconds, microseconds, "
+                            "milliseconds and seconds",
+                            SM_SLICE_ARGS(sm_slice_head(name, 40)));
+    if (r->thread.unit && r->thread.unit != unit)
+        return sm_sink_fail(r->sink, SM_ERR_FORMAT, "a profile has two units");
+    r->thread.unit = unit;
+    while (sm_power_of_ten((unsigned)r->thread.shift) < unit->size)
+        r->thread.shift++;
+    return sm_sink_metric(r->sink, METRIC(unit->dimension), &(sm_metric_id){0});
 }
 
 /* To JSON, 3.0 is as good as 3. */
-static bool parse_whole(sm_slice text, uint64_t *number)
+static inline bool parse_whole(sm_slice text, uint64_t *number)
 {
     if (sm_parse_u64(text, number))
         return true;
@@ -196,7 +301,7 @@ static inline sm_status extend_path(reader *r, size_t depth, uint32_t index)
         return SM_OK;
     path_entry entry = {.index = index};
     sm_frame_id frame;
-    SM_TRY(sm_speedscope_frames_find(&r->frames, r->sink, entry.index, &frame));
+    SM_TRY(sm_function_list_frame(&r->frames, r->sink, entry.index, &frame));
     SM_TRY(sm_profile_stack(r->sink->profile, stack_at(r, depth), frame, &entry.stack));
     r->path.count = depth;
     return SM_VEC_PUSH(&r->path, entry);
@@ -219,36 +324,9 @@ static sm_status on_sample_frames(reader *r, const sm_json_event *e)
     return SM_OK;
 }
 
-static sm_status end_event(reader *r)
-{
-    SM_TRY(r->event_at.status);
-    if (!r->event.kind || r->event.index == NO_INDEX || !r->event_at.count)
-        return sm_sink_fail(r->sink, SM_ERR_FORMAT, "an event needs a type (O or C), a frame and an `at`");
-    return offer_step(r, r->event, sm_buffer_slice(&r->event_at));
-}
-
-static sm_status on_event(reader *r, const sm_json_event *e)
-{
-    if (e->type == SM_JSON_END)
-        return end_event(r);
-    if (e->node == EVENT_FRAME)
-        return parse_index(r, e, &r->event.index);
-    if (e->node == EVENT_TYPE) {
-        r->event.kind = sm_slice_is(e->text, "O") ? STEP_OPEN : STEP_NONE;
-        r->event.kind = sm_slice_is(e->text, "C") ? STEP_CLOSE : r->event.kind;
-        return SM_OK;
-    }
-    r->event_at.count = 0;
-    if (e->node == EVENT_AT)
-        sm_buffer_add(&r->event_at, e->text);
-    else
-        r->event = (step){.index = NO_INDEX};
-    return SM_OK;
-}
-
 static sm_status on_frame_member(reader *r, const sm_json_event *e)
 {
-    sm_function *function = &r->frames.list.at[r->frames.list.count - 1].written;
+    sm_function *function = &r->frames.functions.at[r->frames.functions.count - 1];
     if (e->node == FRAME_NAME || e->node == FRAME_FILE)
         return sm_profile_string(r->sink->profile, e->text,
                                  e->node == FRAME_NAME ? &function->name : &function->file);
@@ -266,8 +344,12 @@ static bool is_profile_type(sm_slice text)
 
 static sm_status end_document(reader *r)
 {
-    SM_TRY(sm_speedscope_frames_settle(&r->frames, r->sink));
-    sm_speedscope_frames_fini(&r->frames);
+    if (r->frames.needed && !r->frames.is_whole)
+        return sm_sink_fail(r->sink, SM_ERR_FORMAT,
+                            "shared.frames, which names the frames, is missing or not whole; is the file "
+                            "cut short?");
+    SM_TRY(sm_function_list_settle(&r->frames, r->sink));
+    sm_function_list_fini(&r->frames);
     return SM_OK;
 }
 
@@ -288,20 +370,25 @@ static sm_status on_end(reader *r, const sm_json_event *e)
     }
 }
 
-static sm_status on_value(void *context, const sm_json_event *e)
+/* Not inlined, so that on_value() has no registers to save. */
+__attribute__((noinline)) static sm_status on_other(reader *r, const sm_json_event *e)
 {
-    reader *r = context;
-    if (e->node >= EVENT)
-        return on_event(r, e);
     if (e->type == SM_JSON_END)
         return on_end(r, e);
     switch (e->node) {
     case SAMPLE_FRAME:
         return on_sample_frames(r, e);
     case WEIGHT:
-        return offer_step(r, (step){.kind = STEP_WEIGHT, .index = r->weight_count++}, e->text);
+        r->step = (step){STEP_WEIGHT, .index = r->thread.weight_count++};
+        SM_TRY(take_number(r, e->text));
+        return end_step(r);
+    case EVENTS:
+    case WEIGHTS:
+        r->thread.must_wait |= !r->thread.unit || (r->sink->options->labels && !r->calls.thread.labels.row) ||
+                               (e->node == WEIGHTS && !r->stacks.count);
+        return SM_OK;
     case FRAME:
-        return SM_VEC_PUSH(&r->frames.list, (sm_speedscope_frame){0});
+        return SM_VEC_PUSH(&r->frames.functions, (sm_function){0});
     case FRAME_NAME:
     case FRAME_FILE:
     case FRAME_LINE:
@@ -315,9 +402,9 @@ static sm_status on_value(void *context, const sm_json_event *e)
                    ? SM_OK
                    : sm_sink_fail(r->sink, SM_ERR_FORMAT, "a profile's type must be sampled or evented");
     case NAME:
-        return name_profile(r, e->text);
+        return SM_SINK_LABELS(r->sink, &r->calls.thread.labels, SM_TEXT_LABEL("thread", e->text));
     case UNIT:
-        return sm_speedscope_sums_unit(&r->sums, e->text);
+        return take_unit(r, e->text);
     case TITLE:
         return sm_sink_property(r->sink, "name", e->text);
     case CAVEATS:
@@ -325,45 +412,63 @@ static sm_status on_value(void *context, const sm_json_event *e)
         return SM_OK;
     case EXPORTER:
         /* These write a frame for each line that was running. */
-        r->frames.lines_are_places = sm_slice_starts(e->text, "py-spy") || sm_slice_starts(e->text, "rbspy");
+        r->frames.lines_are_running = sm_slice_starts(e->text, "py-spy") || sm_slice_starts(e->text, "rbspy");
         return sm_profile_string(r->sink->profile, e->text, &sm_sink_source(r->sink)->producer);
     default:
         return SM_OK;
     }
 }
 
-static sm_status on_probed(void *context, const sm_json_event *e)
+static sm_status on_value(void *context, const sm_json_event *e)
 {
-    bool *fits = context;
-    *fits = e->node == FRAMES || e->node == SAMPLE_FRAME || e->node == WEIGHT || e->node == EVENT_AT ||
-            (e->node == SCHEMA && sm_slice_find(e->text, "speedscope")) ||
-            (e->node == TYPE && is_profile_type(e->text));
-    return *fits || (e->node == DOCUMENT && e->type == SM_JSON_END) ? SM_ERR_NOT_FOUND : SM_OK;
+    reader *r = context;
+    if (e->node < EVENT)
+        return on_other(r, e);
+    if (e->node == EVENT_AT)
+        return take_number(r, e->text);
+    if (e->node == EVENT_FRAME)
+        return parse_index(r, e, &r->step.index);
+    if (e->type == SM_JSON_END)
+        return end_step(r);
+    if (e->node == EVENT)
+        r->step = (step){.index = NO_INDEX};
+    else
+        r->step.kind = sm_slice_is(e->text, "O")   ? STEP_OPEN
+                       : sm_slice_is(e->text, "C") ? STEP_CLOSE
+                                                   : STEP_NONE;
+    return SM_OK;
 }
 
-static bool detect(sm_slice head)
+static sm_evidence weigh(void *context, const sm_json_event *e)
 {
-    bool fits = false;
-    sm_json_probe(head, rules, on_probed, &fits);
-    return fits;
+    (void)context;
+    bool is_ours = e->node == FRAME_NAME || e->node == SAMPLE_FRAME || e->node == WEIGHT ||
+                   e->node == EVENT_AT || (e->node == SCHEMA && sm_slice_find(e->text, "speedscope")) ||
+                   (e->node == TYPE && is_profile_type(e->text));
+    return is_ours ? SM_YES : e->node == FRAMES ? SM_MAYBE : SM_NO;
+}
+
+static sm_evidence detect(sm_slice head)
+{
+    return sm_json_evidence(head, rules, weigh, NULL);
 }
 
 static sm_status start(void *state, sm_sink *sink, sm_slice head)
 {
     (void)head;
     reader *r = state;
-    r->sink = r->sums.sink = sink;
+    r->sink = sink;
     return sm_json_sink_init(&r->json, sink, rules, on_value, r);
 }
 
 static sm_status salvage(reader *r)
 {
-    if (r->in_profile && r->sums.unit) {
+    if (r->thread.is_open && r->thread.unit) {
         SM_TRY(take_waiting_steps(r));
-        SM_TRY(sm_speedscope_sums_close_all(&r->sums));
+        SM_TRY(sm_calls_leave_all(&r->calls));
     }
     SM_TRY(end_document(r));
-    if (!r->sink->profile->parts[SM_PART_SAMPLES].keys.count)
+    if (!r->sink->has_samples)
         return sm_sink_fail(r->sink, SM_ERR_FORMAT,
                             "the JSON stops before any stack has a value; is the file cut short?");
     return sm_sink_cut(r->sink);
@@ -377,36 +482,30 @@ static sm_status finish(void *state, sm_sink *sink)
     if (is_cut)
         SM_TRY(salvage(r));
     SM_TRY(sm_sink_caveats(sink, &r->caveats));
-    return sm_speedscope_sums_finish(&r->sums);
+    /* Samples count from 0 already. */
+    return sm_call_type_shift_times(&r->call_types[SM_TIME], r->first_call_ns);
 }
 
 static void reader_fini(void *state)
 {
     reader *r = state;
     sm_json_sink_fini(&r->json);
-    sm_speedscope_frames_fini(&r->frames);
-    sm_speedscope_sums_fini(&r->sums);
+    sm_function_list_fini(&r->frames);
+    sm_calls_fini(&r->calls);
     SM_VEC_FINI(&r->path);
     SM_VEC_FINI(&r->stacks);
     SM_VEC_FINI(&r->waiting);
     sm_buffer_fini(&r->caveats);
-    sm_buffer_fini(&r->event_at);
-    sm_buffer_fini(&r->waiting_numbers);
-}
-
-static sm_evidence weigh_detect(sm_slice head)
-{
-    return detect(head) ? SM_YES : SM_NO;
+    sm_buffer_fini(&r->numbers);
 }
 
 const sm_format sm_format_speedscope = {
     .name = "speedscope",
-    .kind = SM_STREAM,
+    SM_JSON_STREAM,
     .detail = SM_DETAIL_TIMES,
-    .detect = weigh_detect,
+    .detect = detect,
     .reader_size = sizeof(reader),
     .start = start,
-    .feed = sm_json_sink_feed,
     .finish = finish,
     .reader_fini = reader_fini,
 };
