@@ -172,10 +172,12 @@ static sm_status choose_metric(loading *l, bool *adds_peak)
     d->metric = d->sums->default_metric;
     if (options->any_metric && !options->metric && !options->is_for_viewer)
         return SM_OK;
-    /* A converted file can have it as a metric of its own. */
+    /* An input can have it as a metric of its own, which stands unless there are rows to replay. */
     *adds_peak = sm_load_wants_peak(options) &&
-                 sm_metric_choose(d->sums, options->metric, &(sm_metric_id){0}, &(sm_error){0});
-    return *adds_peak ? SM_OK : sm_metric_choose(d->sums, options->metric, &d->metric, l->error);
+                 ((sm_heap_table(d->sums) && sm_heap_known(d->sums).peak) ||
+                  sm_metric_choose(d->sums, options->metric, &(sm_metric_id){0}, &(sm_error){0}));
+    return *adds_peak ? sm_load_check_events_fit(options, l->error)
+                      : sm_metric_choose(d->sums, options->metric, &d->metric, l->error);
 }
 
 static sm_status check_where(loading *l, bool adds_peak)

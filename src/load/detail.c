@@ -30,6 +30,22 @@ bool sm_load_changes_runs(const sm_load_options *options)
            sm_load_option_on_sums(options) || options->demangle;
 }
 
+static const char *option_against_events(const sm_load_options *options)
+{
+    return options->prunes        ? "prune"
+           : options->root_label  ? "root-label"
+           : options->keeps.count ? "keep"
+                                  : NULL;
+}
+
+sm_status sm_load_check_events_fit(const sm_load_options *options, sm_error *error)
+{
+    const char *option = option_against_events(options);
+    return option ? sm_fail(error, SM_ERR_ARGUMENT, "--%s works on sums, and this output keeps single events",
+                            option)
+                  : SM_OK;
+}
+
 static sm_status choose_run_keys(sm_load_detail *detail, const sm_load_options *options)
 {
     SM_TRY(SM_VEC_PUSH(&detail->run_keys, SM_SLICE(SM_LABEL_KEPT)));
@@ -81,14 +97,17 @@ sm_status sm_load_detail_choose(sm_load_detail *detail, const sm_load_options *o
     read->runs |= options->is_diff || (options->root_label && strcmp(options->root_label, "source") == 0) ||
                   (!is_store && options->mean && options->label.size) ||
                   (options->exports_runs && input_count == 1);
-    if (sm_load_wants_peak(options) || (options->keeps_events_of_pipe && !can_reload && !options->is_diff &&
-                                        !sm_load_option_on_sums(options)))
+    if (options->keeps_events_of_pipe && !can_reload && !options->is_diff && !sm_load_option_on_sums(options))
         read->events = SM_EVENTS_KEEP;
-    if (read->events == SM_EVENTS_KEEP && (options->prunes || options->keeps.count || options->root_label))
-        return sm_fail(error, SM_ERR_ARGUMENT, "--%s works on sums, and this output keeps single events",
-                       options->prunes       ? "prune"
-                       : options->root_label ? "root-label"
-                                             : "keep");
+    if (read->events == SM_EVENTS_KEEP)
+        SM_TRY(sm_load_check_events_fit(options, error));
+    if ((sm_load_wants_peak(options) || options->is_for_heap) && !option_against_events(options)) {
+        /* What a filter leaves has a peak of its own, which only a replay can find. */
+        read->events_only_for_peak = !read->events && !read->where &&
+                                     !options->frames.patterns[SM_FOCUS].count &&
+                                     !options->frames.patterns[SM_IGNORE].count;
+        read->events = SM_EVENTS_KEEP;
+    }
     /* Frames get their names, and runs their numbers, only once all is read. */
     detail->filters_later =
         read->where && !is_store &&

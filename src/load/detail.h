@@ -15,6 +15,9 @@ typedef struct sm_load_detail {
 sm_status sm_load_detail_choose(sm_load_detail *detail, const sm_load_options *options, size_t input_count,
                                 bool can_reload, sm_error *error);
 
+/* Fails if an option was given that cannot go with single events. */
+sm_status sm_load_check_events_fit(const sm_load_options *options, sm_error *error);
+
 bool sm_load_wants_peak(const sm_load_options *options);
 bool sm_load_wants_fair_runs(const sm_load_options *options);
 /* Whether the totals of runs depend on their stacks, or something else will look at those. */

@@ -45,6 +45,7 @@ typedef struct sm_read_options {
     bool labels;
     bool runs;
     sm_event_use events;
+    bool events_only_for_peak; /* a reader that gives the heap's peak as a metric need keep none */
     sm_run_options of_runs;
     sm_label_keys label_keys; /* a reader may pass over the labels that have other keys */
 
