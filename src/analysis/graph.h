@@ -3,8 +3,8 @@
 #ifndef SM_ANALYSIS_GRAPH_H
 #define SM_ANALYSIS_GRAPH_H
 
-#include "analysis/cycles.h"
 #include "analysis/groups.h"
+#include "base/cycles.h"
 #include "model/metric.h"
 #include "model/stack_order.h"
 

@@ -81,17 +81,22 @@ sm_status sm_sink_event(sm_sink *sink, uint32_t table, const sm_event *event, co
                : SM_OK;
 }
 
+sm_status sm_sink_shift_table(sm_sink *sink, uint32_t table, int64_t start_ns)
+{
+    sm_events *events = &sink->profile->tables.at[table];
+    for (uint32_t row = 0; row < events->count; row++) {
+        int64_t ts = sm_events_get(events, SM_EVENT_TS, row);
+        if (ts != SM_NULL && __builtin_sub_overflow(ts, start_ns, &ts))
+            ts = SM_NULL;
+        SM_TRY(sm_events_set(events, SM_EVENT_TS, row, ts));
+    }
+    return SM_OK;
+}
+
 sm_status sm_sink_shift_times(sm_sink *sink, int64_t start_ns)
 {
-    for (size_t i = 0; i < sink->profile->tables.count; i++) {
-        sm_events *events = &sink->profile->tables.at[i];
-        for (uint32_t row = 0; row < events->count; row++) {
-            int64_t ts = sm_events_get(events, SM_EVENT_TS, row);
-            if (ts != SM_NULL && __builtin_sub_overflow(ts, start_ns, &ts))
-                ts = SM_NULL;
-            SM_TRY(sm_events_set(events, SM_EVENT_TS, row, ts));
-        }
-    }
+    for (uint32_t table = 0; table < sink->profile->tables.count; table++)
+        SM_TRY(sm_sink_shift_table(sink, table, start_ns));
     return SM_OK;
 }
 

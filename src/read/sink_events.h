@@ -20,6 +20,8 @@ sm_status sm_sink_event(sm_sink *sink, uint32_t table, const sm_event *event, co
 
 /* Takes `start_ns` off the time of every row so far, for a reader that learns the start only at the end. */
 sm_status sm_sink_shift_times(sm_sink *sink, int64_t start_ns);
+/* The same for one table. */
+sm_status sm_sink_shift_table(sm_sink *sink, uint32_t table, int64_t start_ns);
 
 /* Counts the runs and applies the filter, unless that has been done. A reader that renames frames at its end
  * calls this first. */

@@ -52,7 +52,7 @@ static sm_status join(void *context, size_t index, sm_error *error)
     slot *s = &r->slots[index];
     r->sink->error = error;
     if (r->batches->read)
-        SM_TRY(sm_shard_merge(&s->shard, r->sink, 0, NULL, NULL));
+        SM_TRY(sm_shard_merge(&s->shard, r->sink, 0, r->batches->route, r->batches->context));
     return r->batches->join ? r->batches->join(r->batches->context, s->batch) : SM_OK;
 }
 

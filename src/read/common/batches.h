@@ -4,7 +4,7 @@
 #ifndef SM_READ_COMMON_BATCHES_H
 #define SM_READ_COMMON_BATCHES_H
 
-#include "read/sink.h"
+#include "read/sink_samples.h"
 
 typedef struct sm_batches {
     void *context;
@@ -18,6 +18,7 @@ typedef struct sm_batches {
     sm_status (*read)(void *context, void *batch, sm_sink *shard);
     sm_status (*join)(void *context, void *batch); /* optional */
     void (*batch_fini)(void *batch);               /* optional */
+    sm_route_sample *route; /* optional: takes the samples of a shard, with `context` */
 } sm_batches;
 
 sm_status sm_batches_run(const sm_batches *batches, sm_sink *sink);

@@ -1,5 +1,5 @@
 /* Tarjan's algorithm, with its path kept in the nodes, since the input sets the depth. */
-#include "analysis/cycles.h"
+#include "base/cycles.h"
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
 /* The cycles of a call graph: its strongly connected components. */
-#ifndef SM_ANALYSIS_CYCLES_H
-#define SM_ANALYSIS_CYCLES_H
+#ifndef SM_BASE_CYCLES_H
+#define SM_BASE_CYCLES_H
 
 #include "base/vec.h"
 
