@@ -4,22 +4,33 @@
 
 enum { FIRST_TOTAL = SM_CALL_MEMORY + 1, MAX_VALUES = FIRST_TOTAL + SM_MAX_CALL_TOTALS };
 
-static sm_status add_column(sm_call_type *type, const char *name)
+/* The table of calls has these already, with its own descriptions. */
+static const sm_column_spec columns[FIRST_TOTAL] = {
+    [SM_CALL_DURATION] = {"duration", SM_TYPE_INTEGER, "Time from start to end", .unit = "ns"},
+    [SM_CALL_SELF] = {"self", SM_TYPE_INTEGER, "Time outside all that it contains", .unit = "ns"},
+    [SM_CALL_DEPTH] = {"depth", SM_TYPE_INTEGER, "How many others contain it", .unit = NULL},
+    [SM_CALL_MEMORY] = {"memory", SM_TYPE_INTEGER, "Change in memory use from start to end",
+                        .unit = "bytes"}};
+
+static sm_status add_columns(sm_call_type *type)
 {
-    return sm_sink_type_column(type->sink, type->samples, &(sm_column_spec){.name = name});
+    for (size_t i = 0; i < FIRST_TOTAL; i++)
+        SM_TRY(sm_sink_type_column(type->sink, type->samples, &columns[i]));
+    return SM_OK;
 }
 
 sm_status sm_call_type_init(sm_call_type *type, sm_sink *sink)
 {
-    static const char *const names[FIRST_TOTAL] = {[SM_CALL_DURATION] = "duration",
-                                                   [SM_CALL_SELF] = "self",
-                                                   [SM_CALL_DEPTH] = "depth",
-                                                   [SM_CALL_MEMORY] = "memory"};
     *type = (sm_call_type){sink, .clock = -1, .memory = -1};
     SM_TRY(sm_sink_type(sink, SM_TABLE_CALLS, &type->samples));
-    for (size_t i = 0; i < FIRST_TOTAL; i++)
-        SM_TRY(add_column(type, names[i]));
-    return SM_OK;
+    return add_columns(type);
+}
+
+sm_status sm_call_type_init_in(sm_call_type *type, sm_sink *sink, sm_slice table)
+{
+    *type = (sm_call_type){sink, .clock = -1, .memory = -1};
+    SM_TRY(sm_sink_type_in_other_table(sink, table, &type->samples));
+    return add_columns(type);
 }
 
 sm_status sm_call_type_total(sm_call_type *type, sm_slice name, sm_slice unit, unsigned roles, unsigned uses)
@@ -33,7 +44,7 @@ sm_status sm_call_type_total(sm_call_type *type, sm_slice name, sm_slice unit, u
     if (uses != SM_TOTAL_CLOCK)
         return sm_sink_type_metric(type->sink, type->samples, name, unit, roles);
     /* Whole nanoseconds need no column but `self`. */
-    SM_TRY(add_column(type, "self"));
+    SM_TRY(sm_sink_type_column(type->sink, type->samples, &columns[SM_CALL_SELF]));
     return sm_sink_type_rule(type->sink, type->samples, name, unit, roles,
                              (sm_event_rule){.column = FIRST_TOTAL + position});
 }
@@ -91,20 +102,20 @@ static int64_t total_at(const sm_call_tracker *calls, int position)
     return position < 0 ? 0 : calls->totals[position];
 }
 
-sm_status sm_calls_enter(sm_call_tracker *calls, sm_frame_id frame, int64_t tag)
+sm_status sm_calls_enter_below(sm_call_tracker *calls, sm_stack_id callers, sm_frame_id frame, int64_t tag)
 {
     const sm_call_type *type = calls->type;
-    const sm_open_call *caller = sm_calls_innermost(calls);
-    sm_open_call call = {caller ? caller->stack : calls->thread.stack, tag};
+    sm_open_call call = {.tag = tag};
     size_t end = calls->values.count + FIRST_TOTAL + type->total_count;
     SM_TRY(sm_sink_check_depth(type->sink, calls->open.count + 1));
-    SM_TRY(sm_profile_stack(type->sink->profile, call.stack, frame, &call.stack));
-    SM_TRY(SM_VEC_RESERVE(&calls->values, end));
+    SM_TRY(sm_profile_stack(type->sink->profile, callers, frame, &call.stack));
+    SM_TRY(SM_VEC_RESERVE(&calls->values, end + 1));
     SM_TRY(SM_VEC_PUSH(&calls->open, call));
     int64_t *values = &calls->values.at[calls->values.count];
     calls->values.count = end;
     values[SM_CALL_DURATION] = total_at(calls, type->clock);
     values[SM_CALL_MEMORY] = total_at(calls, type->memory);
+    /* Most types have one total, which spares them a call of memset(). */
     values[SM_CALL_SELF] = values[SM_CALL_DEPTH] = values[FIRST_TOTAL] = 0;
     for (size_t i = 1; i < type->total_count; i++)
         values[FIRST_TOTAL + i] = 0;

@@ -35,7 +35,9 @@ typedef struct sm_call_type {
 } sm_call_type;
 
 sm_status sm_call_type_init(sm_call_type *type, sm_sink *sink);
-/* Declares the next total's metric. There is at least one, and all are declared before the first event. */
+/* The same, with rows in a table of another name. */
+sm_status sm_call_type_init_in(sm_call_type *type, sm_sink *sink, sm_slice table);
+/* Declares the next total's metric. All are declared before the first event. */
 sm_status sm_call_type_total(sm_call_type *type, sm_slice name, sm_slice unit, unsigned roles, unsigned uses);
 /* Like sm_sink_shift_times(), for the table of calls alone. A zeroed type has none. */
 sm_status sm_call_type_shift_times(const sm_call_type *type, int64_t start_ns);
@@ -65,6 +67,12 @@ static inline const sm_open_call *sm_calls_innermost(const sm_call_tracker *call
     return calls->open.count ? &calls->open.at[calls->open.count - 1] : NULL;
 }
 
+/* The innermost call's own cost so far, in one of the totals. */
+static inline int64_t sm_calls_self(const sm_call_tracker *calls, size_t position)
+{
+    return calls->values.at[calls->values.count - calls->type->total_count + position];
+}
+
 /* Hot. Moves on to the next event's totals. They may fall; a reader that forbids that compares them with
  * `calls->totals` first. */
 static inline sm_status sm_calls_advance(sm_call_tracker *calls, const int64_t *totals)
@@ -85,8 +93,17 @@ static inline sm_status sm_calls_advance(sm_call_tracker *calls, const int64_t *
 /* The same, for totals with SM_TOTAL_FRACTIONS. Once `places` is above 0, all events must come this way. */
 sm_status sm_calls_advance_decimal(sm_call_tracker *calls, const sm_decimal *totals);
 
-/* Hot. These happen at the latest totals. Leaving needs an open call, and reports it. */
-sm_status sm_calls_enter(sm_call_tracker *calls, sm_frame_id frame, int64_t tag);
+/* Like sm_calls_enter(), for callers that differ from the open calls, as by their lines. */
+sm_status sm_calls_enter_below(sm_call_tracker *calls, sm_stack_id callers, sm_frame_id frame, int64_t tag);
+
+/* Hot. A call begins at the latest totals. */
+static inline sm_status sm_calls_enter(sm_call_tracker *calls, sm_frame_id frame, int64_t tag)
+{
+    const sm_open_call *caller = sm_calls_innermost(calls);
+    return sm_calls_enter_below(calls, caller ? caller->stack : calls->thread.stack, frame, tag);
+}
+
+/* Hot. The innermost call, which there must be, ends at the latest totals and is reported. */
 sm_status sm_calls_leave(sm_call_tracker *calls);
 
 /* For the end of a thread, or a cut. The tracker can then serve another thread, with any type. */

@@ -14,7 +14,7 @@ static sm_status fail_index(const sm_function_list *list, sm_sink *sink, uint64_
 static sm_status intern(const sm_function_list *list, sm_sink *sink, sm_frame stand_in, sm_frame_id *id)
 {
     sm_function function = list->functions.at[stand_in.address - 1];
-    sm_frame frame = {.line = stand_in.line};
+    sm_frame frame = {.line = function.file.row ? stand_in.line : 0};
     if (list->lines_are_running) {
         sm_sink_source(sink)->detail |= SM_DETAIL_LINES;
         frame.line = function.line;

@@ -20,7 +20,7 @@ typedef struct sm_function_list {
 /* For sm_function_list_frame(). */
 sm_status sm_function_list_add_frame(sm_function_list *list, sm_sink *sink, uint32_t index, sm_frame_id *id);
 
-/* Hot. A reader may make a copy of the frame that has a line. */
+/* Hot. A reader may give a copy of a stand-in a line, which stays if the function has a file. */
 static inline sm_status sm_function_list_frame(sm_function_list *list, sm_sink *sink, uint32_t index,
                                                sm_frame_id *id)
 {
