@@ -22,6 +22,7 @@ typedef struct job {
 typedef struct run {
     const sm_pipeline *pipeline;
     size_t slot_count;
+    atomic_int *spare;
 
     pthread_mutex_t claiming; /* guards the next group; may be held while a pipe is read */
     uint64_t claimed;
@@ -52,7 +53,18 @@ size_t sm_pipeline_slots(unsigned threads)
     return threads == 1 ? 1 : 2 * (size_t)threads;
 }
 
-static void *work_until_done(void *argument);
+static void *help(void *argument);
+
+/* A thread that cannot be started only makes the run slower. */
+static void start_helper(run *r)
+{
+    if (r->helper_count + 1 >= r->pipeline->threads)
+        return;
+    if (atomic_fetch_sub(r->spare, 1) > 0 && pthread_create(&r->helpers[r->helper_count], NULL, help, r) == 0)
+        r->helper_count++;
+    else
+        ++*r->spare;
+}
 
 static bool take_slot(run *r, size_t *slot)
 {
@@ -68,17 +80,17 @@ static bool take_slot(run *r, size_t *slot)
 
 static bool claim(run *r, size_t *slot)
 {
+    ++*r->spare;
     pthread_mutex_lock(&r->claiming);
     bool claimed = !r->all_claimed && take_slot(r, slot);
+    --*r->spare;
     if (claimed) {
         job *j = &r->jobs[*slot];
         j->number = r->claimed++;
         j->status = r->pipeline->claim(r->pipeline->context, *slot, &r->all_claimed, &j->error);
         r->all_claimed |= j->status != SM_OK;
-        /* A thread that cannot be started only makes the run slower. */
-        if (!r->all_claimed && r->helper_count + 1 < r->pipeline->threads &&
-            pthread_create(&r->helpers[r->helper_count], NULL, work_until_done, r) == 0)
-            r->helper_count++;
+        if (!r->all_claimed)
+            start_helper(r);
     }
     pthread_mutex_unlock(&r->claiming);
     return claimed;
@@ -114,25 +126,37 @@ static void hand_in(run *r, job *finished)
     pthread_mutex_unlock(&r->state);
 }
 
-static void *work_until_done(void *argument)
+static void work_until_done(run *r)
 {
-    run *r = argument;
     for (size_t slot; claim(r, &slot);) {
         job *j = &r->jobs[slot];
         if (!j->status && r->pipeline->work)
             j->status = r->pipeline->work(r->pipeline->context, slot, &j->error);
         hand_in(r, j);
     }
+    ++*r->spare;
+}
+
+static void *help(void *argument)
+{
+    work_until_done(argument);
     return NULL;
 }
 
 sm_status sm_pipeline_run(const sm_pipeline *pipeline, sm_error *error)
 {
+    return sm_pipeline_run_in_pool(pipeline, NULL, error);
+}
+
+sm_status sm_pipeline_run_in_pool(const sm_pipeline *pipeline, atomic_int *spare, sm_error *error)
+{
+    atomic_int own_pool = (int)pipeline->threads - 1;
     size_t slot_count = sm_pipeline_slots(pipeline->threads);
     run *r = calloc(1, sizeof *r + slot_count * sizeof(job));
     if (!r)
         return SM_ERR_MEMORY;
     r->pipeline = pipeline;
+    r->spare = spare ? spare : &own_pool;
     r->slot_count = r->free_count = slot_count;
     for (size_t i = 0; i < slot_count; i++)
         r->free_slots[i] = slot_count - 1 - i;
@@ -144,6 +168,7 @@ sm_status sm_pipeline_run(const sm_pipeline *pipeline, sm_error *error)
     work_until_done(r);
     for (size_t i = 0; i < r->helper_count; i++)
         pthread_join(r->helpers[i], NULL);
+    --*r->spare;
 
     sm_status status = r->failed ? r->failed->status : SM_OK;
     if (status)

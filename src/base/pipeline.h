@@ -9,6 +9,7 @@
 #ifndef SM_BASE_PIPELINE_H
 #define SM_BASE_PIPELINE_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -33,5 +34,10 @@ size_t sm_pipeline_slots(unsigned threads);
 
 /* Returns the failure of the earliest job that has one. */
 sm_status sm_pipeline_run(const sm_pipeline *pipeline, sm_error *error);
+
+/* For pipelines that run inside each other's jobs and share one pool of threads. `*spare` counts the threads
+ * that may still start. One that has nothing to do, or waits for a slot, gives its place to any other run.
+ * With NULL this is sm_pipeline_run(). */
+sm_status sm_pipeline_run_in_pool(const sm_pipeline *pipeline, atomic_int *spare, sm_error *error);
 
 #endif

@@ -111,6 +111,7 @@
     X(BGCOLOR, 0, "bgcolor", "COLOR", NULL) \
     X(HASH, 0, "hash", NULL, "Changes nothing: a name always has the same colour") \
     X(CP, 0, "cp", NULL, NULL) \
+    X(NEGATE, 0, "negate", NULL, "Swap the two colours of a differential graph") \
     X(RANDOM, 0, "random", NULL, NULL) \
     X(FONTTYPE, 0, "fonttype", "FONT", "The font (Verdana)") \
     X(FONTSIZE, 0, "fontsize", "PIXELS", "Its size (12)") \

@@ -9,6 +9,7 @@
 
 #include "base/buffer.h"
 #include "base/dates.h"
+#include "base/dict.h"
 #include "io/permissions.h"
 
 bool sm_path_is_left_out(sm_slice name)
@@ -79,9 +80,28 @@ static sm_status enter_folder(sm_paths *paths, FTS *walk, FTSENT *entry)
     return push(paths, entry->fts_path, entry->fts_statp);
 }
 
-static sm_status visit(sm_paths *paths, FTS *walk, FTSENT *entry, sm_error *error)
+typedef struct file_key {
+    uint64_t device, inode;
+} file_key;
+
+typedef SM_DICT(file_key) file_set;
+
+static sm_status is_unwanted(file_set *seen, const FTSENT *entry, bool *unwanted)
 {
-    if (entry->fts_level > 0 && sm_path_is_left_out(sm_slice_of(entry->fts_name))) {
+    *unwanted = entry->fts_level > 0 && sm_path_is_left_out(sm_slice_of(entry->fts_name));
+    if (*unwanted || (entry->fts_info != FTS_F && entry->fts_info != FTS_D))
+        return SM_OK;
+    uint32_t before = seen->count, row;
+    SM_TRY(SM_DICT_INTERN(seen, (&(file_key){entry->fts_statp->st_dev, entry->fts_statp->st_ino}), &row));
+    *unwanted = row < before;
+    return SM_OK;
+}
+
+static sm_status visit(sm_paths *paths, file_set *seen, FTS *walk, FTSENT *entry, sm_error *error)
+{
+    bool unwanted;
+    SM_TRY(is_unwanted(seen, entry, &unwanted));
+    if (unwanted) {
         fts_set(walk, entry, FTS_SKIP);
         return SM_OK;
     }
@@ -92,7 +112,8 @@ static sm_status visit(sm_paths *paths, FTS *walk, FTSENT *entry, sm_error *erro
         return push(paths, entry->fts_path, entry->fts_statp);
     case FTS_D:
         return enter_folder(paths, walk, entry);
-    case FTS_SLNONE:
+    case FTS_SLNONE: /* reading will say that it has gone */
+        return push(paths, entry->fts_path, &(struct stat){.st_mode = S_IFREG | S_IRWXU});
     case FTS_DNR:
     case FTS_NS:
     case FTS_ERR:
@@ -116,11 +137,13 @@ static sm_status add_folder(sm_paths *paths, const char *folder, sm_error *error
     if (!walk)
         return SM_ERR_MEMORY;
     sm_status status = SM_OK;
+    file_set seen = {0};
     for (FTSENT *entry; !status && (entry = fts_read(walk));)
-        status = visit(paths, walk, entry, error);
+        status = visit(paths, &seen, walk, entry, error);
     if (!status && errno)
         status = sm_fail(error, SM_ERR_IO, "cannot read %s: %s", folder, strerror(errno));
     fts_close(walk);
+    SM_DICT_FINI(&seen);
     for (size_t i = before; i < paths->list.count; i++)
         paths->list.at[i].listed_ns = now_ns;
     if (!status && paths->list.count == before)

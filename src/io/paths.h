@@ -48,6 +48,17 @@ static inline sm_slice sm_path_folder(const sm_path *path)
     return sm_slice_between(path->name, slash ? slash + 1 : path->name);
 }
 
+static inline bool sm_path_is_pipe(const sm_path *path)
+{
+    return strcmp(path->name, "-") == 0 || !(path->is_regular || path->is_bundle);
+}
+
+/* In a folder, as against being named. */
+static inline bool sm_path_was_found(const sm_path *path)
+{
+    return path->listed_ns != 0;
+}
+
 bool sm_file_has_gone(const char *name);
 /* When the file was made, or 0 if its file system does not say. */
 int64_t sm_path_made_ns(const sm_path *path);
@@ -60,7 +71,7 @@ typedef struct sm_paths {
 } sm_paths;
 
 /* Adds a file, a pipe, "-", a bundle, or all that is below a folder, in bytewise order of names and
- * less dot files and temporary files. */
+ * less dot files and temporary files. What several links in the folder lead to is added once. */
 sm_status sm_paths_add(sm_paths *paths, const char *operand, sm_error *error);
 void sm_paths_fini(sm_paths *paths);
 

@@ -419,6 +419,10 @@ static sm_status load(loading *l)
     bool adds_peak = false;
     SM_TRY(read_chosen_runs(l, &adds_peak));
     check_perf_options(l);
+    if (options->compares_two_counts && !options->metric && !options->mean) {
+        sm_status status = sm_sides_from_two_counts(d->owned, &d->options.is_diff);
+        SM_TRY(status == SM_ERR_LIMIT ? sm_fail(l->error, status, SM_TOO_LARGE_TO_COMPARE) : status);
+    }
     d->diff.normalize = options->normalize;
     if (options->is_diff && !adds_peak && !d->diff.is_of_slowest)
         SM_TRY(sm_sides_agree(d->owned, &d->diff, &d->metric, &d->warnings, l->error));

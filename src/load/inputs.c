@@ -18,15 +18,10 @@ sm_status sm_inputs_list(const sm_words *inputs, sm_paths *paths, sm_error *erro
     return sm_paths_add(paths, "-", error);
 }
 
-static bool is_pipe(const sm_path *path)
-{
-    return strcmp(path->name, "-") == 0 || !(path->is_regular || path->is_bundle);
-}
-
 bool sm_inputs_have_pipe(const sm_paths *paths)
 {
     for (const sm_path *path = paths->list.at; path < paths->list.at + paths->list.count; path++) {
-        if (is_pipe(path))
+        if (sm_path_is_pipe(path))
             return true;
     }
     return false;
@@ -48,7 +43,7 @@ static sm_status hold_in_memory(sm_path *path, sm_arena *arena, sm_error *error)
 sm_status sm_inputs_list_twice(sm_paths *paths, sm_error *error)
 {
     for (size_t i = 0, count = paths->list.count; i < count; i++) {
-        if (is_pipe(&paths->list.at[i]))
+        if (sm_path_is_pipe(&paths->list.at[i]))
             SM_TRY(hold_in_memory(&paths->list.at[i], &paths->names, error));
         sm_path again = paths->list.at[i];
         paths->list.at[i].operand = SM_BEFORE;

@@ -16,6 +16,7 @@ typedef struct sm_load_options {
     const char *output;    /* a path that is about to be replaced, and so must not be an input; may be NULL */
 
     bool is_diff, normalize;
+    bool compares_two_counts;   /* if the inputs have two on each line, those become the sides */
     size_t earlier_inputs;      /* how many of them are the earlier side */
     sm_decimal slowest_percent; /* unless it is 0, the later side is this share of each page's runs */
     bool mean;

@@ -5,6 +5,7 @@
 
 #include "model/labels.h"
 #include "model/quantity.h"
+#include "model/rewrite.h"
 #include "transform/php_names.h"
 
 sm_status sm_sides_by_input(sm_profile *profile, uint32_t later_input)
@@ -19,6 +20,39 @@ sm_status sm_sides_by_input(sm_profile *profile, uint32_t later_input)
         }
     }
     return SM_OK;
+}
+
+sm_status sm_sides_from_two_counts(sm_profile *profile, bool *has_two_counts)
+{
+    sm_metric_id counts[SM_SIDES] = {[SM_AFTER] = profile->default_metric};
+    *has_two_counts = !sm_metric_choose(profile, SM_METRIC_BEFORE, &counts[SM_BEFORE], &(sm_error){0}) &&
+                      counts[SM_BEFORE].row != counts[SM_AFTER].row &&
+                      !sm_metric_find_lacking(profile, counts[SM_BEFORE]);
+    if (!*has_two_counts)
+        return SM_OK;
+    unsigned places = profile->metrics.at[counts[SM_BEFORE].row].places;
+    SM_TRY(sm_metric_refine(profile, counts[SM_AFTER], places));
+    SM_TRY(sm_metric_refine(profile, counts[SM_BEFORE], profile->metrics.at[counts[SM_AFTER].row].places));
+    for (size_t i = 0; i < profile->sources.count; i++)
+        profile->sources.at[i].runs = i ? 0 : SM_SIDES;
+    profile->run_count = SM_SIDES;
+    profile->runs.count = 0;
+    sm_rewrite rewrite;
+    sm_rewrite_init(&rewrite, profile);
+    const sm_sums *old = &rewrite.old[SM_PART_SAMPLES];
+    sm_status status = SM_OK;
+    for (sm_side side = 0; !status && side < SM_SIDES; side++) {
+        status = sm_profile_set_run(profile, side + 1, (sm_run){.size = 1, .side = side});
+        for (uint32_t i = 0, row; !status && i < old->keys.count; i++) {
+            int64_t value = sm_sums_value(old, counts[side], i);
+            sm_sum_key key = {old->keys.at[i].stack, .run = side + 1};
+            status = value ? sm_profile_row(profile, SM_PART_SAMPLES, key, &row) : SM_OK;
+            if (value && !status)
+                status = sm_profile_add(profile, SM_PART_SAMPLES, row, counts[SM_AFTER], value);
+        }
+    }
+    sm_rewrite_fini(&rewrite);
+    return status;
 }
 
 static bool has_side(const sm_profile *profile, uint32_t runs_before, uint32_t count, sm_side side)

@@ -7,6 +7,10 @@
 /* Puts the runs of the sources whose `input` is below `later_input` on the earlier side. */
 sm_status sm_sides_by_input(sm_profile *profile, uint32_t later_input);
 
+/* If every input has two counts on a line, makes those the two runs of the default metric, one on each side.
+ * SM_ERR_LIMIT has no message. */
+sm_status sm_sides_from_two_counts(sm_profile *profile, bool *has_two_counts);
+
 /* Makes sure that both sides have the metric, and may change it to one that compares better. If they measure
  * different things and shares are compared, the earlier side's values move into the later's metric. */
 sm_status sm_sides_agree(sm_profile *profile, sm_comparison *comparison, sm_metric_id *metric,

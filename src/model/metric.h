@@ -6,6 +6,9 @@
 #include "model/profile.h"
 #include "model/units.h"
 
+/* The first of two counts on a line of folded stacks. */
+#define SM_METRIC_BEFORE "before"
+
 /* All that is needed to print a metric's stored values. Borrows from the profile. */
 typedef struct sm_measure {
     sm_slice name, unit;

@@ -3,8 +3,9 @@
 
 #include "base/text.h"
 #include "read/common/lines.h"
+#include "read/foreign.h"
 
-enum { HEAD_BYTES = 64 * 1024, MAX_HEAD_BYTES = 64 * 1024 * 1024, SHOWN_BYTES = 60 };
+enum { MAX_HEAD_BYTES = 64 * 1024 * 1024, SHOWN_BYTES = 60 };
 
 static void list_formats(sm_error *error)
 {
@@ -30,34 +31,6 @@ sm_status sm_detect_check_name(const char *name, sm_error *error)
     sm_error_append(error, ")");
     sm_suggestion_explain(&suggestion, error);
     return SM_ERR_ARGUMENT;
-}
-
-static const char *advice_for(sm_slice head)
-{
-    static const struct {
-        const char *magic, *advice;
-    } known[] = {
-        {"PERFILE2", "this is a perf.data file; run `perf script -i FILE` and read its output"},
-        {"<table class='xdebug-trace'", "this is Xdebug's HTML trace; record with xdebug.trace_format=1"},
-        {"<table style='hyphens", "this is Xdebug's HTML trace; record with xdebug.trace_format=1"},
-        {"\x7f"
-         "ELF",
-         "this is a program, not a profile; record it with `perf record -g`, then run `perf script`"},
-        {"PK\x03\x04", "this is a zip archive; unpack it first"},
-        {"7z\xbc\xaf\x27\x1c", "this is a 7-Zip archive; unpack it first"},
-        {"BZh", "this is bzip2 data; pipe it in through `bzip2 -dc`"},
-        {"\x04\x22\x4d\x18", "this is lz4 data; pipe it in through `lz4 -dc`"},
-        {"<?xml", "this is XML, perhaps a finished flame graph; give the profile that it was made from"},
-    };
-    for (size_t i = 0; i < SM_COUNT(known); i++) {
-        if (sm_slice_starts(head, known[i].magic))
-            return known[i].advice;
-    }
-    enum { TAR_MAGIC_AT = 257 };
-    /* POSIX's magic, or GNU's. The NUL matters: the letters alone may be part of a name. */
-    sm_slice magic = sm_slice_from(head, sm_slice_head(head, TAR_MAGIC_AT).size);
-    bool is_tar = sm_slice_skip(&magic, "ustar") && memchr(magic.at, '\0', sm_slice_head(magic, 3).size);
-    return is_tar ? "this is a tar archive; unpack it first" : NULL;
 }
 
 static sm_status fail_unknown(const char *name, sm_slice head, sm_error *error)
@@ -143,29 +116,42 @@ static bool has_lone_returns(sm_slice head)
            !memchr(head.at, '\0', head.size);
 }
 
-sm_status sm_detect(sm_input *input, const char *name, const sm_format **format, sm_slice *head,
-                    size_t *title_bytes, sm_error *error)
+static sm_status conclude(const sm_input *input, const char *name, sm_evidence least, choice best,
+                          sm_detected *detected, sm_error *error)
 {
-    for (size_t wanted = HEAD_BYTES;; wanted *= 4) {
+    sm_slice head = sm_slice_from(detected->head, best.title_bytes);
+    if ((!best.format || sm_format_has_lines(best.format)) && has_lone_returns(head))
+        return sm_fail(error, SM_ERR_FORMAT,
+                       "%s: its lines end in CR alone; pipe it in through `tr '\\r' '\\n'`", input->name);
+    if (!name && best.evidence < SM_MAYBE && (detected->refusal = sm_foreign_report(detected->head)))
+        return sm_fail(error, SM_ERR_FORMAT, "%s: %s", input->name, detected->refusal);
+    if (!best.format || (!name && best.evidence < least)) {
+        detected->refusal = "it is no profile in a known format";
+        return fail_unknown(input->name, detected->head, error);
+    }
+    *detected = (sm_detected){best.format, head, .title_bytes = best.title_bytes};
+    return SM_OK;
+}
+
+sm_status sm_detect(sm_input *input, const char *name, sm_evidence least, sm_detected *detected,
+                    sm_error *error)
+{
+    *detected = (sm_detected){0};
+    sm_slice *head = &detected->head;
+    for (size_t wanted = SM_HEAD_BYTES;; wanted *= 4) {
         SM_TRY(sm_input_peek(input, wanted, head, error));
-        const char *advice = advice_for(*head);
-        if (advice && !name)
-            return sm_fail(error, SM_ERR_FORMAT, "%s: %s", input->name, advice);
+        if (!name && (detected->refusal = sm_foreign_magic(*head)))
+            return sm_fail(error, SM_ERR_FORMAT, "%s: %s", input->name, detected->refusal);
         bool is_all = head->size < wanted;
-        if (is_all && !sm_slice_trim(*head).size)
+        if (is_all && !sm_slice_trim(*head).size) {
+            detected->refusal = "it is empty";
             return sm_fail(error, SM_ERR_FORMAT,
                            "%s is empty%s; check that the profiler ran and could write its file", input->name,
                            input->is_cut ? " (its compressed data is cut short)" : "");
+        }
         choice best = choose(*head, name);
         bool is_open = best.format ? best.evidence == SM_NEED_MORE : needs_more(*head);
-        if (is_open && !is_all && wanted < MAX_HEAD_BYTES)
-            continue;
-        *format = name || best.evidence > SM_NEED_MORE ? best.format : NULL;
-        *title_bytes = best.title_bytes;
-        *head = sm_slice_from(*head, *title_bytes);
-        if ((!*format || sm_format_has_lines(*format)) && has_lone_returns(*head))
-            return sm_fail(error, SM_ERR_FORMAT,
-                           "%s: its lines end in CR alone; pipe it in through `tr '\\r' '\\n'`", input->name);
-        return *format ? SM_OK : fail_unknown(input->name, *head, error);
+        if (!is_open || is_all || wanted >= MAX_HEAD_BYTES)
+            return conclude(input, name, least, best, detected, error);
     }
 }

@@ -8,10 +8,16 @@
 /* Fails, with a suggestion, unless `name` is a readable format. */
 sm_status sm_detect_check_name(const char *name, sm_error *error);
 
-/* Looks at the start of the input, which it leaves in `*head`, less any title above a stream format.
- * `name` is the user's choice, or NULL.
- * A failure says what was seen and what to do about it. */
-sm_status sm_detect(sm_input *input, const char *name, const sm_format **format, sm_slice *head,
-                    size_t *title_bytes, sm_error *error);
+typedef struct sm_detected {
+    const sm_format *format;
+    sm_slice head; /* the start of the input, less any title above a format without lines */
+    size_t title_bytes;
+    const char *refusal; /* a few words, if it failed because the input is no profile that we read */
+} sm_detected;
+
+/* `name` is the user's choice, or NULL; without it, a format needs at least this evidence. A failure says
+ * what was seen and what to do about it. */
+sm_status sm_detect(sm_input *input, const char *name, sm_evidence least, sm_detected *detected,
+                    sm_error *error);
 
 #endif

@@ -13,10 +13,13 @@ typedef enum sm_format_kind {
     SM_FOLDER
 } sm_format_kind;
 
+enum { SM_HEAD_BYTES = 64 * 1024 };
+
 /* What the start of an input says for a format. The best answer wins. */
 typedef enum sm_evidence {
     SM_NO,
     SM_NEED_MORE, /* it fits so far, but what would tell comes later */
+    SM_BARELY,    /* ordinary text can look like this, so it counts only for a file that the user names */
     SM_MAYBE,     /* it fits, and so might another format's file */
     SM_YES        /* it has something that only this format has */
 } sm_evidence;
@@ -31,8 +34,8 @@ typedef struct sm_format {
     sm_format_kind kind;
     unsigned detail; /* a set of sm_detail that every such input has; a reader can add more to its source */
     unsigned request_labels; /* a set of the above */
-    /* `head` is the start of the input: 64 KiB or all of it, and more for as long as the best answer is
-     * SM_NEED_MORE. */
+    /* `head` is the start of the input: SM_HEAD_BYTES or all of it, and more for as long as the best answer
+     * is SM_NEED_MORE. */
     sm_evidence (*detect)(sm_slice head);
     /* For a profile in two files: if the input only describes the data, appends the data's path. */
     void (*find_data)(const char *path, sm_slice head, sm_buffer *data_path);

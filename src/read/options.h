@@ -56,8 +56,9 @@ typedef struct sm_read_options {
 
     struct sm_former_runs *former; /* optional, for one input; see model/identity.h */
 
-    const char *format; /* NULL: detect it */
-    bool strict;        /* damage is an error */
+    const char *format;    /* NULL: detect it */
+    bool may_find_nothing; /* it is no error if every input is skipped, or has gone */
+    bool strict;           /* damage is an error */
     sm_perf_naming perf;
 
     unsigned threads;   /* 0: one for each core */

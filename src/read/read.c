@@ -1,6 +1,7 @@
 /* Several inputs: each is read into a scratch profile, and these are merged in order.
  *
- * A large input gets all the threads. A stretch of small files is read in parallel, one thread to a file. */
+ * Files and their chunks share one pool of threads. Each thread takes a file, and one that finds none left
+ * helps with the chunks of a file that is still being read. */
 #include "read/read.h"
 
 #include "base/pipeline.h"
@@ -19,6 +20,7 @@ enum {
 };
 
 typedef struct scratch {
+    struct reading *reading;
     const sm_path *path;
     sm_profile *profile;
     sm_importer importer;
@@ -26,18 +28,21 @@ typedef struct scratch {
 
 typedef struct reading {
     const sm_read_options *options;
-    sm_read_options file_options; /* for the files of the current stretch */
+    sm_input_set set;
     const sm_path *first, *next, *end;
+    const sm_path *_Atomic unmerged; /* the first */
     scratch *scratches;
     sm_merger merger;
     uint64_t done_bytes, total_bytes;
 } reading;
 
+/* Only the first file that is not yet merged reports, so that one thread calls at a time. */
 static void report_progress(void *context, uint64_t done_bytes, uint64_t file_bytes)
 {
     (void)file_bytes;
-    const reading *r = context;
-    if (r->options->progress)
+    const scratch *s = context;
+    const reading *r = s->reading;
+    if (r->options->progress && s->path == r->unmerged)
         r->options->progress(r->options->progress_context, r->done_bytes + done_bytes, r->total_bytes);
 }
 
@@ -45,13 +50,14 @@ static void scratch_fini(scratch *s)
 {
     sm_importer_fini(&s->importer);
     sm_profile_free(s->profile);
-    *s = (scratch){.path = s->path};
+    *s = (scratch){s->reading, .path = s->path};
 }
 
 static sm_status claim_file(void *context, size_t slot, bool *last, sm_error *error)
 {
     (void)error;
     reading *r = context;
+    r->scratches[slot].reading = r;
     r->scratches[slot].path = r->next++;
     *last = r->next == r->end;
     return SM_OK;
@@ -66,7 +72,7 @@ static bool is_spent(const sm_profile *profile, const sm_run_options *of_runs)
 
 static sm_status read_file(void *context, size_t slot, sm_error *error)
 {
-    const reading *r = context;
+    reading *r = context;
     scratch *s = &r->scratches[slot];
     if (s->profile && is_spent(s->profile, &r->options->of_runs))
         scratch_fini(s);
@@ -75,7 +81,11 @@ static sm_status read_file(void *context, size_t slot, sm_error *error)
     sm_profile_clear(s->profile);
     if (r->options->skips && r->options->skips[s->path - r->first])
         return SM_OK;
-    return sm_drive(s->path, &r->file_options, s->profile, error);
+    sm_read_options options = *r->options;
+    options.threads = s->path->is_regular && s->path->size_bytes <= SMALL_FILE_BYTES ? 1 : options.threads;
+    options.progress = report_progress;
+    options.progress_context = s;
+    return sm_drive(s->path, &r->set, &options, s->profile, error);
 }
 
 static sm_status merge_file(void *context, size_t slot, sm_error *error)
@@ -83,29 +93,22 @@ static sm_status merge_file(void *context, size_t slot, sm_error *error)
     reading *r = context;
     scratch *s = &r->scratches[slot];
     r->done_bytes += s->path->size_bytes;
-    report_progress(r, 0, 0);
+    report_progress(s, 0, 0);
+    r->unmerged = s->path + 1;
     for (size_t i = 0; i < s->profile->sources.count; i++)
         s->profile->sources.at[i].input = (uint32_t)(s->path - r->first);
     int64_t weight = r->options->weights ? r->options->weights[s->path - r->first] : 1;
     return sm_merger_add(&r->merger, s->profile, weight, &s->importer, error);
 }
 
-static bool is_small(const sm_path *path)
-{
-    return path->is_regular && path->size_bytes <= SMALL_FILE_BYTES;
-}
-
+/* A pipe is read by itself, since it could hold up the news that another input has failed. */
 static sm_status read_stretch(reading *r, const sm_path *end, sm_error *error)
 {
     r->end = r->next + 1;
-    while (is_small(r->next) && r->end < end && is_small(r->end))
+    while (!sm_path_is_pipe(r->next) && r->end < end && !sm_path_is_pipe(r->end))
         r->end++;
-    bool alone = r->end == r->next + 1;
-    r->file_options = *r->options;
-    r->file_options.threads = alone ? r->options->threads : 1;
-    r->file_options.progress = alone ? report_progress : NULL;
-    r->file_options.progress_context = r;
-    return sm_pipeline_run(&(sm_pipeline){r, r->options->threads, claim_file, read_file, merge_file}, error);
+    return sm_pipeline_run_in_pool(&(sm_pipeline){r, r->options->threads, claim_file, read_file, merge_file},
+                                   &r->set.spare_threads, error);
 }
 
 static sm_status read_many(const sm_paths *paths, const sm_read_options *options, sm_profile **profile,
@@ -113,6 +116,8 @@ static sm_status read_many(const sm_paths *paths, const sm_read_options *options
 {
     size_t slots = sm_pipeline_slots(options->threads);
     reading r = {.options = options,
+                 .set = {paths, (int)options->threads - 1},
+                 .unmerged = paths->list.at,
                  .first = paths->list.at,
                  .next = paths->list.at,
                  .scratches = SM_NEW_ARRAY(scratch, slots),
@@ -132,6 +137,23 @@ static sm_status read_many(const sm_paths *paths, const sm_read_options *options
     return sm_merger_finish(&r.merger, status, profile);
 }
 
+/* No source is left if a choice of runs took them all, or if every input was skipped. */
+static sm_status explain_nothing(const sm_paths *paths, const sm_profile *result, sm_error *error)
+{
+    const sm_path *first = paths->list.at;
+    if (first->may_vanish && sm_file_has_gone(first->name))
+        return sm_fail(error, SM_ERR_NOT_FOUND, "%s has gone, and there is nothing else to read",
+                       first->name);
+    uint64_t skipped = 0;
+    for (size_t i = 0; i < result->damage.count; i++)
+        skipped += result->damage.at[i].count;
+    if (skipped < paths->list.count)
+        return SM_OK;
+    return sm_fail(error, SM_ERR_FORMAT, "no file is a profile; the first is %s: %s",
+                   sm_profile_text(result, result->damage.at[0].place).at,
+                   sm_profile_text(result, result->damage.at[0].text).at);
+}
+
 sm_status sm_read(const sm_paths *paths, const sm_read_options *options, sm_profile **profile,
                   sm_error *error)
 {
@@ -147,12 +169,10 @@ sm_status sm_read(const sm_paths *paths, const sm_read_options *options, sm_prof
     if (paths->list.count > 1 || options->weights)
         status = read_many(paths, &settled, &result, error);
     else
-        status =
-            (result = sm_profile_new()) ? sm_drive(paths->list.at, &settled, result, error) : SM_ERR_MEMORY;
-    const sm_path *first = paths->list.at;
-    if (!status && !result->sources.count && first->may_vanish && sm_file_has_gone(first->name))
-        status =
-            sm_fail(error, SM_ERR_NOT_FOUND, "%s has gone, and there is nothing else to read", first->name);
+        status = (result = sm_profile_new()) ? sm_drive(paths->list.at, NULL, &settled, result, error)
+                                             : SM_ERR_MEMORY;
+    if (!status && !result->sources.count && !options->may_find_nothing)
+        status = explain_nothing(paths, result, error);
     if (status)
         sm_profile_free(result);
     else

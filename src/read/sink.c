@@ -78,7 +78,7 @@ void sm_sink_next_run(sm_sink *sink)
 
 sm_status sm_sink_run_start(sm_sink *sink, int64_t start_ns)
 {
-    uint32_t number = sink->profile->run_count;
+    uint32_t number = sink->profile->run_count ? sink->profile->run_count : 1;
     /* Memory is not to grow with runs that are only added up. */
     if (!sm_is_time(start_ns) || (!sink->options->runs && number > 1))
         return SM_OK;
@@ -201,6 +201,7 @@ sm_status sm_sink_damage(sm_sink *sink, const sm_damage_kind *kind)
     if (kind == &cut && sink->cut_reported)
         return SM_OK;
     sink->cut_reported |= kind == &cut;
+    sink->bad_lines += kind == &sm_damage_bad_line;
     return count_damage(sink, kind, false);
 }
 

@@ -4,6 +4,8 @@
 #ifndef SM_READ_SINK_H
 #define SM_READ_SINK_H
 
+#include <stdatomic.h>
+
 #include "model/metric.h"
 #include "model/stack_path.h"
 #include "read/options.h"
@@ -69,7 +71,8 @@ typedef struct sm_sink {
     /* The rest is the sink's own. */
     uint64_t budget_bytes, charged_steps; /* see sm_sink_charge() */
     bool cut_reported, runs_are_settled, has_samples;
-    uint64_t unterminated_line;
+    uint64_t unterminated_line, bad_lines;
+    atomic_int *spare_threads; /* see sm_pipeline_run_in_pool() */
     bool is_scratch;  /* the profile will only be merged from, so the order of its rows shows nowhere */
     sm_sink_log *log; /* if it is a shard */
     sm_sample_type *types;

@@ -221,7 +221,13 @@ static sm_status take(annotator *s, sm_intake *intake, sm_read_options options)
     options.lines = options.addresses = options.labels = options.runs = true;
     options.events = SM_EVENTS_NONE;
     options.former = &s->former;
+    options.may_find_nothing = sm_path_was_found(&path);
     SM_TRY(sm_read(&(sm_paths){.list = {&path, 1, 1}}, &options, &s->profile, s->error));
+    if (!s->profile->sources.count && options.may_find_nothing) {
+        intake->skipped = s->profile;
+        s->profile = NULL;
+        return SM_OK;
+    }
     if (!s->profile->metrics.count || !s->profile->run_count)
         return sm_fail(s->error, SM_ERR_FORMAT, "%s holds no profile data", path.name);
     SM_TRY(annotate(s));
@@ -251,4 +257,6 @@ void sm_intake_fini(sm_intake *intake)
     for (size_t i = 0; i < intake->batches.count; i++)
         sm_batch_fini(&intake->batches.at[i]);
     SM_VEC_FINI(&intake->batches);
+    sm_profile_free(intake->skipped);
+    intake->skipped = NULL;
 }

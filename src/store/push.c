@@ -134,8 +134,10 @@ static sm_status join(void *context, size_t slot, sm_error *error)
             *error = j->reason;
         return status;
     }
+    push->skipped += j->intake.skipped && j->intake.skipped->damage.count;
     if (push->was_read)
-        push->was_read(push->context, j->intake.batches.at[0].profile);
+        push->was_read(push->context,
+                       j->intake.skipped ? j->intake.skipped : j->intake.batches.at[0].profile);
     for (size_t i = 0; i < j->intake.batches.count; i++) {
         if (j->intake.batches.at[i].stored.count)
             SM_TRY(gather(p, &j->intake.batches.at[i]));

@@ -24,6 +24,7 @@ typedef struct sm_push {
 
     uint64_t added, known; /* grow with each committed profile: it was new, or the store had it */
     uint64_t postponed;    /* runs of the sampler that were passed over, since more of them is to come */
+    uint64_t skipped;      /* files of a folder that are no profiles */
 } sm_push;
 
 /* After a failure some of the profiles may be in the store; pushing them again does no harm. */

@@ -236,7 +236,7 @@ static sm_status write_download(download *d, sm_request *request)
     sm_flame_options options = sm_flame_defaults();
     if (!status)
         status = format == AS_FOLDED ? sm_write_folded(&d->whole.query, d->tree.invert, &d->output)
-                 : is_diff           ? sm_flame_diff_write(&d->whole.query, d->tree.invert, &d->output)
+                 : is_diff           ? sm_flame_diff_write(&d->whole.query, d->tree.invert, NULL, &d->output)
                                      : sm_flame_write(&d->whole.query, d->tree.invert, &options, &d->output);
     query->user.error = d->whole.query.user.error;
     return status;

@@ -55,7 +55,7 @@ static sm_status run(sm_session *session)
     if (sm_args_has(args, SM_OPT_FAIL_ABOVE))
         SM_TRY(apply_gate(session, limit));
     if (wants_picture)
-        return sm_flame_diff_write(&session->query, false, &session->output);
+        return sm_flame_diff_write(&session->query, false, NULL, &session->output);
     SM_TRY(
         session->options.label.size
             ? sm_report_label_changes(&session->report, &session->query, &session->page)

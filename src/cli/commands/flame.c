@@ -74,7 +74,9 @@ static sm_status read_colors(const sm_args *args, sm_flame_options *options, sm_
     SM_TRY(
         sm_args_choice(args, spelling(args, SM_OPT_COLORS, SM_OPT_COLOR), sm_palette_names, &palette, error));
     options->palette = (sm_palette)palette;
-    options->style.background = sm_palette_background(options->palette);
+    if (sm_args_has(args, spelling(args, SM_OPT_COLORS, SM_OPT_COLOR)))
+        options->style.background = sm_palette_background(options->palette);
+    options->swaps_colors = sm_args_has(args, SM_OPT_NEGATE);
     const char *text = sm_args_text(args, spelling(args, SM_OPT_BGCOLORS, SM_OPT_BGCOLOR));
     if (!text || sm_background_parse(sm_slice_of(text), &options->style.background))
         return SM_OK;
@@ -128,10 +130,14 @@ static sm_status draw_svg(sm_session *session)
     SM_TRY(read_options(args, &options, &session->error));
     if (sm_args_has(args, SM_OPT_FLAMECHART))
         return draw_chart(session, &options);
+    session->options.compares_two_counts = true;
     SM_TRY(sm_session_query(session));
-    return sm_flame_write(&session->query,
-                          sm_args_has(args, SM_OPT_INVERT) || sm_args_has(args, SM_OPT_REVERSE), &options,
-                          &session->output);
+    bool invert = sm_args_has(args, SM_OPT_INVERT) || sm_args_has(args, SM_OPT_REVERSE);
+    if (!session->dataset.options.is_diff)
+        return sm_flame_write(&session->query, invert, &options, &session->output);
+    options = sm_flame_diff_defaults();
+    SM_TRY(read_options(args, &options, &session->error));
+    return sm_flame_diff_write(&session->query, invert, &options, &session->output);
 }
 
 static const sm_option_group picture_options = {
@@ -139,8 +145,8 @@ static const sm_option_group picture_options = {
     SM_OPTION_LIST(SM_OPT_FLAMECHART, SM_OPT_REVERSE, SM_OPT_INVERTED, SM_OPT_TITLE, SM_OPT_SUBTITLE,
                    SM_OPT_NOTES, SM_OPT_WIDTH, SM_OPT_HEIGHT, SM_OPT_MINWIDTH, SM_OPT_COUNTNAME,
                    SM_OPT_NAMETYPE, SM_OPT_FACTOR, SM_OPT_TOTAL, SM_OPT_COLORS, SM_OPT_COLOR, SM_OPT_BGCOLORS,
-                   SM_OPT_BGCOLOR, SM_OPT_HASH, SM_OPT_CP, SM_OPT_RANDOM, SM_OPT_FONTTYPE, SM_OPT_FONTSIZE,
-                   SM_OPT_FONTWIDTH)};
+                   SM_OPT_BGCOLOR, SM_OPT_NEGATE, SM_OPT_HASH, SM_OPT_CP, SM_OPT_RANDOM, SM_OPT_FONTTYPE,
+                   SM_OPT_FONTSIZE, SM_OPT_FONTWIDTH)};
 
 static sm_status refuse_for_html(sm_session *session, const sm_option_id *ids)
 {

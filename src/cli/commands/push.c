@@ -47,6 +47,8 @@ static sm_status push_inputs(sm_session *session, sm_push *push, inputs *found)
                         "\n%" PRIu64 " profiles were stored before that; pushing them again does no harm.",
                         push->added);
     SM_TRY(status);
+    if (push->skipped && !push->postponed && !push->added && !push->known)
+        return sm_fail(&session->error, SM_ERR_FORMAT, "no file is a profile, so nothing was stored");
     sm_error summary;
     sm_error_set(&summary, "stored %" PRIu64 " profile%s in %s", push->added, push->added == 1 ? "" : "s",
                  sm_store_name(push->store));

@@ -63,7 +63,8 @@ sm_status sm_batches_run(const sm_batches *batches, sm_sink *sink)
     if (!r.slots)
         return SM_ERR_MEMORY;
     sm_error *error = sink->error;
-    sm_status status = sm_pipeline_run(&(sm_pipeline){&r, sink->options->threads, claim, work, join}, error);
+    sm_status status = sm_pipeline_run_in_pool(&(sm_pipeline){&r, sink->options->threads, claim, work, join},
+                                               sink->spare_threads, error);
     sink->error = error;
     for (size_t i = 0; i < count; i++) {
         free_batch(batches, &r.slots[i]);

@@ -5,9 +5,9 @@
 #include "read/format.h"
 
 /* Only the first four bytes, so that a file that was copied as text gets our message. */
-static bool detect(sm_slice head)
+static sm_evidence detect(sm_slice head)
 {
-    return sm_slice_starts(head, "\x89MIL");
+    return sm_slice_starts(head, "\x89MIL") ? SM_YES : SM_NO;
 }
 
 static sm_status feed(void *file, sm_sink *sink, sm_slice bytes)
@@ -47,15 +47,10 @@ static void reader_fini(void *file)
     sm_buffer_fini(file);
 }
 
-static sm_evidence weigh_detect(sm_slice head)
-{
-    return detect(head) ? SM_YES : SM_NO;
-}
-
 const sm_format sm_format_mill = {.name = "mill",
                                   .kind = SM_STREAM,
                                   .request_labels = SM_MAY_HAVE_PATH | SM_MAY_HAVE_KEPT,
-                                  .detect = weigh_detect,
+                                  .detect = detect,
                                   .reader_size = sizeof(sm_buffer),
                                   .feed = feed,
                                   .finish = finish,

@@ -18,7 +18,8 @@ enum { SAME_COLOR = 0xe3e1de, GREW_COLOR = 0xf5821f, SHRANK_COLOR = 0x4c9be8, LE
 
 static double amount(const sm_flame *g, sm_side side, int64_t value)
 {
-    return (double)value / (side == SM_BEFORE ? g->tree.costs->before_divisor : (double)g->measure.divisor);
+    return (double)value /
+           (side == SM_BEFORE ? g->tree.costs->before_divisor : (double)g->tree.costs->measure.divisor);
 }
 
 static double total(const sm_flame *g, sm_side side, uint32_t node)
@@ -56,6 +57,7 @@ static double change(const sm_flame *g, uint32_t node)
 static void add_amount(const sm_flame *g, sm_buffer *text, double value)
 {
     sm_measure measure = g->measure;
+    value *= (double)g->options.factor.digits / (double)sm_power_of_ten(g->options.factor.places);
     measure.divisor = fabs(value) < 0.1 ? 1000000 : fabs(value) < 1e13 ? 100 : 1;
     sm_buffer_amount(text, llround(value * (double)measure.divisor), &measure);
 }
@@ -136,7 +138,8 @@ static void color_boxes(sm_flame *g)
         /* Only its colour tells a new frame from a removed one. */
         if (box->is_outlined && delta != 0)
             strength = fmax(strength, 0.4);
-        box->color = blend(SAME_COLOR, delta > 0 ? GREW_COLOR : SHRANK_COLOR, strength);
+        box->color =
+            blend(SAME_COLOR, (delta > 0) != g->options.swaps_colors ? GREW_COLOR : SHRANK_COLOR, strength);
     }
 }
 
@@ -144,7 +147,9 @@ static void write_notes(sm_flame *g, const sm_comparison *comparison, bool is_sc
 {
     sm_buffer *notes = &g->notes;
     long long before_runs = comparison->runs[SM_BEFORE], after_runs = comparison->runs[SM_AFTER];
-    sm_buffer_text(notes, "Orange grew and blue shrank, callees included. Dashed frames are new or removed. "
+    sm_buffer_text(notes,
+                   g->options.swaps_colors ? "Blue grew and orange shrank" : "Orange grew and blue shrank");
+    sm_buffer_text(notes, ", callees included. Dashed frames are new or removed. "
                           "A box is at least as wide as its larger side.\n");
     if (before_runs > 1 || after_runs > 1)
         sm_buffer_printf(notes, "Values are means of %lld run%s before and %lld after%s.\n", before_runs,
@@ -163,25 +168,32 @@ static void write_notes(sm_flame *g, const sm_comparison *comparison, bool is_sc
 static sm_status lay_out(sm_flame *g, sm_query *query, bool invert, sm_buffer *subtitle)
 {
     SM_TRY(sm_flame_lay_out(g, query, invert));
-    if (larger_size(g, 0) > MAX_AMOUNT)
+    if (larger_size(g, 0) * (double)g->options.factor.digits > MAX_AMOUNT)
         return sm_fail(&query->user.error, SM_ERR_LIMIT, "the values are too large to compare in a picture");
     const sm_comparison *diff = &query->dataset->diff;
     bool is_scaled = diff->normalize && !is_absent(g, SM_BEFORE, 0) && !is_absent(g, SM_AFTER, 0);
     color_boxes(g);
     write_notes(g, diff, is_scaled);
-    if (!is_scaled) {
+    if (!is_scaled && !g->options.style.subtitle) {
         add_totals(g, subtitle, 0);
         g->options.style.subtitle = sm_buffer_string(subtitle);
     }
     return subtitle->status;
 }
 
-sm_status sm_flame_diff_write(sm_query *query, bool invert, sm_output *output)
+sm_flame_options sm_flame_diff_defaults(void)
 {
-    sm_flame g = {.options = sm_flame_defaults()};
+    sm_flame_options options = sm_flame_defaults();
+    options.style.title = "Differential Flame Graph";
+    options.style.background = (sm_background){0xffffff, 0xffffff};
+    return options;
+}
+
+sm_status sm_flame_diff_write(sm_query *query, bool invert, const sm_flame_options *options,
+                              sm_output *output)
+{
+    sm_flame g = {.options = options ? *options : sm_flame_diff_defaults()};
     sm_buffer subtitle = {0};
-    g.options.style.title = "Differential Flame Graph";
-    g.options.style.background = (sm_background){0xffffff, 0xffffff};
     sm_status status = lay_out(&g, query, invert, &subtitle);
     status = sm_flame_finish(&g, status, describe, output, &query->user.error);
     sm_buffer_fini(&subtitle);

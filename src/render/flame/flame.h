@@ -13,18 +13,21 @@ typedef struct sm_flame_options {
     sm_decimal total;       /* the value of the full width, if it is more than the tree's */
     sm_decimal min_width;   /* narrower frames are left out */
     bool min_width_is_percent;
+    bool swaps_colors;  /* of a comparison, for what grew and what shrank */
     uint32_t max_depth; /* 0 is no limit */
     size_t max_bytes;   /* more frames are left out to stay near this size; 0 is no limit */
 } sm_flame_options;
 
 sm_flame_options sm_flame_defaults(void);
+sm_flame_options sm_flame_diff_defaults(void);
 
 /* Fails if every value is 0. */
 sm_status sm_flame_write(sm_query *query, bool invert, const sm_flame_options *options, sm_output *output);
 /* The same with the boxes in order of time. Fails too if the profile has no such order. */
 sm_status sm_flame_chart_write(sm_query *query, const sm_flame_options *options, sm_output *output);
-/* For a query of a comparison. It shows the means of each side's runs. */
-sm_status sm_flame_diff_write(sm_query *query, bool invert, sm_output *output);
+/* For a query of a comparison. It shows the means of each side's runs. `options` may be NULL. */
+sm_status sm_flame_diff_write(sm_query *query, bool invert, const sm_flame_options *options,
+                              sm_output *output);
 
 /* What the three share. */
 
