@@ -77,3 +77,48 @@ def test_functions_that_one_input_keeps_apart_are_never_merged(table, tmp_path, 
     rows = [row["self"] for row in table("top", tmp_path)["rows"]]
     assert sum(rows) == sum(inputs)
     assert max((row & bits).bit_count() for row in rows for bits in inputs) == 1
+
+
+OTHER_FILES = {"README": "Release 42\n", "empty": "", "old/graph.svg": "<?xml version='1.0'?>\n"}
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_folders_other_files_are_skipped_and_named(run, tmp_path, threads):
+    write(tmp_path, {"run": "a;b 30\n", **OTHER_FILES})
+    (tmp_path / "gone").symlink_to("nowhere")
+    result = run("fold", "--strict", "-j", threads, ".", cwd=tmp_path, status=0)
+    assert result.lines == ["a;b 30"]
+    assert [line.split(": ")[2] for line in result.stderr.splitlines()] == [
+        "./README", "./empty", "./gone", "./old/graph.svg"]
+
+
+def test_a_file_that_is_named_is_never_skipped(run, tmp_path):
+    assert "is empty" in run("fold", *write(tmp_path, {"run": "a;b 30\n", "empty": ""}), status=1).stderr
+
+
+def test_push_skips_them_too(run, tmp_path):
+    write(tmp_path / "in", {"run": "a;b 30\n", **OTHER_FILES})
+    said = run("push", "--store", tmp_path / "store", "--service", "s", tmp_path / "in", status=0).stderr
+    assert "stored 1 profile" in said and said.count("it was skipped") == 3
+
+
+@pytest.mark.parametrize("command", [["top"], ["push", "--store", "store", "--service", "s"]])
+def test_a_folder_without_a_profile_is_an_error(run, tmp_path, command):
+    write(tmp_path / "in", OTHER_FILES)
+    assert "no file is a profile" in run(*command, "in", cwd=tmp_path, status=1).stderr
+
+
+def test_a_file_counts_once_whatever_links_lead_to_it(run, tmp_path):
+    path, = write(tmp_path, {"one/run": "a;b 10\n"})
+    (tmp_path / "latest").symlink_to("one")
+    (tmp_path / "soft").symlink_to(path)
+    (tmp_path / "hard").hardlink_to(path)
+    assert run("fold", tmp_path).lines == ["a;b 10"]
+
+
+@pytest.mark.parametrize("threads", [2, 5])
+def test_large_and_small_files_give_the_same_bytes_on_any_number_of_threads(run, files, threads):
+    large = "".join(f"main;{'f' * 200}{number % 977};g{number % 31} 1\n" for number in range(42_000))
+    paths = files(large, "x;y 1\n", large.replace("main", "start"), TRACE)
+    convert = ("convert", "--to", "pprof", *paths, "-j")
+    assert run(*convert, threads, status=0).raw == run(*convert, 1, status=0).raw

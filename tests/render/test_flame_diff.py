@@ -106,3 +106,22 @@ def test_names_stay_text(draw):
 def test_a_very_deep_stack_is_cut_and_says_so(draw):
     stack = ";".join(f"f{level}" for level in range(50000))
     assert draw(f"{stack} 1\n", f"{stack} 2\n").says("deeper than level 1000")
+
+
+TWO_COUNTS = "main;emit 50 40\nmain;old 20 0\nmain;parse;check 0 50\nmain;parse;lex 30 30\n"
+
+
+def test_two_counts_on_a_line_draw_the_same_picture(run, draw):
+    boxes = Picture(run("flame", stdin=TWO_COUNTS, status=0).raw).boxes
+    assert [(box.title, box.rgb) for box in boxes] == [(box.title, box.rgb) for box in draw(BEFORE, AFTER).boxes]
+
+
+def test_negate_swaps_the_colours(run):
+    picture = Picture(run("flame", "--negate", stdin=TWO_COUNTS, status=0).raw)
+    assert warmth(picture["check"]) < -10 and warmth(picture["old"]) > 10
+
+
+def test_the_options_of_a_picture_apply_to_two_counts(run):
+    picture = run("flame", "--title", "Deploy", "--factor", "0.5", "--hide", "lex", stdin=TWO_COUNTS, status=0)
+    assert ">Deploy<" in picture.stdout and "lex (" not in picture.stdout
+    assert Picture(picture.raw)["emit"].title == "emit (25 → 20 samples, -5, -20.0%; self -5)"

@@ -53,8 +53,39 @@ static void jobs_join_in_order_until_one_fails(void **state)
     }
 }
 
+typedef struct nest {
+    atomic_int spare;
+    unsigned claimed;
+} nest;
+
+static sm_status claim_outer(void *context, size_t slot, bool *last, sm_error *error)
+{
+    (void)slot, (void)error;
+    *last = ++((nest *)context)->claimed == 5;
+    return SM_OK;
+}
+
+static sm_status run_inner(void *context, size_t slot, sm_error *error)
+{
+    (void)slot;
+    counter c = {.first_bad = JOBS};
+    SM_TRY(
+        sm_pipeline_run_in_pool(&(sm_pipeline){&c, 4, claim, work, join}, &((nest *)context)->spare, error));
+    return c.joined == JOBS && !c.out_of_order ? SM_OK : SM_ERR_FORMAT;
+}
+
+static void nested_runs_give_all_threads_back_to_their_pool(void **state)
+{
+    (void)state;
+    nest n = {.spare = 3};
+    assert_ok(sm_pipeline_run_in_pool(&(sm_pipeline){&n, 4, claim_outer, run_inner, NULL}, &n.spare,
+                                      &(sm_error){0}));
+    assert_int_equal(n.spare, 3);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(jobs_join_in_order_until_one_fails)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(jobs_join_in_order_until_one_fails),
+                                       cmocka_unit_test(nested_runs_give_all_threads_back_to_their_pool)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

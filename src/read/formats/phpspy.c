@@ -111,7 +111,8 @@ static sm_status read_field(const reader *r, lexer *l, sm_sink *sink, trace *t, 
         read_comment(l, t, text);
         return SM_OK;
     }
-    if (sm_slice_starts(text, "0 ")) {
+    /* phpspy's own messages come between traces. */
+    if (sm_slice_starts(text, "0 ") || !sm_is_digit(text.at[0])) {
         SM_TRY(end_trace(r, l, sink, t));
         *t = no_trace;
     }
