@@ -109,6 +109,8 @@ static sm_status lex_lines(const feeder *f, worker *w, sm_slice lines, bool is_u
     sm_sink *shard = &w->shard.sink;
     shard->unterminated = is_unterminated;
     shard->stream_cut = is_unterminated && f->sink->stream_cut;
+    shard->ends_input = f->sink->ends_input;
+    shard->ends_cut_input = f->sink->ends_cut_input;
     w->shard.status = f->format->read_records(f->reader, w->lexer, shard, lines);
     w->line_count = shard->place;
     return SM_OK;
@@ -258,6 +260,8 @@ static sm_status join_last_record(feeder *f, bool is_cut)
         f->sink->unterminated = true;
         f->sink->stream_cut = is_cut;
     }
+    f->sink->ends_input = true;
+    f->sink->ends_cut_input = is_cut;
     return join_seam(f, f->seam.count);
 }
 

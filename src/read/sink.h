@@ -62,6 +62,9 @@ typedef struct sm_sink {
     bool place_is_line; /* otherwise it is a byte offset in the decompressed input */
     bool unterminated;  /* the batch ends with the input's last line, which had no newline */
     bool stream_cut; /* with `unterminated`: a compressed stream broke off, so the line is surely not whole */
+    /* For a shard of a format with `is_boundary`: the batch is the last, and a compressed stream broke off.
+     */
+    bool ends_input, ends_cut_input;
 
     /* A reader sets this if no row of its events changes once it is added. A filter then needs no memory for
      * them. */
