@@ -13,7 +13,8 @@ typedef enum sm_demangle_style {
 bool sm_looks_mangled(sm_slice name);
 
 /* Sets `result` to the demangled name and returns true, or returns false for a name that is not mangled or if
- * `result->status` is set. A mark after the name, such as "@plt" or "_[k]", stays; Rust's hash goes. */
+ * `result->status` is set. A mark after the name, such as "@plt" or "_[k]", stays; Rust's hash goes.
+ * A Rust name that another tool has half demangled is finished. */
 bool sm_demangle(sm_slice name, sm_demangle_style style, sm_buffer *result);
 
 #endif

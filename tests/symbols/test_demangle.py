@@ -68,3 +68,17 @@ def test_either_spelling_selects(run, table, style, expression, name):
 def test_a_rename_sees_the_demangled_name(run):
     assert run("fold", "--rename", r"^ns::(\w+).*=$1", stdin=FOLDED).lines == [
         "main 1", "main;_Z4leafi 2", "main;parse;_Z4leafi 3"]
+
+
+@pytest.mark.parametrize("stored, shown", [
+    ("shop::main::h0123456789abcdef", "shop::main"),
+    ("_$LT$shop..Cart$LT$$u27$a$C$$u20$T$GT$$u20$as$u20$core..Add$GT$::add::h30ecedc997ad7e32_[k]",
+     "<shop::Cart<'a, T> as core::Add>::add_[k]"),
+    ("shop::run::_$u7b$$u7b$closure$u7d$$u7d$::h30ecedc997ad7e32.llvm.77", "shop::run::{{closure}}"),
+    ("_$LT$$RF$$BP$T$GT$::fmt", "<&*T>::fmt"),
+    ("shop::h0123", "shop::h0123"), ("Shop$LT$1.run", "Shop$LT$1.run"),
+])
+def test_half_demangled_rust_is_finished(run, stored, shown):
+    text = f"main;{stored} 1\n"
+    assert run("fold", "--demangle", stdin=text).stdout == f"main;{shown} 1\n"
+    assert run("fold", stdin=text).stdout == text
