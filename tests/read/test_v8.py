@@ -53,6 +53,46 @@ def test_the_old_layout(run):
     assert run("fold", stdin=compact({"head": head})).lines == ["main;f 9"]
 
 
+def test_the_old_layout_counts_lines_from_1(table):
+    head = {"functionName": "f", "url": "a.js", "lineNumber": 7, "id": 1, "hitCount": 1}
+    assert columns(table("top", stdin=compact({"head": head})), "function", "line") == [("f", 7)]
+
+
+@pytest.mark.parametrize("times", [{"timeDeltas": [10, 30, 25]}, {"timestamps": [110, 140, 165]}])
+def test_one_time_more_than_samples_closes_the_last(run, times):
+    text = compact({"nodes": NODES, "startTime": 100, "endTime": 900, "samples": [2, 3]} | times)
+    assert run("fold", "--strict", "-m", "wall", stdin=text).lines == ["main 30", "main;(anonymous) 25"]
+
+
+def ticked(hits, count, **ticks):
+    positions = [{"line": int(line[1:]), "ticks": number} for line, number in ticks.items()]
+    nodes = [node(1, "(root)", children=[2]), node(2, "work", hitCount=hits, positionTicks=positions)]
+    return compact({"nodes": nodes, "startTime": 0, "endTime": 10 * count + 10, "samples": [2] * count,
+                    "timeDeltas": [10] * count})
+
+
+def by_line(table, text, *args):
+    return dict(columns(table("top", "--by", "line", *args, stdin=text), "line", "self"))
+
+
+@pytest.mark.parametrize("count", [100, 0])
+def test_position_ticks_give_lines(table, count):
+    text = ticked(100, count, L6=70, L9=0, L8=1, L12=29)
+    assert by_line(table, text) == {6: 70, 8: 1, 12: 29}
+    assert columns(table("top", stdin=text), "function", "line", "self") == [("work", 5, 100)]
+
+
+@pytest.mark.parametrize("hits, count", [(10, 10), (10, 0), (8, 9), (8, 3), (3, 0)])
+def test_lines_add_up_to_the_samples_whatever_the_ticks_say(table, hits, count):
+    assert sum(by_line(table, ticked(hits, count, L6=5, L7=3)).values()) == (count or hits)
+
+
+def test_lines_are_spread_over_the_recording(table):
+    lines = by_line(table, ticked(1000, 1000, L6=750, L7=250), "-m", "wall", "--where", "ts <= 2ms")
+    assert sum(lines.values()) == 2000
+    assert 400 <= lines[7] <= 600
+
+
 def test_profiles_in_one_file_add_up(run):
     assert run("fold", stdin=compact(PROFILE) * 2).lines == ["main 4", "main;(anonymous) 4"]
 
@@ -102,7 +142,8 @@ def test_the_fast_path_judges_spoilt_text_as_yajl_does(run, seed):
 @pytest.mark.parametrize("change, marker, message", [
     ({"samples": [2, 3, 987, 2]}, "987", "node 987 is mentioned here"),
     ({"nodes": [*NODES, node(4, "f", children=[987])]}, "987", "node 987 is mentioned here"),
-    ({"nodes": [*NODES, node(987, "f", parent=5), node(5, "g", parent=987)]}, "987", "node 987 is its own"),
+    ({"nodes": [*NODES, node(987, "f", parent=5), node(5, "g", parent=987)]}, "987",
+     "node 987 has ancestors that form a cycle"),
     ({"nodes": [*NODES, node(4, "f", children=[3])]}, '[3]}],"start', "node 3 has two parents"),
     ({"samples": [2, 3, 2.5, 2]}, "2.5", "expected a whole number"),
 ])

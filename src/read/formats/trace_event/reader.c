@@ -1,14 +1,17 @@
 /* Chrome's trace events: an array of these, bare or as an object's "traceEvents".
  *
  *     {"ph": "X", "name": "parse", "pid": 1, "tid": 2, "ts": 10.5, "dur": 3}      a slice; or a B and an E
+ *     {"ph": "b", "name": "fetch", "cat": "net", "id": 7, "ts": 11}               asynchronous, until an e
  *     {"ph": "M", "name": "thread_name", "pid": 1, "tid": 2, "args": {"name": "main"}}
  *     {"ph": "P", "name": "ProfileChunk", "pid": 1, "id": "0x1", "args": {"data": {"cpuProfile": ...}}}
  *
- * Times are in microseconds. A bare array need not be closed, so that a writer can only ever append. Ids may
- * be strings, and other events keep anything at all in `args`. */
+ * The object can also have "samples", whose "sf" is a key of its "stackFrames". Times are in microseconds. A
+ * bare array need not be closed, so that a writer can only ever append. Numbers may be written as strings,
+ * and other events keep anything at all in `args`. */
+#include <inttypes.h>
+
 #include "codec/caveats.h"
 #include "read/common/json_sink.h"
-#include "read/format.h"
 #include "read/formats/trace_event/trace.h"
 #include "read/formats/v8/fields.h"
 
@@ -16,27 +19,42 @@ enum {
     DOCUMENT = SM_V8_FIELDS,
     METADATA,
     SOURCE,
-    DISPLAY_UNIT,
     CAVEATS,
+    SYSTEM_TRACE,
     EVENTS,
     BARE_EVENTS,
+    SAMPLES,
+    STACK_FRAMES,
     EVENT,
+    STACK_FRAME,
+    ARGS,
+    DATA,
+    LINES,
+    ID2,
     PHASE,
     NAME,
     PID,
     TID,
-    ID,
     TS,
     DURATION,
-    ARGS,
+    /* The rest are kept as text, since few events need them. */
+    CATEGORY,
+    ID,
+    LOCAL_ID,
+    SCOPE,
+    FRAME_ID,
+    PARENT_ID,
+    WEIGHT,
     ARGUMENT,
-    DATA,
-    PROFILE_START,
-    PROFILE_END,
-    CPU_PROFILE
+    FILE_NAME,
+    LINE,
+    COLUMN,
+    START_LINE,
+    PROFILER,
+    NODES
 };
 
-#define NUMBER_OR_TEXT (SM_JSON_NUMBER | SM_JSON_STRING)
+#define SCALAR (SM_JSON_NUMBER | SM_JSON_STRING)
 /* A key that means something else, or nothing, when its value has another type. */
 #define IF_OF_TYPE(parent, key, types, node)     \
     {parent, key, types, node},                  \
@@ -47,174 +65,410 @@ enum {
 static const sm_json_rule rules[] = {{SM_JSON_TOP, NULL, SM_JSON_OBJECT, DOCUMENT},
                                      {SM_JSON_TOP, NULL, SM_JSON_ARRAY, BARE_EVENTS},
                                      {DOCUMENT, "traceEvents", SM_JSON_ARRAY, EVENTS},
-                                     IF_OF_TYPE(DOCUMENT, "displayTimeUnit", SM_JSON_STRING, DISPLAY_UNIT),
                                      {DOCUMENT, SM_CAVEATS_KEY, SM_JSON_STRING, CAVEATS},
+                                     IF_OF_TYPE(DOCUMENT, "samples", SM_JSON_ARRAY, SAMPLES),
+                                     IF_OF_TYPE(DOCUMENT, "stackFrames", SM_JSON_OBJECT, STACK_FRAMES),
+                                     IF_OF_TYPE(DOCUMENT, "systemTraceEvents", SM_JSON_STRING, SYSTEM_TRACE),
                                      IF_OF_TYPE(DOCUMENT, "metadata", SM_JSON_OBJECT, METADATA),
                                      IF_OF_TYPE(METADATA, "source", SM_JSON_STRING, SOURCE),
                                      {EVENTS, NULL, SM_JSON_OBJECT, EVENT},
                                      {BARE_EVENTS, NULL, SM_JSON_OBJECT, EVENT},
+                                     {SAMPLES, NULL, SM_JSON_OBJECT, EVENT},
                                      {EVENT, "ph", SM_JSON_STRING, PHASE},
-                                     {EVENT, "name", NUMBER_OR_TEXT, NAME},
-                                     {EVENT, "pid", NUMBER_OR_TEXT, PID},
-                                     {EVENT, "tid", NUMBER_OR_TEXT, TID},
-                                     {EVENT, "ts", NUMBER_OR_TEXT, TS},
-                                     {EVENT, "dur", NUMBER_OR_TEXT, DURATION},
-                                     IF_OF_TYPE(EVENT, "id", NUMBER_OR_TEXT, ID),
+                                     {EVENT, "name", SCALAR, NAME},
+                                     {EVENT, "pid", SCALAR, PID},
+                                     {EVENT, "tid", SCALAR, TID},
+                                     {EVENT, "ts", SCALAR, TS},
+                                     {EVENT, "dur", SCALAR, DURATION},
+                                     IF_OF_TYPE(EVENT, "cat", SCALAR, CATEGORY),
                                      IF_OF_TYPE(EVENT, "args", SM_JSON_OBJECT, ARGS),
-                                     IF_OF_TYPE(ARGS, "name", NUMBER_OR_TEXT, ARGUMENT),
+                                     IF_OF_TYPE(EVENT, "id", SCALAR, ID),
+                                     IF_OF_TYPE(EVENT, "id2", SM_JSON_OBJECT, ID2),
+                                     IF_OF_TYPE(EVENT, "scope", SCALAR, SCOPE),
+                                     IF_OF_TYPE(EVENT, "sf", SCALAR, FRAME_ID),
+                                     IF_OF_TYPE(EVENT, "weight", SCALAR, WEIGHT),
+                                     IF_OF_TYPE(ID2, "global", SCALAR, ID),
+                                     IF_OF_TYPE(ID2, "local", SCALAR, LOCAL_ID),
+                                     IF_OF_TYPE(ARGS, "name", SCALAR, ARGUMENT),
+                                     IF_OF_TYPE(ARGS, "filename", SM_JSON_STRING, FILE_NAME),
+                                     IF_OF_TYPE(ARGS, "line", SCALAR, LINE),
                                      IF_OF_TYPE(ARGS, "data", SM_JSON_OBJECT, DATA),
-                                     IF_OF_TYPE(DATA, "startTime", SM_JSON_NUMBER, PROFILE_START),
-                                     IF_OF_TYPE(DATA, "endTime", SM_JSON_NUMBER, PROFILE_END),
-                                     IF_OF_TYPE(DATA, "cpuProfile", SM_JSON_OBJECT, CPU_PROFILE),
+                                     IF_OF_TYPE(DATA, "startTime", SM_JSON_NUMBER, SM_V8_START),
+                                     IF_OF_TYPE(DATA, "endTime", SM_JSON_NUMBER, SM_V8_END),
+                                     IF_OF_TYPE(DATA, "cpuProfile", SM_JSON_OBJECT, SM_V8_PROFILE),
                                      IF_OF_TYPE(DATA, "timeDeltas", SM_JSON_ARRAY, SM_V8_TIMES),
-                                     {CPU_PROFILE, "nodes", SM_JSON_ARRAY, SM_V8_NODES},
-                                     {CPU_PROFILE, "samples", SM_JSON_ARRAY, SM_V8_SAMPLES},
+                                     IF_OF_TYPE(DATA, "source", SM_JSON_STRING, PROFILER),
+                                     IF_OF_TYPE(DATA, "lines", SM_JSON_ARRAY, LINES),
+                                     IF_OF_TYPE(LINES, NULL, SM_JSON_NUMBER, SM_V8_SAMPLE_LINE),
+                                     {STACK_FRAMES, NULL, SM_JSON_OBJECT, STACK_FRAME},
+                                     {STACK_FRAME, "name", SCALAR, NAME},
+                                     {STACK_FRAME, "parent", SCALAR, PARENT_ID},
+                                     {STACK_FRAME, "line", SCALAR, LINE},
+                                     {STACK_FRAME, "column", SCALAR, COLUMN},
+                                     {STACK_FRAME, "funcLine", SCALAR, START_LINE},
                                      SM_V8_CPU_RULES,
-                                     SM_V8_FRAME_RULES(SM_V8_CALL_FRAME),
                                      {0}};
 
+static const sm_damage_kind bad_event = {
+    "bad_event", "the event that ends here has no \"ph\" or no \"ts\", or a negative \"dur\"; it was skipped",
+    false};
+
+/* An event, a sample or a stack frame whose object is open. Times that it lacks are SM_NULL. */
+typedef struct draft {
+    int64_t pid, tid, ts_ns, duration_ns;
+    uint32_t name;  /* a row of `names`, plus one */
+    uint32_t nodes; /* a bit for each text that it has */
+    char phase;
+    bool has_v8, has_start, has_lines;
+} draft;
+
 typedef struct reader {
-    sm_json_sink json; /* first, for sm_json_sink_feed() */
-    sm_sink *sink;
+    sm_json_sink json; /* first, for SM_JSON_STREAM */
     sm_trace trace;
     sm_buffer caveats;
-    bool has_events, is_bare;
-
-    /* The event that is being read. */
-    bool is_in_event;
-    sm_trace_event event;
-    sm_buffer name, argument, id;
+    bool has_events, is_bare, is_in_event, is_in_samples;
+    draft draft;
+    sm_buffer texts[NODES - CATEGORY], key;
     sm_v8_fields fields;
-    sm_v8_profile chunk;
+    sm_pool names, operations;
+    sm_u32_vec frame_by_name;
+    uint32_t thread; /* of the last event */
 } reader;
 
-/* DevTools can put megabytes of metadata before the events. An event that breaks off before its phase fits
- * too, so that the user hears what is wrong with it. */
-static sm_status on_probed(void *context, const sm_json_event *event)
+static sm_evidence weigh(void *context, const sm_json_event *event)
 {
-    bool *fits = context;
-    bool is_sure = event->node == EVENTS || event->node == PHASE || event->node == DISPLAY_UNIT ||
+    bool *is_in_event = context;
+    *is_in_event = (event->node >= TID && event->node <= DURATION) || (*is_in_event && event->node != EVENT);
+    bool is_sure = event->node == EVENTS || event->node == PHASE || event->node == STACK_FRAME ||
                    (event->node == SOURCE && sm_slice_is(event->text, "DevTools"));
-    *fits = is_sure || event->node == TS || event->node == DURATION || event->node == TID ||
-            (*fits && event->node != EVENT);
-    return is_sure || (event->node == DOCUMENT && event->type == SM_JSON_END) ? SM_ERR_NOT_FOUND : SM_OK;
+    return is_sure ? SM_YES : SM_NO;
 }
 
-static bool detect(sm_slice head)
+/* An event that breaks off before its phase fits too, so that the user hears what is wrong with it. */
+static sm_evidence detect(sm_slice head)
 {
-    bool fits = false;
-    sm_json_probe(head, rules, on_probed, &fits);
-    return fits;
+    bool is_in_event = false;
+    sm_evidence evidence = sm_json_evidence(head, rules, weigh, &is_in_event);
+    return evidence == SM_NO && is_in_event ? SM_MAYBE : evidence;
 }
 
-static sm_status take_text(sm_buffer *buffer, sm_slice text)
+static sm_slice text_of(const reader *r, int node)
 {
+    return r->draft.nodes >> (node - CATEGORY) & 1 ? sm_buffer_slice(&r->texts[node - CATEGORY])
+                                                   : SM_SLICE("");
+}
+
+static sm_status take_text(reader *r, int node, sm_slice text)
+{
+    sm_buffer *buffer = &r->texts[node - CATEGORY];
+    r->draft.nodes |= 1U << (node - CATEGORY);
     buffer->count = 0;
     sm_buffer_add(buffer, text);
     return buffer->status;
 }
 
-static sm_status take_id(sm_sink *sink, sm_slice text, sm_trace_id *id)
+static sm_slice name_of(const reader *r)
 {
-    *id = SM_TRACE_NO_ID;
-    if (sm_parse_i64(text, &id->number) && id->number != SM_NULL)
+    return r->draft.name ? r->names.at[r->draft.name - 1] : SM_SLICE("");
+}
+
+static sm_status take_id(sm_sink *sink, sm_slice text, int64_t *id)
+{
+    if (sm_parse_i64(text, id) && !sm_trace_id_is_text(*id))
         return SM_OK;
     sm_string_id string;
     SM_TRY(sm_profile_string(sink->profile, text, &string));
-    id->text = string.row;
+    *id = SM_NULL + string.row;
     return SM_OK;
-}
-
-/* SM_NULL unless it is a time that we can hold. */
-static int64_t parse_time(sm_slice text)
-{
-    sm_decimal time;
-    return sm_parse_decimal(text, 3, 0, &time) || sm_magnitude(time.digits) > SM_TRACE_MAX_NS ? SM_NULL
-                                                                                              : time.digits;
 }
 
 static sm_status take_time(sm_sink *sink, const sm_json_event *event, int64_t *time_ns)
 {
     enum { SHOWN_BYTES = 40 };
-    *time_ns = parse_time(event->text);
-    if (*time_ns != SM_NULL || !event->text.size)
+    sm_decimal time = {.digits = SM_NULL};
+    if (event->text.size &&
+        (sm_parse_decimal(event->text, 3, 0, &time) || sm_magnitude(time.digits) > SM_TRACE_MAX_NS))
+        return sm_sink_fail(
+            sink, SM_ERR_FORMAT, "expected microseconds, within 146 years, for \"%.*s\", but found %.*s",
+            SM_SLICE_ARGS(event->key), SM_SLICE_ARGS(sm_slice_head(event->text, SHOWN_BYTES)));
+    *time_ns = time.digits;
+    return SM_OK;
+}
+
+/* Hot. Sets `r->thread`. */
+static inline sm_status find_thread(reader *r)
+{
+    sm_trace_key key = {r->draft.pid, r->draft.tid, SM_TRACE_THREAD};
+    const sm_trace_key *last = r->thread < r->trace.keys.count ? &r->trace.keys.at[r->thread] : NULL;
+    bool is_same = last && last->pid == key.pid && last->tid == key.tid && last->kind == key.kind;
+    return is_same ? SM_OK : sm_trace_find(&r->trace, key, &r->thread);
+}
+
+static sm_status place_frame(sm_sink *sink, sm_frame_text text, uint32_t *row)
+{
+    sm_frame_id frame;
+    sm_sink_source(sink)->detail |= text.line ? SM_DETAIL_LINES : 0;
+    SM_TRY(sm_sink_frame(sink, &text, &frame));
+    *row = frame.row;
+    return SM_OK;
+}
+
+/* Hot. */
+static inline sm_status name_frame(reader *r, sm_sink *sink, uint32_t *row)
+{
+    SM_TRY(SM_VEC_COVER(&r->frame_by_name, (size_t)r->draft.name + 1));
+    uint32_t *known = &r->frame_by_name.at[r->draft.name];
+    SM_TRY(*known ? SM_OK : place_frame(sink, (sm_frame_text){.name = name_of(r)}, known));
+    *row = *known;
+    return SM_OK;
+}
+
+/* py-spy gives the file and the line that was running. A file alone is more often what a slice works on. */
+static sm_status slice_frame(reader *r, sm_sink *sink, uint32_t *row)
+{
+    sm_slice file = text_of(r, FILE_NAME), line = text_of(r, LINE);
+    if (!file.size || !(line.size || sm_slice_is(text_of(r, CATEGORY), "py-spy")))
+        return name_frame(r, sink, row);
+    return place_frame(sink, (sm_frame_text){name_of(r), file, .line = sm_v8_position(line, false)}, row);
+}
+
+/* An operation is known by its category, scope and id; one of the old kind, S and F, also by its name. */
+static sm_status find_operation(reader *r, uint32_t *track)
+{
+    const draft *d = &r->draft;
+    /* Clang's "Source" is the thread's own work. It is asynchronous only because it need not nest. */
+    if (sm_slice_is(text_of(r, ID), "0") && sm_slice_equal(text_of(r, CATEGORY), name_of(r))) {
+        r->trace.has_slices = true;
+        return sm_trace_find(&r->trace, (sm_trace_key){d->pid, d->tid, SM_TRACE_THREAD_ASYNC}, track);
+    }
+    r->key.count = 0;
+    for (int node = CATEGORY; node <= SCOPE; node++) {
+        sm_buffer_add(&r->key, text_of(r, node));
+        sm_buffer_char(&r->key, '\0');
+    }
+    sm_buffer_add(&r->key, d->phase == 'S' || d->phase == 'F' ? name_of(r) : SM_SLICE(""));
+    SM_TRY(r->key.status);
+    uint32_t row;
+    SM_TRY(sm_pool_intern(&r->operations, sm_buffer_slice(&r->key), &row));
+    int64_t pid = text_of(r, ID).size ? SM_NULL : d->pid;
+    return sm_trace_find(&r->trace, (sm_trace_key){pid, SM_NULL, SM_TRACE_OPERATIONS + (int64_t)row}, track);
+}
+
+static sm_status add_slice(reader *r, sm_sink *sink)
+{
+    const draft *d = &r->draft;
+    int64_t duration_ns = d->phase == 'X' && d->duration_ns != SM_NULL ? d->duration_ns : 0;
+    if (d->ts_ns == SM_NULL || duration_ns < 0)
+        return sm_sink_damage(sink, &bad_event);
+    int64_t end_ns = d->ts_ns + duration_ns;
+    if (end_ns > SM_TRACE_MAX_NS)
+        return sm_sink_fail(sink, SM_ERR_LIMIT, "the event ends at a time that is out of range");
+    SM_TRY(find_thread(r));
+    bool is_end = d->phase == 'E' || d->phase == 'e' || d->phase == 'F';
+    sm_trace_slice slice = {d->ts_ns,
+                            d->phase == 'X' ? end_ns
+                            : is_end        ? SM_TRACE_END
+                                            : SM_TRACE_BEGIN,
+                            .thread = r->thread};
+    uint32_t row = r->thread;
+    if (d->phase == 'X' || d->phase == 'B') {
+        SM_TRY(slice_frame(r, sink, &slice.frame));
+        r->trace.has_slices |= slice.end_ns > slice.start_ns;
+    } else if (d->phase != 'E') {
+        SM_TRY(is_end && !name_of(r).size ? SM_OK : name_frame(r, sink, &slice.frame));
+        SM_TRY(find_operation(r, &row));
+        r->trace.has_operations |= !is_end && r->trace.keys.at[row].kind >= SM_TRACE_OPERATIONS;
+    }
+    sm_trace_track *track = &r->trace.tracks.at[row];
+    track->has_pairs |= d->phase != 'X';
+    track->last_ns = end_ns > track->last_ns ? end_ns : track->last_ns;
+    sm_trace_cover(&r->trace, d->ts_ns, end_ns);
+    return SM_VEC_PUSH(&track->slices, slice);
+}
+
+static sm_status add_sample(reader *r, sm_sink *sink)
+{
+    if (!text_of(r, FRAME_ID).size)
+        return sm_sink_pass_over(sink, SM_SLICE("samples without a stack frame"), 1);
+    if (r->draft.ts_ns == SM_NULL)
+        return sm_sink_damage(sink, &bad_event);
+    sm_decimal weight = {.digits = 1};
+    if (text_of(r, WEIGHT).size && (sm_parse_decimal(text_of(r, WEIGHT), 0, 0, &weight) || weight.digits < 0))
+        return sm_sink_fail(sink, SM_ERR_FORMAT,
+                            "expected a count as the \"weight\" of the sample that ends here");
+    sm_trace_slice sample = {r->draft.ts_ns, .end_ns = weight.digits};
+    sm_json_integer id = {.place = sink->place};
+    SM_TRY(take_id(sink, text_of(r, FRAME_ID), &id.value));
+    SM_TRY(sm_v8_mention(&r->trace.frames, id, &sample.frame));
+    SM_TRY(find_thread(r));
+    r->trace.has_samples = true;
+    sm_trace_cover(&r->trace, sample.start_ns, sample.start_ns);
+    return SM_VEC_PUSH(&r->trace.tracks.at[r->thread].samples, sample);
+}
+
+/* Hermes calls a frame "name(file:line:column)", and repeats those numbers as members. */
+static sm_status add_stack_frame(reader *r, sm_sink *sink)
+{
+    sm_frame_text text = {name_of(r), .start_line = sm_v8_position(text_of(r, START_LINE), false),
+                          .line = sm_v8_position(text_of(r, LINE), false)};
+    r->key.count = 0;
+    sm_buffer_printf(&r->key, ":%" PRIu32 ":%" PRIu32 ")", text.line,
+                     sm_v8_position(text_of(r, COLUMN), false));
+    const char *bracket = memchr(text.name.at, '(', text.name.size);
+    if (bracket && sm_slice_ends(text.name, sm_buffer_string(&r->key))) {
+        text.file = sm_slice_between(bracket + 1, sm_slice_end(text.name) - r->key.count);
+        text.name =
+            bracket > text.name.at ? sm_slice_between(text.name.at, bracket) : SM_SLICE("(anonymous)");
+    }
+    SM_TRY(r->key.status);
+    sm_v8_node node = {.place = sink->place};
+    sm_frame_id frame;
+    int64_t parent;
+    SM_TRY(place_frame(sink, text, &frame.row));
+    SM_TRY(take_id(sink, text_of(r, FRAME_ID), &node.id));
+    SM_TRY(sm_v8_define(&r->trace.frames, sink, &node, frame));
+    SM_TRY(take_id(sink, text_of(r, PARENT_ID), &parent));
+    return parent == SM_NULL ? SM_OK : sm_v8_link(&r->trace.frames, sink, parent, node.id, sink->place);
+}
+
+static sm_status add_name(reader *r, sm_sink *sink)
+{
+    bool is_process = sm_slice_is(name_of(r), "process_name");
+    if (!is_process && !sm_slice_is(name_of(r), "thread_name"))
         return SM_OK;
-    return sm_sink_fail(sink, SM_ERR_FORMAT,
-                        "expected microseconds, within 146 years, for \"%.*s\", but found %.*s",
-                        SM_SLICE_ARGS(event->key), SM_SLICE_ARGS(sm_slice_head(event->text, SHOWN_BYTES)));
+    sm_trace_key key = {r->draft.pid, is_process ? SM_NULL : r->draft.tid,
+                        is_process ? SM_TRACE_PROCESS : SM_TRACE_THREAD};
+    uint32_t row;
+    SM_TRY(sm_trace_find(&r->trace, key, &row));
+    return sm_profile_string(sink->profile, text_of(r, ARGUMENT), &r->trace.tracks.at[row].name);
 }
 
-static sm_status begin_event(reader *r)
+/* As in DevTools, the profiler of the trace itself is preferred to the console's, and that to a page's own.
+ */
+static sm_status add_part(reader *r, sm_sink *sink, bool is_whole)
 {
-    r->is_in_event = true;
-    r->name.count = r->argument.count = r->id.count = 0;
-    r->event = (sm_trace_event){.pid = SM_TRACE_NO_ID,
-                                .tid = SM_TRACE_NO_ID,
-                                .ts_ns = SM_NULL,
-                                .duration_ns = SM_NULL,
-                                .profile_start_ns = SM_NULL,
-                                .profile_end_ns = SM_NULL,
-                                .chunk = &r->chunk};
-    return SM_OK;
+    const draft *d = &r->draft;
+    sm_slice profiler = text_of(r, PROFILER);
+    sm_trace_part part = {.pid = d->pid,
+                          .ts_ns = d->ts_ns,
+                          .place = sink->place,
+                          .rank = sm_slice_is(profiler, "Internal")        ? 0
+                                  : sm_slice_is(profiler, "SelfProfiling") ? 2
+                                                                           : 1,
+                          .is_whole = is_whole,
+                          .is_start = sm_slice_is(name_of(r), "Profile"),
+                          .has_start = d->has_start};
+    sm_sink_source(sink)->detail |= d->has_lines ? SM_DETAIL_LINES : 0;
+    SM_TRY(take_id(sink, is_whole ? SM_SLICE("whole") : text_of(r, text_of(r, ID).size ? ID : LOCAL_ID),
+                   &part.id));
+    SM_TRY(find_thread(r));
+    part.thread = r->thread;
+    SM_TRY(SM_VEC_PUSH(&r->trace.parts, part));
+    return sm_v8_fields_end(&r->fields, sink, &r->trace.parts.at[r->trace.parts.count - 1].v8);
 }
 
-static sm_status end_event(reader *r)
+static sm_status pass_over(sm_sink *sink, char phase)
 {
-    r->is_in_event = false;
-    r->event.name = sm_buffer_slice(&r->name);
-    r->event.argument = sm_buffer_slice(&r->argument);
-    /* The ids of other events are many, and of no use. */
-    if (r->event.phase == 'P')
-        SM_TRY(take_id(r->sink, sm_buffer_slice(&r->id), &r->event.id));
-    SM_TRY(sm_trace_add(&r->trace, r->sink, &r->event));
-    if (r->chunk.tree.nodes.count || r->chunk.times_us.count)
-        sm_v8_profile_fini(&r->chunk);
-    return SM_OK;
+    static const char *const kinds[][2] = {{"iIR", "instant events"}, {"C", "counter events"},
+                                           {"stf", "flow events"},    {"NOD", "object events"},
+                                           {"vV", "memory dumps"},    {"nTp", "steps of async slices"}};
+    for (size_t i = 0; i < SM_COUNT(kinds); i++) {
+        if (strchr(kinds[i][0], phase))
+            return sm_sink_pass_over(sink, sm_slice_of(kinds[i][1]), 1);
+    }
+    return sm_sink_pass_over(sink, SM_SLICE("events of other phases"), 1);
+}
+
+static sm_status add_event(reader *r, sm_sink *sink)
+{
+    if (r->is_in_samples)
+        return add_sample(r, sink);
+    switch (r->draft.phase) {
+    case 'X':
+    case 'B':
+    case 'E':
+    case 'b':
+    case 'e':
+    case 'S':
+    case 'F':
+        return add_slice(r, sink);
+    case 'M':
+        return add_name(r, sink);
+    case 'P':
+        return sm_slice_is(name_of(r), "Profile") || sm_slice_is(name_of(r), "ProfileChunk")
+                   ? add_part(r, sink, false)
+                   : add_sample(r, sink);
+    case '\0':
+        /* Some writers end the array with an empty object, so that every event can have a comma. */
+        return r->draft.ts_ns == SM_NULL ? SM_OK : sm_sink_damage(sink, &bad_event);
+    default:
+        return pass_over(sink, r->draft.phase);
+    }
+}
+
+static sm_status end_event(reader *r, sm_sink *sink)
+{
+    /* Old versions of Chrome put a whole profile in one event. */
+    if ((r->fields.has_nodes || r->fields.has_head) && sm_slice_is(name_of(r), "CpuProfile"))
+        return add_part(r, sink, true);
+    SM_TRY(add_event(r, sink));
+    if (!r->draft.has_v8)
+        return SM_OK;
+    sm_v8_profile unused = {0};
+    sm_status status = sm_v8_fields_end(&r->fields, sink, &unused);
+    sm_v8_profile_fini(&unused);
+    return status;
 }
 
 static sm_status on_value(void *context, const sm_json_event *event)
 {
     reader *r = context;
+    sm_sink *sink = r->json.sink;
     bool is_end = event->type == SM_JSON_END;
     switch (event->node) {
-    case EVENTS:
-    case BARE_EVENTS:
-        r->has_events = true;
-        r->is_bare = event->node == BARE_EVENTS && !is_end;
-        return SM_OK;
     case EVENT:
-        return is_end ? end_event(r) : begin_event(r);
+    case STACK_FRAME:
+        r->is_in_event = !is_end;
+        if (is_end)
+            return event->node == EVENT ? end_event(r, sink) : add_stack_frame(r, sink);
+        r->draft = (draft){.pid = SM_NULL, .tid = SM_NULL, .ts_ns = SM_NULL, .duration_ns = SM_NULL};
+        return event->node == EVENT ? SM_OK : take_text(r, FRAME_ID, event->key);
     case PHASE:
-        if (event->text.size == 1)
-            r->event.phase = event->text.at[0];
+        r->draft.phase = event->text.size == 1 ? event->text.at[0] : '\0';
         return SM_OK;
     case NAME:
-        return take_text(&r->name, event->text);
-    case ARGUMENT:
-        return take_text(&r->argument, event->text);
-    case ID:
-        return take_text(&r->id, event->text);
-    case PID:
-        return take_id(r->sink, event->text, &r->event.pid);
-    case TID:
-        return take_id(r->sink, event->text, &r->event.tid);
-    case TS:
-        return take_time(r->sink, event, &r->event.ts_ns);
-    case DURATION:
-        return take_time(r->sink, event, &r->event.duration_ns);
-    case PROFILE_START:
-        r->event.profile_start_ns = parse_time(event->text);
+        SM_TRY(sm_pool_intern(&r->names, event->text, &r->draft.name));
+        r->draft.name++;
         return SM_OK;
-    case PROFILE_END:
-        r->event.profile_end_ns = parse_time(event->text);
+    case PID:
+        return take_id(sink, event->text, &r->draft.pid);
+    case TID:
+        return take_id(sink, event->text, &r->draft.tid);
+    case TS:
+        return take_time(sink, event, &r->draft.ts_ns);
+    case DURATION:
+        return take_time(sink, event, &r->draft.duration_ns);
+    case EVENTS:
+    case BARE_EVENTS:
+    case SAMPLES:
+        r->has_events = true;
+        r->is_bare = event->node == BARE_EVENTS && !is_end;
+        r->is_in_samples = event->node == SAMPLES && !is_end;
         return SM_OK;
     case CAVEATS:
         sm_buffer_add(&r->caveats, event->text);
         return SM_OK;
     case SOURCE:
-        return sm_profile_string(r->sink->profile, event->text, &sm_sink_source(r->sink)->producer);
+        return sm_profile_string(sink->profile, event->text, &sm_sink_source(sink)->producer);
+    case SYSTEM_TRACE:
+        return sm_sink_pass_over(sink, SM_SLICE("kernel traces in systemTraceEvents"), event->text.size > 0);
     default:
-        return event->node < SM_V8_FIELDS ? sm_v8_fields_take(&r->fields, r->sink, &r->chunk, event) : SM_OK;
+        if (event->node >= SM_V8_FIELDS)
+            return event->node >= CATEGORY ? take_text(r, event->node, event->text) : SM_OK;
+        r->draft.has_v8 = true;
+        r->draft.has_start |= event->node == SM_V8_START;
+        r->draft.has_lines |= event->node == SM_V8_SAMPLE_LINE;
+        return sm_v8_fields_take(&r->fields, sink, event);
     }
 }
 
@@ -222,7 +476,8 @@ static sm_status start(void *state, sm_sink *sink, sm_slice head)
 {
     (void)head;
     reader *r = state;
-    r->sink = sink;
+    r->trace.first_ns = INT64_MAX;
+    r->trace.last_ns = INT64_MIN;
     SM_TRY(sm_profile_string(sink->profile,
                              SM_SLICE("a trace has samples and cpu only if it was recorded "
                                       "with the category disabled-by-default-v8.cpu_profiler"),
@@ -249,26 +504,22 @@ static void reader_fini(void *state)
     sm_json_sink_fini(&r->json);
     sm_trace_fini(&r->trace);
     sm_buffer_fini(&r->caveats);
-    sm_buffer_fini(&r->name);
-    sm_buffer_fini(&r->argument);
-    sm_buffer_fini(&r->id);
+    for (size_t i = 0; i < SM_COUNT(r->texts); i++)
+        sm_buffer_fini(&r->texts[i]);
+    sm_buffer_fini(&r->key);
     sm_v8_fields_fini(&r->fields);
-    sm_v8_profile_fini(&r->chunk);
-}
-
-static sm_evidence weigh_detect(sm_slice head)
-{
-    return detect(head) ? SM_YES : SM_NO;
+    sm_pool_fini(&r->names);
+    sm_pool_fini(&r->operations);
+    SM_VEC_FINI(&r->frame_by_name);
 }
 
 const sm_format sm_format_trace_event = {
     .name = "trace-event",
-    .kind = SM_STREAM,
+    SM_JSON_STREAM,
     .detail = SM_DETAIL_LABELS | SM_DETAIL_TIMES,
-    .detect = weigh_detect,
+    .detect = detect,
     .reader_size = sizeof(reader),
     .start = start,
-    .feed = sm_json_sink_feed,
     .finish = finish,
     .reader_fini = reader_fini,
 };

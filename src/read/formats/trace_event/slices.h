@@ -1,33 +1,31 @@
-/* One thread's slices. A trace is in no order, so they are nested only at its end. */
+/* The slices of one thread or asynchronous operation. A trace is in no order, so they are nested only at its
+ * end. */
 #ifndef SM_READ_FORMATS_TRACE_EVENT_SLICES_H
 #define SM_READ_FORMATS_TRACE_EVENT_SLICES_H
 
-#include "read/sink_events.h"
+#include "read/common/call_tracker.h"
 
 /* Within this bound on either side of 0, any two times have a difference. */
 #define SM_TRACE_MAX_NS (INT64_MAX / 2)
+/* In place of `end_ns`, for an event that only begins or only ends a slice. */
+#define SM_TRACE_BEGIN INT64_MAX
+#define SM_TRACE_END INT64_MIN
 
 typedef struct sm_trace_slice {
     int64_t start_ns, end_ns;
-    sm_frame_id frame; /* none for an E event */
-    uint32_t order;    /* in the file */
+    uint32_t frame;  /* an end without one fits any beginning */
+    uint32_t thread; /* a position in the `threads` of sm_trace_slices_report() */
 } sm_trace_slice;
 
-typedef SM_VEC(sm_trace_slice) sm_trace_slice_vec;
+typedef SM_VEC(sm_trace_slice) sm_trace_slices;
 
-/* Zeroed, it is empty. */
-typedef struct sm_trace_slices {
-    sm_trace_slice_vec whole; /* X events */
-    sm_trace_slice_vec marks; /* B and E events */
-    int64_t latest_ns;
-} sm_trace_slices;
+/* By start; ties keep their order. */
+sm_status sm_trace_slices_sort(sm_trace_slices *slices);
 
-void sm_trace_slices_fini(sm_trace_slices *slices);
+/* Joins each end with the latest open beginning that it fits. What stays open lasts until `last_ns`. */
+sm_status sm_trace_slices_pair(sm_trace_slices *slices, sm_sink *sink, int64_t last_ns);
 
-/* A mark ends where it starts. Sets the slice's order. */
-sm_status sm_trace_slices_add(sm_trace_slices *slices, sm_trace_slice slice, bool is_mark);
-
-/* Adds each slice's self time to `wall`. Events get their thread and labels from `thread`. */
-sm_status sm_trace_slices_report(sm_trace_slices *slices, sm_sink *sink, sm_metric_id wall, sm_event thread);
+/* Nests whole slices. Each counts for the thread of the outermost slice around it. */
+sm_status sm_trace_slices_report(sm_trace_slices *slices, sm_call_tracker *calls, const sm_event *threads);
 
 #endif

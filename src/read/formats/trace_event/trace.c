@@ -1,193 +1,207 @@
-/* Sorting a trace's events to their threads and profiles, and reporting those. */
+/* Reporting a trace's threads, operations and profiles. */
 #include "read/formats/trace_event/trace.h"
 
-static const sm_damage_kind bad_event = {
-    "bad_event", "the event that ends here has no \"ph\" or no \"ts\", or a negative \"dur\"; it was skipped",
-    false};
+#include "read/sink_frames.h"
 
 void sm_trace_fini(sm_trace *trace)
 {
-    for (size_t i = 0; i < trace->threads.count; i++)
-        sm_trace_slices_fini(&trace->threads.at[i].slices);
-    for (size_t i = 0; i < trace->profiles.count; i++)
-        sm_trace_profile_fini(&trace->profiles.at[i]);
-    SM_DICT_FINI(&trace->thread_keys);
+    for (size_t i = 0; i < trace->tracks.count; i++) {
+        SM_VEC_FINI(&trace->tracks.at[i].slices);
+        SM_VEC_FINI(&trace->tracks.at[i].samples);
+    }
+    for (size_t i = 0; i < trace->parts.count; i++)
+        sm_v8_profile_fini(&trace->parts.at[i].v8);
+    SM_DICT_FINI(&trace->keys);
+    SM_VEC_FINI(&trace->tracks);
+    SM_VEC_FINI(&trace->parts);
     SM_VEC_FINI(&trace->threads);
-    SM_DICT_FINI(&trace->pids);
-    SM_VEC_FINI(&trace->process_names);
-    SM_DICT_FINI(&trace->profile_keys);
-    SM_VEC_FINI(&trace->profiles);
+    sm_v8_profile_fini(&trace->frames);
+    sm_calls_fini(&trace->calls);
 }
 
-static sm_status find_thread(sm_trace *trace, const sm_trace_event *event, uint32_t *row)
+static sm_label_text id_label(const sm_profile *profile, const char *key, int64_t id)
 {
-    sm_trace_key key = {event->pid, event->tid};
-    SM_TRY(SM_DICT_INTERN(&trace->thread_keys, &key, row));
-    return SM_VEC_COVER(&trace->threads, trace->thread_keys.count);
+    return sm_trace_id_is_text(id)
+               ? SM_TEXT_LABEL(key, sm_profile_text(profile, (sm_string_id){(uint32_t)(id - SM_NULL)}))
+               : SM_NUMBER_LABEL(key, id);
 }
 
-static void note_time(sm_trace *trace, int64_t time_ns)
+/* Works out what all rows of a thread have in common. Threads are numbered as they are first reported. */
+static sm_status describe_thread(sm_trace *trace, sm_sink *sink, uint32_t track)
 {
-    if (!trace->has_times || time_ns < trace->first_ns)
-        trace->first_ns = time_ns;
-    if (!trace->has_times || time_ns > trace->last_ns)
-        trace->last_ns = time_ns;
-    trace->has_times = true;
-}
-
-static sm_status add_slice(sm_trace *trace, sm_sink *sink, const sm_trace_event *event)
-{
-    int64_t duration_ns = event->phase == 'X' && event->duration_ns != SM_NULL ? event->duration_ns : 0;
-    if (event->ts_ns == SM_NULL || duration_ns < 0)
-        return sm_sink_damage(sink, &bad_event);
-    sm_trace_slice slice = {.start_ns = event->ts_ns, .end_ns = event->ts_ns + duration_ns};
-    if (slice.end_ns > SM_TRACE_MAX_NS)
-        return sm_sink_fail(sink, SM_ERR_LIMIT, "the event ends at a time that is out of range");
-    if (event->phase != 'E')
-        SM_TRY(sm_profile_frame_named(sink->profile, event->name.size ? event->name : SM_SLICE("[unknown]"),
-                                      &slice.frame));
-    uint32_t thread;
-    SM_TRY(find_thread(trace, event, &thread));
-    note_time(trace, slice.start_ns);
-    note_time(trace, slice.end_ns);
-    trace->has_slices = true;
-    return sm_trace_slices_add(&trace->threads.at[thread].slices, slice, event->phase != 'X');
-}
-
-static sm_status add_name(sm_trace *trace, sm_sink *sink, const sm_trace_event *event)
-{
-    uint32_t row;
-    if (sm_slice_is(event->name, "thread_name")) {
-        SM_TRY(find_thread(trace, event, &row));
-        return sm_profile_string(sink->profile, event->argument, &trace->threads.at[row].name);
-    }
-    if (!sm_slice_is(event->name, "process_name"))
+    sm_event *thread = &trace->threads.at[track];
+    if (thread->thread_index)
         return SM_OK;
-    SM_TRY(SM_DICT_INTERN(&trace->pids, &event->pid, &row));
-    SM_TRY(SM_VEC_COVER(&trace->process_names, trace->pids.count));
-    return sm_profile_string(sink->profile, event->argument, &trace->process_names.at[row]);
+    const sm_profile *profile = sink->profile;
+    sm_trace_key key = trace->keys.at[track], process_key = {key.pid, SM_NULL, SM_TRACE_PROCESS};
+    uint32_t process = SM_DICT_FIND(&trace->keys, &process_key);
+    sm_string_id process_name =
+        process == SM_DICT_MISSING ? (sm_string_id){0} : trace->tracks.at[process].name;
+    sm_label_text pid = id_label(profile, "pid", key.pid), tid = id_label(profile, "tid", key.tid);
+    *thread = (sm_event){SM_NULL, pid.number, tid.number, .thread_index = ++trace->thread_count};
+    return SM_SINK_LABELS(sink, &thread->labels, pid, tid,
+                          SM_TEXT_LABEL("process", sm_profile_text(profile, process_name)),
+                          SM_TEXT_LABEL("thread", sm_profile_text(profile, trace->tracks.at[track].name)));
 }
 
-static int64_t to_us(int64_t time_ns)
+static sm_status pair_slices(sm_trace *trace, sm_sink *sink, int64_t kind)
 {
-    return (int64_t)sm_divide_rounded(time_ns, 1000);
-}
-
-/* Chunks are written by the profiler's own thread; the Profile event names the one that was sampled. */
-static sm_status add_profile_part(sm_trace *trace, sm_sink *sink, const sm_trace_event *event)
-{
-    bool is_start = sm_slice_is(event->name, "Profile");
-    if (!is_start && !sm_slice_is(event->name, "ProfileChunk"))
-        return SM_OK;
-    sm_trace_key key = {event->pid, event->id};
-    uint32_t row;
-    SM_TRY(SM_DICT_INTERN(&trace->profile_keys, &key, &row));
-    bool is_new = row == trace->profiles.count;
-    SM_TRY(SM_VEC_COVER(&trace->profiles, trace->profile_keys.count));
-    sm_trace_profile *profile = &trace->profiles.at[row];
-    if (is_start || is_new) {
-        int64_t start_ns = event->profile_start_ns != SM_NULL ? event->profile_start_ns : event->ts_ns;
-        profile->v8.start_us = start_ns == SM_NULL ? 0 : to_us(start_ns);
-        SM_TRY(find_thread(trace, event, &profile->thread));
-    }
-    if (event->profile_end_ns != SM_NULL)
-        profile->v8.end_us = to_us(event->profile_end_ns);
-    return sm_trace_profile_add(profile, sink, event->chunk, event->ts_ns);
-}
-
-sm_status sm_trace_add(sm_trace *trace, sm_sink *sink, const sm_trace_event *event)
-{
-    switch (event->phase) {
-    case 'B':
-    case 'E':
-    case 'X':
-        return add_slice(trace, sink, event);
-    case 'M':
-        return add_name(trace, sink, event);
-    case 'P':
-        return add_profile_part(trace, sink, event);
-    case '\0':
-        /* Some writers end the array with an empty object, so that every event can have a comma. */
-        return event->ts_ns == SM_NULL ? SM_OK : sm_sink_damage(sink, &bad_event);
-    default:
-        return SM_OK;
-    }
-}
-
-static sm_status intern_labels(const sm_trace *trace, sm_profile *profile, uint32_t thread, sm_labels_id *id)
-{
-    sm_trace_key key = trace->thread_keys.at[thread];
-    uint32_t process = SM_DICT_FIND(&trace->pids, &key.pid);
-    const struct {
-        const char *key;
-        sm_trace_id value;
-    } offered[] = {
-        {"pid", key.pid},
-        {"tid", key.id},
-        {"process", {SM_NULL, process == SM_DICT_MISSING ? 0 : trace->process_names.at[process].row}},
-        {"thread", {SM_NULL, trace->threads.at[thread].name.row}}};
-    sm_label labels[SM_COUNT(offered)];
-    size_t count = 0;
-    for (size_t i = 0; i < SM_COUNT(offered); i++) {
-        sm_trace_id value = offered[i].value;
-        if (value.number == SM_NULL && !value.text)
+    for (uint32_t row = 0; row < trace->tracks.count; row++) {
+        sm_trace_track *track = &trace->tracks.at[row];
+        if (!track->has_pairs || sm_clamp(trace->keys.at[row].kind, 0, SM_TRACE_OPERATIONS) != kind)
             continue;
-        labels[count] = (sm_label){.text = {(uint32_t)value.text}, .number = value.text ? 0 : value.number};
-        SM_TRY(sm_profile_string(profile, sm_slice_of(offered[i].key), &labels[count++].key));
-    }
-    return sm_profile_labels(profile, labels, count, id);
-}
-
-/* What all events of a thread have in common. */
-static sm_status describe_thread(sm_trace *trace, sm_sink *sink, uint32_t row, sm_event *event)
-{
-    sm_trace_key key = trace->thread_keys.at[row];
-    sm_trace_thread *thread = &trace->threads.at[row];
-    if (!thread->index)
-        thread->index = ++trace->indexed_threads;
-    *event = (sm_event){.pid = key.pid.number, .tid = key.id.number, .thread_index = thread->index};
-    return sink->options->labels ? intern_labels(trace, sink->profile, row, &event->labels) : SM_OK;
-}
-
-static sm_status report_slices(sm_trace *trace, sm_sink *sink)
-{
-    sm_metric_id wall;
-    SM_TRY(sm_sink_metric(sink, SM_SLICE("wall"), SM_SLICE("ns"), SM_ROLE_TIME, &wall));
-    for (uint32_t row = 0; row < trace->threads.count; row++) {
-        sm_trace_slices *slices = &trace->threads.at[row].slices;
-        sm_event thread;
-        if (!slices->whole.count && !slices->marks.count)
-            continue;
-        SM_TRY(describe_thread(trace, sink, row, &thread));
-        SM_TRY(sm_trace_slices_report(slices, sink, wall, thread));
-        sm_trace_slices_fini(slices);
+        SM_TRY(sm_trace_slices_pair(&track->slices, sink,
+                                    kind == SM_TRACE_THREAD ? track->last_ns : trace->last_ns));
+        for (size_t i = 0; kind == SM_TRACE_THREAD_ASYNC && i < track->slices.count; i++)
+            SM_TRY(SM_VEC_PUSH(&trace->tracks.at[track->slices.at[i].thread].slices, track->slices.at[i]));
     }
     return SM_OK;
 }
 
-static sm_status report_profile(sm_trace *trace, sm_sink *sink, sm_trace_profile *profile)
+/* Operations wait and run at once, so their time is no thread's. It is `wall` only if there is no other. */
+static sm_status report_slices(sm_trace *trace, sm_sink *sink, int64_t kind, bool is_wall)
 {
-    sm_event thread;
-    SM_TRY(describe_thread(trace, sink, profile->thread, &thread));
-    SM_TRY(sm_trace_profile_order(profile));
-    SM_TRY(sm_v8_profile_report(&profile->v8, sink, thread, 0, trace->has_slices));
-    const sm_i64_vec *times = &profile->v8.times_us;
-    note_time(trace, profile->v8.start_us * 1000);
-    if (times->count)
-        note_time(trace, times->at[times->count - 1] * 1000);
+    sm_call_type type;
+    SM_TRY(is_wall ? sm_call_type_init(&type, sink) : sm_call_type_init_in(&type, sink, SM_SLICE("async")));
+    SM_TRY(sm_call_type_total(&type, sm_slice_of(is_wall ? "wall" : "async_wall"), SM_SLICE("ns"),
+                              is_wall ? SM_ROLE_TIME : 0, SM_TOTAL_CLOCK));
+    trace->calls.type = &type;
+    for (uint32_t row = 0; row < trace->tracks.count; row++) {
+        sm_trace_slices *slices = &trace->tracks.at[row].slices;
+        if (sm_clamp(trace->keys.at[row].kind, 0, SM_TRACE_OPERATIONS) != kind)
+            continue;
+        for (size_t i = 0; i < slices->count && (!i || kind != SM_TRACE_THREAD); i++)
+            SM_TRY(describe_thread(trace, sink, slices->at[i].thread));
+        SM_TRY(sm_trace_slices_report(slices, &trace->calls, trace->threads.at));
+    }
+    return SM_OK;
+}
+
+static int64_t to_us(int64_t time_ns)
+{
+    return time_ns == SM_NULL ? 0 : (int64_t)sm_divide_rounded(time_ns, 1000);
+}
+
+/* Samples that refer to `stackFrames`. Each lasts until its thread's next. */
+static sm_status report_samples(sm_trace *trace, sm_sink *sink)
+{
+    sm_sample_type *type;
+    trace->frames.may_have_gaps = true;
+    SM_TRY(sm_v8_profile_resolve(&trace->frames, sink));
+    SM_TRY(sm_v8_sample_type(sink, 2, trace->has_slices, &type));
+    for (uint32_t row = 0; row < trace->tracks.count; row++) {
+        sm_trace_slices *samples = &trace->tracks.at[row].samples;
+        SM_TRY(sm_trace_slices_sort(samples));
+        for (size_t i = 0; i < samples->count; i++) {
+            SM_TRY(describe_thread(trace, sink, row));
+            const sm_trace_slice *sample = &samples->at[i], *next = sample + (i + 1 < samples->count);
+            sm_event event = trace->threads.at[row];
+            event.ts = sample->start_ns;
+            event.stack = trace->frames.nodes.at[sample->frame - 1].stack;
+            SM_TRY(sm_sink_sample(sink, type, &event,
+                                  (int64_t[]){sample->end_ns, to_us(next->start_ns) - to_us(event.ts)}));
+        }
+    }
+    return SM_OK;
+}
+
+/* Each time counts from the one before, so a profile's parts must be in the order in which they were written.
+ */
+static int compare_parts(const void *left, const void *right)
+{
+    const sm_trace_part *a = left, *b = right;
+    int order = a->pid != b->pid ? SM_ORDER(a->pid, b->pid) : SM_ORDER(a->id, b->id);
+    order = order ? order : SM_ORDER(b->is_start, a->is_start);
+    return order ? order : a->ts_ns != b->ts_ns ? SM_ORDER(a->ts_ns, b->ts_ns) : SM_ORDER(a->place, b->place);
+}
+
+/* Leaves a part for each profile. The first names the thread that was sampled; a chunk has the profiler's. */
+static sm_status join_parts(sm_trace *trace, sm_sink *sink)
+{
+    sm_trace_part *parts = trace->parts.at;
+    size_t count = 0;
+    uint64_t end = sink->place;
+    qsort(parts, trace->parts.count, sizeof *parts, compare_parts);
+    for (size_t i = 0; i < trace->parts.count; i++) {
+        sm_trace_part part = parts[i];
+        parts[i].v8 = (sm_v8_profile){0};
+        const sm_trace_part *last = count ? &parts[count - 1] : NULL;
+        if (part.is_whole || !last || last->is_whole || last->pid != part.pid || last->id != part.id) {
+            parts[count++] = part;
+            if (part.is_whole)
+                continue;
+            parts[count - 1].v8 =
+                (sm_v8_profile){.start_us = part.has_start ? part.v8.start_us : to_us(part.ts_ns)};
+        }
+        sink->place = part.place;
+        sm_status status = sm_v8_profile_append(&parts[count - 1].v8, sink, &part.v8);
+        sm_v8_profile_fini(&part.v8);
+        SM_TRY(status);
+    }
+    trace->parts.count = count;
+    sink->place = end;
+    return SM_OK;
+}
+
+/* A thread's best profile comes first: that of the preferred profiler, or else the one with more samples. */
+static int compare_profiles(const void *left, const void *right)
+{
+    const sm_trace_part *a = left, *b = right;
+    int order = a->thread != b->thread ? SM_ORDER(a->thread, b->thread) : SM_ORDER(a->rank, b->rank);
+    order = order ? order : SM_ORDER(b->v8.samples.count, a->v8.samples.count);
+    return order ? order : SM_ORDER(a->place, b->place);
+}
+
+/* Leaves out the samples that were taken while a better profiler ran on the same thread. */
+static sm_status give_way(sm_v8_profile *profile, sm_sink *sink, const sm_v8_profile *better)
+{
+    uint64_t count = 0;
+    SM_TRY(sm_sink_charge(sink, profile->times_us.count + 1));
+    for (size_t i = 0; better->times_us.count && i < profile->times_us.count; i++) {
+        int64_t time_us = profile->times_us.at[i];
+        if (time_us >= better->times_us.at[0] && time_us <= better->times_us.at[better->times_us.count - 1]) {
+            count += profile->samples.at[i] != 0;
+            profile->samples.at[i] = 0;
+        }
+    }
+    return sm_sink_pass_over(sink, SM_SLICE("samples of a second profiler on one thread"), count);
+}
+
+static sm_status report_profiles(sm_trace *trace, sm_sink *sink)
+{
+    SM_TRY(join_parts(trace, sink));
+    sm_trace_part *parts = trace->parts.at;
+    qsort(parts, trace->parts.count, sizeof *parts, compare_profiles);
+    for (size_t i = 0; i < trace->parts.count; i++) {
+        sm_v8_profile *profile = &parts[i].v8;
+        SM_TRY(sm_v8_profile_resolve(profile, sink));
+        for (size_t better = i; better-- && parts[better].thread == parts[i].thread;)
+            SM_TRY(give_way(profile, sink, &parts[better].v8));
+        SM_TRY(describe_thread(trace, sink, parts[i].thread));
+        SM_TRY(sm_v8_report_samples(profile, sink, trace->threads.at[parts[i].thread], 0, trace->has_slices));
+        const sm_i64_vec *times = &profile->times_us;
+        sm_trace_cover(trace, profile->start_us * 1000,
+                       (times->count ? times->at[times->count - 1] : profile->start_us) * 1000);
+    }
     return SM_OK;
 }
 
 sm_status sm_trace_report(sm_trace *trace, sm_sink *sink)
 {
-    sm_profile *profile = sink->profile;
-    if (trace->has_slices || !trace->profiles.count)
-        SM_TRY(report_slices(trace, sink));
-    for (size_t i = 0; i < trace->profiles.count; i++)
-        SM_TRY(report_profile(trace, sink, &trace->profiles.at[i]));
-    /* Slices that take no time must not hide the samples. */
-    if (trace->has_slices && trace->profiles.count && !profile->metrics.at[0].magnitude)
-        profile->default_metric.row = 1;
-    sm_sink_source(sink)->duration_ns = trace->last_ns - trace->first_ns;
+    bool is_sampled = trace->has_samples || trace->parts.count;
+    bool is_async = trace->has_operations && !trace->has_slices && !is_sampled;
+    SM_TRY(SM_VEC_COVER(&trace->threads, trace->tracks.count));
+    for (int64_t kind = SM_TRACE_THREAD; kind <= SM_TRACE_OPERATIONS; kind++)
+        SM_TRY(pair_slices(trace, sink, kind));
+    if (trace->has_slices || !(is_sampled || is_async))
+        SM_TRY(report_slices(trace, sink, SM_TRACE_THREAD, true));
+    SM_TRY(trace->parts.count ? report_profiles(trace, sink) : SM_OK);
+    SM_TRY(trace->has_samples ? report_samples(trace, sink) : SM_OK);
+    SM_TRY(trace->has_operations ? report_slices(trace, sink, SM_TRACE_OPERATIONS, is_async) : SM_OK);
+    /* Slices that take no time must not hide the rest. */
+    if (trace->has_slices && sink->profile->metrics.count > 1 && !sink->profile->metrics.at[0].magnitude)
+        sink->profile->default_metric.row = 1;
+    sm_sink_source(sink)->duration_ns =
+        trace->first_ns < trace->last_ns ? trace->last_ns - trace->first_ns : 0;
     return sm_sink_shift_times(sink, trace->first_ns);
 }

@@ -1,10 +1,9 @@
 /* From JSON events to V8's nodes and samples. Keys come in any order, so a node is defined when it closes. */
 #include "read/formats/v8/fields.h"
 
-enum { SHOWN_BYTES = 40 };
-
 void sm_v8_fields_fini(sm_v8_fields *fields)
 {
+    sm_v8_profile_fini(&fields->profile);
     SM_VEC_FINI(&fields->drafts);
     SM_VEC_FINI(&fields->children);
     SM_VEC_FINI(&fields->frame_by_function);
@@ -12,14 +11,15 @@ void sm_v8_fields_fini(sm_v8_fields *fields)
 
 static sm_status fail_number(sm_sink *sink, const char *expected, sm_slice text)
 {
+    enum { SHOWN_BYTES = 40 };
     return sm_sink_fail(sink, SM_ERR_FORMAT, "expected %s, but found %.*s", expected,
                         SM_SLICE_ARGS(sm_slice_head(text, SHOWN_BYTES)));
 }
 
-sm_status sm_v8_number(sm_sink *sink, const sm_json_event *event, int shift, int64_t *value)
+static sm_status take_number(sm_sink *sink, const sm_json_event *event, int64_t *value)
 {
     sm_decimal number;
-    if (sm_parse_decimal(event->text, shift, 0, &number))
+    if (sm_parse_decimal(event->text, 0, 0, &number))
         return fail_number(sink, "a number that fits in 64 bits", event->text);
     *value = number.digits;
     return SM_OK;
@@ -34,11 +34,14 @@ static sm_status take_id(sm_sink *sink, const sm_json_event *event, sm_json_inte
     return SM_OK;
 }
 
-/* V8 counts from 0 and writes -1 for unknown. */
-static uint32_t position(sm_slice text)
+/* Other trace events keep anything under these keys, so a bad time fails only when it is used. */
+static void take_time(sm_slice text, int64_t *time_us, int64_t *old_time_us)
 {
-    uint64_t value;
-    return sm_parse_u64(text, &value) && value < UINT32_MAX ? (uint32_t)value + 1 : 0;
+    /* Some late writers of the old layout use microseconds; no clock has reached so many seconds. */
+    const int64_t most_seconds = 4000000000;
+    sm_decimal time;
+    *time_us = sm_parse_decimal(text, 0, 0, &time) ? INT64_MAX : time.digits;
+    *old_time_us = *time_us > most_seconds || sm_parse_decimal(text, 6, 0, &time) ? *time_us : time.digits;
 }
 
 static sm_status intern_frame(sm_v8_fields *fields, sm_profile *profile, sm_function function,
@@ -56,63 +59,46 @@ static sm_status intern_frame(sm_v8_fields *fields, sm_profile *profile, sm_func
     return SM_OK;
 }
 
-static sm_status close_node(sm_v8_fields *fields, sm_sink *sink, sm_v8_tree *tree)
+static sm_status close_node(sm_v8_fields *fields, sm_sink *sink, bool is_nested)
 {
-    const sm_v8_draft *draft = &fields->drafts.at[--fields->drafts.count];
-    if (!draft->id.place)
+    sm_v8_profile *profile = &fields->profile;
+    sm_v8_draft *draft = &fields->drafts.at[--fields->drafts.count];
+    sm_v8_node *node = &draft->node;
+    if (!node->place && !is_nested)
         return sm_sink_fail(sink, SM_ERR_FORMAT, "the node that ends here has no \"id\"");
-    sm_frame_id frame;
-    uint32_t row, other;
-    SM_TRY(intern_frame(fields, sink->profile, draft->function, &frame));
-    SM_TRY(sm_v8_tree_row(tree, draft->id.value, draft->id.place, &row));
-    SM_TRY(sm_v8_tree_define(tree, sink, row, frame, draft->weight, draft->id.place));
-    if (draft->parent.place) {
-        SM_TRY(sm_v8_tree_row(tree, draft->parent.value, draft->parent.place, &other));
-        SM_TRY(sm_v8_tree_link(tree, sink, other, row, draft->parent.place));
+    if (!node->place) {
+        node->id = sm_v8_own_id(profile->nodes.count + 1, 0);
+        node->place = sink->place;
     }
-    for (size_t i = 0; i < fields->children.count; i++) {
-        sm_json_integer child = fields->children.at[i];
-        SM_TRY(sm_v8_tree_row(tree, child.value, child.place, &other));
-        SM_TRY(sm_v8_tree_link(tree, sink, row, other, child.place));
-    }
-    fields->children.count = 0;
-    return SM_OK;
-}
-
-static sm_status open_nested(sm_v8_fields *fields, sm_v8_tree *tree)
-{
-    size_t depth = fields->drafts.count;
-    sm_v8_draft draft = {0};
-    sm_v8_node node = {.parent = depth ? fields->drafts.at[depth - 1].row : SM_V8_NO_NODE};
-    SM_TRY(sm_v8_tree_add(tree, node, &draft.row));
-    return SM_VEC_PUSH(&fields->drafts, draft);
-}
-
-static sm_status close_nested(sm_v8_fields *fields, sm_sink *sink, sm_v8_tree *tree)
-{
-    const sm_v8_draft *draft = &fields->drafts.at[--fields->drafts.count];
     sm_frame_id frame;
     SM_TRY(intern_frame(fields, sink->profile, draft->function, &frame));
-    SM_TRY(sm_v8_tree_define(tree, sink, draft->row, frame, draft->weight, sink->place));
-    if (!draft->id.place)
-        return SM_OK;
-    /* Samples may have given the id a row already, so it leads to a child that adds no frame. */
-    uint32_t alias;
-    SM_TRY(sm_v8_tree_row(tree, draft->id.value, draft->id.place, &alias));
-    SM_TRY(sm_v8_tree_define(tree, sink, alias, (sm_frame_id){0}, 0, draft->id.place));
-    return sm_v8_tree_link(tree, sink, draft->row, alias, draft->id.place);
+    SM_TRY(sm_v8_define(profile, sink, node, frame));
+    if (draft->parent.place)
+        SM_TRY(sm_v8_link(profile, sink, draft->parent.value, node->id, draft->parent.place));
+    for (size_t i = draft->first_child; i < fields->children.count; i++)
+        SM_TRY(
+            sm_v8_link(profile, sink, node->id, fields->children.at[i].value, fields->children.at[i].place));
+    fields->children.count = draft->first_child;
+    return fields->drafts.count ? SM_VEC_PUSH(&fields->children, (sm_json_integer){node->id, node->place})
+                                : SM_OK;
 }
 
-sm_status sm_v8_fields_abandon(sm_v8_fields *fields, sm_sink *sink, sm_v8_tree *tree)
+sm_status sm_v8_fields_end(sm_v8_fields *fields, sm_sink *sink, sm_v8_profile *profile)
 {
-    tree->may_have_gaps = true;
-    while (fields->drafts.count) {
-        const sm_v8_draft *draft = &fields->drafts.at[fields->drafts.count - 1];
-        if (draft->row != SM_V8_NO_NODE && (draft->function.name.row || draft->function.line))
-            SM_TRY(close_nested(fields, sink, tree));
-        else
-            fields->drafts.count--;
+    bool is_old = fields->has_head && !fields->has_nodes;
+    while (is_old && fields->drafts.count) {
+        sm_function *function = &fields->drafts.at[fields->drafts.count - 1].function;
+        if (!function->name.row && !function->line)
+            SM_TRY(sm_profile_string(sink->profile, SM_SLICE("[unknown]"), &function->name));
+        SM_TRY(close_node(fields, sink, true));
     }
+    *profile = fields->profile;
+    profile->may_have_gaps = sink->cut_reported;
+    profile->start_us = is_old ? fields->old_start_us : profile->start_us;
+    profile->end_us = is_old ? fields->old_end_us : profile->end_us;
+    fields->profile = (sm_v8_profile){0};
+    fields->has_nodes = fields->has_head = false;
+    fields->old_start_us = fields->old_end_us = 0;
     return SM_OK;
 }
 
@@ -125,9 +111,11 @@ static sm_status take_samples(sm_sink *sink, sm_v8_profile *profile, const sm_js
     if (!is_batch)
         SM_TRY(take_id(sink, event, &one));
     SM_TRY(SM_VEC_RESERVE(&profile->samples, profile->samples.count + count));
-    uint32_t *rows = profile->samples.at + profile->samples.count;
-    for (size_t i = 0; i < count; i++)
-        SM_TRY(sm_v8_tree_row(&profile->tree, ids[i].value, ids[i].place, &rows[i]));
+    uint32_t *numbers = profile->samples.at + profile->samples.count;
+    for (size_t i = 0; i < count; i++) {
+        if (SM_UNLIKELY(!(numbers[i] = sm_id_map_get(&profile->tree.rows, (uint64_t)ids[i].value))))
+            SM_TRY(sm_v8_mention(profile, ids[i], &numbers[i]));
+    }
     profile->samples.count += count;
     return SM_OK;
 }
@@ -139,26 +127,46 @@ static sm_status take_times(sm_sink *sink, sm_i64_vec *times, const sm_json_even
     int64_t *added = times->at + times->count;
     times->count += count;
     if (event->type != SM_JSON_INTEGERS)
-        return sm_v8_number(sink, event, 0, added);
+        return take_number(sink, event, added);
     for (size_t i = 0; i < count; i++)
         added[i] = event->integers[i].value;
     return SM_OK;
 }
 
+static sm_status close_position(sm_v8_fields *fields, sm_sink *sink, sm_v8_node *node)
+{
+    sm_v8_profile *profile = &fields->profile;
+    sm_v8_ticks ticks = fields->ticks;
+    fields->ticks = (sm_v8_ticks){0};
+    if (!sink->options->lines || !ticks.end)
+        return SM_OK;
+    if (!node->ticks_count++)
+        node->first_ticks = (uint32_t)profile->ticks.count;
+    else if (__builtin_add_overflow(ticks.end, profile->ticks.at[profile->ticks.count - 1].end, &ticks.end))
+        return sm_sink_overflow(sink);
+    return SM_VEC_PUSH(&profile->ticks, ticks);
+}
+
 static sm_status take_member(sm_v8_fields *fields, sm_sink *sink, const sm_json_event *event)
 {
     sm_v8_draft *draft = &fields->drafts.at[fields->drafts.count - 1];
-    sm_json_integer child;
+    sm_json_integer id;
     switch (event->node) {
     case SM_V8_ID:
-        return take_id(sink, event, &draft->id);
+        SM_TRY(take_id(sink, event, &id));
+        draft->node.id = id.value;
+        draft->node.place = id.place;
+        return SM_OK;
     case SM_V8_PARENT_ID:
         return take_id(sink, event, &draft->parent);
     case SM_V8_CHILD_ID:
-        SM_TRY(take_id(sink, event, &child));
-        return SM_VEC_PUSH(&fields->children, child);
+        SM_TRY(take_id(sink, event, &id));
+        return SM_VEC_PUSH(&fields->children, id);
     case SM_V8_WEIGHT:
-        return sm_v8_number(sink, event, 0, &draft->weight);
+        return take_number(sink, event, &draft->node.weight);
+    case SM_V8_CALL_FRAME:
+        fields->is_in_call_frame = event->type != SM_JSON_END;
+        return SM_OK;
     case SM_V8_NAME:
         return sm_profile_string(sink->profile, event->text, &draft->function.name);
     case SM_V8_URL:
@@ -168,31 +176,60 @@ static sm_status take_member(sm_v8_fields *fields, sm_sink *sink, const sm_json_
         draft->function.file = fields->last_url;
         return SM_OK;
     case SM_V8_LINE:
-        draft->function.line = position(event->text);
-        return SM_OK;
     case SM_V8_COLUMN:
-        draft->function.column = position(event->text);
+        /* Only a `callFrame` counts from 0. The layout before it counted from 1. */
+        *(event->node == SM_V8_LINE ? &draft->function.line : &draft->function.column) =
+            sm_v8_position(event->text, fields->is_in_call_frame);
         return SM_OK;
+    case SM_V8_POSITION_LINE:
+    case SM_V8_POSITION_TICKS:
+        *(event->node == SM_V8_POSITION_LINE ? &fields->ticks.line : &fields->ticks.end) =
+            sm_v8_position(event->text, false);
+        return SM_OK;
+    case SM_V8_POSITIONS:
+        sm_sink_source(sink)->detail |= SM_DETAIL_LINES;
+        /* A node's entries must stand together, even if the key repeats. */
+        draft->node.ticks_count = event->type == SM_JSON_END ? draft->node.ticks_count : 0;
+        return SM_OK;
+    case SM_V8_POSITION:
+        return event->type == SM_JSON_END ? close_position(fields, sink, &draft->node) : SM_OK;
     default:
         return SM_OK;
     }
 }
 
-sm_status sm_v8_fields_take(sm_v8_fields *fields, sm_sink *sink, sm_v8_profile *profile,
-                            const sm_json_event *event)
+sm_status sm_v8_fields_take(sm_v8_fields *fields, sm_sink *sink, const sm_json_event *event)
 {
-    bool is_end = event->type == SM_JSON_END;
+    sm_v8_profile *profile = &fields->profile;
     switch (event->node) {
+    case SM_V8_START:
+        take_time(event->text, &profile->start_us, &fields->old_start_us);
+        return SM_OK;
+    case SM_V8_END:
+        take_time(event->text, &profile->end_us, &fields->old_end_us);
+        return SM_OK;
+    case SM_V8_NODES:
+        fields->has_nodes = true;
+        return SM_OK;
     case SM_V8_NODE:
-        return is_end ? close_node(fields, sink, &profile->tree)
-                      : SM_VEC_PUSH(&fields->drafts, (sm_v8_draft){.row = SM_V8_NO_NODE});
     case SM_V8_HEAD:
-        return is_end ? close_nested(fields, sink, &profile->tree) : open_nested(fields, &profile->tree);
+        fields->has_head |= event->node == SM_V8_HEAD;
+        return event->type == SM_JSON_END
+                   ? close_node(fields, sink, event->node == SM_V8_HEAD)
+                   : SM_VEC_PUSH(&fields->drafts, (sm_v8_draft){.first_child = fields->children.count});
     case SM_V8_SAMPLE:
         return take_samples(sink, profile, event);
+    case SM_V8_TIMES:
+        /* If there are both kinds, they say the same. */
+        if (!(fields->skips_times = profile->times_us.count > 0))
+            profile->has_timestamps = sm_slice_is(event->key, "timestamps");
+        return SM_OK;
     case SM_V8_TIME:
-        return take_times(sink, &profile->times_us, event);
+        return fields->skips_times ? SM_OK : take_times(sink, &profile->times_us, event);
+    case SM_V8_SAMPLE_LINE:
+        return sink->options->lines ? SM_VEC_PUSH(&profile->lines, sm_v8_position(event->text, false))
+                                    : SM_OK;
     default:
-        return fields->drafts.count ? take_member(fields, sink, event) : SM_OK;
+        return event->node >= SM_V8_ID ? take_member(fields, sink, event) : SM_OK;
     }
 }
