@@ -1,7 +1,7 @@
 # The libraries that the engine uses, gathered in the interface target `dependencies`.
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libisal libzstd liblzma libpcre2-8 yajl zlib libdw expat)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libisal libzstd liblzma libpcre2-8 zlib libdw expat)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
 find_path(SIMDE_INCLUDE simde/x86/sse2.h REQUIRED)

@@ -1,10 +1,11 @@
 # The fuzz targets (docs/internals/fuzzing.md). `fuzz-replay` runs them on given files, in any build. `fuzzer` is the
 # same under libFuzzer, and exists in a build that is instrumented for it, such as that of scripts/fuzz.
+pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl) # the second opinion on JSON
 file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.c)
 list(FILTER fuzz_sources EXCLUDE REGEX "/main_[^/]*$")
 add_library(fuzz_targets OBJECT ${fuzz_sources})
 target_compile_definitions(fuzz_targets PRIVATE FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
-target_link_libraries(fuzz_targets PUBLIC engine)
+target_link_libraries(fuzz_targets PUBLIC engine PkgConfig::YAJL)
 
 add_executable(fuzz-replay tests/fuzz/main_replay.c)
 target_link_libraries(fuzz-replay PRIVATE fuzz_targets)

@@ -1,5 +1,5 @@
-/* A streaming JSON parser, over yajl. It takes any number of top-level values, in chunks cut anywhere.
- * (A byte order mark is gone by then: see input.h.)
+/* A streaming JSON parser. It takes any number of top-level values, in chunks cut anywhere.
+ * (A byte order mark is gone by then: see input.h.) tokens.h lists what it takes beyond strict JSON.
  *
  * A reader describes the values that it wants as a table of rules, and numbers them; these numbers are
  * "nodes". It is called for each such value, and everything else is skipped, subtree and all.
@@ -16,20 +16,8 @@
 #ifndef SM_CODEC_JSON_READER_H
 #define SM_CODEC_JSON_READER_H
 
-#include "base/buffer.h"
-
-typedef enum sm_json_type {
-    SM_JSON_OBJECT = 1,
-    SM_JSON_ARRAY = 2,
-    SM_JSON_STRING = 4,
-    SM_JSON_NUMBER = 8,
-    SM_JSON_BOOLEAN = 16,
-    SM_JSON_NULL = 32,
-    SM_JSON_ANY = 63,
-    SM_JSON_END = 64, /* only in events: the object or array of this node has closed */
-    /* Beside SM_JSON_NUMBER in the first rule for an array's items: they may also come many at a time. */
-    SM_JSON_INTEGERS = 128
-} sm_json_type;
+#include "base/number.h"
+#include "codec/json/tokens.h"
 
 enum {
     SM_JSON_TOP = 0,     /* the parent of top-level values */
@@ -52,49 +40,116 @@ typedef struct sm_json_integer {
     uint64_t place; /* where it ends */
 } sm_json_integer;
 
-/* The slices and the integers die with the call. */
+/* The latest value of a node within a record. */
+typedef struct sm_json_slot {
+    const sm_json_token *token;
+    uint64_t record;
+} sm_json_slot;
+
+/* All that it points to dies with the call. */
 typedef struct sm_json_event {
     int node;
     sm_json_type type;
-    sm_slice text;  /* a decoded string, not checked to be UTF-8; a number as written; "true" or "false" */
+    /* A decoded string, not checked to be UTF-8; "true" or "false"; a number as written, which may be NaN. */
+    sm_slice text;
     sm_slice key;   /* empty for an item of an array and for SM_JSON_END */
     uint64_t index; /* of the value within its parent, from 0; for SM_JSON_END, how many values it held */
     const sm_json_integer *integers; /* for SM_JSON_INTEGERS */
     size_t integer_count;
+    const sm_json_token *token; /* of a string, number, boolean or null */
+    const sm_json_slot *slots;  /* these two are for sm_json_member() */
+    uint64_t record;
 } sm_json_event;
+
+/* An object whose rule has SM_JSON_RECORD gets no event when it opens, nor do its strings, numbers, booleans
+ * and nulls. In its SM_JSON_END event, this gives the last of those that a node had, or NULL. Objects and
+ * arrays within it are reported as ever. A record must not be its own descendant. */
+static inline const sm_json_token *sm_json_member(const sm_json_event *end, int node)
+{
+    return end->slots[node].record == end->record ? end->slots[node].token : NULL;
+}
+
+/* These give what sm_parse_i64() and sm_parse_decimal() do for the token's text, mostly without reading it.
+ */
+
+static inline bool sm_json_i64(const sm_json_token *token, int64_t *value)
+{
+    if (SM_UNLIKELY(token->places))
+        return sm_parse_i64(token->text, value);
+    *value = token->digits;
+    return true;
+}
+
+static inline sm_status sm_json_decimal(const sm_json_token *token, int shift, unsigned max_places,
+                                        sm_decimal *value)
+{
+    static const int32_t powers[] = {1,      10,      100,      1000,      10000,
+                                     100000, 1000000, 10000000, 100000000, 1000000000};
+    unsigned zeros = (unsigned)(shift - token->places);
+    value->places = 0;
+    if (SM_UNLIKELY(zeros >= SM_COUNT(powers) ||
+                    __builtin_mul_overflow(token->digits, powers[zeros], &value->digits)))
+        return sm_parse_decimal(token->text, shift, max_places, value);
+    return SM_OK;
+}
 
 /* Any status but SM_OK stops the parser, which returns it. */
 typedef sm_status sm_json_handler(void *context, const sm_json_event *event);
 
 /* An open object or array. */
 typedef struct sm_json_level {
-    const sm_json_rule *rules; /* those whose parent it is; NULL if there are none */
-    const sm_json_rule *next;  /* the first for the coming value's key; NULL to skip that value */
     uint64_t count;
-    int node;
+    uint64_t record; /* a number that no other record has; 0 if it is none */
+    int node;        /* SM_JSON_IGNORE if it is unwanted */
     bool is_object;
 } sm_json_level;
 
-/* Readers may look at `problem`; the rest is the parser's. It must not move once it is set up. */
-typedef struct sm_json_parser {
-    sm_error problem; /* what is wrong with the text; empty if it was the handler that failed */
-    struct yajl_handle_t *yajl;
-    struct sm_json_heap *heap; /* holds `yajl` */
+enum { SM_JSON_CACHED_STEPS = 512 };
+
+/* A tape, and what the rules have said of its tokens. A zeroed lexer is ready, and serves one parser. */
+typedef struct sm_json_lexer {
+    sm_json_tape tape;
+    sm_slice chunk;
+    unsigned generation; /* of the tape's keys, as the steps know them */
+    struct sm_json_step {
+        uint32_t situation;
+        int16_t node;
+        uint8_t action;
+    } steps[SM_JSON_CACHED_STEPS];
+} sm_json_lexer;
+
+typedef struct sm_json_parser sm_json_parser;
+
+/* Is asked after each failure. If it returns SM_OK, which it may only for SM_ERR_FORMAT, the parser forgets
+ * what is open and goes on at the next line that starts with a brace. */
+typedef sm_status sm_json_recover(sm_json_parser *parser, sm_status status);
+
+/* It must not move once it is set up. */
+struct sm_json_parser {
+    sm_error problem;         /* what is wrong with the text; empty if it was the handler that failed */
+    sm_json_recover *recover; /* may be set */
+    bool has_lines;           /* may be set: a line that starts with a brace must start a top-level value */
+
+    /* The rest is the parser's. */
     sm_json_handler *handler;
     void *context;
     uint64_t *place;
-    uint64_t chunk_offset, token_end;
+    uint64_t offset;    /* of the first byte that has not become a token */
+    uint64_t token_end; /* of the last good token */
+    unsigned commas;    /* as in a tape */
+    bool has_opened, is_skipping;
+    sm_buffer held;     /* bytes from `offset` on that wait for more */
+    size_t retry_bytes; /* how many must be held before they are tried again */
+    size_t batch_tokens;
     const sm_json_rule *rules_of[SM_JSON_MAX_NODES];
     SM_VEC(sm_json_level) levels;
-    SM_VEC(char) closers; /* a bracket for each object or array that is open */
-    size_t skipped_depth; /* how many of those are unwanted */
-    sm_slice key;         /* of the coming value, if that is wanted */
-    sm_buffer key_copy, text_copy;
-    sm_buffer held;    /* bytes from `chunk_offset` on that wait for more */
-    sm_buffer summary; /* of what the fast path has taken */
-    bool is_catching_up, has_opened;
-    sm_status status;
-} sm_json_parser;
+    uint64_t record_count;
+    uint64_t settled_records; /* how many had closed when a tape last ended outside any */
+    size_t open_records;
+    sm_json_slot slots[SM_JSON_MAX_NODES];
+    struct sm_json_copy *copies; /* by node, of members that have outlived their tape */
+    sm_json_lexer lexer;
+};
 
 /* `rules` is borrowed, and `*place` is the offset of the first byte. Before each event and failure, `*place`
  * is set to the byte offset at which the last good token ends. Call sm_json_parser_fini() whether or not this
@@ -104,16 +159,28 @@ sm_status sm_json_parser_init(sm_json_parser *parser, const sm_json_rule *rules,
 void sm_json_parser_fini(sm_json_parser *parser);
 
 sm_status sm_json_parser_feed(sm_json_parser *parser, sm_slice bytes);
+
+/* The same in two steps, of which the first may run on any thread and in any order. The chunk is followed by
+ * SM_SCAN_PAD readable bytes, and lasts until the second step is over. */
+sm_status sm_json_lexer_scan(sm_json_lexer *lexer, sm_slice chunk);
+sm_status sm_json_parser_join(sm_json_parser *parser, sm_json_lexer *lexer);
+
 /* `*is_cut` says that the text stopped inside an object or array. A number cut short is not reported. */
 sm_status sm_json_parser_finish(sm_json_parser *parser, bool *is_cut);
-/* After a failure or a finish: forgets what is open, and expects a top-level value at `offset`. */
-sm_status sm_json_parser_restart(sm_json_parser *parser, uint64_t offset);
 
 /* Whether a top-level object or array has closed, and no other has opened. */
 static inline bool sm_json_parser_is_after_value(const sm_json_parser *parser)
 {
-    return parser->has_opened && !parser->closers.count;
+    return parser->has_opened && parser->levels.count == 1;
 }
+
+static inline bool sm_json_parser_is_in_record(const sm_json_parser *parser)
+{
+    return parser->open_records;
+}
+
+/* For a handler: the offset at which a record's member ends. */
+uint64_t sm_json_parser_member_place(const sm_json_parser *parser, int node);
 
 /* For a handler: skips the rest of the innermost open object or array, which then gets no SM_JSON_END.
  * In the event that opens one, that is the one. */
@@ -121,5 +188,13 @@ void sm_json_parser_skip(sm_json_parser *parser);
 
 /* For detection: runs the handler over the start of a text, until either stops. Fails only for memory. */
 sm_status sm_json_probe(sm_slice head, const sm_json_rule *rules, sm_json_handler *handler, void *context);
+
+/* Whether an object or array is the first thing in a text. */
+static inline bool sm_json_starts(sm_slice text)
+{
+    while (text.size && sm_is_space(text.at[0]))
+        text = sm_slice_from(text, 1);
+    return text.size && (text.at[0] == '{' || text.at[0] == '[');
+}
 
 #endif

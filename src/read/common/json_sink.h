@@ -9,14 +9,12 @@
 #include "read/format.h"
 
 typedef struct sm_json_sink {
+    sm_json_parser parser; /* first */
     sm_sink *sink;
-    sm_json_parser parser;
-    /* A reader sets this if each line that starts with a brace begins a record, and if it can drop a record
-     * that never ends. An error within one is then damage too. */
+    /* A reader sets this before sm_json_sink_init() if each line that starts with a brace begins a record,
+     * and if it can drop a record that never ends. An error within one is then damage too. */
     bool has_lines;
     sm_error first_error; /* that was counted as damage; empty if there was none */
-    bool is_skipping, is_at_line_start;
-    uint64_t offset;
 } sm_json_sink;
 
 /* See sm_json_parser_init(). */
@@ -24,13 +22,20 @@ sm_status sm_json_sink_init(sm_json_sink *json, sm_sink *sink, const sm_json_rul
                             sm_json_handler *handler, void *context);
 void sm_json_sink_fini(sm_json_sink *json);
 
-/* Takes an sm_json_sink, so it is the `feed` of any format whose reader starts with one. */
-sm_status sm_json_sink_feed(void *reader, sm_sink *sink, sm_slice bytes);
 /* `*is_cut` says that the text stopped inside an object or array. */
 sm_status sm_json_sink_finish(sm_json_sink *json, bool *is_cut);
 
-/* The members of an sm_format whose reader starts with an sm_json_sink. */
-#define SM_JSON_STREAM .kind = SM_STREAM, .feed = sm_json_sink_feed
+/* The members of an sm_format whose reader starts with an sm_json_sink. Chunks are tokenised in parallel, and
+ * the handler gets their values in order. */
+#define SM_JSON_STREAM                                                                           \
+    .kind = SM_STREAM, .lexer_size = sizeof(sm_json_lexer), .predecode = sm_json_sink_predecode, \
+    .join = sm_json_sink_join, .lexer_fini = sm_json_sink_lexer_fini
+
+sm_status sm_json_sink_predecode(void *lexer, sm_slice bytes);
+sm_status sm_json_sink_join(void *reader, sm_sink *sink, void *lexer);
+void sm_json_sink_lexer_fini(void *lexer);
+/* In place of those, on one thread. */
+sm_status sm_json_sink_feed(void *reader, sm_sink *sink, sm_slice bytes);
 
 /* What one value says for a format: SM_YES, SM_MAYBE, or SM_NO if it says nothing. */
 typedef sm_evidence sm_json_weigh(void *context, const sm_json_event *event);
