@@ -108,7 +108,7 @@ def test_a_long_string_is_skipped(table):
 
 
 @pytest.mark.parametrize("start, message", [
-    (b'[{"ph":"X","name":"', "offset 17: the JSON value that follows is longer than 256 MiB"),
+    (b'[{"ph":"X","name":"', "offset 10: the JSON value that follows is longer than 256 MiB"),
     (b'a:1:{s:999999999999:"', "offset 5: this entry is longer than 256 MiB"),
 ], ids=["json", "serialised"])
 def test_an_endless_string_is_refused(run, start, message):

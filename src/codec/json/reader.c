@@ -119,9 +119,19 @@ static const char *misplacement(const sm_json_parser *parser, const sm_json_toke
     return !is_object && token->key ? "a key stands in an array" : NULL;
 }
 
+static sm_status check_line_start(sm_json_parser *parser, const sm_json_token *token)
+{
+    if (!parser->has_lines || parser->levels.count == 1 || token->type != SM_JSON_OBJECT || token->end < 2 ||
+        token->text.at[-1] != '\n')
+        return SM_OK;
+    parser->token_end = parser->offset + token->end - strlen("\n{");
+    return sm_fail(&parser->problem, SM_ERR_FORMAT, "the line ends before its JSON does");
+}
+
 static sm_status choose_step(sm_json_parser *parser, const sm_json_tape *tape, const sm_json_token *token,
                              step *chosen)
 {
+    SM_TRY(check_line_start(parser, token));
     const char *problem = misplacement(parser, token);
     if (!problem || token > tape->tokens.at)
         parser->token_end = parser->offset + (problem ? token - 1 : token)->end;
@@ -197,11 +207,7 @@ static sm_status take_run(sm_json_parser *parser, const sm_json_tape *tape, cons
 static sm_status prepare_opening(sm_json_parser *parser, const sm_json_token *token)
 {
     parser->token_end = parser->offset + token->end;
-    if (parser->has_lines && parser->levels.count > 1 && token->type == SM_JSON_OBJECT && token->end > 1 &&
-        token->text.at[-1] == '\n') {
-        parser->token_end -= strlen("\n{");
-        return sm_fail(&parser->problem, SM_ERR_FORMAT, "the line ends before its JSON does");
-    }
+    SM_TRY(check_line_start(parser, token));
     if (parser->levels.count > SM_JSON_MAX_DEPTH)
         return sm_fail(&parser->problem, SM_ERR_LIMIT, "the JSON is nested more than %d deep",
                        SM_JSON_MAX_DEPTH);
