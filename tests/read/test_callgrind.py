@@ -130,15 +130,90 @@ def test_xdebug_2_0(run, table):
     assert metrics(table, text) == [("time", "us", 12), ("calls", "count", 2)]
 
 
-def test_fibers_leave_a_call_graph(run, table):
+def test_calls_out_of_order_leave_a_call_graph(run, table):
     text = XDEBUG_HEADER + (
         "fl=(1) /a.php\nfn=(1) in_fiber\n2 10 0\n\nfl=(1)\nfn=(2) outside\n3 20 0\n\n"
         "fl=(1)\nfn=(3) fiber\n4 1 0\ncfl=(1)\ncfn=(1)\ncalls=1 0 0\n4 10 0\n\n"
         "fl=(1)\nfn=(4) {main}\n1 2 0\ncfl=(1)\ncfn=(2)\ncalls=1 0 0\n5 20 0\n\nsummary: 33 0\n")
     assert by_name(table("top", stdin=text)) == {
         "in_fiber": (10, 10, 1), "outside": (20, 20, 1), "fiber": (1, 11, 1), "{main}": (2, 22, 1)}
-    assert "Fibers" in run("top", "--strict", stdin=text, status=0).stderr
+    assert "only the call graph" in run("top", "--strict", stdin=text, status=0).stderr
     assert table("tree", stdin=text)["estimated"]
+
+
+@pytest.mark.parametrize("repeated_calls", ["", "cfl=(1)\ncfn=(1)\ncalls=1 0 0\n9 70\n"])
+def test_a_second_main_with_the_date_as_its_time(run, repeated_calls):
+    text = ("version: 1\ncreator: xdebug 2.4.1\npositions: line\n\nevents: Time\n\n"
+            "fl=(1) /a.php\nfn=(1) work\n3 70\n\n"
+            "fl=(1)\nfn=(2) {main}\n\nsummary: 75\n\n0 5\ncfl=(1)\ncfn=(1)\ncalls=1 0 0\n9 70\n\n"
+            f"fl=(1)\nfn=(2)\n\nsummary: 1500000000000070\n\n0 1500000000000000\n{repeated_calls}\n"
+            "fl=(1)\nfn=(3) at_exit\n12 4\n\n")
+    result = run("fold", "--strict", stdin=text, status=0)
+    assert result.lines == ["at_exit 4", "{main} 5", "{main};work 70"]
+    assert "{main} again" in result.stderr and "estimated" not in result.stderr
+
+
+def test_a_converter_names_a_functions_file_with_fi(table):
+    text = ("events: Ticks\nfi=a.py\nfn=run a:1\n1 2\ncfn=<len>\ncfi=~\ncalls=3 0\n1 7\n\n"
+            "fi=~\nfn=<len>\n0 7\n")
+    assert columns(table("top", stdin=text), "function", "file", "self", "total") == [
+        ("<len>", "~", 7, 7), ("run a:1", "a.py", 2, 9)]
+
+
+def test_a_root_within_a_cycle(table):
+    """As cProfile records a script that imports: `exec` runs both, and each edge counts recursion once."""
+    text = ("event: ns : Nanoseconds\nevents: ns\nfn=module\n1 30\nfn=exec\n0 2\ncfn=module\ncalls=1 1\n0 30\n"
+            "cfn=script\ncalls=1 1\n0 99\nfn=script\n1 60\ncfn=load\ncalls=1 1\n1 39\n"
+            "fn=load\n1 8\ncfn=exec\ncalls=1 0\n1 31\n")
+    answer = table("top", stdin=text)
+    assert answer["unit"] == "ns"
+    assert by_name(answer) == {
+        "script": (60, 99, 1), "module": (30, 30, 1), "load": (8, 39, 1), "exec": (2, 100, 1)}
+
+
+def test_a_converters_function_can_be_both_root_and_callee(table):
+    text = "events: A\nfn=main\n1 1\ncfn=run\ncalls=1 1\n1 100\nfn=run\n1 500\n"
+    assert by_name(table("top", stdin=text))["run"] == (500, 500, 1)
+    assert by_name(table("top", stdin=text.replace("500", "101")))["run"] == (101, 100, 1)
+
+
+@pytest.mark.parametrize("header, costs, expected", [
+    ("creator: yappi\nevents: Ticks", "7", ("Ticks", "us", 7)),
+    ("events: Ticks", "7", ("Ticks", "count", 7)),
+    ("creator: pprofile\nevents: hits microseconds usphit", "2 14 7", ("microseconds", "us", 14)),
+    ("creator: pprofile\nevents: hits microseconds usphit", "2 0 0", ("hits", "count", 2)),
+])
+def test_the_time_of_pythons_converters(table, header, costs, expected):
+    answer = table("top", stdin=f"{header}\nfl=a.py\nfn=f\n1 {costs}")
+    assert (answer["metric"], answer["unit"], answer["total"]) == expected
+
+
+LEAKS = """\
+creator: xtree-1
+events: RB PB IB DB DIB RBk PBk IBk DBk
+fn=main
+cfn=list
+calls=0 1
+1 0 0 3000 3048 3000 0 0 3 3
+1 7 300 0 0 0 1 1
+fn=list
+2 0 0 0 3048 3000 0 0 0 3
+cfn=node
+calls=0 1
+3 0 0 3000 0 0 0 0 3
+fn=node
+4 0 0 3500 0 0 0 0 4
+totals: 7 300 3500 3048 3000 1 1 4 3
+"""
+
+
+def test_a_leak_tree_counts_indirect_losses_once(table):
+    """One of `node`'s stacks was too deep to be recorded whole."""
+    answer = table("top", "--strict", stdin=LEAKS)
+    assert (answer["metric"], answer["unit"]) == ("inuse_space", "bytes")
+    assert by_name(answer) == {"node": (3500, 3500, 0), "main": (307, 3355, 0), "list": (48, 3048, 0)}
+    assert table("top", "-m", "inuse_objects", stdin=LEAKS)["total"] == 9
+    assert table("heap", stdin=LEAKS)["leaked_bytes"] == 3855
 
 
 def convert(run, text, *args):

@@ -3,39 +3,38 @@
 #ifndef SM_READ_FORMATS_CALLGRIND_ARCS_H
 #define SM_READ_FORMATS_CALLGRIND_ARCS_H
 
+#include "base/cycles.h"
 #include "read/formats/callgrind/events.h"
 #include "read/formats/callgrind/names.h"
 
 typedef struct sm_callgrind_account {
-    int64_t returns; /* calls that are known to have ended; only Xdebug tells */
-    int64_t calls;   /* from routines of the file */
-    bool is_open, has_caller;
+    uint32_t routine;
+    bool has_caller;
+    int64_t returns;        /* calls that are known to have ended; only Xdebug tells */
+    int64_t calls;          /* from routines of the file */
+    int64_t paid, heaviest; /* in the main column: by other routines, and for its costliest callee */
 } sm_callgrind_account;
 
-/* Set the first three fields, and zero the rest. */
+/* Set `sink`, and zero the rest. */
 typedef struct sm_callgrind_arcs {
     sm_sink *sink;
-    const sm_callgrind_routines *routines;
-    const sm_callgrind_events *events;
+    sm_callgrind_routines routines;
+    sm_callgrind_events events;
     sm_labels_id labels;
 
-    SM_VEC(sm_callgrind_account) accounts; /* by routine */
-    SM_VEC(sm_i64_vec) unpaid;             /* by metric, then by routine */
-    sm_metric_id calls;                    /* once `has_calls` */
-    bool has_calls;
-    sm_u32_vec open; /* routines */
+    SM_VEC(sm_callgrind_account) accounts;
+    sm_u32_vec account_of;  /* by routine: one more than its account */
+    sm_i64_vec unpaid;      /* by account, then by column */
+    SM_DICT(sm_edge) edges; /* between accounts, if `has_loose_sums` */
+    bool has_loose_sums;    /* a converter wrote the file */
 } sm_callgrind_arcs;
 
-/* `costs` has a value for each column. */
-sm_status sm_callgrind_arcs_self(sm_callgrind_arcs *arcs, sm_callgrind_place place, int64_t returns,
-                                 const int64_t *costs);
-sm_status sm_callgrind_arcs_call(sm_callgrind_arcs *arcs, sm_callgrind_place place, uint32_t callee,
-                                 int64_t calls, const int64_t *costs);
+/* Each takes the events' `values`. */
+sm_status sm_callgrind_arcs_self(sm_callgrind_arcs *arcs, sm_callgrind_place place, int64_t returns);
+sm_status sm_callgrind_arcs_call(sm_callgrind_arcs *arcs, sm_callgrind_place place, uint32_t callee);
 
-/* Adds the root edges and the functions' calls, and starts afresh. With `is_exact`, the producer's sums
- * leave no rounding error, so a function that spent more than its callers paid was also a root, as is the
- * `clone` in which a thread begins. */
-sm_status sm_callgrind_arcs_settle(sm_callgrind_arcs *arcs, bool is_exact);
+/* Adds the root edges and the functions' calls, and starts afresh. It must precede any change of columns. */
+sm_status sm_callgrind_arcs_settle(sm_callgrind_arcs *arcs, sm_callgrind_producer producer);
 void sm_callgrind_arcs_fini(sm_callgrind_arcs *arcs);
 
 #endif

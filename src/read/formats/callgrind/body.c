@@ -14,11 +14,12 @@
 #include "read/format.h"
 #include "read/formats/callgrind/reader.h"
 
-static const sm_damage_kind tangled = {
-    "no_call_tree",
-    "the calls are not listed in order of return, as happens with Fibers; only the call graph was read, so "
-    "trees are estimated",
-    true};
+static const sm_damage_kind tangled = {"no_call_tree",
+                                       "the calls are not listed one by one in order of return; only the "
+                                       "call graph was read, so trees are estimated",
+                                       true};
+static const sm_damage_kind second_main = {
+    "second_main", "Xdebug wrote {main} again, with the date as its time; that block was left out", true};
 
 /* Xdebug's blocks. */
 
@@ -26,10 +27,10 @@ static const sm_damage_kind tangled = {
 static sm_status find_callee(sm_callgrind_reader *r, sm_sink *sink, sm_callgrind_routine key,
                              uint32_t *routine)
 {
-    uint32_t latest = sm_callgrind_routine_latest(&r->routines, key.name);
+    uint32_t latest = sm_callgrind_routine_latest(&r->arcs.routines, key.name);
     if (r->now.producer == SM_CALLGRIND_BY_XDEBUG && !key.file.row && latest)
-        key = r->routines.rows.at[latest - 1];
-    return sm_callgrind_routine_find(&r->routines, sink->profile, key, 0, routine);
+        key = r->arcs.routines.rows.at[latest - 1];
+    return sm_callgrind_routine_find(&r->arcs.routines, sink->profile, key, 0, routine);
 }
 
 static sm_status give_up_tree(sm_callgrind_reader *r, sm_sink *sink)
@@ -44,7 +45,9 @@ static sm_status give_up_tree(sm_callgrind_reader *r, sm_sink *sink)
         sm_callgrind_place place = {.routine = r->block.routine, .line = call->line};
         uint32_t callee;
         SM_TRY(find_callee(r, sink, (sm_callgrind_routine){.name = call->name, .file = call->file}, &callee));
-        SM_TRY(sm_callgrind_arcs_call(&r->arcs, place, callee, call->count, call->total.of));
+        SM_TRY(sm_callgrind_events_load(&r->arcs.events, sink, call->total.of, r->arcs.events.listed_count,
+                                        call->count));
+        SM_TRY(sm_callgrind_arcs_call(&r->arcs, place, callee));
     }
     return SM_OK;
 }
@@ -81,14 +84,16 @@ static inline sm_status begin_block(sm_callgrind_reader *r, sm_sink *sink, sm_ca
     r->now.in_block = true;
     r->now.block_is_whole = false;
     r->block.self = self;
+    r->block.total = (uint64_t)self.of[0];
     r->block.calls.count = 0;
-    return sm_callgrind_routine_find(&r->routines, sink->profile, function, line, &r->block.routine);
+    return sm_callgrind_routine_find(&r->arcs.routines, sink->profile, function, line, &r->block.routine);
 }
 
 static inline sm_status list_call(sm_callgrind_reader *r, const sm_sink *sink, sm_callgrind_routine callee,
                                   int64_t count, int64_t line, sm_callgrind_costs total)
 {
     uint32_t kept_line = sink->options->lines ? sm_callgrind_line_number(line) : 0;
+    r->block.total += (uint64_t)total.of[0];
     return SM_VEC_PUSH(&r->block.calls,
                        (sm_callgrind_call){callee.name, callee.file, kept_line, count, total});
 }
@@ -96,7 +101,7 @@ static inline sm_status list_call(sm_callgrind_reader *r, const sm_sink *sink, s
 static sm_status add_to_block(sm_callgrind_reader *r, sm_sink *sink, const int64_t *numbers, size_t count)
 {
     sm_callgrind_context *now = &r->now;
-    if (count != 1 + r->events.listed_count || now->in_call != now->in_block)
+    if (count != 1 + r->arcs.events.listed_count || now->in_call != now->in_block)
         return sm_sink_damage(sink, &sm_damage_bad_line);
     sm_callgrind_costs costs = {{numbers[1], count > 2 ? numbers[2] : 0}};
     return now->in_call ? list_call(r, sink, now->callee, now->calls, numbers[0], costs)
@@ -109,15 +114,15 @@ static sm_status add_to_graph(sm_callgrind_reader *r, sm_sink *sink, const sm_ca
                               const int64_t *numbers)
 {
     sm_callgrind_context *now = &r->now;
-    if (token->count < now->position_count || token->count - now->position_count > r->events.listed_count)
+    if (token->count < now->position_count ||
+        token->count - now->position_count > r->arcs.events.listed_count)
         return sm_sink_damage(sink, &sm_damage_bad_line);
     for (unsigned i = 0; i < now->position_count; i++)
         now->positions[i + 1] = (uint64_t)numbers[i] + (token->relative >> i & 1 ? now->positions[i + 1] : 0);
     if (token->count == now->position_count && !now->in_call)
         return SM_OK;
-    SM_TRY(sm_callgrind_events_load(&r->events, sink, numbers + now->position_count,
-                                    token->count - now->position_count));
-    const int64_t *costs = r->events.costs.at;
+    SM_TRY(sm_callgrind_events_load(&r->arcs.events, sink, numbers + now->position_count,
+                                    token->count - now->position_count, now->in_call ? now->calls : SM_NULL));
 
     bool is_xdebug = now->producer == SM_CALLGRIND_BY_XDEBUG;
     int64_t line = (int64_t)now->positions[now->line_column];
@@ -127,17 +132,25 @@ static sm_status add_to_graph(sm_callgrind_reader *r, sm_sink *sink, const sm_ca
         place.file = now->inlined_file;
         place.line = sm_callgrind_line_number(line);
     }
-    SM_TRY(sm_callgrind_routine_find(&r->routines, sink->profile, now->function, is_xdebug ? line : 0,
+    SM_TRY(sm_callgrind_routine_find(&r->arcs.routines, sink->profile, now->function, is_xdebug ? line : 0,
                                      &place.routine));
     if (now->in_call) {
         uint32_t callee;
         SM_TRY(find_callee(r, sink, now->callee, &callee));
-        return sm_callgrind_arcs_call(&r->arcs, place, callee, now->calls, costs);
+        return sm_callgrind_arcs_call(&r->arcs, place, callee);
     }
-    SM_TRY(sm_callgrind_arcs_self(&r->arcs, place, is_xdebug, costs));
-    for (size_t i = 0; i < r->events.listed_count; i++)
-        r->part_costs.at[i] += costs[i];
+    SM_TRY(sm_callgrind_arcs_self(&r->arcs, place, is_xdebug));
+    for (size_t i = 0; i < r->arcs.events.listed_count; i++)
+        r->part_costs.at[i] += r->arcs.events.values.at[i];
     return SM_OK;
+}
+
+/* Xdebug can end {main} twice, and then measures from 1970. No run takes this many of its units. */
+static bool is_second_main(const sm_callgrind_context *now, const sm_sink *sink, int64_t time)
+{
+    const int64_t date = 1000000000000000;
+    return time >= date && now->producer == SM_CALLGRIND_BY_XDEBUG && !now->in_call &&
+           sm_slice_is(sm_profile_text(sink->profile, now->function.name), "{main}");
 }
 
 static sm_status join_numbers(sm_callgrind_reader *r, sm_sink *sink, const sm_callgrind_token *token,
@@ -148,8 +161,14 @@ static sm_status join_numbers(sm_callgrind_reader *r, sm_sink *sink, const sm_ca
         return sm_callgrind_in_run(r) ? sm_sink_damage(sink, &sm_damage_bad_line) : SM_OK;
     if (SM_UNLIKELY(token->huge > now->position_count))
         return sm_sink_overflow(sink);
-    sm_status status = now->builds_tree ? add_to_block(r, sink, numbers, token->count)
-                                        : add_to_graph(r, sink, token, numbers);
+    if (SM_UNLIKELY(token->count > 1 && is_second_main(now, sink, numbers[1]))) {
+        now->skips_function = true;
+        SM_TRY(sm_sink_damage(sink, &second_main));
+    }
+    now->has_unused_file = false;
+    sm_status status = now->skips_function ? SM_OK
+                       : now->builds_tree  ? add_to_block(r, sink, numbers, token->count)
+                                           : add_to_graph(r, sink, token, numbers);
     if (now->in_call)
         now->in_call = now->has_called_file = now->has_called_object = false;
     return status;
@@ -186,14 +205,18 @@ static sm_status join_calls(sm_callgrind_reader *r, sm_sink *sink, const sm_call
 static inline void enter_function(sm_callgrind_context *now, sm_callgrind_routine function)
 {
     now->has_function = true;
-    now->has_callee = now->has_called_file = now->has_called_object = now->in_call = false;
+    now->has_callee = now->has_called_file = now->has_called_object = now->in_call = now->skips_function =
+        false;
     now->function = function;
     now->file = now->inlined_file = function.file;
 }
 
 static sm_status join_function(sm_callgrind_reader *r, sm_sink *sink, const sm_callgrind_token *token)
 {
-    sm_callgrind_routine function = {.file = r->now.file, .object = r->now.object};
+    /* Python's converters name a function's file with `fi=`. */
+    bool is_own = r->now.has_unused_file && r->now.producer < SM_CALLGRIND_BY_XDEBUG;
+    sm_callgrind_routine function = {.file = is_own ? r->now.inlined_file : r->now.file,
+                                     .object = r->now.object};
     if (!r->now.is_declared)
         SM_TRY(sm_callgrind_declare(r, sink));
     SM_TRY(end_block(r, sink));
@@ -219,6 +242,7 @@ static sm_status join_line(sm_callgrind_reader *r, sm_sink *sink, const sm_callg
         now->inlined_file = now->file;
         return SM_OK;
     case SM_CALLGRIND_INLINED_FILE:
+        now->has_unused_file = true;
         return sm_callgrind_name(&r->files, sink, token, &now->inlined_file);
     case SM_CALLGRIND_FUNCTION:
         return join_function(r, sink, token);
@@ -262,21 +286,18 @@ __attribute__((noinline)) static sm_status join_graph_group(sm_callgrind_reader 
                                                             const sm_callgrind_group *group,
                                                             sm_callgrind_routine named)
 {
-    sm_callgrind_context *now = &r->now;
     bool is_call = token->kind == SM_CALLGRIND_CALL_GROUP;
     if (is_call) {
-        now->has_callee = now->has_called_file = true;
-        now->callee.name = named.name;
-        now->callee.file = named.file;
-        begin_call(now, 1);
+        r->now.has_callee = r->now.has_called_file = true;
+        r->now.callee = (sm_callgrind_routine){named.name, named.file, r->now.callee.object};
+        begin_call(&r->now, 1);
     } else {
-        enter_function(now, named);
+        enter_function(&r->now, named);
     }
     const int64_t numbers[SM_CALLGRIND_GROUP_COLUMNS] = {group->line, group->costs[0], group->costs[1]};
-    uint64_t end = sink->place + token->line_count;
     sink->place += 2 + is_call;
     SM_TRY(join_numbers(r, sink, &(sm_callgrind_token){.count = SM_CALLGRIND_GROUP_COLUMNS}, numbers));
-    sink->place = end;
+    sink->place += token->line_count - 2U - is_call;
     return SM_OK;
 }
 
@@ -284,14 +305,13 @@ static inline sm_status join_group(sm_callgrind_reader *r, sm_sink *sink, const 
                                    const sm_callgrind_group *group)
 {
     sm_callgrind_context *now = &r->now;
-    sm_callgrind_routine named = {.object = now->object};
-    if (SM_UNLIKELY(!sm_callgrind_known_name(&r->files, group->file, &named.file) ||
-                    !sm_callgrind_known_name(&r->functions, group->function, &named.name)))
-        return join_group_by_line(r, sink, token);
-    if (SM_UNLIKELY(!now->builds_tree && now->is_declared && !now->in_block))
+    uint32_t name = sm_id_map_get(&r->functions, group->function),
+             file = sm_id_map_get(&r->files, group->file);
+    sm_callgrind_routine named = {{name - 1}, {file - 1}, now->object};
+    if (SM_UNLIKELY(!now->builds_tree && name && file && now->is_declared && !now->in_block))
         return join_graph_group(r, sink, token, group, named);
-    if (SM_UNLIKELY(!now->builds_tree || !now->in_block ||
-                    r->events.listed_count != SM_CALLGRIND_XDEBUG_COLUMNS))
+    if (SM_UNLIKELY(!name || !file || !now->builds_tree || !now->in_block ||
+                    r->arcs.events.listed_count != SM_CALLGRIND_XDEBUG_COLUMNS))
         return join_group_by_line(r, sink, token);
 
     sm_callgrind_costs costs = {{group->costs[0], group->costs[1]}};
@@ -318,7 +338,7 @@ static bool is_cut_line(const sm_callgrind_reader *r, const sm_sink *sink, const
     sm_slice line = sm_callgrind_line(token);
     if (!line.size || sm_slice_starts(line, "summary:") || sm_slice_starts(line, "totals:"))
         return false;
-    return sink->stream_cut || r->now.producer != SM_CALLGRIND_BY_OTHER ||
+    return sink->stream_cut || r->now.producer >= SM_CALLGRIND_BY_XDEBUG ||
            token->kind != SM_CALLGRIND_NUMBERS;
 }
 
@@ -344,25 +364,23 @@ static sm_status join(void *state, sm_sink *sink, void *lexed)
     return SM_OK;
 }
 
-static bool detect(sm_slice head)
+static sm_evidence detect(sm_slice head)
 {
     sm_head_lines lines = {head, 0};
     bool has_events = false;
     for (sm_slice line; sm_head_next_line(&lines, &line);) {
-        if (sm_slice_is(line, "# callgrind format") || sm_slice_starts(line, "creator: xdebug"))
-            return true;
-        if (has_events && (sm_slice_starts(line, "fn=") || sm_slice_starts(line, "fl=")))
-            return true;
+        if (sm_slice_is(line, "# callgrind format") || sm_slice_starts(line, "creator: xdebug") ||
+            (has_events && (sm_slice_starts(line, "fn=") || sm_slice_starts(line, "fl="))))
+            return SM_YES;
         has_events |= sm_slice_starts(line, "events:");
     }
-    return false;
+    return SM_NO;
 }
 
 static sm_status start(void *state, sm_sink *sink, sm_slice head)
 {
     (void)head;
-    sm_callgrind_reader *r = state;
-    r->arcs = (sm_callgrind_arcs){.sink = sink, .routines = &r->routines, .events = &r->events};
+    ((sm_callgrind_reader *)state)->arcs.sink = sink;
     return SM_OK;
 }
 
@@ -371,7 +389,7 @@ static sm_status finish(void *state, sm_sink *sink)
     sm_callgrind_reader *r = state;
     if (!sink->profile->run_count)
         return sm_sink_fail(sink, SM_ERR_FORMAT, "no callgrind profile; expected a line \"events:\"");
-    if (!sm_callgrind_in_run(r) && r->now.producer != SM_CALLGRIND_BY_OTHER)
+    if (!sm_callgrind_in_run(r) && r->now.producer >= SM_CALLGRIND_BY_XDEBUG)
         SM_TRY(sm_sink_cut(sink));
     SM_TRY(sm_callgrind_end_run(r, sink));
     sm_sink_source(sink)->marks_recursion = !r->lacks_levels;
@@ -381,11 +399,9 @@ static sm_status finish(void *state, sm_sink *sink)
 static void reader_fini(void *state)
 {
     sm_callgrind_reader *r = state;
-    sm_callgrind_ids_fini(&r->objects);
-    sm_callgrind_ids_fini(&r->files);
-    sm_callgrind_ids_fini(&r->functions);
-    sm_callgrind_routines_fini(&r->routines);
-    sm_callgrind_events_fini(&r->events);
+    sm_id_map_fini(&r->objects);
+    sm_id_map_fini(&r->files);
+    sm_id_map_fini(&r->functions);
     sm_callgrind_arcs_fini(&r->arcs);
     sm_callgrind_forest_fini(&r->forest);
     SM_VEC_FINI(&r->block.calls);
@@ -393,16 +409,11 @@ static void reader_fini(void *state)
     sm_buffer_fini(&r->caveats);
 }
 
-static sm_evidence weigh_detect(sm_slice head)
-{
-    return detect(head) ? SM_YES : SM_NO;
-}
-
 const sm_format sm_format_callgrind = {
     .name = "callgrind",
     .kind = SM_STREAM,
     .detail = SM_DETAIL_LINES,
-    .detect = weigh_detect,
+    .detect = detect,
     .reader_size = sizeof(sm_callgrind_reader),
     .start = start,
     .finish = finish,

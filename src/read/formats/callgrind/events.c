@@ -11,6 +11,10 @@
 /* They are searched one by one. */
 enum { MAX_DEFINITIONS = 4096 };
 
+/* In a leak tree, DB includes DIB, which IB also has where it was allocated. */
+static const char *const leak_sums[] = {"inuse_space_(bytes) = RB + PB + IB + DB + -1 DIB",
+                                        "inuse_objects = RBk + PBk + IBk + DBk"};
+
 static const sm_damage_kind bad_event = {
     "bad_event", "an \"event:\" line derives an event from unknown ones; that event was left out", false};
 
@@ -85,10 +89,17 @@ static unsigned roles_of(sm_slice name)
     static const struct {
         const char *name;
         sm_role role;
-    } known[] = {{"time", SM_ROLE_TIME},       {"Time", SM_ROLE_TIME}, {"wt", SM_ROLE_TIME},
-                 {"wall", SM_ROLE_TIME},       {"cpu", SM_ROLE_CPU},   {"memory", SM_ROLE_MEMORY},
-                 {"Memory", SM_ROLE_MEMORY},   {"mu", SM_ROLE_MEMORY}, {"curB", SM_ROLE_INUSE_SPACE},
-                 {"totB", SM_ROLE_ALLOC_SPACE}};
+    } known[] = {{"time", SM_ROLE_TIME},
+                 {"Time", SM_ROLE_TIME},
+                 {"wt", SM_ROLE_TIME},
+                 {"wall", SM_ROLE_TIME},
+                 {"cpu", SM_ROLE_CPU},
+                 {"memory", SM_ROLE_MEMORY},
+                 {"Memory", SM_ROLE_MEMORY},
+                 {"mu", SM_ROLE_MEMORY},
+                 {"curB", SM_ROLE_INUSE_SPACE},
+                 {"totB", SM_ROLE_ALLOC_SPACE},
+                 {"inuse_space", SM_ROLE_INUSE_SPACE}};
     for (size_t i = 0; i < SM_COUNT(known); i++) {
         if (sm_slice_is(name, known[i].name))
             return known[i].role;
@@ -96,11 +107,14 @@ static unsigned roles_of(sm_slice name)
     return 0;
 }
 
-static sm_status add_column(sm_callgrind_events *events, sm_sink *sink, sm_slice name, bool is_xdebug)
+static sm_status add_column(sm_callgrind_events *events, sm_sink *sink, sm_slice spelling,
+                            sm_callgrind_producer producer)
 {
-    sm_callgrind_column column = {.name = name};
-    sm_slice unit = unit_from_title(events, sink, name);
-    bool has_unit = take_unit(&name, &unit);
+    sm_slice name = spelling, unit = unit_from_title(events, sink, name);
+    bool has_unit = take_unit(&name, &unit), is_xdebug = producer == SM_CALLGRIND_BY_XDEBUG;
+    /* Python's converters call their event "ns", "microseconds" or, in yappi's microseconds, "Ticks". */
+    bool is_ticks = producer == SM_CALLGRIND_BY_YAPPI && sm_slice_is(name, "Ticks");
+    bool is_clock = is_ticks || (!has_unit && name.size > 1 && sm_unit_ns(name));
     if ((has_unit || is_xdebug) && sm_slice_is(name, "Time")) {
         name = SM_SLICE("time");
         unit = has_unit ? unit : SM_SLICE("us");
@@ -109,21 +123,26 @@ static sm_status add_column(sm_callgrind_events *events, sm_sink *sink, sm_slice
         unit = has_unit ? unit : SM_SLICE("bytes");
     } else if (sm_slice_is(name, "calls")) {
         name = SM_SLICE("Calls"); /* the other spelling is the sum of the `calls=` lines */
+    } else if (is_clock) {
+        unit = sm_slice_of(is_ticks ? "us" : sm_unit_find(name)->name);
     }
-    SM_TRY(sm_sink_metric(sink, name, unit, roles_of(name), &column.metric));
-    for (size_t i = 0; i < events->columns.count; i++) {
-        if (events->columns.at[i].metric.row == column.metric.row)
+    sm_sample_type *type = events->type;
+    size_t column = events->columns.count;
+    SM_TRY(sm_sink_type_metric(sink, type, name, unit, is_clock ? SM_ROLE_TIME : roles_of(name)));
+    for (size_t i = 0; i < column; i++) {
+        if (type->values.at[i].metric.row == type->values.at[column].metric.row)
             return sm_sink_fail(sink, SM_ERR_FORMAT, "the header lists the event \"%.*s\" twice",
                                 SM_SLICE_ARGS(name));
     }
-    return SM_VEC_PUSH(&events->columns, column);
+    events->main_column = is_clock && !events->main_column ? column : events->main_column;
+    return SM_VEC_PUSH(&events->columns, spelling);
 }
 
 /* The number of columns if there is none of this name. */
 static size_t find_column(const sm_callgrind_events *events, sm_slice name)
 {
     size_t i = 0;
-    while (i < events->columns.count && !sm_slice_equal(events->columns.at[i].name, name))
+    while (i < events->columns.count && !sm_slice_equal(events->columns.at[i], name))
         i++;
     return i;
 }
@@ -132,7 +151,7 @@ static size_t find_column(const sm_callgrind_events *events, sm_slice name)
 static bool parse_term(const sm_callgrind_events *events, sm_slice text, sm_callgrind_term *term)
 {
     text = sm_slice_trim(text);
-    size_t digits = 0;
+    size_t digits = sm_slice_starts(text, "-");
     while (digits < text.size && sm_is_digit(text.at[digits]))
         digits++;
     *term = (sm_callgrind_term){.to = events->columns.count, .factor = 1};
@@ -155,57 +174,50 @@ static sm_status derive(sm_callgrind_events *events, sm_sink *sink, definition d
         }
         SM_TRY(SM_VEC_PUSH(&events->terms, term));
     }
-    return add_column(events, sink, derived.name, false);
+    return add_column(events, sink, derived.name, SM_CALLGRIND_BY_OTHER);
 }
 
-sm_status sm_callgrind_events_declare(sm_callgrind_events *events, sm_sink *sink, bool is_xdebug)
+sm_status sm_callgrind_events_declare(sm_callgrind_events *events, sm_sink *sink,
+                                      sm_callgrind_producer producer)
 {
-    events->columns.count = events->terms.count = 0;
+    /* One type serves all headers, so that memory does not grow with appended runs. */
+    if (!events->type)
+        SM_TRY(sm_sink_type_without_events(sink, &events->type));
+    events->type->values.count = events->type->rules.count = 0;
+    events->columns.count = events->terms.count = events->main_column = 0;
     sm_slice rest = sm_profile_text(sink->profile, events->listed);
     for (sm_slice name; sm_callgrind_next_word(&rest, &name);)
-        SM_TRY(add_column(events, sink, name, is_xdebug));
+        SM_TRY(add_column(events, sink, name, producer));
     events->listed_count = events->columns.count;
+    if (producer == SM_CALLGRIND_BY_XTREE && find_column(events, SM_SLICE("DIB")) < events->listed_count) {
+        for (size_t i = 0; i < SM_COUNT(leak_sums); i++)
+            SM_TRY(derive(events, sink, parse_definition(sm_slice_of(leak_sums[i]))));
+        events->main_column = events->columns.count > events->listed_count ? events->listed_count : 0;
+    }
     for (size_t i = 0; i < events->definitions.count; i++) {
         definition known = definition_at(events, sink, i);
         if (known.formula.at && find_column(events, known.name) == events->columns.count)
             SM_TRY(derive(events, sink, known));
     }
-    return SM_VEC_COVER(&events->costs, events->columns.count);
+    return SM_VEC_COVER(&events->values, events->columns.count + 1);
 }
 
 sm_status sm_callgrind_events_load(sm_callgrind_events *events, sm_sink *sink, const int64_t *numbers,
-                                   size_t count)
+                                   size_t count, int64_t calls)
 {
-    int64_t *costs = events->costs.at;
+    int64_t *values = events->values.at;
     for (size_t i = 0; i < events->columns.count; i++)
-        costs[i] = i < count ? numbers[i] : 0;
+        values[i] = i < count ? numbers[i] : 0;
     for (size_t i = 0; i < events->terms.count; i++) {
         const sm_callgrind_term *term = &events->terms.at[i];
         int64_t product;
-        if (__builtin_mul_overflow(costs[term->from], term->factor, &product) ||
-            __builtin_add_overflow(costs[term->to], product, &costs[term->to]))
+        if (__builtin_mul_overflow(values[term->from], term->factor, &product) ||
+            __builtin_add_overflow(values[term->to], product, &values[term->to]) ||
+            values[term->to] == SM_NULL)
             return sm_sink_overflow(sink);
     }
-    return SM_OK;
-}
-
-sm_status sm_callgrind_events_add(const sm_callgrind_events *events, sm_sink *sink, sm_part part,
-                                  uint32_t row, const int64_t *costs)
-{
-    for (size_t i = 0; i < events->columns.count; i++)
-        SM_TRY(sm_sink_add(sink, part, row, events->columns.at[i].metric, costs[i]));
-    return SM_OK;
-}
-
-void sm_callgrind_events_fini(sm_callgrind_events *events)
-{
-    SM_VEC_FINI(&events->definitions);
-    SM_VEC_FINI(&events->columns);
-    SM_VEC_FINI(&events->terms);
-    SM_VEC_FINI(&events->costs);
-}
-
-sm_status sm_callgrind_calls_metric(sm_sink *sink, sm_metric_id *metric)
-{
-    return sm_sink_metric(sink, SM_SLICE("calls"), SM_SLICE("count"), SM_ROLE_CALLS, metric);
+    values[events->columns.count] = calls;
+    if (calls == SM_NULL || events->type->values.count > events->columns.count)
+        return SM_OK;
+    return sm_sink_type_metric(sink, events->type, SM_SLICE("calls"), SM_SLICE("count"), SM_ROLE_CALLS);
 }

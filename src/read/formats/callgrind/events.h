@@ -2,12 +2,18 @@
 #ifndef SM_READ_FORMATS_CALLGRIND_EVENTS_H
 #define SM_READ_FORMATS_CALLGRIND_EVENTS_H
 
-#include "read/sink.h"
+#include "read/sink_frames.h"
+#include "read/sink_samples.h"
 
-typedef struct sm_callgrind_column {
-    sm_slice name; /* as the file spells it */
-    sm_metric_id metric;
-} sm_callgrind_column;
+typedef enum sm_callgrind_producer {
+    SM_CALLGRIND_BY_OTHER,
+    SM_CALLGRIND_BY_YAPPI,
+    /* These end a file with a line of sums, so a cut shows. */
+    SM_CALLGRIND_BY_XDEBUG,
+    SM_CALLGRIND_BY_VALGRIND,
+    SM_CALLGRIND_BY_XTREE, /* valgrind's heap trees */
+    SM_CALLGRIND_BY_STACKMILL
+} sm_callgrind_producer;
 
 /* Adds `factor` times one column to a later one. */
 typedef struct sm_callgrind_term {
@@ -21,23 +27,19 @@ typedef struct sm_callgrind_events {
     SM_VEC(sm_string_id) definitions; /* what follows each `event:` */
 
     /* The header's lines come in any order, so these are set by sm_callgrind_events_declare(). */
-    SM_VEC(sm_callgrind_column) columns;
+    sm_sample_type *type;     /* a value for each column, and then the calls once there are some */
+    SM_VEC(sm_slice) columns; /* their names, as the file spells them */
     size_t listed_count;
+    size_t main_column; /* the first, unless another says more */
     SM_VEC(sm_callgrind_term) terms;
-    sm_i64_vec costs; /* by column */
+    sm_i64_vec values;
 } sm_callgrind_events;
 
 sm_status sm_callgrind_events_define(sm_callgrind_events *events, sm_sink *sink, sm_slice text);
-sm_status sm_callgrind_events_declare(sm_callgrind_events *events, sm_sink *sink, bool is_xdebug);
-/* Sets `costs` from at most `listed_count` numbers. */
+sm_status sm_callgrind_events_declare(sm_callgrind_events *events, sm_sink *sink,
+                                      sm_callgrind_producer producer);
+/* Sets `values` from at most `listed_count` numbers, and a count of calls or SM_NULL. */
 sm_status sm_callgrind_events_load(sm_callgrind_events *events, sm_sink *sink, const int64_t *numbers,
-                                   size_t count);
-/* Adds a value for each column to a row. */
-sm_status sm_callgrind_events_add(const sm_callgrind_events *events, sm_sink *sink, sm_part part,
-                                  uint32_t row, const int64_t *costs);
-void sm_callgrind_events_fini(sm_callgrind_events *events);
-
-/* Declares the metric that counts calls, which no column holds. */
-sm_status sm_callgrind_calls_metric(sm_sink *sink, sm_metric_id *metric);
+                                   size_t count, int64_t calls);
 
 #endif

@@ -70,11 +70,13 @@ __attribute__((noinline)) static sm_status merge(sm_callgrind_forest *forest)
     return SM_OK;
 }
 
-/* A pass goes over no more old nodes than new ones, which bounds the work for each call. */
+/* A pass goes over no more old nodes than new ones, and twice as many roots, which bounds the work for each
+ * call. */
 static bool is_due(const sm_callgrind_forest *forest)
 {
     size_t fresh = forest->nodes.count - forest->merged_nodes;
-    return fresh >= PASS_NODES && fresh >= forest->merged_nodes - forest->unchanged_nodes;
+    return fresh >= PASS_NODES && fresh >= forest->merged_nodes - forest->unchanged_nodes &&
+           2 * fresh >= forest->roots.count - forest->unchanged_roots;
 }
 
 sm_status sm_callgrind_forest_add(sm_callgrind_forest *forest, sm_callgrind_arcs *arcs,
@@ -89,20 +91,22 @@ sm_status sm_callgrind_forest_add(sm_callgrind_forest *forest, sm_callgrind_arcs
         return sm_sink_fail(arcs->sink, SM_ERR_LIMIT,
                             "too many calls are waiting for their callers to return");
 
-    uint32_t node = (uint32_t)forest->nodes.count;
-    size_t first = forest->roots.count - block->calls.count;
-    for (size_t i = 0; i < block->calls.count; i++) {
-        sm_callgrind_path *path = &forest->nodes.at[forest->roots.at[first + i].node].path;
-        path->parent = node;
-        path->line = block->calls.at[i].line;
-    }
+    size_t parked = 0;
+    if (SM_UNLIKELY(forest->has_fibers || block->routine >= forest->switches.count ||
+                    forest->switches.at[block->routine]))
+        SM_TRY(sm_callgrind_fibers_follow(forest, arcs, block, &parked));
+    size_t first = forest->roots.count - (block->calls.count - parked);
+    for (size_t i = parked; i < block->calls.count; i++)
+        sm_callgrind_forest_adopt(forest, first + i - parked, &block->calls.at[i]);
     if (SM_UNLIKELY(first < forest->unchanged_roots)) {
         forest->unchanged_roots = first;
         forest->unchanged_nodes = first ? forest->roots.at[first - 1].node + 1 : 0;
     }
     forest->roots.count = first;
-    SM_TRY(
-        SM_VEC_PUSH(&forest->roots, (sm_callgrind_root){node, arcs->routines->rows.at[block->routine].name}));
+    SM_TRY(SM_VEC_PUSH(&forest->roots,
+                       (sm_callgrind_root){(uint32_t)forest->nodes.count,
+                                           arcs->routines.rows.at[block->routine].name, block->total,
+                                           .calls = block->calls.count & INT32_MAX}));
     SM_TRY(SM_VEC_PUSH(&forest->nodes,
                        (sm_callgrind_node){.path.routine = block->routine, .calls = 1, .self = block->self}));
     return SM_UNLIKELY(is_due(forest)) ? merge(forest) : SM_OK;
@@ -110,7 +114,9 @@ sm_status sm_callgrind_forest_add(sm_callgrind_forest *forest, sm_callgrind_arcs
 
 static void clear(sm_callgrind_forest *forest)
 {
-    forest->nodes.count = forest->roots.count = 0;
+    forest->nodes.count = forest->roots.count = forest->latest.count = forest->parked = 0;
+    forest->has_fibers = false;
+    SM_DICT_FINI(&forest->keys);
     forest->merged_nodes = forest->unchanged_roots = forest->unchanged_nodes = 0;
 }
 
@@ -121,7 +127,7 @@ static sm_callgrind_place own_place(const sm_callgrind_arcs *arcs, uint32_t rout
     sm_callgrind_place place = {.routine = routine};
     if (arcs->sink->options->lines)
         place.line =
-            profile->functions.at[profile->frames.at[arcs->routines->frames.at[routine].row].function.row]
+            profile->functions.at[profile->frames.at[arcs->routines.frames.at[routine].row].function.row]
                 .line;
     return place;
 }
@@ -135,34 +141,35 @@ static sm_callgrind_place call_place(const sm_callgrind_forest *forest, const sm
 static sm_status push(sm_callgrind_arcs *arcs, sm_callgrind_place place, sm_stack_id *stack)
 {
     sm_frame_id frame;
-    SM_TRY(sm_callgrind_frame(arcs->routines, arcs->sink->profile, place, &frame));
+    SM_TRY(sm_callgrind_frame(&arcs->routines, arcs->sink->profile, place, &frame));
     return sm_profile_stack(arcs->sink->profile, *stack, frame, stack);
 }
 
-/* A node's image is its stack. */
-static sm_status add_sample(sm_callgrind_forest *forest, sm_callgrind_arcs *arcs, sm_callgrind_node *node,
-                            sm_metric_id calls)
+static sm_status load(sm_callgrind_arcs *arcs, const sm_callgrind_node *node, int64_t calls)
 {
-    sm_sink *sink = arcs->sink;
-    sm_stack_id stack = {node->path.parent ? forest->nodes.at[node->path.parent].image : 0};
-    if (node->path.parent && sink->options->lines) {
-        stack = sink->profile->stacks.at[stack.row].parent;
-        SM_TRY(push(arcs, call_place(forest, node), &stack));
-    }
-    SM_TRY(push(arcs, own_place(arcs, node->path.routine), &stack));
-    node->image = stack.row;
-    uint32_t row;
-    SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, stack, arcs->labels, &row));
-    SM_TRY(sm_callgrind_events_add(arcs->events, sink, SM_PART_SAMPLES, row, node->self.of));
-    return sm_sink_add(sink, SM_PART_SAMPLES, row, calls, node->calls);
+    return sm_callgrind_events_load(&arcs->events, arcs->sink, node->self.of, arcs->events.listed_count,
+                                    calls);
 }
 
+/* A node's image is its stack. */
 sm_status sm_callgrind_forest_to_samples(sm_callgrind_forest *forest, sm_callgrind_arcs *arcs)
 {
-    sm_metric_id calls;
-    SM_TRY(sm_callgrind_calls_metric(arcs->sink, &calls));
-    for (size_t i = forest->nodes.count; i-- > 0;)
-        SM_TRY(add_sample(forest, arcs, &forest->nodes.at[i], calls));
+    sm_sink *sink = arcs->sink;
+    SM_TRY(sm_callgrind_events_load(&arcs->events, sink, NULL, 0, 0)); /* even no calls are a metric */
+    for (size_t i = forest->nodes.count; i-- > 0;) {
+        sm_callgrind_node *node = &forest->nodes.at[i];
+        sm_event event =
+            sm_event_of((sm_stack_id){node->path.parent ? forest->nodes.at[node->path.parent].image : 0});
+        event.labels = arcs->labels;
+        if (node->path.parent && sink->options->lines) {
+            event.stack = sink->profile->stacks.at[event.stack.row].parent;
+            SM_TRY(push(arcs, call_place(forest, node), &event.stack));
+        }
+        SM_TRY(push(arcs, own_place(arcs, node->path.routine), &event.stack));
+        node->image = event.stack.row;
+        SM_TRY(load(arcs, node, node->calls));
+        SM_TRY(sm_sink_sample(sink, arcs->events.type, &event, arcs->events.values.at));
+    }
     clear(forest);
     return SM_OK;
 }
@@ -170,16 +177,17 @@ sm_status sm_callgrind_forest_to_samples(sm_callgrind_forest *forest, sm_callgri
 sm_status sm_callgrind_forest_to_arcs(sm_callgrind_forest *forest, sm_callgrind_arcs *arcs)
 {
     sm_callgrind_node *nodes = forest->nodes.at;
-    for (size_t i = 0; i < forest->nodes.count; i++)
-        SM_TRY(sm_callgrind_arcs_self(arcs, own_place(arcs, nodes[i].path.routine), nodes[i].calls,
-                                      nodes[i].self.of));
+    for (size_t i = 0; i < forest->nodes.count; i++) {
+        SM_TRY(load(arcs, &nodes[i], 0));
+        SM_TRY(sm_callgrind_arcs_self(arcs, own_place(arcs, nodes[i].path.routine), nodes[i].calls));
+    }
     /* Children come first, so each `self` has grown into a total by its turn. */
     for (size_t i = 0; i < forest->nodes.count; i++) {
         const sm_callgrind_node *node = &nodes[i];
         if (!node->path.parent)
             continue;
-        SM_TRY(sm_callgrind_arcs_call(arcs, call_place(forest, node), node->path.routine, node->calls,
-                                      node->self.of));
+        SM_TRY(load(arcs, node, node->calls));
+        SM_TRY(sm_callgrind_arcs_call(arcs, call_place(forest, node), node->path.routine));
         for (size_t column = 0; column < SM_CALLGRIND_XDEBUG_COLUMNS; column++)
             nodes[node->path.parent].self.of[column] += node->self.of[column];
     }
@@ -193,4 +201,7 @@ void sm_callgrind_forest_fini(sm_callgrind_forest *forest)
     SM_VEC_FINI(&forest->roots);
     SM_VEC_FINI(&forest->slots);
     SM_VEC_FINI(&forest->merged);
+    SM_VEC_FINI(&forest->switches);
+    SM_DICT_FINI(&forest->keys);
+    SM_VEC_FINI(&forest->latest);
 }

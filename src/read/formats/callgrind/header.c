@@ -9,22 +9,22 @@ sm_status sm_callgrind_declare(sm_callgrind_reader *r, sm_sink *sink)
     sm_callgrind_context *now = &r->now;
     if (!sm_callgrind_in_run(r))
         return sm_sink_fail(sink, SM_ERR_FORMAT, "expected a line \"events:\" that names the costs by now");
-    bool is_first = !r->events.columns.count;
-    SM_TRY(sm_callgrind_events_declare(&r->events, sink, now->producer == SM_CALLGRIND_BY_XDEBUG));
+    sm_callgrind_events *events = &r->arcs.events;
+    bool is_first = !events->columns.count;
+    if (is_first || r->declared.row != events->listed.row) {
+        SM_TRY(sm_callgrind_arcs_settle(&r->arcs, now->producer));
+        SM_TRY(sm_callgrind_events_declare(events, sink, now->producer));
+    }
+    r->declared = events->listed;
+    r->arcs.has_loose_sums = now->producer < SM_CALLGRIND_BY_XDEBUG;
     r->part_costs.count = 0;
-    SM_TRY(SM_VEC_COVER(&r->part_costs, r->events.columns.count));
+    SM_TRY(SM_VEC_COVER(&r->part_costs, events->columns.count));
     if (!now->position_count)
         now->position_count = now->line_column = 1;
     now->is_declared = true;
     now->builds_tree = now->producer == SM_CALLGRIND_BY_XDEBUG && is_first && now->position_count == 1 &&
-                       !r->events.terms.count && r->events.listed_count <= SM_CALLGRIND_XDEBUG_COLUMNS;
+                       !events->terms.count && events->listed_count <= SM_CALLGRIND_XDEBUG_COLUMNS;
     return SM_OK;
-}
-
-static sm_status settle(sm_callgrind_reader *r)
-{
-    return sm_callgrind_arcs_settle(&r->arcs, r->now.producer == SM_CALLGRIND_BY_VALGRIND ||
-                                                  r->now.producer == SM_CALLGRIND_BY_STACKMILL);
 }
 
 sm_status sm_callgrind_end_run(sm_callgrind_reader *r, sm_sink *sink)
@@ -34,21 +34,29 @@ sm_status sm_callgrind_end_run(sm_callgrind_reader *r, sm_sink *sink)
         return SM_OK;
     if (!now->is_declared)
         SM_TRY(sm_callgrind_declare(r, sink));
-    if (now->producer != SM_CALLGRIND_BY_OTHER && !now->is_closed)
+    if (now->producer >= SM_CALLGRIND_BY_XDEBUG && !now->is_closed)
         SM_TRY(sm_sink_cut(sink));
     SM_TRY(sm_callgrind_end_last_block(r, sink));
-    SM_TRY(now->builds_tree ? sm_callgrind_forest_to_samples(&r->forest, &r->arcs) : settle(r));
+    if (r->forest.has_fibers)
+        SM_TRY(sm_callgrind_fibers_count_once(&r->forest, sink, now->run_time));
+    SM_TRY(now->builds_tree ? sm_callgrind_forest_to_samples(&r->forest, &r->arcs)
+                            : sm_callgrind_arcs_settle(&r->arcs, now->producer));
+    /* pprofile's sampler leaves its microseconds at 0. */
+    sm_metric_id metric = r->arcs.events.type->values.at[r->arcs.events.main_column].metric;
+    if (r->arcs.events.main_column && sink->profile->metrics.at[metric.row].magnitude)
+        sink->profile->default_metric = metric;
     /* Valgrind marks all recursion or, with --separate-recs=1, none. */
-    bool is_marked = now->producer == SM_CALLGRIND_BY_STACKMILL ? now->says_marked : r->routines.has_levels;
+    bool is_marked =
+        now->producer == SM_CALLGRIND_BY_STACKMILL ? now->says_marked : r->arcs.routines.has_levels;
     r->lacks_levels |= !now->builds_tree && !is_marked;
 
     *now = (sm_callgrind_context){0};
     r->arcs.labels = SM_NO_LABELS;
-    r->events.listed.row = 0;
-    r->events.columns.count = r->events.definitions.count = 0;
-    sm_callgrind_ids_fini(&r->objects);
-    sm_callgrind_ids_fini(&r->files);
-    sm_callgrind_ids_fini(&r->functions);
+    r->arcs.events.listed.row = 0;
+    r->arcs.events.columns.count = r->arcs.events.definitions.count = 0;
+    sm_id_map_fini(&r->objects);
+    sm_id_map_fini(&r->files);
+    sm_id_map_fini(&r->functions);
     return SM_OK;
 }
 
@@ -82,10 +90,10 @@ static sm_status read_creator(sm_callgrind_reader *r, sm_sink *sink, sm_slice va
 {
     if (r->now.is_declared)
         SM_TRY(sm_callgrind_end_run(r, sink));
-    r->now.producer = sm_slice_starts(value, "xdebug")       ? SM_CALLGRIND_BY_XDEBUG
-                      : sm_slice_starts(value, "callgrind-") ? SM_CALLGRIND_BY_VALGRIND
-                      : sm_slice_starts(value, "stackmill")  ? SM_CALLGRIND_BY_STACKMILL
-                                                             : SM_CALLGRIND_BY_OTHER;
+    /* In the order of sm_callgrind_producer. */
+    static const char *const creators[] = {"", "yappi", "xdebug", "callgrind-", "xtree-", "stackmill"};
+    for (size_t i = 0; i < SM_COUNT(creators); i++)
+        r->now.producer = sm_slice_starts(value, creators[i]) ? (sm_callgrind_producer)i : r->now.producer;
     return sm_profile_string(sink->profile, value, &sm_sink_source(sink)->producer);
 }
 
@@ -96,13 +104,16 @@ static sm_status read_events(sm_callgrind_reader *r, sm_sink *sink, sm_slice val
     SM_TRY(reopen_header(r, sink));
     if (!sm_callgrind_in_run(r))
         sm_sink_next_run(sink);
-    return sm_profile_string(sink->profile, value, &r->events.listed);
+    return sm_profile_string(sink->profile, value, &r->arcs.events.listed);
 }
 
 static sm_status read_event(sm_callgrind_reader *r, sm_sink *sink, sm_slice value)
 {
     SM_TRY(reopen_header(r, sink));
-    return sm_callgrind_events_define(&r->events, sink, value);
+    size_t known = r->arcs.events.definitions.count;
+    SM_TRY(sm_callgrind_events_define(&r->arcs.events, sink, value));
+    r->declared.row = r->arcs.events.definitions.count == known ? r->declared.row : 0;
+    return SM_OK;
 }
 
 static sm_status read_positions(sm_callgrind_reader *r, sm_sink *sink, sm_slice value)
@@ -123,12 +134,11 @@ static sm_status read_positions(sm_callgrind_reader *r, sm_sink *sink, sm_slice 
 
 static sm_status read_thread(sm_callgrind_reader *r, sm_sink *sink, sm_slice value)
 {
-    sm_label label = {0};
-    SM_TRY(settle(r));
-    if (!sink->options->labels || !sm_parse_i64(value, &label.number))
-        return SM_OK;
-    SM_TRY(sm_profile_string(sink->profile, SM_SLICE("thread"), &label.key));
-    return sm_profile_labels(sink->profile, &label, 1, &r->arcs.labels);
+    int64_t thread;
+    SM_TRY(sm_callgrind_arcs_settle(&r->arcs, r->now.producer));
+    return sm_parse_i64(value, &thread)
+               ? SM_SINK_LABELS(sink, &r->arcs.labels, SM_NUMBER_LABEL("thread", thread))
+               : SM_OK;
 }
 
 static sm_status read_command(sm_callgrind_reader *r, sm_sink *sink, sm_slice value)
@@ -150,7 +160,10 @@ static sm_status read_description(sm_callgrind_reader *r, sm_sink *sink, sm_slic
 static sm_status read_summary(sm_callgrind_reader *r, sm_sink *sink, sm_slice value)
 {
     (void)sink;
-    (void)value;
+    sm_slice word;
+    if (!sm_callgrind_next_word(&value, &word) || !sm_parse_i64(word, &r->now.run_time) ||
+        r->now.run_time < 0)
+        r->now.run_time = 0;
     r->now.is_closed |= r->now.producer == SM_CALLGRIND_BY_XDEBUG;
     r->now.block_is_whole = true;
     return SM_OK;
@@ -163,7 +176,7 @@ static sm_status read_totals(sm_callgrind_reader *r, sm_sink *sink, sm_slice val
     if (r->now.producer != SM_CALLGRIND_BY_VALGRIND || !r->now.is_declared || sink->unterminated)
         return SM_OK;
     bool agrees = true;
-    for (size_t i = 0; i < r->events.listed_count; i++) {
+    for (size_t i = 0; i < r->arcs.events.listed_count; i++) {
         sm_slice word;
         int64_t total = 0;
         agrees &= (!sm_callgrind_next_word(&value, &word) || sm_parse_i64(word, &total)) &&

@@ -6,12 +6,6 @@
 /* Valgrind's word for a file or an object that it does not know. */
 #define UNKNOWN "???"
 
-void sm_callgrind_ids_fini(sm_callgrind_ids *ids)
-{
-    SM_VEC_FINI(&ids->strings);
-    SM_DICT_FINI(&ids->large);
-}
-
 static bool take_id(sm_slice *text, uint64_t *id)
 {
     sm_slice rest = *text, digits;
@@ -22,45 +16,24 @@ static bool take_id(sm_slice *text, uint64_t *id)
     return true;
 }
 
-static sm_status find_slot(sm_callgrind_ids *ids, uint64_t id, uint32_t **slot)
-{
-    if (id >= SM_CALLGRIND_DIRECT_IDS) {
-        uint32_t row;
-        SM_TRY(SM_DICT_INTERN(&ids->large, &id, &row));
-        id = (uint64_t)SM_CALLGRIND_DIRECT_IDS + row;
-    }
-    SM_TRY(SM_VEC_COVER(&ids->strings, id + 1));
-    *slot = &ids->strings.at[id];
-    return SM_OK;
-}
-
-sm_status sm_callgrind_name(sm_callgrind_ids *ids, sm_sink *sink, const sm_callgrind_token *token,
+sm_status sm_callgrind_name(sm_id_map *ids, sm_sink *sink, const sm_callgrind_token *token,
                             sm_string_id *name)
 {
     sm_slice text = sm_callgrind_argument(token);
     uint64_t id;
-    if (!take_id(&text, &id))
-        return sm_profile_string(sink->profile, text, name);
-    uint32_t *slot;
-    SM_TRY(find_slot(ids, id, &slot));
-    if (text.size) {
+    bool has_id = take_id(&text, &id);
+    if (text.size || !has_id) {
         SM_TRY(sm_profile_string(sink->profile, text, name));
-        *slot = name->row + 1;
+        return has_id ? sm_id_map_set(ids, id, name->row + 1) : SM_OK;
     }
-    if (!*slot)
+    uint32_t known = sm_id_map_get(ids, id);
+    if (!known)
         return sm_sink_fail(
             sink, SM_ERR_FORMAT,
             "\"%.*s\" uses a name id that no earlier line defines; is part of the file missing?",
             SM_SLICE_ARGS(sm_callgrind_line(token)));
-    name->row = *slot - 1;
+    name->row = known - 1;
     return SM_OK;
-}
-
-void sm_callgrind_routines_fini(sm_callgrind_routines *routines)
-{
-    SM_DICT_FINI(&routines->rows);
-    SM_VEC_FINI(&routines->frames);
-    SM_VEC_FINI(&routines->latest);
 }
 
 static bool is_text(const sm_profile *profile, sm_string_id id, const char *text)

@@ -2,32 +2,13 @@
 #ifndef SM_READ_FORMATS_CALLGRIND_NAMES_H
 #define SM_READ_FORMATS_CALLGRIND_NAMES_H
 
+#include "read/common/id_map.h"
 #include "read/formats/callgrind/tokens.h"
-#include "read/sink.h"
 
-/* Ids below this index an array. Producers count from 1, but the format lets them pick any. */
-enum { SM_CALLGRIND_DIRECT_IDS = 1 << 18 };
-
-/* One of the three spaces of ids: objects, files or functions. A zeroed one is empty. */
-typedef struct sm_callgrind_ids {
-    sm_u32_vec strings; /* by id, or after those by row of `large`; one more than the string's row */
-    SM_DICT(uint64_t) large;
-} sm_callgrind_ids;
-
-void sm_callgrind_ids_fini(sm_callgrind_ids *ids);
-
-/* The name that a line gives, defines or refers to. Fails on an id that has no definition. */
-sm_status sm_callgrind_name(sm_callgrind_ids *ids, sm_sink *sink, const sm_callgrind_token *token,
+/* The name that a line gives, defines or refers to. `ids` holds rows of strings, plus one. Fails on an id
+ * that has no definition. */
+sm_status sm_callgrind_name(sm_id_map *ids, sm_sink *sink, const sm_callgrind_token *token,
                             sm_string_id *name);
-
-/* Hot. False if the id is undefined, or takes sm_callgrind_name() to find. */
-static inline bool sm_callgrind_known_name(const sm_callgrind_ids *ids, uint64_t id, sm_string_id *name)
-{
-    if (id >= ids->strings.count || id >= SM_CALLGRIND_DIRECT_IDS || !ids->strings.at[id])
-        return false;
-    name->row = ids->strings.at[id] - 1;
-    return true;
-}
 
 /* A routine is a function as the file spells it, so `f` and `f'2` are two. */
 typedef struct sm_callgrind_routine {
@@ -40,8 +21,6 @@ typedef struct sm_callgrind_routines {
     sm_u32_vec latest;          /* by name: one more than the routine last asked for */
     bool has_levels;
 } sm_callgrind_routines;
-
-void sm_callgrind_routines_fini(sm_callgrind_routines *routines);
 
 /* The general case of sm_callgrind_routine_find(). */
 sm_status sm_callgrind_routine_any(sm_callgrind_routines *routines, sm_profile *profile,

@@ -5,13 +5,6 @@
 
 #include "read/formats/callgrind/forest.h"
 
-typedef enum sm_callgrind_producer {
-    SM_CALLGRIND_BY_OTHER,
-    SM_CALLGRIND_BY_XDEBUG,
-    SM_CALLGRIND_BY_VALGRIND,
-    SM_CALLGRIND_BY_STACKMILL
-} sm_callgrind_producer;
-
 /* What the lines so far say about the next. Each run starts with all of it zero. */
 typedef struct sm_callgrind_context {
     sm_callgrind_producer producer;
@@ -22,6 +15,9 @@ typedef struct sm_callgrind_context {
     bool in_block; /* the block has its own cost, and awaits its end */
     bool block_is_whole;
     bool has_function, has_callee, has_called_file, has_called_object, in_call;
+    bool has_unused_file; /* no cost has followed the last `fi=` */
+    bool skips_function;
+    int64_t run_time; /* from Xdebug's `summary:` */
 
     unsigned address_column, line_column; /* from 1; 0 if there is none */
     unsigned position_count;              /* 0 until the header ends */
@@ -34,20 +30,19 @@ typedef struct sm_callgrind_context {
 
 typedef struct sm_callgrind_reader {
     sm_callgrind_context now;
-    sm_callgrind_ids objects, files, functions;
-    sm_callgrind_routines routines;
-    sm_callgrind_events events;
+    sm_id_map objects, files, functions;
     sm_callgrind_arcs arcs;
     sm_callgrind_forest forest;
     sm_callgrind_block block;
     sm_i64_vec part_costs; /* by column: the self costs since the last `totals:` */
     sm_buffer caveats;     /* the `desc:` lines of our own writer */
+    sm_string_id declared; /* the `events:` of the columns, unless an `event:` has come since */
     bool lacks_levels;     /* some run does not mark its recursion */
 } sm_callgrind_reader;
 
 static inline bool sm_callgrind_in_run(const sm_callgrind_reader *r)
 {
-    return r->events.listed.row != 0;
+    return r->arcs.events.listed.row != 0;
 }
 
 /* Takes any line that is not of the body. */

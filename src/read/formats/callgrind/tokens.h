@@ -12,9 +12,7 @@
 #ifndef SM_READ_FORMATS_CALLGRIND_TOKENS_H
 #define SM_READ_FORMATS_CALLGRIND_TOKENS_H
 
-#include "base/slice.h"
-#include "base/vec.h"
-#include "read/options.h"
+#include "read/sink.h"
 
 enum { SM_CALLGRIND_MAX_POSITIONS = 3 };
 
