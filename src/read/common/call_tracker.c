@@ -4,6 +4,16 @@
 
 enum { FIRST_TOTAL = SM_CALL_MEMORY + 1, MAX_VALUES = FIRST_TOTAL + SM_MAX_CALL_TOTALS };
 
+/* A program repeats the same few calls, so a small direct-mapped cache finds most stacks and their rows of
+ * sums without probing the profile's large tables. Chosen on the benchmarks top-speedscope and top-spx. */
+enum { CACHE_SLOTS = 4096 };
+
+typedef struct sm_cached_call {
+    uint64_t key; /* the callers and the frame */
+    sm_stack_id stack;
+    uint32_t row; /* a guess */
+} sm_cached_call;
+
 /* The table of calls has these already, with its own descriptions. */
 static const sm_column_spec columns[FIRST_TOTAL] = {
     [SM_CALL_DURATION] = {"duration", SM_TYPE_INTEGER, "Time from start to end", .unit = "ns"},
@@ -67,6 +77,8 @@ void sm_calls_fini(sm_call_tracker *calls)
 {
     SM_VEC_FINI(&calls->open);
     SM_VEC_FINI(&calls->values);
+    free(calls->cache);
+    calls->cache = NULL;
 }
 
 static bool multiply_overflows(int64_t *values, size_t count, int64_t factor)
@@ -102,13 +114,30 @@ static int64_t total_at(const sm_call_tracker *calls, int position)
     return position < 0 ? 0 : calls->totals[position];
 }
 
+static sm_status find_stack(sm_call_tracker *calls, sm_stack_id callers, sm_frame_id frame,
+                            sm_open_call *call)
+{
+    uint64_t key = (uint64_t)callers.row << 32 | frame.row;
+    call->slot = (uint32_t)sm_hash_u64(key) % CACHE_SLOTS;
+    if (calls->cache && calls->cache[call->slot].key == key) {
+        call->stack = calls->cache[call->slot].stack;
+        return SM_OK;
+    }
+    SM_TRY(sm_profile_stack(calls->type->sink->profile, callers, frame, &call->stack));
+    if (calls->cache)
+        calls->cache[call->slot] = (sm_cached_call){key, .stack = call->stack};
+    else if (++calls->uncached_count == CACHE_SLOTS)
+        calls->cache = SM_NEW_ARRAY(sm_cached_call, CACHE_SLOTS); /* it works without */
+    return SM_OK;
+}
+
 sm_status sm_calls_enter_below(sm_call_tracker *calls, sm_stack_id callers, sm_frame_id frame, int64_t tag)
 {
     const sm_call_type *type = calls->type;
     sm_open_call call = {.tag = tag};
     size_t end = calls->values.count + FIRST_TOTAL + type->total_count;
     SM_TRY(sm_sink_check_depth(type->sink, calls->open.count + 1));
-    SM_TRY(sm_profile_stack(type->sink->profile, callers, frame, &call.stack));
+    SM_TRY(find_stack(calls, callers, frame, &call));
     SM_TRY(SM_VEC_RESERVE(&calls->values, end + 1));
     SM_TRY(SM_VEC_PUSH(&calls->open, call));
     int64_t *values = &calls->values.at[calls->values.count];
@@ -150,13 +179,37 @@ static sm_status report_decimals(const sm_call_tracker *calls, const sm_event *e
     return sm_sink_decimal_sample(type->sink, type->samples, event, decimals);
 }
 
+/* What sm_sink_decimal_sample() does with whole numbers and no table. */
+static sm_status add_cached(const sm_call_tracker *calls, const sm_open_call *call, const int64_t *values)
+{
+    sm_sink *sink = calls->type->sink;
+    const sm_sample_type *type = calls->type->samples;
+    const sm_sums *sums = &sink->profile->parts[SM_PART_SAMPLES];
+    uint32_t *guess = &calls->cache[call->slot].row;
+    const sm_sum_key *key = *guess < sums->keys.count ? &sums->keys.at[*guess] : NULL;
+    if (!key || key->stack.row != call->stack.row || key->labels.row != calls->thread.labels.row ||
+        (key->run && key->run < sink->profile->run_count))
+        SM_TRY(sm_sink_row(sink, SM_PART_SAMPLES, call->stack, calls->thread.labels, guess));
+    sink->has_samples = true;
+    for (const sm_event_rule *rule = type->rules.at; rule < type->rules.at + type->rules.count; rule++) {
+        int64_t value = rule->column == SM_NO_COLUMN ? 1 : values[rule->column];
+        SM_TRY(SM_UNLIKELY(sink->profile->metrics.at[rule->metric.row].places)
+                   ? sm_sink_add_decimal(sink, SM_PART_SAMPLES, *guess, rule->metric, (sm_decimal){value, 0})
+                   : sm_sink_add(sink, SM_PART_SAMPLES, *guess, rule->metric, value));
+    }
+    return SM_OK;
+}
+
 sm_status sm_calls_leave(sm_call_tracker *calls)
 {
     const sm_call_type *type = calls->type;
     calls->values.count -= FIRST_TOTAL + type->total_count;
     int64_t *values = &calls->values.at[calls->values.count];
+    const sm_open_call *call = &calls->open.at[--calls->open.count];
+    if (calls->cache && !calls->places && type->samples->table == SM_NO_TABLE && !type->sink->log)
+        return add_cached(calls, call, values);
     sm_event event = calls->thread;
-    event.stack = calls->open.at[--calls->open.count].stack;
+    event.stack = call->stack;
     if (type->samples->table != SM_NO_TABLE) {
         event.ts = type->clock < 0 ? SM_NULL : whole(calls, values[SM_CALL_DURATION]);
         values[SM_CALL_SELF] = type->clock < 0 ? SM_NULL : whole(calls, values[FIRST_TOTAL + type->clock]);

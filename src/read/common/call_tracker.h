@@ -44,6 +44,7 @@ sm_status sm_call_type_shift_times(const sm_call_type *type, int64_t start_ns);
 
 typedef struct sm_open_call {
     sm_stack_id stack;
+    uint32_t slot; /* in the cache */
     int64_t
         tag; /* the reader's own, such as the id that the exit must have, or the time at which it is due */
 } sm_open_call;
@@ -57,6 +58,8 @@ typedef struct sm_call_tracker {
     sm_i64_vec values;         /* of each open call: the cells up to SM_CALL_MEMORY, then its self costs */
     int64_t totals[SM_MAX_CALL_TOTALS]; /* at the latest event */
     unsigned places;                    /* totals and values are 10^places times the real ones */
+    struct sm_cached_call *cache;       /* NULL until there have been enough calls to pay for it */
+    uint32_t uncached_count;
 } sm_call_tracker;
 
 void sm_calls_fini(sm_call_tracker *calls);

@@ -68,8 +68,8 @@ static sm_status start(void *state, sm_sink *sink, sm_slice head)
     return sm_sink_note(sink, "spx_without_json", "only calls are counted: %s", advice);
 }
 
-/* For changes in place of totals, and for fractions. */
-static sm_status advance_slowly(sm_call_tracker *calls, const sm_spx_token *token, const int64_t *values)
+static sm_status advance_by_fractions(sm_call_tracker *calls, const sm_spx_token *token,
+                                      const int64_t *values)
 {
     unsigned places = token->has_fractions ? SM_SPX_PLACES : calls->places;
     int64_t value_factor = sm_power_of_ten(token->has_fractions ? 0 : places),
@@ -82,6 +82,18 @@ static sm_status advance_slowly(sm_call_tracker *calls, const sm_spx_token *toke
         totals[i] = (sm_decimal){(int64_t)total, places};
     }
     return sm_calls_advance_decimal(calls, totals);
+}
+
+static sm_status advance(sm_call_tracker *calls, const sm_spx_token *token, const int64_t *values)
+{
+    if (SM_UNLIKELY(token->has_fractions || calls->places))
+        return advance_by_fractions(calls, token, values);
+    int64_t totals[SM_MAX_CALL_TOTALS];
+    for (size_t i = 0; token->has_changes && i < calls->type->total_count; i++) {
+        if (__builtin_add_overflow(calls->totals[i], values[i], &totals[i]))
+            return sm_sink_overflow(calls->type->sink);
+    }
+    return sm_calls_advance(calls, token->has_changes ? totals : values);
 }
 
 /* The caller's frame gets the line of the call. */
@@ -110,9 +122,7 @@ static sm_status take_event(reader *r, const sm_spx_token *token, const int64_t 
     }
     r->recent[r->event_count++ % SM_SPX_MAX_BACK] = function;
     r->is_compact = token->is_compact;
-    SM_TRY(token->has_changes || token->has_fractions || r->calls.places
-               ? advance_slowly(&r->calls, token, values)
-               : sm_calls_advance(&r->calls, values));
+    SM_TRY(advance(&r->calls, token, values));
     const sm_open_call *open = sm_calls_innermost(&r->calls);
     if (token->kind == SM_SPX_ENTRY) {
         /* SPX numbers functions as it meets them. This also bounds the names that a cut file needs. */
