@@ -36,16 +36,33 @@ class Fixture:
 
     @property
     def variants(self):
+        return self.settings.get("variants", [])
+
+    @property
+    def settings(self):
         path = self.path.with_name("settings.json")
-        return json.loads(path.read_text())["variants"] if path.exists() else []
+        return json.loads(path.read_text()) if path.exists() else {}
+
+    def save(self, folder, data):
+        """Writes `data` in the input's place, under a name that tells as little as it may."""
+        if "companion" not in self.settings:
+            path = folder / "input"
+        else:
+            companion = self.path.with_name(self.name + self.settings["companion"])
+            (folder / companion.name).write_bytes(companion.read_bytes())
+            path = folder / (self.name + self.path.suffixes[0])
+        path.write_bytes(data)
+        return path
 
     def check(self, run, *args, **options):
         for metric, golden in self.goldens.items():
-            assert run("fold", "-m", metric, *args, status=0, **options).raw == golden, metric
+            if "stdin" not in options or metric in self.settings.get("metrics_alone", [metric]):
+                assert run("fold", "-m", metric, *args, status=0, **options).raw == golden, metric
 
 
 def is_input(path):
-    return path.name not in ("README.md", "settings.json") and not {".golden", ".damage"} & set(path.suffixes)
+    others = {".golden", ".damage", Fixture(path).settings.get("companion")}
+    return path.name not in ("README.md", "settings.json") and not others & set(path.suffixes)
 
 
 def label(value):
@@ -117,14 +134,13 @@ def test_pipe(run, fixture):
 @pytest.mark.parametrize("codec", COMPRESSORS)
 def test_compression(run, fixture, codec, tmp_path):
     packed = COMPRESSORS[codec](unpacked(fixture.path))
-    (tmp_path / "input").write_bytes(packed)
-    fixture.check(run, tmp_path / "input")
+    fixture.check(run, fixture.save(tmp_path, packed))
     fixture.check(run, "-j", 2, stdin=packed, env={"STACKMILL_CHUNK_BYTES": 700})
 
 
 @pytest.mark.no_tsan
 @pytest.mark.parametrize("fixture, variant", [(f, v) for f in FIXTURES for v in f.variants], ids=label)
 def test_as_an_editor_saves_it(run, fixture, variant, tmp_path):
-    (tmp_path / "input").write_bytes(TEXT_VARIANTS[variant](unpacked(fixture.path)))
-    fixture.check(run, tmp_path / "input")
-    fixture.check(run, "-j", 2, tmp_path / "input", env={"STACKMILL_CHUNK_BYTES": 333})
+    path = fixture.save(tmp_path, TEXT_VARIANTS[variant](unpacked(fixture.path)))
+    fixture.check(run, path)
+    fixture.check(run, "-j", 2, path, env={"STACKMILL_CHUNK_BYTES": 333})

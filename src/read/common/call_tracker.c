@@ -63,14 +63,7 @@ sm_status sm_call_type_shift_times(const sm_call_type *type, int64_t start_ns)
 {
     if (!type->sink || type->samples->table == SM_NO_TABLE)
         return SM_OK;
-    sm_events *calls = &type->sink->profile->tables.at[type->samples->table];
-    for (uint32_t row = 0; row < calls->count; row++) {
-        int64_t ts = sm_events_get(calls, SM_EVENT_TS, row);
-        if (ts != SM_NULL && __builtin_sub_overflow(ts, start_ns, &ts))
-            return sm_sink_overflow(type->sink);
-        SM_TRY(sm_events_set(calls, SM_EVENT_TS, row, ts));
-    }
-    return SM_OK;
+    return sm_sink_shift_table(type->sink, type->samples->table, start_ns);
 }
 
 void sm_calls_fini(sm_call_tracker *calls)
