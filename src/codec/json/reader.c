@@ -101,7 +101,8 @@ static sm_status find_rule(sm_json_parser *parser, sm_slice key, unsigned type, 
             return SM_OK;
         }
     }
-    return !first || type == SM_JSON_NULL ? SM_OK : fail_type(parser, first, key, type);
+    bool is_skipped = !first || type == SM_JSON_NULL || first->types & SM_JSON_OR_SKIP;
+    return is_skipped ? SM_OK : fail_type(parser, first, key, type);
 }
 
 /* What is wrong with a token in the innermost level, or NULL. */

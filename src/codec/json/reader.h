@@ -36,7 +36,7 @@ typedef struct sm_json_rule {
 } sm_json_rule;
 
 typedef struct sm_json_integer {
-    int64_t value;
+    int64_t value;  /* in a batch, from 0 to 99,999,999 */
     uint64_t place; /* where it ends */
 } sm_json_integer;
 

@@ -25,7 +25,8 @@ typedef enum sm_json_type {
     SM_JSON_END = 64, /* only in events: the object or array of this node has closed */
     /* Beside SM_JSON_NUMBER in the first rule for an array's items: they may also come many at a time. */
     SM_JSON_INTEGERS = 128,
-    SM_JSON_RECORD = 256 /* beside SM_JSON_OBJECT in a rule: see sm_json_member() */
+    SM_JSON_RECORD = 256, /* beside SM_JSON_OBJECT in a rule: see sm_json_member() */
+    SM_JSON_OR_SKIP = 512 /* in the first rule for a key: a value of a type that has no rule is skipped */
 } sm_json_type;
 
 /* The types that only tokens have. */

@@ -87,9 +87,12 @@ sm_evidence sm_json_evidence(sm_slice head, const sm_json_rule *rules, sm_json_w
     p.best = SM_NO;
     uint64_t place = 0;
     bool is_cut = false;
-    if (!sm_json_parser_init(&p.parser, rules, on_probed, &p, &place) &&
-        !sm_json_parser_feed(&p.parser, head))
-        sm_json_parser_finish(&p.parser, &is_cut);
+    sm_status status = sm_json_parser_init(&p.parser, rules, on_probed, &p, &place);
+    status = status ? status : sm_json_parser_feed(&p.parser, head);
+    status = status ? status : sm_json_parser_finish(&p.parser, &is_cut);
     sm_json_parser_fini(&p.parser);
+    /* Without the memory to look, the format cannot be ruled out. */
+    if (status == SM_ERR_MEMORY)
+        return SM_MAYBE;
     return is_cut && !p.best ? SM_NEED_MORE : p.best;
 }

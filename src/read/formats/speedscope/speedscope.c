@@ -46,7 +46,7 @@ static const sm_json_rule rules[] = {
     {SAMPLES,     NULL,       SM_JSON_ARRAY,  SAMPLE},
     {SAMPLE,      NULL,       SM_JSON_NUMBER | SM_JSON_NULL | SM_JSON_INTEGERS, SAMPLE_FRAME},
     {WEIGHTS,     NULL,       SM_JSON_NUMBER, WEIGHT},
-    {EVENTS,      NULL,       SM_JSON_OBJECT, EVENT},
+    {EVENTS,      NULL,       SM_JSON_OBJECT | SM_JSON_RECORD, EVENT},
     {EVENT,       "type",     SM_JSON_STRING, EVENT_TYPE},
     {EVENT,       "at",       SM_JSON_NUMBER, EVENT_AT},
     {EVENT,       "frame",    SM_JSON_NUMBER, EVENT_FRAME},
@@ -67,15 +67,14 @@ static const struct {
 #define METRIC(dimension) \
     sm_slice_of(metrics[dimension].name), sm_slice_of(metrics[dimension].unit), metrics[dimension].roles
 
-typedef enum step_kind { STEP_NONE, STEP_WEIGHT, STEP_OPEN, STEP_CLOSE } step_kind;
+typedef enum step_kind { STEP_WEIGHT, STEP_OPEN, STEP_CLOSE } step_kind;
 
 #define NO_INDEX UINT32_MAX
 
 /* A weight or an event. */
 typedef struct step {
     step_kind kind;
-    uint32_t index; /* of the sample, or of the event's frame */
-    bool has_number;
+    uint32_t index;    /* of the sample, or of the event's frame */
     sm_decimal number; /* in the metric's unit */
 } step;
 
@@ -116,10 +115,8 @@ typedef struct reader {
     sm_call_tracker calls;   /* samples use its `thread` too */
     sm_u32_vec stacks;       /* by sample */
     SM_VEC(path_entry) path; /* of the latest sample, whose start the next one is likely to share */
-    step step;
     SM_VEC(waiting_step) waiting;
     sm_buffer numbers; /* each followed by a NUL */
-    size_t number_at;
 } reader;
 
 static sm_status take_weight(reader *r, const step *s)
@@ -186,30 +183,21 @@ static sm_status take_event(reader *r, const step *s)
     return sm_calls_leave(&r->calls);
 }
 
-static sm_status take_number(reader *r, sm_slice text)
+static inline sm_status take_step(reader *r, step_kind kind, uint32_t index, const sm_json_token *number)
 {
-    r->step.has_number = true;
     if (SM_UNLIKELY(r->thread.must_wait)) {
-        r->number_at = r->numbers.count;
-        sm_buffer_add(&r->numbers, text);
+        SM_TRY(SM_VEC_PUSH(&r->waiting, (waiting_step){kind, index, r->sink->place, r->numbers.count}));
+        sm_buffer_add(&r->numbers, number->text);
         sm_buffer_char(&r->numbers, '\0');
         return r->numbers.status;
     }
+    step s = {kind, .index = index};
     unsigned places = r->thread.unit->dimension == SM_TIME ? 0 : SM_MAX_PLACES;
-    sm_status status = sm_parse_decimal(text, r->thread.shift, places, &r->step.number);
+    sm_status status = sm_json_decimal(number, r->thread.shift, places, &s.number);
     if (SM_UNLIKELY(status == SM_ERR_FORMAT))
-        return sm_sink_fail(r->sink, status, "%.*s is no number", SM_SLICE_ARGS(sm_slice_head(text, 40)));
-    return status ? sm_sink_overflow(r->sink) : SM_OK;
-}
-
-static sm_status end_step(reader *r)
-{
-    const step *s = &r->step;
-    if (!s->kind || s->index == NO_INDEX || !s->has_number)
-        return sm_sink_fail(r->sink, SM_ERR_FORMAT, "an event needs a type (O or C), a frame and an `at`");
-    if (SM_UNLIKELY(r->thread.must_wait))
-        return SM_VEC_PUSH(&r->waiting, (waiting_step){s->kind, s->index, r->sink->place, r->number_at});
-    return s->kind == STEP_WEIGHT ? take_weight(r, s) : take_event(r, s);
+        return sm_sink_fail(r->sink, status, "%.*s is no number",
+                            SM_SLICE_ARGS(sm_slice_head(number->text, 40)));
+    return status ? sm_sink_overflow(r->sink) : kind == STEP_WEIGHT ? take_weight(r, &s) : take_event(r, &s);
 }
 
 static sm_status take_waiting_steps(reader *r)
@@ -219,9 +207,8 @@ static sm_status take_waiting_steps(reader *r)
     for (size_t i = 0; i < r->waiting.count; i++) {
         const waiting_step *s = &r->waiting.at[i];
         r->sink->place = s->place;
-        r->step = (step){s->kind, .index = s->index};
-        SM_TRY(take_number(r, sm_slice_of(r->numbers.at + s->number_at)));
-        SM_TRY(end_step(r));
+        sm_json_token number = {sm_slice_of(r->numbers.at + s->number_at), .places = SM_JSON_UNPARSED};
+        SM_TRY(take_step(r, s->kind, s->index, &number));
     }
     r->sink->place = place;
     return SM_OK;
@@ -268,26 +255,20 @@ static sm_status take_unit(reader *r, sm_slice name)
 }
 
 /* To JSON, 3.0 is as good as 3. */
-static inline bool parse_whole(sm_slice text, uint64_t *number)
+static inline bool parse_whole(const sm_json_token *token, uint32_t *number)
 {
-    if (sm_parse_u64(text, number))
-        return true;
     sm_decimal decimal;
-    if (sm_parse_decimal(text, 0, SM_MAX_PLACES, &decimal) || decimal.places || decimal.digits < 0)
+    if (sm_json_decimal(token, 0, SM_MAX_PLACES, &decimal) || decimal.places ||
+        (uint64_t)decimal.digits > UINT32_MAX)
         return false;
-    *number = (uint64_t)decimal.digits;
+    *number = (uint32_t)decimal.digits;
     return true;
 }
 
-static sm_status parse_index(reader *r, const sm_json_event *e, uint32_t *index)
+static sm_status fail_index(reader *r, const sm_json_token *token)
 {
-    uint64_t number = 0;
-    if (!parse_whole(e->text, &number) || number >= NO_INDEX) {
-        sm_slice shown = e->type == SM_JSON_NULL ? SM_SLICE("null") : sm_slice_head(e->text, 40);
-        return sm_sink_fail(r->sink, SM_ERR_FORMAT, "%.*s is no index of a frame", SM_SLICE_ARGS(shown));
-    }
-    *index = (uint32_t)number;
-    return SM_OK;
+    sm_slice shown = token->type == SM_JSON_NULL ? SM_SLICE("null") : sm_slice_head(token->text, 40);
+    return sm_sink_fail(r->sink, SM_ERR_FORMAT, "%.*s is no index of a frame", SM_SLICE_ARGS(shown));
 }
 
 static sm_stack_id stack_at(const reader *r, size_t depth)
@@ -310,16 +291,13 @@ static inline sm_status extend_path(reader *r, size_t depth, uint32_t index)
 static sm_status on_sample_frames(reader *r, const sm_json_event *e)
 {
     if (e->type != SM_JSON_INTEGERS) {
-        uint32_t index = 0;
-        SM_TRY(parse_index(r, e, &index));
-        return extend_path(r, e->index, index);
+        uint32_t index;
+        return parse_whole(e->token, &index) && index != NO_INDEX ? extend_path(r, e->index, index)
+                                                                  : fail_index(r, e->token);
     }
     for (size_t i = 0; i < e->integer_count; i++) {
-        int64_t index = e->integers[i].value;
         r->sink->place = e->integers[i].place;
-        if (index >= NO_INDEX)
-            return sm_sink_fail(r->sink, SM_ERR_FORMAT, "%" PRId64 " is no index of a frame", index);
-        SM_TRY(extend_path(r, e->index + i, (uint32_t)index));
+        SM_TRY(extend_path(r, e->index + i, (uint32_t)e->integers[i].value));
     }
     return SM_OK;
 }
@@ -331,9 +309,7 @@ static sm_status on_frame_member(reader *r, const sm_json_event *e)
         return sm_profile_string(r->sink->profile, e->text,
                                  e->node == FRAME_NAME ? &function->name : &function->file);
     /* Some producers write -1 for a line that they do not know. */
-    uint64_t number;
-    if (parse_whole(e->text, &number) && number <= UINT32_MAX)
-        *(e->node == FRAME_LINE ? &function->line : &function->column) = (uint32_t)number;
+    parse_whole(e->token, e->node == FRAME_LINE ? &function->line : &function->column);
     return SM_OK;
 }
 
@@ -370,8 +346,7 @@ static sm_status on_end(reader *r, const sm_json_event *e)
     }
 }
 
-/* Not inlined, so that on_value() has no registers to save. */
-__attribute__((noinline)) static sm_status on_other(reader *r, const sm_json_event *e)
+static sm_status on_other(reader *r, const sm_json_event *e)
 {
     if (e->type == SM_JSON_END)
         return on_end(r, e);
@@ -379,9 +354,7 @@ __attribute__((noinline)) static sm_status on_other(reader *r, const sm_json_eve
     case SAMPLE_FRAME:
         return on_sample_frames(r, e);
     case WEIGHT:
-        r->step = (step){STEP_WEIGHT, .index = r->thread.weight_count++};
-        SM_TRY(take_number(r, e->text));
-        return end_step(r);
+        return take_step(r, STEP_WEIGHT, r->thread.weight_count++, e->token);
     case EVENTS:
     case WEIGHTS:
         r->thread.must_wait |= !r->thread.unit || (r->sink->options->labels && !r->calls.thread.labels.row) ||
@@ -422,28 +395,26 @@ __attribute__((noinline)) static sm_status on_other(reader *r, const sm_json_eve
 static sm_status on_value(void *context, const sm_json_event *e)
 {
     reader *r = context;
-    if (e->node < EVENT)
+    if (e->node != EVENT)
         return on_other(r, e);
-    if (e->node == EVENT_AT)
-        return take_number(r, e->text);
-    if (e->node == EVENT_FRAME)
-        return parse_index(r, e, &r->step.index);
-    if (e->type == SM_JSON_END)
-        return end_step(r);
-    if (e->node == EVENT)
-        r->step = (step){.index = NO_INDEX};
-    else
-        r->step.kind = sm_slice_is(e->text, "O")   ? STEP_OPEN
-                       : sm_slice_is(e->text, "C") ? STEP_CLOSE
-                                                   : STEP_NONE;
-    return SM_OK;
+    const sm_json_token *type = sm_json_member(e, EVENT_TYPE), *frame = sm_json_member(e, EVENT_FRAME),
+                        *at = sm_json_member(e, EVENT_AT);
+    char letter = type && type->text.size == 1 ? type->text.at[0] : '\0';
+    if (!frame || !at || (letter == 'O') == (letter == 'C'))
+        return sm_sink_fail(r->sink, SM_ERR_FORMAT, "an event needs a type (O or C), a frame and an `at`");
+    uint32_t index;
+    if (parse_whole(frame, &index) && index != NO_INDEX)
+        return take_step(r, letter == 'O' ? STEP_OPEN : STEP_CLOSE, index, at);
+    r->sink->place = sm_json_parser_member_place(&r->json.parser, EVENT_FRAME);
+    return fail_index(r, frame);
 }
 
 static sm_evidence weigh(void *context, const sm_json_event *e)
 {
     (void)context;
     bool is_ours = e->node == FRAME_NAME || e->node == SAMPLE_FRAME || e->node == WEIGHT ||
-                   e->node == EVENT_AT || (e->node == SCHEMA && sm_slice_find(e->text, "speedscope")) ||
+                   (e->node == EVENT && sm_json_member(e, EVENT_AT)) ||
+                   (e->node == SCHEMA && sm_slice_find(e->text, "speedscope")) ||
                    (e->node == TYPE && is_profile_type(e->text));
     return is_ours ? SM_YES : e->node == FRAMES ? SM_MAYBE : SM_NO;
 }

@@ -32,12 +32,12 @@ enum {
     LINES,
     ID2,
     PHASE,
-    NAME,
     PID,
     TID,
     TS,
     DURATION,
-    /* The rest are kept as text, since few events need them. */
+    /* The rest are copied as text, unless they are members of the event itself. */
+    NAME,
     CATEGORY,
     ID,
     LOCAL_ID,
@@ -56,10 +56,9 @@ enum {
 
 #define SCALAR (SM_JSON_NUMBER | SM_JSON_STRING)
 /* A key that means something else, or nothing, when its value has another type. */
-#define IF_OF_TYPE(parent, key, types, node)     \
-    {parent, key, types, node},                  \
-    {                                            \
-        parent, key, SM_JSON_ANY, SM_JSON_IGNORE \
+#define IF_OF_TYPE(parent, key, types, node)         \
+    {                                                \
+        parent, key, (types) | SM_JSON_OR_SKIP, node \
     }
 
 static const sm_json_rule rules[] = {{SM_JSON_TOP, NULL, SM_JSON_OBJECT, DOCUMENT},
@@ -71,9 +70,9 @@ static const sm_json_rule rules[] = {{SM_JSON_TOP, NULL, SM_JSON_OBJECT, DOCUMEN
                                      IF_OF_TYPE(DOCUMENT, "systemTraceEvents", SM_JSON_STRING, SYSTEM_TRACE),
                                      IF_OF_TYPE(DOCUMENT, "metadata", SM_JSON_OBJECT, METADATA),
                                      IF_OF_TYPE(METADATA, "source", SM_JSON_STRING, SOURCE),
-                                     {EVENTS, NULL, SM_JSON_OBJECT, EVENT},
-                                     {BARE_EVENTS, NULL, SM_JSON_OBJECT, EVENT},
-                                     {SAMPLES, NULL, SM_JSON_OBJECT, EVENT},
+                                     {EVENTS, NULL, SM_JSON_OBJECT | SM_JSON_RECORD, EVENT},
+                                     {BARE_EVENTS, NULL, SM_JSON_OBJECT | SM_JSON_RECORD, EVENT},
+                                     {SAMPLES, NULL, SM_JSON_OBJECT | SM_JSON_RECORD, EVENT},
                                      {EVENT, "ph", SM_JSON_STRING, PHASE},
                                      {EVENT, "name", SCALAR, NAME},
                                      {EVENT, "pid", SCALAR, PID},
@@ -113,10 +112,10 @@ static const sm_damage_kind bad_event = {
     "bad_event", "the event that ends here has no \"ph\" or no \"ts\", or a negative \"dur\"; it was skipped",
     false};
 
-/* An event, a sample or a stack frame whose object is open. Times that it lacks are SM_NULL. */
+/* An event, a sample or a stack frame. Times that it lacks are SM_NULL. */
 typedef struct draft {
+    const sm_json_event *end;
     int64_t pid, tid, ts_ns, duration_ns;
-    uint32_t name;  /* a row of `names`, plus one */
     uint32_t nodes; /* a bit for each text that it has */
     char phase;
     bool has_v8, has_start, has_lines;
@@ -126,19 +125,35 @@ typedef struct reader {
     sm_json_sink json; /* first, for SM_JSON_STREAM */
     sm_trace trace;
     sm_buffer caveats;
-    bool has_events, is_bare, is_in_event, is_in_samples;
+    bool has_events, is_bare, is_in_samples;
     draft draft;
-    sm_buffer texts[NODES - CATEGORY], key;
+    sm_buffer texts[NODES - NAME], key;
     sm_v8_fields fields;
     sm_pool names, operations;
     sm_u32_vec frame_by_name;
     uint32_t thread; /* of the last event */
 } reader;
 
+static const sm_json_rule telling_rules[] = {
+    {SM_JSON_TOP, NULL, SM_JSON_OBJECT, DOCUMENT},
+    {SM_JSON_TOP, NULL, SM_JSON_ARRAY, BARE_EVENTS},
+    {DOCUMENT, "traceEvents", SM_JSON_ARRAY, EVENTS},
+    IF_OF_TYPE(DOCUMENT, "samples", SM_JSON_ARRAY, BARE_EVENTS),
+    IF_OF_TYPE(DOCUMENT, "stackFrames", SM_JSON_OBJECT, STACK_FRAMES),
+    IF_OF_TYPE(DOCUMENT, "metadata", SM_JSON_OBJECT, METADATA),
+    IF_OF_TYPE(METADATA, "source", SM_JSON_STRING, SOURCE),
+    {STACK_FRAMES, NULL, SM_JSON_OBJECT, STACK_FRAME},
+    {BARE_EVENTS, NULL, SM_JSON_OBJECT, EVENT},
+    {EVENT, "ph", SM_JSON_STRING, PHASE},
+    {EVENT, "tid", SCALAR, TS},
+    {EVENT, "ts", SCALAR, TS},
+    {EVENT, "dur", SCALAR, TS},
+    {0}};
+
 static sm_evidence weigh(void *context, const sm_json_event *event)
 {
     bool *is_in_event = context;
-    *is_in_event = (event->node >= TID && event->node <= DURATION) || (*is_in_event && event->node != EVENT);
+    *is_in_event = event->node == TS || (*is_in_event && event->node != EVENT);
     bool is_sure = event->node == EVENTS || event->node == PHASE || event->node == STACK_FRAME ||
                    (event->node == SOURCE && sm_slice_is(event->text, "DevTools"));
     return is_sure ? SM_YES : SM_NO;
@@ -148,28 +163,25 @@ static sm_evidence weigh(void *context, const sm_json_event *event)
 static sm_evidence detect(sm_slice head)
 {
     bool is_in_event = false;
-    sm_evidence evidence = sm_json_evidence(head, rules, weigh, &is_in_event);
+    sm_evidence evidence = sm_json_evidence(head, telling_rules, weigh, &is_in_event);
     return evidence == SM_NO && is_in_event ? SM_MAYBE : evidence;
 }
 
-static sm_slice text_of(const reader *r, int node)
+static inline sm_slice text_of(const reader *r, int node)
 {
-    return r->draft.nodes >> (node - CATEGORY) & 1 ? sm_buffer_slice(&r->texts[node - CATEGORY])
-                                                   : SM_SLICE("");
+    const sm_json_token *member = sm_json_member(r->draft.end, node);
+    if (member)
+        return member->text;
+    return r->draft.nodes >> (node - NAME) & 1 ? sm_buffer_slice(&r->texts[node - NAME]) : SM_SLICE("");
 }
 
 static sm_status take_text(reader *r, int node, sm_slice text)
 {
-    sm_buffer *buffer = &r->texts[node - CATEGORY];
-    r->draft.nodes |= 1U << (node - CATEGORY);
+    sm_buffer *buffer = &r->texts[node - NAME];
+    r->draft.nodes |= 1U << (node - NAME);
     buffer->count = 0;
     sm_buffer_add(buffer, text);
     return buffer->status;
-}
-
-static sm_slice name_of(const reader *r)
-{
-    return r->draft.name ? r->names.at[r->draft.name - 1] : SM_SLICE("");
 }
 
 static sm_status take_id(sm_sink *sink, sm_slice text, int64_t *id)
@@ -182,15 +194,28 @@ static sm_status take_id(sm_sink *sink, sm_slice text, int64_t *id)
     return SM_OK;
 }
 
-static sm_status take_time(sm_sink *sink, const sm_json_event *event, int64_t *time_ns)
+static inline sm_status take_member_id(reader *r, int node, int64_t *id)
+{
+    const sm_json_token *member = sm_json_member(r->draft.end, node);
+    *id = SM_NULL;
+    if (!member || (sm_json_i64(member, id) && !sm_trace_id_is_text(*id)))
+        return SM_OK;
+    return take_id(r->json.sink, member->text, id);
+}
+
+static inline sm_status take_time(reader *r, int node, int64_t *time_ns)
 {
     enum { SHOWN_BYTES = 40 };
+    const sm_json_token *member = sm_json_member(r->draft.end, node);
     sm_decimal time = {.digits = SM_NULL};
-    if (event->text.size &&
-        (sm_parse_decimal(event->text, 3, 0, &time) || sm_magnitude(time.digits) > SM_TRACE_MAX_NS))
-        return sm_sink_fail(
-            sink, SM_ERR_FORMAT, "expected microseconds, within 146 years, for \"%.*s\", but found %.*s",
-            SM_SLICE_ARGS(event->key), SM_SLICE_ARGS(sm_slice_head(event->text, SHOWN_BYTES)));
+    if (member && member->text.size &&
+        SM_UNLIKELY(sm_json_decimal(member, 3, 0, &time) || sm_magnitude(time.digits) > SM_TRACE_MAX_NS)) {
+        r->json.sink->place = sm_json_parser_member_place(&r->json.parser, node);
+        return sm_sink_fail(r->json.sink, SM_ERR_FORMAT,
+                            "expected microseconds, within 146 years, for \"%s\", but found %.*s",
+                            node == TS ? "ts" : "dur",
+                            SM_SLICE_ARGS(sm_slice_head(member->text, SHOWN_BYTES)));
+    }
     *time_ns = time.digits;
     return SM_OK;
 }
@@ -216,9 +241,11 @@ static sm_status place_frame(sm_sink *sink, sm_frame_text text, uint32_t *row)
 /* Hot. */
 static inline sm_status name_frame(reader *r, sm_sink *sink, uint32_t *row)
 {
-    SM_TRY(SM_VEC_COVER(&r->frame_by_name, (size_t)r->draft.name + 1));
-    uint32_t *known = &r->frame_by_name.at[r->draft.name];
-    SM_TRY(*known ? SM_OK : place_frame(sink, (sm_frame_text){.name = name_of(r)}, known));
+    uint32_t name;
+    SM_TRY(sm_pool_intern(&r->names, text_of(r, NAME), &name));
+    SM_TRY(SM_VEC_COVER(&r->frame_by_name, (size_t)name + 1));
+    uint32_t *known = &r->frame_by_name.at[name];
+    SM_TRY(*known ? SM_OK : place_frame(sink, (sm_frame_text){.name = text_of(r, NAME)}, known));
     *row = *known;
     return SM_OK;
 }
@@ -229,7 +256,8 @@ static sm_status slice_frame(reader *r, sm_sink *sink, uint32_t *row)
     sm_slice file = text_of(r, FILE_NAME), line = text_of(r, LINE);
     if (!file.size || !(line.size || sm_slice_is(text_of(r, CATEGORY), "py-spy")))
         return name_frame(r, sink, row);
-    return place_frame(sink, (sm_frame_text){name_of(r), file, .line = sm_v8_position(line, false)}, row);
+    return place_frame(sink, (sm_frame_text){text_of(r, NAME), file, .line = sm_v8_position(line, false)},
+                       row);
 }
 
 /* An operation is known by its category, scope and id; one of the old kind, S and F, also by its name. */
@@ -237,7 +265,7 @@ static sm_status find_operation(reader *r, uint32_t *track)
 {
     const draft *d = &r->draft;
     /* Clang's "Source" is the thread's own work. It is asynchronous only because it need not nest. */
-    if (sm_slice_is(text_of(r, ID), "0") && sm_slice_equal(text_of(r, CATEGORY), name_of(r))) {
+    if (sm_slice_is(text_of(r, ID), "0") && sm_slice_equal(text_of(r, CATEGORY), text_of(r, NAME))) {
         r->trace.has_slices = true;
         return sm_trace_find(&r->trace, (sm_trace_key){d->pid, d->tid, SM_TRACE_THREAD_ASYNC}, track);
     }
@@ -246,7 +274,7 @@ static sm_status find_operation(reader *r, uint32_t *track)
         sm_buffer_add(&r->key, text_of(r, node));
         sm_buffer_char(&r->key, '\0');
     }
-    sm_buffer_add(&r->key, d->phase == 'S' || d->phase == 'F' ? name_of(r) : SM_SLICE(""));
+    sm_buffer_add(&r->key, d->phase == 'S' || d->phase == 'F' ? text_of(r, NAME) : SM_SLICE(""));
     SM_TRY(r->key.status);
     uint32_t row;
     SM_TRY(sm_pool_intern(&r->operations, sm_buffer_slice(&r->key), &row));
@@ -275,7 +303,7 @@ static sm_status add_slice(reader *r, sm_sink *sink)
         SM_TRY(slice_frame(r, sink, &slice.frame));
         r->trace.has_slices |= slice.end_ns > slice.start_ns;
     } else if (d->phase != 'E') {
-        SM_TRY(is_end && !name_of(r).size ? SM_OK : name_frame(r, sink, &slice.frame));
+        SM_TRY(is_end && !text_of(r, NAME).size ? SM_OK : name_frame(r, sink, &slice.frame));
         SM_TRY(find_operation(r, &row));
         r->trace.has_operations |= !is_end && r->trace.keys.at[row].kind >= SM_TRACE_OPERATIONS;
     }
@@ -309,7 +337,7 @@ static sm_status add_sample(reader *r, sm_sink *sink)
 /* Hermes calls a frame "name(file:line:column)", and repeats those numbers as members. */
 static sm_status add_stack_frame(reader *r, sm_sink *sink)
 {
-    sm_frame_text text = {name_of(r), .start_line = sm_v8_position(text_of(r, START_LINE), false),
+    sm_frame_text text = {text_of(r, NAME), .start_line = sm_v8_position(text_of(r, START_LINE), false),
                           .line = sm_v8_position(text_of(r, LINE), false)};
     r->key.count = 0;
     sm_buffer_printf(&r->key, ":%" PRIu32 ":%" PRIu32 ")", text.line,
@@ -333,8 +361,8 @@ static sm_status add_stack_frame(reader *r, sm_sink *sink)
 
 static sm_status add_name(reader *r, sm_sink *sink)
 {
-    bool is_process = sm_slice_is(name_of(r), "process_name");
-    if (!is_process && !sm_slice_is(name_of(r), "thread_name"))
+    bool is_process = sm_slice_is(text_of(r, NAME), "process_name");
+    if (!is_process && !sm_slice_is(text_of(r, NAME), "thread_name"))
         return SM_OK;
     sm_trace_key key = {r->draft.pid, is_process ? SM_NULL : r->draft.tid,
                         is_process ? SM_TRACE_PROCESS : SM_TRACE_THREAD};
@@ -356,7 +384,7 @@ static sm_status add_part(reader *r, sm_sink *sink, bool is_whole)
                                   : sm_slice_is(profiler, "SelfProfiling") ? 2
                                                                            : 1,
                           .is_whole = is_whole,
-                          .is_start = sm_slice_is(name_of(r), "Profile"),
+                          .is_start = sm_slice_is(text_of(r, NAME), "Profile"),
                           .has_start = d->has_start};
     sm_sink_source(sink)->detail |= d->has_lines ? SM_DETAIL_LINES : 0;
     SM_TRY(take_id(sink, is_whole ? SM_SLICE("whole") : text_of(r, text_of(r, ID).size ? ID : LOCAL_ID),
@@ -395,7 +423,7 @@ static sm_status add_event(reader *r, sm_sink *sink)
     case 'M':
         return add_name(r, sink);
     case 'P':
-        return sm_slice_is(name_of(r), "Profile") || sm_slice_is(name_of(r), "ProfileChunk")
+        return sm_slice_is(text_of(r, NAME), "Profile") || sm_slice_is(text_of(r, NAME), "ProfileChunk")
                    ? add_part(r, sink, false)
                    : add_sample(r, sink);
     case '\0':
@@ -408,8 +436,15 @@ static sm_status add_event(reader *r, sm_sink *sink)
 
 static sm_status end_event(reader *r, sm_sink *sink)
 {
+    draft *d = &r->draft;
+    const sm_json_token *phase = sm_json_member(d->end, PHASE);
+    d->phase = phase && phase->text.size == 1 ? phase->text.at[0] : '\0';
+    SM_TRY(take_member_id(r, PID, &d->pid));
+    SM_TRY(take_member_id(r, TID, &d->tid));
+    SM_TRY(take_time(r, TS, &d->ts_ns));
+    SM_TRY(take_time(r, DURATION, &d->duration_ns));
     /* Old versions of Chrome put a whole profile in one event. */
-    if ((r->fields.has_nodes || r->fields.has_head) && sm_slice_is(name_of(r), "CpuProfile"))
+    if ((r->fields.has_nodes || r->fields.has_head) && sm_slice_is(text_of(r, NAME), "CpuProfile"))
         return add_part(r, sink, true);
     SM_TRY(add_event(r, sink));
     if (!r->draft.has_v8)
@@ -428,26 +463,12 @@ static sm_status on_value(void *context, const sm_json_event *event)
     switch (event->node) {
     case EVENT:
     case STACK_FRAME:
-        r->is_in_event = !is_end;
-        if (is_end)
-            return event->node == EVENT ? end_event(r, sink) : add_stack_frame(r, sink);
-        r->draft = (draft){.pid = SM_NULL, .tid = SM_NULL, .ts_ns = SM_NULL, .duration_ns = SM_NULL};
-        return event->node == EVENT ? SM_OK : take_text(r, FRAME_ID, event->key);
-    case PHASE:
-        r->draft.phase = event->text.size == 1 ? event->text.at[0] : '\0';
+        if (!is_end)
+            return take_text(r, FRAME_ID, event->key);
+        r->draft.end = event;
+        SM_TRY(event->node == EVENT ? end_event(r, sink) : add_stack_frame(r, sink));
+        r->draft = (draft){0};
         return SM_OK;
-    case NAME:
-        SM_TRY(sm_pool_intern(&r->names, event->text, &r->draft.name));
-        r->draft.name++;
-        return SM_OK;
-    case PID:
-        return take_id(sink, event->text, &r->draft.pid);
-    case TID:
-        return take_id(sink, event->text, &r->draft.tid);
-    case TS:
-        return take_time(sink, event, &r->draft.ts_ns);
-    case DURATION:
-        return take_time(sink, event, &r->draft.duration_ns);
     case EVENTS:
     case BARE_EVENTS:
     case SAMPLES:
@@ -464,7 +485,7 @@ static sm_status on_value(void *context, const sm_json_event *event)
         return sm_sink_pass_over(sink, SM_SLICE("kernel traces in systemTraceEvents"), event->text.size > 0);
     default:
         if (event->node >= SM_V8_FIELDS)
-            return event->node >= CATEGORY ? take_text(r, event->node, event->text) : SM_OK;
+            return event->node >= NAME ? take_text(r, event->node, event->text) : SM_OK;
         r->draft.has_v8 = true;
         r->draft.has_start |= event->node == SM_V8_START;
         r->draft.has_lines |= event->node == SM_V8_SAMPLE_LINE;
@@ -492,7 +513,7 @@ static sm_status finish(void *state, sm_sink *sink)
     SM_TRY(sm_json_sink_finish(&r->json, &is_cut));
     if (!r->has_events)
         return sm_sink_fail(sink, SM_ERR_FORMAT, "expected \"traceEvents\" before the end");
-    if (is_cut && (r->is_in_event || !r->is_bare))
+    if (is_cut && (sm_json_parser_is_in_record(&r->json.parser) || !r->is_bare))
         SM_TRY(sm_sink_cut(sink));
     SM_TRY(sm_trace_report(&r->trace, sink));
     return sm_sink_caveats(sink, &r->caveats);
