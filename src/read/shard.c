@@ -3,6 +3,8 @@
 
 /* Past this a shard starts afresh, which bounds its memory on input that never repeats itself. */
 enum { MAX_ROWS = 1 << 20, MAX_TEXT_BYTES = 32 << 20 };
+/* With more stacks than this, most are new, and to look each up twice is slower (benchmark: hard cases). */
+enum { MAX_SHARED_STACKS = 1 << 19 };
 
 void sm_shard_fini(sm_shard *shard)
 {
@@ -11,6 +13,8 @@ void sm_shard_fini(sm_shard *shard)
     sm_sink_fini(&shard->sink);
     SM_VEC_FINI(&shard->log.entries);
     SM_VEC_FINI(&shard->log.values);
+    SM_VEC_FINI(&shard->log.frames);
+    SM_VEC_FINI(&shard->listed);
     sm_importer_fini(&shard->importer);
     SM_VEC_FINI(&shard->stacks);
     *shard = (sm_shard){0};
@@ -35,9 +39,19 @@ sm_status sm_shard_begin(sm_shard *shard, const sm_sink *sink, bool *is_new)
         shard->importer = (sm_importer){own->profile, .to = sink->profile};
     }
     own->place = own->budget_bytes = own->charged_steps = own->frames.count = 0;
-    shard->log.entries.count = shard->log.values.count = 0;
+    shard->log.entries.count = shard->log.values.count = shard->log.frames.count = 0;
     shard->status = SM_OK;
     return own->profile ? SM_OK : SM_ERR_MEMORY;
+}
+
+/* Hot. */
+static inline sm_status import_frame(sm_shard *shard, sm_frame_id *frame)
+{
+    const sm_u32_vec *known = &shard->importer.frames;
+    if (SM_UNLIKELY(frame->row >= known->count || !known->at[frame->row]))
+        return sm_import_frame(&shard->importer, frame);
+    frame->row = known->at[frame->row] - 1;
+    return SM_OK;
 }
 
 static sm_status copy_stack(sm_shard *shard, sm_sink *sink, sm_stack_id from, uint32_t *to)
@@ -45,7 +59,7 @@ static sm_status copy_stack(sm_shard *shard, sm_sink *sink, sm_stack_id from, ui
     const sm_stack *stacks = shard->sink.profile->stacks.at;
     for (; from.row; from = stacks[from.row].parent) {
         sm_frame_id frame = stacks[from.row].frame;
-        SM_TRY(sm_import_frame(&shard->importer, &frame));
+        SM_TRY(import_frame(shard, &frame));
         SM_TRY(sm_sink_push(sink, frame));
     }
     SM_TRY(sm_sink_take_stack(sink, SM_LEAF_FIRST, &from));
@@ -53,12 +67,31 @@ static sm_status copy_stack(sm_shard *shard, sm_sink *sink, sm_stack_id from, ui
     return SM_OK;
 }
 
-static inline sm_status translate(sm_shard *shard, sm_sink *sink, sm_sink_entry *entry, sm_decimal *values)
+/* Moves `*at` past the stack. */
+static sm_status copy_listed(sm_shard *shard, sm_sink *sink, const uint32_t **at, sm_stack_id *stack)
 {
-    uint32_t *known = &shard->stacks.at[entry->event.stack.row];
-    if (!*known)
-        SM_TRY(copy_stack(shard, sink, entry->event.stack, known));
-    entry->event.stack.row = *known;
+    sm_u32_vec *frames = &shard->listed;
+    frames->count = *(*at)++;
+    for (uint32_t left = *(*at)++; left; left--) {
+        sm_frame_id frame = {*(*at)++};
+        SM_TRY(import_frame(shard, &frame));
+        SM_TRY(SM_VEC_PUSH(frames, frame.row));
+    }
+    return sm_stack_path_intern(&sink->path, sink->profile, frames->at, frames->count, stack);
+}
+
+static inline sm_status translate(sm_shard *shard, sm_sink *sink, sm_sink_entry *entry, sm_decimal *values,
+                                  const uint32_t **listed)
+{
+    sm_stack_id *stack = &entry->event.stack;
+    if (stack->row == SM_LISTED_STACK) {
+        SM_TRY(copy_listed(shard, sink, listed, stack));
+    } else {
+        uint32_t *known = &shard->stacks.at[stack->row];
+        if (!*known)
+            SM_TRY(copy_stack(shard, sink, *stack, known));
+        stack->row = *known;
+    }
     if (entry->event.labels.row)
         SM_TRY(sm_import_labels(&shard->importer, &entry->event.labels));
     for (size_t i = 0; i < entry->type->values.count; i++) {
@@ -78,6 +111,7 @@ sm_status sm_shard_merge(sm_shard *shard, sm_sink *sink, uint64_t first_place, s
         SM_TRY(SM_VEC_COVER(&shard->stacks, shard->sink.profile->stacks.count));
     SM_TRY(SM_VEC_RESERVE(&shard->log.values, 1));
     sm_decimal *values = shard->log.values.at;
+    const uint32_t *listed = shard->log.frames.at;
     for (size_t i = 0; i < shard->log.entries.count; i++) {
         sm_sink_entry *entry = &shard->log.entries.at[i];
         sink->place = first_place + entry->place;
@@ -86,11 +120,12 @@ sm_status sm_shard_merge(sm_shard *shard, sm_sink *sink, uint64_t first_place, s
             continue;
         }
         if (!shard->is_borrowing)
-            SM_TRY(translate(shard, sink, entry, values));
+            SM_TRY(translate(shard, sink, entry, values, &listed));
         SM_TRY(route ? route(context, sink, entry->type, &entry->event, values)
                      : sm_sink_decimal_sample(sink, entry->type, &entry->event, values));
         values += entry->type->values.count;
     }
+    shard->log.lists_frames = !shard->is_borrowing && sink->profile->stacks.count > MAX_SHARED_STACKS;
     sink->place = first_place + shard->sink.place;
     return shard->status && shard->status != SM_ERR_MEMORY
                ? sm_sink_fail(sink, shard->status, "%s", shard->error.message)

@@ -44,7 +44,13 @@ typedef struct sm_sink_entry {
 typedef struct sm_sink_log {
     SM_VEC(sm_sink_entry) entries;
     SM_VEC(sm_decimal) values;
+    /* If it lists frames, a stack from sm_sink_stack_once() is SM_LISTED_STACK, and is here: how many frames
+     * it shares with the one before, how many more it has, and those. */
+    bool lists_frames;
+    sm_u32_vec frames;
 } sm_sink_log;
+
+#define SM_LISTED_STACK UINT32_MAX
 
 typedef struct sm_thread_key {
     int64_t pid, tid;

@@ -76,7 +76,7 @@ static sm_status intern_stack(lexer *l, sm_sink *sink, sm_slice stack, sm_stack_
         l->names.meanings.at[l->words.at[i]] = frame.row;
         SM_TRY(SM_VEC_PUSH(&l->frames, frame.row));
     }
-    return sm_stack_path_intern(&sink->path, sink->profile, l->frames.at, l->frames.count, id);
+    return sm_sink_stack_once(sink, l->frames.at, l->frames.count, l->frames.count - l->texts.count, id);
 }
 
 /* Whether a number is like "1,234" or "-12,500". */
@@ -128,7 +128,7 @@ static sm_status route(void *state, sm_sink *sink, const sm_sample_type *type, c
                           : sm_sink_decimal_sample(sink, type, event, values);
 }
 
-typedef enum shape { SHAPE_OTHER, SHAPE_WORDS, SHAPE_SYMBOL, SHAPE_FRAMES } shape;
+typedef enum shape { SHAPE_OTHER, SHAPE_SENTENCE, SHAPE_WORDS, SHAPE_SYMBOL, SHAPE_FRAMES } shape;
 
 /* Any line that ends in a number could be a stack, so this tells those of tables and sentences. */
 static shape shape_of(sm_slice stack)
@@ -148,8 +148,10 @@ static shape shape_of(sm_slice stack)
         is_code |= *at == '<' || *at == '\\' || (*at == ':' && at[1] == ':');
         spaces += *at == ' ';
     }
-    if (has_columns || !has_letters || (spaces > 1 && !is_code))
+    if (has_columns || !has_letters)
         return SHAPE_OTHER;
+    if (spaces > 1 && !is_code)
+        return SHAPE_SENTENCE;
     return !is_code && (spaces || (*stack.at >= 'A' && *stack.at <= 'Z')) ? SHAPE_WORDS : SHAPE_SYMBOL;
 }
 
@@ -167,10 +169,13 @@ static sm_evidence detect(sm_slice head)
             ++*(stacks ? &counts[found] : &title_lines);
     }
     if (counts[SHAPE_FRAMES])
-        return stacks >= counts[SHAPE_OTHER] && stacks * 4 >= title_lines ? SM_MAYBE : SM_NO;
-    if (stacks <= 2 * counts[SHAPE_OTHER] || stacks < title_lines)
+        return stacks - counts[SHAPE_SENTENCE] >= counts[SHAPE_OTHER] && stacks * 4 >= title_lines ? SM_MAYBE
+                                                                                                   : SM_NO;
+    /* A line that is all by itself is no log or report. */
+    size_t others = counts[SHAPE_OTHER] + (stacks + title_lines > 1 ? counts[SHAPE_SENTENCE] : 0);
+    if (stacks <= 2 * others || stacks < title_lines)
         return SM_NO;
-    return counts[SHAPE_SYMBOL] > counts[SHAPE_WORDS] + title_lines ? SM_MAYBE : SM_BARELY;
+    return counts[SHAPE_SYMBOL] > counts[SHAPE_WORDS] + others + title_lines ? SM_MAYBE : SM_BARELY;
 }
 
 static bool has_two_values(sm_slice head)
