@@ -19,7 +19,7 @@ static sm_status fail_number(sm_sink *sink, const char *expected, sm_slice text)
 static sm_status take_number(sm_sink *sink, const sm_json_event *event, int64_t *value)
 {
     sm_decimal number;
-    if (sm_parse_decimal(event->text, 0, 0, &number))
+    if (sm_json_decimal(event->token, 0, 0, &number))
         return fail_number(sink, "a number that fits in 64 bits", event->text);
     *value = number.digits;
     return SM_OK;
@@ -28,7 +28,7 @@ static sm_status take_number(sm_sink *sink, const sm_json_event *event, int64_t 
 static sm_status take_id(sm_sink *sink, const sm_json_event *event, sm_json_integer *id)
 {
     sm_decimal number;
-    if (sm_parse_decimal(event->text, 0, SM_MAX_PLACES, &number) || number.places)
+    if (sm_json_decimal(event->token, 0, SM_MAX_PLACES, &number) || number.places)
         return fail_number(sink, "a whole number as a node's id", event->text);
     *id = (sm_json_integer){number.digits, sink->place};
     return SM_OK;
@@ -133,11 +133,12 @@ static sm_status take_times(sm_sink *sink, sm_i64_vec *times, const sm_json_even
     return SM_OK;
 }
 
-static sm_status close_position(sm_v8_fields *fields, sm_sink *sink, sm_v8_node *node)
+static sm_status take_ticks(sm_v8_profile *profile, sm_sink *sink, const sm_json_event *end, sm_v8_node *node)
 {
-    sm_v8_profile *profile = &fields->profile;
-    sm_v8_ticks ticks = fields->ticks;
-    fields->ticks = (sm_v8_ticks){0};
+    const sm_json_token *line = sm_json_member(end, SM_V8_TICKS_LINE),
+                        *count = sm_json_member(end, SM_V8_TICKS);
+    sm_v8_ticks ticks = {line ? sm_v8_position(line->text, false) : 0,
+                         count ? sm_v8_position(count->text, false) : 0};
     if (!sink->options->lines || !ticks.end)
         return SM_OK;
     if (!node->ticks_count++)
@@ -181,18 +182,13 @@ static sm_status take_member(sm_v8_fields *fields, sm_sink *sink, const sm_json_
         *(event->node == SM_V8_LINE ? &draft->function.line : &draft->function.column) =
             sm_v8_position(event->text, fields->is_in_call_frame);
         return SM_OK;
-    case SM_V8_POSITION_LINE:
-    case SM_V8_POSITION_TICKS:
-        *(event->node == SM_V8_POSITION_LINE ? &fields->ticks.line : &fields->ticks.end) =
-            sm_v8_position(event->text, false);
-        return SM_OK;
     case SM_V8_POSITIONS:
         sm_sink_source(sink)->detail |= SM_DETAIL_LINES;
         /* A node's entries must stand together, even if the key repeats. */
         draft->node.ticks_count = event->type == SM_JSON_END ? draft->node.ticks_count : 0;
         return SM_OK;
     case SM_V8_POSITION:
-        return event->type == SM_JSON_END ? close_position(fields, sink, &draft->node) : SM_OK;
+        return take_ticks(&fields->profile, sink, event, &draft->node);
     default:
         return SM_OK;
     }

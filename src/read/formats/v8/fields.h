@@ -31,8 +31,8 @@ enum {
     SM_V8_COLUMN,
     SM_V8_POSITIONS,
     SM_V8_POSITION,
-    SM_V8_POSITION_LINE,
-    SM_V8_POSITION_TICKS,
+    SM_V8_TICKS_LINE,
+    SM_V8_TICKS,
     SM_V8_FIELDS
 };
 
@@ -68,9 +68,9 @@ enum {
     {SM_V8_HEAD, "children", SM_JSON_ARRAY, SM_V8_HEAD_CHILDREN},               \
     SM_V8_CPU_NODE_RULES(SM_V8_HEAD),                                           \
     SM_V8_FRAME_RULES(SM_V8_CALL_FRAME),                                        \
-    {SM_V8_POSITIONS, NULL, SM_JSON_OBJECT, SM_V8_POSITION},                    \
-    {SM_V8_POSITION, "line", SM_JSON_NUMBER, SM_V8_POSITION_LINE},              \
-    {SM_V8_POSITION, "ticks", SM_JSON_NUMBER, SM_V8_POSITION_TICKS},            \
+    {SM_V8_POSITIONS, NULL, SM_JSON_OBJECT | SM_JSON_RECORD, SM_V8_POSITION},   \
+    {SM_V8_POSITION, "line", SM_JSON_NUMBER, SM_V8_TICKS_LINE},                 \
+    {SM_V8_POSITION, "ticks", SM_JSON_NUMBER, SM_V8_TICKS},                     \
     {SM_V8_SAMPLES, NULL, SM_JSON_NUMBER | SM_JSON_INTEGERS, SM_V8_SAMPLE},     \
     {SM_V8_TIMES, NULL, SM_JSON_NUMBER | SM_JSON_INTEGERS, SM_V8_TIME}
 /* clang-format on */
@@ -90,7 +90,6 @@ typedef struct sm_v8_fields {
     int64_t old_start_us, old_end_us; /* if the numbers were seconds */
     SM_VEC(sm_v8_draft) drafts;
     SM_VEC(sm_json_integer) children; /* of all drafts */
-    sm_v8_ticks ticks;                /* of the open entry alone */
     sm_string_id last_url;
     sm_u32_vec frame_by_function;
 } sm_v8_fields;
