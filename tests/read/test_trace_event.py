@@ -68,9 +68,10 @@ def span(name, start, end, phases="be", **more):
     return [event(phases[0], name, start, **more), event(phases[1], name, end, **more)]
 
 
-def test_clangs_includes_are_the_work_of_their_thread(run):
+@pytest.mark.parametrize("zero", [0, 0.0])
+def test_clangs_includes_are_the_work_of_their_thread(run, zero):
     includes = [half for start, end in [(20, 40), (40, 45), (10, 60)]
-                for half in span("Source", start, end, cat="Source", id=0)]
+                for half in span("Source", start, end, cat="Source", id=zero)]
     events = includes + slices(("Parse", 8, 12), ("ParseClass", 22, 25), ("Frontend", 0, 100))
     assert run("fold", stdin=json.dumps(events)).lines == [
         "Frontend 46000", "Frontend;Parse 4000", "Frontend;Source 25000", "Frontend;Source;Source 22000",
@@ -151,6 +152,12 @@ def test_samples_with_stack_frames(run, table, keys):
     assert run("fold", "-m", "time", stdin=text).lines == ["[root];draw 30"]
     assert columns(table("top", "--by", "line", stdin=text), "file", "line", "self")[0] == (
         "/srv/app (1).js", 5, 3)
+
+
+def test_functions_on_one_line_of_a_bundle_stay_apart(table):
+    frames = {key: hermes_frame("", 2, None) | {"funcColumn": key} for key in "12"}
+    text = json.dumps({"stackFrames": frames, "samples": [{"ts": 1, "sf": 1.0}, {"ts": 2, "sf": 2.0}]})
+    assert columns(table("top", stdin=text), "function", "self") == [("(anonymous)", 1)] * 2
 
 
 def test_a_sample_may_be_an_event_and_its_frame_may_be_lost(table):

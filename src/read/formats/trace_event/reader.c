@@ -50,6 +50,7 @@ enum {
     LINE,
     COLUMN,
     START_LINE,
+    START_COLUMN,
     PROFILER,
     NODES
 };
@@ -105,6 +106,7 @@ static const sm_json_rule rules[] = {{SM_JSON_TOP, NULL, SM_JSON_OBJECT, DOCUMEN
                                      {STACK_FRAME, "line", SCALAR, LINE},
                                      {STACK_FRAME, "column", SCALAR, COLUMN},
                                      {STACK_FRAME, "funcLine", SCALAR, START_LINE},
+                                     {STACK_FRAME, "funcColumn", SCALAR, START_COLUMN},
                                      SM_V8_CPU_RULES,
                                      {0}};
 
@@ -184,9 +186,15 @@ static sm_status take_text(reader *r, int node, sm_slice text)
     return buffer->status;
 }
 
+/* Some writers have only floating-point numbers. */
+static sm_slice less_point(sm_slice id)
+{
+    return sm_slice_ends(id, ".0") ? sm_slice_head(id, id.size - 2) : id;
+}
+
 static sm_status take_id(sm_sink *sink, sm_slice text, int64_t *id)
 {
-    if (sm_parse_i64(text, id) && !sm_trace_id_is_text(*id))
+    if (sm_parse_i64(less_point(text), id) && !sm_trace_id_is_text(*id))
         return SM_OK;
     sm_string_id string;
     SM_TRY(sm_profile_string(sink->profile, text, &string));
@@ -229,12 +237,21 @@ static inline sm_status find_thread(reader *r)
     return is_same ? SM_OK : sm_trace_find(&r->trace, key, &r->thread);
 }
 
-static sm_status place_frame(sm_sink *sink, sm_frame_text text, uint32_t *row)
+static uint32_t position_of(const reader *r, int node)
 {
-    sm_frame_id frame;
-    sm_sink_source(sink)->detail |= text.line ? SM_DETAIL_LINES : 0;
-    SM_TRY(sm_sink_frame(sink, &text, &frame));
-    *row = frame.row;
+    return sm_v8_position(text_of(r, node), false);
+}
+
+static sm_status intern_frame(reader *r, sm_sink *sink, sm_slice name, sm_slice file, uint32_t *row)
+{
+    sm_function function = {.line = position_of(r, START_LINE), .column = position_of(r, START_COLUMN)};
+    sm_frame frame = {.line = file.size ? position_of(r, LINE) : 0};
+    sm_frame_id id;
+    sm_sink_source(sink)->detail |= frame.line ? SM_DETAIL_LINES : 0;
+    SM_TRY(sm_profile_string(sink->profile, name, &function.name));
+    SM_TRY(sm_profile_string(sink->profile, file, &function.file));
+    SM_TRY(sm_sink_frame_in(sink, function, frame, &id));
+    *row = id.row;
     return SM_OK;
 }
 
@@ -245,7 +262,7 @@ static inline sm_status name_frame(reader *r, sm_sink *sink, uint32_t *row)
     SM_TRY(sm_pool_intern(&r->names, text_of(r, NAME), &name));
     SM_TRY(SM_VEC_COVER(&r->frame_by_name, (size_t)name + 1));
     uint32_t *known = &r->frame_by_name.at[name];
-    SM_TRY(*known ? SM_OK : place_frame(sink, (sm_frame_text){.name = text_of(r, NAME)}, known));
+    SM_TRY(*known ? SM_OK : intern_frame(r, sink, text_of(r, NAME), SM_SLICE(""), known));
     *row = *known;
     return SM_OK;
 }
@@ -253,11 +270,10 @@ static inline sm_status name_frame(reader *r, sm_sink *sink, uint32_t *row)
 /* py-spy gives the file and the line that was running. A file alone is more often what a slice works on. */
 static sm_status slice_frame(reader *r, sm_sink *sink, uint32_t *row)
 {
-    sm_slice file = text_of(r, FILE_NAME), line = text_of(r, LINE);
-    if (!file.size || !(line.size || sm_slice_is(text_of(r, CATEGORY), "py-spy")))
+    sm_slice file = text_of(r, FILE_NAME);
+    if (!file.size || !(text_of(r, LINE).size || sm_slice_is(text_of(r, CATEGORY), "py-spy")))
         return name_frame(r, sink, row);
-    return place_frame(sink, (sm_frame_text){text_of(r, NAME), file, .line = sm_v8_position(line, false)},
-                       row);
+    return intern_frame(r, sink, text_of(r, NAME), file, row);
 }
 
 /* An operation is known by its category, scope and id; one of the old kind, S and F, also by its name. */
@@ -265,7 +281,8 @@ static sm_status find_operation(reader *r, uint32_t *track)
 {
     const draft *d = &r->draft;
     /* Clang's "Source" is the thread's own work. It is asynchronous only because it need not nest. */
-    if (sm_slice_is(text_of(r, ID), "0") && sm_slice_equal(text_of(r, CATEGORY), text_of(r, NAME))) {
+    if (sm_slice_is(less_point(text_of(r, ID)), "0") &&
+        sm_slice_equal(text_of(r, CATEGORY), text_of(r, NAME))) {
         r->trace.has_slices = true;
         return sm_trace_find(&r->trace, (sm_trace_key){d->pid, d->tid, SM_TRACE_THREAD_ASYNC}, track);
     }
@@ -337,22 +354,19 @@ static sm_status add_sample(reader *r, sm_sink *sink)
 /* Hermes calls a frame "name(file:line:column)", and repeats those numbers as members. */
 static sm_status add_stack_frame(reader *r, sm_sink *sink)
 {
-    sm_frame_text text = {text_of(r, NAME), .start_line = sm_v8_position(text_of(r, START_LINE), false),
-                          .line = sm_v8_position(text_of(r, LINE), false)};
+    sm_slice name = text_of(r, NAME), file = SM_SLICE("");
     r->key.count = 0;
-    sm_buffer_printf(&r->key, ":%" PRIu32 ":%" PRIu32 ")", text.line,
-                     sm_v8_position(text_of(r, COLUMN), false));
-    const char *bracket = memchr(text.name.at, '(', text.name.size);
-    if (bracket && sm_slice_ends(text.name, sm_buffer_string(&r->key))) {
-        text.file = sm_slice_between(bracket + 1, sm_slice_end(text.name) - r->key.count);
-        text.name =
-            bracket > text.name.at ? sm_slice_between(text.name.at, bracket) : SM_SLICE("(anonymous)");
-    }
+    sm_buffer_printf(&r->key, ":%" PRIu32 ":%" PRIu32 ")", position_of(r, LINE), position_of(r, COLUMN));
+    const char *bracket = memchr(name.at, '(', name.size), *place = sm_buffer_string(&r->key);
     SM_TRY(r->key.status);
+    if (bracket && sm_slice_ends(name, place)) {
+        file = sm_slice_between(bracket + 1, sm_slice_end(name) - r->key.count);
+        name = bracket > name.at ? sm_slice_between(name.at, bracket) : SM_SLICE("(anonymous)");
+    }
     sm_v8_node node = {.place = sink->place};
     sm_frame_id frame;
     int64_t parent;
-    SM_TRY(place_frame(sink, text, &frame.row));
+    SM_TRY(intern_frame(r, sink, name, file, &frame.row));
     SM_TRY(take_id(sink, text_of(r, FRAME_ID), &node.id));
     SM_TRY(sm_v8_define(&r->trace.frames, sink, &node, frame));
     SM_TRY(take_id(sink, text_of(r, PARENT_ID), &parent));
