@@ -7,6 +7,7 @@
 #include "report/amount.h"
 
 enum { STACK = SM_FIELD_COUNT, FIGURES };
+enum { NS_PER_MS = 1000000 };
 
 #define FIGURE(name, figure, ...)                                                          \
     {                                                                                      \
@@ -19,10 +20,12 @@ static const sm_column exact[] = {{"function", SM_FIELD_NAME, .is_text = true},
                                   FIGURE("allocated_bytes", ALLOCATED, .optional = false),
                                   FIGURE("peak_bytes", PEAK, .optional = false),
                                   FIGURE("leaked_bytes", LEAKED, .optional = false),
+                                  FIGURE("temporary_allocations", TEMPORARY, .optional = false),
                                   {"stack", STACK, .is_text = true}};
 static const sm_column figures_for_people[] = {
-    FIGURE("allocations", ALLOCATIONS, .optional = true), FIGURE("allocated", ALLOCATED, .optional = true),
-    FIGURE("peak", PEAK, .optional = true), FIGURE("leaked", LEAKED, .optional = true)};
+    FIGURE("allocations", ALLOCATIONS, .optional = true), FIGURE("temporary", TEMPORARY, .optional = true),
+    FIGURE("allocated", ALLOCATED, .optional = true), FIGURE("peak", PEAK, .optional = true),
+    FIGURE("leaked", LEAKED, .optional = true)};
 const sm_columns sm_heap_columns = SM_COLUMNS(exact);
 
 typedef struct heap_report {
@@ -55,7 +58,8 @@ static sm_cell cell(const void *context, uint32_t row, unsigned field)
 
 static void add_json(const void *context, sm_json_writer *json)
 {
-    static const char *const keys[] = {"allocated_bytes", "peak_bytes", "leaked_bytes", "allocations"};
+    static const char *const keys[] = {"allocated_bytes", "peak_bytes", "leaked_bytes", "allocations",
+                                       "temporary_allocations"};
     const heap_report *h = context;
     const sm_heap_peak *peak = &h->summary.peak;
     for (size_t i = 0; i < SM_FIGURE_COUNT; i++)
@@ -75,7 +79,8 @@ static void add_headline(const heap_report *h, const sm_measure *measures, sm_bu
             sm_buffer_amount(text, summary->total.of[i], &measures[i]);
         else
             sm_buffer_text(text, "unknown");
-        if (i == SM_FIGURE_PEAK && summary->peak.bytes && summary->peak.ts != SM_NULL) {
+        /* Before its clock first ticks, heaptrack's times tell only the order. */
+        if (i == SM_FIGURE_PEAK && summary->peak.bytes && summary->peak.ts >= NS_PER_MS) {
             sm_buffer_text(text, " at ");
             sm_buffer_amount(text, summary->peak.ts, &(sm_measure){.unit = SM_SLICE("ns"), .divisor = 1});
         }
@@ -122,7 +127,7 @@ sm_status sm_report_heap(sm_report *report, sm_query *query, sm_dataset *dataset
     for (uint32_t row = 0; row < summary->rows.count; row++) {
         const int64_t *of = summary->rows.at[row].of;
         if (of[SM_FIGURE_ALLOCATED] || of[SM_FIGURE_PEAK] || of[SM_FIGURE_LEAKED] ||
-            of[SM_FIGURE_ALLOCATIONS])
+            of[SM_FIGURE_ALLOCATIONS] || of[SM_FIGURE_TEMPORARY])
             SM_TRY(SM_VEC_PUSH(&report->rows, row));
     }
     return sm_report_take_page(report, page, &usual, 0);

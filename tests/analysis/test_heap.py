@@ -128,3 +128,22 @@ def test_what_cannot_be_told_is_an_error(run):
     assert "no allocations" in run("heap", stdin="a 1\n", status=1).stderr
     assert "cannot tell its peak" in run("top", "-m", "peak_space", stdin=DUMPS, status=1).stderr
     assert "sise" in run("heap", "--where", "sise > 1", stdin=DUMPS, status=2).stderr
+
+
+def test_inputs_with_and_without_rows_add_up(table):
+    paths = [FOLDER / "gprofng/pantry.er", FOLDER / "heaptrack/larder.heaptrack.zst"]
+    alone = [table("heap", path) for path in paths]
+    for options in (), ("--where", "true"):
+        both = table("heap", *paths, *options)
+        assert both["peak_bytes"] == max(answer["peak_bytes"] for answer in alone)
+        for key in "allocations", "allocated_bytes", "leaked_bytes", "temporary_allocations":
+            assert both[key] == sum(answer[key] for answer in alone)
+        assert table("top", *paths, FOLDER / "dhat/larder.json", "-m", "peak_space", *options)["total"] == (
+            sum(answer["peak_bytes"] for answer in alone) + 180_704)
+
+
+@pytest.mark.parametrize("metric, expected", [("peak_space", (None, None, 9, None)),
+                                              ("inuse_space", (None, None, None, 9))])
+def test_a_call_graph_with_one_figure(table, metric, expected):
+    lines = [f"events: {metric}", "fn=main", "cfn=malloc", "calls=1 1", "1 9", "fn=malloc", "1 9", ""]
+    assert by("function", table("heap", stdin="\n".join(lines))) == {"main": expected}

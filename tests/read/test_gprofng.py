@@ -174,6 +174,19 @@ def test_a_trip_through_mill_keeps_every_table(run, table, everything):
     assert table("heap", stdin=stored) == table("heap", everything)
 
 
+def test_a_block_that_is_freed_next_is_temporary(table, tmp_path):
+    e = Experiment()
+    for ts, (caller, *event) in enumerate([
+            ("a", MALLOC, 8, 0x10, 0), ("z", FREE, 0, 0, 0), ("z", FREE, 0, 0x10, 0),
+            ("b", MALLOC, 8, 0x10, 0), ("c", REALLOC, 9, 0x20, 0x10), ("d", MALLOC, 7, 0x30, 0),
+            ("z", FREE, 0, 0x20, 0), ("z", FREE, 0, 0x30, 0)]):
+        e.add("heaptrace", ts, f"main;{caller};malloc", *event)
+    folder = e.write(tmp_path / "heap.er")
+    for where, expected in ("true", {"a": 1, "b": 1, "c": 0, "d": 0}), ("size == 7", {"d": 0}):
+        rows = table("heap", folder, "--where", where)["rows"]
+        assert {row["function"]: row["temporary_allocations"] for row in rows} == expected
+
+
 def test_the_peak_is_replayed_for_each_filter(table, tmp_path):
     e = Experiment()
     for ts, event in enumerate([(MALLOC, 100, 0x10), (MALLOC, 7, 0x20), (FREE, 0, 0x10), (MALLOC, 60, 0x30),

@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "model/metric.h"
 #include "model/rewrite.h"
+#include "read/common/heap_tracker.h"
 
 static sm_metric_id metric_named(const sm_profile *profile, const char *name)
 {
@@ -12,6 +13,27 @@ static sm_metric_id metric_named(const sm_profile *profile, const char *name)
     bool is_known =
         !sm_metric_choose(profile, name, &metric, &(sm_error){0}) && !sm_metric_find_lacking(profile, metric);
     return is_known ? metric : SM_NO_METRIC;
+}
+
+/* Finds the run with the highest peak. Unless the replay found that one, its input may say when it was. */
+static void choose_peak(sm_heap_summary *summary, const sm_profile *profile)
+{
+    sm_heap_peak highest = {.ts = SM_NULL, .pid = SM_NULL};
+    for (uint32_t source = 0, run = 1; source < profile->sources.count; source++) {
+        for (uint32_t count = profile->sources.at[source].runs, end = run + count; run < end; run++) {
+            int64_t bytes =
+                sm_metric_total_of_runs(profile, summary->metrics[SM_FIGURE_PEAK], (sm_run_range){run, run});
+            if (bytes <= highest.bytes)
+                continue;
+            highest = (sm_heap_peak){bytes, .pid = SM_NULL, .run = run};
+            sm_slice time =
+                sm_profile_text(profile, sm_profile_property(profile, source, SM_PROPERTY_PEAK_TS));
+            if (count > 1 || !sm_parse_i64(time, &highest.ts))
+                highest.ts = SM_NULL;
+        }
+    }
+    if (highest.run != summary->peak.run)
+        summary->peak = highest;
 }
 
 sm_status sm_heap_summary_init(sm_heap_summary *summary, sm_profile *profile, bool keep_labels,
@@ -26,17 +48,20 @@ sm_status sm_heap_summary_init(sm_heap_summary *summary, sm_profile *profile, bo
     metrics[SM_FIGURE_ALLOCATED] = known.allocated ? metric_named(profile, "alloc_space") : SM_NO_METRIC;
     metrics[SM_FIGURE_LEAKED] = known.leaked ? metric_named(profile, "inuse_space") : SM_NO_METRIC;
     metrics[SM_FIGURE_PEAK] = SM_NO_METRIC;
-    if (known.peak)
+    if (known.peak) {
         SM_TRY(sm_heap_add_peak(profile, keep_labels, true, &metrics[SM_FIGURE_PEAK], &summary->peak, error));
-    for (size_t i = 0; i < SM_FIGURE_ALLOCATIONS; i++) {
+        choose_peak(summary, profile);
+    }
+    SM_TRY(sm_heap_add_temporary(profile, keep_labels, true));
+    metrics[SM_FIGURE_TEMPORARY] = metric_named(profile, SM_HEAP_TEMPORARY_METRIC);
+    for (size_t i = 0; i < SM_FIGURE_COUNT; i++) {
         summary->main_metric = metrics[i];
         if (metrics[i].row != SM_NO_METRIC.row)
             return SM_OK;
     }
     return sm_fail(error, SM_ERR_NOT_FOUND,
-                   "%s; `heap` reads heap profiles from gprofng, heapprofd, pprof, V8 and valgrind's "
-                   "--xtree-memory=full, and `stackmill info` "
-                   "lists an input's metrics",
+                   "%s; `heap` reads heap profiles from heaptrack, valgrind, gprofng, heapprofd, pprof and "
+                   "V8, and `stackmill info` lists an input's metrics",
                    profile->sources.count > 1 ? "the inputs share no measure of the heap"
                                               : "the input has no allocations");
 }
@@ -47,7 +72,9 @@ static bool is_allocator(const sm_profile *profile, sm_frame_id frame)
         "malloc",         "calloc", "realloc",  "reallocarray", "memalign", "aligned_alloc",
         "posix_memalign", "valloc", "pvalloc",  "mmap",         "mmap64",   "strdup",
         "strndup",        "wcsdup", "asprintf", "vasprintf",    "getline",  "getdelim"};
-    static const char *const starts[] = {"operator new", "_Znw", "_Zna", "__collector_"};
+    static const char *const starts[] = {
+        "operator new",   "_Znw",  "_Zna",           "__collector_",           "__rust_alloc",
+        "__rust_realloc", "__rg_", "alloc::alloc::", "<alloc::alloc::Global ", "<dhat::Alloc "};
     static const char *const vendors[] = {"__libc_", "__GI___libc_", "je_", "tc_", "scudo_", "__GI_", "__"};
     const sm_function *function = &profile->functions.at[profile->frames.at[frame.row].function.row];
     sm_slice name = sm_profile_text(profile, function->name);

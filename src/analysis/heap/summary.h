@@ -10,6 +10,7 @@ typedef enum sm_heap_figure {
     SM_FIGURE_PEAK,
     SM_FIGURE_LEAKED,
     SM_FIGURE_ALLOCATIONS,
+    SM_FIGURE_TEMPORARY,
     SM_FIGURE_COUNT
 } sm_heap_figure;
 
@@ -28,7 +29,7 @@ typedef struct sm_heap_summary {
     sm_pool stacks;           /* frames with ';' between them */
 } sm_heap_summary;
 
-/* Finds the metrics, and adds that of the peak. The profile must have its events, and its runs apart. */
+/* Finds the metrics, and adds those that come from events. The profile must have its runs apart. */
 sm_status sm_heap_summary_init(sm_heap_summary *summary, sm_profile *profile, bool keep_labels,
                                sm_error *error);
 

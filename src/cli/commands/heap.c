@@ -10,8 +10,7 @@ static sm_status run(sm_session *session)
     SM_TRY(sm_session_read_grouping(session, &by, &by_stack));
     SM_TRY(
         sm_session_read_table(session, &(sm_columns){sm_heap_columns.at, sm_heap_columns.count - !by_stack}));
-    session->options.read.events = SM_EVENTS_KEEP;
-    session->options.read.runs = session->options.any_metric = true;
+    session->options.is_for_heap = session->options.read.runs = session->options.any_metric = true;
     SM_TRY(sm_session_load(session));
     SM_TRY(
         sm_report_heap(&session->report, &session->query, &session->dataset, by, by_stack, &session->page));
@@ -24,6 +23,7 @@ const sm_command sm_command_heap = {
     .summary = "Show who allocated memory, held it at the peak, and leaked it",
     .examples = "stackmill heap app.er --sort peak_bytes  # who held the most at the peak\n"
                 "stackmill heap app.er --by stack --sort leaked_bytes  # leaks, with their stacks\n"
+                "stackmill heap heaptrack.app.zst --sort temporary_allocations  # who frees at once\n"
                 "stackmill heap app.er --where 'size >= 4KiB'  # the large blocks, and their own peak\n",
     .options = SM_OPTION_LIST(SM_OPT_BY, SM_OPT_OUTPUT),
     .groups =

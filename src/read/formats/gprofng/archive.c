@@ -10,7 +10,18 @@
 
 enum { CRC_POLYNOMIAL = 0x807, HASH_DIGITS = 11 };
 
-void sm_gprofng_archive_name(sm_buffer *name, sm_slice path)
+typedef struct code {
+    uint64_t start, end; /* offsets in the file */
+    const char *name;
+} code;
+
+typedef struct sm_gprofng_object {
+    bool is_missing;
+    SM_VEC(code) symbols; /* in order, without overlaps */
+} sm_gprofng_object;
+
+/* Appends the name that the copy of the file at `path` has in the folder. */
+static void add_name_of_copy(sm_buffer *name, sm_slice path)
 {
     static const char digits[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_";
     sm_slice base = sm_slice_basename(path);
@@ -26,13 +37,14 @@ void sm_gprofng_archive_name(sm_buffer *name, sm_slice path)
         sm_buffer_char(name, digits[crc & 63]);
 }
 
-static sm_status add_symbol(sm_gprofng_object *object, uint64_t start, uint64_t size, const char *name)
+static sm_status add_symbol(sm_gprofng_archive *archive, uint64_t start, uint64_t size, const char *name)
 {
-    sm_gprofng_symbol symbol = {start, start + size, sm_arena_copy(&object->names, sm_slice_of(name))};
-    return symbol.name ? SM_VEC_PUSH(&object->symbols, symbol) : SM_ERR_MEMORY;
+    code symbol = {start, start + size, sm_arena_copy(&archive->names, sm_slice_of(name))};
+    return symbol.name ? SM_VEC_PUSH(&archive->objects.at[archive->objects.count - 1].symbols, symbol)
+                       : SM_ERR_MEMORY;
 }
 
-static sm_status add_functions(sm_gprofng_object *object, sm_sink *sink, Elf *elf, Elf_Scn *table)
+static sm_status add_functions(sm_gprofng_archive *archive, Elf *elf, Elf_Scn *table)
 {
     GElf_Shdr header, home;
     Elf_Data *data = gelf_getshdr(table, &header) ? elf_getdata(table, NULL) : NULL;
@@ -43,13 +55,13 @@ static sm_status add_functions(sm_gprofng_object *object, sm_sink *sink, Elf *el
         const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
         if (!name || !*name || !gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &home))
             continue;
-        SM_TRY(sm_sink_charge_text(sink, strlen(name)));
-        SM_TRY(add_symbol(object, home.sh_offset + symbol.st_value - home.sh_addr, symbol.st_size, name));
+        SM_TRY(sm_sink_charge_text(archive->sink, strlen(name)));
+        SM_TRY(add_symbol(archive, home.sh_offset + symbol.st_value - home.sh_addr, symbol.st_size, name));
     }
     return SM_OK;
 }
 
-static sm_status add_sections(sm_gprofng_object *object, sm_sink *sink, Elf *elf)
+static sm_status add_sections(sm_gprofng_archive *archive, Elf *elf)
 {
     Elf_Scn *table = NULL;
     size_t names = 0;
@@ -60,15 +72,15 @@ static sm_status add_sections(sm_gprofng_object *object, sm_sink *sink, Elf *elf
             table = section;
         const char *name = elf_strptr(elf, names, header.sh_name);
         if (name && strcmp(name, ".plt") == 0)
-            SM_TRY(add_symbol(object, header.sh_offset, header.sh_size, "@plt"));
+            SM_TRY(add_symbol(archive, header.sh_offset, header.sh_size, "@plt"));
     }
-    return table ? add_functions(object, sink, elf, table) : SM_OK;
+    return table ? add_functions(archive, elf, table) : SM_OK;
 }
 
 /* Of several names for one place, the shortest comes first. */
 static int compare_symbols(const void *left, const void *right)
 {
-    const sm_gprofng_symbol *a = left, *b = right;
+    const code *a = left, *b = right;
     if (a->start != b->start)
         return SM_ORDER(a->start, b->start);
     size_t a_size = strlen(a->name), b_size = strlen(b->name);
@@ -80,7 +92,7 @@ static void settle_symbols(sm_gprofng_object *object)
 {
     if (!object->symbols.count)
         return;
-    sm_gprofng_symbol *symbols = object->symbols.at, *last = symbols;
+    code *symbols = object->symbols.at, *last = symbols;
     qsort(symbols, object->symbols.count, sizeof *symbols, compare_symbols);
     for (size_t i = 1; i < object->symbols.count; i++) {
         if (symbols[i].start == last->start) {
@@ -94,32 +106,43 @@ static void settle_symbols(sm_gprofng_object *object)
     object->symbols.count = (size_t)(last - symbols) + 1;
 }
 
-sm_status sm_gprofng_object_open(sm_gprofng_object *object, sm_sink *sink, const char *copy)
+static sm_status read_copy(sm_gprofng_archive *archive, sm_gprofng_object *object, const char *copy)
 {
     sm_elf_file file;
-    object->is_opened = true;
-    object->is_missing = !sm_elf_file_open(&file, copy);
-    if (object->is_missing)
+    if (!sm_elf_file_open(&file, copy))
         return SM_OK;
     size_t size = 0, sections = 0;
     elf_rawfile(file.elf, &size);
-    sm_sink_add_budget(sink, size);
+    sm_sink_add_budget(archive->sink, size);
     /* Section headers come last, so a copy that is cut short has none. */
     object->is_missing = elf_getshdrnum(file.elf, &sections) != 0 || !sections;
-    sm_status status = add_sections(object, sink, file.elf);
+    sm_status status = add_sections(archive, file.elf);
     sm_elf_file_close(&file);
     if (!status)
         settle_symbols(object);
     return status;
 }
 
-void sm_gprofng_object_fini(sm_gprofng_object *object)
+static sm_status add_object(sm_gprofng_archive *archive, sm_slice path)
 {
-    SM_VEC_FINI(&object->symbols);
-    sm_arena_fini(&object->names);
+    SM_TRY(SM_VEC_PUSH(&archive->objects, (sm_gprofng_object){.is_missing = true}));
+    sm_gprofng_object *object = &archive->objects.at[archive->objects.count - 1];
+    archive->text.count = 0;
+    sm_buffer_printf(&archive->text, "%s/", archive->folder);
+    add_name_of_copy(&archive->text, path);
+    SM_TRY(read_copy(archive, object, sm_buffer_string(&archive->text)));
+    /* Code that no file backs, such as [vdso], has nothing to archive. */
+    if (!object->is_missing || !sm_slice_starts(path, "/"))
+        return SM_OK;
+    sm_error text;
+    sm_error_set(&text,
+                 "the archive has no readable copy of %s; its frames are named by address (`gprofng archive` "
+                 "makes the copies)",
+                 path.at);
+    return sm_sink_itemise(archive->sink, &(sm_damage_kind){"missing_archive", text.message, false});
 }
 
-void sm_gprofng_object_name(const sm_gprofng_object *object, sm_slice path, uint64_t offset, sm_buffer *name)
+static void name_code(const sm_gprofng_object *object, sm_slice path, uint64_t offset, sm_buffer *name)
 {
     size_t after = 0;
     for (size_t high = object->symbols.count; after < high;) {
@@ -129,7 +152,7 @@ void sm_gprofng_object_name(const sm_gprofng_object *object, sm_slice path, uint
         else
             high = middle;
     }
-    sm_gprofng_symbol before = after ? object->symbols.at[after - 1] : (sm_gprofng_symbol){0, 0, ""};
+    code before = after ? object->symbols.at[after - 1] : (code){0, 0, ""};
     sm_slice base = sm_slice_basename(path);
     name->count = 0;
     if (object->is_missing)
@@ -140,4 +163,29 @@ void sm_gprofng_object_name(const sm_gprofng_object *object, sm_slice path, uint
         name->count = 0;
         sm_buffer_text(name, before.name);
     }
+}
+
+sm_status sm_gprofng_archive_name(void *archive, const sm_mapping *mapping, uint64_t offset,
+                                  sm_string_id *name)
+{
+    sm_gprofng_archive *a = archive;
+    sm_slice path = sm_profile_text(a->sink->profile, mapping->path);
+    if (!sm_id_map_get(&a->rows, mapping->path.row)) {
+        SM_TRY(add_object(a, path));
+        SM_TRY(sm_id_map_set(&a->rows, mapping->path.row, (uint32_t)a->objects.count));
+    }
+    name_code(&a->objects.at[sm_id_map_get(&a->rows, mapping->path.row) - 1], path, offset, &a->text);
+    SM_TRY(a->text.status);
+    SM_TRY(sm_sink_charge_text(a->sink, a->text.count));
+    return sm_profile_string(a->sink->profile, sm_buffer_slice(&a->text), name);
+}
+
+void sm_gprofng_archive_fini(sm_gprofng_archive *archive)
+{
+    for (size_t i = 0; i < archive->objects.count; i++)
+        SM_VEC_FINI(&archive->objects.at[i].symbols);
+    SM_VEC_FINI(&archive->objects);
+    sm_id_map_fini(&archive->rows);
+    sm_arena_fini(&archive->names);
+    sm_buffer_fini(&archive->text);
 }

@@ -1,201 +1,133 @@
 /* Events whose cost is in their own packet: clock ticks, waits for locks, I/O, and kinds that only log.xml
- * describes. A packet becomes the cells of a row, and the table's rules make the sums from those. */
-#include "read/formats/gprofng/events.h"
-
-#include <ctype.h>
+ * describes. */
 #include <math.h>
 
-#include "read/formats/gprofng/descriptors.h"
+#include "read/formats/gprofng/process.h"
 
-enum { IO_KINDS = 10 };
+enum { IO_OPEN = 2, IO_CLOSE = 3, IO_KINDS = 10 };
 
-typedef struct column {
-    sm_gprofng_field field;
-    uint32_t cell;
-} column;
+/* Only the call that opens a file names it; later ones give its descriptor. So calls wait until they can be
+ * put in order of time. */
+typedef struct io_call {
+    sm_event event;
+    int64_t values[SM_GPROFNG_IO_VALUES];
+    int64_t original_fd; /* the one that it duplicates, or -1 */
+    size_t number;
+} io_call;
 
 typedef struct reader {
-    const sm_gprofng_trace *trace;
-    sm_sink *sink;
-    sm_gprofng_kind kind;
+    sm_gprofng_process *process;
+    const sm_gprofng_layout *layout;
     bool keeps_rows;
-    sm_gprofng_header header;
-    sm_gprofng_field ticks, asked, original_fd; /* fields that are no column */
-    SM_VEC(column) columns;
-    sm_i64_vec cells;
-    sm_gprofng_descriptors descriptors;
+    sm_gprofng_field original_fd;
+    SM_VEC(io_call) calls;
+    sm_id_map paths; /* from a descriptor to a string */
 } reader;
 
-static sm_status map_field(reader *r, const char *name, uint32_t cell)
+static sm_status read_value(const reader *r, const char *packet, const sm_gprofng_field *field,
+                            int64_t *value)
 {
-    column mapped = {sm_gprofng_number_field(r->trace->layout, name), cell};
-    return mapped.field.type ? SM_VEC_PUSH(&r->columns, mapped) : SM_OK;
-}
-
-static sm_status map_io(reader *r)
-{
-    column path = {sm_gprofng_any_field(r->trace->layout, "IOFNAME"), SM_IO_PATH};
-    if (r->keeps_rows && path.field.type == SM_GPROFNG_STRING)
-        SM_TRY(SM_VEC_PUSH(&r->columns, path));
-    r->asked = sm_gprofng_number_field(r->trace->layout, "IORQST");
-    r->original_fd = sm_gprofng_number_field(r->trace->layout, "IOOFD");
-    SM_TRY(map_field(r, "IOTYPE", SM_IO_KIND));
-    SM_TRY(map_field(r, "IOFD", SM_IO_FD));
-    return map_field(r, "IONBYTE", SM_IO_BYTES);
-}
-
-/* The column has the field's name in lower case. */
-static sm_status map_other_field(reader *r, const sm_gprofng_field *field)
-{
-    static const char *const in_every_table[] = {"TSTAMP", "LWPID", "THRID", "FRINFO"};
-    for (size_t i = 0; i < SM_COUNT(in_every_table); i++) {
-        if (strcmp(field->name, in_every_table[i]) == 0)
-            return SM_OK;
-    }
-    sm_error name;
-    sm_error_set(&name, "%s", strcmp(field->name, "CPUID") == 0 ? "cpu_id" : field->name);
-    for (char *c = name.message; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    sm_column_spec spec = {name.message, SM_TYPE_INTEGER, field->description, .unit = NULL};
-    if (field->type >= SM_GPROFNG_DOUBLE)
-        spec.type = field->type == SM_GPROFNG_DOUBLE ? SM_TYPE_DOUBLE : SM_TYPE_STRING;
-    column mapped = {.field = *field};
-    SM_TRY(sm_sink_column(r->sink, r->trace->target.table, &spec, &mapped.cell));
-    return SM_VEC_PUSH(&r->columns, mapped);
-}
-
-static sm_status map_fields(reader *r)
-{
-    const sm_gprofng_layout *layout = r->trace->layout;
-    switch (r->kind) {
-    case SM_GPROFNG_CLOCK:
-        r->ticks = sm_gprofng_number_field(layout, "NTICK");
-        return map_field(r, "CPUID", SM_SAMPLE_CPU_ID);
-    case SM_GPROFNG_SYNC:
-        r->asked = sm_gprofng_number_field(layout, "SRQST");
-        return map_field(r, "SOBJ", SM_SYNC_LOCK);
-    case SM_GPROFNG_IO:
-        return map_io(r);
-    default:
-        for (size_t i = 0; r->sink->options->events && i < layout->fields.count; i++)
-            SM_TRY(map_other_field(r, &layout->fields.at[i]));
-        return SM_OK;
-    }
-}
-
-/* A cell is finite or unknown, and the bits of -0.0 would read as unknown. */
-static int64_t real_cell(int64_t bits)
-{
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return !isfinite(value) ? SM_NULL : bits == SM_NULL ? 0 : bits;
-}
-
-static sm_status read_cell(reader *r, const char *packet, const sm_gprofng_field *field, int64_t *cell)
-{
-    if (field->type != SM_GPROFNG_STRING) {
-        *cell = sm_gprofng_get(packet, field);
-        *cell = field->type == SM_GPROFNG_DOUBLE ? real_cell(*cell) : *cell;
-        return SM_OK;
-    }
-    sm_string_id text;
-    SM_TRY(sm_profile_string(r->sink->profile, sm_gprofng_get_text(packet, field), &text));
-    *cell = text.row ? (int64_t)text.row : SM_NULL;
-    return SM_OK;
-}
-
-/* Fills the cells that are no plain copy of a field. False if the packet makes no sense. */
-static bool derive_cells(const reader *r, const char *packet, int64_t ts, int64_t *cells)
-{
-    int64_t duration = sm_gprofng_minus(ts, sm_gprofng_get(packet, &r->asked));
-    switch (r->kind) {
-    case SM_GPROFNG_CLOCK:
-        return !__builtin_mul_overflow(sm_gprofng_get(packet, &r->ticks), r->trace->layout->tick_ns,
-                                       &cells[SM_GPROFNG_SAMPLE_TIME]);
-    case SM_GPROFNG_SYNC:
-        cells[SM_SYNC_DURATION] = duration;
-        return true;
-    case SM_GPROFNG_IO:
-        cells[SM_IO_DURATION] = duration;
-        return (uint64_t)cells[SM_IO_KIND] < IO_KINDS;
-    default:
-        return true;
-    }
-}
-
-static sm_status add_sums(const reader *r, uint32_t sum_row, const int64_t *cells)
-{
-    const sm_gprofng_target *target = &r->trace->target;
-    for (const sm_event_rule *rule = target->rules; rule < target->rules + target->rule_count; rule++) {
-        int64_t value = rule->column == SM_NO_COLUMN ? 1 : cells[rule->column];
-        if (value == SM_NULL || (rule->kinds && !(rule->kinds >> cells[SM_IO_KIND] & 1)))
-            continue;
-        value = rule->divisor ? value / rule->divisor * rule->factor : value;
-        SM_TRY(sm_sink_add(r->sink, SM_PART_SAMPLES, sum_row, rule->metric, value));
+    *value = field->type && field->type != SM_GPROFNG_STRING ? sm_gprofng_get(packet, field) : SM_NULL;
+    if (field->type == SM_GPROFNG_DOUBLE) {
+        /* A cell is finite or unknown, and the bits of -0.0 would read as unknown. */
+        double real;
+        memcpy(&real, value, sizeof real);
+        *value = !isfinite(real) ? SM_NULL : *value == SM_NULL ? 0 : *value;
+    } else if (field->type == SM_GPROFNG_STRING && r->keeps_rows) {
+        const char *start = packet + field->offset;
+        sm_string_id text;
+        SM_TRY(sm_profile_string(r->process->sink->profile,
+                                 (sm_slice){start, strnlen(start, sm_gprofng_u16(packet) - field->offset)},
+                                 &text));
+        *value = text.row ? (int64_t)text.row : SM_NULL;
     }
     return SM_OK;
+}
+
+/* Turns ticks, or the start of a wait, into a length of time. False if the packet makes no sense. */
+static bool derive_time(const reader *r, int64_t end_ns, int64_t *values)
+{
+    int64_t *time = &values[SM_GPROFNG_TIME];
+    if (r->layout->kind == SM_GPROFNG_CLOCK)
+        return !__builtin_mul_overflow(*time, r->layout->tick_ns, time);
+    if (r->layout->kind != SM_GPROFNG_OTHER)
+        *time = sm_gprofng_minus(end_ns, *time);
+    return r->layout->kind != SM_GPROFNG_IO || (uint64_t)values[SM_GPROFNG_IO_KIND] < IO_KINDS;
 }
 
 static sm_status read_packet(reader *r, const char *packet)
 {
-    sm_gprofng_process *process = r->trace->process;
-    int64_t *cells = r->cells.at;
-    sm_gprofng_origin origin = sm_gprofng_origin_of(packet, &r->header);
-    for (size_t i = 0; i < r->columns.count; i++)
-        SM_TRY(read_cell(r, packet, &r->columns.at[i].field, &cells[r->columns.at[i].cell]));
-    if (!derive_cells(r, packet, origin.ts, cells))
-        return sm_sink_damage(r->sink, &sm_gprofng_damage_bad_packet);
+    sm_gprofng_process *process = r->process;
+    int64_t values[SM_GPROFNG_MAX_FIELDS], end_ns = sm_gprofng_get(packet, &r->layout->time),
+                                           ts = sm_gprofng_minus(end_ns, process->zero_ns);
+    for (size_t i = 0; i < r->layout->sources.count; i++)
+        SM_TRY(read_value(r, packet, &r->layout->sources.at[i], &values[i]));
+    if (!derive_time(r, end_ns, values))
+        return sm_sink_damage(process->sink, &sm_gprofng_damage_bad_packet);
+    sm_gprofng_site_key key = {sm_gprofng_get(packet, &r->layout->thread),
+                               sm_gprofng_get(packet, &r->layout->stack),
+                               sm_address_space_epoch(&process->space, ts).from_ns};
     uint32_t site;
-    SM_TRY(sm_gprofng_process_site(process, &origin, &site));
-    SM_TRY(add_sums(r, process->sites.at[site].sum_row, cells));
-    if (!r->sink->options->events)
-        return SM_OK;
-    sm_event event = sm_gprofng_process_event(process, site, origin.ts);
-    event.ts = r->header.time.type ? event.ts : SM_NULL;
-    event.tid = r->header.thread.type ? event.tid : SM_NULL;
-    if (r->kind == SM_GPROFNG_IO && r->keeps_rows) {
-        sm_gprofng_io_call call = {event.ts,
-                                   r->original_fd.type ? sm_gprofng_get(packet, &r->original_fd) : -1,
-                                   r->sink->profile->tables.at[r->trace->target.table].count};
-        SM_TRY(SM_VEC_PUSH(&r->descriptors.calls, call));
-    }
-    return sm_sink_event(r->sink, r->trace->target.table, &event, cells);
+    SM_TRY(sm_gprofng_find_site(process, key, &site));
+    sm_event event = process->sites.at[site];
+    event.ts = r->layout->time.type ? ts : SM_NULL;
+    event.tid = r->layout->thread.type ? event.tid : SM_NULL;
+    if (r->layout->kind != SM_GPROFNG_IO || !r->keeps_rows)
+        return sm_sink_sample(process->sink, r->layout->samples, &event, values);
+    io_call call = {event, .original_fd = r->original_fd.type ? sm_gprofng_get(packet, &r->original_fd) : -1,
+                    .number = r->calls.count};
+    memcpy(call.values, values, sizeof call.values);
+    return SM_VEC_PUSH(&r->calls, call);
 }
 
-static sm_status join(void *context, const sm_gprofng_chunk *chunk)
+static sm_status join(void *context, sm_gprofng_chunk *chunk)
 {
     reader *r = context;
     for (size_t i = 0; i < chunk->packets.count; i++) {
-        r->sink->place = chunk->offset + chunk->packets.at[i];
+        r->process->sink->place = chunk->offset + chunk->packets.at[i];
         SM_TRY(read_packet(r, chunk->bytes.at + chunk->packets.at[i]));
     }
     return SM_OK;
 }
 
-static sm_status read_all(reader *r)
+static int compare_calls(const void *left, const void *right)
 {
-    const sm_gprofng_trace *trace = r->trace;
-    SM_TRY(map_fields(r));
-    sm_events *table = r->sink->options->events ? &r->sink->profile->tables.at[trace->target.table] : NULL;
-    for (size_t i = 0; i < SM_IO_CELLS || (table && i < table->columns.count); i++)
-        SM_TRY(SM_VEC_PUSH(&r->cells, SM_NULL));
-    sm_gprofng_walk walk = {r, trace->layout->type, trace->layout->least_size, trace->is_repeat, NULL, join};
-    SM_TRY(sm_gprofng_walk_file(r->sink, &trace->file, &walk));
-    return r->descriptors.calls.count ? sm_gprofng_descriptors_name(&r->descriptors, r->sink->profile, table)
-                                      : SM_OK;
+    const io_call *a = left, *b = right;
+    return a->event.ts != b->event.ts ? SM_ORDER(a->event.ts, b->event.ts) : SM_ORDER(a->number, b->number);
 }
 
-sm_status sm_gprofng_read_events(const sm_gprofng_trace *trace)
+static sm_status report_calls(reader *r)
 {
-    sm_sink *sink = trace->process->sink;
-    reader r = {.trace = trace,
-                .sink = sink,
-                .kind = sm_gprofng_kind_of(trace->layout),
-                .keeps_rows = sink->options->events >= SM_EVENTS_FILTER,
-                .header = sm_gprofng_header_of(trace->layout)};
-    sm_status status = read_all(&r);
-    SM_VEC_FINI(&r.columns);
-    SM_VEC_FINI(&r.cells);
-    sm_gprofng_descriptors_fini(&r.descriptors);
+    static const char *const standard[] = {"stdin", "stdout", "stderr"};
+    sm_sink *sink = r->process->sink;
+    for (size_t fd = 0; fd < SM_COUNT(standard); fd++) {
+        sm_string_id name;
+        SM_TRY(sm_profile_string(sink->profile, sm_slice_of(standard[fd]), &name));
+        SM_TRY(sm_id_map_set(&r->paths, fd, name.row));
+    }
+    qsort(r->calls.at, r->calls.count, sizeof *r->calls.at, compare_calls);
+    for (io_call *call = r->calls.at; call < r->calls.at + r->calls.count; call++) {
+        int64_t kind = call->values[SM_GPROFNG_IO_KIND], fd = call->values[SM_GPROFNG_IO_FD],
+                *cell = &call->values[SM_GPROFNG_IO_PATH];
+        uint32_t path = *cell != SM_NULL
+                            ? (uint32_t)*cell
+                            : sm_id_map_get(&r->paths, (uint64_t)(kind == IO_OPEN ? call->original_fd : fd));
+        if (fd >= 0 && (kind == IO_OPEN || kind == IO_CLOSE))
+            SM_TRY(sm_id_map_set(&r->paths, (uint64_t)fd, kind == IO_OPEN ? path : 0));
+        *cell = path ? (int64_t)path : SM_NULL;
+        SM_TRY(sm_sink_sample(sink, r->layout->samples, &call->event, call->values));
+    }
+    return SM_OK;
+}
+
+sm_status sm_gprofng_read_events(sm_gprofng_process *process, const sm_gprofng_layout *layout)
+{
+    reader r = {process, layout, process->sink->options->events >= SM_EVENTS_FILTER,
+                .original_fd = sm_gprofng_number_field(layout, "IOOFD")};
+    sm_status status = sm_gprofng_walk_file(
+        process->sink, &(sm_gprofng_walk){&r, layout->type, layout->least_size, .join = join});
+    status = status || !r.calls.count ? status : report_calls(&r);
+    SM_VEC_FINI(&r.calls);
+    sm_id_map_fini(&r.paths);
     return status;
 }

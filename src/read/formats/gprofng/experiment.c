@@ -14,7 +14,8 @@
 #include <unistd.h>
 
 #include "read/format.h"
-#include "read/formats/gprofng/events.h"
+#include "read/formats/gprofng/archive.h"
+#include "read/formats/gprofng/process.h"
 
 static const sm_damage_kind timer_fault = {"timer_fault",
                                            "the collector lost its clock timer (a fault of gprofng 2.40), so "
@@ -31,20 +32,25 @@ static const sm_damage_kind bad_descendant = {
 typedef struct member {
     const char *folder;
     sm_gprofng_log log;
-    sm_string_id name;
+    sm_slice name;
 } member;
 
 typedef struct reader {
     sm_sink *sink;
     SM_VEC(member) members; /* the first process comes first */
     sm_arena folders;
-    sm_gprofng_objects objects;
+    sm_gprofng_archive archive;
     sm_buffer path;
 } reader;
 
+/* Points the sink at the start of a file. */
 static sm_status turn_to(reader *r, const char *folder, const char *name)
 {
-    return sm_gprofng_file_name(r->sink, &r->path, folder, name);
+    r->path.count = r->sink->place = 0;
+    sm_buffer_printf(&r->path, "%s%s%s", folder, sm_slice_ends(sm_slice_of(folder), "/") ? "" : "/", name);
+    r->sink->name = sm_buffer_string(&r->path);
+    r->sink->place_is_line = false;
+    return r->path.status;
 }
 
 static sm_status keep_path(reader *r, const char *folder, const char *name, const char **path)
@@ -56,20 +62,19 @@ static sm_status keep_path(reader *r, const char *folder, const char *name, cons
 
 /* A process is called after its program. A fork's log does not name that, so it takes its parent's name, and
  * the parent is the last member whose lineage starts the fork's. */
-static sm_status name_member(reader *r, member *m)
+static sm_slice name_of(const reader *r, const member *m)
 {
     sm_slice command = sm_profile_text(r->sink->profile, m->log.command), program = command;
     sm_slice_next(&command, ' ', &program);
     if (!sm_slice_is(program, "(fork)") || m == r->members.at)
-        return sm_profile_string(r->sink->profile, sm_slice_basename(program), &m->name);
+        return sm_slice_basename(program);
     const member *parent = m;
     while (--parent > r->members.at) {
         size_t size = strlen(parent->folder) - strlen(".er");
         if (strncmp(parent->folder, m->folder, size) == 0 && m->folder[size] == '_')
             break;
     }
-    m->name = parent->name;
-    return SM_OK;
+    return parent->name;
 }
 
 static sm_status add_member(reader *r, const char *folder)
@@ -78,8 +83,9 @@ static sm_status add_member(reader *r, const char *folder)
     member *m = &r->members.at[r->members.count - 1];
     SM_TRY(turn_to(r, folder, "log.xml"));
     SM_TRY(sm_gprofng_log_read(r->sink, &m->log));
+    m->name = name_of(r, m);
     if (m->log.is_experiment && m->log.word_bits == 64)
-        return name_member(r, m);
+        return SM_OK;
     r->sink->place = 1;
     if (m == r->members.at)
         return sm_sink_fail(r->sink, SM_ERR_FORMAT, "%s",
@@ -112,14 +118,6 @@ static sm_status add_descendants(reader *r, const char *folder)
     return status;
 }
 
-/* A descendant that is read by itself has its archives in the folder above. */
-static sm_status find_archives(reader *r, const char *folder)
-{
-    SM_TRY(keep_path(r, folder, "archives", &r->objects.folder));
-    return access(r->objects.folder, F_OK) == 0 ? SM_OK
-                                                : keep_path(r, folder, "../archives", &r->objects.folder);
-}
-
 static sm_status describe(reader *r)
 {
     sm_profile *profile = r->sink->profile;
@@ -146,62 +144,46 @@ static sm_status describe(reader *r)
 /* Does it by kind, so that the default metric does not depend on the order in a log. */
 static sm_status declare_kind(reader *r, sm_gprofng_kind kind)
 {
-    for (size_t i = 0; i < r->members.count; i++) {
-        const sm_gprofng_log *log = &r->members.at[i].log;
-        for (size_t j = 0; j < log->layouts.count; j++) {
-            sm_gprofng_target target;
-            if (sm_gprofng_kind_of(&log->layouts.at[j]) == kind)
-                SM_TRY(sm_gprofng_declare(r->sink, &log->layouts.at[j], &target));
-        }
+    for (member *m = r->members.at; m < r->members.at + r->members.count; m++) {
+        for (size_t i = 0; i < m->log.layouts.count; i++)
+            SM_TRY(sm_gprofng_declare(r->sink, &m->log.layouts.at[i], kind));
     }
     return SM_OK;
 }
 
-static sm_status read_trace(reader *r, const member *m, sm_gprofng_process *process, size_t index)
+static sm_status read_trace(reader *r, const member *m, sm_gprofng_process *process,
+                            const sm_gprofng_layout *layout)
 {
-    const sm_gprofng_layout *layout = &m->log.layouts.at[index];
-    sm_gprofng_kind kind = sm_gprofng_kind_of(layout);
-    sm_gprofng_trace trace = {.process = process, .layout = layout};
-    for (size_t i = 0; i < index; i++) {
-        const sm_gprofng_layout *earlier = &m->log.layouts.at[i];
+    for (const sm_gprofng_layout *earlier = m->log.layouts.at; earlier < layout; earlier++) {
         if (earlier->file == layout->file && earlier->type == layout->type)
             return SM_OK;
-        trace.is_repeat |= earlier->file == layout->file;
     }
     r->sink->name = m->folder;
-    if (kind == SM_GPROFNG_CLOCK && m->log.lost_timer)
+    if (layout->kind == SM_GPROFNG_CLOCK && m->log.lost_timer)
         SM_TRY(sm_sink_damage(r->sink, &timer_fault));
     SM_TRY(turn_to(r, m->folder, layout->file));
-    if (!sm_gprofng_is_complete(layout))
+    if (!layout->is_complete)
         return sm_sink_damage(r->sink, &bad_layout);
-    SM_TRY(sm_gprofng_declare(r->sink, layout, &trace.target));
-    sm_status status = sm_gprofng_file_open(r->sink, &trace.file);
-    if (!status)
-        status = kind == SM_GPROFNG_HEAP ? sm_gprofng_read_heap(&trace) : sm_gprofng_read_events(&trace);
-    sm_gprofng_file_close(&trace.file);
-    return status;
+    return layout->kind == SM_GPROFNG_HEAP ? sm_gprofng_read_heap(process, layout)
+                                           : sm_gprofng_read_events(process, layout);
 }
 
 static sm_status read_files(reader *r, const member *m, sm_gprofng_process *process)
 {
     SM_TRY(turn_to(r, m->folder, "map.xml"));
-    SM_TRY(sm_gprofng_space_read(&process->space));
+    SM_TRY(sm_gprofng_read_map(process));
     SM_TRY(turn_to(r, m->folder, "data.frameinfo"));
-    SM_TRY(sm_gprofng_stacks_read(&process->stacks));
+    SM_TRY(sm_gprofng_read_stacks(process));
     for (size_t i = 0; i < m->log.layouts.count; i++)
-        SM_TRY(read_trace(r, m, process, i));
+        SM_TRY(read_trace(r, m, process, &m->log.layouts.at[i]));
     SM_TRY(turn_to(r, m->folder, "overview"));
     return sm_gprofng_read_overview(process);
 }
 
 static sm_status read_member(reader *r, const member *m)
 {
-    sm_gprofng_process process = {.sink = r->sink,
-                                  .log = &m->log,
-                                  .name = m->name,
-                                  .zero_ns = r->members.at[0].log.start_ns,
-                                  .space = {.sink = r->sink, .objects = &r->objects},
-                                  .stacks = {.space = &process.space}};
+    sm_gprofng_process process = {r->sink, &m->log, m->name, r->members.at[0].log.start_ns,
+                                  .space = {r->sink, sm_gprofng_archive_name, .context = &r->archive}};
     sm_status status = read_files(r, m, &process);
     sm_gprofng_process_fini(&process);
     return status;
@@ -211,9 +193,12 @@ static sm_status read_experiment(reader *r, const char *folder)
 {
     SM_TRY(add_member(r, folder));
     SM_TRY(add_descendants(r, folder));
-    SM_TRY(find_archives(r, folder));
+    /* A descendant that is read by itself has its archives in the folder above. */
+    SM_TRY(keep_path(r, folder, "archives", &r->archive.folder));
+    if (access(r->archive.folder, F_OK) != 0)
+        SM_TRY(keep_path(r, folder, "../archives", &r->archive.folder));
     SM_TRY(describe(r));
-    for (unsigned kind = 0; kind < SM_GPROFNG_KINDS; kind++)
+    for (unsigned kind = 0; kind <= SM_GPROFNG_OTHER; kind++)
         SM_TRY(declare_kind(r, (sm_gprofng_kind)kind));
     for (size_t i = 0; i < r->members.count; i++)
         SM_TRY(read_member(r, &r->members.at[i]));
@@ -221,32 +206,25 @@ static sm_status read_experiment(reader *r, const char *folder)
     return r->members.at[0].log.has_ended ? SM_OK : sm_sink_damage(r->sink, &unfinished);
 }
 
-static sm_status read_bundle(void *state, sm_sink *sink, const char *folder)
+static sm_status read_folder(void *state, sm_sink *sink, const char *folder)
 {
-    reader *r = state;
+    (void)state;
     const char *name = sink->name;
-    r->sink = sink;
-    sm_status status = read_experiment(r, folder);
+    reader r = {sink, .archive.sink = sink};
+    sm_status status = read_experiment(&r, folder);
     sink->name = name;
+    for (size_t i = 0; i < r.members.count; i++)
+        sm_gprofng_log_fini(&r.members.at[i].log);
+    SM_VEC_FINI(&r.members);
+    sm_arena_fini(&r.folders);
+    sm_gprofng_archive_fini(&r.archive);
+    sm_buffer_fini(&r.path);
     return status;
-}
-
-static void reader_fini(void *state)
-{
-    reader *r = state;
-    for (size_t i = 0; i < r->members.count; i++)
-        sm_gprofng_log_fini(&r->members.at[i].log);
-    SM_VEC_FINI(&r->members);
-    sm_arena_fini(&r->folders);
-    sm_gprofng_objects_fini(&r->objects);
-    sm_buffer_fini(&r->path);
 }
 
 const sm_format sm_format_gprofng = {
     .name = "gprofng",
     .kind = SM_FOLDER,
     .detail = SM_DETAIL_ADDRESSES | SM_DETAIL_LABELS | SM_DETAIL_TIMES,
-    .reader_size = sizeof(reader),
-    .reader_fini = reader_fini,
-    .read_folder = read_bundle,
+    .read_folder = read_folder,
 };

@@ -8,9 +8,9 @@
  *     <event kind="run" tstamp="581.970483428" time="1798196231"/> */
 #include "read/formats/gprofng/log.h"
 
-#include "read/formats/gprofng/xml.h"
+#include "base/dates.h"
 
-enum { NS_PER_US = 1000, NS_PER_S = 1000000000, TIMER_CHANGED = 207, MAX_LAYOUTS = 64, MAX_FIELDS = 256 };
+enum { NS_PER_US = 1000, TIMER_CHANGED = 207, MAX_LAYOUTS = 64 };
 
 static const struct {
     const char *name;
@@ -31,7 +31,7 @@ typedef struct parser {
 static sm_status keep_text(parser *p, const sm_gprofng_element *element, const char *name, const char **text)
 {
     sm_string_id id;
-    SM_TRY(sm_profile_string(p->sink->profile, sm_gprofng_attribute(element, name), &id));
+    SM_TRY(sm_gprofng_text(p->sink, sm_gprofng_attribute(element, name), &id));
     *text = sm_profile_text(p->sink->profile, id).at;
     return SM_OK;
 }
@@ -72,8 +72,9 @@ static sm_status add_field(parser *p, const sm_gprofng_element *element)
     uint64_t offset;
     if (!field.type || !*field.name || !sm_gprofng_number(element, "offset", &offset) || offset > UINT16_MAX)
         return sm_sink_damage(p->sink, &sm_damage_bad_line);
-    if (layout->fields.count == MAX_FIELDS)
-        return sm_sink_fail(p->sink, SM_ERR_LIMIT, "a kind of packet has more than %d fields", MAX_FIELDS);
+    if (layout->fields.count == SM_GPROFNG_MAX_FIELDS)
+        return sm_sink_fail(p->sink, SM_ERR_LIMIT, "a kind of packet has more than %d fields",
+                            SM_GPROFNG_MAX_FIELDS);
     field.offset = (uint32_t)offset;
     if (layout->least_size < field.offset + types[field.type].size)
         layout->least_size = field.offset + types[field.type].size;
@@ -102,8 +103,8 @@ static void note_event(sm_gprofng_log *log, const sm_gprofng_element *element)
         return;
     if (sm_slice_is(kind, "run")) {
         log->start_ns = ns;
-        if (sm_gprofng_number(element, "time", &number) && number < INT64_MAX / NS_PER_S)
-            log->date_ns = (int64_t)number * NS_PER_S;
+        if (sm_gprofng_number(element, "time", &number) && number < INT64_MAX / SM_NS_PER_S)
+            log->date_ns = (int64_t)number * SM_NS_PER_S;
     } else if (ns > log->duration_ns) {
         log->duration_ns = ns;
     }
@@ -134,9 +135,9 @@ static sm_status on_end(void *context, const char *name, sm_slice text)
     parser *p = context;
     p->in_layout &= strcmp(name, "profpckt") != 0;
     if (strcmp(name, "collector") == 0)
-        return sm_profile_string(p->sink->profile, text, &p->log->version);
+        return sm_gprofng_text(p->sink, text, &p->log->version);
     if (strcmp(name, "process") == 0 && p->in_command)
-        return sm_profile_string(p->sink->profile, text, &p->log->command);
+        return sm_gprofng_text(p->sink, text, &p->log->command);
     return SM_OK;
 }
 
@@ -149,22 +150,20 @@ sm_status sm_gprofng_log_read(sm_sink *sink, sm_gprofng_log *log)
 
 void sm_gprofng_log_fini(sm_gprofng_log *log)
 {
-    for (size_t i = 0; i < log->layouts.count; i++)
+    for (size_t i = 0; i < log->layouts.count; i++) {
         SM_VEC_FINI(&log->layouts.at[i].fields);
+        SM_VEC_FINI(&log->layouts.at[i].sources);
+    }
     SM_VEC_FINI(&log->layouts);
 }
 
-sm_gprofng_field sm_gprofng_any_field(const sm_gprofng_layout *layout, const char *name)
+sm_gprofng_field sm_gprofng_find_field(const sm_gprofng_layout *layout, const char *name, bool is_text)
 {
-    for (size_t i = 0; i < layout->fields.count; i++) {
-        if (strcmp(layout->fields.at[i].name, name) == 0)
-            return layout->fields.at[i];
+    for (const sm_gprofng_field *field = layout->fields.at; field < layout->fields.at + layout->fields.count;
+         field++) {
+        if (strcmp(field->name, name) == 0 &&
+            (is_text ? field->type == SM_GPROFNG_STRING : field->type <= SM_GPROFNG_UINT64))
+            return *field;
     }
     return (sm_gprofng_field){0};
-}
-
-sm_gprofng_field sm_gprofng_number_field(const sm_gprofng_layout *layout, const char *name)
-{
-    sm_gprofng_field field = sm_gprofng_any_field(layout, name);
-    return field.type <= SM_GPROFNG_UINT64 ? field : (sm_gprofng_field){0};
 }

@@ -20,6 +20,17 @@ typedef struct sm_gprofng_field {
     uint32_t offset;
 } sm_gprofng_field;
 
+enum { SM_GPROFNG_MAX_FIELDS = 256 };
+
+/* In the order in which they offer the default metric. */
+typedef enum sm_gprofng_kind {
+    SM_GPROFNG_CLOCK,
+    SM_GPROFNG_HEAP,
+    SM_GPROFNG_SYNC,
+    SM_GPROFNG_IO,
+    SM_GPROFNG_OTHER
+} sm_gprofng_kind;
+
 /* One kind of packet. All texts are the profile's strings. */
 typedef struct sm_gprofng_layout {
     const char *profile, *file; /* such as "hwcounter" and "hwcounters" */
@@ -27,6 +38,12 @@ typedef struct sm_gprofng_layout {
     uint32_t least_size; /* of a packet that has all the fields */
     int64_t tick_ns;
     SM_VEC(sm_gprofng_field) fields;
+    /* The rest is from sm_gprofng_declare(). */
+    sm_gprofng_kind kind;
+    bool is_complete; /* it has all that its kind needs */
+    sm_gprofng_field time, thread, stack;
+    sm_sample_type *samples;
+    SM_VEC(sm_gprofng_field) sources; /* of the samples' values */
 } sm_gprofng_layout;
 
 typedef struct sm_gprofng_log {
@@ -43,10 +60,9 @@ typedef struct sm_gprofng_log {
 sm_status sm_gprofng_log_read(sm_sink *sink, sm_gprofng_log *log);
 void sm_gprofng_log_fini(sm_gprofng_log *log);
 
-/* Its type is SM_GPROFNG_ABSENT if the layout has no field of that name that holds a whole number. */
-sm_gprofng_field sm_gprofng_number_field(const sm_gprofng_layout *layout, const char *name);
-/* The same for a field of any type. */
-sm_gprofng_field sm_gprofng_any_field(const sm_gprofng_layout *layout, const char *name);
+/* Its type is SM_GPROFNG_ABSENT unless the layout has a field of that name with a text, or a whole number. */
+sm_gprofng_field sm_gprofng_find_field(const sm_gprofng_layout *layout, const char *name, bool is_text);
+#define sm_gprofng_number_field(layout, name) sm_gprofng_find_field(layout, name, false)
 
 /* A number's value, or a double's bits; 0 if it is absent. */
 static inline int64_t sm_gprofng_get(const char *packet, const sm_gprofng_field *field)
@@ -55,15 +71,6 @@ static inline int64_t sm_gprofng_get(const char *packet, const sm_gprofng_field 
         return (int64_t)sm_gprofng_u64(packet + field->offset);
     uint32_t value = field->type ? sm_gprofng_u32(packet + field->offset) : 0;
     return field->type == SM_GPROFNG_INT32 ? (int64_t)(int32_t)value : (int64_t)value;
-}
-
-/* Empty unless the field is a string. */
-static inline sm_slice sm_gprofng_get_text(const char *packet, const sm_gprofng_field *field)
-{
-    if (field->type != SM_GPROFNG_STRING)
-        return SM_SLICE("");
-    const char *text = packet + field->offset;
-    return (sm_slice){text, strnlen(text, sm_gprofng_u16(packet) - field->offset)};
 }
 
 #endif

@@ -2,9 +2,10 @@
  * collector's ovw_write() leaves the fields that are not listed here at 0. */
 #include <unistd.h>
 
-#include "read/formats/gprofng/events.h"
+#include "base/dates.h"
+#include "read/formats/gprofng/process.h"
 
-enum { RECORD_BYTES = 504, TIME_OFFSET = 8, NS_PER_S = 1000000000 };
+enum { RECORD_BYTES = 504, TIME_OFFSET = 8 };
 
 static const struct {
     const char *name, *description, *unit; /* the unit is that of times */
@@ -23,21 +24,21 @@ static const struct {
 
 static int64_t read_timespec(const char *at)
 {
-    return (int64_t)(sm_gprofng_u64(at) * NS_PER_S + sm_gprofng_u64(at + 8));
+    return (int64_t)(sm_gprofng_u64(at) * SM_NS_PER_S + sm_gprofng_u64(at + 8));
 }
 
 static sm_status add_rows(const sm_gprofng_process *process, sm_slice bytes)
 {
     sm_sink *sink = process->sink;
-    uint32_t table, cell;
-    SM_TRY(sm_sink_other_table(sink, SM_SLICE("overview"), &table));
+    sm_sample_type *type;
+    SM_TRY(sm_sink_type_in_other_table(sink, SM_SLICE("overview"), &type));
     for (size_t i = 0; i < SM_COUNT(fields); i++) {
         sm_column_spec spec = {fields[i].name, SM_TYPE_INTEGER, fields[i].description,
                                .unit = fields[i].unit};
-        SM_TRY(sm_sink_column(sink, table, &spec, &cell));
+        SM_TRY(sm_sink_type_column(sink, type, &spec));
     }
     sm_event event = {.pid = process->log->pid, .tid = SM_NULL, .thread_index = 1};
-    SM_TRY(sm_gprofng_process_labels(process, SM_NULL, &event.labels));
+    SM_TRY(sm_gprofng_labels(process, SM_NULL, &event.labels));
     for (; sink->place + RECORD_BYTES <= bytes.size; sink->place += RECORD_BYTES) {
         const char *record = bytes.at + sink->place;
         int64_t cells[SM_COUNT(fields)];
@@ -46,12 +47,12 @@ static sm_status add_rows(const sm_gprofng_process *process, sm_slice bytes)
             cells[i] = fields[i].unit ? read_timespec(at) : (int64_t)sm_gprofng_u64(at);
         }
         event.ts = sm_gprofng_minus(read_timespec(record + TIME_OFFSET), process->zero_ns);
-        SM_TRY(sm_sink_event(sink, table, &event, cells));
+        SM_TRY(sm_sink_sample(sink, type, &event, cells));
     }
     return SM_OK;
 }
 
-sm_status sm_gprofng_read_overview(const sm_gprofng_process *process)
+sm_status sm_gprofng_read_overview(sm_gprofng_process *process)
 {
     sm_sink *sink = process->sink;
     /* There is none if sampling was off. */

@@ -1,56 +1,32 @@
 /* Drives expat over a file of the collector's. */
-#include "read/formats/gprofng/xml.h"
-
 #include <expat.h>
 
 #include "read/formats/gprofng/files.h"
 
-enum { MAX_ATTRIBUTES = 64, NS_PLACES = 9 };
+enum { NS_PLACES = 9 };
 
 typedef struct parse {
     sm_sink *sink;
     const sm_gprofng_xml_handler *handler;
     XML_Parser expat;
     uint64_t lines_before;
-    sm_buffer values, text;
+    sm_buffer text;
     sm_status status;
 } parse;
-
-/* Paths and arguments are bytes in no known encoding. Expat reads them as Latin-1, and this undoes that. */
-static void add_bytes(sm_buffer *buffer, sm_slice utf8)
-{
-    for (size_t i = 0; i < utf8.size; i++) {
-        unsigned byte = (unsigned char)utf8.at[i];
-        if ((byte & 0xfe) == 0xc2 && i + 1 < utf8.size)
-            byte = (byte & 3) << 6 | ((unsigned char)utf8.at[++i] & 0x3f);
-        sm_buffer_char(buffer, (char)byte);
-    }
-}
 
 static void XMLCALL on_start(void *context, const char *name, const char **attributes)
 {
     parse *p = context;
-    const char *pairs[MAX_ATTRIBUTES * 2 + 1] = {0};
-    size_t starts[MAX_ATTRIBUTES], count = 0;
-    p->values.count = p->text.count = 0;
-    for (; count < MAX_ATTRIBUTES && attributes[count * 2]; count++) {
-        starts[count] = p->values.count;
-        add_bytes(&p->values, sm_slice_of(attributes[count * 2 + 1]));
-        sm_buffer_char(&p->values, '\0');
-    }
-    if (p->status || (p->status = p->values.status))
+    p->text.count = 0;
+    if (p->status)
         return;
-    for (size_t i = 0; i < count; i++) {
-        pairs[i * 2] = attributes[i * 2];
-        pairs[i * 2 + 1] = p->values.at + starts[i];
-    }
     p->sink->place = p->lines_before + XML_GetCurrentLineNumber(p->expat);
-    p->status = p->handler->start(p->handler->context, &(sm_gprofng_element){name, pairs});
+    p->status = p->handler->start(p->handler->context, &(sm_gprofng_element){name, attributes});
 }
 
 static void XMLCALL on_text(void *context, const char *text, int size)
 {
-    add_bytes(&((parse *)context)->text, (sm_slice){text, (size_t)size});
+    sm_buffer_add(&((parse *)context)->text, (sm_slice){text, (size_t)size});
 }
 
 static void XMLCALL on_end(void *context, const char *name)
@@ -119,7 +95,6 @@ sm_status sm_gprofng_xml_read(sm_sink *sink, const sm_gprofng_xml_handler *handl
         status = parse_all(&p, &content);
     XML_ParserFree(p.expat);
     sm_buffer_fini(&content);
-    sm_buffer_fini(&p.values);
     sm_buffer_fini(&p.text);
     return status;
 }
@@ -131,6 +106,20 @@ sm_slice sm_gprofng_attribute(const sm_gprofng_element *element, const char *nam
             return sm_slice_of(pair[1]);
     }
     return SM_SLICE("");
+}
+
+/* Paths and arguments are bytes in no known encoding. Expat reads them as Latin-1, and this undoes that. */
+sm_status sm_gprofng_text(sm_sink *sink, sm_slice utf8, sm_string_id *id)
+{
+    sm_buffer *bytes = &sink->text;
+    bytes->count = 0;
+    for (size_t i = 0; i < utf8.size; i++) {
+        unsigned byte = (unsigned char)utf8.at[i];
+        if ((byte & 0xfe) == 0xc2 && i + 1 < utf8.size)
+            byte = (byte & 3) << 6 | ((unsigned char)utf8.at[++i] & 0x3f);
+        sm_buffer_char(bytes, (char)byte);
+    }
+    return bytes->status ? bytes->status : sm_profile_string(sink->profile, sm_buffer_slice(bytes), id);
 }
 
 bool sm_gprofng_number(const sm_gprofng_element *element, const char *name, uint64_t *value)
