@@ -10,6 +10,9 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+/* bench/serial-share tells the steps apart by these functions. */
+#define STEP __attribute__((noinline))
+
 enum { MAX_SLOTS = 2 * SM_MAX_THREADS };
 
 typedef struct job {
@@ -78,7 +81,7 @@ static bool take_slot(run *r, size_t *slot)
     return taken;
 }
 
-static bool claim(run *r, size_t *slot)
+STEP static bool claim(run *r, size_t *slot)
 {
     ++*r->spare;
     pthread_mutex_lock(&r->claiming);
@@ -105,7 +108,7 @@ static job *next_to_join(run *r)
     return NULL;
 }
 
-static void hand_in(run *r, job *finished)
+STEP static void hand_in(run *r, job *finished)
 {
     pthread_mutex_lock(&r->state);
     finished->ready = true;
@@ -126,7 +129,7 @@ static void hand_in(run *r, job *finished)
     pthread_mutex_unlock(&r->state);
 }
 
-static void work_until_done(run *r)
+STEP static void work_until_done(run *r)
 {
     for (size_t slot; claim(r, &slot);) {
         job *j = &r->jobs[slot];

@@ -27,6 +27,7 @@ void sm_sink_fini(sm_sink *sink)
     SM_VEC_FINI(&sink->cells);
     SM_VEC_FINI(&sink->frames);
     sm_stack_path_fini(&sink->path);
+    sm_local_interner_fini(&sink->parsed_frames);
     SM_VEC_FINI(&sink->labels);
     sm_buffer_fini(&sink->text);
     sm_pool_fini(&sink->passed_kinds);

@@ -8,6 +8,7 @@
 
 #include "model/metric.h"
 #include "model/stack_path.h"
+#include "read/common/local_interner.h"
 #include "read/options.h"
 #include "read/sample_type.h"
 
@@ -88,6 +89,7 @@ typedef struct sm_sink {
     sm_i64_vec stored, cells;
     sm_u32_vec frames;
     sm_stack_path path;
+    sm_local_interner parsed_frames;
     SM_VEC(sm_label) labels;
     sm_buffer text;
     sm_pool passed_kinds;

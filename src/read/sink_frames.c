@@ -32,6 +32,23 @@ sm_status sm_sink_push_text(sm_sink *sink, const sm_frame_text *text)
     return sm_sink_push(sink, frame);
 }
 
+sm_status sm_sink_push_parsed(sm_sink *sink, sm_slice text,
+                              bool (*parse)(sm_slice text, sm_frame_text *frame))
+{
+    sm_local_interner *known = &sink->parsed_frames;
+    uint32_t word;
+    sm_local_interner_begin(known);
+    SM_TRY(sm_pool_intern(&known->words, text, &word));
+    SM_TRY(sm_local_interner_end(known));
+    sm_frame_id id = {known->meanings.at[word]};
+    if (SM_UNLIKELY(!id.row)) {
+        sm_frame_text frame = {0};
+        SM_TRY(parse(text, &frame) ? sm_sink_frame(sink, &frame, &id) : SM_ERR_FORMAT);
+        known->meanings.at[word] = id.row;
+    }
+    return sm_sink_push(sink, id);
+}
+
 sm_status sm_sink_take_stack(sm_sink *sink, sm_frame_order order, sm_stack_id *stack)
 {
     uint32_t *frames = sink->frames.at;

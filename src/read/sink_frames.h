@@ -27,6 +27,11 @@ static inline sm_status sm_sink_push(sm_sink *sink, sm_frame_id frame)
 
 sm_status sm_sink_push_text(sm_sink *sink, const sm_frame_text *text);
 
+/* For a frame that is one piece of text. Each distinct text is parsed only once, so `parse` must always be
+ * the same. If that fails, it pushes nothing and gives SM_ERR_FORMAT, without a message. */
+sm_status sm_sink_push_parsed(sm_sink *sink, sm_slice text,
+                              bool (*parse)(sm_slice text, sm_frame_text *frame));
+
 typedef enum sm_frame_order { SM_ROOT_FIRST, SM_LEAF_FIRST } sm_frame_order;
 
 sm_status sm_sink_take_stack(sm_sink *sink, sm_frame_order order, sm_stack_id *stack);

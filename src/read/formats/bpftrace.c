@@ -109,7 +109,7 @@ static bool cut_number(sm_slice *text, char separator, uint64_t *number)
     return has_both;
 }
 
-static sm_status push_frame(sm_sink *sink, sm_slice line)
+static bool parse_frame(sm_slice line, sm_frame_text *parsed)
 {
     sm_frame_text frame = {.name = sm_slice_trim(line)};
     sm_slice name = frame.name, part;
@@ -130,7 +130,8 @@ static sm_status push_frame(sm_sink *sink, sm_slice line)
     }
     frame.is_inlined |= sm_slice_skip(&frame.name, "[inlined] ");
     cut_number(&frame.name, '+', &number);
-    return sm_sink_push_text(sink, &frame);
+    *parsed = frame;
+    return true;
 }
 
 /* For a line that has the text before, between or after stacks. */
@@ -184,8 +185,9 @@ static sm_status read_entries(const void *r, void *lexer, sm_sink *sink, sm_slic
             e = (entry){map, .line = sink->place};
         }
         if (e.map.size)
-            SM_TRY(opens || line.at[0] == ',' || line.at[0] == ']' ? read_keys(r, sink, &e, line)
-                                                                   : push_frame(sink, line));
+            SM_TRY(opens || line.at[0] == ',' || line.at[0] == ']'
+                       ? read_keys(r, sink, &e, line)
+                       : sm_sink_push_parsed(sink, line, parse_frame));
         else if (line.at[0] == ']')
             SM_TRY(sm_sink_damage(sink, &sm_damage_bad_line));
     }

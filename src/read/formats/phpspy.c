@@ -28,16 +28,20 @@ typedef struct trace {
 
 static const trace no_trace = {SM_NULL, SM_NULL, SM_NULL, {"", 0}};
 
-static bool parse_frame(sm_slice text, uint64_t *depth, sm_frame_text *frame)
+static bool skip_depth(sm_slice *text, uint64_t *depth)
 {
     sm_slice word;
+    return sm_slice_next(text, ' ', &word) && text->at && sm_parse_u64(word, depth);
+}
+
+static bool parse_frame(sm_slice text, sm_frame_text *frame)
+{
+    sm_slice number;
     int64_t line;
-    *frame = (sm_frame_text){0};
-    if (!sm_slice_next(&text, ' ', &word) || !sm_parse_u64(word, depth) ||
-        !sm_slice_next(&text, ' ', &frame->name) || !text.at || !sm_slice_cut_last(&text, ':', &word) ||
-        !sm_parse_i64(word, &line))
+    if (!sm_slice_next(&text, ' ', &frame->name) || !text.at || !sm_slice_cut_last(&text, ':', &number) ||
+        !sm_parse_i64(number, &line))
         return false;
-    frame->file = sm_slice_is(text, "<internal>") ? frame->file : text;
+    frame->file = sm_slice_is(text, "<internal>") ? SM_SLICE("") : text;
     frame->start_line = line > 0 && line <= UINT32_MAX ? (uint32_t)line : 0;
     return true;
 }
@@ -48,11 +52,12 @@ static sm_evidence detect(sm_slice head)
     uint64_t depth, next = UINT64_MAX;
     sm_frame_text frame;
     for (sm_slice line, field; sm_head_next_line(&lines, &line);) {
-        while (sm_is_digit(line.size ? line.at[0] : 0) && sm_slice_next(&line, '\t', &field) &&
-               parse_frame(field, &depth, &frame)) {
-            if (depth == next || (!depth && (!frame.file.size || sm_slice_ends(frame.file, ".php"))))
+        for (bool fits = sm_is_digit(line.at[0]); fits && sm_slice_next(&line, '\t', &field);) {
+            fits = skip_depth(&field, &depth) && parse_frame(field, &frame);
+            if (fits &&
+                (depth == next || (!depth && (!frame.file.size || sm_slice_ends(frame.file, ".php")))))
                 return SM_YES;
-            next = depth ? UINT64_MAX : 1;
+            next = fits && !depth ? 1 : UINT64_MAX;
         }
     }
     return SM_NO;
@@ -106,7 +111,6 @@ static sm_status read_field(const reader *r, lexer *l, sm_sink *sink, trace *t, 
                             bool is_open_end)
 {
     uint64_t depth;
-    sm_frame_text frame;
     if (text.at[0] == '#') {
         read_comment(l, t, text);
         return SM_OK;
@@ -116,14 +120,17 @@ static sm_status read_field(const reader *r, lexer *l, sm_sink *sink, trace *t, 
         SM_TRY(end_trace(r, l, sink, t));
         *t = no_trace;
     }
-    bool is_frame = parse_frame(text, &depth, &frame);
-    if (is_open_end && (sink->stream_cut || (!is_frame && sm_is_digit(text.at[0])))) {
+    bool is_numbered = skip_depth(&text, &depth);
+    sm_status status = is_numbered && depth == sink->frames.count
+                           ? sm_sink_push_parsed(sink, text, parse_frame)
+                           : SM_ERR_FORMAT;
+    if (is_open_end && (sink->stream_cut || status == SM_ERR_FORMAT)) {
         sink->frames.count = 0; /* what is left would have the wrong root */
         return sm_sink_cut(sink);
     }
-    if (!is_frame || depth != sink->frames.count)
-        return sm_sink_damage(sink, is_frame ? &sm_damage_bad_line : &sm_damage_stray_line);
-    return sm_sink_push_text(sink, &frame);
+    if (status != SM_ERR_FORMAT)
+        return status;
+    return sm_sink_damage(sink, is_numbered ? &sm_damage_bad_line : &sm_damage_stray_line);
 }
 
 static sm_status read_traces(const void *r, void *l, sm_sink *sink, sm_slice lines)
