@@ -7,6 +7,7 @@ OTHER_FILES = {
     "semicolons": "Name; Calls; Time\nparse; 12; 50\ndraw; 3; 25\n",
     "tsv": "parse\t12\t50\ndraw\t3\t25\n",
     "columns": "function   calls   time\nparse         12     50\ndraw           3     25\n",
+    "json": '{\n  "ids": [\n    7\n  ],\n  "more": [\n    8\n  ]\n}\n'.replace("7", "7\n    7" * 20),
     "numbers": "0 1 500\n0 0 900\n1 1 950\n",
     "sentence": "These were recorded before the launch.\nThey are profiles of release 42\n",
     "log": "09:00:01 worker started with pid 412\n09:00:02 request took 18\n",

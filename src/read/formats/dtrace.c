@@ -11,9 +11,10 @@ enum { WIDEST_PID = 9 }; /* a key that is a number has fewer columns than a valu
 static sm_evidence detect(sm_slice head)
 {
     sm_head_lines lines = {head, 0};
-    for (sm_slice line; sm_head_next_line(&lines, &line);) {
-        if (sm_slice_skip(&line, FRAME_INDENT) && line.at[0] != ' ' &&
-            (sm_slice_find(line, "`") || (sm_slice_skip(&line, "0x") && sm_parse_hex(line, &(uint64_t){0}))))
+    for (sm_slice line, word; sm_head_next_line(&lines, &line);) {
+        if (sm_slice_skip(&line, FRAME_INDENT) && sm_slice_next(&line, ' ', &word) && word.size &&
+            (memchr(word.at + 1, '`', word.size - 1) ||
+             (!line.at && sm_slice_skip(&word, "0x") && sm_parse_hex(word, &(uint64_t){0}))))
             return SM_YES;
     }
     return SM_NO;

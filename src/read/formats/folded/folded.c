@@ -133,9 +133,10 @@ typedef enum shape { SHAPE_OTHER, SHAPE_SENTENCE, SHAPE_WORDS, SHAPE_SYMBOL, SHA
 /* Any line that ends in a number could be a stack, so this tells those of tables and sentences. */
 static shape shape_of(sm_slice stack)
 {
-    stack = sm_slice_trim(stack);
     if (!stack.size)
         return SHAPE_SYMBOL;
+    if (!(stack = sm_slice_trim(stack)).size)
+        return SHAPE_OTHER;
     const char *last = sm_slice_end(stack) - 1;
     bool has_letters = false, has_columns = strchr(",;:|", *last), is_code = *last == ')';
     size_t spaces = 0;
