@@ -10,5 +10,5 @@ def benchmarks(setup: Setup) -> list[Benchmark]:
             "top-perfetto", [trace],
             ours=Command("stackmill top", [setup.stackmill, "top", trace]),
             baseline=Command("wc -l", ["wc", "-l", trace]),
-            max_ratio=12, max_memory_bytes=200_000_000),
+            max_ratio=7, max_memory_bytes=200_000_000),
     ]

@@ -42,7 +42,7 @@ def test_samples_that_are_decoded_ahead_read_like_the_others(run):
     chance = random.Random(1)
     in_packet = [(8, 2**63), (10, 2**32 + 1), (13, 256), (41, 0), (58, 3), (58, 64), (58, 2**32), (900, 1.5),
                  (66, b""), (2, b""), (5000, 1), (54, message((1, 2), (2, 1)))]
-    in_sample = [(1, 2**40), (2, b""), (4, 2), (7, -1), (16, 1), (17, 1), (18, 1), (19, b"")]
+    in_sample = [(1, 2**40), (2, b""), (4, 2), (7, -1), (16, 1), (17, 1), (18, 1), (18, 4), (19, b"")]
     clocks = [message(*enumerate(clock, 1)) for clock in ((6, 1000), (3, 10), (64, 5, 1, 10))]
     packets = []
     for ns in range(1500):
@@ -56,10 +56,25 @@ def test_samples_that_are_decoded_ahead_read_like_the_others(run):
         if ns % 5 == 0:
             one[chance.randrange(4, len(one))] ^= 1 << chance.randrange(8)
         packets.append(one)
-    for question in ("events", "--format", "tsv"), ("info", "--format", "json"), ("fold",):
+    for question in [("events", "--format", "tsv"), ("info", "--format", "json"), ("fold",),
+                     ("top", "--by", "label:tid")]:
         answers = [run(*question, stdin=b"".join(packets), env={"STACKMILL_CHUNK_BYTES": chunk}, status=0)
-                   for chunk in (1, 97, 1 << 20)]
+                   for chunk in (1, 997, 1 << 20)]
         assert answers[0] == answers[1] == answers[2]
+
+
+@pytest.mark.parametrize("first_ns", [0, 2**21 - 900, 2**56 - 900, 2**63 - 900])
+def test_the_span_is_that_of_all_samples_on_the_traces_clock(run, tmp_path, first_ns):
+    """Clock 3 is set back half-way, so the first and last samples are not the earliest and latest."""
+    def snapshot(own, trace):
+        return packet((6, message((1, [message((1, 3), (2, first_ns + own)), message((1, 6), (2, trace))]))))
+
+    samples = [perf_sample(1, first_ns + ns, (58, 3)) for ns in range(0, 2000, 10)]
+    (tmp_path / "a").write_bytes(START + snapshot(0, 5000) + snapshot(1000, 4500) + b"".join(samples))
+    stored = [run("convert", "--to", "pprof", tmp_path / "a", "-o", tmp_path / f"{chunk}.pb.gz", status=0,
+                  env={"STACKMILL_CHUNK_BYTES": chunk}) for chunk in (1, 1 << 20)]
+    assert stored[0] == stored[1]
+    assert (tmp_path / "1.pb.gz").read_bytes() == (tmp_path / "1048576.pb.gz").read_bytes()
 
 
 def test_ids_belong_to_a_sequence_until_it_is_cleared(fold):
@@ -89,8 +104,93 @@ def test_streaming_and_stack_samples(fold):
     inline = message((1, [message((1, "main")), message((1, "py"))]))
     trace = START + packet((54, message((1, [1, 1]), (2, packed([5, 5])))))
     trace += packet((135, message((5, inline), (11, 30)))) + packet((135, message((6, 1), (11, 4))))
-    assert fold(trace, "--strict") == ["main;py 1", "main;work 3"]
+    assert fold(trace, "--strict") == ["main;work 2"]
+    assert fold(trace, "-m", "count:samples") == ["main;py 1", "main;work 1"]
     assert fold(trace, "-m", "weight") == ["main;py 30", "main;work 4"]
+
+
+def timebase(*fields, sequence=1):
+    return packet((59, message((12, message((1, message(*fields)))))), sequence=sequence)
+
+
+def many(stack, count, **options):
+    return b"".join(perf_sample(stack, ns, **options) for ns in range(count))
+
+
+@pytest.mark.parametrize("fields, name", [
+    ([(4, 2)], "page-faults"),
+    ([(4, 10), (12, [1, 2])], "cpu-cycles:uk"),
+    ([(4, 77)], "counter-77"),
+    ([(4, 1), (10, "tick")], "tick"),
+    ([(3, message((1, "sched:sched_switch")))], "sched:sched_switch"),
+    ([(5, message((1, 4), (2, 0x1b)))], "raw.0x4.0x1b.0x0.0x0")])
+def test_sessions_of_different_events_stay_apart(run, fold, fields, name):
+    other = start(["fault"], {1: [1]}, sequence=2) + timebase(*fields, sequence=2)
+    trace = START + timebase((4, 1)) + other + (many(1, 30) + many(1, 50, sequence=2)) * 2
+    assert fold(trace, "--strict") == ["main;work 60"]
+    assert fold(trace, "-m", f"{name}:samples") == ["fault 100"]
+    assert f"counts only cpu-clock; -m chooses another, such as {name}:samples" in run("top", stdin=trace).stderr
+
+
+def test_a_sequence_keeps_its_event_until_it_names_another(fold):
+    trace = START + timebase((4, 2)) + many(1, 30) + START + many(1, 30) + timebase((4, 1)) + many(1, 40)
+    assert fold(trace) == ["main;work 60"]
+    assert fold(trace, "-m", "cpu-clock") == ["main;work 40"]
+
+
+def test_sessions_of_one_event_add_up(run):
+    other = start(["b"], {1: [1]}, sequence=2) + timebase((4, 1), (2, 100), sequence=2)
+    result = run("fold", stdin=START + other + sample(1) + sample(1, sequence=2))
+    assert (result.lines, result.stderr) == (["b 1", "main;work 1"], "")
+
+
+def test_traces_of_different_events_are_not_added(run, tmp_path):
+    (tmp_path / "a").write_bytes(START + timebase((4, 1)) + sample(1))
+    (tmp_path / "b").write_bytes(START + timebase((4, 2)) + sample(2))
+    assert run("fold", tmp_path / "a", tmp_path / "b", status=0).lines == ["main;work 1"]
+
+
+KIB = message((1, 3), (2, "heap"), (3, 4), (5, 1024))
+
+
+@pytest.mark.parametrize("before, fields", [
+    (b"", [(9, KIB)]),
+    (packet((12, message((50, KIB)))), [(10, 3)]),
+    (packet((59, message((100, message((2, KIB)))))), [])], ids=["inline", "interned", "default"])
+def test_a_weight_is_multiplied_into_its_unit(fold, before, fields):
+    assert fold(START + before + packet((135, message((6, 1), (11, 4), *fields))), "-m", "weight") == [
+        "main;work 4096"]
+
+
+def test_each_counter_has_its_own_weight(fold, table):
+    wait = message((2, "wait"), (4, "ms"))
+    trace = START + packet((135, message((6, 1), (9, KIB), (11, 1))))
+    trace += packet((135, message((6, 2), (9, wait), (11, 7))))
+    assert fold(trace, "-m", "weight") == ["main;work 1024"]
+    assert fold(trace, "-m", "wait:weight") == ["main;[libx.so] 7"]
+    assert table("top", "-m", "wait:weight", stdin=trace)["unit"] == "ms"
+
+
+def test_what_is_not_read_is_named_and_is_no_damage(run):
+    trace = START + many(1, 40, inner=[(7, [5, 6])]) + many(None, 70, inner=[(18, 4)]) + sample(1, (16, 1))
+    trace += packet((1, b"")) * 2 + packet((56, b"")) + packet((1234, b"")) + packet((33, b"config"))
+    result = run("fold", "--strict", stdin=trace + sample(None, (19, b"")), status=0)
+    assert result.lines == ["main;work 41"]
+    assert ("samples of processes out of scope (70), the follower counters of samples (40), other packets (1), "
+            "ftrace bundles (2), Java heap graphs (1)") in result.stderr
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_many_compressed_packets_are_read_in_order(run, jobs):
+    def part(name, filler):
+        return packet((50, zlib.compress(start([name], {1: [1]}) + packet((33, filler)) + many(1, 50))))
+
+    chance = random.Random(1)
+    before = b"".join(part(name, chance.randbytes(20_000)) for name in "abab") + part("c", bytes(9 << 20))
+    trace = before + packet((50, b"junk")) + part("d", b"") + sample(1)
+    result = run("fold", "-j", jobs, stdin=trace, status=0)
+    assert result.lines == ["a 100", "b 100", "c 50", "d 51"]
+    assert f"offset {len(before)}: these compressed packets are corrupt" in result.stderr
 
 
 def test_heap_counters_are_running_totals(fold):
@@ -156,7 +256,9 @@ def with_frame(*fields):
     ("unknown_context", packet((135, message((2, 5))))),
     ("kernel_records_lost", sample(None, (17, 3))),
     ("sample_skipped", sample(None, (18, 1))),
+    ("hit_guardrail", sample(None, (19, message((1, 1))))),
     ("unwind_error", sample(1, (16, 2))),
+    ("unwind_error", packet((135, message((6, 1), (7, "no CFI"))))),
     ("unpaired_samples", packet((54, message((1, [1, 1]), (2, [5]))))),
     ("heap_packet_missing", dump({}) + dump({}, index=2)),
     ("heap_dump_unfinished", dump({}, continued=1)),
@@ -185,7 +287,8 @@ def test_a_length_past_the_end_names_its_offset(run):
     (b"\x0a\xff\xff\xff\xff\x7f", "the packet's length is over"),
     (packet((50, zlib.compress(packet((50, b""))))), "a compressed packet holds another"),
     (dump({1: (2**63, 0, 1, 0)}), "the values overflow"),
-], ids=range(5))
+    (packet((135, message((9, KIB), (11, 2**53)))), "the values overflow"),
+], ids=range(6))
 @pytest.mark.parametrize("chunk", [3, 4096])
 def test_fatal_input_names_its_offset(run, tail, text, chunk):
     result = run("fold", stdin=SAMPLES + tail, env={"STACKMILL_CHUNK_BYTES": chunk}, status=1)

@@ -90,7 +90,8 @@ static void samples_share_one_clock(void **state)
     assert_column(profile, "samples", "ts", "0 2995 ");
     assert_column(profile, "samples", "cpu_id", "3 - ");
     assert_column(profile, "samples", "tid", "- 8 ");
-    assert_column(profile, "samples", "samples", "1 1 ");
+    assert_column(profile, "samples", "samples", "1 - ");
+    assert_column(profile, "samples", "wall-time:samples", "- 1 ");
     sm_stack_id stack = sm_events_stack(&profile->tables.at[0], 0);
     assert_int_equal(profile->frames.at[profile->stacks.at[stack.row].frame.row].address, 64 + 32 - 2 - 8);
     sm_profile_free(profile);

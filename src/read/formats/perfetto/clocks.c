@@ -1,45 +1,56 @@
-/* Clock snapshots and conversion. Times come from the input, so their arithmetic wraps. */
-#include "read/formats/perfetto/clocks.h"
+/* Times on the trace's clock. Snapshots read several clocks at one moment; a time is converted by the last
+ * snapshot before it. Times come from the input, so their arithmetic wraps. */
+#include "read/formats/perfetto/reader.h"
 
-#include "read/sink_events.h"
-
-enum { REALTIME = 1, BOOTTIME = 6, MAX_CLOCKS = 128 };
-enum { SNAPSHOT_CLOCKS = 1, SNAPSHOT_PRIMARY };
+enum { REALTIME = 1, BOOTTIME = 6, MAX_CLOCKS = 128, SNAPSHOT_CLOCKS = 1, SNAPSHOT_PRIMARY };
 enum { CLOCK_ID = 1, CLOCK_TIMESTAMP, CLOCK_IS_INCREMENTAL, CLOCK_UNIT };
 
-static sm_perfetto_clock_set *set_of(sm_perfetto_clocks *clocks, sm_perfetto_clock_set *own, uint64_t id)
-{
-    return sm_perfetto_clock_is_private(id) ? own : &clocks->shared;
-}
+typedef struct reading {
+    int64_t own_ns, trace_ns;
+} reading;
 
-static sm_perfetto_clock *find_clock(const sm_perfetto_clock_set *set, uint64_t id)
+typedef struct sm_perfetto_clock {
+    uint64_t id, unit_ns;
+    bool is_incremental; /* each timestamp is the time since the one before */
+    uint64_t last_ns;
+    SM_VEC(reading) readings; /* ascending */
+} sm_perfetto_clock;
+
+static sm_perfetto_clock *find_clock(const sm_perfetto *r, const sm_perfetto_sequence *s, uint64_t id)
 {
-    for (size_t i = 0; i < set->count; i++) {
+    const sm_perfetto_clocks *set = s && sm_perfetto_clock_is_private(id) ? &s->clocks : &r->clocks;
+    for (size_t i = 0; id && i < set->count; i++) {
         if (set->at[i].id == id)
             return &set->at[i];
     }
     return NULL;
 }
 
-static uint64_t trace_clock(const sm_perfetto_clocks *clocks)
+static uint64_t trace_clock(const sm_perfetto *r)
 {
-    return clocks->primary ? clocks->primary : BOOTTIME;
+    return r->primary_clock ? r->primary_clock : BOOTTIME;
 }
 
-static int64_t convert(sm_perfetto_clocks *clocks, sm_perfetto_clock_set *own, sm_perfetto_time time)
+/* NULL if nothing relates the clock to the trace's. */
+static const reading *find_reading(const sm_perfetto *r, const sm_perfetto_sequence *s, sm_perfetto_time time)
 {
-    if (!time.clock || time.clock == trace_clock(clocks))
-        return time.ns;
-    const sm_perfetto_clock *clock = find_clock(set_of(clocks, own, time.clock), time.clock);
+    static const reading same = {0, 0};
+    if (!time.clock || time.clock == trace_clock(r))
+        return &same;
+    const sm_perfetto_clock *clock = find_clock(r, s, time.clock);
     if (!clock || !clock->readings.count)
-        return SM_NULL;
+        return NULL;
     size_t low = 0, high = clock->readings.count;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
         *(clock->readings.at[middle].own_ns <= time.ns ? &low : &high) = middle;
     }
-    sm_perfetto_reading reading = clock->readings.at[low];
-    return (int64_t)((uint64_t)time.ns - (uint64_t)reading.own_ns + (uint64_t)reading.trace_ns);
+    return &clock->readings.at[low];
+}
+
+static int64_t convert(const reading *by, int64_t ns)
+{
+    return by ? (int64_t)((uint64_t)ns - (uint64_t)by->own_ns + (uint64_t)by->trace_ns) : SM_NULL;
 }
 
 static uint64_t unit_of(const sm_perfetto_record *clock)
@@ -53,112 +64,114 @@ static sm_perfetto_time time_of(const sm_perfetto_record *clock)
                               (int64_t)(sm_perfetto_number(clock, CLOCK_TIMESTAMP) * unit_of(clock))};
 }
 
-/* A snapshot without the trace's clock is placed by another of its clocks. */
-static sm_status place_snapshot(sm_perfetto_context *context, sm_perfetto_clocks *clocks,
-                                sm_perfetto_clock_set *own, sm_slice snapshot, int64_t *trace_ns)
-{
-    *trace_ns = SM_NULL;
-    sm_proto message = sm_proto_of(snapshot);
-    for (sm_slice bytes; sm_perfetto_next(&message, SNAPSHOT_CLOCKS, &bytes);) {
-        sm_perfetto_record record;
-        SM_TRY(sm_perfetto_parse(context, bytes, &record));
-        sm_perfetto_time time = time_of(&record);
-        bool is_shared = time.clock && !sm_perfetto_clock_is_private(time.clock);
-        if (time.clock == trace_clock(clocks) || (*trace_ns == SM_NULL && is_shared))
-            *trace_ns = convert(clocks, own, time);
-    }
-    return SM_OK;
-}
-
-static sm_status add_reading(sm_perfetto_clock_set *set, const sm_perfetto_record *record, int64_t trace_ns)
+static sm_status add_reading(sm_perfetto *r, sm_perfetto_sequence *s, const sm_perfetto_record *record,
+                             int64_t trace_ns)
 {
     sm_perfetto_time time = time_of(record);
-    if (!find_clock(set, time.clock) && set->count < MAX_CLOCKS)
+    bool is_private = sm_perfetto_clock_is_private(time.clock);
+    sm_perfetto_clocks *set = is_private ? &s->clocks : &r->clocks;
+    if (time.clock && !find_clock(r, s, time.clock) && set->count < MAX_CLOCKS)
         SM_TRY(SM_VEC_PUSH(set, (sm_perfetto_clock){.id = time.clock}));
-    sm_perfetto_clock *clock = find_clock(set, time.clock);
+    sm_perfetto_clock *clock = find_clock(r, s, time.clock);
     if (!clock)
         return SM_OK;
     clock->unit_ns = unit_of(record);
-    clock->is_incremental =
-        sm_perfetto_clock_is_private(time.clock) && sm_perfetto_number(record, CLOCK_IS_INCREMENTAL);
+    clock->is_incremental = is_private && sm_perfetto_number(record, CLOCK_IS_INCREMENTAL);
     clock->last_ns = (uint64_t)time.ns;
     if (trace_ns == SM_NULL)
         return SM_OK;
     /* A clock that goes back was set, or belongs to a trace that was joined on. */
     while (clock->readings.count && clock->readings.at[clock->readings.count - 1].own_ns >= time.ns)
         clock->readings.count--;
-    return SM_VEC_PUSH(&clock->readings, (sm_perfetto_reading){time.ns, trace_ns});
+    return SM_VEC_PUSH(&clock->readings, (reading){time.ns, trace_ns});
 }
 
-sm_status sm_perfetto_read_snapshot(sm_perfetto_context *context, sm_perfetto_clocks *clocks,
-                                    sm_perfetto_clock_set *own, sm_slice snapshot)
+sm_status sm_perfetto_read_snapshot(sm_perfetto *r, sm_perfetto_sequence *s, sm_slice bytes)
 {
-    sm_perfetto_record record;
-    SM_TRY(sm_perfetto_parse(context, snapshot, &record));
-    uint64_t primary = sm_perfetto_number(&record, SNAPSHOT_PRIMARY);
-    if (primary && !clocks->primary) {
+    sm_perfetto_record snapshot, record;
+    SM_TRY(sm_perfetto_parse(r, bytes, &snapshot));
+    uint64_t primary = sm_perfetto_number(&snapshot, SNAPSHOT_PRIMARY);
+    if (primary && !r->primary_clock) {
         if (primary != BOOTTIME)
-            sm_perfetto_clock_set_fini(&clocks->shared);
-        clocks->primary = primary;
+            sm_perfetto_clocks_fini(&r->clocks);
+        r->primary_clock = primary;
     }
-    int64_t trace_ns;
-    SM_TRY(place_snapshot(context, clocks, own, snapshot, &trace_ns));
-    sm_proto message = sm_proto_of(snapshot);
-    for (sm_slice bytes; sm_perfetto_next(&message, SNAPSHOT_CLOCKS, &bytes);) {
-        SM_TRY(sm_perfetto_parse(context, bytes, &record));
-        SM_TRY(add_reading(set_of(clocks, own, sm_perfetto_number(&record, CLOCK_ID)), &record, trace_ns));
+    /* A snapshot without the trace's clock is placed by another of its clocks. */
+    int64_t trace_ns = SM_NULL;
+    for (sm_proto clocks = snapshot.all; sm_perfetto_next(&clocks, SNAPSHOT_CLOCKS, &bytes);) {
+        SM_TRY(sm_perfetto_parse(r, bytes, &record));
+        sm_perfetto_time time = time_of(&record);
+        bool is_shared = time.clock && !sm_perfetto_clock_is_private(time.clock);
+        if (time.clock == trace_clock(r) || (trace_ns == SM_NULL && is_shared))
+            trace_ns = convert(find_reading(r, s, time), time.ns);
+    }
+    while (sm_perfetto_next(&snapshot.all, SNAPSHOT_CLOCKS, &bytes)) {
+        SM_TRY(sm_perfetto_parse(r, bytes, &record));
+        SM_TRY(add_reading(r, s, &record, trace_ns));
     }
     return SM_OK;
 }
 
-sm_perfetto_time sm_perfetto_packet_time(sm_perfetto_clocks *clocks, sm_perfetto_clock_set *own, uint64_t id,
+sm_perfetto_time sm_perfetto_packet_time(sm_perfetto *r, sm_perfetto_sequence *s, uint64_t id,
                                          uint64_t timestamp)
 {
-    sm_perfetto_clock *clock = id ? find_clock(set_of(clocks, own, id), id) : NULL;
+    sm_perfetto_clock *clock = find_clock(r, s, id);
     if (clock)
         timestamp = clock->last_ns =
             timestamp * clock->unit_ns + (clock->is_incremental ? clock->last_ns : 0);
     return (sm_perfetto_time){id, (int64_t)timestamp};
 }
 
-sm_status sm_perfetto_event_time(sm_perfetto_context *context, sm_perfetto_clocks *clocks,
-                                 sm_perfetto_clock_set *own, sm_perfetto_time time, int64_t *trace_ns)
+static void widen_span(sm_perfetto *r, int64_t first_ns, int64_t last_ns)
 {
-    *trace_ns = SM_NULL;
-    if (time.ns == SM_NULL)
-        return SM_OK;
-    int64_t ns = *trace_ns = convert(clocks, own, time);
-    /* Sums need no time, so they lose nothing. */
-    if (ns == SM_NULL)
-        return context->sink->options->events ? sm_perfetto_count(context, SM_PERFETTO_UNKNOWN_CLOCK) : SM_OK;
-    if (!clocks->has_span || ns < clocks->first_ns)
-        clocks->first_ns = ns;
-    if (!clocks->has_span || ns > clocks->last_ns)
-        clocks->last_ns = ns;
-    clocks->has_span = true;
-    clocks->primary = trace_clock(clocks);
+    r->first_ns = r->has_span && r->first_ns < first_ns ? r->first_ns : first_ns;
+    r->last_ns = r->has_span && r->last_ns > last_ns ? r->last_ns : last_ns;
+    r->has_span = true;
+    r->primary_clock = trace_clock(r);
+}
+
+sm_status sm_perfetto_event_time(sm_perfetto *r, sm_perfetto_sequence *s, sm_perfetto_time time,
+                                 int64_t *trace_ns)
+{
+    static const sm_damage_kind unknown = {
+        "unknown_clock", "no snapshot relates this clock to the trace's; the events have no time", false};
+    *trace_ns = time.ns == SM_NULL ? SM_NULL : convert(find_reading(r, s, time), time.ns);
+    if (*trace_ns != SM_NULL)
+        widen_span(r, *trace_ns, *trace_ns);
+    else if (time.ns != SM_NULL && r->sink->options->events) /* sums need no time, so they lose nothing */
+        return sm_sink_damage(r->sink, &unknown);
     return SM_OK;
 }
 
-sm_status sm_perfetto_set_span(sm_sink *sink, sm_perfetto_clocks *clocks)
+bool sm_perfetto_cover_times(sm_perfetto *r, uint64_t id, uint64_t least, uint64_t greatest)
 {
-    if (!clocks->has_span)
-        return SM_OK;
-    sm_source *source = sm_sink_source(sink);
-    if (__builtin_sub_overflow(clocks->last_ns, clocks->first_ns, &source->duration_ns))
-        source->duration_ns = 0;
-    const sm_perfetto_clock *wall = find_clock(&clocks->shared, REALTIME);
-    if (wall && wall->readings.count) {
-        sm_perfetto_reading reading = wall->readings.at[0];
-        source->start_ns =
-            (int64_t)((uint64_t)clocks->first_ns - (uint64_t)reading.trace_ns + (uint64_t)reading.own_ns);
-    }
-    return sm_sink_shift_times(sink, clocks->first_ns);
+    const sm_perfetto_clock *clock = find_clock(r, NULL, id);
+    const reading *by = find_reading(r, NULL, (sm_perfetto_time){id, (int64_t)least});
+    int64_t first_ns = convert(by, (int64_t)least), last_ns = convert(by, (int64_t)greatest);
+    if ((clock && clock->unit_ns != 1) || greatest > INT64_MAX || first_ns == SM_NULL || first_ns > last_ns ||
+        by != find_reading(r, NULL, (sm_perfetto_time){id, (int64_t)greatest}))
+        return !by;
+    widen_span(r, first_ns, last_ns);
+    return true;
 }
 
-void sm_perfetto_clock_set_fini(sm_perfetto_clock_set *set)
+sm_status sm_perfetto_set_span(sm_perfetto *r)
 {
-    for (size_t i = 0; i < set->count; i++)
-        SM_VEC_FINI(&set->at[i].readings);
-    SM_VEC_FINI(set);
+    if (!r->has_span)
+        return SM_OK;
+    sm_source *source = sm_sink_source(r->sink);
+    if (__builtin_sub_overflow(r->last_ns, r->first_ns, &source->duration_ns))
+        source->duration_ns = 0;
+    const sm_perfetto_clock *wall = find_clock(r, NULL, REALTIME);
+    if (wall && wall->readings.count)
+        source->start_ns =
+            convert(&(reading){wall->readings.at[0].trace_ns, wall->readings.at[0].own_ns}, r->first_ns);
+    return sm_sink_shift_times(r->sink, r->first_ns);
+}
+
+void sm_perfetto_clocks_fini(sm_perfetto_clocks *clocks)
+{
+    for (size_t i = 0; i < clocks->count; i++)
+        SM_VEC_FINI(&clocks->at[i].readings);
+    SM_VEC_FINI(clocks);
 }

@@ -2,7 +2,8 @@
 #ifndef SM_READ_FORMATS_PERFETTO_FIELDS_H
 #define SM_READ_FORMATS_PERFETTO_FIELDS_H
 
-#include "read/formats/perfetto/context.h"
+#include "codec/proto/reader.h"
+#include "model/cells.h"
 
 /* A varint of up to 9 bytes, which cannot be too long. Returns its end, or NULL. */
 __attribute__((always_inline)) static inline const char *
@@ -24,7 +25,12 @@ sm_perfetto_short_varint(const char *at, const char *end, uint64_t *value)
 }
 
 /* sm_proto_next(), out of line. The cursor goes by value so that the caller's can stay in registers. */
-sm_proto sm_perfetto_rare_field(sm_proto message, sm_proto_field *field);
+__attribute__((noinline, unused)) static sm_proto sm_perfetto_rare_field(sm_proto message,
+                                                                         sm_proto_field *field)
+{
+    sm_proto_next(&message, field);
+    return message;
+}
 
 /* Like sm_proto_next(), with a short cut for sound varints and lengths (benchmark: top-perfetto). */
 __attribute__((always_inline)) static inline bool sm_perfetto_field(sm_proto *message, sm_proto_field *field)
@@ -52,33 +58,45 @@ __attribute__((always_inline)) static inline bool sm_perfetto_field(sm_proto *me
  * is kept. */
 enum { SM_PERFETTO_RECORD_FIELDS = 20 };
 typedef struct sm_perfetto_record {
+    sm_proto all;     /* for stepping through a repeated field */
     uint32_t present; /* a bit for each field; the others are not set */
     uint64_t values[SM_PERFETTO_RECORD_FIELDS];
     const char *starts[SM_PERFETTO_RECORD_FIELDS]; /* NULL for a number */
 } sm_perfetto_record;
 
-sm_status sm_perfetto_parse(sm_perfetto_context *context, sm_slice bytes, sm_perfetto_record *record);
+/* Returns the cursor, which tells of any fault. */
+__attribute__((always_inline)) static inline sm_proto sm_perfetto_split(sm_slice bytes,
+                                                                        sm_perfetto_record *record)
+{
+    uint32_t present = 0;
+    sm_proto message = record->all = sm_proto_of(bytes);
+    for (sm_proto_field field; sm_perfetto_field(&message, &field);) {
+        unsigned number = field.tag >> 3;
+        if (number >= SM_PERFETTO_RECORD_FIELDS)
+            continue;
+        record->values[number] = field.value;
+        record->starts[number] = field.tag & SM_PROTO_BYTES(0) ? field.start : NULL;
+        present |= 1U << number;
+    }
+    record->present = present;
+    return message;
+}
 
 static inline bool sm_perfetto_has(const sm_perfetto_record *record, unsigned field)
 {
     return record->present >> field & 1;
 }
 
-static inline uint64_t sm_perfetto_number_or(const sm_perfetto_record *record, unsigned field,
-                                             uint64_t absent)
-{
-    return sm_perfetto_has(record, field) && !record->starts[field] ? record->values[field] : absent;
-}
-
 static inline uint64_t sm_perfetto_number(const sm_perfetto_record *record, unsigned field)
 {
-    return sm_perfetto_number_or(record, field, 0);
+    return sm_perfetto_has(record, field) && !record->starts[field] ? record->values[field] : 0;
 }
 
 /* A process, thread or processor number, or SM_NULL. */
 static inline int64_t sm_perfetto_id(const sm_perfetto_record *record, unsigned field)
 {
-    return (int64_t)sm_perfetto_number_or(record, field, (uint64_t)SM_NULL);
+    return sm_perfetto_has(record, field) && !record->starts[field] ? (int64_t)record->values[field]
+                                                                    : SM_NULL;
 }
 
 static inline sm_slice sm_perfetto_bytes(const sm_perfetto_record *record, unsigned field)
@@ -86,12 +104,6 @@ static inline sm_slice sm_perfetto_bytes(const sm_perfetto_record *record, unsig
     return sm_perfetto_has(record, field) && record->starts[field]
                ? (sm_slice){record->starts[field], record->values[field]}
                : SM_SLICE("");
-}
-
-static inline sm_status sm_perfetto_string(sm_perfetto_context *context, const sm_perfetto_record *record,
-                                           unsigned field, sm_string_id *id)
-{
-    return sm_profile_string(context->sink->profile, sm_perfetto_bytes(record, field), id);
 }
 
 /* Steps through the values of a repeated message or string. */
