@@ -10,6 +10,7 @@
  *
  * That is a call graph. Only Xdebug's files hold more, which forest.h recovers. A file can have several
  * parts, which share their name ids, and several runs, which do not. */
+#include "read/common/call_graph.h"
 #include "read/common/lines.h"
 #include "read/format.h"
 #include "read/formats/callgrind/reader.h"
@@ -393,6 +394,8 @@ static sm_status finish(void *state, sm_sink *sink)
         SM_TRY(sm_sink_cut(sink));
     SM_TRY(sm_callgrind_end_run(r, sink));
     sm_sink_source(sink)->marks_recursion = !r->lacks_levels;
+    if (r->arcs.has_loose_sums)
+        SM_TRY(sm_call_graph_note_gap(sink));
     return sm_sink_caveats(sink, &r->caveats);
 }
 

@@ -9,9 +9,9 @@
 
 /* Xdebug rounds each figure, so a tree's total is off by at most its number of calls. Up to NEAR calls, a
  * tree is filed under its total, and otherwise under ANY_TOTAL, where at most MAX_TRIES are compared.
- * Equal calls can take each other's trees; the last of them then takes the nearest that is left, within FAR.
- */
-enum { NEAR = 16, FAR = 512, MAX_TRIES = 4096 };
+ * Equal calls can take each other's trees, and the last of them then takes the nearest that is left. Beyond
+ * FAR that needs a search through all trees, of which a run gets MAX_SEARCHES. */
+enum { NEAR = 16, FAR = 256, MAX_TRIES = 4096, MAX_SEARCHES = 256 };
 #define ANY_TOTAL UINT64_MAX
 
 static const sm_damage_kind unknown_call = {
@@ -82,7 +82,20 @@ static uint32_t find(sm_callgrind_forest *forest, const sm_callgrind_call *call)
 {
     uint32_t found = find_around(forest, call, NEAR);
     found = found ? found : find_under(forest, call, ANY_TOTAL, false);
-    return found ? found : find_around(forest, call, FAR);
+    found = found ? found : find_around(forest, call, FAR);
+    if (found || forest->searches == MAX_SEARCHES)
+        return found;
+    forest->searches++;
+    uint64_t least = UINT64_MAX;
+    for (uint32_t i = 0; i < forest->parked; i++) {
+        const sm_callgrind_root *root = &forest->roots.at[i];
+        uint64_t off = sm_magnitude((int64_t)(root->total - (uint64_t)call->total.of[0]));
+        if (!root->is_owned && root->name.row == call->name.row && off < least) {
+            least = off;
+            found = i + 1;
+        }
+    }
+    return found;
 }
 
 static sm_status adopt_parked(sm_callgrind_forest *forest, sm_sink *sink, const sm_callgrind_call *calls,

@@ -116,6 +116,7 @@ static void clear(sm_callgrind_forest *forest)
 {
     forest->nodes.count = forest->roots.count = forest->latest.count = forest->parked = 0;
     forest->has_fibers = false;
+    forest->searches = 0;
     SM_DICT_FINI(&forest->keys);
     forest->merged_nodes = forest->unchanged_roots = forest->unchanged_nodes = 0;
 }

@@ -72,6 +72,7 @@ typedef struct sm_callgrind_forest {
     SM_VEC(sm_callgrind_node) merged;
 
     bool has_fibers;
+    unsigned searches;
     size_t parked;            /* the first roots, which came before the last switch and keep their places */
     SM_VEC(uint8_t) switches; /* by routine: 0 unless it switches Fibers */
     SM_DICT(sm_callgrind_root_key) keys;
