@@ -183,7 +183,8 @@ def test_a_whole_profile_in_one_event(run, profile):
 
 
 def profiler(name, source, start, count, **more):
-    return [event("P", "Profile", start, id=name, args={"data": {"startTime": start, "source": source}}, **more),
+    data = {"startTime": start, "source": source}
+    return [event("P", "Profile", start, id=name, args={"data": data}, **more),
             chunk(start + 1, [(1, "(root)", None), (2, name, 1)], [2] * count, [10] * count, id=name)]
 
 

@@ -452,7 +452,8 @@ static sm_status end_event(reader *r, sm_sink *sink)
 {
     draft *d = &r->draft;
     const sm_json_token *phase = sm_json_member(d->end, PHASE);
-    d->phase = phase && phase->text.size == 1 ? phase->text.at[0] : '\0';
+    if (phase && phase->text.size == 1)
+        d->phase = phase->text.at[0];
     SM_TRY(take_member_id(r, PID, &d->pid));
     SM_TRY(take_member_id(r, TID, &d->tid));
     SM_TRY(take_time(r, TS, &d->ts_ns));
