@@ -150,6 +150,8 @@ sm_status sm_detect(sm_input *input, const char *name, sm_evidence least, sm_det
                            input->is_cut ? " (its compressed data is cut short)" : "");
         }
         choice best = choose(*head, name);
+        if (best.evidence == SM_NO_MEMORY)
+            return SM_ERR_MEMORY;
         bool is_open = best.format ? best.evidence == SM_NEED_MORE : needs_more(*head);
         if (!is_open || is_all || wanted >= MAX_HEAD_BYTES)
             return conclude(input, name, least, best, detected, error);

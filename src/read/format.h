@@ -21,7 +21,8 @@ typedef enum sm_evidence {
     SM_NEED_MORE, /* it fits so far, but what would tell comes later */
     SM_BARELY,    /* ordinary text can look like this, so it counts only for a file that the user names */
     SM_MAYBE,     /* it fits, and so might another format's file */
-    SM_YES        /* it has something that only this format has */
+    SM_YES,       /* it has something that only this format has */
+    SM_NO_MEMORY  /* there was none to look with */
 } sm_evidence;
 
 /* Which of the labels that describe a request, `path` and `kept`, a format's runs can have. Reading labels

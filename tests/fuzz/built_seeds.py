@@ -164,7 +164,12 @@ def trace_event():
     chunk = {"cpuProfile": {"nodes": nodes, "samples": [2, 2]}, "timeDeltas": [3, 4], "lines": [1, 2]}
     profile = [event("P", "Profile", 1, id="0x1", args={"data": {"startTime": 1}}),
                event("P", "ProfileChunk", 9, id="0x1", args={"data": chunk})]
-    return as_json(slices, {"traceEvents": profile})
+    waits = [event("b", "a", 1, id=0, cat="a"), event("b", "b", 2, id2={"local": 1}),
+             event("e", "b", 4, id=1), event("e", "a", 5, id=0, cat="a"), event("X", "c", 3, dur=9)]
+    whole = event("I", "CpuProfile", 9, args={"data": chunk})
+    sampled = {"samples": [event("P", "", 1, sf=2)],
+               "stackFrames": {"1": {"name": "f(a.js:0:0)"}, "2": {"name": "g", "parent": 1}}}
+    return as_json(slices, {"traceEvents": profile}, waits, [whole, *profile], sampled)
 
 
 BUILDERS = {

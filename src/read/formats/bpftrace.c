@@ -77,6 +77,7 @@ static sm_status add_map(reader *r, sm_sink *sink, uint32_t name, sm_slice metri
 static sm_status start(void *state, sm_sink *sink, sm_slice head)
 {
     reader *r = state;
+    sm_sink_source(sink)->detail |= sm_slice_find(head, "@/") ? SM_DETAIL_LINES : 0;
     SM_TRY(sm_sink_type_without_events(sink, &r->entry));
     SM_TRY(sm_sink_type_column(sink, r->entry, &(sm_column_spec){"map", .type = SM_TYPE_STRING}));
     SM_TRY(sm_sink_type_column(sink, r->entry, &(sm_column_spec){.name = "value"}));
@@ -109,28 +110,35 @@ static bool cut_number(sm_slice *text, char separator, uint64_t *number)
     return has_both;
 }
 
-static bool parse_frame(sm_slice line, sm_frame_text *parsed)
+/* "NAME+OFFSET (MODULE)", where NAME can end in parentheses too. */
+static void cut_module(sm_frame_text *frame)
 {
-    sm_frame_text frame = {.name = sm_slice_trim(line)};
-    sm_slice name = frame.name, part;
+    sm_slice name = frame->name, module;
+    if (!sm_slice_ends(name, ")") || !sm_slice_cut_last(&name, '(', &module) || !sm_slice_ends(name, " "))
+        return;
+    module.size--;
+    frame->is_inlined = sm_slice_is(module, "inlined");
+    if (!frame->is_inlined && !sm_slice_starts(module, "/") && !sm_slice_starts(module, "["))
+        return;
+    frame->name = sm_slice_trim_end(name);
+    if (!frame->is_inlined && !sm_slice_is(module, "[unknown]"))
+        frame->module = module;
+}
+
+static bool parse_frame(sm_slice line, sm_frame_text *frame)
+{
+    sm_slice name = frame->name = sm_slice_trim(line), rest = name, part;
     uint64_t number;
-    if (line.at[0] == '\t' && sm_slice_next(&name, ' ', &part) && name.at &&
-        sm_parse_hex(part, &frame.address)) {
-        frame.name = name;
-        if (sm_slice_ends(name, ")") && sm_slice_cut_last(&name, '(', &part) && sm_slice_ends(name, " ") &&
-            (part.at[0] == '/' || part.at[0] == '[' || sm_slice_is(part, "inlined)"))) {
-            frame.name = sm_slice_trim_end(name);
-            frame.is_inlined = part.at[0] == 'i';
-            frame.module =
-                sm_slice_head(part, frame.is_inlined || sm_slice_is(part, "[unknown])") ? 0 : part.size - 1);
-        }
+    if (line.at[0] == '\t' && sm_slice_next(&rest, ' ', &part) && rest.at &&
+        sm_parse_hex(part, &frame->address)) {
+        frame->name = rest;
+        cut_module(frame);
     } else if (cut_number(&name, ':', &number) && number <= UINT32_MAX &&
                sm_slice_cut_last(&name, '@', &part)) {
-        frame = (sm_frame_text){name, part, .line = (uint32_t)number};
+        *frame = (sm_frame_text){name, part, .line = (uint32_t)number};
     }
-    frame.is_inlined |= sm_slice_skip(&frame.name, "[inlined] ");
-    cut_number(&frame.name, '+', &number);
-    *parsed = frame;
+    frame->is_inlined |= sm_slice_skip(&frame->name, "[inlined] ");
+    cut_number(&frame->name, '+', &number);
     return true;
 }
 
