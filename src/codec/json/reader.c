@@ -205,7 +205,7 @@ static sm_status take_run(sm_json_parser *parser, const sm_json_tape *tape, cons
     return SM_OK;
 }
 
-static sm_status prepare_opening(sm_json_parser *parser, const sm_json_token *token)
+static sm_status check_opening(sm_json_parser *parser, const sm_json_token *token)
 {
     parser->token_end = parser->offset + token->end;
     SM_TRY(check_line_start(parser, token));
@@ -215,30 +215,27 @@ static sm_status prepare_opening(sm_json_parser *parser, const sm_json_token *to
     return SM_VEC_RESERVE(&parser->levels, parser->levels.count + 1);
 }
 
-static inline sm_status take_opening(sm_json_parser *parser, const sm_json_tape *tape,
-                                     const sm_json_token *token, step chosen, sm_json_event *event)
+/* Makes room for a level. */
+static inline sm_status prepare_opening(sm_json_parser *parser, const sm_json_token *token)
 {
     size_t depth = parser->levels.count;
     if (SM_UNLIKELY(parser->has_lines || depth == parser->levels.capacity || depth > SM_JSON_MAX_DEPTH))
-        SM_TRY(prepare_opening(parser, token));
-    sm_json_level *level = &parser->levels.at[parser->levels.count++];
-    uint64_t index = level[-1].count++;
-    *level = (sm_json_level){.node = chosen.node, .is_object = token->type == SM_JSON_OBJECT};
+        SM_TRY(check_opening(parser, token));
     parser->has_opened = true;
-    if (chosen.action == OPEN)
-        return chosen.node == SM_JSON_IGNORE ? SM_OK
-                                             : report_value(parser, tape, token, chosen.node, index, event);
-    level->record = ++parser->record_count;
-    parser->open_records++;
     return SM_OK;
 }
 
-static inline sm_status take_closing(sm_json_parser *parser, const sm_json_token *token, sm_json_event *event)
+static inline sm_status take_opening(sm_json_parser *parser, const sm_json_tape *tape,
+                                     const sm_json_token *token, int node, sm_json_event *event)
 {
-    const sm_json_level *level = &parser->levels.at[--parser->levels.count];
-    if (level->node == SM_JSON_IGNORE)
-        return SM_OK;
-    parser->open_records -= level->record > 0;
+    SM_TRY(prepare_opening(parser, token));
+    uint64_t index = innermost(parser)->count++;
+    parser->levels.at[parser->levels.count++] = (sm_json_level){.node = node, .is_object = token->type == SM_JSON_OBJECT};
+    return node == SM_JSON_IGNORE ? SM_OK : report_value(parser, tape, token, node, index, event);
+}
+
+static inline sm_status report_end(sm_json_parser *parser, const sm_json_level *level, const sm_json_token *token, sm_json_event *event)
+{
     event->node = level->node;
     event->type = SM_JSON_END;
     event->text.size = event->key.size = 0;
@@ -247,10 +244,57 @@ static inline sm_status take_closing(sm_json_parser *parser, const sm_json_token
     return report(parser, event, token->end);
 }
 
-/* All of a level that a step depends on. The top has node 0, which no other level has. */
-static inline uint32_t situation_in(const sm_json_level *level)
+static inline sm_status take_closing(sm_json_parser *parser, const sm_json_token *token, sm_json_event *event)
 {
-    return ((uint32_t)(level->node + 2) << 2 | (level->record > 0) << 1 | level->is_object) << 16;
+    const sm_json_level *level = &parser->levels.at[--parser->levels.count];
+    parser->open_records -= level->record > 0;
+    return level->node == SM_JSON_IGNORE ? SM_OK : report_end(parser, level, token, event);
+}
+
+/* All of a level that a step depends on. The top has node 0, which no other level has. */
+static inline uint32_t situation_in(int node, bool is_record, bool is_object)
+{
+    return ((uint32_t)(node + 2) << 2 | (uint32_t)is_record << 1 | is_object) << 16;
+}
+
+static inline uint32_t situation_of(const sm_json_token *token, uint32_t around)
+{
+    return around | (uint32_t)token->key << 8 | token->type;
+}
+
+static inline step *cached_step(sm_json_lexer *lexer, uint32_t situation)
+{
+    return &lexer->steps[(situation * 0x9e3779b1U >> 23) % SM_JSON_CACHED_STEPS];
+}
+
+/* Hot. Takes a record's opening and members for as long as the cache knows them, and leaves `*token` at the
+ * last that it took. If that is all of the record, it needs no level. */
+static inline sm_status take_record(sm_json_parser *parser, sm_json_lexer *lexer, const sm_json_token **token, const sm_json_token *end, int node, sm_json_event *event)
+{
+    SM_TRY(prepare_opening(parser, *token));
+    innermost(parser)->count++;
+    sm_json_level level = {.record = ++parser->record_count, .node = node, .is_object = true};
+    const uint32_t around = situation_in(node, true, true);
+    const sm_json_token *first = *token + 1, *member = first;
+    for (; member < end; member++) {
+        uint32_t situation = situation_of(member, around);
+        const step *cached = cached_step(lexer, situation);
+        if (SM_UNLIKELY(cached->situation != situation))
+            break;
+        if (cached->action == KEEP) {
+            parser->slots[cached->node] = (sm_json_slot){member, level.record};
+        } else if (cached->action == CLOSE) {
+            *token = member;
+            level.count = (uint64_t)(member - first);
+            return report_end(parser, &level, member, event);
+        } else if (cached->action != SKIP) {
+            break;
+        }
+    }
+    *token = member - 1;
+    parser->levels.at[parser->levels.count++] = (sm_json_level){(uint64_t)(member - first), level.record, node, true};
+    parser->open_records++;
+    return SM_OK;
 }
 
 /* The rules are searched once for each kind of level, key and type, and the step is then cached. */
@@ -259,11 +303,11 @@ static sm_status walk_tokens(sm_json_parser *parser, sm_json_lexer *lexer)
     const sm_json_tape *tape = &lexer->tape;
     sm_json_event event = {.text = SM_SLICE(""), .key = SM_SLICE(""), .slots = parser->slots};
     sm_json_level *level = innermost(parser);
-    uint32_t around = situation_in(level);
+    uint32_t around = situation_in(level->node, level->record, level->is_object);
     for (const sm_json_token *token = tape->tokens.at, *end = token + tape->tokens.count; token < end;
          token++) {
-        uint32_t situation = around | (uint32_t)token->key << 8 | token->type;
-        step *cached = &lexer->steps[(situation * 0x9e3779b1U >> 23) % SM_JSON_CACHED_STEPS];
+        uint32_t situation = situation_of(token, around);
+        step *cached = cached_step(lexer, situation);
         if (SM_UNLIKELY(cached->situation != situation)) {
             cached->situation = 0;
             SM_TRY(choose_step(parser, tape, token, cached));
@@ -277,16 +321,18 @@ static sm_status walk_tokens(sm_json_parser *parser, sm_json_lexer *lexer)
             level->count += cached->action != PASS;
             continue;
         }
-        if (cached->action == REPORT)
+        if (cached->action == OPEN_RECORD)
+            SM_TRY(take_record(parser, lexer, &token, end, cached->node, &event));
+        else if (cached->action == REPORT)
             SM_TRY(report_value(parser, tape, token, cached->node, level->count++, &event));
         else if (cached->action == CLOSE)
             SM_TRY(take_closing(parser, token, &event));
         else if (cached->action == RUN)
             SM_TRY(take_run(parser, tape, token));
         else
-            SM_TRY(take_opening(parser, tape, token, *cached, &event));
+            SM_TRY(take_opening(parser, tape, token, cached->node, &event));
         level = innermost(parser);
-        around = situation_in(level);
+        around = situation_in(level->node, level->record, level->is_object);
     }
     return SM_OK;
 }

@@ -1,6 +1,5 @@
-/* The tokeniser. Its tricks were made for the benchmarks top-trace-event, top-speedscope and top-cpuprofile.
- *
- * A token is taken only once the byte after it has been seen, so none depends on where the text ends. */
+/* The tokeniser: a plain step that takes any item, and a fast loop for the usual ones. A token is taken only
+ * once the byte after it has been seen, so none depends on where the text ends. */
 #include "codec/json/tokens.h"
 
 #include <strings.h>
@@ -10,16 +9,54 @@
 #include "base/scan_wide.h"
 #include "codec/json/strings.h"
 
-enum { MAX_TEXT_BYTES = 1 << 30, SHORT_DIGITS = 8, MOST_KEYS = SM_JSON_KEYS * 3 / 4 };
+enum { MAX_TEXT_BYTES = 1 << 30, MOST_KEYS = SM_JSON_KEYS * 3 / 4 };
 
-/* The functions that scan a token return where it ends, or NULL. That means that more text is needed, unless
- * they have set the tape's problem or the status. */
 typedef struct scan {
     sm_json_tape *tape;
-    const char *start, *end;
+    const char *start, *at, *end; /* all before `at` has been taken */
+    sm_json_token *out, *full;    /* the last item may pass `full` by a token */
+    unsigned context;             /* a row of the tape's `next_keys` */
     bool is_last;
     sm_status status;
 } scan;
+
+SM_SCAN_INLINE const char *skip_spaces(const char *at, const char *end)
+{
+    while ((unsigned char)*at <= ' ' && at < end && sm_is_space(*at))
+        at++;
+    return at;
+}
+
+SM_SCAN_INLINE bool is_opening(char c)
+{
+    return (c | ' ') == '{';
+}
+
+SM_SCAN_INLINE bool is_closing(char c)
+{
+    return (c | ' ') == '}';
+}
+
+SM_SCAN_INLINE uint8_t bracket_type(char c)
+{
+    return (c & ' ' ? SM_JSON_OBJECT : SM_JSON_ARRAY) | (is_closing(c) ? SM_JSON_END : 0);
+}
+
+__attribute__((noinline)) static sm_slice decode(scan *s, sm_slice written)
+{
+    /* Room is made once for all that may come, since earlier tokens point into it. */
+    sm_buffer *decoded = &s->tape->decoded;
+    if (!decoded->count && SM_VEC_RESERVE(decoded, (size_t)(s->end - written.at) + SM_SCAN_PAD)) {
+        s->status = SM_ERR_MEMORY;
+        return written;
+    }
+    sm_slice text = sm_json_string_decode(written, decoded->at + decoded->count);
+    decoded->count += text.size;
+    return text;
+}
+
+/* The plain step. The functions that scan a token return where it ends, or NULL. That means that more text is
+ * needed, unless they have set the tape's problem. */
 
 static const char *refuse(const scan *s, const char *problem)
 {
@@ -27,14 +64,7 @@ static const char *refuse(const scan *s, const char *problem)
     return NULL;
 }
 
-SM_SCAN_INLINE const char *skip_spaces(const char *at, const char *end)
-{
-    while (SM_UNLIKELY((unsigned char)*at <= ' ') && at < end && sm_is_space(*at))
-        at++;
-    return at;
-}
-
-static const char *scan_any_string(scan *s, const char *at, bool is_member, sm_slice *text)
+static const char *scan_string(scan *s, const char *at, sm_json_token *token)
 {
     bool has_escapes;
     const char *quote = sm_json_string_end(at + 1, s->end, &has_escapes);
@@ -42,41 +72,19 @@ static const char *scan_any_string(scan *s, const char *at, bool is_member, sm_s
         return NULL;
     if (*quote != '"')
         return refuse(s, "a string is still open where a line starts with {");
-    const char *next = skip_spaces(quote + 1, s->end);
-    if (is_member && (next == s->end || (*next != ',' && *next != '}'))) {
-        const char *later = sm_json_string_end_unescaped(quote, s->end);
-        if (later == s->end && !s->is_last)
-            return NULL;
-        if (later && later != s->end) {
-            quote = later;
-            has_escapes = false;
-        }
-    }
-    *text = sm_slice_between(at + 1, quote);
-    if (!has_escapes)
-        return quote + 1;
-    /* Room is made once for all that may come, since earlier tokens point into it. */
-    sm_buffer *decoded = &s->tape->decoded;
-    if (!decoded->count && (s->status = SM_VEC_RESERVE(decoded, (size_t)(s->end - at) + SM_SCAN_PAD)))
+    const char *next = skip_spaces(quote + 1, s->end), *later = NULL;
+    if (token->key && (next == s->end || (*next != ',' && *next != '}')))
+        later = sm_json_string_end_unescaped(quote, s->end);
+    if ((later == s->end || next == s->end) && !s->is_last)
         return NULL;
-    *text = sm_json_string_decode(*text, decoded->at + decoded->count);
-    decoded->count += text->size;
+    if (later && later != s->end) {
+        quote = later;
+        has_escapes = false;
+    }
+    sm_slice written = sm_slice_between(at + 1, quote);
+    token->type = SM_JSON_STRING;
+    token->text = has_escapes ? decode(s, written) : written;
     return quote + 1;
-}
-
-SM_SCAN_INLINE const char *scan_string(scan *s, const char *at, bool is_member, sm_slice *text)
-{
-    uint64_t stops = sm_scan_16(at + 1, '"') | sm_scan_16(at + 1, '\\') | sm_scan_16(at + 1, '\n');
-    const char *quote = at + 1 + __builtin_ctzll(stops | 1U << 16);
-    if (*quote != '"' || quote + 1 >= s->end || (is_member && quote[1] != ',' && quote[1] != '}'))
-        return scan_any_string(s, at, is_member, text);
-    *text = sm_slice_between(at + 1, quote);
-    return quote + 1;
-}
-
-static bool is_in_word(char c)
-{
-    return sm_is_digit(c) || sm_is_letter(c) || (c && strchr("+-._#()", c));
 }
 
 static bool starts_in_any_case(sm_slice text, const char *prefix)
@@ -84,7 +92,7 @@ static bool starts_in_any_case(sm_slice text, const char *prefix)
     return text.size >= strlen(prefix) && strncasecmp(text.at, prefix, strlen(prefix)) == 0;
 }
 
-static size_t skip_digits(sm_slice *text)
+static bool skip_digits(sm_slice *text)
 {
     size_t count = 0;
     while (count < text->size && sm_is_digit(text->at[count]))
@@ -93,30 +101,31 @@ static size_t skip_digits(sm_slice *text)
     return count;
 }
 
+static sm_slice without_sign(sm_slice text)
+{
+    return sm_slice_from(text, text.size && (text.at[0] == '-' || text.at[0] == '+'));
+}
+
 static bool is_number(sm_slice word)
 {
-    if (!sm_slice_skip(&word, "-"))
-        sm_slice_skip(&word, "+");
-    if (starts_in_any_case(word, "nan") || starts_in_any_case(word, "inf"))
-        return word.size == 3 || word.at[3] == '(' ||
-               (word.size == 8 && starts_in_any_case(word, "infinity"));
-    if (sm_slice_starts(word, "1.#"))
-        return true;
-    size_t digits = skip_digits(&word);
+    word = without_sign(word);
+    bool has_digits = skip_digits(&word);
+    if (!has_digits && (starts_in_any_case(word, "nan") || starts_in_any_case(word, "inf")))
+        return word.size == strlen("nan") || word.at[strlen("nan")] == '(' ||
+               (word.size == strlen("infinity") && starts_in_any_case(word, "infinity"));
     if (sm_slice_skip(&word, "."))
-        digits += skip_digits(&word);
-    if (sm_slice_skip(&word, "e") || sm_slice_skip(&word, "E")) {
-        if (!sm_slice_skip(&word, "-"))
-            sm_slice_skip(&word, "+");
-        digits *= skip_digits(&word) > 0;
+        has_digits |= skip_digits(&word);
+    if (starts_in_any_case(word, "e")) {
+        word = without_sign(sm_slice_from(word, 1));
+        has_digits &= skip_digits(&word);
     }
-    return digits && !word.size;
+    return has_digits && (!word.size || word.at[0] == '#');
 }
 
 static const char *scan_word(const scan *s, const char *at, sm_json_token *token)
 {
     const char *end = at;
-    while (end < s->end && is_in_word(*end))
+    while (end < s->end && (sm_is_digit(*end) || sm_is_letter(*end) || (*end && strchr("+-._#()", *end))))
         end++;
     if (end == s->end)
         return NULL;
@@ -126,7 +135,6 @@ static const char *scan_word(const scan *s, const char *at, sm_json_token *token
     token->type = SM_JSON_BOOLEAN;
     if (sm_slice_is(word, "null") || sm_slice_is(word, "None")) {
         token->type = SM_JSON_NULL;
-        token->text = SM_SLICE("");
     } else if (sm_slice_is(word, "true") || sm_slice_is(word, "True")) {
         token->text = SM_SLICE("true");
     } else if (sm_slice_is(word, "false") || sm_slice_is(word, "False")) {
@@ -138,81 +146,30 @@ static const char *scan_word(const scan *s, const char *at, sm_json_token *token
     return end;
 }
 
-/* At most 16. */
-SM_SCAN_INLINE unsigned count_digits(const char *at)
+static const char *scan_token(scan *s, const char *at, uint8_t key, sm_json_token *token)
 {
-    return (unsigned)__builtin_ctzll(~sm_scan_digits_16(at));
-}
-
-SM_SCAN_INLINE bool ends_value(char c)
-{
-    return c == ',' || (c | ' ') == '}' || sm_is_space(c);
-}
-
-/* Parses a number that has no exponent and fits 64 bits. Any other is a word. */
-SM_SCAN_INLINE const char *scan_number(const scan *s, const char *at, sm_json_token *token)
-{
-    const char *end = at;
-    if (SM_UNLIKELY(*at == '-'))
-        end++;
-    unsigned whole = count_digits(end), places = 0;
-    if (!whole)
-        return scan_word(s, at, token);
-    int64_t digits = (int64_t)sm_scan_long_number(end, whole);
-    end += whole;
-    if (*end == '.' && (places = count_digits(end + 1)) && whole + places <= 18) {
-        digits = digits * sm_power_of_ten(places) + (int64_t)sm_scan_long_number(end + 1, places);
-        end += 1 + places;
-    }
-    if (SM_UNLIKELY(!ends_value(*end) || end >= s->end))
-        return scan_word(s, at, token);
-    token->type = SM_JSON_NUMBER;
-    token->text = sm_slice_between(at, end);
-    token->digits = *at == '-' ? -digits : digits;
-    token->places = (uint8_t)places;
+    *token = (sm_json_token){{at, 0}, .key = key, .places = SM_JSON_UNPARSED};
+    const char *end = at + 1;
+    if (at == s->end)
+        return NULL;
+    if (is_opening(*at) || (is_closing(*at) && !key))
+        token->type = bracket_type(*at);
+    else if (s->tape->commas != 1)
+        return refuse(s, s->tape->commas ? "there is a comma too many" : "expected a comma or a closing bracket");
+    else if (!(end = *at == '"' ? scan_string(s, at, token) : scan_word(s, at, token)))
+        return NULL;
+    token->end = (uint32_t)(end - s->start);
     return end;
 }
 
-/* Takes "1,22,333," as a run, and returns where its last comma ends. That is `at` if there is none. */
-SM_SCAN_INLINE const char *scan_integers(scan *s, const char *at, sm_json_token *token, bool is_wide)
-{
-    enum { MOST_IN_BLOCK = 32 };
-    sm_json_tape *tape = s->tape;
-    const char *const start = s->start, *const first = at;
-    if ((s->status = SM_VEC_RESERVE(&tape->integers, tape->integers.count + UINT8_MAX)))
-        return at;
-    sm_json_short_integer *const run = tape->integers.at + tape->integers.count, *out = run;
-    for (bool is_over = false; !is_over && s->end - at >= 64 && out - run <= UINT8_MAX - MOST_IN_BLOCK;) {
-        const char *block = at;
-        uint64_t commas = sm_scan_bytes(block, ',', is_wide),
-                 others = ~(commas | sm_scan_digits(block, is_wide));
-        for (commas &= (others - 1) & ~others; commas;) {
-            const char *comma = block + sm_scan_take(&commas);
-            if ((size_t)(comma - at - 1) >= SHORT_DIGITS)
-                break;
-            *out++ = (sm_json_short_integer){sm_scan_number(at, (unsigned)(comma - at)),
-                                             (uint32_t)(comma - start)};
-            at = comma + 1;
-        }
-        is_over = others || at == block;
-    }
-    *token = (sm_json_token){.text = sm_slice_between(first, at),
-                             .digits = (int64_t)tape->integers.count,
-                             .end = (uint32_t)(at - 1 - start),
-                             .type = SM_JSON_INTEGERS,
-                             .count = (uint8_t)(out - run)};
-    tape->integers.count += token->count;
-    return at;
-}
-
 /* The row of a key that is written as `written`, or SM_JSON_KEY_BEFORE if it gets none. */
-static unsigned intern_key(sm_json_tape *tape, sm_slice written)
+static uint8_t intern_key(sm_json_tape *tape, sm_slice written)
 {
-    if (written.size > sizeof(sm_json_key))
+    if (written.size > sizeof tape->keys[0])
         return SM_JSON_KEY_BEFORE;
     for (uint64_t slot = sm_hash_bytes(written.at, written.size);; slot++) {
-        unsigned row = slot % SM_JSON_KEYS;
-        if (sm_slice_equal(written, (sm_slice){tape->keys[row].written, tape->key_sizes[row]}))
+        uint8_t row = slot % SM_JSON_KEYS;
+        if (sm_slice_equal(written, (sm_slice){tape->keys[row], tape->key_sizes[row]}))
             return row;
         if (row < SM_JSON_FIRST_KEY || tape->key_sizes[row])
             continue;
@@ -220,149 +177,253 @@ static unsigned intern_key(sm_json_tape *tape, sm_slice written)
             return SM_JSON_KEY_BEFORE;
         tape->key_count++;
         tape->key_sizes[row] = (uint8_t)written.size;
-        memcpy(tape->keys[row].written, written.at, written.size);
+        memcpy(tape->keys[row], written.at, written.size);
         return row;
     }
 }
 
-/* Scans a string that may be a key. If it is, its colon is taken too and the token's `key` is its row. */
-static const char *scan_key_or_item(scan *s, const char *at, sm_json_token *token)
+/* Takes a comma, a bracket, or a value with its key. */
+static bool scan_item(scan *s)
 {
-    const char *end = scan_string(s, at, false, &token->text),
-               *next = end ? skip_spaces(end, s->end) : s->end;
-    if (next == s->end)
-        return NULL;
-    token->end = (uint32_t)(end - s->start);
-    token->places = SM_JSON_UNPARSED;
-    token->type = *next == ':' ? SM_JSON_KEY : SM_JSON_STRING;
-    token->key = SM_JSON_NO_KEY;
-    if (*next != ':')
-        return end;
-    bool is_plain = next == end && token->text.at == at + 1;
-    token->key =
-        (uint8_t)(is_plain ? intern_key(s->tape, sm_slice_between(at, next + 1)) : SM_JSON_KEY_BEFORE);
-    return next + 1;
-}
-
-SM_SCAN_INLINE const char *scan_value(scan *s, const char *at, bool is_member, sm_json_token *token)
-{
-    token->places = SM_JSON_UNPARSED;
-    if (*at == '"') {
-        token->type = SM_JSON_STRING;
-        return scan_string(s, at, is_member, &token->text);
+    sm_json_tape *tape = s->tape;
+    sm_json_token *token = s->out;
+    const char *at = skip_spaces(s->at, s->end);
+    if (at < s->end && *at == ',') {
+        tape->commas += tape->commas < 2;
+        s->at = at + 1;
+        return true;
     }
-    if ((*at | ' ') != '{')
-        return scan_number(s, at, token);
-    token->type = *at == '{' ? SM_JSON_OBJECT : SM_JSON_ARRAY;
-    token->text = (sm_slice){at, 0};
-    return at + 1;
+    const char *end = scan_token(s, at, SM_JSON_NO_KEY, token);
+    const char *next = end && token->type == SM_JSON_STRING ? skip_spaces(end, s->end) : s->end;
+    if (next < s->end && *next == ':') {
+        bool is_plain = next == end && token->text.at == at + 1;
+        uint8_t key = is_plain ? intern_key(tape, sm_slice_between(at, next + 1)) : SM_JSON_KEY_BEFORE;
+        tape->next_keys[s->context] = token->key = key;
+        s->context = 2U * key;
+        token->type = SM_JSON_KEY;
+        token += key == SM_JSON_KEY_BEFORE;
+        const char *key_end = end;
+        if (!(end = scan_token(s, skip_spaces(next + 1, s->end), key, token)))
+            tape->key_end = key_end;
+    }
+    if (!end)
+        return false;
+    bool is_open = token->type == SM_JSON_OBJECT || token->type == SM_JSON_ARRAY;
+    bool has_comma = !is_open && end < s->end && *end == ',';
+    s->context |= is_open || token->type & SM_JSON_END;
+    s->at = end + has_comma;
+    s->out = token + 1;
+    tape->commas = is_open || has_comma;
+    return true;
 }
 
-/* Records mostly have their keys in one order, so the next key is first compared with the one that came
- * after the last key the time before. */
-SM_SCAN_INLINE void scan_items(scan *s, size_t most_tokens, bool is_wide)
+/* The fast loop, made for the benchmarks top-trace-event, top-speedscope and top-cpuprofile. It leaves to the
+ * plain step whatever it does not expect, and all that is wrong. */
+
+/* Takes up to 16 digits, and says how many. Where a token ends is on the critical path, and a word tells that
+ * sooner than a vector does. */
+SM_SCAN_INLINE size_t take_digits(const char *at, int64_t *value)
+{
+    const uint64_t ones = 0x0101010101010101U;
+    uint64_t digits = sm_scan_word(at) ^ ones * '0', others = ((digits + ones * 6) | digits) & ones * 0xf0;
+    if (SM_UNLIKELY(!others)) {
+        unsigned count = (unsigned)__builtin_ctzll(~sm_scan_digits_16(at));
+        *value = (int64_t)sm_scan_long_number(at, count);
+        return count;
+    }
+    unsigned count = (unsigned)__builtin_ctzll(others) / 8;
+    *value = sm_scan_number(at, count);
+    return count;
+}
+
+SM_SCAN_INLINE void describe(sm_json_token *token, uint8_t type, sm_slice text)
+{
+    token->text = text;
+    token->type = type;
+    token->places = SM_JSON_UNPARSED;
+}
+
+/* Takes up to 16 digits, a point, and 16 more. */
+SM_SCAN_INLINE const char *take_number(const char *first, bool is_negative, sm_json_token *token)
+{
+    static const int64_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    int64_t digits, fraction;
+    size_t whole = take_digits(first + is_negative, &digits), places = 0;
+    const char *at = first + is_negative + whole;
+    if (*at == '.') {
+        places = take_digits(at + 1, &fraction);
+        at += 1 + places;
+        if (places && whole + places <= 18)
+            digits = digits * powers[places / 2] * powers[places - places / 2] + fraction;
+        else
+            places = SM_JSON_UNPARSED;
+    }
+    describe(token, SM_JSON_NUMBER, sm_slice_between(first, at));
+    token->digits = is_negative ? -digits : digits;
+    token->places = (uint8_t)places;
+    return at;
+}
+
+/* The closing quote of the string at `at`; NULL if it has a newline, or a backslash before a quote. */
+SM_SCAN_INLINE const char *find_quote(const char *at, const char *end, uint64_t *escapes, bool is_wide)
+{
+    if (at[2] == '"' && sm_is_letter(at[1]))
+        return at + 2;
+    for (at++; at < end; at += 64) {
+        uint64_t stops = sm_scan_bytes(at, '"', is_wide) | sm_scan_bytes(at, '\n', is_wide);
+        *escapes |= sm_scan_bytes(at, '\\', is_wide) & (stops ^ (stops - 1));
+        if (stops) {
+            const char *stop = at + __builtin_ctzll(stops);
+            return *stop == '"' && stop[-1] != '\\' ? stop : NULL;
+        }
+    }
+    return NULL;
+}
+
+/* Records mostly have their keys in one order, so a key is compared only with the one that came after the
+ * last key the time before. Returns whether it stopped where a run of integers may start. */
+SM_SCAN_INLINE bool scan_usual_items(scan *s, bool is_wide)
 {
     sm_json_tape *const tape = s->tape;
-    const char *const start = s->start, *const end = s->end, *taken = start + tape->text.size;
-    sm_json_token *out = tape->tokens.at + tape->tokens.count, *const full = out + most_tokens;
-    unsigned commas = tape->commas, context = 0;
-    while (out < full) {
+    const char *const end = s->end, *taken = s->at;
+    sm_json_token *out = s->out;
+    size_t context = s->context;
+    bool has_comma = tape->commas == 1, is_at_run = false;
+    if (tape->commas > 1)
+        return false;
+    while (out < s->full && !is_at_run) {
         const char *at = skip_spaces(taken, end);
-        if (SM_UNLIKELY(at >= end))
-            break;
-        sm_json_token *token = out;
-        unsigned key = SM_JSON_NO_KEY;
-        if (*at == '"') {
-            if (SM_UNLIKELY(commas != 1)) {
-                refuse(s, commas ? "there is a comma too many" : "expected a comma or a closing bracket");
-                break;
+        size_t key = SM_JSON_NO_KEY;
+        if (*at == '"' && has_comma) {
+            size_t expected = tape->next_keys[context], size = tape->key_sizes[expected];
+            if (size - 1 < (size_t)__builtin_ctzll(~sm_scan_same_16(at, tape->keys[expected]))) {
+                key = expected;
+                at += size;
+                if (*at == ' ')
+                    at++;
             }
-            key = tape->next_keys[context];
-            unsigned same = (unsigned)__builtin_ctzll(~sm_scan_same_16(at, tape->keys[key].written));
-            if (SM_UNLIKELY(tape->key_sizes[key] - 1U >= same)) {
-                if (!(at = scan_key_or_item(s, at, token)))
-                    break;
-                if (!(key = token->key))
-                    goto after_value;
-                tape->next_keys[context] = (uint8_t)key;
-                token += key == SM_JSON_KEY_BEFORE;
-            } else {
-                at += tape->key_sizes[key];
-            }
-            context = 2 * key;
-            const char *colon = at - 1;
-            if (SM_UNLIKELY((at = skip_spaces(at, end)) >= end))
+        }
+        /* The token is written in place, since copying what was stored bytewise stalls. */
+        out->key = (uint8_t)key;
+        if (sm_is_digit(*at) && has_comma) {
+            at = take_number(at, false, out);
+            is_at_run = !key && !out->places && *at == ',' && sm_is_digit(at[1]) && at < end;
+        } else if (*at == '"' && has_comma) {
+            uint64_t escapes = 0;
+            const char *quote = find_quote(at, end, &escapes, is_wide);
+            if (SM_UNLIKELY(!quote || quote + 1 >= end || (quote[1] != ',' && quote[1] != (key ? '}' : ']'))))
                 break;
-            if (SM_UNLIKELY(!(at = scan_value(s, at, true, token)))) {
-                tape->key_end = colon;
-                break;
-            }
-        } else if ((*at | ' ') == '}') {
-            token->type = *at++ == '}' ? SM_JSON_OBJECT_END : SM_JSON_ARRAY_END;
-            context |= 1;
-        } else if (*at == ',') {
-            commas += commas < 2;
+            sm_slice written = sm_slice_between(at + 1, quote);
+            describe(out, SM_JSON_STRING, escapes ? decode(s, written) : written);
+            at = quote + 1;
+        } else if (is_opening(*at) && at < end) {
+            describe(out, bracket_type(*at), (sm_slice){at, 0});
             taken = at + 1;
+            out++->end = (uint32_t)(taken - s->start);
+            context = (key ? 2 * key : context) | 1;
+            has_comma = true;
             continue;
-        } else if (SM_UNLIKELY(commas != 1 && (*at | ' ') != '{')) {
-            refuse(s, commas ? "there is a comma too many" : "expected a comma or a closing bracket");
-            break;
-        } else if (!(at = scan_value(s, at, false, token))) {
+        } else if (is_closing(*at) && !key) {
+            out->type = bracket_type(*at++);
+            context |= 1;
+        } else if (*at == '-' && sm_is_digit(at[1]) && has_comma) {
+            at = take_number(at, true, out);
+        } else if (memcmp(at, "null", strlen("null")) == 0 && has_comma) {
+            describe(out, SM_JSON_NULL, (sm_slice){at, 0});
+            at += strlen("null");
+        } else {
             break;
         }
-        token->key = (uint8_t)key;
-        token->end = (uint32_t)(at - start);
-    after_value:
-        out = token + 1;
-        commas = token->type == SM_JSON_OBJECT || token->type == SM_JSON_ARRAY;
-        if (!commas && *at == ',' && at < end) {
-            at++;
-            commas = 1;
-            if (!key && token->type == SM_JSON_NUMBER && !token->places && sm_is_digit(*at)) {
-                at = scan_integers(s, at, out, is_wide);
-                out += !s->status && out->count;
-            }
-        }
+        if (SM_UNLIKELY(at >= end || (*at != ',' && !is_closing(*at) && !sm_is_space(*at))))
+            break;
+        out++->end = (uint32_t)(at - s->start);
+        context = key ? 2 * key : context;
         taken = at;
+        has_comma = false;
+        if (*at == ',') {
+            has_comma = true;
+            taken++;
+        }
     }
-    tape->is_full = out >= full;
-    tape->tokens.count = (size_t)(out - tape->tokens.at);
-    tape->text = sm_slice_between(start, taken);
-    tape->commas = commas;
+    s->at = taken;
+    s->out = out;
+    s->context = (unsigned)context;
+    tape->commas = has_comma;
+    return is_at_run;
 }
 
-SM_SCAN_WIDE static void scan_items_wide(scan *s, size_t most_tokens)
+/* Takes "1,22,333," as a run. */
+SM_SCAN_INLINE void scan_integers(scan *s, bool is_wide)
 {
-    scan_items(s, most_tokens, true);
+    enum { MOST_IN_BLOCK = 32, MOST_DIGITS = 8 };
+    sm_json_tape *tape = s->tape;
+    const char *const start = s->start, *at = s->at;
+    if (SM_VEC_RESERVE(&tape->integers, tape->integers.count + UINT8_MAX))
+        s->status = SM_ERR_MEMORY;
+    if (s->status)
+        return;
+    sm_json_short_integer *const run = tape->integers.at + tape->integers.count, *out = run;
+    for (bool is_over = false; !is_over && s->end - at >= 64 && out - run <= UINT8_MAX - MOST_IN_BLOCK;) {
+        const char *block = at;
+        uint64_t commas = sm_scan_bytes(block, ',', is_wide), others = ~(commas | sm_scan_digits(block, is_wide));
+        for (commas &= (others - 1) & ~others; commas;) {
+            const char *comma = block + sm_scan_take(&commas);
+            if ((size_t)(comma - at - 1) >= MOST_DIGITS)
+                break;
+            *out++ = (sm_json_short_integer){sm_scan_number(at, (unsigned)(comma - at)), (uint32_t)(comma - start)};
+            at = comma + 1;
+        }
+        is_over = others || at == block;
+    }
+    if (out == run)
+        return;
+    *s->out++ = (sm_json_token){.text = sm_slice_between(s->at, at),
+                                .digits = (int64_t)tape->integers.count,
+                                .end = out[-1].end,
+                                .type = SM_JSON_INTEGERS,
+                                .count = (uint8_t)(out - run)};
+    tape->integers.count += (size_t)(out - run);
+    s->at = at;
 }
 
-static void forget_keys(sm_json_tape *tape)
+/* Returns whether it stopped only for want of room. */
+SM_SCAN_INLINE bool scan_items(scan *s, bool is_wide)
 {
-    memset(tape->key_sizes, 0, sizeof tape->key_sizes);
-    tape->key_count = 0;
-    tape->generation++;
+    while (s->out < s->full) {
+        if (scan_usual_items(s, is_wide))
+            scan_integers(s, is_wide);
+        else if (s->out < s->full && !scan_item(s))
+            return false;
+    }
+    return true;
 }
 
-sm_status sm_json_tokenise(sm_json_tape *tape, sm_slice text, unsigned commas, size_t most_tokens,
-                           bool is_last)
+SM_SCAN_WIDE static bool scan_items_wide(scan *s)
 {
-    enum { STEP_TOKENS = 4096, MOST_OF_ITEM = 2 };
-    if (tape->key_count == MOST_KEYS)
-        forget_keys(tape);
+    return scan_items(s, true);
+}
+
+sm_status sm_json_tokenise(sm_json_tape *tape, sm_slice text, unsigned commas, size_t most_tokens, bool is_last)
+{
+    enum { STEP_TOKENS = 4096 };
+    if (tape->key_count == MOST_KEYS) {
+        memset(tape->key_sizes, 0, sizeof tape->key_sizes);
+        tape->key_count = 0;
+        tape->generation++;
+    }
     tape->tokens.count = tape->integers.count = tape->decoded.count = 0;
-    tape->text = sm_slice_head(text, 0);
     tape->commas = commas;
     tape->problem = tape->key_end = NULL;
-    text = sm_slice_head(text, MAX_TEXT_BYTES);
-    scan s = {tape, text.at, sm_slice_end(text), is_last, SM_OK};
+    scan s = {tape, text.at, text.at, sm_slice_end(sm_slice_head(text, MAX_TEXT_BYTES)), .is_last = is_last};
     do {
         size_t step = most_tokens < STEP_TOKENS ? most_tokens : STEP_TOKENS;
-        SM_TRY(SM_VEC_RESERVE(&tape->tokens, tape->tokens.count + step + MOST_OF_ITEM));
-        if (sm_scan_is_wide())
-            scan_items_wide(&s, step);
-        else
-            scan_items(&s, step, false);
+        SM_TRY(SM_VEC_RESERVE(&tape->tokens, tape->tokens.count + step + 1));
+        s.out = tape->tokens.at + tape->tokens.count;
+        s.full = s.out + step;
+        tape->is_full = sm_scan_is_wide() ? scan_items_wide(&s) : scan_items(&s, false);
+        tape->tokens.count = (size_t)(s.out - tape->tokens.at);
     } while (!s.status && tape->is_full && tape->tokens.count < most_tokens);
+    tape->text = sm_slice_between(s.start, s.at);
     return s.status;
 }
 
@@ -370,7 +431,8 @@ sm_status sm_json_tokenise_chunk(sm_json_tape *tape, sm_slice chunk)
 {
     /* From within a string, the tokeniser takes text for syntax and soon gives up. */
     enum { TRIES = 16, CONVINCING_TOKENS = 16 };
-    SM_TRY(sm_json_tokenise(tape, sm_slice_head(chunk, 0), 1, 1, false));
+    tape->tokens.count = 0;
+    tape->text = sm_slice_head(chunk, 0);
     sm_slice rest = chunk, piece;
     for (int i = 0; i < TRIES && sm_slice_next(&rest, ',', &piece) && rest.at; i++) {
         SM_TRY(sm_json_tokenise(tape, rest, 1, SIZE_MAX, false));

@@ -52,18 +52,13 @@ typedef struct sm_json_token {
     uint32_t end;   /* from the start of the tape's text */
     uint8_t type;
     uint8_t key;    /* one of the above, or a row of the tape's keys */
-    uint8_t places; /* SM_JSON_UNPARSED for any other type, and for a number that is long or unusual */
+    uint8_t places; /* SM_JSON_UNPARSED for any other type, and for some numbers */
     uint8_t count;  /* of a run's integers */
 } sm_json_token;
 
 typedef struct sm_json_short_integer {
     uint32_t value, end;
 } sm_json_short_integer;
-
-/* A short key as it is written, with its quotes and colon. */
-typedef struct sm_json_key {
-    char written[16];
-} sm_json_key;
 
 /* The tokens of one text. A zeroed tape is empty, and using it again keeps its keys. */
 typedef struct sm_json_tape {
@@ -78,7 +73,7 @@ typedef struct sm_json_tape {
     bool is_full;        /* it stopped at the most tokens that were asked for */
     unsigned key_count;
     unsigned generation; /* goes up when the rows of the keys change their meaning */
-    sm_json_key keys[SM_JSON_KEYS];
+    char keys[SM_JSON_KEYS][16]; /* short ones as they are written, with their quotes and colon */
     uint8_t key_sizes[SM_JSON_KEYS];
     uint8_t next_keys[2 * SM_JSON_KEYS]; /* what last followed each key, without and with a bracket between */
 } sm_json_tape;
@@ -99,7 +94,7 @@ static inline sm_slice sm_json_tape_key(const sm_json_tape *tape, const sm_json_
 {
     if (token->key < SM_JSON_FIRST_KEY)
         return token->key ? token[-1].text : SM_SLICE("");
-    return (sm_slice){tape->keys[token->key].written + 1, tape->key_sizes[token->key] - strlen("\"\":")};
+    return (sm_slice){tape->keys[token->key] + 1, tape->key_sizes[token->key] - strlen("\"\":")};
 }
 
 #endif

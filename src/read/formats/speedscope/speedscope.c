@@ -166,7 +166,9 @@ static sm_status take_event(reader *r, const step *s)
         SM_TRY(begin_events(r, s->number));
     if (is_less(s->number, r->thread.last_at))
         return sm_sink_fail(r->sink, SM_ERR_FORMAT, "this event is earlier than the one before it");
-    r->thread.last_at = s->number;
+    /* By member, since one wide copy of what has just been stored in two parts stalls. */
+    r->thread.last_at.digits = s->number.digits;
+    r->thread.last_at.places = s->number.places;
     SM_TRY(r->calls.type->has_fractions ? sm_calls_advance_decimal(&r->calls, &s->number)
                                         : sm_calls_advance(&r->calls, &s->number.digits));
     if (s->kind == STEP_OPEN) {
@@ -183,7 +185,7 @@ static sm_status take_event(reader *r, const step *s)
     return sm_calls_leave(&r->calls);
 }
 
-static inline sm_status take_step(reader *r, step_kind kind, uint32_t index, const sm_json_token *number)
+__attribute__((always_inline)) static inline sm_status take_step(reader *r, step_kind kind, uint32_t index, const sm_json_token *number)
 {
     if (SM_UNLIKELY(r->thread.must_wait)) {
         SM_TRY(SM_VEC_PUSH(&r->waiting, (waiting_step){kind, index, r->sink->place, r->numbers.count}));
