@@ -1,6 +1,7 @@
 # The fuzz targets (docs/internals/fuzzing.md). `fuzz-replay` runs them on given files, in any build. `fuzzer` is the
 # same under libFuzzer, and exists in a build that is instrumented for it, such as that of scripts/fuzz.
 pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl) # the second opinion on JSON
+target_link_libraries(json_test PRIVATE PkgConfig::YAJL)
 file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.c)
 list(FILTER fuzz_sources EXCLUDE REGEX "/main_[^/]*$")
 add_library(fuzz_targets OBJECT ${fuzz_sources})

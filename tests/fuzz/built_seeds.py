@@ -26,7 +26,12 @@ QUERIES = [
     "chart width=50 left=1 right=900000", "events table=calls sort=ts offset=2 limit=3", "store",
     "export as=svg path=0", "export as=pprof", "export as=folded invert=1", "flame where=bytes>9",
 ]
+JSON_TEXTS = [
+    '[{"a":1.5,"b":[null],"a key that is long":"x\\n\\u00e9"},\n{"a":"f("x")","c":[%s]},]' % ("12," * 40),
+    '{"c": {"a": -NaN, "a": True}, "d": [7, 8]}\nnoise\n{"a":"\\ud83d\\ude00","b":1e3}',
+]
 TEXTS = {
+    "json": [chunks + text for chunks in "\0\x09~" for text in JSON_TEXTS],
     "filter": [f"{table}{text}" for table in "0125" for text in FILTERS]
     + [f"3{text}" for text in TERMS] + [f"4{text}" for text in TIMES],
     "viewer": [f"{profile}" + query.replace(" ", "\n") for profile in range(6) for query in QUERIES],

@@ -22,7 +22,7 @@ SOURCES = {
     "trace-event": ["read/formats/trace_event/*", "read/formats/v8/*"], "cpuprofile": ["read/formats/v8/*"],
     "heapprofile": ["read/formats/v8/*"], "mill": ["model/event_tables.*"],
     "segment": ["store/folder/segment.c"], "filter": ["filter/*", "model/event_tables.*", "store/t*"],
-    "viewer": ["viewer/*.c", "model/event_tables.*"],
+    "viewer": ["viewer/*.c", "model/event_tables.*"], "json": ["codec/json/tokens.c"],
 }
 TARGETS = sorted({*SOURCES, *(folder.name for folder in (ROOT / "tests" / "fixtures").glob("*/")
                               if folder.is_dir())})

@@ -11,7 +11,8 @@
 
 enum { VALUE = 1, RECORD, MEMBER, OTHER_MEMBER, LIST, ITEM };
 
-static const sm_json_rule every_value[] = {{SM_JSON_TOP, NULL, SM_JSON_ANY, VALUE}, {VALUE, NULL, SM_JSON_ANY, VALUE}, {0}};
+static const sm_json_rule every_value[] = {
+    {SM_JSON_TOP, NULL, SM_JSON_ANY, VALUE}, {VALUE, NULL, SM_JSON_ANY, VALUE}, {0}};
 
 /* One rule of each kind. */
 static const sm_json_rule some_values[] = {
@@ -57,8 +58,10 @@ static inline void note_token(reading *r, const sm_json_token *token, uint64_t p
     int64_t whole, plain_whole;
     sm_status status = sm_json_decimal(token, 3, 2, &quick);
     bool is_whole = sm_json_i64(token, &whole);
-    if (status != sm_parse_decimal(token->text, 3, 2, &plain) || is_whole != sm_parse_i64(token->text, &plain_whole) ||
-        (!status && (quick.digits != plain.digits || quick.places != plain.places)) || (is_whole && whole != plain_whole))
+    if (status != sm_parse_decimal(token->text, 3, 2, &plain) ||
+        is_whole != sm_parse_i64(token->text, &plain_whole) ||
+        (!status && (quick.digits != plain.digits || quick.places != plain.places)) ||
+        (is_whole && whole != plain_whole))
         abort();
     if (is_whole)
         sm_buffer_printf(&r->notes, "%" PRId64, whole);
@@ -97,14 +100,16 @@ static inline sm_status note_problem(sm_json_parser *parser, sm_status status)
 }
 
 /* Chunks go through two lexers in turn; a size of 0 feeds the whole text. The caller owns the result. */
-static inline sm_buffer read_json(sm_slice text, const sm_json_rule *rules, size_t chunk_bytes, bool has_lines)
+static inline sm_buffer read_json(sm_slice text, const sm_json_rule *rules, size_t chunk_bytes,
+                                  bool has_lines)
 {
     reading *r = calloc(1, sizeof *r);
     sm_json_lexer *lexers = SM_NEW_ARRAY(sm_json_lexer, 2);
     char *chunk = malloc(chunk_bytes + SM_SCAN_PAD);
     if (!r || !lexers || !chunk)
         abort();
-    sm_status status = sm_json_parser_init(&r->parser, rules, rules == every_value ? note_event : note_all_of_event, r, &r->place);
+    sm_status status = sm_json_parser_init(
+        &r->parser, rules, rules == every_value ? note_event : note_all_of_event, r, &r->place);
     r->parser.recover = note_problem;
     r->parser.has_lines = has_lines;
     if (!chunk_bytes && !status)
@@ -131,24 +136,45 @@ static inline sm_buffer read_json(sm_slice text, const sm_json_rule *rules, size
     return notes;
 }
 
-static inline int yajl_null(void *notes) { return note(notes, SM_JSON_NULL, "", 0); }
+static inline int yajl_null(void *notes)
+{
+    return note(notes, SM_JSON_NULL, "", 0);
+}
 
 static inline int yajl_boolean(void *notes, int value)
 {
     return note(notes, SM_JSON_BOOLEAN, value ? "true" : "false", value ? 4 : 5);
 }
 
-static inline int yajl_number(void *notes, const char *text, size_t size) { return note(notes, SM_JSON_NUMBER, text, size); }
+static inline int yajl_number(void *notes, const char *text, size_t size)
+{
+    return note(notes, SM_JSON_NUMBER, text, size);
+}
 
-static inline int yajl_string(void *notes, const unsigned char *text, size_t size) { return note(notes, SM_JSON_STRING, text, size); }
+static inline int yajl_string(void *notes, const unsigned char *text, size_t size)
+{
+    return note(notes, SM_JSON_STRING, text, size);
+}
 
-static inline int yajl_key(void *notes, const unsigned char *text, size_t size) { return !size || note(notes, SM_JSON_KEY, text, size); }
+static inline int yajl_key(void *notes, const unsigned char *text, size_t size)
+{
+    return !size || note(notes, SM_JSON_KEY, text, size);
+}
 
-static inline int yajl_object(void *notes) { return note(notes, SM_JSON_OBJECT, "", 0); }
+static inline int yajl_object(void *notes)
+{
+    return note(notes, SM_JSON_OBJECT, "", 0);
+}
 
-static inline int yajl_array(void *notes) { return note(notes, SM_JSON_ARRAY, "", 0); }
+static inline int yajl_array(void *notes)
+{
+    return note(notes, SM_JSON_ARRAY, "", 0);
+}
 
-static inline int yajl_end(void *notes) { return note(notes, SM_JSON_END, "", 0); }
+static inline int yajl_end(void *notes)
+{
+    return note(notes, SM_JSON_END, "", 0);
+}
 
 /* Frees both. */
 static inline bool are_equal(sm_buffer a, sm_buffer b)
@@ -165,16 +191,21 @@ typedef enum verdict { NOT_JUDGED, AGREES, DIFFERS } verdict;
  * pair, so texts that may have either are left out. */
 static inline verdict ask_yajl(sm_slice text)
 {
-    static const yajl_callbacks callbacks = {yajl_null, yajl_boolean, NULL, NULL, yajl_number, yajl_string, yajl_object, yajl_key, yajl_end, yajl_array, yajl_end};
+    static const yajl_callbacks callbacks = {yajl_null,   yajl_boolean, NULL,        NULL,
+                                             yajl_number, yajl_string,  yajl_object, yajl_key,
+                                             yajl_end,    yajl_array,   yajl_end};
     sm_slice trimmed = sm_slice_trim(text);
-    if (!sm_json_starts(text) || !(sm_slice_ends(trimmed, "]") || sm_slice_ends(trimmed, "}")) || sm_slice_find(text, "\\ud") || sm_slice_find(text, "\\uD") || sm_slice_find(text, "\f") || sm_slice_find(text, "\v"))
+    if (!sm_json_starts(text) || !(sm_slice_ends(trimmed, "]") || sm_slice_ends(trimmed, "}")) ||
+        sm_slice_find(text, "\\ud") || sm_slice_find(text, "\\uD") || sm_slice_find(text, "\f") ||
+        sm_slice_find(text, "\v"))
         return NOT_JUDGED;
     sm_buffer notes = {0};
     yajl_handle yajl = yajl_alloc(&callbacks, NULL, &notes);
     yajl_config(yajl, yajl_dont_validate_strings, 1);
     yajl_config(yajl, yajl_allow_trailing_garbage, 1);
     bool is_valid = yajl_parse(yajl, (const unsigned char *)trimmed.at, trimmed.size) == yajl_status_ok &&
-                    yajl_get_bytes_consumed(yajl) == trimmed.size && yajl_complete_parse(yajl) == yajl_status_ok;
+                    yajl_get_bytes_consumed(yajl) == trimmed.size &&
+                    yajl_complete_parse(yajl) == yajl_status_ok;
     yajl_free(yajl);
     bool is_equal = are_equal(notes, read_json(text, every_value, 0, false));
     return !is_valid ? NOT_JUDGED : is_equal ? AGREES : DIFFERS;
@@ -182,7 +213,8 @@ static inline verdict ask_yajl(sm_slice text)
 
 static inline bool is_alike_in_chunks(sm_slice text, size_t chunk_bytes, bool has_lines)
 {
-    return are_equal(read_json(text, some_values, 0, has_lines), read_json(text, some_values, chunk_bytes, has_lines));
+    return are_equal(read_json(text, some_values, 0, has_lines),
+                     read_json(text, some_values, chunk_bytes, has_lines));
 }
 
 #endif

@@ -13,9 +13,18 @@ static void add_digits(sm_buffer *text, uint64_t *seed, unsigned most)
 
 static void add_scalar(sm_buffer *text, uint64_t *seed)
 {
-    static const char *const words[] = {"null", "true", "false", "0", "-0", "0.50", "1e3", "-2.5E-7", "\"X\""};
-    static const char *const pieces[] = {"a", "\\\\", "\\\"", "\\n\\t\\/\\b", "\\u00e9\\u20AC\\u0000", ",", ",1,2,3,",
-                                         "\\\":{[", "é", "a stretch of text that has no escape in it"};
+    static const char *const words[] = {"null", "true", "false",   "0",    "-0",
+                                        "0.50", "1e3",  "-2.5E-7", "\"X\""};
+    static const char *const pieces[] = {"a",
+                                         "\\\\",
+                                         "\\\"",
+                                         "\\n\\t\\/\\b",
+                                         "\\u00e9\\u20AC\\u0000",
+                                         ",",
+                                         ",1,2,3,",
+                                         "\\\":{[",
+                                         "é",
+                                         "a stretch of text that has no escape in it"};
     unsigned kind = next_random(seed) % 4;
     if (kind == 0) {
         sm_buffer_text(text, PICK(seed, words));
@@ -43,7 +52,8 @@ static void add_container(sm_buffer *text, uint64_t *seed, const char *space, un
     for (unsigned i = 0; i < count; i++) {
         sm_buffer_printf(text, "%s%s", i ? "," : "", space);
         if (is_object && next_random(seed) % 4)
-            sm_buffer_printf(text, "\"%s\"%s:%s", PICK(seed, keys), next_random(seed) % 8 ? "" : space, space);
+            sm_buffer_printf(text, "\"%s\"%s:%s", PICK(seed, keys), next_random(seed) % 8 ? "" : space,
+                             space);
         else if (is_object)
             sm_buffer_printf(text, "\"%u\":", next_random(seed));
         if (!kind)

@@ -230,11 +230,13 @@ static inline sm_status take_opening(sm_json_parser *parser, const sm_json_tape 
 {
     SM_TRY(prepare_opening(parser, token));
     uint64_t index = innermost(parser)->count++;
-    parser->levels.at[parser->levels.count++] = (sm_json_level){.node = node, .is_object = token->type == SM_JSON_OBJECT};
+    parser->levels.at[parser->levels.count++] =
+        (sm_json_level){.node = node, .is_object = token->type == SM_JSON_OBJECT};
     return node == SM_JSON_IGNORE ? SM_OK : report_value(parser, tape, token, node, index, event);
 }
 
-static inline sm_status report_end(sm_json_parser *parser, const sm_json_level *level, const sm_json_token *token, sm_json_event *event)
+static inline sm_status report_end(sm_json_parser *parser, const sm_json_level *level,
+                                   const sm_json_token *token, sm_json_event *event)
 {
     event->node = level->node;
     event->type = SM_JSON_END;
@@ -269,7 +271,8 @@ static inline step *cached_step(sm_json_lexer *lexer, uint32_t situation)
 
 /* Hot. Takes a record's opening and members for as long as the cache knows them, and leaves `*token` at the
  * last that it took. If that is all of the record, it needs no level. */
-static inline sm_status take_record(sm_json_parser *parser, sm_json_lexer *lexer, const sm_json_token **token, const sm_json_token *end, int node, sm_json_event *event)
+static inline sm_status take_record(sm_json_parser *parser, sm_json_lexer *lexer, const sm_json_token **token,
+                                    const sm_json_token *end, int node, sm_json_event *event)
 {
     SM_TRY(prepare_opening(parser, *token));
     innermost(parser)->count++;
@@ -292,7 +295,8 @@ static inline sm_status take_record(sm_json_parser *parser, sm_json_lexer *lexer
         }
     }
     *token = member - 1;
-    parser->levels.at[parser->levels.count++] = (sm_json_level){(uint64_t)(member - first), level.record, node, true};
+    parser->levels.at[parser->levels.count++] =
+        (sm_json_level){(uint64_t)(member - first), level.record, node, true};
     parser->open_records++;
     return SM_OK;
 }

@@ -155,7 +155,8 @@ static const char *scan_token(scan *s, const char *at, uint8_t key, sm_json_toke
     if (is_opening(*at) || (is_closing(*at) && !key))
         token->type = bracket_type(*at);
     else if (s->tape->commas != 1)
-        return refuse(s, s->tape->commas ? "there is a comma too many" : "expected a comma or a closing bracket");
+        return refuse(s, s->tape->commas ? "there is a comma too many"
+                                         : "expected a comma or a closing bracket");
     else if (!(end = *at == '"' ? scan_string(s, at, token) : scan_word(s, at, token)))
         return NULL;
     token->end = (uint32_t)(end - s->start);
@@ -365,12 +366,14 @@ SM_SCAN_INLINE void scan_integers(scan *s, bool is_wide)
     sm_json_short_integer *const run = tape->integers.at + tape->integers.count, *out = run;
     for (bool is_over = false; !is_over && s->end - at >= 64 && out - run <= UINT8_MAX - MOST_IN_BLOCK;) {
         const char *block = at;
-        uint64_t commas = sm_scan_bytes(block, ',', is_wide), others = ~(commas | sm_scan_digits(block, is_wide));
+        uint64_t commas = sm_scan_bytes(block, ',', is_wide),
+                 others = ~(commas | sm_scan_digits(block, is_wide));
         for (commas &= (others - 1) & ~others; commas;) {
             const char *comma = block + sm_scan_take(&commas);
             if ((size_t)(comma - at - 1) >= MOST_DIGITS)
                 break;
-            *out++ = (sm_json_short_integer){sm_scan_number(at, (unsigned)(comma - at)), (uint32_t)(comma - start)};
+            *out++ = (sm_json_short_integer){sm_scan_number(at, (unsigned)(comma - at)),
+                                             (uint32_t)(comma - start)};
             at = comma + 1;
         }
         is_over = others || at == block;
@@ -403,7 +406,8 @@ SM_SCAN_WIDE static bool scan_items_wide(scan *s)
     return scan_items(s, true);
 }
 
-sm_status sm_json_tokenise(sm_json_tape *tape, sm_slice text, unsigned commas, size_t most_tokens, bool is_last)
+sm_status sm_json_tokenise(sm_json_tape *tape, sm_slice text, unsigned commas, size_t most_tokens,
+                           bool is_last)
 {
     enum { STEP_TOKENS = 4096 };
     if (tape->key_count == MOST_KEYS) {

@@ -72,7 +72,7 @@ typedef struct sm_json_tape {
     const char *key_end; /* if the problem lies after a key */
     bool is_full;        /* it stopped at the most tokens that were asked for */
     unsigned key_count;
-    unsigned generation; /* goes up when the rows of the keys change their meaning */
+    unsigned generation;         /* goes up when the rows of the keys change their meaning */
     char keys[SM_JSON_KEYS][16]; /* short ones as they are written, with their quotes and colon */
     uint8_t key_sizes[SM_JSON_KEYS];
     uint8_t next_keys[2 * SM_JSON_KEYS]; /* what last followed each key, without and with a bracket between */

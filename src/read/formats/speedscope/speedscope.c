@@ -185,7 +185,8 @@ static sm_status take_event(reader *r, const step *s)
     return sm_calls_leave(&r->calls);
 }
 
-__attribute__((always_inline)) static inline sm_status take_step(reader *r, step_kind kind, uint32_t index, const sm_json_token *number)
+__attribute__((always_inline)) static inline sm_status take_step(reader *r, step_kind kind, uint32_t index,
+                                                                 const sm_json_token *number)
 {
     if (SM_UNLIKELY(r->thread.must_wait)) {
         SM_TRY(SM_VEC_PUSH(&r->waiting, (waiting_step){kind, index, r->sink->place, r->numbers.count}));

@@ -310,17 +310,13 @@ static sm_status add_slice(reader *r, sm_sink *sink)
         return sm_sink_fail(sink, SM_ERR_LIMIT, "the event ends at a time that is out of range");
     SM_TRY(find_thread(r));
     bool is_end = d->phase == 'E' || d->phase == 'e' || d->phase == 'F';
-    sm_trace_slice slice = {d->ts_ns,
-                            d->phase == 'X' ? end_ns
-                            : is_end        ? SM_TRACE_END
-                                            : SM_TRACE_BEGIN,
-                            .thread = r->thread};
+    uint32_t frame = 0;
     uint32_t row = r->thread;
     if (d->phase == 'X' || d->phase == 'B') {
-        SM_TRY(slice_frame(r, sink, &slice.frame));
-        r->trace.has_slices |= slice.end_ns > slice.start_ns;
+        SM_TRY(slice_frame(r, sink, &frame));
+        r->trace.has_slices |= d->phase == 'B' || duration_ns;
     } else if (d->phase != 'E') {
-        SM_TRY(is_end && !text_of(r, NAME).size ? SM_OK : name_frame(r, sink, &slice.frame));
+        SM_TRY(is_end && !text_of(r, NAME).size ? SM_OK : name_frame(r, sink, &frame));
         SM_TRY(find_operation(r, &row));
         r->trace.has_operations |= !is_end && r->trace.keys.at[row].kind >= SM_TRACE_OPERATIONS;
     }
@@ -328,7 +324,8 @@ static sm_status add_slice(reader *r, sm_sink *sink)
     track->has_pairs |= d->phase != 'X';
     track->last_ns = end_ns > track->last_ns ? end_ns : track->last_ns;
     sm_trace_cover(&r->trace, d->ts_ns, end_ns);
-    return SM_VEC_PUSH(&track->slices, slice);
+    end_ns = d->phase == 'X' ? end_ns : is_end ? SM_TRACE_END : SM_TRACE_BEGIN;
+    return SM_VEC_PUSH(&track->slices, (sm_trace_slice){d->ts_ns, end_ns, frame, r->thread});
 }
 
 static sm_status add_sample(reader *r, sm_sink *sink)
