@@ -113,6 +113,7 @@ def test_errors(run, text, message):
 @pytest.mark.parametrize("text, kinds", [
     ("events: A\nfn=f\n1 1\n1 2 3\n", ["bad_line"]),
     ("events: A\nfn=f\n1 1\n1 2x\n", ["bad_line"]),
+    ("events: A\nob=(8)\nfn=f\n1 1\n", ["nameless_object"]),
     ("events: A\nevent: B = C\nfn=f\n1 1\n", ["bad_event"]),
     ("creator: callgrind-3.19.0\nevents: A\nfn=f\n1 1\ntotals: 1\n", []),
     ("creator: callgrind-3.19.0\nevents: A\nfn=f\n1 1\ntotals: 2\n", ["wrong_totals"]),

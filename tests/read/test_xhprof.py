@@ -225,7 +225,7 @@ def test_a_run_cut_anywhere_is_an_error(run, encode):
     (b'{"main()": {"ct": 1, "wt": "5"}}', 'offset 30: expected a number for "wt", but found a string'),
     (b'a:1:{s:6:"main()";a:1:{s:2:"wt";N;}}', "offset 32: expected a number"),
     (b'{"main()": {"wt": null}}', "offset 22: the value is not a finite number"),
-    (b'{"main()": {"wt": NaN}}', "offset 16: what follows is not JSON"),
+    (b'{"main()": {"wt": NaN}}', "offset 21: the value is not a finite number"),
     (b'{"main()": {"wt": 1}, "f": null}', "offset 31: expected an object of values"),
     (b'{"main()": {"ct": 1 "wt": 5}}', "offset 19: what follows is not JSON"),
     (b'{"main()": {"ct": 1, "wt": 5}, "f": [1]}', "offset 38: expected named values"),

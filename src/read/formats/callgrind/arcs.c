@@ -52,6 +52,7 @@ sm_status sm_callgrind_arcs_call(sm_callgrind_arcs *arcs, sm_callgrind_place pla
     if (!is_other || !arcs->has_loose_sums)
         return SM_OK;
     to->paid += cost;
+    to->payments++;
     from->heaviest = cost > from->heaviest ? cost : from->heaviest;
     return SM_DICT_INTERN(&arcs->edges, &edge, &row);
 }
@@ -88,7 +89,7 @@ static bool has_spent_more(const sm_callgrind_arcs *arcs, size_t at, sm_callgrin
     const sm_callgrind_account *account = &arcs->accounts.at[at];
     /* Converters round each figure, and time their own work unevenly. */
     if (arcs->has_loose_sums)
-        return unpaid[arcs->events.main_column] > (__int128_t)account->paid / 4 + account->calls;
+        return unpaid[arcs->events.main_column] > (__int128_t)account->paid / 4 + account->payments;
     bool has_more = producer != SM_CALLGRIND_BY_XDEBUG && unpaid[0] > 0;
     for (size_t i = 1; i < arcs->events.columns.count && producer == SM_CALLGRIND_BY_XTREE; i++)
         has_more |= unpaid[i] > 0;

@@ -8,7 +8,7 @@
 #include "read/formats/callgrind/names.h"
 
 typedef struct sm_callgrind_account {
-    uint32_t routine;
+    uint32_t routine, payments;
     bool has_caller;
     int64_t returns;        /* calls that are known to have ended; only Xdebug tells */
     int64_t calls;          /* from routines of the file */

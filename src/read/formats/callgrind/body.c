@@ -19,6 +19,8 @@ static const sm_damage_kind tangled = {"no_call_tree",
                                        "the calls are not listed one by one in order of return; only the "
                                        "call graph was read, so trees are estimated",
                                        true};
+static const sm_damage_kind nameless_object = {
+    "nameless_object", "no earlier line names this object; its functions have no module", false};
 static const sm_damage_kind second_main = {
     "second_main", "Xdebug wrote {main} again, with the date as its time; that block was left out", true};
 
@@ -226,6 +228,15 @@ static sm_status join_function(sm_callgrind_reader *r, sm_sink *sink, const sm_c
     return SM_OK;
 }
 
+/* Early versions of Callgrind leave some objects without a name. No cost depends on it. */
+static sm_status name_object(sm_callgrind_reader *r, sm_sink *sink, const sm_callgrind_token *token,
+                             sm_string_id *name)
+{
+    name->row = 0;
+    sm_status status = sm_callgrind_name(&r->objects, sink, token, name);
+    return status == SM_ERR_FORMAT ? sm_sink_damage(sink, &nameless_object) : status;
+}
+
 static sm_status join_line(sm_callgrind_reader *r, sm_sink *sink, const sm_callgrind_token *token,
                            const int64_t *numbers)
 {
@@ -237,7 +248,7 @@ static sm_status join_line(sm_callgrind_reader *r, sm_sink *sink, const sm_callg
     case SM_CALLGRIND_CALLS:
         return join_calls(r, sink, token);
     case SM_CALLGRIND_OBJECT:
-        return sm_callgrind_name(&r->objects, sink, token, &now->object);
+        return name_object(r, sink, token, &now->object);
     case SM_CALLGRIND_FILE:
         SM_TRY(sm_callgrind_name(&r->files, sink, token, &now->file));
         now->inlined_file = now->file;
@@ -249,7 +260,7 @@ static sm_status join_line(sm_callgrind_reader *r, sm_sink *sink, const sm_callg
         return join_function(r, sink, token);
     case SM_CALLGRIND_CALLED_OBJECT:
         now->has_called_object = true;
-        return sm_callgrind_name(&r->objects, sink, token, &now->callee.object);
+        return name_object(r, sink, token, &now->callee.object);
     case SM_CALLGRIND_CALLED_FILE:
         now->has_called_file = true;
         return sm_callgrind_name(&r->files, sink, token, &now->callee.file);
@@ -371,6 +382,7 @@ static sm_evidence detect(sm_slice head)
     bool has_events = false;
     for (sm_slice line; sm_head_next_line(&lines, &line);) {
         if (sm_slice_is(line, "# callgrind format") || sm_slice_starts(line, "creator: xdebug") ||
+            sm_slice_starts(line, "creator: callgrind-") ||
             (has_events && (sm_slice_starts(line, "fn=") || sm_slice_starts(line, "fl="))))
             return SM_YES;
         has_events |= sm_slice_starts(line, "events:");

@@ -4,7 +4,16 @@
  *
  * Only what the rules name is ever looked at, which keeps the secrets in `env` and `SERVER` out.
  * PHP writes an empty map as []. The rules let null in so that it is refused, not skipped. */
-#include "read/formats/xhprof/json.h"
+#include "read/common/json_sink.h"
+#include "read/formats/xhprof/meta.h"
+#include "read/formats/xhprof/run.h"
+
+typedef struct reader {
+    sm_json_sink text; /* first */
+    sm_xhprof_run run;
+    sm_xhgui_meta meta;
+    sm_xhgui_clock clock; /* the field that is being read */
+} reader;
 
 enum {
     TEXT = 1,                          /* a node for each sm_xhgui_text */
@@ -22,6 +31,8 @@ enum {
     VALUE,
     SAMPLE
 };
+
+enum { MAP_HEAD_BYTES = 16 * 1024 };
 
 static const sm_json_rule map_rules[] = {
     {SM_JSON_TOP, NULL, SM_JSON_OBJECT | SM_JSON_ARRAY, MAP},
@@ -64,10 +75,10 @@ static const sm_json_rule document_rules[] = {
     {0},
 };
 
-static sm_status take_meta(sm_xhprof_json *json, const sm_json_event *event)
+static sm_status take_meta(reader *json, const sm_json_event *event)
 {
     if (event->node < CLOCK)
-        return sm_xhgui_set_text(&json->meta, json->run->sink, (sm_xhgui_text)(event->node - TEXT),
+        return sm_xhgui_set_text(&json->meta, json->run.sink, (sm_xhgui_text)(event->node - TEXT),
                                  event->text);
     if (event->node < SECONDS)
         json->clock = (sm_xhgui_clock)(event->node - CLOCK);
@@ -78,20 +89,20 @@ static sm_status take_meta(sm_xhprof_json *json, const sm_json_event *event)
     return SM_OK;
 }
 
-static sm_status begin_run(sm_xhprof_json *json)
+static sm_status begin_run(reader *json)
 {
-    json->run->sink->place--; /* back to the bracket */
+    json->run.sink->place--; /* back to the bracket */
     sm_xhgui_begin(&json->meta);
-    return sm_xhprof_begin(json->run, 0);
+    return sm_xhprof_begin(&json->run, 0);
 }
 
-static sm_status end_run(sm_xhprof_json *json)
+static sm_status end_run(reader *json)
 {
     sm_labels_id labels;
     int64_t start_ns;
-    SM_TRY(sm_xhgui_end(&json->meta, json->run->sink, &labels, &start_ns));
-    json->run->start_ns = start_ns ? start_ns : json->run->start_ns;
-    return sm_xhprof_end(json->run, labels);
+    SM_TRY(sm_xhgui_end(&json->meta, json->run.sink, &labels, &start_ns));
+    json->run.start_ns = start_ns ? start_ns : json->run.start_ns;
+    return sm_xhprof_end(&json->run, labels);
 }
 
 static sm_status add_value(sm_xhprof_run *run, const sm_json_event *event)
@@ -104,57 +115,62 @@ static sm_status add_value(sm_xhprof_run *run, const sm_json_event *event)
     if (event->index >= run->column_count || !sm_slice_equal(run->columns[column].key, event->key))
         SM_TRY(sm_xhprof_column_of(run, event->key, &column));
     sm_decimal value;
-    SM_TRY(sm_xhprof_parse_value(run, event->text, &value));
+    if (event->type != SM_JSON_NUMBER || sm_json_decimal(event->token, 0, SM_MAX_PLACES, &value))
+        SM_TRY(sm_xhprof_parse_value(run, event->text, &value));
     return sm_xhprof_set_value(run, column, value);
 }
 
 static sm_status on_value(void *context, const sm_json_event *event)
 {
-    sm_xhprof_json *json = context;
+    reader *json = context;
     switch (event->node) {
     case MAP:
     case DOCUMENT:
         return event->type == SM_JSON_END ? end_run(json) : begin_run(json);
     case EDGE:
-        return event->type == SM_JSON_END ? SM_OK : sm_xhprof_add_edge(json->run, event->key);
+        return event->type == SM_JSON_END ? SM_OK : sm_xhprof_add_edge(&json->run, event->key);
     case VALUE:
-        return add_value(json->run, event);
+        return add_value(&json->run, event);
     case SAMPLE:
         if (!sm_xhprof_is_timestamp(event->key))
-            return sm_sink_fail(json->run->sink, SM_ERR_FORMAT, "expected an object of values");
-        return sm_xhprof_add_sample(json->run, event->key, event->text);
+            return sm_sink_fail(json->run.sink, SM_ERR_FORMAT, "expected an object of values");
+        return sm_xhprof_add_sample(&json->run, event->key, event->text);
     default:
         return event->node < SERVER ? take_meta(json, event) : SM_OK;
     }
 }
 
-/* Stops at the first edge or sample, which decides, or at a key that only XHGui's `meta` has. */
-static sm_status on_probed(void *context, const sm_json_event *event)
+/* The first edge or sample decides, or a key that only XHGui's `meta` has. `context` says that one has come.
+ */
+static sm_evidence weigh(void *context, const sm_json_event *event)
 {
-    bool *fits = context;
+    bool *is_decided = context, fits;
+    if (*is_decided)
+        return SM_NO;
     if (event->node == EDGE)
-        *fits = sm_slice_find(event->key, "==>") || sm_slice_is(event->key, "main()");
+        fits = sm_slice_find(event->key, "==>") || sm_slice_is(event->key, "main()");
     else if (event->node == VALUE)
-        *fits = sm_slice_is(event->key, "ct") || sm_slice_is(event->key, "wt");
+        fits = sm_slice_is(event->key, "ct") || sm_slice_is(event->key, "wt");
     else if (event->node == SAMPLE)
-        *fits = sm_xhprof_is_timestamp(event->key) && sm_slice_starts(event->text, "main()");
+        fits = sm_xhprof_is_timestamp(event->key) && sm_slice_starts(event->text, "main()");
     else
-        *fits = event->node == TEXT + SM_XHGUI_SIMPLE_URL || event->node == CLOCK + SM_XHGUI_TS ||
-                event->node == CLOCK + SM_XHGUI_TS_MICRO;
-    bool is_decided = *fits || event->node == SAMPLE || (event->node == EDGE && event->type == SM_JSON_END);
-    return is_decided ? SM_ERR_NOT_FOUND : SM_OK;
+        fits = event->node == TEXT + SM_XHGUI_SIMPLE_URL || event->node == CLOCK + SM_XHGUI_TS ||
+               event->node == CLOCK + SM_XHGUI_TS_MICRO;
+    *is_decided = event->node == SAMPLE || (event->node == EDGE && event->type == SM_JSON_END);
+    return fits ? SM_YES : SM_NO;
 }
 
-static bool fits(sm_slice head, const sm_json_rule *rules)
+/* A map tells at once, whereas a document's `meta` can be long. */
+static bool is_map(sm_slice head)
 {
-    bool found = false;
-    sm_json_probe(head, rules, on_probed, &found);
-    return found;
+    return sm_json_evidence(sm_slice_head(head, MAP_HEAD_BYTES), map_rules, weigh, &(bool){false}) == SM_YES;
 }
 
-bool sm_xhprof_json_detect(sm_slice head)
+static sm_evidence detect(sm_slice head)
 {
-    return fits(head, map_rules) || fits(head, document_rules);
+    bool is_decided = false;
+    sm_evidence evidence = is_map(head) ? SM_YES : sm_json_evidence(head, document_rules, weigh, &is_decided);
+    return evidence == SM_NEED_MORE && is_decided ? SM_NO : evidence;
 }
 
 /* Not so for an array of documents, or if the first line is just `{` or `{"key":`. */
@@ -165,35 +181,46 @@ static bool has_lines(sm_slice head)
            (sm_slice_find(line, "{") || !sm_slice_ends(sm_slice_trim(line), ":"));
 }
 
-sm_status sm_xhprof_json_start(sm_xhprof_json *json, sm_slice head)
+static sm_status start(void *state, sm_sink *sink, sm_slice head)
 {
-    sm_sink *sink = json->run->sink;
-    bool is_map = false, is_xhgui = false;
-    SM_TRY(sm_json_probe(head, map_rules, on_probed, &is_map));
-    if (!is_map)
-        SM_TRY(sm_json_probe(head, document_rules, on_probed, &is_xhgui));
+    reader *json = state;
+    bool is_xhgui = !is_map(head) && detect(head) == SM_YES;
+    SM_TRY(sm_xhprof_init(&json->run, sink));
     if (is_xhgui)
         SM_TRY(sm_profile_string(sink->profile, SM_SLICE("XHGui"), &sm_sink_source(sink)->producer));
-    json->text.has_lines = has_lines(head);
+    json->text.has_lines = has_lines(sm_slice_trim(head));
     return sm_json_sink_init(&json->text, sink, is_xhgui ? document_rules : map_rules, on_value, json);
 }
 
 /* Part of a call graph gives wrong self costs, so a cut run is of no use; whole ones before it are. */
-sm_status sm_xhprof_json_finish(sm_xhprof_json *json)
+static sm_status finish(void *state, sm_sink *sink)
 {
-    sm_sink *sink = json->run->sink;
+    reader *json = state;
     bool is_cut;
     SM_TRY(sm_json_sink_finish(&json->text, &is_cut));
-    if (json->text.first_error.message[0] && !json->run->ended)
+    if (json->text.first_error.message[0] && !json->run.ended)
         return sm_fail(sink->error, SM_ERR_FORMAT, "%s", json->text.first_error.message);
-    if (is_cut && !json->run->ended)
+    if (is_cut && !json->run.ended)
         return sm_sink_fail(sink, SM_ERR_FORMAT,
                             "the JSON stops before the run's end; is the file cut short?");
     return is_cut ? sm_sink_cut(sink) : SM_OK;
 }
 
-void sm_xhprof_json_fini(sm_xhprof_json *json)
+static void reader_fini(void *state)
 {
+    reader *json = state;
     sm_json_sink_fini(&json->text);
     sm_xhgui_fini(&json->meta);
+    sm_xhprof_fini(&json->run);
 }
+
+const sm_format sm_format_xhprof = {
+    .name = "xhprof",
+    SM_JSON_STREAM,
+    .request_labels = SM_MAY_HAVE_PATH,
+    .detect = detect,
+    .reader_size = sizeof(reader),
+    .start = start,
+    .finish = finish,
+    .reader_fini = reader_fini,
+};

@@ -7,6 +7,15 @@
 
 enum { MAX_EXPECTED_EDGES = 16 * 1024 };
 
+sm_status sm_xhprof_init(sm_xhprof_run *run, sm_sink *sink)
+{
+    run->sink = sink;
+    return sm_profile_string(sink->profile,
+                             SM_SLICE("XHProf records cpu only with XHPROF_FLAGS_CPU, mu and pmu only with "
+                                      "XHPROF_FLAGS_MEMORY, and samples only in sample mode"),
+                             &sm_sink_source(sink)->hint);
+}
+
 sm_status sm_xhprof_begin(sm_xhprof_run *run, uint64_t entries)
 {
     run->offset = run->sink->place;
@@ -366,13 +375,14 @@ static sm_status emit_edges(sm_xhprof_run *run, sm_labels_id labels)
 
 static sm_status emit_samples(sm_xhprof_run *run, sm_labels_id labels)
 {
-    sm_metric_id metric;
-    SM_TRY(sm_sink_metric(run->sink, SM_SLICE("samples"), SM_SLICE("count"), 0, &metric));
-    run->kind.metrics[run->kind.metric_count++] = (uint8_t)metric.row;
+    if (!run->sample_type) {
+        SM_TRY(sm_sink_type_without_events(run->sink, &run->sample_type));
+        SM_TRY(sm_sink_type_metric(run->sink, run->sample_type, SM_SLICE("samples"), SM_SLICE("count"), 0));
+    }
+    run->kind.metrics[run->kind.metric_count++] = (uint8_t)run->sample_type->values.at[0].metric.row;
     for (size_t i = 0; i < run->samples.count; i++) {
-        uint32_t row;
-        SM_TRY(sm_sink_row(run->sink, SM_PART_SAMPLES, run->samples.at[i], labels, &row));
-        SM_TRY(sm_sink_add_decimal(run->sink, SM_PART_SAMPLES, row, metric, (sm_decimal){1, 0}));
+        sm_event event = {SM_NULL, SM_NULL, SM_NULL, run->samples.at[i], labels, .thread_index = 1};
+        SM_TRY(sm_sink_decimal_sample(run->sink, run->sample_type, &event, &(sm_decimal){1, 0}));
     }
     return SM_OK;
 }

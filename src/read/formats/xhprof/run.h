@@ -1,9 +1,17 @@
-/* One XHProf run, whatever its syntax. It is held until its end, since only then is it known whether it is
- * valid and what its labels are. */
+/* XHProf runs, serialised or as JSON. A run is one map, of edges or of samples:
+ *
+ *     "main()==>f"        => {ct: 2, wt: 130, ...}     calls and inclusive costs
+ *     "main()"            => {ct: 1, wt: 150, ...}     a root
+ *     "1700000000.100000" => "main()==>f==>f@1"        sample mode
+ *
+ * `f@1` is f while it is already on the stack once. Tideways writes many roots, and some producers write
+ * edges from a function to itself. Runs may follow each other in one file.
+ *
+ * A run is held until its end, since only then is it known whether it is valid and what its labels are. */
 #ifndef SM_READ_FORMATS_XHPROF_RUN_H
 #define SM_READ_FORMATS_XHPROF_RUN_H
 
-#include "read/sink.h"
+#include "read/format.h"
 
 enum { SM_XHPROF_MAX_COLUMNS = SM_MAX_OWN_METRICS, SM_XHPROF_BATCH_COLUMNS = 12, SM_XHPROF_BATCH_EDGES = 64 };
 
@@ -28,7 +36,7 @@ typedef struct sm_xhprof_batch {
     int64_t values[SM_XHPROF_BATCH_COLUMNS][SM_XHPROF_BATCH_EDGES];
 } sm_xhprof_batch;
 
-/* Set `sink` and zero the rest. One object serves all the runs of an input. */
+/* One object serves all the runs of an input. */
 typedef struct sm_xhprof_run {
     sm_sink *sink;
     sm_xhprof_column columns[SM_XHPROF_MAX_COLUMNS];
@@ -37,6 +45,7 @@ typedef struct sm_xhprof_run {
     uint64_t kept_columns; /* a bit for each column of the last valid run */
     bool has_self_edges;
     sm_string_id last_key;
+    sm_sample_type *sample_type;
 
     /* Of the current run. */
     uint64_t offset;
@@ -54,6 +63,8 @@ typedef struct sm_xhprof_run {
     sm_i64_vec self; /* by node */
 } sm_xhprof_run;
 
+/* The object must be zeroed. */
+sm_status sm_xhprof_init(sm_xhprof_run *run, sm_sink *sink);
 /* Begins a run at the sink's place. `entries` is only a hint, and may be 0. */
 sm_status sm_xhprof_begin(sm_xhprof_run *run, uint64_t entries);
 

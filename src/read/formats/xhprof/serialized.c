@@ -4,26 +4,124 @@
  *
  * A string's length counts bytes, and nothing in it is escaped. An entry of the outer array is taken whole,
  * or put off until more bytes have come. */
-#include "read/formats/xhprof/serialized.h"
-
 #include <inttypes.h>
 
 #include "base/scan.h"
+#include "read/formats/xhprof/run.h"
 
 /* Not a failure: the bytes ran out. It never leaves this file. */
 #define NEEDS_MORE SM_ERR_NOT_FOUND
 
 enum { SAFE_DIGITS = 18, MAX_NUMBER_BYTES = 400, MAX_ENTRY_BYTES = 256 * 1024 * 1024, SEAM_BYTES = 1024 };
 
+/* The bytes before a number, such as `s:2:"wt";i:`. */
+typedef struct value_lead_in {
+    uint64_t words[2], masks[2];
+    size_t size;
+} value_lead_in;
+
+/* What follows an edge's key. A zeroed layout fits no edge. */
+typedef struct edge_layout {
+    size_t count;
+    value_lead_in opening; /* such as `";a:5:{` */
+    value_lead_in values[SM_XHPROF_BATCH_COLUMNS];
+} edge_layout;
+
+typedef struct reader {
+    sm_xhprof_run run;
+    sm_buffer rest;  /* the start of an entry that a chunk's end has cut */
+    uint64_t offset; /* of the first byte not yet used */
+    uint64_t entries_left;
+    uint64_t string_offset, string_size; /* of the string that waits for more bytes; size 0 if none does */
+    bool in_run, in_noise;               /* noise is a line after a run that is not one */
+    edge_layout layout;
+    sm_xhprof_batch batch;
+} reader;
+
+/* A fast path, made for the merge benchmark. It takes edges that are written just like the last one that the
+ * general parser took, and stops at anything else. So that parser alone decides what is wrong with a text,
+ * and small chunks give the plain twin. Each step returns where it ended, or NULL; it may look at the
+ * padding. */
+
+/* False if the text is too long. */
+static bool set_lead_in(value_lead_in *lead_in, sm_slice text)
+{
+    if (text.size > sizeof lead_in->words)
+        return false;
+    *lead_in = (value_lead_in){.size = text.size};
+    memcpy(lead_in->words, text.at, text.size);
+    memset(lead_in->masks, 0xff, text.size);
+    return true;
+}
+
+static inline bool fits(const char *at, const value_lead_in *lead_in)
+{
+    return !(((sm_scan_word(at) ^ lead_in->words[0]) & lead_in->masks[0]) |
+             ((sm_scan_word(at + sizeof(uint64_t)) ^ lead_in->words[1]) & lead_in->masks[1]));
+}
+
+/* Takes `s:4:"a::b`. */
+static inline const char *scan_key(const char *at, const char *end, sm_slice *key)
+{
+    enum { MAX_DIGITS = 4 };
+    unsigned digits = (unsigned)__builtin_ctzll(~sm_scan_digits_16(at + 2));
+    if (memcmp(at, "s:", 2) != 0 || digits - 1 >= MAX_DIGITS || memcmp(at + 2 + digits, ":\"", 2) != 0)
+        return NULL;
+    *key = (sm_slice){at + 4 + digits, sm_scan_number(at + 2, digits)};
+    return (ptrdiff_t)key->size < end - key->at ? sm_slice_end(*key) : NULL;
+}
+
+/* Takes `-123;`. Lengths vary, so a loop over the digits would be mispredicted. */
+static inline const char *scan_number(const char *at, int64_t *value)
+{
+    enum { MAX_DIGITS = 15 };
+    unsigned digits = (unsigned)__builtin_ctzll(~sm_scan_digits_16(at));
+    if (SM_UNLIKELY(digits - 1 >= sizeof(uint64_t))) {
+        bool is_negative = *at == '-';
+        at += is_negative;
+        digits = (unsigned)__builtin_ctzll(~sm_scan_digits_16(at));
+        if (digits - 1 >= MAX_DIGITS)
+            return NULL;
+        *value = (int64_t)sm_scan_long_number(at, digits) * (is_negative ? -1 : 1);
+    } else {
+        *value = sm_scan_number(at, digits);
+    }
+    return at[digits] == ';' ? at + digits + 1 : NULL;
+}
+
+/* Such a key is left to the parser that can say where it is. */
+static inline bool may_lack_name(sm_slice key)
+{
+    return !key.size || key.at[0] == '=' || key.at[key.size - 1] == '>';
+}
+
+static inline const char *scan_edge(const edge_layout *layout, const char *at, const char *end,
+                                    sm_xhprof_batch *restrict batch, size_t row)
+{
+    at = scan_key(at, end, &batch->keys[row]);
+    if (!at || !fits(at, &layout->opening) || may_lack_name(batch->keys[row]))
+        return NULL;
+    at += layout->opening.size;
+    for (size_t i = 0; i < layout->count; i++) {
+        const value_lead_in *lead_in = &layout->values[i];
+        if (!fits(at, lead_in) || !(at = scan_number(at + lead_in->size, &batch->values[i][row])) ||
+            at >= end)
+            return NULL;
+    }
+    return *at == '}' ? at + 1 : NULL;
+}
+
+/* The general parser. */
+
 typedef struct cursor {
-    sm_xhprof_serialized *parser;
+    reader *parser;
     const char *at, *end;
     const char *used; /* the byte at the parser's offset */
 } cursor;
 
 static sm_sink *sink_at(const cursor *c, const char *at)
 {
-    sm_sink *sink = c->parser->run->sink;
+    sm_sink *sink = c->parser->run.sink;
     sink->place = c->parser->offset + (uint64_t)(at - c->used);
     return sink;
 }
@@ -127,24 +225,23 @@ static sm_status take_value(cursor *c, named_value *value)
     sm_slice key = SM_SLICE(""), text = key;
     SM_TRY(take_key(c, &key));
     sink_at(c, start);
-    SM_TRY(sm_xhprof_column_of(c->parser->run, key, &value->column));
+    SM_TRY(sm_xhprof_column_of(&c->parser->run, key, &value->column));
     if (!sees(c, 'i') && !sees(c, 'd'))
         return fail_type(c, "a number");
     SM_TRY(take_number(c, &text));
     value->lead_in = sm_slice_between(start, text.at);
     sink_at(c, text.at);
-    return sm_xhprof_parse_value(c->parser->run, text, &value->number);
+    return sm_xhprof_parse_value(&c->parser->run, text, &value->number);
 }
 
-static void learn_layout(sm_xhprof_serialized *parser, sm_slice key, const named_value *values, size_t count)
+static void learn_layout(reader *parser, sm_slice key, const named_value *values, size_t count)
 {
-    sm_xhprof_layout *layout = &parser->layout;
-    bool is_usual =
-        count && count <= SM_XHPROF_BATCH_COLUMNS && *sm_slice_end(key) == '"' &&
-        sm_xhprof_lead_in_set(&layout->opening, sm_slice_between(sm_slice_end(key), values->lead_in.at));
+    edge_layout *layout = &parser->layout;
+    bool is_usual = count && count <= SM_XHPROF_BATCH_COLUMNS && *sm_slice_end(key) == '"' &&
+                    set_lead_in(&layout->opening, sm_slice_between(sm_slice_end(key), values->lead_in.at));
     for (size_t i = 0; is_usual && i < count; i++) {
         parser->batch.columns[i] = values[i].column;
-        is_usual = sm_xhprof_lead_in_set(&layout->values[i], values[i].lead_in);
+        is_usual = set_lead_in(&layout->values[i], values[i].lead_in);
     }
     layout->count = is_usual ? count : 0;
 }
@@ -161,9 +258,9 @@ static sm_status take_edge(cursor *c, sm_slice key)
     SM_TRY(take(c, '}'));
     learn_layout(c->parser, key, values, count);
     sink_at(c, c->used);
-    SM_TRY(sm_xhprof_add_edge(c->parser->run, key));
+    SM_TRY(sm_xhprof_add_edge(&c->parser->run, key));
     for (size_t i = 0; i < count; i++)
-        SM_TRY(sm_xhprof_set_value(c->parser->run, values[i].column, values[i].number));
+        SM_TRY(sm_xhprof_set_value(&c->parser->run, values[i].column, values[i].number));
     return SM_OK;
 }
 
@@ -177,36 +274,41 @@ static sm_status take_entry(cursor *c)
         return fail_type(c, "an array of values");
     SM_TRY(take_string(c, &stack));
     sink_at(c, c->used);
-    return sm_xhprof_add_sample(c->parser->run, key, stack);
+    return sm_xhprof_add_sample(&c->parser->run, key, stack);
 }
 
 static sm_status take_entries(cursor *c)
 {
-    sm_xhprof_serialized *parser = c->parser;
-    sm_slice text = sm_slice_between(c->at, c->end);
-    sm_xhprof_take_usual_edges(&parser->layout, &text, parser->entries_left, &parser->batch);
-    if (!parser->batch.edge_count) {
-        SM_TRY(take_entry(c));
-        parser->entries_left--;
+    reader *parser = c->parser;
+    size_t count = 0,
+           most = parser->entries_left < SM_XHPROF_BATCH_EDGES ? parser->entries_left : SM_XHPROF_BATCH_EDGES;
+    const char *at = c->at, *end = c->end;
+    for (const char *next; parser->layout.count && count < most &&
+                           (next = scan_edge(&parser->layout, at, end, &parser->batch, count));
+         at = next)
+        count++;
+    SM_TRY(count ? SM_OK : take_entry(c));
+    parser->entries_left -= count ? count : 1;
+    if (!count)
         return SM_OK;
-    }
     sink_at(c, c->at);
-    c->at = text.at;
-    parser->entries_left -= parser->batch.edge_count;
-    return sm_xhprof_add_batch(parser->run, &parser->batch);
+    c->at = at;
+    parser->batch.edge_count = count;
+    parser->batch.column_count = parser->layout.count;
+    return sm_xhprof_add_batch(&parser->run, &parser->batch);
 }
 
 /* Takes white space, a run's opening, or noise such as the prompt that follows `cat`. */
 static sm_status take_between_runs(cursor *c)
 {
-    sm_xhprof_serialized *parser = c->parser;
+    reader *parser = c->parser;
     if (parser->in_noise || sm_is_space(*c->at)) {
         parser->in_noise &= *c->at++ != '\n';
         return SM_OK;
     }
     if (sees(c, 'a') && c->at + 1 == c->end)
         return NEEDS_MORE;
-    if (parser->run->ended && !sm_slice_starts(sm_slice_between(c->at, c->end), "a:")) {
+    if (parser->run.ended && !sm_slice_starts(sm_slice_between(c->at, c->end), "a:")) {
         parser->in_noise = true;
         return sm_sink_damage(sink_at(c, c->at), &sm_damage_bad_line);
     }
@@ -215,23 +317,23 @@ static sm_status take_between_runs(cursor *c)
     parser->entries_left = count;
     parser->in_run = true;
     sink_at(c, c->used);
-    return sm_xhprof_begin(parser->run, count);
+    return sm_xhprof_begin(&parser->run, count);
 }
 
 static sm_status step(cursor *c)
 {
-    sm_xhprof_serialized *parser = c->parser;
+    reader *parser = c->parser;
     if (parser->entries_left)
         return take_entries(c);
     if (!parser->in_run)
         return take_between_runs(c);
     SM_TRY(take(c, '}'));
     parser->in_run = false;
-    return sm_xhprof_end(parser->run, SM_NO_LABELS);
+    return sm_xhprof_end(&parser->run, SM_NO_LABELS);
 }
 
 /* Leaves in `bytes` what could not be used yet. */
-static sm_status parse(sm_xhprof_serialized *parser, sm_slice *bytes)
+static sm_status parse(reader *parser, sm_slice *bytes)
 {
     cursor c = {parser, bytes->at, sm_slice_end(*bytes), bytes->at};
     sm_status status = SM_OK;
@@ -244,47 +346,39 @@ static sm_status parse(sm_xhprof_serialized *parser, sm_slice *bytes)
     return status == NEEDS_MORE ? SM_OK : status;
 }
 
-/* Completes the entry that the last chunk's end has cut, copying little more of `bytes` than that needs. */
-static sm_status parse_seam(sm_xhprof_serialized *parser, sm_slice *bytes)
+static sm_status feed(void *state, sm_sink *sink, sm_slice bytes)
 {
+    reader *parser = state;
     sm_buffer *rest = &parser->rest;
     if (rest->count > MAX_ENTRY_BYTES) {
-        parser->run->sink->place = parser->offset;
-        return sm_sink_fail(parser->run->sink, SM_ERR_LIMIT, "this entry is longer than %d MiB",
-                            MAX_ENTRY_BYTES >> 20);
+        sink->place = parser->offset;
+        return sm_sink_fail(sink, SM_ERR_LIMIT, "this entry is longer than %d MiB", MAX_ENTRY_BYTES >> 20);
     }
-    sm_slice piece = sm_slice_head(*bytes, rest->count + SEAM_BYTES);
-    sm_buffer_add(rest, piece);
-    sm_buffer_repeat(rest, '\0', SM_SCAN_PAD);
-    SM_TRY(rest->status);
-    rest->count -= SM_SCAN_PAD;
-    sm_slice left = sm_buffer_slice(rest);
-    SM_TRY(parse(parser, &left));
-    bool is_past_seam = left.size <= piece.size;
-    *bytes = sm_slice_from(*bytes, is_past_seam ? piece.size - left.size : piece.size);
-    rest->count = is_past_seam ? 0 : left.size;
-    if (left.at != rest->at)
-        memmove(rest->at, left.at, rest->count);
-    return SM_OK;
+    /* The entry that the last chunk's end has cut is completed by copying little more than it needs. */
+    while (rest->count && bytes.size) {
+        sm_slice piece = sm_slice_head(bytes, rest->count + SEAM_BYTES);
+        sm_buffer_add(rest, piece);
+        sm_buffer_repeat(rest, '\0', SM_SCAN_PAD);
+        SM_TRY(rest->status);
+        sm_slice left = {rest->at, rest->count - SM_SCAN_PAD};
+        SM_TRY(parse(parser, &left));
+        bool is_past_seam = left.size <= piece.size;
+        bytes = sm_slice_from(bytes, is_past_seam ? piece.size - left.size : piece.size);
+        rest->count = is_past_seam ? 0 : left.size;
+        if (left.at != rest->at)
+            memmove(rest->at, left.at, rest->count);
+    }
+    SM_TRY(bytes.size ? parse(parser, &bytes) : SM_OK);
+    sm_buffer_add(rest, bytes);
+    return rest->status;
 }
 
-sm_status sm_xhprof_serialized_feed(sm_xhprof_serialized *parser, sm_slice bytes)
+static sm_status finish(void *state, sm_sink *sink)
 {
-    while (parser->rest.count && bytes.size)
-        SM_TRY(parse_seam(parser, &bytes));
-    if (!bytes.size)
-        return SM_OK;
-    SM_TRY(parse(parser, &bytes));
-    sm_buffer_add(&parser->rest, bytes);
-    return parser->rest.status;
-}
-
-sm_status sm_xhprof_serialized_finish(sm_xhprof_serialized *parser)
-{
-    sm_sink *sink = parser->run->sink;
+    reader *parser = state;
     bool is_cut = parser->in_run || parser->rest.count;
     /* Part of a call graph gives wrong self costs, so a cut run is of no use; whole ones before it are. */
-    if (is_cut && parser->run->ended)
+    if (is_cut && parser->run.ended)
         return sm_sink_cut(sink);
     if (parser->string_size) {
         sink->place = parser->string_offset;
@@ -299,20 +393,39 @@ sm_status sm_xhprof_serialized_finish(sm_xhprof_serialized *parser)
     return SM_OK;
 }
 
-void sm_xhprof_serialized_fini(sm_xhprof_serialized *parser)
+static sm_status start(void *state, sm_sink *sink, sm_slice head)
 {
+    (void)head;
+    reader *parser = state;
+    parser->offset = sink->place;
+    return sm_xhprof_init(&parser->run, sink);
+}
+
+static void reader_fini(void *state)
+{
+    reader *parser = state;
     sm_buffer_fini(&parser->rest);
+    sm_xhprof_fini(&parser->run);
 }
 
 /* No other profiler uses serialize(), so whatever is wrong further on deserves the parser's message. */
-bool sm_xhprof_serialized_detect(sm_slice head)
+static sm_evidence detect(sm_slice head)
 {
-    head = sm_slice_trim(head);
-    bool is_array = sm_slice_skip(&head, "a:");
-    if (!is_array && !sm_slice_skip(&head, "O:"))
-        return false;
-    size_t digits = 0;
-    while (digits < head.size && sm_is_digit(head.at[digits]))
-        digits++;
-    return digits && sm_slice_starts(sm_slice_from(head, digits), is_array ? ":{" : ":\"");
+    uint64_t count;
+    sm_slice rest = sm_slice_head(sm_slice_trim(head), SAFE_DIGITS + 8), digits;
+    bool is_array = sm_slice_skip(&rest, "a:");
+    bool has_count = (is_array || sm_slice_skip(&rest, "O:")) && sm_slice_next(&rest, ':', &digits) &&
+                     rest.at && sm_parse_u64(digits, &count);
+    return has_count && sm_slice_starts(rest, is_array ? "{" : "\"") ? SM_YES : SM_NO;
 }
+
+const sm_format sm_format_xhprof_serialized = {
+    .name = "xhprof",
+    .kind = SM_STREAM,
+    .detect = detect,
+    .reader_size = sizeof(reader),
+    .start = start,
+    .feed = feed,
+    .finish = finish,
+    .reader_fini = reader_fini,
+};
