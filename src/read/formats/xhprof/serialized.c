@@ -411,12 +411,17 @@ static void reader_fini(void *state)
 /* No other profiler uses serialize(), so whatever is wrong further on deserves the parser's message. */
 static sm_evidence detect(sm_slice head)
 {
-    uint64_t count;
-    sm_slice rest = sm_slice_head(sm_slice_trim(head), SAFE_DIGITS + 8), digits;
-    bool is_array = sm_slice_skip(&rest, "a:");
-    bool has_count = (is_array || sm_slice_skip(&rest, "O:")) && sm_slice_next(&rest, ':', &digits) &&
-                     rest.at && sm_parse_u64(digits, &count);
-    return has_count && sm_slice_starts(rest, is_array ? "{" : "\"") ? SM_YES : SM_NO;
+    head = sm_slice_trim(head);
+    bool is_array = sm_slice_skip(&head, "a");
+    if (!is_array && !sm_slice_skip(&head, "O"))
+        return SM_NO;
+    size_t size = 0;
+    for (bool has_colon = sm_slice_skip(&head, ":");
+         has_colon && size < head.size && sm_is_digit(head.at[size]);)
+        size++;
+    if (size + 2 > head.size)
+        return SM_NEED_MORE;
+    return size && sm_slice_starts(sm_slice_from(head, size), is_array ? ":{" : ":\"") ? SM_YES : SM_NO;
 }
 
 const sm_format sm_format_xhprof_serialized = {
