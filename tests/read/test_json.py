@@ -1,4 +1,4 @@
-"""What all readers of JSON share: escapes, the fast path, noise and limits."""
+"""What all readers of JSON share: escapes, what writers get wrong, chunks, noise and limits."""
 
 import gzip
 import json
@@ -22,8 +22,7 @@ DOCUMENTS = {
 
 
 def trace(name, extra="0"):
-    """Spaces follow, since the fast path leaves the last bytes to yajl."""
-    return '[{"ph":"X","ts":0,"extra":%s,"name":"%s","dur":1}]' % (extra, name) + " " * 80
+    return '[{"ph":"X","ts":0,"extra":%s,"name":"%s","dur":1}]' % (extra, name)
 
 
 @pytest.mark.parametrize("written, meant", [
@@ -37,6 +36,14 @@ def trace(name, extra="0"):
     (r"\ud83d\\u", "\ufffd\\u"),
     (r"\ud83d\ud83d\ude00", "\ufffd😀"),
     (r"\ude00\ude00,\ud83d,", "\ufffd\ufffd,\ufffd,"),
+    (r"\b\f\u20ac", "\b\f€"),
+    ("a\x01b\tc\nd", "a\x01b\tc\nd"),
+    (r"torch\nn\utils.py", r"torch\nn\utils.py"),
+    (r"C:\src\\a\u12", r"C:\src\\a\u12"),
+    ('print("a")', 'print("a")'),
+    ('Library("a", "b")\n(1): <module>', 'Library("a", "b")\n(1): <module>'),
+    ('{"device": "cpu", "dtype": "f32"}(12): run', '{"device": "cpu", "dtype": "f32"}(12): run'),
+    ('"""A docstring."""', '"""A docstring."""'),
 ], ids=ascii)
 def test_escapes(table, written, meant):
     for chunk_bytes in (1, 7, 4096):
@@ -48,6 +55,62 @@ def test_names_need_not_be_utf8(run):
     assert run("fold", stdin=trace("caf\udce9"), status=0).raw == b"caf\xe9 1000\n"
 
 
+EVENT = '{"ph":"X","name":"f","ts":%d,"dur":1%s}'
+A, B = EVENT % (0, ""), EVENT % (5, "")
+
+
+@pytest.mark.parametrize("text", [
+    f"[{A},{B},]", f'{{"traceEvents":[{A},\n{B},\n],\n}}', f"[,{A},{B}]", f"[{A},,{B}]", f"[{A}\n{B}]",
+    f"[{A},{B},\n", f"[{A},{EVENT % (5, ',')}]", f"[{A}],[{B}]",
+])
+def test_commas_beside_brackets_do_not_matter(run, text):
+    for env in (None, BYTE_BY_BYTE):
+        assert run("fold", "--strict", stdin=text, env=env, status=0).lines == ["f 2000"]
+
+
+NOT_FINITE = ["NaN", "Infinity", "-Infinity", "nan", "-nan", "inf", "-inf", "-nan(ind)", "1.#QNAN", "-1.#INF"]
+
+
+@pytest.mark.parametrize("word", [*NOT_FINITE, "True", "None", "undefined", "0x7f00", "1.2.3"])
+def test_a_word_is_skipped_unless_it_is_needed(run, word):
+    text = trace("f", '[%s,{"a":%s}],"args":{"loss":%s,"data":%s}' % ((word,) * 4))
+    assert run("fold", "--strict", stdin=text, status=0).lines == ["f 1000"]
+    if word != "None":
+        text = trace("f").replace('"dur":1', f'"dur":{word}')
+        message = run("fold", stdin=text, status=1).stderr
+        assert f"offset {len(text) - 2}: expected " in message and '"dur"' in message
+
+
+@pytest.mark.parametrize("name", DOCUMENTS)
+@pytest.mark.parametrize("word", ["NaN", "-inf"])
+def test_a_cost_must_be_finite(run, name, word):
+    text = json.dumps(DOCUMENTS[name]).replace("[1, 1, 1]", "[1, 3, 1]").replace("0.003", "3")
+    assert "offset " in run("top", stdin=text.replace("3", word), status=1).stderr
+
+
+@pytest.mark.parametrize("written, ns", [("+2", 2000), ("2.", 2000), (".5", 500), ("007", 7000), ("1E-3", 1)])
+def test_numbers_as_printf_writes_them(run, written, ns):
+    assert run("fold", stdin=trace("f").replace('"dur":1', f'"dur":{written}')).lines == [f"f {ns}"]
+
+
+@pytest.mark.parametrize("extra, good", [
+    ("[1,,2]", "[1"), ("[1 2]", "[1"), ("[,1]", "["), ("[1}", "[1"), ('["a":1]', "["), ('{"a"}', "{"),
+    ('"a" "b":1', '"a"'), ('"a"x', '"a"'), ('"5" tall"', '"5"'), ('"a', '"a,"'), ("1/* b */", "1"),
+])
+def test_what_has_two_meanings_is_refused(run, extra, good):
+    offset = trace("f").index('0,"name"') + len(good)
+    for env in (None, BYTE_BY_BYTE):
+        message = run("fold", stdin=trace("f", extra), env=env, status=1).stderr
+        assert f"offset {offset}: what follows is not JSON" in message
+
+
+def test_a_chunk_that_starts_in_a_string_of_json(run):
+    quoted = json.dumps(json.dumps([*range(300)] + [{"ph": "X", "name": "g", "ts": 0, "dur": 1}] * 20))
+    text = "[%s]" % ",".join(EVENT % (2 * i, f',"text":{quoted}') for i in range(50))
+    for chunk_bytes in (500, 1000, 4096):
+        assert run("fold", stdin=text, env={"STACKMILL_CHUNK_BYTES": chunk_bytes}).lines == ["f 50000"]
+
+
 def random_value(rng, depth):
     if depth and rng.random() < 0.7:
         items = [random_value(rng, depth - 1) for _ in range(rng.randrange(4))]
@@ -56,7 +119,7 @@ def random_value(rng, depth):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_the_fast_path_hands_over_anywhere(run, seed):
+def test_chunks_can_end_anywhere(run, seed):
     rng = random.Random(seed)
     events = [{"ph": "X", "x": random_value(rng, 5), "name": f"f\\{i}", "ts": i, "dur": 1} for i in range(8)]
     text = json.dumps(events, separators=rng.choice([(",", ":"), (", ", " : "), (" ,\n", "  :")]))

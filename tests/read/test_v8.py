@@ -130,7 +130,7 @@ def test_random_profiles_match_the_plain_answer(run, seed, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_the_fast_path_judges_spoilt_text_as_yajl_does(run, seed):
+def test_spoilt_text_is_judged_alike_in_any_chunks(run, seed):
     rng = random.Random(seed)
     text = compact(PROFILE | {"samples": [2, 3] * 20, "timeDeltas": [10, 200] * 20})
     at = rng.randrange(100, len(text))

@@ -75,7 +75,7 @@ static const char *scan_string(scan *s, const char *at, sm_json_token *token)
     const char *next = skip_spaces(quote + 1, s->end), *later = NULL;
     if (token->key && (next == s->end || (*next != ',' && *next != '}')))
         later = sm_json_string_end_unescaped(quote, s->end);
-    if ((later == s->end || next == s->end) && !s->is_last)
+    if ((later == s->end || next == s->end) && !(s->is_last && token->key))
         return NULL;
     if (later && later != s->end) {
         quote = later;

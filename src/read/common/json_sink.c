@@ -91,8 +91,7 @@ sm_evidence sm_json_evidence(sm_slice head, const sm_json_rule *rules, sm_json_w
     status = status ? status : sm_json_parser_feed(&p.parser, head);
     status = status ? status : sm_json_parser_finish(&p.parser, &is_cut);
     sm_json_parser_fini(&p.parser);
-    /* Without the memory to look, the format cannot be ruled out. */
     if (status == SM_ERR_MEMORY)
-        return SM_MAYBE;
+        return SM_NO_MEMORY;
     return is_cut && !p.best ? SM_NEED_MORE : p.best;
 }

@@ -101,7 +101,7 @@ typedef struct thread {
 } thread;
 
 typedef struct reader {
-    sm_json_sink json; /* first, for sm_json_sink_feed() */
+    sm_json_sink json; /* first, for SM_JSON_STREAM */
     sm_sink *sink;
     sm_function_list frames;
     sm_buffer caveats;
