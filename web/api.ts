@@ -47,6 +47,8 @@ export interface Measure extends Unit, Caveats {
   metric: string;
   unit: string;
   total: number;
+  /** In a saved difference, shares are of this and not of the total. */
+  base?: number;
   estimated: boolean;
   total_before?: number;
 }

@@ -9,7 +9,7 @@ import { idOf, queryOptionsOf } from "./state";
 import type { State } from "./state";
 
 function figuresOf(row: Row, measure: Callers): HTMLElement[] {
-  const { total } = measure;
+  const total = measure.base || measure.total;
   const figure = (label: string, value: string, rest = "") => el("span", {}, `${label} `, el("b", {}, value), ` ${rest}`);
   const figures = [
     figure("Total", formatCost(row.total, measure), formatShare(row.total, total)),

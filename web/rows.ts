@@ -16,7 +16,8 @@ export interface RowColumn {
 
 /** An amount and its share of the whole, over a bar of that length. */
 export function costCell(value: number, measure: Measure): HTMLTableCellElement {
-  const { unit, total } = measure;
+  const { unit } = measure;
+  const total = measure.base || measure.total;
   const share = el("span", { class: "share" }, formatShare(value, total));
   const cell = el("td", { class: "number cost", title: `${formatCount(value)} ${unit}` }, formatCost(value, measure), " ", share);
   cell.style.backgroundSize = `${Math.min(100, Math.abs((100 * value) / (total || 1)))}% 70%`;

@@ -14,5 +14,5 @@ def benchmarks(setup: Setup) -> list[Benchmark]:
             # Listing the comments loads the profile and does nothing more.
             baseline=Command("pprof's loading", [*PPROF, "-comments", profile]),
             peers=[Command("pprof -top", [*PPROF, "-top", profile])],
-            max_ratio=1 / 5, max_memory_bytes=300_000_000),
+            max_ratio=1 / 8, max_memory_bytes=300_000_000),
     ]

@@ -443,6 +443,8 @@ static sm_status load(loading *l)
          sm_heap_table(d->sums) == sm_profile_find_table(d->sums, sm_slice_of(options->table))))
         SM_TRY(sm_heap_add_live(d->owned));
     if (options->is_diff) {
+        for (size_t i = 0; i < d->owned->metrics.count; i++)
+            d->owned->metrics.at[i].base = 0; /* it is of both sides together */
         SM_TRY(sm_sides_reduce(&d->owned, &d->diff, d->metric, options->label, &d->label_changes,
                                &d->warnings, l->error));
         d->sums = d->owned;

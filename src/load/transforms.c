@@ -2,6 +2,7 @@
 #include "load/transforms.h"
 
 #include "analysis/graph.h"
+#include "model/difference.h"
 #include "symbols/names.h"
 #include "symbols/symbolize.h"
 #include "transform/prune.h"
@@ -94,7 +95,8 @@ static sm_status choose_kept(const sm_load_options *options, const sm_graph *gra
 
 static sm_status choose_costly(sm_decimal percent, const sm_graph *graph, sm_u32_vec *chosen)
 {
-    __int128_t least = (__int128_t)sm_magnitude(graph->total) * percent.digits;
+    __int128_t least =
+        (__int128_t)sm_magnitude(sm_measure_whole(&graph->measure, graph->total)) * percent.digits;
     for (uint32_t group = 1; group < graph->groups->rows.count; group++) {
         if ((__int128_t)sm_magnitude(graph->costs[group].total) * 100 * sm_power_of_ten(percent.places) >=
             least)

@@ -6,6 +6,7 @@
 #include "mill/sections.h"
 #include "mill/store_index.h"
 #include "model/bulk.h"
+#include "model/difference.h"
 #include "model/event_tables.h"
 #include "model/identity.h"
 
@@ -15,7 +16,7 @@ typedef struct decoder {
     sm_slice rest;                            /* of the open section */
     sm_u32_vec ids[SM_MILL_DICTIONARY_COUNT]; /* by id in the file: the profile's row */
     sm_i64_vec column, times;
-    sm_u32_vec scratch;
+    sm_u32_vec scratch, base_rows;
     void *rows; /* of the list that was read last */
     size_t count;
 } decoder;
@@ -198,12 +199,17 @@ static sm_status read_part(decoder *d, sm_part part)
     if (d->count)
         SM_TRY(SM_DICT_RESERVE(&profile->parts[part].keys, d->count));
     const sm_sum_key *keys = d->rows;
+    bool may_have_base =
+        d->reading->bases && sm_pool_find(&profile->strings, SM_SLICE(SM_LABEL_BASE)) != SM_POOL_MISSING;
+    d->base_rows.count = 0;
     for (size_t i = 0; i < d->count; i++) {
         sm_sum_key key = keys[i];
         SM_TRY(REQUIRE(d,
                        key.run >= (i ? keys[i - 1].run : 1) && key.run <= profile->run_count &&
                            has_shape(profile, part, key.stack),
                        "sums"));
+        if (may_have_base && sm_labels_mark_base(profile, key.labels))
+            SM_TRY(SM_VEC_PUSH(&d->base_rows, (uint32_t)i));
         key.labels.row *= d->reading->labels;
         key.run *= d->reading->runs;
         SM_TRY(sm_profile_row(profile, part, key, &d->scratch.at[i]));
@@ -213,6 +219,8 @@ static sm_status read_part(decoder *d, sm_part part)
         sm_status status = sm_profile_add_all(profile, part, m, d->scratch.at, d->column.at, d->count, 1);
         SM_TRY(REQUIRE(d, status != SM_ERR_LIMIT, "sums"));
         SM_TRY(status);
+        for (size_t i = 0; i < d->base_rows.count; i++)
+            profile->metrics.at[m.row].base += (int64_t)sm_magnitude(d->column.at[d->base_rows.at[i]]);
     }
     return SM_OK;
 }
@@ -222,6 +230,8 @@ static sm_status read_sums(decoder *d)
     SM_TRY(REQUIRE(d, d->profile->run_count <= d->rest.size + SM_MILL_FREE_RUNS, "runs"));
     for (sm_part part = 0; part < SM_PART_COUNT; part++)
         SM_TRY(read_part(d, part));
+    if (d->reading->bases)
+        sm_profile_settle_bases(d->profile);
     return SM_OK;
 }
 
@@ -379,6 +389,7 @@ sm_status sm_mill_decode(sm_slice file, const sm_mill_reading *reading, sm_profi
     SM_VEC_FINI(&d.column);
     SM_VEC_FINI(&d.times);
     SM_VEC_FINI(&d.scratch);
+    SM_VEC_FINI(&d.base_rows);
     free(d.rows);
     return status;
 }

@@ -32,6 +32,7 @@ typedef struct sm_mill_reading {
     uint64_t *offset;                            /* receives the place of a fault */
     sm_error *error;
     bool store_index; /* if the file is a store's segment, its runs get what the index says of them */
+    bool bases;       /* find those of a saved difference; they hold only for the whole file */
 } sm_mill_reading;
 
 /* Checks everything before it is used. The profile has no sources, metrics or sums yet. */

@@ -82,6 +82,7 @@ static sm_status describe(sm_importer *importer)
     for (uint32_t row = 0; row < from->metrics.count; row++) {
         sm_metric metric = from->metrics.at[row];
         metric.magnitude = 0;
+        metric.base = 0;
         SM_TRY(sm_import_string(importer, &metric.name));
         SM_TRY(sm_import_string(importer, &metric.unit));
         SM_TRY(sm_import_string(importer, &metric.quantity));

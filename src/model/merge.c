@@ -52,6 +52,7 @@ static sm_status open_route(sm_importer *importer, sm_metric incoming, sm_route 
     if (r->metric.row == SM_NO_METRIC.row) {
         r->metric.row = (uint32_t)to->metrics.count;
         incoming.magnitude = 0;
+        incoming.base = 0;
         SM_TRY(sm_import_string(importer, &incoming.name));
         SM_TRY(sm_import_string(importer, &incoming.quantity));
         return SM_VEC_PUSH(&to->metrics, incoming);
@@ -84,6 +85,18 @@ static sm_status align_divisors(sm_profile *to, int64_t divisor, int64_t *factor
     return SM_OK;
 }
 
+/* A sum has a base only if all that went into it had one. Call this before the metric grows. */
+static sm_status add_base(sm_metric *sum, const sm_metric *incoming, int64_t factor)
+{
+    int64_t base = incoming->base;
+    SM_TRY(multiply(&base, factor));
+    if ((sum->magnitude && !sum->base) || (incoming->magnitude && !base)) {
+        sum->base = 0;
+        return SM_OK;
+    }
+    return __builtin_add_overflow(sum->base, base, &sum->base) ? SM_ERR_LIMIT : SM_OK;
+}
+
 static sm_status route_metrics(sm_importer *importer, int64_t weight, sm_route *routes)
 {
     const sm_profile *from = importer->from;
@@ -96,6 +109,8 @@ static sm_status route_metrics(sm_importer *importer, int64_t weight, sm_route *
     bool sets_default = from->metrics.count && !to->run_count && (from->run_count || !to->metrics.count);
     for (size_t i = 0; i < from->metrics.count; i++) {
         SM_TRY(open_route(importer, from->metrics.at[i], &routes[i]));
+        if (from->run_count)
+            SM_TRY(add_base(&to->metrics.at[routes[i].metric.row], &from->metrics.at[i], routes[i].factor));
         SM_TRY(sm_metric_grow(&to->metrics.at[routes[i].metric.row], from->metrics.at[i].magnitude,
                               routes[i].factor));
     }

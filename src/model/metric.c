@@ -10,10 +10,11 @@ sm_status sm_metric_multiply(sm_profile *profile, sm_metric_id metric, int64_t f
 {
     if (factor == 1)
         return SM_OK;
-    uint64_t *magnitude = &profile->metrics.at[metric.row].magnitude;
-    if (*magnitude > (uint64_t)(INT64_MAX / factor))
+    sm_metric *own = &profile->metrics.at[metric.row];
+    if (own->magnitude > (uint64_t)(INT64_MAX / factor) || own->base > INT64_MAX / factor)
         return SM_ERR_LIMIT;
-    *magnitude *= (uint64_t)factor;
+    own->magnitude *= (uint64_t)factor;
+    own->base *= factor;
     for (size_t i = 0; i < profile->tables.count; i++) {
         for (size_t k = 0; k < profile->tables.at[i].rules.count; k++) {
             sm_event_rule *rule = &profile->tables.at[i].rules.at[k];
@@ -223,14 +224,14 @@ sm_metric_id sm_metric_calls_for(const sm_profile *profile, sm_metric_id metric)
 sm_measure sm_metric_calls_measure(const sm_profile *profile, sm_metric_id calls)
 {
     int64_t divisor = calls.row == SM_NO_METRIC.row ? 0 : sm_metric_measure(profile, calls).divisor;
-    return (sm_measure){SM_SLICE("calls"), SM_SLICE("count"), divisor, false};
+    return (sm_measure){SM_SLICE("calls"), SM_SLICE("count"), .divisor = divisor};
 }
 
 sm_measure sm_metric_measure(const sm_profile *profile, sm_metric_id metric)
 {
     const sm_metric *m = &profile->metrics.at[metric.row];
     return (sm_measure){sm_profile_text(profile, m->name), sm_profile_text(profile, m->unit),
-                        profile->divisor * sm_power_of_ten(m->places), m->estimated};
+                        profile->divisor * sm_power_of_ten(m->places), m->estimated, m->base};
 }
 
 int64_t sm_metrics_mean_scale(const sm_profile *profile, int64_t divisor, int64_t headroom)

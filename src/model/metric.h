@@ -14,6 +14,7 @@ typedef struct sm_measure {
     sm_slice name, unit;
     int64_t divisor; /* stored value / divisor = the amount in `unit` */
     bool estimated;
+    int64_t base; /* see sm_metric */
 } sm_measure;
 
 /* Hot. Returns SM_ERR_LIMIT, without a message, if the metric's sums could overflow. */

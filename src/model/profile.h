@@ -88,6 +88,7 @@ typedef struct sm_metric {
     unsigned places;       /* stored values are 10^places times the real ones */
     bool estimated;        /* the format cannot tell exactly where the values belong */
     uint64_t magnitude; /* at least the sum of all magnitudes, at most INT64_MAX: no later sum can overflow */
+    int64_t base;       /* 0, or in a saved difference what shares are of; see difference.h */
 } sm_metric;
 
 /* What a format can tell apart within a function or a stack. */

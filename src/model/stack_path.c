@@ -77,50 +77,40 @@ static sm_status add_chain(sm_stack_path *path, sm_profile *profile, uint32_t pa
     return add_branch(path, profile->stacks.at, first);
 }
 
-/* Each of these fills `steps` from `depth` on. */
-
-static sm_status extend_unindexed(sm_stack_path *path, sm_profile *profile, const uint32_t *frames,
-                                  size_t count, size_t depth)
-{
-    sm_stack_step *steps = path->steps.at;
-    for (uint32_t parent = depth ? steps[depth - 1].stack : 0; depth < count; depth++) {
-        uint32_t child = find_child(path, profile, parent, frames[depth]);
-        if (child == SM_DICT_MISSING)
-            return add_chain(path, profile, parent, frames + depth, count - depth, steps + depth);
-        steps[depth] = (sm_stack_step){frames[depth], child};
-        parent = child;
-    }
-    return SM_OK;
-}
-
-static sm_status extend_indexed(sm_stack_step *steps, sm_profile *profile, const uint32_t *frames,
-                                size_t count, size_t depth)
-{
-    for (sm_stack_id stack = {depth ? steps[depth - 1].stack : 0}; depth < count; depth++) {
-        SM_TRY(sm_profile_stack(profile, stack, (sm_frame_id){frames[depth]}, &stack));
-        steps[depth] = (sm_stack_step){frames[depth], stack.row};
-    }
-    return SM_OK;
-}
-
-sm_status sm_stack_path_intern(sm_stack_path *path, sm_profile *profile, const uint32_t *frames, size_t count,
-                               sm_stack_id *id)
+sm_status sm_stack_path_extend(sm_stack_path *path, sm_profile *profile, size_t shared,
+                               const uint32_t *frames, size_t count, sm_stack_id *id)
 {
     if (profile->stacks.count == 1 && count) {
         free(profile->stacks.index.slots);
         profile->stacks.index = (sm_dict_index){.capacity = 1};
         path->capacity = 1;
     }
-    SM_TRY(SM_VEC_RESERVE(&path->steps, count));
-    sm_stack_step *steps = path->steps.at;
-    size_t depth = 0, known = count < path->steps.count ? count : path->steps.count;
-    while (depth < known && steps[depth].frame == frames[depth])
-        depth++;
-    path->steps.count = depth;
+    SM_TRY(SM_VEC_RESERVE(&path->steps, shared + count + 1));
+    sm_stack_step *steps = path->steps.at + shared;
+    size_t done = 0, known = count < path->steps.count - shared ? count : path->steps.count - shared;
+    while (done < known && steps[done].frame == frames[done])
+        done++;
+    path->steps.count = shared + done;
     bool has_own_index = path->capacity && !profile->stacks.index.slots;
-    SM_TRY(has_own_index ? extend_unindexed(path, profile, frames, count, depth)
-                         : extend_indexed(steps, profile, frames, count, depth));
-    path->steps.count = count;
-    id->row = count ? steps[count - 1].stack : 0;
+    sm_stack_id stack = {shared + done ? path->steps.at[shared + done - 1].stack : 0};
+    for (; done < count; done++) {
+        uint32_t parent = stack.row;
+        if (!has_own_index) {
+            SM_TRY(sm_profile_stack(profile, stack, (sm_frame_id){frames[done]}, &stack));
+        } else if ((stack.row = find_child(path, profile, parent, frames[done])) == SM_DICT_MISSING) {
+            SM_TRY(add_chain(path, profile, parent, frames + done, count - done, steps + done));
+            stack.row = steps[count - 1].stack;
+            break;
+        }
+        steps[done] = (sm_stack_step){frames[done], stack.row};
+    }
+    path->steps.count = shared + count;
+    *id = stack;
     return SM_OK;
+}
+
+sm_status sm_stack_path_intern(sm_stack_path *path, sm_profile *profile, const uint32_t *frames, size_t count,
+                               sm_stack_id *id)
+{
+    return sm_stack_path_extend(path, profile, 0, frames, count, id);
 }

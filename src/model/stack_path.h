@@ -26,6 +26,10 @@ typedef struct sm_stack_path {
 sm_status sm_stack_path_intern(sm_stack_path *path, sm_profile *profile, const uint32_t *frames, size_t count,
                                sm_stack_id *id);
 
+/* The same for the first `shared` frames of the stack before, followed by these. */
+sm_status sm_stack_path_extend(sm_stack_path *path, sm_profile *profile, size_t shared,
+                               const uint32_t *frames, size_t count, sm_stack_id *id);
+
 static inline void sm_stack_path_fini(sm_stack_path *path)
 {
     SM_VEC_FINI(&path->steps);

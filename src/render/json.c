@@ -7,6 +7,8 @@ void sm_json_put_measure(sm_json_writer *json, const sm_measure *measure, const 
     sm_json_put_text(json, "unit", measure->unit);
     if (total)
         sm_json_put_quotient(json, "total", *total, measure->divisor);
+    if (measure->base)
+        sm_json_put_quotient(json, "base", measure->base, measure->divisor);
     sm_json_put_bool(json, "estimated", measure->estimated);
 }
 

@@ -276,9 +276,10 @@ static sm_status add_columns(sm_report *report, listing *l)
             l->reader == SM_FOR_BROWSERS && !column->cells.width && column->cells.constant == SM_NULL;
         if (l->reader != SM_FOR_PROGRAMS && (shown->is_for_programs || (shown->is_optional && is_unknown)))
             continue;
-        SM_TRY(SM_VEC_PUSH(&report->measures, (sm_measure){sm_slice_of(shown->name),
-                                                           sm_profile_text(l->rows.profile, column->unit),
-                                                           sm_power_of_ten(column->places), false}));
+        SM_TRY(
+            SM_VEC_PUSH(&report->measures,
+                        (sm_measure){sm_slice_of(shown->name), sm_profile_text(l->rows.profile, column->unit),
+                                     sm_power_of_ten(column->places), .estimated = false}));
         SM_TRY(SM_VEC_PUSH(
             &l->columns,
             (sm_column){shown->name, i, sm_type_is_text(column->type),

@@ -254,6 +254,7 @@ static sm_status divide_by_own_runs(sm_report *report, function_table *t, const 
                                                        sizes[row->group] > 0 ? sizes[row->group] : all);
         }
         report->total = (int64_t)sm_divide_rounded((__int128_t)report->total * scale, all);
+        report->measures.at[0].base = 0; /* these rows have no shares */
         for (size_t i = 0; i < report->measures.count; i++)
             report->measures.at[i].divisor = report->measures.at[i].divisor / all * scale;
     }

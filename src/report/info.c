@@ -177,7 +177,7 @@ static sm_status add_amount(description *d, const char *kind, int64_t value, sm_
 
 static sm_status add_count(description *d, const char *kind, sm_slice name, int64_t count, const char *unit)
 {
-    return add_amount(d, kind, count, (sm_measure){name, sm_slice_of(unit), 1, false});
+    return add_amount(d, kind, count, (sm_measure){name, sm_slice_of(unit), .divisor = 1});
 }
 
 static sm_status describe_source(description *d, const sm_source *source)

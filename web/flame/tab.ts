@@ -13,8 +13,12 @@ import { boxAtPath, pathOf, rowsOf } from "./boxes";
 import type { Box } from "./boxes";
 import { Graph } from "./graph";
 
+function wholeOf(flame: Flame): number {
+  return flame.base || (flame.total[0] ?? 0);
+}
+
 function figuresOf(box: Box, flame: Flame): string[][] {
-  const cost = (value: number) => [formatCost(value, flame), formatShare(value, flame.total[0] ?? 0)];
+  const cost = (value: number) => [formatCost(value, flame), formatShare(value, wholeOf(flame))];
   const rows = [
     ["Total", ...cost(box.total)],
     ["Self", ...cost(box.self)],
@@ -98,8 +102,8 @@ export class FlameTab implements Panel {
   }
 
   private summarise(flame: Flame, zoomed: Box | undefined): void {
-    const { total, matched, before } = flame;
-    const cost = (value: number) => `${formatCost(value, flame)} (${formatShare(value, total[0] ?? 0) || "0%"})`;
+    const { matched, before } = flame;
+    const cost = (value: number) => `${formatCost(value, flame)} (${formatShare(value, wholeOf(flame)) || "0%"})`;
     const where = zoomed?.parent ? [" in ", nameElement("span", zoomed.name, { title: zoomed.name })] : [];
     this.zoom.replaceChildren(el("b", {}, cost(zoomed?.total ?? 0)), ...where);
     this.matched.textContent = matched === null ? "" : `Matched ${cost(matched)}`;

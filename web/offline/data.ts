@@ -10,6 +10,8 @@ export interface StoredMetric extends Unit, Caveats {
   name: string;
   unit: string;
   total: number;
+  /** 0 unless the profile is a saved difference. */
+  base: number;
   divisor: number;
   /** 0 if the profile does not count calls. */
   calls_divisor: number;

@@ -127,7 +127,8 @@ export class View {
   private measure(estimated: boolean): Measure {
     const { name, unit, dimension, unit_size, divisor, damage, notes } = this.metric;
     const total = (this.isTransformed ? this.root : this.metric).total / divisor;
-    return { metric: name, unit, dimension, unit_size, total, estimated, damage, notes, warnings: this.warnings };
+    const base = this.metric.base / divisor;
+    return { metric: name, unit, dimension, unit_size, total, base, estimated, damage, notes, warnings: this.warnings };
   }
 
   private flatMeasure(): Measure {

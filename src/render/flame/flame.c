@@ -1,6 +1,7 @@
 /* A call tree as a flame graph: the colours, hover texts and notes that give its boxes their meaning. */
 #include "render/flame/flame.h"
 
+#include "model/difference.h"
 #include "report/amount.h"
 
 sm_flame_options sm_flame_defaults(void)
@@ -51,11 +52,13 @@ void sm_flame_add_value(const sm_flame *flame, sm_buffer *text, int64_t value)
 /* Two places, as the narrowest boxes need and as flamegraph.pl prints. */
 void sm_flame_add_share(const sm_flame *flame, sm_buffer *text, int64_t part, bool is_root)
 {
-    if (is_root && part == flame->span) {
+    int64_t whole = sm_measure_whole(&flame->measure, flame->span);
+    if (is_root && part == whole) {
         sm_buffer_text(text, "100%");
         return;
     }
-    int64_t hundredths = (int64_t)sm_divide_rounded((__int128_t)part * 10000, flame->span);
+    int64_t hundredths = (int64_t)sm_divide_rounded((__int128_t)sm_magnitude(part) * 10000, whole);
+    sm_buffer_repeat(text, '-', part < 0);
     sm_buffer_i64(text, hundredths / 100);
     sm_buffer_text(text, hundredths % 100 < 10 ? ".0" : ".");
     sm_buffer_i64(text, hundredths % 100);
@@ -80,7 +83,8 @@ static void describe_node(const void *context, const sm_flame_box *box, sm_buffe
         }
     }
     sm_buffer_text(text, ", ");
-    sm_flame_add_share(g, text, box->width, !box->depth);
+    bool is_net = g->measure.base && box->key != SM_FLAME_LEFT_OUT;
+    sm_flame_add_share(g, text, is_net ? g->tree.nodes.at[box->key].total : box->width, !box->depth);
 }
 
 static void color_boxes(sm_flame *g)
@@ -112,9 +116,15 @@ static void write_notes(sm_flame *g)
         sm_buffer_text(notes, SM_FLAME_ESTIMATED_NOTE);
     if (g->tree.costs->has_negative)
         sm_buffer_printf(notes,
-                         "Some values are negative. Widths and shares count them by their size; "
+                         "Some values are negative. Widths %scount them by their size; "
                          "frames with a negative total are %s.\n",
+                         g->measure.base ? "" : "and shares ",
                          sm_palette_names[sm_palette_contrast(g->options.palette)]);
+    if (g->measure.base) {
+        sm_buffer_text(notes, "This is a difference. Shares are of ");
+        sm_flame_add_value(g, notes, g->measure.base);
+        sm_buffer_text(notes, ".\n");
+    }
     if (g->layout.has_narrow) {
         sm_buffer_text(notes, "Frames under ");
         sm_flame_add_value(g, notes, g->layout.min_width);

@@ -256,6 +256,7 @@ static sm_status put_metric(builder *b, sm_dataset *dataset, const char *name)
     sm_json_put_text(json, "unit", measure->unit);
     sm_json_put_dimension(json, measure->unit);
     sm_json_put_integer(json, "total", b->graph->total);
+    sm_json_put_integer(json, "base", measure->base);
     sm_json_put_integer(json, "divisor", measure->divisor);
     sm_json_put_integer(json, "calls_divisor", b->graph->calls.divisor);
     sm_json_put_bool(json, "is_calls",

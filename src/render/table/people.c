@@ -4,6 +4,7 @@
 #include <wchar.h>
 
 #include "base/text.h"
+#include "model/difference.h"
 #include "render/short_name.h"
 #include "report/amount.h"
 
@@ -114,7 +115,8 @@ static sm_slice spell(printer *p, const sm_column *column, sm_cell cell)
     } else if (cell.kind == SM_CELL_NUMBER) {
         sm_buffer_repeat(&p->cell, '+', column->with_sign && cell.number > 0);
         if (column->as_share)
-            sm_buffer_share(&p->cell, cell.number, p->report->total);
+            sm_buffer_share(&p->cell, cell.number,
+                            sm_measure_whole(p->report->measures.at, p->report->total));
         else if (column->measure)
             sm_buffer_amount(&p->cell, cell.number, sm_report_measure(p->report, column));
         else
@@ -191,7 +193,8 @@ static const char *colour_of(const printer *p, const sm_column *column, sm_cell 
         return cell.number > 0 ? RED : cell.number < 0 ? BLUE : "";
     if (!column->as_share)
         return "";
-    uint64_t tenth = sm_magnitude(p->report->total) / 10, magnitude = sm_magnitude(cell.number);
+    uint64_t tenth = sm_magnitude(sm_measure_whole(p->report->measures.at, p->report->total)) / 10,
+             magnitude = sm_magnitude(cell.number);
     return magnitude > tenth ? RED : magnitude > tenth / 5 ? YELLOW : DIM;
 }
 
@@ -261,6 +264,10 @@ static void print_summary(printer *p)
     sm_buffer_amount(&p->cell, p->report->total, m);
     sm_buffer_repeat(&p->cell, ' ', !is_named);
     sm_buffer_printable(&p->cell, is_named ? SM_SLICE("") : m->unit);
+    if (m->base) {
+        sm_buffer_text(&p->cell, ", a difference; shares are of ");
+        sm_buffer_amount(&p->cell, m->base, m);
+    }
     sm_buffer_text(&p->cell, m->estimated ? " (the breakdown is estimated)" : "");
     sm_buffer_text(&p->cell, sm_profile_is_damaged(p->report->profile) ? ", from damaged input" : "");
     print_remark(p, BOLD);

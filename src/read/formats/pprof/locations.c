@@ -1,9 +1,77 @@
-/* Resolving each location once, so that a sample only looks its frames up. */
-#include "read/formats/pprof/locations.h"
+/* Mappings, functions and locations become frames, once, so that a sample only looks them up. */
+#include <inttypes.h>
+
+#include "filter/pattern.h"
+#include "read/formats/pprof/reader.h"
 
 static const sm_damage_kind missing_mapping = {
     "missing_mapping", "a location refers to a mapping that the profile does not have; it has no module",
     false};
+static const sm_damage_kind bad_pattern = {
+    "bad_pattern", "drop_frames or keep_frames is not a regular expression; no frames were dropped", false};
+
+typedef struct function {
+    sm_function function;
+    bool is_dropped;
+} function;
+
+typedef struct tables {
+    sm_pprof_reader *reader;
+    sm_sink *sink;
+    sm_id_map mappings, function_rows; /* each plus one */
+    SM_VEC(function) functions;
+    sm_pattern *drop, *keep; /* for the functions that pprof cuts off, with their callees */
+    SM_VEC(sm_slice) lines;
+} tables;
+
+static sm_status compile(const tables *t, unsigned field, sm_pattern **regex)
+{
+    sm_slice text;
+    SM_TRY(sm_pprof_text(t->reader, sm_pprof_number(t->reader, field), &text));
+    if (!text.size)
+        return SM_OK;
+    sm_buffer whole = {0};
+    sm_buffer_text(&whole, "^(");
+    sm_buffer_add(&whole, text);
+    sm_buffer_text(&whole, ")\\z");
+    sm_status status = whole.status ? whole.status : sm_pattern_new(sm_buffer_slice(&whole), regex);
+    sm_buffer_fini(&whole);
+    return status || sm_pattern_is_regex(*regex) ? status : SM_ERR_ARGUMENT;
+}
+
+/* pprof matches a name whole, but without its arguments. */
+static sm_status test_drop(const tables *t, sm_slice name, bool *is_dropped)
+{
+    sm_slice_skip(&name, "."); /* PowerPC's mark of an entry point */
+    sm_slice rest = name;
+    while (rest.size) {
+        if (sm_slice_skip(&rest, "(anonymous namespace)") || sm_slice_skip(&rest, "operator()"))
+            continue;
+        if (rest.at[0] == '(')
+            break;
+        rest = sm_slice_from(rest, 1);
+    }
+    name = sm_slice_between(name.at, rest.at);
+    bool is_kept = false;
+    sm_error error;
+    sm_status status = sm_pattern_match(t->drop, name, is_dropped, &error);
+    if (!status && *is_dropped && t->keep)
+        status = sm_pattern_match(t->keep, name, &is_kept, &error);
+    *is_dropped &= !is_kept;
+    return status ? sm_sink_fail(t->sink, SM_ERR_LIMIT, "drop_frames: %s", sm_error_text(&error, status))
+                  : SM_OK;
+}
+
+static sm_status define(const tables *t, sm_id_map *map, const char *kind, uint64_t id, size_t row)
+{
+    if (!id)
+        return sm_sink_fail(t->sink, SM_ERR_FORMAT, "this %s has no id", kind);
+    if (sm_id_map_get(map, id))
+        return sm_sink_fail(
+            t->sink, SM_ERR_FORMAT,
+            "a second %s has the id %" PRIu64 "; if profiles were joined, give each as a file", kind, id);
+    return sm_id_map_set(map, id, (uint32_t)row + 1);
+}
 
 /* Producers write -1 for a line that they do not know. */
 static uint32_t position(uint64_t number)
@@ -11,140 +79,110 @@ static uint32_t position(uint64_t number)
     return number <= UINT32_MAX ? (uint32_t)number : 0;
 }
 
-static sm_status read_mapping(sm_pprof_locations *all, sm_pprof_file *file, sm_slice message)
+static sm_status read_mapping(tables *t, const uint64_t *of)
 {
-    sm_pprof_record record;
-    SM_TRY(sm_pprof_read_record(file, message, &record));
-    SM_TRY(sm_pprof_ids_add(&all->mapping_ids, file, "mapping", record.of[SM_PPROF_ID]));
-    sm_mapping mapping = {.start = record.of[SM_PPROF_MAPPING_START],
-                          .end = record.of[SM_PPROF_MAPPING_END],
-                          .file_offset = record.of[SM_PPROF_MAPPING_OFFSET]};
-    SM_TRY(sm_pprof_string(file, record.of[SM_PPROF_MAPPING_PATH], &mapping.path));
-    SM_TRY(sm_pprof_string(file, record.of[SM_PPROF_MAPPING_BUILD_ID], &mapping.build_id));
+    sm_mapping mapping = {.start = of[SM_PPROF_MAPPING_START],
+                          .end = of[SM_PPROF_MAPPING_END],
+                          .file_offset = of[SM_PPROF_MAPPING_OFFSET]};
+    SM_TRY(sm_pprof_string(t->reader, of[SM_PPROF_MAPPING_PATH], &mapping.path));
+    SM_TRY(sm_pprof_string(t->reader, of[SM_PPROF_MAPPING_BUILD_ID], &mapping.build_id));
     sm_mapping_id id;
-    SM_TRY(sm_profile_mapping(file->sink->profile, &mapping, &id));
-    return SM_VEC_PUSH(&all->mappings, id);
+    SM_TRY(sm_profile_mapping(t->sink->profile, &mapping, &id));
+    return define(t, &t->mappings, "mapping", of[SM_PPROF_ID], id.row);
 }
 
-static sm_status read_function(sm_pprof_locations *all, sm_pprof_file *file, sm_slice message)
+static sm_status read_function(tables *t, const uint64_t *of)
 {
-    sm_pprof_record record;
-    SM_TRY(sm_pprof_read_record(file, message, &record));
-    SM_TRY(sm_pprof_ids_add(&all->function_ids, file, "function", record.of[SM_PPROF_ID]));
-    sm_function function = {.line = position(record.of[SM_PPROF_FUNCTION_LINE])};
-    SM_TRY(sm_pprof_string(file, record.of[SM_PPROF_FUNCTION_NAME], &function.name));
-    SM_TRY(sm_pprof_string(file, record.of[SM_PPROF_FUNCTION_LINK_NAME], &function.link_name));
-    SM_TRY(sm_pprof_string(file, record.of[SM_PPROF_FUNCTION_FILE], &function.file));
-    if (!function.name.row)
-        function.name = function.link_name;
-    sm_slice name = sm_profile_text(file->sink->profile, function.name);
-    bool is_dropped;
-    SM_TRY(sm_sink_charge_text(file->sink, name.size));
-    SM_TRY(sm_pprof_drop_test(&all->drop, file->sink, name, &is_dropped));
-    return SM_VEC_PUSH(&all->functions, (sm_pprof_function){function, is_dropped});
+    SM_TRY(define(t, &t->function_rows, "function", of[SM_PPROF_ID], t->functions.count));
+    sm_function own = {.line = position(of[SM_PPROF_FUNCTION_LINE])};
+    SM_TRY(sm_pprof_string(t->reader, of[SM_PPROF_FUNCTION_NAME], &own.name));
+    SM_TRY(sm_pprof_string(t->reader, of[SM_PPROF_FUNCTION_LINK_NAME], &own.link_name));
+    SM_TRY(sm_pprof_string(t->reader, of[SM_PPROF_FUNCTION_FILE], &own.file));
+    own.name = own.name.row ? own.name : own.link_name;
+    sm_slice name = sm_profile_text(t->sink->profile, own.name);
+    bool is_dropped = false;
+    SM_TRY(sm_sink_charge_text(t->sink, name.size));
+    SM_TRY(t->drop && name.size ? test_drop(t, name, &is_dropped) : SM_OK);
+    return SM_VEC_PUSH(&t->functions, (function){own, is_dropped});
 }
 
-/* `frame` has all but its function. Keeps only the detail that the options ask for. */
-static sm_status add_frame(sm_pprof_locations *all, sm_sink *sink, sm_function function, sm_frame frame)
+/* `frame` has what the location's lines share. */
+static sm_status read_line(tables *t, sm_slice message, sm_frame frame, sm_pprof_location *location)
 {
-    sm_profile *profile = sink->profile;
+    sm_sink *sink = t->sink;
+    sm_pprof_record line;
+    SM_TRY(sm_pprof_read_record(sink, message, &line));
+    uint32_t row = sm_id_map_get(&t->function_rows, line.of[SM_PPROF_LINE_FUNCTION]);
+    if (!row && line.of[SM_PPROF_LINE_FUNCTION])
+        return sm_pprof_missing(sink, "function", line.of[SM_PPROF_LINE_FUNCTION]);
+    function known = row ? t->functions.at[row - 1] : (function){0};
+    known.function.module = sink->profile->mappings.at[frame.mapping.row].path;
+    frame.line = position(line.of[SM_PPROF_LINE_NUMBER]);
+    frame.column = position(line.of[SM_PPROF_LINE_COLUMN]);
+    frame.inlined = location->frame_count++ && (sink->options->lines || sink->options->addresses);
+    location->drop = known.is_dropped && !location->drop ? location->frame_count : location->drop;
     sm_sink_source(sink)->detail |=
         (frame.line ? SM_DETAIL_LINES : 0) | (frame.address ? SM_DETAIL_ADDRESSES : 0);
-    function.module = profile->mappings.at[frame.mapping.row].path;
-    if (!function.name.row)
-        SM_TRY(sm_sink_name_after_module(sink, &all->name, &function));
-    if (!sink->options->addresses)
-        frame = (sm_frame){
-            .line = frame.line, .column = frame.column, .inlined = frame.inlined && sink->options->lines};
-    if (!sink->options->lines)
-        frame.line = frame.column = 0;
     sm_frame_id id;
-    SM_TRY(sm_profile_function(profile, &function, &frame.function));
-    SM_TRY(sm_profile_frame(profile, &frame, &id));
-    return SM_VEC_PUSH(&all->far_frames, id.row);
+    SM_TRY(sm_sink_frame_in(sink, known.function, frame, &id));
+    return SM_VEC_PUSH(&t->reader->frames, id.row);
 }
 
-/* `depth` counts the location's lines above this one. */
-static sm_status read_line(sm_pprof_locations *all, sm_pprof_file *file, sm_slice message, sm_frame frame,
-                           uint32_t depth)
+static sm_status read_location(tables *t, const uint64_t *of, sm_slice message)
 {
-    sm_pprof_record record;
-    SM_TRY(sm_pprof_read_record(file, message, &record));
-    uint64_t id = record.of[SM_PPROF_LINE_FUNCTION];
-    uint32_t row = sm_pprof_ids_find(&all->function_ids, id);
-    if (id && row == SM_DICT_MISSING)
-        return sm_pprof_missing(file, "function", id);
-    sm_pprof_function known = id ? all->functions.at[row] : (sm_pprof_function){0};
-    if (known.is_dropped && all->drops.count <= all->locations.count) {
-        SM_TRY(SM_VEC_COVER(&all->drops, all->locations.count + 1));
-        all->drops.at[all->locations.count] = depth + 1;
-    }
-    frame.line = position(record.of[SM_PPROF_LINE_NUMBER]);
-    frame.column = position(record.of[SM_PPROF_LINE_COLUMN]);
-    frame.inlined = depth > 0;
-    return add_frame(all, file->sink, known.function, frame);
-}
-
-static sm_status read_lines(sm_pprof_locations *all, sm_pprof_file *file, sm_slice location, sm_frame frame)
-{
-    all->lines.count = 0;
-    sm_proto proto = sm_proto_of(location);
+    sm_pprof_reader *r = t->reader;
+    SM_TRY(define(t, &r->location_rows, "location", of[SM_PPROF_ID], r->locations.count));
+    uint32_t mapping = sm_id_map_get(&t->mappings, of[SM_PPROF_LOCATION_MAPPING]);
+    if (!mapping && of[SM_PPROF_LOCATION_MAPPING])
+        SM_TRY(sm_sink_damage(t->sink, &missing_mapping));
+    sm_frame frame = {.mapping = {mapping ? mapping - 1 : 0},
+                      .address = of[SM_PPROF_LOCATION_ADDRESS],
+                      .folded = of[SM_PPROF_LOCATION_FOLDED] != 0};
+    sm_proto proto = sm_proto_of(message);
     for (sm_proto_field field; sm_proto_next(&proto, &field);) {
         if (field.tag == SM_PROTO_BYTES(SM_PPROF_LOCATION_LINE))
-            SM_TRY(SM_VEC_PUSH(&all->lines, sm_proto_bytes(&field)));
+            SM_TRY(SM_VEC_PUSH(&t->lines, sm_proto_bytes(&field)));
     }
-    for (uint32_t depth = 0; depth < all->lines.count; depth++)
-        SM_TRY(read_line(all, file, all->lines.at[all->lines.count - 1 - depth], frame, depth));
-    return all->lines.count ? SM_OK : add_frame(all, file->sink, (sm_function){0}, frame);
+    SM_TRY(t->lines.count ? SM_OK : SM_VEC_PUSH(&t->lines, SM_SLICE("")));
+    sm_pprof_location location = {.first_frame = (uint32_t)r->frames.count};
+    while (t->lines.count)
+        SM_TRY(read_line(t, t->lines.at[--t->lines.count], frame, &location));
+    return SM_VEC_PUSH(&r->locations, location);
 }
 
-static sm_status read_location(sm_pprof_locations *all, sm_pprof_file *file, sm_slice message)
+static sm_status read_tables(tables *t)
 {
-    sm_pprof_record record;
-    SM_TRY(sm_pprof_read_record(file, message, &record));
-    SM_TRY(sm_pprof_ids_add(&all->ids, file, "location", record.of[SM_PPROF_ID]));
-    sm_frame frame = {.address = record.of[SM_PPROF_LOCATION_ADDRESS],
-                      .folded = record.of[SM_PPROF_LOCATION_FOLDED] != 0};
-    uint32_t mapping = sm_pprof_ids_find(&all->mapping_ids, record.of[SM_PPROF_LOCATION_MAPPING]);
-    if (mapping != SM_DICT_MISSING)
-        frame.mapping = all->mappings.at[mapping];
-    else if (record.of[SM_PPROF_LOCATION_MAPPING])
-        SM_TRY(sm_sink_damage(file->sink, &missing_mapping));
-
-    uint32_t first = (uint32_t)all->far_frames.count;
-    SM_TRY(read_lines(all, file, message, frame));
-    sm_pprof_location location = {{first}, (uint32_t)all->far_frames.count - first};
-    if (location.count <= SM_PPROF_NEAR_FRAMES) {
-        memcpy(location.frames, all->far_frames.at + first, location.count * sizeof *location.frames);
-        all->far_frames.count = first;
+    sm_status status = compile(t, SM_PPROF_DROP_FRAMES, &t->drop);
+    status = status || !t->drop ? status : compile(t, SM_PPROF_KEEP_FRAMES, &t->keep);
+    if (status == SM_ERR_ARGUMENT) {
+        sm_pattern_free(t->drop);
+        t->drop = NULL;
+        status = sm_sink_damage(t->sink, &bad_pattern);
     }
-    return SM_VEC_PUSH(&all->locations, location);
-}
-
-sm_status sm_pprof_locations_read(sm_pprof_locations *all, sm_pprof_file *file)
-{
-    const sm_pprof_messages *fields = file->fields;
-    SM_TRY(sm_pprof_drop_init(&all->drop, file));
-    for (size_t i = 0; i < fields[SM_PPROF_MAPPING].count; i++)
-        SM_TRY(read_mapping(all, file, fields[SM_PPROF_MAPPING].at[i]));
-    for (size_t i = 0; i < fields[SM_PPROF_FUNCTION].count; i++)
-        SM_TRY(read_function(all, file, fields[SM_PPROF_FUNCTION].at[i]));
-    for (size_t i = 0; i < fields[SM_PPROF_LOCATION].count; i++)
-        SM_TRY(read_location(all, file, fields[SM_PPROF_LOCATION].at[i]));
+    SM_TRY(status);
+    static const unsigned order[] = {SM_PPROF_MAPPING, SM_PPROF_FUNCTION, SM_PPROF_LOCATION};
+    for (const unsigned *kind = order; kind < order + SM_COUNT(order); kind++) {
+        for (size_t i = 0; i < t->reader->fields[*kind].count; i++) {
+            sm_slice message = sm_pprof_open(t->reader, t->reader->fields[*kind].at[i]);
+            sm_pprof_record record;
+            SM_TRY(sm_pprof_read_record(t->sink, message, &record));
+            SM_TRY(*kind == SM_PPROF_MAPPING    ? read_mapping(t, record.of)
+                   : *kind == SM_PPROF_FUNCTION ? read_function(t, record.of)
+                                                : read_location(t, record.of, message));
+        }
+    }
     return SM_OK;
 }
 
-void sm_pprof_locations_fini(sm_pprof_locations *all)
+sm_status sm_pprof_read_locations(sm_pprof_reader *r)
 {
-    SM_DICT_FINI(&all->ids.ids);
-    SM_VEC_FINI(&all->locations);
-    SM_VEC_FINI(&all->far_frames);
-    SM_VEC_FINI(&all->drops);
-    SM_DICT_FINI(&all->mapping_ids.ids);
-    SM_DICT_FINI(&all->function_ids.ids);
-    SM_VEC_FINI(&all->mappings);
-    SM_VEC_FINI(&all->functions);
-    sm_pprof_drop_fini(&all->drop);
-    SM_VEC_FINI(&all->lines);
-    sm_buffer_fini(&all->name);
+    tables t = {r, .sink = r->sink};
+    sm_status status = read_tables(&t);
+    sm_id_map_fini(&t.mappings);
+    sm_id_map_fini(&t.function_rows);
+    SM_VEC_FINI(&t.functions);
+    sm_pattern_free(t.drop);
+    sm_pattern_free(t.keep);
+    SM_VEC_FINI(&t.lines);
+    return status;
 }
