@@ -6,6 +6,8 @@
 #include "model/labels.h"
 #include "model/rewrite.h"
 
+#define SUM_OF "the sum of "
+
 /* What all the sources with runs have in common. */
 static sm_status describe_sum(sm_profile *profile, sm_source *sum, size_t *count)
 {
@@ -24,10 +26,15 @@ static sm_status describe_sum(sm_profile *profile, sm_source *sum, size_t *count
         s->runs = 0;
     }
     char name[64];
-    snprintf(name, sizeof name, "the sum of %zu inputs", *count);
+    snprintf(name, sizeof name, SUM_OF "%zu inputs", *count);
     sum->duration_ns = 0;
     sum->runs = 1;
     return sm_profile_string(profile, sm_slice_of(name), &sum->path);
+}
+
+bool sm_source_is_sum(const sm_profile *profile, uint32_t source)
+{
+    return sm_slice_starts(sm_profile_text(profile, profile->sources.at[source].path), SUM_OF);
 }
 
 static sm_status add_sum_source(sm_profile *profile)

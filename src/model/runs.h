@@ -41,4 +41,7 @@ sm_status sm_profile_drop_runs(sm_profile *profile, const bool *is_dropped);
 /* Divides each metric by the runs that have it. */
 sm_status sm_profile_take_mean(sm_profile *profile, sm_error *error);
 
+/* Whether a source stands for several inputs that were added up into one run. */
+bool sm_source_is_sum(const sm_profile *profile, uint32_t source);
+
 #endif

@@ -147,3 +147,10 @@ def test_inputs_with_and_without_rows_add_up(table):
 def test_a_call_graph_with_one_figure(table, metric, expected):
     lines = [f"events: {metric}", "fn=main", "cfn=malloc", "calls=1 1", "1 9", "fn=malloc", "1 9", ""]
     assert by("function", table("heap", stdin="\n".join(lines))) == {"main": expected}
+
+
+def test_a_sum_of_runs_cannot_tell_its_peak(run, table):
+    paths = FOLDER / "dhat/larder.json", FOLDER / "heaptrack/larder.heaptrack.zst"
+    answer = table("heap", stdin=run("convert", *paths, "--to", "mill", status=0).raw)
+    assert (answer["allocated_bytes"], answer["peak_bytes"]) == (
+        table("heap", *paths)["allocated_bytes"], None)

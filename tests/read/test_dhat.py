@@ -65,6 +65,7 @@ def test_a_missing_frame_is_damage(table):
 
 @pytest.mark.parametrize("old, new, message", [
     ('Version": 2', 'Version": 3', "version 2"), ("90", "-9", "whole number"),
+    ('"tb": 8, ', "", '"tb"'), ('Version": 2', 'Version": null', "whole number"),
     ('"mode"', '"mood"', '"mode"')])
 def test_refusals(run, old, new, message):
     assert message in run("top", stdin=dhat().replace(old, new), status=1).stderr

@@ -119,16 +119,18 @@ sm_status sm_heap_add_live(sm_profile *profile)
 static sm_status offer(sm_profile *profile, sm_metric_id metric, uint32_t column)
 {
     sm_events *table = own_table(profile);
-    SM_VEC(sm_offer) offers = {0};
-    SM_TRY(SM_VEC_RESERVE(&offers, profile->offers.count + profile->sources.count));
+    size_t capacity = profile->offers.count + profile->sources.count, count = 0;
+    sm_offer *offers = SM_NEW_ARRAY(sm_offer, capacity);
+    if (!offers)
+        return SM_ERR_MEMORY;
     sm_status status = SM_OK;
     for (size_t i = 0, first_rule = table->rules.count; !status && i < profile->offers.count; i++) {
-        uint32_t source = (offers.at[offers.count++] = profile->offers.at[i]).source;
+        uint32_t source = (offers[count++] = profile->offers.at[i]).source;
         bool is_last = i + 1 == profile->offers.count || profile->offers.at[i + 1].source != source;
         const sm_event_rule *sizes = is_last ? size_rule(table, source) : NULL;
         if (!sizes || !sm_metric_is_lacking(profile, metric, source))
             continue;
-        offers.at[offers.count++] = (sm_offer){source, metric};
+        offers[count++] = (sm_offer){source, metric};
         sm_event_rule rule = {metric,
                               column,
                               .divisor = 1,
@@ -142,7 +144,7 @@ static sm_status offer(sm_profile *profile, sm_metric_id metric, uint32_t column
             status = SM_VEC_PUSH(&table->rules, rule);
     }
     free(profile->offers.at);
-    profile->offers = (__typeof__(profile->offers)){offers.at, offers.count, offers.capacity};
+    profile->offers = (__typeof__(profile->offers)){offers, count, capacity};
     return status;
 }
 

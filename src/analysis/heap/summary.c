@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "model/metric.h"
 #include "model/rewrite.h"
+#include "model/runs.h"
 #include "read/common/heap_tracker.h"
 
 static sm_metric_id metric_named(const sm_profile *profile, const char *name)
@@ -19,6 +20,7 @@ static sm_metric_id metric_named(const sm_profile *profile, const char *name)
 static void choose_peak(sm_heap_summary *summary, const sm_profile *profile)
 {
     sm_heap_peak highest = {.ts = SM_NULL, .pid = SM_NULL};
+    bool is_sum = false;
     for (uint32_t source = 0, run = 1; source < profile->sources.count; source++) {
         for (uint32_t count = profile->sources.at[source].runs, end = run + count; run < end; run++) {
             int64_t bytes =
@@ -26,14 +28,21 @@ static void choose_peak(sm_heap_summary *summary, const sm_profile *profile)
             if (bytes <= highest.bytes)
                 continue;
             highest = (sm_heap_peak){bytes, .pid = SM_NULL, .run = run};
+            is_sum = sm_source_is_sum(profile, source) || sm_profile_run_size(profile, run) > 1;
             sm_slice time =
                 sm_profile_text(profile, sm_profile_property(profile, source, SM_PROPERTY_PEAK_TS));
             if (count > 1 || !sm_parse_i64(time, &highest.ts))
                 highest.ts = SM_NULL;
         }
     }
-    if (highest.run != summary->peak.run)
-        summary->peak = highest;
+    if (highest.run == summary->peak.run)
+        return;
+    summary->peak = highest;
+    /* A run that is the sum of several has the sum of their peaks, which nothing ever held. */
+    if (is_sum) {
+        summary->peak = (sm_heap_peak){0};
+        summary->metrics[SM_FIGURE_PEAK] = SM_NO_METRIC;
+    }
 }
 
 sm_status sm_heap_summary_init(sm_heap_summary *summary, sm_profile *profile, bool keep_labels,

@@ -329,22 +329,21 @@ static sm_status mark_peak(const sm_heap_tracker *t)
 sm_status sm_heap_tracker_finish(sm_heap_tracker *tracker)
 {
     const sm_heap_type *type = tracker->type;
-    for (uint32_t site = 0, row; site < tracker->sites.count; site++) {
-        const sm_event *origin = &tracker->sites.at[site].origin;
-        const int64_t *sums = tracker->sites.at[site].sums;
-        note_share(&tracker->sites.at[site], tracker->peak_bytes);
-        SM_TRY(sm_sink_row(tracker->sink, SM_PART_SAMPLES, origin->stack, origin->labels, &row));
+    for (uint32_t number = 0, row; number < tracker->sites.count; number++) {
+        sm_heap_site *site = &tracker->sites.at[number];
+        note_share(site, tracker->peak_bytes);
+        SM_TRY(sm_sink_row(tracker->sink, SM_PART_SAMPLES, site->origin.stack, site->origin.labels, &row));
         for (size_t i = 0; i < SM_HEAP_METRICS; i++) {
             if (type->metrics[i].row != SM_NO_METRIC.row)
-                SM_TRY(sm_sink_add(tracker->sink, SM_PART_SAMPLES, row, type->metrics[i], sums[i]));
+                SM_TRY(sm_sink_add(tracker->sink, SM_PART_SAMPLES, row, type->metrics[i], site->sums[i]));
         }
     }
-    find_table(tracker);
-    if (!tracker->table && type->table != SM_NO_TABLE)
+    if (type->table != SM_NO_TABLE && tracker->sink->options->events == SM_EVENTS_COUNT)
         tracker->sink->profile->tables.at[type->table].dropped += tracker->event_count;
     if (!tracker->peak_bytes)
         return SM_OK;
     SM_TRY(sm_heap_note_peak_time(tracker->sink, tracker->peak_ts));
+    find_table(tracker);
     return tracker->table ? mark_peak(tracker) : SM_OK;
 }
 

@@ -364,7 +364,8 @@ static sm_status join(void *state, sm_sink *sink, void *tokens)
     if (sink->unterminated && !r->run.has_ended)
         return SM_OK;
     size_t done = 0;
-    for (const other_line *other = l->others.at; other < l->others.at + l->others.count; other++) {
+    for (size_t i = 0; i < l->others.count; i++) {
+        const other_line *other = &l->others.at[i];
         SM_TRY(play(r, l->steps.at + done, other->steps_before - done));
         done = other->steps_before;
         uint64_t place = sink->place;

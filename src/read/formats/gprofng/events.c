@@ -21,7 +21,8 @@ typedef struct reader {
     bool keeps_rows;
     sm_gprofng_field original_fd;
     SM_VEC(io_call) calls;
-    sm_id_map paths; /* from a descriptor to a string */
+    int64_t values[SM_GPROFNG_MAX_FIELDS]; /* of the packet in hand */
+    sm_id_map paths;                       /* from a descriptor to a string */
 } reader;
 
 static sm_status read_value(const reader *r, const char *packet, const sm_gprofng_field *field,
@@ -58,8 +59,8 @@ static bool derive_time(const reader *r, int64_t end_ns, int64_t *values)
 static sm_status read_packet(reader *r, const char *packet)
 {
     sm_gprofng_process *process = r->process;
-    int64_t values[SM_GPROFNG_MAX_FIELDS], end_ns = sm_gprofng_get(packet, &r->layout->time),
-                                           ts = sm_gprofng_minus(end_ns, process->zero_ns);
+    int64_t *values = r->values, end_ns = sm_gprofng_get(packet, &r->layout->time),
+            ts = sm_gprofng_minus(end_ns, process->zero_ns);
     for (size_t i = 0; i < r->layout->sources.count; i++)
         SM_TRY(read_value(r, packet, &r->layout->sources.at[i], &values[i]));
     if (!derive_time(r, end_ns, values))

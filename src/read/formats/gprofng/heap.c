@@ -182,7 +182,8 @@ static sm_status join(void *context, sm_gprofng_chunk *chunk)
         return SM_OK;
     SM_TRY(play_through(r, r->earliest.at[chunk->index]));
     /* In file order, so that threads and stacks get the same numbers however many passes there are. */
-    for (const cached_site *miss = b->misses.at; miss < b->misses.at + b->misses.count; miss++) {
+    for (size_t i = 0; i < b->misses.count; i++) {
+        const cached_site *miss = &b->misses.at[i];
         uint32_t *site = &b->events.at[miss->number].site;
         SM_TRY(sm_gprofng_find_site(r->process, miss->key, site));
         *slot_of(b, miss->key) = (cached_site){miss->key, *site + 1};

@@ -3,8 +3,7 @@
 
 #include "read/formats/gprofng/process.h"
 
-#define TIME SM_GPROFNG_TIME
-#define BYTES SM_GPROFNG_IO_BYTES
+enum { TIME = SM_GPROFNG_TIME, BYTES = SM_GPROFNG_IO_BYTES };
 #define EACH SM_NO_COLUMN
 
 /* Sets of the states of the I/O table's `kind`. */
@@ -90,8 +89,8 @@ static sm_status declare_other(sm_sink *sink, sm_gprofng_layout *layout)
     SM_TRY(sm_sink_type_in_other_table(sink, sm_slice_of(name.message), &layout->samples));
     SM_TRY(sm_sink_type_rule(sink, layout->samples, sm_slice_of(name.message), SM_SLICE("count"), 0,
                              (sm_event_rule){.column = EACH}));
-    for (const sm_gprofng_field *field = layout->fields.at; field < layout->fields.at + layout->fields.count;
-         field++) {
+    for (size_t i = 0; i < layout->fields.count; i++) {
+        const sm_gprofng_field *field = &layout->fields.at[i];
         if (is_among(field->name, in_every_table))
             continue;
         sm_error_set(&name, "%s", strcmp(field->name, "CPUID") == 0 ? "cpu_id" : field->name);

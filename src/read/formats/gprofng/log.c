@@ -159,8 +159,8 @@ void sm_gprofng_log_fini(sm_gprofng_log *log)
 
 sm_gprofng_field sm_gprofng_find_field(const sm_gprofng_layout *layout, const char *name, bool is_text)
 {
-    for (const sm_gprofng_field *field = layout->fields.at; field < layout->fields.at + layout->fields.count;
-         field++) {
+    for (size_t i = 0; i < layout->fields.count; i++) {
+        const sm_gprofng_field *field = &layout->fields.at[i];
         if (strcmp(field->name, name) == 0 &&
             (is_text ? field->type == SM_GPROFNG_STRING : field->type <= SM_GPROFNG_UINT64))
             return *field;

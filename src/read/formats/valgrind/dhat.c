@@ -14,7 +14,7 @@ enum { PROFILE = 1, VERSION, MODE, COMMAND, POINTS, POINT, STACK, INDEX, TABLE, 
 enum { SUMS = 7, SUMS_OF_EVERY_MODE = 2 };
 
 static const sm_json_rule rules[] = {
-    {SM_JSON_TOP, NULL, SM_JSON_OBJECT, PROFILE},  {PROFILE, "dhatFileVersion", SM_JSON_NUMBER, VERSION},
+    {SM_JSON_TOP, NULL, SM_JSON_OBJECT, PROFILE},  {PROFILE, "dhatFileVersion", SM_JSON_ANY, VERSION},
     {PROFILE, "mode", SM_JSON_STRING, MODE},       {PROFILE, "cmd", SM_JSON_STRING, COMMAND},
     {PROFILE, "pps", SM_JSON_ARRAY, POINTS},       {PROFILE, "ftbl", SM_JSON_ARRAY, TABLE},
     {POINTS, NULL, SM_JSON_OBJECT, POINT},         {POINT, "tb", SM_JSON_NUMBER, FIRST_SUM},
@@ -73,11 +73,12 @@ static sm_status report_point(reader *r, const sm_sample_type *type, const point
                               bool is_cut)
 {
     r->stack.count = 0;
-    for (const int64_t *index = r->indices.at + first_index; index < r->indices.at + p->end_index; index++) {
-        if ((uint64_t)*index >= r->table.count)
+    for (size_t i = first_index; i < p->end_index; i++) {
+        uint64_t index = (uint64_t)r->indices.at[i];
+        if (index >= r->table.count)
             SM_TRY(is_cut ? SM_OK : sm_sink_damage(r->sink, &missing_frame));
-        else if (*index) /* 0 is "[root]" */
-            SM_TRY(SM_VEC_PUSH(&r->stack, r->table.at[*index]));
+        else if (index) /* 0 is "[root]" */
+            SM_TRY(SM_VEC_PUSH(&r->stack, r->table.at[index]));
     }
     int64_t values[SUMS];
     for (size_t i = 0, count = 0; i < SUMS; i++) {
@@ -111,9 +112,10 @@ static sm_status end_profile(reader *r, bool is_cut)
 
 static sm_status read_number(reader *r, const sm_json_event *event)
 {
-    int64_t number;
-    if (!sm_parse_i64(event->text, &number) || number < 0)
+    sm_decimal value;
+    if (sm_parse_decimal(event->text, 0, SM_MAX_PLACES, &value) || value.places || value.digits < 0)
         return sm_sink_fail(r->sink, SM_ERR_FORMAT, "expected a whole number from 0 to 2^63");
+    int64_t number = value.digits;
     if (event->node == VERSION)
         return number == 2 ? SM_OK
                            : sm_sink_fail(r->sink, SM_ERR_FORMAT, "expected version 2 of DHAT's format");
@@ -139,15 +141,17 @@ static sm_status on_value(void *context, const sm_json_event *event)
         return sm_sink_property(r->sink, "command", event->text);
     case POINT:
         r->open.end_index = r->indices.count;
+        if (event->type == SM_JSON_END && r->open.sums[0] == SM_NULL)
+            return sm_sink_fail(r->sink, SM_ERR_FORMAT, "expected \"tb\" in this program point");
         if (event->type == SM_JSON_END)
             SM_TRY(SM_VEC_PUSH(&r->points, r->open));
-        r->open = (point){0};
+        r->open = (point){.sums = {SM_NULL}};
         return SM_OK;
     case FRAME:
         SM_TRY(SM_VEC_PUSH(&r->table, (sm_valgrind_frame){0}));
         return sm_valgrind_read_frame(r->sink, event->text, &r->table.at[r->table.count - 1]);
     default:
-        return event->type == SM_JSON_NUMBER ? read_number(r, event) : SM_OK;
+        return event->type == SM_JSON_NUMBER || event->node == VERSION ? read_number(r, event) : SM_OK;
     }
 }
 

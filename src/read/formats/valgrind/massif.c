@@ -156,7 +156,8 @@ static sm_status report_snapshot(reader *r, const snapshot *s, size_t end_share,
     sm_event event = sm_event_of(SM_STACK_ROOT);
     event.ts = s->ts;
     SM_TRY(sm_sink_sample(r->sink, r->of_snapshots, &event, s->fields));
-    for (const share *own = r->shares.at + s->first_share; own < r->shares.at + end_share; own++) {
+    for (size_t i = s->first_share; i < end_share; i++) {
+        const share *own = &r->shares.at[i];
         event.stack = own->stack;
         SM_TRY(sm_sink_sample(r->sink, r->of_shares, &event,
                               (int64_t[]){s->fields[NUMBER], own->bytes, is_peak ? own->bytes : SM_NULL}));
@@ -170,10 +171,10 @@ static sm_status report_snapshot(reader *r, const snapshot *s, size_t end_share,
 
 static sm_status end_run(reader *r)
 {
-    const snapshot *peak, *end = r->snapshots.at + r->snapshots.count;
     SM_TRY(end_snapshot(r));
     if (!r->snapshots.count)
         return SM_OK;
+    const snapshot *peak, *end = r->snapshots.at + r->snapshots.count;
     sm_sink_next_run(r->sink);
     SM_TRY(choose_peak(r, &peak));
     if (peak->ts != SM_NULL)
