@@ -237,8 +237,9 @@ sm_status sm_heap_add_temporary(sm_profile *profile, bool keep_labels, bool keep
     if (column == SM_NO_COLUMN)
         return SM_OK;
     /* Rows from an input that lacks the column have nothing in it. */
-    for (uint32_t row = 0; row < table->count; row++) {
-        if (sm_events_get(table, column, row) == SM_NULL)
+    const sm_cells *cells = &table->columns.at[column].cells;
+    for (uint32_t row = 0; (cells->width != 1 || cells->has_nulls) && row < table->count; row++) {
+        if (sm_cells_get(cells, row) == SM_NULL)
             return SM_OK;
     }
     deriving d = {profile, keep_labels, keep_runs, SM_NO_METRIC};

@@ -62,7 +62,7 @@ static void pop_free(replay *r)
     frees[at] = last;
 }
 
-static sm_status find_process(replay *r, uint32_t position)
+static inline sm_status find_process(replay *r, uint32_t position)
 {
     int64_t pid = common(r->view, position, SM_EVENT_PID);
     if (r->totals.count && r->pids.at[r->process] == pid)
@@ -71,12 +71,12 @@ static sm_status find_process(replay *r, uint32_t position)
     return SM_VEC_COVER(&r->totals, r->pids.count);
 }
 
-static sm_status apply(replay *r, uint32_t position)
+static sm_status apply(replay *r, uint32_t position, bool is_dump)
 {
     const sm_rowset *view = r->view;
     SM_TRY(find_process(r, position));
     int64_t size = own(view, position, SM_HEAP_SIZE), freed_ts = own(view, position, SM_HEAP_FREED_TS);
-    int64_t change = is_of_dump(view, position) ? size - own(view, position, SM_HEAP_FREED) : size;
+    int64_t change = is_dump ? size - own(view, position, SM_HEAP_FREED) : size;
     if (__builtin_add_overflow(r->totals.at[r->process], change, &r->totals.at[r->process]))
         return SM_ERR_LIMIT;
     return freed_ts == SM_NULL
@@ -92,9 +92,9 @@ static sm_status apply_moment(replay *r, uint32_t *position, uint32_t end)
     for (; r->frees.count && r->frees.at[0].ts <= ts; pop_free(r))
         r->totals.at[r->frees.at[0].process] -= r->frees.at[0].bytes;
     bool is_dump = is_of_dump(r->view, *position);
-    do
-        SM_TRY(apply(r, (*position)++));
-    while (is_dump && *position < end && common(r->view, *position, SM_EVENT_TS) == ts);
+    SM_TRY(apply(r, (*position)++, is_dump));
+    for (; is_dump && *position < end && common(r->view, *position, SM_EVENT_TS) == ts; ++*position)
+        SM_TRY(apply(r, *position, is_of_dump(r->view, *position)));
     return SM_OK;
 }
 
@@ -104,8 +104,9 @@ static sm_status replay_run(replay *r, uint32_t end, int64_t *live, sm_heap_peak
     SM_DICT_FINI(&r->pids);
     for (uint32_t position = peak->begin, next = position; position < end;) {
         SM_TRY(apply_moment(r, &next, end));
-        for (; position < next; position++) {
-            SM_TRY(find_process(r, position));
+        for (bool is_alone = next == position + 1; position < next; position++) {
+            if (!is_alone)
+                SM_TRY(find_process(r, position));
             int64_t total = r->totals.at[r->process];
             if (live)
                 live[position] = total;
