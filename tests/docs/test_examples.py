@@ -29,7 +29,8 @@ EXEMPT = {
 }
 # Any other program fails the test unrun, so that a new example cannot touch the machine by accident.
 PROGRAMS = {"stackmill", "cat", "cc", "cd", "cmp", "echo", "export", "gprofng", "grep", "gzip", "head",
-            "mkdir", "node", "perf", "php", "sed", "sort", "tail", "ulimit", "valgrind", "wc", "zstd"}
+            "heaptrack", "mkdir", "node", "perf", "php", "sed", "sort", "tail", "ulimit", "valgrind", "wc",
+            "zstd"}
 # Paths of the reader's machine move into the scratch folder, and a label becomes the fixture's.
 MOVED = {"/var/tmp/stackmill": "spool", "/usr/lib/debug": "debug", "~/": "", "label:tenant": "label:field"}
 

@@ -71,7 +71,7 @@ static inline sm_status find_process(replay *r, uint32_t position)
     return SM_VEC_COVER(&r->totals, r->pids.count);
 }
 
-static sm_status apply(replay *r, uint32_t position, bool is_dump)
+static inline sm_status apply(replay *r, uint32_t position, bool is_dump)
 {
     const sm_rowset *view = r->view;
     SM_TRY(find_process(r, position));
