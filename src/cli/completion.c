@@ -41,7 +41,7 @@ static const char *choice(const sm_command *command, sm_option_id id, size_t ind
     case SM_OPT_FROM:
         return sm_formats[index] ? sm_formats[index]->name : NULL;
     case SM_OPT_TO:
-        return sm_writers[index] ? sm_writers[index]->name : NULL;
+        return sm_writer_at(index, &sm_writer_sqlite) ? sm_writer_at(index, &sm_writer_sqlite)->name : NULL;
     case SM_OPT_COLORS:
         return sm_palette_names[index];
     case SM_OPT_FORMAT:

@@ -22,7 +22,9 @@ static sm_status choose_writer(sm_session *session, const sm_writer **writer)
             &session->error, SM_ERR_ARGUMENT,
             "record writes only to -o FILE, since standard output is for the command, or the table");
     bool is_picture = sm_args_output_is(args, ".svg") || sm_args_output_is_html(args);
-    return format || (path && !is_picture) ? sm_writer_choose(format, path, writer, &session->error) : SM_OK;
+    return format || (path && !is_picture)
+               ? sm_writer_choose_with(&sm_writer_sqlite, format, path, writer, &session->error)
+               : SM_OK;
 }
 
 sm_status sm_recorded_check(sm_session *session)

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cli/terminal.h"
+#include "model/copy.h"
 #include "model/runs.h"
 #include "store/folder/layout.h"
 
@@ -299,6 +300,24 @@ static void note(void *session, const char *text)
     sm_session_tell(session, "note", "%s", text);
 }
 
+static sm_status export_tables(sm_session *session)
+{
+    sm_sqlite_load_options(&session->options);
+    SM_TRY(sm_session_load(session));
+    /* The dictionaries still hold what was filtered out, and the frames that readers use until they know
+     * names. */
+    sm_profile *copy;
+    SM_TRY(sm_profile_copy(session->dataset.owned, true, &copy));
+    sm_profile_free(session->dataset.owned);
+    session->dataset.sums = session->dataset.owned = copy;
+    SM_TRY(sm_query_begin(&session->query, &session->dataset, NULL));
+    return sm_writer_sqlite.write(&(sm_write_job){.output = &session->output,
+                                                  .error = &session->error,
+                                                  .note = note,
+                                                  .context = session,
+                                                  .query = &session->query});
+}
+
 sm_status sm_session_export(sm_session *session, const sm_writer *writer, bool with_events)
 {
     sm_load_options *options = &session->options;
@@ -314,6 +333,8 @@ sm_status sm_session_export(sm_session *session, const sm_writer *writer, bool w
         return sm_fail(&session->error, SM_ERR_ARGUMENT,
                        options->mean ? "a mean is one run, so it cannot go with --keep-runs"
                                      : "this format cannot hold runs; write a .mill file");
+    if (writer == &sm_writer_sqlite)
+        return sm_session_finish(session, export_tables(session));
     if (writer->capacities == SM_HOLDS_ALL) {
         keeps_order = with_events;
         options->read.runs = with_events || keeps_runs;

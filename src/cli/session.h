@@ -5,6 +5,7 @@
 #include "cli/args.h"
 #include "render/table/table.h"
 #include "report/functions.h"
+#include "sql/export.h"
 #include "write/export.h"
 
 /* It starts zeroed. The fields are in the order in which they are filled. */

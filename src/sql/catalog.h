@@ -20,6 +20,11 @@ typedef struct sm_sql_catalog {
     sm_u32_vec label_sets, label_rows; /* a pair for each label of each set */
 } sm_sql_catalog;
 
+/* The catalog starts zeroed. Close it whether or not this succeeds. The second has no rows to load. */
+sm_status sm_sql_catalog_open(sm_sql_catalog *catalog, sm_query *query);
+sm_status sm_sql_catalog_open_profile(sm_sql_catalog *catalog, const sm_profile *profile);
+void sm_sql_catalog_close(sm_sql_catalog *catalog);
+
 /* Adds a copy of each, and sets its catalog. */
 sm_status sm_sql_add_tables(sm_sql_catalog *catalog, const sm_sql_vtab *tables, size_t count);
 
@@ -27,6 +32,7 @@ sm_status sm_sql_add_dictionaries(sm_sql_catalog *catalog);
 sm_status sm_sql_add_costs(sm_sql_catalog *catalog);
 sm_status sm_sql_add_runs(sm_sql_catalog *catalog);
 sm_status sm_sql_add_events(sm_sql_catalog *catalog);
+sm_status sm_sql_add_caveats(sm_sql_catalog *catalog);
 sm_status sm_sql_add_perfetto_views(sm_sql_catalog *catalog);
 sm_status sm_sql_add_functions(sm_sql_catalog *catalog);
 

@@ -12,7 +12,7 @@ static sm_sql_value report_cell(const sm_report *report, uint32_t row, unsigned 
 
 static sm_sql_value function_id(const sm_graph *graph, uint32_t group)
 {
-    return sm_sql_nonzero(graph->groups->rows.at[group].function.row);
+    return sm_sql_nonzero(group ? graph->groups->rows.at[group].function.row : 0);
 }
 
 static const sm_sql_column flat_columns[] = {{"function_id", SM_SQL_KEY, .field = SM_FIELD_FUNCTION_ROW},
@@ -107,12 +107,12 @@ static sm_sql_value tree_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 
 static const sm_sql_column sums_columns[] = {
     SM_SQL_COLUMN("stack_id", KEY), SM_SQL_COLUMN("labels_id", KEY), SM_SQL_COLUMN("leaf", TEXT),
-    SM_SQL_COLUMN("stack", TEXT),   SM_SQL_COLUMN("self", NUMBER),
+    SM_SQL_COLUMN("stack", TEXT),   SM_SQL_COLUMN("self", NUMBER),   {"run", SM_SQL_KEY, .is_hidden = true},
 };
 
 static sm_sql_value sums_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
-    enum { STACK_ID, LABELS_ID, LEAF, STACK, SELF };
+    enum { STACK_ID, LABELS_ID, LEAF, STACK, SELF, RUN };
     const sm_sql_catalog *catalog = table->catalog;
     const sm_profile *profile = catalog->profile;
     const sm_sums *sums = &profile->parts[SM_PART_SAMPLES];
@@ -131,6 +131,8 @@ static sm_sql_value sums_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
         return sm_sql_leaf(profile, key->stack);
     case STACK:
         return sm_sql_stack(table, profile, key->stack);
+    case RUN:
+        return sm_sql_nonzero(key->run);
     default:
         return sm_sql_quotient(sm_sums_value(sums, catalog->query->metric, row),
                                sm_metric_measure(profile, catalog->query->metric).divisor);

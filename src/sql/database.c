@@ -1,77 +1,9 @@
-/* Opening the database, keeping it read-only, and running a query or saying what is wrong with it. */
+/* Running a query, or saying what is wrong with it. */
 #include "sql/database.h"
 
 #include "base/text.h"
 #include "sql/answer.h"
 #include "sql/catalog.h"
-
-sm_status sm_sql_add_tables(sm_sql_catalog *catalog, const sm_sql_vtab *tables, size_t count)
-{
-    sm_sql_vtab *copies = SM_ARENA_ARRAY(&catalog->arena, sm_sql_vtab, count);
-    for (size_t i = 0; i < count; i++) {
-        if (!copies || SM_VEC_PUSH(&catalog->tables, &copies[i]))
-            return SM_ERR_MEMORY;
-        copies[i] = tables[i];
-        copies[i].catalog = catalog;
-        if (sm_sql_vtab_create(catalog->db, &copies[i]))
-            return SM_ERR_MEMORY;
-    }
-    return SM_OK;
-}
-
-static int authorize(void *context, int action, const char *name, const char *detail, const char *schema,
-                     const char *view)
-{
-    (void)context, (void)detail, (void)schema, (void)view;
-    switch (action) {
-    case SQLITE_SELECT:
-    case SQLITE_READ:
-    case SQLITE_FUNCTION:
-    case SQLITE_RECURSIVE:
-        return SQLITE_OK;
-    case SQLITE_PRAGMA:
-        return sqlite3_stricmp(name, "table_info") == 0 ? SQLITE_OK : SQLITE_DENY;
-    case SQLITE_UPDATE: /* SQLite asks this when a virtual table declares its columns */
-        return strcmp(name, "sqlite_master") == 0 ? SQLITE_OK : SQLITE_DENY;
-    default:
-        return SQLITE_DENY;
-    }
-}
-
-static sm_status open_database(sm_sql_catalog *catalog)
-{
-    if (sqlite3_open_v2(":memory:", &catalog->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) ||
-        sqlite3_exec(catalog->db, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL))
-        return SM_ERR_MEMORY;
-    sqlite3_db_config(catalog->db, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
-    sqlite3_db_config(catalog->db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
-    sqlite3_db_config(catalog->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
-    /* Otherwise a misspelt name in double quotes is taken for a string. */
-    sqlite3_db_config(catalog->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
-    sqlite3_limit(catalog->db, SQLITE_LIMIT_ATTACHED, 0);
-    SM_TRY(sm_sql_add_functions(catalog));
-    SM_TRY(sm_sql_add_costs(catalog));
-    SM_TRY(sm_sql_add_runs(catalog));
-    SM_TRY(sm_sql_add_events(catalog));
-    SM_TRY(sm_sql_add_dictionaries(catalog));
-    SM_TRY(sm_sql_add_perfetto_views(catalog));
-    sqlite3_set_authorizer(catalog->db, authorize, NULL);
-    return SM_OK;
-}
-
-static void close_database(sm_sql_catalog *sql)
-{
-    sqlite3_close(sql->db);
-    SM_VEC_FINI(&sql->tables);
-    sm_arena_fini(&sql->arena);
-    sm_report_fini(&sql->flat);
-    sm_report_fini(&sql->tree);
-    sm_report_fini(&sql->runs);
-    SM_VEC_FINI(&sql->edge_rows);
-    free(sql->stack_depths);
-    SM_VEC_FINI(&sql->label_sets);
-    SM_VEC_FINI(&sql->label_rows);
-}
 
 enum { CONTEXT_BYTES = 60 };
 
@@ -168,19 +100,14 @@ static sm_status prepare(sm_sql_catalog *sql, const char *query, sqlite3_stmt **
 
 sm_status sm_report_sql(sm_report *report, sm_query *query, const char *text, size_t limit)
 {
-    sm_sql_catalog sql = {.query = query};
-    SM_TRY(sm_query_sums(query, SM_NEED_ALL_METRICS, &sql.profile));
-    const sm_source *eventless = sm_profile_find_eventless(sql.profile);
-    if (eventless && sql.profile->tables.count && query->dataset->options.read.events == SM_EVENTS_KEEP)
-        sm_warn(&query->warnings, "%s has only sums, so the event tables leave it out",
-                sm_profile_text(sql.profile, eventless->path).at);
+    sm_sql_catalog sql = {0};
     sqlite3_stmt *statement = NULL;
-    sm_status status = open_database(&sql);
+    sm_status status = sm_sql_catalog_open(&sql, query);
     status = status ? status : prepare(&sql, text, &statement, &query->user.error);
     status = status ? status : sm_sql_answer(report, statement, limit, &query->user.error);
     report->profile = sql.profile;
     sqlite3_finalize(statement);
-    close_database(&sql);
+    sm_sql_catalog_close(&sql);
     return status;
 }
 
@@ -207,9 +134,9 @@ static sm_status load_nothing(sm_sql_vtab *table)
 static sm_status try_without_events(const char *query, bool *reads_runs, sm_error *error)
 {
     sm_profile *empty = sm_profile_new();
-    sm_sql_catalog sql = {.profile = empty};
+    sm_sql_catalog sql = {0};
     sqlite3_stmt *statement = NULL;
-    sm_status status = empty ? open_database(&sql) : SM_ERR_MEMORY;
+    sm_status status = empty ? sm_sql_catalog_open_profile(&sql, empty) : SM_ERR_MEMORY;
     for (size_t i = 0; !status && i < sql.tables.count; i++)
         sql.tables.at[i]->load = load_nothing;
     status = status ? status : prepare(&sql, query, &statement, error);
@@ -217,7 +144,7 @@ static sm_status try_without_events(const char *query, bool *reads_runs, sm_erro
     for (size_t i = 0; i < sql.tables.count; i++)
         *reads_runs |= !sql.tables.at[i]->load && strcmp(sql.tables.at[i]->name, "runs") == 0;
     sqlite3_finalize(statement);
-    close_database(&sql);
+    sm_sql_catalog_close(&sql);
     sm_profile_free(empty);
     return status;
 }
@@ -226,7 +153,7 @@ sm_status sm_sql_load_options(const char *text, sm_load_options *options, sm_err
 {
     sm_status status = try_without_events(text, &options->is_of_runs, error);
     sm_read_options *read = &options->read;
-    read->runs = options->is_of_runs;
+    read->runs = options->is_of_runs || (mentions(text, "sums") && mentions(text, "run"));
     if (status == SM_ERR_NOT_FOUND || mentions(text, "table_info") || mentions(text, "sqlite_"))
         read->events = SM_EVENTS_KEEP;
     read->labels =

@@ -185,11 +185,12 @@ static const sm_sql_column metrics_columns[] = {
     SM_SQL_COLUMN("unit", TEXT),
     SM_SQL_COLUMN("total", NUMBER),
     SM_SQL_COLUMN("estimated", NUMBER),
+    {"chosen", SM_SQL_NUMBER, .is_hidden = true},
 };
 
 static sm_sql_value metrics_cell(sm_sql_vtab *table, uint32_t row, unsigned column)
 {
-    enum { NAME, UNIT, TOTAL, ESTIMATED };
+    enum { NAME, UNIT, TOTAL, ESTIMATED, CHOSEN };
     const sm_profile *profile = table->catalog->profile;
     sm_measure measure = sm_metric_measure(profile, (sm_metric_id){row});
     switch (column) {
@@ -199,6 +200,8 @@ static sm_sql_value metrics_cell(sm_sql_vtab *table, uint32_t row, unsigned colu
         return sm_sql_text(measure.unit);
     case TOTAL:
         return sm_sql_quotient(sm_metric_total(profile, (sm_metric_id){row}), measure.divisor);
+    case CHOSEN:
+        return sm_sql_integer(row == table->catalog->query->metric.row);
     default:
         return sm_sql_integer(measure.estimated);
     }

@@ -25,11 +25,13 @@ static const char allocation_view[] =
     "CREATE VIEW heap_profile_allocation AS SELECT id, ts, pid AS upid, NULL AS heap_name,"
     " stack_id AS callsite_id, (size > 0) - (freed > 0) AS count, size - freed AS size FROM heap;";
 
+/* They do without label(), which an exported file lacks. */
 static const char task_views[] =
-    "CREATE VIEW process AS SELECT pid AS id, pid AS upid, pid, max(label(labels_id, 'process')) AS name"
-    " FROM (%s) WHERE pid IS NOT NULL GROUP BY pid;"
-    "CREATE VIEW thread AS SELECT tid AS id, tid AS utid, tid, max(pid) AS upid,"
-    " max(label(labels_id, 'thread')) AS name FROM (%s) WHERE tid IS NOT NULL GROUP BY tid;";
+    "CREATE VIEW process AS SELECT pid AS id, pid AS upid, pid, max(value) AS name FROM (%s) t"
+    " LEFT JOIN labels l ON l.labels_id = t.labels_id AND key = 'process' WHERE pid IS NOT NULL GROUP BY pid;"
+    "CREATE VIEW thread AS SELECT tid AS id, tid AS utid, tid, max(pid) AS upid, max(value) AS name FROM "
+    "(%s) t"
+    " LEFT JOIN labels l ON l.labels_id = t.labels_id AND key = 'thread' WHERE tid IS NOT NULL GROUP BY tid;";
 
 /* The text is ours, so only memory can fail. */
 static sm_status create(sm_sql_catalog *catalog, const char *views)

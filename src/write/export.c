@@ -20,10 +20,19 @@ static bool is_suggested(const sm_writer *writer, const char *path)
     return false;
 }
 
-sm_status sm_writer_choose(const char *name, const char *path, const sm_writer **writer, sm_error *error)
+const sm_writer *sm_writer_at(size_t index, const sm_writer *extra)
 {
-    for (const sm_writer *const *candidate = sm_writers; *candidate; candidate++) {
-        *writer = *candidate;
+    for (size_t i = 0; i < index; i++) {
+        if (!sm_writers[i])
+            return NULL;
+    }
+    return sm_writers[index] ? sm_writers[index] : extra;
+}
+
+sm_status sm_writer_choose_with(const sm_writer *extra, const char *name, const char *path,
+                                const sm_writer **writer, sm_error *error)
+{
+    for (size_t i = 0; (*writer = sm_writer_at(i, extra)); i++) {
         if (name ? strcmp(name, (*writer)->name) == 0 : is_suggested(*writer, path))
             return SM_OK;
     }
@@ -33,8 +42,8 @@ sm_status sm_writer_choose(const char *name, const char *path, const sm_writer *
         sm_error_set(error, "the name '%s' does not tell the format; add --to with one of", path);
     else
         sm_error_set(error, "name a file with -o, or add --to with one of");
-    for (const sm_writer *const *candidate = sm_writers; *candidate; candidate++)
-        sm_error_append(error, "%s %s", candidate == sm_writers ? "" : ",", (*candidate)->name);
+    for (size_t i = 0; sm_writer_at(i, extra); i++)
+        sm_error_append(error, "%s %s", i ? "," : "", sm_writer_at(i, extra)->name);
     return SM_ERR_ARGUMENT;
 }
 

@@ -15,7 +15,7 @@ from perfetto_trace import dump, start
 from samples import FOLDED, HUMAN_TRACE, PERF, TRACE, TRACE_FOLDED
 
 MANY = "".join(f"f{number:05} 1\n" for number in range(50_000))
-FORMATS = "folded xhprof xhprof-json callgrind pprof speedscope trace-event mill".split()
+FORMATS = "folded xhprof xhprof-json callgrind pprof speedscope trace-event mill sqlite".split()
 # Each ends with its input and its output.
 COMMANDS = ["info trace out", "top trace out", "tree trace out", "fold trace out", "callers round trace out",
             "list {main} --source . trace out", "events trace out", "runs trace out",

@@ -68,7 +68,7 @@ def source(request, tmp_path):
 
 
 @pytest.mark.parametrize("to", ["mill", "folded", "speedscope", "trace-event", "pprof", "xhprof",
-                                "xhprof-json", "callgrind"])
+                                "xhprof-json", "callgrind", "sqlite"])
 def test_every_writer(run, source, to):
     rooted = ["--root-label", "url"] if source.read_bytes() in (INPUTS["labels"], INPUTS["xhgui"]) else []
     answer = run("convert", source, "--to", to, *rooted)

@@ -5,8 +5,8 @@ static sm_status run(sm_session *session)
 {
     const sm_args *args = &session->args;
     const sm_writer *writer;
-    SM_TRY(sm_writer_choose(sm_args_text(args, SM_OPT_TO), sm_args_text(args, SM_OPT_OUTPUT), &writer,
-                            &session->error));
+    SM_TRY(sm_writer_choose_with(&sm_writer_sqlite, sm_args_text(args, SM_OPT_TO),
+                                 sm_args_text(args, SM_OPT_OUTPUT), &writer, &session->error));
     return sm_session_export(session, writer, sm_args_has(args, SM_OPT_EVENTS));
 }
 
@@ -20,6 +20,7 @@ const sm_command sm_command_convert = {
     .operands = "[INPUT...] -o FILE",
     .summary = "Write the inputs in another tool's format",
     .examples = "stackmill convert trace.xt -o callgrind.out  # for KCachegrind\n"
+                "stackmill convert trace.xt -o trace.sqlite  # the tables of `sql`, for other tools\n"
                 "stackmill convert run.xhprof --prune 1 --to xhprof-json  # without what costs under 1%\n",
     .options = options,
     .groups = groups,
