@@ -15,6 +15,7 @@ void sm_shard_fini(sm_shard *shard)
     SM_VEC_FINI(&shard->log.values);
     SM_VEC_FINI(&shard->log.frames);
     SM_VEC_FINI(&shard->listed);
+    SM_VEC_FINI(&shard->numbered);
     sm_importer_fini(&shard->importer);
     SM_VEC_FINI(&shard->stacks);
     *shard = (sm_shard){0};
@@ -29,11 +30,11 @@ static bool is_full(const sm_profile *profile)
 sm_status sm_shard_begin(sm_shard *shard, const sm_sink *sink, bool *is_new)
 {
     sm_sink *own = &shard->sink;
-    if (own->profile && !shard->is_borrowing && is_full(own->profile))
+    if (own->profile && !shard->is_borrowing && (is_full(own->profile) || shard->log.numbered > MAX_ROWS))
         sm_shard_fini(shard);
     *is_new = !own->profile;
     if (*is_new) {
-        shard->is_borrowing = sink->is_scratch && sink->options->threads == 1;
+        shard->is_borrowing = shard->log.is_borrowing = sink->is_scratch && sink->options->threads == 1;
         *own = (sm_sink){shard->is_borrowing ? sink->profile : sm_profile_new(), sink->options, sink->name,
                          &shard->error, .log = &shard->log};
         shard->importer = (sm_importer){own->profile, .to = sink->profile};
@@ -86,6 +87,13 @@ static inline sm_status translate(sm_shard *shard, sm_sink *sink, sm_sink_entry 
     sm_stack_id *stack = &entry->event.stack;
     if (stack->row == SM_LISTED_STACK) {
         SM_TRY(copy_listed(shard, sink, listed, stack));
+    } else if (stack->row >= SM_FIRST_NUMBERED_STACK) {
+        uint32_t number = stack->row - SM_FIRST_NUMBERED_STACK;
+        if (number == shard->numbered.count) {
+            SM_TRY(copy_listed(shard, sink, listed, stack));
+            SM_TRY(SM_VEC_PUSH(&shard->numbered, stack->row));
+        }
+        stack->row = shard->numbered.at[number];
     } else {
         uint32_t *known = &shard->stacks.at[stack->row];
         if (!*known)

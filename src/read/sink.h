@@ -47,11 +47,13 @@ typedef struct sm_sink_log {
     SM_VEC(sm_decimal) values;
     /* If it lists frames, a stack from sm_sink_stack_once() is SM_LISTED_STACK, and is here: how many frames
      * it shares with the one before, how many more it has, and those. */
-    bool lists_frames;
+    bool lists_frames, is_borrowing;
     sm_u32_vec frames;
+    uint32_t numbered; /* stacks from sm_sink_new_stack(), which are listed too, with their first sample */
 } sm_sink_log;
 
 #define SM_LISTED_STACK UINT32_MAX
+#define SM_FIRST_NUMBERED_STACK (UINT32_C(1) << 31)
 
 typedef struct sm_thread_key {
     int64_t pid, tid;

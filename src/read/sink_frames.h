@@ -41,6 +41,10 @@ sm_status sm_sink_take_stack(sm_sink *sink, sm_frame_order order, sm_stack_id *s
 sm_status sm_sink_stack_once(sm_sink *sink, const uint32_t *frames, size_t count, size_t shared,
                              sm_stack_id *stack);
 
+/* For a reader that knows its repeated stacks by itself: the very next sample must use this one, and later
+ * ones may. A shard then keeps no tree of its own. */
+sm_status sm_sink_new_stack(sm_sink *sink, const uint32_t *frames, size_t count, sm_stack_id *stack);
+
 /* A label that is left out if its text is empty and its number is SM_NULL. */
 typedef struct sm_label_text {
     const char *key;
