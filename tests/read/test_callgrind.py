@@ -163,7 +163,8 @@ def test_a_converter_names_a_functions_file_with_fi(table):
 
 def test_a_root_within_a_cycle(table):
     """As cProfile records a script that imports: `exec` runs both, and each edge counts recursion once."""
-    text = ("event: ns : Nanoseconds\nevents: ns\nfn=module\n1 30\nfn=exec\n0 2\ncfn=module\ncalls=1 1\n0 30\n"
+    text = ("event: ns : Nanoseconds\nevents: ns\nfn=module\n1 30\n"
+            "fn=exec\n0 2\ncfn=module\ncalls=1 1\n0 30\n"
             "cfn=script\ncalls=1 1\n0 99\nfn=script\n1 60\ncfn=load\ncalls=1 1\n1 39\n"
             "fn=load\n1 8\ncfn=exec\ncalls=1 0\n1 31\n")
     answer = table("top", stdin=text)

@@ -100,7 +100,8 @@ class FiberRun(Run):
         self.costs["time"][stack] += 0 if "Fiber" in stack[-1] else own
         self.lines += [f"fl={self.name('fl', '/a.php')}", f"fn={self.name('fn', stack[-1])}", f"1 {own} 0"]
         for callee, ns in callees:
-            self.lines += ["cfl=(1)", f"cfn={self.name('fn', callee)}", "calls=1 0 0", f"2 {(ns + 5) // 10} 0"]
+            self.lines += ["cfl=(1)", f"cfn={self.name('fn', callee)}", "calls=1 0 0",
+                           f"2 {(ns + 5) // 10} 0"]
         return stack[-1], self.now_ns - start_ns
 
     def switch(self, stack):
@@ -130,7 +131,8 @@ class FiberRun(Run):
 @pytest.mark.parametrize("seed, calls", [*((seed, 400) for seed in range(6)), (6, 40_000)])
 def test_fibers_have_exact_trees_and_count_once(run, table, seed, calls):
     made = FiberRun(random.Random(seed), calls)
-    assert run("fold", "--strict", "-m", "calls", stdin=made.text, status=0).raw == folded(made.costs["calls"])
+    counted = run("fold", "--strict", "-m", "calls", stdin=made.text, status=0)
+    assert counted.raw == folded(made.costs["calls"])
     lines = run("fold", stdin=made.text, status=0).raw.splitlines(keepends=True)
     assert b"".join(line for line in lines if b"Fiber" not in line) == folded(made.costs["time"])
     assert abs(table("top", stdin=made.text)["total"] - made.now_ns // 10) < calls

@@ -16,7 +16,12 @@ STATS = {
     ODD: (1, 2, 3e-6, 8e-6, {EVEN: (2, 1, 3e-6, 8e-6)}),
     LEN: (2**40, 2**40, 1e-6, 1e-6, {ODD: (2**40, 2**40, 1e-6, 1e-6)}),
 }
-ROWS = [("even", 6000, 10000, 3), ("odd", 3000, 8000, 2), ("<len>", 1000, 1000, 2**40), ("main", 1000, 11000, 1)]
+ROWS = [("even", 6000, 10000, 3), ("odd", 3000, 8000, 2), ("<len>", 1000, 1000, 2**40),
+        ("main", 1000, 11000, 1)]
+
+
+def ns(seconds):
+    return int(seconds * 1e9 + 0.5)
 
 
 def rows(table, data):
@@ -66,15 +71,18 @@ def test_the_samplers_lines_join_into_functions(table):
     data = marshal.dumps({first: (2, 2, 0.002, 0.002, {MAIN: 2}), second: (3, 3, 0.003, 0.003, {MAIN: 3}),
                           MAIN: (1, 6, 0.001, 0.006, {}), ("__sampled__",): True})
     assert rows(table, data) == [("main", 10**6, 6 * 10**6, None), ("work", 5 * 10**6, 5 * 10**6, None)]
-    assert columns(table("top", "--by", "line", stdin=data), "line", "self")[:2] == [(8, 3 * 10**6), (7, 2 * 10**6)]
+    by_line = table("top", "--by", "line", stdin=data)
+    assert columns(by_line, "line", "self")[:2] == [(8, 3 * 10**6), (7, 2 * 10**6)]
 
 
 @pytest.mark.parametrize("module", ["cProfile", "profile"])
 def test_a_script_that_imports_has_the_figures_of_pstats(table, tmp_path, module):
     (tmp_path / "app.py").write_text("import json, decimal\njson.dumps([decimal.Decimal(1) > 0] * 9)\n")
     subprocess.run([sys.executable, "-m", module, "-o", "out", "app.py"], cwd=tmp_path, check=True)
-    expected = [(name if isinstance(name, str) else "<code object>", int(own * 1e9 + 0.5), int(total * 1e9 + 0.5), calls)
-                for (_, _, name), (_, calls, own, total, _) in pstats.Stats(str(tmp_path / "out")).stats.items() if calls]
+    stats = pstats.Stats(str(tmp_path / "out")).stats
+    expected = [
+        (name if isinstance(name, str) else "<code object>", ns(own), ns(total), calls)
+        for (_, _, name), (_, calls, own, total, _) in stats.items() if calls]
     assert [row for row in rows(table, (tmp_path / "out").read_bytes()) if row[3]] == sorted(expected)
 
 

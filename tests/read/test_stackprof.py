@@ -18,7 +18,9 @@ STACKS = ["main;each 1", "main;each;work 3", "main;each;work;each;work 2"]
 
 
 def length(n):
-    return b"\0" if n == 0 else bytes([n + 5]) if 0 < n < 123 else bytes([4 if n > 0 else 252]) + (n % 2**32).to_bytes(4, "little")
+    if 0 <= n < 123:
+        return bytes([n and n + 5])
+    return bytes([4 if n > 0 else 252]) + (n % 2**32).to_bytes(4, "little")
 
 
 def marshal(profile):
@@ -53,7 +55,8 @@ def save(request):
 
 def test_raw_stacks(run, table, save):
     assert run("fold", "--strict", stdin=save(RAW), status=0).lines == STACKS
-    assert columns(table("top", stdin=save(RAW)), "function", "file") == [("work", "a.rb"), ("each", None), ("main", "a.rb")]
+    assert columns(table("top", stdin=save(RAW)), "function", "file") == [
+        ("work", "a.rb"), ("each", None), ("main", "a.rb")]
 
 
 def test_a_call_graph_has_the_files_totals_within_a_cycle(table, save):
@@ -64,8 +67,10 @@ def test_a_call_graph_has_the_files_totals_within_a_cycle(table, save):
 
 def test_ids_of_one_function_do_not_count_twice(table, save):
     block = FRAMES[1] | {"edges": {}, "total_samples": 5, "samples": 5}
-    profile = GRAPH | {"frames": {"a1f": FRAMES[1] | {"edges": {"b2": 6}}, "b2": FRAMES[2] | {"edges": {"c3": 5}}, "c3": block}}
-    assert columns(table("top", stdin=save(profile)), "function", "self", "total") == [("main", 5, 6), ("each", 1, 6)]
+    profile = GRAPH | {"frames": {
+        "a1f": FRAMES[1] | {"edges": {"b2": 6}}, "b2": FRAMES[2] | {"edges": {"c3": 5}}, "c3": block}}
+    assert columns(table("top", stdin=save(profile)), "function", "self", "total") == [
+        ("main", 5, 6), ("each", 1, 6)]
 
 
 @pytest.mark.parametrize("profile", [GRAPH, RAW])
@@ -88,7 +93,8 @@ def test_raw_lines(run, table, save):
 ])
 def test_times_give_events(table, save, times, expected_us):
     answer = table("sql", "select ts, leaf from samples", stdin=save(RAW | times))
-    assert columns(answer, "ts", "leaf") == list(zip((us * 1000 for us in expected_us), ["work"] * 5 + ["each"]))
+    leaves = ["work"] * 5 + ["each"]
+    assert columns(answer, "ts", "leaf") == [(us * 1000, leaf) for us, leaf in zip(expected_us, leaves)]
 
 
 def test_times_that_do_not_match_are_named(run, save):

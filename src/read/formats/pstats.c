@@ -107,6 +107,7 @@ static sm_status read_text(reader *r, const object *o, sm_slice *text)
 
 static sm_status skip_objects(reader *r, size_t *at, uint64_t count, unsigned depth);
 
+// NOLINTBEGIN(misc-no-recursion): MAX_DEPTH bounds it
 /* Four to six numbers by Python's version, eight objects, the first line, and a table of lines. From 3.11 on
  * the fifth object is bytes, and a second table follows. */
 static sm_status skip_code(reader *r, size_t *at, unsigned depth)
@@ -153,6 +154,7 @@ static sm_status skip_objects(reader *r, size_t *at, uint64_t count, unsigned de
     }
     return SM_OK;
 }
+// NOLINTEND(misc-no-recursion)
 
 /* `python -m profile` names its outermost entry with the script's code, and not with a string. */
 static sm_status take_text(reader *r, size_t *at, sm_slice *text)
@@ -172,9 +174,10 @@ static sm_status read_long(reader *r, const object *o, double *value)
     SM_TRY(take_word(r, o->at, 4, &count));
     double weight = (int32_t)count < 0 ? -1 : 1;
     *value = 0;
-    for (count = sm_magnitude((int32_t)count); count--; weight *= 1 << 15) {
+    for (count = sm_magnitude((int32_t)count); count; count--) {
         SM_TRY(take_word(r, o->at, 2, &digit));
         *value += (double)digit * weight;
+        weight *= 1 << 15;
     }
     return SM_OK;
 }

@@ -157,9 +157,9 @@ sm_status sm_callgrind_fibers_count_once(sm_callgrind_forest *forest, sm_sink *s
         int64_t time = node->self.of[0];
         if (kind != STAYS)
             node->self = (sm_callgrind_costs){0};
-        if (kind == RESUMES && time > 0) {
+        if (kind == RESUMES && time > 0 && of[RESUMES]) {
             before += time;
-            node->self.of[0] = (int64_t)((__int128_t)left * before / of[kind]) - dealt;
+            node->self.of[0] = (int64_t)((__int128_t)left * before / of[RESUMES]) - dealt;
             dealt += node->self.of[0];
         }
     }

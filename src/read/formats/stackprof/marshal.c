@@ -103,6 +103,7 @@ static sm_status report(walker *w, position where, sm_json_event *event)
     return SM_OK;
 }
 
+// NOLINTBEGIN(misc-no-recursion): MAX_DEPTH bounds it
 /* A count, and that many items or pairs. */
 static sm_status walk_items(walker *w, int node, bool has_keys)
 {
@@ -236,6 +237,7 @@ static sm_status walk(walker *w, position where, sm_slice *text)
     w->depth--;
     return SM_OK;
 }
+// NOLINTEND(misc-no-recursion)
 
 sm_status sm_ruby_read(sm_sink *sink, const sm_file *file, const sm_json_rule *rules,
                        sm_json_handler *handler, void *context)

@@ -329,7 +329,7 @@ static sm_status on_value(void *context, const sm_json_event *event)
         return event->node == PROFILE ? end_profile(r, false) : SM_OK;
     if (event->type == SM_JSON_NUMBER &&
         (!sm_parse_i64(event->text, &number) || (number < 0 && event->node != START_LINE)))
-        return sm_sink_fail(r->sink, SM_ERR_FORMAT, "expected a count");
+        return sm_sink_fail(r->sink, SM_ERR_FORMAT, "expected a count, as a whole number");
     r->is_open = true;
     if (event->node == INTERVAL)
         sm_sink_source(r->sink)->period = number;
