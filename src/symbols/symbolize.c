@@ -49,6 +49,8 @@ static sm_status find_sites(symbolizer *s, sm_binary *binary, const sm_frame *fr
 {
     uint64_t offset = frame->address - mapping->start + mapping->file_offset;
     uint64_t address = offset + mapping->load_bias;
+    if (mapping->load_bias == SM_BIAS_OF_FIRST_SEGMENT)
+        address = offset + (binary->segments.count ? binary->segments.at[0].address : 0);
     if (s->only_perfetto || mapping->load_bias || sm_binary_address_of(binary, offset, &address))
         return sm_binary_find(binary, address, &s->sites);
     return SM_OK;

@@ -5,6 +5,9 @@
 #include "model/profile.h"
 #include "symbols/catalog.h"
 
+/* As a mapping's `load_bias`: its addresses count from the file's first loaded segment, as Firefox's do. */
+#define SM_BIAS_OF_FIRST_SEGMENT UINT64_MAX
+
 /* A module in which some frames are still without a name. */
 typedef struct sm_unnamed_module {
     sm_string_id path, build_id;
