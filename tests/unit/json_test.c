@@ -43,6 +43,16 @@ static void add_scalar(sm_buffer *text, uint64_t *seed)
     }
 }
 
+/* Neighbours mostly have the same keys and types. */
+static void add_records(sm_buffer *text, uint64_t *seed)
+{
+    for (unsigned count = 2 + next_random(seed) % 8; count; count--) {
+        sm_buffer_printf(text, "{\"%c\":", next_random(seed) % 8 ? 'a' : 'b');
+        add_digits(text, seed, 9);
+        sm_buffer_text(text, count > 1 ? ",\"c\":\"X\"}," : "}");
+    }
+}
+
 static void add_container(sm_buffer *text, uint64_t *seed, const char *space, unsigned depth)
 {
     static const char *const keys[] = {"a", "b", "c", "a key that is long", "\\u0061", "", "thirteen long"};
@@ -56,7 +66,9 @@ static void add_container(sm_buffer *text, uint64_t *seed, const char *space, un
                              space);
         else if (is_object)
             sm_buffer_printf(text, "\"%u\":", next_random(seed));
-        if (!kind)
+        if (!is_object && kind && next_random(seed) % 3 == 0)
+            add_records(text, seed);
+        else if (!kind)
             add_digits(text, seed, next_random(seed) % 50 ? 4 : 12);
         else if (depth && next_random(seed) % 2)
             add_container(text, seed, space, depth - 1);

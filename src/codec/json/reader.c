@@ -20,6 +20,7 @@ enum {
 
 typedef enum action { PASS, SKIP, KEEP, REPORT, OPEN, OPEN_RECORD, CLOSE, RUN } action;
 typedef struct sm_json_step step;
+typedef struct sm_json_slot slot;
 
 typedef struct sm_json_copy {
     sm_json_token token;
@@ -261,12 +262,38 @@ static inline uint32_t situation_in(int node, bool is_record, bool is_object)
 
 static inline uint32_t situation_of(const sm_json_token *token, uint32_t around)
 {
-    return around | (uint32_t)token->key << 8 | token->type;
+    uint16_t type_and_key;
+    memcpy(&type_and_key, &token->type, sizeof type_and_key);
+    return around | type_and_key;
 }
 
 static inline step *cached_step(sm_json_lexer *lexer, uint32_t situation)
 {
     return &lexer->steps[(situation * 0x9e3779b1U >> 23) % SM_JSON_CACHED_STEPS];
+}
+
+/* Hot. Takes the records that have the same keys and types as that of `size` tokens which ends at `*token`.
+ * They need no steps, slots or event of their own. */
+static sm_status take_repeats(sm_json_parser *parser, const sm_json_token **token, const sm_json_token *end,
+                              size_t size, const sm_json_event *event)
+{
+    sm_json_level *level = innermost(parser);
+    const sm_json_token *last = *token;
+    sm_status status = SM_OK;
+    while (!status && (size_t)(end - last) > size && level->node != SM_JSON_IGNORE && !parser->has_lines) {
+        uint32_t difference = 0;
+        for (const sm_json_token *next = last + 1; next <= last + size; next++)
+            difference |= situation_of(next, 0) ^ situation_of(next - size, 0);
+        if (difference)
+            break;
+        last += size;
+        level->count++;
+        parser->members.shift += size;
+        status = report(parser, event, last->end);
+    }
+    parser->members.shift = 0;
+    *token = last;
+    return status;
 }
 
 /* Hot. Takes a record's opening and members for as long as the cache knows them, and leaves `*token` at the
@@ -285,11 +312,12 @@ static inline sm_status take_record(sm_json_parser *parser, sm_json_lexer *lexer
         if (SM_UNLIKELY(cached->situation != situation))
             break;
         if (cached->action == KEEP) {
-            parser->slots[cached->node] = (sm_json_slot){member, level.record};
+            parser->members.slots[cached->node] = (slot){member, level.record};
         } else if (cached->action == CLOSE) {
             *token = member;
             level.count = (uint64_t)(member - first);
-            return report_end(parser, &level, member, event);
+            SM_TRY(report_end(parser, &level, member, event));
+            return take_repeats(parser, token, end, level.count + 2, event);
         } else if (cached->action != SKIP) {
             break;
         }
@@ -305,7 +333,7 @@ static inline sm_status take_record(sm_json_parser *parser, sm_json_lexer *lexer
 static sm_status walk_tokens(sm_json_parser *parser, sm_json_lexer *lexer)
 {
     const sm_json_tape *tape = &lexer->tape;
-    sm_json_event event = {.text = SM_SLICE(""), .key = SM_SLICE(""), .slots = parser->slots};
+    sm_json_event event = {.text = SM_SLICE(""), .key = SM_SLICE(""), .members = &parser->members};
     sm_json_level *level = innermost(parser);
     uint32_t around = situation_in(level->node, level->record, level->is_object);
     for (const sm_json_token *token = tape->tokens.at, *end = token + tape->tokens.count; token < end;
@@ -321,7 +349,7 @@ static sm_status walk_tokens(sm_json_parser *parser, sm_json_lexer *lexer)
         }
         if (cached->action <= KEEP) {
             if (cached->action == KEEP)
-                parser->slots[cached->node] = (sm_json_slot){token, level->record};
+                parser->members.slots[cached->node] = (slot){token, level->record};
             level->count += cached->action != PASS;
             continue;
         }
@@ -347,24 +375,24 @@ static sm_status keep_members(sm_json_parser *parser)
     if (!parser->copies && !(parser->copies = SM_NEW_ARRAY(copy, SM_JSON_MAX_NODES)))
         return SM_ERR_MEMORY;
     for (size_t node = 0; node < SM_JSON_MAX_NODES; node++) {
-        sm_json_slot *slot = &parser->slots[node];
+        slot *member = &parser->members.slots[node];
         copy *kept = &parser->copies[node];
-        if (slot->record <= parser->settled_records || slot->token == &kept->token)
+        if (member->record <= parser->settled_records || member->token == &kept->token)
             continue;
         kept->text.count = 0;
-        sm_buffer_add(&kept->text, slot->token->text);
+        sm_buffer_add(&kept->text, member->token->text);
         SM_TRY(kept->text.status);
-        kept->place = parser->offset + slot->token->end;
-        kept->token = *slot->token;
+        kept->place = parser->offset + member->token->end;
+        kept->token = *member->token;
         kept->token.text = sm_buffer_slice(&kept->text);
-        slot->token = &kept->token;
+        member->token = &kept->token;
     }
     return SM_OK;
 }
 
 uint64_t sm_json_parser_member_place(const sm_json_parser *parser, int node)
 {
-    const sm_json_token *token = parser->slots[node].token;
+    const sm_json_token *token = parser->members.slots[node].token + parser->members.shift;
     bool is_copy = parser->copies && token == &parser->copies[node].token;
     return is_copy ? parser->copies[node].place : parser->offset + token->end;
 }

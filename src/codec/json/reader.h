@@ -40,11 +40,14 @@ typedef struct sm_json_integer {
     uint64_t place; /* where it ends */
 } sm_json_integer;
 
-/* The latest value of a node within a record. */
-typedef struct sm_json_slot {
-    const sm_json_token *token;
-    uint64_t record;
-} sm_json_slot;
+/* The latest value of each node within a record. */
+typedef struct sm_json_members {
+    struct sm_json_slot {
+        const sm_json_token *token;
+        uint64_t record;
+    } slots[SM_JSON_MAX_NODES];
+    size_t shift; /* to the tokens of a record that has the same keys and types as the one in the slots */
+} sm_json_members;
 
 /* All that it points to dies with the call. */
 typedef struct sm_json_event {
@@ -56,8 +59,8 @@ typedef struct sm_json_event {
     uint64_t index; /* of the value within its parent, from 0; for SM_JSON_END, how many values it held */
     const sm_json_integer *integers; /* for SM_JSON_INTEGERS */
     size_t integer_count;
-    const sm_json_token *token; /* of a string, number, boolean or null */
-    const sm_json_slot *slots;  /* these two are for sm_json_member() */
+    const sm_json_token *token;     /* of a string, number, boolean or null */
+    const sm_json_members *members; /* these two are for sm_json_member() */
     uint64_t record;
 } sm_json_event;
 
@@ -66,7 +69,8 @@ typedef struct sm_json_event {
  * arrays within it are reported as ever. A record must not be its own descendant. */
 static inline const sm_json_token *sm_json_member(const sm_json_event *end, int node)
 {
-    return end->slots[node].record == end->record ? end->slots[node].token : NULL;
+    const struct sm_json_slot *slot = &end->members->slots[node];
+    return slot->record == end->record ? slot->token + end->members->shift : NULL;
 }
 
 /* These give what sm_parse_i64() and sm_parse_decimal() do for the token's text, mostly without reading it.
@@ -146,7 +150,7 @@ struct sm_json_parser {
     uint64_t record_count;
     uint64_t settled_records; /* how many had closed when a tape last ended outside any */
     size_t open_records;
-    sm_json_slot slots[SM_JSON_MAX_NODES];
+    sm_json_members members;
     struct sm_json_copy *copies; /* by node, of members that have outlived their tape */
     sm_json_lexer lexer;
 };

@@ -221,6 +221,14 @@ static bool scan_item(scan *s)
 /* The fast loop, made for the benchmarks top-trace-event, top-speedscope and top-cpuprofile. It leaves to the
  * plain step whatever it does not expect, and all that is wrong. */
 
+/* May pass the end by a few bytes. */
+SM_SCAN_INLINE const char *skip_indent(const char *at, const char *end)
+{
+    if (*at == '\n' && *++at == ' ')
+        at += __builtin_ctzll(~(sm_scan_16(at, ' ') | sm_scan_16(at + 16, ' ') << 16));
+    return skip_spaces(at, end);
+}
+
 /* Takes up to 16 digits, and says how many. Where a token ends is on the critical path, and a word tells that
  * sooner than a vector does. */
 SM_SCAN_INLINE size_t take_digits(const char *at, int64_t *value)
@@ -268,14 +276,14 @@ SM_SCAN_INLINE const char *take_number(const char *first, bool is_negative, sm_j
 /* The closing quote of the string at `at`; NULL if it has a newline, or a backslash before a quote. */
 SM_SCAN_INLINE const char *find_quote(const char *at, const char *end, uint64_t *escapes, bool is_wide)
 {
-    if (at[2] == '"' && sm_is_letter(at[1]))
+    if (at[2] == '"' && sm_is_letter(at[1]) && at + 2 < end)
         return at + 2;
     for (at++; at < end; at += 64) {
         uint64_t stops = sm_scan_bytes(at, '"', is_wide) | sm_scan_bytes(at, '\n', is_wide);
         *escapes |= sm_scan_bytes(at, '\\', is_wide) & (stops ^ (stops - 1));
         if (stops) {
             const char *stop = at + __builtin_ctzll(stops);
-            return *stop == '"' && stop[-1] != '\\' ? stop : NULL;
+            return stop < end && *stop == '"' && stop[-1] != '\\' ? stop : NULL;
         }
     }
     return NULL;
@@ -293,7 +301,7 @@ SM_SCAN_INLINE bool scan_usual_items(scan *s, bool is_wide)
     if (tape->commas > 1)
         return false;
     while (out < s->full && !is_at_run) {
-        const char *at = skip_spaces(taken, end);
+        const char *at = skip_indent(taken, end);
         size_t key = SM_JSON_NO_KEY;
         if (*at == '"' && has_comma) {
             size_t expected = tape->next_keys[context], size = tape->key_sizes[expected];
@@ -312,7 +320,8 @@ SM_SCAN_INLINE bool scan_usual_items(scan *s, bool is_wide)
         } else if (*at == '"' && has_comma) {
             uint64_t escapes = 0;
             const char *quote = find_quote(at, end, &escapes, is_wide);
-            if (SM_UNLIKELY(!quote || quote + 1 >= end || (quote[1] != ',' && quote[1] != (key ? '}' : ']'))))
+            const char *next = !quote ? end : quote[1] == ',' ? quote + 1 : skip_indent(quote + 1, end);
+            if (SM_UNLIKELY(next >= end || (*next != ',' && *next != (key ? '}' : ']'))))
                 break;
             sm_slice written = sm_slice_between(at + 1, quote);
             describe(out, SM_JSON_STRING, escapes ? decode(s, written) : written);

@@ -50,7 +50,7 @@ typedef struct sm_json_token {
     sm_slice text;  /* as in sm_json_event; for a run, all of it */
     int64_t digits; /* a number is digits / 10^places; for a run, its first row in the tape's integers */
     uint32_t end;   /* from the start of the tape's text */
-    uint8_t type;
+    uint8_t type;   /* it and the key are read as one */
     uint8_t key;    /* one of the above, or a row of the tape's keys */
     uint8_t places; /* SM_JSON_UNPARSED for any other type, and for some numbers */
     uint8_t count;  /* of a run's integers */
