@@ -23,6 +23,7 @@ SOURCES = {
     "heapprofile": ["read/formats/v8/*"], "mill": ["model/event_tables.*"],
     "segment": ["store/folder/segment.c"], "filter": ["filter/*", "model/event_tables.*", "store/t*"],
     "viewer": ["viewer/*.c", "model/event_tables.*"], "json": ["codec/json/tokens.c"],
+    "speedscope": ["read/formats/speedscope/*"],
 }
 TARGETS = sorted({*SOURCES, *(folder.name for folder in (ROOT / "tests" / "fixtures").glob("*/")
                               if folder.is_dir())})

@@ -70,7 +70,7 @@ typedef struct sm_json_event {
 static inline const sm_json_token *sm_json_member(const sm_json_event *end, int node)
 {
     const struct sm_json_slot *slot = &end->members->slots[node];
-    return slot->record == end->record ? slot->token + end->members->shift : NULL;
+    return slot->record == end->record && slot->token ? slot->token + end->members->shift : NULL;
 }
 
 /* These give what sm_parse_i64() and sm_parse_decimal() do for the token's text, mostly without reading it.
@@ -189,9 +189,6 @@ uint64_t sm_json_parser_member_place(const sm_json_parser *parser, int node);
 /* For a handler: skips the rest of the innermost open object or array, which then gets no SM_JSON_END.
  * In the event that opens one, that is the one. */
 void sm_json_parser_skip(sm_json_parser *parser);
-
-/* For detection: runs the handler over the start of a text, until either stops. Fails only for memory. */
-sm_status sm_json_probe(sm_slice head, const sm_json_rule *rules, sm_json_handler *handler, void *context);
 
 /* Whether an object or array is the first thing in a text. */
 static inline bool sm_json_starts(sm_slice text)

@@ -428,8 +428,9 @@ sm_status sm_json_tokenise(sm_json_tape *tape, sm_slice text, unsigned commas, s
     tape->commas = commas;
     tape->problem = tape->key_end = NULL;
     scan s = {tape, text.at, text.at, sm_slice_end(sm_slice_head(text, MAX_TEXT_BYTES)), .is_last = is_last};
+    most_tokens = most_tokens <= text.size ? most_tokens : text.size + 1;
+    const size_t step = most_tokens < STEP_TOKENS ? most_tokens : STEP_TOKENS;
     do {
-        size_t step = most_tokens < STEP_TOKENS ? most_tokens : STEP_TOKENS;
         SM_TRY(SM_VEC_RESERVE(&tape->tokens, tape->tokens.count + step + 1));
         s.out = tape->tokens.at + tape->tokens.count;
         s.full = s.out + step;

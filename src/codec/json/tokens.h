@@ -1,5 +1,5 @@
 /* JSON text to tokens. The tokeniser knows nothing of what is open, so it can start after any comma, on any
- * thread. Whether brackets match and keys stand in objects is left to reader.c.
+ * thread. Whether brackets match and keys stand in objects is left to events.c.
  *
  * Beyond strict JSON it takes what real writers emit, where only one meaning is possible:
  *

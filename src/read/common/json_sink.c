@@ -1,4 +1,4 @@
-/* Feeding the JSON parser, and getting past noise and broken lines. */
+/* The JSON parser as a stream format's reader and as its detector. */
 #include "read/common/json_sink.h"
 
 static const sm_damage_kind bad_json = {
@@ -54,12 +54,6 @@ sm_status sm_json_sink_join(void *reader, sm_sink *sink, void *lexer)
 void sm_json_sink_lexer_fini(void *lexer)
 {
     sm_json_tape_fini(&((sm_json_lexer *)lexer)->tape);
-}
-
-sm_status sm_json_sink_feed(void *reader, sm_sink *sink, sm_slice bytes)
-{
-    (void)sink;
-    return sm_json_parser_feed(reader, bytes);
 }
 
 typedef struct probe {

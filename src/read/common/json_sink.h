@@ -34,8 +34,6 @@ sm_status sm_json_sink_finish(sm_json_sink *json, bool *is_cut);
 sm_status sm_json_sink_predecode(void *lexer, sm_slice bytes);
 sm_status sm_json_sink_join(void *reader, sm_sink *sink, void *lexer);
 void sm_json_sink_lexer_fini(void *lexer);
-/* In place of those, on one thread. */
-sm_status sm_json_sink_feed(void *reader, sm_sink *sink, sm_slice bytes);
 
 /* What one value says for a format: SM_YES, SM_MAYBE, or SM_NO if it says nothing. */
 typedef sm_evidence sm_json_weigh(void *context, const sm_json_event *event);
