@@ -1,128 +1,145 @@
-/* From frame lines to frames. */
+/* From perf's symbols and modules to frames. */
 #include "read/formats/perf/frames.h"
 
 #include <inttypes.h>
-
-void sm_perf_frames_fini(sm_perf_frames *frames)
-{
-    sm_pool_fini(&frames->texts);
-    SM_DICT_FINI(&frames->sites);
-    SM_VEC_FINI(&frames->results);
-    SM_VEC_FINI(&frames->named);
-    sm_buffer_fini(&frames->name);
-    SM_VEC_FINI(&frames->chain);
-    sm_stack_path_fini(&frames->path);
-}
 
 static bool is_unknown(sm_slice text)
 {
     return !text.size || sm_slice_is(text, "[unknown]");
 }
 
-static sm_status intern_site(sm_perf_frames *frames, const sm_perf_site *key, uint32_t *site)
-{
-    SM_TRY(SM_DICT_INTERN(&frames->sites, key, site));
-    SM_TRY(SM_VEC_COVER(&frames->results, frames->sites.count));
-    frames->results.at[*site].is_inlined = sm_slice_is(frames->texts.at[key->module], "inlined");
-    return SM_OK;
-}
-
-sm_status sm_perf_frames_site(sm_perf_frames *frames, const sm_read_options *options,
-                              const sm_perf_frame *frame, uint32_t *site)
-{
-    sm_perf_site key = {0};
-    if (options->addresses || (options->perf.addresses && is_unknown(frame->symbol)))
-        key.address = frame->address;
-    SM_TRY(sm_pool_intern(&frames->texts, SM_SLICE(""), &key.file));
-    SM_TRY(sm_pool_intern(&frames->texts, frame->symbol, &key.symbol));
-    SM_TRY(sm_pool_intern(&frames->texts, is_unknown(frame->module) ? SM_SLICE("") : frame->module,
-                          &key.module));
-    return intern_site(frames, &key, site);
-}
-
-sm_status sm_perf_frames_locate(sm_perf_frames *frames, sm_slice source, uint32_t *site)
-{
-    sm_slice file = sm_slice_trim(source), after, number;
-    uint64_t line;
-    if (!sm_slice_cut_last(&file, ':', &after) || !sm_slice_next(&after, ' ', &number) ||
-        !sm_parse_u64(number, &line) || !line || line > UINT32_MAX)
-        return SM_OK;
-    sm_perf_site key = frames->sites.at[*site];
-    key.line = (uint32_t)line;
-    SM_TRY(sm_pool_intern(&frames->texts, file, &key.file));
-    return intern_site(frames, &key, site);
-}
-
 static bool is_jit_map(sm_slice module)
 {
     sm_slice name = sm_slice_basename(module);
-    return sm_slice_ends(name, ".map") && sm_slice_skip(&name, "perf-") &&
-           sm_parse_u64(sm_slice_head(name, name.size - strlen(".map")), &(uint64_t){0});
+    return sm_slice_skip(&name, "perf-") && name.size && sm_is_digit(name.at[0]) &&
+           sm_slice_find(name, ".map");
 }
 
-static const char *annotation(const sm_perf_naming *naming, sm_slice module)
+/* The files of `perf inject --jit`, code in a memfd as .NET keeps it, and Android's caches. */
+static bool is_jit(sm_slice module)
 {
-    bool is_kernel = sm_slice_starts(module, "[") || sm_slice_ends(module, "vmlinux");
-    if (naming->kernel && is_kernel && !sm_slice_find(module, "unknown"))
-        return "_[k]";
-    return naming->jit && is_jit_map(module) ? "_[j]" : "";
+    return is_jit_map(module) || sm_slice_starts(sm_slice_basename(module), "jitted-") ||
+           sm_slice_starts(module, "/memfd:") || sm_slice_starts(module, "[JIT") ||
+           sm_slice_find(module, "jit-code-cache") || sm_slice_find(module, "_jit_app_cache") ||
+           sm_slice_find(module, "_jit_zygote_cache");
 }
 
-static void spell(sm_buffer *name, const sm_perf_naming *naming, const sm_perf_frame *frame, bool is_java)
+static bool is_kernel(const sm_frame_text *text)
+{
+    static const char *const user_memory[] = {"[anon", "[heap]", "[stack"};
+    static const char *const starts[] = {"vmlinux", "vmlinuz", "bpf_prog_", "bpf_trampoline"};
+    static const char *const ends[] = {"vmlinux", ".ko",       ".ko.gz", ".ko.xz",
+                                       ".ko.zst", ".ko.debug", "/kcore"};
+    bool is_so = sm_slice_starts(text->module, "[");
+    for (size_t i = 0; i < SM_COUNT(user_memory); i++)
+        is_so &= !sm_slice_starts(text->module, user_memory[i]);
+    for (size_t i = 0; i < SM_COUNT(starts); i++)
+        is_so |= sm_slice_starts(sm_slice_basename(text->module), starts[i]);
+    for (size_t i = 0; i < SM_COUNT(ends); i++)
+        is_so |= sm_slice_ends(text->module, ends[i]);
+    /* The top of the address space is the kernel's, but a failed unwinding gives such numbers too. */
+    return is_so || (text->address >> 48 == 0xffff && !is_unknown(text->name));
+}
+
+/* The brackets in an operator's name pair with nothing. */
+static size_t operator_size(sm_slice text)
+{
+    sm_slice rest = text;
+    if (!sm_slice_skip(&rest, "operator"))
+        return 0;
+    if (!sm_slice_skip(&rest, "()")) {
+        while (rest.size && rest.at[0] && strchr("<>=-*", rest.at[0]))
+            rest = sm_slice_from(rest, 1);
+    }
+    return text.size - rest.size;
+}
+
+size_t sm_perf_group_size(sm_slice text)
+{
+    size_t depth = 0, size = 0;
+    do {
+        depth += text.at[size] == '(';
+        depth -= text.at[size] == ')';
+    } while (++size < text.size && depth);
+    return size;
+}
+
+static sm_slice without_arguments(sm_slice symbol)
+{
+    size_t depth = 0;
+    if (!memchr(symbol.at, '(', symbol.size))
+        return symbol;
+    for (size_t at = 0, step; at < symbol.size; at += step) {
+        sm_slice rest = sm_slice_from(symbol, at);
+        char c = rest.at[0];
+        step = c == 'o' ? operator_size(rest) : sm_slice_starts(rest, "->") ? 2 : 0;
+        if (step)
+            continue;
+        step = 1;
+        if (c == '<' || c == '[' || c == '{') {
+            depth++;
+        } else if (c == '>' || c == ']' || c == '}') {
+            depth -= depth > 0;
+        } else if (c == '(' && !depth) {
+            step = sm_perf_group_size(rest);
+            rest = sm_slice_from(rest, step);
+            bool is_scope = sm_slice_starts(rest, "::") || sm_slice_starts(rest, " const::") ||
+                            sm_slice_starts(rest, ".");
+            if (at && !is_scope)
+                return sm_slice_head(symbol, at);
+        }
+    }
+    return symbol;
+}
+
+static void spell(sm_buffer *name, const sm_perf_naming *naming, const sm_frame_text *text, bool is_java)
 {
     name->count = 0;
-    if (is_unknown(frame->symbol)) {
+    if (is_unknown(text->name)) {
         sm_buffer_char(name, '[');
-        sm_buffer_add(name, frame->module.size ? sm_slice_basename(frame->module) : SM_SLICE("unknown"));
+        sm_buffer_add(name, text->module.size ? sm_slice_basename(text->module) : SM_SLICE("unknown"));
         if (naming->addresses)
-            sm_buffer_printf(name, " <%" PRIx64 ">", frame->address);
+            sm_buffer_printf(name, " <%" PRIx64 ">", text->address);
         sm_buffer_char(name, ']');
         return;
     }
-    sm_slice symbol = sm_perf_cut_arguments(frame->symbol);
+    sm_slice symbol = without_arguments(text->name);
     if (is_java && memchr(symbol.at, '/', symbol.size))
         sm_slice_skip(&symbol, "L");
     sm_buffer_add(name, symbol);
 }
 
-/* Adds one frame, whose name has been spelt. */
-static sm_status add_frame(sm_perf_frames *frames, sm_sink *sink, const sm_perf_site *site, sm_slice module,
-                           bool is_inlined)
+sm_status sm_perf_frames(sm_sink *sink, sm_frame_text text, bool is_java, sm_u32_vec *frames)
 {
-    sm_profile *profile = sink->profile;
+    const sm_perf_naming *naming = &sink->options->perf;
+    /* simpleperf leaves out the brackets. */
+    if (is_unknown(text.module) || sm_slice_is(text.module, "unknown"))
+        text.module.size = 0;
+    const char *mark = naming->jit && is_jit(text.module)                           ? "_[j]"
+                       : naming->kernel && !is_jit(text.module) && is_kernel(&text) ? "_[k]"
+                                                                                    : "";
     sm_function function = {0};
-    sm_frame frame = {.line = site->line, .inlined = is_inlined};
-    SM_TRY(frames->name.status);
-    SM_TRY(sm_profile_string(profile, sm_buffer_slice(&frames->name), &function.name));
-    SM_TRY(sm_profile_string(profile, module, &function.module));
-    SM_TRY(sm_profile_function(profile, &function, &frame.function));
-    SM_TRY(sm_profile_string(profile, frames->texts.at[site->file], &frame.file));
-    if (sink->options->addresses) {
-        frame.address = site->address;
-        SM_TRY(sm_profile_mapping(profile, &(sm_mapping){.path = function.module}, &frame.mapping));
-    }
-    sm_frame_id id;
-    SM_TRY(sm_profile_frame(profile, &frame, &id));
-    return SM_VEC_PUSH(&frames->named, id);
-}
+    sm_frame frame = {.line = text.line, .inlined = text.is_inlined, .address = text.address};
+    SM_TRY(sm_profile_string(sink->profile, text.module, &function.module));
+    if (sink->options->lines && text.line)
+        SM_TRY(sm_profile_string(sink->profile, text.file, &frame.file));
+    if (sink->options->addresses)
+        SM_TRY(sm_profile_mapping(sink->profile, &(sm_mapping){.path = function.module}, &frame.mapping));
 
-static sm_status name_site(sm_perf_frames *frames, sm_sink *sink, uint32_t row, uint32_t module, bool is_java)
-{
-    const sm_perf_site *site = &frames->sites.at[row];
-    sm_perf_naming_result *result = &frames->results.at[row];
-    sm_perf_frame frame = {.address = site->address, .module = frames->texts.at[module]};
-    result->first = (uint32_t)frames->named.count;
-    result->count = 0;
     /* perf-map-agent writes "outer->inlined->innermost". */
-    for (sm_slice rest = frames->texts.at[site->symbol]; rest.at; result->count++) {
-        const char *arrow = is_jit_map(frame.module) ? sm_slice_find(rest, "->") : NULL;
-        frame.symbol = arrow ? sm_slice_between(rest.at, arrow) : rest;
-        rest = arrow ? sm_slice_from(rest, frame.symbol.size + 2) : (sm_slice){0};
-        spell(&frames->name, &sink->options->perf, &frame, is_java);
-        if (!sm_slice_ends(sm_buffer_slice(&frames->name), "_[i]"))
-            sm_buffer_text(&frames->name,
-                           result->count ? "_[i]" : annotation(&sink->options->perf, frame.module));
-        SM_TRY(add_frame(frames, sink, site, frame.module, result->is_inlined || result->count));
+    bool has_arrows = is_jit_map(text.module);
+    for (sm_slice rest = text.name; rest.at; mark = "_[i]", frame.inlined = true) {
+        const char *arrow = has_arrows ? sm_slice_find(rest, "->") : NULL;
+        text.name = arrow ? sm_slice_between(rest.at, arrow) : rest;
+        rest = arrow ? sm_slice_from(rest, text.name.size + 2) : (sm_slice){0};
+        spell(&sink->text, naming, &text, is_java);
+        if (!sm_slice_ends(sm_buffer_slice(&sink->text), "_[i]"))
+            sm_buffer_text(&sink->text, mark);
+        SM_TRY(sink->text.status);
+        sm_frame_id id;
+        SM_TRY(sm_profile_string(sink->profile, sm_buffer_slice(&sink->text), &function.name));
+        SM_TRY(sm_sink_frame_in(sink, function, frame, &id));
+        SM_TRY(SM_VEC_PUSH(frames, id.row));
     }
     return SM_OK;
 }
@@ -130,49 +147,23 @@ static sm_status name_site(sm_perf_frames *frames, sm_sink *sink, uint32_t row, 
 static void add_id(sm_buffer *name, char separator, int64_t id)
 {
     sm_buffer_char(name, separator);
-    if (id == SM_PERF_ABSENT)
+    if (id == SM_NULL)
         sm_buffer_char(name, '?');
     else
         sm_buffer_i64(name, id);
 }
 
-static sm_status root_frame(sm_buffer *name, sm_sink *sink, sm_slice comm, const sm_perf_fields *fields,
-                            sm_frame_id *frame)
+sm_status sm_perf_root_frame(sm_sink *sink, sm_slice comm, int64_t pid, int64_t tid, sm_frame_id *frame)
 {
     const sm_perf_naming *naming = &sink->options->perf;
+    sm_buffer *name = &sink->text;
     name->count = 0;
     sm_buffer_add(name, comm);
     sm_buffer_replace(name, 0, ' ', '_');
     if (naming->pid || naming->tid)
-        add_id(name, '-', fields->pid);
+        add_id(name, '-', pid);
     if (naming->tid)
-        add_id(name, '/', fields->tid);
+        add_id(name, '/', tid);
     SM_TRY(name->status);
     return sm_profile_frame_named(sink->profile, sm_buffer_slice(name), frame);
-}
-
-sm_status sm_perf_frames_stack(sm_perf_frames *frames, sm_sink *sink, sm_slice comm,
-                               const sm_perf_fields *fields, const sm_u32_vec *sites, sm_stack_id *stack)
-{
-    sm_frame_id root;
-    SM_TRY(root_frame(&frames->name, sink, comm, fields, &root));
-    frames->chain.count = 0;
-    if (root.row)
-        SM_TRY(SM_VEC_PUSH(&frames->chain, root.row));
-    bool is_java = sm_slice_starts(comm, "java");
-    uint32_t module = 0;
-    for (size_t i = sites->count; i--;) {
-        uint32_t site = sites->at[i];
-        sm_perf_naming_result *result = &frames->results.at[site];
-        if (!result->is_inlined)
-            module = frames->sites.at[site].module;
-        uint32_t context = module * 2 + is_java;
-        if (SM_UNLIKELY(!result->count || result->context != context)) {
-            SM_TRY(name_site(frames, sink, site, module, is_java));
-            result->context = context;
-        }
-        for (uint32_t k = 0; k < result->count; k++)
-            SM_TRY(SM_VEC_PUSH(&frames->chain, frames->named.at[result->first + k].row));
-    }
-    return sm_stack_path_intern(&frames->path, sink->profile, frames->chain.at, frames->chain.count, stack);
 }

@@ -2,6 +2,7 @@
 #include "read/formats/perf/syntax.h"
 
 #include "base/number.h"
+#include "read/formats/perf/frames.h"
 
 /* Where the fields' order leaves a number in doubt, its width with the spaces before it decides. */
 enum { PERIOD_WIDTH = 11, ADDRESS_WIDTH = 17 };
@@ -14,10 +15,10 @@ typedef struct word {
 static word take_first(sm_slice *text)
 {
     const char *start = text->at, *end = sm_slice_end(*text), *first = start;
-    while (first < end && *first == ' ')
+    while (first < end && sm_is_space(*first))
         first++;
     const char *stop = first;
-    while (stop < end && *stop != ' ')
+    while (stop < end && !sm_is_space(*stop))
         stop++;
     *text = sm_slice_between(stop, end);
     return (word){sm_slice_between(first, stop), (size_t)(stop - start)};
@@ -27,7 +28,7 @@ static word take_first(sm_slice *text)
 static word take_last(sm_slice *text)
 {
     const char *end = sm_slice_end(*text);
-    while (text->size && text->at[text->size - 1] != ' ')
+    while (text->size && !sm_is_space(text->at[text->size - 1]))
         text->size--;
     sm_slice found = sm_slice_between(sm_slice_end(*text), end);
     *text = sm_slice_trim_end(*text);
@@ -53,17 +54,23 @@ bool sm_perf_parse_time(sm_slice text, int64_t *time_ns)
         sm_parse_decimal(text, 9, 0, &value))
         return false;
     *time_ns = value.digits;
+    /* Early versions of simpleperf, which put a tab here, leave out the microseconds' leading zeros. */
+    const char *point = sm_slice_end(text)[1] == '\t' ? memchr(text.at, '.', text.size) : NULL;
+    if (point && sm_slice_end(text) - point < 7) {
+        int64_t fraction = *time_ns % 1000000000;
+        *time_ns += fraction / sm_power_of_ten((unsigned)(7 - (sm_slice_end(text) - point))) - fraction;
+    }
     return true;
 }
 
-static bool parse_ids(sm_slice text, sm_perf_fields *fields)
+static bool parse_ids(sm_slice text, sm_perf_header *header)
 {
-    int64_t pid = SM_PERF_ABSENT, tid;
+    int64_t pid = SM_NULL, tid;
     sm_slice last = text;
     if ((sm_slice_cut_last(&text, '/', &last) && !sm_parse_i64(text, &pid)) || !sm_parse_i64(last, &tid))
         return false;
-    fields->pid = pid;
-    fields->tid = tid;
+    header->pid = pid;
+    header->tid = tid;
     return true;
 }
 
@@ -94,29 +101,82 @@ static void parse_task(sm_slice text, sm_perf_header *header)
 {
     sm_slice rest = text;
     sm_slice last = take_last(&rest).text;
-    if (parse_cpu(last, &header->fields.cpu)) {
+    if (parse_cpu(last, &header->cpu)) {
         text = rest;
         last = take_last(&rest).text;
     }
-    header->comm = sm_slice_trim(parse_ids(last, &header->fields) ? rest : text);
+    header->comm = sm_slice_trim(parse_ids(last, header) ? rest : text);
+}
+
+/* Where the flags of a branch start, as in "0x4010/0x4020/P/-/-/3"; or NULL. */
+static const char *find_branch(sm_slice text)
+{
+    const char *end = sm_slice_end(text);
+    for (const char *at = text.at; (at = memchr(at, '/', (size_t)(end - at))) && end - at > 6; at++) {
+        if (at[2] == '/' && at[4] == '/' && at[6] == '/' && strchr("PM-", at[1]) && strchr("X-", at[3]) &&
+            strchr("A-", at[5]))
+            return at;
+    }
+    return NULL;
+}
+
+static bool is_page_size(sm_slice text)
+{
+    return sm_slice_is(text, "N/A") || (text.size > 1 && strchr("BKMGT", text.at[text.size - 1]) &&
+                                        is_count(sm_slice_head(text, text.size - 1), &(int64_t){0}));
+}
+
+/* Cuts off the fields that follow a sample's frames: registers, branches, the instruction, the physical
+ * address, page sizes and IPC. They are at the end of its only line, of its source line, or on their own. */
+static sm_slice without_last_fields(sm_slice text)
+{
+    static const char *const marks[] = {" ABI:", " ilen: ", " insn: ", "\t IPC: ", "\t\t"};
+    for (size_t i = 0; i < SM_COUNT(marks); i++) {
+        const char *mark = sm_slice_find(text, marks[i]);
+        text = sm_slice_trim_end(mark ? sm_slice_between(text.at, mark) : text);
+    }
+    if (sm_slice_ends(text, ")"))
+        return text;
+    const char *branch = find_branch(text);
+    if (branch) {
+        text = sm_slice_between(text.at, branch);
+        /* With -F brstacksym, the first branch follows the module or the offset without a space. */
+        const char *path = sm_slice_find(text, " (/"), *name = sm_slice_find(text, " (["),
+                   *module = path && (!name || path < name) ? path : name,
+                   *offset = sm_slice_find(text, "+0x");
+        if (module)
+            return sm_slice_between(text.at,
+                                    module + 1 + sm_perf_group_size(sm_slice_between(module + 1, branch)));
+        if (offset)
+            return sm_slice_between(text.at, offset);
+        take_last(&text);
+        return text;
+    }
+    for (sm_slice rest = text; text.size; text = rest) {
+        word last = take_last(&rest);
+        bool is_physical = is_address(last) && text.size - rest.size == ADDRESS_WIDTH - 1;
+        bool is_cgroup = last.text.at[0] == '/' && sm_slice_ends(rest, ")");
+        if (!is_physical && !is_cgroup && !is_page_size(last.text))
+            break;
+    }
+    return text;
 }
 
 /* Takes a one-line sample's frame off the end of `text`. With -F +addr it has the last of two addresses. */
 static sm_slice cut_frame(sm_slice *text)
 {
     sm_slice rest = *text, frame = sm_slice_from(*text, text->size);
-    const char *first = NULL;
     while (rest.size) {
         sm_slice before = rest;
         word w = take_first(&rest);
         if (w.width >= ADDRESS_WIDTH && is_address(w)) {
+            *text = frame.size ? *text : sm_slice_between(text->at, before.at);
             frame = before;
-            first = first ? first : before.at;
+        } else if (frame.size && (sm_slice_starts(w.text, "ABI:") || find_branch(w.text))) {
+            break;
         }
     }
-    if (first)
-        *text = sm_slice_between(text->at, first);
-    return frame;
+    return frame.size ? without_last_fields(frame) : frame;
 }
 
 static void parse_after_event(sm_slice rest, sm_perf_header *header)
@@ -141,7 +201,7 @@ static void parse_after_time(sm_slice rest, sm_perf_header *header)
         sm_slice beyond = after;
         word next = take_first(&beyond);
         if (w.width < ADDRESS_WIDTH || is_event(next.text)) {
-            header->fields.period = period;
+            header->period = period;
             rest = after;
             after = beyond;
             w = next;
@@ -159,7 +219,7 @@ static bool parse_timed(sm_slice line, sm_perf_header *header)
     for (sm_slice rest = line; rest.size;) {
         sm_slice before = sm_slice_between(line.at, rest.at);
         sm_slice text = take_first(&rest).text;
-        if (sm_perf_parse_time(text, &header->fields.time_ns)) {
+        if (sm_perf_parse_time(text, &header->time_ns)) {
             header->time = text;
             parse_task(without_extras(before), header);
             parse_after_time(rest, header);
@@ -185,52 +245,74 @@ static void parse_untimed(sm_slice line, sm_perf_header *header)
     }
     sm_slice rest = task;
     word last = take_last(&rest);
-    if (last.width >= PERIOD_WIDTH && is_count(last.text, &header->fields.period))
+    if (last.width >= PERIOD_WIDTH && is_count(last.text, &header->period))
         task = rest;
     parse_task(task, header);
 }
 
-/* A short address in decimal digits looks like a thread id or a period; only a symbol after it tells. */
+/* A short address in decimal digits looks like a thread id or a period; only a symbol after it tells. If the
+ * indent is lost, it takes a module or the kernel's kind of address. */
 static bool is_frame_alone(sm_slice line, const sm_perf_header *header)
 {
+    bool may_be = line.at[0] == ' ' || sm_slice_starts(line, "ffff") || sm_slice_ends(line, ")");
     word first = take_first(&line);
-    return is_address(first) && (first.width >= ADDRESS_WIDTH - 1 ||
-                                 (line.size && !header->event.size && header->fields.tid == SM_PERF_ABSENT));
+    return may_be && is_address(first) &&
+           (first.width >= ADDRESS_WIDTH - 1 || (line.size && !header->event.size && header->tid == SM_NULL));
 }
 
-static bool is_side_record(sm_slice line)
+/* Lines after a tab that are no frames: the code that -F brstackinsn lists, simpleperf's tracing data, and
+ * the instruction or IPC below a chain. */
+static bool is_listing(sm_slice line)
 {
-    return memchr(line.at, '_', line.size) && sm_slice_find(line, "PERF_RECORD_");
+    sm_slice rest = line;
+    word first = take_first(&rest);
+    if (!sm_slice_starts(line, "\t"))
+        return false;
+    if (!is_address(first))
+        return sm_slice_starts(line, "\t\t") || sm_slice_ends(first.text, ":") || sm_slice_ends(line, ":") ||
+               sm_slice_is(first.text, "...");
+    return first.text.size == 16 ? sm_slice_starts(rest, "\t")
+                                 : sm_slice_starts(line, "\t\t") && first.width < 6;
+}
+
+/* Whether the line that would have been blank, below a chain, has only the last fields. */
+static bool is_last_fields(sm_slice line)
+{
+    if (line.at[0] != ' ' || sm_slice_starts(line, " 0x"))
+        return find_branch(line);
+    return !without_last_fields(line).size;
 }
 
 sm_perf_kind sm_perf_classify(sm_slice line, sm_perf_header *header)
 {
+    *header = sm_perf_no_header();
     if (!line.size)
         return SM_PERF_BLANK;
-    if (line.at[0] == '\t')
-        return SM_PERF_CHAIN;
-    if (line.at[0] == '#' || is_side_record(line))
+    /* Older versions of simpleperf put the tab after the address. */
+    if (line.at[0] == '\t' ||
+        (line.size > 16 && line.at[16] == '\t' && sm_slice_end(sm_perf_address(line)) == line.at + 16)) {
+        header->frame = line;
+        return is_listing(line) ? SM_PERF_OTHER : SM_PERF_CHAIN;
+    }
+    if (line.at[0] == '#' || (line.at[0] == '|' && line.size > 1 && sm_is_digit(line.at[1])) ||
+        (memchr(line.at, '_', line.size) && sm_slice_find(line, "PERF_RECORD_")))
         return SM_PERF_OTHER;
-
-    const sm_slice none = {line.at, 0};
-    *header =
-        (sm_perf_header){{SM_PERF_ABSENT, SM_PERF_ABSENT, SM_PERF_ABSENT, SM_PERF_ABSENT, SM_PERF_ABSENT},
-                         none,
-                         none,
-                         none,
-                         none};
     if (parse_timed(line, header))
-        return SM_PERF_HEADER;
-    parse_untimed(line, header);
-    const sm_perf_fields *f = &header->fields;
-    bool has_task = header->comm.size || f->tid != SM_PERF_ABSENT || f->period != SM_PERF_ABSENT;
+        return sm_slice_is(header->event, "metric") ? SM_PERF_OTHER : SM_PERF_HEADER;
+    if (is_last_fields(line))
+        return SM_PERF_OTHER;
+    bool is_indented = sm_slice_starts(line, "  ") && line.at[2] != ' ';
+    parse_untimed(is_indented ? without_last_fields(line) : line, header);
+    bool has_task = header->comm.size || header->tid != SM_NULL || header->period != SM_NULL;
     if (header->frame.size && (has_task || header->event.size))
         return SM_PERF_HEADER;
-    if ((line.at[0] == ' ' || sm_slice_starts(line, "ffff")) && is_frame_alone(line, header))
+    if (is_frame_alone(line, header)) {
+        header->frame = without_last_fields(line);
         return SM_PERF_FRAME;
-    if (f->tid != SM_PERF_ABSENT || f->cpu != SM_PERF_ABSENT || f->period != SM_PERF_ABSENT)
+    }
+    if (header->tid != SM_NULL || header->cpu != SM_NULL || header->period != SM_NULL)
         return SM_PERF_HEADER;
-    return sm_slice_starts(line, "  ") && line.at[2] != ' ' ? SM_PERF_SOURCE : SM_PERF_BARE;
+    return is_indented ? SM_PERF_SOURCE : SM_PERF_BARE;
 }
 
 /* Where the '(' is that the last byte of `text` closes; NULL if there is none. */
@@ -245,71 +327,40 @@ static const char *opening_of_last_group(sm_slice text)
     return NULL;
 }
 
-bool sm_perf_parse_frame(sm_slice line, sm_perf_frame *frame)
+static sm_slice without_offset(sm_slice text)
 {
-    line = sm_slice_trim(line);
-    if (!sm_parse_hex(take_first(&line).text, &frame->address))
+    sm_slice before = text, offset;
+    bool has_one = sm_slice_cut_last(&before, '+', &offset) && sm_slice_skip(&offset, "0x") &&
+                   sm_parse_hex(offset, &(uint64_t){0});
+    return has_one ? before : text;
+}
+
+bool sm_perf_parse_frame(sm_slice line, sm_frame_text *frame)
+{
+    line = sm_slice_trim_end(line);
+    *frame = (sm_frame_text){.module = SM_SLICE("")};
+    if (is_listing(line) || !sm_parse_hex(take_first(&line).text, &frame->address))
         return false;
-    frame->module = (sm_slice){line.at, 0};
     /* An argument list follows its name without a space. */
     const char *group = opening_of_last_group(line);
-    if (group && group[-1] == ' ') {
-        frame->module = sm_slice_between(group + 1, sm_slice_end(line) - 1);
+    if (group && sm_is_space(group[-1])) {
+        frame->module = without_offset(sm_slice_between(group + 1, sm_slice_end(line) - 1));
+        frame->is_inlined = sm_slice_is(frame->module, "inlined");
         line = sm_slice_between(line.at, group);
     }
-    sm_slice symbol = frame->symbol = sm_slice_trim(line), offset;
-    if (sm_slice_cut_last(&symbol, '+', &offset) && sm_slice_skip(&offset, "0x") &&
-        sm_parse_hex(offset, &(uint64_t){0}))
-        frame->symbol = symbol;
+    frame->name = without_offset(sm_slice_trim(line));
     return true;
 }
 
-/* The brackets in an operator's name pair with nothing. */
-static size_t operator_size(sm_slice text)
+void sm_perf_parse_source(sm_slice line, sm_frame_text *frame)
 {
-    sm_slice rest = text;
-    if (!sm_slice_skip(&rest, "operator"))
-        return 0;
-    if (!sm_slice_skip(&rest, "()")) {
-        while (rest.size && rest.at[0] && strchr("<>=-*", rest.at[0]))
-            rest = sm_slice_from(rest, 1);
+    sm_slice after, number;
+    uint64_t value;
+    line = sm_slice_trim(without_last_fields(line));
+    frame->is_inlined |= sm_slice_ends(line, " (inlined)");
+    if (sm_slice_cut_last(&line, ':', &after) && sm_slice_next(&after, ' ', &number) &&
+        sm_parse_u64(number, &value) && value <= UINT32_MAX) {
+        frame->file = line;
+        frame->line = (uint32_t)value;
     }
-    return text.size - rest.size;
-}
-
-/* The size of the group that `text` opens, or of all of it if that never closes. */
-static size_t group_size(sm_slice text)
-{
-    size_t depth = 0, size = 0;
-    do {
-        depth += text.at[size] == '(';
-        depth -= text.at[size] == ')';
-    } while (++size < text.size && depth);
-    return size;
-}
-
-sm_slice sm_perf_cut_arguments(sm_slice symbol)
-{
-    size_t depth = 0;
-    for (size_t at = 0, step; at < symbol.size; at += step) {
-        sm_slice rest = sm_slice_from(symbol, at);
-        char c = rest.at[0];
-        step = c == 'o' ? operator_size(rest) : sm_slice_starts(rest, "->") ? 2 : 0;
-        if (step)
-            continue;
-        step = 1;
-        if (c == '<' || c == '[' || c == '{') {
-            depth++;
-        } else if (c == '>' || c == ']' || c == '}') {
-            depth -= depth > 0;
-        } else if (c == '(' && !depth) {
-            step = group_size(rest);
-            rest = sm_slice_from(rest, step);
-            bool is_scope = sm_slice_starts(rest, "::") || sm_slice_starts(rest, " const::") ||
-                            sm_slice_starts(rest, ".");
-            if (at && !is_scope)
-                return sm_slice_head(symbol, at);
-        }
-    }
-    return symbol;
 }

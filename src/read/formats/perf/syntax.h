@@ -9,47 +9,51 @@
 #ifndef SM_READ_FORMATS_PERF_SYNTAX_H
 #define SM_READ_FORMATS_PERF_SYNTAX_H
 
-#include <stdint.h>
-
-#include "base/slice.h"
-#include "model/cells.h"
-
-#define SM_PERF_ABSENT SM_NULL
-
-typedef struct sm_perf_fields {
-    int64_t pid, tid, cpu, time_ns, period; /* each may be SM_PERF_ABSENT */
-} sm_perf_fields;
+#include "read/sink_frames.h"
 
 typedef struct sm_perf_header {
-    sm_perf_fields fields;
-    sm_slice comm, time, event, frame; /* each may be empty */
+    int64_t pid, tid, cpu, time_ns, period; /* each may be SM_NULL */
+    sm_slice comm, time, event, frame;      /* each may be empty */
 } sm_perf_header;
 
+static inline sm_perf_header sm_perf_no_header(void)
+{
+    const sm_slice none = SM_SLICE("");
+    return (sm_perf_header){SM_NULL, SM_NULL, SM_NULL, SM_NULL, SM_NULL, none, none, none, none};
+}
+
 typedef enum sm_perf_kind {
-    SM_PERF_CHAIN,  /* starts with a tab: a frame of a call chain, if it parses */
+    SM_PERF_CHAIN,  /* has a tab before or after its address: a frame of a call chain, if it parses */
     SM_PERF_FRAME,  /* a frame after spaces: part of a chain that lost its tabs, or a sample by itself */
     SM_PERF_SOURCE, /* the source line of the frame above */
     SM_PERF_HEADER,
     SM_PERF_BARE, /* text with none of a header's numbers: a lone COMM if frames follow, otherwise noise */
     SM_PERF_BLANK,
-    SM_PERF_OTHER /* a comment, or a record that is no sample */
+    SM_PERF_OTHER /* a comment, a record that is no sample, or more about the sample above */
 } sm_perf_kind;
 
-/* `line` has no white space at its end. Fills `header` for a HEADER or BARE line. */
+/* `line` has no white space at its end. Fills `header`, whose `frame` is also that of a CHAIN or
+ * FRAME. */
 sm_perf_kind sm_perf_classify(sm_slice line, sm_perf_header *header);
 
 /* Reads "SECONDS.FRACTION:". */
 bool sm_perf_parse_time(sm_slice text, int64_t *time_ns);
 
-typedef struct sm_perf_frame {
-    uint64_t address;
-    sm_slice symbol; /* without its offset */
-    sm_slice module;
-} sm_perf_frame;
+/* The digits that start a frame. */
+static inline sm_slice sm_perf_address(sm_slice frame)
+{
+    const char *first = frame.at, *end = sm_slice_end(frame);
+    while (first < end && sm_is_space(*first))
+        first++;
+    sm_slice digits = {first, 0};
+    while (first + digits.size < end && sm_is_hex(first[digits.size]))
+        digits.size++;
+    return digits;
+}
 
-bool sm_perf_parse_frame(sm_slice line, sm_perf_frame *frame);
-
-/* The symbol without its argument list. */
-sm_slice sm_perf_cut_arguments(sm_slice symbol);
+/* The name and the module come without offsets. An inlined function's module means nothing. */
+bool sm_perf_parse_frame(sm_slice line, sm_frame_text *frame);
+/* Adds what a source line says of the frame above it. */
+void sm_perf_parse_source(sm_slice line, sm_frame_text *frame);
 
 #endif
