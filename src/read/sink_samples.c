@@ -131,6 +131,23 @@ sm_status sm_sink_decimal_sample(sm_sink *sink, const sm_sample_type *type, cons
     return sm_sink_sample(sink, type, event, sink->stored.at);
 }
 
+sm_status sm_sink_begin_sample(sm_sink *sink, const sm_sample_type *type, const sm_event *event,
+                               const int64_t *values, uint32_t *row)
+{
+    *row = sink->profile->tables.at[type->table].count;
+    return add_row(sink, type, event, values);
+}
+
+sm_status sm_sink_end_sample(sm_sink *sink, const sm_sample_type *type, const sm_event *event,
+                             const int64_t *values, size_t late_count, uint32_t row)
+{
+    sm_events *table = &sink->profile->tables.at[type->table];
+    for (size_t i = 0; i < late_count; i++)
+        SM_TRY(sm_events_set(table, SM_EVENT_COMMON + type->values.at[i].cell, row, values[i]));
+    sink->has_samples = true;
+    return add_sums(sink, type, SM_PART_SAMPLES, event->stack, event->labels, values);
+}
+
 sm_status sm_sink_self_cost(sm_sink *sink, const sm_sample_type *type, sm_frame_id frame, sm_labels_id labels,
                             const int64_t *values)
 {

@@ -40,6 +40,13 @@ sm_status sm_sink_sample(sm_sink *sink, const sm_sample_type *type, const sm_eve
 sm_status sm_sink_decimal_sample(sm_sink *sink, const sm_sample_type *type, const sm_event *event,
                                  const sm_decimal *values);
 
+/* A sample in two steps, for a call whose row must take its place when it begins. The first adds the row, and
+ * the second gives it the first `late_count` values anew and adds the sums. The sink must keep its events. */
+sm_status sm_sink_begin_sample(sm_sink *sink, const sm_sample_type *type, const sm_event *event,
+                               const int64_t *values, uint32_t *row);
+sm_status sm_sink_end_sample(sm_sink *sink, const sm_sample_type *type, const sm_event *event,
+                             const int64_t *values, size_t late_count, uint32_t row);
+
 /* For a call graph, as sm_part describes it: a function's own cost, and the total of its calls from `caller`,
  * which is none for a root. A shard cannot take these. */
 sm_status sm_sink_self_cost(sm_sink *sink, const sm_sample_type *type, sm_frame_id frame, sm_labels_id labels,
