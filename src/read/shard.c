@@ -3,18 +3,15 @@
 
 /* Past this a shard starts afresh, which bounds its memory on input that never repeats itself. */
 enum { MAX_ROWS = 1 << 20, MAX_TEXT_BYTES = 32 << 20 };
-/* With more stacks than this, most are new, and to look each up twice is slower (benchmark: hard cases). */
-enum { MAX_SHARED_STACKS = 1 << 19 };
 
 void sm_shard_fini(sm_shard *shard)
 {
-    if (!shard->is_borrowing)
+    if (!shard->log.is_borrowing)
         sm_profile_free(shard->sink.profile);
     sm_sink_fini(&shard->sink);
     SM_VEC_FINI(&shard->log.entries);
     SM_VEC_FINI(&shard->log.values);
     SM_VEC_FINI(&shard->log.frames);
-    SM_VEC_FINI(&shard->listed);
     SM_VEC_FINI(&shard->numbered);
     sm_importer_fini(&shard->importer);
     SM_VEC_FINI(&shard->stacks);
@@ -30,13 +27,13 @@ static bool is_full(const sm_profile *profile)
 sm_status sm_shard_begin(sm_shard *shard, const sm_sink *sink, bool *is_new)
 {
     sm_sink *own = &shard->sink;
-    if (own->profile && !shard->is_borrowing && (is_full(own->profile) || shard->log.numbered > MAX_ROWS))
+    if (own->profile && !shard->log.is_borrowing && (is_full(own->profile) || shard->log.numbered > MAX_ROWS))
         sm_shard_fini(shard);
     *is_new = !own->profile;
     if (*is_new) {
-        shard->is_borrowing = shard->log.is_borrowing = sink->is_scratch && sink->options->threads == 1;
-        *own = (sm_sink){shard->is_borrowing ? sink->profile : sm_profile_new(), sink->options, sink->name,
-                         &shard->error, .log = &shard->log};
+        shard->log.is_borrowing = sink->is_scratch && sink->options->threads == 1;
+        *own = (sm_sink){shard->log.is_borrowing ? sink->profile : sm_profile_new(), sink->options,
+                         sink->name, &shard->error, .log = &shard->log};
         shard->importer = (sm_importer){own->profile, .to = sink->profile};
     }
     own->place = own->budget_bytes = own->charged_steps = own->frames.count = 0;
@@ -69,30 +66,28 @@ static sm_status copy_stack(sm_shard *shard, sm_sink *sink, sm_stack_id from, ui
 }
 
 /* Moves `*at` past the stack. */
-static sm_status copy_listed(sm_shard *shard, sm_sink *sink, const uint32_t **at, sm_stack_id *stack)
+static sm_status copy_numbered(sm_shard *shard, sm_sink *sink, uint32_t **at)
 {
-    sm_u32_vec *frames = &shard->listed;
-    frames->count = *(*at)++;
-    for (uint32_t left = *(*at)++; left; left--) {
-        sm_frame_id frame = {*(*at)++};
+    uint32_t count = **at, *frames = *at + 1;
+    *at = frames + count;
+    for (uint32_t i = 0; i < count; i++) {
+        sm_frame_id frame = {frames[i]};
         SM_TRY(import_frame(shard, &frame));
-        SM_TRY(SM_VEC_PUSH(frames, frame.row));
+        frames[i] = frame.row;
     }
-    return sm_stack_path_intern(&sink->path, sink->profile, frames->at, frames->count, stack);
+    sm_stack_id stack;
+    SM_TRY(sm_stack_path_intern(&sink->path, sink->profile, frames, count, &stack));
+    return SM_VEC_PUSH(&shard->numbered, stack.row);
 }
 
 static inline sm_status translate(sm_shard *shard, sm_sink *sink, sm_sink_entry *entry, sm_decimal *values,
-                                  const uint32_t **listed)
+                                  uint32_t **listed)
 {
     sm_stack_id *stack = &entry->event.stack;
-    if (stack->row == SM_LISTED_STACK) {
-        SM_TRY(copy_listed(shard, sink, listed, stack));
-    } else if (stack->row >= SM_FIRST_NUMBERED_STACK) {
+    if (stack->row >= SM_FIRST_NUMBERED_STACK) {
         uint32_t number = stack->row - SM_FIRST_NUMBERED_STACK;
-        if (number == shard->numbered.count) {
-            SM_TRY(copy_listed(shard, sink, listed, stack));
-            SM_TRY(SM_VEC_PUSH(&shard->numbered, stack->row));
-        }
+        if (number == shard->numbered.count)
+            SM_TRY(copy_numbered(shard, sink, listed));
         stack->row = shard->numbered.at[number];
     } else {
         uint32_t *known = &shard->stacks.at[stack->row];
@@ -115,11 +110,11 @@ static inline sm_status translate(sm_shard *shard, sm_sink *sink, sm_sink_entry 
 sm_status sm_shard_merge(sm_shard *shard, sm_sink *sink, uint64_t first_place, sm_route_sample *route,
                          void *context)
 {
-    if (!shard->is_borrowing)
+    if (!shard->log.is_borrowing)
         SM_TRY(SM_VEC_COVER(&shard->stacks, shard->sink.profile->stacks.count));
     SM_TRY(SM_VEC_RESERVE(&shard->log.values, 1));
     sm_decimal *values = shard->log.values.at;
-    const uint32_t *listed = shard->log.frames.at;
+    uint32_t *listed = shard->log.frames.at;
     for (size_t i = 0; i < shard->log.entries.count; i++) {
         sm_sink_entry *entry = &shard->log.entries.at[i];
         sink->place = first_place + entry->place;
@@ -127,13 +122,12 @@ sm_status sm_shard_merge(sm_shard *shard, sm_sink *sink, uint64_t first_place, s
             SM_TRY(sm_sink_damage(sink, entry->damage));
             continue;
         }
-        if (!shard->is_borrowing)
+        if (!shard->log.is_borrowing)
             SM_TRY(translate(shard, sink, entry, values, &listed));
         SM_TRY(route ? route(context, sink, entry->type, &entry->event, values)
                      : sm_sink_decimal_sample(sink, entry->type, &entry->event, values));
         values += entry->type->values.count;
     }
-    shard->log.lists_frames = !shard->is_borrowing && sink->profile->stacks.count > MAX_SHARED_STACKS;
     sink->place = first_place + shard->sink.place;
     return shard->status && shard->status != SM_ERR_MEMORY
                ? sm_sink_fail(sink, shard->status, "%s", shard->error.message)

@@ -18,9 +18,7 @@ typedef struct sm_shard {
     sm_error error;
     sm_importer importer;
     sm_u32_vec stacks;   /* by row: the real one, or 0 */
-    sm_u32_vec listed;   /* the real frames of the last stack that was listed */
     sm_u32_vec numbered; /* the real ones of those from sm_sink_new_stack() */
-    bool is_borrowing;   /* the dictionaries are the real sink's */
 } sm_shard;
 
 /* Begins a batch, on any thread. `*is_new` says that ids from earlier batches no longer hold. */

@@ -45,14 +45,11 @@ typedef struct sm_sink_entry {
 typedef struct sm_sink_log {
     SM_VEC(sm_sink_entry) entries;
     SM_VEC(sm_decimal) values;
-    /* If it lists frames, a stack from sm_sink_stack_once() is SM_LISTED_STACK, and is here: how many frames
-     * it shares with the one before, how many more it has, and those. */
-    bool lists_frames, is_borrowing;
-    sm_u32_vec frames;
-    uint32_t numbered; /* stacks from sm_sink_new_stack(), which are listed too, with their first sample */
+    bool is_borrowing; /* the shard's dictionaries are the real sink's */
+    uint32_t numbered; /* how many stacks sm_sink_new_stack() has given */
+    sm_u32_vec frames; /* for each that is new in this batch, a count and its frames */
 } sm_sink_log;
 
-#define SM_LISTED_STACK UINT32_MAX
 #define SM_FIRST_NUMBERED_STACK (UINT32_C(1) << 31)
 
 typedef struct sm_thread_key {

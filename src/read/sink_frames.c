@@ -62,31 +62,17 @@ sm_status sm_sink_take_stack(sm_sink *sink, sm_frame_order order, sm_stack_id *s
     return sm_stack_path_intern(&sink->path, sink->profile, frames, count, stack);
 }
 
-static sm_status list_frames(sm_u32_vec *listed, const uint32_t *frames, size_t count, size_t shared)
-{
-    SM_TRY(SM_VEC_RESERVE(listed, listed->count + 2 + count - shared));
-    listed->at[listed->count++] = (uint32_t)shared;
-    listed->at[listed->count++] = (uint32_t)(count - shared);
-    for (size_t i = shared; i < count; i++)
-        listed->at[listed->count++] = frames[i];
-    return SM_OK;
-}
-
-sm_status sm_sink_stack_once(sm_sink *sink, const uint32_t *frames, size_t count, size_t shared,
-                             sm_stack_id *stack)
-{
-    if (!sink->log || !sink->log->lists_frames)
-        return sm_stack_path_intern(&sink->path, sink->profile, frames, count, stack);
-    stack->row = SM_LISTED_STACK;
-    return list_frames(&sink->log->frames, frames, count, shared);
-}
-
 sm_status sm_sink_new_stack(sm_sink *sink, const uint32_t *frames, size_t count, sm_stack_id *stack)
 {
     if (!sink->log || sink->log->is_borrowing)
         return sm_stack_path_intern(&sink->path, sink->profile, frames, count, stack);
     stack->row = SM_FIRST_NUMBERED_STACK + sink->log->numbered++;
-    return list_frames(&sink->log->frames, frames, count, 0);
+    sm_u32_vec *listed = &sink->log->frames;
+    SM_TRY(SM_VEC_RESERVE(listed, listed->count + 1 + count));
+    listed->at[listed->count++] = (uint32_t)count;
+    for (size_t i = 0; i < count; i++)
+        listed->at[listed->count++] = frames[i];
+    return SM_OK;
 }
 
 sm_status sm_sink_labels(sm_sink *sink, const sm_label_text *labels, size_t count, sm_labels_id *id)

@@ -36,13 +36,8 @@ typedef enum sm_frame_order { SM_ROOT_FIRST, SM_LEAF_FIRST } sm_frame_order;
 
 sm_status sm_sink_take_stack(sm_sink *sink, sm_frame_order order, sm_stack_id *stack);
 
-/* For a stack that only the very next sample uses, which a shard can then leave to the merge. `frames` are
- * rows, outermost first, and the first `shared` of them are known to be those of the batch's call before. */
-sm_status sm_sink_stack_once(sm_sink *sink, const uint32_t *frames, size_t count, size_t shared,
-                             sm_stack_id *stack);
-
 /* For a reader that knows its repeated stacks by itself: the very next sample must use this one, and later
- * ones may. A shard then keeps no tree of its own. */
+ * ones may. A shard then keeps no tree of its own. `frames` are rows, outermost first. */
 sm_status sm_sink_new_stack(sm_sink *sink, const uint32_t *frames, size_t count, sm_stack_id *stack);
 
 /* A label that is left out if its text is empty and its number is SM_NULL. */

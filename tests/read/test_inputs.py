@@ -125,6 +125,6 @@ def test_large_and_small_files_give_the_same_bytes_on_any_number_of_threads(run,
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-def test_more_distinct_stacks_than_shards_keep(run, files, threads):
+def test_more_distinct_stacks_than_a_shard_remembers(run, files, threads):
     lines = sorted(f"{';'.join(f'{number:06}')};a;b;c;d;e;f 1" for number in range(100_000))
     assert run("fold", "-j", threads, *files("\n".join(lines) + "\n")).lines == lines
