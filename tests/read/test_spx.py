@@ -79,7 +79,8 @@ def test_many_calls_add_up(run, report, fraction):
 
 
 @pytest.mark.parametrize("name, labels", [
-    ("request", {"path": "/till.php/carts/{id}", "method": "GET"}), ("builtins", {"path": "/srv/till/till.php"})])
+    ("request", {"path": "/till.php/carts/{id}", "method": "GET"}),
+    ("builtins", {"path": "/srv/till/till.php"})])
 def test_a_run_has_its_route_and_no_secret(run, table, tmp_path, name, labels):
     path = FIXTURES / f"{name}.json"
     assert "hunter2" in path.read_text()

@@ -16,8 +16,9 @@ INPUTS = {"folded": FOLDED, "trace": TRACE, "perf": PERF, "samples": START + sam
           "heap": START + dump({1: (100, 10, 4, 1), 2: (7, 0, 1, 0)}),
           "runs": xhgui_line(RUN, "/cart") + xhgui_line(RUN, "/pay"),
           "spx": (ROOT / "tests/fixtures/spx/compact.txt.zst").read_bytes()}
-REFERENCES = {"stack_id": "stacks", "frame_id": "frames", "function_id": "functions", "caller_id": "functions",
-              "callee_id": "functions", "mapping_id": "mappings", "callsite_id": "stacks"}
+REFERENCES = {"stack_id": "stacks", "frame_id": "frames", "function_id": "functions",
+              "caller_id": "functions", "callee_id": "functions", "mapping_id": "mappings",
+              "callsite_id": "stacks"}
 
 
 @pytest.fixture
@@ -60,8 +61,8 @@ def test_ids_agree(export, name):
     query = export(stdin=INPUTS[name])
     for shown, in query("SELECT name FROM sqlite_master"):
         for column in REFERENCES.keys() & set(columns_of(query, shown)):
-            assert not query(f"SELECT 1 FROM {shown} WHERE {column} NOT IN (SELECT id FROM {REFERENCES[column]})"
-                             f" AND {column} NOT NULL")
+            assert not query(f"SELECT 1 FROM {shown} WHERE {column} NOT NULL"
+                             f" AND {column} NOT IN (SELECT id FROM {REFERENCES[column]})")
     assert not query("SELECT 1 FROM frames WHERE function IS NULL")
     by_stack = query("""SELECT function_id, sum(self) FROM sums JOIN stacks s ON s.id = stack_id
                         JOIN frames f ON f.id = frame_id GROUP BY 1 HAVING sum(self) ORDER BY 1""")
@@ -87,7 +88,8 @@ def test_events_join_their_stacks(export):
 def test_a_pipe_gets_the_same_bytes_as_a_file(run, tmp_path, name):
     many = "".join(f"main;f{number} 1\n" for number in range(5000))
     run("convert", "-o", tmp_path / name, stdin=many, status=0)
-    assert run("convert", "--to", "sqlite", "-j", 1, stdin=many, status=0).raw == (tmp_path / name).read_bytes()
+    piped = run("convert", "--to", "sqlite", "-j", 1, stdin=many, status=0).raw
+    assert piped == (tmp_path / name).read_bytes()
 
 
 def test_rows_of_every_size_and_tables_of_several_levels(export):
@@ -95,8 +97,8 @@ def test_rows_of_every_size_and_tables_of_several_levels(export):
     query = export(stdin="".join(f"{'x' * size} {size}\n" for size in sizes))
     assert query("SELECT length(name) FROM functions WHERE name NOT GLOB '*[^x]*' ORDER BY 1") == [
         (size,) for size in sizes]
-    assert query("SELECT count(*) FROM sums JOIN stacks s ON s.id = stack_id WHERE length(s.stack) = self") == [
-        (len(sizes),)]
+    rows = query("SELECT self FROM sums JOIN stacks s ON s.id = stack_id WHERE length(s.stack) = self")
+    assert len(rows) == len(sizes)
 
 
 @pytest.mark.parametrize("sign", [1, -1])

@@ -82,6 +82,7 @@ static inline sm_status sm_calls_advance(sm_call_tracker *calls, const int64_t *
 {
     size_t count = calls->type->total_count;
     bool overflows = false;
+    /* NOLINTBEGIN(clang-analyzer-core.*): it cannot know that there are `count` totals */
     for (size_t i = 0; i < count; i++) {
         if (calls->open.count) {
             int64_t change, *self = &calls->values.at[calls->values.count - count + i];
@@ -90,6 +91,7 @@ static inline sm_status sm_calls_advance(sm_call_tracker *calls, const int64_t *
         }
         calls->totals[i] = totals[i];
     }
+    /* NOLINTEND(clang-analyzer-core.*) */
     return SM_UNLIKELY(overflows) ? sm_sink_overflow(calls->type->sink) : SM_OK;
 }
 

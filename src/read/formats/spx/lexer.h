@@ -36,7 +36,7 @@ typedef struct sm_spx_lexer {
 } sm_spx_lexer;
 
 /* As sm_format describes them. */
-sm_status sm_spx_lex(void *lexer, const sm_read_options *options, sm_slice lines, size_t *line_count);
-void sm_spx_lexer_fini(void *lexer);
+sm_status sm_spx_lex(void *state, const sm_read_options *options, sm_slice lines, size_t *line_count);
+void sm_spx_lexer_fini(void *state);
 
 #endif
