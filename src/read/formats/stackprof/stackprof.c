@@ -129,7 +129,8 @@ static sm_status take_line(reader *r, frame *f, int64_t *count, sm_frame_id *id)
 
 static sm_status report_graph(reader *r, const sm_sample_type *type, bool is_cut)
 {
-    for (const edge *e = r->edges.at; e < r->edges.at + r->edges.count; e++) {
+    for (size_t i = 0; i < r->edges.count; i++) {
+        const edge *e = &r->edges.at[i];
         frame *callee;
         sm_frame_id from, to;
         if (is_cut && !sm_id_map_get(&r->frame_of, e->callee_id))
@@ -141,7 +142,8 @@ static sm_status report_graph(reader *r, const sm_sample_type *type, bool is_cut
         SM_TRY(frame_at(r, callee, 0, &to));
         SM_TRY(sm_call_graph_add_edge(&r->graph, from, to, (sm_call_cost){e->count, 0}));
     }
-    for (frame *f = r->frames.at; f < r->frames.at + r->frames.count; f++) {
+    for (size_t i = 0; i < r->frames.count; i++) {
+        frame *f = &r->frames.at[i];
         sm_frame_id id;
         for (int64_t left = f->self, count; (count = left); left -= count) {
             SM_TRY(take_line(r, f, &count, &id));
