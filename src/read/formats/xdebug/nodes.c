@@ -135,21 +135,18 @@ sm_status sm_xdebug_tree_final_frame(const sm_xdebug_tree *tree, sm_profile *pro
                     early.file.row ? early.file : function.file, early.line, frame);
 }
 
-static sm_status emit_row(const sm_xdebug_tree *tree, sm_sink *sink, const sm_metric_id *metrics,
-                          const sm_xdebug_row *from)
+static sm_status emit_row(const sm_xdebug_tree *tree, sm_sink *sink, const sm_xdebug_row *from)
 {
     uint32_t row;
     SM_TRY(sm_profile_row(sink->profile, SM_PART_SAMPLES,
                           (sm_sum_key){tree->placed.at[from->node].stack, SM_NO_LABELS, from->run}, &row));
-    for (size_t i = 0; i < SM_XDEBUG_METRICS; i++) {
-        if (metrics[i].row != SM_NO_METRIC.row)
-            SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, metrics[i], from->sums.of[i]));
-    }
+    const int64_t *sums = from->sums.of + SM_XDEBUG_METRICS - sink->profile->metrics.count;
+    for (sm_metric_id metric = {0}; metric.row < sink->profile->metrics.count; metric.row++)
+        SM_TRY(sm_sink_add(sink, SM_PART_SAMPLES, row, metric, sums[metric.row]));
     return SM_OK;
 }
 
-sm_status sm_xdebug_tree_emit(sm_xdebug_tree *tree, sm_sink *sink,
-                              const sm_metric_id metrics[SM_XDEBUG_METRICS])
+sm_status sm_xdebug_tree_emit(sm_xdebug_tree *tree, sm_sink *sink)
 {
     for (size_t name = 0; name < tree->functions.count; name++)
         tree->functions.at[name].frame.row = 0;
@@ -158,9 +155,9 @@ sm_status sm_xdebug_tree_emit(sm_xdebug_tree *tree, sm_sink *sink,
     for (uint32_t node = 1; node < tree->nodes.count; node++) {
         SM_TRY(sm_xdebug_tree_place(tree, sink->profile, node));
         if (tree->sums.at[node].of[SM_XDEBUG_CALLS])
-            SM_TRY(emit_row(tree, sink, metrics, &(sm_xdebug_row){node, 0, tree->sums.at[node]}));
+            SM_TRY(emit_row(tree, sink, &(sm_xdebug_row){node, 0, tree->sums.at[node]}));
     }
     for (size_t i = 0; i < tree->earlier_runs.count; i++)
-        SM_TRY(emit_row(tree, sink, metrics, &tree->earlier_runs.at[i]));
+        SM_TRY(emit_row(tree, sink, &tree->earlier_runs.at[i]));
     return SM_OK;
 }

@@ -1,4 +1,5 @@
-/* The call tree of a trace while it is read, and its way into the profile.
+/* The call tree of a trace while it is read, and its way into the profile. Where sums are all that is wanted
+ * they are kept here, by node, which spares a look-up for each call (benchmark: fold-trace).
  *
  * A trace never says where a function is defined, only where each call was made from. A function's file
  * is therefore known only once it has called something, and the stacks are interned at the end. Rows of
@@ -82,8 +83,7 @@ sm_status sm_xdebug_tree_final_frame(const sm_xdebug_tree *tree, sm_profile *pro
 /* Puts the sums so far aside as those of the sink's current run. */
 sm_status sm_xdebug_tree_end_run(sm_xdebug_tree *tree, const sm_sink *sink);
 
-/* A metric that the trace lacks is SM_NO_METRIC. */
-sm_status sm_xdebug_tree_emit(sm_xdebug_tree *tree, sm_sink *sink,
-                              const sm_metric_id metrics[SM_XDEBUG_METRICS]);
+/* Makes the final frames, and adds the sums to the sink's metrics, which lack `time` if the trace does. */
+sm_status sm_xdebug_tree_emit(sm_xdebug_tree *tree, sm_sink *sink);
 
 #endif

@@ -5,7 +5,6 @@
 #include "base/number.h"
 #include "base/scan_wide.h"
 #include "read/common/lines.h"
-#include "read/format.h"
 
 /* Reading the numbers of a trace's line by the layout of an earlier one.
  *
@@ -412,6 +411,25 @@ static sm_slice with_human_call_site(sm_buffer *columns, sm_slice name, sm_slice
     return name;
 }
 
+static sm_xdebug_clues clues_of(sm_slice name, sm_slice line)
+{
+    sm_xdebug_clues clues = {0};
+    if (sm_slice_skip(&name, "Fiber"))
+        clues.fiber_switch = sm_slice_is(name, "->start")     ? SM_XDEBUG_STARTS
+                             : sm_slice_is(name, "::suspend") ? SM_XDEBUG_SUSPENDS
+                             : sm_slice_is(name, "->resume") || sm_slice_is(name, "->throw")
+                                 ? SM_XDEBUG_RESUMES
+                                 : SM_XDEBUG_NO_SWITCH;
+    sm_slice file, digits;
+    uint64_t number;
+    if (sm_slice_cut_last(&line, ' ', &file) && sm_slice_cut_last(&file, ':', &digits) &&
+        sm_parse_u64(digits, &number)) {
+        clues.file_hash = (uint32_t)sm_hash_bytes(file.at, file.size);
+        clues.line = number & 0x3fffffff;
+    }
+    return clues;
+}
+
 sm_status sm_xdebug_lex_human(void *state, const sm_read_options *options, sm_slice lines, size_t *line_count)
 {
     sm_xdebug_lexer *lexer = state;
@@ -425,6 +443,7 @@ sm_status sm_xdebug_lex_human(void *state, const sm_read_options *options, sm_sl
         if (record.kind == SM_XDEBUG_ENTRY) {
             sm_slice site =
                 wants_call_sites(options) ? with_human_call_site(&lexer->scratch, name, line) : name;
+            record.clues = clues_of(name, line);
             SM_TRY(lexer->scratch.status);
             SM_TRY(sm_pool_intern(&lexer->sites.words, site, &record.word));
         }
@@ -434,39 +453,39 @@ sm_status sm_xdebug_lex_human(void *state, const sm_read_options *options, sm_sl
     return sm_local_interner_end(&lexer->sites);
 }
 
-typedef enum form { FORM_NONE, FORM_COMPUTERISED, FORM_HUMAN } form;
-
 static bool has_fraction(sm_slice numbers)
 {
     return sm_slice_find(numbers, ".") || sm_slice_find(numbers, ",");
 }
 
-static form detect_form(sm_slice head)
+/* The first entry tells the form. A trace without any has its header. */
+static sm_evidence detect(sm_slice head, bool is_human)
 {
     bool has_version = false, has_start = false;
     sm_head_lines lines = {head, 0};
     for (sm_slice line, name; sm_head_next_line(&lines, &line);) {
         sm_xdebug_record record;
-        sm_xdebug_kind kind = parse_plainly(line, &record, &name);
-        if (kind == SM_XDEBUG_ENTRY && has_fraction(sm_slice_between(line.at, name.at)))
-            return FORM_COMPUTERISED;
-        if (parse_human(line, false, &record, &name) == SM_XDEBUG_ENTRY)
-            return FORM_HUMAN;
+        if (sm_is_digit(line.at[0]) && parse_plainly(line, &record, &name) == SM_XDEBUG_ENTRY &&
+            has_fraction(sm_slice_between(line.at, name.at)))
+            return is_human ? SM_NO : SM_YES;
+        if (sm_is_digit(sm_slice_trim(line).at[0]) &&
+            parse_human(line, false, &record, &name) == SM_XDEBUG_ENTRY)
+            return is_human ? SM_YES : SM_NO;
         has_version |= sm_slice_starts(line, "Version: ");
         has_start |=
             sm_slice_starts(line, "TRACE START [") || (has_version && sm_slice_starts(line, "File format: "));
     }
-    return !has_start ? FORM_NONE : has_version ? FORM_COMPUTERISED : FORM_HUMAN;
+    return has_start && has_version != is_human ? SM_YES : SM_NO;
 }
 
-bool sm_xdebug_detect_computerised(sm_slice head)
+sm_evidence sm_xdebug_detect_computerised(sm_slice head)
 {
-    return detect_form(head) == FORM_COMPUTERISED;
+    return detect(head, false);
 }
 
-bool sm_xdebug_detect_human(sm_slice head)
+sm_evidence sm_xdebug_detect_human(sm_slice head)
 {
-    return detect_form(head) == FORM_HUMAN;
+    return detect(head, true);
 }
 
 void sm_xdebug_lexer_fini(void *state)

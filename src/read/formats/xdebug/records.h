@@ -13,9 +13,8 @@
 #ifndef SM_READ_FORMATS_XDEBUG_RECORDS_H
 #define SM_READ_FORMATS_XDEBUG_RECORDS_H
 
-#include "base/buffer.h"
 #include "read/common/local_interner.h"
-#include "read/options.h"
+#include "read/format.h"
 
 typedef enum sm_xdebug_kind {
     SM_XDEBUG_ENTRY,
@@ -29,11 +28,30 @@ typedef enum sm_xdebug_kind {
     SM_XDEBUG_BROKEN /* begins as an entry or exit does, and is neither */
 } sm_xdebug_kind;
 
+typedef enum sm_xdebug_switch {
+    SM_XDEBUG_NO_SWITCH,
+    SM_XDEBUG_STARTS,
+    SM_XDEBUG_SUSPENDS,
+    SM_XDEBUG_RESUMES
+} sm_xdebug_switch;
+
+/* What a human-readable entry has to tell one Fiber from another. */
+typedef struct sm_xdebug_clues {
+    uint32_t file_hash; /* these two are of its call site */
+    unsigned line : 30;
+    unsigned fiber_switch : 2;
+} sm_xdebug_clues;
+
 typedef struct sm_xdebug_record {
     int64_t time_us, memory_bytes;
-    uint32_t number;
-    uint32_t word;    /* an entry's name; if call sites are wanted, all its columns from name to line */
-    uint32_t columns; /* where in `lines` an entry's name starts */
+    union {
+        struct {
+            uint32_t number;
+            uint32_t columns; /* where in `lines` an entry's name starts */
+        };
+        sm_xdebug_clues clues;
+    };
+    uint32_t word; /* an entry's name; if call sites are wanted, all its columns from name to line */
     unsigned level : 28;
     unsigned kind : 4;
 } sm_xdebug_record;
@@ -59,8 +77,8 @@ sm_xdebug_columns sm_xdebug_split(sm_slice text);
 /* The date of a line "TRACE START", or 0. It is in whole seconds, since stored ids cover it so. */
 int64_t sm_xdebug_start_ns(sm_slice line);
 
-bool sm_xdebug_detect_computerised(sm_slice head);
-bool sm_xdebug_detect_human(sm_slice head);
+sm_evidence sm_xdebug_detect_computerised(sm_slice head);
+sm_evidence sm_xdebug_detect_human(sm_slice head);
 sm_status sm_xdebug_lex_computerised(void *state, const sm_read_options *options, sm_slice lines,
                                      size_t *line_count);
 sm_status sm_xdebug_lex_human(void *state, const sm_read_options *options, sm_slice lines,

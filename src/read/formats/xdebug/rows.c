@@ -1,71 +1,68 @@
-/* Writing a row for each call of a trace. */
+/* A sample for each call of a trace. */
 #include "read/formats/xdebug/rows.h"
 
 #include "model/rewrite.h"
 
-enum { SELF_MEMORY = SM_CALL_CELLS, IS_LEAF, CELLS };
+/* Those before DEPTH are known only when the call has ended. */
+enum { DURATION, SELF, MEMORY, SELF_MEMORY, IS_LEAF, DEPTH, CALL_FILE, CALL_LINE, VALUES };
 enum { NS_PER_US = 1000 };
 
-sm_status sm_xdebug_rows_init(sm_xdebug_rows *rows, sm_sink *sink,
-                              const sm_metric_id metrics[SM_XDEBUG_METRICS])
+sm_status sm_xdebug_rows_init(sm_xdebug_rows *rows, sm_sink *sink, bool has_exits)
 {
-    static const sm_column_spec columns[] = {
+    static const sm_column_spec columns[VALUES] = {
+        {.name = "duration"},
+        {.name = "self"},
+        {.name = "memory"},
         {"self_memory", SM_TYPE_INTEGER, "Change in memory use in the function's own code", .unit = "bytes"},
-        {"is_leaf", SM_TYPE_INTEGER, "1 if it made no call", .is_hidden = true}};
-    const sm_event_rule rules[] = {
-        {.metric = metrics[SM_XDEBUG_TIME], .column = SM_CALL_SELF, .divisor = NS_PER_US},
-        {.metric = metrics[SM_XDEBUG_CALLS], .column = SM_NO_COLUMN},
-        {.metric = metrics[SM_XDEBUG_LEAF_CALLS], .column = IS_LEAF},
-        {.metric = metrics[SM_XDEBUG_MEMORY], .column = SELF_MEMORY}};
-    rows->has_exits = metrics[SM_XDEBUG_TIME].row != SM_NO_METRIC.row;
-    SM_TRY(sm_sink_table(sink, SM_TABLE_CALLS, &rows->table));
-    for (size_t i = 0; i < SM_COUNT(columns); i++)
-        SM_TRY(sm_sink_column(sink, rows->table, &columns[i], &(uint32_t){0}));
-    for (size_t i = !rows->has_exits; i < SM_COUNT(rules); i++)
-        SM_TRY(sm_sink_rule(sink, rows->table, rules[i]));
+        {"is_leaf", SM_TYPE_INTEGER, "1 if it made no call", .is_hidden = true},
+        {.name = "depth"},
+        {"file", .type = SM_TYPE_STRING},
+        {.name = "line"}};
+    static const struct {
+        const char *name, *unit;
+        unsigned roles;
+        sm_event_rule rule;
+    } metrics[SM_XDEBUG_METRICS] = {{"time", "us", SM_ROLE_TIME, {.column = SELF, .divisor = NS_PER_US}},
+                                    {"calls", "count", SM_ROLE_CALLS, {.column = SM_NO_COLUMN}},
+                                    {"leaf_calls", "count", 0, {.column = IS_LEAF}},
+                                    {"memory", "bytes", SM_ROLE_MEMORY, {.column = SELF_MEMORY}}};
+    rows->has_exits = has_exits;
+    SM_TRY(sm_sink_type(sink, SM_TABLE_CALLS, &rows->type));
+    for (size_t i = 0; i < VALUES; i++)
+        SM_TRY(sm_sink_type_column(sink, rows->type, &columns[i]));
+    for (size_t i = !has_exits; i < SM_XDEBUG_METRICS; i++)
+        SM_TRY(sm_sink_type_rule(sink, rows->type, sm_slice_of(metrics[i].name), sm_slice_of(metrics[i].unit),
+                                 metrics[i].roles, metrics[i].rule));
     sink->rows_are_final = sink->options->events == SM_EVENTS_FILTER;
     sink->calls_in_order = true;
     return SM_VEC_COVER(&rows->calls, 1);
 }
 
-/* Returns whether a time overflowed. */
-static bool describe(const sm_xdebug_rows *rows, const sm_xdebug_call_row *call, int64_t *ts, int64_t *cells)
+/* A row that is kept takes its place when the call begins, since many can begin in one microsecond. */
+static sm_status report(const sm_xdebug_rows *rows, sm_sink *sink, sm_xdebug_call_row *call)
 {
-    cells[SM_CALL_DURATION] = cells[SM_CALL_SELF] = cells[SM_CALL_MEMORY] = SM_NULL;
-    cells[SM_CALL_DEPTH] = call->depth;
-    cells[SM_CALL_FILE] = call->site.file.row ? call->site.file.row : SM_NULL;
-    cells[SM_CALL_LINE] = call->site.line ? call->site.line : SM_NULL;
-    cells[SELF_MEMORY] = call->self.memory_bytes;
-    cells[IS_LEAF] = !call->has_called;
-    bool overflows = __builtin_mul_overflow(call->entry.time_us, NS_PER_US, ts);
-    if (!rows->has_exits)
-        return overflows;
-    cells[SM_CALL_MEMORY] = call->exit.memory_bytes - call->entry.memory_bytes;
-    return overflows || __builtin_mul_overflow(call->self.time_us, NS_PER_US, &cells[SM_CALL_SELF]) ||
-           __builtin_mul_overflow(call->exit.time_us - call->entry.time_us, NS_PER_US,
-                                  &cells[SM_CALL_DURATION]);
-}
-
-static sm_status add_row(const sm_xdebug_rows *rows, sm_sink *sink, sm_xdebug_call_row *call)
-{
-    sm_event event = {.pid = SM_NULL, .tid = SM_NULL, .stack = call->stack, .thread_index = 1};
-    int64_t cells[CELLS];
-    if (describe(rows, call, &event.ts, cells))
+    sm_event event = sm_event_of(call->stack);
+    int64_t values[VALUES] = {SM_NULL,
+                              SM_NULL,
+                              SM_NULL,
+                              call->self.memory_bytes,
+                              !call->has_called,
+                              call->depth,
+                              call->site.file.row ? call->site.file.row : SM_NULL,
+                              call->site.line ? call->site.line : SM_NULL};
+    bool overflows = __builtin_mul_overflow(call->entry.time_us, NS_PER_US, &event.ts);
+    if (rows->has_exits) {
+        values[MEMORY] = call->exit.memory_bytes - call->entry.memory_bytes;
+        overflows |= __builtin_mul_overflow(call->self.time_us, NS_PER_US, &values[SELF]);
+        overflows |=
+            __builtin_mul_overflow(call->exit.time_us - call->entry.time_us, NS_PER_US, &values[DURATION]);
+    }
+    if (overflows)
         return sm_sink_overflow(sink);
-    call->row = sink->profile->tables.at[rows->table].count;
-    return sm_sink_event(sink, rows->table, &event, cells);
-}
-
-static sm_status amend_row(const sm_xdebug_rows *rows, sm_sink *sink, const sm_xdebug_call_row *call)
-{
-    static const uint32_t late[] = {SM_CALL_DURATION, SM_CALL_SELF, SM_CALL_MEMORY, SELF_MEMORY, IS_LEAF};
-    sm_events *table = &sink->profile->tables.at[rows->table];
-    int64_t ts, cells[CELLS];
-    if (describe(rows, call, &ts, cells))
-        return sm_sink_overflow(sink);
-    for (size_t i = 0; i < SM_COUNT(late); i++)
-        SM_TRY(sm_events_set(table, SM_EVENT_COMMON + late[i], call->row, cells[late[i]]));
-    return SM_OK;
+    if (sink->rows_are_final)
+        return sm_sink_sample(sink, rows->type, &event, values);
+    return call->is_pending ? sm_sink_begin_sample(sink, rows->type, &event, values, &call->row)
+                            : sm_sink_end_sample(sink, rows->type, &event, values, DEPTH, call->row);
 }
 
 static sm_status finish_row(const sm_xdebug_rows *rows, sm_sink *sink, sm_xdebug_call_row *call,
@@ -76,7 +73,7 @@ static sm_status finish_row(const sm_xdebug_rows *rows, sm_sink *sink, sm_xdebug
     call->is_pending = false;
     if (!call->has_exit)
         call->exit = now;
-    return sink->rows_are_final ? add_row(rows, sink, call) : amend_row(rows, sink, call);
+    return report(rows, sink, call);
 }
 
 sm_status sm_xdebug_rows_enter(sm_xdebug_rows *rows, sm_sink *sink, const sm_xdebug_calls *calls,
@@ -93,8 +90,7 @@ sm_status sm_xdebug_rows_enter(sm_xdebug_rows *rows, sm_sink *sink, const sm_xde
                                  .stack = stack,
                                  .depth = parent->is_pending ? parent->depth + 1 : 0,
                                  .is_pending = true};
-    /* A row that is kept takes its place at once, since many calls can start in one microsecond. */
-    return sink->rows_are_final ? SM_OK : add_row(rows, sink, call);
+    return sink->rows_are_final ? SM_OK : report(rows, sink, call);
 }
 
 sm_status sm_xdebug_rows_flush(sm_xdebug_rows *rows, sm_sink *sink, sm_xdebug_moment now)

@@ -1,4 +1,4 @@
-/* The table `calls` of a trace.
+/* Reporting each call of a trace, for a question that needs more than sums.
  *
  * A call can be charged after its exit, while a Fiber that it began is ending. Its row is therefore finished
  * only when its place among the open calls is used again, or when the run ends. */
@@ -7,7 +7,7 @@
 
 #include "read/formats/xdebug/calls.h"
 #include "read/formats/xdebug/nodes.h"
-#include "read/sink_events.h"
+#include "read/sink_samples.h"
 
 typedef struct sm_xdebug_moment {
     int64_t time_us, memory_bytes;
@@ -23,14 +23,13 @@ typedef struct sm_xdebug_call_row {
 } sm_xdebug_call_row;
 
 typedef struct sm_xdebug_rows {
-    uint32_t table;
+    sm_sample_type *type;
     bool has_exits;
     SM_VEC(sm_xdebug_call_row) calls; /* by place among the open calls */
 } sm_xdebug_rows;
 
-/* Declares the table. A trace without the metric of time has no exits either. */
-sm_status sm_xdebug_rows_init(sm_xdebug_rows *rows, sm_sink *sink,
-                              const sm_metric_id metrics[SM_XDEBUG_METRICS]);
+/* Declares the metrics and the table. Without exits there is no time. */
+sm_status sm_xdebug_rows_init(sm_xdebug_rows *rows, sm_sink *sink, bool has_exits);
 
 /* Begins the row of the current call, which has just been entered. */
 sm_status sm_xdebug_rows_enter(sm_xdebug_rows *rows, sm_sink *sink, const sm_xdebug_calls *calls,

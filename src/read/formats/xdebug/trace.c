@@ -5,7 +5,7 @@
  * comes two levels below its caller, a trace can begin at any level, and a Fiber's function starts again
  * at level 2, straight after `Fiber->start`. Appended runs are summed. */
 #include "read/common/lines.h"
-#include "read/format.h"
+#include "read/formats/xdebug/fibers.h"
 #include "read/formats/xdebug/rows.h"
 
 static const sm_damage_kind lost_entry = {
@@ -18,7 +18,7 @@ typedef struct reader {
     sm_xdebug_moment now; /* at the last record */
     sm_xdebug_calls calls;
     bool is_human;
-    sm_metric_id metrics[SM_XDEBUG_METRICS];
+    sm_xdebug_fibers fibers; /* of the human-readable form */
     sm_xdebug_tree tree;
     sm_xdebug_rows rows;
     bool has_rows;
@@ -37,6 +37,7 @@ static sm_status end_run(reader *r, sm_sink *sink)
     r->in_run = r->has_entry = false;
     SM_TRY(sm_xdebug_rows_flush(&r->rows, sink, r->now));
     SM_TRY(sm_xdebug_calls_reset(&r->calls));
+    r->fibers.resumers.count = r->fibers.suspended.count = 0;
     return sink->options->runs ? sm_xdebug_tree_end_run(&r->tree, sink) : SM_OK;
 }
 
@@ -54,14 +55,15 @@ static sm_status begin_run(reader *r, sm_sink *sink)
 /* Returns whether a sum overflowed. */
 static inline bool charge(reader *r, const sm_xdebug_record *record, bool has_rows)
 {
+    sm_xdebug_moment change = {record->time_us - r->now.time_us, record->memory_bytes - r->now.memory_bytes};
+    r->now = (sm_xdebug_moment){record->time_us, record->memory_bytes};
+    if (has_rows)
+        return sm_xdebug_rows_charge(&r->rows, r->calls.current, change);
     uint32_t node = r->calls.at[r->calls.current].node;
     int64_t *sums = r->tree.sums.at[node].of;
-    sm_xdebug_moment change = {record->time_us - r->now.time_us, record->memory_bytes - r->now.memory_bytes};
     bool overflowed = __builtin_add_overflow(sums[SM_XDEBUG_TIME], change.time_us, &sums[SM_XDEBUG_TIME]);
     overflowed |=
         __builtin_add_overflow(sums[SM_XDEBUG_MEMORY], change.memory_bytes, &sums[SM_XDEBUG_MEMORY]);
-    overflowed |= has_rows && sm_xdebug_rows_charge(&r->rows, r->calls.current, change);
-    r->now = (sm_xdebug_moment){record->time_us, record->memory_bytes};
     return overflowed && node;
 }
 
@@ -69,14 +71,10 @@ static void climb(reader *r, const sm_profile *profile, uint32_t level)
 {
     sm_xdebug_calls *calls = &r->calls;
     sm_string_id name = r->tree.sites.at[r->tree.nodes.at[calls->at[calls->current].node].site].name;
-    if (!r->is_human && sm_slice_is(sm_profile_text(profile, name), "Fiber->start"))
+    if (sm_slice_is(sm_profile_text(profile, name), "Fiber->start"))
         return;
-    while (calls->current && calls->at[calls->current].level >= level) {
-        if (r->is_human)
-            sm_xdebug_calls_leave(calls, 0);
-        else
-            sm_xdebug_calls_switch(calls, calls->at[calls->current].parent);
-    }
+    while (calls->current && calls->at[calls->current].level >= level)
+        sm_xdebug_calls_switch(calls, calls->at[calls->current].parent);
 }
 
 static sm_status add_node(reader *r, sm_sink *sink, const sm_xdebug_lexer *lexer,
@@ -95,7 +93,10 @@ static sm_status add_node(reader *r, sm_sink *sink, const sm_xdebug_lexer *lexer
 __attribute__((always_inline)) static inline sm_status enter(reader *r, sm_sink *sink, sm_xdebug_lexer *lexer,
                                                              const sm_xdebug_record *record, bool has_rows)
 {
-    if (SM_UNLIKELY(r->calls.at[r->calls.current].level >= record->level))
+    uint32_t number = record->number;
+    if (SM_UNLIKELY(r->is_human))
+        SM_TRY(sm_xdebug_fibers_find_caller(&r->fibers, &r->calls, record, &number));
+    else if (SM_UNLIKELY(r->calls.at[r->calls.current].level >= record->level))
         climb(r, sink->profile, record->level);
     uint32_t *site = &lexer->sites.meanings.at[record->word];
     if (SM_UNLIKELY(!*site))
@@ -110,6 +111,11 @@ __attribute__((always_inline)) static inline sm_status enter(reader *r, sm_sink 
     if (SM_UNLIKELY(node >= r->tree.sums.count))
         SM_TRY(add_node(r, sink, lexer, record, node));
 
+    if (has_rows) {
+        SM_TRY(sm_xdebug_calls_enter(&r->calls, number, record->level, node));
+        return sm_xdebug_rows_enter(&r->rows, sink, &r->calls, &r->tree.sites.at[*site],
+                                    r->tree.placed.at[node].stack, r->now);
+    }
     /* A call counts as a leaf until it makes one. */
     sm_xdebug_sums *sums = r->tree.sums.at;
     sums[parent->node].of[SM_XDEBUG_LEAF_CALLS] -= !parent->has_called;
@@ -117,10 +123,7 @@ __attribute__((always_inline)) static inline sm_status enter(reader *r, sm_sink 
     if (SM_UNLIKELY(!sums[node].of[SM_XDEBUG_CALLS]++) && sink->options->runs)
         SM_TRY(SM_VEC_PUSH(&r->tree.called, node));
     sums[node].of[SM_XDEBUG_LEAF_CALLS]++;
-    SM_TRY(sm_xdebug_calls_enter(&r->calls, record->number, record->level, node));
-    return has_rows ? sm_xdebug_rows_enter(&r->rows, sink, &r->calls, &r->tree.sites.at[*site],
-                                           r->tree.placed.at[node].stack, r->now)
-                    : SM_OK;
+    return sm_xdebug_calls_enter(&r->calls, number, record->level, node);
 }
 
 static inline sm_status leave(reader *r, sm_sink *sink, uint32_t number, bool has_rows)
@@ -223,22 +226,10 @@ static sm_status describe(sm_sink *sink, sm_slice head)
 static sm_status start(void *state, sm_sink *sink, sm_slice head)
 {
     reader *r = state;
-    sm_metric_id *metrics = r->metrics;
-    metrics[SM_XDEBUG_TIME] = SM_NO_METRIC;
-    if (!r->is_human)
-        SM_TRY(
-            sm_sink_metric(sink, SM_SLICE("time"), SM_SLICE("us"), SM_ROLE_TIME, &metrics[SM_XDEBUG_TIME]));
-    SM_TRY(
-        sm_sink_metric(sink, SM_SLICE("calls"), SM_SLICE("count"), SM_ROLE_CALLS, &metrics[SM_XDEBUG_CALLS]));
-    SM_TRY(
-        sm_sink_metric(sink, SM_SLICE("leaf_calls"), SM_SLICE("count"), 0, &metrics[SM_XDEBUG_LEAF_CALLS]));
-    SM_TRY(sm_sink_metric(sink, SM_SLICE("memory"), SM_SLICE("bytes"), SM_ROLE_MEMORY,
-                          &metrics[SM_XDEBUG_MEMORY]));
     SM_TRY(sm_xdebug_tree_init(&r->tree));
     SM_TRY(sm_xdebug_calls_reset(&r->calls));
     r->has_rows = sink->options->events >= SM_EVENTS_FILTER;
-    if (sink->options->events)
-        SM_TRY(sm_xdebug_rows_init(&r->rows, sink, metrics));
+    SM_TRY(sm_xdebug_rows_init(&r->rows, sink, !r->is_human));
     return describe(sink, head);
 }
 
@@ -248,7 +239,7 @@ static sm_status start_human(void *state, sm_sink *sink, sm_slice head)
     r->is_human = true;
     SM_TRY(start(r, sink, head));
     /* Without exits, what a caller does after a call returns is charged to that call. */
-    sink->profile->metrics.at[r->metrics[SM_XDEBUG_MEMORY].row].estimated = true;
+    sink->profile->metrics.at[SM_XDEBUG_MEMORY - 1].estimated = true;
     return sm_profile_string(
         sink->profile,
         SM_SLICE("A human-readable trace does not record when calls end, so it has no time. "
@@ -270,10 +261,14 @@ static sm_status finish(void *state, sm_sink *sink)
         SM_TRY(sm_sink_cut(sink));
         SM_TRY(end_run(r, sink));
     }
-    SM_TRY(sm_xdebug_tree_emit(&r->tree, sink, r->metrics));
+    if (r->fibers.has_guessed)
+        SM_TRY(sm_sink_note(sink, "fibers_inferred",
+                            "this form of trace does not say which Fiber runs, so some callers were "
+                            "inferred; xdebug.trace_format=1 has them exactly"));
+    SM_TRY(sm_xdebug_tree_emit(&r->tree, sink));
     if (sink->options->events == SM_EVENTS_COUNT)
-        sink->profile->tables.at[r->rows.table].dropped =
-            (uint64_t)sm_metric_total(sink->profile, r->metrics[SM_XDEBUG_CALLS]);
+        sink->profile->tables.at[r->rows.type->table].dropped =
+            (uint64_t)sm_metric_total(sink->profile, (sm_metric_id){SM_XDEBUG_CALLS - r->is_human});
     return r->has_rows ? sm_xdebug_rows_settle(&r->tree, sink) : SM_OK;
 }
 
@@ -282,25 +277,16 @@ static void reader_fini(void *state)
     reader *r = state;
     sm_xdebug_tree_fini(&r->tree);
     sm_xdebug_calls_fini(&r->calls);
+    sm_xdebug_fibers_fini(&r->fibers);
     SM_VEC_FINI(&r->rows.calls);
 }
 
-#define EITHER_FORM                                                                                     \
-    .name = "xdebug-trace", .detail = SM_DETAIL_LINES | SM_DETAIL_TIMES, .reader_size = sizeof(reader), \
-    .finish = finish, .reader_fini = reader_fini, .lexer_size = sizeof(sm_xdebug_lexer), .join = join,  \
-    .lexer_fini = sm_xdebug_lexer_fini
+#define EITHER_FORM                                                                         \
+    .name = "xdebug-trace", .kind = SM_STREAM, .detail = SM_DETAIL_LINES | SM_DETAIL_TIMES, \
+    .reader_size = sizeof(reader), .finish = finish, .reader_fini = reader_fini,            \
+    .lexer_size = sizeof(sm_xdebug_lexer), .join = join, .lexer_fini = sm_xdebug_lexer_fini
 
-static sm_evidence weigh_sm_xdebug_detect_computerised(sm_slice head)
-{
-    return sm_xdebug_detect_computerised(head) ? SM_YES : SM_NO;
-}
-
-const sm_format sm_format_xdebug_trace = {EITHER_FORM, .detect = weigh_sm_xdebug_detect_computerised,
+const sm_format sm_format_xdebug_trace = {EITHER_FORM, .detect = sm_xdebug_detect_computerised,
                                           .start = start, .lex = sm_xdebug_lex_computerised};
-static sm_evidence weigh_sm_xdebug_detect_human(sm_slice head)
-{
-    return sm_xdebug_detect_human(head) ? SM_YES : SM_NO;
-}
-
-const sm_format sm_format_xdebug_human = {EITHER_FORM, .detect = weigh_sm_xdebug_detect_human,
-                                          .start = start_human, .lex = sm_xdebug_lex_human};
+const sm_format sm_format_xdebug_human = {EITHER_FORM, .detect = sm_xdebug_detect_human, .start = start_human,
+                                          .lex = sm_xdebug_lex_human};
