@@ -96,3 +96,38 @@ def test_the_generator_reaches_the_hard_cases():
     text = "".join(generate_trace(random.Random(seed), FEATURES[-1].split("+")) for seed in range(12))
     for needle in ("Fiber->start", "Fiber->resume", "Fiber::suspend", "__destruct", "two\nlines", "\t10.0"):
         assert needle in text
+
+
+def human(*entries):
+    """A format 0 trace of (level, name, line, Fibers alive) entries."""
+    lines = [f"    0.0001 {400_000 + 16_432 * alive:10} {'  ' * level}-> {name}() /a.php:{line}\n"
+             for level, name, line, alive in [(1, "{main}", 0, 0), *entries]]
+    return "TRACE START [2026-01-05 09:00:00]\n" + "".join(lines) + "TRACE END\n"
+
+
+def test_a_human_trace_tells_fibers_apart_by_their_lines(run):
+    text = human((2, "Fiber->start", 50, 0), (2, "a", 50, 1), (3, "Fiber::suspend", 10, 1),
+                 (2, "Fiber->start", 51, 1), (2, "b", 51, 2), (3, "Fiber::suspend", 20, 2),
+                 (2, "Fiber->resume", 52, 2), (3, "in_b", 21, 2), (2, "Fiber->throw", 53, 1),
+                 (3, "in_a", 11, 1), (2, "after", 54, 0))
+    done = run("fold", "--strict", stdin=text, status=0)
+    assert [line for line in done.lines if "in_" in line or "after" in line] == [
+        "{main};Fiber->start;a;in_a 1", "{main};Fiber->start;b;in_b 1", "{main};after 1"]
+    assert "some callers were inferred" in done.stderr
+
+
+def test_a_human_trace_that_leaves_no_doubt_gets_no_note(run):
+    text = human((2, "Fiber->start", 50, 0), (2, "a", 50, 1), (3, "Fiber::suspend", 10, 1),
+                 (2, "Fiber->resume", 51, 1), (2, "after", 52, 0), (3, "leaf", 30, 0))
+    done = run("fold", stdin=text, status=0)
+    assert "{main};after;leaf 1" in done.lines and done.stderr == ""
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_human_trace_of_random_switches_keeps_every_call(run, tmp_path, seed):
+    rng = random.Random(seed)
+    names = ["f", "Fiber->start", "Fiber::suspend", "Fiber->resume"]
+    entries = [(rng.randrange(1, 6), rng.choice(names), rng.randrange(9), rng.randrange(3)) for _ in range(500)]
+    done = run_any_way(run, rng, tmp_path, human(*entries), "fold")
+    assert sum(int(line.split()[-1]) for line in done.lines) == 501
+    assert run("fold", "--where", "true", stdin=human(*entries)).raw == done.raw

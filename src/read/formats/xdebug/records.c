@@ -199,10 +199,10 @@ SM_SCAN_INLINE bool find_name(const char *start, const char *end, sm_slice *name
 
 static sm_slice with_call_site(sm_slice name, const char *line_end)
 {
-    sm_slice rest = sm_slice_between(name.at, line_end), last = name;
-    for (int column = 0; column < 5 && rest.at; column++)
-        last = next_column(&rest);
-    return sm_slice_between(name.at, sm_slice_end(last));
+    sm_scanner tabs = sm_scanner_start(sm_slice_between(name.at, line_end), '\t');
+    for (int column = 0; column < 4; column++)
+        sm_scanner_next(&tabs);
+    return sm_slice_between(name.at, sm_scanner_next(&tabs));
 }
 
 static bool wants_call_sites(const sm_read_options *options)
