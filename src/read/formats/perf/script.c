@@ -160,7 +160,8 @@ static sm_status read_frame(lexer *l, sm_perf_kind kind, sm_slice frame)
     if (s->opened_by == SM_PERF_BLANK && l->reader->shape.has_headers) {
         bool is_reported = s->is_orphaned;
         s->is_orphaned = true;
-        return is_reported ? SM_OK : report_damage(l, &sm_damage_stray_line);
+        bool is_frame = l->chains.sites.at[l->sink->place - 1];
+        return is_reported ? SM_OK : report_damage(l, is_frame ? &sm_damage_bad_line : &sm_damage_stray_line);
     }
     if (s->opened_by == SM_PERF_BLANK || s->opened_by == SM_PERF_FRAME) {
         sm_perf_header none = sm_perf_no_header();

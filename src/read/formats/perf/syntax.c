@@ -131,7 +131,8 @@ static bool is_page_size(sm_slice text)
 static sm_slice without_last_fields(sm_slice text)
 {
     static const char *const marks[] = {" ABI:", " ilen: ", " insn: ", "\t IPC: ", "\t\t"};
-    for (size_t i = 0; i < SM_COUNT(marks); i++) {
+    bool may_have_marks = !sm_slice_ends(text, ")") || memchr(text.at, '\t', text.size);
+    for (size_t i = 0; may_have_marks && i < SM_COUNT(marks); i++) {
         const char *mark = sm_slice_find(text, marks[i]);
         text = sm_slice_trim_end(mark ? sm_slice_between(text.at, mark) : text);
     }
