@@ -96,6 +96,12 @@ def test_cpu_units(table, written, metric, unit):
     assert (answer["unit"], answer["total"], answer["rows"][0]["self"]) == (unit, 430, 400)
 
 
+def test_columns_of_other_things_can_come_first(fold):
+    profile = processed(60)
+    shared = {"sourceLocationTable": {"other": ["a", True, {}]}, **profile.pop("shared")}
+    assert fold({"shared": shared, **profile}) == FOLDED
+
+
 def test_a_sample_without_a_stack_counts_in_no_function(table):
     answer = table("top", "--strict", stdin=json.dumps(processed(stack=[1, None, 1])))
     assert (answer["total"], sum(row["self"] for row in answer["rows"])) == (3, 2)

@@ -80,8 +80,8 @@ __attribute__((always_inline)) static inline bool sm_proto_varint(sm_proto *prot
     return sm_proto_stop(proto, proto->at, SM_PROTO_PAST_END);
 }
 
-/* False at the end and at a fault. If the fault is a length past the end, `field` still tells that length. */
-__attribute__((always_inline)) static inline bool sm_proto_next(sm_proto *proto, sm_proto_field *field)
+/* For sm_proto_next(). */
+static inline bool sm_proto_next_in_full(sm_proto *proto, sm_proto_field *field)
 {
     const char *start = proto->at;
     uint64_t tag;
@@ -104,6 +104,56 @@ __attribute__((always_inline)) static inline bool sm_proto_next(sm_proto *proto,
     if (type != 2)
         memcpy(&field->value, proto->at, size); /* both supported processors are little-endian */
     proto->at += size;
+    return true;
+}
+
+/* The cursor goes by value so that the caller's can stay in registers. */
+__attribute__((noinline, unused)) static sm_proto sm_proto_next_rare(sm_proto proto, sm_proto_field *field)
+{
+    sm_proto_next_in_full(&proto, field);
+    return proto;
+}
+
+/* A varint of up to 9 bytes, which cannot be too long. Returns its end, or NULL. */
+__attribute__((always_inline)) static inline const char *
+sm_proto_short_varint(const char *at, const char *end, uint64_t *value)
+{
+    uint64_t sum = 0;
+#pragma GCC unroll 9
+    for (int i = 0; i < 9; i++) {
+        if (SM_UNLIKELY(at + i == end))
+            return NULL;
+        uint64_t byte = (unsigned char)at[i];
+        sum += (byte & 0x7f) << 7 * i;
+        if (byte < 0x80) {
+            *value = sum;
+            return at + i + 1;
+        }
+    }
+    return NULL;
+}
+
+/* False at the end and at a fault. If the fault is a length past the end, `field` still tells that length.
+ * Sound varints and lengths take a short cut (benchmark: top-perfetto). */
+__attribute__((always_inline)) static inline bool sm_proto_next(sm_proto *proto, sm_proto_field *field)
+{
+    const char *at = proto->at, *end = proto->end;
+    *field = (sm_proto_field){0};
+    if (at == end)
+        return false;
+    uint32_t tag = (unsigned char)*at++;
+    if (tag >= 0x80)
+        tag = at < end && (unsigned char)*at < 0x80 ? tag - 0x80 + ((uint32_t)*at++ << 7) : 0;
+    uint64_t value;
+    const char *after = tag >= 8 && !(tag & 5) ? sm_proto_short_varint(at, end, &value) : NULL;
+    if (SM_UNLIKELY(!after || (tag & 2 && value > (uint64_t)(end - after)))) {
+        sm_proto_field rare;
+        *proto = sm_proto_next_rare((sm_proto){proto->at, end, SM_PROTO_FINE}, &rare);
+        *field = rare;
+        return !proto->fault;
+    }
+    *field = (sm_proto_field){tag, value, tag & 2 ? after : at};
+    proto->at = tag & 2 ? after + value : after;
     return true;
 }
 

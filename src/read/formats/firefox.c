@@ -90,7 +90,7 @@ static const sm_json_rule rules[] = {{SM_JSON_TOP, NULL, SM_JSON_OBJECT, PROCESS
                                      {TABLE, "length", SM_JSON_NUMBER, LENGTH},
                                      {TABLE, "weightType", SM_JSON_STRING, MEMBER},
                                      {TABLE, NULL, SM_JSON_ARRAY | SM_JSON_OR_SKIP, COLUMN},
-                                     {COLUMN, NULL, SM_JSON_NUMBER | SM_JSON_NULL | SM_JSON_INTEGERS, ITEM},
+                                     {COLUMN, NULL, SM_JSON_ANY | SM_JSON_INTEGERS, ITEM},
                                      {SCHEMA, NULL, SM_JSON_NUMBER, POSITION},
                                      {ROWS, NULL, SM_JSON_ARRAY | SM_JSON_OR_SKIP, ROW},
                                      {ROW, NULL, SCALAR, CELL},
@@ -589,6 +589,8 @@ static sm_status handle(void *context, const sm_json_event *event)
             sm_json_parser_skip(r->parser);
         break;
     case ITEM:
+        if (!(event->type & (SM_JSON_NUMBER | SM_JSON_NULL | SM_JSON_INTEGERS)))
+            return sm_sink_fail(r->json.sink, SM_ERR_FORMAT, "expected a number in %s", r->table.at);
         for (size_t i = 0; event->type == SM_JSON_INTEGERS && i < event->integer_count; i++)
             SM_TRY(SM_VEC_PUSH(&p->columns[r->column],
                                event->integers[i].value * (r->column > CPU ? 1 : MILLION)));

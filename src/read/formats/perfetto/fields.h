@@ -1,58 +1,9 @@
-/* Taking a trace's messages apart. Most are a few small numbers, and nearly all reading time goes here. */
+/* Taking a trace's messages apart. Most are a few small numbers. */
 #ifndef SM_READ_FORMATS_PERFETTO_FIELDS_H
 #define SM_READ_FORMATS_PERFETTO_FIELDS_H
 
 #include "codec/proto/reader.h"
 #include "model/cells.h"
-
-/* A varint of up to 9 bytes, which cannot be too long. Returns its end, or NULL. */
-__attribute__((always_inline)) static inline const char *
-sm_perfetto_short_varint(const char *at, const char *end, uint64_t *value)
-{
-    uint64_t sum = 0;
-#pragma GCC unroll 9
-    for (int i = 0; i < 9; i++) {
-        if (SM_UNLIKELY(at + i == end))
-            return NULL;
-        uint64_t byte = (unsigned char)at[i];
-        sum += (byte & 0x7f) << 7 * i;
-        if (byte < 0x80) {
-            *value = sum;
-            return at + i + 1;
-        }
-    }
-    return NULL;
-}
-
-/* sm_proto_next(), out of line. The cursor goes by value so that the caller's can stay in registers. */
-__attribute__((noinline, unused)) static sm_proto sm_perfetto_rare_field(sm_proto message,
-                                                                         sm_proto_field *field)
-{
-    sm_proto_next(&message, field);
-    return message;
-}
-
-/* Like sm_proto_next(), with a short cut for sound varints and lengths (benchmark: top-perfetto). */
-__attribute__((always_inline)) static inline bool sm_perfetto_field(sm_proto *message, sm_proto_field *field)
-{
-    const char *at = message->at, *end = message->end;
-    if (at == end)
-        return false;
-    uint32_t tag = (unsigned char)*at++;
-    if (tag >= 0x80)
-        tag = at < end && (unsigned char)*at < 0x80 ? tag - 0x80 + ((uint32_t)*at++ << 7) : 0;
-    uint64_t value;
-    const char *after = tag >= 8 && !(tag & 5) ? sm_perfetto_short_varint(at, end, &value) : NULL;
-    if (SM_UNLIKELY(!after || (tag & 2 && value > (uint64_t)(end - after)))) {
-        sm_proto_field rare;
-        *message = sm_perfetto_rare_field(*message, &rare);
-        *field = rare;
-        return !message->fault;
-    }
-    *field = (sm_proto_field){tag, value, tag & 2 ? after : at};
-    message->at = tag & 2 ? after + value : after;
-    return true;
-}
 
 /* The fields of a small message, by number. Those that are absent are 0 or empty; of a repeated one the last
  * is kept. */
@@ -70,7 +21,7 @@ __attribute__((always_inline)) static inline sm_proto sm_perfetto_split(sm_slice
 {
     uint32_t present = 0;
     sm_proto message = record->all = sm_proto_of(bytes);
-    for (sm_proto_field field; sm_perfetto_field(&message, &field);) {
+    for (sm_proto_field field; sm_proto_next(&message, &field);) {
         unsigned number = field.tag >> 3;
         if (number >= SM_PERFETTO_RECORD_FIELDS)
             continue;
@@ -109,7 +60,7 @@ static inline sm_slice sm_perfetto_bytes(const sm_perfetto_record *record, unsig
 /* Steps through the values of a repeated message or string. */
 static inline bool sm_perfetto_next(sm_proto *message, unsigned number, sm_slice *bytes)
 {
-    for (sm_proto_field field; sm_perfetto_field(message, &field);) {
+    for (sm_proto_field field; sm_proto_next(message, &field);) {
         if (field.tag == SM_PROTO_BYTES(number)) {
             *bytes = sm_proto_bytes(&field);
             return true;
@@ -128,7 +79,7 @@ __attribute__((always_inline)) static inline bool sm_perfetto_next_number(sm_per
 {
     while (numbers->run.at == numbers->run.end) {
         sm_proto_field field;
-        if (!sm_perfetto_field(&numbers->message, &field))
+        if (!sm_proto_next(&numbers->message, &field))
             return false;
         *value = field.value;
         if (field.tag == SM_PROTO_VARINT(number))

@@ -129,7 +129,7 @@ static sm_status commit(sm_perfetto *r, sm_perfetto_sequence *s)
     r->waiting_count -= d->waiting.count;
     SM_VEC_FINI(&d->waiting);
     d->is_open = false;
-    sm_perfetto_forget(&d->defined);
+    sm_perfetto_forget(d->defined);
     return SM_OK;
 }
 
@@ -214,7 +214,7 @@ void sm_perfetto_dumps_free(dumps *d)
     if (!d)
         return;
     SM_VEC_FINI(&d->waiting);
-    sm_perfetto_forget(&d->defined);
+    sm_perfetto_store_free(d->defined);
     SM_DICT_FINI(&d->sites);
     SM_VEC_FINI(&d->totals_of_site);
     free(d);

@@ -5,7 +5,7 @@ static sm_status define(sm_perfetto *r, sm_perfetto_store **store, sm_perfetto_k
 {
     sm_proto fields = sm_proto_of(message);
     sm_proto_field id = {0};
-    while (sm_perfetto_field(&fields, &id) && id.tag != SM_PROTO_VARINT(1))
+    while (sm_proto_next(&fields, &id) && id.tag != SM_PROTO_VARINT(1))
         continue;
     SM_TRY(sm_perfetto_check(r, fields));
     if (id.tag != SM_PROTO_VARINT(1) || sm_perfetto_find(*store, kind, id.value))
@@ -26,7 +26,7 @@ sm_status sm_perfetto_define(sm_perfetto *r, sm_perfetto_store **store, sm_slice
                              size_t count)
 {
     sm_proto message = sm_proto_of(bytes);
-    for (sm_proto_field field; sm_perfetto_field(&message, &field);) {
+    for (sm_proto_field field; sm_proto_next(&message, &field);) {
         unsigned number = field.tag >> 3;
         if (number < count && kinds[number] && field.tag == SM_PROTO_BYTES(number))
             SM_TRY(define(r, store, kinds[number], sm_proto_bytes(&field)));
@@ -34,15 +34,29 @@ sm_status sm_perfetto_define(sm_perfetto *r, sm_perfetto_store **store, sm_slice
     return sm_perfetto_check(r, message);
 }
 
-void sm_perfetto_forget(sm_perfetto_store **store)
+/* Keeps the memory, unless wiping it would cost more than filling it did. */
+void sm_perfetto_forget(sm_perfetto_store *store)
 {
-    if (!*store)
+    for (size_t kind = 0; store && store->entries.count && kind < SM_PERFETTO_KINDS; kind++) {
+        sm_id_map *ids = &store->ids[kind];
+        if (ids->sparse.count || ids->dense.count > 8 * ids->count + 128)
+            sm_id_map_fini(ids);
+        else if (ids->count)
+            memset(ids->dense.at, 0, ids->dense.count * sizeof *ids->dense.at);
+        ids->count = 0;
+    }
+    if (store)
+        store->bytes.count = store->entries.count = 0;
+}
+
+void sm_perfetto_store_free(sm_perfetto_store *store)
+{
+    if (!store)
         return;
-    sm_buffer_fini(&(*store)->bytes);
-    SM_VEC_FINI(&(*store)->entries);
-    SM_VEC_FINI(&(*store)->counted);
+    sm_buffer_fini(&store->bytes);
+    SM_VEC_FINI(&store->entries);
+    SM_VEC_FINI(&store->counted);
     for (size_t kind = 0; kind < SM_PERFETTO_KINDS; kind++)
-        sm_id_map_fini(&(*store)->ids[kind]);
-    free(*store);
-    *store = NULL;
+        sm_id_map_fini(&store->ids[kind]);
+    free(store);
 }

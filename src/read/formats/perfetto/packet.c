@@ -7,7 +7,6 @@
 enum { TIMESTAMP = 8, SEQUENCE_ID = 10, SEQUENCE_FLAGS = 13, STATE_CLEARED = 41, PREVIOUS_DROPPED };
 /* Packets past the first limit are left to the reader. A short series seldom spans a clock snapshot. */
 enum { MAX_PACKETS = 1 << 15, MAX_SERIES = 512, SHAPE_BYTES = 128, SHAPE_BITS = 8 };
-#define HIGH_BITS 0x8080808080808080U
 
 typedef struct sm_perfetto_shape {
     char bytes[SHAPE_BYTES], fixed[SHAPE_BYTES]; /* a packet, and its bits that all of this shape share */
@@ -20,7 +19,7 @@ sm_proto sm_perfetto_decode_packet(sm_slice whole, sm_slice fields, sm_perfetto_
 {
     *p = (sm_perfetto_packet){.whole = whole, .fields = fields};
     sm_proto message = sm_proto_of(fields);
-    for (sm_proto_field field; sm_perfetto_field(&message, &field);) {
+    for (sm_proto_field field; sm_proto_next(&message, &field);) {
         if (field.tag == SM_PROTO_BYTES(SM_PERFETTO_DEFAULTS) ||
             field.tag == SM_PROTO_BYTES(SM_PERFETTO_INTERNED_DATA)) {
             p->has_definitions = true;
@@ -104,7 +103,7 @@ static inline shape *slot_of(shape *shapes, const char *at)
     uint64_t key = (unsigned char)at[1];
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; i++)
-        key ^= (word_at(at + 8 * i) & HIGH_BITS) >> i;
+        key ^= (word_at(at + 8 * i) & SM_PERFETTO_HIGH_BITS) >> i;
     return &shapes[key * 0x9e3779b97f4a7c15U >> (64 - SHAPE_BITS)];
 }
 
@@ -116,16 +115,6 @@ static inline bool has_shape(const shape *s, const char *at)
                    ((word_at(at + i + 8) ^ word_at(s->bytes + i + 8)) & word_at(s->fixed + i + 8));
     }
     return !differs;
-}
-
-/* A varint's first eight bytes, without a branch. */
-static inline uint64_t number_at(const char *at)
-{
-    uint64_t word = word_at(at), ends = ~word & HIGH_BITS;
-    word &= (ends ^ (ends - 1)) & ~HIGH_BITS;
-    word = (word & 0x007f007f007f007fU) | (word & 0x7f007f007f007f00U) >> 1;
-    word = (word & 0x00003fff00003fffU) | (word & 0x3fff00003fff0000U) >> 2;
-    return (word & 0xfffffff) | (word >> 32) << 28;
 }
 
 static inline bool is_of_series(const sm_perfetto_packet *a, const sm_perfetto_packet *b)
@@ -145,11 +134,10 @@ static sm_status add_series(sm_perfetto_chunk *chunk, const shape *s, const char
     uint32_t count = 0;
     do {
         if (s->is_in_scope) {
-            const char *time = at + s->starts[0];
-            uint64_t timestamp = number_at(time) | (s->sizes[0] > 8 ? (uint64_t)time[8] << 56 : 0);
+            uint64_t timestamp = sm_perfetto_varint_at(at + s->starts[0]);
             least = timestamp < least ? timestamp : least;
             greatest = timestamp > greatest ? timestamp : greatest;
-            samples[count].callstack_id = (uint32_t)number_at(at + s->starts[SM_PERF_CALLSTACK]);
+            samples[count].callstack_id = (uint32_t)sm_perfetto_varint_at(at + s->starts[SM_PERF_CALLSTACK]);
             samples[count].offset = (uint32_t)(at - start);
             memcpy(samples[count++].starts, s->starts, sizeof samples->starts);
         }
@@ -183,7 +171,7 @@ sm_status sm_perfetto_decode_chunk(void *state, sm_slice bytes)
         sm_proto_field field;
         if (has_shape(s, at)) {
             SM_TRY(add_series(chunk, s, &at, limit));
-        } else if (*at == SM_PERFETTO_PACKET_TAG && sm_perfetto_field(&rest, &field) &&
+        } else if (*at == SM_PERFETTO_PACKET_TAG && sm_proto_next(&rest, &field) &&
                    (rest.at == end || *rest.at == SM_PERFETTO_PACKET_TAG)) {
             /* The guess is that a sound message, which another packet's tag follows, is a packet. */
             sm_perfetto_packet packet;

@@ -49,6 +49,20 @@ typedef struct sm_perfetto_chunk {
     struct sm_perfetto_shape *shapes;
 } sm_perfetto_chunk;
 
+#define SM_PERFETTO_HIGH_BITS 0x8080808080808080U
+
+/* A number of a series, which has at most nine bytes. That many can be read. */
+static inline uint64_t sm_perfetto_varint_at(const char *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    uint64_t ends = ~word & SM_PERFETTO_HIGH_BITS, top = ends ? 0 : (uint64_t)at[8] << 56;
+    word &= (ends ^ (ends - 1)) & ~SM_PERFETTO_HIGH_BITS;
+    word = (word & 0x007f007f007f007fU) | (word & 0x7f007f007f007f00U) >> 1;
+    word = (word & 0x00003fff00003fffU) | (word & 0x3fff00003fff0000U) >> 2;
+    return (word & 0xfffffff) | (word >> 32) << 28 | top;
+}
+
 /* Returns the cursor in `fields`, which tells of any fault. */
 sm_proto sm_perfetto_decode_packet(sm_slice whole, sm_slice fields, sm_perfetto_packet *packet);
 

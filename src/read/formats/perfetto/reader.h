@@ -119,6 +119,9 @@ typedef struct sm_perfetto {
     SM_DICT(sm_perfetto_counter) counters;
     SM_VEC(sm_sample_type *) type_of_counter;
     bool has_weight;
+    sm_buffer descriptor; /* the last that a StackSample gave, and what it said */
+    sm_perfetto_counter described;
+    uint32_t last_counter;
     sm_sample_type *heap_type;
     size_t waiting_count; /* heap samples of all open dumps */
     sm_perfetto_names names;
@@ -171,7 +174,8 @@ sm_status sm_perfetto_end_sequences(sm_perfetto *r);
  * kind of each field of `bytes` that is such a message, and otherwise 0. */
 sm_status sm_perfetto_define(sm_perfetto *r, sm_perfetto_store **store, sm_slice bytes, const uint8_t *kinds,
                              size_t count);
-void sm_perfetto_forget(sm_perfetto_store **store);
+void sm_perfetto_forget(sm_perfetto_store *store);
+void sm_perfetto_store_free(sm_perfetto_store *store);
 
 /* NULL if the id is not defined. Valid until the next definition. */
 __attribute__((always_inline)) static inline sm_perfetto_entry *

@@ -44,9 +44,11 @@ static sm_status declare_weight(sm_perfetto *r, sm_sample_type *type, sm_slice n
 /* A sample's values are its processor, 1, and its weight if the counter has a unit. */
 static sm_status find_type(sm_perfetto *r, sm_perfetto_counter counter, const sm_sample_type **found)
 {
-    uint32_t row;
+    uint32_t row = r->last_counter;
     counter.multiplier = 0;
-    SM_TRY(SM_DICT_INTERN(&r->counters, &counter, &row));
+    if (!r->counters.count || memcmp(&r->counters.at[row], &counter, sizeof counter) != 0)
+        SM_TRY(SM_DICT_INTERN(&r->counters, &counter, &row));
+    r->last_counter = row;
     if (row == r->type_of_counter.count) {
         sm_sample_type *type;
         sm_slice name = sm_profile_text(r->sink->profile, counter.name);
@@ -164,6 +166,11 @@ static sm_status read_timebase(sm_perfetto *r, sm_slice bytes, sm_string_id *nam
 
 static sm_status read_counter(sm_perfetto *r, sm_slice bytes, sm_perfetto_counter *counter)
 {
+    /* Chrome repeats it in every sample. */
+    if (r->described.unit.row && sm_slice_equal(bytes, sm_buffer_slice(&r->descriptor))) {
+        *counter = r->described;
+        return SM_OK;
+    }
     sm_perfetto_record record;
     SM_TRY(sm_perfetto_parse(r, bytes, &record));
     counter->multiplier = sm_perfetto_number(&record, COUNTER_MULTIPLIER);
@@ -172,7 +179,11 @@ static sm_status read_counter(sm_perfetto *r, sm_slice bytes, sm_perfetto_counte
     if (known || !unit.size)
         unit = sm_slice_of(known == UNIT_NS ? "ns" : known == UNIT_BYTES ? "bytes" : "count");
     SM_TRY(sm_profile_string(r->sink->profile, unit, &counter->unit));
-    return sm_perfetto_string(r, &record, COUNTER_NAME, &counter->name);
+    SM_TRY(sm_perfetto_string(r, &record, COUNTER_NAME, &counter->name));
+    r->described = *counter;
+    r->descriptor.count = 0;
+    sm_buffer_add(&r->descriptor, bytes);
+    return r->descriptor.status;
 }
 
 sm_status sm_perfetto_read_sample_defaults(sm_perfetto *r, sm_perfetto_sequence *s, sm_slice perf,
@@ -251,10 +262,10 @@ static sm_status take_from_series(sm_perfetto *r, sm_perfetto_sequence *s, const
     sm_stack_id stack;
     SM_TRY(find_perf_type(r, s));
     SM_TRY(sm_perfetto_stack(r, s->interned, NULL, sample->callstack_id, &stack));
-    uint64_t numbers[SM_PERF_CALLSTACK] = {0};
+    uint64_t numbers[SM_PERF_CALLSTACK];
 #pragma GCC unroll 4
     for (size_t i = 0; i < SM_PERF_CALLSTACK; i++)
-        sm_perfetto_short_varint(packet + sample->starts[i], sm_slice_end(series->whole), &numbers[i]);
+        numbers[i] = sm_perfetto_varint_at(packet + sample->starts[i]);
     sm_perfetto_time time =
         sm_perfetto_packet_time(r, s, series->clock ? series->clock : s->default_clock, numbers[0]);
     sm_perfetto_origin origin = {

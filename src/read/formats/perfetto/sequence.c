@@ -32,7 +32,7 @@ static sm_status clear(sm_perfetto *r, sm_perfetto_sequence *s)
 {
     SM_TRY(sm_perfetto_report_counted(r, s));
     SM_TRY(sm_perfetto_end_dumps(r, s));
-    sm_perfetto_forget(&s->interned);
+    sm_perfetto_forget(s->interned);
     s->valid_before_era = r->era + 1;
     s->default_clock = 0;
     s->default_counter = (sm_perfetto_counter){0};
@@ -74,7 +74,7 @@ static sm_status update_state(sm_perfetto *r, sm_perfetto_sequence *s, const sm_
     if (!p->has_definitions)
         return SM_OK;
     sm_proto message = sm_proto_of(p->fields);
-    for (sm_proto_field field; sm_perfetto_field(&message, &field);) {
+    for (sm_proto_field field; sm_proto_next(&message, &field);) {
         if (field.tag == SM_PROTO_BYTES(SM_PERFETTO_DEFAULTS))
             SM_TRY(read_defaults(r, s, sm_proto_bytes(&field)));
         else if (field.tag == SM_PROTO_BYTES(SM_PERFETTO_INTERNED_DATA) && r->era < s->valid_before_era)

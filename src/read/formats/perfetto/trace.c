@@ -82,7 +82,7 @@ sm_status sm_perfetto_read_packets(sm_perfetto *r, sm_slice *bytes)
 {
     for (sm_proto trace = sm_proto_of(*bytes); bytes->size; *bytes = sm_slice_between(trace.at, trace.end)) {
         sm_proto_field field = {0};
-        if (*trace.at != SM_PERFETTO_PACKET_TAG || !sm_perfetto_field(&trace, &field) ||
+        if (*trace.at != SM_PERFETTO_PACKET_TAG || !sm_proto_next(&trace, &field) ||
             field.value > MAX_PACKET_BYTES)
             return r->is_unpacking ? SM_OK : stop_at(r, *bytes, trace.fault, field);
         sm_perfetto_packet packet;
@@ -180,7 +180,7 @@ static void reader_fini(void *reader)
     for (size_t i = 0; i < r->sequences.count; i++) {
         sm_perfetto_clocks_fini(&r->sequences.at[i].clocks);
         sm_perfetto_dumps_free(r->sequences.at[i].dumps);
-        sm_perfetto_forget(&r->sequences.at[i].interned);
+        sm_perfetto_store_free(r->sequences.at[i].interned);
     }
     SM_VEC_FINI(&r->sequences);
     sm_id_map_fini(&r->sequence_rows);
@@ -201,6 +201,7 @@ static void reader_fini(void *reader)
     SM_VEC_FINI(&r->names.symbols);
     sm_pool_fini(&r->names.words);
     sm_id_map_fini(&r->names.clear_of_word);
+    sm_buffer_fini(&r->descriptor);
     sm_buffer_fini(&r->text);
 }
 
