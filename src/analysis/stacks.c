@@ -3,13 +3,15 @@
 
 #include <inttypes.h>
 
-enum { PREFETCH_ROWS = 16, MAX_WRITTEN = 2000000000 };
+#include "base/huge_pages.h"
+
+enum { PREFETCH_ROWS = 64, MAX_WRITTEN = 2000000000 };
 
 int64_t *sm_stacks_sum(const sm_profile *profile, sm_metric_id metric, sm_run_range runs, bool with_callees)
 {
     const sm_sums *samples = &profile->parts[SM_PART_SAMPLES];
     sm_row_range rows = sm_sums_of_runs(samples, runs.first, runs.last);
-    int64_t *sums = SM_NEW_ARRAY(int64_t, profile->stacks.count);
+    int64_t *sums = sm_huge_pages_offer(SM_NEW_ARRAY(int64_t, profile->stacks.count));
     for (uint32_t row = rows.begin; sums && row < rows.end; row++) {
         if (row + PREFETCH_ROWS < rows.end)
             __builtin_prefetch(&sums[samples->keys.at[row + PREFETCH_ROWS].stack.row]);
@@ -20,17 +22,26 @@ int64_t *sm_stacks_sum(const sm_profile *profile, sm_metric_id metric, sm_run_ra
     return sums;
 }
 
-/* A parent's row precedes its children's, so one backward pass is enough. */
+/* A parent's row precedes its children's, so one backward pass is enough. It is often the row just before,
+ * and then the cost is handed on without a trip through memory (benchmark: top-pprof). */
 void sm_stacks_accumulate(const sm_profile *profile, int64_t *costs)
 {
     const sm_stack *stacks = profile->stacks.at;
+    int64_t carried = 0;
     for (uint32_t row = profile->stacks.count; row-- > 1;) {
-        if (!costs[row])
+        int64_t cost = costs[row] + carried;
+        carried = 0;
+        if (!cost && !costs[row])
             continue;
         if (row > PREFETCH_ROWS)
             __builtin_prefetch(&costs[stacks[row - PREFETCH_ROWS].parent.row]);
-        costs[stacks[row].parent.row] += costs[row];
+        costs[row] = cost;
+        if (stacks[row].parent.row == row - 1)
+            carried = cost;
+        else
+            costs[stacks[row].parent.row] += cost;
     }
+    costs[0] += carried;
 }
 
 uint32_t *sm_stacks_depths(const sm_profile *profile)

@@ -14,15 +14,22 @@ sm_status sm_stack_order_build(sm_stack_order *order, const sm_profile *profile)
 {
     const sm_stack *stacks = profile->stacks.at;
     uint32_t count = profile->stacks.count, *ends = order->ends;
-    ends[0] = 1;
+    uint32_t carried = 0; /* from the row just after, which spares most children a trip through memory */
     for (uint32_t row = count; row-- > 1;) {
         if (row > SM_STACK_ORDER_AHEAD)
             __builtin_prefetch(&ends[stacks[row - SM_STACK_ORDER_AHEAD].parent.row]);
-        uint32_t *parent = &ends[stacks[row].parent.row];
-        if (ends[row])
-            *parent += ends[row] + !*parent;
+        uint32_t size = ends[row], parent = stacks[row].parent.row;
+        size += carried + (carried && !size);
+        carried = 0;
+        if (!size)
+            continue;
+        ends[row] = size;
+        if (parent == row - 1)
+            carried = size;
+        else
+            ends[parent] += size + !ends[parent];
     }
-    order->count = ends[0] - 1;
+    order->count = ends[0] - (ends[0] > 0) + carried;
     uint32_t *rows = order->rows =
         sm_huge_pages_offer(SM_NEW_ARRAY(uint32_t, order->count + SM_STACK_ORDER_AHEAD));
     if (!rows)

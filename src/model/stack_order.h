@@ -7,7 +7,7 @@
 
 #include "model/profile.h"
 
-enum { SM_STACK_ORDER_AHEAD = 32 };
+enum { SM_STACK_ORDER_AHEAD = 128 };
 
 typedef struct sm_stack_order {
     uint32_t *rows; /* by position: callers first, siblings by row, without the root; zeros follow */

@@ -107,7 +107,7 @@ static sm_status read_function(tables *t, const uint64_t *of)
 }
 
 /* `frame` has what the location's lines share. */
-static sm_status read_line(tables *t, sm_slice message, sm_frame frame, sm_pprof_location *location)
+static sm_status read_line(tables *t, sm_slice message, sm_frame frame, uint32_t *location)
 {
     sm_sink *sink = t->sink;
     sm_pprof_record line;
@@ -119,19 +119,21 @@ static sm_status read_line(tables *t, sm_slice message, sm_frame frame, sm_pprof
     known.function.module = sink->profile->mappings.at[frame.mapping.row].path;
     frame.line = position(line.of[SM_PPROF_LINE_NUMBER]);
     frame.column = position(line.of[SM_PPROF_LINE_COLUMN]);
-    frame.inlined = location->frame_count++ && (sink->options->lines || sink->options->addresses);
-    location->drop = known.is_dropped && !location->drop ? location->frame_count : location->drop;
+    frame.inlined = location[SM_PPROF_FRAME_COUNT] && (sink->options->lines || sink->options->addresses);
+    if (known.is_dropped && !location[SM_PPROF_DROP])
+        location[SM_PPROF_DROP] = location[SM_PPROF_FRAME_COUNT] + 1;
     sm_sink_source(sink)->detail |=
         (frame.line ? SM_DETAIL_LINES : 0) | (frame.address ? SM_DETAIL_ADDRESSES : 0);
     sm_frame_id id;
     SM_TRY(sm_sink_frame_in(sink, known.function, frame, &id));
-    return SM_VEC_PUSH(&t->reader->frames, id.row);
+    location[SM_PPROF_FRAMES + location[SM_PPROF_FRAME_COUNT]++] = id.row;
+    return SM_OK;
 }
 
 static sm_status read_location(tables *t, const uint64_t *of, sm_slice message)
 {
     sm_pprof_reader *r = t->reader;
-    SM_TRY(define(t, &r->location_rows, "location", of[SM_PPROF_ID], r->locations.count));
+    SM_TRY(define(t, &r->location_starts, "location", of[SM_PPROF_ID], r->locations.count));
     uint32_t mapping = sm_id_map_get(&t->mappings, of[SM_PPROF_LOCATION_MAPPING]);
     if (!mapping && of[SM_PPROF_LOCATION_MAPPING])
         SM_TRY(sm_sink_damage(t->sink, &missing_mapping));
@@ -144,10 +146,11 @@ static sm_status read_location(tables *t, const uint64_t *of, sm_slice message)
             SM_TRY(SM_VEC_PUSH(&t->lines, sm_proto_bytes(&field)));
     }
     SM_TRY(t->lines.count ? SM_OK : SM_VEC_PUSH(&t->lines, SM_SLICE("")));
-    sm_pprof_location location = {.first_frame = (uint32_t)r->frames.count};
+    size_t start = r->locations.count;
+    SM_TRY(SM_VEC_COVER(&r->locations, start + SM_PPROF_FRAMES + t->lines.count));
     while (t->lines.count)
-        SM_TRY(read_line(t, t->lines.at[--t->lines.count], frame, &location));
-    return SM_VEC_PUSH(&r->locations, location);
+        SM_TRY(read_line(t, t->lines.at[--t->lines.count], frame, r->locations.at + start));
+    return SM_OK;
 }
 
 static sm_status read_tables(tables *t)

@@ -126,9 +126,8 @@ static void reader_fini(void *state)
     SM_VEC_FINI(&r->samples);
     SM_VEC_FINI(&r->values);
     sm_pool_fini(&r->label_sets);
-    sm_id_map_fini(&r->location_rows);
+    sm_id_map_fini(&r->location_starts);
     SM_VEC_FINI(&r->locations);
-    SM_VEC_FINI(&r->frames);
 }
 
 const sm_format sm_format_pprof = {

@@ -14,11 +14,9 @@ typedef struct sm_pprof_field {
     uint32_t place;       /* of that in the file */
 } sm_pprof_field;
 
-/* Its frames are the real function and then those inlined into it. */
-typedef struct sm_pprof_location {
-    uint32_t first_frame, frame_count;
-    uint32_t drop; /* 0, or one more than the frames above its first function that drop_frames matches */
-} sm_pprof_location;
+/* A location is these words. Its frames are the real function and then those inlined into it. If drop_frames
+ * matches one, the second word is one more than the frames above the first such. */
+enum { SM_PPROF_FRAME_COUNT, SM_PPROF_DROP, SM_PPROF_FRAMES };
 
 /* Its ids and values start where those of the sample before end. */
 typedef struct sm_pprof_sample {
@@ -41,9 +39,8 @@ typedef struct sm_pprof_reader {
     sm_i64_vec values;
     sm_pool label_sets;
 
-    sm_id_map location_rows; /* plus one */
-    SM_VEC(sm_pprof_location) locations;
-    sm_u32_vec frames;
+    sm_u32_vec locations;
+    sm_id_map location_starts; /* in those, plus one */
 } sm_pprof_reader;
 
 /* Gives a field's value, and makes it the place that complaints name. */

@@ -2,11 +2,12 @@
  * still being unpacked, only the ids that differ from the sample before are kept. At the end, batches of
  * those become frames in parallel, and then stacks in order. Tuned on the benchmark top-pprof. */
 #include "base/scan.h"
+#include "model/bulk.h"
 #include "model/difference.h"
 #include "read/common/batches.h"
 #include "read/formats/pprof/reader.h"
 
-enum { BATCH_SAMPLES = 1024, PREFETCH_SAMPLES = 8, COPIED_FRAMES = 4 };
+enum { BATCH_SAMPLES = 1024, SHARING_SAMPLES = 128, PREFETCH_BYTES = 512, COPIED_FRAMES = 4 };
 
 /* How many bytes end both lists of ids, from the start of an id on; `*count` is the number of ids in them. */
 static size_t shared_callers(sm_slice a, sm_slice b, uint32_t *count)
@@ -34,7 +35,7 @@ sm_status sm_pprof_keep_sample(sm_pprof_reader *r, sm_slice message)
     r->last_ids = r->own_ids;
     r->own_ids = spare;
     r->own_ids.count = r->own_labels.count = 0;
-    r->last_ids.count *= r->samples.count % BATCH_SAMPLES != 0;
+    r->last_ids.count *= r->samples.count % SHARING_SAMPLES != 0;
     sm_proto fields = sm_proto_of(message);
     const char *start = fields.at;
     for (sm_proto_field field; sm_proto_next(&fields, &field); start = fields.at) {
@@ -73,9 +74,9 @@ typedef struct level {
 
 typedef struct batch {
     size_t first, count;
-    sm_u32_vec frames, locations;
+    sm_u32_vec frames, starts;
     SM_VEC(level) levels;
-    uint32_t shared_frames[BATCH_SAMPLES], frame_ends[BATCH_SAMPLES + 1];
+    uint32_t shared_frames[BATCH_SAMPLES], frame_starts[BATCH_SAMPLES + 1];
 } batch;
 
 typedef struct label_set {
@@ -117,37 +118,47 @@ static inline bool next_id(sm_proto *ids, uint64_t *id)
     return true;
 }
 
+/* Leaves where each location starts in `starts`, which has room for as many as there are bytes. */
+static sm_status find_locations(const sm_pprof_reader *r, sm_sink *sink, sm_slice bytes, uint32_t *starts,
+                                size_t *count)
+{
+    const sm_id_map map = r->location_starts;
+    uint32_t *to = starts;
+    sm_proto ids = sm_proto_of(bytes);
+    __builtin_prefetch(ids.at + PREFETCH_BYTES);
+    for (uint64_t id; ids.at < ids.end && next_id(&ids, &id); to++) {
+        if (SM_UNLIKELY(!(*to = sm_id_map_get(&map, id))))
+            return sm_pprof_missing(sink, "location", id);
+        __builtin_prefetch(r->locations.at + *to);
+    }
+    SM_TRY(sm_sink_check_depth(sink, *count = (size_t)(to - starts)));
+    return sm_pprof_check(sink, ids);
+}
+
 static sm_status decode_stack(const sm_pprof_reader *r, batch *b, sm_sink *sink, sm_slice bytes)
 {
-    SM_TRY(SM_VEC_RESERVE(&b->locations, bytes.size));
-    size_t count = 0;
-    sm_proto ids = sm_proto_of(bytes);
-    for (uint64_t id; ids.at < ids.end && next_id(&ids, &id);) {
-        if (!(b->locations.at[count++] = sm_id_map_get(&r->location_rows, id)))
-            return sm_pprof_missing(sink, "location", id);
-        SM_TRY(sm_sink_check_depth(sink, count));
-    }
-    SM_TRY(sm_pprof_check(sink, ids));
+    size_t count;
+    SM_TRY(SM_VEC_RESERVE(&b->starts, bytes.size + 1));
+    SM_TRY(find_locations(r, sink, bytes, b->starts.at, &count));
     SM_TRY(SM_VEC_RESERVE(&b->levels, b->levels.count + count));
-    for (level at = b->levels.at[b->levels.count - 1]; count--; b->levels.at[b->levels.count++] = at) {
-        sm_pprof_location location = r->locations.at[b->locations.at[count] - 1];
-        uint32_t kept =
-            location.drop > 1 || (location.drop && at.may_end) ? location.drop - 1 : location.frame_count;
-        kept = at.has_ended ? 0 : kept;
-        at = (level){at.depth + kept, at.may_end || !location.drop,
-                     at.has_ended || (at.may_end && location.drop)};
+    level *at = b->levels.at + b->levels.count - 1;
+    for (level last = *at; count--; *++at = last) {
+        const uint32_t *location = r->locations.at + b->starts.at[count] - 1;
+        uint32_t kept = location[SM_PPROF_FRAME_COUNT], drop = location[SM_PPROF_DROP];
+        if (SM_UNLIKELY(drop || last.has_ended))
+            kept = last.has_ended ? 0 : drop > 1 || last.may_end ? drop - 1 : kept;
+        last = (level){last.depth + kept, last.may_end || !drop, last.has_ended || (drop && last.may_end)};
         SM_TRY(SM_VEC_RESERVE(&b->frames, b->frames.count + kept + COPIED_FRAMES));
         /* Copying a fixed size spares a branch on how many were inlined. */
-        memcpy(b->frames.at + b->frames.count, r->frames.at + location.first_frame,
-               COPIED_FRAMES * sizeof(uint32_t));
+        uint32_t *to = b->frames.at + b->frames.count;
+        memcpy(to, location + SM_PPROF_FRAMES, COPIED_FRAMES * sizeof *to);
         if (SM_UNLIKELY(kept > COPIED_FRAMES)) {
             SM_TRY(sm_sink_charge(sink, kept));
-            memcpy(b->frames.at + b->frames.count, r->frames.at + location.first_frame,
-                   kept * sizeof(uint32_t));
+            memcpy(to, location + SM_PPROF_FRAMES, kept * sizeof *to);
         }
         b->frames.count += kept;
     }
-    return sm_sink_check_depth(sink, b->levels.at[b->levels.count - 1].depth);
+    return sm_sink_check_depth(sink, at->depth);
 }
 
 /* What it charges only bounds the batch; the join keeps the account. */
@@ -159,6 +170,7 @@ static sm_status decode(void *context, void *state, sm_error *error)
     sm_sink sink = s->blank;
     sink.error = error;
     b->frames.count = 0;
+    SM_TRY(SM_VEC_RESERVE(&b->frames, 1));
     SM_TRY(SM_VEC_COVER(&b->levels, 1));
     for (size_t i = 0; i < b->count; i++) {
         const sm_pprof_sample *sample = &r->samples.at[b->first + i];
@@ -172,7 +184,7 @@ static sm_status decode(void *context, void *state, sm_error *error)
         b->shared_frames[i] = b->levels.at[sample->shared_locations].depth;
         SM_TRY(decode_stack(r, b, &sink,
                             sm_slice_between(r->ids.at + before.ids_end, r->ids.at + sample->ids_end)));
-        b->frame_ends[i + 1] = (uint32_t)b->frames.count;
+        b->frame_starts[i + 1] = (uint32_t)b->frames.count;
     }
     return SM_OK;
 }
@@ -221,19 +233,13 @@ static sm_status join(void *context, void *state)
     const batch *b = state;
     const sm_pprof_reader *r = s->reader;
     sm_sink *sink = r->sink;
-    sm_stack_id stacks[BATCH_SAMPLES + PREFETCH_SAMPLES] = {0};
-    for (size_t i = 0; i < b->count; i++) {
-        uint32_t count = b->frame_ends[i + 1] - b->frame_ends[i];
-        sink->place = r->samples.at[b->first + i].place;
-        SM_TRY(sm_sink_charge(sink, b->shared_frames[i] + count));
-        SM_TRY(sm_stack_path_extend(&s->path, sink->profile, b->shared_frames[i],
-                                    b->frames.at + b->frame_ends[i], count, &stacks[i]));
-    }
-    const sm_dict_index *rows = &sink->profile->parts[SM_PART_SAMPLES].keys.index;
+    sm_stack_id stacks[BATCH_SAMPLES + SM_SUMS_AHEAD + 1] = {0};
+    sink->place = b->count ? r->samples.at[b->first].place : sink->place;
+    SM_TRY(sm_sink_charge(sink, b->frames.count));
+    sm_stack_list list = {b->count, b->shared_frames, b->frame_starts, b->frames.at};
+    SM_TRY(sm_stack_path_intern_all(&s->path, sink->profile, &list, stacks));
     for (size_t i = 0, width = s->type->values.count; i < b->count; i++) {
-        sm_sum_key later = {.stack = stacks[i + PREFETCH_SAMPLES]};
-        __builtin_prefetch(rows->slots ? &rows->slots[sm_dict_hash(&later, sizeof later) & rows->mask]
-                                       : NULL);
+        sm_sums_prefetch(&sink->profile->parts[SM_PART_SAMPLES], stacks + i);
         const sm_pprof_sample *sample = &r->samples.at[b->first + i];
         const int64_t *values = r->values.at + sample->values_end - width;
         label_set *set = &s->sets[sample->labels];
@@ -253,7 +259,7 @@ static void batch_fini(void *state)
 {
     batch *b = state;
     SM_VEC_FINI(&b->frames);
-    SM_VEC_FINI(&b->locations);
+    SM_VEC_FINI(&b->starts);
     SM_VEC_FINI(&b->levels);
 }
 
@@ -261,7 +267,8 @@ sm_status sm_pprof_read_samples(sm_pprof_reader *r, const sm_sample_type *type)
 {
     /* Both are read a few items at a time. */
     sm_buffer_repeat(&r->ids, '\0', sizeof(uint64_t));
-    SM_TRY(r->ids.status ? r->ids.status : SM_VEC_COVER(&r->frames, r->frames.count + COPIED_FRAMES));
+    SM_TRY(r->ids.status ? r->ids.status : SM_VEC_COVER(&r->locations, r->locations.count + COPIED_FRAMES));
+    SM_TRY(SM_DICT_RESERVE(&r->sink->profile->parts[SM_PART_SAMPLES].keys, r->samples.count + 1));
     samples s = {r, type, *r->sink, .sets = SM_NEW_ARRAY(label_set, r->label_sets.count + 1)};
     sm_batches batches = {&s, sizeof(batch), claim, decode, .join = join, .batch_fini = batch_fini};
     sm_status status = s.sets ? sm_batches_run(&batches, r->sink) : SM_ERR_MEMORY;
