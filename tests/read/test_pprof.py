@@ -53,6 +53,19 @@ def test_many_stacks_that_share_callers(run, tmp_path, threads):
     assert "in" not in hidden and hidden.count("\n") == len(expected)
 
 
+@pytest.mark.parametrize("drops", [False, True])
+def test_many_stacks_that_retrace_earlier_ones(run, drops):
+    chance, profile, expected, stack = random.Random(2), Builder(), Counter(), []
+    locations = {name: profile.location(name) for name in "abx"}
+    for _ in range(9000):
+        kept = stack[:chance.randrange(1, 40)] if chance.randrange(6) else []
+        stack = (kept or ["a"]) + chance.choices("abx", (40, 4, 1), k=chance.randrange(12))
+        profile.sample([locations[name] for name in stack], [1])
+        expected[";".join(stack).split(";x")[0] if drops else ";".join(stack)] += 1
+    profile.add(7, "x" if drops else "")
+    assert fold(run, profile) == sorted(f"{names} {count}" for names, count in expected.items())
+
+
 @pytest.mark.parametrize("default, expected", [("", "alloc_space"), ("cpu", "cpu"), ("none", "alloc_space")])
 def test_metrics(table, default, expected):
     profile = Builder(("cpu", "nanoseconds"), ("delay", "microseconds"), ("cpu", "cycles"),
