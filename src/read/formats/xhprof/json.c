@@ -161,16 +161,21 @@ static sm_evidence weigh(void *context, const sm_json_event *event)
 }
 
 /* A map tells at once, whereas a document's `meta` can be long. */
-static bool is_map(sm_slice head)
+static sm_evidence examine(sm_slice head, bool *is_xhgui)
 {
-    return sm_json_evidence(sm_slice_head(head, MAP_HEAD_BYTES), map_rules, weigh, &(bool){false}) == SM_YES;
+    bool is_decided = false;
+    sm_evidence evidence =
+        sm_json_evidence(sm_slice_head(head, MAP_HEAD_BYTES), map_rules, weigh, &(bool){false});
+    if (evidence == SM_YES || evidence == SM_NO_MEMORY)
+        return evidence;
+    evidence = sm_json_evidence(head, document_rules, weigh, &is_decided);
+    *is_xhgui = evidence == SM_YES;
+    return evidence == SM_NEED_MORE && is_decided ? SM_NO : evidence;
 }
 
 static sm_evidence detect(sm_slice head)
 {
-    bool is_decided = false;
-    sm_evidence evidence = is_map(head) ? SM_YES : sm_json_evidence(head, document_rules, weigh, &is_decided);
-    return evidence == SM_NEED_MORE && is_decided ? SM_NO : evidence;
+    return examine(head, &(bool){false});
 }
 
 /* Not so for an array of documents, or if the first line is just `{` or `{"key":`. */
@@ -184,7 +189,9 @@ static bool has_lines(sm_slice head)
 static sm_status start(void *state, sm_sink *sink, sm_slice head)
 {
     reader *json = state;
-    bool is_xhgui = !is_map(head) && detect(head) == SM_YES;
+    bool is_xhgui = false;
+    if (examine(head, &is_xhgui) == SM_NO_MEMORY)
+        return SM_ERR_MEMORY;
     SM_TRY(sm_xhprof_init(&json->run, sink));
     if (is_xhgui)
         SM_TRY(sm_profile_string(sink->profile, SM_SLICE("XHGui"), &sm_sink_source(sink)->producer));
