@@ -11,7 +11,7 @@ pytestmark = pytest.mark.no_tsan
 
 PLACES = 3
 # These have no mark of their end, so a cut can leave a file that is whole.
-ENDS_ANYWHERE = ("folded", "perf-script")
+ENDS_ANYWHERE = ("folded", "perf-script", "phpspy")
 
 
 def outcome(run, data):
