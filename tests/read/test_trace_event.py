@@ -182,6 +182,17 @@ def test_a_whole_profile_in_one_event(run, profile):
     assert run("fold", "-m", "wall", stdin=text).lines == ["f 80"]
 
 
+def test_a_whole_profile_that_lacks_nodes_does_not_spoil_its_trace(run, table):
+    nodes = [{"id": 1, "callFrame": {"functionName": "(root)"}, "children": [2, 116]},
+             {"id": 2, "callFrame": {"functionName": "f"}}]
+    profile = {"nodes": nodes, "samples": [2, 2], "timeDeltas": [1, 1]}
+    text = json.dumps([*SLICES, event("I", "CpuProfile", 9, args={"data": {"cpuProfile": profile}})])
+    assert run("fold", stdin=text, status=0).lines == ["main 9000", "main;draw 1000"]
+    answer = table("top", "-m", "samples", stdin=text)
+    assert columns(answer, "function", "self") == [("f", 2)]
+    assert answer["damage"] == [{"kind": "unknown_node", "count": 1}]
+
+
 def profiler(name, source, start, count, **more):
     data = {"startTime": start, "source": source}
     return [event("P", "Profile", start, id=name, args={"data": data}, **more),

@@ -174,6 +174,7 @@ static sm_status report_profiles(sm_trace *trace, sm_sink *sink)
     qsort(parts, trace->parts.count, sizeof *parts, compare_profiles);
     for (size_t i = 0; i < trace->parts.count; i++) {
         sm_v8_profile *profile = &parts[i].v8;
+        profile->may_have_gaps = true;
         SM_TRY(sm_v8_profile_resolve(profile, sink));
         for (size_t better = i; better-- && parts[better].thread == parts[i].thread;)
             SM_TRY(give_way(profile, sink, &parts[better].v8));
