@@ -4,10 +4,7 @@
  * overlap. Events wait until a chunk comes whose earliest time is past theirs. Should a still later chunk
  * reach back before that, the first pass only goes on to note each chunk's earliest time, and a second pass
  * then knows how long to wait. Rows cannot be taken back, so they always get two passes. */
-#include "read/formats/gprofng/process.h"
-
-const sm_heap_spec sm_gprofng_heap_spec = {{"heapallocbytes", "heapalloccnt", "heapleakbytes", "heapleakcnt"},
-                                           .has_addresses = true};
+#include "read/formats/gprofng/experiment.h"
 
 static const sm_damage_kind realloc_fault = {
     "realloc_fault",
@@ -18,6 +15,8 @@ static const sm_damage_kind realloc_fault = {
 typedef SM_VEC(sm_heap_event) event_vec;
 
 enum { CACHED_SITES = 4096 };
+enum { KIND, SIZE, ADDRESS, OLD_ADDRESS };              /* among the layout's sources */
+enum { WITH_OLD_ADDRESS = 1, WITHOUT_OLD_ADDRESS = 2 }; /* which reallocs have been seen */
 
 typedef struct cached_site {
     sm_gprofng_site_key key;
@@ -31,15 +30,16 @@ typedef struct batch {
     cached_site cache[CACHED_SITES];
     SM_VEC(cached_site) misses;
     int64_t earliest;
-    bool is_sorted, has_realloc, has_old_address;
+    unsigned reallocs;
+    bool is_sorted;
 } batch;
 
 typedef struct reader {
     sm_gprofng_process *process;
     const sm_gprofng_layout *layout;
-    sm_gprofng_field kind, size, address, old_address;
-    char apart[64]; /* what all threads read, from what the join writes, by a cache line */
-    bool is_second_pass, is_playing, has_realloc, has_old_address;
+    sm_gprofng_walk walk; /* is a repeat in the second pass */
+    bool is_playing;
+    unsigned reallocs;
     sm_i64_vec earliest; /* by chunk; in the second pass, of all chunks from that one on */
     int64_t played_to;
     event_vec waiting, spare;
@@ -53,55 +53,56 @@ static inline cached_site *slot_of(batch *b, sm_gprofng_site_key key)
 
 static sm_status decode(void *context, sm_gprofng_chunk *chunk)
 {
-    const reader *r = context;
+    /* The join keeps writing to the reader, so the loop stays off its cache lines. */
+    const sm_gprofng_process *process = ((const reader *)context)->process;
+    const sm_gprofng_layout *layout = ((const reader *)context)->layout;
+    const sm_gprofng_field *fields = layout->sources.at;
     batch *b = (batch *)chunk;
     SM_TRY(SM_VEC_RESERVE(&b->events, chunk->packets.count));
-    uint32_t count = b->misses.count = 0;
+    uint32_t count = b->misses.count = b->reallocs = 0;
     sm_epoch epoch = {0};
-    int64_t earliest = INT64_MAX, last = INT64_MIN, zero_ns = r->process->zero_ns;
-    bool is_sorted = true;
-    b->has_realloc = b->has_old_address = false;
+    b->earliest = INT64_MAX;
+    b->is_sorted = true;
     for (size_t i = 0; i < chunk->packets.count; i++) {
         const char *packet = chunk->bytes.at + chunk->packets.at[i];
-        uint64_t kind = (uint64_t)sm_gprofng_get(packet, &r->kind);
+        uint64_t kind = (uint64_t)sm_gprofng_get(packet, &fields[KIND]);
         sm_heap_event *event = &b->events.at[count];
-        event->ts = sm_gprofng_minus(sm_gprofng_get(packet, &r->layout->time), zero_ns);
-        event->address = (uint64_t)sm_gprofng_get(packet, &r->address);
-        event->size = event->address ? sm_gprofng_get(packet, &r->size) : 0;
+        event->ts = sm_gprofng_minus(sm_gprofng_get(packet, &layout->time), process->zero_ns);
+        event->address = (uint64_t)sm_gprofng_get(packet, &fields[ADDRESS]);
+        event->size = event->address ? sm_gprofng_get(packet, &fields[SIZE]) : 0;
         event->kind = (uint32_t)kind;
         if (SM_UNLIKELY(kind > SM_HEAP_MUNMAP || event->size < 0)) {
             SM_TRY(SM_VEC_PUSH(&chunk->bad, chunk->packets.at[i]));
             continue;
         }
         if (kind == SM_HEAP_REALLOC) {
-            event->old_address = (uint64_t)sm_gprofng_get(packet, &r->old_address);
-            b->has_realloc = true;
-            b->has_old_address |= event->old_address != 0;
+            event->old_address = (uint64_t)sm_gprofng_get(packet, &fields[OLD_ADDRESS]);
+            b->reallocs |= event->old_address ? WITH_OLD_ADDRESS : WITHOUT_OLD_ADDRESS;
         }
-        is_sorted &= event->ts >= last;
-        last = event->ts;
-        earliest = last < earliest ? last : earliest;
-        if (SM_UNLIKELY(last < epoch.from_ns || last >= epoch.until_ns))
-            epoch = sm_address_space_epoch(&r->process->space, last);
-        sm_gprofng_site_key key = {sm_gprofng_get(packet, &r->layout->thread),
-                                   sm_gprofng_get(packet, &r->layout->stack), epoch.from_ns};
+        if (SM_UNLIKELY(!count || event->ts < event[-1].ts)) {
+            b->is_sorted &= !count;
+            b->earliest = event->ts < b->earliest ? event->ts : b->earliest;
+        }
+        if (SM_UNLIKELY(event->ts < epoch.from_ns || event->ts >= epoch.until_ns))
+            epoch = sm_address_space_epoch(&process->space, event->ts);
+        sm_gprofng_site_key key = {sm_gprofng_get(packet, &layout->thread),
+                                   sm_gprofng_get(packet, &layout->stack), epoch.from_ns};
         const cached_site *known = slot_of(b, key);
         event->site = known->number - 1;
-        if (!known->number || known->key.stack_key != key.stack_key || known->key.tid != key.tid ||
-            known->key.epoch_ns != key.epoch_ns)
+        if (!known->number || memcmp(&known->key, &key, sizeof key) != 0)
             SM_TRY(SM_VEC_PUSH(&b->misses, (cached_site){key, count}));
         count++;
     }
     b->events.count = count;
-    b->earliest = earliest;
-    b->is_sorted = is_sorted;
     return SM_OK;
 }
 
-static void batch_fini(sm_gprofng_chunk *chunk)
+static void batch_fini(void *state)
 {
-    SM_VEC_FINI(&((batch *)chunk)->events);
-    SM_VEC_FINI(&((batch *)chunk)->misses);
+    batch *b = state;
+    sm_gprofng_chunk_fini(&b->chunk);
+    SM_VEC_FINI(&b->events);
+    SM_VEC_FINI(&b->misses);
 }
 
 static void swap(event_vec *a, event_vec *b)
@@ -154,26 +155,12 @@ static sm_status play_through(reader *r, int64_t ts)
     return SM_OK;
 }
 
-static sm_status add_to_waiting(reader *r, batch *b)
-{
-    event_vec *waiting = &r->waiting;
-    if (!waiting->count) {
-        swap(waiting, &b->events);
-        return b->is_sorted ? SM_OK : sort(waiting, &r->spare);
-    }
-    SM_TRY(SM_VEC_RESERVE(waiting, waiting->count + b->events.count));
-    memcpy(waiting->at + waiting->count, b->events.at, b->events.count * sizeof *waiting->at);
-    waiting->count += b->events.count;
-    return sort(waiting, &r->spare);
-}
-
 static sm_status join(void *context, sm_gprofng_chunk *chunk)
 {
     reader *r = context;
     batch *b = (batch *)chunk;
-    if (!r->is_second_pass) {
-        r->has_realloc |= b->has_realloc;
-        r->has_old_address |= b->has_old_address;
+    if (!r->walk.is_repeat) {
+        r->reallocs |= b->reallocs;
         r->is_playing &= b->earliest >= r->played_to;
         SM_TRY(SM_VEC_PUSH(&r->earliest, b->earliest));
     }
@@ -188,20 +175,20 @@ static sm_status join(void *context, sm_gprofng_chunk *chunk)
         SM_TRY(sm_gprofng_find_site(r->process, miss->key, site));
         *slot_of(b, miss->key) = (cached_site){miss->key, *site + 1};
     }
-    return add_to_waiting(r, b);
+    if (!r->waiting.count) {
+        swap(&r->waiting, &b->events);
+        return b->is_sorted ? SM_OK : sort(&r->waiting, &r->spare);
+    }
+    SM_TRY(SM_VEC_RESERVE(&r->waiting, r->waiting.count + b->events.count));
+    memcpy(r->waiting.at + r->waiting.count, b->events.at, b->events.count * sizeof *b->events.at);
+    r->waiting.count += b->events.count;
+    return sort(&r->waiting, &r->spare);
 }
 
 static sm_status read_all(reader *r)
 {
     sm_sink *sink = r->process->sink;
-    sm_gprofng_walk walk = {r,
-                            r->layout->type,
-                            r->layout->least_size,
-                            join,
-                            decode,
-                            sizeof(batch) - sizeof(sm_gprofng_chunk),
-                            .extra_fini = batch_fini};
-    SM_TRY(sm_gprofng_walk_file(sink, &walk));
+    SM_TRY(sm_gprofng_walk_file(sink, &r->walk));
     if (!r->is_playing) {
         for (size_t i = r->earliest.count; i-- > 1;) {
             if (r->earliest.at[i] < r->earliest.at[i - 1])
@@ -209,27 +196,23 @@ static sm_status read_all(reader *r)
         }
         sm_heap_tracker_fini(&r->tracker);
         r->waiting.count = 0;
-        r->is_second_pass = r->is_playing = walk.is_repeat = true;
-        SM_TRY(sm_gprofng_walk_file(sink, &walk));
+        r->is_playing = r->walk.is_repeat = true;
+        SM_TRY(sm_gprofng_walk_file(sink, &r->walk));
     }
     SM_TRY(play_through(r, INT64_MAX));
     SM_TRY(sm_heap_tracker_finish(&r->tracker));
-    return r->has_realloc && !r->has_old_address ? sm_sink_damage(sink, &realloc_fault) : SM_OK;
+    return r->reallocs == WITHOUT_OLD_ADDRESS ? sm_sink_damage(sink, &realloc_fault) : SM_OK;
 }
 
 sm_status sm_gprofng_read_heap(sm_gprofng_process *process, const sm_gprofng_layout *layout)
 {
-    sm_heap_type type;
-    SM_TRY(sm_heap_declare(process->sink, &sm_gprofng_heap_spec, &type));
     reader r = {process,
                 layout,
-                sm_gprofng_number_field(layout, "HTYPE"),
-                sm_gprofng_number_field(layout, "HSIZE"),
-                sm_gprofng_number_field(layout, "HVADDR"),
-                sm_gprofng_number_field(layout, "HOVADDR"),
+                {&r, layout->type, layout->least_size, .decode = decode, .join = join,
+                 .batch_size = sizeof(batch), batch_fini},
                 .is_playing = process->sink->options->events < SM_EVENTS_FILTER,
                 .played_to = INT64_MIN,
-                .tracker = {process->sink, .type = &type}};
+                .tracker = {process->sink, .type = &layout->heap}};
     sm_status status = read_all(&r);
     SM_VEC_FINI(&r.earliest);
     SM_VEC_FINI(&r.waiting);
