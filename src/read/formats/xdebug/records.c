@@ -1,6 +1,8 @@
 /* Lexing Xdebug traces. */
 #include "read/formats/xdebug/records.h"
 
+#include <inttypes.h>
+
 #include "base/dates.h"
 #include "base/number.h"
 #include "base/scan_wide.h"
@@ -113,9 +115,8 @@ static sm_slice next_column(sm_slice *rest)
 
 sm_xdebug_columns sm_xdebug_split(sm_slice text)
 {
-    sm_slice rest;
-    if (!sm_slice_next(&text, '\n', &rest))
-        rest = SM_SLICE("");
+    sm_slice rest = text;
+    sm_slice_next(&text, '\n', &rest);
     sm_xdebug_columns columns;
     columns.name = next_column(&rest);
     columns.user = next_column(&rest);
@@ -185,15 +186,10 @@ static sm_xdebug_kind parse_plainly(sm_slice line, sm_xdebug_record *record, sm_
 }
 
 /* Takes the name of an ordinary entry, or else declines. */
-SM_SCAN_INLINE bool find_name(const char *start, const char *end, sm_slice *name, bool is_wide)
+static inline bool find_name(const char *start, const char *end, sm_slice *name)
 {
-    const char *block = start;
-    uint64_t tabs;
-    while (!(tabs = sm_scan_bytes(block, '\t', is_wide))) {
-        if ((block += 64) >= end)
-            return false;
-    }
-    *name = sm_slice_between(start, block + __builtin_ctzll(tabs));
+    sm_scanner tabs = sm_scanner_start(sm_slice_between(start, end), '\t');
+    *name = sm_slice_between(start, sm_scanner_next(&tabs));
     return name->size && sm_slice_end(*name) + 1 < end && sm_is_digit(name->at[name->size + 1]);
 }
 
@@ -210,17 +206,20 @@ static bool wants_call_sites(const sm_read_options *options)
     return options->lines || options->events >= SM_EVENTS_FILTER;
 }
 
-static void begin_batch(sm_xdebug_lexer *lexer, sm_slice lines)
-{
-    sm_local_interner_begin(&lexer->sites);
-    lexer->lines = lines;
-    lexer->records.count = 0;
-}
-
 static sm_slice line_at(const sm_xdebug_lexer *lexer, size_t i)
 {
     const char *text = lexer->lines.at;
     return sm_slice_between(i ? text + lexer->ends.at[i - 1] + 1 : text, text + lexer->ends.at[i]);
+}
+
+/* Finds the lines of a batch, and makes room for their records. */
+SM_SCAN_INLINE sm_status begin_batch(sm_xdebug_lexer *lexer, sm_slice lines, size_t *line_count, bool is_wide)
+{
+    sm_local_interner_begin(&lexer->sites);
+    lexer->lines = lines;
+    SM_TRY(sm_scan_newlines(lines, &lexer->ends, is_wide));
+    *line_count = lexer->ends.count;
+    return SM_VEC_RESERVE(&lexer->records, lexer->ends.count);
 }
 
 /* Returns an entry's name. */
@@ -230,25 +229,21 @@ __attribute__((noinline)) static sm_slice lex_plainly(sm_xdebug_lexer *lexer, si
     sm_slice name = sm_slice_head(lexer->lines, 0);
     record->level = 0; /* it shares a word with the kind, and not every line has one */
     record->kind = parse_plainly(line_at(lexer, i), record, &name) & 15;
-    record->columns = (uint32_t)(name.at - lexer->lines.at);
     return name;
 }
 
-/* For a line that does not have the layout of the one before. */
-__attribute__((noinline)) static void lex_unlike(sm_xdebug_lexer *lexer, size_t i, line_layout *layout)
+/* For a line that does not have the layout of the one before. Returns where an entry's name starts. */
+__attribute__((noinline)) static const char *lex_unlike(sm_xdebug_lexer *lexer, size_t i, line_layout *layout)
 {
     sm_slice line = line_at(lexer, i);
-    sm_xdebug_record *record = &lexer->records.at[i];
     const char *tab = memchr(line.at, '\t', line.size), *name = NULL;
     if (tab && learn_layout(layout, tab))
-        name = read_by_layout(layout, line.at, sm_slice_end(line), record, false);
-    if (name)
-        record->columns = (uint32_t)(name - lexer->lines.at);
-    else
-        lex_plainly(lexer, i);
+        name = read_by_layout(layout, line.at, sm_slice_end(line), &lexer->records.at[i], false);
+    return name ? name : lex_plainly(lexer, i).at;
 }
 
-SM_SCAN_INLINE void lex_numbers(sm_xdebug_lexer *lexer, bool is_wide)
+/* Returns the number of entries. */
+SM_SCAN_INLINE size_t lex_numbers(sm_xdebug_lexer *lexer, bool is_wide)
 {
     const char *text = lexer->lines.at, *line = text;
     const uint32_t *ends = lexer->ends.at;
@@ -258,19 +253,22 @@ SM_SCAN_INLINE void lex_numbers(sm_xdebug_lexer *lexer, bool is_wide)
     for (size_t i = 0, count = lexer->ends.count; i < count; line = text + ends[i++] + 1, record++) {
         const char *name = read_by_layout(&layout, line, text + ends[i], record, is_wide);
         if (SM_UNLIKELY(!name))
-            lex_unlike(lexer, i, &layout);
-        else
-            record->columns = (uint32_t)(name - text);
+            name = lex_unlike(lexer, i, &layout);
+        record->columns = (uint32_t)(name - text);
         *entry = (uint32_t)i;
         entry += record->kind == SM_XDEBUG_ENTRY;
     }
-    lexer->entries.count = (size_t)(entry - lexer->entries.at);
+    return (size_t)(entry - lexer->entries.at);
 }
 
-/* A line that turns out to be no entry gets the empty word. */
-SM_SCAN_INLINE sm_status lex_names(sm_xdebug_lexer *lexer, bool has_sites, bool is_wide)
+/* Takes the numbers of all lines, and then the names of the entries. A line that turns out to be no entry
+ * gets the empty word. */
+SM_SCAN_INLINE sm_status lex_computerised(sm_xdebug_lexer *lexer, bool has_sites, sm_slice lines,
+                                          size_t *line_count, bool is_wide)
 {
-    size_t count = lexer->entries.count;
+    SM_TRY(begin_batch(lexer, lines, line_count, is_wide));
+    SM_TRY(SM_VEC_RESERVE(&lexer->entries, lexer->ends.count));
+    size_t count = lex_numbers(lexer, is_wide);
     SM_TRY(SM_VEC_RESERVE(&lexer->names, count));
     SM_TRY(SM_VEC_RESERVE(&lexer->words, count));
     const uint32_t *entries = lexer->entries.at;
@@ -278,40 +276,26 @@ SM_SCAN_INLINE sm_status lex_names(sm_xdebug_lexer *lexer, bool has_sites, bool 
     for (size_t i = 0; i < count; i++) {
         const char *end = lexer->lines.at + lexer->ends.at[entries[i]];
         sm_slice name;
-        if (SM_UNLIKELY(!find_name(lexer->lines.at + records[entries[i]].columns, end, &name, is_wide)))
+        if (SM_UNLIKELY(!find_name(lexer->lines.at + records[entries[i]].columns, end, &name)))
             name = lex_plainly(lexer, entries[i]);
         lexer->names.at[i] = has_sites && name.size ? with_call_site(name, end) : name;
     }
     SM_TRY(sm_pool_intern_all(&lexer->sites.words, lexer->names.at, count, lexer->words.at));
     for (size_t i = 0; i < count; i++)
         records[entries[i]].word = lexer->words.at[i];
-    return SM_OK;
-}
-
-SM_SCAN_INLINE sm_status lex_computerised(sm_xdebug_lexer *lexer, const sm_read_options *options,
-                                          sm_slice lines, size_t *line_count, bool is_wide)
-{
-    begin_batch(lexer, lines);
-    SM_TRY(sm_scan_newlines(lines, &lexer->ends, is_wide));
-    SM_TRY(SM_VEC_RESERVE(&lexer->records, lexer->ends.count));
-    SM_TRY(SM_VEC_RESERVE(&lexer->entries, lexer->ends.count));
-    lex_numbers(lexer, is_wide);
-    SM_TRY(lex_names(lexer, wants_call_sites(options), is_wide));
-    *line_count = lexer->records.count = lexer->ends.count;
     return sm_local_interner_end(&lexer->sites);
 }
 
-SM_SCAN_WIDE static sm_status lex_wide(sm_xdebug_lexer *lexer, const sm_read_options *options, sm_slice lines,
-                                       size_t *line_count)
+SM_SCAN_WIDE static sm_status lex_wide(sm_xdebug_lexer *lexer, bool has_sites, sm_slice lines, size_t *count)
 {
-    return lex_computerised(lexer, options, lines, line_count, true);
+    return lex_computerised(lexer, has_sites, lines, count, true);
 }
 
 sm_status sm_xdebug_lex_computerised(void *state, const sm_read_options *options, sm_slice lines,
                                      size_t *line_count)
 {
-    return sm_scan_is_wide() ? lex_wide(state, options, lines, line_count)
-                             : lex_computerised(state, options, lines, line_count, false);
+    return sm_scan_is_wide() ? lex_wide(state, wants_call_sites(options), lines, line_count)
+                             : lex_computerised(state, wants_call_sites(options), lines, line_count, false);
 }
 
 static size_t skip_spaces(sm_slice *text)
@@ -348,12 +332,17 @@ static sm_slice human_name(sm_slice call)
     return sm_slice_head(call, 0);
 }
 
+/* Takes the ":12" off the end of a call. */
+static bool cut_line_number(sm_slice *call, uint64_t *number)
+{
+    sm_slice digits;
+    return sm_slice_cut_last(call, ':', &digits) && sm_parse_u64(digits, number);
+}
+
 /* Any other text after a call is taken for the rest of its arguments. */
 static bool ends_as_call(sm_slice line)
 {
-    sm_slice number;
-    return sm_slice_cut_last(&line, ':', &number) && sm_parse_u64(number, &(uint64_t){0}) &&
-           sm_slice_find(line, "  -> ");
+    return cut_line_number(&line, &(uint64_t){0}) && sm_slice_find(line, "  -> ");
 }
 
 /* Seconds with four places, and few enough to fit as microseconds. */
@@ -393,63 +382,53 @@ static sm_xdebug_kind parse_human(sm_slice line, bool wants_time, sm_xdebug_reco
     return name->size ? SM_XDEBUG_ENTRY : SM_XDEBUG_BROKEN;
 }
 
-/* Spells the name and the " file:line" that ends the line as the computerised form's columns. */
-static sm_slice with_human_call_site(sm_buffer *columns, sm_slice name, sm_slice line)
+/* Spells the name and the call site as the computerised form's columns. `rest` is "(arguments) file". */
+static sm_slice with_human_call_site(sm_buffer *columns, sm_slice name, sm_slice rest, uint64_t line)
 {
-    sm_slice before = sm_slice_between(sm_slice_end(name), sm_slice_end(line)), number;
-    if (!sm_slice_cut_last(&before, ':', &number) || !sm_parse_u64(number, &(uint64_t){0}))
-        return name;
     /* Arguments can hold ") " as well, and so can the name of evaluated code, "f.php(3) : eval()'d code". */
-    for (size_t at = before.size; at-- > 2;) {
-        if (before.at[at - 2] == ')' && before.at[at - 1] == ' ' && before.at[at] != ':') {
+    for (size_t at = rest.size; at-- > 2;) {
+        if (rest.at[at - 2] == ')' && rest.at[at - 1] == ' ' && rest.at[at] != ':') {
             columns->count = 0;
-            sm_buffer_printf(columns, "%.*s\t1\t\t%.*s\t%.*s", SM_SLICE_ARGS(name),
-                             SM_SLICE_ARGS(sm_slice_from(before, at)), SM_SLICE_ARGS(number));
+            sm_buffer_printf(columns, "%.*s\t1\t\t%.*s\t%" PRIu64, SM_SLICE_ARGS(name),
+                             SM_SLICE_ARGS(sm_slice_from(rest, at)), line);
             return sm_buffer_slice(columns);
         }
     }
     return name;
 }
 
-static sm_xdebug_clues clues_of(sm_slice name, sm_slice line)
+static sm_xdebug_switch switch_of(sm_slice name)
 {
-    sm_xdebug_clues clues = {0};
-    if (sm_slice_skip(&name, "Fiber"))
-        clues.fiber_switch = sm_slice_is(name, "->start")     ? SM_XDEBUG_STARTS
-                             : sm_slice_is(name, "::suspend") ? SM_XDEBUG_SUSPENDS
-                             : sm_slice_is(name, "->resume") || sm_slice_is(name, "->throw")
-                                 ? SM_XDEBUG_RESUMES
-                                 : SM_XDEBUG_NO_SWITCH;
-    sm_slice file, digits;
-    uint64_t number;
-    if (sm_slice_cut_last(&line, ' ', &file) && sm_slice_cut_last(&file, ':', &digits) &&
-        sm_parse_u64(digits, &number)) {
-        clues.file_hash = (uint32_t)sm_hash_bytes(file.at, file.size);
-        clues.line = number & 0x3fffffff;
-    }
-    return clues;
+    return sm_slice_is(name, "Fiber->start")                                         ? SM_XDEBUG_STARTS
+           : sm_slice_is(name, "Fiber::suspend")                                     ? SM_XDEBUG_SUSPENDS
+           : sm_slice_is(name, "Fiber->resume") || sm_slice_is(name, "Fiber->throw") ? SM_XDEBUG_RESUMES
+                                                                                     : SM_XDEBUG_NO_SWITCH;
 }
 
 sm_status sm_xdebug_lex_human(void *state, const sm_read_options *options, sm_slice lines, size_t *line_count)
 {
     sm_xdebug_lexer *lexer = state;
-    begin_batch(lexer, lines);
-    lines.size--;
-    for (sm_slice line; sm_slice_next(&lines, '\n', &line);) {
-        line = sm_slice_trim_end(line);
-        sm_xdebug_record record = {0};
-        sm_slice name = line;
-        record.kind = parse_human(line, options->events >= SM_EVENTS_FILTER, &record, &name) & 15;
-        if (record.kind == SM_XDEBUG_ENTRY) {
-            sm_slice site =
-                wants_call_sites(options) ? with_human_call_site(&lexer->scratch, name, line) : name;
-            record.clues = clues_of(name, line);
-            SM_TRY(lexer->scratch.status);
-            SM_TRY(sm_pool_intern(&lexer->sites.words, site, &record.word));
+    SM_TRY(begin_batch(lexer, lines, line_count, false));
+    for (size_t i = 0; i < lexer->ends.count; i++) {
+        sm_slice line = sm_slice_trim_end(line_at(lexer, i)), name = line, file;
+        sm_xdebug_record *record = &lexer->records.at[i];
+        *record = (sm_xdebug_record){0};
+        record->kind = parse_human(line, options->events >= SM_EVENTS_FILTER, record, &name) & 15;
+        if (record->kind != SM_XDEBUG_ENTRY)
+            continue;
+        record->clues.fiber_switch = switch_of(name) & 3;
+        sm_slice rest = sm_slice_between(sm_slice_end(name), sm_slice_end(line));
+        uint64_t number;
+        bool has_site = cut_line_number(&rest, &number);
+        if (has_site && wants_call_sites(options))
+            name = with_human_call_site(&lexer->scratch, name, rest, number);
+        if (has_site && sm_slice_cut_last(&rest, ' ', &file)) {
+            record->clues.file_hash = (uint32_t)sm_hash_bytes(file.at, file.size);
+            record->clues.line = number & 0x3fffffff;
         }
-        SM_TRY(SM_VEC_PUSH(&lexer->records, record));
+        SM_TRY(lexer->scratch.status);
+        SM_TRY(sm_pool_intern(&lexer->sites.words, name, &record->word));
     }
-    *line_count = lexer->records.count;
     return sm_local_interner_end(&lexer->sites);
 }
 
