@@ -55,8 +55,8 @@ def test_a_filter_sees_every_batch_of_a_long_trace(run, table, tmp_path):
 
 
 def test_a_trace_without_calls_can_follow_others_under_a_filter(run, tmp_path):
-    for name in "ab":
-        (tmp_path / f"{name}.xt").write_text(trace(entry(1, 0, 0, 0, "{main}"), leave(1, 0, 5, 0), "TRACE END"))
+    for name in ("a.xt", "b.xt"):
+        (tmp_path / name).write_text(trace(entry(1, 0, 0, 0, "{main}"), leave(1, 0, 5, 0), "TRACE END"))
     (tmp_path / "c.xt").write_text("Version: 3.2.0\nFile format: 4\n" + trace("TRACE END"))
     assert run("fold", "-j", 1, "--where", "true", tmp_path, status=0).lines == ["{main} 10"]
 

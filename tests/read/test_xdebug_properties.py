@@ -127,7 +127,8 @@ def test_a_human_trace_that_leaves_no_doubt_gets_no_note(run):
 def test_a_human_trace_of_random_switches_keeps_every_call(run, tmp_path, seed):
     rng = random.Random(seed)
     names = ["f", "Fiber->start", "Fiber::suspend", "Fiber->resume"]
-    entries = [(rng.randrange(1, 6), rng.choice(names), rng.randrange(9), rng.randrange(3)) for _ in range(500)]
+    entries = [(rng.randrange(1, 6), rng.choice(names), rng.randrange(9), rng.randrange(3))
+               for _ in range(500)]
     done = run_any_way(run, rng, tmp_path, human(*entries), "fold")
     assert sum(int(line.split()[-1]) for line in done.lines) == 501
     assert run("fold", "--where", "true", stdin=human(*entries)).raw == done.raw
