@@ -116,7 +116,9 @@ static sm_status write_sample(writer *w, int64_t weight)
 
 static sm_function_id function_of(const writer *w, uint32_t node)
 {
-    return w->tree.costs->keys->functions->rows.at[sm_tree_function(&w->tree, node)].function;
+    /* A stored profile can have a frame of which nothing is known, and that is in no group. */
+    uint32_t group = sm_tree_function(&w->tree, node);
+    return group ? w->tree.costs->keys->functions->rows.at[group].function : (sm_function_id){0};
 }
 
 static int compare_reversed(const void *left, const void *right, void *context)

@@ -96,3 +96,9 @@ def test_reshaping_matches_the_twin(run, seed, option):
         if reshaped := RESHAPES[option](stack):
             expected[reshaped] += value
     assert run("fold", option, stdin=text, status=0).raw == folded(expected)
+
+
+def test_a_frame_without_a_name_keeps_its_cost(table):
+    rows = table("top", stdin="a; 2\na;;b 3\n")["rows"]
+    assert [(row["function"], row["self"], row["total"]) for row in rows] == [
+        ("b", 3, 3), ("[unknown]", 2, 5), ("a", 0, 5)]

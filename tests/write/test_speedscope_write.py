@@ -1,5 +1,6 @@
 """Writing speedscope and trace-event files from sums. test_time_order.py has those from events."""
 
+import base64
 import json
 
 from read.test_speedscope import MIXED
@@ -49,3 +50,14 @@ def test_times_become_microseconds(run):
     trace, notes = convert(run, "trace-event", MIXED)
     assert slices(trace)[:3] == [("main", 0, 6500), ("a", 0, 1000), ("a", 3000, 3000)]
     assert "holds only time" not in notes
+
+
+def test_a_stored_frame_without_a_name(run):
+    """Some .mill files of version 1 have one: this is the folded line "a; 2"."""
+    stored = base64.b64decode(
+        "iU1JTEwNChoBA0RJQ1QBAWSVAe2Dn002Aw1jU1VNUwEADAyEnmuASja0wlJVTlMAABwcP63yHj71Ib9hrpcRJU5jNSi1L/0g"
+        "ld0CAMLFERGQPQaAHKSbhv//P/vPzSb5KeD/xYMoIpAhwjj4A/gPHi4CODjdlUaqs7YUqnZXoytjJ+1cuLkm68tUV7ZQQscE"
+        "8If/By8BBgBHyDCQRFPvAgkxHfhcBwUBAAECAwADBAMEAAABAAEAAwIDAAOW6Mzu2c7d4GYD3ZWmnPbt+plu")
+    written, _ = convert(run, "speedscope", stored)
+    assert written["shared"]["frames"] == [{"name": "a"}, {"name": ""}]
+    assert written["profiles"][0]["weights"] == [2]
