@@ -94,8 +94,9 @@ def test_a_missing_metric_names_the_flag(run):
     assert "XHPROF_FLAGS_CPU" in run("top", "-m", "cpu", stdin=serialize(RUN), status=1).stderr
 
 
-def test_runs_with_different_metrics_are_noted(run):
-    data = xhgui_line(RUN) + xhgui_line({"main()": {"ct": 1, "wt": 5}})
+@pytest.mark.parametrize("order", [1, -1])
+def test_runs_with_different_metrics_are_noted(run, order):
+    data = b"".join([xhgui_line(RUN), xhgui_line({"main()": {"ct": 1, "wt": 5}})][::order])
     assert "do not all have the same metrics" in run("top", "-m", "mu", stdin=data, status=0).stderr
 
 
@@ -104,6 +105,7 @@ INVALID = [
     ({"main()": {"ct": 1, "mu": 5}}, "neither wt nor samples"),
     ({**RUN, "main()==>f": {"ct": 1, "wt": -1}}, "negative time"),
     ({"main()": {"ct": 1, "wt": 86_400_000_001}}, "more than a day"),
+    ({**RUN, "17.100000": "main()"}, "mixes edges with samples"),
 ]
 
 
