@@ -7,7 +7,6 @@
 #include "codec/json/reader.h"
 
 #include "base/scan.h"
-#include "codec/json/events.h"
 
 enum {
     /* Batches of tokens start small, since detection seldom needs many, and stay in the first-level cache. */
