@@ -20,36 +20,65 @@ typedef struct reader {
 } reader;
 
 typedef struct lexer {
-    SM_DICT(XXH128_hash_t)
-    hashes;            /* of the stacks' texts, so that one that repeats is not taken apart again */
+    /* So that a stack that repeats is not taken apart again. */
+    SM_DICT(XXH128_hash_t) hashes;
     sm_u32_vec stacks; /* by row of those */
+    /* The last that was, whose start the next one shares in a sorted file. */
+    sm_slice previous;
+    sm_u32_vec ends, frames;
     sm_local_interner names;
     SM_VEC(sm_slice) texts;
-    sm_u32_vec frames;
 } lexer;
+
+static size_t common_prefix(sm_slice a, sm_slice b)
+{
+    size_t limit = a.size < b.size ? a.size : b.size, size = 0;
+    for (; size < limit; size += sizeof(uint64_t)) {
+        uint64_t difference = sm_scan_word(a.at + size) ^ sm_scan_word(b.at + size);
+        if (difference) {
+            size += (unsigned)__builtin_ctzll(difference) / 8;
+            break;
+        }
+    }
+    return size < limit ? size : limit;
+}
+
+/* Keeps the frames that the stack before had too, and lists the names of the rest. */
+static sm_status split_stack(lexer *l, sm_sink *sink, sm_slice stack)
+{
+    size_t common = common_prefix(stack, l->previous);
+    while (l->ends.count && l->ends.at[l->ends.count - 1] >= common)
+        l->ends.count--;
+    l->texts.count = 0;
+    l->previous = stack;
+    sm_slice rest = sm_slice_from(stack, l->ends.count ? l->ends.at[l->ends.count - 1] + 1 : 0);
+    sm_scanner scanner = sm_scanner_start(rest, ';');
+    for (const char *name = rest.at, *end; stack.size && name <= sm_slice_end(stack); name = end + 1) {
+        SM_TRY(sm_sink_check_depth(sink, l->ends.count + 1));
+        end = sm_scanner_next(&scanner);
+        SM_TRY(SM_VEC_PUSH(&l->texts, sm_slice_between(name, end)));
+        SM_TRY(SM_VEC_PUSH(&l->ends, (uint32_t)(end - stack.at)));
+    }
+    return SM_OK;
+}
 
 static sm_status intern_stack(lexer *l, sm_sink *sink, sm_slice stack, sm_stack_id *id)
 {
     while (sm_slice_skip(&stack, ";"))
         continue;
-    l->texts.count = 0;
-    sm_scanner scanner = sm_scanner_start(stack, ';');
-    for (const char *name = stack.at, *end; stack.size && name <= sm_slice_end(stack); name = end + 1) {
-        SM_TRY(sm_sink_check_depth(sink, l->texts.count + 1));
-        end = sm_scanner_next(&scanner);
-        SM_TRY(SM_VEC_PUSH(&l->texts, sm_slice_between(name, end)));
-    }
-    SM_TRY(SM_VEC_RESERVE(&l->frames, l->texts.count));
-    SM_TRY(sm_pool_intern_all(&l->names.words, l->texts.at, l->texts.count, l->frames.at));
+    SM_TRY(split_stack(l, sink, stack));
+    SM_TRY(SM_VEC_RESERVE(&l->frames, l->ends.count + 1));
+    uint32_t *rows = l->frames.at + l->ends.count - l->texts.count;
+    SM_TRY(sm_pool_intern_all(&l->names.words, l->texts.at, l->texts.count, rows));
     SM_TRY(sm_local_interner_end(&l->names));
     for (size_t i = 0; i < l->texts.count; i++) {
-        sm_frame_id frame = {l->names.meanings.at[l->frames.at[i]]};
+        sm_frame_id frame = {l->names.meanings.at[rows[i]]};
         if (!frame.row)
             SM_TRY(sm_profile_frame_named(sink->profile, l->texts.at[i], &frame));
-        l->names.meanings.at[l->frames.at[i]] = frame.row;
-        l->frames.at[i] = frame.row;
+        l->names.meanings.at[rows[i]] = frame.row;
+        rows[i] = frame.row;
     }
-    return sm_sink_new_stack(sink, l->frames.at, l->texts.count, id);
+    return sm_sink_new_stack(sink, l->frames.at, l->ends.count, id);
 }
 
 static sm_status find_stack(lexer *l, sm_sink *sink, sm_slice stack, sm_stack_id *id)
@@ -102,6 +131,7 @@ static sm_status read_line(const reader *r, lexer *l, sm_sink *sink, sm_slice li
 static sm_status read_records(const void *r, void *state, sm_sink *sink, sm_slice lines)
 {
     lexer *l = state;
+    l->previous.size = 0;
     sm_local_interner_begin(&l->names);
     for (sm_slice line; sm_lines_next(sink, &lines, &line);) {
         if (!sink->stream_cut && !sm_folded_is_comment(line))
@@ -236,6 +266,7 @@ static void lexer_fini(void *state)
     SM_VEC_FINI(&l->texts);
     SM_DICT_FINI(&l->hashes);
     SM_VEC_FINI(&l->stacks);
+    SM_VEC_FINI(&l->ends);
     SM_VEC_FINI(&l->frames);
 }
 
