@@ -18,6 +18,9 @@ def check_sums(run, table, path):
     for metric in (row["name"] for row in info["metrics"]):
         whole = folded(run, path, "-m", metric)
         assert folded(run, path, "-m", metric, "--where", "true") == whole, metric
+        # Each part of a heap's events has a peak of its own.
+        if metric == "peak_space" and "heap" in tables:
+            continue
         # A call graph has no stacks to test.
         test = 'leaf ~ "^[a-m]" || ts % 3000 > 1000' if tables else 'source ~ "a"'
         parts = folded(run, path, "-m", metric, "--where", test)
