@@ -9,20 +9,18 @@
  * With `ustack(perf)` a frame is a tab and "ADDRESS NAME+OFFSET (MODULE)", and with `raw` a bare address.
  * Keys are not quoted, so all the text between two stacks is one root. A script's own output lies between
  * entries. */
-#include "read/common/id_map.h"
 #include "read/common/lines.h"
 #include "read/format.h"
 
 enum { MAX_KEYS = 16 };
 
 typedef struct reader {
-    sm_sample_type *entry; /* as shards report it: the map's name, and a value or SM_NULL */
-    sm_id_map maps;        /* from that name to a position in `types`, plus one */
-    SM_VEC(sm_sample_type *) types;
+    sm_sample_type *type; /* a value or SM_NULL, and the map's name */
+    sm_string_id first_map, last_map;
 } reader;
 
 typedef struct entry {
-    sm_slice map; /* with its @; empty between entries */
+    sm_string_id map; /* with its @; none between entries */
     uint64_t line;
     sm_slice keys[MAX_KEYS];
     size_t key_count;
@@ -60,45 +58,34 @@ static bool find_map(sm_slice head, sm_slice *map)
 
 static sm_evidence detect(sm_slice head)
 {
-    return (sm_slice_starts(head, "@") || sm_slice_find(head, "\n@")) && find_map(head, &(sm_slice){0})
-               ? SM_YES
-               : SM_NO;
-}
-
-static sm_status add_map(reader *r, sm_sink *sink, uint32_t name, sm_slice metric)
-{
-    SM_TRY(SM_VEC_COVER(&r->types, r->types.count + 1));
-    sm_sample_type **type = &r->types.at[r->types.count - 1];
-    SM_TRY(sm_sink_type_without_events(sink, type));
-    SM_TRY(sm_sink_type_metric(sink, *type, metric, SM_SLICE("count"), 0));
-    return sm_id_map_set(&r->maps, name, (uint32_t)r->types.count);
+    bool has_map = sm_slice_starts(head, "@") || sm_slice_find(head, "\n@");
+    return has_map && find_map(head, &(sm_slice){0}) ? SM_YES : SM_NO;
 }
 
 static sm_status start(void *state, sm_sink *sink, sm_slice head)
 {
     reader *r = state;
     sm_sink_source(sink)->detail |= sm_slice_find(head, "@/") ? SM_DETAIL_LINES : 0;
-    SM_TRY(sm_sink_type_without_events(sink, &r->entry));
-    SM_TRY(sm_sink_type_column(sink, r->entry, &(sm_column_spec){"map", .type = SM_TYPE_STRING}));
-    SM_TRY(sm_sink_type_column(sink, r->entry, &(sm_column_spec){.name = "value"}));
+    SM_TRY(sm_sink_type_without_events(sink, &r->type));
+    SM_TRY(sm_sink_type_metric(sink, r->type, SM_SLICE("samples"), SM_SLICE("count"), 0));
+    SM_TRY(sm_sink_type_column(sink, r->type, &(sm_column_spec){"map", .type = SM_TYPE_STRING}));
     sm_slice map;
-    sm_string_id name;
-    SM_TRY(sm_profile_string(sink->profile, find_map(head, &map) ? map : SM_SLICE("@"), &name));
-    return add_map(r, sink, name.row, SM_SLICE("samples"));
+    return sm_profile_string(sink->profile, find_map(head, &map) ? map : SM_SLICE("@"), &r->first_map);
 }
 
-/* Maps count different things, so each other one is a metric of its own. */
+/* Maps count different things, so each has a metric of its own, at which the type's one rule is pointed. */
 static sm_status route(void *state, sm_sink *sink, const sm_sample_type *type, const sm_event *event,
                        const sm_decimal *values)
 {
-    (void)type;
     reader *r = state;
-    sm_string_id map = {(uint32_t)values[0].digits};
-    if (values[1].digits == SM_NULL)
+    sm_string_id map = {(uint32_t)values[1].digits};
+    if (values[0].digits == SM_NULL)
         return sm_sink_pass_over(sink, SM_SLICE("entries whose value is no single number"), 1);
-    if (!sm_id_map_get(&r->maps, map.row))
-        SM_TRY(add_map(r, sink, map.row, sm_profile_text(sink->profile, map)));
-    return sm_sink_sample(sink, r->types.at[sm_id_map_get(&r->maps, map.row) - 1], event, &values[1].digits);
+    sm_slice name = map.row == r->first_map.row ? SM_SLICE("samples") : sm_profile_text(sink->profile, map);
+    if (map.row != r->last_map.row)
+        SM_TRY(sm_sink_metric(sink, name, SM_SLICE("count"), 0, &r->type->rules.at[0].metric));
+    r->last_map = map;
+    return sm_sink_sample(sink, type, event, (int64_t[]){values[0].digits, map.row});
 }
 
 /* Takes a separator and a number off the end of a text, if it has both. */
@@ -147,8 +134,7 @@ static sm_status read_keys(const reader *r, sm_sink *sink, entry *e, sm_slice te
 {
     sm_slice before = text, value = {"", 0};
     bool is_last = sm_slice_cut_last(&before, ']', &value) && sm_slice_skip(&value, ":");
-    text = sm_slice_trim(is_last ? before : text);
-    while (sm_slice_skip(&text, ","))
+    for (text = sm_slice_trim(is_last ? before : text); sm_slice_skip(&text, ",");)
         text = sm_slice_trim(text);
     while (sm_slice_ends(text, ","))
         text = sm_slice_trim(sm_slice_head(text, text.size - 1));
@@ -162,14 +148,11 @@ static sm_status read_keys(const reader *r, sm_sink *sink, entry *e, sm_slice te
     while (e->key_count)
         SM_TRY(sm_sink_push_text(sink, &(sm_frame_text){.name = e->keys[--e->key_count]}));
     sm_event event = sm_event_of(SM_STACK_ROOT);
-    sm_string_id map;
     SM_TRY(sm_sink_take_stack(sink, SM_LEAF_FIRST, &event.stack));
-    SM_TRY(sm_profile_string(sink->profile, e->map, &map));
-    e->map.size = 0;
-    int64_t values[] = {map.row, 0};
-    if (!sm_parse_i64(sm_slice_trim(value), &values[1]))
-        values[1] = SM_NULL;
-    return sm_sink_sample(sink, r->entry, &event, values);
+    int64_t values[] = {SM_NULL, e->map.row};
+    sm_parse_i64(sm_slice_trim(value), &values[0]);
+    e->map.row = 0;
+    return sm_sink_sample(sink, r->type, &event, values);
 }
 
 static sm_status drop_unfinished(sm_sink *sink, const entry *e)
@@ -177,7 +160,7 @@ static sm_status drop_unfinished(sm_sink *sink, const entry *e)
     uint64_t place = sink->place;
     sink->place = e->line;
     sink->frames.count = 0;
-    SM_TRY(e->map.size ? sm_sink_cut(sink) : SM_OK);
+    SM_TRY(e->map.row ? sm_sink_cut(sink) : SM_OK);
     sink->place = place;
     return SM_OK;
 }
@@ -190,9 +173,10 @@ static sm_status read_entries(const void *r, void *lexer, sm_sink *sink, sm_slic
         bool opens = skip_opening(&line, &map);
         if (opens) {
             SM_TRY(drop_unfinished(sink, &e));
-            e = (entry){map, .line = sink->place};
+            e = (entry){.line = sink->place};
+            SM_TRY(sm_profile_string(sink->profile, map, &e.map));
         }
-        if (e.map.size)
+        if (e.map.row)
             SM_TRY(opens || line.at[0] == ',' || line.at[0] == ']'
                        ? read_keys(r, sink, &e, line)
                        : sm_sink_push_parsed(sink, line, parse_frame));
@@ -202,20 +186,12 @@ static sm_status read_entries(const void *r, void *lexer, sm_sink *sink, sm_slic
     return drop_unfinished(sink, &e);
 }
 
-static void reader_fini(void *state)
-{
-    reader *r = state;
-    sm_id_map_fini(&r->maps);
-    SM_VEC_FINI(&r->types);
-}
-
 const sm_format sm_format_bpftrace = {
     .name = "bpftrace",
     .kind = SM_RECORDS,
     .detect = detect,
     .reader_size = sizeof(reader),
     .start = start,
-    .reader_fini = reader_fini,
     .read_records = read_entries,
     .is_boundary = opens_entry,
     .route = route,
