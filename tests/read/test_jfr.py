@@ -36,7 +36,8 @@ def test_hidden_methods_lines_and_no_stack(run, table):
     data = chunk.add(SAMPLE, 0).encode()
     assert fold(run, data, "--strict") == ["[unknown] 1", "app.A.f;app.A.g 1"]
     rows = table("top", "--by", "line", stdin=data)["rows"]
-    assert {row["function"]: row["line"] for row in rows} == {"app.A.f": 7, "app.A.g": None, "[unknown]": None}
+    assert {row["function"]: row["line"] for row in rows} == {
+        "app.A.f": 7, "app.A.g": None, "[unknown]": None}
 
 
 def test_every_form_of_string(run):
@@ -159,5 +160,6 @@ def test_bad_files(run, problem):
 def test_names_cannot_outgrow_the_file(run):
     chunk = Chunk()
     owner = chunk.class_named("x" * 200_000)
-    chunk.add(SAMPLE, chunk.stack(*((0, chunk.constant("jdk.types.Method", 0, i, owner)) for i in range(9000))))
+    methods = [chunk.constant("jdk.types.Method", 0, i, owner) for i in range(9000)]
+    chunk.add(SAMPLE, chunk.stack(*((0, method) for method in methods)))
     assert "expands too far" in run("top", stdin=chunk.encode(), status=1).stderr
