@@ -107,6 +107,12 @@ static inline sm_source *sm_sink_source(sm_sink *sink)
     return &sink->profile->sources.at[0];
 }
 
+/* What to tell someone who asks for a metric that this input lacks. */
+static inline sm_status sm_sink_hint(sm_sink *sink, const char *text)
+{
+    return sm_profile_string(sink->profile, sm_slice_of(text), &sm_sink_source(sink)->hint);
+}
+
 /* Declares a metric, or finds it if it was declared before. The first is the default. */
 sm_status sm_sink_metric(sm_sink *sink, sm_slice name, sm_slice unit, unsigned roles, sm_metric_id *metric);
 
