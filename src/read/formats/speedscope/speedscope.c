@@ -7,13 +7,10 @@
  *
  * Stacks are root first, and each profile is a thread. Members come in any order, so a number that arrives
  * before its unit or its stack waits, as text, for the end of its profile. */
-#include <inttypes.h>
-
 #include "codec/caveats.h"
 #include "read/common/call_tracker.h"
 #include "read/common/function_list.h"
 #include "read/common/json_sink.h"
-#include "read/format.h"
 
 /* clang-format off */
 enum {
@@ -69,35 +66,21 @@ static const struct {
 
 typedef enum step_kind { STEP_WEIGHT, STEP_OPEN, STEP_CLOSE } step_kind;
 
-#define NO_INDEX UINT32_MAX
-
-/* A weight or an event. */
-typedef struct step {
-    step_kind kind;
-    uint32_t index;    /* of the sample, or of the event's frame */
-    sm_decimal number; /* in the metric's unit */
-} step;
-
+/* A weight or an event that waits. */
 typedef struct waiting_step {
     step_kind kind;
-    uint32_t index;
+    uint32_t index; /* of the sample, or of the event's frame */
     uint64_t place;
-    size_t number_at; /* in `numbers` */
+    const char *number; /* in `numbers` */
 } waiting_step;
-
-typedef struct path_entry {
-    uint32_t index;
-    sm_stack_id stack;
-} path_entry;
 
 /* What starts afresh with each profile. */
 typedef struct thread {
-    bool is_open, must_wait, has_events;
+    bool must_wait;
     const sm_unit *unit; /* NULL until it is known */
     int shift;           /* the power of ten that gives the metric's unit */
     uint32_t weight_count;
     int64_t weighed_ns;
-    sm_decimal last_at;
 } thread;
 
 typedef struct reader {
@@ -112,28 +95,27 @@ typedef struct reader {
 
     /* Of the current profile. */
     thread thread;
-    sm_call_tracker calls;   /* samples use its `thread` too */
-    sm_u32_vec stacks;       /* by sample */
-    SM_VEC(path_entry) path; /* of the latest sample, whose start the next one is likely to share */
+    sm_call_tracker calls; /* it has no type before the first event; samples use its `thread` too */
+    sm_u32_vec stacks;     /* by sample */
     SM_VEC(waiting_step) waiting;
-    sm_buffer numbers; /* each followed by a NUL */
+    sm_arena numbers;
 } reader;
 
-static sm_status take_weight(reader *r, const step *s)
+static sm_status take_weight(reader *r, uint32_t index, const sm_decimal *weight)
 {
     sm_dimension dimension = r->thread.unit->dimension;
     sm_sample_type **type = &r->sample_types[dimension];
-    if (s->index >= r->stacks.count)
+    if (index >= r->stacks.count)
         return SM_OK;
     if (!*type) {
         SM_TRY(sm_sink_type(r->sink, SM_TABLE_SAMPLES, type));
         SM_TRY(sm_sink_type_metric(r->sink, *type, METRIC(dimension)));
     }
     sm_event event = r->calls.thread;
-    event.stack.row = r->stacks.at[s->index];
+    event.stack.row = r->stacks.at[index];
     event.ts = dimension == SM_TIME ? r->thread.weighed_ns : SM_NULL;
-    SM_TRY(sm_sink_decimal_sample(r->sink, *type, &event, &s->number));
-    r->thread.weighed_ns += dimension == SM_TIME ? s->number.digits : 0; /* the sink bounds the sum */
+    SM_TRY(sm_sink_decimal_sample(r->sink, *type, &event, weight));
+    r->thread.weighed_ns += dimension == SM_TIME ? weight->digits : 0; /* the sink bounds the sum */
     return SM_OK;
 }
 
@@ -143,8 +125,6 @@ static sm_status begin_events(reader *r, sm_decimal at)
     sm_call_type *type = &r->call_types[dimension];
     if (dimension == SM_TIME && (!type->sink || at.digits < r->first_call_ns))
         r->first_call_ns = at.digits;
-    r->thread.has_events = true;
-    r->thread.last_at = at;
     r->calls.type = type;
     if (type->sink)
         return SM_OK;
@@ -160,28 +140,25 @@ static bool is_less(sm_decimal a, sm_decimal b)
                                       (__int128_t)b.digits * sm_power_of_ten(a.places);
 }
 
-static sm_status take_event(reader *r, const step *s)
+static sm_status take_event(reader *r, step_kind kind, uint32_t index, const sm_decimal *at)
 {
-    if (SM_UNLIKELY(!r->thread.has_events))
-        SM_TRY(begin_events(r, s->number));
-    if (is_less(s->number, r->thread.last_at))
+    if (SM_UNLIKELY(!r->calls.type))
+        SM_TRY(begin_events(r, *at));
+    else if (is_less(*at, (sm_decimal){r->calls.totals[0], r->calls.places}))
         return sm_sink_fail(r->sink, SM_ERR_FORMAT, "this event is earlier than the one before it");
-    /* By member, since one wide copy of what has just been stored in two parts stalls. */
-    r->thread.last_at.digits = s->number.digits;
-    r->thread.last_at.places = s->number.places;
-    SM_TRY(r->calls.type->has_fractions ? sm_calls_advance_decimal(&r->calls, &s->number)
-                                        : sm_calls_advance(&r->calls, &s->number.digits));
-    if (s->kind == STEP_OPEN) {
+    SM_TRY(r->calls.type->has_fractions ? sm_calls_advance_decimal(&r->calls, at)
+                                        : sm_calls_advance(&r->calls, &at->digits));
+    if (kind == STEP_OPEN) {
         sm_frame_id frame;
-        SM_TRY(sm_function_list_frame(&r->frames, r->sink, s->index, &frame));
-        return sm_calls_enter(&r->calls, frame, s->index);
+        SM_TRY(sm_function_list_frame(&r->frames, r->sink, index, &frame));
+        return sm_calls_enter(&r->calls, frame, index);
     }
     const sm_open_call *call = sm_calls_innermost(&r->calls);
     if (!call)
-        return sm_sink_fail(r->sink, SM_ERR_FORMAT, "an event closes frame %u, but none is open", s->index);
-    if (call->tag != s->index)
-        return sm_sink_fail(r->sink, SM_ERR_FORMAT, "an event closes frame %u, but the innermost is %" PRId64,
-                            s->index, call->tag);
+        return sm_sink_fail(r->sink, SM_ERR_FORMAT, "an event closes frame %u, but none is open", index);
+    if (call->tag != index)
+        return sm_sink_fail(r->sink, SM_ERR_FORMAT, "an event closes frame %u, but the innermost is %u",
+                            index, (unsigned)call->tag);
     return sm_calls_leave(&r->calls);
 }
 
@@ -189,46 +166,48 @@ __attribute__((always_inline)) static inline sm_status take_step(reader *r, step
                                                                  const sm_json_token *number)
 {
     if (SM_UNLIKELY(r->thread.must_wait)) {
-        SM_TRY(SM_VEC_PUSH(&r->waiting, (waiting_step){kind, index, r->sink->place, r->numbers.count}));
-        sm_buffer_add(&r->numbers, number->text);
-        sm_buffer_char(&r->numbers, '\0');
-        return r->numbers.status;
+        waiting_step step = {kind, index, r->sink->place, sm_arena_copy(&r->numbers, number->text)};
+        return step.number ? SM_VEC_PUSH(&r->waiting, step) : SM_ERR_MEMORY;
     }
-    step s = {kind, .index = index};
+    sm_decimal value; /* in the metric's unit */
     unsigned places = r->thread.unit->dimension == SM_TIME ? 0 : SM_MAX_PLACES;
-    sm_status status = sm_json_decimal(number, r->thread.shift, places, &s.number);
+    sm_status status = sm_json_decimal(number, r->thread.shift, places, &value);
     if (SM_UNLIKELY(status == SM_ERR_FORMAT))
         return sm_sink_fail(r->sink, status, "%.*s is no number",
                             SM_SLICE_ARGS(sm_slice_head(number->text, 40)));
-    return status ? sm_sink_overflow(r->sink) : kind == STEP_WEIGHT ? take_weight(r, &s) : take_event(r, &s);
+    SM_TRY(status ? sm_sink_overflow(r->sink) : SM_OK);
+    return kind == STEP_WEIGHT ? take_weight(r, index, &value) : take_event(r, kind, index, &value);
 }
 
 static sm_status take_waiting_steps(reader *r)
 {
     uint64_t place = r->sink->place;
     r->thread.must_wait = false;
-    for (size_t i = 0; i < r->waiting.count; i++) {
+    for (size_t i = 0; r->thread.unit && i < r->waiting.count; i++) {
         const waiting_step *s = &r->waiting.at[i];
         r->sink->place = s->place;
-        sm_json_token number = {sm_slice_of(r->numbers.at + s->number_at), .places = SM_JSON_UNPARSED};
+        sm_json_token number = {sm_slice_of(s->number), .places = SM_JSON_UNPARSED};
         SM_TRY(take_step(r, s->kind, s->index, &number));
     }
     r->sink->place = place;
+    r->waiting.count = 0;
+    sm_arena_fini(&r->numbers);
     return SM_OK;
 }
 
-static void begin_profile(reader *r)
+static sm_status begin_profile(reader *r)
 {
-    r->thread = (thread){.is_open = true};
-    r->stacks.count = r->path.count = r->waiting.count = r->numbers.count = 0;
+    r->thread = (thread){0};
+    r->stacks.count = 0;
+    r->calls.type = NULL;
     r->calls.thread = (sm_event){SM_NULL, SM_NULL, SM_NULL, .thread_index = r->calls.thread.thread_index + 1};
     if (r->calls.thread.thread_index > 1)
         sm_sink_source(r->sink)->detail |= SM_DETAIL_LABELS;
+    return SM_OK;
 }
 
 static sm_status end_profile(reader *r)
 {
-    r->thread.is_open = false;
     if (!r->thread.unit)
         return sm_sink_fail(r->sink, SM_ERR_FORMAT, "a profile has no unit");
     if (r->stacks.count != r->thread.weight_count)
@@ -262,7 +241,7 @@ static inline bool parse_whole(const sm_json_token *token, uint32_t *number)
 {
     sm_decimal decimal;
     if (sm_json_decimal(token, 0, SM_MAX_PLACES, &decimal) || decimal.places ||
-        (uint64_t)decimal.digits > UINT32_MAX)
+        (uint64_t)decimal.digits >= UINT32_MAX)
         return false;
     *number = (uint32_t)decimal.digits;
     return true;
@@ -274,35 +253,27 @@ static sm_status fail_index(reader *r, const sm_json_token *token)
     return sm_sink_fail(r->sink, SM_ERR_FORMAT, "%.*s is no index of a frame", SM_SLICE_ARGS(shown));
 }
 
-static sm_stack_id stack_at(const reader *r, size_t depth)
-{
-    return depth ? r->path.at[depth - 1].stack : SM_STACK_ROOT;
-}
-
-static inline sm_status extend_path(reader *r, size_t depth, uint32_t index)
-{
-    if (depth < r->path.count && r->path.at[depth].index == index)
-        return SM_OK;
-    path_entry entry = {.index = index};
-    sm_frame_id frame;
-    SM_TRY(sm_function_list_frame(&r->frames, r->sink, entry.index, &frame));
-    SM_TRY(sm_profile_stack(r->sink->profile, stack_at(r, depth), frame, &entry.stack));
-    r->path.count = depth;
-    return SM_VEC_PUSH(&r->path, entry);
-}
-
 static sm_status on_sample_frames(reader *r, const sm_json_event *e)
 {
-    if (e->type != SM_JSON_INTEGERS) {
-        uint32_t index;
-        return parse_whole(e->token, &index) && index != NO_INDEX ? extend_path(r, e->index, index)
-                                                                  : fail_index(r, e->token);
-    }
-    for (size_t i = 0; i < e->integer_count; i++) {
-        r->sink->place = e->integers[i].place;
-        SM_TRY(extend_path(r, e->index + i, (uint32_t)e->integers[i].value));
+    bool is_batch = e->type == SM_JSON_INTEGERS;
+    uint32_t index = 0;
+    if (!is_batch && !parse_whole(e->token, &index))
+        return fail_index(r, e->token);
+    const sm_json_integer one = {index, r->sink->place}, *indices = is_batch ? e->integers : &one;
+    for (size_t i = 0, count = is_batch ? e->integer_count : 1; i < count; i++) {
+        sm_frame_id frame;
+        r->sink->place = indices[i].place;
+        SM_TRY(sm_function_list_frame(&r->frames, r->sink, (uint32_t)indices[i].value, &frame));
+        SM_TRY(sm_sink_push(r->sink, frame));
     }
     return SM_OK;
+}
+
+static sm_status end_sample(reader *r)
+{
+    sm_stack_id stack;
+    SM_TRY(sm_sink_take_stack(r->sink, SM_ROOT_FIRST, &stack));
+    return SM_VEC_PUSH(&r->stacks, stack.row);
 }
 
 static sm_status on_frame_member(reader *r, const sm_json_event *e)
@@ -332,28 +303,12 @@ static sm_status end_document(reader *r)
     return SM_OK;
 }
 
-static sm_status on_end(reader *r, const sm_json_event *e)
-{
-    switch (e->node) {
-    case SAMPLE:
-        return SM_VEC_PUSH(&r->stacks, stack_at(r, e->index).row);
-    case PROFILE:
-        return end_profile(r);
-    case FRAMES:
-        r->frames.is_whole = true;
-        return SM_OK;
-    case DOCUMENT:
-        return end_document(r);
-    default:
-        return SM_OK;
-    }
-}
-
 static sm_status on_other(reader *r, const sm_json_event *e)
 {
-    if (e->type == SM_JSON_END)
-        return on_end(r, e);
+    bool is_end = e->type == SM_JSON_END;
     switch (e->node) {
+    case SAMPLE:
+        return is_end ? end_sample(r) : SM_OK;
     case SAMPLE_FRAME:
         return on_sample_frames(r, e);
     case WEIGHT:
@@ -363,16 +318,18 @@ static sm_status on_other(reader *r, const sm_json_event *e)
         r->thread.must_wait |= !r->thread.unit || (r->sink->options->labels && !r->calls.thread.labels.row) ||
                                (e->node == WEIGHTS && !r->stacks.count);
         return SM_OK;
+    case FRAMES:
+        r->frames.is_whole |= is_end;
+        return SM_OK;
     case FRAME:
-        return SM_VEC_PUSH(&r->frames.functions, (sm_function){0});
+        return is_end ? SM_OK : SM_VEC_PUSH(&r->frames.functions, (sm_function){0});
     case FRAME_NAME:
     case FRAME_FILE:
     case FRAME_LINE:
     case FRAME_COLUMN:
         return on_frame_member(r, e);
     case PROFILE:
-        begin_profile(r);
-        return SM_OK;
+        return is_end ? end_profile(r) : begin_profile(r);
     case TYPE:
         return is_profile_type(e->text)
                    ? SM_OK
@@ -391,7 +348,7 @@ static sm_status on_other(reader *r, const sm_json_event *e)
         r->frames.lines_are_running = sm_slice_starts(e->text, "py-spy") || sm_slice_starts(e->text, "rbspy");
         return sm_profile_string(r->sink->profile, e->text, &sm_sink_source(r->sink)->producer);
     default:
-        return SM_OK;
+        return e->node == DOCUMENT && is_end ? end_document(r) : SM_OK;
     }
 }
 
@@ -402,11 +359,11 @@ static sm_status on_value(void *context, const sm_json_event *e)
         return on_other(r, e);
     const sm_json_token *type = sm_json_member(e, EVENT_TYPE), *frame = sm_json_member(e, EVENT_FRAME),
                         *at = sm_json_member(e, EVENT_AT);
-    char letter = type && type->text.size == 1 ? type->text.at[0] : '\0';
+    int letter = type && type->text.size == 1 ? (uint8_t)type->text.at[0] : 0;
     if (!frame || !at || (letter == 'O') == (letter == 'C'))
         return sm_sink_fail(r->sink, SM_ERR_FORMAT, "an event needs a type (O or C), a frame and an `at`");
     uint32_t index;
-    if (parse_whole(frame, &index) && index != NO_INDEX)
+    if (parse_whole(frame, &index))
         return take_step(r, letter == 'O' ? STEP_OPEN : STEP_CLOSE, index, at);
     r->sink->place = sm_json_parser_member_place(&r->json.parser, EVENT_FRAME);
     return fail_index(r, frame);
@@ -435,26 +392,20 @@ static sm_status start(void *state, sm_sink *sink, sm_slice head)
     return sm_json_sink_init(&r->json, sink, rules, on_value, r);
 }
 
-static sm_status salvage(reader *r)
-{
-    if (r->thread.is_open && r->thread.unit) {
-        SM_TRY(take_waiting_steps(r));
-        SM_TRY(sm_calls_leave_all(&r->calls));
-    }
-    SM_TRY(end_document(r));
-    if (!r->sink->has_samples)
-        return sm_sink_fail(r->sink, SM_ERR_FORMAT,
-                            "the JSON stops before any stack has a value; is the file cut short?");
-    return sm_sink_cut(r->sink);
-}
-
 static sm_status finish(void *state, sm_sink *sink)
 {
     reader *r = state;
     bool is_cut;
     SM_TRY(sm_json_sink_finish(&r->json, &is_cut));
-    if (is_cut)
-        SM_TRY(salvage(r));
+    if (is_cut) {
+        SM_TRY(take_waiting_steps(r));
+        SM_TRY(sm_calls_leave_all(&r->calls));
+        SM_TRY(end_document(r));
+        if (!sink->has_samples)
+            return sm_sink_fail(sink, SM_ERR_FORMAT,
+                                "the JSON stops before any stack has a value; is the file cut short?");
+        SM_TRY(sm_sink_cut(sink));
+    }
     SM_TRY(sm_sink_caveats(sink, &r->caveats));
     /* Samples count from 0 already. */
     return sm_call_type_shift_times(&r->call_types[SM_TIME], r->first_call_ns);
@@ -466,11 +417,10 @@ static void reader_fini(void *state)
     sm_json_sink_fini(&r->json);
     sm_function_list_fini(&r->frames);
     sm_calls_fini(&r->calls);
-    SM_VEC_FINI(&r->path);
     SM_VEC_FINI(&r->stacks);
     SM_VEC_FINI(&r->waiting);
     sm_buffer_fini(&r->caveats);
-    sm_buffer_fini(&r->numbers);
+    sm_arena_fini(&r->numbers);
 }
 
 const sm_format sm_format_speedscope = {
