@@ -64,6 +64,14 @@ def test_every_slice_keeps_its_length(table, seed):
     assert dict(columns(table("events", "-n", 0, stdin=text), "leaf", "duration")) == lengths
 
 
+@pytest.mark.parametrize("count", [2, 3, 64, 65, 1000])
+@pytest.mark.parametrize("arrange", [reversed, lambda events: events[1::2] + events[::2]])
+def test_slices_may_come_in_any_order(table, count, arrange):
+    events = slices(*((f"f{i}", i, 2 * count - i) for i in range(count)))
+    rows = table("events", "-n", 0, stdin=json.dumps(list(arrange(events))))
+    assert columns(rows, "leaf", "depth") == [(f"f{i}", i) for i in range(count)]
+
+
 def span(name, start, end, phases="be", **more):
     return [event(phases[0], name, start, **more), event(phases[1], name, end, **more)]
 

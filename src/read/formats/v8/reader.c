@@ -8,8 +8,7 @@
  * their start and end in seconds. `hitCount` disagrees with the samples in real files, so it counts only
  * where there are none. `selfSize` is the estimate of live bytes; a heap profile's `samples` add up to
  * another total and are not read. Profiles that follow each other in one file are runs. */
-#include "read/common/json_sink.h"
-#include "read/formats/v8/fields.h"
+#include "read/formats/v8/profile.h"
 
 enum { ALLOCATION = SM_V8_FIELDS, ORDINAL };
 
@@ -17,58 +16,48 @@ static const sm_json_rule cpu_rules[] = {
     {SM_JSON_TOP, NULL, SM_JSON_OBJECT, SM_V8_PROFILE}, SM_V8_CPU_RULES, {0}};
 
 static const sm_json_rule heap_rules[] = {{SM_JSON_TOP, NULL, SM_JSON_OBJECT, SM_V8_PROFILE},
-                                          {SM_V8_PROFILE, "head", SM_JSON_OBJECT, SM_V8_HEAD},
+                                          {SM_V8_PROFILE, "head", SM_JSON_OBJECT, SM_V8_NODE},
                                           {SM_V8_PROFILE, "samples", SM_JSON_ARRAY, SM_V8_SAMPLES},
                                           {SM_V8_SAMPLES, NULL, SM_JSON_OBJECT, ALLOCATION},
                                           {ALLOCATION, "ordinal", SM_JSON_NUMBER, ORDINAL},
-                                          {SM_V8_HEAD_CHILDREN, NULL, SM_JSON_OBJECT, SM_V8_HEAD},
-                                          {SM_V8_HEAD, "selfSize", SM_JSON_NUMBER, SM_V8_WEIGHT},
-                                          {SM_V8_HEAD, "callFrame", SM_JSON_OBJECT, SM_V8_CALL_FRAME},
-                                          {SM_V8_HEAD, "children", SM_JSON_ARRAY, SM_V8_HEAD_CHILDREN},
-                                          SM_V8_FRAME_RULES(SM_V8_HEAD),
-                                          SM_V8_FRAME_RULES(SM_V8_CALL_FRAME),
+                                          {SM_V8_CHILDREN, NULL, SM_JSON_OBJECT, SM_V8_NODE},
+                                          {SM_V8_NODE, "selfSize", SM_JSON_NUMBER, SM_V8_WEIGHT},
+                                          {SM_V8_NODE, "children", SM_JSON_ARRAY, SM_V8_CHILDREN},
+                                          SM_V8_FUNCTION_RULES,
                                           {0}};
 
 typedef struct reader {
     sm_json_sink json; /* first, for SM_JSON_STREAM */
-    sm_v8_fields fields;
-    sm_v8_profile ended;
+    sm_v8_profile profile;
     sm_sample_type *heap; /* NULL for a CPU profile */
 } reader;
 
-static sm_evidence weigh_cpu(void *context, const sm_json_event *event)
+static sm_evidence weigh(void *context, const sm_json_event *event)
 {
-    /* A heap profile's nested nodes have names too. */
+    /* Both formats' nested nodes have names. */
     bool *is_nested = context;
-    *is_nested |= event->node == SM_V8_HEAD;
-    bool fits = event->node == SM_V8_WEIGHT || (event->node == SM_V8_NAME && !*is_nested) ||
+    *is_nested |= sm_slice_is(event->key, "head");
+    bool fits = event->node == SM_V8_WEIGHT || event->node == ORDINAL ||
+                (event->node == SM_V8_NAME && !*is_nested) ||
                 (event->node == SM_V8_TIMES && sm_slice_is(event->key, "timeDeltas"));
     return fits ? SM_YES : SM_NO;
 }
 
 static sm_evidence detect_cpu(sm_slice head)
 {
-    return sm_json_evidence(head, cpu_rules, weigh_cpu, &(bool){false});
-}
-
-static sm_evidence weigh_heap(void *context, const sm_json_event *event)
-{
-    (void)context;
-    return event->node == SM_V8_WEIGHT || event->node == ORDINAL ? SM_YES : SM_NO;
+    return sm_json_evidence(head, cpu_rules, weigh, &(bool){false});
 }
 
 static sm_evidence detect_heap(sm_slice head)
 {
-    return sm_json_evidence(head, heap_rules, weigh_heap, NULL);
+    return sm_json_evidence(head, heap_rules, weigh, &(bool){false});
 }
 
 static sm_status end_profile(reader *r, sm_sink *sink)
 {
-    sm_v8_profile *profile = &r->ended;
-    sm_v8_profile_fini(profile);
+    sm_v8_profile *profile = &r->profile;
     sm_sink_next_run(sink);
-    SM_TRY(sm_v8_fields_end(&r->fields, sink, profile));
-    SM_TRY(sm_v8_profile_resolve(profile, sink));
+    SM_TRY(sm_v8_resolve(profile, sink, sink->cut_reported));
     if (r->heap)
         return sm_v8_report_weights(profile, sink, r->heap, sm_event_of(SM_STACK_ROOT));
     int64_t *total_ns = &sm_sink_source(sink)->duration_ns, duration_us = profile->end_us - profile->start_us;
@@ -80,11 +69,13 @@ static sm_status end_profile(reader *r, sm_sink *sink)
 static sm_status on_value(void *context, const sm_json_event *event)
 {
     reader *r = context;
-    if (event->node == SM_V8_POSITIONS && !r->json.sink->options->lines)
-        sm_json_parser_skip(&r->json.parser);
-    if (event->node != SM_V8_PROFILE || event->type != SM_JSON_END)
-        return event->node < SM_V8_FIELDS ? sm_v8_fields_take(&r->fields, r->json.sink, event) : SM_OK;
-    if (!r->fields.has_nodes && !r->fields.has_head)
+    if (event->node != SM_V8_PROFILE)
+        return event->node < SM_V8_FIELDS ? sm_v8_take(&r->profile, &r->json, event) : SM_OK;
+    if (event->type != SM_JSON_END) {
+        sm_v8_profile_fini(&r->profile);
+        return SM_OK;
+    }
+    if (!r->profile.has_nodes && !r->profile.has_head)
         return sm_sink_fail(r->json.sink, SM_ERR_FORMAT, "expected a %s \"head\"",
                             r->heap ? "heap profile, with" : "CPU profile, with \"nodes\" or");
     return end_profile(r, r->json.sink);
@@ -94,9 +85,7 @@ static sm_status start_cpu(void *state, sm_sink *sink, sm_slice head)
 {
     (void)head;
     reader *r = state;
-    SM_TRY(sm_profile_string(
-        sink->profile, SM_SLICE("a .cpuprofile has wall and cpu only if it lists the times of its samples"),
-        &sm_sink_source(sink)->hint));
+    SM_TRY(sm_sink_hint(sink, "a .cpuprofile has wall and cpu only if it lists the times of its samples"));
     return sm_json_sink_init(&r->json, sink, cpu_rules, on_value, r);
 }
 
@@ -125,8 +114,7 @@ static void reader_fini(void *state)
 {
     reader *r = state;
     sm_json_sink_fini(&r->json);
-    sm_v8_fields_fini(&r->fields);
-    sm_v8_profile_fini(&r->ended);
+    sm_v8_profile_fini(&r->profile);
 }
 
 const sm_format sm_format_cpuprofile = {
