@@ -108,7 +108,7 @@ sm_status sm_profile_frame_named(sm_profile *profile, sm_slice name, sm_frame_id
 {
     sm_function function = {0};
     sm_frame frame = {0};
-    SM_TRY(sm_profile_string(profile, name.size ? name : SM_SLICE("[unknown]"), &function.name));
+    SM_TRY(sm_profile_string(profile, name, &function.name));
     SM_TRY(sm_profile_function(profile, &function, &frame.function));
     return sm_profile_frame(profile, &frame, id);
 }

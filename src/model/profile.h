@@ -228,7 +228,7 @@ static inline sm_status sm_profile_string(sm_profile *profile, sm_slice text, sm
 sm_status sm_profile_mapping(sm_profile *profile, const sm_mapping *mapping, sm_mapping_id *id);
 sm_status sm_profile_function(sm_profile *profile, const sm_function *function, sm_function_id *id);
 sm_status sm_profile_frame(sm_profile *profile, const sm_frame *frame, sm_frame_id *id);
-/* The frame of a function of which only the name is known. An empty one becomes "[unknown]". */
+/* The frame of a function of which only the name is known. An empty name gives none. */
 sm_status sm_profile_frame_named(sm_profile *profile, sm_slice name, sm_frame_id *id);
 /* Sorts `labels`, and ignores their `rest`. */
 sm_status sm_profile_labels(sm_profile *profile, sm_label *labels, size_t count, sm_labels_id *id);

@@ -74,7 +74,7 @@ static sm_status intern_stack(lexer *l, sm_sink *sink, sm_slice stack, sm_stack_
     for (size_t i = 0; i < l->texts.count; i++) {
         sm_frame_id frame = {l->names.meanings.at[rows[i]]};
         if (!frame.row)
-            SM_TRY(sm_profile_frame_named(sink->profile, l->texts.at[i], &frame));
+            SM_TRY(sm_sink_frame(sink, &(sm_frame_text){.name = l->texts.at[i]}, &frame));
         l->names.meanings.at[rows[i]] = frame.row;
         rows[i] = frame.row;
     }
