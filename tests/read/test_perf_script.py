@@ -137,3 +137,14 @@ def test_lost_samples_get_a_note(run):
 def test_other_reports_are_not_taken_for_perf(run, text):
     done = run("info", stdin=text)
     assert "perf-script" not in done.stdout and "no samples" not in done.stderr
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_chain_that_repeats_keeps_what_sets_its_samples_apart(table, end):
+    frames = "20 inner (inlined)", "20 Lshop/Cart;::add (/lib/a.so)", "30 " + "long" * 40 + " (/lib/a.so)"
+    same = chain(*frames)
+    text = (same + same.replace("shop 41", "java 41") + same.replace("20 inner", "10 inner")) * 1000
+    found = columns(table("top", "--strict", stdin=text.replace("\n", end)), "function", "module", "total")
+    assert set(found) == {("inner", "/lib/a.so", 20000), ("inner", None, 10000), ("long" * 40, "/lib/a.so", 30000),
+                          ("Lshop/Cart;::add", "/lib/a.so", 20000), ("shop/Cart;::add", "/lib/a.so", 10000),
+                          ("shop", None, 20000), ("java", None, 10000)}

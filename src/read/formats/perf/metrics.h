@@ -9,15 +9,14 @@
 typedef struct sm_perf_event {
     sm_string_id name;
     sm_sample_type *type;
-    sm_metric_id all_cores; /* shared with the same event on other kinds of core, or SM_NO_METRIC */
+    sm_string_id all_cores; /* the name of its sum over all kinds of core, or none */
     bool is_chosen;
 } sm_perf_event;
 
 /* Zero it, and set the first two if they are known to be true. */
 typedef struct sm_perf_metrics {
     bool has_periods;
-    bool has_exact_name; /* an event has just the name that the options give, so none that is like it is
-                            chosen */
+    bool has_exact_name; /* an event has just the name that the options give, so no similar one is chosen */
 
     SM_VEC(sm_perf_event) events;
     sm_id_map by_name; /* a position in `events`, plus one */

@@ -8,31 +8,29 @@
 enum { PERIOD_WIDTH = 11, ADDRESS_WIDTH = 17 };
 
 typedef struct word {
-    sm_slice text;
+    sm_slice text, rest; /* the rest is what it was taken from, without it */
     size_t width;
 } word;
 
-static word take_first(sm_slice *text)
+static word first_word(sm_slice text)
 {
-    const char *start = text->at, *end = sm_slice_end(*text), *first = start;
+    const char *first = text.at, *end = sm_slice_end(text);
     while (first < end && sm_is_space(*first))
         first++;
     const char *stop = first;
     while (stop < end && !sm_is_space(*stop))
         stop++;
-    *text = sm_slice_between(stop, end);
-    return (word){sm_slice_between(first, stop), (size_t)(stop - start)};
+    return (word){sm_slice_between(first, stop), sm_slice_between(stop, end), (size_t)(stop - text.at)};
 }
 
-/* `text` has no spaces at its end, before or after. */
-static word take_last(sm_slice *text)
+/* `text` has no spaces at its end, and nor has the rest. */
+static word last_word(sm_slice text)
 {
-    const char *end = sm_slice_end(*text);
-    while (text->size && !sm_is_space(text->at[text->size - 1]))
-        text->size--;
-    sm_slice found = sm_slice_between(sm_slice_end(*text), end);
-    *text = sm_slice_trim_end(*text);
-    return (word){found, (size_t)(end - sm_slice_end(*text)) + !text->size};
+    size_t start = text.size;
+    while (start && !sm_is_space(text.at[start - 1]))
+        start--;
+    sm_slice rest = sm_slice_trim_end(sm_slice_head(text, start));
+    return (word){sm_slice_from(text, start), rest, text.size - rest.size + !rest.size};
 }
 
 static bool is_address(word w)
@@ -63,49 +61,37 @@ bool sm_perf_parse_time(sm_slice text, int64_t *time_ns)
     return true;
 }
 
-static bool parse_ids(sm_slice text, sm_perf_header *header)
-{
-    int64_t pid = SM_NULL, tid;
-    sm_slice last = text;
-    if ((sm_slice_cut_last(&text, '/', &last) && !sm_parse_i64(text, &pid)) || !sm_parse_i64(last, &tid))
-        return false;
-    header->pid = pid;
-    header->tid = tid;
-    return true;
-}
-
-static bool parse_cpu(sm_slice text, int64_t *cpu)
-{
-    return sm_slice_ends(text, "]") && sm_slice_skip(&text, "[") &&
-           sm_parse_i64(sm_slice_head(text, text.size - 1), cpu);
-}
-
 /* What -F +misc and +tod put between the CPU and the time: "U", or a date and a time of day. */
 static sm_slice without_extras(sm_slice text)
 {
-    sm_slice rest = text, last = take_last(&rest).text;
-    if (last.size > 8 && last.at[2] == ':' && last.at[5] == ':' && sm_is_digit(last.at[0])) {
-        take_last(&rest);
-        text = rest;
-        last = take_last(&rest).text;
-    }
-    bool is_mode = last.size && last.size <= 3 && rest.size && strchr("KUHGg", last.at[0]);
-    if (!is_mode)
-        return text;
-    char before = rest.at[rest.size - 1];
-    return sm_is_digit(before) || before == ']' ? rest : text;
+    word last = last_word(text);
+    if (last.text.size > 8 && last.text.at[2] == ':' && last.text.at[5] == ':' &&
+        sm_is_digit(last.text.at[0]))
+        text = last_word(last.rest).rest;
+    word mode = last_word(text);
+    bool follows_number =
+        mode.rest.size && (sm_is_digit(sm_slice_end(mode.rest)[-1]) || sm_slice_ends(mode.rest, "]"));
+    return follows_number && mode.text.size && mode.text.size <= 3 && strchr("KUHGg", mode.text.at[0])
+               ? mode.rest
+               : text;
 }
 
 /* Parses "COMM [PID/]TID [CPU]" from the right. */
 static void parse_task(sm_slice text, sm_perf_header *header)
 {
-    sm_slice rest = text;
-    sm_slice last = take_last(&rest).text;
-    if (parse_cpu(last, &header->cpu)) {
-        text = rest;
-        last = take_last(&rest).text;
+    sm_slice cpu = last_word(text).text;
+    if (sm_slice_ends(cpu, "]") && sm_slice_skip(&cpu, "[") &&
+        sm_parse_i64(sm_slice_head(cpu, cpu.size - 1), &header->cpu))
+        text = last_word(text).rest;
+    word ids = last_word(text);
+    sm_slice tid = ids.text;
+    int64_t pid = SM_NULL;
+    if ((!sm_slice_cut_last(&ids.text, '/', &tid) || sm_parse_i64(ids.text, &pid)) &&
+        sm_parse_i64(tid, &header->tid)) {
+        header->pid = pid;
+        text = ids.rest;
     }
-    header->comm = sm_slice_trim(parse_ids(last, header) ? rest : text);
+    header->comm = sm_slice_trim(text);
 }
 
 /* Where the flags of a branch start, as in "0x4010/0x4020/P/-/-/3"; or NULL. */
@@ -126,6 +112,18 @@ static bool is_page_size(sm_slice text)
                                         is_count(sm_slice_head(text, text.size - 1), &(int64_t){0}));
 }
 
+/* With -F brstacksym, the first branch follows the module or the offset without a space. `text` ends where
+ * that branch's flags start. */
+static sm_slice without_branch(sm_slice text)
+{
+    const char *path = sm_slice_find(text, " (/"), *name = sm_slice_find(text, " (["),
+               *module = path && (!name || path < name) ? path : name, *offset = sm_slice_find(text, "+0x");
+    if (!module)
+        return offset ? sm_slice_between(text.at, offset) : last_word(text).rest;
+    size_t start = (size_t)(module + 1 - text.at);
+    return sm_slice_head(text, start + sm_perf_group_size(sm_slice_from(text, start)));
+}
+
 /* Cuts off the fields that follow a sample's frames: registers, branches, the instruction, the physical
  * address, page sizes and IPC. They are at the end of its only line, of its source line, or on their own. */
 static sm_slice without_last_fields(sm_slice text)
@@ -139,91 +137,61 @@ static sm_slice without_last_fields(sm_slice text)
     if (sm_slice_ends(text, ")"))
         return text;
     const char *branch = find_branch(text);
-    if (branch) {
-        text = sm_slice_between(text.at, branch);
-        /* With -F brstacksym, the first branch follows the module or the offset without a space. */
-        const char *path = sm_slice_find(text, " (/"), *name = sm_slice_find(text, " (["),
-                   *module = path && (!name || path < name) ? path : name,
-                   *offset = sm_slice_find(text, "+0x");
-        if (module)
-            return sm_slice_between(text.at,
-                                    module + 1 + sm_perf_group_size(sm_slice_between(module + 1, branch)));
-        if (offset)
-            return sm_slice_between(text.at, offset);
-        take_last(&text);
-        return text;
-    }
-    for (sm_slice rest = text; text.size; text = rest) {
-        word last = take_last(&rest);
-        bool is_physical = is_address(last) && text.size - rest.size == ADDRESS_WIDTH - 1;
-        bool is_cgroup = last.text.at[0] == '/' && sm_slice_ends(rest, ")");
+    if (branch)
+        return without_branch(sm_slice_between(text.at, branch));
+    for (word last; (last = last_word(text)).text.size; text = last.rest) {
+        bool is_physical = is_address(last) && text.size - last.rest.size == ADDRESS_WIDTH - 1;
+        bool is_cgroup = last.text.at[0] == '/' && sm_slice_ends(last.rest, ")");
         if (!is_physical && !is_cgroup && !is_page_size(last.text))
             break;
     }
     return text;
 }
 
-/* Takes a one-line sample's frame off the end of `text`. With -F +addr it has the last of two addresses. */
-static sm_slice cut_frame(sm_slice *text)
+/* Finds a one-line sample's frame, which with -F +addr has the last of two addresses. Returns what precedes
+ * the first. */
+static sm_slice cut_frame(sm_slice text, sm_slice *frame)
 {
-    sm_slice rest = *text, frame = sm_slice_from(*text, text->size);
-    while (rest.size) {
-        sm_slice before = rest;
-        word w = take_first(&rest);
+    for (word w = first_word(text); w.text.size; w = first_word(w.rest)) {
         if (w.width >= ADDRESS_WIDTH && is_address(w)) {
-            *text = frame.size ? *text : sm_slice_between(text->at, before.at);
-            frame = before;
-        } else if (frame.size && (sm_slice_starts(w.text, "ABI:") || find_branch(w.text))) {
+            *frame = (sm_slice){w.rest.at - w.width, w.width + w.rest.size};
+            text = sm_slice_head(text, (size_t)(frame->at - text.at));
+        } else if (frame->size && (sm_slice_starts(w.text, "ABI:") || find_branch(w.text))) {
             break;
         }
     }
-    return frame.size ? without_last_fields(frame) : frame;
+    *frame = frame->size ? without_last_fields(*frame) : *frame;
+    return text;
 }
 
-static void parse_after_event(sm_slice rest, sm_perf_header *header)
+static bool is_event(word w)
 {
-    sm_slice all = rest;
-    header->frame = cut_frame(&rest);
-    if (!header->frame.size && sm_slice_ends(all, ")") && is_address(take_first(&rest)))
-        header->frame = all;
-}
-
-static bool is_event(sm_slice text)
-{
-    return text.size > 1 && text.at[text.size - 1] == ':';
+    return w.text.size > 1 && sm_slice_ends(w.text, ":");
 }
 
 static void parse_after_time(sm_slice rest, sm_perf_header *header)
 {
-    sm_slice after = rest;
-    word w = take_first(&after);
-    int64_t period;
-    if (is_count(w.text, &period)) {
-        sm_slice beyond = after;
-        word next = take_first(&beyond);
-        if (w.width < ADDRESS_WIDTH || is_event(next.text)) {
-            header->period = period;
-            rest = after;
-            after = beyond;
-            w = next;
-        }
+    word w = first_word(rest);
+    if ((w.width < ADDRESS_WIDTH || is_event(first_word(w.rest))) && is_count(w.text, &header->period)) {
+        rest = w.rest;
+        w = first_word(rest);
     }
-    if (is_event(w.text)) {
+    if (is_event(w)) {
         header->event = sm_slice_head(w.text, w.text.size - 1);
-        rest = after;
+        rest = w.rest;
     }
-    parse_after_event(rest, header);
+    cut_frame(rest, &header->frame);
+    if (!header->frame.size && sm_slice_ends(rest, ")") && is_address(first_word(rest)))
+        header->frame = rest;
 }
 
 static bool parse_timed(sm_slice line, sm_perf_header *header)
 {
-    for (sm_slice rest = line; rest.size;) {
-        sm_slice before = sm_slice_between(line.at, rest.at);
-        sm_slice text = take_first(&rest).text;
-        if (sm_perf_parse_time(text, &header->time_ns)) {
-            header->time = text;
-            parse_task(without_extras(before), header);
-            parse_after_time(rest, header);
+    for (word w = first_word(line); w.text.size; w = first_word(w.rest)) {
+        if (sm_perf_parse_time(w.text, &header->time_ns)) {
+            header->time = w.text;
+            parse_task(without_extras(sm_slice_between(line.at, w.rest.at - w.width)), header);
+            parse_after_time(w.rest, header);
             return true;
         }
     }
@@ -232,23 +200,17 @@ static bool parse_timed(sm_slice line, sm_perf_header *header)
 
 static void parse_untimed(sm_slice line, sm_perf_header *header)
 {
-    header->frame = cut_frame(&line);
-    sm_slice task = line;
-    bool is_first = true;
-    for (sm_slice rest = line; rest.size; is_first = false) {
-        sm_slice before = sm_slice_between(line.at, rest.at), text = take_first(&rest).text;
-        /* A first word that ends in a colon is part of COMM ("sshd: user"), unless it is the only one. */
-        if (is_event(text) && (!is_first || !rest.size)) {
-            header->event = sm_slice_head(text, text.size - 1);
-            task = before;
-            break;
-        }
+    line = cut_frame(line, &header->frame);
+    /* A first word that ends in a colon is part of COMM ("sshd: user"), unless it is the only one. */
+    word w = first_word(line);
+    while (w.rest.size && !is_event(w = first_word(w.rest)))
+        continue;
+    if (is_event(w)) {
+        header->event = sm_slice_head(w.text, w.text.size - 1);
+        line = sm_slice_between(line.at, w.rest.at - w.width);
     }
-    sm_slice rest = task;
-    word last = take_last(&rest);
-    if (last.width >= PERIOD_WIDTH && is_count(last.text, &header->period))
-        task = rest;
-    parse_task(task, header);
+    word last = last_word(line);
+    parse_task(last.width >= PERIOD_WIDTH && is_count(last.text, &header->period) ? last.rest : line, header);
 }
 
 /* A short address in decimal digits looks like a thread id or a period; only a symbol after it tells. If the
@@ -256,37 +218,29 @@ static void parse_untimed(sm_slice line, sm_perf_header *header)
 static bool is_frame_alone(sm_slice line, const sm_perf_header *header)
 {
     bool may_be = line.at[0] == ' ' || sm_slice_starts(line, "ffff") || sm_slice_ends(line, ")");
-    word first = take_first(&line);
-    return may_be && is_address(first) &&
-           (first.width >= ADDRESS_WIDTH - 1 || (line.size && !header->event.size && header->tid == SM_NULL));
+    word w = first_word(line);
+    return may_be && is_address(w) &&
+           (w.width >= ADDRESS_WIDTH - 1 || (w.rest.size && !header->event.size && header->tid == SM_NULL));
 }
 
 /* Lines after a tab that are no frames: the code that -F brstackinsn lists, simpleperf's tracing data, and
  * the instruction or IPC below a chain. */
 static bool is_listing(sm_slice line)
 {
-    sm_slice rest = line;
-    word first = take_first(&rest);
     if (!sm_slice_starts(line, "\t"))
         return false;
-    if (!is_address(first))
-        return sm_slice_starts(line, "\t\t") || sm_slice_ends(first.text, ":") || sm_slice_ends(line, ":") ||
-               sm_slice_is(first.text, "...");
-    return first.text.size == 16 ? sm_slice_starts(rest, "\t")
-                                 : sm_slice_starts(line, "\t\t") && first.width < 6;
-}
-
-/* Whether the line that would have been blank, below a chain, has only the last fields. */
-static bool is_last_fields(sm_slice line)
-{
-    if (line.at[0] != ' ' || sm_slice_starts(line, " 0x"))
-        return find_branch(line);
-    return !without_last_fields(line).size;
+    word w = first_word(line);
+    if (!is_address(w))
+        return sm_slice_starts(line, "\t\t") || sm_slice_ends(w.text, ":") || sm_slice_ends(line, ":") ||
+               sm_slice_is(w.text, "...");
+    return w.text.size == 16 ? sm_slice_starts(w.rest, "\t") : sm_slice_starts(line, "\t\t") && w.width < 6;
 }
 
 sm_perf_kind sm_perf_classify(sm_slice line, sm_perf_header *header)
 {
-    *header = sm_perf_no_header();
+    static const sm_perf_header none = {SM_NULL, SM_NULL, SM_NULL, SM_NULL, SM_NULL,
+                                        {"", 0}, {"", 0}, {"", 0}, {"", 0}};
+    *header = none;
     if (!line.size)
         return SM_PERF_BLANK;
     /* Older versions of simpleperf put the tab after the address. */
@@ -300,7 +254,9 @@ sm_perf_kind sm_perf_classify(sm_slice line, sm_perf_header *header)
         return SM_PERF_OTHER;
     if (parse_timed(line, header))
         return sm_slice_is(header->event, "metric") ? SM_PERF_OTHER : SM_PERF_HEADER;
-    if (is_last_fields(line))
+    /* The line that would have been blank, below a chain, may have the last fields. */
+    if (line.at[0] != ' ' || sm_slice_starts(line, " 0x") ? find_branch(line) != NULL
+                                                          : !without_last_fields(line).size)
         return SM_PERF_OTHER;
     bool is_indented = sm_slice_starts(line, "  ") && line.at[2] != ' ';
     parse_untimed(is_indented ? without_last_fields(line) : line, header);
@@ -308,6 +264,7 @@ sm_perf_kind sm_perf_classify(sm_slice line, sm_perf_header *header)
     if (header->frame.size && (has_task || header->event.size))
         return SM_PERF_HEADER;
     if (is_frame_alone(line, header)) {
+        *header = none;
         header->frame = without_last_fields(line);
         return SM_PERF_FRAME;
     }
@@ -336,32 +293,30 @@ static sm_slice without_offset(sm_slice text)
     return has_one ? before : text;
 }
 
-bool sm_perf_parse_frame(sm_slice line, sm_frame_text *frame)
+bool sm_perf_parse_frame(sm_slice text, sm_frame_text *frame)
 {
-    line = sm_slice_trim_end(line);
+    sm_slice line = text, after, number;
+    sm_slice_next(&text, '\n', &line);
     *frame = (sm_frame_text){.module = SM_SLICE("")};
-    if (is_listing(line) || !sm_parse_hex(take_first(&line).text, &frame->address))
+    word address = first_word(sm_slice_trim_end(line));
+    if (is_listing(sm_slice_trim_end(line)) || !sm_parse_hex(address.text, &frame->address))
         return false;
+    line = address.rest;
     /* An argument list follows its name without a space. */
     const char *group = opening_of_last_group(line);
     if (group && sm_is_space(group[-1])) {
         frame->module = without_offset(sm_slice_between(group + 1, sm_slice_end(line) - 1));
-        frame->is_inlined = sm_slice_is(frame->module, "inlined");
         line = sm_slice_between(line.at, group);
     }
     frame->name = without_offset(sm_slice_trim(line));
-    return true;
-}
 
-void sm_perf_parse_source(sm_slice line, sm_frame_text *frame)
-{
-    sm_slice after, number;
+    sm_slice source = text.at ? sm_slice_trim(without_last_fields(text)) : SM_SLICE("");
+    frame->is_inlined = sm_slice_is(frame->module, "inlined") || sm_slice_ends(source, " (inlined)");
     uint64_t value;
-    line = sm_slice_trim(without_last_fields(line));
-    frame->is_inlined |= sm_slice_ends(line, " (inlined)");
-    if (sm_slice_cut_last(&line, ':', &after) && sm_slice_next(&after, ' ', &number) &&
+    if (sm_slice_cut_last(&source, ':', &after) && sm_slice_next(&after, ' ', &number) &&
         sm_parse_u64(number, &value) && value <= UINT32_MAX) {
-        frame->file = line;
+        frame->file = source;
         frame->line = (uint32_t)value;
     }
+    return true;
 }

@@ -16,12 +16,6 @@ typedef struct sm_perf_header {
     sm_slice comm, time, event, frame;      /* each may be empty */
 } sm_perf_header;
 
-static inline sm_perf_header sm_perf_no_header(void)
-{
-    const sm_slice none = SM_SLICE("");
-    return (sm_perf_header){SM_NULL, SM_NULL, SM_NULL, SM_NULL, SM_NULL, none, none, none, none};
-}
-
 typedef enum sm_perf_kind {
     SM_PERF_CHAIN,  /* has a tab before or after its address: a frame of a call chain, if it parses */
     SM_PERF_FRAME,  /* a frame after spaces: part of a chain that lost its tabs, or a sample by itself */
@@ -32,8 +26,7 @@ typedef enum sm_perf_kind {
     SM_PERF_OTHER /* a comment, a record that is no sample, or more about the sample above */
 } sm_perf_kind;
 
-/* `line` has no white space at its end. Fills `header`, whose `frame` is also that of a CHAIN or
- * FRAME. */
+/* `line` has no white space at its end. Fills `header`, of which a CHAIN or FRAME has only the `frame`. */
 sm_perf_kind sm_perf_classify(sm_slice line, sm_perf_header *header);
 
 /* Reads "SECONDS.FRACTION:". */
@@ -42,18 +35,14 @@ bool sm_perf_parse_time(sm_slice text, int64_t *time_ns);
 /* The digits that start a frame. */
 static inline sm_slice sm_perf_address(sm_slice frame)
 {
-    const char *first = frame.at, *end = sm_slice_end(frame);
-    while (first < end && sm_is_space(*first))
-        first++;
-    sm_slice digits = {first, 0};
-    while (first + digits.size < end && sm_is_hex(first[digits.size]))
+    sm_slice text = sm_slice_trim(frame), digits = {text.at, 0};
+    while (digits.size < text.size && sm_is_hex(text.at[digits.size]))
         digits.size++;
     return digits;
 }
 
-/* The name and the module come without offsets. An inlined function's module means nothing. */
-bool sm_perf_parse_frame(sm_slice line, sm_frame_text *frame);
-/* Adds what a source line says of the frame above it. */
-void sm_perf_parse_source(sm_slice line, sm_frame_text *frame);
+/* Parses a frame, which a newline and its source line may follow. The name and the module come without
+ * offsets. An inlined function's module means nothing. */
+bool sm_perf_parse_frame(sm_slice text, sm_frame_text *frame);
 
 #endif
