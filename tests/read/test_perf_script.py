@@ -50,7 +50,8 @@ def test_fields_after_a_symbol_or_a_source_line(run, table, fields):
 def test_fields_before_the_frame(run):
     fields = f"{0x7f00:16x} [unknown] (//anon){0x1e05080021:16x} |OP LOAD|LVL L1 hit|BLK  N/A{30:16}"
     for sample in FLAT, CHAIN:
-        assert fold(run, sample.format(0).replace("cycles: ", "cycles: " + fields) + "\n") == ["shop;price 10"]
+        text = sample.format(0).replace("cycles: ", "cycles: " + fields) + "\n"
+        assert fold(run, text) == ["shop;price 10"]
 
 
 def test_an_offset_in_the_module_is_cut(table):
@@ -75,8 +76,9 @@ def test_simpleperf(run, table, header, frame, gap_ns):
     ("_[k]", ["[kernel.kallsyms]", "[guest.kernel.kallsyms]", "[nf_nat]", "/boot/vmlinux-6.1.0-9+deb12",
               "/lib/modules/6.1/build/vmlinux", "/m/nic.ko", "/m/nic.ko.xz", "/m/nic.ko.zst", "/m/nic.ko.gz",
               "/proc/kcore", "bpf_prog_2b956549c660136a_lb"]),
-    ("_[j]", ["/tmp/perf-7.map", "/proc/9/root/tmp/perf-7.map", "/h/.debug/jit/jitted-7-12.so", "[JIT app cache]",
-              "/memfd:doublemapper (deleted)", "[anon:dalvik-jit-code-cache]", "perf.data_jit_app_cache:10-20"]),
+    ("_[j]", ["/tmp/perf-7.map", "/proc/9/root/tmp/perf-7.map", "/h/.debug/jit/jitted-7-12.so",
+              "[JIT app cache]", "/memfd:doublemapper (deleted)", "[anon:dalvik-jit-code-cache]",
+              "perf.data_jit_app_cache:10-20"]),
     ("", ["/srv/vmlinux/tool", "/srv/tokyo.kolkata", "/srv/perf-test.map", "[heap]", "[unknown]", "unknown"]),
 ])
 def test_modules_are_marked(run, mark, modules):
@@ -145,6 +147,6 @@ def test_a_chain_that_repeats_keeps_what_sets_its_samples_apart(table, end):
     same = chain(*frames)
     text = (same + same.replace("shop 41", "java 41") + same.replace("20 inner", "10 inner")) * 1000
     found = columns(table("top", "--strict", stdin=text.replace("\n", end)), "function", "module", "total")
-    assert set(found) == {("inner", "/lib/a.so", 20000), ("inner", None, 10000), ("long" * 40, "/lib/a.so", 30000),
+    assert set(found) == {("inner", "/lib/a.so", 20000), ("inner", None, 10000),
                           ("Lshop/Cart;::add", "/lib/a.so", 20000), ("shop/Cart;::add", "/lib/a.so", 10000),
-                          ("shop", None, 20000), ("java", None, 10000)}
+                          ("long" * 40, "/lib/a.so", 30000), ("shop", None, 20000), ("java", None, 10000)}
