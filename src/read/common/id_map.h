@@ -13,13 +13,17 @@ typedef struct sm_id_map {
     size_t count;      /* of calls of sm_id_map_set() */
 } sm_id_map;
 
+/* For sm_id_map_get(), which would otherwise be too large to be inlined. */
+__attribute__((noinline, unused)) static uint32_t sm_id_map_get_sparse(const sm_id_map *map, uint64_t id)
+{
+    uint32_t row = SM_DICT_FIND(&map->sparse_ids, &id);
+    return row == SM_DICT_MISSING ? 0 : map->sparse.at[row];
+}
+
 /* 0 if the id is unknown. */
 static inline uint32_t sm_id_map_get(const sm_id_map *map, uint64_t id)
 {
-    if (id < map->dense.count && map->dense.at[id])
-        return map->dense.at[id];
-    uint32_t row = SM_DICT_FIND(&map->sparse_ids, &id);
-    return row == SM_DICT_MISSING ? 0 : map->sparse.at[row];
+    return id < map->dense.count && map->dense.at[id] ? map->dense.at[id] : sm_id_map_get_sparse(map, id);
 }
 
 /* Replaces any earlier value. */
