@@ -543,9 +543,9 @@ SM_SCAN_INLINE sm_status add_to_block(reader *r, sm_sink *sink, const int64_t *n
         return sm_sink_damage(sink, &sm_damage_bad_line);
     sm_callgrind_costs costs = {{numbers[1], count > 2 ? numbers[2] : 0}};
     uint32_t line = line_number(numbers[0]);
+    sm_callgrind_call call = {callee_of(r), sink->options->lines ? line : 0, now->calls, costs};
     if (now->in_call)
-        return SM_VEC_PUSH(&forest->calls, (sm_callgrind_call){callee_of(r), sink->options->lines ? line : 0,
-                                                               now->calls, costs});
+        return SM_VEC_PUSH(&forest->calls, call);
     forest->in_block = true;
     forest->is_whole = false;
     forest->self = costs;

@@ -41,16 +41,20 @@ static void adopt(sm_callgrind_forest *forest, size_t root, const sm_callgrind_c
     node->line = call->line;
 }
 
-/* The row in `merged` of a node with this one's path, or a free slot for it. A parent's `image` there is its
- * first child, which spares most calls the table and its cache misses. A dictionary would keep the size of
- * the largest pass, and so miss the cache in all the small ones. */
-static inline uint32_t *find_slot(uint32_t *slots, size_t mask, tree_node *merged, const tree_node *node)
+/* The slot with the row in `merged` of this path, or the free one where it belongs. A parent's `image` there
+ * is its first child, which spares most calls the table and its cache misses. A dictionary would keep the
+ * size of the largest pass, and so miss the cache in all the small ones. */
+static inline uint32_t *find_slot(uint32_t *slots, size_t mask, tree_node *merged, uint32_t parent,
+                                  const tree_node *node)
 {
-    uint32_t *slot = &merged[node->parent].image;
-    size_t at = sm_hash_u64(((uint64_t)node->parent << 32 | node->routine) + ((uint64_t)node->line << 18));
-    while (*slot && (merged[*slot].routine != node->routine || merged[*slot].line != node->line ||
-                     merged[*slot].parent != node->parent))
+    uint32_t *slot = &merged[parent].image;
+    if (!*slot || (merged[*slot].routine == node->routine && merged[*slot].line == node->line))
+        return slot;
+    size_t at = sm_hash_u64(((uint64_t)parent << 32 | node->routine) + ((uint64_t)node->line << 18));
+    do
         slot = &slots[at++ & mask];
+    while (*slot && (merged[*slot].parent != parent || merged[*slot].routine != node->routine ||
+                     merged[*slot].line != node->line));
     return slot;
 }
 
@@ -66,25 +70,25 @@ __attribute__((noinline)) static sm_status merge(sm_callgrind_forest *forest)
     tree_node *nodes = forest->nodes.at, *merged = forest->merged.at;
     uint32_t count = 0;
     for (size_t i = forest->nodes.count; i-- > first;) {
-        tree_node node = nodes[i];
-        node.parent = node.parent ? nodes[node.parent].image : 0;
-        node.image = 0;
-        uint32_t *slot = node.parent ? find_slot(forest->slots.at, mask, merged, &node) : &(uint32_t){0};
+        tree_node *node = &nodes[i];
+        uint32_t parent = node->parent ? nodes[node->parent].image : 0;
+        uint32_t *slot = parent ? find_slot(forest->slots.at, mask, merged, parent, node) : &(uint32_t){0};
         if (*slot) {
-            merged[*slot].calls += node.calls;
-            add_costs(&merged[*slot].self, node.self);
+            merged[*slot].calls += node->calls;
+            add_costs(&merged[*slot].self, node->self);
         } else {
-            *slot = ++count;
-            merged[count] = node;
+            merged[ *slot = ++count] =
+                (tree_node){parent, node->routine, node->line, 0, node->calls, node->self};
         }
-        nodes[i].image = *slot;
+        node->image = *slot;
     }
     uint32_t end = (uint32_t)first + count;
     for (size_t i = forest->unchanged_roots; i < forest->roots.count; i++)
         forest->roots.at[i].node = end - nodes[forest->roots.at[i].node].image;
     for (uint32_t row = 1; row <= count; row++) {
-        nodes[end - row] = merged[row];
-        nodes[end - row].parent = merged[row].parent ? end - merged[row].parent : 0;
+        tree_node *node = &nodes[end - row];
+        *node = merged[row];
+        node->parent = node->parent ? end - node->parent : 0;
     }
     forest->nodes.count = forest->merged_nodes = forest->unchanged_nodes = end;
     forest->unchanged_roots = forest->roots.count;
