@@ -142,6 +142,12 @@ def test_calls_out_of_order_leave_a_call_graph(run, table):
     assert table("tree", stdin=text)["estimated"]
 
 
+def test_a_callee_keeps_its_object_when_the_tree_is_given_up(table):
+    text = XDEBUG_HEADER + "ob=php\nfl=a\nfn=f\n1 4 0\nfn=g\n2 1 0\ncfl=a\ncfn=f\ncalls=2 0 0\n3 4 0\n"
+    answer = table("top", stdin=text)
+    assert columns(answer, "function", "module", "total") == [("f", "php", 4), ("g", "php", 5)]
+
+
 @pytest.mark.parametrize("repeated_calls", ["", "cfl=(1)\ncfn=(1)\ncalls=1 0 0\n9 70\n"])
 def test_a_second_main_with_the_date_as_its_time(run, repeated_calls):
     text = ("version: 1\ncreator: xdebug 2.4.1\npositions: line\n\nevents: Time\n\n"

@@ -505,14 +505,21 @@ static sm_status read_name(reader *r, sm_sink *sink, const line_token *token)
 
 /* Calls and costs. */
 
-SM_SCAN_INLINE sm_callgrind_name callee_of(const reader *r)
+SM_SCAN_INLINE void begin_call(reader *r, int64_t calls)
 {
-    const context *now = &r->now;
-    sm_string_id file =
-        r->graph.producer == SM_CALLGRIND_BY_XDEBUG ? (sm_string_id){0} : now->names[INLINED_FILE];
-    return (sm_callgrind_name){now->names[CALLED_FUNCTION],
-                               now->is_given[CALLED_FILE] ? now->names[CALLED_FILE] : file,
-                               now->names[now->is_given[CALLED_OBJECT] ? CALLED_OBJECT : OBJECT]};
+    sm_string_id *names = r->now.names;
+    if (!r->now.is_given[CALLED_FILE])
+        names[CALLED_FILE].row = r->graph.producer == SM_CALLGRIND_BY_XDEBUG ? 0 : names[INLINED_FILE].row;
+    if (!r->now.is_given[CALLED_OBJECT])
+        names[CALLED_OBJECT] = names[OBJECT];
+    r->now.calls = calls;
+    r->now.in_call = true;
+}
+
+SM_SCAN_INLINE sm_callgrind_name callee_of(const context *now)
+{
+    const sm_string_id *names = now->names;
+    return (sm_callgrind_name){names[CALLED_FUNCTION], names[CALLED_FILE], names[CALLED_OBJECT]};
 }
 
 static sm_status read_calls(reader *r, sm_sink *sink, sm_slice rest)
@@ -525,8 +532,7 @@ static sm_status read_calls(reader *r, sm_sink *sink, sm_slice rest)
     }
     if (!r->now.is_given[CALLED_FUNCTION])
         return sm_sink_fail(sink, SM_ERR_FORMAT, "expected a line \"cfn=\" that names what is called here");
-    r->now.calls = (int64_t)calls;
-    r->now.in_call = true;
+    begin_call(r, (int64_t)calls);
     return SM_OK;
 }
 
@@ -543,7 +549,7 @@ SM_SCAN_INLINE sm_status add_to_block(reader *r, sm_sink *sink, const int64_t *n
         return sm_sink_damage(sink, &sm_damage_bad_line);
     sm_callgrind_costs costs = {{numbers[1], count > 2 ? numbers[2] : 0}};
     uint32_t line = line_number(numbers[0]);
-    sm_callgrind_call call = {callee_of(r), sink->options->lines ? line : 0, now->calls, costs};
+    sm_callgrind_call call = {callee_of(now), sink->options->lines ? line : 0, now->calls, costs};
     if (now->in_call)
         return SM_VEC_PUSH(&forest->calls, call);
     forest->in_block = true;
@@ -569,12 +575,12 @@ static sm_status add_to_graph(reader *r, sm_sink *sink, const int64_t *numbers, 
     SM_TRY(sm_callgrind_find(&r->graph, now->function, is_xdebug ? place.line : 0, &place.routine));
     if (now->in_call) {
         uint32_t callee;
-        SM_TRY(sm_callgrind_find_callee(&r->graph, callee_of(r), &callee));
+        SM_TRY(sm_callgrind_find_callee(&r->graph, callee_of(now), &callee));
         return sm_callgrind_add_calls(&r->graph, place, callee, numbers, count, now->calls);
     }
     SM_TRY(sm_callgrind_add_self(&r->graph, place, numbers, count, is_xdebug));
     for (size_t i = 0; i < count; i++)
-        r->part_costs.at[i] += numbers[i];
+        r->part_costs.at[i] += r->graph.values.at[i];
     return SM_OK;
 }
 
@@ -609,8 +615,8 @@ SM_SCAN_INLINE sm_status read_group(reader *r, sm_sink *sink, const line_token *
     SM_TRY(recall_name(r, sink, is_call ? CALLED_FILE : OWN_FILE, token->file, token, false));
     sink->place++;
     SM_TRY(recall_name(r, sink, is_call ? CALLED_FUNCTION : FUNCTION, token->function, token, true));
-    r->now.calls = 1;
-    r->now.in_call = is_call;
+    if (is_call)
+        begin_call(r, 1);
     sink->place += 1 + is_call;
     const int64_t numbers[] = {token->numbers[0], token->numbers[1], token->numbers[2]};
     return read_numbers(r, sink, &(line_token){.count = SM_COUNT(numbers)}, numbers);
