@@ -584,24 +584,24 @@ static sm_status add_to_graph(reader *r, sm_sink *sink, const int64_t *numbers, 
     return SM_OK;
 }
 
-SM_SCAN_INLINE sm_status read_numbers(reader *r, sm_sink *sink, const line_token *token,
-                                      const int64_t *numbers)
+SM_SCAN_INLINE sm_status read_numbers(reader *r, sm_sink *sink, const int64_t *numbers, size_t count,
+                                      unsigned relative, unsigned huge)
 {
     context *now = &r->now;
     if (SM_UNLIKELY(!now->is_given[FUNCTION]))
         return in_run(r) ? sm_sink_damage(sink, &sm_damage_bad_line) : SM_OK;
-    if (SM_UNLIKELY(token->huge > now->position_count))
+    if (SM_UNLIKELY(huge > now->position_count))
         return sm_sink_overflow(sink);
     /* Xdebug can end {main} twice, and then measures from 1970. No run takes this many of its units. */
     const int64_t date = 1000000000000000;
-    if (SM_UNLIKELY(token->count > 1 && numbers[1] >= date) && r->graph.producer == SM_CALLGRIND_BY_XDEBUG &&
+    if (SM_UNLIKELY(count > 1 && numbers[1] >= date) && r->graph.producer == SM_CALLGRIND_BY_XDEBUG &&
         !now->in_call && sm_slice_is(sm_profile_text(sink->profile, now->function.name), "{main}")) {
         now->skips_function = true;
         SM_TRY(sm_sink_damage(sink, &second_main));
     }
     if (!now->skips_function)
-        SM_TRY(r->forest.is_growing ? add_to_block(r, sink, numbers, token->count)
-                                    : add_to_graph(r, sink, numbers, token->count, token->relative));
+        SM_TRY(r->forest.is_growing ? add_to_block(r, sink, numbers, count)
+                                    : add_to_graph(r, sink, numbers, count, relative));
     now->is_given[INLINED_FILE] = false;
     if (now->in_call)
         now->in_call = now->is_given[CALLED_FILE] = now->is_given[CALLED_OBJECT] = false;
@@ -619,7 +619,7 @@ SM_SCAN_INLINE sm_status read_group(reader *r, sm_sink *sink, const line_token *
         begin_call(r, 1);
     sink->place += 1 + is_call;
     const int64_t numbers[] = {token->numbers[0], token->numbers[1], token->numbers[2]};
-    return read_numbers(r, sink, &(line_token){.count = SM_COUNT(numbers)}, numbers);
+    return read_numbers(r, sink, numbers, SM_COUNT(numbers), 0, 0);
 }
 
 /* Only a file that was typed ends with a whole line of costs and no newline. */
@@ -646,7 +646,7 @@ static sm_status join(void *state, sm_sink *sink, void *lexed)
         } else if (token->kind == CALL_GROUP) {
             SM_TRY(read_group(r, sink, token, true));
         } else if (token->kind == NUMBERS) {
-            SM_TRY(read_numbers(r, sink, token, numbers));
+            SM_TRY(read_numbers(r, sink, numbers, token->count, token->relative, token->huge));
             numbers += token->count;
         } else if (token->kind == CALLS) {
             SM_TRY(read_calls(r, sink, argument_of(token)));
