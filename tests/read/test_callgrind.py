@@ -251,3 +251,8 @@ def test_writing_says_what_it_loses(run):
 def test_names_stay_names(run, table):
     written = convert(run, "(1) a;fn=b 1\n").raw
     assert sorted(by_name(table("top", stdin=written))) == ["(1) a", "fn=b"]
+
+
+def test_a_function_without_a_name_keeps_its_cost(table):
+    rows = table("top", stdin="events: Ir\nfn=a\n1 5\ncfn=\ncalls=1 1\n1 3\nfn=\n1 3\n")["rows"]
+    assert [(row["function"], row["self"], row["total"]) for row in rows] == [("a", 5, 8), ("[unknown]", 3, 3)]

@@ -37,7 +37,8 @@ sm_status sm_callgrind_intern(sm_callgrind_graph *graph, sm_callgrind_name key, 
     sm_function function = {
         .file = if_known(profile, key.file), .module = if_known(profile, key.object), .line = added.line};
     sm_frame frame = {0};
-    SM_TRY(sm_profile_string(profile, sm_slice_head(name, size), &function.name));
+    SM_TRY(
+        sm_profile_string(profile, size ? sm_slice_head(name, size) : SM_SLICE("[unknown]"), &function.name));
     SM_TRY(sm_profile_string(profile, sm_slice_from(name, size), &frame.level));
     SM_TRY(sm_profile_function(profile, &function, &frame.function));
     SM_TRY(sm_profile_frame(profile, &frame, &added.frame));
