@@ -16,9 +16,9 @@ typedef struct sm_perfetto_clock {
     SM_VEC(reading) readings; /* ascending */
 } sm_perfetto_clock;
 
-static sm_perfetto_clock *find_clock(const sm_perfetto *r, const sm_perfetto_sequence *s, uint64_t id)
+static sm_perfetto_clock *find_clock(const sm_perfetto *r, uint64_t id)
 {
-    const sm_perfetto_clocks *set = s && sm_perfetto_clock_is_private(id) ? &s->clocks : &r->clocks;
+    const sm_perfetto_clocks *set = sm_perfetto_clock_is_private(id) ? &r->sequence->clocks : &r->clocks;
     for (size_t i = 0; id && i < set->count; i++) {
         if (set->at[i].id == id)
             return &set->at[i];
@@ -32,18 +32,18 @@ static uint64_t trace_clock(const sm_perfetto *r)
 }
 
 /* NULL if nothing relates the clock to the trace's. */
-static const reading *find_reading(const sm_perfetto *r, const sm_perfetto_sequence *s, sm_perfetto_time time)
+static const reading *find_reading(const sm_perfetto *r, uint64_t id, int64_t ns)
 {
     static const reading same = {0, 0};
-    if (!time.clock || time.clock == trace_clock(r))
+    if (!id || id == trace_clock(r))
         return &same;
-    const sm_perfetto_clock *clock = find_clock(r, s, time.clock);
+    const sm_perfetto_clock *clock = find_clock(r, id);
     if (!clock || !clock->readings.count)
         return NULL;
     size_t low = 0, high = clock->readings.count;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
-        *(clock->readings.at[middle].own_ns <= time.ns ? &low : &high) = middle;
+        *(clock->readings.at[middle].own_ns <= ns ? &low : &high) = middle;
     }
     return &clock->readings.at[low];
 }
@@ -53,42 +53,41 @@ static int64_t convert(const reading *by, int64_t ns)
     return by ? (int64_t)((uint64_t)ns - (uint64_t)by->own_ns + (uint64_t)by->trace_ns) : SM_NULL;
 }
 
-static uint64_t unit_of(const sm_perfetto_record *clock)
+static sm_status parse_clock(sm_perfetto *r, sm_slice bytes, sm_perfetto_clock *clock)
 {
-    return sm_perfetto_number(clock, CLOCK_UNIT) ? sm_perfetto_number(clock, CLOCK_UNIT) : 1;
+    sm_perfetto_record record;
+    SM_TRY(sm_perfetto_parse(r, bytes, &record));
+    uint64_t id = sm_perfetto_number(&record, CLOCK_ID), unit_ns = sm_perfetto_number(&record, CLOCK_UNIT);
+    *clock = (sm_perfetto_clock){id, .unit_ns = unit_ns ? unit_ns : 1};
+    clock->is_incremental =
+        sm_perfetto_clock_is_private(id) && sm_perfetto_number(&record, CLOCK_IS_INCREMENTAL);
+    clock->last_ns = sm_perfetto_number(&record, CLOCK_TIMESTAMP) * clock->unit_ns;
+    return SM_OK;
 }
 
-static sm_perfetto_time time_of(const sm_perfetto_record *clock)
+static sm_status add_reading(sm_perfetto *r, sm_perfetto_clock now, int64_t trace_ns)
 {
-    return (sm_perfetto_time){sm_perfetto_number(clock, CLOCK_ID),
-                              (int64_t)(sm_perfetto_number(clock, CLOCK_TIMESTAMP) * unit_of(clock))};
-}
-
-static sm_status add_reading(sm_perfetto *r, sm_perfetto_sequence *s, const sm_perfetto_record *record,
-                             int64_t trace_ns)
-{
-    sm_perfetto_time time = time_of(record);
-    bool is_private = sm_perfetto_clock_is_private(time.clock);
-    sm_perfetto_clocks *set = is_private ? &s->clocks : &r->clocks;
-    if (time.clock && !find_clock(r, s, time.clock) && set->count < MAX_CLOCKS)
-        SM_TRY(SM_VEC_PUSH(set, (sm_perfetto_clock){.id = time.clock}));
-    sm_perfetto_clock *clock = find_clock(r, s, time.clock);
+    sm_perfetto_clocks *set = sm_perfetto_clock_is_private(now.id) ? &r->sequence->clocks : &r->clocks;
+    if (now.id && !find_clock(r, now.id) && set->count < MAX_CLOCKS)
+        SM_TRY(SM_VEC_PUSH(set, now));
+    sm_perfetto_clock *clock = find_clock(r, now.id);
     if (!clock)
         return SM_OK;
-    clock->unit_ns = unit_of(record);
-    clock->is_incremental = is_private && sm_perfetto_number(record, CLOCK_IS_INCREMENTAL);
-    clock->last_ns = (uint64_t)time.ns;
+    now.readings = clock->readings;
+    *clock = now;
     if (trace_ns == SM_NULL)
         return SM_OK;
     /* A clock that goes back was set, or belongs to a trace that was joined on. */
-    while (clock->readings.count && clock->readings.at[clock->readings.count - 1].own_ns >= time.ns)
+    reading next = {(int64_t)now.last_ns, trace_ns};
+    while (clock->readings.count && clock->readings.at[clock->readings.count - 1].own_ns >= next.own_ns)
         clock->readings.count--;
-    return SM_VEC_PUSH(&clock->readings, (reading){time.ns, trace_ns});
+    return SM_VEC_PUSH(&clock->readings, next);
 }
 
-sm_status sm_perfetto_read_snapshot(sm_perfetto *r, sm_perfetto_sequence *s, sm_slice bytes)
+sm_status sm_perfetto_read_snapshot(sm_perfetto *r, sm_slice bytes)
 {
-    sm_perfetto_record snapshot, record;
+    sm_perfetto_record snapshot;
+    sm_perfetto_clock clock;
     SM_TRY(sm_perfetto_parse(r, bytes, &snapshot));
     uint64_t primary = sm_perfetto_number(&snapshot, SNAPSHOT_PRIMARY);
     if (primary && !r->primary_clock) {
@@ -99,27 +98,24 @@ sm_status sm_perfetto_read_snapshot(sm_perfetto *r, sm_perfetto_sequence *s, sm_
     /* A snapshot without the trace's clock is placed by another of its clocks. */
     int64_t trace_ns = SM_NULL;
     for (sm_proto clocks = snapshot.all; sm_perfetto_next(&clocks, SNAPSHOT_CLOCKS, &bytes);) {
-        SM_TRY(sm_perfetto_parse(r, bytes, &record));
-        sm_perfetto_time time = time_of(&record);
-        bool is_shared = time.clock && !sm_perfetto_clock_is_private(time.clock);
-        if (time.clock == trace_clock(r) || (trace_ns == SM_NULL && is_shared))
-            trace_ns = convert(find_reading(r, s, time), time.ns);
+        SM_TRY(parse_clock(r, bytes, &clock));
+        bool is_shared = clock.id && !sm_perfetto_clock_is_private(clock.id);
+        if (clock.id == trace_clock(r) || (trace_ns == SM_NULL && is_shared))
+            trace_ns = convert(find_reading(r, clock.id, (int64_t)clock.last_ns), (int64_t)clock.last_ns);
     }
     while (sm_perfetto_next(&snapshot.all, SNAPSHOT_CLOCKS, &bytes)) {
-        SM_TRY(sm_perfetto_parse(r, bytes, &record));
-        SM_TRY(add_reading(r, s, &record, trace_ns));
+        SM_TRY(parse_clock(r, bytes, &clock));
+        SM_TRY(add_reading(r, clock, trace_ns));
     }
     return SM_OK;
 }
 
-sm_perfetto_time sm_perfetto_packet_time(sm_perfetto *r, sm_perfetto_sequence *s, uint64_t id,
-                                         uint64_t timestamp)
+void sm_perfetto_set_time(sm_perfetto *r, uint64_t timestamp)
 {
-    sm_perfetto_clock *clock = find_clock(r, s, id);
+    sm_perfetto_clock *clock = find_clock(r, r->clock);
     if (clock)
-        timestamp = clock->last_ns =
-            timestamp * clock->unit_ns + (clock->is_incremental ? clock->last_ns : 0);
-    return (sm_perfetto_time){id, (int64_t)timestamp};
+        clock->last_ns = timestamp * clock->unit_ns + (clock->is_incremental ? clock->last_ns : 0);
+    r->time_ns = (int64_t)(clock ? clock->last_ns : timestamp);
 }
 
 static void widen_span(sm_perfetto *r, int64_t first_ns, int64_t last_ns)
@@ -130,26 +126,25 @@ static void widen_span(sm_perfetto *r, int64_t first_ns, int64_t last_ns)
     r->primary_clock = trace_clock(r);
 }
 
-sm_status sm_perfetto_event_time(sm_perfetto *r, sm_perfetto_sequence *s, sm_perfetto_time time,
-                                 int64_t *trace_ns)
+sm_status sm_perfetto_event_time(sm_perfetto *r, int64_t *trace_ns)
 {
-    static const sm_damage_kind unknown = {
-        "unknown_clock", "no snapshot relates this clock to the trace's; the events have no time", false};
-    *trace_ns = time.ns == SM_NULL ? SM_NULL : convert(find_reading(r, s, time), time.ns);
+    int64_t ns = r->time_ns;
+    *trace_ns = ns == SM_NULL ? SM_NULL : convert(find_reading(r, r->clock, ns), ns);
     if (*trace_ns != SM_NULL)
         widen_span(r, *trace_ns, *trace_ns);
-    else if (time.ns != SM_NULL && r->sink->options->events) /* sums need no time, so they lose nothing */
-        return sm_sink_damage(r->sink, &unknown);
+    else if (ns != SM_NULL && r->sink->options->events) /* sums need no time, so they lose nothing */
+        return sm_perfetto_damage(r, "unknown_clock",
+                                  "no snapshot relates this clock to the trace's; the events have no time");
     return SM_OK;
 }
 
-bool sm_perfetto_cover_times(sm_perfetto *r, uint64_t id, uint64_t least, uint64_t greatest)
+bool sm_perfetto_cover_times(sm_perfetto *r, int64_t least, int64_t greatest)
 {
-    const sm_perfetto_clock *clock = find_clock(r, NULL, id);
-    const reading *by = find_reading(r, NULL, (sm_perfetto_time){id, (int64_t)least});
-    int64_t first_ns = convert(by, (int64_t)least), last_ns = convert(by, (int64_t)greatest);
-    if ((clock && clock->unit_ns != 1) || greatest > INT64_MAX || first_ns == SM_NULL || first_ns > last_ns ||
-        by != find_reading(r, NULL, (sm_perfetto_time){id, (int64_t)greatest}))
+    const sm_perfetto_clock *clock = find_clock(r, r->clock);
+    const reading *by = find_reading(r, r->clock, least);
+    int64_t first_ns = convert(by, least), last_ns = convert(by, greatest);
+    if ((clock && clock->unit_ns != 1) || first_ns == SM_NULL || first_ns > last_ns ||
+        by != find_reading(r, r->clock, greatest))
         return !by;
     widen_span(r, first_ns, last_ns);
     return true;
@@ -162,7 +157,7 @@ sm_status sm_perfetto_set_span(sm_perfetto *r)
     sm_source *source = sm_sink_source(r->sink);
     if (__builtin_sub_overflow(r->last_ns, r->first_ns, &source->duration_ns))
         source->duration_ns = 0;
-    const sm_perfetto_clock *wall = find_clock(r, NULL, REALTIME);
+    const sm_perfetto_clock *wall = find_clock(r, REALTIME);
     if (wall && wall->readings.count)
         source->start_ns =
             convert(&(reading){wall->readings.at[0].trace_ns, wall->readings.at[0].own_ns}, r->first_ns);

@@ -21,7 +21,7 @@ typedef struct packed {
 typedef struct unpacker {
     const packed *job;
     sm_status status; /* SM_ERR_FORMAT for corrupt data and SM_ERR_LIMIT for too much */
-    struct inflate_state *zlib;
+    struct inflate_state zlib;
     ZSTD_DCtx *zstd;
     sm_buffer bytes;
     sm_perfetto_chunk chunk;
@@ -42,9 +42,7 @@ static sm_status make_room(sm_buffer *bytes, size_t limit)
 
 static sm_status unpack_zlib(unpacker *u, sm_slice data, size_t limit)
 {
-    if (!u->zlib && !(u->zlib = malloc(sizeof *u->zlib)))
-        return SM_ERR_MEMORY;
-    struct inflate_state *state = u->zlib;
+    struct inflate_state *state = &u->zlib;
     isal_inflate_init(state);
     state->crc_flag = ISAL_ZLIB;
     state->next_in = (uint8_t *)data.at;
@@ -82,13 +80,11 @@ static void unpack(const queue *q, unpacker *u, size_t limit)
     sm_slice data = {q->bytes.at + u->job->start, u->job->size};
     u->bytes.count = 0;
     u->status = u->job->is_zstd ? unpack_zstd(u, data, limit) : unpack_zlib(u, data, limit);
-    u->status = u->status ? u->status : sm_perfetto_decode_chunk(&u->chunk, sm_buffer_slice(&u->bytes));
+    u->status = u->status ? u->status : sm_perfetto_decode_ahead(&u->chunk, sm_buffer_slice(&u->bytes));
 }
 
-static sm_status read_unpacked(sm_perfetto *r, const unpacker *u)
+static sm_status read_unpacked(sm_perfetto *r, unpacker *u)
 {
-    static const sm_damage_kind corrupt = {"bad_compression",
-                                           "these compressed packets are corrupt; they were skipped", false};
     queue *q = r->queue;
     r->sink->place = u->job->place;
     if (u->status == SM_ERR_LIMIT)
@@ -99,14 +95,14 @@ static sm_status read_unpacked(sm_perfetto *r, const unpacker *u)
     if (q->unpacked_bytes > MAX_UNPACKED_BYTES + q->packed_bytes * MAX_RATIO)
         return sm_sink_fail(r->sink, SM_ERR_LIMIT,
                             "the compressed packets unpack to more than %d times their size", MAX_RATIO);
-    sm_slice rest = sm_buffer_slice(&u->bytes);
     if (u->status != SM_ERR_FORMAT)
-        SM_TRY(u->status ? u->status : sm_perfetto_read_chunk(r, &u->chunk, &rest));
-    if (!u->status && !rest.size)
+        SM_TRY(u->status ? u->status : sm_perfetto_read_unpacked(r, &u->chunk));
+    if (!u->status && !u->chunk.rest.size)
         return SM_OK;
     /* The lost packets may have cleared any sequence, whose ids would now be misread. */
     r->era++;
-    return sm_sink_damage(r->sink, &corrupt);
+    return sm_perfetto_damage(r, "bad_compression",
+                              "these compressed packets are corrupt; they were skipped");
 }
 
 static sm_status read_alone(sm_perfetto *r, const packed *job)
@@ -134,14 +130,13 @@ static sm_status decode(void *reader, void *batch, sm_error *error)
 
 static sm_status join(void *reader, void *batch)
 {
-    const unpacker *u = batch;
+    unpacker *u = batch;
     return u->status == SM_ERR_LIMIT ? read_alone(reader, u->job) : read_unpacked(reader, u);
 }
 
 static void unpacker_fini(void *batch)
 {
     unpacker *u = batch;
-    free(u->zlib);
     ZSTD_freeDCtx(u->zstd);
     sm_buffer_fini(&u->bytes);
     sm_perfetto_chunk_fini(&u->chunk);
@@ -150,10 +145,9 @@ static void unpacker_fini(void *batch)
 sm_status sm_perfetto_read_queue(sm_perfetto *r)
 {
     queue *q = r->queue;
-    if (!q || !q->jobs.count || r->is_unpacking)
+    if (!q || !q->jobs.count)
         return SM_OK;
     uint64_t place = r->sink->place;
-    r->is_unpacking = true;
     if (q->bytes.count >= MIN_PARALLEL_BYTES && q->jobs.count > 1)
         SM_TRY(sm_batches_run(
             &(sm_batches){r, sizeof(unpacker), claim, decode, .join = join, .batch_fini = unpacker_fini},
@@ -161,20 +155,19 @@ sm_status sm_perfetto_read_queue(sm_perfetto *r)
     while (q->claimed < q->jobs.count)
         SM_TRY(read_alone(r, &q->jobs.at[q->claimed++]));
     q->claimed = q->jobs.count = q->bytes.count = 0;
-    r->is_unpacking = false;
     r->sink->place = place;
     return SM_OK;
 }
 
-sm_status sm_perfetto_queue_packed(sm_perfetto *r, sm_slice data, bool is_zstd)
+sm_status sm_perfetto_queue_packed(sm_perfetto *r, const sm_perfetto_packet *p)
 {
-    if (r->is_unpacking)
-        return sm_sink_fail(r->sink, SM_ERR_FORMAT, "a compressed packet holds another");
     if (!r->queue && !(r->queue = calloc(1, sizeof *r->queue)))
         return SM_ERR_MEMORY;
     queue *q = r->queue;
-    SM_TRY(SM_VEC_PUSH(&q->jobs, (packed){r->sink->place, q->bytes.count, data.size, is_zstd}));
-    sm_buffer_add(&q->bytes, data);
+    sm_perfetto_locate(r, p->whole.at);
+    packed job = {r->sink->place, q->bytes.count, p->payload.size, p->payload_field == SM_PERFETTO_ZSTD};
+    SM_TRY(SM_VEC_PUSH(&q->jobs, job));
+    sm_buffer_add(&q->bytes, p->payload);
     SM_TRY(q->bytes.status);
     return q->bytes.count < MAX_QUEUED_BYTES && q->jobs.count < MAX_QUEUED ? SM_OK
                                                                            : sm_perfetto_read_queue(r);

@@ -10,13 +10,6 @@ enum { SAMPLE_MAX = 8, SAMPLE_MAX_COUNT };
 enum { SIZE, FREED, ALLOCATIONS, FREES, TOTALS, FIRST = 2, VALUES = FIRST + TOTALS + 1 };
 
 #define ENDS_EARLY "; its heap profile ends early"
-static const sm_damage_kind
-    gap = {"heap_packet_missing",
-           "a packet of a heap dump is missing before this one; its stacks keep their earlier values", false},
-    unfinished = {"heap_dump_unfinished",
-                  "a heap dump lacks its last packet; the answer is for what is there", false},
-    went_down = {"heap_counter_went_down",
-                 "a running total in a heap dump went down; that sample was skipped", false};
 /* By the field of a process's flag. */
 static const sm_damage_kind troubles[] = {
     [4] = {"heap_rejected_concurrent", "a process was being profiled already; it has no heap profile here"},
@@ -26,33 +19,19 @@ static const sm_damage_kind troubles[] = {
     [10] = {"heap_hit_guardrail", "heapprofd reached its memory or CPU limit for a process" ENDS_EARLY},
     [14] = {"heap_client_error", "heapprofd's client failed in a process" ENDS_EARLY}};
 
-typedef struct site {
+typedef struct sm_perfetto_site {
     int64_t pid;
     uint64_t callstack_id;
     sm_string_id heap;
     sm_stack_id stack;
 } site;
 
-typedef struct totals {
-    uint64_t of[TOTALS];
-} totals;
-
-typedef struct sample {
+typedef struct sm_perfetto_heap_sample {
     site site; /* its stack is not known yet */
-    totals totals;
+    uint64_t totals[TOTALS];
     int64_t trace_ns;
     bool is_at_max;
 } sample;
-
-/* Those of one sequence. */
-typedef struct sm_perfetto_dumps {
-    uint64_t next_index;
-    bool is_open; /* more packets of this dump are to come */
-    SM_VEC(sample) waiting;
-    sm_perfetto_store *defined;
-    SM_DICT(site) sites;
-    SM_VEC(totals) totals_of_site;
-} dumps;
 
 static sm_status declare(sm_sink *sink, sm_sample_type **type)
 {
@@ -104,49 +83,32 @@ static sm_status add_change(sm_perfetto *r, const sample *from, const uint64_t *
 
 static sm_status commit_sample(sm_perfetto *r, sm_perfetto_sequence *s, sample *now)
 {
-    dumps *d = s->dumps;
-    SM_TRY(sm_perfetto_stack(r, s->interned, d->defined, now->site.callstack_id, &now->site.stack));
+    SM_TRY(sm_perfetto_stack(r, s->defined_in_dump, now->site.callstack_id, &now->site.stack));
     /* Without its stack, a running total cannot be matched with those of other dumps. */
     if (!now->site.stack.row)
         return SM_OK;
     uint32_t row;
-    SM_TRY(SM_DICT_INTERN(&d->sites, &now->site, &row));
-    SM_TRY(SM_VEC_COVER(&d->totals_of_site, (size_t)row + 1));
-    uint64_t change[TOTALS];
+    SM_TRY(SM_DICT_INTERN(&s->sites, &now->site, &row));
+    SM_TRY(SM_VEC_COVER(&s->totals, ((size_t)row + 1) * TOTALS));
+    uint64_t *before = &s->totals.at[(size_t)row * TOTALS], change[TOTALS];
     for (size_t i = 0; i < TOTALS; i++) {
-        if (__builtin_sub_overflow(now->totals.of[i], d->totals_of_site.at[row].of[i], &change[i]))
-            return sm_sink_damage(r->sink, &went_down);
+        if (__builtin_sub_overflow(now->totals[i], before[i], &change[i]))
+            return sm_perfetto_damage(r, "heap_counter_went_down",
+                                      "a running total in a heap dump went down; that sample was skipped");
     }
-    d->totals_of_site.at[row] = now->totals;
+    memcpy(before, now->totals, sizeof now->totals);
     return add_change(r, now, change);
 }
 
 static sm_status commit(sm_perfetto *r, sm_perfetto_sequence *s)
 {
-    dumps *d = s->dumps;
-    for (size_t i = 0; i < d->waiting.count; i++)
-        SM_TRY(sm_perfetto_recover(r, commit_sample(r, s, &d->waiting.at[i])));
-    r->waiting_count -= d->waiting.count;
-    SM_VEC_FINI(&d->waiting);
-    d->is_open = false;
-    sm_perfetto_forget(d->defined);
+    for (size_t i = 0; i < s->waiting.count; i++)
+        SM_TRY(sm_perfetto_recover(r, commit_sample(r, s, &s->waiting.at[i])));
+    r->waiting_count -= s->waiting.count;
+    SM_VEC_FINI(&s->waiting);
+    s->has_open_dump = false;
+    sm_perfetto_forget(s->defined_in_dump);
     return SM_OK;
-}
-
-static totals totals_of(const sm_perfetto_record *record, const sm_perfetto_record *process)
-{
-    if (sm_perfetto_has(record, SAMPLE_MAX)) {
-        /* Producers from before the field PROCESS_FIRST_INTERVAL wrote a wrong count with dump_at_max. */
-        bool has_count = sm_perfetto_number(process, PROCESS_FIRST_INTERVAL) > 0;
-        return (totals){{sm_perfetto_number(record, SAMPLE_MAX), 0,
-                         has_count ? sm_perfetto_number(record, SAMPLE_MAX_COUNT) : 0}};
-    }
-    totals all = {{sm_perfetto_number(record, SAMPLE_ALLOCATED), sm_perfetto_number(record, SAMPLE_FREED),
-                   sm_perfetto_number(record, SAMPLE_ALLOCATIONS), sm_perfetto_number(record, SAMPLE_FREES)}};
-    /* The Java heap reports allocations only. Its frees come from heapprofd seeing an address again. */
-    if (sm_slice_is(sm_perfetto_bytes(process, PROCESS_HEAP), "com.android.art"))
-        all.of[FREED] = all.of[FREES] = 0;
-    return all;
 }
 
 static sm_status read_process(sm_perfetto *r, sm_perfetto_sequence *s, sm_slice bytes)
@@ -160,62 +122,63 @@ static sm_status read_process(sm_perfetto *r, sm_perfetto_sequence *s, sm_slice 
     sample one = {.site.pid = (int64_t)sm_perfetto_number(&process, PROCESS_PID)};
     sm_slice heap = sm_perfetto_bytes(&process, PROCESS_HEAP);
     SM_TRY(sm_profile_string(r->sink->profile, heap.size ? heap : SM_SLICE("unknown"), &one.site.heap));
-    sm_perfetto_time time = {MONOTONIC_COARSE, (int64_t)sm_perfetto_number(&process, PROCESS_TIME)};
-    SM_TRY(sm_perfetto_event_time(r, s, time, &one.trace_ns));
+    r->clock = MONOTONIC_COARSE;
+    r->time_ns = (int64_t)sm_perfetto_number(&process, PROCESS_TIME);
+    SM_TRY(sm_perfetto_event_time(r, &one.trace_ns));
+    /* The field of each total, or 0. The Java heap reports allocations only; its frees come from heapprofd
+     * seeing an address again. Producers from before PROCESS_FIRST_INTERVAL wrote a wrong count at the max.
+     */
+    uint8_t running[TOTALS] = {SAMPLE_ALLOCATED, SAMPLE_FREED, SAMPLE_ALLOCATIONS, SAMPLE_FREES};
+    uint8_t at_max[TOTALS] = {SAMPLE_MAX};
+    if (sm_slice_is(heap, "com.android.art"))
+        running[FREED] = running[FREES] = 0;
+    if (sm_perfetto_number(&process, PROCESS_FIRST_INTERVAL))
+        at_max[ALLOCATIONS] = SAMPLE_MAX_COUNT;
     for (sm_slice item; sm_perfetto_next(&process.all, PROCESS_SAMPLES, &item);) {
         SM_TRY(sm_perfetto_parse(r, item, &record));
         one.site.callstack_id = sm_perfetto_number(&record, SAMPLE_CALLSTACK);
         one.is_at_max = sm_perfetto_has(&record, SAMPLE_MAX);
-        one.totals = totals_of(&record, &process);
+        for (size_t i = 0; i < TOTALS; i++)
+            one.totals[i] = sm_perfetto_number(&record, one.is_at_max ? at_max[i] : running[i]);
         if (r->waiting_count++ == MAX_WAITING)
             return sm_sink_fail(r->sink, SM_ERR_LIMIT, "a heap dump has more than %d samples", MAX_WAITING);
-        SM_TRY(SM_VEC_PUSH(&s->dumps->waiting, one));
+        SM_TRY(SM_VEC_PUSH(&s->waiting, one));
     }
     return SM_OK;
 }
 
-sm_status sm_perfetto_read_dump(sm_perfetto *r, sm_perfetto_sequence *s, sm_slice bytes)
+sm_status sm_perfetto_read_dump(sm_perfetto *r, sm_slice bytes)
 {
     static const uint8_t kinds[] = {0, SM_PERFETTO_NAMES, SM_PERFETTO_FRAMES, SM_PERFETTO_CALLSTACKS,
                                     SM_PERFETTO_MAPPINGS};
     if (!r->heap_type)
         SM_TRY(declare(r->sink, &r->heap_type));
-    if (!s->dumps && !(s->dumps = calloc(1, sizeof *s->dumps)))
-        return SM_ERR_MEMORY;
+    sm_perfetto_sequence *s = r->sequence;
     sm_perfetto_record packet;
     SM_TRY(sm_perfetto_parse(r, bytes, &packet));
     uint64_t index = sm_perfetto_number(&packet, PACKET_INDEX);
-    if (index > s->dumps->next_index)
-        SM_TRY(sm_sink_damage(r->sink, &gap));
-    s->dumps->next_index = index + 1;
-    s->dumps->is_open = true;
-    sm_status status = sm_perfetto_define(r, &s->dumps->defined, bytes, kinds, SM_COUNT(kinds));
+    if (index > s->next_dump_index)
+        SM_TRY(sm_perfetto_damage(r, "heap_packet_missing",
+                                  "a packet of a heap dump is missing before this one; "
+                                  "its stacks keep their earlier values"));
+    s->next_dump_index = index + 1;
+    s->has_open_dump = true;
+    sm_status status = sm_perfetto_define(r, &s->defined_in_dump, bytes, kinds, SM_COUNT(kinds));
     for (sm_slice process; !status && sm_perfetto_next(&packet.all, PACKET_PROCESSES, &process);)
         status = read_process(r, s, process);
     SM_TRY(sm_perfetto_recover(r, status));
     return sm_perfetto_number(&packet, PACKET_CONTINUED) ? SM_OK : commit(r, s);
 }
 
-sm_status sm_perfetto_end_dumps(sm_perfetto *r, sm_perfetto_sequence *s)
+sm_status sm_perfetto_end_dumps(sm_perfetto *r)
 {
-    if (!s->dumps)
-        return SM_OK;
-    if (s->dumps->is_open) {
-        SM_TRY(sm_sink_damage(r->sink, &unfinished));
+    sm_perfetto_sequence *s = r->sequence;
+    if (s->has_open_dump) {
+        SM_TRY(sm_perfetto_damage(r, "heap_dump_unfinished",
+                                  "a heap dump lacks its last packet; the answer is for what is there"));
         SM_TRY(commit(r, s));
     }
-    SM_DICT_FINI(&s->dumps->sites);
-    s->dumps->totals_of_site.count = 0;
+    SM_DICT_FINI(&s->sites);
+    s->totals.count = 0;
     return SM_OK;
-}
-
-void sm_perfetto_dumps_free(dumps *d)
-{
-    if (!d)
-        return;
-    SM_VEC_FINI(&d->waiting);
-    sm_perfetto_store_free(d->defined);
-    SM_DICT_FINI(&d->sites);
-    SM_VEC_FINI(&d->totals_of_site);
-    free(d);
 }

@@ -1,7 +1,10 @@
 /* Decoding a packet's envelope, and gathering samples into series (benchmark: top-perfetto).
  *
  * A profiler writes millions of samples in a few shapes: the same fields with numbers of the same lengths. A
- * shape is learnt from one packet that was decoded in full, and tells where the numbers of the others are. */
+ * shape is learnt from one packet that was decoded in full, and tells where the numbers of the others are.
+ *
+ * A chunk starts anywhere, so where its packets start is a guess. The reader takes one only when it arrives
+ * at that very byte itself, and decodes all others as it goes: a wrong guess costs only time. */
 #include "read/formats/perfetto/packet.h"
 
 enum { TIMESTAMP = 8, SEQUENCE_ID = 10, SEQUENCE_FLAGS = 13, STATE_CLEARED = 41, PREVIOUS_DROPPED };
@@ -10,15 +13,25 @@ enum { MAX_PACKETS = 1 << 15, MAX_SERIES = 512, SHAPE_BYTES = 128, SHAPE_BITS = 
 
 typedef struct sm_perfetto_shape {
     char bytes[SHAPE_BYTES], fixed[SHAPE_BYTES]; /* a packet, and its bits that all of this shape share */
-    uint8_t starts[SM_PERF_CALLSTACK + 1], sizes[SM_PERF_CALLSTACK + 1]; /* by field; 0 is the timestamp */
-    bool is_in_scope;
+    uint8_t starts[SM_PERF_FOLLOWERS + 1];       /* by field, after the timestamp; 0 for no such number */
     sm_perfetto_packet packet;
 } shape;
 
-sm_proto sm_perfetto_decode_packet(sm_slice whole, sm_slice fields, sm_perfetto_packet *p)
+/* False if no whole packet starts at `at`. Otherwise only `whole` and `fields` are filled in. */
+__attribute__((always_inline)) static inline bool delimit(const char *at, const char *end,
+                                                          sm_perfetto_packet *p)
 {
-    *p = (sm_perfetto_packet){.whole = whole, .fields = fields};
-    sm_proto message = sm_proto_of(fields);
+    sm_proto trace = {at, end, SM_PROTO_FINE};
+    sm_proto_field field;
+    if (at == end || *at != SM_PERFETTO_PACKET_TAG || !sm_proto_next(&trace, &field))
+        return false;
+    *p = (sm_perfetto_packet){sm_slice_between(at, trace.at), .fields = sm_proto_of(sm_proto_bytes(&field))};
+    return field.value <= SM_PERFETTO_MAX_PACKET_BYTES;
+}
+
+static void decode(sm_perfetto_packet *p)
+{
+    sm_proto message = p->fields;
     for (sm_proto_field field; sm_proto_next(&message, &field);) {
         if (field.tag == SM_PROTO_BYTES(SM_PERFETTO_DEFAULTS) ||
             field.tag == SM_PROTO_BYTES(SM_PERFETTO_INTERNED_DATA)) {
@@ -44,7 +57,8 @@ sm_proto sm_perfetto_decode_packet(sm_slice whole, sm_slice fields, sm_perfetto_
             p->follows_loss = field.value;
         }
     }
-    return message;
+    if (message.fault)
+        *p = (sm_perfetto_packet){p->whole, .fields = message};
 }
 
 static inline uint64_t word_at(const char *at)
@@ -54,48 +68,44 @@ static inline uint64_t word_at(const char *at)
     return word;
 }
 
-/* Lets the numbers of the fields from `first` to `last` vary but for their lengths, and notes where they are.
- */
-static void loosen(shape *s, sm_slice bytes, unsigned first, unsigned last)
+/* If the field is a number, lets it vary but for its length. Not every tenth byte would be sound. */
+static void loosen(shape *s, unsigned slot, const sm_proto_field *field, const char *end)
 {
-    sm_proto message = sm_proto_of(bytes);
-    for (sm_proto_field field; sm_proto_next(&message, &field);) {
-        unsigned number = field.tag >> 3, slot = number % TIMESTAMP;
-        if (field.tag & 7 || number < first || number > last)
-            continue;
-        uint8_t start = (uint8_t)(field.start - s->packet.whole.at),
-                size = (uint8_t)(message.at - field.start);
-        memset(s->fixed + start, 0x80, size < 10 ? size : 0); /* not every tenth byte is sound */
-        if (slot <= SM_PERF_CALLSTACK) {
-            s->starts[slot] = start;
-            s->sizes[slot] = size;
-        }
-    }
+    bool is_short_number = !(field->tag & 7) && end - field->start < 10;
+    s->starts[slot] = is_short_number ? (uint8_t)(field->start - s->packet.whole.at) : 0;
+    if (is_short_number)
+        memset(s->fixed + s->starts[slot], 0x80, (size_t)(end - field->start));
 }
 
 /* False if the packet cannot be in a series. */
 static bool learn(shape *slot, const sm_perfetto_packet *p)
 {
-    sm_perfetto_record sample;
     if (p->payload_field != SM_PERFETTO_PERF_SAMPLE || p->whole.size > SHAPE_BYTES || p->whole.at[1] & 0x80 ||
-        p->has_definitions || p->follows_loss || p->flags & SM_PERFETTO_CLEARED ||
-        sm_perfetto_split(p->payload, &sample).fault)
+        p->has_definitions || p->follows_loss || p->flags & SM_PERFETTO_CLEARED)
         return false;
-    shape s = {.is_in_scope = !(sample.present >> SM_PERF_UNWIND_ERROR), .packet = *p};
-    s.packet.has_followers = sm_perfetto_has(&sample, SM_PERF_FOLLOWERS);
+    shape s = {.packet = *p};
     memcpy(s.bytes, p->whole.at, p->whole.size);
     memset(s.fixed, 0xff, p->whole.size);
-    loosen(&s, p->fields, TIMESTAMP, TIMESTAMP);
-    loosen(&s, p->payload, SM_PERF_CPU, SM_PERF_FOLLOWERS);
-    bool fits = s.is_in_scope ? p->has_timestamp && s.sizes[0] < 10
-                              : sample.present >> SM_PERF_UNWIND_ERROR ==
-                                        1U << (SM_PERF_SKIP_REASON - SM_PERF_UNWIND_ERROR) &&
-                                    sm_perfetto_number(&sample, SM_PERF_SKIP_REASON) == SM_PERF_NOT_IN_SCOPE;
-    for (unsigned field = SM_PERF_CPU; s.is_in_scope && field <= SM_PERF_CALLSTACK; field++)
-        fits &= sm_perfetto_id(&sample, field) != SM_NULL && s.sizes[field] <= 4;
-    if (fits)
-        *slot = s;
-    return fits;
+    sm_proto_field field;
+    sm_proto envelope = p->fields, sample = sm_proto_of(p->payload);
+    while (sm_proto_next(&envelope, &field)) {
+        if (field.tag == SM_PROTO_VARINT(TIMESTAMP))
+            loosen(&s, 0, &field, envelope.at);
+    }
+    while (sm_proto_next(&sample, &field)) {
+        unsigned number = field.tag >> 3;
+        s.packet.has_followers |= number == SM_PERF_FOLLOWERS;
+        if (number <= SM_PERF_FOLLOWERS)
+            loosen(&s, number, &field, sample.at);
+        else if (field.tag == SM_PROTO_VARINT(SM_PERF_SKIP_REASON) && field.value == SM_PERF_NOT_IN_SCOPE)
+            s.packet.out_of_scope = 1;
+        else if (number >= SM_PERF_UNWIND_ERROR && number <= SM_PERF_PRODUCER_EVENT)
+            return false;
+    }
+    if (sample.fault || (!s.packet.out_of_scope && memchr(s.starts, 0, SM_PERF_CALLSTACK + 1)))
+        return false;
+    *slot = s;
+    return true;
 }
 
 static inline shape *slot_of(shape *shapes, const char *at)
@@ -132,16 +142,18 @@ static sm_status add_series(sm_perfetto_chunk *chunk, const shape *s, const char
     const char *start = *cursor, *at = start;
     uint64_t least = UINT64_MAX, greatest = 0;
     uint32_t count = 0;
+    series.out_of_scope = 0;
     do {
-        if (s->is_in_scope) {
+        if (s->packet.out_of_scope) {
+            series.out_of_scope++;
+        } else {
             uint64_t timestamp = sm_perfetto_varint_at(at + s->starts[0]);
             least = timestamp < least ? timestamp : least;
             greatest = timestamp > greatest ? timestamp : greatest;
-            samples[count].callstack_id = (uint32_t)sm_perfetto_varint_at(at + s->starts[SM_PERF_CALLSTACK]);
+            samples[count].callstack_id = sm_perfetto_varint_at(at + s->starts[SM_PERF_CALLSTACK]);
             samples[count].offset = (uint32_t)(at - start);
             memcpy(samples[count++].starts, s->starts, sizeof samples->starts);
         }
-        series.out_of_scope += !s->is_in_scope;
         at += 2 + at[1];
     } while (at < limit && count < MAX_SERIES && has_shape(s = slot_of(chunk->shapes, at), at) &&
              is_of_series(&series, &s->packet));
@@ -149,16 +161,16 @@ static sm_status add_series(sm_perfetto_chunk *chunk, const shape *s, const char
     series.timestamp = least;
     series.last_timestamp = greatest;
     series.is_series = true;
-    series.samples = (sm_row_range){(uint32_t)chunk->samples.count, (uint32_t)chunk->samples.count + count};
-    chunk->samples.count += count;
+    series.first_sample = (uint32_t)chunk->samples.count;
+    chunk->samples.count += series.sample_count = count;
     return SM_VEC_PUSH(&chunk->packets, series);
 }
 
-sm_status sm_perfetto_decode_chunk(void *state, sm_slice bytes)
+sm_status sm_perfetto_decode_ahead(void *state, sm_slice bytes)
 {
     sm_perfetto_chunk *chunk = state;
-    chunk->bytes = bytes;
-    chunk->packets.count = chunk->samples.count = 0;
+    chunk->rest = bytes;
+    chunk->next = chunk->packets.count = chunk->samples.count = 0;
     if (bytes.size <= 2 * SHAPE_BYTES || bytes.size > UINT32_MAX)
         return SM_OK;
     if (!chunk->shapes && !(chunk->shapes = SM_NEW_ARRAY(shape, 1 << SHAPE_BITS)))
@@ -167,25 +179,36 @@ sm_status sm_perfetto_decode_chunk(void *state, sm_slice bytes)
     const char *end = sm_slice_end(bytes), *limit = end - SHAPE_BYTES - sizeof(uint64_t);
     for (const char *at = bytes.at; at && at < limit && chunk->packets.count < MAX_PACKETS;) {
         shape *s = slot_of(chunk->shapes, at);
-        sm_proto rest = {at, end, SM_PROTO_FINE};
-        sm_proto_field field;
+        sm_perfetto_packet p;
         if (has_shape(s, at)) {
             SM_TRY(add_series(chunk, s, &at, limit));
-        } else if (*at == SM_PERFETTO_PACKET_TAG && sm_proto_next(&rest, &field) &&
-                   (rest.at == end || *rest.at == SM_PERFETTO_PACKET_TAG)) {
+        } else if (delimit(at, end - 1, &p) && *p.fields.end == SM_PERFETTO_PACKET_TAG) {
             /* The guess is that a sound message, which another packet's tag follows, is a packet. */
-            sm_perfetto_packet packet;
-            sm_proto message =
-                sm_perfetto_decode_packet(sm_slice_between(at, rest.at), sm_proto_bytes(&field), &packet);
-            if (!message.fault && learn(s, &packet))
+            decode(&p);
+            if (learn(s, &p))
                 continue;
-            SM_TRY(message.fault ? SM_OK : SM_VEC_PUSH(&chunk->packets, packet));
-            at = message.at;
+            SM_TRY(p.fields.fault ? SM_OK : SM_VEC_PUSH(&chunk->packets, p));
+            at = p.fields.fault ? p.fields.at : p.fields.end;
         } else {
             at = memchr(at + 1, SM_PERFETTO_PACKET_TAG, (size_t)(end - at - 1));
         }
     }
     return SM_OK;
+}
+
+const sm_perfetto_packet *sm_perfetto_next_packet(sm_perfetto_chunk *chunk)
+{
+    const char *at = chunk->rest.at;
+    sm_perfetto_packet *p = &chunk->late;
+    while (chunk->next < chunk->packets.count && chunk->packets.at[chunk->next].whole.at <= at)
+        p = &chunk->packets.at[chunk->next++];
+    if (p == &chunk->late || p->whole.at != at) {
+        if (!delimit(at, sm_slice_end(chunk->rest), p = &chunk->late))
+            return NULL;
+        decode(p);
+    }
+    chunk->rest = sm_slice_from(chunk->rest, p->whole.size);
+    return p;
 }
 
 void sm_perfetto_chunk_fini(void *state)
