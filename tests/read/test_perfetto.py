@@ -129,7 +129,8 @@ def test_sessions_of_different_events_stay_apart(run, fold, fields, name):
     trace = START + timebase((4, 1)) + other + (many(1, 30) + many(1, 50, sequence=2)) * 2
     assert fold(trace, "--strict") == ["main;work 60"]
     assert fold(trace, "-m", f"{name}:samples") == ["fault 100"]
-    assert f"counts only cpu-clock; -m chooses another, such as {name}:samples" in run("top", stdin=trace).stderr
+    note = run("top", stdin=trace).stderr
+    assert f"counts only cpu-clock; -m chooses another, such as {name}:samples" in note
 
 
 def test_a_sequence_keeps_its_event_until_it_names_another(fold):
@@ -176,8 +177,8 @@ def test_what_is_not_read_is_named_and_is_no_damage(run):
     trace += packet((1, b"")) * 2 + packet((56, b"")) + packet((1234, b"")) + packet((33, b"config"))
     result = run("fold", "--strict", stdin=trace + sample(None, (19, b"")), status=0)
     assert result.lines == ["main;work 41"]
-    assert ("samples of processes out of scope (70), the follower counters of samples (40), other packets (1), "
-            "ftrace bundles (2), Java heap graphs (1)") in result.stderr
+    assert ("samples of processes out of scope (70), the follower counters of samples (40), "
+            "other packets (1), ftrace bundles (2), Java heap graphs (1)") in result.stderr
 
 
 @pytest.mark.parametrize("jobs", [1, 3])

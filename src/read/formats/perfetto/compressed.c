@@ -7,8 +7,7 @@
 #include "read/common/batches.h"
 #include "read/formats/perfetto/reader.h"
 
-/* Perfetto's writers compress about half a megabyte at a time. Only one thread unpacks more than MAX_AHEAD.
- */
+/* Perfetto's writers pack about half a megabyte at a time. Only one thread unpacks more than MAX_AHEAD. */
 enum { STEP_BYTES = 1 << 20, MAX_AHEAD_BYTES = 8 << 20, MAX_UNPACKED_BYTES = 128 << 20, MAX_RATIO = 1024 };
 enum { MIN_PARALLEL_BYTES = 64 << 10, MAX_QUEUED_BYTES = 8 << 20, MAX_QUEUED = 4096 };
 

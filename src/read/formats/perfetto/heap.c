@@ -126,8 +126,7 @@ static sm_status read_process(sm_perfetto *r, sm_perfetto_sequence *s, sm_slice 
     r->time_ns = (int64_t)sm_perfetto_number(&process, PROCESS_TIME);
     SM_TRY(sm_perfetto_event_time(r, &one.trace_ns));
     /* The field of each total, or 0. The Java heap reports allocations only; its frees come from heapprofd
-     * seeing an address again. Producers from before PROCESS_FIRST_INTERVAL wrote a wrong count at the max.
-     */
+     * seeing an address again. Producers without PROCESS_FIRST_INTERVAL wrote a wrong count at the max. */
     uint8_t running[TOTALS] = {SAMPLE_ALLOCATED, SAMPLE_FREED, SAMPLE_ALLOCATIONS, SAMPLE_FREES};
     uint8_t at_max[TOTALS] = {SAMPLE_MAX};
     if (sm_slice_is(heap, "com.android.art"))

@@ -49,8 +49,8 @@ typedef struct sm_perfetto_chunk {
 } sm_perfetto_chunk;
 
 /* These take an sm_perfetto_chunk, which starts zeroed. */
-sm_status sm_perfetto_decode_ahead(void *chunk, sm_slice bytes);
-void sm_perfetto_chunk_fini(void *chunk);
+sm_status sm_perfetto_decode_ahead(void *state, sm_slice bytes);
+void sm_perfetto_chunk_fini(void *state);
 
 /* Takes a packet or a series off `rest`. NULL if that does not start with a whole packet. */
 const sm_perfetto_packet *sm_perfetto_next_packet(sm_perfetto_chunk *chunk);

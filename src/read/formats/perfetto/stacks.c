@@ -17,8 +17,9 @@ static sm_status define(sm_perfetto *r, sm_perfetto_store **store, unsigned kind
     sm_proto_field id;
     while (sm_proto_next(&fields, &id) && id.tag != SM_PROTO_VARINT(1))
         continue;
-    if (fields.fault || id.tag != SM_PROTO_VARINT(1) || sm_perfetto_find(*store, kind, id.value))
-        return sm_perfetto_check(r, fields);
+    SM_TRY(sm_perfetto_check(r, fields));
+    if (id.tag != SM_PROTO_VARINT(1) || (*store && sm_id_map_get(&(*store)->ids[kind], id.value)))
+        return SM_OK;
     if (!*store && !(*store = calloc(1, sizeof **store)))
         return SM_ERR_MEMORY;
     sm_perfetto_store *to = *store;
