@@ -47,6 +47,11 @@ def requests(path):
     subprocess.run([BINARY, "record", "-qo", path / "request.mill", "--", "php", "-r", script], check=True)
 
 
+def spx_report(path):
+    for ending in ".json", ".txt.gz":
+        shutil.copy(FIXTURES / "spx" / f"request{ending}", path.with_suffix(ending))
+
+
 def store(path):
     """Two versions of a service, at the times that examples ask about."""
     for version, time in (41, "2026-03-01 23:00"), (41, "3h"), (42, "1h"):
@@ -56,7 +61,7 @@ def store(path):
 
 # By patterns of a word of the command. The first that matches makes the file, unless an example has.
 STAND_INS = {
-    "*.xt *.xt.gz": copy(EXAMPLES / "invoices.xt.zst"),
+    "*.xt *.xt.gz trace.[*].xt[*]": copy(EXAMPLES / "invoices.xt.zst"),
     "*.xhprof a[123] b[123]": copy(XHPROF),
     "xhgui*": write(xhgui_line({"main()": {"ct": 1, "wt": 9}})),
     "runs/ runs/before runs/after main/ branch/": folder_of(XHPROF),
@@ -71,6 +76,12 @@ STAND_INS = {
     "trace.json*": copy(FIXTURES / "trace-event" / "shop.json.zst"),
     "*.speedscope.json": lambda path: subprocess.run([BINARY, "convert", PERF_TEXT, "-o", path], check=True),
     "cachegrind.out.*": copy(FIXTURES / "callgrind" / "shop.cachegrind"),
+    "spx/KEY.json": spx_report,
+    "*.dump": copy(FIXTURES / "stackprof" / "wall.dump"),
+    "*.pstats": copy(FIXTURES / "pstats" / "payroll.pstats"),
+    "*.jfr": copy(FIXTURES / "jfr" / "async.jfr.zst"),
+    "app.json.gz": copy(FIXTURES / "firefox" / "samply.json.gz"),
+    "spy.txt": copy(FIXTURES / "phpspy" / "verbose.txt"),
     "perf*.txt": copy(PERF_TEXT),
     "*.folded": copy(FIXTURES / "folded" / "excimer-v104.txt.zst"),
     "*.mill": copy(FIXTURES / "mill" / "labels.mill"),

@@ -11,6 +11,8 @@
 #ifndef SM_CODEC_PROTO_READER_H
 #define SM_CODEC_PROTO_READER_H
 
+#include <stdint.h>
+
 #include "base/error.h"
 #include "base/slice.h"
 

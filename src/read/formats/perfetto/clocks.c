@@ -55,13 +55,12 @@ static int64_t convert(const reading *by, int64_t ns)
 
 static sm_status parse_clock(sm_perfetto *r, sm_slice bytes, sm_perfetto_clock *clock)
 {
-    sm_perfetto_record record;
+    sm_proto_record record;
     SM_TRY(sm_perfetto_parse(r, bytes, &record));
-    uint64_t id = sm_perfetto_number(&record, CLOCK_ID), unit_ns = sm_perfetto_number(&record, CLOCK_UNIT);
+    uint64_t id = sm_proto_get(&record, CLOCK_ID), unit_ns = sm_proto_get(&record, CLOCK_UNIT);
     *clock = (sm_perfetto_clock){id, .unit_ns = unit_ns ? unit_ns : 1};
-    clock->is_incremental =
-        sm_perfetto_clock_is_private(id) && sm_perfetto_number(&record, CLOCK_IS_INCREMENTAL);
-    clock->last_ns = sm_perfetto_number(&record, CLOCK_TIMESTAMP) * clock->unit_ns;
+    clock->is_incremental = sm_perfetto_clock_is_private(id) && sm_proto_get(&record, CLOCK_IS_INCREMENTAL);
+    clock->last_ns = sm_proto_get(&record, CLOCK_TIMESTAMP) * clock->unit_ns;
     return SM_OK;
 }
 
@@ -86,10 +85,10 @@ static sm_status add_reading(sm_perfetto *r, sm_perfetto_clock now, int64_t trac
 
 sm_status sm_perfetto_read_snapshot(sm_perfetto *r, sm_slice bytes)
 {
-    sm_perfetto_record snapshot;
+    sm_proto_record snapshot;
     sm_perfetto_clock clock;
     SM_TRY(sm_perfetto_parse(r, bytes, &snapshot));
-    uint64_t primary = sm_perfetto_number(&snapshot, SNAPSHOT_PRIMARY);
+    uint64_t primary = sm_proto_get(&snapshot, SNAPSHOT_PRIMARY);
     if (primary && !r->primary_clock) {
         if (primary != BOOTTIME)
             sm_perfetto_clocks_fini(&r->clocks);
@@ -97,13 +96,13 @@ sm_status sm_perfetto_read_snapshot(sm_perfetto *r, sm_slice bytes)
     }
     /* A snapshot without the trace's clock is placed by another of its clocks. */
     int64_t trace_ns = SM_NULL;
-    for (sm_proto clocks = snapshot.all; sm_perfetto_next(&clocks, SNAPSHOT_CLOCKS, &bytes);) {
+    for (sm_proto clocks = snapshot.all; sm_proto_next_bytes(&clocks, SNAPSHOT_CLOCKS, &bytes);) {
         SM_TRY(parse_clock(r, bytes, &clock));
         bool is_shared = clock.id && !sm_perfetto_clock_is_private(clock.id);
         if (clock.id == trace_clock(r) || (trace_ns == SM_NULL && is_shared))
             trace_ns = convert(find_reading(r, clock.id, (int64_t)clock.last_ns), (int64_t)clock.last_ns);
     }
-    while (sm_perfetto_next(&snapshot.all, SNAPSHOT_CLOCKS, &bytes)) {
+    while (sm_proto_next_bytes(&snapshot.all, SNAPSHOT_CLOCKS, &bytes)) {
         SM_TRY(parse_clock(r, bytes, &clock));
         SM_TRY(add_reading(r, clock, trace_ns));
     }

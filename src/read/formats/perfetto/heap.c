@@ -113,17 +113,17 @@ static sm_status commit(sm_perfetto *r, sm_perfetto_sequence *s)
 
 static sm_status read_process(sm_perfetto *r, sm_perfetto_sequence *s, sm_slice bytes)
 {
-    sm_perfetto_record process, record;
+    sm_proto_record process, record;
     SM_TRY(sm_perfetto_parse(r, bytes, &process));
     for (unsigned field = 0; field < SM_COUNT(troubles); field++) {
-        if (troubles[field].name && sm_perfetto_number(&process, field))
+        if (troubles[field].name && sm_proto_get(&process, field))
             SM_TRY(sm_sink_damage(r->sink, &troubles[field]));
     }
-    sample one = {.site.pid = (int64_t)sm_perfetto_number(&process, PROCESS_PID)};
-    sm_slice heap = sm_perfetto_bytes(&process, PROCESS_HEAP);
+    sample one = {.site.pid = (int64_t)sm_proto_get(&process, PROCESS_PID)};
+    sm_slice heap = sm_proto_get_bytes(&process, PROCESS_HEAP);
     SM_TRY(sm_profile_string(r->sink->profile, heap.size ? heap : SM_SLICE("unknown"), &one.site.heap));
     r->clock = MONOTONIC_COARSE;
-    r->time_ns = (int64_t)sm_perfetto_number(&process, PROCESS_TIME);
+    r->time_ns = (int64_t)sm_proto_get(&process, PROCESS_TIME);
     SM_TRY(sm_perfetto_event_time(r, &one.trace_ns));
     /* The field of each total, or 0. The Java heap reports allocations only; its frees come from heapprofd
      * seeing an address again. Producers without PROCESS_FIRST_INTERVAL wrote a wrong count at the max. */
@@ -131,14 +131,14 @@ static sm_status read_process(sm_perfetto *r, sm_perfetto_sequence *s, sm_slice 
     uint8_t at_max[TOTALS] = {SAMPLE_MAX};
     if (sm_slice_is(heap, "com.android.art"))
         running[FREED] = running[FREES] = 0;
-    if (sm_perfetto_number(&process, PROCESS_FIRST_INTERVAL))
+    if (sm_proto_get(&process, PROCESS_FIRST_INTERVAL))
         at_max[ALLOCATIONS] = SAMPLE_MAX_COUNT;
-    for (sm_slice item; sm_perfetto_next(&process.all, PROCESS_SAMPLES, &item);) {
+    for (sm_slice item; sm_proto_next_bytes(&process.all, PROCESS_SAMPLES, &item);) {
         SM_TRY(sm_perfetto_parse(r, item, &record));
-        one.site.callstack_id = sm_perfetto_number(&record, SAMPLE_CALLSTACK);
-        one.is_at_max = sm_perfetto_has(&record, SAMPLE_MAX);
+        one.site.callstack_id = sm_proto_get(&record, SAMPLE_CALLSTACK);
+        one.is_at_max = sm_proto_has(&record, SAMPLE_MAX);
         for (size_t i = 0; i < TOTALS; i++)
-            one.totals[i] = sm_perfetto_number(&record, one.is_at_max ? at_max[i] : running[i]);
+            one.totals[i] = sm_proto_get(&record, one.is_at_max ? at_max[i] : running[i]);
         if (r->waiting_count++ == MAX_WAITING)
             return sm_sink_fail(r->sink, SM_ERR_LIMIT, "a heap dump has more than %d samples", MAX_WAITING);
         SM_TRY(SM_VEC_PUSH(&s->waiting, one));
@@ -153,9 +153,9 @@ sm_status sm_perfetto_read_dump(sm_perfetto *r, sm_slice bytes)
     if (!r->heap_type)
         SM_TRY(declare(r->sink, &r->heap_type));
     sm_perfetto_sequence *s = r->sequence;
-    sm_perfetto_record packet;
+    sm_proto_record packet;
     SM_TRY(sm_perfetto_parse(r, bytes, &packet));
-    uint64_t index = sm_perfetto_number(&packet, PACKET_INDEX);
+    uint64_t index = sm_proto_get(&packet, PACKET_INDEX);
     if (index > s->next_dump_index)
         SM_TRY(sm_perfetto_damage(r, "heap_packet_missing",
                                   "a packet of a heap dump is missing before this one; "
@@ -163,10 +163,10 @@ sm_status sm_perfetto_read_dump(sm_perfetto *r, sm_slice bytes)
     s->next_dump_index = index + 1;
     s->has_open_dump = true;
     sm_status status = sm_perfetto_define(r, &s->defined_in_dump, bytes, kinds, SM_COUNT(kinds));
-    for (sm_slice process; !status && sm_perfetto_next(&packet.all, PACKET_PROCESSES, &process);)
+    for (sm_slice process; !status && sm_proto_next_bytes(&packet.all, PACKET_PROCESSES, &process);)
         status = read_process(r, s, process);
     SM_TRY(sm_perfetto_recover(r, status));
-    return sm_perfetto_number(&packet, PACKET_CONTINUED) ? SM_OK : commit(r, s);
+    return sm_proto_get(&packet, PACKET_CONTINUED) ? SM_OK : commit(r, s);
 }
 
 sm_status sm_perfetto_end_dumps(sm_perfetto *r)

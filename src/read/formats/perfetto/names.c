@@ -36,15 +36,15 @@ static const struct {
 
 static sm_status read_address(sm_perfetto *r, sm_perfetto_place place, sm_slice bytes)
 {
-    sm_perfetto_record address, line;
+    sm_proto_record address, line;
     SM_TRY(sm_perfetto_parse(r, bytes, &address));
-    place.rel_pc = sm_perfetto_number(&address, ADDRESS_REL_PC);
+    place.rel_pc = sm_proto_get(&address, ADDRESS_REL_PC);
     if (SM_DICT_FIND(&r->places, &place) != SM_DICT_MISSING)
         return SM_OK;
     uint32_t first = (uint32_t)r->symbols.count, row;
-    while (sm_perfetto_next(&address.all, ADDRESS_LINES, &bytes)) {
+    while (sm_proto_next_bytes(&address.all, ADDRESS_LINES, &bytes)) {
         SM_TRY(sm_perfetto_parse(r, bytes, &line));
-        sm_function symbol = {.line = (uint32_t)sm_perfetto_number(&line, LINE_NUMBER)};
+        sm_function symbol = {.line = (uint32_t)sm_proto_get(&line, LINE_NUMBER)};
         SM_TRY(sm_perfetto_string(r, &line, LINE_NAME, &symbol.name));
         SM_TRY(sm_perfetto_string(r, &line, LINE_FILE, &symbol.file));
         SM_TRY(SM_VEC_PUSH(&r->symbols, symbol));
@@ -57,12 +57,12 @@ static sm_status read_address(sm_perfetto *r, sm_perfetto_place place, sm_slice 
 
 sm_status sm_perfetto_read_symbols(sm_perfetto *r, sm_slice bytes)
 {
-    sm_perfetto_record module;
+    sm_proto_record module;
     sm_perfetto_place place = {0};
     SM_TRY(sm_perfetto_parse(r, bytes, &module));
     SM_TRY(sm_perfetto_string(r, &module, MODULE_PATH, &place.path));
-    SM_TRY(sm_perfetto_build_id(r, sm_perfetto_bytes(&module, MODULE_BUILD_ID), &place.build_id));
-    while (sm_perfetto_next(&module.all, MODULE_ADDRESSES, &bytes))
+    SM_TRY(sm_perfetto_build_id(r, sm_proto_get_bytes(&module, MODULE_BUILD_ID), &place.build_id));
+    while (sm_proto_next_bytes(&module.all, MODULE_ADDRESSES, &bytes))
         SM_TRY(read_address(r, place, bytes));
     return SM_OK;
 }
@@ -83,18 +83,18 @@ static sm_status spell(sm_perfetto *r, sm_slice class_name, sm_slice method, con
 
 static sm_status read_class(sm_perfetto *r, sm_slice package, sm_slice bytes)
 {
-    sm_perfetto_record owner, method;
+    sm_proto_record owner, method;
     SM_TRY(sm_perfetto_parse(r, bytes, &owner));
-    while (sm_perfetto_next(&owner.all, CLASS_METHODS, &bytes)) {
+    while (sm_proto_next_bytes(&owner.all, CLASS_METHODS, &bytes)) {
         SM_TRY(sm_perfetto_parse(r, bytes, &method));
         uint32_t clear, word;
-        sm_slice name = sm_perfetto_bytes(&method, CLEAR_NAME);
-        SM_TRY(spell(r, sm_slice_find(name, ".") ? SM_SLICE("") : sm_perfetto_bytes(&owner, CLEAR_NAME), name,
-                     NULL));
+        sm_slice name = sm_proto_get_bytes(&method, CLEAR_NAME);
+        SM_TRY(spell(r, sm_slice_find(name, ".") ? SM_SLICE("") : sm_proto_get_bytes(&owner, CLEAR_NAME),
+                     name, NULL));
         SM_TRY(sm_pool_intern(&r->words, sm_buffer_slice(&r->text), &clear));
         for (int in_package = 0; in_package < 2; in_package++) {
-            SM_TRY(spell(r, sm_perfetto_bytes(&owner, OBFUSCATED_NAME),
-                         sm_perfetto_bytes(&method, OBFUSCATED_NAME), in_package ? &package : NULL));
+            SM_TRY(spell(r, sm_proto_get_bytes(&owner, OBFUSCATED_NAME),
+                         sm_proto_get_bytes(&method, OBFUSCATED_NAME), in_package ? &package : NULL));
             SM_TRY(sm_pool_intern(&r->words, sm_buffer_slice(&r->text), &word));
             SM_TRY(sm_id_map_set(&r->clear_of_word, word, clear + 1));
         }
@@ -104,10 +104,10 @@ static sm_status read_class(sm_perfetto *r, sm_slice package, sm_slice bytes)
 
 sm_status sm_perfetto_read_deobfuscation(sm_perfetto *r, sm_slice bytes)
 {
-    sm_perfetto_record map;
+    sm_proto_record map;
     SM_TRY(sm_perfetto_parse(r, bytes, &map));
-    while (sm_perfetto_next(&map.all, MAP_CLASSES, &bytes))
-        SM_TRY(read_class(r, sm_perfetto_bytes(&map, MAP_PACKAGE), bytes));
+    while (sm_proto_next_bytes(&map.all, MAP_CLASSES, &bytes))
+        SM_TRY(read_class(r, sm_proto_get_bytes(&map, MAP_PACKAGE), bytes));
     return SM_OK;
 }
 
@@ -195,10 +195,10 @@ sm_status sm_perfetto_read_process_tree(sm_perfetto *r, sm_slice bytes)
         bool is_process = field.tag == SM_PROTO_BYTES(TREE_PROCESSES);
         if (!is_process && field.tag != SM_PROTO_BYTES(TREE_THREADS))
             continue;
-        sm_perfetto_record task;
+        sm_proto_record task;
         SM_TRY(sm_perfetto_parse(r, sm_proto_bytes(&field), &task));
         sm_slice name;
-        if (sm_perfetto_next(&task.all, is_process ? TREE_CMDLINE : TREE_THREAD_NAME, &name))
+        if (sm_proto_next_bytes(&task.all, is_process ? TREE_CMDLINE : TREE_THREAD_NAME, &name))
             SM_TRY(set_name(r, is_process ? &r->process_names : &r->thread_names,
                             sm_perfetto_id(&task, TREE_ID), name));
     }
@@ -207,13 +207,13 @@ sm_status sm_perfetto_read_process_tree(sm_perfetto *r, sm_slice bytes)
 
 static sm_status describe_thread(sm_perfetto *r, sm_perfetto_sequence *s, sm_slice bytes)
 {
-    sm_perfetto_record record;
+    sm_proto_record record;
     SM_TRY(sm_perfetto_parse(r, bytes, &record));
     s->pid = sm_perfetto_id(&record, THREAD_PID);
     s->tid = sm_perfetto_id(&record, THREAD_TID);
-    if (sm_perfetto_has(&record, THREAD_REFERENCE_US))
-        s->reference_ns = (int64_t)(sm_perfetto_number(&record, THREAD_REFERENCE_US) * 1000);
-    return set_name(r, &r->thread_names, s->tid, sm_perfetto_bytes(&record, THREAD_NAME));
+    if (sm_proto_has(&record, THREAD_REFERENCE_US))
+        s->reference_ns = (int64_t)(sm_proto_get(&record, THREAD_REFERENCE_US) * 1000);
+    return set_name(r, &r->thread_names, s->tid, sm_proto_get_bytes(&record, THREAD_NAME));
 }
 
 sm_status sm_perfetto_read_thread(sm_perfetto *r, sm_slice bytes)
@@ -224,15 +224,15 @@ sm_status sm_perfetto_read_thread(sm_perfetto *r, sm_slice bytes)
 
 sm_status sm_perfetto_read_track(sm_perfetto *r, sm_slice bytes)
 {
-    sm_perfetto_record track, process;
+    sm_proto_record track, process;
     sm_perfetto_sequence other; /* a writer can describe the tracks of other threads too */
     SM_TRY(sm_perfetto_parse(r, bytes, &track));
-    if (sm_perfetto_has(&track, TRACK_THREAD))
+    if (sm_proto_has(&track, TRACK_THREAD))
         return describe_thread(r, r->sequence->has_thread_descriptor ? &other : r->sequence,
-                               sm_perfetto_bytes(&track, TRACK_THREAD));
-    SM_TRY(sm_perfetto_parse(r, sm_perfetto_bytes(&track, TRACK_PROCESS), &process));
+                               sm_proto_get_bytes(&track, TRACK_THREAD));
+    SM_TRY(sm_perfetto_parse(r, sm_proto_get_bytes(&track, TRACK_PROCESS), &process));
     return set_name(r, &r->process_names, sm_perfetto_id(&process, PROCESS_PID),
-                    sm_perfetto_bytes(&process, PROCESS_NAME));
+                    sm_proto_get_bytes(&process, PROCESS_NAME));
 }
 
 static sm_status intern_labels(sm_perfetto *r, const sm_perfetto_origin *of, bool with_names,

@@ -2,6 +2,7 @@
 #ifndef SM_READ_FORMATS_PERFETTO_READER_H
 #define SM_READ_FORMATS_PERFETTO_READER_H
 
+#include "codec/proto/record.h"
 #include "read/common/id_map.h"
 #include "read/format.h"
 #include "read/formats/perfetto/packet.h"
@@ -136,82 +137,21 @@ static inline void sm_perfetto_locate(sm_perfetto *r, const char *at)
         r->sink->place = r->window_offset + within;
 }
 
-/* The fields of a small message, by number. Absent ones are 0 or empty; of a repeated one the last counts. */
-enum { SM_PERFETTO_RECORD_FIELDS = 20 };
-typedef struct sm_perfetto_record {
-    sm_proto all;     /* for stepping through a repeated field */
-    uint32_t present; /* a bit for each field; the others are not set */
-    uint64_t values[SM_PERFETTO_RECORD_FIELDS];
-    const char *starts[SM_PERFETTO_RECORD_FIELDS]; /* NULL for a number */
-} sm_perfetto_record;
-
-static inline bool sm_perfetto_has(const sm_perfetto_record *record, unsigned field)
-{
-    return record->present >> field & 1;
-}
-
-static inline uint64_t sm_perfetto_number(const sm_perfetto_record *record, unsigned field)
-{
-    return sm_perfetto_has(record, field) && !record->starts[field] ? record->values[field] : 0;
-}
-
 /* A process, thread or processor number, or SM_NULL. */
-static inline int64_t sm_perfetto_id(const sm_perfetto_record *record, unsigned field)
+static inline int64_t sm_perfetto_id(const sm_proto_record *record, unsigned field)
 {
-    return sm_perfetto_has(record, field) && !record->starts[field] ? (int64_t)record->values[field]
-                                                                    : SM_NULL;
+    return sm_proto_has(record, field) && !record->starts[field] ? (int64_t)record->values[field] : SM_NULL;
 }
 
-static inline sm_slice sm_perfetto_bytes(const sm_perfetto_record *record, unsigned field)
-{
-    return sm_perfetto_has(record, field) && record->starts[field]
-               ? (sm_slice){record->starts[field], record->values[field]}
-               : SM_SLICE("");
-}
-
-/* Steps through the values of a repeated message or string. */
-static inline bool sm_perfetto_next(sm_proto *message, unsigned number, sm_slice *bytes)
-{
-    for (sm_proto_field field; sm_proto_next(message, &field);) {
-        if (field.tag == SM_PROTO_BYTES(number)) {
-            *bytes = sm_proto_bytes(&field);
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Steps through a repeated number, packed or not. Set `message` and zero the rest; a fault ends up there. */
-typedef struct sm_perfetto_numbers {
-    sm_proto message, run;
-} sm_perfetto_numbers;
-
-__attribute__((always_inline)) static inline bool sm_perfetto_next_number(sm_perfetto_numbers *numbers,
-                                                                          unsigned number, uint64_t *value)
-{
-    while (numbers->run.at == numbers->run.end) {
-        sm_proto_field field;
-        if (!sm_proto_next(&numbers->message, &field))
-            return false;
-        *value = field.value;
-        if (field.tag == SM_PROTO_VARINT(number))
-            return true;
-        if (field.tag == SM_PROTO_BYTES(number))
-            numbers->run = sm_proto_of(sm_proto_bytes(&field));
-    }
-    return sm_proto_varint(&numbers->run, value) ||
-           sm_proto_stop(&numbers->message, numbers->run.at, numbers->run.fault);
-}
-
-static inline sm_status sm_perfetto_string(sm_perfetto *r, const sm_perfetto_record *record, unsigned field,
+static inline sm_status sm_perfetto_string(sm_perfetto *r, const sm_proto_record *record, unsigned field,
                                            sm_string_id *id)
 {
-    return sm_profile_string(r->sink->profile, sm_perfetto_bytes(record, field), id);
+    return sm_profile_string(r->sink->profile, sm_proto_get_bytes(record, field), id);
 }
 
 /* trace.c. Parsing fails like sm_perfetto_check(). Recovering turns such a failure into counted damage, and
  * passes any other status on. */
-sm_status sm_perfetto_parse(sm_perfetto *r, sm_slice bytes, sm_perfetto_record *record);
+sm_status sm_perfetto_parse(sm_perfetto *r, sm_slice bytes, sm_proto_record *record);
 sm_status sm_perfetto_recover(sm_perfetto *r, sm_status status);
 sm_status sm_perfetto_read_unpacked(sm_perfetto *r, sm_perfetto_chunk *chunk);
 

@@ -115,25 +115,25 @@ static sm_status read_timebase(sm_perfetto *r, sm_slice bytes, sm_string_id *nam
                                            "stalled-cycles-backend",
                                            "ref-cycles",
                                            "dummy"};
-    sm_perfetto_record timebase, tracepoint, raw;
+    sm_proto_record timebase, tracepoint, raw;
     SM_TRY(sm_perfetto_parse(r, bytes, &timebase));
-    SM_TRY(sm_perfetto_parse(r, sm_perfetto_bytes(&timebase, TIMEBASE_TRACEPOINT), &tracepoint));
-    SM_TRY(sm_perfetto_parse(r, sm_perfetto_bytes(&timebase, TIMEBASE_RAW), &raw));
-    uint64_t counter = sm_perfetto_number(&timebase, TIMEBASE_COUNTER);
+    SM_TRY(sm_perfetto_parse(r, sm_proto_get_bytes(&timebase, TIMEBASE_TRACEPOINT), &tracepoint));
+    SM_TRY(sm_perfetto_parse(r, sm_proto_get_bytes(&timebase, TIMEBASE_RAW), &raw));
+    uint64_t counter = sm_proto_get(&timebase, TIMEBASE_COUNTER);
     r->text.count = 0;
-    sm_buffer_add(&r->text, sm_perfetto_bytes(&timebase, TIMEBASE_NAME));
+    sm_buffer_add(&r->text, sm_proto_get_bytes(&timebase, TIMEBASE_NAME));
     if (!r->text.count)
-        sm_buffer_add(&r->text, sm_perfetto_bytes(&tracepoint, 1));
+        sm_buffer_add(&r->text, sm_proto_get_bytes(&tracepoint, 1));
     if (!r->text.count && raw.present)
         sm_buffer_printf(&r->text, "raw.0x%" PRIx64 ".0x%" PRIx64 ".0x%" PRIx64 ".0x%" PRIx64,
-                         sm_perfetto_number(&raw, 1), sm_perfetto_number(&raw, 2),
-                         sm_perfetto_number(&raw, 3), sm_perfetto_number(&raw, 4));
+                         sm_proto_get(&raw, 1), sm_proto_get(&raw, 2), sm_proto_get(&raw, 3),
+                         sm_proto_get(&raw, 4));
     if (!r->text.count && counter < SM_COUNT(counters))
         sm_buffer_text(&r->text, counters[counter]);
     if (!r->text.count)
         sm_buffer_printf(&r->text, "counter-%" PRIu64, counter);
-    sm_perfetto_numbers modifiers = {.message = timebase.all};
-    for (uint64_t modifier, count = 0; sm_perfetto_next_number(&modifiers, TIMEBASE_MODIFIERS, &modifier);) {
+    sm_proto_repeated modifiers = {.message = timebase.all};
+    for (uint64_t modifier, count = 0; sm_proto_next_repeated(&modifiers, TIMEBASE_MODIFIERS, &modifier);) {
         if (modifier - 1 < 3)
             sm_buffer_printf(&r->text, count++ ? "%c" : ":%c", "ukh"[modifier - 1]);
     }
@@ -148,11 +148,11 @@ static sm_status read_counter(sm_perfetto *r, sm_slice bytes, sm_perfetto_counte
         *counter = r->described;
         return SM_OK;
     }
-    sm_perfetto_record record;
+    sm_proto_record record;
     SM_TRY(sm_perfetto_parse(r, bytes, &record));
-    counter->multiplier = sm_perfetto_number(&record, COUNTER_MULTIPLIER);
-    uint64_t known = sm_perfetto_number(&record, COUNTER_UNIT);
-    sm_slice unit = sm_perfetto_bytes(&record, COUNTER_UNIT_TEXT);
+    counter->multiplier = sm_proto_get(&record, COUNTER_MULTIPLIER);
+    uint64_t known = sm_proto_get(&record, COUNTER_UNIT);
+    sm_slice unit = sm_proto_get_bytes(&record, COUNTER_UNIT_TEXT);
     if (known || !unit.size)
         unit = sm_slice_of(known == UNIT_NS ? "ns" : known == UNIT_BYTES ? "bytes" : "count");
     SM_TRY(sm_profile_string(r->sink->profile, unit, &counter->unit));
@@ -170,16 +170,16 @@ sm_status sm_perfetto_read_defaults(sm_perfetto *r, sm_slice bytes)
     s->default_counter = (sm_perfetto_counter){0};
     sm_proto message = sm_proto_of(bytes);
     for (sm_proto_field field; sm_proto_next(&message, &field);) {
-        sm_perfetto_record record;
+        sm_proto_record record;
         if (field.tag == SM_PROTO_VARINT(SM_PERFETTO_CLOCK_ID)) {
             s->default_clock = field.value;
         } else if (field.tag == SM_PROTO_BYTES(DEFAULTS_PERF_SAMPLE) && field.value) {
             SM_TRY(sm_perfetto_parse(r, sm_proto_bytes(&field), &record));
-            SM_TRY(read_timebase(r, sm_perfetto_bytes(&record, DEFAULT_TIMEBASE), &s->timebase));
+            SM_TRY(read_timebase(r, sm_proto_get_bytes(&record, DEFAULT_TIMEBASE), &s->timebase));
         } else if (field.tag == SM_PROTO_BYTES(DEFAULTS_STACK_SAMPLE)) {
             SM_TRY(sm_perfetto_parse(r, sm_proto_bytes(&field), &record));
-            if (sm_perfetto_has(&record, DEFAULT_COUNTER))
-                SM_TRY(read_counter(r, sm_perfetto_bytes(&record, DEFAULT_COUNTER), &s->default_counter));
+            if (sm_proto_has(&record, DEFAULT_COUNTER))
+                SM_TRY(read_counter(r, sm_proto_get_bytes(&record, DEFAULT_COUNTER), &s->default_counter));
         }
     }
     return sm_perfetto_check(r, message);
@@ -187,39 +187,39 @@ sm_status sm_perfetto_read_defaults(sm_perfetto *r, sm_slice bytes)
 
 sm_status sm_perfetto_read_perf_sample(sm_perfetto *r, sm_slice bytes)
 {
-    sm_perfetto_record record;
+    sm_proto_record record;
     SM_TRY(sm_perfetto_parse(r, bytes, &record));
-    if (sm_perfetto_number(&record, SM_PERF_RECORDS_LOST))
+    if (sm_proto_get(&record, SM_PERF_RECORDS_LOST))
         return sm_perfetto_damage(r, "kernel_records_lost",
                                   "the kernel lost samples here; try a lower rate or more ring_buffer_pages");
-    if (sm_perfetto_has(&record, SM_PERF_PRODUCER_EVENT)) {
-        SM_TRY(sm_perfetto_parse(r, sm_perfetto_bytes(&record, SM_PERF_PRODUCER_EVENT), &record));
-        return sm_perfetto_number(&record, STOP_REASON) == STOP_GUARDRAIL
+    if (sm_proto_has(&record, SM_PERF_PRODUCER_EVENT)) {
+        SM_TRY(sm_perfetto_parse(r, sm_proto_get_bytes(&record, SM_PERF_PRODUCER_EVENT), &record));
+        return sm_proto_get(&record, STOP_REASON) == STOP_GUARDRAIL
                    ? sm_perfetto_damage(
                          r, "hit_guardrail",
                          "the profiler reached its memory limit and stopped; its samples end early")
                    : SM_OK;
     }
     /* traced_perf samples whole processors, and so also processes that nobody asked for. */
-    if (sm_perfetto_number(&record, SM_PERF_SKIP_REASON) == SM_PERF_NOT_IN_SCOPE) {
+    if (sm_proto_get(&record, SM_PERF_SKIP_REASON) == SM_PERF_NOT_IN_SCOPE) {
         r->out_of_scope++;
         return SM_OK;
     }
-    if (sm_perfetto_has(&record, SM_PERF_SKIP_REASON))
+    if (sm_proto_has(&record, SM_PERF_SKIP_REASON))
         SM_TRY(sm_perfetto_damage(r, "sample_skipped",
                                   "the profiler did not unwind this sample; it counts without a stack"));
-    if (sm_perfetto_has(&record, SM_PERF_UNWIND_ERROR) &&
-        sm_perfetto_number(&record, SM_PERF_UNWIND_ERROR) != UNWIND_ERROR_NONE)
+    if (sm_proto_has(&record, SM_PERF_UNWIND_ERROR) &&
+        sm_proto_get(&record, SM_PERF_UNWIND_ERROR) != UNWIND_ERROR_NONE)
         SM_TRY(sm_sink_damage(r->sink, &unwind_error));
-    r->with_followers += sm_perfetto_has(&record, SM_PERF_FOLLOWERS);
+    r->with_followers += sm_proto_has(&record, SM_PERF_FOLLOWERS);
     sm_sample_type *type;
     SM_TRY(find_perf_type(r, &r->sequence->timebase, &type));
     sm_perfetto_origin origin = {.pid = sm_perfetto_id(&record, SM_PERF_PID),
                                  sm_perfetto_id(&record, SM_PERF_TID),
                                  sm_perfetto_id(&record, SM_PERF_CPU)};
     sm_stack_id stack = SM_STACK_ROOT;
-    if (sm_perfetto_has(&record, SM_PERF_CALLSTACK))
-        SM_TRY(sm_perfetto_stack(r, NULL, sm_perfetto_number(&record, SM_PERF_CALLSTACK), &stack));
+    if (sm_proto_has(&record, SM_PERF_CALLSTACK))
+        SM_TRY(sm_perfetto_stack(r, NULL, sm_proto_get(&record, SM_PERF_CALLSTACK), &stack));
     return add_sample(r, type, &origin, stack, SM_NULL);
 }
 
@@ -295,9 +295,9 @@ sm_status sm_perfetto_read_streaming(sm_perfetto *r, sm_slice bytes)
         r->clock = MONOTONIC;
         r->time_ns = s->reference_ns;
     }
-    sm_perfetto_numbers stacks = {.message = sm_proto_of(bytes)}, deltas = stacks;
-    for (uint64_t id, delta_us; sm_perfetto_next_number(&stacks, STREAMING_CALLSTACKS, &id);) {
-        is_paired = is_paired && sm_perfetto_next_number(&deltas, STREAMING_DELTAS_US, &delta_us);
+    sm_proto_repeated stacks = {.message = sm_proto_of(bytes)}, deltas = stacks;
+    for (uint64_t id, delta_us; sm_proto_next_repeated(&stacks, STREAMING_CALLSTACKS, &id);) {
+        is_paired = is_paired && sm_proto_next_repeated(&deltas, STREAMING_DELTAS_US, &delta_us);
         r->time_ns =
             is_paired && r->time_ns != SM_NULL ? (int64_t)((uint64_t)r->time_ns + delta_us * 1000) : SM_NULL;
         if (has_reference && is_paired)
@@ -314,14 +314,14 @@ sm_status sm_perfetto_read_streaming(sm_perfetto *r, sm_slice bytes)
 }
 
 /* The message in a field of a StackSample, or the one whose id is in the next field; empty for none. */
-static sm_status find_part(sm_perfetto *r, const sm_perfetto_record *record, unsigned field, unsigned kind,
+static sm_status find_part(sm_perfetto *r, const sm_proto_record *record, unsigned field, unsigned kind,
                            sm_slice *part)
 {
-    *part = sm_perfetto_bytes(record, field);
-    if (!sm_perfetto_has(record, field + 1))
+    *part = sm_proto_get_bytes(record, field);
+    if (!sm_proto_has(record, field + 1))
         return SM_OK;
     const sm_perfetto_entry *entry =
-        sm_perfetto_find(r->sequence->interned, kind, sm_perfetto_number(record, field + 1));
+        sm_perfetto_find(r->sequence->interned, kind, sm_proto_get(record, field + 1));
     if (!entry)
         return sm_perfetto_damage(r, "unknown_context",
                                   "the id of a sample's task, processor or counter is not defined; "
@@ -330,7 +330,7 @@ static sm_status find_part(sm_perfetto *r, const sm_perfetto_record *record, uns
     return sm_sink_charge_text(r->sink, part->size);
 }
 
-static sm_status read_origin(sm_perfetto *r, const sm_perfetto_record *record, sm_perfetto_origin *origin)
+static sm_status read_origin(sm_perfetto *r, const sm_proto_record *record, sm_perfetto_origin *origin)
 {
     sm_slice task, execution;
     SM_TRY(find_part(r, record, SAMPLE_TASK, SM_PERFETTO_TASKS, &task));
@@ -338,7 +338,7 @@ static sm_status read_origin(sm_perfetto *r, const sm_perfetto_record *record, s
     if (!r->sink->options->labels && !r->sink->options->events)
         return SM_OK;
     /* A fault here must not lose the sample, or the sums would depend on the options. */
-    sm_perfetto_record part;
+    sm_proto_record part;
     SM_TRY(sm_perfetto_recover(r, sm_perfetto_parse(r, task, &part)));
     origin->pid = sm_perfetto_id(&part, TASK_PID);
     origin->tid = sm_perfetto_id(&part, TASK_TID);
@@ -349,7 +349,7 @@ static sm_status read_origin(sm_perfetto *r, const sm_perfetto_record *record, s
 
 sm_status sm_perfetto_read_stack_sample(sm_perfetto *r, sm_slice bytes)
 {
-    sm_perfetto_record record;
+    sm_proto_record record;
     sm_perfetto_origin origin = {0};
     sm_perfetto_counter counter = r->sequence->default_counter;
     SM_TRY(sm_perfetto_parse(r, bytes, &record));
@@ -360,19 +360,19 @@ sm_status sm_perfetto_read_stack_sample(sm_perfetto *r, sm_slice bytes)
     origin.counter = counter.name;
     counter.name = counter.name.row ? counter.name : counter.unit;
     int64_t weight;
-    if (__builtin_mul_overflow(sm_perfetto_number(&record, SAMPLE_WEIGHT),
+    if (__builtin_mul_overflow(sm_proto_get(&record, SAMPLE_WEIGHT),
                                counter.multiplier ? counter.multiplier : 1, &weight))
         return sm_sink_overflow(r->sink);
-    if (sm_perfetto_bytes(&record, SAMPLE_ERROR).size || sm_perfetto_number(&record, SAMPLE_ERROR + 1))
+    if (sm_proto_get_bytes(&record, SAMPLE_ERROR).size || sm_proto_get(&record, SAMPLE_ERROR + 1))
         SM_TRY(sm_sink_damage(r->sink, &unwind_error));
-    r->with_followers += sm_perfetto_has(&record, SAMPLE_FOLLOWERS);
+    r->with_followers += sm_proto_has(&record, SAMPLE_FOLLOWERS);
 
     sm_sample_type *type;
     sm_stack_id stack = SM_STACK_ROOT;
     SM_TRY(find_type(r, counter, &type));
-    if (sm_perfetto_has(&record, SAMPLE_CALLSTACK + 1))
-        SM_TRY(sm_perfetto_stack(r, NULL, sm_perfetto_number(&record, SAMPLE_CALLSTACK + 1), &stack));
-    else if (sm_perfetto_has(&record, SAMPLE_CALLSTACK))
-        SM_TRY(sm_perfetto_inline_stack(r, sm_perfetto_bytes(&record, SAMPLE_CALLSTACK), &stack));
+    if (sm_proto_has(&record, SAMPLE_CALLSTACK + 1))
+        SM_TRY(sm_perfetto_stack(r, NULL, sm_proto_get(&record, SAMPLE_CALLSTACK + 1), &stack));
+    else if (sm_proto_has(&record, SAMPLE_CALLSTACK))
+        SM_TRY(sm_perfetto_inline_stack(r, sm_proto_get_bytes(&record, SAMPLE_CALLSTACK), &stack));
     return add_sample(r, type, &origin, stack, weight);
 }

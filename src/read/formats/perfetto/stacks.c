@@ -105,16 +105,16 @@ __attribute__((always_inline)) static inline sm_status resolve(sm_perfetto *r, c
 static sm_status build_string(sm_perfetto *r, const sm_perfetto_store *dump, sm_slice bytes, uint32_t *row)
 {
     (void)dump;
-    sm_perfetto_record record;
+    sm_proto_record record;
     SM_TRY(sm_perfetto_parse(r, bytes, &record));
-    return sm_pool_intern(&r->sink->profile->strings, sm_perfetto_bytes(&record, STRING_TEXT), row);
+    return sm_pool_intern(&r->sink->profile->strings, sm_proto_get_bytes(&record, STRING_TEXT), row);
 }
 
 /* The string whose id is in a field. Id 0 is the empty one. */
 static inline sm_status resolve_string(sm_perfetto *r, const sm_perfetto_store *dump, unsigned kind,
-                                       const sm_perfetto_record *record, unsigned field, sm_string_id *string)
+                                       const sm_proto_record *record, unsigned field, sm_string_id *string)
 {
-    uint64_t id = sm_perfetto_number(record, field);
+    uint64_t id = sm_proto_get(record, field);
     string->row = 0;
     return id ? resolve(r, dump, kind, id, build_string, &string->row) : SM_OK;
 }
@@ -139,18 +139,18 @@ static sm_status join_path(sm_perfetto *r, const sm_perfetto_store *dump, sm_pro
 {
     sm_buffer *path = &r->text;
     path->count = 0;
-    sm_perfetto_numbers parts = {.message = mapping};
+    sm_proto_repeated parts = {.message = mapping};
     for (uint64_t part;
-         path->count < MAX_PATH_BYTES && sm_perfetto_next_number(&parts, MAPPING_PATH_IDS, &part);) {
+         path->count < MAX_PATH_BYTES && sm_proto_next_repeated(&parts, MAPPING_PATH_IDS, &part);) {
         const sm_perfetto_store *in = dump;
         const sm_perfetto_entry *entry = find(r, &in, SM_PERFETTO_MAPPING_PATHS, part);
         if (!entry)
             break;
-        sm_perfetto_record string;
+        sm_proto_record string;
         SM_TRY(sm_sink_charge_text(r->sink, entry->size));
         SM_TRY(sm_perfetto_parse(r, sm_perfetto_message(in ? in : r->sequence->interned, entry), &string));
         sm_buffer_char(path, '/');
-        sm_buffer_add(path, part ? sm_perfetto_bytes(&string, STRING_TEXT) : SM_SLICE(""));
+        sm_buffer_add(path, part ? sm_proto_get_bytes(&string, STRING_TEXT) : SM_SLICE(""));
     }
     SM_TRY(sm_perfetto_check(r, parts.message));
     SM_TRY(path->status);
@@ -160,15 +160,15 @@ static sm_status join_path(sm_perfetto *r, const sm_perfetto_store *dump, sm_pro
 
 static sm_status build_mapping(sm_perfetto *r, const sm_perfetto_store *dump, sm_slice bytes, uint32_t *row)
 {
-    sm_perfetto_record record;
+    sm_proto_record record;
     SM_TRY(sm_perfetto_parse(r, bytes, &record));
     /* The ELF file can lie within an APK. Android 10 gives no exact offset. */
-    uint64_t exact = sm_perfetto_number(&record, MAPPING_EXACT_OFFSET);
-    uint64_t elf_start = sm_perfetto_number(&record, MAPPING_ELF_OFFSET);
-    sm_mapping mapping = {.start = sm_perfetto_number(&record, MAPPING_START),
-                          .end = sm_perfetto_number(&record, MAPPING_END),
+    uint64_t exact = sm_proto_get(&record, MAPPING_EXACT_OFFSET);
+    uint64_t elf_start = sm_proto_get(&record, MAPPING_ELF_OFFSET);
+    sm_mapping mapping = {.start = sm_proto_get(&record, MAPPING_START),
+                          .end = sm_proto_get(&record, MAPPING_END),
                           .file_offset = exact > elf_start ? exact - elf_start : 0,
-                          .load_bias = sm_perfetto_number(&record, MAPPING_LOAD_BIAS)};
+                          .load_bias = sm_proto_get(&record, MAPPING_LOAD_BIAS)};
     sm_string_id raw;
     SM_TRY(resolve_string(r, dump, SM_PERFETTO_BUILD_IDS, &record, MAPPING_BUILD_ID, &raw));
     SM_TRY(sm_perfetto_build_id(r, sm_profile_text(r->sink->profile, raw), &mapping.build_id));
@@ -196,17 +196,17 @@ __attribute__((noinline)) static sm_status build_frame(sm_perfetto *r, const sm_
                                                        sm_slice bytes, uint32_t *row)
 {
     sm_profile *profile = r->sink->profile;
-    sm_perfetto_record record;
+    sm_proto_record record;
     SM_TRY(sm_perfetto_parse(r, bytes, &record));
     sm_function function = {0};
-    sm_frame frame = {.line = (uint32_t)sm_perfetto_number(&record, FRAME_LINE)};
+    sm_frame frame = {.line = (uint32_t)sm_proto_get(&record, FRAME_LINE)};
     SM_TRY(resolve_string(r, dump, SM_PERFETTO_NAMES, &record, FRAME_NAME, &function.name));
     SM_TRY(resolve_string(r, dump, SM_PERFETTO_SOURCE_PATHS, &record, FRAME_SOURCE_PATH, &function.file));
-    uint64_t mapping_id = sm_perfetto_number(&record, FRAME_MAPPING);
+    uint64_t mapping_id = sm_proto_get(&record, FRAME_MAPPING);
     if (mapping_id) {
         SM_TRY(resolve(r, dump, SM_PERFETTO_MAPPINGS, mapping_id, build_mapping, &frame.mapping.row));
         const sm_mapping *mapping = &profile->mappings.at[frame.mapping.row];
-        frame.address = sm_perfetto_number(&record, FRAME_REL_PC) - sm_perfetto_rel_pc_shift(mapping);
+        frame.address = sm_proto_get(&record, FRAME_REL_PC) - sm_perfetto_rel_pc_shift(mapping);
         function.module = mapping->path;
     }
     return intern_frame(profile, function, frame, row);
@@ -237,8 +237,8 @@ __attribute__((noinline)) static sm_status build_stack(sm_perfetto *r, const sm_
     SM_TRY(SM_VEC_RESERVE(&r->frames, bytes.size));
     uint32_t *frames = r->frames.at;
     size_t depth = 0;
-    sm_perfetto_numbers ids = {.message = sm_proto_of(bytes)};
-    for (uint64_t id; sm_perfetto_next_number(&ids, CALLSTACK_FRAME_IDS, &id);)
+    sm_proto_repeated ids = {.message = sm_proto_of(bytes)};
+    for (uint64_t id; sm_proto_next_repeated(&ids, CALLSTACK_FRAME_IDS, &id);)
         SM_TRY(resolve(r, dump, SM_PERFETTO_FRAMES, id, build_frame, &frames[depth++]));
     SM_TRY(sm_perfetto_check(r, ids.message));
     sm_stack_id stack = SM_STACK_ROOT;
@@ -258,13 +258,13 @@ sm_status sm_perfetto_inline_stack(sm_perfetto *r, sm_slice bytes, sm_stack_id *
 {
     sm_proto frames = sm_proto_of(bytes);
     *stack = SM_STACK_ROOT;
-    for (r->frames.count = 0; sm_perfetto_next(&frames, INLINE_FRAMES, &bytes);) {
-        sm_perfetto_record record;
+    for (r->frames.count = 0; sm_proto_next_bytes(&frames, INLINE_FRAMES, &bytes);) {
+        sm_proto_record record;
         sm_function function = {0};
         SM_TRY(sm_perfetto_parse(r, bytes, &record));
         SM_TRY(sm_perfetto_string(r, &record, INLINE_NAME, &function.name));
         SM_TRY(sm_perfetto_string(r, &record, INLINE_FILE, &function.file));
-        sm_frame frame = {.line = (uint32_t)sm_perfetto_number(&record, INLINE_LINE)};
+        sm_frame frame = {.line = (uint32_t)sm_proto_get(&record, INLINE_LINE)};
         SM_TRY(SM_VEC_PUSH(&r->frames, 0));
         SM_TRY(intern_frame(r->sink->profile, function, frame, &r->frames.at[r->frames.count - 1]));
     }

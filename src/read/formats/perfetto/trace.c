@@ -57,20 +57,9 @@ static sm_evidence detect(sm_slice head)
     return SM_NO;
 }
 
-sm_status sm_perfetto_parse(sm_perfetto *r, sm_slice bytes, sm_perfetto_record *record)
+sm_status sm_perfetto_parse(sm_perfetto *r, sm_slice bytes, sm_proto_record *record)
 {
-    uint32_t present = 0;
-    sm_proto message = record->all = sm_proto_of(bytes);
-    for (sm_proto_field field; sm_proto_next(&message, &field);) {
-        unsigned number = field.tag >> 3;
-        if (number >= SM_PERFETTO_RECORD_FIELDS)
-            continue;
-        record->values[number] = field.value;
-        record->starts[number] = field.tag & SM_PROTO_BYTES(0) ? field.start : NULL;
-        present |= 1U << number;
-    }
-    record->present = present;
-    return sm_perfetto_check(r, message);
+    return sm_perfetto_check(r, sm_proto_parse(bytes, record));
 }
 
 sm_status sm_perfetto_recover(sm_perfetto *r, sm_status status)

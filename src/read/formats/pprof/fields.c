@@ -3,18 +3,6 @@
 
 #include "read/formats/pprof/reader.h"
 
-sm_status sm_pprof_read_record(sm_sink *sink, sm_slice message, sm_pprof_record *record)
-{
-    *record = (sm_pprof_record){0};
-    sm_proto proto = sm_proto_of(message);
-    for (sm_proto_field field; sm_proto_next(&proto, &field);) {
-        uint32_t number = field.tag >> 3;
-        if (number < SM_COUNT(record->of) && field.tag == SM_PROTO_VARINT(number))
-            record->of[number] = field.value;
-    }
-    return sm_pprof_check(sink, proto);
-}
-
 void sm_pprof_explain_missing(sm_sink *sink, const char *kind, uint64_t id)
 {
     sm_sink_explain(sink, "this refers to %s %" PRIu64 ", which the profile does not have%s", kind, id,

@@ -4,10 +4,10 @@
 
 static sm_status read_type(const sm_pprof_reader *r, sm_pprof_field field, sm_slice *name, sm_slice *unit)
 {
-    sm_pprof_record record;
-    SM_TRY(sm_pprof_read_record(r->sink, sm_pprof_open(r, field), &record));
-    SM_TRY(sm_pprof_text(r, record.of[SM_PPROF_TYPE_NAME], name));
-    SM_TRY(sm_pprof_text(r, record.of[SM_PPROF_TYPE_UNIT], unit));
+    sm_proto_record record;
+    SM_TRY(sm_pprof_check(r->sink, sm_proto_parse(sm_pprof_open(r, field), &record)));
+    SM_TRY(sm_pprof_text(r, sm_proto_get(&record, SM_PPROF_TYPE_NAME), name));
+    SM_TRY(sm_pprof_text(r, sm_proto_get(&record, SM_PPROF_TYPE_UNIT), unit));
     *unit = sm_pprof_unit(*unit, false);
     return SM_OK;
 }

@@ -79,25 +79,25 @@ static uint32_t position(uint64_t number)
     return number <= UINT32_MAX ? (uint32_t)number : 0;
 }
 
-static sm_status read_mapping(tables *t, const uint64_t *of)
+static sm_status read_mapping(tables *t, const sm_proto_record *record)
 {
-    sm_mapping mapping = {.start = of[SM_PPROF_MAPPING_START],
-                          .end = of[SM_PPROF_MAPPING_END],
-                          .file_offset = of[SM_PPROF_MAPPING_OFFSET]};
-    SM_TRY(sm_pprof_string(t->reader, of[SM_PPROF_MAPPING_PATH], &mapping.path));
-    SM_TRY(sm_pprof_string(t->reader, of[SM_PPROF_MAPPING_BUILD_ID], &mapping.build_id));
+    sm_mapping mapping = {.start = sm_proto_get(record, SM_PPROF_MAPPING_START),
+                          .end = sm_proto_get(record, SM_PPROF_MAPPING_END),
+                          .file_offset = sm_proto_get(record, SM_PPROF_MAPPING_OFFSET)};
+    SM_TRY(sm_pprof_string(t->reader, sm_proto_get(record, SM_PPROF_MAPPING_PATH), &mapping.path));
+    SM_TRY(sm_pprof_string(t->reader, sm_proto_get(record, SM_PPROF_MAPPING_BUILD_ID), &mapping.build_id));
     sm_mapping_id id;
     SM_TRY(sm_profile_mapping(t->sink->profile, &mapping, &id));
-    return define(t, &t->mappings, "mapping", of[SM_PPROF_ID], id.row);
+    return define(t, &t->mappings, "mapping", sm_proto_get(record, SM_PPROF_ID), id.row);
 }
 
-static sm_status read_function(tables *t, const uint64_t *of)
+static sm_status read_function(tables *t, const sm_proto_record *record)
 {
-    SM_TRY(define(t, &t->function_rows, "function", of[SM_PPROF_ID], t->functions.count));
-    sm_function own = {.line = position(of[SM_PPROF_FUNCTION_LINE])};
-    SM_TRY(sm_pprof_string(t->reader, of[SM_PPROF_FUNCTION_NAME], &own.name));
-    SM_TRY(sm_pprof_string(t->reader, of[SM_PPROF_FUNCTION_LINK_NAME], &own.link_name));
-    SM_TRY(sm_pprof_string(t->reader, of[SM_PPROF_FUNCTION_FILE], &own.file));
+    SM_TRY(define(t, &t->function_rows, "function", sm_proto_get(record, SM_PPROF_ID), t->functions.count));
+    sm_function own = {.line = position(sm_proto_get(record, SM_PPROF_FUNCTION_LINE))};
+    SM_TRY(sm_pprof_string(t->reader, sm_proto_get(record, SM_PPROF_FUNCTION_NAME), &own.name));
+    SM_TRY(sm_pprof_string(t->reader, sm_proto_get(record, SM_PPROF_FUNCTION_LINK_NAME), &own.link_name));
+    SM_TRY(sm_pprof_string(t->reader, sm_proto_get(record, SM_PPROF_FUNCTION_FILE), &own.file));
     own.name = own.name.row ? own.name : own.link_name;
     sm_slice name = sm_profile_text(t->sink->profile, own.name);
     bool is_dropped = false;
@@ -110,15 +110,15 @@ static sm_status read_function(tables *t, const uint64_t *of)
 static sm_status read_line(tables *t, sm_slice message, sm_frame frame, uint32_t *location)
 {
     sm_sink *sink = t->sink;
-    sm_pprof_record line;
-    SM_TRY(sm_pprof_read_record(sink, message, &line));
-    uint32_t row = sm_id_map_get(&t->function_rows, line.of[SM_PPROF_LINE_FUNCTION]);
-    if (!row && line.of[SM_PPROF_LINE_FUNCTION])
-        return sm_pprof_missing(sink, "function", line.of[SM_PPROF_LINE_FUNCTION]);
+    sm_proto_record line;
+    SM_TRY(sm_pprof_check(sink, sm_proto_parse(message, &line)));
+    uint32_t row = sm_id_map_get(&t->function_rows, sm_proto_get(&line, SM_PPROF_LINE_FUNCTION));
+    if (!row && sm_proto_get(&line, SM_PPROF_LINE_FUNCTION))
+        return sm_pprof_missing(sink, "function", sm_proto_get(&line, SM_PPROF_LINE_FUNCTION));
     function known = row ? t->functions.at[row - 1] : (function){0};
     known.function.module = sink->profile->mappings.at[frame.mapping.row].path;
-    frame.line = position(line.of[SM_PPROF_LINE_NUMBER]);
-    frame.column = position(line.of[SM_PPROF_LINE_COLUMN]);
+    frame.line = position(sm_proto_get(&line, SM_PPROF_LINE_NUMBER));
+    frame.column = position(sm_proto_get(&line, SM_PPROF_LINE_COLUMN));
     frame.inlined = location[SM_PPROF_FRAME_COUNT] && (sink->options->lines || sink->options->addresses);
     if (known.is_dropped && !location[SM_PPROF_DROP])
         location[SM_PPROF_DROP] = location[SM_PPROF_FRAME_COUNT] + 1;
@@ -130,21 +130,18 @@ static sm_status read_line(tables *t, sm_slice message, sm_frame frame, uint32_t
     return SM_OK;
 }
 
-static sm_status read_location(tables *t, const uint64_t *of, sm_slice message)
+static sm_status read_location(tables *t, sm_proto_record *record)
 {
     sm_pprof_reader *r = t->reader;
-    SM_TRY(define(t, &r->location_starts, "location", of[SM_PPROF_ID], r->locations.count));
-    uint32_t mapping = sm_id_map_get(&t->mappings, of[SM_PPROF_LOCATION_MAPPING]);
-    if (!mapping && of[SM_PPROF_LOCATION_MAPPING])
+    SM_TRY(define(t, &r->location_starts, "location", sm_proto_get(record, SM_PPROF_ID), r->locations.count));
+    uint32_t mapping = sm_id_map_get(&t->mappings, sm_proto_get(record, SM_PPROF_LOCATION_MAPPING));
+    if (!mapping && sm_proto_get(record, SM_PPROF_LOCATION_MAPPING))
         SM_TRY(sm_sink_damage(t->sink, &missing_mapping));
     sm_frame frame = {.mapping = {mapping ? mapping - 1 : 0},
-                      .address = of[SM_PPROF_LOCATION_ADDRESS],
-                      .folded = of[SM_PPROF_LOCATION_FOLDED] != 0};
-    sm_proto proto = sm_proto_of(message);
-    for (sm_proto_field field; sm_proto_next(&proto, &field);) {
-        if (field.tag == SM_PROTO_BYTES(SM_PPROF_LOCATION_LINE))
-            SM_TRY(SM_VEC_PUSH(&t->lines, sm_proto_bytes(&field)));
-    }
+                      .address = sm_proto_get(record, SM_PPROF_LOCATION_ADDRESS),
+                      .folded = sm_proto_get(record, SM_PPROF_LOCATION_FOLDED) != 0};
+    for (sm_slice line; sm_proto_next_bytes(&record->all, SM_PPROF_LOCATION_LINE, &line);)
+        SM_TRY(SM_VEC_PUSH(&t->lines, line));
     SM_TRY(t->lines.count ? SM_OK : SM_VEC_PUSH(&t->lines, SM_SLICE("")));
     size_t start = r->locations.count;
     SM_TRY(SM_VEC_COVER(&r->locations, start + SM_PPROF_FRAMES + t->lines.count));
@@ -167,11 +164,11 @@ static sm_status read_tables(tables *t)
     for (const unsigned *kind = order; kind < order + SM_COUNT(order); kind++) {
         for (size_t i = 0; i < t->reader->fields[*kind].count; i++) {
             sm_slice message = sm_pprof_open(t->reader, t->reader->fields[*kind].at[i]);
-            sm_pprof_record record;
-            SM_TRY(sm_pprof_read_record(t->sink, message, &record));
-            SM_TRY(*kind == SM_PPROF_MAPPING    ? read_mapping(t, record.of)
-                   : *kind == SM_PPROF_FUNCTION ? read_function(t, record.of)
-                                                : read_location(t, record.of, message));
+            sm_proto_record record;
+            SM_TRY(sm_pprof_check(t->sink, sm_proto_parse(message, &record)));
+            SM_TRY(*kind == SM_PPROF_MAPPING    ? read_mapping(t, &record)
+                   : *kind == SM_PPROF_FUNCTION ? read_function(t, &record)
+                                                : read_location(t, &record));
         }
     }
     return SM_OK;

@@ -4,7 +4,7 @@
 #define SM_READ_FORMATS_PPROF_READER_H
 
 #include "codec/proto/pprof_schema.h"
-#include "codec/proto/reader.h"
+#include "codec/proto/record.h"
 #include "read/common/id_map.h"
 #include "read/format.h"
 
@@ -56,12 +56,6 @@ static inline sm_status sm_pprof_check(sm_sink *sink, sm_proto proto)
     return proto.fault ? sm_sink_fail(sink, SM_ERR_FORMAT, "%s", sm_proto_fault_text(proto.fault)) : SM_OK;
 }
 
-/* The numbers of a message, by field number; 0 for those that it lacks. */
-typedef struct sm_pprof_record {
-    uint64_t of[SM_PPROF_MAPPING_HAS_INLINING + 1];
-} sm_pprof_record;
-
-sm_status sm_pprof_read_record(sm_sink *sink, sm_slice message, sm_pprof_record *record);
 void sm_pprof_explain_missing(sm_sink *sink, const char *kind, uint64_t id);
 #define sm_pprof_missing(sink, kind, id) (sm_pprof_explain_missing(sink, kind, id), SM_ERR_FORMAT)
 

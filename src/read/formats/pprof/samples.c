@@ -189,18 +189,20 @@ static sm_status decode(void *context, void *state, sm_error *error)
     return SM_OK;
 }
 
-static sm_status read_label(samples *s, const uint64_t *of, label_set *set)
+static sm_status read_label(samples *s, sm_slice message, label_set *set)
 {
     sm_pprof_reader *r = s->reader;
+    sm_proto_record fields;
+    SM_TRY(sm_pprof_check(r->sink, sm_proto_parse(message, &fields)));
     sm_profile *profile = r->sink->profile;
     sm_label label = {0};
-    SM_TRY(sm_pprof_string(r, of[SM_PPROF_LABEL_KEY], &label.key));
-    SM_TRY(sm_pprof_string(r, of[SM_PPROF_LABEL_TEXT], &label.text));
+    SM_TRY(sm_pprof_string(r, sm_proto_get(&fields, SM_PPROF_LABEL_KEY), &label.key));
+    SM_TRY(sm_pprof_string(r, sm_proto_get(&fields, SM_PPROF_LABEL_TEXT), &label.text));
     sm_slice key = sm_profile_text(profile, label.key), unit;
     SM_TRY(sm_sink_charge_text(r->sink, key.size));
     if (!label.text.row) {
-        SM_TRY(sm_pprof_text(r, of[SM_PPROF_LABEL_UNIT], &unit));
-        label.number = (int64_t)of[SM_PPROF_LABEL_NUMBER];
+        SM_TRY(sm_pprof_text(r, sm_proto_get(&fields, SM_PPROF_LABEL_UNIT), &unit));
+        label.number = (int64_t)sm_proto_get(&fields, SM_PPROF_LABEL_NUMBER);
         /* An empty text and a bare 0 look alike, and pprof ignores both. A 0 can have its key as a unit. */
         if (!label.number && !unit.size)
             return SM_OK;
@@ -218,11 +220,8 @@ static sm_status read_labels(samples *s, sm_slice bytes, label_set *set)
     set->is_read = true;
     s->labels.count = 0;
     sm_proto fields = sm_proto_of(bytes);
-    for (sm_proto_field field; sm_proto_next(&fields, &field);) {
-        sm_pprof_record label;
-        SM_TRY(sm_pprof_read_record(s->reader->sink, sm_proto_bytes(&field), &label));
-        SM_TRY(read_label(s, label.of, set));
-    }
+    for (sm_slice label; sm_proto_next_bytes(&fields, SM_PPROF_SAMPLE_LABEL, &label);)
+        SM_TRY(read_label(s, label, set));
     return sm_profile_labels(s->reader->sink->profile, s->labels.at, s->labels.count, &set->labels);
 }
 
