@@ -5,7 +5,7 @@ import subprocess
 from fnmatch import fnmatch
 
 from command import BINARY, ROOT
-from perfetto_trace import dump, sample, start
+from perfetto_trace import dump, sample, start, timebase
 from xhprof_runs import xhgui_line
 
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -68,6 +68,8 @@ STAND_INS = {
     "heap*.pb.gz": copy(FIXTURES / "pprof" / "allocs.pb.gz"),
     "*.pb.gz": copy(FIXTURES / "pprof" / "cpu.pb.gz"),
     "heap*.pftrace": write(PERFETTO_START + dump({1: (100, 10, 4, 1)}, heap="libc.malloc")),
+    "two-sessions.pftrace": write(
+        b"".join(PERFETTO_START + timebase((4, event)) + sample(1) for event in (1, 2))),
     "*.pftrace": write(PERFETTO_START + sample(1)),
     "symbols": write(b""),
     "out/ debug shop": lambda path: path.mkdir(exist_ok=True),

@@ -99,7 +99,8 @@ def test_more_metrics_than_a_reader_takes_are_not_written(run, table, tmp_path):
 
 
 def test_the_limit_on_event_tables(run):
-    sample = "app 1 1.0: 1 cycles:\n" + "".join(f"\t1 A{number} (app)\n" for number in range(4100)) + "\n"
+    frames = "".join(f"\t1 A{number} (app)\n" for number in range(4100))
+    sample = f"app 1 1.000000: 1 cycles:\n{frames}\n"
     *sections, (tag, flags, body) = mill_format.split(mill(run, "--events", stdin=sample))
     unnamed = body[read_varint(body, 0)[1]:]
     tables = [(tag, flags, varint(name) + unnamed) for name in range(1, 4098)]

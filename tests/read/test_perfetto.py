@@ -6,7 +6,7 @@ import zlib
 
 import pytest
 from perfetto_trace import (CLEARED, NEEDS_STATE, definitions, dump, packet, perf_sample, sample, start,
-                            strings)
+                            strings, timebase)
 from protobuf import message, packed
 
 START = start(["main", "work", ""], {1: [1, 2], 2: [1, 3], 2**40: packed([1])})
@@ -107,10 +107,6 @@ def test_streaming_and_stack_samples(fold):
     assert fold(trace, "--strict") == ["main;work 2"]
     assert fold(trace, "-m", "count:samples") == ["main;py 1", "main;work 1"]
     assert fold(trace, "-m", "weight") == ["main;py 30", "main;work 4"]
-
-
-def timebase(*fields, sequence=1):
-    return packet((59, message((12, message((1, message(*fields)))))), sequence=sequence)
 
 
 def many(stack, count, **options):

@@ -28,6 +28,10 @@ def start(names, stacks, sequence=1, **options):
     return packet(CLEARED, definitions(names, stacks, **options), sequence=sequence)
 
 
+def timebase(*fields, sequence=1):
+    return packet((59, message((12, message((1, message(*fields)))))), sequence=sequence)
+
+
 def sample(stack, *fields, sequence=1, pid=7, tid=8):
     return packet(NEEDS_STATE, (66, message((2, pid), (3, tid), (4, stack), *fields)), sequence=sequence)
 
