@@ -22,7 +22,7 @@ EXEMPT = {
     r"://|^(curl|rsync) ": "needs a server",
     r"^perf record ": "needs a kernel that allows perf",
     r" --pid ": "would attach to a process that is not the test's",
-    r"^(go|java|asprof|python|samply|phpspy) |^MOZ_": "needs another language or profiler",
+    r"^(go|java|asprof|python|samply|firefox|phpspy) ": "needs another language or profiler",
     r"^php .*xdebug": "needs Xdebug, which would load into every test's PHP",
     r" php head/job\.php ": "its exit status depends on the machine's noise",
     r"^pkg-config ": "needs the library installed; scripts/test-install runs the like",
