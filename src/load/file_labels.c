@@ -58,7 +58,8 @@ static sm_status copy_used_sets(spellings *s)
         for (uint32_t row = 0; row < sums->keys.count; row++)
             SM_TRY(copy_set(s, sums->keys.at[row].labels));
     }
-    for (const sm_events *table = file->tables.at; table < file->tables.at + file->tables.count; table++) {
+    for (size_t i = 0; i < file->tables.count; i++) {
+        const sm_events *table = &file->tables.at[i];
         for (uint32_t row = 0; row < table->count; row++)
             SM_TRY(copy_set(s, (sm_labels_id){(uint32_t)sm_events_get(table, SM_EVENT_LABELS, row)}));
     }

@@ -113,7 +113,8 @@ static sm_status relabel_all(relabelling *r)
             SM_TRY(sm_rewrite_carry(&r->rewrite, part, row, part, key, SM_CARRY_ALL));
         }
     }
-    for (sm_events *table = profile->tables.at; table < profile->tables.at + profile->tables.count; table++) {
+    for (size_t i = 0; i < profile->tables.count; i++) {
+        sm_events *table = &profile->tables.at[i];
         for (uint32_t row = 0; row < table->count; row++) {
             sm_labels_id set = {(uint32_t)sm_events_get(table, SM_EVENT_LABELS, row)};
             SM_TRY(relabel(r, &set));

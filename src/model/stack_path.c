@@ -54,7 +54,7 @@ static sm_status grow_branches(sm_stack_path *path)
 
 static sm_status add_branch(sm_stack_path *path, const sm_stack *stacks, uint32_t row)
 {
-    if (path->branch_count++ >= path->branch_mask / 3 * 2)
+    if (path->branch_count++ >= path->branch_mask / 3 * 2 || !path->branches)
         SM_TRY(grow_branches(path));
     place(path, (sm_stack_branch){sm_dict_hash(&stacks[row], sizeof *stacks), row});
     return SM_OK;

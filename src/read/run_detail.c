@@ -55,7 +55,8 @@ static sm_status filter_late(sm_profile *profile, const sm_read_options *wanted,
 
 static void only_count_events(sm_profile *profile)
 {
-    for (sm_events *table = profile->tables.at; table < profile->tables.at + profile->tables.count; table++) {
+    for (size_t i = 0; i < profile->tables.count; i++) {
+        sm_events *table = &profile->tables.at[i];
         table->dropped += table->count;
         table->count = 0;
     }

@@ -40,6 +40,7 @@ sm_status sm_sink_push_parsed(sm_sink *sink, sm_slice text,
     sm_local_interner_begin(known);
     SM_TRY(sm_pool_intern(&known->words, text, &word));
     SM_TRY(sm_local_interner_end(known));
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): there is a word, so there are meanings. */
     sm_frame_id id = {known->meanings.at[word]};
     if (SM_UNLIKELY(!id.row)) {
         sm_frame_text frame = {0};

@@ -255,4 +255,5 @@ def test_names_stay_names(run, table):
 
 def test_a_function_without_a_name_keeps_its_cost(table):
     rows = table("top", stdin="events: Ir\nfn=a\n1 5\ncfn=\ncalls=1 1\n1 3\nfn=\n1 3\n")["rows"]
-    assert [(row["function"], row["self"], row["total"]) for row in rows] == [("a", 5, 8), ("[unknown]", 3, 3)]
+    costs = [(row["function"], row["self"], row["total"]) for row in rows]
+    assert costs == [("a", 5, 8), ("[unknown]", 3, 3)]

@@ -18,7 +18,8 @@ def test_a_frame_has_its_module(table):
 
 
 def test_each_firing_of_the_printing_probe_is_passed_over(run):
-    assert run("fold", "--strict", stdin=("112  70112     :tick-1s\n" + ENTRY) * 2).lines == ["a`main;a`work 6"]
+    ticks = ("112  70112     :tick-1s\n" + ENTRY) * 2
+    assert run("fold", "--strict", stdin=ticks).lines == ["a`main;a`work 6"]
 
 
 @pytest.mark.parametrize("rest, kind", [
@@ -29,5 +30,6 @@ def test_damage(table, rest, kind):
 
 
 def test_a_histogram_is_refused(run):
-    text = STACK + "           value  ------------- Distribution ------------- count\n               2 |@@ 1\n"
+    text = STACK + ("           value  ------------- Distribution ------------- count\n"
+                    "               2 |@@ 1\n")
     assert ":3: histograms are not read" in run("fold", stdin=text, status=1).stderr

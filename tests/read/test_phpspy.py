@@ -21,7 +21,8 @@ def test_a_function_has_its_file_and_first_line(table):
 
 def test_comments_become_events(table):
     rows = table("events", "--columns", "ts,pid,memory,path", stdin=REQUESTS)["rows"]
-    assert [tuple(row.values()) for row in rows] == [(0, 7, 4096, "/users/{id}"), (500_000_000, 8, 4096, None)]
+    assert [tuple(row.values()) for row in rows] == [(0, 7, 4096, "/users/{id}"),
+                                                     (500_000_000, 8, 4096, None)]
     assert table("top", "--where", "pid == 8", stdin=REQUESTS)["total"] == 1
 
 

@@ -16,7 +16,8 @@ def save(path, *samples, unit="count"):
 
 @pytest.fixture
 def difference(tmp_path):
-    return save(tmp_path / "diff.pb", ("a", 150, False), ("b", 860, False), ("a", -100, True), ("b", -900, True))
+    return save(tmp_path / "diff.pb", ("a", 150, False), ("b", 860, False),
+                ("a", -100, True), ("b", -900, True))
 
 
 def shares(result):

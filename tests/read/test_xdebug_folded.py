@@ -55,7 +55,8 @@ def test_a_fiber_counts_once(run):
 
 
 def test_a_fiber_that_never_returns_was_not_taken_off_main(run):
-    text = ("{main};job;a;work 1000\n{main};job;a 33\n{main};Fiber->start 1083\n{main};other 4000\n{main} 600\n"
+    text = ("{main};job;a;work 1000\n{main};job;a 33\n{main};Fiber->start 1083\n"
+            "{main};other 4000\n{main} 600\n"
             "{main};job;Fiber::suspend 4700\n{main};job 200\n")
     assert run("fold", stdin=text).lines == [
         "{main} 600", "{main};job 200", "{main};job;a 33", "{main};job;a;work 1000", "{main};other 4000"]

@@ -113,7 +113,8 @@ TWO_COUNTS = "main;emit 50 40\nmain;old 20 0\nmain;parse;check 0 50\nmain;parse;
 
 def test_two_counts_on_a_line_draw_the_same_picture(run, draw):
     boxes = Picture(run("flame", stdin=TWO_COUNTS, status=0).raw).boxes
-    assert [(box.title, box.rgb) for box in boxes] == [(box.title, box.rgb) for box in draw(BEFORE, AFTER).boxes]
+    expected = draw(BEFORE, AFTER).boxes
+    assert [(box.title, box.rgb) for box in boxes] == [(box.title, box.rgb) for box in expected]
 
 
 def test_negate_swaps_the_colours(run):
@@ -122,6 +123,7 @@ def test_negate_swaps_the_colours(run):
 
 
 def test_the_options_of_a_picture_apply_to_two_counts(run):
-    picture = run("flame", "--title", "Deploy", "--factor", "0.5", "--hide", "lex", stdin=TWO_COUNTS, status=0)
+    picture = run("flame", "--title", "Deploy", "--factor", "0.5", "--hide", "lex",
+                  stdin=TWO_COUNTS, status=0)
     assert ">Deploy<" in picture.stdout and "lex (" not in picture.stdout
     assert Picture(picture.raw)["emit"].title == "emit (25 → 20 samples, -5, -20.0%; self -5)"

@@ -53,6 +53,7 @@ static void add_records(sm_buffer *text, uint64_t *seed)
     }
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): `depth` bounds it. */
 static void add_container(sm_buffer *text, uint64_t *seed, const char *space, unsigned depth)
 {
     static const char *const keys[] = {"a", "b", "c", "a key that is long", "\\u0061", "", "thirteen long"};

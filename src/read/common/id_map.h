@@ -17,6 +17,7 @@ typedef struct sm_id_map {
 __attribute__((noinline, unused)) static uint32_t sm_id_map_get_sparse(const sm_id_map *map, uint64_t id)
 {
     uint32_t row = SM_DICT_FIND(&map->sparse_ids, &id);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each of those ids has a value. */
     return row == SM_DICT_MISSING ? 0 : map->sparse.at[row];
 }
 
