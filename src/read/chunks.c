@@ -116,21 +116,32 @@ static sm_status lex_lines(const feeder *f, worker *w, sm_slice lines, bool is_u
     return SM_OK;
 }
 
+/* NULL if there is none. AddressSanitizer checks all that memrchr() is given, so it gets a page at a time. */
+static const char *last_newline(const char *start, const char *end)
+{
+    for (; end - start > PAGE_BYTES; end -= PAGE_BYTES) {
+        const char *found = memrchr(end - PAGE_BYTES, '\n', PAGE_BYTES);
+        if (found)
+            return found;
+    }
+    return memrchr(start, '\n', (size_t)(end - start));
+}
+
 /* Whether a batch may start at `at`, which follows a newline. `text` holds the lines on both sides. */
 static bool is_boundary(const sm_format *format, sm_slice text, const char *at)
 {
-    sm_slice before = sm_slice_between(text.at, at - 1), rest = sm_slice_between(at, sm_slice_end(text)),
-             after;
     if (!format->is_boundary)
         return true;
-    sm_slice_cut_last(&(sm_slice){before.at, before.size}, '\n', &before);
+    const char *newline = last_newline(text.at, at - 1);
+    sm_slice before = sm_slice_between(newline ? newline + 1 : text.at, at - 1),
+             rest = sm_slice_between(at, sm_slice_end(text)), after;
     return sm_slice_next(&rest, '\n', &after) && rest.at && format->is_boundary(before, after);
 }
 
 /* The last boundary after `floor`, or NULL. `text` starts with a line. */
 static const char *last_boundary(const sm_format *format, sm_slice text, const char *floor)
 {
-    for (const char *at = sm_slice_end(text); (at = memrchr(floor, '\n', (size_t)(at - floor)));) {
+    for (const char *at = sm_slice_end(text); (at = last_newline(floor, at));) {
         if (is_boundary(format, text, at + 1))
             return at + 1;
     }
