@@ -70,11 +70,38 @@ sm_status sm_path_holds(const char *folder, const char *name, bool *holds)
     return status;
 }
 
+/* "data" and "data.0" could be any files. perf's parts are bare records, and only "data" has a header. */
+static bool starts_as_perf_data(const char *folder, const char *name)
+{
+    char magic[8] = "";
+    int parent = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int file = parent < 0 ? -1 : openat(parent, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    bool does =
+        file >= 0 && pread(file, magic, sizeof magic, 0) > 0 && memcmp(magic, "PERFILE2", sizeof magic) == 0;
+    if (file >= 0)
+        close(file);
+    if (parent >= 0)
+        close(parent);
+    return does;
+}
+
+sm_status sm_path_bundle_format(const char *folder, const char **format)
+{
+    bool has_log, has_parts, has_kernel;
+    SM_TRY(sm_path_holds(folder, "log.xml", &has_log));
+    SM_TRY(sm_path_holds(folder, "data.0", &has_parts));
+    SM_TRY(sm_path_holds(folder, "kcore_dir", &has_kernel));
+    bool is_perf = (has_kernel || (has_parts && !starts_as_perf_data(folder, "data.0"))) &&
+                   starts_as_perf_data(folder, "data");
+    *format = has_log ? "gprofng" : is_perf ? "perf-data" : NULL;
+    return SM_OK;
+}
+
 static sm_status enter_folder(sm_paths *paths, FTS *walk, FTSENT *entry)
 {
-    bool is_bundle;
-    SM_TRY(sm_path_holds(entry->fts_path, SM_BUNDLE_MARKER, &is_bundle));
-    if (!is_bundle)
+    const char *format;
+    SM_TRY(sm_path_bundle_format(entry->fts_path, &format));
+    if (!format)
         return SM_OK;
     fts_set(walk, entry, FTS_SKIP);
     return push(paths, entry->fts_path, entry->fts_statp);

@@ -78,8 +78,8 @@ void sm_paths_fini(sm_paths *paths);
 /* Whether the name is that of a dot file or a temporary file. */
 bool sm_path_is_left_out(sm_slice name);
 
-/* A folder that holds a file of this name is a bundle. */
-#define SM_BUNDLE_MARKER "log.xml"
 sm_status sm_path_holds(const char *folder, const char *name, bool *holds);
+/* The name of the format of a folder that is a bundle, and otherwise NULL. */
+sm_status sm_path_bundle_format(const char *folder, const char **format);
 
 #endif

@@ -2,8 +2,9 @@
 #include "io/private_folder.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
-#include <stdio.h>
+#include <unistd.h>
 
 const char *sm_temporary_folder(const char *forbidden)
 {
@@ -33,4 +34,21 @@ void sm_private_folder_remove(sm_buffer *path)
     if (path->count)
         nftw(path->at, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
     sm_buffer_fini(path);
+}
+
+sm_status sm_private_file_open(FILE **file, sm_error *error)
+{
+    const char *folder = sm_temporary_folder("");
+    sm_buffer path = {0};
+    sm_buffer_printf(&path, "%s/stackmill-XXXXXX", folder);
+    int descriptor = path.status ? -1 : mkostemp(path.at, O_CLOEXEC);
+    *file = descriptor < 0 ? NULL : fdopen(descriptor, "w+");
+    sm_status status =
+        *file ? SM_OK : sm_fail(error, SM_ERR_IO, "cannot make a file in %s: %s", folder, strerror(errno));
+    if (descriptor >= 0)
+        unlink(path.at);
+    if (descriptor >= 0 && !*file)
+        close(descriptor);
+    sm_buffer_fini(&path);
+    return status;
 }

@@ -31,6 +31,7 @@ typedef struct loading {
     sm_error *error;
     uint64_t dropped_as_unfair;
     sm_stored_input stored;
+    sm_catalog symbols;
 } loading;
 
 static sm_status find_table(const sm_profile *profile, const char *name, const sm_events **table,
@@ -137,6 +138,7 @@ static sm_status read_and_filter(loading *l)
     sm_dataset *d = l->dataset;
     sm_read_options read = l->detail.read;
     read.skips = l->skips;
+    read.symbols = &l->symbols;
     if (l->detail.filters_later) {
         SM_TRY(sm_filter_check_syntax(sm_slice_of(read.where), l->error));
         read.where = NULL;
@@ -153,7 +155,7 @@ static sm_status read_and_filter(loading *l)
     d->sums = d->owned;
     SM_TRY(status);
     if (l->options->symbols.count && !l->stored.is_catalogue)
-        SM_TRY(sm_load_symbols(l->options, d->owned, &d->warnings, l->error));
+        SM_TRY(sm_load_symbols(l->options, &l->symbols, d->owned, &d->warnings));
     if (!l->detail.filters_later)
         return SM_OK;
     sm_where where = {l->detail.read.where, l->detail.read.labels, l->detail.read.runs,
@@ -262,7 +264,7 @@ static void check_perf_options(const loading *l)
     const sm_perf_naming *perf = &l->detail.read.perf;
     for (size_t i = 0; i < profile->sources.count; i++) {
         if (!profile->sources.at[i].is_stored &&
-            sm_slice_is(sm_profile_text(profile, profile->sources.at[i].format), "perf-script"))
+            sm_slice_starts(sm_profile_text(profile, profile->sources.at[i].format), "perf-"))
             return;
     }
     const struct {
@@ -277,7 +279,7 @@ static void check_perf_options(const loading *l)
                    {perf->event != NULL, "event-filter"}};
     for (size_t i = 0; i < SM_COUNT(options); i++) {
         if (options[i].is_given)
-            sm_warn(&l->dataset->warnings, "--%s changes nothing: it is for `perf script` text",
+            sm_warn(&l->dataset->warnings, "--%s changes nothing: it is for perf.data and `perf script` text",
                     options[i].name);
     }
 }
@@ -363,7 +365,7 @@ static sm_status sum_catalogue(loading *l, bool each_run, bool *adds_peak)
     d->sums = d->owned;
     SM_TRY(status);
     if (options->symbols.count)
-        SM_TRY(sm_load_symbols(options, d->owned, &d->warnings, l->error));
+        SM_TRY(sm_load_symbols(options, &l->symbols, d->owned, &d->warnings));
     return ranked_by.message[0] && !sm_metric_choose(d->sums, ranked_by.message, &d->metric, &(sm_error){0})
                ? SM_OK
                : choose_metric(l, adds_peak);
@@ -417,6 +419,8 @@ static sm_status load(loading *l)
     sm_dataset *d = l->dataset;
     const sm_load_options *options = l->options;
     bool adds_peak = false;
+    for (size_t i = 0; i < options->symbols.count; i++)
+        SM_TRY(sm_catalog_add(&l->symbols, options->symbols.at[i], l->error));
     SM_TRY(read_chosen_runs(l, &adds_peak));
     check_perf_options(l);
     if (options->compares_two_counts && !options->metric && !options->mean) {
@@ -477,6 +481,7 @@ sm_status sm_dataset_adopt(sm_dataset *dataset, const sm_load_options *options, 
     free(l.skips);
     SM_VEC_FINI(&l.detail.run_keys);
     sm_stored_input_fini(&l.stored);
+    sm_catalog_fini(&l.symbols);
     return status;
 }
 

@@ -93,6 +93,7 @@ sm_status sm_load_detail_choose(sm_load_detail *detail, const sm_load_options *o
         return sm_fail(error, SM_ERR_ARGUMENT, "--diff keeps runs apart, so it takes no mean");
     read->labels |= options->root_label || options->label.size;
     read->lines |= options->frames.no_inline; /* which marks inlined frames */
+    read->addresses_only_to_name = options->symbols.count && !read->addresses;
     read->addresses |= options->symbols.count > 0;
     read->runs |= options->is_diff || (options->root_label && strcmp(options->root_label, "source") == 0) ||
                   (!is_store && options->mean && options->label.size) ||

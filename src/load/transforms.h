@@ -3,11 +3,12 @@
 #define SM_LOAD_TRANSFORMS_H
 
 #include "load/options.h"
+#include "symbols/catalog.h"
 #include "transform/selection.h"
 
 /* Names bare addresses from the files below the options' folders. */
-sm_status sm_load_symbols(const sm_load_options *options, sm_profile *profile, sm_warnings *warnings,
-                          sm_error *error);
+sm_status sm_load_symbols(const sm_load_options *options, const sm_catalog *catalog, sm_profile *profile,
+                          sm_warnings *warnings);
 
 /* Applies all the later transforms, but the options' frames only if `filters_frames`. It may replace the
  * profile. */

@@ -19,7 +19,7 @@ typedef struct driver {
     sm_detected detected;
     sm_buffer data_path; /* if the input only describes another file */
     /* What the runs need of the wanted options, and what the filter needs too. */
-    sm_read_options used, of_reader;
+    sm_read_options wanted, used, of_reader;
     sm_where where;
     sm_sink sink;
     void *reader;
@@ -27,7 +27,8 @@ typedef struct driver {
 
 static void choose_detail(driver *d)
 {
-    const sm_read_options *wanted = d->sink.options;
+    const sm_read_options *wanted = &d->wanted;
+    d->wanted.addresses &= !(d->detected.format->names_addresses && wanted->addresses_only_to_name);
     d->of_reader = d->used = sm_run_detail_widen(wanted, d->detected.format);
     d->sink.options = &d->of_reader;
     if (!d->used.where)
@@ -94,24 +95,34 @@ static sm_status read_file(driver *d)
     SM_TRY(start(d));
     if (format->start)
         SM_TRY(format->start(d->reader, &d->sink, d->detected.head));
-    SM_TRY(format->kind == SM_RANDOM_ACCESS
-               ? read_at_random(d, &is_cut)
-               : sm_chunks_feed(&d->input, d->detected.title_bytes, format, d->reader, &d->sink, &is_cut));
+    if (format->kind == SM_RANDOM_ACCESS) {
+        SM_TRY(read_at_random(d, &is_cut));
+    } else if (format->kind == SM_PULLED) {
+        SM_TRY(format->read_input(d->reader, &d->sink, &d->input));
+        is_cut = d->input.is_cut;
+    } else {
+        SM_TRY(sm_chunks_feed(&d->input, d->detected.title_bytes, format, d->reader, &d->sink, &is_cut));
+    }
     return finish(d, is_cut);
 }
 
 static sm_status read_folder(driver *d)
 {
-    const char *wanted = d->sink.options->format;
+    const char *wanted = d->sink.options->format, *own;
+    SM_TRY(sm_path_bundle_format(d->path->name, &own));
+    if (!own)
+        return sm_fail(d->sink.error, SM_ERR_IO, "%s is no longer a profile", d->path->name);
     for (const sm_format *const *format = sm_formats; *format; format++) {
-        if ((*format)->kind == SM_FOLDER && (!wanted || strcmp(wanted, (*format)->name) == 0)) {
+        if ((*format)->kind == SM_FOLDER && strcmp(own, (*format)->name) == 0 &&
+            (!wanted || strcmp(wanted, own) == 0)) {
             d->detected.format = *format;
             SM_TRY(start(d));
             return (*format)->read_folder(d->reader, &d->sink, d->path->name);
         }
     }
     return sm_fail(d->sink.error, SM_ERR_FORMAT,
-                   "%s: a gprofng experiment (it has a log.xml) cannot be read as %s", d->path->name, wanted);
+                   "%s: this folder is one profile of the format %s, and cannot be read as %s", d->path->name,
+                   own, wanted ? wanted : own);
 }
 
 static sm_status detect(driver *d, const sm_path *path)
@@ -166,7 +177,6 @@ static sm_status open_file(driver *d)
 static sm_status read_all(driver *d)
 {
     sm_sink *sink = &d->sink;
-    const sm_read_options *wanted = sink->options;
     SM_TRY(d->path->is_bundle ? read_folder(d) : open_file(d));
     if (!d->detected.format)
         return SM_OK;
@@ -174,7 +184,7 @@ static sm_status read_all(driver *d)
         SM_TRY(read_file(d));
     SM_TRY(sm_sink_note_passed_over(sink));
     SM_TRY(sm_sink_finish_events(sink));
-    sm_status status = sm_run_detail_settle(sink->profile, d->path, wanted, &d->used, sink->error);
+    sm_status status = sm_run_detail_settle(sink->profile, d->path, &d->wanted, &d->used, sink->error);
     for (size_t i = 0; i < sink->profile->sources.count; i++)
         sink->profile->sources.at[i].access = d->path->access;
     return status == SM_ERR_LIMIT ? sm_sink_overflow(sink) : status;
@@ -183,8 +193,8 @@ static sm_status read_all(driver *d)
 static sm_status drive(const sm_path *path, sm_input_set *set, const sm_read_options *options,
                        sm_profile *profile, sm_error *error)
 {
-    driver d = {path, set,
-                .sink = {profile, options, path->name, error,
+    driver d = {path, set, .wanted = *options,
+                .sink = {profile, options, path->name, error, path->changed_ns,
                          .spare_threads = set ? &set->spare_threads : NULL, .is_scratch = set != NULL}};
     sm_status status = read_all(&d);
     if (d.reader && d.detected.format->reader_fini)

@@ -16,11 +16,14 @@ const char *sm_foreign_magic(sm_slice head)
         size_t size;
         const char *advice;
     } known[] = {
-        {0, MAGIC("PERFILE2"), "this is a perf.data file; run `perf script -i FILE` and read its output"},
+        {0, MAGIC("2ELIFREP"),
+         "this is a big-endian perf.data file; run `perf script -i FILE` and read its output"},
+        {0, MAGIC("PERFFILE"),
+         "this is a perf.data file of 2011 or before; run `perf script -i FILE` and read its output"},
         {0, MAGIC("<table class='xdebug-trace'"), XDEBUG_HTML},
         {0, MAGIC("<table style='hyphens"), XDEBUG_HTML},
         {0, MAGIC("\177ELF"),
-         "this is a program, not a profile; record it with `perf record -g`, then run `perf script`"},
+         "this is a program, not a profile; record it with `stackmill record -- PROGRAM`"},
         {0, MAGIC("PK\3\4"), "this is a zip archive; unpack it first"},
         {0, MAGIC("7z\xbc\xaf\x27\x1c"), "this is a 7-Zip archive; unpack it first"},
         {257, MAGIC("ustar\0"), "this is a tar archive; unpack it first"},

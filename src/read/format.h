@@ -10,6 +10,7 @@ typedef enum sm_format_kind {
     SM_RECORDS,       /* text whose records stand alone, so that any thread can read any of them */
     SM_STREAM,        /* what comes later depends on what came before */
     SM_RANDOM_ACCESS, /* the reader asks for the bytes that it wants */
+    SM_PULLED,        /* the reader takes the bytes when it wants them, and cuts them up itself */
     SM_FOLDER
 } sm_format_kind;
 
@@ -35,6 +36,7 @@ typedef struct sm_format {
     sm_format_kind kind;
     unsigned detail; /* a set of sm_detail that every such input has; a reader can add more to its source */
     unsigned request_labels; /* a set of the above */
+    bool names_addresses;    /* it finds the binaries and their symbols by itself */
     /* `head` is the start of the input: SM_HEAD_BYTES or all of it, and more for as long as the best answer
      * is SM_NEED_MORE. */
     sm_evidence (*detect)(sm_slice head);
@@ -71,6 +73,7 @@ typedef struct sm_format {
     sm_status (*predecode)(void *lexer, sm_slice bytes);
 
     sm_status (*read_file)(void *reader, sm_sink *sink, const sm_file *file);  /* SM_RANDOM_ACCESS */
+    sm_status (*read_input)(void *reader, sm_sink *sink, sm_input *input);     /* SM_PULLED */
     sm_status (*read_folder)(void *reader, sm_sink *sink, const char *folder); /* SM_FOLDER */
 } sm_format;
 

@@ -5,7 +5,7 @@
 #include "io/paths.h"
 #include "model/import.h"
 
-/* How frames of `perf script` are named; these are stackcollapse-perf.pl's options. */
+/* How perf's frames are named; these are stackcollapse-perf.pl's options. */
 typedef struct sm_perf_naming {
     bool pid, tid, kernel, jit, addresses;
     const char *event; /* the one that `period` and `samples` count; NULL for the first */
@@ -44,6 +44,7 @@ typedef struct sm_read_options {
     bool addresses; /* places within a function, by mapping and address */
     bool labels;
     bool runs;
+    bool addresses_only_to_name; /* a reader that names its addresses by itself need keep none */
     sm_event_use events;
     bool events_only_for_peak; /* a reader that gives the heap's peak as a metric need keep none */
     sm_run_options of_runs;
@@ -60,6 +61,10 @@ typedef struct sm_read_options {
     bool may_find_nothing; /* it is no error if every input is skipped, or has gone */
     bool strict;           /* damage is an error */
     sm_perf_naming perf;
+    const struct sm_catalog *symbols; /* optional: where such a reader looks first */
+    /* For a recording that we make ourselves. Its main event is the one that tells time on the CPU, and what
+     * a process that we start does before its exec is not the command's. */
+    bool is_own_recording, starts_at_exec;
 
     unsigned threads;   /* 0: one for each core */
     size_t chunk_bytes; /* 0: the tuned size. No answer depends on it */

@@ -167,7 +167,7 @@ sm_status sm_sink_property(sm_sink *sink, const char *key, sm_slice text)
     return sm_profile_add_property(sink->profile, key, text);
 }
 
-static sm_status count_damage(sm_sink *sink, const sm_damage_kind *kind, bool is_itemised)
+static sm_status count_damage(sm_sink *sink, const sm_damage_kind *kind, bool is_itemised, uint64_t count)
 {
     if (sink->options->strict && !kind->is_note) {
         const char *remedy = strchr(kind->text, ';');
@@ -175,7 +175,7 @@ static sm_status count_damage(sm_sink *sink, const sm_damage_kind *kind, bool is
         return sm_sink_fail(sink, SM_ERR_FORMAT, "%.*s (fatal with --strict)", size, kind->text);
     }
     sm_profile *profile = sink->profile;
-    sm_damage damage = {.is_note = kind->is_note, .is_itemised = is_itemised, .count = 1};
+    sm_damage damage = {.is_note = kind->is_note, .is_itemised = is_itemised, .count = count};
     SM_TRY(sm_profile_string(profile, sm_slice_of(kind->name), &damage.kind));
     bool is_new = true;
     for (size_t i = 0; i < profile->damage.count; i++)
@@ -203,7 +203,12 @@ sm_status sm_sink_damage(sm_sink *sink, const sm_damage_kind *kind)
         return SM_OK;
     sink->cut_reported |= kind == &cut;
     sink->bad_lines += kind == &sm_damage_bad_line;
-    return count_damage(sink, kind, false);
+    return count_damage(sink, kind, false, 1);
+}
+
+sm_status sm_sink_damage_many(sm_sink *sink, const sm_damage_kind *kind, uint64_t count)
+{
+    return count ? count_damage(sink, kind, false, count) : SM_OK;
 }
 
 sm_status sm_sink_note(sm_sink *sink, const char *name, const char *format, ...)
@@ -213,7 +218,7 @@ sm_status sm_sink_note(sm_sink *sink, const char *name, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text.message, sizeof text.message, format, arguments);
     va_end(arguments);
-    return count_damage(sink, &(sm_damage_kind){name, text.message, true}, false);
+    return count_damage(sink, &(sm_damage_kind){name, text.message, true}, false, 1);
 }
 
 sm_status sm_sink_pass_over(sm_sink *sink, sm_slice what, uint64_t count)
@@ -245,7 +250,7 @@ sm_status sm_sink_note_passed_over(sm_sink *sink)
 
 sm_status sm_sink_itemise(sm_sink *sink, const sm_damage_kind *kind)
 {
-    return count_damage(sink, kind, sink->profile->damage.count < MAX_ITEMISED);
+    return count_damage(sink, kind, sink->profile->damage.count < MAX_ITEMISED, 1);
 }
 
 sm_status sm_sink_cut(sm_sink *sink)

@@ -62,6 +62,7 @@ typedef struct sm_sink {
     const sm_read_options *options;
     const char *name;
     sm_error *error;
+    int64_t changed_ns; /* since 1970: when the input was last written; 0 for a pipe */
 
     /* Where the reader is. The driver sets it to the start of each batch, and the reader moves it on. */
     uint64_t place;
@@ -155,6 +156,8 @@ sm_status sm_sink_property(sm_sink *sink, const char *key, sm_slice text);
 
 /* Counts damage at the current place. Fails if the options are strict. */
 sm_status sm_sink_damage(sm_sink *sink, const sm_damage_kind *kind);
+/* The same for several cases, of which the first is at the current place. Not for a shard. */
+sm_status sm_sink_damage_many(sm_sink *sink, const sm_damage_kind *kind, uint64_t count);
 /* Says something that is no damage, with a text as by printf(). The first of each name is kept. Not for a
  * shard. */
 sm_status sm_sink_note(sm_sink *sink, const char *name, const char *format, ...) SM_PRINTF(3, 4);

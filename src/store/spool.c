@@ -133,10 +133,11 @@ static sm_status add_file(sm_spool *spool, FTSENT *entry, sm_error *error)
 
 static sm_status enter_folder(FTS *walk, FTSENT *entry)
 {
-    bool is_bundle, is_store;
-    SM_TRY(sm_path_holds(entry->fts_path, SM_BUNDLE_MARKER, &is_bundle));
+    const char *bundle_format;
+    bool is_store;
+    SM_TRY(sm_path_bundle_format(entry->fts_path, &bundle_format));
     SM_TRY(sm_path_holds(entry->fts_path, SM_FOLDER_MARKER, &is_store));
-    if (is_bundle || is_store)
+    if (bundle_format || is_store)
         fts_set(walk, entry, FTS_SKIP);
     return SM_OK;
 }

@@ -83,14 +83,83 @@ static const char *file_of(Dwarf_Die *die, unsigned name)
     return dwarf_filesrc(files, number, NULL, NULL);
 }
 
-static sm_site site_of(Dwarf_Die *function, const char *folder)
+/* An inlined call refers to its function, and that perhaps to a declaration within its class. */
+static Dwarf_Die declaration_of(Dwarf_Die die)
 {
-    const char *name = text_of(function, DW_AT_linkage_name);
-    name = name ? name : text_of(function, DW_AT_MIPS_linkage_name);
-    return (sm_site){.name = name ? name : text_of(function, DW_AT_name),
-                     .folder = folder,
-                     .function_file = file_of(function, DW_AT_decl_file),
-                     .function_line = number_of(function, DW_AT_decl_line)};
+    enum { MAX_STEPS = 8 };
+    Dwarf_Attribute attribute;
+    for (int i = 0; i < MAX_STEPS; i++) {
+        if (!dwarf_attr(&die, DW_AT_abstract_origin, &attribute) &&
+            !dwarf_attr(&die, DW_AT_specification, &attribute))
+            break;
+        Dwarf_Die next;
+        if (dwarf_formref_die(&attribute, &next))
+            die = next;
+    }
+    return die;
+}
+
+/* Appends "shop::Cart::". An entry does not know its parent, but lies between that and its next sibling. */
+static void add_scopes(sm_buffer *text, Dwarf_Die *declaration)
+{
+    Dwarf_Off wanted = dwarf_dieoffset(declaration);
+    Dwarf_Die scope, next;
+    if (!dwarf_diecu(declaration, &scope, NULL, NULL))
+        return;
+    while (dwarf_child(&scope, &scope) == 0) {
+        while (dwarf_siblingof(&scope, &next) == 0 && dwarf_dieoffset(&next) <= wanted)
+            scope = next;
+        if (dwarf_dieoffset(&scope) >= wanted)
+            return;
+        int tag = dwarf_tag(&scope);
+        const char *name = dwarf_diename(&scope);
+        if (tag != DW_TAG_lexical_block)
+            sm_buffer_printf(text, "%s::",
+                             name                      ? name
+                             : tag == DW_TAG_namespace ? "(anonymous namespace)"
+                                                       : "{unnamed type}");
+    }
+}
+
+static bool has_scopes(Dwarf_Die *function)
+{
+    Dwarf_Die unit;
+    int language = dwarf_diecu(function, &unit, NULL, NULL) ? dwarf_srclang(&unit) : 0;
+    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+}
+
+/* GCC gives no linker's name for a C++ function that is private to its file. */
+static sm_status name_of(sm_debug_info *info, Dwarf_Die *function, const char **name)
+{
+    if ((*name = text_of(function, DW_AT_linkage_name)) ||
+        (*name = text_of(function, DW_AT_MIPS_linkage_name)) || !(*name = text_of(function, DW_AT_name)))
+        return SM_OK;
+    Dwarf_Die declaration = declaration_of(*function);
+    if (!has_scopes(&declaration))
+        return SM_OK;
+    const void *key = declaration.addr;
+    uint32_t row;
+    SM_TRY(SM_DICT_INTERN(&info->declarations, &key, &row));
+    if (row == info->qualified.count) {
+        info->text.count = 0;
+        add_scopes(&info->text, &declaration);
+        sm_buffer_text(&info->text, *name);
+        sm_slice whole;
+        SM_TRY(sm_arena_keep(&info->texts, &info->text, &whole));
+        SM_TRY(SM_VEC_PUSH(&info->qualified, whole.at));
+    }
+    *name = info->qualified.at[row];
+    return SM_OK;
+}
+
+static sm_status add_site(sm_debug_info *info, Dwarf_Die *function, const char *folder, sm_sites *sites)
+{
+    sm_site site = {.folder = folder,
+                    .function_file = file_of(function, DW_AT_decl_file),
+                    .function_line = number_of(function, DW_AT_decl_line)};
+    SM_TRY(name_of(info, function, &site.name));
+    return SM_VEC_PUSH(sites, site);
 }
 
 /* Moves `scope` to its child that holds the address, if there is one. */
@@ -109,9 +178,10 @@ static bool descend(Dwarf_Die *scope, uint64_t address)
     return false;
 }
 
-static sm_status add_functions(Dwarf_Die scope, uint64_t address, const char *folder, sm_sites *sites)
+static sm_status add_functions(sm_debug_info *info, Dwarf_Die scope, uint64_t address, const char *folder,
+                               sm_sites *sites)
 {
-    SM_TRY(SM_VEC_PUSH(sites, site_of(&scope, folder)));
+    SM_TRY(add_site(info, &scope, folder, sites));
     while (descend(&scope, address)) {
         if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
             continue;
@@ -119,7 +189,7 @@ static sm_status add_functions(Dwarf_Die scope, uint64_t address, const char *fo
         caller->file = file_of(&scope, DW_AT_call_file);
         caller->line = number_of(&scope, DW_AT_call_line);
         caller->column = number_of(&scope, DW_AT_call_column);
-        SM_TRY(SM_VEC_PUSH(sites, site_of(&scope, folder)));
+        SM_TRY(add_site(info, &scope, folder, sites));
     }
     return SM_OK;
 }
@@ -136,7 +206,7 @@ sm_status sm_debug_info_find(sm_debug_info *info, uint64_t address, sm_sites *si
     const char *folder = text_of(&unit->die, DW_AT_comp_dir);
     range = sm_ranges_find(&unit->functions, address);
     /* Assembly has lines but no functions. */
-    SM_TRY(range ? add_functions(info->functions.at[range->item], address, folder, sites)
+    SM_TRY(range ? add_functions(info, info->functions.at[range->item], address, folder, sites)
                  : SM_VEC_PUSH(sites, (sm_site){.folder = folder}));
     Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
     int line, column;
@@ -157,4 +227,17 @@ void sm_debug_info_fini(sm_debug_info *info)
     SM_VEC_FINI(&info->unit_ranges);
     SM_VEC_FINI(&info->functions);
     SM_VEC_FINI(&info->pending);
+    SM_DICT_FINI(&info->declarations);
+    SM_VEC_FINI(&info->qualified);
+    sm_arena_fini(&info->texts);
+    sm_buffer_fini(&info->text);
+}
+
+sm_status sm_site_path(sm_buffer *whole, const char *folder, const char *file)
+{
+    whole->count = 0;
+    if (file && folder && file[0] != '/' && folder[0] == '/')
+        sm_buffer_printf(whole, "%s/", folder);
+    sm_buffer_text(whole, file ? file : "");
+    return whole->status;
 }

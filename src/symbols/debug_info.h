@@ -3,19 +3,23 @@
 #define SM_SYMBOLS_DEBUG_INFO_H
 
 #include <elfutils/libdw.h>
-#include <stdbool.h>
 
+#include "base/arena.h"
+#include "base/dict.h"
 #include "symbols/ranges.h"
 
 /* Texts live as long as the file, and each may be NULL. */
 typedef struct sm_site {
-    const char *name;
+    const char *name;   /* the linker's; failing that, the programmer's with its namespaces and classes */
     const char *folder; /* that relative paths start from */
     const char *function_file, *file;
     uint32_t function_line, line, column;
 } sm_site;
 
 typedef SM_VEC(sm_site) sm_sites;
+
+/* Sets `whole` to one of a site's files, as an absolute path if that can be told. */
+sm_status sm_site_path(sm_buffer *whole, const char *folder, const char *file);
 
 typedef struct sm_debug_unit {
     Dwarf_Die die;
@@ -29,6 +33,10 @@ typedef struct sm_debug_info {
     SM_VEC(sm_debug_unit) units;
     sm_ranges unit_ranges;
     SM_VEC(Dwarf_Die) functions, pending;
+    SM_DICT(const void *) declarations; /* whose names have been qualified */
+    sm_words qualified;                 /* by row of those */
+    sm_arena texts;
+    sm_buffer text;
 } sm_debug_info;
 
 /* Borrows `dwarf`. */

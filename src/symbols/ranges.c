@@ -30,9 +30,14 @@ const sm_range *sm_ranges_find(const sm_ranges *ranges, uint64_t address)
         else
             high = middle;
     }
-    while (low-- && ranges->at[low].reach > address) {
-        if (ranges->at[low].end > address)
-            return &ranges->at[low];
+    return low ? sm_ranges_find_next(ranges, address, ranges->at + low) : NULL;
+}
+
+const sm_range *sm_ranges_find_next(const sm_ranges *ranges, uint64_t address, const sm_range *found)
+{
+    for (size_t i = (size_t)(found - ranges->at); i-- && ranges->at[i].reach > address;) {
+        if (ranges->at[i].end > address)
+            return &ranges->at[i];
     }
     return NULL;
 }

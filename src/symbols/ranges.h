@@ -16,5 +16,7 @@ void sm_ranges_sort(sm_ranges *ranges);
 
 /* The innermost of the sorted ranges that hold `address`, or NULL. */
 const sm_range *sm_ranges_find(const sm_ranges *ranges, uint64_t address);
+/* The next of them after `found`, which sorts before it, or NULL. */
+const sm_range *sm_ranges_find_next(const sm_ranges *ranges, uint64_t address, const sm_range *found);
 
 #endif

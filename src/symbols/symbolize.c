@@ -6,7 +6,7 @@
 
 typedef struct build {
     sm_binary binary;
-    bool is_open, has_named;
+    bool has_named;
 } build;
 
 /* What stays the same of a function from build to build: its name and the last parts of its paths. */
@@ -23,7 +23,8 @@ typedef struct symbolizer {
     sm_symbolize_job *job;
     sm_profile *profile;
     bool only_perfetto;
-    SM_VEC(build) builds; /* by the catalog's row for the build id */
+    sm_pool build_ids;
+    SM_VEC(build) builds; /* by row of those */
     SM_DICT(sm_unnamed_module) missed;
     SM_DICT(likeness) likenesses;
     SM_VEC(first_seen) first_seen; /* by likeness */
@@ -56,16 +57,25 @@ static sm_status find_sites(symbolizer *s, sm_binary *binary, const sm_frame *fr
     return SM_OK;
 }
 
+static sm_status find_build(symbolizer *s, sm_string_id hex, uint32_t *row)
+{
+    sm_build_id id = sm_build_id_of_hex(sm_profile_text(s->profile, hex));
+    SM_TRY(sm_pool_intern(&s->build_ids, sm_build_id_key(&id), row));
+    if (*row < s->builds.count)
+        return SM_OK;
+    SM_TRY(SM_VEC_COVER(&s->builds, (size_t)*row + 1));
+    sm_pool paths = {0};
+    sm_status status = sm_catalog_find(s->job->catalog, &id, &paths);
+    status = status ? status : sm_binary_open(&s->builds.at[*row].binary, &paths, s->job->catalog);
+    sm_pool_fini(&paths);
+    return status;
+}
+
 static sm_status look_up(symbolizer *s, const sm_frame *frame, uint32_t *build_id)
 {
     const sm_mapping *mapping = &s->profile->mappings.at[frame->mapping.row];
-    SM_TRY(sm_catalog_id_of_hex(s->job->catalog, sm_profile_text(s->profile, mapping->build_id), build_id));
-    SM_TRY(SM_VEC_COVER(&s->builds, (size_t)*build_id + 1));
+    SM_TRY(find_build(s, mapping->build_id, build_id));
     build *b = &s->builds.at[*build_id];
-    if (!b->is_open) {
-        b->is_open = true;
-        SM_TRY(sm_binary_open(&b->binary, s->job->catalog, *build_id));
-    }
     SM_TRY(find_sites(s, &b->binary, frame, mapping));
     b->has_named |= s->sites.count > 0;
     sm_unnamed_module module = {mapping->path, mapping->build_id, b->binary.files.count > 0};
@@ -74,11 +84,7 @@ static sm_status look_up(symbolizer *s, const sm_frame *frame, uint32_t *build_i
 
 static sm_status intern_path(symbolizer *s, const char *folder, const char *path, sm_string_id *id)
 {
-    s->path.count = 0;
-    if (path && folder && path[0] != '/' && folder[0] == '/')
-        sm_buffer_printf(&s->path, "%s/", folder);
-    sm_buffer_text(&s->path, path ? path : "");
-    SM_TRY(s->path.status);
+    SM_TRY(sm_site_path(&s->path, folder, path));
     return sm_profile_string(s->profile, sm_buffer_slice(&s->path), id);
 }
 
@@ -167,7 +173,7 @@ static sm_status list_unnamed(symbolizer *s)
     for (uint32_t i = 0; i < s->missed.count; i++) {
         uint32_t row;
         const sm_unnamed_module *module = &s->missed.at[i];
-        SM_TRY(sm_catalog_id_of_hex(s->job->catalog, sm_profile_text(s->profile, module->build_id), &row));
+        SM_TRY(find_build(s, module->build_id, &row));
         if (!s->builds.at[row].has_named)
             SM_TRY(SM_DICT_INTERN(&s->job->unnamed, module, &row));
     }
@@ -187,6 +193,7 @@ sm_status sm_profile_symbolize(sm_profile *profile, sm_symbolize_job *job)
     for (size_t i = 0; i < s.builds.count; i++)
         sm_binary_fini(&s.builds.at[i].binary);
     SM_VEC_FINI(&s.builds);
+    sm_pool_fini(&s.build_ids);
     SM_DICT_FINI(&s.missed);
     SM_DICT_FINI(&s.likenesses);
     SM_VEC_FINI(&s.first_seen);

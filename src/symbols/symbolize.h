@@ -15,7 +15,7 @@ typedef struct sm_unnamed_module {
 } sm_unnamed_module;
 
 typedef struct sm_symbolize_job {
-    sm_catalog *catalog;
+    const sm_catalog *catalog;
     bool keep_lines, keep_addresses;    /* as in the read options */
     SM_DICT(sm_unnamed_module) unnamed; /* a result, for the caller to free */
 } sm_symbolize_job;

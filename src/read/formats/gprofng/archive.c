@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "read/formats/gprofng/experiment.h"
-#include "symbols/catalog.h"
 #include "symbols/demangle.h"
+#include "symbols/elf_file.h"
 
 enum { CRC_POLYNOMIAL = 0x807, HASH_DIGITS = 11 };
 
@@ -88,14 +88,14 @@ static int compare_symbols(const void *left, const void *right)
 static sm_status add_object(sm_gprofng_experiment *e, sm_slice path)
 {
     size_t first = e->symbols.count, size = 0, sections = 0;
-    sm_elf_file file;
-    if (sm_elf_file_open(&file, path_of_copy(e->archives.at, path, &e->sink->text))) {
-        elf_rawfile(file.elf, &size);
+    Elf *elf = sm_elf_open(path_of_copy(e->archives.at, path, &e->sink->text));
+    if (elf) {
+        elf_rawfile(elf, &size);
         sm_sink_add_budget(e->sink, size);
         /* Section headers come last, so a copy that is cut short has none. */
-        (void)elf_getshdrnum(file.elf, &sections);
-        sm_status status = add_sections(e, file.elf);
-        sm_elf_file_close(&file);
+        (void)elf_getshdrnum(elf, &sections);
+        sm_status status = add_sections(e, elf);
+        elf_end(elf);
         SM_TRY(status);
     }
     code *symbols = e->symbols.at;

@@ -15,13 +15,18 @@ static bool is_jit_map(sm_slice module)
            sm_slice_find(name, ".map");
 }
 
+bool sm_perf_is_jitdump(sm_slice path)
+{
+    return sm_slice_starts(sm_slice_basename(path), "jit-") && sm_slice_ends(path, ".dump");
+}
+
 /* The files of `perf inject --jit`, code in a memfd as .NET keeps it, and Android's caches. */
 static bool is_jit(sm_slice module)
 {
     return is_jit_map(module) || sm_slice_starts(sm_slice_basename(module), "jitted-") ||
-           sm_slice_starts(module, "/memfd:") || sm_slice_starts(module, "[JIT") ||
-           sm_slice_find(module, "jit-code-cache") || sm_slice_find(module, "_jit_app_cache") ||
-           sm_slice_find(module, "_jit_zygote_cache");
+           sm_perf_is_jitdump(module) || sm_slice_starts(module, "/memfd:") ||
+           sm_slice_starts(module, "[JIT") || sm_slice_find(module, "jit-code-cache") ||
+           sm_slice_find(module, "_jit_app_cache") || sm_slice_find(module, "_jit_zygote_cache");
 }
 
 static bool is_kernel(const sm_frame_text *text)
@@ -109,15 +114,34 @@ static void spell(sm_buffer *name, const sm_perf_naming *naming, const sm_frame_
     sm_buffer_add(name, symbol);
 }
 
+static const char *mark_of(const sm_perf_naming *naming, const sm_frame_text *text)
+{
+    return naming->jit && is_jit(text->module)                          ? "_[j]"
+           : naming->kernel && !is_jit(text->module) && is_kernel(text) ? "_[k]"
+                                                                        : "";
+}
+
+static sm_status intern_name(sm_sink *sink, const sm_frame_text *text, bool is_java, const char *mark,
+                             sm_string_id *name)
+{
+    spell(&sink->text, &sink->options->perf, text, is_java);
+    if (!sm_slice_ends(sm_buffer_slice(&sink->text), "_[i]"))
+        sm_buffer_text(&sink->text, mark);
+    SM_TRY(sink->text.status);
+    return sm_profile_string(sink->profile, sm_buffer_slice(&sink->text), name);
+}
+
+sm_status sm_perf_function_name(sm_sink *sink, const sm_frame_text *text, sm_string_id *name)
+{
+    return intern_name(sink, text, false, mark_of(&sink->options->perf, text), name);
+}
+
 sm_status sm_perf_frames(sm_sink *sink, sm_frame_text text, bool is_java, sm_u32_vec *frames)
 {
-    const sm_perf_naming *naming = &sink->options->perf;
     /* simpleperf leaves out the brackets. */
     if (is_unknown(text.module) || sm_slice_is(text.module, "unknown"))
         text.module.size = 0;
-    const char *mark = naming->jit && is_jit(text.module)                           ? "_[j]"
-                       : naming->kernel && !is_jit(text.module) && is_kernel(&text) ? "_[k]"
-                                                                                    : "";
+    const char *mark = mark_of(&sink->options->perf, &text);
     sm_function function = {0};
     sm_frame frame = {.line = text.line, .inlined = text.is_inlined, .address = text.address};
     SM_TRY(sm_profile_string(sink->profile, text.module, &function.module));
@@ -132,12 +156,8 @@ sm_status sm_perf_frames(sm_sink *sink, sm_frame_text text, bool is_java, sm_u32
         const char *arrow = has_arrows ? sm_slice_find(rest, "->") : NULL;
         text.name = arrow ? sm_slice_between(rest.at, arrow) : rest;
         rest = arrow ? sm_slice_from(rest, text.name.size + 2) : (sm_slice){0};
-        spell(&sink->text, naming, &text, is_java);
-        if (!sm_slice_ends(sm_buffer_slice(&sink->text), "_[i]"))
-            sm_buffer_text(&sink->text, mark);
-        SM_TRY(sink->text.status);
         sm_frame_id id;
-        SM_TRY(sm_profile_string(sink->profile, sm_buffer_slice(&sink->text), &function.name));
+        SM_TRY(intern_name(sink, &text, is_java, mark, &function.name));
         SM_TRY(sm_sink_frame_in(sink, function, frame, &id));
         SM_TRY(SM_VEC_PUSH(frames, id.row));
     }

@@ -58,6 +58,22 @@ static sm_status begin_type(const sm_perf_metrics *m, sm_sink *sink, sm_perf_eve
     return sm_sink_type_metric(sink, event->type, SM_SLICE("samples"), SM_SLICE("count"), 0);
 }
 
+static sm_status add_wall(const sm_perf_metrics *m, sm_sink *sink, sm_sample_type *type)
+{
+    SM_TRY(sm_sink_type_metric(sink, type, SM_SLICE("wall"), SM_SLICE("ns"), SM_ROLE_TIME));
+    return m->needs_cpu ? sm_sink_type_metric(sink, type, SM_SLICE("cpu"), SM_SLICE("ns"), SM_ROLE_CPU)
+                        : SM_OK;
+}
+
+static sm_status declare_stretch(sm_perf_metrics *m, sm_sink *sink)
+{
+    sm_perf_event own = {0};
+    SM_TRY(begin_type(m, sink, &own));
+    m->stretch = own.type;
+    SM_TRY(add_wall(m, sink, own.type));
+    return sm_sink_type_metric(sink, own.type, SM_SLICE("off-cpu"), SM_SLICE("ns"), 0);
+}
+
 /* The sum over all cores is "cycles". If an event with other modifiers has that name, it is "cycles:k". */
 static sm_status name_all_cores(sm_profile *profile, sm_slice rest, sm_string_id *id)
 {
@@ -106,27 +122,49 @@ static sm_status add_event(sm_perf_metrics *m, sm_sink *sink, sm_string_id id)
         SM_TRY(add_period(m, sink, event.type, sm_profile_text(profile, event.all_cores), name));
     if (name.size && !find_metric(profile, name))
         SM_TRY(add_period(m, sink, event.type, name, name));
+    if (m->has_wall)
+        SM_TRY(add_wall(m, sink, event.type));
     SM_TRY(SM_VEC_PUSH(&m->events, event));
     return sm_id_map_set(&m->by_name, id.row, (uint32_t)m->events.count);
 }
 
 sm_status sm_perf_metrics_sample(sm_perf_metrics *m, sm_sink *sink, sm_event event, sm_string_id name,
-                                 int64_t cpu, int64_t period)
+                                 int64_t cpu, int64_t period, int64_t running_ns)
 {
     m->has_periods |= period != SM_NULL;
     if (SM_UNLIKELY(!sm_id_map_get(&m->by_name, name.row)))
         SM_TRY(add_event(m, sink, name));
     if (event.ts != SM_NULL) {
-        m->start_ns = m->has_start ? m->start_ns : event.ts;
-        m->has_start = true;
+        sm_perf_metrics_start(m, event.ts);
         event.ts -= m->start_ns;
     }
     const sm_perf_event *own = &m->events.at[sm_id_map_get(&m->by_name, name.row) - 1];
     period = period == SM_NULL ? 1 : period;
-    /* The columns, then `period` and `samples` if it is chosen, and up to two metrics of its own. */
-    const int64_t values[] = {
-        cpu, name.row ? name.row : SM_NULL, period, own->is_chosen ? 1 : period, period, period};
+    /* The columns, then `period` and `samples` if it is chosen, up to two metrics of its own, and
+     * add_wall()'s. */
+    int64_t values[8] = {cpu,   name.row ? name.row : SM_NULL, period, own->is_chosen ? 1 : period, period,
+                         period};
+    if (m->has_wall)
+        values[own->type->values.count - 1] = values[own->type->values.count - 1 - m->needs_cpu] = running_ns;
     return sm_sink_sample(sink, own->type, &event, values);
+}
+
+sm_status sm_perf_metrics_stretch(sm_perf_metrics *m, sm_sink *sink, sm_event event, bool is_wait,
+                                  int64_t duration_ns)
+{
+    if (!m->stretch)
+        SM_TRY(declare_stretch(m, sink));
+    sm_string_id name;
+    SM_TRY(sm_profile_string(sink->profile, is_wait ? SM_SLICE("off-cpu") : SM_SLICE("on-cpu"), &name));
+    event.ts -= event.ts == SM_NULL ? 0 : m->start_ns;
+    int64_t values[5] = {SM_NULL, name.row, duration_ns, is_wait ? SM_NULL : duration_ns};
+    values[3 + m->needs_cpu] = is_wait ? duration_ns : SM_NULL;
+    return sm_sink_sample(sink, m->stretch, &event, values);
+}
+
+sm_status sm_perf_metrics_begin_with(sm_perf_metrics *m, sm_sink *sink, sm_string_id name)
+{
+    return add_event(m, sink, name);
 }
 
 sm_status sm_perf_metrics_finish(sm_perf_metrics *m, sm_sink *sink)
@@ -140,6 +178,8 @@ sm_status sm_perf_metrics_finish(sm_perf_metrics *m, sm_sink *sink)
         sm_suggestion_explain(&suggestion, sink->error);
         return SM_ERR_NOT_FOUND;
     }
+    if (m->has_wall && !m->stretch && m->chosen)
+        SM_TRY(declare_stretch(m, sink));
     /* A file that is cut in its first sample has no event at all. */
     if (!m->chosen)
         return begin_type(m, sink, &(sm_perf_event){.is_chosen = true});
@@ -147,7 +187,7 @@ sm_status sm_perf_metrics_finish(sm_perf_metrics *m, sm_sink *sink)
     sm_slice name = sm_profile_text(sink->profile, chosen->all_cores.row ? chosen->all_cores : chosen->name);
     if (name.size)
         SM_TRY(sm_sink_property(sink, "event", name));
-    if (m->distinct_count < 2 || wanted)
+    if (m->distinct_count < 2 || wanted || sink->options->is_own_recording)
         return SM_OK;
     return sm_sink_note(
         sink, "several_events",

@@ -528,7 +528,7 @@ static sm_status route(void *state, sm_sink *sink, const sm_sample_type *type, c
     if (type == r->doubtful && !r->metrics.events.count)
         return SM_OK;
     return sm_perf_metrics_sample(&r->metrics, sink, *event, (sm_string_id){(uint32_t)values[EVENT].digits},
-                                  values[CPU].digits, values[PERIOD].digits);
+                                  values[CPU].digits, values[PERIOD].digits, SM_NULL);
 }
 
 /* Looks at the first samples, or at all of the head if an `event` is sought. */

@@ -1,0 +1,109 @@
+/* Reading .symtab or .dynsym. */
+#include "symbols/symbol_table.h"
+
+/* False unless the symbol is in code. `end` is that of its section. */
+static bool find_section_end(Elf *elf, const GElf_Sym *symbol, uint64_t *end)
+{
+    GElf_Shdr header;
+    if (symbol->st_shndx >= SHN_LORESERVE || !gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &header))
+        return false;
+    *end = header.sh_addr + header.sh_size;
+    return header.sh_flags & SHF_EXECINSTR;
+}
+
+/* Assembly often gives no size. Such a symbol reaches to the next, unless it only marks a place within a
+ * function. `limits` is by item, and may stop short. */
+static void extend_unsized(sm_ranges *ranges, const sm_u64_vec *limits)
+{
+    uint64_t covered = 0;
+    for (size_t i = 0, next = 0; i < ranges->count; i++) {
+        sm_range *range = &ranges->at[i];
+        while (next < ranges->count && ranges->at[next].start <= range->start)
+            next++;
+        covered = range->end > covered ? range->end : covered;
+        if (covered > range->start || range->item >= limits->count || limits->at[range->item] <= range->start)
+            continue;
+        uint64_t limit = limits->at[range->item];
+        range->reach = range->end =
+            next < ranges->count && ranges->at[next].start < limit ? ranges->at[next].start : limit;
+    }
+}
+
+static sm_status read_symbols(sm_symbol_table *table, Elf *elf, sm_u64_vec *limits)
+{
+    GElf_Ehdr file;
+    GElf_Shdr header = {0};
+    Elf_Scn *section = sm_elf_section_of_type(elf, SHT_SYMTAB, &header);
+    table->is_whole = section != NULL;
+    Elf_Data *data = elf_getdata(section ? section : sm_elf_section_of_type(elf, SHT_DYNSYM, &header), NULL);
+    if (!data || !gelf_getehdr(elf, &file))
+        return SM_OK;
+    const char *source = NULL;
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+        unsigned type = GELF_ST_TYPE(symbol.st_info), binding = GELF_ST_BIND(symbol.st_info);
+        const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+        name = name && *name ? name : NULL;
+        source = type == STT_FILE ? name : source;
+        if (symbol.st_shndx == SHN_UNDEF || !name)
+            continue;
+        /* On Arm, "$x" and "$d" tell code from data. */
+        bool is_label = type == STT_NOTYPE && *name != '$' && *name != '.';
+        if (type != STT_FUNC && type != STT_GNU_IFUNC && !is_label)
+            continue;
+        uint64_t limit = 0;
+        if ((is_label || !symbol.st_size) && !(table->is_whole && find_section_end(elf, &symbol, &limit)))
+            continue;
+        if (!symbol.st_size) {
+            SM_TRY(SM_VEC_COVER(limits, table->symbols.count + 1));
+            limits->at[table->symbols.count] = limit;
+        }
+        /* On 32-bit Arm the lowest bit marks Thumb code. */
+        uint64_t start = symbol.st_value & (file.e_machine == EM_ARM ? UINT64_MAX - 1 : UINT64_MAX);
+        sm_range range = {.start = start, .end = start + symbol.st_size, .item = table->symbols.count};
+        SM_TRY(SM_VEC_PUSH(&table->ranges, range));
+        SM_TRY(
+            SM_VEC_PUSH(&table->symbols, (sm_symbol){name, binding == STB_LOCAL ? source : NULL, binding}));
+    }
+    return SM_OK;
+}
+
+sm_status sm_symbol_table_read(sm_symbol_table *table, Elf *elf)
+{
+    table->symbols.count = table->ranges.count = 0;
+    sm_u64_vec limits = {0};
+    sm_status status = read_symbols(table, elf, &limits);
+    sm_ranges_sort(&table->ranges);
+    extend_unsized(&table->ranges, &limits);
+    SM_VEC_FINI(&limits);
+    return status;
+}
+
+void sm_symbol_table_fini(sm_symbol_table *table)
+{
+    SM_VEC_FINI(&table->symbols);
+    SM_VEC_FINI(&table->ranges);
+}
+
+/* Global before local before weak; then the fewest leading underscores; then the longest. */
+static bool is_better(const sm_symbol *a, const sm_symbol *b)
+{
+    int a_rank = (a->binding == STB_GLOBAL) - (a->binding == STB_WEAK);
+    int b_rank = (b->binding == STB_GLOBAL) - (b->binding == STB_WEAK);
+    if (a_rank != b_rank)
+        return a_rank > b_rank;
+    size_t a_lead = strspn(a->name, "_"), b_lead = strspn(b->name, "_");
+    return a_lead != b_lead ? a_lead < b_lead : strlen(a->name) > strlen(b->name);
+}
+
+const sm_symbol *sm_symbol_table_find(const sm_symbol_table *table, uint64_t address)
+{
+    const sm_range *first = sm_ranges_find(&table->ranges, address);
+    const sm_symbol *best = first ? &table->symbols.at[first->item] : NULL;
+    for (const sm_range *alias = first;
+         alias && alias > table->ranges.at && (--alias)->start == first->start;) {
+        if (is_better(&table->symbols.at[alias->item], best))
+            best = &table->symbols.at[alias->item];
+    }
+    return best;
+}

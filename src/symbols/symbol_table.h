@@ -1,0 +1,29 @@
+/* The functions of an ELF file's symbol table, by address. */
+#ifndef SM_SYMBOLS_SYMBOL_TABLE_H
+#define SM_SYMBOLS_SYMBOL_TABLE_H
+
+#include "symbols/elf_file.h"
+#include "symbols/ranges.h"
+
+/* Texts live as long as the file. */
+typedef struct sm_symbol {
+    const char *name;
+    const char *file; /* the source file of a symbol that is private to it, or NULL */
+    unsigned binding;
+} sm_symbol;
+
+/* A zeroed one is empty. */
+typedef struct sm_symbol_table {
+    SM_VEC(sm_symbol) symbols;
+    sm_ranges ranges; /* each item is a position among those */
+    bool is_whole;    /* otherwise it has only what the file exports */
+} sm_symbol_table;
+
+/* Replaces what the table holds. */
+sm_status sm_symbol_table_read(sm_symbol_table *table, Elf *elf);
+void sm_symbol_table_fini(sm_symbol_table *table);
+
+/* NULL if there is none. Of several names for a function, it gives the one that perf does. */
+const sm_symbol *sm_symbol_table_find(const sm_symbol_table *table, uint64_t address);
+
+#endif
