@@ -45,7 +45,7 @@ sm_status sm_perf_tell_damage(sm_sink *sink, const sm_perf_order *order)
     SM_TRY(sm_sink_pass_over(sink, SM_SLICE("deferred call chains"), order->deferred_chains));
     uint64_t lost = order->lost_records > order->lost_samples ? order->lost_records : order->lost_samples;
     sm_error text;
-    sm_error_set(&text, "perf lost %" PRIu64 " samples or other records while it recorded; %s helps", lost,
+    sm_error_set(&text, "%" PRIu64 " samples or other records were lost while perf recorded; %s helps", lost,
                  sink->options->is_own_recording ? "a lower --frequency"
                                                  : "a larger `perf record -m`, or a lower -F,");
     return sm_sink_damage_many(sink, &(sm_damage_kind){"lost_samples", text.message, true}, lost);

@@ -116,6 +116,20 @@ static sm_status push_of_binary(sm_perf_names *n, const sm_perf_site *site, uint
     return SM_OK;
 }
 
+/* The line of a return address is that of the call before it. Where no function comes before it, there was no
+ * call: so a signal handler returns. */
+static sm_status push_of_offset(sm_perf_names *n, const sm_perf_site *site)
+{
+    sm_binary *binary = &site->module->binary;
+    uint64_t address;
+    const sm_symbol *before = NULL;
+    if (!sm_binary_address_of(binary, site->address, &address))
+        return push_named(n, site, NULL);
+    if (site->kind == SM_PERF_RETURN)
+        SM_TRY(sm_binary_symbol(binary, address - 1, &before));
+    return push_of_binary(n, site, address - (before != NULL));
+}
+
 static sm_status push_of_kernel(sm_perf_names *n, const sm_perf_site *site)
 {
     sm_perf_module *module = site->module;
@@ -154,14 +168,11 @@ static sm_status push_of_jit(sm_perf_names *n, sm_perf_site *site, int64_t ns)
 static sm_status push_of_site(sm_perf_names *n, sm_perf_site *site, int64_t ns)
 {
     sm_perf_module *module = site->module;
-    uint64_t address;
     SM_TRY(sm_perf_module_open(module));
     SM_TRY(use_module(n, module));
     switch (module->kind) {
     case SM_PERF_BINARY:
-        return sm_binary_address_of(&module->binary, site->address - (site->kind == SM_PERF_RETURN), &address)
-                   ? push_of_binary(n, site, address)
-                   : push_named(n, site, NULL);
+        return push_of_offset(n, site);
     case SM_PERF_KERNEL:
         return push_of_kernel(n, site);
     case SM_PERF_KERNEL_MODULE:

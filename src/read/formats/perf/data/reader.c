@@ -223,9 +223,10 @@ static sm_status read_sources(reader *r, const char *kernel_list)
 static sm_status add_source(reader *r, sm_input *input, uint64_t start, uint64_t end)
 {
     r->total_bytes += input->file_bytes;
-    return SM_VEC_PUSH(&r->sources, (sm_perf_source){{&r->replay.blocks, input, start,
-                                                      .end_offset = input->is_plain ? end : UINT64_MAX},
-                                                     .is_of_one_cpu = r->sources.count > 0});
+    sm_perf_source source = {
+        {&r->replay.blocks, input, start, .end_offset = input->is_plain ? end : UINT64_MAX},
+        .is_of_one_cpu = r->sources.count > 0};
+    return SM_VEC_PUSH(&r->sources, source);
 }
 
 /* A file tells which binaries are the right ones only at its end, so it must be read out of order. */
