@@ -27,7 +27,7 @@ const sm_option_group sm_reading_options = {
     "Reading",
     SM_OPTION_LIST(SM_OPT_RUN, SM_OPT_WHERE, SM_OPT_FROM, SM_OPT_JOBS, SM_OPT_STRICT, SM_OPT_QUIET)};
 
-const sm_option_group sm_perf_options = {"For perf script, as in stackcollapse-perf.pl",
+const sm_option_group sm_perf_options = {"For perf.data and perf script, as in stackcollapse-perf.pl",
                                          SM_OPTION_LIST(SM_OPT_PID, SM_OPT_TID, SM_OPT_KERNEL, SM_OPT_JIT,
                                                         SM_OPT_ALL, SM_OPT_ADDRS, SM_OPT_EVENT_FILTER)};
 

@@ -28,7 +28,7 @@
     X(NO_INLINE, 0, "no-inline", NULL, "Remove inlined frames and give their cost to the function that holds them") \
     X(RENAME, 0, "rename", "RE=TEXT", "Rewrite function names ($1 is a group); equal results merge") \
     X(KEEP, 0, "keep", "NAME", "Keep only the calls to and from NAME and the outermost function") \
-    X(SYMBOLS, 0, "symbols", "DIR", "Name bare addresses from the ELF files below DIR, by build id") \
+    X(SYMBOLS, 0, "symbols", "DIR", "Name addresses from the ELF files below DIR, by build id") \
     X(PRUNE, 0, "prune", "PCT", "Remove functions whose total is under PCT percent of the whole") \
     X(ROOT_LABEL, 0, "root-label", "KEY", "Put each run under a frame named by its label, or by `source`") \
     X(SPLIT_RECURSION, 0, "split-recursion", NULL, "Keep f@1 and f'2 as functions of their own") \
@@ -68,11 +68,14 @@
     X(SLOWEST, 0, "slowest", "PCT", "Compare the slowest PCT percent of each page's runs with its others") \
     X(FAIL_ABOVE, 0, "fail-above", "PCT", "Exit with 3 if the whole grew by more than PCT percent, beyond noise") \
     \
+    X(NATIVE, 0, "native", NULL, "Record any program, with perf; by default the program decides") \
+    X(PHP, 0, "php", NULL, "Record the PHP that it runs, with the extension or by attaching") \
+    X(STACK_SIZE, 0, "stack-size", "SIZE", "For native code, how much of the stack to copy: up to 64K; 16K by default") \
     X(RUNS, 0, "runs", "N", "Run the command N times, and keep each time as one run") \
-    X(ATTACH, 0, "pid", "PID", "Sample this running PHP, and every PHP process below it") \
+    X(ATTACH, 0, "pid", "PID", "Sample this running process, and those below it") \
     X(DURATION, 0, "duration", "TIME", "With --pid, stop after a time such as 10s; otherwise at Ctrl-C, or when it ends") \
     X(STACKS_ONCE, 0, "once", NULL, "With --pid, print the present stacks and exit") \
-    X(CLOCK, 0, "clock", "CLOCK", "The default metric: wall, which counts waiting too, or cpu") \
+    X(CLOCK, 0, "clock", "CLOCK", "The default metric: wall, which counts waiting too (PHP's default), or cpu") \
     X(FREQUENCY, 0, "frequency", "N", "Samples a second; 1000 by default") \
     X(ALLOC_INTERVAL, 0, "alloc-interval", "SIZE", "Also sample allocations, about one in every SIZE, such as 64K") \
     X(EXTENSION, 0, "extension", "FILE", "The stackmill.so to load, if this PHP needs another build") \

@@ -79,16 +79,17 @@ sm_status sm_recorded_read_table(sm_session *top)
     return SM_OK;
 }
 
-static sm_status print_top(sm_session *top)
+static sm_status print_top(sm_session *top, sm_group_by by)
 {
+    top->options.read.lines = by == SM_BY_LINE;
     SM_TRY(sm_recorded_read_table(top));
     SM_TRY(sm_session_query(top));
-    SM_TRY(sm_report_functions(&top->report, &top->query, SM_BY_FUNCTION, false, &top->page));
+    SM_TRY(sm_report_functions(&top->report, &top->query, by, false, &top->page));
     SM_TRY(sm_session_print(top));
     return sm_output_commit(&top->output, &top->error);
 }
 
-static sm_status write_and_print(sm_session *session, int table_file)
+static sm_status write_and_print(sm_session *session, int table_file, sm_group_by by)
 {
     sm_session top = {session->args,
                       {.has_file = true, .file = table_file, .name = "the table"},
@@ -96,14 +97,15 @@ static sm_status write_and_print(sm_session *session, int table_file)
                       .has_told_damage = true};
     if (sm_args_has(&session->args, SM_OPT_OUTPUT))
         SM_TRY(write_output(session));
-    sm_status status = session->is_quiet ? SM_OK : sm_session_finish(&top, print_top(&top));
+    sm_status status = session->is_quiet ? SM_OK : sm_session_finish(&top, print_top(&top, by));
     session->error = top.error;
     top.args = (sm_args){0};
     sm_session_fini(&top);
     return status;
 }
 
-sm_status sm_recorded_deliver(sm_session *session, sm_profile *profile, const char *name, int table_file)
+sm_status sm_recorded_deliver(sm_session *session, sm_profile *profile, const char *name, int table_file,
+                              sm_group_by by)
 {
     tell_damage(session, profile);
     SM_TRY(annotate(session, profile));
@@ -114,7 +116,7 @@ sm_status sm_recorded_deliver(sm_session *session, sm_profile *profile, const ch
                           .access = {SM_READERS_GROUP, getegid()}};
     session->options.in_memory = &path;
     session->options.store.labels = (sm_words){0}; /* they were to set, not to choose by */
-    status = status ? status : write_and_print(session, table_file);
+    status = status ? status : write_and_print(session, table_file, by);
     session->options.in_memory = NULL;
     sm_buffer_fini(&file);
     return status;

@@ -12,6 +12,7 @@ sm_status sm_recorded_read_table(sm_session *top);
 
 /* The profile is as a reader or sm_recording_fill_profile() leaves it, and is changed. `name` stands for it
  * in titles and messages. The table goes to the descriptor `table_file`. */
-sm_status sm_recorded_deliver(sm_session *session, sm_profile *profile, const char *name, int table_file);
+sm_status sm_recorded_deliver(sm_session *session, sm_profile *profile, const char *name, int table_file,
+                              sm_group_by by);
 
 #endif

@@ -171,12 +171,14 @@ sm_status sm_input_read_at(const sm_input *input, uint64_t offset, char *to, siz
     return SM_OK;
 }
 
-static sm_status open_file(sm_input *input, const char *path, sm_error *error)
+static sm_status open_file(sm_input *input, const sm_path *path, sm_error *error)
 {
-    bool is_standard = strcmp(path, "-") == 0;
-    input->name = is_standard ? "standard input" : path;
-    input->file = is_standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-    input->owns_file = !is_standard && input->file >= 0;
+    bool is_open = path->descriptor > 0, is_standard = !is_open && strcmp(path->name, "-") == 0;
+    input->name = is_standard ? "standard input" : path->name;
+    input->file = is_open       ? path->descriptor
+                  : is_standard ? STDIN_FILENO
+                                : open(path->name, O_RDONLY | O_CLOEXEC);
+    input->owns_file = !is_open && !is_standard && input->file >= 0;
     struct stat status;
     if (input->file < 0 || fstat(input->file, &status) != 0)
         return fail(input, error);
@@ -234,7 +236,7 @@ sm_status sm_input_open(sm_input *input, const sm_path *path, sm_error *error)
         input->file_bytes = path->size_bytes;
         input->is_plain = path->size_bytes > 0;
     } else {
-        SM_TRY(open_file(input, path->name, error));
+        SM_TRY(open_file(input, path, error));
     }
     if (path->is_piece)
         SM_TRY(narrow(input, path, error));

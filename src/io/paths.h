@@ -29,6 +29,7 @@ typedef struct sm_path {
     bool is_bundle;     /* a folder that is one profile */
     size_t operand;     /* which of the named inputs led to it */
     const char *bytes;  /* if not NULL, the input is these `size_bytes`, and `name` is only for messages */
+    int descriptor;     /* if above 0, the input is this, which stays open, and `name` is only for messages */
     int64_t changed_ns; /* since 1970, when it was listed; 0 for a pipe */
     sm_access access;
     bool is_piece; /* the input is only the `size_bytes` at `offset_bytes` */

@@ -23,7 +23,7 @@ enum { CHECKPOINT_MS = 200 }; /* about what Ctrl-C loses */
 
 typedef struct recording {
     const sm_php_options *options;
-    sm_php_recording *result;
+    sm_command_recording *result;
     sm_error *error;
     sm_workspace space;
     bool skips_ini_files;
@@ -199,7 +199,7 @@ static sm_status collect(recording *r, bool *has_any)
 
 static sm_status run_series(recording *r)
 {
-    sm_php_recording *result = r->result;
+    sm_command_recording *result = r->result;
     bool has_any;
     do {
         SM_TRY(write_settings(r));
@@ -214,7 +214,7 @@ static sm_status run_series(recording *r)
                ? SM_OK
                : sm_fail(r->error, SM_ERR_NOT_FOUND,
                          "%s left no profile: it ran no PHP script, was killed early, or could not load "
-                         "stackmill.so (see --extension)",
+                         "stackmill.so (see --extension). --native records any program",
                          r->argv.at[0]);
 }
 
@@ -227,7 +227,7 @@ static sm_status record(recording *r)
     return run_series(r);
 }
 
-sm_status sm_php_record(sm_php_recording *result, const sm_php_options *options, sm_error *error)
+sm_status sm_php_record(sm_command_recording *result, const sm_php_options *options, sm_error *error)
 {
     recording r = {options, result, error, .skips_ini_files = skips_ini_files(&options->command)};
     sm_child_catch_signals();

@@ -2,7 +2,7 @@
 #ifndef SM_RECORD_PHP_H
 #define SM_RECORD_PHP_H
 
-#include "model/profile.h"
+#include "record/recording.h"
 
 typedef struct sm_php_options {
     sm_words command;
@@ -14,13 +14,7 @@ typedef struct sm_php_options {
     uint32_t runs;
 } sm_php_options;
 
-typedef struct sm_php_recording {
-    sm_profile *profile; /* with all its detail; the caller frees it */
-    uint32_t started;    /* how often the command ran: a failure or Ctrl-C ends the series */
-    int exit_status;     /* of the last time, even if recording failed */
-} sm_php_recording;
-
 /* Takes a zeroed result, and fails if no profile was written. */
-sm_status sm_php_record(sm_php_recording *result, const sm_php_options *options, sm_error *error);
+sm_status sm_php_record(sm_command_recording *result, const sm_php_options *options, sm_error *error);
 
 #endif

@@ -10,6 +10,7 @@
 #include "cli/attach/present_stacks.h"
 #include "cli/recorded.h"
 #include "cli/terminal.h"
+#include "io/input.h"
 #include "record/child.h"
 #include "report/amount.h"
 
@@ -73,21 +74,39 @@ static sm_status record(sm_session *session, sm_attach_sampler *sampler)
     return sm_attach_sampler_fill_profile(sampler, 0);
 }
 
-static sm_status attach(sm_session *session, sm_attach_sampler *sampler, const sm_attach_options *options)
+/* Where we may not read a process's memory, we can often still see what it has mapped. */
+static bool maps_no_php(pid_t pid)
 {
-    SM_TRY(sm_attach_sampler_open(sampler, options, &session->error));
+    sm_error path;
+    sm_buffer maps = {0};
+    sm_error_set(&path, "/proc/%d/maps", pid);
+    bool does = !sm_input_read_whole(path.message, &maps, &(sm_error){0}) && maps.count &&
+                !sm_slice_find(sm_buffer_slice(&maps), "php");
+    sm_buffer_fini(&maps);
+    return does;
+}
+
+static sm_status attach(sm_session *session, sm_attach_sampler *sampler, const sm_attach_options *options,
+                        bool *is_not_php)
+{
+    sm_status status = sm_attach_sampler_open(sampler, options, &session->error);
+    const sm_target *target = &sampler->target;
+    *is_not_php = status && status == target->failure && !target->has_ended &&
+                  (status == SM_ERR_NOT_FOUND || (target->processes.count == 1 && maps_no_php(target->pid)));
+    SM_TRY(status);
     if (sm_args_has(&session->args, SM_OPT_STACKS_ONCE)) {
         tell_warnings(session, &sampler->target);
         return sm_present_stacks_write(&sampler->target, &session->output.text);
     }
     sm_child_catch_signals();
-    sm_status status = record(session, sampler);
+    status = record(session, sampler);
     sm_child_release_signals();
     SM_TRY(status);
-    return sm_recorded_deliver(session, sampler->recording.profile, sampler->name, STDOUT_FILENO);
+    return sm_recorded_deliver(session, sampler->recording.profile, sampler->name, STDOUT_FILENO,
+                               SM_BY_FUNCTION);
 }
 
-sm_status sm_attach_run(sm_session *session, uint32_t hz, bool prefers_cpu)
+sm_status sm_attach_run(sm_session *session, uint32_t hz, bool prefers_cpu, bool *is_not_php)
 {
     uint32_t pid = 0;
     SM_TRY(sm_args_number(&session->args, SM_OPT_ATTACH, 1, INT32_MAX, &pid, &session->error));
@@ -95,7 +114,7 @@ sm_status sm_attach_run(sm_session *session, uint32_t hz, bool prefers_cpu)
     SM_TRY(sm_args_duration(&session->args, SM_OPT_DURATION, &options.duration_ns, &session->error));
     raise_file_limit();
     sm_attach_sampler sampler = {0};
-    sm_status status = attach(session, &sampler, &options);
+    sm_status status = attach(session, &sampler, &options, is_not_php);
     sm_attach_sampler_fini(&sampler);
     return status;
 }

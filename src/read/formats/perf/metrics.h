@@ -18,7 +18,7 @@ typedef struct sm_perf_metrics {
     bool has_periods;
     bool has_exact_name; /* an event has just the name that the options give, so no similar one is chosen */
     bool has_wall;       /* the time off the CPU is known */
-    bool needs_cpu;      /* with that: no event is a clock, so time on the CPU gets a metric of its own */
+    bool needs_cpu; /* with that: time on the CPU gets a metric of its own, as if no event were a clock */
 
     SM_VEC(sm_perf_event) events;
     sm_id_map by_name; /* a position in `events`, plus one */

@@ -36,7 +36,7 @@ typedef struct reader {
     sm_perf_waits waits;
     SM_VEC(sm_string_id) event_names; /* by number */
     uint64_t walks[SM_PERF_WALKS];
-    FILE *held; /* the batches that wait for a JIT compiler's names */
+    FILE *held; /* the batches that wait to be named */
 } reader;
 
 static sm_evidence detect(sm_slice head)
@@ -51,7 +51,7 @@ static sm_status begin_metrics(reader *r)
     SM_TRY(SM_VEC_COVER(&r->event_names, header->attrs.count));
     r->metrics.has_periods = true;
     r->metrics.has_wall = header->has_waits;
-    r->metrics.needs_cpu = !header->running || !header->running->is_clock;
+    r->metrics.needs_cpu = options->is_own_recording || !header->running || !header->running->is_clock;
     for (size_t i = 0; i < header->attrs.count; i++) {
         sm_slice name = sm_buffer_slice(&header->attrs.at[i]->name);
         SM_TRY(sm_profile_string(r->sink->profile, name, &r->event_names.at[i]));
@@ -96,8 +96,9 @@ static sm_status fail_temporary(const reader *r)
                    strerror(errno));
 }
 
-/* A compiler may write its names only when it ends, so from its first frame on, a pipe's samples wait for
- * that. What they point to lasts, but for their records and maps. */
+/* A JIT compiler may write its names only when it ends, so from its first frame on, a pipe's samples wait for
+ * that. Those of our own recording all do: naming can stall for seconds, and perf would then lose records.
+ * What the entries point to lasts, but for their records and maps. */
 static sm_status hold_batch(reader *r, const sm_perf_batch *batch)
 {
     if (!r->held)
@@ -146,7 +147,8 @@ static sm_status join(void *context, void *state)
     r->sink->place = batch->done_bytes;
     if (options->progress)
         options->progress(options->progress_context, batch->done_bytes, r->total_bytes);
-    return r->held || (r->may_be_live && batch->has_jit_code) ? hold_batch(r, batch) : report_batch(r, batch);
+    bool waits = r->held || options->is_own_recording || (r->may_be_live && batch->has_jit_code);
+    return waits ? hold_batch(r, batch) : report_batch(r, batch);
 }
 
 static void batch_fini(void *batch)
