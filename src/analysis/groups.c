@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "model/labels.h"
+#include "symbols/demangle.h"
 #include "symbols/names.h"
 
 static sm_status add_group(sm_groups *groups, sm_slice name, sm_group key, uint32_t *row)
@@ -168,9 +169,9 @@ static sm_slice path_ending(sm_slice path, size_t common)
     return sm_slice_from(path, start);
 }
 
-static uint32_t column_of(const sm_groups *groups, uint32_t group)
+static const sm_function *function_of(const sm_groups *groups, uint32_t group)
 {
-    return groups->profile->functions.at[groups->rows.at[group].function.row].column;
+    return &groups->profile->functions.at[groups->rows.at[group].function.row];
 }
 
 /* Spells entries `first` to `end`, which have one name and path, given their neighbours in `all`. */
@@ -190,6 +191,13 @@ static sm_status spell_run(sm_groups *groups, const entry *all, size_t count, si
     for (const entry *e = all + first; e < all + end && (has_namesake || by_line); e++) {
         bool with_line = e->line && (by_line || end - first > 1);
         bool twin = (e > all + first && e[-1].line == e->line) || (e + 1 < all + end && e[1].line == e->line);
+        /* Overloads have one name, and without debug information one place. */
+        sm_slice link_name = sm_profile_text(groups->profile, function_of(groups, e->group)->link_name);
+        if (twin && !e->line && sm_demangle(link_name, SM_DEMANGLE_FULL, text) &&
+            text->count > sm_groups_name(groups, e->group).size) {
+            SM_TRY(sm_arena_keep(&groups->arena, text, &groups->shown[e->group]));
+            continue;
+        }
         if (!with_line && (by_line || !e->path.size))
             continue;
         text->count = 0;
@@ -198,8 +206,8 @@ static sm_status spell_run(sm_groups *groups, const entry *all, size_t count, si
         sm_buffer_add(text, path_ending(e->path, common));
         if (with_line)
             sm_buffer_printf(text, ":%u", e->line);
-        if (twin && with_line && !by_line && column_of(groups, e->group))
-            sm_buffer_printf(text, ":%u", column_of(groups, e->group));
+        if (twin && with_line && !by_line && function_of(groups, e->group)->column)
+            sm_buffer_printf(text, ":%u", function_of(groups, e->group)->column);
         else if (twin && e->module.size)
             sm_buffer_printf(text, " in %.*s", SM_SLICE_ARGS(sm_slice_basename(e->module)));
         sm_buffer_char(text, ')');

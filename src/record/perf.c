@@ -46,7 +46,8 @@ static void add_command(sm_buffer *line, const sm_perf_settings *settings, const
 {
     sm_buffer_printf(
         line,
-        "perf record --output=- --event=%s --event=context-switches/period=1/ --switch-events "
+        "perf record --output=- --event=%s --event=context-switches/period=1,name=context-switches/ "
+        "--switch-events "
         "--freq=%u --call-graph=dwarf,%u --clockid=monotonic --no-bpf-event --delay=-1 --control=fd:%d,%d",
         settings->counts_cycles ? "cycles" : "cpu-clock", settings->hz, settings->stack_bytes, control,
         ready);

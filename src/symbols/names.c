@@ -66,7 +66,10 @@ static bool spells(sm_slice name, sm_slice typed, sm_buffer *scratch)
         if (sm_demangle(name, style, scratch) && sm_slice_equal(sm_buffer_slice(scratch), typed))
             return true;
     }
-    return name.size && sm_slice_equal(name, typed);
+    /* A library's symbols can have versions, as in "malloc@@GLIBC_2.2.5". */
+    sm_slice rest = sm_slice_from(name, typed.size < name.size ? typed.size : name.size);
+    bool has_version = sm_slice_starts(rest, "@@") || sm_slice_starts(rest, "@GLIBC");
+    return name.size && sm_slice_equal(has_version ? sm_slice_head(name, typed.size) : name, typed);
 }
 
 bool sm_function_answers_to(const sm_profile *profile, sm_function_id id, sm_slice typed, sm_buffer *scratch)

@@ -15,8 +15,8 @@ enum { SM_SPELLINGS = 4 };
  * text may be in `scratch`, where a failure to allocate is left too. */
 sm_slice sm_function_spelling(const sm_profile *profile, sm_function_id id, unsigned nth, sm_buffer *scratch);
 
-/* Whether `typed` is the function's name, mangled or not, with or without parameters. A failure to allocate
- * is left in `scratch`. */
+/* Whether `typed` is the function's name, mangled or not, with or without parameters or a version. A failure
+ * to allocate is left in `scratch`. */
 bool sm_function_answers_to(const sm_profile *profile, sm_function_id id, sm_slice typed, sm_buffer *scratch);
 
 #endif

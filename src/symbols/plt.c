@@ -7,7 +7,7 @@
 typedef struct decoder {
     sm_symbol_table *stubs;
     sm_arena *names;
-    const sm_symbol_table *functions;
+    sm_symbol_table *functions;
     SM_DICT(uint64_t) slots;
     sm_ranges code;   /* each item is a row of `slots` */
     sm_words targets; /* by row of `slots` */
@@ -118,7 +118,7 @@ static sm_status read_stubs(decoder *d, Elf *elf)
     return SM_OK;
 }
 
-sm_status sm_plt_read(sm_symbol_table *stubs, sm_arena *names, Elf *elf, const sm_symbol_table *functions)
+sm_status sm_plt_read(sm_symbol_table *stubs, sm_arena *names, Elf *elf, sm_symbol_table *functions)
 {
     decoder d = {stubs, names, .functions = functions};
     sm_status status = read_stubs(&d, elf);

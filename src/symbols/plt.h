@@ -6,6 +6,6 @@
 #include "symbols/symbol_table.h"
 
 /* Fills an empty table with the stubs of a file that holds its code. `functions` are the file's symbols. */
-sm_status sm_plt_read(sm_symbol_table *stubs, sm_arena *names, Elf *elf, const sm_symbol_table *functions);
+sm_status sm_plt_read(sm_symbol_table *stubs, sm_arena *names, Elf *elf, sm_symbol_table *functions);
 
 #endif

@@ -1,6 +1,8 @@
 /* Reading .symtab or .dynsym. */
 #include "symbols/symbol_table.h"
 
+#include "symbols/demangle.h"
+
 /* False unless the symbol is in code. `end` is that of its section. */
 static bool find_section_end(Elf *elf, const GElf_Sym *symbol, uint64_t *end)
 {
@@ -62,8 +64,8 @@ static sm_status read_symbols(sm_symbol_table *table, Elf *elf, sm_u64_vec *limi
         uint64_t start = symbol.st_value & (file.e_machine == EM_ARM ? UINT64_MAX - 1 : UINT64_MAX);
         sm_range range = {.start = start, .end = start + symbol.st_size, .item = table->symbols.count};
         SM_TRY(SM_VEC_PUSH(&table->ranges, range));
-        SM_TRY(
-            SM_VEC_PUSH(&table->symbols, (sm_symbol){name, binding == STB_LOCAL ? source : NULL, binding}));
+        SM_TRY(SM_VEC_PUSH(&table->symbols,
+                           (sm_symbol){name, binding == STB_LOCAL ? source : NULL, .binding = binding}));
     }
     return SM_OK;
 }
@@ -85,25 +87,53 @@ void sm_symbol_table_fini(sm_symbol_table *table)
     SM_VEC_FINI(&table->ranges);
 }
 
-/* Global before local before weak; then the fewest leading underscores; then the longest. */
-static bool is_better(const sm_symbol *a, const sm_symbol *b)
+typedef struct merit {
+    int binding;
+    size_t underscores, size;
+} merit;
+
+static merit merit_of(const sm_symbol *symbol)
 {
-    int a_rank = (a->binding == STB_GLOBAL) - (a->binding == STB_WEAK);
-    int b_rank = (b->binding == STB_GLOBAL) - (b->binding == STB_WEAK);
-    if (a_rank != b_rank)
-        return a_rank > b_rank;
-    size_t a_lead = strspn(a->name, "_"), b_lead = strspn(b->name, "_");
-    return a_lead != b_lead ? a_lead < b_lead : strlen(a->name) > strlen(b->name);
+    sm_buffer text = {0};
+    sm_slice name = sm_slice_of(symbol->name);
+    name = sm_demangle(name, SM_DEMANGLE_SHORT, &text) ? sm_buffer_slice(&text) : name;
+    merit m = {(symbol->binding == STB_GLOBAL) - (symbol->binding == STB_WEAK), 0, name.size};
+    while (m.underscores < name.size && name.at[m.underscores] == '_')
+        m.underscores++;
+    sm_buffer_fini(&text);
+    return m;
 }
 
-const sm_symbol *sm_symbol_table_find(const sm_symbol_table *table, uint64_t address)
+/* Global before local before weak; then the fewest leading underscores; then the longest. */
+static bool is_better(merit a, merit b)
 {
-    const sm_range *first = sm_ranges_find(&table->ranges, address);
-    const sm_symbol *best = first ? &table->symbols.at[first->item] : NULL;
-    for (const sm_range *alias = first;
-         alias && alias > table->ranges.at && (--alias)->start == first->start;) {
-        if (is_better(&table->symbols.at[alias->item], best))
-            best = &table->symbols.at[alias->item];
+    return a.binding != b.binding           ? a.binding > b.binding
+           : a.underscores != b.underscores ? a.underscores < b.underscores
+                                            : a.size > b.size;
+}
+
+/* A linker that folds equal functions can give one thousands of names, so the choice is kept. */
+static void choose_name(const sm_symbol_table *table, const sm_range *first)
+{
+    sm_symbol *symbols = table->symbols.at, *best = &symbols[first->item];
+    merit most = {0};
+    for (const sm_range *alias = first; alias > table->ranges.at && (--alias)->start == first->start;) {
+        most = alias + 1 == first ? merit_of(best) : most;
+        merit other = merit_of(&symbols[alias->item]);
+        if (is_better(other, most)) {
+            *best = symbols[alias->item];
+            most = other;
+        }
     }
-    return best;
+    best->is_chosen = true;
+}
+
+const sm_symbol *sm_symbol_table_find(sm_symbol_table *table, uint64_t address)
+{
+    const sm_range *range = sm_ranges_find(&table->ranges, address);
+    if (!range)
+        return NULL;
+    if (!table->symbols.at[range->item].is_chosen)
+        choose_name(table, range);
+    return &table->symbols.at[range->item];
 }

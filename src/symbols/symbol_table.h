@@ -10,6 +10,7 @@ typedef struct sm_symbol {
     const char *name;
     const char *file; /* the source file of a symbol that is private to it, or NULL */
     unsigned binding;
+    bool is_chosen; /* from among the names for its address */
 } sm_symbol;
 
 /* A zeroed one is empty. */
@@ -24,6 +25,6 @@ sm_status sm_symbol_table_read(sm_symbol_table *table, Elf *elf);
 void sm_symbol_table_fini(sm_symbol_table *table);
 
 /* NULL if there is none. Of several names for a function, it gives the one that perf does. */
-const sm_symbol *sm_symbol_table_find(const sm_symbol_table *table, uint64_t address);
+const sm_symbol *sm_symbol_table_find(sm_symbol_table *table, uint64_t address);
 
 #endif

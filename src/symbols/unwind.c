@@ -173,6 +173,9 @@ sm_unwind_step sm_unwind(sm_unwinder *u, const sm_unwind_rule *rule)
         registers[__builtin_ctzll(rest)] = values[__builtin_ctzll(rest)];
     known |= found;
     u->known = known & ~BIT(a->return_address);
-    return known & BIT(a->return_address) ? return_to(u, registers[a->return_address], stack_pointer)
-                                          : SM_UNWIND_LOST;
+    if (!(known & BIT(a->return_address)))
+        return SM_UNWIND_LOST;
+    /* So a goroutine's stack ends. */
+    return registers[a->return_address] ? return_to(u, registers[a->return_address], stack_pointer)
+                                        : SM_UNWIND_DONE;
 }

@@ -13,6 +13,10 @@
 enum { DEFAULT_HZ = 1000, MAX_HZ = 10000, MAX_RUNS = 100000 };
 enum { DEFAULT_STACK_BYTES = 16 << 10, MAX_STACK_BYTES = 64 << 10 };
 
+/* The first three are not PHP's. */
+static const char *const native_metrics[] = {"off-cpu", "blocked", "context-switches", "time",
+                                             "wall",    "cpu",     "samples",          NULL};
+
 static sm_status check_mode(const sm_args *args, sm_error *error)
 {
     const char *misplaced;
@@ -69,12 +73,10 @@ static void warn_if_stopped(const sm_session *session, const sm_command_recordin
 static sm_status read_native_options(sm_session *session, const common_options *common,
                                      sm_native_options *native)
 {
-    static const char *const metrics[] = {"time", "wall", "cpu", "off-cpu", "samples", "context-switches",
-                                          NULL};
     const sm_args *args = &session->args;
     sm_error *error = &session->error;
     uint32_t pid = 0, stack_bytes = DEFAULT_STACK_BYTES;
-    SM_TRY(sm_args_choice(args, SM_OPT_METRIC, metrics, &(unsigned){0}, error));
+    SM_TRY(sm_args_choice(args, SM_OPT_METRIC, native_metrics, &(unsigned){0}, error));
     SM_TRY(sm_args_number(args, SM_OPT_ATTACH, 1, INT32_MAX, &pid, error));
     SM_TRY(sm_args_size(args, SM_OPT_STACK_SIZE, MAX_STACK_BYTES, &stack_bytes, error));
     /* A whole record must fit in 64 KiB. */
@@ -112,8 +114,17 @@ static sm_status record_native(sm_session *session, const common_options *common
     sm_catalog_fini(&symbols);
     SM_TRY(status);
     warn_if_stopped(session, recording, native.runs);
+    const sm_profile *profile = recording->profile;
+    if (!profile->parts[SM_PART_SAMPLES].keys.count)
+        sm_session_tell(session, "warning", "the profile is empty, since %s",
+                        native.pid ? "none of its threads ran meanwhile"
+                                   : "the command ended before the first sample");
+    bool has_lines = false;
+    for (uint32_t row = 0; row < profile->frames.count; row++)
+        has_lines |= profile->frames.at[row].line > 0;
     return sm_recorded_deliver(session, recording->profile, native.name,
-                               native.pid ? STDOUT_FILENO : STDERR_FILENO, SM_BY_LINE);
+                               native.pid ? STDOUT_FILENO : STDERR_FILENO,
+                               has_lines ? SM_BY_LINE : SM_BY_FUNCTION);
 }
 
 static sm_status read_php_options(sm_session *session, const common_options *common, sm_php_options *php)
@@ -142,8 +153,9 @@ static sm_status record(sm_session *session, sm_command_recording *recording)
     const char *program = NULL, *metric = sm_args_text(args, SM_OPT_METRIC);
     sm_program_kind kind =
         args->operands.count ? sm_program_classify(&args->operands, &program) : SM_PROGRAM_PHP;
-    bool has_native_metric =
-        !program && metric && (strcmp(metric, "off-cpu") == 0 || strcmp(metric, "context-switches") == 0);
+    bool has_native_metric = false;
+    for (size_t i = 0; i < 3 && metric && !program; i++)
+        has_native_metric |= strcmp(metric, native_metrics[i]) == 0;
     if (for_native || (!for_php && (kind == SM_PROGRAM_NATIVE || has_native_metric)))
         return record_native(session, &common, recording);
 

@@ -71,7 +71,8 @@ static sm_status declare_stretch(sm_perf_metrics *m, sm_sink *sink)
     SM_TRY(begin_type(m, sink, &own));
     m->stretch = own.type;
     SM_TRY(add_wall(m, sink, own.type));
-    return sm_sink_type_metric(sink, own.type, SM_SLICE("off-cpu"), SM_SLICE("ns"), 0);
+    SM_TRY(sm_sink_type_metric(sink, own.type, SM_SLICE("off-cpu"), SM_SLICE("ns"), 0));
+    return sm_sink_type_metric(sink, own.type, SM_SLICE("blocked"), SM_SLICE("ns"), 0);
 }
 
 /* The sum over all cores is "cycles". If an event with other modifiers has that name, it is "cycles:k". */
@@ -149,16 +150,18 @@ sm_status sm_perf_metrics_sample(sm_perf_metrics *m, sm_sink *sink, sm_event eve
     return sm_sink_sample(sink, own->type, &event, values);
 }
 
-sm_status sm_perf_metrics_stretch(sm_perf_metrics *m, sm_sink *sink, sm_event event, bool is_wait,
+sm_status sm_perf_metrics_stretch(sm_perf_metrics *m, sm_sink *sink, sm_event event, sm_perf_state state,
                                   int64_t duration_ns)
 {
+    static const char *const names[] = {"on-cpu", "blocked", "preempted"};
     if (!m->stretch)
         SM_TRY(declare_stretch(m, sink));
     sm_string_id name;
-    SM_TRY(sm_profile_string(sink->profile, is_wait ? SM_SLICE("off-cpu") : SM_SLICE("on-cpu"), &name));
+    SM_TRY(sm_profile_string(sink->profile, sm_slice_of(names[state]), &name));
     event.ts -= event.ts == SM_NULL ? 0 : m->start_ns;
-    int64_t values[5] = {SM_NULL, name.row, duration_ns, is_wait ? SM_NULL : duration_ns};
-    values[3 + m->needs_cpu] = is_wait ? duration_ns : SM_NULL;
+    int64_t values[6] = {SM_NULL, name.row, duration_ns, state == SM_PERF_ON_CPU ? duration_ns : SM_NULL};
+    values[3 + m->needs_cpu] = state != SM_PERF_ON_CPU ? duration_ns : SM_NULL;
+    values[4 + m->needs_cpu] = state == SM_PERF_BLOCKED ? duration_ns : SM_NULL;
     return sm_sink_sample(sink, m->stretch, &event, values);
 }
 

@@ -33,9 +33,16 @@ typedef struct sm_perf_metrics {
  * `running_ns` is the time on the CPU that it stands for, in a profile with wall time. */
 sm_status sm_perf_metrics_sample(sm_perf_metrics *metrics, sm_sink *sink, sm_event event, sm_string_id name,
                                  int64_t cpu, int64_t period, int64_t running_ns);
+
+typedef enum sm_perf_state {
+    SM_PERF_ON_CPU,
+    SM_PERF_BLOCKED,  /* waiting for a lock, a device or a timer */
+    SM_PERF_PREEMPTED /* waiting only for a CPU */
+} sm_perf_state;
+
 /* Reports wall time for which there is no sample: a wait, or time on the CPU that no event sampled. */
-sm_status sm_perf_metrics_stretch(sm_perf_metrics *metrics, sm_sink *sink, sm_event event, bool is_wait,
-                                  int64_t duration_ns);
+sm_status sm_perf_metrics_stretch(sm_perf_metrics *metrics, sm_sink *sink, sm_event event,
+                                  sm_perf_state state, int64_t duration_ns);
 /* Makes an event the first, whether or not its samples come first. */
 sm_status sm_perf_metrics_begin_with(sm_perf_metrics *metrics, sm_sink *sink, sm_string_id name);
 /* Fails if the options name an event that never came. */

@@ -33,6 +33,7 @@ typedef struct sm_perf_entry {
     int64_t ns;
     int32_t pid, tid, cpu; /* each may be SM_PERF_NO_ID */
     uint8_t kind, walk;
+    bool is_preempted; /* it leaves the CPU, but could go on */
     sm_perf_comm comm;
 
     /* The rest is a sample's. */

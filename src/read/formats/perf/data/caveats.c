@@ -157,7 +157,8 @@ sm_status sm_perf_tell_waits(const sm_perf_waits *waits)
         return SM_OK;
     for (size_t i = 0; i < profile->metrics.count; i++) {
         sm_slice name = sm_profile_text(profile, profile->metrics.at[i].name);
-        profile->metrics.at[i].estimated |= sm_slice_is(name, "wall") || sm_slice_is(name, "off-cpu");
+        profile->metrics.at[i].estimated |=
+            sm_slice_is(name, "wall") || sm_slice_is(name, "off-cpu") || sm_slice_is(name, "blocked");
     }
     return sm_sink_note(sink, "estimated_waits",
                         "it does not tell when waits end, so each lasts until its thread's next sample; "

@@ -150,8 +150,10 @@ void sm_perf_header_take_tracing_data(sm_perf_header *header, sm_slice data)
     const char *start = header->is_settled ? NULL : sm_slice_find(data, "name: sched_switch\n");
     if (!start)
         return;
-    header->previous_tid_at = find_field(sm_slice_between(start, sm_slice_end(data)), " prev_pid;\toffset:");
-    header->next_tid_at = find_field(sm_slice_between(start, sm_slice_end(data)), " next_pid;\toffset:");
+    data = sm_slice_between(start, sm_slice_end(data));
+    header->previous_tid_at = find_field(data, " prev_pid;\toffset:");
+    header->state_at = find_field(data, " prev_state;\toffset:");
+    header->next_tid_at = find_field(data, " next_pid;\toffset:");
 }
 
 static sm_status read_feature(sm_perf_header *header, uint64_t feature, sm_slice body)

@@ -17,9 +17,9 @@ typedef struct sm_perf_header {
     sm_pool paths;
     SM_VEC(sm_build_id) build_ids; /* by row of those */
     sm_buffer version, command, machine, release;
-    uint32_t previous_tid_at, next_tid_at; /* among the fields of sched_switch; 0 if they are not known */
-    int64_t clock_start_ns;                /* since 1970: when perf's clock was 0; 0 if it is not known */
-    bool has_parts;                        /* its samples are in the other files of its folder */
+    uint32_t previous_tid_at, state_at, next_tid_at; /* among the fields of sched_switch; 0 if not known */
+    int64_t clock_start_ns; /* since 1970: when perf's clock was 0; 0 if it is not known */
+    bool has_parts;         /* its samples are in the other files of its folder */
 
     /* Of a file. */
     uint64_t data_start, data_end;

@@ -106,7 +106,9 @@ static sm_status add_change(sm_perf_replay *r, sm_perf_batch *batch, const sm_pe
     if (!r->order.header->has_waits || (r->starts_at_exec && !r->tasks.has_seen_exec))
         return SM_OK;
     SM_TRY(begin_entry(r, batch, timed->ns, task, NULL, &thread));
-    batch->entries.at[batch->entries.count++].kind = (uint8_t)kind;
+    sm_perf_entry *entry = &batch->entries.at[batch->entries.count++];
+    entry->kind = (uint8_t)kind;
+    entry->is_preempted = sm_perf_record_misc(timed->record) & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
     return SM_OK;
 }
 

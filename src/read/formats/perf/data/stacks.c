@@ -208,16 +208,21 @@ static sm_status push_stack(walker *w)
                : push_user_chain(w, chain);
 }
 
-/* In a container the tracepoint has the host's ids, which are not those of samples. */
-static int32_t find_next_tid(const walker *w)
+/* -1 if the sample lacks it. */
+static int32_t field_at(const walker *w, size_t offset)
 {
+    return offset && offset + 4 <= w->sample.raw.size ? (int32_t)sm_perf_u32(w->sample.raw.at + offset) : -1;
+}
+
+/* In a container the tracepoint has the host's ids, which are not those of samples. */
+static void read_sched_switch(const walker *w)
+{
+    enum { SLEEPING_STATES = 0xff };
     const sm_perf_header *header = w->how->header;
-    sm_slice fields = w->sample.raw;
-    bool is_known = header->previous_tid_at && header->next_tid_at &&
-                    fields.size >= header->previous_tid_at + 4 && fields.size >= header->next_tid_at + 4 &&
-                    (w->entry->tid == SM_PERF_NO_ID ||
-                     (int32_t)sm_perf_u32(fields.at + header->previous_tid_at) == w->entry->tid);
-    return is_known ? (int32_t)sm_perf_u32(fields.at + header->next_tid_at) : SM_PERF_NO_ID;
+    sm_perf_entry *entry = w->entry;
+    if (entry->tid == SM_PERF_NO_ID || entry->tid == field_at(w, header->previous_tid_at))
+        entry->next_tid = field_at(w, header->next_tid_at);
+    entry->is_preempted = !(field_at(w, header->state_at) & SLEEPING_STATES);
 }
 
 static sm_status find_stack(walker *w)
@@ -239,7 +244,9 @@ static sm_status find_stack(walker *w)
                     &(sm_perf_module *){NULL}));
     }
     entry->site_count = (uint32_t)(w->batch->sites.count - first);
-    entry->next_tid = attr->role == SM_PERF_BLOCKING ? find_next_tid(w) : SM_PERF_NO_ID;
+    entry->next_tid = SM_PERF_NO_ID;
+    if (attr->role == SM_PERF_BLOCKING)
+        read_sched_switch(w);
     return SM_OK;
 }
 

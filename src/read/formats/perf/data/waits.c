@@ -11,7 +11,7 @@ static sm_status report_early(sm_perf_waits *w)
 {
     for (size_t i = 0; i < w->early.count; i++) {
         const sm_perf_stretch *s = &w->early.at[i];
-        SM_TRY(sm_perf_metrics_stretch(w->metrics, w->names->sink, s->event, s->is_wait, s->duration_ns));
+        SM_TRY(sm_perf_metrics_stretch(w->metrics, w->names->sink, s->event, s->state, s->duration_ns));
     }
     w->early.count = 0;
     return SM_OK;
@@ -36,7 +36,8 @@ static sm_status end_wait(sm_perf_waits *w, sm_perf_thread_time *t, int64_t ns)
         return SM_OK;
     w->waited_ns += ns - t->wait.ts;
     w->stackless_ns += t->wait_has_stack ? 0 : ns - t->wait.ts;
-    return report(w, (sm_perf_stretch){t->wait, ns - t->wait.ts, true});
+    return report(w, (sm_perf_stretch){t->wait, ns - t->wait.ts,
+                                       t->is_preempted ? SM_PERF_PREEMPTED : SM_PERF_BLOCKED});
 }
 
 /* For anything that shows the thread on the CPU, other than the start of its turn. */
@@ -64,6 +65,7 @@ static sm_status begin_wait(sm_perf_waits *w, sm_perf_thread_time *t, const sm_p
 {
     SM_TRY(leave_cpu(w, t, entry));
     t->is_off = true;
+    t->is_preempted = entry->is_preempted;
     t->wait.stack = t->blocking;
     t->wait_has_stack = t->blocking.row;
     t->blocking.row = 0;
@@ -102,7 +104,7 @@ static sm_status take_running(sm_perf_waits *w, sm_perf_thread_time *t, const sm
 static sm_status take_sample(sm_perf_waits *w, sm_perf_thread_time *t, const sm_perf_entry *entry,
                              sm_stack_id stack, int64_t *running_ns)
 {
-    sm_perf_stretch waited = {{.stack = stack}, entry->period, true};
+    sm_perf_stretch waited = {{.stack = stack}, entry->period, SM_PERF_BLOCKED};
     switch (entry->attr->role) {
     case SM_PERF_RUNNING:
         return take_running(w, t, entry, running_ns);

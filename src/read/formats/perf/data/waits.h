@@ -8,7 +8,7 @@
 
 typedef struct sm_perf_thread_time {
     sm_event wait; /* if it is off the CPU: since when, and where */
-    bool is_off, is_on, has_ended, wait_has_stack;
+    bool is_off, is_on, has_ended, wait_has_stack, is_preempted;
     int64_t on_ns;        /* if it is on: since when, or since which sample */
     int64_t unsampled_ns; /* on the CPU, between its last sample and `on_ns` */
     sm_stack_id blocking; /* of the sample that comes just before its switch */
@@ -17,7 +17,7 @@ typedef struct sm_perf_thread_time {
 typedef struct sm_perf_stretch {
     sm_event event;
     int64_t duration_ns;
-    bool is_wait;
+    sm_perf_state state;
 } sm_perf_stretch;
 
 /* Set the first three, and zero the rest. */
