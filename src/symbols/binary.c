@@ -50,7 +50,8 @@ static sm_status open_files(sm_binary *binary, const sm_pool *paths, Dwarf **dwa
 {
     SM_TRY(SM_VEC_RESERVE(&binary->files, binary->files.count + paths->count));
     for (uint32_t i = 0; i < paths->count; i++) {
-        if ((binary->files.at[binary->files.count] = sm_elf_open_with_dwarf(paths->at[i].at, dwarf)))
+        if ((binary->files.at[binary->files.count] =
+                 sm_elf_open_with_dwarf(paths->at[i].at, dwarf, &binary->arena)))
             binary->files.count++;
         Dwarf_CU *unit;
         if (*dwarf && dwarf == &binary->dwarf &&
@@ -117,7 +118,7 @@ sm_status sm_binary_symbol(sm_binary *binary, uint64_t address, const sm_symbol 
     if ((*symbol = sm_symbol_table_find(&binary->symbols, address)) || !binary->code)
         return SM_OK;
     if (!binary->has_read_stubs)
-        SM_TRY(sm_plt_read(&binary->stubs, &binary->stub_names, binary->code, &binary->symbols));
+        SM_TRY(sm_plt_read(&binary->stubs, &binary->arena, binary->code, &binary->symbols));
     binary->has_read_stubs = true;
     *symbol = sm_symbol_table_find(&binary->stubs, address);
     return SM_OK;
@@ -149,5 +150,5 @@ void sm_binary_fini(sm_binary *binary)
     SM_VEC_FINI(&binary->segments);
     sm_symbol_table_fini(&binary->symbols);
     sm_symbol_table_fini(&binary->stubs);
-    sm_arena_fini(&binary->stub_names);
+    sm_arena_fini(&binary->arena);
 }

@@ -17,7 +17,7 @@ typedef struct sm_binary {
     SM_VEC(sm_segment) segments;
     sm_symbol_table symbols, stubs;
     bool has_read_stubs;
-    sm_arena stub_names;
+    sm_arena arena; /* of the stubs' names, and of unpacked sections */
     Dwarf *dwarf, *shared_dwarf;
     sm_debug_info debug_info;
 } sm_binary;

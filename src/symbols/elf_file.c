@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "symbols/debug_sections.h"
+
 static void start_libelf(void)
 {
     elf_version(EV_CURRENT);
@@ -21,7 +23,7 @@ static Elf *open_own_vdso(void)
                  : NULL;
 }
 
-Elf *sm_elf_open_with_dwarf(const char *path, Dwarf **dwarf)
+Elf *sm_elf_open_with_dwarf(const char *path, Dwarf **dwarf, sm_arena *arena)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_libelf);
@@ -32,14 +34,16 @@ Elf *sm_elf_open_with_dwarf(const char *path, Dwarf **dwarf)
     int file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (file < 0)
         return NULL;
-    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+    Elf *elf = elf_begin(file, ELF_C_READ_MMAP_PRIVATE, NULL);
     if (elf_kind(elf) != ELF_K_ELF || !elf_rawfile(elf, NULL)) {
         elf_end(elf);
         elf = NULL;
     }
-    /* libdw learns from the descriptor where to look for the files that this one refers to. */
-    if (elf && dwarf && !*dwarf)
+    if (elf && dwarf && !*dwarf) {
+        sm_debug_sections_unpack(elf, arena);
+        /* libdw learns from the descriptor where to look for the files that this one refers to. */
         *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    }
     elf_cntl(elf, ELF_C_FDDONE);
     close(file);
     return elf;
@@ -47,7 +51,7 @@ Elf *sm_elf_open_with_dwarf(const char *path, Dwarf **dwarf)
 
 Elf *sm_elf_open(const char *path)
 {
-    return sm_elf_open_with_dwarf(path, NULL);
+    return sm_elf_open_with_dwarf(path, NULL, NULL);
 }
 
 Elf_Scn *sm_elf_section_of_type(Elf *elf, GElf_Word type, GElf_Shdr *header)

@@ -5,7 +5,7 @@
 #include <elfutils/libdw.h>
 #include <gelf.h>
 
-#include "base/slice.h"
+#include "base/arena.h"
 
 /* As a path: the vdso that the kernel has mapped into this process. */
 #define SM_OWN_VDSO "[vdso]"
@@ -13,8 +13,9 @@
 /* The file is mapped, and holds no descriptor. Close it with elf_end(). NULL unless it is a readable ELF
  * file. */
 Elf *sm_elf_open(const char *path);
-/* The same, and unless `*dwarf` is set already, it becomes the file's debug information if it has any. */
-Elf *sm_elf_open_with_dwarf(const char *path, Dwarf **dwarf);
+/* The same, and unless `*dwarf` is set already, it becomes the file's debug information if it has any. What
+ * is compressed is unpacked into `arena`. */
+Elf *sm_elf_open_with_dwarf(const char *path, Dwarf **dwarf, sm_arena *arena);
 
 /* NULL if there is none. */
 Elf_Scn *sm_elf_section_of_type(Elf *elf, GElf_Word type, GElf_Shdr *header);
