@@ -22,36 +22,75 @@ sm_status sm_debug_info_init(sm_debug_info *info, Dwarf *dwarf)
         if (!die.addr)
             continue;
         SM_TRY(add_ranges(&info->unit_ranges, &die, info->units.count));
-        SM_TRY(SM_VEC_PUSH(&info->units, (sm_debug_unit){.die = die, .contents = die}));
+        SM_TRY(SM_VEC_PUSH(&info->units, (sm_debug_unit){.die = die}));
     }
     sm_ranges_sort(&info->unit_ranges);
     return SM_OK;
+}
+
+/* A walk through all that lies below an entry, in the order of the file. */
+typedef struct walk {
+    Dwarf_Die die;
+    size_t depth; /* 0 at the start and at the end */
+} walk;
+
+/* clang and rustc do not say where an entry's sibling is, so libdw would read each subtree once more for each
+ * level above it. A list of children ends with a zero byte, and the parent's sibling follows that. */
+static bool step(walk *w)
+{
+    Dwarf_Die next = {0};
+    if (dwarf_child(&w->die, &next) == 0) {
+        *w = (walk){next, w->depth + 1};
+        return true;
+    }
+    int ending = w->depth ? dwarf_siblingof(&w->die, &next) : -1;
+    Dwarf_CU *unit = w->die.cu;
+    while (ending > 0 && next.addr && --w->depth &&
+           dwarf_die_addr_die(dwarf_cu_getdwarf(unit), (char *)next.addr + 1, &next) && next.cu == unit)
+        ending = !*(const char *)next.addr;
+    w->die = next;
+    return !ending;
 }
 
 /* Functions can lie anywhere: in namespaces, in classes, and in other functions. */
 static sm_status index_unit(sm_debug_info *info, sm_debug_unit *unit)
 {
     uint8_t type;
-    Dwarf_Die die;
+    Dwarf_Die split;
     unit->is_indexed = true;
-    if (dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &die, NULL, NULL, NULL) == 0 &&
-        type == DW_UT_skeleton && die.addr)
-        unit->contents = die;
-    SM_TRY(SM_VEC_PUSH(&info->pending, unit->contents));
-    while (info->pending.count) {
-        Dwarf_Die parent = info->pending.at[--info->pending.count];
-        for (int end = dwarf_child(&parent, &die); !end; end = dwarf_siblingof(&die, &die)) {
-            if (dwarf_haschildren(&die) > 0)
-                SM_TRY(SM_VEC_PUSH(&info->pending, die));
-            if (dwarf_tag(&die) != DW_TAG_subprogram)
-                continue;
-            size_t before = unit->functions.count;
-            SM_TRY(add_ranges(&unit->functions, &die, info->functions.count));
-            if (unit->functions.count > before)
-                SM_TRY(SM_VEC_PUSH(&info->functions, die));
-        }
+    bool is_split = dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+                    type == DW_UT_skeleton && split.addr;
+    for (walk w = {.die = is_split ? split : unit->die}; step(&w);) {
+        if (dwarf_tag(&w.die) != DW_TAG_subprogram)
+            continue;
+        size_t before = unit->functions.count;
+        SM_TRY(add_ranges(&unit->functions, &w.die, info->functions.count));
+        if (unit->functions.count > before)
+            SM_TRY(SM_VEC_PUSH(&info->functions, (sm_debug_function){.die = w.die}));
     }
     sm_ranges_sort(&unit->functions);
+    return SM_OK;
+}
+
+static sm_status index_function(sm_debug_info *info, sm_debug_function *function)
+{
+    SM_TRY(SM_VEC_PUSH(&info->calls, (sm_debug_call){.die = function->die}));
+    function->first_call = info->calls.count;
+    sm_u32_vec *callers =
+        &info->callers; /* by depth: the call that it is in, plus one; 0 in another function */
+    SM_TRY(SM_VEC_COVER(callers, 1));
+    callers->at[0] = (uint32_t)info->calls.count;
+    for (walk w = {.die = function->die}; step(&w);) {
+        int tag = dwarf_tag(&w.die);
+        SM_TRY(SM_VEC_COVER(callers, w.depth + 1));
+        callers->at[w.depth] = tag == DW_TAG_subprogram ? 0 : callers->at[w.depth - 1];
+        if (tag != DW_TAG_inlined_subroutine || !callers->at[w.depth])
+            continue;
+        SM_TRY(add_ranges(&function->calls, &w.die, info->calls.count));
+        SM_TRY(SM_VEC_PUSH(&info->calls, (sm_debug_call){w.die, .caller = callers->at[w.depth]}));
+        callers->at[w.depth] = (uint32_t)info->calls.count;
+    }
+    sm_ranges_sort(&function->calls);
     return SM_OK;
 }
 
@@ -153,43 +192,42 @@ static sm_status name_of(sm_debug_info *info, Dwarf_Die *function, const char **
     return SM_OK;
 }
 
-static sm_status add_site(sm_debug_info *info, Dwarf_Die *function, const char *folder, sm_sites *sites)
+static sm_status describe(sm_debug_info *info, sm_debug_call *call, const char *folder)
 {
-    sm_site site = {.folder = folder,
-                    .function_file = file_of(function, DW_AT_decl_file),
-                    .function_line = number_of(function, DW_AT_decl_line)};
-    SM_TRY(name_of(info, function, &site.name));
-    return SM_VEC_PUSH(sites, site);
+    Dwarf_Die *die = &call->die;
+    call->site = (sm_site){NULL,
+                           folder,
+                           file_of(die, DW_AT_decl_file),
+                           file_of(die, DW_AT_call_file),
+                           number_of(die, DW_AT_decl_line),
+                           number_of(die, DW_AT_call_line),
+                           number_of(die, DW_AT_call_column)};
+    call->is_described = true;
+    return name_of(info, die, &call->site.name);
 }
 
-/* Moves `scope` to its child that holds the address, if there is one. */
-static bool descend(Dwarf_Die *scope, uint64_t address)
+/* Of the calls that hold an address, the innermost comes last in the file. */
+static sm_status add_functions(sm_debug_info *info, sm_debug_function *function, uint64_t address,
+                               const char *folder, sm_sites *sites)
 {
-    Dwarf_Die child;
-    for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
-        int tag = dwarf_tag(&child);
-        bool is_scope = tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ||
-                        tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
-        if (is_scope && dwarf_haspc(&child, address) > 0) {
-            *scope = child;
-            return true;
-        }
-    }
-    return false;
-}
-
-static sm_status add_functions(sm_debug_info *info, Dwarf_Die scope, uint64_t address, const char *folder,
-                               sm_sites *sites)
-{
-    SM_TRY(add_site(info, &scope, folder, sites));
-    while (descend(&scope, address)) {
-        if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
-            continue;
-        sm_site *caller = &sites->at[sites->count - 1];
-        caller->file = file_of(&scope, DW_AT_call_file);
-        caller->line = number_of(&scope, DW_AT_call_line);
-        caller->column = number_of(&scope, DW_AT_call_column);
-        SM_TRY(add_site(info, &scope, folder, sites));
+    if (!function->first_call)
+        SM_TRY(index_function(info, function));
+    size_t innermost = function->first_call - 1, count = 0;
+    for (const sm_range *range = sm_ranges_find(&function->calls, address); range;
+         range = sm_ranges_find_next(&function->calls, address, range))
+        innermost = range->item > innermost ? range->item : innermost;
+    for (size_t call = innermost + 1; call; call = info->calls.at[call - 1].caller)
+        count++;
+    SM_TRY(SM_VEC_COVER(sites, count));
+    sm_site callee = {0};
+    for (size_t row = innermost + 1; row; row = info->calls.at[row - 1].caller) {
+        sm_debug_call *call = &info->calls.at[row - 1];
+        if (!call->is_described)
+            SM_TRY(describe(info, call, folder));
+        sites->at[--count] = (sm_site){
+            call->site.name, folder,       call->site.function_file, callee.file, call->site.function_line,
+            callee.line,     callee.column};
+        callee = call->site;
     }
     return SM_OK;
 }
@@ -206,7 +244,7 @@ sm_status sm_debug_info_find(sm_debug_info *info, uint64_t address, sm_sites *si
     const char *folder = text_of(&unit->die, DW_AT_comp_dir);
     range = sm_ranges_find(&unit->functions, address);
     /* Assembly has lines but no functions. */
-    SM_TRY(range ? add_functions(info, info->functions.at[range->item], address, folder, sites)
+    SM_TRY(range ? add_functions(info, &info->functions.at[range->item], address, folder, sites)
                  : SM_VEC_PUSH(sites, (sm_site){.folder = folder}));
     Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
     int line, column;
@@ -223,10 +261,13 @@ void sm_debug_info_fini(sm_debug_info *info)
 {
     for (size_t i = 0; i < info->units.count; i++)
         SM_VEC_FINI(&info->units.at[i].functions);
+    for (size_t i = 0; i < info->functions.count; i++)
+        SM_VEC_FINI(&info->functions.at[i].calls);
     SM_VEC_FINI(&info->units);
     SM_VEC_FINI(&info->unit_ranges);
     SM_VEC_FINI(&info->functions);
-    SM_VEC_FINI(&info->pending);
+    SM_VEC_FINI(&info->calls);
+    SM_VEC_FINI(&info->callers);
     SM_DICT_FINI(&info->declarations);
     SM_VEC_FINI(&info->qualified);
     sm_arena_fini(&info->texts);

@@ -23,16 +23,31 @@ sm_status sm_site_path(sm_buffer *whole, const char *folder, const char *file);
 
 typedef struct sm_debug_unit {
     Dwarf_Die die;
-    Dwarf_Die contents; /* the same, unless the unit is split off into a .dwo file */
     bool is_indexed;
     sm_ranges functions;
 } sm_debug_unit;
+
+/* A function's own body, or a call that was inlined into it. */
+typedef struct sm_debug_call {
+    Dwarf_Die die;
+    uint32_t caller; /* a position among the calls, plus one; 0 for the body */
+    bool is_described;
+    sm_site site; /* its file, line and column are those of the call */
+} sm_debug_call;
+
+typedef struct sm_debug_function {
+    Dwarf_Die die;
+    size_t first_call; /* the position of its body, plus one; 0 until it is indexed */
+    sm_ranges calls;
+} sm_debug_function;
 
 /* A zeroed one knows no address. */
 typedef struct sm_debug_info {
     SM_VEC(sm_debug_unit) units;
     sm_ranges unit_ranges;
-    SM_VEC(Dwarf_Die) functions, pending;
+    SM_VEC(sm_debug_function) functions;
+    SM_VEC(sm_debug_call) calls;
+    sm_u32_vec callers;
     SM_DICT(const void *) declarations; /* whose names have been qualified */
     sm_words qualified;                 /* by row of those */
     sm_arena texts;

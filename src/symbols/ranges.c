@@ -13,7 +13,10 @@ static int compare(const void *left, const void *right)
 
 void sm_ranges_sort(sm_ranges *ranges)
 {
-    if (ranges->count)
+    size_t sorted = 1;
+    while (sorted < ranges->count && compare(&ranges->at[sorted - 1], &ranges->at[sorted]) <= 0)
+        sorted++;
+    if (sorted < ranges->count)
         qsort(ranges->at, ranges->count, sizeof *ranges->at, compare);
     uint64_t reach = 0;
     for (size_t i = 0; i < ranges->count; i++)
