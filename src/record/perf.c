@@ -17,13 +17,19 @@
 
 enum { MOST_BUFFER_KB = 8192, ALL_BUFFERS_KB = 128 * 1024, FREE_BUFFER_KB = 512, MAX_MESSAGE_BYTES = 4096 };
 
+/* Returns an errno. */
+static int try_event(uint32_t type, uint64_t config)
+{
+    struct perf_event_attr event = {
+        type,          sizeof event,        config,         .sample_period = 1 << 30,
+        .disabled = 1, .exclude_kernel = 1, .exclude_hv = 1};
+    long file = syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    return file < 0 || close((int)file) != 0 ? errno : 0;
+}
+
 bool sm_perf_can_count_cycles(void)
 {
-    struct perf_event_attr cycles = {PERF_TYPE_HARDWARE,       sizeof cycles, PERF_COUNT_HW_CPU_CYCLES,
-                                     .sample_period = 1 << 30, .disabled = 1, .exclude_kernel = 1,
-                                     .exclude_hv = 1};
-    long file = syscall(SYS_perf_event_open, &cycles, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    return file >= 0 && close((int)file) == 0;
+    return !try_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
 }
 
 /* Each CPU has one, and copies of stacks fill the usual 512 KiB in a thirtieth of a second. Past that size it
@@ -51,6 +57,12 @@ static void add_command(sm_buffer *line, const sm_perf_settings *settings, const
         "--freq=%u --call-graph=dwarf,%u --clockid=monotonic --no-bpf-event --delay=-1 --control=fd:%d,%d",
         settings->counts_cycles ? "cycles" : "cpu-clock", settings->hz, settings->stack_bytes, control,
         ready);
+#ifdef __aarch64__
+    /* perf would also ask for a register of SVE, which software events cannot give. */
+    sm_buffer_text(line, " --user-regs=lr,sp,pc");
+    for (int number = 0; number < 30; number++)
+        sm_buffer_printf(line, ",x%d", number);
+#endif
     if (!settings->is_plain)
         sm_buffer_printf(line, " --buildid-mmap --mmap-pages=%uK", buffer_kb());
     for (size_t i = 0; i < targets->count; i++)
@@ -136,7 +148,9 @@ bool sm_perf_recorder_stop(sm_perf_recorder *recorder, sm_error *reason)
     sm_slice messages = sm_procfs_reread(recorder->messages, bytes, sizeof bytes), line = SM_SLICE("");
     close(recorder->messages);
     close(recorder->control);
-    if (sm_slice_find(messages, "perf_event_paranoid") && !sm_slice_find(messages, "Events ")) {
+    /* Where it may open no event at all, perf blames the kernel's age. */
+    int failure = try_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+    if (failure == EACCES || failure == EPERM || sm_slice_find(messages, "perf_event_paranoid setting")) {
         explain_refusal(reason);
         return true;
     }

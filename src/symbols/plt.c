@@ -112,7 +112,7 @@ static sm_status read_stubs(decoder *d, Elf *elf)
         sm_slice name;
         SM_TRY(sm_arena_keep(d->names, &d->name, &name));
         stub.item = d->stubs->symbols.count;
-        SM_TRY(SM_VEC_PUSH(&d->stubs->symbols, (sm_symbol){.name = name.at}));
+        SM_TRY(SM_VEC_PUSH(&d->stubs->symbols, (sm_symbol){name.at, .is_stub = true}));
         SM_TRY(SM_VEC_PUSH(&d->stubs->ranges, stub));
     }
     return SM_OK;

@@ -54,7 +54,10 @@ static sm_status read_symbols(sm_symbol_table *table, Elf *elf, sm_u64_vec *limi
         if (type != STT_FUNC && type != STT_GNU_IFUNC && !is_label)
             continue;
         uint64_t limit = 0;
-        if ((is_label || !symbol.st_size) && !(table->is_whole && find_section_end(elf, &symbol, &limit)))
+        if ((is_label || !symbol.st_size) && !find_section_end(elf, &symbol, &limit))
+            continue;
+        /* Among the few that a stripped file has, it would reach over other functions. */
+        if (!symbol.st_size && !table->is_whole)
             continue;
         if (!symbol.st_size) {
             SM_TRY(SM_VEC_COVER(limits, table->symbols.count + 1));

@@ -10,6 +10,7 @@ typedef struct sm_symbol {
     const char *name;
     const char *file; /* the source file of a symbol that is private to it, or NULL */
     unsigned binding;
+    bool is_stub;   /* see plt.h */
     bool is_chosen; /* from among the names for its address */
 } sm_symbol;
 

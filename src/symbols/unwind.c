@@ -139,7 +139,23 @@ static sm_unwind_step follow_frame_pointer(sm_unwinder *u)
         !load(u, frame, &u->registers[a->frame_pointer]))
         return SM_UNWIND_LOST;
     u->known = BIT(a->frame_pointer);
-    return return_to(u, address, frame + 16);
+    sm_unwind_step step = return_to(u, address, frame + 16);
+    /* On arm64 those two can lie anywhere in the frame, so the stack pointer is only known to be above. */
+    u->known &= a == &sm_arm64 ? ~BIT(a->stack_pointer) : UINT64_MAX;
+    return step;
+}
+
+/* Without the stack pointer: the frame pointer points to where the rule says that its old value is saved. */
+static bool find_frame_by_pointer(sm_unwinder *u, const sm_unwind_rule *rule)
+{
+    const sm_architecture *a = u->architecture;
+    for (uint32_t i = 0; i < rule->count && !(u->known & BIT(a->stack_pointer)); i++) {
+        const sm_unwind_value *how = &rule->values[i];
+        if (how->target == a->frame_pointer && how->base == SM_REGISTER_CFA && how->is_in_memory)
+            return add_to_register(u, a->frame_pointer, (uint64_t) - (int64_t)how->offset,
+                                   &u->registers[SM_REGISTER_CFA]);
+    }
+    return false;
 }
 
 sm_unwind_step sm_unwind(sm_unwinder *u, const sm_unwind_rule *rule)
@@ -150,7 +166,7 @@ sm_unwind_step sm_unwind(sm_unwinder *u, const sm_unwind_rule *rule)
         return SM_UNWIND_DONE;
     const sm_architecture *a = u->architecture;
     uint64_t *registers = u->registers, values[SM_REGISTERS], found = 0;
-    if (!work_out(u, &rule->frame_address, &registers[SM_REGISTER_CFA]))
+    if (!work_out(u, &rule->frame_address, &registers[SM_REGISTER_CFA]) && !find_frame_by_pointer(u, rule))
         return SM_UNWIND_LOST;
     u->known |= BIT(SM_REGISTER_CFA);
     uint64_t known = u->known & (a->kept_by_calls | BIT(a->return_address));
@@ -169,10 +185,13 @@ sm_unwind_step sm_unwind(sm_unwinder *u, const sm_unwind_rule *rule)
     }
     uint64_t stack_pointer =
         found & BIT(a->stack_pointer) ? values[a->stack_pointer] : registers[SM_REGISTER_CFA];
-    for (uint64_t rest = found & ~BIT(a->stack_pointer); rest; rest &= rest - 1)
+    for (uint64_t rest = found & ~BIT(a->stack_pointer) & ~BIT(SM_REGISTER_PC); rest; rest &= rest - 1)
         registers[__builtin_ctzll(rest)] = values[__builtin_ctzll(rest)];
     known |= found;
-    u->known = known & ~BIT(a->return_address);
+    u->known = known;
+    if (SM_UNLIKELY(found & BIT(SM_REGISTER_PC)))
+        return return_to(u, values[SM_REGISTER_PC], stack_pointer);
+    u->known &= ~BIT(a->return_address);
     if (!(known & BIT(a->return_address)))
         return SM_UNWIND_LOST;
     /* So a goroutine's stack ends. */

@@ -86,23 +86,54 @@ static void open_rules(sm_unwind_rules *rules, const sm_binary *binary, const sm
     rules->debug_frame = binary->dwarf ? dwarf_getcfi(binary->dwarf) : NULL;
 }
 
-sm_status sm_unwind_rules_find(sm_unwind_rules *rules, const sm_binary *binary,
-                               const sm_architecture *architecture, uint64_t address,
-                               const sm_unwind_rule **rule)
+static void add_saved(sm_unwind_rule *rule, uint8_t target, int32_t offset)
+{
+    rule->values[rule->count++] =
+        (sm_unwind_value){NULL, offset, target, SM_REGISTER_CFA, .is_in_memory = true};
+}
+
+/* Some linkers write no rules for stubs, and arm64's kernel none for the code that a signal handler returns
+ * to. That finds x0 to x30, sp and pc on the stack, within a siginfo_t and a ucontext_t. */
+static sm_status improvise(sm_binary *binary, const sm_architecture *a, uint64_t address,
+                           sm_unwind_rule *rule, bool *is_known)
+{
+    enum { FIRST_SAVED_AT = 312 };
+    const sm_symbol *symbol;
+    SM_TRY(sm_binary_symbol(binary, address, &symbol));
+    rule->frame_address = (sm_unwind_value){.base = a->stack_pointer, .offset = a == &sm_x86_64 ? 8 : 0};
+    if ((*is_known = symbol && symbol->is_stub) && (rule->saves_return_address = a == &sm_x86_64))
+        add_saved(rule, a->return_address, -8);
+    if (*is_known || a != &sm_arm64)
+        return SM_OK;
+    SM_TRY(sm_binary_symbol(binary, address + 1, &symbol));
+    *is_known = rule->is_signal = rule->saves_return_address =
+        symbol && strcmp(symbol->name, "__kernel_rt_sigreturn") == 0;
+    for (uint8_t number = 0; *is_known && number <= SM_REGISTER_PC; number++)
+        add_saved(rule, number, FIRST_SAVED_AT + 8 * number);
+    return SM_OK;
+}
+
+sm_status sm_unwind_rules_find(sm_unwind_rules *rules, sm_binary *binary, const sm_architecture *architecture,
+                               uint64_t address, const sm_unwind_rule **rule)
 {
     *rule = NULL;
     if (!rules->is_open)
         open_rules(rules, binary, architecture);
-    Dwarf_Frame *frame;
-    if (dwarf_cfi_addrframe(rules->eh_frame, address, &frame) != 0 &&
-        dwarf_cfi_addrframe(rules->debug_frame, address, &frame) != 0)
-        return SM_OK;
     sm_unwind_rule *draft = calloc(1, sizeof *draft + SM_REGISTERS * sizeof *draft->values);
-    sm_status status = !draft                                  ? SM_ERR_MEMORY
-                       : translate(frame, architecture, draft) ? keep(rules, draft, rule)
-                                                               : SM_OK;
+    if (!draft)
+        return SM_ERR_MEMORY;
+    Dwarf_Frame *frame;
+    sm_status status = SM_OK;
+    bool is_known = false;
+    if (dwarf_cfi_addrframe(rules->eh_frame, address, &frame) == 0 ||
+        dwarf_cfi_addrframe(rules->debug_frame, address, &frame) == 0) {
+        is_known = translate(frame, architecture, draft);
+        free(frame);
+    } else {
+        status = improvise(binary, architecture, address, draft, &is_known);
+    }
+    status = status || !is_known ? status : keep(rules, draft, rule);
     free(draft);
-    free(frame);
     return status;
 }
 

@@ -17,9 +17,8 @@ typedef struct sm_unwind_rules {
 
 /* Asks libdw, which is slow, so keep the answer. It lives as long as `rules` and `binary`, and is NULL if
  * there is none. */
-sm_status sm_unwind_rules_find(sm_unwind_rules *rules, const sm_binary *binary,
-                               const sm_architecture *architecture, uint64_t address,
-                               const sm_unwind_rule **rule);
+sm_status sm_unwind_rules_find(sm_unwind_rules *rules, sm_binary *binary, const sm_architecture *architecture,
+                               uint64_t address, const sm_unwind_rule **rule);
 /* Call it before sm_binary_fini(). */
 void sm_unwind_rules_fini(sm_unwind_rules *rules);
 

@@ -1,11 +1,13 @@
 """Small seeds for the targets whose fixtures are missing, large, or short of a feature."""
 
 import json
+import struct
 import tempfile
 import zlib
 from pathlib import Path
 
 import gprofng_experiment as er
+import perf_data as pd
 import perfetto_trace as pf
 import samples
 from pprof_files import Builder
@@ -36,6 +38,8 @@ TEXTS = {
     + [f"3{text}" for text in TERMS] + [f"4{text}" for text in TIMES],
     "viewer": [f"{profile}" + query.replace(" ", "\n") for profile in range(6) for query in QUERIES],
 }
+
+BAKERY_BUILD_ID = "1b418b538bff3b108537dea53d8c9902e506715d"  # of fixtures/perf-data/symbols
 
 CALLGRIND = """\
 # callgrind format
@@ -177,7 +181,50 @@ def trace_event():
     return as_json(slices, {"traceEvents": profile}, waits, [whole, *profile], sampled)
 
 
+def perf_data():
+    def task(*events):
+        recording = pd.Recording(*events).comm(1, 7, "p", is_exec=True).fork(2, (7, 8), 7)
+        recording.features[1] = pd.SCHED_SWITCH
+        recording.list_build_id("/b", BAKERY_BUILD_ID).map(2, 7, 0x1000, 0x1000, "/b")
+        return recording.map(0, -1, 2**63, 99, "[kernel.kallsyms]_text", 2**63, mode=1)
+
+    plain = task().sample(3, 7, [0x1310, 0x1380], kernel=[2**63]).add(pd.ROUND).map(4, 7, 0, 0x1010, "//anon")
+    plain.sample(5, (7, 8), [0x1000]).exit(6, 7).other(2, 7, 7, pd.words(1, 5))
+    copies = task(pd.Event(fields=pd.USUAL | pd.REGISTERS | pd.STACK, registers=pd.X86_REGISTERS))
+    copies.sample(3, 7, registers=pd.x86_registers(0x1310, 0x800, 0x808), stack=pd.words(0x1380, 0, 0x13c0, 0))
+    waits = [task(pd.Event(flags=flags), pd.Event("sched:sched_switch", 2, fields=pd.USUAL | pd.RAW))
+             .sample(3, 7, [0x1310], event=1, raw=struct.pack("<8xiii", 7, 1, 8)).switch(3, 7, True)
+             .switch(10**6, 7, False).sample(2 * 10**6, 7, [0x1310], 9) for flags in (0, pd.SWITCH_RECORDS)]
+    group = task(pd.Event("cycles", 0, fields=pd.USUAL | pd.READ | pd.BRANCHES, read_format=12, branch_type=2048))
+    group.sample(3, 7, [0x1310], counters=pd.words(1, 9, 1), branches=[(0x1380, 0x1300)])
+    packed = task().sample(3, 7, [0x1310])
+    body = b"".join(packed.records)
+    packed.records = [pd.record(81, b"\x28\xb5\x2f\xfd\0\x50" + (len(body) << 3).to_bytes(3, "little") + body)]
+    return [plain.file(), copies.file(), *(each.pipe() for each in (plain, *waits, group, packed))]
+
+
+def unwind():
+    """Each is .eh_frame for the code from 0x1000 on, and then a stack."""
+    def entry(body):
+        return struct.pack("<I", len(pd.padded(body, 4))) + pd.padded(body, 4)
+
+    common = entry(b"\0\0\0\0\1zRS\0\1\x78\x10\1\3\x0c\7\x08\x90\1")
+    rules = [b"\x41\x0e\x10\x86\2\x0a\x43\x0d\6\x41\x0b\x09\3\4",
+             b"\x0f\x0b\x77\x08\x80\0\x3f\x1a\x3b\x2a\x33\x24\x22\x10\3\2\x77\x08\x16\6\2\x12\x06"]
+    return [[common + entry(struct.pack("<IIIB", len(common) + 4, 0x1000, 0x100, 0) + rule),
+             pd.words(0x810, 0x1003, 0x1008, 0x1001, 0)] for rule in rules]
+
+
+def symbol_list():
+    load = pd.words(9, 7, 0x1000, 0x1000, 0x40, 1) + b"first\0"
+    move = pd.words(9, 7, 0, 0x1000, 0x1800, 0x40, 1)
+    return [b"1000 T _text\n1010 t read\n1800 t play\t[snd]\n", b"1000 40 a->b\n0x1010 0x8 c\n",
+            struct.pack("<6I2Q", 0x4A695444, 1, 40, 62, 0, 7, 0, 0)
+            + b"".join(struct.pack("<II", kind, 8 + len(body)) + body for kind, body in enumerate([load, move]))]
+
+
 BUILDERS = {
+    "perf-data": perf_data, "unwind": unwind, "symbol-list": symbol_list,
     "xdebug-trace": lambda: [samples.TRACE.encode(), samples.HUMAN_TRACE.encode()],
     "folded": lambda: [samples.FOLDED.encode(), b"a;b 1.5 2\na 3 4\n", "\ufeffa;b 1\r\n".encode("utf-16-le")],
     "perf-script": lambda: [samples.PERF.encode()],

@@ -1,5 +1,6 @@
-/* The profiles that filters and the viewer's queries are tried on. */
+/* The profiles that filters and the viewer's queries are tried on, and the binaries of recordings. */
 #include "fuzz.h"
+#include "symbols/catalog.h"
 
 static const char *const paths[FUZZ_FIXTURES] = {
     FIXTURES "/xdebug-trace/fibers.xt",            /* calls */
@@ -22,4 +23,13 @@ sm_profile *fuzz_fixture(unsigned number)
         FUZZ_CHECK(profiles[number], "%s", error.message);
     }
     return profiles[number];
+}
+
+const sm_catalog *fuzz_symbols(void)
+{
+    static sm_catalog catalog;
+    sm_error error;
+    if (!catalog.entries.count)
+        FUZZ_CHECK(!sm_catalog_add(&catalog, FIXTURES "/perf-data/symbols", &error), "%s", error.message);
+    return &catalog;
 }

@@ -22,7 +22,8 @@
 
 /* Tries one input. `name` is the target's, which for a reader is the format's. */
 typedef void fuzz_target(const char *name, sm_slice input);
-fuzz_target fuzz_file, fuzz_mill, fuzz_segment, fuzz_gprofng, fuzz_filter, fuzz_json, fuzz_viewer;
+fuzz_target fuzz_file, fuzz_mill, fuzz_segment, fuzz_gprofng, fuzz_filter, fuzz_json, fuzz_viewer,
+    fuzz_unwind, fuzz_symbol_list;
 
 /* Exits if there is none. */
 fuzz_target *fuzz_find_target(const char *name);
@@ -71,5 +72,8 @@ static inline sm_path fuzz_path_of(sm_slice bytes)
 /* One of a few profiles from tests/fixtures, with all its detail. It lasts as long as the process. */
 enum { FUZZ_FIXTURES = 6 };
 sm_profile *fuzz_fixture(unsigned number);
+
+/* The binaries of the fixtures. */
+const struct sm_catalog *fuzz_symbols(void);
 
 #endif

@@ -30,6 +30,7 @@ static sm_read_options reading_of(const char *format, const sm_path *path, fuzz_
                                .runs = options.detail & (RUNS | EVENTS),
                                .events = options.detail & EVENTS ? SM_EVENTS_KEEP : SM_EVENTS_NONE,
                                .format = options.detail & DETECT ? NULL : format,
+                               .symbols = fuzz_symbols(),
                                .threads = 1,
                                .chunk_bytes = path->size_bytes + 1};
     if (options.detail & UNUSUAL)

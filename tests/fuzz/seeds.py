@@ -23,7 +23,8 @@ SOURCES = {
     "heapprofile": ["read/formats/v8/*"], "mill": ["model/event_tables.*"],
     "segment": ["store/folder/segment.c"], "filter": ["filter/*", "model/event_tables.*", "store/t*"],
     "viewer": ["viewer/*.c", "model/event_tables.*"], "json": ["codec/json/tokens.c"],
-    "speedscope": ["read/formats/speedscope/*"],
+    "speedscope": ["read/formats/speedscope/*"], "perf-data": ["read/formats/perf/data/*"],
+    "perf-script": ["read/formats/perf/*.c"], "unwind": [], "symbol-list": ["symbols/kallsyms.c"],
 }
 TARGETS = sorted({*SOURCES, *(folder.name for folder in (ROOT / "tests" / "fixtures").glob("*/")
                               if folder.is_dir())})
@@ -62,7 +63,7 @@ def fixtures(target):
     if target == "segment":
         yield from (sections(path.read_bytes()) for path in sorted(ROOT.glob("tests/stores/*/*/*/*.mill")))
     for path in sorted((ROOT / "tests" / "fixtures" / target).glob("*")):
-        if path.name in ("README.md", "settings.json") or {".golden", ".damage"} & set(path.suffixes):
+        if path.name in ("README.md", "settings.json", "symbols") or {".golden", ".damage"} & set(path.suffixes):
             continue
         data = files(path) if path.is_dir() else unpacked(path)
         if target == "mill":
@@ -75,6 +76,8 @@ def seeds(target):
     if target in built_seeds.TEXTS:
         return [text.encode() for text in built_seeds.TEXTS[target]]
     built = [PART_END.join(seed) if isinstance(seed, list) else seed for seed in built_seeds.files(target)]
+    if target in ("unwind", "symbol-list"):
+        return built
     return [data + bytes(options) for data in [*fixtures(target), *built] for options in OPTIONS]
 
 

@@ -121,7 +121,7 @@ def test_quiet_drops_warnings_but_not_errors(run):
 @pytest.mark.parametrize("content, needles", [
     (b"", ["empty"]),
     (COMPRESSORS["gzip"](b""), ["empty"]),
-    (b"PERFILE2h\0\0\0\0\0\0\0" + bytes(200), ["perf.data", "perf script"]),
+    (b"2ELIFREP\0\0\0\0\0\0\0h" + bytes(200), ["big-endian perf.data", "perf script"]),
     (b"Dear reader,\nthis is a letter.\n", ["Dear reader", "--from"]),
     (bytes(range(256)), ["--from"]),
 ], ids=["empty", "empty-gzip", "perf.data", "prose", "binary"])

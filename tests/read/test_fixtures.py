@@ -55,6 +55,7 @@ class Fixture:
         return path
 
     def check(self, run, *args, **options):
+        args += tuple(word.format(folder=self.path.parent) for word in self.settings.get("options", []))
         for metric, golden in self.goldens.items():
             if "stdin" not in options or metric in self.settings.get("metrics_alone", [metric]):
                 assert run("fold", "-m", metric, *args, status=0, **options).raw == golden, metric
@@ -62,7 +63,7 @@ class Fixture:
 
 def is_input(path):
     others = {".golden", ".damage", Fixture(path).settings.get("companion")}
-    return path.name not in ("README.md", "settings.json") and not others & set(path.suffixes)
+    return path.name not in ("README.md", "settings.json", "symbols") and not others & set(path.suffixes)
 
 
 def label(value):

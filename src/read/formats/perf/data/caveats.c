@@ -153,7 +153,8 @@ sm_status sm_perf_tell_waits(const sm_perf_waits *waits)
                                 ? "their stacks need root, or kernel.perf_event_paranoid at 1 or below"
                                 : "record with `-g -e context-switches/period=1/` too, which needs root or "
                                   "kernel.perf_event_paranoid at 1"));
-    if (!waits->is_estimate)
+    /* Whole CPUs do not start to record at the same moment, so a few ends are always missed. */
+    if (waits->estimated_ns * 100 <= waits->waited_ns && !waits->misses_switches)
         return SM_OK;
     for (size_t i = 0; i < profile->metrics.count; i++) {
         sm_slice name = sm_profile_text(profile, profile->metrics.at[i].name);
@@ -161,6 +162,6 @@ sm_status sm_perf_tell_waits(const sm_perf_waits *waits)
             sm_slice_is(name, "wall") || sm_slice_is(name, "off-cpu") || sm_slice_is(name, "blocked");
     }
     return sm_sink_note(sink, "estimated_waits",
-                        "it does not tell when waits end, so each lasts until its thread's next sample; "
+                        "it does not tell when each wait begins and ends, so wall time is an estimate; "
                         "record with `--switch-events` too");
 }

@@ -125,7 +125,9 @@ static sm_status push_of_offset(sm_perf_names *n, const sm_perf_site *site)
     const sm_symbol *before = NULL;
     if (!sm_binary_address_of(binary, site->address, &address))
         return push_named(n, site, NULL);
-    if (site->kind == SM_PERF_RETURN)
+    bool is_signal = site->rule && site->rule->is_signal; /* unwinding has taken one off already */
+    address += is_signal;
+    if (site->kind == SM_PERF_RETURN || is_signal)
         SM_TRY(sm_binary_symbol(binary, address - 1, &before));
     return push_of_binary(n, site, address - (before != NULL));
 }

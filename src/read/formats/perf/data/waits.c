@@ -43,7 +43,7 @@ static sm_status end_wait(sm_perf_waits *w, sm_perf_thread_time *t, int64_t ns)
 /* For anything that shows the thread on the CPU, other than the start of its turn. */
 static sm_status see_running(sm_perf_waits *w, sm_perf_thread_time *t, int64_t ns)
 {
-    w->is_estimate |= t->is_off && !w->header->has_switch_records;
+    w->estimated_ns += t->is_off && ns > t->wait.ts && !w->header->has_switch_records ? ns - t->wait.ts : 0;
     return end_wait(w, t, ns);
 }
 
@@ -110,6 +110,7 @@ static sm_status take_sample(sm_perf_waits *w, sm_perf_thread_time *t, const sm_
         return take_running(w, t, entry, running_ns);
     case SM_PERF_BLOCKING:
         t->blocking = stack;
+        w->misses_switches |= !w->header->has_switch_records && entry->period > 1;
         return w->header->has_switch_records || entry->attr->raw.type != PERF_TYPE_TRACEPOINT || t->has_ended
                    ? SM_OK
                    : begin_wait(w, t, entry);

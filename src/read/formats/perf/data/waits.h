@@ -30,8 +30,9 @@ typedef struct sm_perf_waits {
     SM_VEC(sm_perf_thread_time) threads;
     SM_VEC(sm_perf_stretch) early; /* those before the first sample, whose metrics are to come first */
     int64_t last_ns;
-    bool is_estimate;                   /* the end of some wait is not known */
-    __int128_t waited_ns, stackless_ns; /* in all, and of that without a stack */
+    bool misses_switches; /* with -F or -c, perf samples only some */
+    /* In all; and of that without a stack, and without a known end. */
+    __int128_t waited_ns, stackless_ns, estimated_ns;
 } sm_perf_waits;
 
 /* Takes the entries in order. For a sample, `stack` is its own, and it sets the time on the CPU that it
