@@ -44,9 +44,9 @@ typedef struct sm_read_options {
     bool addresses; /* places within a function, by mapping and address */
     bool labels;
     bool runs;
-    bool addresses_only_to_name; /* a reader that names its addresses by itself need keep none */
     sm_event_use events;
-    bool events_only_for_peak; /* a reader that gives the heap's peak as a metric need keep none */
+    bool events_only_for_peak;   /* a reader that gives the heap's peak as a metric need keep none */
+    bool addresses_only_to_name; /* a reader that names its addresses by itself need keep none */
     sm_run_options of_runs;
     sm_label_keys label_keys; /* a reader may pass over the labels that have other keys */
 

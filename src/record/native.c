@@ -169,7 +169,7 @@ static sm_status keep(series *s, attempt *a, sm_error *error)
     if (!sm_metric_choose(a->profile, s->options->prefers_wall ? "wall" : "cpu", &metric, &(sm_error){0}))
         a->profile->default_metric = metric;
     if (!s->options->pid)
-        SM_TRY(sm_profile_add_property(a->profile, "command", sm_slice_of(s->argv.at[0])));
+        SM_TRY(sm_profile_add_property(a->profile, "command", sm_slice_of(s->options->name)));
     return sm_merger_add(&s->merger, a->profile, 1, NULL, error);
 }
 

@@ -413,7 +413,7 @@ def test_no_such_process(run):
 
 def test_a_process_that_is_not_php(run, profile):
     with started("cat") as process:
-        error = run("record", "--pid", process.pid, "-o", profile, status=1).stderr
+        error = run("record", "--php", "--pid", process.pid, "-o", profile, status=1).stderr
     assert f"process {process.pid} (cat) is not PHP" in error
     assert not profile.exists()
 

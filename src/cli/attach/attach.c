@@ -92,7 +92,8 @@ static sm_status attach(sm_session *session, sm_attach_sampler *sampler, const s
     sm_status status = sm_attach_sampler_open(sampler, options, &session->error);
     const sm_target *target = &sampler->target;
     *is_not_php = status && status == target->failure && !target->has_ended &&
-                  (status == SM_ERR_NOT_FOUND || (target->processes.count == 1 && maps_no_php(target->pid)));
+                  (status == SM_ERR_NOT_FOUND ||
+                   (status == SM_ERR_IO && target->processes.count == 1 && maps_no_php(target->pid)));
     SM_TRY(status);
     if (sm_args_has(&session->args, SM_OPT_STACKS_ONCE)) {
         tell_warnings(session, &sampler->target);

@@ -89,7 +89,7 @@ static sm_status read_native_options(sm_session *session, const common_options *
     return sm_args_duration(args, SM_OPT_DURATION, &native->duration_ns, error);
 }
 
-static sm_status record_native(sm_session *session, const common_options *common,
+static sm_status record_native(sm_session *session, const common_options *common, const char *program,
                                sm_command_recording *recording)
 {
     sm_catalog symbols = {0};
@@ -99,7 +99,7 @@ static sm_status record_native(sm_session *session, const common_options *common
     if (native.pid)
         sm_error_set(&name, "process %d", native.pid);
     else
-        sm_error_set(&name, "%s", native.command.at[0]);
+        sm_error_set(&name, "%s", program);
     native.name = name.message;
     sm_words *folders = &session->options.symbols;
     sm_status status = SM_OK;
@@ -115,7 +115,11 @@ static sm_status record_native(sm_session *session, const common_options *common
     SM_TRY(status);
     warn_if_stopped(session, recording, native.runs);
     const sm_profile *profile = recording->profile;
-    if (!profile->parts[SM_PART_SAMPLES].keys.count)
+    bool is_empty = !profile->parts[SM_PART_SAMPLES].keys.count;
+    if (is_empty && native.pid && !sm_args_has(&session->args, SM_OPT_NATIVE))
+        return sm_fail(&session->error, SM_ERR_NOT_FOUND,
+                       "%s is not PHP, and none of its threads ran meanwhile", native.name);
+    if (is_empty)
         sm_session_tell(session, "warning", "the profile is empty, since %s",
                         native.pid ? "none of its threads ran meanwhile"
                                    : "the command ended before the first sample");
@@ -157,14 +161,14 @@ static sm_status record(sm_session *session, sm_command_recording *recording)
     for (size_t i = 0; i < 3 && metric && !program; i++)
         has_native_metric |= strcmp(metric, native_metrics[i]) == 0;
     if (for_native || (!for_php && (kind == SM_PROGRAM_NATIVE || has_native_metric)))
-        return record_native(session, &common, recording);
+        return record_native(session, &common, program, recording);
 
     sm_php_options php;
     SM_TRY(read_php_options(session, &common, &php));
     if (!program) {
         bool is_not_php = false;
         sm_status status = sm_attach_run(session, php.hz, strcmp(php.clock, "cpu") == 0, &is_not_php);
-        return is_not_php && !for_php ? record_native(session, &common, recording) : status;
+        return is_not_php && !for_php ? record_native(session, &common, program, recording) : status;
     }
     if (!for_php)
         sm_session_tell(session, NULL,
