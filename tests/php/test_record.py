@@ -219,7 +219,7 @@ def test_a_signal_reaches_the_command_and_keeps_what_was_written(record, php_bin
     assert totals(output)["work"] > 0
 
 
-@pytest.mark.parametrize("command, status, message", [(["true"], 1, "left no profile"),
+@pytest.mark.parametrize("command, status, message", [(["sh", "-c", ":"], 1, "left no profile"),
                                                       (["sh", "-c", "exit 9"], 9, "left no profile"),
                                                       (["./no-such-program"], 127, "cannot run")])
 def test_no_profile_leaves_the_old_file(record, output, command, status, message):
