@@ -197,6 +197,9 @@ typedef struct stackmill_read_options {
     uint64_t keep;      /* a set of stackmill_keep */
     uint64_t flags;     /* a set of stackmill_read_flag */
     size_t threads;     /* at most this many, with the caller's; 0: one for each core */
+    /* Folders with the binaries of a perf.data file, which is named as it is read. It ends with NULL, and may
+     * be NULL. */
+    const char *const *symbols;
 } stackmill_read_options;
 
 /* Compression is detected. A path can be a file, a pipe, or a folder, whose files add up. */

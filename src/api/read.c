@@ -1,5 +1,6 @@
 /* Reading a profile from a path or from memory. */
 #include "read/read.h"
+#include "symbols/catalog.h"
 
 #include "api/boundary.h"
 #include "read/part_list.h"
@@ -26,7 +27,14 @@ static sm_status read_paths(const sm_paths *paths, const stackmill_read_options 
                             .format = options.format,
                             .strict = options.flags & STACKMILL_READ_STRICT,
                             .threads = sm_api_threads(options.threads)};
-    SM_TRY(sm_read(paths, &read, profile, error));
+    sm_catalog symbols = {0};
+    read.symbols = &symbols;
+    sm_status status = SM_OK;
+    for (const char *const *folder = options.symbols; !status && folder && *folder; folder++)
+        status = sm_catalog_add(&symbols, *folder, error);
+    status = status ? status : sm_read(paths, &read, profile, error);
+    sm_catalog_fini(&symbols);
+    SM_TRY(status);
     bool estimates = options.flags & STACKMILL_READ_ESTIMATE_STACKS;
     return estimates ? sm_profile_estimate_stacks(*profile, (*profile)->default_metric) : SM_OK;
 }

@@ -30,7 +30,8 @@ void sm_help_overview(sm_buffer *text)
     sm_buffer_printf(text,
                      "\n%s\nExamples:\n"
                      "  stackmill top trace.xt.gz\n"
-                     "  perf script | stackmill flame -o cpu.svg\n\n"
+                     "  stackmill flame perf.data -o cpu.svg\n"
+                     "  stackmill record -- ./program\n\n"
                      "`stackmill help COMMAND` shows a command's options.\n"
                      "`stackmill --generate man|bash|zsh|fish` prints the manual page or completion.\n",
                      sm_help_inputs);

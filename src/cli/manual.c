@@ -145,7 +145,7 @@ static const char ending[] = ".SH EXIT STATUS\n"
                              ".SH ENVIRONMENT\n"
                              ".TP\n.B NO_COLOR\nIf it is set and not empty, tables have no colour\n"
                              ".SH SEE ALSO\n"
-                             ".BR perf\\-script (1),\n.BR valgrind (1),\n.BR gprofng (1)\n";
+                             ".BR perf\\-record (1),\n.BR valgrind (1),\n.BR gprofng (1)\n";
 
 void sm_manual_write(sm_buffer *text)
 {

@@ -133,6 +133,16 @@ static sm_status read_files(loading *l, sm_read_options read)
     return status;
 }
 
+static bool is_named_by_its_reader(const sm_profile *profile)
+{
+    for (size_t i = 0; i < profile->sources.count; i++) {
+        const sm_source *source = &profile->sources.at[i];
+        if (source->is_stored || !sm_slice_is(sm_profile_text(profile, source->format), "perf-data"))
+            return false;
+    }
+    return profile->sources.count;
+}
+
 static sm_status read_and_filter(loading *l)
 {
     sm_dataset *d = l->dataset;
@@ -154,7 +164,8 @@ static sm_status read_and_filter(loading *l)
         status = sm_profile_find_run_labels(d->owned);
     d->sums = d->owned;
     SM_TRY(status);
-    if (l->options->symbols.count && !l->stored.is_catalogue)
+    if (l->options->symbols.count && !l->stored.is_catalogue &&
+        (l->is_adopted || !is_named_by_its_reader(d->owned)))
         SM_TRY(sm_load_symbols(l->options, &l->symbols, d->owned, &d->warnings));
     if (!l->detail.filters_later)
         return SM_OK;

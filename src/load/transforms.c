@@ -30,21 +30,9 @@ static void warn_of_unnamed(const sm_profile *profile, sm_warnings *warnings,
         sm_warn(warnings, "no symbols for %zu more", count - MAX_NAMED);
 }
 
-static bool is_named_by_its_reader(const sm_profile *profile)
-{
-    for (size_t i = 0; i < profile->sources.count; i++) {
-        const sm_source *source = &profile->sources.at[i];
-        if (source->is_stored || !sm_slice_is(sm_profile_text(profile, source->format), "perf-data"))
-            return false;
-    }
-    return profile->sources.count;
-}
-
 sm_status sm_load_symbols(const sm_load_options *options, const sm_catalog *catalog, sm_profile *profile,
                           sm_warnings *warnings)
 {
-    if (is_named_by_its_reader(profile))
-        return SM_OK;
     sm_symbolize_job job = {catalog, options->read.lines, .keep_addresses = options->read.addresses};
     sm_status status = sm_profile_symbolize(profile, &job);
     warn_of_unnamed(profile, warnings, job.unnamed.at, job.unnamed.count);

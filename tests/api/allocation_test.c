@@ -194,6 +194,7 @@ int main(void)
         ON(reading, "folded/xdebug-memory.xt.zst"),
         ON(reading, "heapprofile/shop.heapprofile.zst"),
         ON(reading, "mill/calls.mill"),
+        ON(reading, "perf-data/packed.data"),
         ON(reading, "perf-script/tracepoint.txt.zst"),
         ON(reading, "pprof/cpu.pb.gz"),
         ON(reading, "trace-event/shop.json.zst"),

@@ -20,7 +20,7 @@ EXEMPT = {
     r"^(\S*/)?(scripts|bench|\.ci)/|^cmake ": "takes minutes",
     r"^build-fuzz/|tests/fuzz/": "needs the fuzzer's build, and a finding",
     r"://|^(curl|rsync) ": "needs a server",
-    r"^perf record ": "needs a kernel that allows perf",
+    r"^perf record |^stackmill record .* -- \./": "needs a kernel that allows perf",
     r" --pid ": "would attach to a process that is not the test's",
     r"^(go|java|asprof|python|samply|firefox|phpspy) ": "needs another language or profiler",
     r"^php .*xdebug": "needs Xdebug, which would load into every test's PHP",
