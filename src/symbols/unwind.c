@@ -10,7 +10,7 @@ const sm_architecture sm_x86_64 = {EM_X86_64, 7, 6, 16, 17, BIT(3) | BIT(6) | UI
                                    UINT64_MAX};
 const sm_architecture sm_arm64 = {EM_AARCH64, 31, 29, 30, 32, UINT64_C(0x7ff) << 19, BIT(48) - 1};
 
-enum { MAX_DEPTH = 16 };
+enum { MAX_DEPTH = 16, MAX_FRAME_BYTES = 1 << 20 };
 
 static inline bool load(const sm_unwinder *u, uint64_t address, uint64_t *value)
 {
@@ -108,6 +108,12 @@ static inline bool work_out(const sm_unwinder *u, const sm_unwind_value *how, ui
                : add_to_register(u, how->base, (uint64_t)(int64_t)how->offset, value);
 }
 
+static sm_unwind_step fail_at(const sm_unwinder *u, uint64_t frame_end)
+{
+    return frame_end - 1 - (u->stack_address + u->stack.size) < MAX_FRAME_BYTES ? SM_UNWIND_SHORT
+                                                                                : SM_UNWIND_LOST;
+}
+
 static sm_unwind_step return_to(sm_unwinder *u, uint64_t address, uint64_t stack_pointer)
 {
     const sm_architecture *a = u->architecture;
@@ -137,7 +143,7 @@ static sm_unwind_step follow_frame_pointer(sm_unwinder *u)
         return SM_UNWIND_DONE;
     if (frame < u->registers[a->stack_pointer] || frame % 8 || !load(u, frame + 8, &address) ||
         !load(u, frame, &u->registers[a->frame_pointer]))
-        return SM_UNWIND_LOST;
+        return fail_at(u, frame + 16);
     u->known = BIT(a->frame_pointer);
     sm_unwind_step step = return_to(u, address, frame + 16);
     /* On arm64 those two can lie anywhere in the frame, so the stack pointer is only known to be above. */
@@ -193,7 +199,7 @@ sm_unwind_step sm_unwind(sm_unwinder *u, const sm_unwind_rule *rule)
         return return_to(u, values[SM_REGISTER_PC], stack_pointer);
     u->known &= ~BIT(a->return_address);
     if (!(known & BIT(a->return_address)))
-        return SM_UNWIND_LOST;
+        return fail_at(u, registers[SM_REGISTER_CFA]);
     /* So a goroutine's stack ends. */
     return registers[a->return_address] ? return_to(u, registers[a->return_address], stack_pointer)
                                         : SM_UNWIND_DONE;

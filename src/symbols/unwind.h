@@ -50,8 +50,9 @@ typedef struct sm_unwinder {
 
 typedef enum sm_unwind_step {
     SM_UNWIND_CALLER,
-    SM_UNWIND_DONE, /* that was the outermost frame */
-    SM_UNWIND_LOST  /* there may be a caller, but it cannot be found */
+    SM_UNWIND_DONE,  /* that was the outermost frame */
+    SM_UNWIND_SHORT, /* the caller is beyond the end of the copy */
+    SM_UNWIND_LOST   /* there may be a caller, but it cannot be found */
 } sm_unwind_step;
 
 /* Without a rule it follows the frame pointer, which JIT compilers keep. A step need not lead up the stack,

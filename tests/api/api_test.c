@@ -51,6 +51,19 @@ static void every_format_reads_back(void **state)
     }
 }
 
+static void perf_data_is_named_from_the_given_folders(void **state)
+{
+    (void)state;
+    const char *const folders[] = {FIXTURES "/perf-data/symbols", NULL};
+    const stackmill_read_options options = {sizeof options, .symbols = folders};
+    stackmill_profile *profile;
+    assert_ok(stackmill_read_path(FIXTURES "/perf-data/packed.data", &options, &profile, NULL));
+    char *text = written(profile, "folded", &(size_t){0});
+    assert_non_null(strstr(text, "bakery;_start;open_shop;bakery::prove;bakery::knead;bakery::fold "));
+    free(text);
+    stackmill_profile_free(profile);
+}
+
 static void events_lead_to_stacks_and_edges_to_rows(void **state)
 {
     stackmill_column column = {.size = sizeof column};
@@ -313,6 +326,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(every_format_reads_back, profile),
         cmocka_unit_test_prestate(events_lead_to_stacks_and_edges_to_rows, profile),
+        cmocka_unit_test(perf_data_is_named_from_the_given_folders),
         cmocka_unit_test(a_builder_survives_errors_and_finishing),
         cmocka_unit_test_prestate(structs_of_a_later_version_work, profile),
         cmocka_unit_test_prestate(a_diff_takes_the_mean_of_merged_runs, profile),

@@ -133,6 +133,13 @@ def test_a_frame_pointer_that_loops_or_leaves_the_copy_ends_the_stack(fold):
     assert fold(recording.file()) == ["shop;[unknown];[a];[a] 4"]
 
 
+@pytest.mark.parametrize("pointer, is_noted", [(0x900, True), (0x9000000, False)])
+def test_a_larger_copy_is_advised_only_where_it_would_help(table, pointer, is_noted):
+    recording = shop(Event(fields=pd.USUAL | pd.REGISTERS | pd.STACK, registers=0xff0fff))
+    recording.sample(3, 7, registers=pd.x86_registers(0x1030, 0x800, bp=pointer), stack=words(0, 0))
+    assert ("short_stacks" in kinds(table("info", stdin=recording.file()), "notes")) == is_noted
+
+
 def compressed(records, kind, size):
     packed = COMPRESSORS["zstd"](b"".join(records))
     pieces = [packed[at:at + size] for at in range(0, len(packed), size)]

@@ -103,6 +103,11 @@ def test_sched_switch_of_one_process_is_an_estimate(times, table):
     assert estimated == {"wall", "off-cpu", "blocked"}
 
 
+def test_a_sched_switch_that_stands_for_several_makes_an_estimate(table):
+    r = Threads(TRACEPOINT).sample(MS, 7, [1], period=4, raw=struct.pack("<8xiii", 7, 1, 8))
+    assert table("top", "-m", "wall", stdin=r.block(5, "lock", 8, then=7).file())["estimated"]
+
+
 def test_the_sums_of_off_cpu(times):
     r = Threads(Event(), Event("offcpu-time", config=10)).tick(10)
     assert times(r.sample(2**64 - 2**32, 7, [PLACES["lock"]], 70 * MS, event=1)) == {"[lock]": 70, "[work]": 10}

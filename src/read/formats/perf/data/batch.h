@@ -19,9 +19,9 @@ typedef enum sm_perf_entry_kind {
 typedef enum sm_perf_walk {
     SM_PERF_NO_WALK,
     SM_PERF_CHAIN_WHOLE,
-    SM_PERF_CHAIN_ASTRAY, /* it leads to an address that is no code */
-    SM_PERF_UNWOUND_WHOLE,
-    SM_PERF_UNWOUND_SHORT,
+    SM_PERF_CHAIN_ASTRAY,    /* it leads to an address that is no code */
+    SM_PERF_UNWOUND_FAR,     /* as far as any copy would lead */
+    SM_PERF_UNWOUND_SHORT,   /* a larger copy would lead further */
     SM_PERF_UNWOUND_FOREIGN, /* the thread is of 32 bits, or of another architecture */
     SM_PERF_WALKS
 } sm_perf_walk;

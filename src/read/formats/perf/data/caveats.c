@@ -46,7 +46,7 @@ sm_status sm_perf_tell_damage(sm_sink *sink, const sm_perf_order *order)
     uint64_t lost = order->lost_records > order->lost_samples ? order->lost_records : order->lost_samples;
     sm_error text;
     sm_error_set(&text, "%" PRIu64 " samples or other records were lost while perf recorded; %s helps", lost,
-                 sink->options->is_own_recording ? "a lower --frequency"
+                 sink->options->is_own_recording ? "a smaller --stack-size, or a lower --frequency,"
                                                  : "a larger `perf record -m`, or a lower -F,");
     return sm_sink_damage_many(sink, &(sm_damage_kind){"lost_samples", text.message, true}, lost);
 }
@@ -126,18 +126,18 @@ sm_status sm_perf_tell_symbols(const sm_perf_names *names)
 sm_status sm_perf_tell_stacks(sm_sink *sink, const uint64_t *walks)
 {
     uint64_t chains = walks[SM_PERF_CHAIN_WHOLE] + walks[SM_PERF_CHAIN_ASTRAY];
-    uint64_t unwound = walks[SM_PERF_UNWOUND_WHOLE] + walks[SM_PERF_UNWOUND_SHORT];
+    uint64_t unwound = walks[SM_PERF_UNWOUND_FAR] + walks[SM_PERF_UNWOUND_SHORT];
     if (is_notable(walks[SM_PERF_CHAIN_ASTRAY], 3 * chains))
         SM_TRY(sm_sink_note(sink, "no_frame_pointers",
                             "many stacks lead to [unknown], as in code without frame pointers; record with "
                             "`--call-graph dwarf`"));
     if (is_notable(walks[SM_PERF_UNWOUND_SHORT], unwound))
-        SM_TRY(sm_sink_note(
-            sink, "short_stacks",
-            "%" PRIu64 " of %" PRIu64 " stacks could not be unwound to the end, and start with [unknown]; "
-            "for deep ones, record with `%s`",
-            walks[SM_PERF_UNWOUND_SHORT], unwound,
-            sink->options->is_own_recording ? "--stack-size 64K" : "--call-graph dwarf,65528"));
+        SM_TRY(
+            sm_sink_note(sink, "short_stacks",
+                         "%" PRIu64 " of %" PRIu64
+                         " stacks are deeper than their copies, and start with [unknown]; record with `%s`",
+                         walks[SM_PERF_UNWOUND_SHORT], unwound,
+                         sink->options->is_own_recording ? "--stack-size 64K" : "--call-graph dwarf,65528"));
     return sm_sink_pass_over(sink, SM_SLICE("stacks of other architectures or of 32 bits"),
                              walks[SM_PERF_UNWOUND_FOREIGN]);
 }

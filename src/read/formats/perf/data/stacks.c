@@ -121,7 +121,7 @@ static sm_status unwind(walker *w)
         is_exact = rule && rule->is_signal;
         step = sm_unwind(&u, rule);
     }
-    w->entry->walk = step == SM_UNWIND_DONE ? SM_PERF_UNWOUND_WHOLE : SM_PERF_UNWOUND_SHORT;
+    w->entry->walk = step == SM_UNWIND_SHORT && u.stack.size ? SM_PERF_UNWOUND_SHORT : SM_PERF_UNWOUND_FAR;
     return step == SM_UNWIND_DONE || !module ? SM_OK : push_unknown(w);
 }
 
