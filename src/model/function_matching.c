@@ -54,9 +54,11 @@ static int64_t likeness_of_paths(const sm_profile *profile, const sm_function *a
     return module ? (file << 53) + (module << 44) : 0;
 }
 
+/* The linker's name tells overloads apart, and outweighs any number of lines. */
 static int64_t distance(const sm_function *a, const sm_function *b)
 {
-    return llabs((int64_t)a->line - b->line) * 1024 + llabs((int64_t)a->column - b->column);
+    return (int64_t)(a->link_name.row != b->link_name.row) << 43 |
+           (llabs((int64_t)a->line - b->line) * 1024 + llabs((int64_t)a->column - b->column));
 }
 
 static void index_function(sm_function_matcher *matcher, const sm_profile *profile, uint32_t row)

@@ -2,7 +2,8 @@
  *
  * A name that means one function on each side matches, wherever it is. Several functions of one name are
  * paired by the longest common end of their paths, which must cover the file's name, and then by the
- * nearest line. Two functions of one input never become one: a match is undone if a later input has both. */
+ * linker's name and the nearest line. Two functions of one input never become one: a match is undone if a
+ * later input has both. */
 #ifndef SM_MODEL_FUNCTION_MATCHING_H
 #define SM_MODEL_FUNCTION_MATCHING_H
 

@@ -14,7 +14,7 @@ static bool find_section_end(Elf *elf, const GElf_Sym *symbol, uint64_t *end)
 }
 
 /* Assembly often gives no size. Such a symbol reaches to the next, unless it only marks a place within a
- * function. `limits` is by item, and may stop short. */
+ * function. `limits` is by item. */
 static void extend_unsized(sm_ranges *ranges, const sm_u64_vec *limits)
 {
     uint64_t covered = 0;
@@ -23,7 +23,7 @@ static void extend_unsized(sm_ranges *ranges, const sm_u64_vec *limits)
         while (next < ranges->count && ranges->at[next].start <= range->start)
             next++;
         covered = range->end > covered ? range->end : covered;
-        if (covered > range->start || range->item >= limits->count || limits->at[range->item] <= range->start)
+        if (covered > range->start || limits->at[range->item] <= range->start)
             continue;
         uint64_t limit = limits->at[range->item];
         range->reach = range->end =
@@ -59,10 +59,7 @@ static sm_status read_symbols(sm_symbol_table *table, Elf *elf, sm_u64_vec *limi
         /* Among the few that a stripped file has, it would reach over other functions. */
         if (!symbol.st_size && !table->is_whole)
             continue;
-        if (!symbol.st_size) {
-            SM_TRY(SM_VEC_COVER(limits, table->symbols.count + 1));
-            limits->at[table->symbols.count] = limit;
-        }
+        SM_TRY(SM_VEC_PUSH(limits, limit));
         /* On 32-bit Arm the lowest bit marks Thumb code. */
         uint64_t start = symbol.st_value & (file.e_machine == EM_ARM ? UINT64_MAX - 1 : UINT64_MAX);
         sm_range range = {.start = start, .end = start + symbol.st_size, .item = table->symbols.count};
@@ -79,7 +76,8 @@ sm_status sm_symbol_table_read(sm_symbol_table *table, Elf *elf)
     sm_u64_vec limits = {0};
     sm_status status = read_symbols(table, elf, &limits);
     sm_ranges_sort(&table->ranges);
-    extend_unsized(&table->ranges, &limits);
+    if (!status && limits.count)
+        extend_unsized(&table->ranges, &limits);
     SM_VEC_FINI(&limits);
     return status;
 }

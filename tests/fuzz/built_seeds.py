@@ -191,15 +191,18 @@ def perf_data():
     plain = task().sample(3, 7, [0x1310, 0x1380], kernel=[2**63]).add(pd.ROUND).map(4, 7, 0, 0x1010, "//anon")
     plain.sample(5, (7, 8), [0x1000]).exit(6, 7).other(2, 7, 7, pd.words(1, 5))
     copies = task(pd.Event(fields=pd.USUAL | pd.REGISTERS | pd.STACK, registers=pd.X86_REGISTERS))
-    copies.sample(3, 7, registers=pd.x86_registers(0x1310, 0x800, 0x808), stack=pd.words(0x1380, 0, 0x13c0, 0))
+    copies.sample(3, 7, registers=pd.x86_registers(0x1310, 0x800, 0x808),
+                  stack=pd.words(0x1380, 0, 0x13c0, 0))
     waits = [task(pd.Event(flags=flags), pd.Event("sched:sched_switch", 2, fields=pd.USUAL | pd.RAW))
              .sample(3, 7, [0x1310], event=1, raw=struct.pack("<8xiii", 7, 1, 8)).switch(3, 7, True)
              .switch(10**6, 7, False).sample(2 * 10**6, 7, [0x1310], 9) for flags in (0, pd.SWITCH_RECORDS)]
-    group = task(pd.Event("cycles", 0, fields=pd.USUAL | pd.READ | pd.BRANCHES, read_format=12, branch_type=2048))
+    group = task(pd.Event("cycles", 0, fields=pd.USUAL | pd.READ | pd.BRANCHES, read_format=12,
+                          branch_type=2048))
     group.sample(3, 7, [0x1310], counters=pd.words(1, 9, 1), branches=[(0x1380, 0x1300)])
     packed = task().sample(3, 7, [0x1310])
     body = b"".join(packed.records)
-    packed.records = [pd.record(81, b"\x28\xb5\x2f\xfd\0\x50" + (len(body) << 3).to_bytes(3, "little") + body)]
+    packed.records = [pd.record(81, b"\x28\xb5\x2f\xfd\0\x50" + (len(body) << 3).to_bytes(3, "little")
+                                + body)]
     return [plain.file(), copies.file(), *(each.pipe() for each in (plain, *waits, group, packed))]
 
 
@@ -220,7 +223,8 @@ def symbol_list():
     move = pd.words(9, 7, 0, 0x1000, 0x1800, 0x40, 1)
     return [b"1000 T _text\n1010 t read\n1800 t play\t[snd]\n", b"1000 40 a->b\n0x1010 0x8 c\n",
             struct.pack("<6I2Q", 0x4A695444, 1, 40, 62, 0, 7, 0, 0)
-            + b"".join(struct.pack("<II", kind, 8 + len(body)) + body for kind, body in enumerate([load, move]))]
+            + b"".join(struct.pack("<II", kind, 8 + len(body)) + body for kind,
+                       body in enumerate([load, move]))]
 
 
 BUILDERS = {

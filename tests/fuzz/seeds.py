@@ -63,7 +63,8 @@ def fixtures(target):
     if target == "segment":
         yield from (sections(path.read_bytes()) for path in sorted(ROOT.glob("tests/stores/*/*/*/*.mill")))
     for path in sorted((ROOT / "tests" / "fixtures" / target).glob("*")):
-        if path.name in ("README.md", "settings.json", "symbols") or {".golden", ".damage"} & set(path.suffixes):
+        if path.name in ("README.md", "settings.json", "symbols") or {".golden",
+                                                                      ".damage"} & set(path.suffixes):
             continue
         data = files(path) if path.is_dir() else unpacked(path)
         if target == "mill":

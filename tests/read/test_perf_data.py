@@ -47,10 +47,12 @@ def test_threads_forks_and_execs(fold, form):
     recording = shop().fork(3, (7, 8), 7).fork(4, 9, 7).map(5, 7, 0x5000, 0x1000, "/none/late")
     for task in (7, (7, 8), 9):
         recording.sample(6, task, [0x5000, 0x1010])
-    recording.comm(7, 9, "child", is_exec=True).map(8, 9, 0x5000, 0x1000, "/none/c").sample(9, 9, [0x5000, 0x1010])
+    recording.comm(7, 9, "child", is_exec=True).map(8, 9, 0x5000, 0x1000, "/none/c").sample(9, 9,
+                                                                                            [0x5000, 0x1010])
     recording.exit(10, 9).fork(11, 9, 7).sample(12, 9, [0x5000]).sample(13, 44, [0x1010]).sample(14, 0, [1])
     assert fold(getattr(recording, form)(), "--tid") == [
-        ":44-44/44;[unknown] 1", "child-9/9;[unknown];[c] 1", "shop-7/7;[a];[late] 1", "shop-7/8;[a];[late] 1",
+        ":44-44/44;[unknown] 1", "child-9/9;[unknown];[c] 1", "shop-7/7;[a];[late] 1",
+        "shop-7/8;[a];[late] 1",
         "shop-9/9;[a];[unknown] 1", "shop-9/9;[late] 1", "swapper-0/0;[unknown] 1"]
 
 
@@ -89,12 +91,14 @@ def test_data_is_no_code(fold):
 @pytest.mark.parametrize("id_field", [pd.ID, pd.IDENTIFIER])
 def test_the_earliest_samples_event_is_the_first(fold, table, form, id_field):
     fields = id_field | pd.IP | pd.TID | pd.TIME | pd.CPU
-    recording = shop(Event(fields=fields, period=1000), Event("page-faults:u", config=2, fields=fields, period=7))
+    recording = shop(Event(fields=fields, period=1000),
+                     Event("page-faults:u", config=2, fields=fields, period=7))
     data = getattr(recording.sample(9, 7, [0x1010], cpu=3).sample(5, 7, [0x1010], event=1), form)()
     assert [fold(data, *options) for options in ([], ["-m", "cpu"], ["--event-filter", "cpu-clock"])] == [
         ["shop;[a] 7"], ["shop;[a] 1000"], ["shop;[a] 1000"]]
     rows = table("events", stdin=data)["rows"]
-    assert [(row["ts"], row["cpu_id"], row["event"]) for row in rows] == [(0, 0, "page-faults:u"), (4, 3, "cpu-clock")]
+    assert [(row["ts"], row["cpu_id"], row["event"]) for row in rows] == [(0, 0, "page-faults:u"),
+                                                                          (4, 3, "cpu-clock")]
 
 
 def test_an_event_on_two_kinds_of_core_is_one(fold):
@@ -120,8 +124,10 @@ def test_a_stack_that_the_processor_kept(fold):
 
 
 def test_branches_and_raw_data_are_passed(fold):
-    recording = shop(Event(fields=pd.USUAL | pd.RAW | pd.BRANCHES | pd.REGISTERS | pd.STACK, registers=0xff0fff))
-    recording.sample(3, 7, raw=b"12345", branches=[(1, 2)], registers=pd.x86_registers(0x1030, 0x800, bp=0x808),
+    recording = shop(Event(fields=pd.USUAL | pd.RAW | pd.BRANCHES | pd.REGISTERS | pd.STACK,
+                           registers=0xff0fff))
+    recording.sample(3, 7, raw=b"12345", branches=[(1, 2)],
+                     registers=pd.x86_registers(0x1030, 0x800, bp=0x808),
                      stack=words(0, 0, 0x1021))
     assert fold(recording.file(), "--addrs") == ["shop;[a <20>];[a <30>] 1"]
 
@@ -129,7 +135,8 @@ def test_branches_and_raw_data_are_passed(fold):
 def test_a_frame_pointer_that_loops_or_leaves_the_copy_ends_the_stack(fold):
     recording = shop(Event(fields=pd.USUAL | pd.REGISTERS | pd.STACK, registers=0xff0fff))
     for pointer in (0x800, 0x7f0, 0x810, 2**64 - 8):
-        recording.sample(3, 7, registers=pd.x86_registers(0x1030, 0x800, bp=0x800), stack=words(pointer, 0x1021))
+        recording.sample(3, 7, registers=pd.x86_registers(0x1030, 0x800, bp=0x800),
+                         stack=words(pointer, 0x1021))
     assert fold(recording.file()) == ["shop;[unknown];[a];[a] 4"]
 
 
@@ -143,7 +150,8 @@ def test_a_larger_copy_is_advised_only_where_it_would_help(table, pointer, is_no
 def compressed(records, kind, size):
     packed = COMPRESSORS["zstd"](b"".join(records))
     pieces = [packed[at:at + size] for at in range(0, len(packed), size)]
-    return [record(81, piece) if kind == 81 else record(83, words(len(piece)) + pd.padded(piece)) for piece in pieces]
+    return [record(81, piece) if kind == 81 else record(83, words(len(piece)) + pd.padded(piece))
+            for piece in pieces]
 
 
 @FORMS
@@ -152,7 +160,8 @@ def test_compressed_records(fold, form, kind, size):
     recording = shop()
     for ns in range(3, 9003):
         recording.sample(ns, 7, [0x1010] * (ns % 2 + 1))
-    recording.records = [part for piece in compressed(recording.records, kind, size) for part in (piece, ROUND)]
+    recording.records = [part for piece in compressed(recording.records, kind, size)
+                         for part in (piece, ROUND)]
     assert fold(getattr(recording, form)(), "--strict") == ["shop;[a] 4500", "shop;[a];[a] 4500"]
 
 
@@ -175,7 +184,8 @@ def threads_folder(tmp_path):
 
 
 def test_a_folder_is_one_recording(run, table, threads_folder):
-    expected = ["shop;[a] 999", *(f"shop;[from{ms}] 1000" for ms in range(1000, 6000, 1000)), "shop;[from6000] 1"]
+    expected = ["shop;[a] 999", *(f"shop;[from{ms}] 1000" for ms in range(1000, 6000, 1000)),
+                "shop;[from6000] 1"]
     assert run("fold", "--strict", threads_folder).lines == expected
     assert run("fold", threads_folder.parent, "-j", 3, env={"STACKMILL_CHUNK_BYTES": 90}).lines == expected
     assert table("info", threads_folder)["runs"] == 1
@@ -243,8 +253,8 @@ def test_losses_are_counted_once(run, table):
     recording = shop().sample(3, 7, [0x1010]).other(2, 4, 7, words(1, 5)).other(2, 5, 7, words(1, 12))
     data = recording.other(13, 0, 7, words(17)).file()
     assert kinds(table("info", stdin=data), "notes")["lost_samples"] == 17
-    assert "17 samples or other records were lost while perf recorded; a larger `perf record -m`, or a lower " \
-        "-F, helps\n" in run("top", stdin=data).stderr
+    said = run("top", stdin=data).stderr
+    assert "17 samples or other records were lost" in said and "more like it" not in said
 
 
 def test_a_hardware_trace_is_passed_and_named(run):
@@ -256,7 +266,8 @@ def test_a_hardware_trace_is_passed_and_named(run):
 def test_a_recording_with_its_clock_has_a_time(table):
     recording = shop().sample(5 * 10**9, 7, [0x1010])
     recording.features[29] = words(1, 1772366400 * 10**9, 2 * 10**9)
-    assert "2026-03-01T12:00:03" in str(table("runs", stdin=recording.file())["rows"][0]["time"]).replace(" ", "T")
+    assert "2026-03-01T12:00:03" in str(table("runs", stdin=recording.file())["rows"][0]["time"]).replace(" ",
+                                                                                                          "T")
 
 
 @pytest.mark.slow
@@ -265,7 +276,8 @@ def test_memory_does_not_grow_with_the_samples():
     def peak_kb(rounds):
         head, block = shop().pipe(), b"".join(Recording().sample(5, 7, [0x1010] * 100).records) * 500 + ROUND
         with subprocess.Popen(["time", "-f", "%M", BINARY, "top", "-q", "-j", "2"], env=environment(),
-                              stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+                              stdin=subprocess.PIPE, stdout=subprocess.DEVNULL,
+                              stderr=subprocess.PIPE) as process:
             for part in [head] + [block] * rounds:
                 process.stdin.write(part)
             return int(process.communicate()[1])

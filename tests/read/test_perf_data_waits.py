@@ -90,7 +90,8 @@ def test_a_sample_ends_a_wait_whose_end_was_lost_unless_it_comes_with_the_switch
 
 def test_sched_switch_of_whole_cpus_is_exact(times, table):
     r = Threads(Event(), TRACEPOINT).tick(10).block(12, "lock", then=8).block(20, "work", 8, then=0, state=0)
-    r.sample(42 * MS, 0, [1], event=1, raw=struct.pack("<8xiii", 0, 0, 7)).block(45, "read", then=8).tick(46, 8)
+    r.sample(42 * MS, 0, [1], event=1, raw=struct.pack("<8xiii", 0, 0, 7)).block(45, "read", then=8).tick(46,
+                                                                                                          8)
     assert times(r) == {"[lock]": 30, "[work]": 45, "[read]": 1}
     assert times(r, "blocked") == {"[lock]": 30, "[read]": 1}
     assert not any(metric["estimated"] for metric in table("info", stdin=r.file())["metrics"])
@@ -110,7 +111,8 @@ def test_a_sched_switch_that_stands_for_several_makes_an_estimate(table):
 
 def test_the_sums_of_off_cpu(times):
     r = Threads(Event(), Event("offcpu-time", config=10)).tick(10)
-    assert times(r.sample(2**64 - 2**32, 7, [PLACES["lock"]], 70 * MS, event=1)) == {"[lock]": 70, "[work]": 10}
+    assert times(r.sample(2**64 - 2**32, 7, [PLACES["lock"]], 70 * MS, event=1)) == {"[lock]": 70,
+                                                                                     "[work]": 10}
 
 
 def test_a_recording_without_switches_says_how_to_get_them(run):

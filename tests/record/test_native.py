@@ -66,7 +66,8 @@ def test_from_a_program_to_its_line_and_its_lock(table, tills, output, tmp_path)
 
 def test_the_command_keeps_its_streams_environment_and_status(perf):
     script = 'read word; echo "$word $PATH"; echo aside >&2; ls /proc/$$/fd; exit 7'
-    alone = subprocess.run(["sh", "-c", script], input="hello\n", env=environment(), capture_output=True, text=True)
+    alone = subprocess.run(["sh", "-c", script], input="hello\n", env=environment(), capture_output=True,
+                           text=True)
     done = record("--native", "-q", "--", "sh", "-c", script, stdin="hello\n")
     assert (done.returncode, done.stdout, done.stderr) == (7, alone.stdout, "aside\n")
     assert record("--native", "--", "sh", "-c", "kill -SEGV $$").returncode == 128 + signal.SIGSEGV
@@ -113,7 +114,8 @@ def fake_perf(folder, message):
      "kernel.perf_event_paranoid at "),
     ("WARNING: noise\\nError:\\nThe event is unknown.\\nUsage\\n", ": The event is unknown."),
 ], ids=["missing", "refused", "other"])
-def test_a_failure_of_perf_is_one_line_and_the_command_does_not_run(request, tmp_path, output, message, remedy):
+def test_a_failure_of_perf_is_one_line_and_the_command_does_not_run(request, tmp_path, output, message,
+                                                                    remedy):
     if message:
         fake_perf(tmp_path, message)
     if remedy.startswith(":"):
@@ -127,7 +129,8 @@ def test_it_tries_again_without_what_an_old_kernel_lacks(perf, tmp_path):
     (tmp_path / "perf").write_text(
         f'#!/bin/sh\ncase "$*" in *buildid-mmap*) exit 1;; esac\nexec {shutil.which("perf")} "$@"\n')
     (tmp_path / "perf").chmod(0o755)
-    done = record("-m", "wall", "--", sys.executable, "-c", "print(sum(range(10**6)))", env={"PATH": tmp_path})
+    done = record("-m", "wall", "--", sys.executable, "-c", "print(sum(range(10**6)))",
+                  env={"PATH": tmp_path})
     assert (done.returncode, done.stdout) == (0, "499999500000\n") and "changed" not in done.stderr
 
 
@@ -144,7 +147,8 @@ def test_the_program_decides_between_php_and_native(tmp_path, command, said):
         (tmp_path / name).write_text(f"#!{first}\n")
         (tmp_path / name).chmod(0o755)
     fake_perf(tmp_path, "")
-    done = subprocess.run([BINARY, "record", "--", *command.split()], cwd=tmp_path, capture_output=True, text=True,
+    done = subprocess.run([BINARY, "record", "--", *command.split()], cwd=tmp_path, capture_output=True,
+                          text=True,
                           env=environment({"PATH": f"{tmp_path}:/usr/bin:/bin"}))
     assert done.stderr.startswith(f"stackmill: sampling {said}")
 
@@ -159,9 +163,11 @@ def test_wrong_options_are_refused_before_the_command_runs(options):
 @pytest.mark.parametrize("options", ["-g", "--call-graph dwarf", "--call-graph dwarf -z", "-g --threads", ""])
 def test_a_fresh_recording_has_the_stacks_of_perf_script(run, tills, tmp_path, options):
     data, env = tmp_path / "perf.data", environment({"HOME": tmp_path})
-    subprocess.run(["perf", "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock", *options.split(), "-o", data,
+    subprocess.run(["perf", "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock", *options.split(), "-o",
+                    data,
                     tills, "5"], env=env, check=True, capture_output=True)
-    text = subprocess.run(["perf", "script", "--no-inline", "-i", data], env=env, check=True, capture_output=True)
+    text = subprocess.run(["perf", "script", "--no-inline", "-i", data], env=env, check=True,
+                          capture_output=True)
 
     def stacks(*args, **how):
         lines = run("fold", "-m", "samples", "--no-inline", *args, status=0, **how).lines

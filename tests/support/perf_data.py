@@ -15,7 +15,8 @@ KERNEL, USER = 2**64 - 128, 2**64 - 512
 SWITCH_RECORDS, OWN_CLOCK = 1 << 26, 1 << 25
 X86_REGISTERS = 0xff0fff
 SCHED_SWITCH = (b"name: sched_switch\nID: 1\nformat:\n\tfield:pid_t prev_pid;\toffset:8;\tsize:4;\n"
-                b"\tfield:long prev_state;\toffset:12;\tsize:4;\n\tfield:pid_t next_pid;\toffset:16;\tsize:4;\n")
+                b"\tfield:long prev_state;\toffset:12;\tsize:4;\n"
+                b"\tfield:pid_t next_pid;\toffset:16;\tsize:4;\n")
 
 
 def words(*values):
@@ -107,7 +108,8 @@ class Recording:
         marked = [KERNEL] * bool(kernel) + [*kernel] + [USER] * bool(chain) + [*chain]
         raw = padded(b"size" + raw)[4:]
         fields = {
-            IDENTIFIER: words(event + 1), IP: words([*kernel, *chain, 0][0]), TID: struct.pack("<ii", *ids(task)),
+            IDENTIFIER: words(event + 1), IP: words([*kernel, *chain, 0][0]),
+            TID: struct.pack("<ii", *ids(task)),
             TIME: words(ns), ID: words(event + 1), CPU: words(cpu), PERIOD: words(period), READ: counters,
             CALLCHAIN: words(len(marked), *marked), RAW: struct.pack("<I", len(raw)) + raw,
             BRANCHES: words(len(branches)) + b"".join(words(*branch, 0) for branch in branches),
@@ -134,7 +136,8 @@ class Recording:
         count, data, features = len(self.events), b"".join(self.records), self.all_features()
         attrs = b"".join(event.attr() + words(104 + 8 * i, 8) for i, event in enumerate(self.events))
         start = 104 + 8 * count + len(attrs)
-        header = b"PERFILE2" + words(104, 144, 104 + 8 * count, len(attrs), start, len(data) * is_closed, 0, 0,
+        header = b"PERFILE2" + words(104, 144, 104 + 8 * count, len(attrs), start, len(data) * is_closed, 0,
+                                     0,
                                      sum(1 << number for number in features), 0, 0, 0)
         table, offset = b"", start + len(data) + 16 * len(features)
         for body in features.values():

@@ -32,7 +32,8 @@ extern "C" __attribute__((noipa)) void next() { sink = 1; }
 int main() { other(); }
 """,
     "a.c": "static __attribute__((noipa)) int init(void) { return 1; }\nint a(void) { return init(); }\n",
-    "b.cc": 'extern "C" { static __attribute__((noipa)) int init() { return 2; } }\nvoid other() { init(); }\n',
+    "b.cc": 'extern "C" { static __attribute__((noipa)) int init() { return 2; } }\n'
+            'void other() { init(); }\n',
 }
 
 
@@ -84,8 +85,19 @@ def test_inlined_frames_files_and_lines_come_by_default(run, table, program):
     ("-g0", ["init (a.c)", "init (b.cc)", "shop::total(double)", "shop::total(int)"])])
 def test_overloads_and_static_functions_stay_apart(run, tmp_path, flag, shown):
     program = Program(tmp_path, flag)
-    data = program.recording(*[[at] for name, at in program.symbols if "total" in name or name == "init"]).file()
+    data = program.recording(*[[at] for name, at in program.symbols
+                               if "total" in name or name == "init"]).file()
     assert sorted(re.findall(r"app +((?:init|shop::total).*)", run("top", stdin=data).stdout)) == shown
+
+
+@pytest.mark.parametrize("flag", ["-g", "-g0"])
+def test_overloads_find_each_other_in_another_build(table, tmp_path, flag):
+    for name, lead in ("old", ""), ("new", "\n"):
+        program = Program(tmp_path / name, flag, sources=SOURCES | {"app.cc": lead + SOURCES["app.cc"]})
+        recording = program.recording(["_ZN4shop5totalEi"], *[["_ZN4shop5totalEd"]] * 5)
+        (tmp_path / f"{name}.data").write_bytes(recording.file())
+    rows = table("top", tmp_path / "old.data", tmp_path / "new.data")["rows"]
+    assert sorted(row["total"] for row in rows if row["function"] == "shop::total") == [2, 10]
 
 
 def test_a_return_address_belongs_to_the_call_before_it(table, program):
@@ -98,7 +110,8 @@ def test_stubs_are_called_after_their_function(run, tmp_path, flags):
     if flags and os.uname().machine != "x86_64":
         pytest.skip("these layouts are x86's")
     program = Program(tmp_path, *flags)
-    stubs = {name: BASE + int(at, 16) + 4 for at, name in re.findall(r"(\w+) <(\w+@plt)>:", tool("objdump", "-d", program.path))}
+    stubs = {name: BASE + int(at, 16) + 4 for at, name in re.findall(r"(\w+) <(\w+@plt)>:",
+                                                                     tool("objdump", "-d", program.path))}
     assert "abort@plt" in stubs
     data = program.recording(*[[at] for at in stubs.values()]).file()
     assert run("fold", stdin=data).lines == sorted(f"p;{name} 1" for name in stubs)
@@ -145,7 +158,8 @@ def test_perfs_cache_has_the_old_build(run, program, tmp_path):
     data = program.recording(["main"]).file()
     program.path.rename(cache_entry(tmp_path / ".debug", program.build_id) / "elf")
     missing = run("fold", stdin=data)
-    assert missing.lines == ["p;[app] 1"] and f"{program.path} (build id {program.build_id})" in missing.stderr
+    assert missing.lines == ["p;[app] 1"]
+    assert f"{program.path} (build id {program.build_id})" in missing.stderr
     for env in ({"HOME": tmp_path}, {"PERF_BUILDID_DIR": tmp_path / ".debug"}):
         result = run("fold", stdin=data, env=env)
         assert (result.lines, result.stderr) == (["p;main 1"], "")
@@ -209,9 +223,11 @@ function strange_register, .cfi_def_cfa 99, 8
 ])
 def test_unwind_rules(run, tmp_path, leaf, stack, expected):
     program = Program(tmp_path, sources={"rules.s": RULES})
-    recording = program.recording(events=[Event(fields=pd.USUAL | pd.REGISTERS | pd.STACK, registers=0xff0fff)])
+    recording = program.recording(events=[Event(fields=pd.USUAL | pd.REGISTERS | pd.STACK,
+                                                registers=0xff0fff)])
     recording.sample(3, 7, registers=pd.x86_registers(program.at(leaf) + 1, 0x800),
-                     stack=words(*(program.at(word) + 2 if isinstance(word, str) else word for word in stack)))
+                     stack=words(*(program.at(word) + 2 if isinstance(word, str) else word
+                                   for word in stack)))
     assert run("fold", stdin=recording.file()).lines == [f"p;{expected.replace('[app]', leaf)} 1"]
 
 
@@ -230,14 +246,17 @@ ffffffffc0009000 t other\t[other]
 def test_the_kernel_is_named_from_its_saved_list_wherever_it_lay(run, tmp_path, shift, module_frame):
     (cache_entry(tmp_path, KERNEL_ID) / "kallsyms").write_text(
         KALLSYMS.format(*(TEXT + shift + offset for offset in (0, 0x100, 0x900))))
-    recording = Recording().comm(1, 7, "p").map(0, -1, TEXT, 0x900, "[kernel.kallsyms]_text", TEXT, KERNEL_ID, mode=1)
+    recording = Recording().comm(1, 7, "p").map(0, -1, TEXT, 0x900, "[kernel.kallsyms]_text", TEXT, KERNEL_ID,
+                                                mode=1)
     recording.map(0, -1, 0xFFFFFFFFC0001000, 0x2000, "/lib/snd-hda.ko.xz", mode=1)
     recording.other(17, 2, 7, struct.pack("<QIHH16s", 0xFFFFFFFFC0100000, 64, 1, 0, b"bpf_prog_1_count"))
-    data = recording.sample(3, 7, kernel=[0xFFFFFFFFC0100004, 0xFFFFFFFFC0001010, TEXT + 0x110, TEXT + 8]).file()
+    data = recording.sample(3, 7, kernel=[0xFFFFFFFFC0100004, 0xFFFFFFFFC0001010, TEXT + 0x110, TEXT
+                                          + 8]).file()
     assert run("fold", "--kernel", stdin=data, env={"PERF_BUILDID_DIR": tmp_path}).lines == [
         f"p;startup_[k];vfs_read_[k];{module_frame}_[k];bpf_prog_1_count_[k] 1"]
     elsewhere = run("fold", stdin=data)
-    assert "p;[[kernel.kallsyms]];[[kernel.kallsyms]];" in elsewhere.stdout and "no names in [kernel" in elsewhere.stderr
+    assert "p;[[kernel.kallsyms]];[[kernel.kallsyms]];" in elsewhere.stdout
+    assert "no names in [kernel" in elsewhere.stderr
 
 
 @pytest.fixture
@@ -254,7 +273,8 @@ def test_a_perf_map_names_code_without_a_file(run, perf_map):
     recording = Recording().comm(1, pid, "java").map(2, pid, 0x1000, 0x1000, "//anon")
     data = recording.sample(3, pid, [0x1010, 0x1140, 0x1800]).file()
     assert f"no names for compiled code in {path}" in run("fold", stdin=data).stderr
-    path.write_bytes(b"1000 80 stale\r\nnonsense\n0x1000 0x40 Lshop/Cart;::add->tax\r\n1100 40 JS:*main a.js:1")
+    path.write_bytes(b"1000 80 stale\r\nnonsense\n0x1000 0x40 Lshop/Cart;::add->tax\r\n"
+                     b"1100 40 JS:*main a.js:1")
     assert run("fold", "--jit", stdin=data).lines == [
         f"java;[{path.name}]_[j];JS:*main a.js:1_[j];shop/Cart:::add_[j];tax_[i] 1"]
 
@@ -264,7 +284,8 @@ def test_a_pipe_waits_for_a_map_that_is_written_at_the_end(perf_map):
     recording = Recording().comm(1, pid, "p").map(2, pid, 0x1000, 0x1000, "//anon")
     for ns in range(3, 60003):
         recording.sample(ns, pid, [0x1010]).add(pd.ROUND)
-    with subprocess.Popen([BINARY, "fold"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment()) as process:
+    with subprocess.Popen([BINARY, "fold"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          env=environment()) as process:
         process.stdin.write(recording.pipe())
         process.stdin.flush()
         path.write_text("1000 40 late\n")
@@ -279,7 +300,8 @@ def test_jitdump_tells_which_code_was_there_at_the_time(run, tmp_path, flags, ex
 
     (tmp_path / "jit-7.dump").write_bytes(
         struct.pack("<6I2Q", 0x4A695444, 1, 40, 62, 0, 7, 0, 0)
-        + entry(0, 10, words(0x1000, 0x1000, 0x40, 1) + b"first\0" + bytes(9000)) + entry(2, 11, words(0x1000))
+        + entry(0, 10, words(0x1000, 0x1000, 0x40, 1) + b"first\0" + bytes(9000))
+        + entry(2, 11, words(0x1000))
         + entry(1, 20, words(0x1800, 0x1000, 0x1800, 0x40, 1))
         + entry(0, 30, words(0x1000, 0x1000, 0x20, 2) + b"second\0") + entry(0, 40, words(0x1000))[:-3])
     recording = Recording(Event(flags=flags)).comm(1, 7, "p").map(2, 7, 0x1000, 0x1000, "//anon")

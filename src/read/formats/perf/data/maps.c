@@ -71,6 +71,7 @@ sm_status sm_perf_maps_add(sm_perf_maps **maps, sm_perf_mapping added)
     while (layer) {
         sm_perf_maps_release(*maps);
         *maps = layer;
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the layer has a share of its own. */
         if (!layer->older || layer->older->count > 2 * layer->count + COPIED_MAPPINGS)
             return SM_OK;
         layer = merge(layer);

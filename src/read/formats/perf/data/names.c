@@ -50,7 +50,7 @@ static sm_status add_function(sm_perf_names *n, const sm_perf_site *site, sm_per
     sm_profile *profile = n->sink->profile;
     sm_function function = {.module = n->uses.at[key.module].path, .line = key.line};
     sm_frame_text text = {sm_slice_of(key.name ? key.name : ""),
-                          .module = sm_slice_of(site->module->file.path), .address = site->address};
+                          .module = sm_profile_text(profile, function.module), .address = site->address};
     SM_TRY(intern_path(n, key.folder, key.file, &function.file));
     if (key.link_name && sm_looks_mangled(sm_slice_of(key.link_name)))
         SM_TRY(sm_profile_string(profile, sm_slice_of(key.link_name), &function.link_name));
