@@ -81,6 +81,7 @@ def test_several_runs(table, perf, output):
     assert len(totals) == 3 and min(totals) > 45 * 10**6
 
 
+@pytest.mark.no_tsan  # which holds a signal back while its thread waits for a child
 def test_a_signal_reaches_the_command_and_the_profile_is_kept(table, perf, output):
     line = [BINARY, "record", "--native", "-q", "-o", output, "--", "sh", "-c", "echo ready; exec sleep 60"]
     with subprocess.Popen(line, env=environment(), stdout=subprocess.PIPE) as process:

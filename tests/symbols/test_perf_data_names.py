@@ -175,6 +175,14 @@ def test_a_stripped_binary_finds_its_compressed_debug_file(run, program):
     assert result.lines == ["p;[app] 1"] and "no symbols or debug information in" in result.stderr
 
 
+def test_a_program_without_debug_information_is_named_when_lines_are_asked_for(run, tmp_path):
+    program = Program(tmp_path, "-g0")
+    data = program.recording([1, "main"]).file()
+    said = run("top", "--by", "line", stdin=data).stderr
+    assert f"no lines or inlined frames, in {program.path}; build with -g" in said
+    assert "build with -g" not in run("top", stdin=data).stderr
+
+
 def test_a_saved_profile_stands_alone_or_is_named_later(run, program, tmp_path):
     data = program.recording(["_ZN4shop5totalEi"]).file()
     run("convert", "-o", tmp_path / "named.mill", stdin=data, status=0)

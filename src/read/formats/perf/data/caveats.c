@@ -63,6 +63,12 @@ typedef enum flaw {
     FLAWS
 } flaw;
 
+static bool is_of_system(sm_slice path)
+{
+    return sm_slice_starts(path, "/usr/") || sm_slice_starts(path, "/lib") ||
+           sm_slice_starts(path, "/bin/") || sm_slice_starts(path, "/sbin/");
+}
+
 static flaw flaw_of(const sm_perf_module_use *use, uint64_t samples, bool wants_lines)
 {
     const sm_perf_module *module = use->module;
@@ -76,6 +82,8 @@ static flaw flaw_of(const sm_perf_module_use *use, uint64_t samples, bool wants_
         return NONE;
     if (!binary->files.count)
         return !module->located.has_changed ? MISSING : module->file.build_id.hex[0] ? CHANGED : UNVERIFIED;
+    /* The user's own build matters even where it only calls libraries. */
+    matters |= !is_of_system(sm_slice_of(module->file.path));
     return !matters || binary->dwarf   ? NONE
            : !binary->symbols.is_whole ? STRIPPED
            : wants_lines               ? NO_LINES
