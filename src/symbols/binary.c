@@ -96,7 +96,7 @@ sm_status sm_binary_open(sm_binary *binary, const sm_pool *paths, const sm_catal
     if (with_symbols || binary->code)
         SM_TRY(sm_symbol_table_read(&binary->symbols, with_symbols ? with_symbols : binary->code));
     if (!binary->dwarf)
-        return SM_OK;
+        return sm_symbol_table_tell_apart(&binary->symbols);
     SM_TRY(attach_shared_dwarf(binary, catalog));
     return sm_debug_info_init(&binary->debug_info, binary->dwarf);
 }

@@ -86,6 +86,48 @@ void sm_symbol_table_fini(sm_symbol_table *table)
 {
     SM_VEC_FINI(&table->symbols);
     SM_VEC_FINI(&table->ranges);
+    sm_pool_fini(&table->files);
+}
+
+typedef struct namesakes {
+    sm_pool places;
+    sm_u32_vec counts; /* by row of those */
+    sm_buffer text;
+} namesakes;
+
+static sm_status number_namesake(sm_symbol_table *table, namesakes *n, sm_symbol *symbol)
+{
+    const char *file = symbol->file ? symbol->file : "";
+    uint32_t row;
+    n->text.count = 0;
+    sm_buffer_text(&n->text, file);
+    sm_buffer_char(&n->text, '\0');
+    sm_buffer_text(&n->text, symbol->name);
+    SM_TRY(n->text.status);
+    SM_TRY(sm_pool_intern(&n->places, sm_buffer_slice(&n->text), &row));
+    SM_TRY(SM_VEC_COVER(&n->counts, (size_t)row + 1));
+    if (!n->counts.at[row]++)
+        return SM_OK;
+    n->text.count = 0;
+    sm_buffer_printf(&n->text, "%s#%u", file, n->counts.at[row]);
+    SM_TRY(n->text.status);
+    SM_TRY(sm_pool_intern(&table->files, sm_buffer_slice(&n->text), &row));
+    symbol->file = table->files.at[row].at;
+    return SM_OK;
+}
+
+sm_status sm_symbol_table_tell_apart(sm_symbol_table *table)
+{
+    namesakes n = {0};
+    sm_status status = SM_OK;
+    for (size_t i = 0; !status && i < table->symbols.count; i++) {
+        if (table->symbols.at[i].binding == STB_LOCAL)
+            status = number_namesake(table, &n, &table->symbols.at[i]);
+    }
+    sm_pool_fini(&n.places);
+    SM_VEC_FINI(&n.counts);
+    sm_buffer_fini(&n.text);
+    return status;
 }
 
 typedef struct merit {

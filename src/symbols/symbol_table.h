@@ -2,6 +2,7 @@
 #ifndef SM_SYMBOLS_SYMBOL_TABLE_H
 #define SM_SYMBOLS_SYMBOL_TABLE_H
 
+#include "base/pool.h"
 #include "symbols/elf_file.h"
 #include "symbols/ranges.h"
 
@@ -19,6 +20,7 @@ typedef struct sm_symbol_table {
     SM_VEC(sm_symbol) symbols;
     sm_ranges ranges; /* each item is a position among those */
     bool is_whole;    /* otherwise it has only what the file exports */
+    sm_pool files;
 } sm_symbol_table;
 
 /* Replaces what the table holds. */
@@ -27,5 +29,9 @@ void sm_symbol_table_fini(sm_symbol_table *table);
 
 /* NULL if there is none. Of several names for a function, it gives the one that perf does. */
 const sm_symbol *sm_symbol_table_find(sm_symbol_table *table, uint64_t address);
+
+/* Where private functions have one name and one file's name, the later ones get files such as "util.c#2".
+ * Call it once, before any look-up. */
+sm_status sm_symbol_table_tell_apart(sm_symbol_table *table);
 
 #endif

@@ -90,6 +90,14 @@ def test_overloads_and_static_functions_stay_apart(run, tmp_path, flag, shown):
     assert sorted(re.findall(r"app +((?:init|shop::total).*)", run("top", stdin=data).stdout)) == shown
 
 
+def test_static_functions_stay_apart_where_their_files_have_one_name(run, tmp_path):
+    (tmp_path / "db").mkdir()
+    other = SOURCES["a.c"].replace("int a(", "int main(")
+    program = Program(tmp_path, sources={"a.c": SOURCES["a.c"], "db/a.c": other})
+    data = program.recording(*[[at] for name, at in program.symbols if name == "init"]).file()
+    assert sorted(re.findall(r"init .*", run("top", stdin=data).stdout)) == ["init (a.c#2)", "init (a.c)"]
+
+
 @pytest.mark.parametrize("flag", ["-g", "-g0"])
 def test_overloads_find_each_other_in_another_build(table, tmp_path, flag):
     for name, lead in ("old", ""), ("new", "\n"):

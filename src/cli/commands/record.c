@@ -13,10 +13,6 @@
 enum { DEFAULT_HZ = 1000, MAX_HZ = 10000, MAX_RUNS = 100000 };
 enum { DEFAULT_STACK_BYTES = 16 << 10, MAX_STACK_BYTES = 64 << 10 };
 
-/* The first three are not PHP's. */
-static const char *const native_metrics[] = {"off-cpu", "blocked", "context-switches", "time",
-                                             "wall",    "cpu",     "samples",          NULL};
-
 static sm_status check_mode(const sm_args *args, sm_error *error)
 {
     const char *misplaced;
@@ -75,8 +71,9 @@ static sm_status read_native_options(sm_session *session, const common_options *
 {
     const sm_args *args = &session->args;
     sm_error *error = &session->error;
+    static const char *const metrics[] = {"time", "wall", "cpu", "samples", "off-cpu", "blocked", NULL};
     uint32_t pid = 0, stack_bytes = DEFAULT_STACK_BYTES;
-    SM_TRY(sm_args_choice(args, SM_OPT_METRIC, native_metrics, &(unsigned){0}, error));
+    SM_TRY(sm_args_choice(args, SM_OPT_METRIC, metrics, &(unsigned){0}, error));
     SM_TRY(sm_args_number(args, SM_OPT_ATTACH, 1, INT32_MAX, &pid, error));
     SM_TRY(sm_args_size(args, SM_OPT_STACK_SIZE, MAX_STACK_BYTES, &stack_bytes, error));
     /* A whole record must fit in 64 KiB. */
@@ -157,9 +154,8 @@ static sm_status record(sm_session *session, sm_command_recording *recording)
     const char *program = NULL, *metric = sm_args_text(args, SM_OPT_METRIC);
     sm_program_kind kind =
         args->operands.count ? sm_program_classify(&args->operands, &program) : SM_PROGRAM_PHP;
-    bool has_native_metric = false;
-    for (size_t i = 0; i < 3 && metric && !program; i++)
-        has_native_metric |= strcmp(metric, native_metrics[i]) == 0;
+    bool has_native_metric =
+        !program && metric && (strcmp(metric, "off-cpu") == 0 || strcmp(metric, "blocked") == 0);
     if (for_native || (!for_php && (kind == SM_PROGRAM_NATIVE || has_native_metric)))
         return record_native(session, &common, program, recording);
 

@@ -106,11 +106,9 @@ static sm_status push_of_binary(sm_perf_names *n, const sm_perf_site *site, uint
     SM_TRY(SM_VEC_COVER(&n->found, 1));
     sm_site *outermost = &n->found.at[0];
     const char *link_name = outermost->name || !symbol ? outermost->name : symbol->name;
-    if (symbol) {
-        outermost->name = symbol->name;
-        outermost->function_file =
-            outermost->function_file || outermost->file ? outermost->function_file : symbol->file;
-    }
+    if (symbol && !outermost->name && !outermost->file)
+        outermost->function_file = symbol->file;
+    outermost->name = symbol ? symbol->name : outermost->name;
     for (size_t i = 0; i < n->found.count && i < UINT16_MAX; i++)
         SM_TRY(push_frame(n, site, &n->found.at[i], i ? n->found.at[i].name : link_name));
     return SM_OK;
@@ -195,10 +193,15 @@ static sm_status name_site(sm_perf_names *n, sm_perf_site *site, int64_t ns)
     sm_status status = push_of_site(n, site, ns);
     pthread_mutex_unlock(&site->module->lock);
     SM_TRY(status);
-    site->frame_count = (uint16_t)n->site_frames.count;
-    site->frames = site->frame_count == 1 ? n->site_frames.at[0] : (uint32_t)n->frames.count;
-    for (size_t i = 0; site->frame_count > 1 && i < site->frame_count; i++)
-        SM_TRY(SM_VEC_PUSH(&n->frames, n->site_frames.at[i]));
+    size_t count = n->site_frames.count;
+    /* JIT code is named again and again, and keeps its place. */
+    if (count == 1 || count != site->frame_count)
+        site->frames = count == 1 ? n->site_frames.at[0] : (uint32_t)n->frames.count;
+    site->frame_count = (uint16_t)count;
+    if (count == 1)
+        return SM_OK;
+    SM_TRY(SM_VEC_COVER(&n->frames, site->frames + count));
+    memcpy(n->frames.at + site->frames, n->site_frames.at, count * sizeof *n->frames.at);
     return SM_OK;
 }
 
