@@ -103,7 +103,9 @@ sm_status sm_kallsyms_open(sm_kallsyms *symbols, const sm_recorded_kernel *kerne
     if (kernel->copy)
         return read_list(&symbols->saved, kernel->copy, kernel);
     sm_buffer path = {0};
-    sm_build_id_cache_path(&path, &kernel->build_id, "/kallsyms");
+    sm_build_id id =
+        kernel->build_id.hex[0] || !may_be_running(kernel) ? kernel->build_id : running_build_id();
+    sm_build_id_cache_path(&path, &id, "/kallsyms");
     sm_status status = path.status ? path.status : read_list(&symbols->saved, path.at, kernel);
     sm_buffer_fini(&path);
     return status || symbols->saved.ranges.count ? status : read_live(symbols);

@@ -85,6 +85,7 @@ STAND_INS = {
     "app.json.gz": copy(FIXTURES / "firefox" / "samply.json.gz"),
     "spy.txt": copy(FIXTURES / "phpspy" / "verbose.txt"),
     "perf*.txt": copy(PERF_TEXT),
+    "perf.data": copy(FIXTURES / "perf-data" / "packed.data"),
     "*.folded": copy(FIXTURES / "folded" / "excimer-v104.txt.zst"),
     "*.mill": copy(FIXTURES / "mill" / "labels.mill"),
     "*.er": experiment,

@@ -28,7 +28,7 @@ EXEMPT = {
     r"^pkg-config ": "needs the library installed; scripts/test-install runs the like",
 }
 # Any other program fails the test unrun, so that a new example cannot touch the machine by accident.
-PROGRAMS = {"stackmill", "cat", "cc", "cd", "cmp", "echo", "export", "gprofng", "grep", "gzip", "head",
+PROGRAMS = {"stackmill", "c++", "cat", "cc", "cd", "cmp", "echo", "export", "gprofng", "grep", "gzip", "head",
             "heaptrack", "mkdir", "node", "perf", "php", "sed", "sort", "tail", "ulimit", "valgrind", "wc",
             "zstd"}
 # Paths of the reader's machine move into the scratch folder, and a label becomes the fixture's.
