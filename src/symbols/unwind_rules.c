@@ -62,9 +62,9 @@ static bool translate(Dwarf_Frame *frame, const sm_architecture *a, sm_unwind_ru
     return true;
 }
 
-static sm_status keep(sm_unwind_rules *rules, const sm_unwind_rule *draft, const sm_unwind_rule **rule)
+static sm_status keep(sm_unwind_rules *rules, const sm_unwind_rule *wanted, const sm_unwind_rule **rule)
 {
-    sm_slice bytes = {(const char *)draft, sizeof *draft + draft->count * sizeof *draft->values};
+    sm_slice bytes = {(const char *)wanted, sizeof *wanted + wanted->count * sizeof *wanted->values};
     uint32_t row;
     SM_TRY(sm_pool_intern(&rules->distinct, bytes, &row));
     if (row == rules->aligned.count) {
@@ -75,15 +75,35 @@ static sm_status keep(sm_unwind_rules *rules, const sm_unwind_rule *draft, const
     return SM_OK;
 }
 
-static void open_rules(sm_unwind_rules *rules, const sm_binary *binary, const sm_architecture *architecture)
+void sm_unwind_rules_open(sm_unwind_rules *rules, const sm_binary *binary)
 {
     GElf_Ehdr header;
-    rules->is_open = true;
-    if (!binary->files.count || !gelf_getehdr(binary->files.at[0], &header) ||
-        header.e_machine != architecture->elf_machine)
+    if (!binary->files.count || !gelf_getehdr(binary->files.at[0], &header))
         return;
+    rules->elf_machine = header.e_machine;
     rules->eh_frame = binary->code ? dwarf_getcfi_elf(binary->code) : NULL;
     rules->debug_frame = binary->dwarf ? dwarf_getcfi(binary->dwarf) : NULL;
+}
+
+/* A rule with room for every register. */
+typedef union draft {
+    sm_unwind_rule rule;
+    char room[sizeof(sm_unwind_rule) + SM_REGISTERS * sizeof(sm_unwind_value)];
+} draft;
+
+sm_status sm_unwind_rules_find(sm_unwind_rules *rules, const sm_architecture *architecture, uint64_t address,
+                               const sm_unwind_rule **rule)
+{
+    *rule = NULL;
+    Dwarf_Frame *frame;
+    if (rules->elf_machine != architecture->elf_machine ||
+        (dwarf_cfi_addrframe(rules->eh_frame, address, &frame) != 0 &&
+         dwarf_cfi_addrframe(rules->debug_frame, address, &frame) != 0))
+        return SM_OK;
+    draft d = {.room = ""};
+    bool is_known = translate(frame, architecture, &d.rule);
+    free(frame);
+    return is_known ? keep(rules, &d.rule, rule) : SM_OK;
 }
 
 static void add_saved(sm_unwind_rule *rule, uint8_t target, int32_t offset)
@@ -94,47 +114,29 @@ static void add_saved(sm_unwind_rule *rule, uint8_t target, int32_t offset)
 
 /* Some linkers write no rules for stubs, and arm64's kernel none for the code that a signal handler returns
  * to. That finds x0 to x30, sp and pc on the stack, within a siginfo_t and a ucontext_t. */
-static sm_status improvise(sm_binary *binary, const sm_architecture *a, uint64_t address,
-                           sm_unwind_rule *rule, bool *is_known)
+sm_status sm_unwind_rules_improvise(sm_unwind_rules *rules, sm_binary *binary,
+                                    const sm_architecture *architecture, uint64_t address,
+                                    const sm_unwind_rule **rule)
 {
     enum { FIRST_SAVED_AT = 312 };
+    bool is_x86 = architecture == &sm_x86_64;
+    draft d = {.room = ""};
+    d.rule.frame_address = (sm_unwind_value){.base = architecture->stack_pointer, .offset = is_x86 ? 8 : 0};
     const sm_symbol *symbol;
-    SM_TRY(sm_binary_symbol(binary, address, &symbol));
-    rule->frame_address = (sm_unwind_value){.base = a->stack_pointer, .offset = a == &sm_x86_64 ? 8 : 0};
-    if ((*is_known = symbol && symbol->is_stub) && (rule->saves_return_address = a == &sm_x86_64))
-        add_saved(rule, a->return_address, -8);
-    if (*is_known || a != &sm_arm64)
-        return SM_OK;
-    SM_TRY(sm_binary_symbol(binary, address + 1, &symbol));
-    *is_known = rule->is_signal = rule->saves_return_address =
-        symbol && strcmp(symbol->name, "__kernel_rt_sigreturn") == 0;
-    for (uint8_t number = 0; *is_known && number <= SM_REGISTER_PC; number++)
-        add_saved(rule, number, FIRST_SAVED_AT + 8 * number);
-    return SM_OK;
-}
-
-sm_status sm_unwind_rules_find(sm_unwind_rules *rules, sm_binary *binary, const sm_architecture *architecture,
-                               uint64_t address, const sm_unwind_rule **rule)
-{
     *rule = NULL;
-    if (!rules->is_open)
-        open_rules(rules, binary, architecture);
-    sm_unwind_rule *draft = calloc(1, sizeof *draft + SM_REGISTERS * sizeof *draft->values);
-    if (!draft)
-        return SM_ERR_MEMORY;
-    Dwarf_Frame *frame;
-    sm_status status = SM_OK;
-    bool is_known = false;
-    if (dwarf_cfi_addrframe(rules->eh_frame, address, &frame) == 0 ||
-        dwarf_cfi_addrframe(rules->debug_frame, address, &frame) == 0) {
-        is_known = translate(frame, architecture, draft);
-        free(frame);
-    } else {
-        status = improvise(binary, architecture, address, draft, &is_known);
+    SM_TRY(sm_binary_symbol(binary, address, &symbol));
+    if (symbol && symbol->is_stub) {
+        if ((d.rule.saves_return_address = is_x86))
+            add_saved(&d.rule, architecture->return_address, -8);
+        return keep(rules, &d.rule, rule);
     }
-    status = status || !is_known ? status : keep(rules, draft, rule);
-    free(draft);
-    return status;
+    SM_TRY(sm_binary_symbol(binary, address + 1, &symbol));
+    if (is_x86 || !symbol || strcmp(symbol->name, "__kernel_rt_sigreturn") != 0)
+        return SM_OK;
+    d.rule.is_signal = d.rule.saves_return_address = true;
+    for (uint8_t number = 0; number <= SM_REGISTER_PC; number++)
+        add_saved(&d.rule, number, FIRST_SAVED_AT + 8 * number);
+    return keep(rules, &d.rule, rule);
 }
 
 void sm_unwind_rules_fini(sm_unwind_rules *rules)

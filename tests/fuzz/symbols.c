@@ -35,11 +35,11 @@ static sm_buffer elf_of(sm_slice eh_frame, const sm_architecture *architecture)
     return file;
 }
 
-static void unwind_from(sm_unwind_rules *rules, sm_binary *binary, sm_unwinder u)
+static void unwind_from(sm_unwind_rules *rules, sm_unwinder u)
 {
     for (int step = 0; step < MAX_STEPS; step++) {
         const sm_unwind_rule *rule;
-        FUZZ_CHECK(!sm_unwind_rules_find(rules, binary, u.architecture, u.registers[SM_REGISTER_PC], &rule),
+        FUZZ_CHECK(!sm_unwind_rules_find(rules, u.architecture, u.registers[SM_REGISTER_PC], &rule),
                    "no memory");
         if (sm_unwind(&u, rule) != SM_UNWIND_CALLER)
             return;
@@ -60,12 +60,13 @@ void fuzz_unwind(const char *name, sm_slice input)
     sm_binary binary = {.code = elf_memory(file.at, file.count)};
     FUZZ_CHECK(binary.code && !SM_VEC_PUSH(&binary.files, binary.code), "the file cannot be opened");
     sm_unwind_rules rules = {0};
+    sm_unwind_rules_open(&rules, &binary);
     sm_unwinder u = {architecture, .known = UINT64_MAX, stack, STACK};
     for (size_t i = 0; i < SM_REGISTERS; i++)
         u.registers[i] = STACK;
     for (u.registers[SM_REGISTER_PC] = CODE; u.registers[SM_REGISTER_PC] < CODE + 6;
          u.registers[SM_REGISTER_PC]++)
-        unwind_from(&rules, &binary, u);
+        unwind_from(&rules, u);
     sm_unwind_rules_fini(&rules);
     sm_binary_fini(&binary);
     sm_buffer_fini(&file);

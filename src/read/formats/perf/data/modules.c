@@ -44,7 +44,8 @@ sm_status sm_perf_modules_intern(sm_perf_modules *modules, sm_perf_module_kind k
         return SM_ERR_MEMORY;
     file.path = modules->keys.at[row].at;
     **module = (sm_perf_module){.kind = kind, .number = row, .all = modules, .file = file};
-    pthread_mutex_init(&(*module)->adding, NULL);
+    /* These are held for a microsecond, which is less than it takes to sleep (benchmark: top-perf-dwarf). */
+    (*module)->adding = (*module)->unwinding = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     pthread_mutex_init(&(*module)->lock, NULL);
     modules->list.at[modules->list.count++] = *module;
     return replace_table(*module, FIRST_SLOTS);
@@ -74,6 +75,7 @@ void sm_perf_modules_fini(sm_perf_modules *modules)
         sm_pool_fini(&module->located.paths);
         sm_arena_fini(&module->arena);
         pthread_mutex_destroy(&module->adding);
+        pthread_mutex_destroy(&module->unwinding);
         pthread_mutex_destroy(&module->lock);
         free(module);
     }
@@ -85,7 +87,9 @@ void sm_perf_modules_fini(sm_perf_modules *modules)
 static sm_status open_binary(sm_perf_module *module)
 {
     SM_TRY(sm_locate(&module->file, module->all->catalog, &module->located));
-    return sm_binary_open(&module->binary, &module->located.paths, module->all->catalog);
+    SM_TRY(sm_binary_open(&module->binary, &module->located.paths, module->all->catalog));
+    sm_unwind_rules_open(&module->rules, &module->binary);
+    return SM_OK;
 }
 
 /* Another machine's kernel can still be named from its image. */
@@ -97,11 +101,8 @@ static sm_status open_kernel(sm_perf_module *module)
     return can_use_image && !sm_kallsyms_has_any(&module->kallsyms) ? open_binary(module) : SM_OK;
 }
 
-sm_status sm_perf_module_open(sm_perf_module *module)
+static sm_status open_module(sm_perf_module *module)
 {
-    if (atomic_load_explicit(&module->is_open, memory_order_relaxed))
-        return SM_OK;
-    module->is_open = true;
     switch (module->kind) {
     case SM_PERF_BINARY:
         return open_binary(module);
@@ -116,14 +117,36 @@ sm_status sm_perf_module_open(sm_perf_module *module)
     }
 }
 
+sm_status sm_perf_module_open(sm_perf_module *module)
+{
+    if (module->is_open)
+        return SM_OK;
+    sm_status status = open_module(module);
+    module->is_open = true;
+    return status;
+}
+
+/* Naming goes on meanwhile, so this takes the binary's lock only if it must. */
 static sm_status find_rule(sm_perf_module *module, const sm_architecture *architecture, sm_perf_site *site)
 {
+    sm_status status = SM_OK;
+    if (!module->is_open) {
+        pthread_mutex_lock(&module->lock);
+        status = sm_perf_module_open(module);
+        pthread_mutex_unlock(&module->lock);
+    }
     uint64_t address;
-    pthread_mutex_lock(&module->lock);
-    sm_status status = sm_perf_module_open(module);
-    if (!status && sm_binary_address_of(&module->binary, site->address, &address))
-        status = sm_unwind_rules_find(&module->rules, &module->binary, architecture, address, &site->rule);
-    pthread_mutex_unlock(&module->lock);
+    if (status || !sm_binary_address_of(&module->binary, site->address, &address))
+        return status;
+    pthread_mutex_lock(&module->unwinding);
+    status = sm_unwind_rules_find(&module->rules, architecture, address, &site->rule);
+    if (!status && !site->rule) {
+        pthread_mutex_lock(&module->lock);
+        status =
+            sm_unwind_rules_improvise(&module->rules, &module->binary, architecture, address, &site->rule);
+        pthread_mutex_unlock(&module->lock);
+    }
+    pthread_mutex_unlock(&module->unwinding);
     return status;
 }
 

@@ -67,12 +67,15 @@ typedef struct sm_perf_module {
     size_t spare_count;
     sm_arena arena;
 
-    _Alignas(64) pthread_mutex_t lock; /* guards the rest, except that the path never changes */
+    _Alignas(64) pthread_mutex_t unwinding; /* guards the rules, once it is open; take it before `lock` */
+    sm_unwind_rules rules;
+
+    /* It guards the rest. The path never changes, nor do the binary's segments once it is open. */
+    _Alignas(64) pthread_mutex_t lock;
     sm_mapped_file file;
     sm_recorded_kernel recorded;
     sm_located located;
     sm_binary binary;
-    sm_unwind_rules rules;
     sm_kallsyms kallsyms;
     sm_jit_code jit;
 } sm_perf_module;
