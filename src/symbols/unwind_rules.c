@@ -134,8 +134,8 @@ sm_status sm_unwind_rules_improvise(sm_unwind_rules *rules, sm_binary *binary,
     if (is_x86 || !symbol || strcmp(symbol->name, "__kernel_rt_sigreturn") != 0)
         return SM_OK;
     d.rule.is_signal = d.rule.saves_return_address = true;
-    for (uint8_t number = 0; number <= SM_REGISTER_PC; number++)
-        add_saved(&d.rule, number, FIRST_SAVED_AT + 8 * number);
+    for (int number = 0; number <= SM_REGISTER_PC; number++)
+        add_saved(&d.rule, (uint8_t)number, FIRST_SAVED_AT + 8 * number);
     return keep(rules, &d.rule, rule);
 }
 
