@@ -51,6 +51,16 @@ class Benchmark:
     max_memory_bytes: int | None = None
 
 
+def tenfold(setup: Setup, name: str, small: Path, large: Path, max_memory_bytes: int) -> Benchmark:
+    """`top` on ten times the input may take at most ten times as long."""
+    return Benchmark(
+        name, [small, large],
+        ours=Command("stackmill top", [setup.stackmill, "top", large]),
+        baseline=Command("a tenth of the input", [setup.stackmill, "top", small]),
+        peers=[Command("wc -l", ["wc", "-l", large])],
+        max_ratio=10, max_memory_bytes=max_memory_bytes)
+
+
 @dataclass
 class Timing:
     command: Command

@@ -3,7 +3,7 @@
 Each generated case is timed against itself at a tenth of the size.
 """
 
-from harness import Benchmark, Command, Setup
+from harness import Benchmark, Command, Setup, tenfold
 
 # Memory may follow the distinct stacks, and nothing else.
 FIXED_BYTES = 32_000_000
@@ -15,21 +15,12 @@ CASES = {
 }
 
 
-def tenfold(setup: Setup, case: str, kind: str, max_memory_bytes: int) -> Benchmark:
-    small, large = (setup.data / "hard" / f"{times}-{case}.{kind}" for times in (1, 10))
-    return Benchmark(
-        f"{case}-{kind}", [small, large],
-        ours=Command("stackmill top", [setup.stackmill, "top", large]),
-        baseline=Command("a tenth of the input", [setup.stackmill, "top", small]),
-        peers=[Command("wc -l", ["wc", "-l", large])],
-        max_ratio=10, max_memory_bytes=max_memory_bytes)
-
-
 def benchmarks(setup: Setup) -> list[Benchmark]:
-    trace = setup.data / "trace.xt"
+    trace, hard = setup.data / "trace.xt", setup.data / "hard"
     piped = ["sh", "-c", 'cat "$0" | "$@"']
     return [
-        *(tenfold(setup, case, kind, cap) for case, (cap, kinds) in CASES.items() for kind in kinds),
+        *(tenfold(setup, f"{case}-{kind}", hard / f"1-{case}.{kind}", hard / f"10-{case}.{kind}", cap)
+          for case, (cap, kinds) in CASES.items() for kind in kinds),
         Benchmark(
             "fold-pipe", [trace],
             ours=Command("cat | stackmill fold", [*piped, trace, setup.stackmill, "fold"]),

@@ -1,6 +1,6 @@
 """perf.data, from bench/record/perf_data. The baseline, samply, is on conda-forge."""
 
-from harness import Argument, Benchmark, Command, Setup
+from harness import Argument, Benchmark, Command, Setup, tenfold
 
 MAX_MEMORY_BYTES = 200_000_000
 
@@ -18,15 +18,10 @@ def against_peers(setup: Setup, name: str) -> Benchmark:
         max_ratio=1 / 3, max_memory_bytes=MAX_MEMORY_BYTES)
 
 
-def tenfold(setup: Setup, name: str) -> Benchmark:
-    small, large = setup.data / f"{name}.data", setup.data / f"{name}-10.data"
-    return Benchmark(
-        f"scale-perf-{name}", [small, large],
-        ours=Command("stackmill top", [setup.stackmill, "top", large]),
-        baseline=Command("a tenth of the samples", [setup.stackmill, "top", small]),
-        peers=[Command("wc -l", ["wc", "-l", large])],
-        max_ratio=10, max_memory_bytes=MAX_MEMORY_BYTES)
-
-
 def benchmarks(setup: Setup) -> list[Benchmark]:
-    return [kind(setup, name) for kind in (against_peers, tenfold) for name in ("dwarf", "fp")]
+    names = ("dwarf", "fp")
+    return [
+        *(against_peers(setup, name) for name in names),
+        *(tenfold(setup, f"scale-perf-{name}", setup.data / f"{name}.data", setup.data / f"{name}-10.data",
+                  MAX_MEMORY_BYTES) for name in names),
+    ]
