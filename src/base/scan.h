@@ -1,6 +1,7 @@
 /* Finding bytes 64 at a time. This and scan_wide.h are the only SIMD: SSE2, which SIMDe maps to NEON.
  *
- * Everything here reads past the end of its text, which must be followed by SM_SCAN_PAD readable bytes. */
+ * Unless it says otherwise, everything here reads past the end of its text, which must be followed by
+ * SM_SCAN_PAD readable bytes. */
 #ifndef SM_BASE_SCAN_H
 #define SM_BASE_SCAN_H
 
@@ -44,11 +45,19 @@ static inline unsigned sm_scan_take(uint64_t *mask)
     return bit;
 }
 
+/* These two read just their own bytes, at any alignment. */
 static inline uint64_t sm_scan_word(const char *at)
 {
     uint64_t word;
     memcpy(&word, at, sizeof word);
     return word;
+}
+
+static inline uint32_t sm_scan_u32(const char *at)
+{
+    uint32_t value;
+    memcpy(&value, at, sizeof value);
+    return value;
 }
 
 /* `count` (1 to 8) bytes that are known to be digits, with zeros before them. */

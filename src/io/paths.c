@@ -37,6 +37,12 @@ bool sm_file_has_gone(const char *name)
     return access(name, F_OK) != 0 && errno == ENOENT;
 }
 
+bool sm_file_is_regular(const char *name)
+{
+    struct stat status;
+    return stat(name, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 int64_t sm_path_made_ns(const sm_path *path)
 {
     struct statx status;

@@ -61,6 +61,8 @@ static inline bool sm_path_was_found(const sm_path *path)
 }
 
 bool sm_file_has_gone(const char *name);
+/* It follows links. Ask before opening a path that an input names: opening a device or a pipe has effects. */
+bool sm_file_is_regular(const char *name);
 /* When the file was made, or 0 if its file system does not say. */
 int64_t sm_path_made_ns(const sm_path *path);
 

@@ -18,6 +18,7 @@
 #include "model/labels.h"
 #include "model/runs.h"
 #include "model/secrets.h"
+#include "read/detect.h"
 #include "read/part_list.h"
 
 typedef struct loading {
@@ -137,7 +138,8 @@ static bool is_named_by_its_reader(const sm_profile *profile)
 {
     for (size_t i = 0; i < profile->sources.count; i++) {
         const sm_source *source = &profile->sources.at[i];
-        if (source->is_stored || !sm_slice_is(sm_profile_text(profile, source->format), "perf-data"))
+        const sm_format *format = sm_format_named(sm_profile_text(profile, source->format));
+        if (source->is_stored || !format || !format->names_addresses)
             return false;
     }
     return profile->sources.count;

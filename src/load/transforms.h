@@ -6,7 +6,7 @@
 #include "symbols/catalog.h"
 #include "transform/selection.h"
 
-/* Names bare addresses from the files below the options' folders. */
+/* Names bare addresses from the catalog's files. */
 sm_status sm_load_symbols(const sm_load_options *options, const sm_catalog *catalog, sm_profile *profile,
                           sm_warnings *warnings);
 

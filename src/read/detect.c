@@ -18,14 +18,21 @@ static void list_formats(sm_error *error)
     }
 }
 
+const sm_format *sm_format_named(sm_slice name)
+{
+    const sm_format *const *format = sm_formats;
+    while (*format && !sm_slice_is(name, (*format)->name))
+        format++;
+    return *format;
+}
+
 sm_status sm_detect_check_name(const char *name, sm_error *error)
 {
+    if (sm_format_named(sm_slice_of(name)))
+        return SM_OK;
     sm_suggestion suggestion = {.typed = sm_slice_of(name)};
-    for (const sm_format *const *format = sm_formats; *format; format++) {
-        if (strcmp((*format)->name, name) == 0)
-            return SM_OK;
+    for (const sm_format *const *format = sm_formats; *format; format++)
         sm_suggestion_offer(&suggestion, sm_slice_of((*format)->name));
-    }
     sm_error_set(error, "unknown format '%s' (there are ", name);
     list_formats(error);
     sm_error_append(error, ")");

@@ -5,6 +5,9 @@
 #include "io/input.h"
 #include "read/format.h"
 
+/* The first of that name, or NULL. */
+const sm_format *sm_format_named(sm_slice name);
+
 /* Fails, with a suggestion, unless `name` is a readable format. */
 sm_status sm_detect_check_name(const char *name, sm_error *error);
 

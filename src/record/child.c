@@ -137,12 +137,13 @@ sm_status sm_child_start_held(sm_held_child *held, const char *const *argv, sm_e
     child = pid > 0 ? pid : 0;
     pass_on_held_signals(&mask);
     *held = (sm_held_child){pid, gate[1], report[0], argv[0]};
-    const int unneeded[] = {gate[0], report[1], gate[1], report[0]};
-    for (size_t i = 0; i < (pid < 0 ? SM_COUNT(unneeded) : 2); i++) {
-        if (unneeded[i] >= 0)
-            close(unneeded[i]);
-    }
-    return pid < 0 ? sm_fail(error, SM_ERR_IO, "cannot run %s: %s", argv[0], strerror(failure)) : SM_OK;
+    close(gate[0]);
+    close(report[1]);
+    if (pid > 0)
+        return SM_OK;
+    close(gate[1]);
+    close(report[0]);
+    return sm_fail(error, SM_ERR_IO, "cannot run %s: %s", argv[0], strerror(failure));
 }
 
 sm_status sm_child_wait_held(const sm_held_child *held, bool *was_let_go, int *exit_status, sm_error *error)

@@ -20,9 +20,9 @@ sm_status sm_child_run(const char *const *argv, int *exit_status, sm_error *erro
 /* A process that is to become the command, so that a profiler can attach to it first. */
 typedef struct sm_held_child {
     pid_t pid;
-    int gate; /* writing to it lets the command start, and closing it before that calls it off. The caller's
-               */
-    int report;
+    /* Writing to it lets the command start, and closing it before that calls it off. The caller closes it. */
+    int gate;
+    int report; /* tells whether the command started */
     const char *name;
 } sm_held_child;
 

@@ -116,16 +116,18 @@ sm_status sm_perf_recorder_start(sm_perf_recorder *recorder, const sm_perf_setti
     sm_buffer_fini(&line);
     recorder->data = data[0];
     recorder->control = control[1];
-    const int unneeded[] = {data[1], control[0], data[0], control[1], recorder->messages};
-    for (size_t i = 0; i < (failure ? SM_COUNT(unneeded) : 2); i++) {
-        if (unneeded[i] >= 0)
-            close(unneeded[i]);
-    }
+    close(data[1]);
+    close(control[0]);
+    if (!failure)
+        return SM_OK;
+    close(recorder->data);
+    close(recorder->control);
+    close(recorder->messages);
     if (failure == ENOENT)
         return sm_fail(error, SM_ERR_IO,
                        "native code is recorded by perf, which is not in PATH; install linux-perf (Debian), "
                        "linux-tools-generic (Ubuntu) or perf (Fedora, Arch)");
-    return failure ? sm_fail(error, SM_ERR_IO, "cannot run perf: %s", strerror(failure)) : SM_OK;
+    return sm_fail(error, SM_ERR_IO, "cannot run perf: %s", strerror(failure));
 }
 
 static void explain_refusal(sm_error *reason)

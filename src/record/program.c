@@ -3,9 +3,9 @@
 
 #include <limits.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/paths.h"
 #include "symbols/elf_file.h"
 
 static bool is_one_of(sm_slice name, const char *names)
@@ -37,8 +37,7 @@ static bool is_wrapper_name(sm_slice name)
 
 static bool is_executable(const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+    return sm_file_is_regular(path) && access(path, X_OK) == 0;
 }
 
 /* As execvp() does. */

@@ -131,6 +131,7 @@ sm_status sm_binary_find(sm_binary *binary, uint64_t address, sm_sites *sites)
     SM_TRY(sm_debug_info_find(&binary->debug_info, address, sites));
     SM_TRY(SM_VEC_COVER(sites, 1));
     sm_site *outermost = &sites->at[0];
+    /* GCC's DWARF has no linker's name for a C++ function that is private to its file, but its symbol has. */
     if (symbol && (!outermost->name || (sm_looks_mangled(sm_slice_of(symbol->name)) &&
                                         !sm_looks_mangled(sm_slice_of(outermost->name)))))
         outermost->name = symbol->name;

@@ -76,8 +76,8 @@ static sm_status index_function(sm_debug_info *info, sm_debug_function *function
 {
     SM_TRY(SM_VEC_PUSH(&info->calls, (sm_debug_call){.die = function->die}));
     function->first_call = info->calls.count;
-    sm_u32_vec *callers =
-        &info->callers; /* by depth: the call that it is in, plus one; 0 in another function */
+    /* By depth: the call that an entry is in, plus one; 0 in another function. */
+    sm_u32_vec *callers = &info->callers;
     SM_TRY(SM_VEC_COVER(callers, 1));
     callers->at[0] = (uint32_t)info->calls.count;
     for (walk w = {.die = function->die}; step(&w);) {

@@ -5,9 +5,9 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/paths.h"
 #include "symbols/debug_sections.h"
 
 static void start_libelf(void)
@@ -29,9 +29,7 @@ Elf *sm_elf_open_with_dwarf(const char *path, Dwarf **dwarf, sm_arena *arena)
     pthread_once(&once, start_libelf);
     if (strcmp(path, SM_OWN_VDSO) == 0)
         return open_own_vdso();
-    /* A profile can name a device or a pipe, and opening one has effects. */
-    struct stat status;
-    int file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    int file = sm_file_is_regular(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (file < 0)
         return NULL;
     Elf *elf = elf_begin(file, ELF_C_READ_MMAP_PRIVATE, NULL);

@@ -3,9 +3,9 @@
 #include "symbols/jit_code.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "base/number.h"
+#include "io/paths.h"
 
 enum { DUMP_MAGIC = 0x4a695444, HAS_COUNTER_TIMES = 1, CODE_LOAD = 0, CODE_MOVE = 1, MAX_NAME_BYTES = 4096 };
 
@@ -32,8 +32,7 @@ typedef struct dump_record {
 
 static FILE *open_regular(const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    return sm_file_is_regular(path) ? fopen(path, "re") : NULL;
 }
 
 static sm_status add_function(sm_jit_code *code, uint64_t start, uint64_t size, sm_jit_function function)

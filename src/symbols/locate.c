@@ -117,7 +117,8 @@ static sm_status try_all(search *s, const sm_catalog *catalog)
     SM_TRY(try_mapped_path(s));
     if (!id->hex[0])
         return SM_OK;
-    SM_TRY(sm_catalog_find(catalog, id, &s->found->paths));
+    if (!s->file->build_id.hex[0]) /* only the file at the path has told it */
+        SM_TRY(sm_catalog_find(catalog, id, &s->found->paths));
     for (size_t i = 0; i < SM_COUNT(cached); i++) {
         sm_build_id_cache_path(&s->path, id, cached[i]);
         SM_TRY(try_path(s, false));

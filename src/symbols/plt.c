@@ -3,6 +3,7 @@
 #include "symbols/plt.h"
 
 #include "base/dict.h"
+#include "base/scan.h"
 
 typedef struct decoder {
     sm_symbol_table *stubs;
@@ -13,13 +14,6 @@ typedef struct decoder {
     sm_words targets; /* by row of `slots` */
     sm_buffer name;
 } decoder;
-
-static uint32_t word_at(const char *at)
-{
-    uint32_t word;
-    memcpy(&word, at, sizeof word);
-    return word;
-}
 
 static sm_status add_stub(decoder *d, uint64_t start, uint64_t end, uint64_t slot)
 {
@@ -42,7 +36,7 @@ static sm_status decode_x86_64(decoder *d, sm_slice code, const GElf_Shdr *heade
             continue;
         uint64_t next = header->sh_addr + (uint64_t)(rest.at + 4 - code.at);
         SM_TRY(add_stub(d, header->sh_addr + at, header->sh_addr + at + size,
-                        next + (uint64_t)(int32_t)word_at(rest.at)));
+                        next + (uint64_t)(int32_t)sm_scan_u32(rest.at)));
     }
     return SM_OK;
 }
@@ -52,7 +46,7 @@ static sm_status decode_arm64(decoder *d, sm_slice code, const GElf_Shdr *header
 {
     enum { STUB_BYTES = 16, PAGE_BITS = 12 };
     for (size_t at = 0; at + STUB_BYTES <= code.size; at += 4) {
-        uint32_t adrp = word_at(code.at + at), ldr = word_at(code.at + at + 4);
+        uint32_t adrp = sm_scan_u32(code.at + at), ldr = sm_scan_u32(code.at + at + 4);
         if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211)
             continue;
         uint64_t start = header->sh_addr + at, pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);

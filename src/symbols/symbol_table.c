@@ -72,7 +72,6 @@ static sm_status read_symbols(sm_symbol_table *table, Elf *elf, sm_u64_vec *limi
 
 sm_status sm_symbol_table_read(sm_symbol_table *table, Elf *elf)
 {
-    table->symbols.count = table->ranges.count = 0;
     sm_u64_vec limits = {0};
     sm_status status = read_symbols(table, elf, &limits);
     sm_ranges_sort(&table->ranges);

@@ -23,7 +23,7 @@ typedef struct sm_symbol_table {
     sm_pool files;
 } sm_symbol_table;
 
-/* Replaces what the table holds. */
+/* Fills an empty table. */
 sm_status sm_symbol_table_read(sm_symbol_table *table, Elf *elf);
 void sm_symbol_table_fini(sm_symbol_table *table);
 

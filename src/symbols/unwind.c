@@ -3,6 +3,8 @@
 
 #include <dwarf.h>
 
+#include "base/number.h"
+
 #define BIT(number) (UINT64_C(1) << (number))
 
 /* rbx, rbp and r12 to r15; x19 to x29. */
@@ -31,7 +33,7 @@ static inline bool add_to_register(const sm_unwinder *u, uint64_t number, uint64
 
 static bool combine(unsigned operation, uint64_t *a, uint64_t b)
 {
-    int order = ((int64_t)*a > (int64_t)b) - ((int64_t)*a < (int64_t)b);
+    int order = SM_ORDER((int64_t)*a, (int64_t)b);
     const struct {
         unsigned operation;
         uint64_t result;

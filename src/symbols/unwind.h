@@ -36,7 +36,7 @@ typedef struct sm_unwind_rule {
     bool is_outermost;
     bool is_signal;            /* the caller was interrupted, and made no call */
     bool saves_return_address; /* otherwise that is still in its register */
-    bool unused;
+    bool padding;              /* always zero, since rules are compared as bytes */
     sm_unwind_value values[];
 } sm_unwind_rule;
 

@@ -125,7 +125,7 @@ def test_a_stack_that_the_processor_kept(fold):
 
 def test_branches_and_raw_data_are_passed(fold):
     recording = shop(Event(fields=pd.USUAL | pd.RAW | pd.BRANCHES | pd.REGISTERS | pd.STACK,
-                           registers=0xff0fff))
+                           registers=pd.X86_REGISTERS))
     recording.sample(3, 7, raw=b"12345", branches=[(1, 2)],
                      registers=pd.x86_registers(0x1030, 0x800, bp=0x808),
                      stack=words(0, 0, 0x1021))
@@ -133,7 +133,7 @@ def test_branches_and_raw_data_are_passed(fold):
 
 
 def test_a_frame_pointer_that_loops_or_leaves_the_copy_ends_the_stack(fold):
-    recording = shop(Event(fields=pd.USUAL | pd.REGISTERS | pd.STACK, registers=0xff0fff))
+    recording = shop(Event(fields=pd.USUAL | pd.REGISTERS | pd.STACK, registers=pd.X86_REGISTERS))
     for pointer in (0x800, 0x7f0, 0x810, 2**64 - 8):
         recording.sample(3, 7, registers=pd.x86_registers(0x1030, 0x800, bp=0x800),
                          stack=words(pointer, 0x1021))
@@ -142,7 +142,7 @@ def test_a_frame_pointer_that_loops_or_leaves_the_copy_ends_the_stack(fold):
 
 @pytest.mark.parametrize("pointer, is_noted", [(0x900, True), (0x9000000, False)])
 def test_a_larger_copy_is_advised_only_where_it_would_help(table, pointer, is_noted):
-    recording = shop(Event(fields=pd.USUAL | pd.REGISTERS | pd.STACK, registers=0xff0fff))
+    recording = shop(Event(fields=pd.USUAL | pd.REGISTERS | pd.STACK, registers=pd.X86_REGISTERS))
     recording.sample(3, 7, registers=pd.x86_registers(0x1030, 0x800, bp=pointer), stack=words(0, 0))
     assert ("short_stacks" in kinds(table("info", stdin=recording.file()), "notes")) == is_noted
 

@@ -240,7 +240,7 @@ function strange_register, .cfi_def_cfa 99, 8
 def test_unwind_rules(run, tmp_path, leaf, stack, expected):
     program = Program(tmp_path, sources={"rules.s": RULES})
     recording = program.recording(events=[Event(fields=pd.USUAL | pd.REGISTERS | pd.STACK,
-                                                registers=0xff0fff)])
+                                                registers=pd.X86_REGISTERS)])
     recording.sample(3, 7, registers=pd.x86_registers(program.at(leaf) + 1, 0x800),
                      stack=words(*(program.at(word) + 2 if isinstance(word, str) else word
                                    for word in stack)))

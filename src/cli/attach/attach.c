@@ -107,12 +107,9 @@ static sm_status attach(sm_session *session, sm_attach_sampler *sampler, const s
                                SM_BY_FUNCTION);
 }
 
-sm_status sm_attach_run(sm_session *session, uint32_t hz, bool prefers_cpu, bool *is_not_php)
+sm_status sm_attach_run(sm_session *session, sm_attach_options options, bool *is_not_php)
 {
-    uint32_t pid = 0;
-    SM_TRY(sm_args_number(&session->args, SM_OPT_ATTACH, 1, INT32_MAX, &pid, &session->error));
-    sm_attach_options options = {(pid_t)pid, hz, prefers_cpu, .must_stop = sm_child_was_interrupted};
-    SM_TRY(sm_args_duration(&session->args, SM_OPT_DURATION, &options.duration_ns, &session->error));
+    options.must_stop = sm_child_was_interrupted;
     raise_file_limit();
     sm_attach_sampler sampler = {0};
     sm_status status = attach(session, &sampler, &options, is_not_php);

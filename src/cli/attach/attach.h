@@ -3,9 +3,9 @@
 #define SM_CLI_ATTACH_ATTACH_H
 
 #include "cli/session.h"
+#include "record/attach/sampler.h"
 
-/* The options that a command's recording has too are checked already. It sets `*is_not_php` if
- * it fails because the process is there but runs something else. */
-sm_status sm_attach_run(sm_session *session, uint32_t hz, bool prefers_cpu, bool *is_not_php);
+/* Ctrl-C stops it. It sets `*is_not_php` if it fails because the process is there but runs something else. */
+sm_status sm_attach_run(sm_session *session, sm_attach_options options, bool *is_not_php);
 
 #endif

@@ -43,7 +43,8 @@ static sm_status check_mode(const sm_args *args, sm_error *error)
 /* What both kinds of recording take. Errors are found now, and not after a long run. */
 typedef struct common_options {
     const char *clock; /* NULL if none is given */
-    uint32_t hz, runs;
+    uint32_t hz, runs, pid;
+    int64_t duration_ns;
 } common_options;
 
 static sm_status read_common_options(sm_session *session, common_options *common)
@@ -57,6 +58,8 @@ static sm_status read_common_options(sm_session *session, common_options *common
     SM_TRY(sm_args_choice(args, SM_OPT_CLOCK, clocks, &clock, error));
     *common = (common_options){clocks[clock], .hz = DEFAULT_HZ};
     SM_TRY(sm_args_number(args, SM_OPT_FREQUENCY, 1, MAX_HZ, &common->hz, error));
+    SM_TRY(sm_args_number(args, SM_OPT_ATTACH, 1, INT32_MAX, &common->pid, error));
+    SM_TRY(sm_args_duration(args, SM_OPT_DURATION, &common->duration_ns, error));
     return sm_args_number(args, SM_OPT_RUNS, 1, MAX_RUNS, &common->runs, error);
 }
 
@@ -72,9 +75,8 @@ static sm_status read_native_options(sm_session *session, const common_options *
     const sm_args *args = &session->args;
     sm_error *error = &session->error;
     static const char *const metrics[] = {"time", "wall", "cpu", "samples", "off-cpu", "blocked", NULL};
-    uint32_t pid = 0, stack_bytes = DEFAULT_STACK_BYTES;
+    uint32_t stack_bytes = DEFAULT_STACK_BYTES;
     SM_TRY(sm_args_choice(args, SM_OPT_METRIC, metrics, &(unsigned){0}, error));
-    SM_TRY(sm_args_number(args, SM_OPT_ATTACH, 1, INT32_MAX, &pid, error));
     SM_TRY(sm_args_size(args, SM_OPT_STACK_SIZE, MAX_STACK_BYTES, &stack_bytes, error));
     /* A whole record must fit in 64 KiB. */
     native->perf = (sm_perf_settings){common->hz, (uint32_t)sm_clamp(stack_bytes, 8, MAX_STACK_BYTES - 8),
@@ -82,8 +84,9 @@ static sm_status read_native_options(sm_session *session, const common_options *
     native->prefers_wall = common->clock && strcmp(common->clock, "wall") == 0;
     native->command = args->operands;
     native->runs = common->runs;
-    native->pid = (pid_t)pid;
-    return sm_args_duration(args, SM_OPT_DURATION, &native->duration_ns, error);
+    native->pid = (pid_t)common->pid;
+    native->duration_ns = common->duration_ns;
+    return SM_OK;
 }
 
 static sm_status record_native(sm_session *session, const common_options *common, const char *program,
@@ -163,7 +166,9 @@ static sm_status record(sm_session *session, sm_command_recording *recording)
     SM_TRY(read_php_options(session, &common, &php));
     if (!program) {
         bool is_not_php = false;
-        sm_status status = sm_attach_run(session, php.hz, strcmp(php.clock, "cpu") == 0, &is_not_php);
+        sm_attach_options attach = {(pid_t)common.pid, common.hz, strcmp(php.clock, "cpu") == 0,
+                                    .duration_ns = common.duration_ns};
+        sm_status status = sm_attach_run(session, attach, &is_not_php);
         return is_not_php && !for_php ? record_native(session, &common, program, recording) : status;
     }
     if (!for_php)

@@ -7,6 +7,8 @@
  * at that very byte itself, and decodes all others as it goes: a wrong guess costs only time. */
 #include "read/formats/perfetto/packet.h"
 
+#include "base/scan.h"
+
 enum { TIMESTAMP = 8, SEQUENCE_ID = 10, SEQUENCE_FLAGS = 13, STATE_CLEARED = 41, PREVIOUS_DROPPED };
 /* Packets past the first limit are left to the reader. A short series seldom spans a clock snapshot. */
 enum { MAX_PACKETS = 1 << 15, MAX_SERIES = 512, SHAPE_BYTES = 128, SHAPE_BITS = 8 };
@@ -61,13 +63,6 @@ static void decode(sm_perfetto_packet *p)
         *p = (sm_perfetto_packet){p->whole, .fields = message};
 }
 
-static inline uint64_t word_at(const char *at)
-{
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    return word;
-}
-
 /* If the field is a number, lets it vary but for its length. Not every tenth byte would be sound. */
 static void loosen(shape *s, unsigned slot, const sm_proto_field *field, const char *end)
 {
@@ -113,7 +108,7 @@ static inline shape *slot_of(shape *shapes, const char *at)
     uint64_t key = (unsigned char)at[1];
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; i++)
-        key ^= (word_at(at + 8 * i) & SM_PERFETTO_HIGH_BITS) >> i;
+        key ^= (sm_scan_word(at + 8 * i) & SM_PERFETTO_HIGH_BITS) >> i;
     return &shapes[key * 0x9e3779b97f4a7c15U >> (64 - SHAPE_BITS)];
 }
 
@@ -121,8 +116,9 @@ static inline bool has_shape(const shape *s, const char *at)
 {
     uint64_t differs = !s->packet.whole.size;
     for (size_t i = 0; i < s->packet.whole.size; i += 16) {
-        differs |= ((word_at(at + i) ^ word_at(s->bytes + i)) & word_at(s->fixed + i)) |
-                   ((word_at(at + i + 8) ^ word_at(s->bytes + i + 8)) & word_at(s->fixed + i + 8));
+        differs |=
+            ((sm_scan_word(at + i) ^ sm_scan_word(s->bytes + i)) & sm_scan_word(s->fixed + i)) |
+            ((sm_scan_word(at + i + 8) ^ sm_scan_word(s->bytes + i + 8)) & sm_scan_word(s->fixed + i + 8));
     }
     return !differs;
 }

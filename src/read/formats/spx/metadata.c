@@ -69,8 +69,7 @@ static void find_beside(const char *path, const char *extension, const char *con
     for (; *endings && sm_slice_ends(stem, extension); endings++) {
         sm_buffer_add(other, sm_slice_head(stem, stem.size - strlen(extension)));
         sm_buffer_text(other, *endings);
-        struct stat status;
-        if (stat(sm_buffer_string(other), &status) == 0 && S_ISREG(status.st_mode))
+        if (sm_file_is_regular(sm_buffer_string(other)))
             return;
         other->count = 0;
     }

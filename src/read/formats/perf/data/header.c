@@ -47,7 +47,7 @@ static sm_status add_attr(sm_perf_header *header, sm_slice raw, sm_slice ids)
     memcpy(&attr->raw, raw.at, raw.size < sizeof attr->raw ? raw.size : sizeof attr->raw);
     sm_perf_attr_lay_out(attr);
     for (size_t at = 0; at + 8 <= ids.size; at += 8)
-        SM_TRY(sm_id_map_set(&header->ids, sm_perf_u64(ids.at + at), attr->number + 1));
+        SM_TRY(sm_id_map_set(&header->ids, sm_scan_word(ids.at + at), attr->number + 1));
     return SM_OK;
 }
 
@@ -62,7 +62,7 @@ static sm_slice take(sm_slice *rest, uint64_t size)
 static uint32_t take_u32(sm_slice *rest)
 {
     sm_slice word = take(rest, 4);
-    return word.size ? sm_perf_u32(word.at) : 0;
+    return word.size ? sm_scan_u32(word.at) : 0;
 }
 
 static sm_slice take_text(sm_slice *rest)
@@ -84,7 +84,7 @@ static sm_status read_event_names(sm_perf_header *header, sm_slice rest)
         take(&rest, attr_bytes);
         uint64_t id_count = take_u32(&rest);
         sm_slice name = take_text(&rest), ids = take(&rest, id_count * 8);
-        size_t number = ids.size ? (size_t)sm_id_map_get(&header->ids, sm_perf_u64(ids.at)) - 1 : i;
+        size_t number = ids.size ? (size_t)sm_id_map_get(&header->ids, sm_scan_word(ids.at)) - 1 : i;
         if (number < header->attrs.count)
             SM_TRY(set_text(&header->attrs.at[number]->name, name));
     }
@@ -176,7 +176,7 @@ static sm_status read_feature(sm_perf_header *header, uint64_t feature, sm_slice
         return read_event_names(header, body);
     case CLOCK: /* a version, the clock's id, and one moment by the calendar and by that clock */
         if (body.size >= 24)
-            header->clock_start_ns = (int64_t)(sm_perf_u64(body.at + 8) - sm_perf_u64(body.at + 16));
+            header->clock_start_ns = (int64_t)(sm_scan_word(body.at + 8) - sm_scan_word(body.at + 16));
         return SM_OK;
     default:
         header->has_parts |= feature == FOLDER;
@@ -189,15 +189,15 @@ sm_status sm_perf_header_take_record(sm_perf_header *header, const char *record)
     sm_slice body = sm_slice_between(record + SM_PERF_HEADER_BYTES, record + sm_perf_record_size(record));
     uint32_t type = header->is_settled ? 0 : sm_perf_record_type(record);
     if (type == SM_PERF_RECORD_ATTR) {
-        sm_slice raw = take(&body, body.size < 8 ? 0 : sm_perf_u32(body.at + 4));
+        sm_slice raw = take(&body, body.size < 8 ? 0 : sm_scan_u32(body.at + 4));
         return add_attr(header, raw, body);
     }
     if (type == SM_PERF_RECORD_FEATURE)
         return body.size < 8 ? SM_ERR_FORMAT
-                             : read_feature(header, sm_perf_u64(body.at), sm_slice_from(body, 8));
-    if (type != SM_PERF_RECORD_EVENT_UPDATE || body.size < 16 || sm_perf_u64(body.at) != UPDATE_NAME)
+                             : read_feature(header, sm_scan_word(body.at), sm_slice_from(body, 8));
+    if (type != SM_PERF_RECORD_EVENT_UPDATE || body.size < 16 || sm_scan_word(body.at) != UPDATE_NAME)
         return SM_OK;
-    uint32_t number = sm_id_map_get(&header->ids, sm_perf_u64(body.at + 8));
+    uint32_t number = sm_id_map_get(&header->ids, sm_scan_word(body.at + 8));
     return number ? set_text(&header->attrs.at[number - 1]->name, sm_perf_text(sm_slice_from(body, 16)))
                   : SM_OK;
 }
@@ -229,7 +229,7 @@ static sm_status read_section(file_reader *r, section where, sm_buffer *bytes)
 
 static section section_at(const char *at)
 {
-    return (section){sm_perf_u64(at), sm_perf_u64(at + 8)};
+    return (section){sm_scan_word(at), sm_scan_word(at + 8)};
 }
 
 static sm_status read_attrs(file_reader *r, const file_header *file)

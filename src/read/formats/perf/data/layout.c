@@ -53,7 +53,7 @@ static inline bool take(sm_slice *rest, uint64_t count, size_t item_bytes, sm_sl
 static inline bool take_u64(sm_slice *rest, uint64_t *value)
 {
     sm_slice word;
-    return take(rest, 1, 8, &word) && (*value = sm_perf_u64(word.at), true);
+    return take(rest, 1, 8, &word) && (*value = sm_scan_word(word.at), true);
 }
 
 /* A group has its times before its counters. A lone counter has them between its value and its id. */
@@ -107,7 +107,7 @@ bool sm_perf_sample_parse(const sm_perf_attr *attr, const char *record, sm_perf_
            (!(type & PERF_SAMPLE_CALLCHAIN) ||
             (take_u64(&rest, &count) && take(&rest, count, 8, &sample->chain))) &&
            (!(type & PERF_SAMPLE_RAW) ||
-            (take(&rest, 1, 4, &size) && take(&rest, sm_perf_u32(size.at), 1, &sample->raw))) &&
+            (take(&rest, 1, 4, &size) && take(&rest, sm_scan_u32(size.at), 1, &sample->raw))) &&
            (!(type & PERF_SAMPLE_BRANCH_STACK) ||
             take_branches(&rest, attr->raw.branch_sample_type, &sample->branches)) &&
            (!(type & PERF_SAMPLE_REGS_USER) || take_registers(&rest, attr->raw.sample_regs_user, sample)) &&

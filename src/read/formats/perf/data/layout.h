@@ -7,6 +7,7 @@
 #include <linux/perf_event.h>
 
 #include "base/buffer.h"
+#include "base/scan.h"
 #include "symbols/unwind.h"
 
 enum {
@@ -24,33 +25,19 @@ enum {
 
 enum { SM_PERF_HEADER_BYTES = 8, SM_PERF_MAX_RECORD_BYTES = 1 << 16 };
 
-static inline uint64_t sm_perf_u64(const char *at)
-{
-    uint64_t value;
-    memcpy(&value, at, sizeof value);
-    return value;
-}
-
-static inline uint32_t sm_perf_u32(const char *at)
-{
-    uint32_t value;
-    memcpy(&value, at, sizeof value);
-    return value;
-}
-
 static inline uint32_t sm_perf_record_type(const char *record)
 {
-    return sm_perf_u32(record);
+    return sm_scan_u32(record);
 }
 
 static inline unsigned sm_perf_record_misc(const char *record)
 {
-    return sm_perf_u32(record + 4) & 0xffff;
+    return sm_scan_u32(record + 4) & 0xffff;
 }
 
 static inline size_t sm_perf_record_size(const char *record)
 {
-    return sm_perf_u32(record + 4) >> 16;
+    return sm_scan_u32(record + 4) >> 16;
 }
 
 /* Up to a NUL, if there is one. */

@@ -1,5 +1,5 @@
 /* perf.data: a file, the stream of `perf record -o -`, or the folder of `perf record --threads`. batch.h
- * shows the steps, and docs/formats/perf.md what comes of them. */
+ * shows the steps, and docs/formats/perf-data.md what comes of them. */
 #include <errno.h>
 #include <unistd.h>
 
@@ -147,8 +147,8 @@ static sm_status join(void *context, void *state)
     r->sink->place = batch->done_bytes;
     if (options->progress)
         options->progress(options->progress_context, batch->done_bytes, r->total_bytes);
-    bool waits = r->held || options->is_own_recording || (r->may_be_live && batch->has_jit_code);
-    return waits ? hold_batch(r, batch) : report_batch(r, batch);
+    bool must_hold = r->held || options->is_own_recording || (r->may_be_live && batch->has_jit_code);
+    return must_hold ? hold_batch(r, batch) : report_batch(r, batch);
 }
 
 static void batch_fini(void *batch)
@@ -255,7 +255,7 @@ static sm_status add_first_source(reader *r, sm_input *input)
     if (!detect(head))
         return sm_sink_fail(r->sink, SM_ERR_FORMAT,
                             "expected PERFILE2, which starts what `perf record` writes");
-    if (head.size == SM_PERF_PIPE_HEADER_BYTES && sm_perf_u64(head.at + 8) == SM_PERF_PIPE_HEADER_BYTES) {
+    if (head.size == SM_PERF_PIPE_HEADER_BYTES && sm_scan_word(head.at + 8) == SM_PERF_PIPE_HEADER_BYTES) {
         char header[SM_PERF_PIPE_HEADER_BYTES];
         r->may_be_live = !input->file_bytes;
         SM_TRY(sm_input_read(input, header, sizeof header, &(size_t){0}, error));
@@ -286,8 +286,7 @@ static sm_status find_file(reader *r, const char *folder, const char *name, cons
     sm_buffer_printf(text, "%s/%s", folder, name);
     sm_slice kept;
     SM_TRY(sm_arena_keep(&r->paths, text, &kept));
-    struct stat status;
-    *path = stat(kept.at, &status) == 0 && S_ISREG(status.st_mode) ? kept.at : NULL;
+    *path = sm_file_is_regular(kept.at) ? kept.at : NULL;
     return SM_OK;
 }
 

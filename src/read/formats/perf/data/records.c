@@ -79,11 +79,11 @@ static void begin_unpacking(sm_perf_records *r, const char *record)
 {
     sm_slice body = sm_slice_between(record + SM_PERF_HEADER_BYTES, record + sm_perf_record_size(record));
     if (sm_perf_record_type(record) == SM_PERF_RECORD_COMPRESSED_ALIGNED) {
-        if (body.size < 8 || sm_perf_u64(body.at) > body.size - 8) {
+        if (body.size < 8 || sm_scan_word(body.at) > body.size - 8) {
             r->ending = SM_PERF_BAD_ZSTD;
             return;
         }
-        body = (sm_slice){body.at + 8, sm_perf_u64(body.at)};
+        body = (sm_slice){body.at + 8, sm_scan_word(body.at)};
     }
     r->packed = (ZSTD_inBuffer){body.at, body.size, 0};
     r->has_more_packed = body.size > 0;

@@ -28,15 +28,15 @@ static inline sm_status share_block(const sm_perf_replay *r, sm_perf_batch *batc
 static inline sm_status begin_entry(sm_perf_replay *r, sm_perf_batch *batch, int64_t ns, const char *task,
                                     const char *cpu, sm_perf_thread **thread)
 {
-    int32_t pid = task ? (int32_t)sm_perf_u32(task) : SM_PERF_NO_ID;
-    int32_t tid = task ? (int32_t)sm_perf_u32(task + 4) : SM_PERF_NO_ID;
+    int32_t pid = task ? (int32_t)sm_scan_u32(task) : SM_PERF_NO_ID;
+    int32_t tid = task ? (int32_t)sm_scan_u32(task + 4) : SM_PERF_NO_ID;
     SM_TRY(sm_perf_tasks_find(&r->tasks, pid, tid, thread));
     SM_TRY(SM_VEC_RESERVE(&batch->entries, batch->entries.count + 1));
     sm_perf_entry *entry = &batch->entries.at[batch->entries.count];
     entry->ns = ns;
     entry->pid = pid;
     entry->tid = tid;
-    entry->cpu = cpu ? (int32_t)sm_perf_u32(cpu) : SM_PERF_NO_ID;
+    entry->cpu = cpu ? (int32_t)sm_scan_u32(cpu) : SM_PERF_NO_ID;
     entry->comm = (*thread)->comm;
     entry->site_count = entry->walk = 0;
     return SM_OK;
@@ -54,8 +54,8 @@ static sm_status add_counters(sm_perf_replay *r, sm_perf_batch *batch, sm_perf_e
                        : 8 + 8 * (size_t)__builtin_popcountll(format & (PERF_FORMAT_TOTAL_TIME_ENABLED |
                                                                         PERF_FORMAT_TOTAL_TIME_RUNNING));
     for (size_t at = 0; at < sample.counters.size; at += sample.counter_bytes) {
-        uint64_t count = sm_perf_u64(sample.counters.at + at),
-                 id = sm_perf_u64(sample.counters.at + at + id_at);
+        uint64_t count = sm_scan_word(sample.counters.at + at),
+                 id = sm_scan_word(sample.counters.at + at + id_at);
         if (!(entry.attr = sm_perf_header_attr(r->order.header, id)))
             continue;
         /* A counter that children inherit counts for each thread apart. */
@@ -87,7 +87,7 @@ static inline sm_status add_sample(sm_perf_replay *r, sm_perf_batch *batch, cons
     sm_perf_entry *entry = &batch->entries.at[batch->entries.count];
     entry->kind = SM_PERF_SAMPLE;
     entry->period =
-        (int64_t)((at->period ? sm_perf_u64(record + at->period) : attr->raw.sample_period) & INT64_MAX);
+        (int64_t)((at->period ? sm_scan_word(record + at->period) : attr->raw.sample_period) & INT64_MAX);
     entry->attr = entry->leader = attr;
     entry->record = record;
     entry->maps = process->maps;
@@ -128,7 +128,7 @@ static sm_status replay_other(sm_perf_replay *r, sm_perf_batch *batch, const sm_
         return add_change(r, batch, timed, SM_PERF_THREAD_START, record + 8);
     if (type != PERF_RECORD_FORK && type != PERF_RECORD_EXIT)
         return SM_OK;
-    const uint32_t task[] = {sm_perf_u32(record + 8), sm_perf_u32(record + 16)};
+    const uint32_t task[] = {sm_scan_u32(record + 8), sm_scan_u32(record + 16)};
     return add_change(r, batch, timed, type == PERF_RECORD_FORK ? SM_PERF_THREAD_START : SM_PERF_THREAD_END,
                       (const char *)task);
 }

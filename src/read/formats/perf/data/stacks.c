@@ -86,7 +86,7 @@ static void load_registers(sm_unwinder *u, const sm_perf_attr *attr, const char 
         size_t number = is_x86                  ? (bit < sizeof of_x86_64 ? of_x86_64[bit] : NONE)
                         : bit <= SM_REGISTER_PC ? bit
                                                 : NONE;
-        u->registers[number] = sm_perf_u64(values);
+        u->registers[number] = sm_scan_word(values);
         u->known |= (uint64_t)(number != NONE) << number;
     }
     if (is_x86 && u->known >> SM_REGISTER_PC & 1) {
@@ -146,11 +146,11 @@ static sm_status push_user_chain(walker *w, sm_slice chain)
 {
     if (!chain.size)
         return SM_OK;
-    SM_TRY(push_leaf(w, sm_perf_u64(chain.at), chain.size > 8 ? sm_perf_u64(chain.at + 8) : 0));
+    SM_TRY(push_leaf(w, sm_scan_word(chain.at), chain.size > 8 ? sm_scan_word(chain.at + 8) : 0));
     w->entry->walk = SM_PERF_CHAIN_WHOLE;
     for (size_t at = 8; at < chain.size; at += 8) {
         sm_perf_module *module;
-        SM_TRY(push(w, w->entry->maps, sm_perf_u64(chain.at + at), SM_PERF_RETURN, &module));
+        SM_TRY(push(w, w->entry->maps, sm_scan_word(chain.at + at), SM_PERF_RETURN, &module));
         /* The C library has no frame pointers, so what follows its call of main() means nothing. */
         if (!module && at <= 16)
             w->entry->walk = SM_PERF_CHAIN_ASTRAY;
@@ -163,10 +163,10 @@ static sm_status push_branches(walker *w, sm_slice chain)
 {
     sm_perf_module *module;
     sm_slice branches = w->sample.branches;
-    SM_TRY(push(w, w->entry->maps, sm_perf_u64(chain.size ? chain.at : branches.at + 8), SM_PERF_EXACT,
+    SM_TRY(push(w, w->entry->maps, sm_scan_word(chain.size ? chain.at : branches.at + 8), SM_PERF_EXACT,
                 &module));
     for (size_t at = 0; at < branches.size; at += 24)
-        SM_TRY(push(w, w->entry->maps, sm_perf_u64(branches.at + at), SM_PERF_EXACT, &module));
+        SM_TRY(push(w, w->entry->maps, sm_scan_word(branches.at + at), SM_PERF_EXACT, &module));
     return SM_OK;
 }
 
@@ -176,7 +176,7 @@ static sm_status push_kernel_chain(walker *w, sm_slice *chain)
 {
     uint64_t context = PERF_CONTEXT_USER;
     for (; chain->size; *chain = sm_slice_from(*chain, 8)) {
-        uint64_t address = sm_perf_u64(chain->at);
+        uint64_t address = sm_scan_word(chain->at);
         if (address == CONTEXT_DEFERRED) {
             chain->size = 0;
             return push_unknown(w);
@@ -211,7 +211,7 @@ static sm_status push_stack(walker *w)
 /* -1 if the sample lacks it. */
 static int32_t field_at(const walker *w, size_t offset)
 {
-    return offset && offset + 4 <= w->sample.raw.size ? (int32_t)sm_perf_u32(w->sample.raw.at + offset) : -1;
+    return offset && offset + 4 <= w->sample.raw.size ? (int32_t)sm_scan_u32(w->sample.raw.at + offset) : -1;
 }
 
 /* In a container the tracepoint has the host's ids, which are not those of samples. */
@@ -240,7 +240,7 @@ static sm_status find_stack(walker *w)
                     mode == PERF_RECORD_MISC_KERNEL ? entry->kernel_maps
                     : mode == PERF_RECORD_MISC_USER ? entry->maps
                                                     : NULL,
-                    sm_perf_u64(entry->record + attr->in_sample.ip), SM_PERF_EXACT,
+                    sm_scan_word(entry->record + attr->in_sample.ip), SM_PERF_EXACT,
                     &(sm_perf_module *){NULL}));
     }
     entry->site_count = (uint32_t)(w->batch->sites.count - first);

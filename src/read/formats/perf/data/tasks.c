@@ -50,7 +50,7 @@ sm_status sm_perf_tasks_add(sm_perf_tasks *t, int32_t pid, int32_t tid, sm_perf_
 
 static int32_t id_at(const sm_perf_timed *timed, size_t offset)
 {
-    return (int32_t)sm_perf_u32(timed->record + offset);
+    return (int32_t)sm_scan_u32(timed->record + offset);
 }
 
 static sm_slice text_at(const sm_perf_timed *timed, size_t offset)
@@ -147,9 +147,9 @@ static sm_status map_kernel_code(sm_perf_tasks *t, sm_perf_mapping mapping, sm_s
 
 static sm_status add_kernel_function(sm_perf_tasks *t, const sm_perf_timed *timed)
 {
-    uint64_t start = sm_perf_u64(timed->record + 8);
-    sm_perf_mapping mapping = {start, .end = start + sm_perf_u32(timed->record + 16)};
-    if (sm_perf_u32(timed->record + 20) >> 16 & KERNEL_FUNCTION_IS_GONE)
+    uint64_t start = sm_scan_word(timed->record + 8);
+    sm_perf_mapping mapping = {start, .end = start + sm_scan_u32(timed->record + 16)};
+    if (sm_scan_u32(timed->record + 20) >> 16 & KERNEL_FUNCTION_IS_GONE)
         return SM_OK;
     SM_TRY(sm_perf_modules_intern(t->modules, SM_PERF_KERNEL_FUNCTION, text_at(timed, 24),
                                   (sm_mapped_file){0}, &mapping.module));
@@ -221,8 +221,8 @@ static sm_status map(sm_perf_tasks *t, const sm_perf_timed *timed)
     const char *record = timed->record;
     bool is_long = sm_perf_record_type(record) == PERF_RECORD_MMAP2;
     unsigned misc = sm_perf_record_misc(record), mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
-    uint64_t start = sm_perf_u64(record + 16), length = sm_perf_u64(record + 24),
-             offset = sm_perf_u64(record + 32);
+    uint64_t start = sm_scan_word(record + 16), length = sm_scan_word(record + 24),
+             offset = sm_scan_word(record + 32);
     sm_perf_mapping mapping = {start, length < UINT64_MAX - start ? start + length : UINT64_MAX,
                                .bias = start - offset};
     sm_mapped_file file = {.recorded_ns = t->recorded_ns, .pid = id_at(timed, 8)};
@@ -230,12 +230,12 @@ static sm_status map(sm_perf_tasks *t, const sm_perf_timed *timed)
     if (is_long && misc & MAPPING_HAS_BUILD_ID) {
         file.build_id = sm_build_id_of_bytes(record + 44, (unsigned char)record[40]);
     } else if (is_long) {
-        file.inode = sm_perf_u64(record + 48);
-        file.generation = sm_perf_u64(record + 56);
+        file.inode = sm_scan_word(record + 48);
+        file.generation = sm_scan_word(record + 56);
     }
     if (mode == PERF_RECORD_MISC_KERNEL)
         return map_kernel_code(t, mapping, path, offset, file.build_id);
-    bool is_code = is_long ? sm_perf_u32(record + 64) & PROT_EXEC : !(misc & PERF_RECORD_MISC_MMAP_DATA);
+    bool is_code = is_long ? sm_scan_u32(record + 64) & PROT_EXEC : !(misc & PERF_RECORD_MISC_MMAP_DATA);
     bool is_guest = mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER;
     return is_code && !is_guest ? map_user_code(t, timed, mapping, path, file) : SM_OK;
 }

@@ -51,7 +51,7 @@ static inline const sm_perf_attr *find_attr(const sm_perf_header *header, const 
         return first;
     if (place + 8 > size)
         return NULL;
-    uint64_t id = sm_perf_u64(is_sample ? record + place : record + size - place);
+    uint64_t id = sm_scan_word(is_sample ? record + place : record + size - place);
     const sm_perf_attr *attr = id ? sm_perf_header_attr(header, id) : first;
     return attr || is_sample ? attr : first;
 }
@@ -76,7 +76,7 @@ static sm_status take_kernel_record(sm_perf_order *order, sm_perf_source *s, con
     if (type == PERF_RECORD_LOST || type == PERF_RECORD_LOST_SAMPLES) {
         /* With this bit, they were dropped by the user's filter. */
         uint64_t count =
-            sm_perf_record_misc(record) >> 15 ? 0 : (uint32_t)sm_perf_u64(record + fixed_bytes(type) - 8);
+            sm_perf_record_misc(record) >> 15 ? 0 : (uint32_t)sm_scan_word(record + fixed_bytes(type) - 8);
         *(type == PERF_RECORD_LOST ? &order->lost_records : &order->lost_samples) += count;
         return SM_OK;
     }
@@ -92,7 +92,7 @@ static sm_status take_kernel_record(sm_perf_order *order, sm_perf_source *s, con
                             : size < fixed_bytes(type) + attr->in_ending.size))
         return count_bad(s);
     size_t place = is_sample ? attr->in_sample.time : attr->in_ending.time;
-    int64_t ns = place ? (int64_t)sm_perf_u64(is_sample ? record + place : record + size - place) : 0;
+    int64_t ns = place ? (int64_t)sm_scan_word(is_sample ? record + place : record + size - place) : 0;
     /* perf gives the sums of `--off-cpu` a time near 2^64, so that they come last. */
     ns = ns < 0 ? s->newest_ns : ns;
     s->newest_ns = ns > s->newest_ns ? ns : s->newest_ns;
@@ -118,11 +118,11 @@ static sm_status take_own_record(sm_perf_order *order, sm_perf_source *s, const 
         end_round(s);
         return SM_OK;
     case SM_PERF_RECORD_TRACING_DATA:
-        return size < 12 ? count_bad(s) : take_tracing_data(order, s, sm_perf_u32(record + 8), error);
+        return size < 12 ? count_bad(s) : take_tracing_data(order, s, sm_scan_u32(record + 8), error);
     case SM_PERF_RECORD_AUXTRACE:
         order->hardware_traces++;
         return size < 16 ? count_bad(s)
-                         : sm_perf_records_skip(&s->records, sm_perf_u64(record + 8), NULL, error);
+                         : sm_perf_records_skip(&s->records, sm_scan_word(record + 8), NULL, error);
     case SM_PERF_RECORD_BUILD_ID:
         return enqueue(order, (sm_perf_timed){s->newest_ns, record, .block = block});
     default: {
