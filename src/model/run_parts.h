@@ -10,8 +10,10 @@
 #define SM_PROPERTY_RUN_ID "run_id"
 #define SM_PROPERTY_PART "part"             /* from 1; absent from a finished run of one file */
 #define SM_PROPERTY_UNFINISHED "unfinished" /* the run went on after the file was written */
-#define SM_PROPERTY_PARTS "parts" /* FIRST-LAST, in place of those two, once a reader has joined them */
-enum { SM_RUN_ID_DIGITS = 32 };
+#define SM_PROPERTY_PARTS "parts"       /* FIRST-LAST, in place of those two, once a reader has joined them */
+#define SM_PROPERTY_TRACE_ID "trace_id" /* of the W3C trace that the request was part of, in lower case */
+#define SM_PROPERTY_SLOW "slow"         /* it took stackmill.slow_ms, whatever it was kept for */
+enum { SM_RUN_ID_DIGITS = 32, SM_TRACE_ID_DIGITS = 32 };
 
 /* While a run with files goes on, its process holds this lock on their folder: a read lock on one byte,
  * chosen by the first half of the id. So a reader can tell a run that goes on from one that was killed. */

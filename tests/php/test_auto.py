@@ -319,7 +319,6 @@ def test_bad_settings_are_named_and_ignored(profile, name, value):
 @pytest.mark.parametrize("settings, words", [
     ({"output_dir": ""}, "stackmill.one_in has no effect without stackmill.output_dir"),
     ({"one_in": 0}, "stackmill.output_dir has no effect without"),
-    ({"slow_ms": 5}, "stackmill.slow_ms has no effect"),
     ({"one_inn": 5}, "stackmill.one_inn has no effect: there is no such setting"),
     ({"alloc_interval": "1K", "env": {"USE_ZEND_ALLOC": 0}}, "stackmill.alloc_interval has no effect")])
 def test_a_useless_setting_costs_one_line(profile, settings, words):

@@ -1,4 +1,4 @@
-/* Reading triggers and labels from the server. */
+/* Reading triggers, labels and trace ids from the server. */
 #include "origin.h"
 
 #include <php.h>
@@ -10,6 +10,8 @@
 
 #define TRIGGER_NAME "STACKMILL_TRIGGER"
 #define TRIGGER_HEADER "HTTP_X_" TRIGGER_NAME
+#define TRACE_NAME "TRACEPARENT"
+#define TRACE_HEADER "HTTP_" TRACE_NAME
 
 enum { STATUS_OK = 200 };
 
@@ -56,6 +58,32 @@ bool sm_origin_has_trigger(void)
         sm_trigger_matches(find_in_global("_COOKIE", TRIGGER_NAME)))
         return true;
     return sm_trigger_matches(sm_origin_is_web() ? server_variable(TRIGGER_HEADER) : getenv(TRIGGER_NAME));
+}
+
+static bool is_lower_hex(const char *text, size_t digits)
+{
+    return strspn(text, "0123456789abcdef") == digits;
+}
+
+/* VERSION-TRACE-PARENT-FLAGS. Only a later version than 00 may go on after that. */
+static bool is_traceparent(const char *text)
+{
+    static const size_t digits[] = {2, SM_TRACE_ID_DIGITS, 16, 2};
+    const char *at = text;
+    for (size_t i = 0; i < SM_COUNT(digits); at += digits[i++]) {
+        bool is_id = digits[i] > 2;
+        if ((i && *at++ != '-') || !is_lower_hex(at, digits[i]) || (is_id && strspn(at, "0") == digits[i]))
+            return false;
+    }
+    return strncmp(text, "ff", 2) != 0 && (!*at || (*at == '-' && strncmp(text, "00", 2) != 0));
+}
+
+void sm_origin_find_trace_id(char id[SM_TRACE_ID_DIGITS + 1])
+{
+    const char *text = find_in_global("_SERVER", TRACE_HEADER);
+    if (!text)
+        text = sm_origin_is_web() ? server_variable(TRACE_HEADER) : getenv(TRACE_NAME);
+    strlcpy(id, text && is_traceparent(text) ? text + strlen("00-") : "", SM_TRACE_ID_DIGITS + 1);
 }
 
 void sm_origin_announce(const char *run_id)

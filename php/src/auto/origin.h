@@ -3,6 +3,7 @@
 #define SM_PHP_AUTO_ORIGIN_H
 
 #include "labels.h"
+#include "model/run_parts.h"
 
 /* False for the request in which OPcache preloads, which runs in the server's master process. */
 bool sm_origin_is_real(void);
@@ -18,5 +19,8 @@ void sm_origin_announce(const char *run_id);
 void sm_origin_label(sm_php_labels *labels, const char *service);
 /* The reply's; 0 on the command line. */
 int sm_origin_status(void);
+
+/* From a valid W3C `traceparent`; otherwise empty. */
+void sm_origin_find_trace_id(char id[SM_TRACE_ID_DIGITS + 1]);
 
 #endif

@@ -25,14 +25,18 @@ static void begin_part(sm_php_run *run, uint64_t now_ns)
     run->part_number++;
 }
 
+static bool is_slow(const sm_php_run *run, uint64_t now_ns)
+{
+    return run->settings.slow_ms && now_ns - run->began_ns >= (uint64_t)run->settings.slow_ms * NS_PER_MS;
+}
+
 /* NULL if, so far, it would be kept only for failing. */
 static const char *reason_to_keep(const sm_php_run *run, uint64_t now_ns)
 {
-    uint64_t slow_ns = (uint64_t)run->settings.slow_ms * NS_PER_MS;
-    return run->choice == SM_CHOSEN_AT_RANDOM             ? SM_KEPT_AT_RANDOM
-           : run->choice == SM_CHOSEN_BY_TRIGGER          ? "trigger"
-           : slow_ns && now_ns - run->began_ns >= slow_ns ? "slow"
-                                                          : NULL;
+    return run->choice == SM_CHOSEN_AT_RANDOM    ? SM_KEPT_AT_RANDOM
+           : run->choice == SM_CHOSEN_BY_TRIGGER ? "trigger"
+           : is_slow(run, now_ns)                ? "slow"
+                                                 : NULL;
 }
 
 /* Labels belong to samples. A request too short for any would lose them, and a store its place in every mean.
@@ -77,6 +81,10 @@ static sm_status encode_part(sm_php_run *run, uint64_t now_ns, const char *kept,
     SM_TRY(sm_recording_fill_profile(&run->part, run->id, "stackmill " SM_VERSION " for PHP " PHP_VERSION,
                                      (int64_t)(now_ns - run->part_began_ns), set));
     SM_TRY(sm_profile_add_property(profile, SM_PROPERTY_RUN_ID, sm_slice_of(run->id)));
+    if (*run->trace_id)
+        SM_TRY(sm_profile_add_property(profile, SM_PROPERTY_TRACE_ID, sm_slice_of(run->trace_id)));
+    if (is_slow(run, now_ns))
+        SM_TRY(sm_profile_add_property(profile, SM_PROPERTY_SLOW, SM_SLICE("1")));
     if (!is_final || run->part_number > 1) {
         char number[16];
         snprintf(number, sizeof number, "%" PRIu32, run->part_number);
@@ -208,6 +216,7 @@ bool sm_php_run_begin(sm_php_run *run, sm_choice choice, const sm_php_labels *ow
     sm_run_files_init(&run->files, sm_settings_base_dir(), settings->output_dir,
                       (uint64_t)settings->max_dir_size);
     sm_origin_label(&run->labels, settings->service);
+    sm_origin_find_trace_id(run->trace_id);
     if (!SM_VEC_COVER(&run->part.threads, 1)) {
         start_afresh(&run->sampler);
         if (sm_sampler_start(&run->sampler, (uint64_t)run->part.period_ns)) {

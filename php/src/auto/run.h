@@ -22,7 +22,7 @@ typedef enum sm_choice {
 /* It must not move while it runs. */
 typedef struct sm_php_run {
     sm_sampler sampler; /* its lock guards the rest, and `own_labels` */
-    char id[SM_RUN_ID_DIGITS + 1];
+    char id[SM_RUN_ID_DIGITS + 1], trace_id[SM_TRACE_ID_DIGITS + 1];
     sm_choice choice;
     _Atomic sm_outcome outcome;
     sm_settings settings; /* only the numbers last */

@@ -118,8 +118,6 @@ void sm_settings_log_useless(void)
         sm_log_once("stackmill.%s has no effect without stackmill.output_dir", chooser);
     else if (!chooser && *settings->output_dir)
         sm_log_once("stackmill.output_dir has no effect without stackmill.one_in, slow_ms or trigger");
-    else if (settings->one_in == 1 && settings->slow_ms)
-        sm_log_once("stackmill.slow_ms has no effect: stackmill.one_in=1 keeps every request");
     if (settings->alloc_interval && !is_zend_mm())
         sm_log_once("stackmill.alloc_interval has no effect: PHP's own allocator is not in use");
     if (settings->excimer_api != started_with_excimer_api)
