@@ -9,6 +9,7 @@
 #include "excimer/excimer.h"
 #include "lasting_memory.h"
 #include "server.h"
+#include "spans/spans.h"
 #include "thread.h"
 #include "timer.h"
 
@@ -29,12 +30,14 @@ static PHP_MINIT_FUNCTION(stackmill)
     sm_settings_startup(type, module_number);
     sm_server_startup();
     sm_timers_startup();
+    sm_own_spans_register(type);
     /* After dl(), our code is unloaded before what these would leave with PHP. */
     if (type != MODULE_PERSISTENT)
         return SUCCESS;
     sm_thread_startup();
     sm_outcome_startup();
     sm_request_startup();
+    sm_spans_startup();
     if (sm_settings_now()->excimer_api)
         sm_excimer_startup();
     return SUCCESS;
@@ -42,6 +45,7 @@ static PHP_MINIT_FUNCTION(stackmill)
 
 static PHP_MSHUTDOWN_FUNCTION(stackmill)
 {
+    sm_spans_shutdown();
     sm_request_shutdown();
     sm_outcome_shutdown();
     sm_thread_shutdown();
@@ -55,6 +59,7 @@ static PHP_RINIT_FUNCTION(stackmill)
 {
     (void)type, (void)module_number;
     sm_thread_begin_request();
+    sm_spans_begin_request();
     sm_request_begin();
     return SUCCESS;
 }
@@ -63,6 +68,7 @@ static PHP_RSHUTDOWN_FUNCTION(stackmill)
 {
     (void)type, (void)module_number;
     sm_request_end();
+    sm_spans_end_request();
     sm_lasting_memory_end_request();
     return SUCCESS;
 }

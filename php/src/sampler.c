@@ -53,8 +53,7 @@ static sm_status walk(sm_sampler *sampler, sm_zend_walker **walker, sm_zend_thre
 
 sm_status sm_sampler_walk_here(sm_sampler *sampler, sm_stack_id *stack)
 {
-    sm_zend_thread thread = sm_thread_for_itself();
-    thread.root = sampler->thread.root;
+    sm_zend_thread thread = sm_thread_for_itself(&sampler->thread);
     return walk(sampler, &sampler->own_walker, &thread, stack);
 }
 
@@ -127,6 +126,7 @@ static void on_tick(sm_timer *timer, uint64_t count)
 static void meet_thread(sm_sampler *sampler)
 {
     sampler->thread = sm_thread_for_helper();
+    sampler->thread.marks = sampler->marks;
     sampler->tid = gettid();
     pthread_getcpuclockid(pthread_self(), &sampler->cpu_clock);
     sampler->has_last = false;

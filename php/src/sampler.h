@@ -28,7 +28,8 @@ struct sm_sampler {
     void (*on_fork)(sm_sampler *sampler);
     void *context;
     sm_zend_style style;
-    uint32_t max_depth; /* reset the sampler after a change */
+    uint32_t max_depth;         /* reset the sampler after a change */
+    const sm_zend_marks *marks; /* optional; they change only under the lock */
 
     /* Guards all below, and whatever `on_sample` uses. PHP's thread must not use PHP's allocator while it
      * holds this, since that can end in longjmp(). */

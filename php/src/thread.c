@@ -19,7 +19,9 @@ _Static_assert(offsetof(zend_executor_globals, current_execute_data) ==
 _Static_assert(sizeof(sm_zend_op) == sizeof(zend_op) &&
                    sizeof(sm_zend_string) == offsetof(zend_string, val) &&
                    SM_ZEND_CALL_SLOTS == ZEND_CALL_FRAME_SLOT && SM_ZEND_SLOT_BYTES == sizeof(zval) &&
-                   SM_ZEND_CLASS_NAME_AT == offsetof(zend_class_entry, name),
+                   SM_ZEND_CLASS_NAME_AT == offsetof(zend_class_entry, name) &&
+                   SM_ZEND_CLASS_METHODS_AT == offsetof(zend_class_entry, function_table) &&
+                   sizeof(sm_zend_bucket) == sizeof(Bucket),
                "a size has changed");
 SAME_PLACE(sm_zend_call, zend_execute_data, call);
 SAME_PLACE(sm_zend_call, zend_execute_data, func);
@@ -30,6 +32,10 @@ SAME_PLACE(sm_zend_function, zend_op_array, num_args);
 SAME_PLACE(sm_zend_op, zend_op, result);
 SAME_PLACE(sm_zend_op, zend_op, lineno);
 SAME_PLACE(sm_zend_op, zend_op, opcode);
+SAME_PLACE(sm_zend_table, HashTable, arData);
+SAME_PLACE(sm_zend_table, HashTable, nNumUsed);
+SAME_PLACE(sm_zend_bucket, Bucket, h);
+SAME_VALUE(RETURN);
 SAME_VALUE(ACC_CALL_VIA_TRAMPOLINE);
 SAME_VALUE(ACC_CLOSURE);
 SAME_VALUE(ACC_FAKE_CLOSURE);
@@ -152,11 +158,13 @@ sm_zend_thread sm_thread_for_helper(void)
     return thread;
 }
 
-sm_zend_thread sm_thread_for_itself(void)
+sm_zend_thread sm_thread_for_itself(const sm_zend_thread *like)
 {
     sm_zend_thread thread = describe();
     static const sm_mapped_memory everything = {{{1, UINT64_MAX}}, 1};
     thread.memory.mapped = &everything;
     thread.is_paused = true;
+    thread.root = like ? like->root : NULL;
+    thread.marks = like ? like->marks : NULL;
     return thread;
 }

@@ -12,7 +12,7 @@ void sm_thread_begin_request(void);
 
 /* For another thread to read, until this request ends. */
 sm_zend_thread sm_thread_for_helper(void);
-/* For this thread to read. */
-sm_zend_thread sm_thread_for_itself(void);
+/* For this thread to read. It has the root and the marks of `like`, unless that is NULL. */
+sm_zend_thread sm_thread_for_itself(const sm_zend_thread *like);
 
 #endif

@@ -50,6 +50,9 @@ static const struct {
                                      OF_TYPE("lock", SM_TYPE_ADDRESS, "The lock's address"))},
 };
 
+const sm_column_spec sm_heap_at_peak = {
+    "at_peak", SM_TYPE_INTEGER, "How much of it was held at its run's peak", "bytes", .is_hidden = true};
+
 static sm_status intern(sm_profile *profile, const char *text, sm_string_id *id)
 {
     return sm_profile_string(profile, sm_slice_of(text ? text : ""), id);

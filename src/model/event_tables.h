@@ -46,6 +46,16 @@ typedef struct sm_column_spec {
     bool is_hidden;
 } sm_column_spec;
 
+/* A further column of the table `heap`, and the metric that it adds up to. */
+extern const sm_column_spec sm_heap_at_peak;
+#define SM_HEAP_PEAK_METRIC "peak_space"
+
+/* The PHP sampler's. */
+#define SM_TABLE_NAME_SPANS "spans"
+#define SM_TABLE_NAME_PEAKS "peaks"
+#define SM_METRIC_PEAK_MEMORY "peak_memory"
+#define SM_COLUMN_MEMORY_USAGE "memory_usage"
+
 /* Each declares a table, or finds it. `*table` is a position in the profile's tables. */
 sm_status sm_events_declare(sm_profile *profile, sm_events_kind kind, uint32_t *table);
 sm_status sm_events_declare_other(sm_profile *profile, sm_slice name, uint32_t *table);

@@ -13,6 +13,8 @@
 #define SM_PROPERTY_PARTS "parts"       /* FIRST-LAST, in place of those two, once a reader has joined them */
 #define SM_PROPERTY_TRACE_ID "trace_id" /* of the W3C trace that the request was part of, in lower case */
 #define SM_PROPERTY_SLOW "slow"         /* it took stackmill.slow_ms, whatever it was kept for */
+#define SM_PROPERTY_HEAP_ID \
+    "heap_id" /* the same in the runs of a worker, each of which has all that it holds */
 enum { SM_RUN_ID_DIGITS = 32, SM_TRACE_ID_DIGITS = 32 };
 
 /* While a run with files goes on, its process holds this lock on their folder: a read lock on one byte,

@@ -31,11 +31,12 @@ typedef struct sm_zend_code {
 /* Where a call has got to. */
 typedef struct sm_zend_position {
     sm_zend_code code;
-    sm_frame_id frame;     /* with the line; none if it is not shown */
-    sm_frame_id frameless; /* the built-in that this opcode calls without a frame, if any */
-    uint32_t result_at;    /* of the opcode's result, in bytes from the start of the call */
-    bool is_call;          /* the opcode starts a call with a frame */
-    bool unpacks;          /* and that frame may have grown for `...$arguments` */
+    sm_frame_id frame;        /* with the line; none if it is not shown */
+    sm_frame_id frameless;    /* the built-in that this opcode calls without a frame, if any */
+    sm_frame_id above, below; /* around `frame`, if any: the template or the hook that it runs */
+    uint32_t result_at;       /* of the opcode's result, in bytes from the start of the call */
+    bool is_call;             /* the opcode starts a call with a frame */
+    bool unpacks;             /* and that frame may have grown for `...$arguments` */
 } sm_zend_position;
 
 typedef struct sm_zend_place {

@@ -58,11 +58,31 @@ typedef struct sm_zend_string {
     uint64_t h, len;
 } sm_zend_string;
 
+/* A zval. */
+typedef struct sm_zend_value {
+    sm_address pointer;
+    uint8_t type, rest[7];
+} sm_zend_value;
+
+/* The start of a HashTable, and one of its entries. */
+typedef struct sm_zend_table {
+    uint32_t refcount, type_info, flags, nTableMask;
+    sm_address arData;
+    uint32_t nNumUsed;
+} sm_zend_table;
+
+typedef struct sm_zend_bucket {
+    sm_zend_value val;
+    uint64_t h;
+    sm_address key;
+} sm_zend_bucket;
+
 enum {
     SM_ZEND_SLOT_BYTES = 16,
     SM_ZEND_SLOT_TYPE_AT = 8,
     SM_ZEND_CALL_SLOTS = 5,
     SM_ZEND_CLASS_NAME_AT = 8,
+    SM_ZEND_CLASS_METHODS_AT = 64,
 
     SM_ZEND_INTERNAL_FUNCTION = 1,
     SM_ZEND_USER_FUNCTION = 2,
@@ -82,7 +102,10 @@ enum {
     SM_ZEND_CALL_CLOSURE = 1 << 22,
     SM_ZEND_CALL_GENERATOR = 1 << 24,
 
+    SM_ZEND_IS_CONST = 1,
+
     SM_ZEND_DO_FCALL = 60,
+    SM_ZEND_RETURN = 62,
     SM_ZEND_INCLUDE_OR_EVAL = 73,
     SM_ZEND_DO_ICALL = 129,
     SM_ZEND_DO_UCALL = 130,

@@ -2,10 +2,20 @@
 #ifndef SM_SAMPLING_ZEND_THREAD_H
 #define SM_SAMPLING_ZEND_THREAD_H
 
+#include "base/slice.h"
+#include "base/vec.h"
 #include "sampling/zend_layout.h"
 
 /* What the engine does without a call of its own: the frames `[gc]` and `[compile]`. */
 typedef enum sm_zend_activity { SM_ZEND_GC, SM_ZEND_COMPILE, SM_ZEND_ACTIVITIES } sm_zend_activity;
+
+/* The name of a frame that is to go below the call at this address. */
+typedef struct sm_zend_mark {
+    sm_address call;
+    sm_slice name;
+} sm_zend_mark;
+
+typedef SM_VEC(sm_zend_mark) sm_zend_marks;
 
 /* A thread of PHP. Addresses are in its process, and those that are not known are 0. */
 typedef struct sm_zend_thread {
@@ -22,8 +32,9 @@ typedef struct sm_zend_thread {
     /* Only in our own process: PHP's interrupt flag. Raising it makes a loop of plain arithmetic store its
      * line, which it otherwise keeps in a register. */
     void *interrupt;
-    const char *root; /* if not NULL, the name of a frame above all others */
-    bool is_paused;   /* it cannot run during the walk, since it is the one that walks */
+    const char *root;           /* if not NULL, the name of a frame above all others */
+    const sm_zend_marks *marks; /* optional; they must not change during a walk */
+    bool is_paused;             /* it cannot run during the walk, since it is the one that walks */
 } sm_zend_thread;
 
 #endif

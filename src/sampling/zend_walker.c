@@ -6,7 +6,7 @@
 
 #include <stdatomic.h>
 
-#include "sampling/zend_calls.h"
+#include "sampling/zend_frameworks.h"
 
 enum { ATTEMPTS = 8, REPEATS_BEFORE_INTERRUPT = 3, REPEATS_BETWEEN_INTERRUPTS = 16 };
 
@@ -17,6 +17,7 @@ typedef struct level {
 
 struct sm_zend_walker {
     sm_zend_code_cache code;
+    sm_zend_frameworks frameworks;
     size_t max_calls;
     sm_zend_calls calls;
     sm_zend_call_list earlier;          /* the copy before this one */
@@ -42,6 +43,7 @@ void sm_zend_walker_free(sm_zend_walker *walker)
     if (!walker)
         return;
     sm_zend_code_cache_fini(&walker->code);
+    sm_zend_frameworks_fini(&walker->frameworks);
     sm_zend_calls_fini(&walker->calls);
     SM_VEC_FINI(&walker->earlier);
     SM_VEC_FINI(&walker->positions);
@@ -170,11 +172,18 @@ static sm_status descend(sm_zend_walker *walker, sm_frame_id frame)
     return SM_VEC_PUSH(&walker->path, next);
 }
 
-static sm_status descend_named(sm_zend_walker *walker, const char *name)
+static sm_status descend_named(sm_zend_walker *walker, sm_slice name)
 {
     sm_frame_id frame;
-    SM_TRY(sm_profile_frame_named(walker->code.profile, sm_slice_of(name), &frame));
+    SM_TRY(sm_profile_frame_named(walker->code.profile, name, &frame));
     return descend(walker, frame);
+}
+
+static sm_status descend_marks(sm_zend_walker *walker, const sm_zend_marks *marks, sm_address call)
+{
+    for (size_t i = 0; marks && i < marks->count; i++)
+        SM_TRY(marks->at[i].call == call ? descend_named(walker, marks->at[i].name) : SM_OK);
+    return SM_OK;
 }
 
 static sm_status descend_activities(sm_zend_walker *walker, sm_address caller)
@@ -183,8 +192,8 @@ static sm_status descend_activities(sm_zend_walker *walker, sm_address caller)
     if (walker->code.style != SM_ZEND_NATIVE)
         return SM_OK;
     if (callers[SM_ZEND_COMPILE] == caller + 1)
-        SM_TRY(descend_named(walker, "[compile]"));
-    return callers[SM_ZEND_GC] == caller + 1 ? descend_named(walker, "[gc]") : SM_OK;
+        SM_TRY(descend_named(walker, SM_SLICE("[compile]")));
+    return callers[SM_ZEND_GC] == caller + 1 ? descend_named(walker, SM_SLICE("[gc]")) : SM_OK;
 }
 
 sm_status sm_zend_truncated_stack(sm_profile *profile, sm_zend_style style, sm_stack_id *stack)
@@ -217,12 +226,18 @@ static sm_status descend_calls(sm_zend_walker *walker, sm_zend_thread *thread)
 {
     const sm_zend_call_list *list = &walker->calls.list;
     refresh_line(walker, thread);
+    if (walker->code.style == SM_ZEND_NATIVE)
+        SM_TRY(sm_zend_frameworks_label(&walker->frameworks, walker->code.profile, thread, list,
+                                        walker->max_calls, walker->positions.at));
     if (thread->root)
-        SM_TRY(descend_named(walker, thread->root));
+        SM_TRY(descend_named(walker, sm_slice_of(thread->root)));
     SM_TRY(walker->calls.is_cut ? descend_truncated(walker) : descend_activities(walker, 0));
     for (size_t i = list->count; i--;) {
         const sm_zend_position *position = &walker->positions.at[i];
+        SM_TRY(descend(walker, position->above));
         SM_TRY(descend(walker, position->frame));
+        SM_TRY(descend(walker, position->below));
+        SM_TRY(descend_marks(walker, thread->marks, list->at[i].at));
         if (is_in_frameless(walker, thread, i))
             SM_TRY(descend(walker, position->frameless));
         SM_TRY(descend_activities(walker, list->at[i].at));
@@ -237,7 +252,7 @@ sm_status sm_zend_walk(sm_zend_walker *walker, sm_zend_thread *thread, sm_stack_
         status = read_calls(walker, thread);
     walker->depth = 0;
     if (status == SM_ERR_FORMAT)
-        status = walker->code.style == SM_ZEND_NATIVE ? descend_named(walker, "[unreadable]")
+        status = walker->code.style == SM_ZEND_NATIVE ? descend_named(walker, SM_SLICE("[unreadable]"))
                                                       : descend_truncated(walker);
     else if (!status)
         status = descend_calls(walker, thread);

@@ -34,9 +34,14 @@ static const char *const finisher_names[] = {"fastcgi_finish_request", "frankenp
                                              "litespeed_finish_request"};
 static zif_handler finisher;
 
-static void on_allocation(int64_t bytes)
+sm_php_run *sm_request_run(void)
 {
-    sm_php_run_add_allocation(&request.run, bytes);
+    return request.is_sampling ? &request.run : NULL;
+}
+
+bool sm_request_may_be_sampled(void)
+{
+    return request.phase != OFF;
 }
 
 /* Returns whether it was triggered. */
@@ -53,8 +58,6 @@ static bool begin_run(phase next, const char *offer)
         return false;
     if (is_triggered)
         sm_origin_announce(request.run.id);
-    if (settings->alloc_interval)
-        sm_allocations_start(settings->alloc_interval, on_allocation);
     return is_triggered;
 }
 
@@ -63,7 +66,6 @@ static void end_run(bool is_wanted)
     if (!request.is_sampling)
         return;
     request.is_sampling = false;
-    sm_allocations_stop();
     sm_php_run_end(&request.run, is_wanted);
 }
 
@@ -93,6 +95,7 @@ void sm_request_begin(void)
 void sm_request_end(void)
 {
     end_job(true);
+    sm_allocations_stop();
     request.phase = OFF;
 }
 

@@ -15,4 +15,9 @@ void sm_request_end(void);
 /* What php/stubs/stackmill.php declares. */
 extern const zend_function_entry sm_request_functions[];
 
+/* The one that is being sampled on this thread, or NULL. */
+struct sm_php_run *sm_request_run(void);
+/* Whether there is one, or a later job can be. */
+bool sm_request_may_be_sampled(void);
+
 #endif

@@ -8,6 +8,7 @@
 #include "mill/mill.h"
 #include "model/labels.h"
 #include "origin.h"
+#include "sampling/recording_profile.h"
 
 enum {
     NS_PER_MS = 1000000,
@@ -16,10 +17,30 @@ enum {
     MAX_CHECKPOINT_BYTES = 32 * 1024
 };
 
+/* PHP's own peak is exact, but it tells only of a part in which it has risen. */
+static int64_t read_memory(sm_php_run *run, uint64_t now_ns)
+{
+    if (!run->heap)
+        return 0;
+    size_t bytes = run->heap->size, peak_bytes = run->heap->peak;
+    int64_t most = (int64_t)(peak_bytes > run->seen_peak_bytes ? peak_bytes : bytes);
+    run->seen_peak_bytes = peak_bytes;
+    if (most > run->part.peak.memory_bytes)
+        run->part.peak = (sm_recorded_sample){(int64_t)(now_ns - run->part_began_ns), .memory_bytes = most};
+    return (int64_t)bytes;
+}
+
 static void begin_part(sm_php_run *run, uint64_t now_ns)
 {
+    sm_profile *old = run->sampler.profile;
+    run->sampler.profile = NULL;
     sm_sampler_reset(&run->sampler);
-    run->part.ticks.count = run->part.allocations.count = 0;
+    if (sm_span_log_has_open(&run->spans))
+        (void)sm_sampler_need_profile(&run->sampler);
+    run->part.profile = run->sampler.profile;
+    sm_span_log_carry_on(&run->spans, old, now_ns);
+    sm_profile_free(old);
+    sm_recording_clear(&run->part);
     run->part.start_ns += (int64_t)(now_ns - run->part_began_ns);
     run->part_began_ns = run->saved_ns = now_ns;
     run->part_number++;
@@ -58,28 +79,58 @@ static sm_status keep_labels_as_properties(sm_profile *profile, sm_labels_id set
     return status;
 }
 
-static sm_status note_xdebug(sm_profile *profile)
+static sm_status add_note(sm_profile *profile, bool applies, const char *kind, const char *text)
 {
     sm_damage note = {.is_note = true, .count = 1};
-    SM_TRY(sm_profile_string(profile, SM_SLICE("xdebug"), &note.kind));
-    SM_TRY(sm_profile_string(profile,
-                             SM_SLICE("Xdebug was on, which slows every call and so changes the shares; "
-                                      "set XDEBUG_MODE=off"),
-                             &note.text));
+    if (!applies)
+        return SM_OK;
+    SM_TRY(sm_profile_string(profile, sm_slice_of(kind), &note.kind));
+    SM_TRY(sm_profile_string(profile, sm_slice_of(text), &note.text));
     return sm_profile_damage(profile, note);
 }
 
-static sm_status encode_part(sm_php_run *run, uint64_t now_ns, const char *kept, sm_outcome outcome,
-                             bool is_final, sm_buffer *file)
+static sm_status add_notes(const sm_php_run *run, sm_profile *profile)
 {
+    SM_TRY(add_note(profile, run->has_xdebug, "xdebug",
+                    "Xdebug was on, which slows every call and so changes the shares; set XDEBUG_MODE=off"));
+    SM_TRY(add_note(profile, run->spans.has_dropped_rows, "dropped_spans",
+                    "there were too many calls to list: the rows of short ones were dropped from the table "
+                    "`spans`, but their counts and times are exact"));
+    return add_note(profile, run->spans.names.has_overflowed, "many_texts",
+                    "there were too many different queries or URLs to name: the rest are counted as (other)");
+}
+
+/* How a part stands when it is written. */
+typedef enum part_state { PART_OPEN, PART_CLOSED, PART_FINAL } part_state;
+
+/* A span that outlasts a part gives that its time, and has its row in the part where it ends. */
+static sm_status fill_profile(sm_php_run *run, uint64_t now_ns, part_state state, sm_labels_id labels)
+{
+    sm_recording *part = &run->part;
+    size_t spans = part->spans.count, pieces = part->pieces.count;
+    read_memory(run, now_ns);
+    if (run->allocations)
+        SM_TRY(sm_allocations_export(run->allocations, part, run->part_began_ns));
+    sm_span_log_add_open(&run->spans, now_ns, state == PART_CLOSED);
+    sm_status status =
+        sm_recording_fill_profile(part, run->id, "stackmill " SM_VERSION " for PHP " PHP_VERSION,
+                                  (int64_t)(now_ns - run->part_began_ns), labels);
+    part->spans.count = spans;
+    part->pieces.count = pieces;
+    return status;
+}
+
+static sm_status encode_part(sm_php_run *run, uint64_t now_ns, const char *kept, sm_outcome outcome,
+                             part_state state, sm_buffer *file)
+{
+    bool is_final = state == PART_FINAL;
     sm_php_labels_set_text(&run->labels, SM_SLICE(SM_LABEL_KEPT), sm_slice_of(kept ? kept : "failed"));
     sm_php_labels_set_text(&run->labels, SM_SLICE(SM_LABEL_OUTCOME), sm_slice_of(sm_outcome_name(outcome)));
     SM_TRY(sm_sampler_need_profile(&run->sampler));
     sm_profile *profile = run->part.profile = run->sampler.profile;
     sm_labels_id set;
     SM_TRY(sm_php_labels_intern(run->own_labels, &run->labels, profile, &set));
-    SM_TRY(sm_recording_fill_profile(&run->part, run->id, "stackmill " SM_VERSION " for PHP " PHP_VERSION,
-                                     (int64_t)(now_ns - run->part_began_ns), set));
+    SM_TRY(fill_profile(run, now_ns, state, set));
     SM_TRY(sm_profile_add_property(profile, SM_PROPERTY_RUN_ID, sm_slice_of(run->id)));
     if (*run->trace_id)
         SM_TRY(sm_profile_add_property(profile, SM_PROPERTY_TRACE_ID, sm_slice_of(run->trace_id)));
@@ -92,17 +143,21 @@ static sm_status encode_part(sm_php_run *run, uint64_t now_ns, const char *kept,
     }
     if (!is_final)
         SM_TRY(sm_profile_add_property(profile, SM_PROPERTY_UNFINISHED, SM_SLICE("1")));
-    if (!run->part.ticks.count && !run->part.allocations.count)
+    if (run->allocations) {
+        char id[sizeof(uint64_t) * 2 + 1];
+        snprintf(id, sizeof id, "%016" PRIx64, sm_allocations_heap_id(run->allocations));
+        SM_TRY(sm_profile_add_property(profile, SM_PROPERTY_HEAP_ID, sm_slice_of(id)));
+    }
+    if (!profile->parts[SM_PART_SAMPLES].keys.count)
         SM_TRY(keep_labels_as_properties(profile, set));
-    if (run->has_xdebug)
-        SM_TRY(note_xdebug(profile));
+    SM_TRY(add_notes(run, profile));
     return sm_mill_encode(profile, NULL, file);
 }
 
 static bool is_full(const sm_php_run *run)
 {
-    size_t samples = run->part.ticks.count + run->part.allocations.count;
-    return samples * sizeof(sm_recorded_sample) + sm_sampler_size_bytes(&run->sampler) >=
+    return sm_recording_size_bytes(&run->part) + sm_sampler_size_bytes(&run->sampler) +
+               (run->allocations ? sm_allocations_new_bytes(run->allocations) : 0) >=
            (size_t)run->settings.max_memory;
 }
 
@@ -116,11 +171,19 @@ static void write_checkpoint(sm_php_run *run, uint64_t now_ns, bool closes_part)
     if (!outcome)
         outcome = atomic_load((const atomic_bool *)run->timed_out) ? SM_OUTCOME_TIMEOUT : SM_OUTCOME_KILLED;
     sm_buffer file = {0};
-    sm_status status = encode_part(run, now_ns, kept, outcome, false, &file);
-    closes_part |= file.count >= MAX_CHECKPOINT_BYTES;
+    sm_status status = encode_part(run, now_ns, kept, outcome, closes_part ? PART_CLOSED : PART_OPEN, &file);
+    if (!closes_part && file.count >= MAX_CHECKPOINT_BYTES) {
+        closes_part = true;
+        if (sm_span_log_has_open(&run->spans)) {
+            file.count = 0;
+            status = encode_part(run, now_ns, kept, outcome, PART_CLOSED, &file);
+        }
+    }
     run->saved_ns = now_ns;
     if (closes_part)
         begin_part(run, now_ns);
+    if (closes_part && run->allocations)
+        sm_allocations_carry_on(run->allocations);
     pthread_mutex_unlock(&run->sampler.lock);
     if (!status)
         sm_run_files_checkpoint(&run->files, sm_buffer_slice(&file));
@@ -134,8 +197,11 @@ static bool on_sample(sm_sampler *sampler, sm_sample sample)
 {
     sm_php_run *run = sampler->context;
     uint64_t now_ns = sample.wall_ns, age_ns = now_ns - run->part_began_ns;
-    (void)sm_recording_add_ticks(&run->part, (sm_recorded_sample){(int64_t)age_ns, sample.periods,
-                                                                  sample.cpu_periods, sample.stack, 0});
+    sm_recorded_sample tick = {(int64_t)age_ns, sample.periods, sample.cpu_periods, sample.stack,
+                               .memory_bytes = read_memory(run, now_ns)};
+    run->part.profile = sampler->profile;
+    sm_span_log_tick(&run->spans, &tick, now_ns);
+    (void)sm_recording_add_ticks(&run->part, tick);
     if (!sampler->timer.owner)
         return false;
     uint64_t rotate_ns = (uint64_t)run->settings.rotate_seconds * SM_NS_PER_S;
@@ -154,19 +220,11 @@ static void on_safe_point(sm_sampler *sampler)
     sm_run_files_log_news(&run->files);
 }
 
-void sm_php_run_add_allocation(sm_php_run *run, int64_t bytes)
+sm_status sm_php_run_walk_here(sm_php_run *run, sm_stack_id *stack)
 {
-    pthread_mutex_lock(&run->sampler.lock);
-    sm_recorded_samples *list = &run->part.allocations;
-    sm_recorded_sample sample = {(int64_t)(sm_clock_now_ns(SM_CLOCK_WALL) - run->part_began_ns),
-                                 .amount = bytes};
-    /* Only a tick can close a full part. Until it comes, bytes add up in one sample without a stack. */
-    bool has_room = !is_full(run);
-    if (!has_room && list->count && !list->at[list->count - 1].stack.row)
-        list->at[list->count - 1].amount += bytes;
-    else if (!has_room || !sm_sampler_walk_here(&run->sampler, &sample.stack))
-        (void)SM_VEC_PUSH(list, sample);
-    pthread_mutex_unlock(&run->sampler.lock);
+    sm_status status = sm_sampler_walk_here(&run->sampler, stack);
+    run->part.profile = run->sampler.profile;
+    return status;
 }
 
 void sm_php_run_mark_response(sm_php_run *run)
@@ -188,11 +246,19 @@ static void start_afresh(sm_sampler *sampler)
     run->part.start_ns = sm_clock_ns(CLOCK_REALTIME);
     run->began_ns = run->part_began_ns = sm_clock_now_ns(SM_CLOCK_WALL);
     run->part_number = 0;
+    sm_span_log_fini(&run->spans);
+    run->spans = (sm_span_log){&run->part, .ticked_ns = run->began_ns};
+    run->seen_peak_bytes = zend_memory_peak_usage(false);
+    if (run->settings.alloc_interval)
+        run->allocations = sm_allocations_join(&run->settings, &sampler->thread);
     begin_part(run, run->began_ns);
 }
 
 static void free_run(sm_php_run *run)
 {
+    if (run->allocations)
+        sm_allocations_leave(run->allocations);
+    sm_span_log_fini(&run->spans);
     sm_sampler_reset(&run->sampler);
     run->part.profile = NULL;
     sm_recording_fini(&run->part);
@@ -204,14 +270,17 @@ bool sm_php_run_begin(sm_php_run *run, sm_choice choice, const sm_php_labels *ow
 {
     const sm_settings *settings = sm_settings_now();
     *run = (sm_php_run){.sampler = {on_sample, on_safe_point, start_afresh, run, SM_ZEND_NATIVE,
-                                    (uint32_t)settings->max_depth, .lock = PTHREAD_MUTEX_INITIALIZER},
+                                    (uint32_t)settings->max_depth, &run->spans.marks,
+                                    .lock = PTHREAD_MUTEX_INITIALIZER},
                         .choice = choice,
                         .settings = *settings,
                         .own_labels = own_labels,
                         .timed_out = &EG(timed_out),
                         .has_xdebug = sm_settings_has_xdebug(),
+                        .heap = sm_php_heap_find(),
                         .part = {.period_ns = SM_NS_PER_S / settings->frequency,
                                  .prefers_cpu = strcmp(settings->clock, "cpu") == 0,
+                                 .is_from_inside = true,
                                  .has_allocations = settings->alloc_interval > 0}};
     sm_run_files_init(&run->files, sm_settings_base_dir(), settings->output_dir,
                       (uint64_t)settings->max_dir_size);
@@ -243,7 +312,7 @@ static void write_last_part(sm_php_run *run, bool is_wanted)
     if (status)
         sm_php_labels_set_number(&run->labels, SM_SLICE("status"), status);
     sm_buffer file = {0};
-    if (!encode_part(run, now_ns, kept, run->outcome, true, &file))
+    if (!encode_part(run, now_ns, kept, run->outcome, PART_FINAL, &file))
         sm_run_files_write(&run->files, sm_buffer_slice(&file));
     sm_buffer_fini(&file);
 }

@@ -5,12 +5,14 @@
 #ifndef SM_PHP_AUTO_RUN_H
 #define SM_PHP_AUTO_RUN_H
 
+#include "../php_heap.h"
 #include "../sampler.h"
+#include "allocations.h"
 #include "labels.h"
 #include "model/run_parts.h"
 #include "outcome.h"
 #include "run_files.h"
-#include "sampling/recording.h"
+#include "sampling/span_log.h"
 #include "settings.h"
 
 typedef enum sm_choice {
@@ -33,6 +35,11 @@ typedef struct sm_php_run {
     pid_t pid;
     uint64_t began_ns; /* on the monotonic clock, as are the next two */
 
+    const volatile sm_php_heap *heap; /* NULL if it is not known */
+    size_t seen_peak_bytes;           /* PHP's, which is of the whole request */
+    sm_allocations *allocations;      /* NULL unless they are sampled */
+    sm_span_log spans;
+
     sm_recording part; /* the profile is the sampler's */
     uint32_t part_number;
     uint64_t part_began_ns, saved_ns;
@@ -47,7 +54,7 @@ void sm_php_run_end(sm_php_run *run, bool is_wanted);
 
 /* Later samples get the root frame `[after response]`. */
 void sm_php_run_mark_response(sm_php_run *run);
-/* For the allocation hook. */
-void sm_php_run_add_allocation(sm_php_run *run, int64_t bytes);
+/* For PHP's thread, with the lock: its stack now, in the part's profile. */
+sm_status sm_php_run_walk_here(sm_php_run *run, sm_stack_id *stack);
 
 #endif

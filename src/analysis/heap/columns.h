@@ -5,7 +5,6 @@
 
 #include "analysis/heap/replay.h"
 
-#define SM_HEAP_PEAK_METRIC "peak_space"
 #define SM_HEAP_TEMPORARY_METRIC "temporary_objects"
 
 /* Which figures mean what they say, for every input. */

@@ -5,9 +5,6 @@ enum { FIRST_SLOTS = 4096 };
 enum { TEMPORARY = SM_HEAP_CELLS, AT_PEAK, CELLS };
 enum { ALLOCATIONS = 1 << SM_HEAP_MALLOC | 1 << SM_HEAP_REALLOC | 1 << SM_HEAP_MMAP };
 
-const sm_column_spec sm_heap_at_peak = {
-    "at_peak", SM_TYPE_INTEGER, "How much of it was held at its run's peak", "bytes", .is_hidden = true};
-
 static sm_status declare_table(sm_sink *sink, bool has_peak, uint32_t *table)
 {
     static const sm_column_spec temporary = {"temporary", SM_TYPE_INTEGER,

@@ -35,10 +35,8 @@ typedef struct sm_heap_type {
     uint32_t table; /* SM_NO_TABLE if no rows are wanted */
 } sm_heap_type;
 
+/* Beside the table's usual columns there is "temporary", and with a peak sm_heap_at_peak. */
 sm_status sm_heap_declare(sm_sink *sink, const sm_heap_spec *spec, sm_heap_type *type);
-
-/* Beside the table's usual columns there is "temporary", and with a peak this one. */
-extern const sm_column_spec sm_heap_at_peak;
 
 /* Says when the current run had its peak, for a question that reads no rows. */
 #define SM_PROPERTY_PEAK_TS "peak_ts"

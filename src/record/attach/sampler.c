@@ -6,6 +6,7 @@
 
 #include "base/dates.h"
 #include "base/number.h"
+#include "sampling/recording_profile.h"
 #include "sampling/scheduling.h"
 
 enum {
@@ -55,7 +56,7 @@ static sm_status sample_thread(sm_attach_sampler *sampler, sm_attached_thread *t
         thread->row = (uint32_t)recording->threads.count;
     }
     return sm_recording_add_ticks(recording, (sm_recorded_sample){sampler->elapsed_ns, ticks, cpu_ticks,
-                                                                  thread->stack, thread->row - 1});
+                                                                  thread->stack, .thread = thread->row - 1});
 }
 
 static sm_status sample_all(sm_attach_sampler *sampler, int64_t ticks)
@@ -80,7 +81,9 @@ static sm_status scan(sm_attach_sampler *sampler)
     int64_t cost_ns = sm_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
     sampler->next_scan_ns =
         sampler->elapsed_ns + sm_clamp(cost_ns * SCAN_PAUSE_FACTOR, MIN_SCAN_PAUSE_NS, MAX_SCAN_PAUSE_NS);
-    bool is_full = sm_recording_size_bytes(&sampler->recording) > MAX_RECORDING_BYTES;
+    bool is_full = sm_recording_size_bytes(&sampler->recording) +
+                       sm_profile_dictionary_bytes(sampler->recording.profile) >
+                   MAX_RECORDING_BYTES;
     if (is_full)
         sm_warn(&sampler->target.warnings,
                 "stopped early, with %d MiB of samples; a lower --frequency lets a recording last longer",

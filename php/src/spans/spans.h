@@ -1,0 +1,24 @@
+/* Counting and timing the calls that leave PHP: to databases, HTTP servers and caches. */
+#ifndef SM_PHP_SPANS_SPANS_H
+#define SM_PHP_SPANS_SPANS_H
+
+/* For MINIT, MSHUTDOWN, RINIT and RSHUTDOWN. */
+void sm_spans_startup(void);
+void sm_spans_shutdown(void);
+void sm_spans_begin_request(void);
+void sm_spans_end_request(void);
+
+/* For MINIT, with its argument: declares stackmill_span(). */
+void sm_own_spans_register(int type);
+
+/* The rest serves those. Each of these wraps the built-ins of the extensions that are loaded by now. */
+void sm_databases_wrap(void);
+void sm_caches_wrap(void);
+void sm_curl_wrap(void);
+void sm_curl_multi_wrap(void);
+void sm_streams_wrap(void);
+
+void sm_databases_end_request(void);
+void sm_curl_multi_end_request(void);
+
+#endif
