@@ -331,44 +331,97 @@ static sm_status load_block(const walker *w, const sm_rowset *rowset, size_t fir
                             rowset->rows ? rowset->rows + first : NULL, first, b->count, b->values);
 }
 
-static sm_status walk(walker *w, const sm_rowset *rowset)
+static inline sm_status add_row(walker *w, const sm_rowset *rowset, size_t first, const block *b, size_t *at)
+{
+    size_t i = *at;
+    if (b->runs[i] != w->run || b->threads[i] != w->thread) {
+        SM_TRY(end_track(w));
+        w->run = b->runs[i];
+        w->thread = b->threads[i];
+        w->track.table = rowset->table;
+        w->track.row = sm_rowset_row(rowset, (uint32_t)(first + i));
+    }
+    return w->track.has_calls ? add_call(w, b, at)
+                              : add_sample(w, (uint32_t)b->stacks[i], b->times[i], b->values[i]);
+}
+
+/* Rows that go between those of another table. */
+typedef struct guests {
+    const sm_rowset *rowset;
+    size_t first, next; /* the block's first position, and the next within it */
+    block b;
+} guests;
+
+static bool precedes(const block *a, size_t i, const block *b, size_t k)
+{
+    return a->runs[i] != b->runs[k]         ? a->runs[i] < b->runs[k]
+           : a->threads[i] != b->threads[k] ? a->threads[i] < b->threads[k]
+                                            : a->times[i] <= b->times[k];
+}
+
+/* Adds those that come before a row, or all if `host` is NULL. */
+static sm_status add_guests(walker *w, guests *g, const block *host, size_t at)
+{
+    for (; g->first + g->next < g->rowset->count; g->next++) {
+        if (g->next == g->b.count) {
+            g->first += g->next;
+            g->next = 0;
+            SM_TRY(load_block(w, g->rowset, g->first, &g->b));
+        }
+        if (host && !precedes(&g->b, g->next, host, at))
+            break;
+        SM_TRY(add_row(w, g->rowset, g->first, &g->b, &g->next));
+    }
+    return SM_OK;
+}
+
+static sm_status walk(walker *w, const sm_rowset *rowset, const sm_rowset *between)
 {
     block b;
+    guests g;
+    g.rowset = between;
+    g.first = g.next = g.b.count = 0;
     for (size_t first = 0; first < rowset->count; first += SM_BLOCK_ROWS) {
         SM_TRY(load_block(w, rowset, first, &b));
         for (size_t i = 0; i < b.count; i++) {
-            if (b.runs[i] != w->run || b.threads[i] != w->thread) {
-                SM_TRY(end_track(w));
-                w->run = b.runs[i];
-                w->thread = b.threads[i];
-                w->track.row = sm_rowset_row(rowset, (uint32_t)(first + i));
-            }
-            SM_TRY(w->track.has_calls ? add_call(w, &b, &i)
-                                      : add_sample(w, (uint32_t)b.stacks[i], b.times[i], b.values[i]));
+            SM_TRY(between->count ? add_guests(w, &g, &b, i) : SM_OK);
+            SM_TRY(add_row(w, rowset, first, &b, &i));
         }
     }
+    SM_TRY(add_guests(w, &g, NULL, 0));
     return end_track(w);
 }
 
-static sm_status walk_by_thread(walker *w, const sm_rowset *rowset)
+/* `*rowset` becomes `sorted`, unless it is in that order anyway. */
+static sm_status sort_by_thread(const sm_rowset **rowset, sm_rowset *sorted)
 {
     const sm_sort_key keys[] = {{.field.column = SM_EVENT_RUN}, {.field.column = SM_EVENT_THREAD_INDEX}};
-    if (!rowset->table->columns.at[SM_EVENT_THREAD_INDEX].cells.width)
-        return walk(w, rowset);
-    sm_rowset sorted = sm_rowset_of(rowset->profile, rowset->table, rowset->threads);
-    sm_status status = rowset->rows ? sm_rowset_set_rows(&sorted, rowset->rows, rowset->count) : SM_OK;
-    if (!status)
-        status = sm_rowset_sort(&sorted, keys, SM_COUNT(keys));
-    if (!status)
-        status = walk(w, &sorted);
-    sm_rowset_fini(&sorted);
+    const sm_rowset *given = *rowset;
+    if (!given->count || !given->table->columns.at[SM_EVENT_THREAD_INDEX].cells.width)
+        return SM_OK;
+    *rowset = sorted;
+    *sorted = sm_rowset_of(given->profile, given->table, given->threads);
+    SM_TRY(given->rows ? sm_rowset_set_rows(sorted, given->rows, given->count) : SM_OK);
+    return sm_rowset_sort(sorted, keys, SM_COUNT(keys));
+}
+
+static sm_status walk_by_thread(walker *w, const sm_rowset *rowset, const sm_rowset *between)
+{
+    sm_rowset sorted[2] = {0};
+    sm_status status = sort_by_thread(&rowset, &sorted[0]);
+    status = status ? status : sort_by_thread(&between, &sorted[1]);
+    status = status ? status : walk(w, rowset, between);
+    sm_rowset_fini(&sorted[0]);
+    sm_rowset_fini(&sorted[1]);
     return status;
 }
 
-sm_status sm_timeline_add(sm_timeline *timeline, const sm_rowset *rowset, sm_metric_id metric,
-                          const sm_timeline_options *options, sm_error *error)
+sm_status sm_timeline_add(sm_timeline *timeline, const sm_rowset *rowset, const sm_rowset *between,
+                          sm_metric_id metric, const sm_timeline_options *options, sm_error *error)
 {
-    if (!rowset->count)
+    const sm_rowset none = {0};
+    between = between ? between : &none;
+    if (!rowset->count && !between->count)
         return SM_OK;
     sm_measure measure = sm_metric_measure(rowset->profile, metric);
     walker w = {.nest = {.timeline = timeline, .profile = rowset->profile, .options = *options},
@@ -382,7 +435,7 @@ sm_status sm_timeline_add(sm_timeline *timeline, const sm_rowset *rowset, sm_met
         w.unit_ns && is_of_calls(rowset->profile, rowset->table) && w.duration_column != SM_NO_COLUMN;
     sm_status status = nest_init(&w.nest);
     if (!status)
-        status = walk_by_thread(&w, rowset);
+        status = walk_by_thread(&w, rowset, between);
     nest_fini(&w.nest);
     SM_VEC_FINI(&w.calls);
     if (w.nest.excess_frames > FREE_FRAMES)
@@ -498,8 +551,9 @@ static bool is_self_time(const sm_events *table, sm_metric_id metric, double tic
     return true;
 }
 
-bool sm_timeline_skim(sm_timeline *timeline, const sm_rowset *rowset, sm_metric_id metric, double tick_ns,
-                      const sm_timeline_options *options)
+/* If it does not apply, it adds nothing and returns false. */
+static bool try_skimming(sm_timeline *timeline, const sm_rowset *rowset, sm_metric_id metric, double tick_ns,
+                         const sm_timeline_options *options)
 {
     const sm_events *table = rowset->table;
     if (rowset->rows || !rowset->count || !is_of_calls(rowset->profile, table) ||
@@ -517,13 +571,49 @@ bool sm_timeline_skim(sm_timeline *timeline, const sm_rowset *rowset, sm_metric_
     return is_done;
 }
 
+typedef struct adding {
+    sm_timeline *timeline;
+    const sm_profile *profile;
+    sm_metric_id metric;
+    const sm_timeline_options *options;
+    unsigned threads;
+    sm_error *error;
+} adding;
+
+static sm_status select_rows(const adding *a, const sm_events *table, sm_rowset *rows)
+{
+    if (a->options->select)
+        return a->options->select(a->options->context, table, rows);
+    *rows = sm_rowset_of(a->profile, table, a->threads);
+    return SM_OK;
+}
+
+static sm_status add_table(const adding *a, const sm_events *table, const sm_events *between)
+{
+    sm_rowset rows = {0}, others = {0};
+    sm_status status = select_rows(a, table, &rows);
+    status = status || !between ? status : select_rows(a, between, &others);
+    if (!status && !(a->options->tick_ns > 0 &&
+                     try_skimming(a->timeline, &rows, a->metric, a->options->tick_ns, a->options)))
+        status = sm_timeline_add(a->timeline, &rows, &others, a->metric, a->options, a->error);
+    sm_rowset_fini(&rows);
+    sm_rowset_fini(&others);
+    return status;
+}
+
 sm_status sm_timeline_add_all(sm_timeline *timeline, const sm_profile *profile, sm_metric_id metric,
                               const sm_timeline_options *options, unsigned threads, sm_error *error)
 {
-    for (size_t i = 0; i < profile->tables.count; i++) {
-        sm_rowset rowset = sm_rowset_of(profile, &profile->tables.at[i], threads);
-        if (sm_events_adds_to(rowset.table, metric))
-            SM_TRY(sm_timeline_add(timeline, &rowset, metric, options, error));
+    const adding a = {timeline, profile, metric, options, threads, error};
+    /* The PHP sampler's samples leave out the time that its spans have. */
+    const sm_events *samples = sm_profile_find_table(profile, SM_SLICE("samples")),
+                    *spans = sm_profile_find_table(profile, SM_SLICE(SM_TABLE_NAME_SPANS));
+    if (!samples || !spans || !sm_events_adds_to(samples, metric) || !sm_events_adds_to(spans, metric))
+        spans = NULL;
+    for (const sm_events *table = profile->tables.at; table < profile->tables.at + profile->tables.count;
+         table++) {
+        if (table != spans && sm_events_adds_to(table, metric))
+            SM_TRY(add_table(&a, table, table == samples ? spans : NULL));
     }
     return SM_OK;
 }

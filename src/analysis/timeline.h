@@ -14,6 +14,11 @@ typedef struct sm_timeline_options {
     int64_t min_width; /* narrower spans lose their children, and are gathered with such neighbours */
     bool tracks_only;  /* no spans are wanted */
     const uint32_t *shown_stacks; /* NULL, or by stack: what is left of it once frames are hidden */
+
+    /* Both are optional, and only for sm_timeline_add_all(). */
+    double tick_ns; /* of a position. With it, calls that are placed by the clock may take a short cut */
+    sm_status (*select)(void *context, const sm_events *table, sm_rowset *rows); /* in place of all rows */
+    void *context;
 } sm_timeline_options;
 
 typedef struct sm_span {
@@ -42,14 +47,10 @@ typedef struct sm_timeline {
 /* Fails, saying why, unless the events of every input are in order and hold all of the metric. */
 sm_status sm_timeline_check(const sm_profile *profile, sm_metric_id metric, sm_error *error);
 
-/* Adds the tracks of a rowset, whose rows are in their table's order. Negative values are passed over. */
-sm_status sm_timeline_add(sm_timeline *timeline, const sm_rowset *rowset, sm_metric_id metric,
-                          const sm_timeline_options *options, sm_error *error);
-
-/* A short cut to the same, for calls placed by the clock, with positions of `tick_ns`. If it does not apply
- * it adds nothing, and returns false. */
-bool sm_timeline_skim(sm_timeline *timeline, const sm_rowset *rowset, sm_metric_id metric, double tick_ns,
-                      const sm_timeline_options *options);
+/* Adds the tracks of a rowset, whose rows are in their table's order. Those of `between`, unless that is
+ * NULL, go on the same tracks. Negative values are passed over. */
+sm_status sm_timeline_add(sm_timeline *timeline, const sm_rowset *rowset, const sm_rowset *between,
+                          sm_metric_id metric, const sm_timeline_options *options, sm_error *error);
 
 /* sm_timeline_add() for every table that adds to the metric. */
 sm_status sm_timeline_add_all(sm_timeline *timeline, const sm_profile *profile, sm_metric_id metric,

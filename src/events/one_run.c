@@ -29,17 +29,20 @@ static sm_source describe_whole(const sm_profile *profile)
     return whole;
 }
 
-static sm_status move_row(const sm_profile *profile, sm_events *table, uint32_t row, int64_t start_ns,
-                          threads *seen)
+static sm_status move_row(const sm_profile *profile, sm_events *table, uint32_t row, uint32_t freed_ts,
+                          int64_t start_ns, threads *seen)
 {
     int64_t own_ns = profile->sources.at[sm_events_get(table, SM_EVENT_SOURCE, row)].start_ns;
-    int64_t ts = sm_events_get(table, SM_EVENT_TS, row);
-    if (ts != SM_NULL && sm_is_time(own_ns) && __builtin_add_overflow(ts, own_ns - start_ns, &ts))
-        ts = SM_NULL;
+    const uint32_t times[] = {SM_EVENT_TS, freed_ts};
+    for (size_t i = 0; i < SM_COUNT(times) && times[i] != SM_NO_COLUMN; i++) {
+        int64_t ts = sm_events_get(table, times[i], row);
+        if (ts != SM_NULL && sm_is_time(own_ns) && __builtin_add_overflow(ts, own_ns - start_ns, &ts))
+            ts = SM_NULL;
+        SM_TRY(sm_events_set(table, times[i], row, ts));
+    }
     thread key = {sm_events_get(table, SM_EVENT_PID, row), sm_events_get(table, SM_EVENT_TID, row)};
     uint32_t index;
     SM_TRY(SM_DICT_INTERN(seen, &key, &index));
-    SM_TRY(sm_events_set(table, SM_EVENT_TS, row, ts));
     SM_TRY(sm_events_set(table, SM_EVENT_THREAD_INDEX, row, index + 1));
     SM_TRY(sm_events_set(table, SM_EVENT_SOURCE, row, 0));
     return sm_events_set(table, SM_EVENT_RUN, row, 1);
@@ -64,8 +67,9 @@ static void join_rules(sm_events *table)
 
 static sm_status join_table(const sm_profile *profile, sm_events *table, int64_t start_ns, threads *seen)
 {
+    uint32_t freed_ts = sm_profile_find_column(profile, table, SM_SLICE("freed_ts"));
     for (uint32_t row = 0; row < table->count; row++)
-        SM_TRY(move_row(profile, table, row, start_ns, seen));
+        SM_TRY(move_row(profile, table, row, freed_ts, start_ns, seen));
     join_rules(table);
     return sm_events_sort(profile, table, &(sm_sort_key){.field.column = SM_EVENT_TS}, 1, 1);
 }

@@ -221,17 +221,34 @@ sm_metric_id sm_metric_calls_for(const sm_profile *profile, sm_metric_id metric)
     return find_source(profile, calls, metric) || find_source(profile, metric, calls) ? SM_NO_METRIC : calls;
 }
 
+/* Whether some source has both calls and a count of samples. */
+static bool samples_and_counts(const sm_profile *profile, sm_metric_id calls)
+{
+    unsigned found = 0;
+    for (size_t i = 0; i < profile->offers.count && found != 3; i++) {
+        sm_offer offer = profile->offers.at[i];
+        found *= i && offer.source == profile->offers.at[i - 1].source;
+        found |=
+            offer.metric.row == calls.row ? 1
+            : sm_slice_is(sm_profile_text(profile, profile->metrics.at[offer.metric.row].name), "samples")
+                ? 2
+                : 0;
+    }
+    return found == 3;
+}
+
 sm_measure sm_metric_calls_measure(const sm_profile *profile, sm_metric_id calls)
 {
     int64_t divisor = calls.row == SM_NO_METRIC.row ? 0 : sm_metric_measure(profile, calls).divisor;
-    return (sm_measure){SM_SLICE("calls"), SM_SLICE("count"), .divisor = divisor};
+    return (sm_measure){SM_SLICE("calls"), SM_SLICE("count"), .divisor = divisor,
+                        .is_partial = divisor && samples_and_counts(profile, calls)};
 }
 
 sm_measure sm_metric_measure(const sm_profile *profile, sm_metric_id metric)
 {
     const sm_metric *m = &profile->metrics.at[metric.row];
     return (sm_measure){sm_profile_text(profile, m->name), sm_profile_text(profile, m->unit),
-                        profile->divisor * sm_power_of_ten(m->places), m->estimated, m->base};
+                        profile->divisor * sm_power_of_ten(m->places), m->estimated, .base = m->base};
 }
 
 int64_t sm_metrics_mean_scale(const sm_profile *profile, int64_t divisor, int64_t headroom)

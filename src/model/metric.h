@@ -14,7 +14,8 @@ typedef struct sm_measure {
     sm_slice name, unit;
     int64_t divisor; /* stored value / divisor = the amount in `unit` */
     bool estimated;
-    int64_t base; /* see sm_metric */
+    int64_t base;    /* see sm_metric */
+    bool is_partial; /* of calls: a sampler counts only some frames', so 0 means that they are not known */
 } sm_measure;
 
 /* Hot. Returns SM_ERR_LIMIT, without a message, if the metric's sums could overflow. */
@@ -69,6 +70,16 @@ sm_metric_id sm_metric_calls_for(const sm_profile *profile, sm_metric_id metric)
 sm_measure sm_metric_measure(const sm_profile *profile, sm_metric_id metric);
 /* Its divisor is 0 for SM_NO_METRIC. */
 sm_measure sm_metric_calls_measure(const sm_profile *profile, sm_metric_id calls);
+/* Whether every function's calls are counted, as by a tracer. */
+static inline bool sm_measure_counts_all(const sm_measure *calls)
+{
+    return calls->divisor && !calls->is_partial;
+}
+/* Whether a row's calls are known. */
+static inline bool sm_measure_knows(const sm_measure *calls, bool has_any)
+{
+    return has_any ? calls->divisor != 0 : sm_measure_counts_all(calls);
+}
 /* What to multiply values and their `divisor` by so that a mean keeps six more places, or as many as leave
  * room for a further factor of `headroom`. */
 int64_t sm_metrics_mean_scale(const sm_profile *profile, int64_t divisor, int64_t headroom);

@@ -10,6 +10,7 @@
 #include "model/quantity.h"
 #include "model/rewrite.h"
 #include "model/runs.h"
+#include "model/snapshots.h"
 
 sm_status sm_part_file_read(const char *name, bool with_events, sm_buffer *bytes, sm_profile *profile,
                             sm_error *error)
@@ -109,6 +110,7 @@ static sm_status finish(joining *j, sm_profile *profile)
         profile->damage.at[i].count = profile->damage.at[i].is_note ? 1 : profile->damage.at[i].count;
     SM_TRY(find_final_labels(j, profile, &run.labels));
     SM_TRY(sm_profile_replace_labels(profile, take_labels, &run.labels));
+    SM_TRY(sm_profile_join_snapshots(profile));
     SM_TRY(sm_profile_make_one_run(profile));
     SM_TRY(sm_profile_set_run(profile, 1, run));
     sm_profile_drop_property(profile, "label");

@@ -6,23 +6,29 @@
 #include "events/quickselect.h"
 #include "model/event_sums.h"
 
+typedef struct charting {
+    const sm_chart *chart;
+    sm_query *query;
+    const sm_profile *shown;
+} charting;
+
+static sm_status select_rows(void *context, const sm_events *table, sm_rowset *rows)
+{
+    const charting *c = context;
+    sm_status status = sm_query_events(c->query, table, !c->chart->by_clock, rows);
+    rows->profile = c->shown;
+    return status;
+}
+
 static sm_status add_tracks(sm_chart *chart, sm_query *query, const sm_selection *hiding,
                             sm_timeline_options options)
 {
-    sm_status status = SM_OK;
     options.shown_stacks = hiding->shown;
-    for (size_t i = 0; !status && i < query->profile->tables.count; i++) {
-        if (!sm_events_adds_to(&query->profile->tables.at[i], query->metric))
-            continue;
-        sm_rowset rows;
-        status = sm_query_events(query, &query->profile->tables.at[i], !chart->by_clock, &rows);
-        rows.profile = &hiding->profile;
-        if (!status && (!chart->by_clock ||
-                        !sm_timeline_skim(&chart->timeline, &rows, query->metric, chart->scale, &options)))
-            status = sm_timeline_add(&chart->timeline, &rows, query->metric, &options, &query->user.error);
-        sm_rowset_fini(&rows);
-    }
-    return status;
+    options.tick_ns = chart->by_clock ? chart->scale : 0;
+    options.select = select_rows;
+    options.context = &(charting){chart, query, &hiding->profile};
+    return sm_timeline_add_all(&chart->timeline, query->profile, query->metric, &options, 1,
+                               &query->user.error);
 }
 
 static sm_status choose_window(sm_chart *chart, sm_query *query, const sm_selection *hiding)
@@ -33,6 +39,10 @@ static sm_status choose_window(sm_chart *chart, sm_query *query, const sm_select
         return sm_fail(&query->user.error, SM_ERR_NOT_FOUND, "'%s' is not known for single events",
                        measure.name.at);
     int64_t unit_ns = sm_unit_ns(measure.unit);
+    /* A short request may have spans and no sample. */
+    for (const sm_events *end = query->profile->tables.at + query->profile->tables.count;
+         !table->count && table + 1 < end;)
+        table++;
     chart->by_clock = unit_ns && table->count && sm_events_get(table, SM_EVENT_TS, 0) != SM_NULL;
     chart->scale = chart->by_clock ? (double)unit_ns / (double)measure.divisor : 1;
     if (chart->by_clock) {

@@ -62,7 +62,7 @@ typedef struct function_table {
     const sm_groups *groups;
     const sm_graph *graph; /* one of these two */
     const sm_diff *diff;
-    bool counts_calls;
+    sm_measure calls;
     SM_VEC(sm_function_row) rows;
     sm_column for_people[SM_COUNT(functions_for_people)];
     bool *is_marked; /* by group */
@@ -111,7 +111,7 @@ static sm_cell figure_cell(const function_table *t, const sm_diff_item *item, un
     sm_means means = item->of[figure];
     int64_t delta = sm_means_delta(means);
     const int64_t views[] = {means.after, means.before, delta, delta == INT64_MIN ? INT64_MAX : llabs(delta)};
-    return sm_cell_number_if(figure != SM_CALLS || t->counts_calls,
+    return sm_cell_number_if(figure != SM_CALLS || sm_measure_knows(&t->calls, means.before || means.after),
                              views[(field - SM_FIELD_SELF) / SM_FIGURES]);
 }
 
@@ -200,7 +200,7 @@ static sm_status open_table(sm_report *report, sm_query *query, sm_group_by by, 
     }
     report->diff = t->diff;
     t->groups = t->diff ? t->diff->costs.groups : t->graph->groups;
-    t->counts_calls = report->measures.at[SM_AS_CALLS - 1].divisor != 0;
+    t->calls = report->measures.at[SM_AS_CALLS - 1];
     return (t->is_marked = SM_NEW_ARRAY(bool, t->groups->rows.count)) ? SM_OK : SM_ERR_MEMORY;
 }
 

@@ -3,6 +3,7 @@
 
 #include "analysis/heap/columns.h"
 #include "model/event_sums.h"
+#include "model/event_tables.h"
 
 static sm_status divide_time(sm_series *series, const sm_query *query, sm_time_range range, int64_t buckets)
 {
@@ -143,10 +144,77 @@ static void trace(curve *c)
     hold(c, bytes, since, c->series->end_ns);
 }
 
+/* A column that tells the memory in use at each row's moment, if the table has one. */
+static uint32_t gauge_of(const sm_profile *profile, const sm_events *table)
+{
+    uint32_t column = sm_profile_find_column(profile, table, SM_SLICE(SM_COLUMN_MEMORY_USAGE));
+    return column != SM_NO_COLUMN ? column
+                                  : sm_profile_find_column(profile, table, SM_SLICE(SM_METRIC_PEAK_MEMORY));
+}
+
+static bool has_gauge(const sm_profile *profile)
+{
+    const sm_events *peaks = sm_profile_find_table(profile, SM_SLICE(SM_TABLE_NAME_PEAKS));
+    return peaks && peaks->count && gauge_of(profile, peaks) != SM_NO_COLUMN;
+}
+
+bool sm_report_has_heap_series(const sm_profile *profile)
+{
+    return sm_heap_table(profile) || has_gauge(profile);
+}
+
+/* A first pass finds the process that had the most, and a second draws it. A sample's reading holds until the
+ * next, and a peak is for its moment. */
+static void read_gauge(curve *c, uint32_t column, bool draws)
+{
+    const sm_events *table = c->rows.table;
+    bool is_peaks = table == sm_profile_find_table(c->rows.profile, SM_SLICE(SM_TABLE_NAME_PEAKS));
+    int64_t held = 0, since = 0;
+    for (uint32_t position = 0; position < c->rows.count; position++) {
+        uint32_t row = sm_rowset_row(&c->rows, position);
+        sm_heap_peak now = {sm_events_get(table, column, row), sm_events_get(table, SM_EVENT_TS, row),
+                            sm_events_get(table, SM_EVENT_PID, row),
+                            .run = (uint32_t)sm_events_get(table, SM_EVENT_RUN, row)};
+        if (!draws && now.bytes > c->process.bytes)
+            c->process = now;
+        if (!draws || now.bytes <= 0 || now.ts == SM_NULL || now.run != c->process.run ||
+            now.pid != c->process.pid)
+            continue;
+        hold(c, held && !is_peaks ? held : now.bytes, is_peaks ? now.ts : since, now.ts);
+        held = now.bytes;
+        since = now.ts;
+    }
+    if (held && !is_peaks)
+        hold(c, held, since, c->series->end_ns);
+}
+
+static sm_status trace_gauges(sm_series *series, sm_query *query)
+{
+    const sm_profile *profile = query->profile;
+    curve c = {.series = series};
+    sm_status status = SM_OK;
+    for (size_t i = 0; !status && i < 2 * profile->tables.count; i++) {
+        const sm_events *table = &profile->tables.at[i % profile->tables.count];
+        uint32_t column = gauge_of(profile, table);
+        if (column == SM_NO_COLUMN)
+            continue;
+        status = sm_query_events(query, table, false, &c.rows);
+        if (!status)
+            read_gauge(&c, column, i >= profile->tables.count);
+        sm_rowset_fini(&c.rows);
+    }
+    if (!series->peak)
+        series->peak = series->peak_ts = SM_NULL;
+    series->pid = c.process.bytes ? c.process.pid : SM_NULL;
+    return status;
+}
+
 sm_status sm_report_heap_series(sm_series *series, sm_query *query, int64_t buckets)
 {
     const sm_events *table = sm_heap_table(query->profile);
     SM_TRY(divide_time(series, query, query->options.range, buckets));
+    if (has_gauge(query->profile))
+        return trace_gauges(series, query);
     if (!table)
         return sm_fail(&query->user.error, SM_ERR_NOT_FOUND, "the input has no allocations with their times");
     curve c = {.series = series};

@@ -19,7 +19,9 @@ typedef struct sm_series {
  * that are selected add up to exactly the total that the other reports then give. */
 sm_status sm_report_cost_series(sm_series *series, sm_query *query, int64_t buckets);
 /* The most that the process with the highest peak held in each bucket. A range only chooses what is shown:
- * what was allocated before it is still held within it. */
+ * what was allocated before it is still held within it. Samples that carry the memory in use are
+ * preferred to a table of allocations. */
 sm_status sm_report_heap_series(sm_series *series, sm_query *query, int64_t buckets);
+bool sm_report_has_heap_series(const sm_profile *profile);
 
 #endif

@@ -45,7 +45,7 @@ static sm_cell cell(const void *context, uint32_t row, unsigned field)
     case SM_FIELD_TOTAL:
         return sm_cell_number(node->total);
     case SM_FIELD_CALLS:
-        return sm_cell_number_if(l->tree.costs->calls, node->calls);
+        return sm_cell_number_if(sm_measure_knows(&l->tree.costs->calls_measure, node->calls), node->calls);
     case SM_FIELD_SHOWN_NAME:
         return (sm_cell){SM_CELL_TEXT, node->depth - 1, .text = sm_tree_name(&l->tree, row)};
     default:

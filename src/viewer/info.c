@@ -1,9 +1,9 @@
 /* The query `info`: what the input is, and what the page can offer for it. */
 #include <inttypes.h>
 
-#include "analysis/heap/replay.h"
 #include "model/labels.h"
 #include "model/runs.h"
+#include "report/series.h"
 #include "viewer/request.h"
 
 enum {
@@ -161,7 +161,7 @@ static sm_status put_events(sm_json_writer *json, const sm_profile *profile)
     sm_status status = SM_OK;
     size_t count = profile ? profile->tables.count : 0;
     sm_json_put_integer(json, "duration", profile ? duration_ns(profile) : 0);
-    sm_json_put_bool(json, "has_heap", profile && sm_heap_table(profile));
+    sm_json_put_bool(json, "has_heap", profile && sm_report_has_heap_series(profile));
     sm_json_open(json, "threads", '[');
     for (size_t i = 0; !status && i < count; i++)
         status = put_threads(profile, &profile->tables.at[i], &seen, json);

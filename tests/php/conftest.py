@@ -7,6 +7,7 @@ bench/php_build.py says how to choose another PHP.
 """
 
 import http.client
+import os
 import re
 import subprocess
 import time
@@ -81,10 +82,10 @@ def folder(tmp_path):
 def profile(php, folder):
     """Runs code with every request kept. Other keywords are settings."""
 
-    def run_code(code, *, ini=None, env=None, cwd=None, status=0, **settings):
+    def run_code(code, *, ini=None, env=None, cwd=None, status=0, options=(), **settings):
         settings = {"output_dir": folder, "one_in": 1, "frequency": 1000} | settings
         ini = {f"stackmill.{name}": value for name, value in settings.items()} | (ini or {})
-        return php("-r", BURN + code, ini=ini, env=env, cwd=cwd, status=status)
+        return php(*options, "-r", BURN + code, ini=ini, env=env, cwd=cwd, status=status)
 
     return run_code
 
@@ -95,6 +96,40 @@ def totals(table):
         return {row["function"]: row["total"] for row in table("top", *args)["rows"]}
 
     return by_name
+
+
+@pytest.fixture(scope="session")
+def modules(php):
+    """The options that load those of PHP's extensions that it does not have built in."""
+    built_in = php("-m").stdout.lower().split()
+    folder = Path(ask_php_config("extension-dir"))
+
+    def options(*names):
+        missing = [name for name in names if name not in built_in]
+        if "PHP_CONFIG" in os.environ and not all((folder / f"{name}.so").exists() for name in missing):
+            pytest.skip(f"this PHP lacks one of {missing}")
+        return [f"-d{'zend_' * (name in ('opcache', 'xdebug'))}extension={name}" for name in missing]
+
+    return options
+
+
+@pytest.fixture
+def calls(table, folder):
+    """How often each frame that has a count was called."""
+
+    def by_name(*args):
+        rows = table("top", *(args or [folder]), "-n", "0")["rows"]
+        return {row["function"]: row["calls"] for row in rows if row["calls"] is not None}
+
+    return by_name
+
+
+@pytest.fixture
+def spans(table, folder):
+    def rows(*args):
+        return table("events", *(args or [folder]), "--table", "spans", "-n", "0")["rows"]
+
+    return rows
 
 
 @pytest.fixture

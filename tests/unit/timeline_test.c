@@ -34,7 +34,7 @@ static void assert_spans(const sm_rowset *rowset, sm_timeline_options options, c
     const sm_profile *profile = rowset->profile;
     sm_timeline timeline = {0};
     sm_buffer text = {0};
-    assert_ok(sm_timeline_add(&timeline, rowset, profile->default_metric, &options, &(sm_error){""}));
+    assert_ok(sm_timeline_add(&timeline, rowset, NULL, profile->default_metric, &options, &(sm_error){""}));
     for (size_t i = 0; i < timeline.spans.count; i++) {
         const sm_span *span = &timeline.spans.at[i];
         sm_buffer_add(&text, sm_profile_text(profile, profile->functions.at[span->function.row].name));

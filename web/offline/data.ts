@@ -15,6 +15,8 @@ export interface StoredMetric extends Unit, Caveats {
   divisor: number;
   /** 0 if the profile does not count calls. */
   calls_divisor: number;
+  /** If not, 0 calls means that they are not known. */
+  counts_all_calls: boolean;
   is_calls: boolean;
   functions_estimated: boolean;
   frames_estimated: boolean;

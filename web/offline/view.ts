@@ -138,12 +138,13 @@ export class View {
 
   /** Those that have a cost, in rising order of `rank` and then of name. */
   private rows(entries: Entry[], rank: (entry: Entry) => number): Row[] {
-    const { divisor, calls_divisor } = this.metric;
+    const { divisor, calls_divisor, counts_all_calls } = this.metric;
     return entries
       .filter(([, { self, total, calls }]) => self || total || calls)
       .sort((a, b) => rank(a) - rank(b) || a[0].position - b[0].position)
       .map(([func, { self, total, calls }]) => {
-        return { ...func, self: self / divisor, total: total / divisor, calls: calls_divisor ? calls / calls_divisor : null };
+        const isCounted = calls ? calls_divisor : counts_all_calls;
+        return { ...func, self: self / divisor, total: total / divisor, calls: isCounted ? calls / calls_divisor : null };
       });
   }
 }

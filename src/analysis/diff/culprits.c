@@ -151,7 +151,7 @@ static bool join_to_call(const sm_suspects *s, sm_culprits *culprits, sm_culprit
 {
     for (sm_culprit *call = culprits->at; own.reason == SM_SLOWER && call < culprits->at + culprits->count;
          call++) {
-        bool is_of_calls = call->reason != SM_SLOWER || !s->costs->calls.divisor;
+        bool is_of_calls = call->reason != SM_SLOWER || !sm_measure_counts_all(&s->costs->calls);
         if (is_of_calls && call->call.caller == own.item && own.explains <= LOOP_SHARE * call->explains) {
             call->explains += own.explains;
             return true;

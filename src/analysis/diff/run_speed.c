@@ -125,7 +125,7 @@ static void measure_runs(const yardstick *y, double *factors)
         if (slowness > 0)
             factors[batch] = 1 / (sample_cost(y, batch) > 0 ? pooled_slowness(y, batch, slowness) : slowness);
     }
-    if (!y->costs->calls.divisor)
+    if (!sm_measure_counts_all(&y->costs->calls))
         keep_broad_growth(y, factors);
 }
 

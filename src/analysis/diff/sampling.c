@@ -35,7 +35,9 @@ sm_sampling sm_sampling_find(const sm_profile *profile, sm_metric_id metric, sm_
     const sm_sums *sums = &profile->parts[SM_PART_SAMPLES];
     sm_slice unit = sm_metric_measure(profile, metric).unit;
     sm_sampling measured = {sm_unit_ns(unit) ? SM_TIMED : SM_COUNTED, 0};
-    if (sm_metric_calls_for(profile, metric).row != SM_NO_METRIC.row ||
+    sm_metric_id calls = sm_metric_calls_for(profile, metric);
+    sm_measure of_calls = sm_metric_calls_measure(profile, calls);
+    if (sm_measure_counts_all(&of_calls) || calls.row == metric.row ||
         sm_unit_find(unit)->dimension == SM_SIZE)
         return measured;
     sm_metric_id samples = samples_metric(profile);

@@ -45,7 +45,8 @@ static double sharpness(sm_change change, double amount)
 static bool is_uncounted_built_in(const sm_suspects *s, uint32_t function)
 {
     const sm_groups *groups = s->costs->groups;
-    return s->has_files && !s->costs->calls.divisor &&
+    return s->has_files &&
+           !sm_measure_knows(&s->costs->calls, s->growth.items[function].of[SM_CALLS].after > 0) &&
            !sm_is_source_file(groups->profile, groups->rows.at[function].file) &&
            !groups->rows.at[function].module.row;
 }
@@ -55,12 +56,13 @@ sm_suspect sm_suspect_self(const sm_suspects *s, uint32_t function)
     const sm_growth_item *item = &s->growth.items[function];
     sm_change self = item->of[SM_SELF];
     double amount = fmin(item->open_self, self.after - self.before * sm_growth_call_ratio(item));
-    amount *= s->costs->calls.divisor ? 1 : s->own[function];
+    amount *= sm_measure_counts_all(&s->costs->calls) ? 1 : s->own[function];
     double doubt = self.error + sm_single_runs_doubt(&s->single, function, amount);
     if (item->is_absent[SM_BEFORE] || is_uncounted_built_in(s, function) || amount <= doubt ||
         !is_real_growth(s, self, amount))
         return (sm_suspect){0};
-    double fit = s->costs->calls.divisor ? amount - doubt : sharpness(self, amount) * (1 + TIE_BREAK);
+    double fit =
+        sm_measure_counts_all(&s->costs->calls) ? amount - doubt : sharpness(self, amount) * (1 + TIE_BREAK);
     return (sm_suspect){function, SM_SLOWER, amount, doubt, fit};
 }
 
@@ -70,7 +72,7 @@ sm_suspect sm_suspect_total(const sm_suspects *s, uint32_t function)
     const sm_growth_item *item = &s->growth.items[function];
     sm_change total = item->of[SM_TOTAL];
     double amount = fmin(item->open_total, (total.after - total.before) * s->own[function]);
-    if (s->costs->calls.divisor || s->single.are_timed || item->is_absent[SM_BEFORE] ||
+    if (sm_measure_counts_all(&s->costs->calls) || s->single.are_timed || item->is_absent[SM_BEFORE] ||
         !is_real_growth(s, total, amount))
         return (sm_suspect){0};
     return (sm_suspect){function, SM_MORE_OR_SLOWER, amount, total.error,
@@ -101,7 +103,7 @@ sm_suspect sm_suspect_call(const sm_suspects *s, uint32_t edge)
         return (sm_suspect){0};
     bool is_new = item->is_absent[SM_BEFORE];
     sm_change total = item->of[SM_TOTAL];
-    if (s->costs->calls.divisor) {
+    if (sm_measure_counts_all(&s->costs->calls)) {
         double amount = fmin(item->open_total, cost_of_added_calls(s, edge) * s->kept[caller]);
         if (amount < s->least || !sm_change_is_real(item->of[SM_CALLS], s->chance))
             return (sm_suspect){0};

@@ -216,7 +216,7 @@ sm_status sm_heap_add_peak(sm_profile *profile, bool keep_labels, bool keep_runs
     if (!sm_heap_known(profile).peak)
         return sm_fail(error, SM_ERR_NOT_FOUND,
                        "the input cannot tell its peak: '" SM_HEAP_PEAK_METRIC
-                       "' needs heaptrack, massif, DHAT, gprofng's heap "
+                       "' needs stackmill.alloc_interval, heaptrack, massif, DHAT, gprofng's heap "
                        "tracing (-H on) or heapprofd's dump_at_max");
     deriving d = {profile, keep_labels, keep_runs, find_metric(profile, SM_HEAP_PEAK_METRIC)};
     sm_heap_peaks peaks = {0};

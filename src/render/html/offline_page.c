@@ -259,6 +259,7 @@ static sm_status put_metric(builder *b, sm_dataset *dataset, const char *name)
     sm_json_put_integer(json, "base", measure->base);
     sm_json_put_integer(json, "divisor", measure->divisor);
     sm_json_put_integer(json, "calls_divisor", b->graph->calls.divisor);
+    sm_json_put_bool(json, "counts_all_calls", sm_measure_counts_all(&b->graph->calls));
     sm_json_put_bool(json, "is_calls",
                      b->query.profile->metrics.at[b->query.metric.row].roles & SM_ROLE_CALLS);
     sm_json_put_bool(json, "functions_estimated", measure->estimated);

@@ -81,7 +81,7 @@ static void spell_reason(const sm_diff *diff, const sm_culprit *culprit, sm_buff
         sm_buffer_text(text, " times");
         break;
     case SM_SLOWER:
-        if (diff->calls.divisor)
+        if (sm_measure_knows(&diff->calls, item->of[SM_CALLS].after))
             sm_buffer_text(text,
                            sm_unit_ns(diff->measure.unit) ? "slower each time, " : "costlier each time, ");
         sm_buffer_text(text, "its own cost grew ");
