@@ -4,7 +4,7 @@ import socket
 import struct
 import subprocess
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,6 +49,7 @@ class Pool:
     master_pid: int
     port: int
     log: Path
+    timeout_s: float = TIMEOUT_S
 
     def request(self, script: Path, uri: str = "/", **extra: str) -> Response:
         """Returns when the worker closes the connection, which is after the request has been shut down."""
@@ -57,7 +58,7 @@ class Pool:
         message = (record(BEGIN_REQUEST, struct.pack(">H6x", RESPONDER))
                    + record(PARAMS, b"".join(parameter(*pair) for pair in parameters.items()))
                    + record(PARAMS) + record(STDIN))
-        with socket.create_connection(("127.0.0.1", self.port), TIMEOUT_S) as connection:
+        with socket.create_connection(("127.0.0.1", self.port), self.timeout_s) as connection:
             connection.sendall(message)
             with connection.makefile("rb") as stream:
                 return parse_response(stream.read())
@@ -86,9 +87,10 @@ def wait_until_ready(master: "subprocess.Popen[bytes]", log: Path) -> None:
 
 
 @contextmanager
-def serve(folder: Path, extension: Path, settings: Mapping[str, object], workers: int = 2,
-          pool: str = "") -> Iterator[Pool]:
-    """`settings` are the pool's php_admin_value lines, and `pool` any others.
+def serve(folder: Path, extension: Path | None, settings: Mapping[str, object], workers: int = 2,
+          pool: str = "", modules: Sequence[str] = (), wrapper: Sequence[str] = ()) -> Iterator[Pool]:
+    """`settings` are the pool's php_admin_value lines, and `pool` any others. `modules` are PHP's own
+    extensions to load, such as "mysqli". `wrapper` is a command that runs FPM, such as Valgrind.
     OPcache is on. FPM and PHP share one log."""
     port, log, config = free_port(), folder / "fpm.log", folder / "fpm.conf"
     values = {"log_errors": 1, "display_errors": 0, "error_log": log, **settings}
@@ -96,8 +98,9 @@ def serve(folder: Path, extension: Path, settings: Mapping[str, object], workers
                       f"pm = static\npm.max_children = {workers}\ncatch_workers_output = yes\n{pool}\n"
                       + "".join(f'php_admin_value[{name}] = "{value}"\n' for name, value in values.items()))
     log.write_text("")
-    with subprocess.Popen([debian_binary(), "-n", "-d", "zend_extension=opcache",
-                           "-d", "opcache.file_update_protection=0", "-d", f"extension={extension}",
+    loads = [f"-dextension={name}" for name in (*modules, extension) if name]
+    with subprocess.Popen([*wrapper, debian_binary(), "-n", "-d", "zend_extension=opcache",
+                           "-d", "opcache.file_update_protection=0", *loads,
                            "--nodaemonize", "--allow-to-run-as-root", "--fpm-config", config]) as master:
         try:
             wait_until_ready(master, log)
