@@ -37,6 +37,8 @@ file(GLOB php_sources CONFIGURE_DEPENDS php/src/*.c php/src/*/*.c)
 stackmill_add_php_module(stackmill_php stackmill ${php_sources})
 target_include_directories(stackmill_php PRIVATE php/src src)
 target_compile_definitions(stackmill_php PRIVATE COMPILE_DL_STACKMILL ZEND_ENABLE_STATIC_TSRMLS_CACHE=1)
+# The allocator's handlers jump straight into PHP.
+target_compile_options(stackmill_php PRIVATE -fno-plt)
 target_link_libraries(stackmill_php PRIVATE php_core Threads::Threads m)
 add_dependencies(everyday stackmill_php)
 

@@ -9,7 +9,7 @@ if test "$PHP_STACKMILL" != no; then
   sm_root=$(dirname "$sm_php")
   sm_version=$(sed -n 's/^project.stackmill VERSION \([[0-9.]]*\).*/\1/p' "$sm_root/CMakeLists.txt")
   AC_DEFINE_UNQUOTED([SM_VERSION], ["$sm_version"], [The version of stackmill])
-  sm_flags="-std=gnu11 -pthread -fvisibility=hidden -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64"
+  sm_flags="-std=gnu11 -pthread -fvisibility=hidden -fno-plt -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64"
   sm_flags="$sm_flags -DZEND_ENABLE_STATIC_TSRMLS_CACHE=1 -include config.h -I$sm_php/src -I$sm_root/src"
 
   sm_sources=$(cd "$sm_php" && echo src/*.c src/*/*.c)

@@ -42,19 +42,18 @@ sm_status sm_sampler_need_profile(sm_sampler *sampler)
     return sampler->profile ? SM_OK : SM_ERR_MEMORY;
 }
 
-static sm_status walk(sm_sampler *sampler, sm_zend_walker **walker, sm_zend_thread *thread,
-                      sm_stack_id *stack)
+static sm_status walk(sm_sampler *sampler, sm_zend_thread *thread, sm_stack_id *stack)
 {
     SM_TRY(sm_sampler_need_profile(sampler));
-    if (!*walker)
-        *walker = sm_zend_walker_new(sampler->profile, sampler->style, sampler->max_depth);
-    return *walker ? sm_zend_walk(*walker, thread, stack) : SM_ERR_MEMORY;
+    if (!sampler->walker)
+        sampler->walker = sm_zend_walker_new(sampler->profile, sampler->style, sampler->max_depth);
+    return sampler->walker ? sm_zend_walk(sampler->walker, thread, stack) : SM_ERR_MEMORY;
 }
 
 sm_status sm_sampler_walk_here(sm_sampler *sampler, sm_stack_id *stack)
 {
     sm_zend_thread thread = sm_thread_for_itself(&sampler->thread);
-    return walk(sampler, &sampler->own_walker, &thread, stack);
+    return walk(sampler, &thread, stack);
 }
 
 /* Hands on a sample of the last stack. */
@@ -78,7 +77,7 @@ static bool sample_from_helper(sm_sampler *sampler, uint64_t count)
         return deliver(sampler, count, wall_ns, cpu_ns);
     }
     bool is_on_core = read_cpu_ns(sampler) != cpu_ns;
-    if (walk(sampler, &sampler->walker, &sampler->thread, &sampler->last_stack))
+    if (walk(sampler, &sampler->thread, &sampler->last_stack))
         return false;
     int failure = sampler->thread.memory.failure;
     if (failure == EPERM || failure == ENOSYS) {
@@ -163,10 +162,9 @@ void sm_sampler_stop(sm_sampler *sampler)
 void sm_sampler_reset(sm_sampler *sampler)
 {
     sm_zend_walker_free(sampler->walker);
-    sm_zend_walker_free(sampler->own_walker);
     sm_profile_free(sampler->profile);
     sm_cpu_meter_fini(&sampler->meter);
-    sampler->walker = sampler->own_walker = NULL;
+    sampler->walker = NULL;
     sampler->profile = NULL;
     sampler->has_last = false;
 }
@@ -174,6 +172,5 @@ void sm_sampler_reset(sm_sampler *sampler)
 size_t sm_sampler_size_bytes(const sm_sampler *sampler)
 {
     return (sampler->profile ? sm_profile_dictionary_bytes(sampler->profile) : 0) +
-           (sampler->walker ? sm_zend_walker_size_bytes(sampler->walker) : 0) +
-           (sampler->own_walker ? sm_zend_walker_size_bytes(sampler->own_walker) : 0);
+           (sampler->walker ? sm_zend_walker_size_bytes(sampler->walker) : 0);
 }

@@ -38,7 +38,7 @@ struct sm_sampler {
     sm_zend_thread thread;
 
     sm_timer timer;
-    sm_zend_walker *walker, *own_walker; /* the helper's, and PHP's */
+    sm_zend_walker *walker;
     sm_cpu_meter meter;
     clockid_t cpu_clock;
     pid_t tid;

@@ -55,6 +55,8 @@ SAME_VALUE(FRAMELESS_ICALL_3);
 
 ZEND_TLS volatile sm_address activity_callers[SM_ZEND_ACTIVITIES];
 
+ZEND_TLS uint64_t code_epoch = 1;
+
 static atomic_bool needs_hooks;
 static __typeof__(gc_collect_cycles) next_collect;
 static __typeof__(zend_compile_file) next_compile_file;
@@ -89,6 +91,8 @@ static zend_op_array *on_compile_file(zend_file_handle *file, int type)
 {
     zend_op_array *volatile code = NULL;
     DURING(SM_ZEND_COMPILE, code = next_compile_file(file, type));
+    /* What OPcache has stored has no reference count, and is never freed. */
+    code_epoch += code && code->refcount;
     sm_lasting_memory_note(code);
     return code;
 }
@@ -97,6 +101,7 @@ static zend_op_array *on_compile_string(zend_string *source, const char *name, z
 {
     zend_op_array *volatile code = NULL;
     DURING(SM_ZEND_COMPILE, code = next_compile_string(source, name, position));
+    code_epoch++;
     return code;
 }
 
@@ -164,6 +169,7 @@ sm_zend_thread sm_thread_for_itself(const sm_zend_thread *like)
     static const sm_mapped_memory everything = {{{1, UINT64_MAX}}, 1};
     thread.memory.mapped = &everything;
     thread.is_paused = true;
+    thread.code_epoch = next_compile_file ? code_epoch : 0;
     thread.root = like ? like->root : NULL;
     thread.marks = like ? like->marks : NULL;
     return thread;

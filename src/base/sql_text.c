@@ -1,8 +1,6 @@
 /* A lexer that copies words and operators, and stops at anything that it does not expect. */
 #include "base/sql_text.h"
 
-#include <strings.h>
-
 enum {
     MAX_DEPTH = 64, /* of brackets; lists that lie deeper are not shortened */
     MAX_FIRST_WORD = 16,
@@ -23,14 +21,26 @@ typedef struct lexer {
     char *separators[MAX_DEPTH]; /* by depth: the last comma, OR or WHEN in the output */
 } lexer;
 
+enum { STARTS_WORD = 1, IN_WORD = 2, LETTER = STARTS_WORD | IN_WORD };
+
+#define CLASS(c)                                                                         \
+    ((((c) | 0x20) >= 'a' && ((c) | 0x20) <= 'z') || (c) == '_' || (c) >= 0x80 ? LETTER  \
+     : ((c) >= '0' && (c) <= '9') || (c) == '$'                                ? IN_WORD \
+                                                                               : 0)
+#define CLASSES_4(c) CLASS(c), CLASS((c) + 1), CLASS((c) + 2), CLASS((c) + 3)
+#define CLASSES_16(c) CLASSES_4(c), CLASSES_4((c) + 4), CLASSES_4((c) + 8), CLASSES_4((c) + 12)
+#define CLASSES_64(c) CLASSES_16(c), CLASSES_16((c) + 16), CLASSES_16((c) + 32), CLASSES_16((c) + 48)
+
+static const unsigned char classes[256] = {CLASSES_64(0), CLASSES_64(64), CLASSES_64(128), CLASSES_64(192)};
+
 static inline bool is_word_start(char c)
 {
-    return sm_is_letter(c) || c == '_' || (unsigned char)c >= 0x80;
+    return classes[(unsigned char)c] & STARTS_WORD;
 }
 
 static inline bool is_in_word(char c)
 {
-    return is_word_start(c) || sm_is_digit(c) || c == '$';
+    return classes[(unsigned char)c] & IN_WORD;
 }
 
 static inline char peek(const lexer *l, size_t ahead)
@@ -38,10 +48,16 @@ static inline char peek(const lexer *l, size_t ahead)
     return ahead < (size_t)(l->end - l->at) ? l->at[ahead] : '\0';
 }
 
+/* `keyword` has up to eight letters. */
 static inline bool is_keyword(sm_slice word, const char *keyword)
 {
-    return word.size == strlen(keyword) && (*word.at | 0x20) == *keyword &&
-           strncasecmp(word.at, keyword, word.size) == 0;
+    uint64_t letters = 0, wanted = 0;
+    size_t size = strlen(keyword);
+    if (word.size != size)
+        return false;
+    memcpy(&letters, word.at, size);
+    memcpy(&wanted, keyword, size);
+    return (letters | 0x2020202020202020U) == (wanted | 0x2020202020202020U);
 }
 
 static inline void begin_token(lexer *l)
@@ -66,7 +82,11 @@ static void drop_repeat(lexer *l)
     if (item.size > before.size || (skipped > 1 && item.size == 1))
         return;
     const char *twin = sm_slice_end(before) - item.size;
-    bool is_whole = twin == l->start || *twin == '(' || !(is_in_word(twin[-1]) || twin[-1] == '.');
+    sm_slice lead = sm_slice_trim_end(sm_slice_between(l->start, twin));
+    char last = lead.size ? lead.at[lead.size - 1] : '(';
+    /* It is no item if it ends a longer name, or follows an operator. */
+    bool is_whole =
+        is_in_word(last) ? sm_slice_end(lead) < twin || *twin == '(' : strchr("([,", last) != NULL;
     if (is_whole && memcmp(twin, item.at, item.size) == 0 && memchr(item.at, '?', item.size)) {
         l->out = l->start + before.size;
         l->separators[l->depth] = NULL;
@@ -187,23 +207,22 @@ static void copy_without_numbers(lexer *l, sm_slice word)
     }
 }
 
-static bool is_constant(const lexer *l, sm_slice word)
+static inline bool is_constant(sm_slice word)
 {
-    return (is_keyword(word, "null") || is_keyword(word, "true") || is_keyword(word, "false")) &&
-           !is_keyword(l->word, "is") && !is_keyword(l->word, "not");
+    return is_keyword(word, "null") || is_keyword(word, "true") || is_keyword(word, "false");
 }
 
-static bool take_word(lexer *l)
+/* Any word: one with digits, a keyword that matters, or the prefix of a string. */
+static bool take_special_word(lexer *l)
 {
     const char *end = l->at;
-    bool has_digits = false;
-    for (; end < l->end && is_in_word(*end); end++)
-        has_digits |= sm_is_digit(*end);
+    while (end < l->end && is_in_word(*end))
+        end++;
     sm_slice word = sm_slice_between(l->at, end);
     l->at = end;
     if (peek(l, 0) == '\'')
         return take_prefixed_string(l, word);
-    if (is_constant(l, word)) {
+    if (is_constant(word) && !is_keyword(l->word, "is") && !is_keyword(l->word, "not")) {
         put_value(l);
         return true;
     }
@@ -214,11 +233,48 @@ static bool take_word(lexer *l)
     if (separates)
         set_separator(l, l->out);
     l->word = word;
-    if (has_digits)
-        copy_without_numbers(l, word);
-    else
-        l->out = mempcpy(l->out, word.at, word.size);
+    copy_without_numbers(l, word);
     return peek(l, 0) != '"' || l->dialect != SM_SQL_MYSQL;
+}
+
+static inline bool is_special(sm_slice word)
+{
+    return is_keyword(word, "or") || is_keyword(word, "when") || is_constant(word);
+}
+
+/* Hot. Copies plain words while only a space or a dot lies between them, and leaves others to the function
+ * above. */
+static bool take_words(lexer *l)
+{
+    const char *at = l->at, *end = l->end;
+    char *out = l->out, gap = l->owes_space && out > l->start && out[-1] != '(' ? ' ' : '\0';
+    sm_slice word = l->word, before = l->word_before;
+    for (const char *next = at;;) {
+        char *to = out + (gap != '\0');
+        size_t size = 0, most = (size_t)(end - next);
+        *out = gap;
+        for (; size < most && is_word_start(next[size]); size++)
+            to[size] = next[size];
+        char after = size < most ? next[size] : '\0';
+        if (!size || is_in_word(after) || after == '\'' || after == '"' || is_special((sm_slice){next, size}))
+            break;
+        before = gap == '.' ? (sm_slice){next, 0} : word;
+        word = (sm_slice){next, size};
+        out = to + size;
+        at = next + size;
+        next = at + 1;
+        gap = after;
+        if (gap != ' ' && gap != '.')
+            break;
+    }
+    if (at == l->at)
+        return take_special_word(l);
+    l->at = at;
+    l->out = out;
+    l->word = word;
+    l->word_before = before;
+    l->owes_space = false;
+    return true;
 }
 
 /* Only PostgreSQL ends it at a lone CR too. */
@@ -300,7 +356,7 @@ static bool take_token(lexer *l)
     sm_sql_dialect dialect = l->dialect;
     char c = *l->at;
     if (is_word_start(c))
-        return take_word(l);
+        return take_words(l);
     if (sm_is_space(c) || c == '\f') {
         l->at++;
         return l->owes_space = true;

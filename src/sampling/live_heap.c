@@ -1,18 +1,34 @@
-/* A list in order of time, and a sparse hash table of chains through it. */
+/* A list in order of time, and a hash table of chains through it. */
 #include "sampling/live_heap.h"
 
 #include "base/number.h"
 #include "model/import.h"
 
-enum {
-    FEWEST_BUCKET_BITS = 11,
-    BUCKETS_PER_SAMPLE = 8, /* so that nearly every free finds an empty one */
-    FEWEST_TO_TIDY = 256
-};
+enum { FEWEST_TO_TIDY = 256 };
+
+static uint32_t *bucket_of(const sm_live_heap *heap, sm_address block)
+{
+    return &heap->buckets[sm_hash_u64(block) & heap->mask];
+}
+
+bool sm_live_heap_holds(const sm_live_heap *heap, sm_address block)
+{
+    uint32_t at = *bucket_of(heap, block);
+    while (at && heap->samples.at[at - 1].block != block)
+        at = heap->samples.at[at - 1].next;
+    return at;
+}
+
+static void count_in_filter(sm_live_heap *heap, sm_address block, int change)
+{
+    uint8_t *count = &heap->filter[sm_live_heap_slot(block)];
+    *count = *count == UINT8_MAX ? UINT8_MAX : (uint8_t)(*count + change);
+}
 
 static void link_sample(sm_live_heap *heap, sm_heap_sample *sample)
 {
-    uint32_t *bucket = sm_live_heap_bucket(heap, sample->block);
+    uint32_t *bucket = bucket_of(heap, sample->block);
+    count_in_filter(heap, sample->block, 1);
     sample->next = *bucket;
     *bucket = (uint32_t)(sample - heap->samples.at) + 1;
 }
@@ -31,15 +47,16 @@ static sm_status tidy(sm_live_heap *heap)
         live += !samples[i].freed_ns;
         freed += samples[i].freed_ns && is_wanted(heap, &samples[i]);
     }
-    unsigned bits = FEWEST_BUCKET_BITS;
-    while ((size_t)1 << bits < (2 * live + FEWEST_TO_TIDY) * BUCKETS_PER_SAMPLE)
-        bits++;
-    uint32_t *buckets = SM_NEW_ARRAY(uint32_t, (size_t)1 << bits);
+    size_t count = FEWEST_TO_TIDY;
+    while (count < 2 * (live + FEWEST_TO_TIDY))
+        count *= 2;
+    uint32_t *buckets = SM_NEW_ARRAY(uint32_t, count);
     if (!buckets)
         return SM_ERR_MEMORY;
     free(heap->buckets);
     heap->buckets = buckets;
-    heap->shift = 64 - bits;
+    heap->mask = count - 1;
+    memset(heap->filter, 0, sizeof heap->filter);
     bool is_full = freed * sizeof *samples > heap->max_bytes;
     for (size_t i = 0; i < heap->samples.count; i++) {
         bool is_forgotten = is_full && samples[i].freed_ns;
@@ -88,10 +105,11 @@ sm_status sm_live_heap_add(sm_live_heap *heap, sm_address block, int64_t bytes, 
 void sm_live_heap_change(sm_live_heap *heap, sm_heap_change change)
 {
     uint32_t taken = 0;
-    for (uint32_t *link = sm_live_heap_bucket(heap, change.from); *link;) {
+    for (uint32_t *link = bucket_of(heap, change.from); *link;) {
         uint32_t at = *link;
         sm_heap_sample *sample = &heap->samples.at[at - 1];
         if (sample->block == change.from) {
+            count_in_filter(heap, sample->block, -1);
             *link = sample->next;
             sample->next = taken;
             taken = at;

@@ -16,10 +16,13 @@ typedef struct sm_heap_sample {
     uint32_t next; /* in its bucket: a position plus one */
 } sm_heap_sample;
 
+enum { SM_HEAP_FILTER_SLOTS = 8192 };
+
 /* Zero it, and set `max_bytes`. */
 typedef struct sm_live_heap {
-    uint32_t *buckets; /* by the hash of a block: a position plus one */
-    unsigned shift;
+    uint8_t filter[SM_HEAP_FILTER_SLOTS]; /* how many followed samples have this slot; it sticks at 255 */
+    uint32_t *buckets;                    /* by the hash of a block: a position plus one */
+    size_t mask;
     size_t max_bytes;               /* for samples that have been freed */
     uint64_t keep_since_ns;         /* what was freed by then can be forgotten */
     uint64_t last_ns;               /* of the last change */
@@ -32,21 +35,18 @@ typedef struct sm_live_heap {
 sm_status sm_live_heap_init(sm_live_heap *heap);
 void sm_live_heap_fini(sm_live_heap *heap);
 
-static inline uint32_t *sm_live_heap_bucket(const sm_live_heap *heap, sm_address block)
+static inline size_t sm_live_heap_slot(sm_address block)
 {
-    return &heap->buckets[block * 0x9e3779b97f4a7c15U >> heap->shift];
+    return (uint16_t)block / sizeof(sm_address);
 }
 
-/* Hot: for every free. It needs no lock. */
-static inline bool sm_live_heap_holds(const sm_live_heap *heap, sm_address block)
+/* Hot: for every free. Neither needs the lock. */
+static inline bool sm_live_heap_may_hold(const sm_live_heap *heap, sm_address block)
 {
-    for (uint32_t at = *sm_live_heap_bucket(heap, block); SM_UNLIKELY(at);
-         at = heap->samples.at[at - 1].next) {
-        if (heap->samples.at[at - 1].block == block)
-            return true;
-    }
-    return false;
+    return heap->filter[sm_live_heap_slot(block)];
 }
+
+bool sm_live_heap_holds(const sm_live_heap *heap, sm_address block);
 
 sm_status sm_live_heap_add(sm_live_heap *heap, sm_address block, int64_t bytes, sm_stack_id stack,
                            uint64_t now_ns);

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/types.h>
 
 typedef uint64_t sm_address;
@@ -69,6 +70,8 @@ static inline size_t sm_memory_within_page(sm_address from, size_t size)
 
 static inline bool sm_memory_read_one(sm_memory *memory, sm_address from, void *to, size_t size)
 {
+    if (sm_memory_is_mapped(memory, from, size))
+        return memcpy(to, (const void *)(uintptr_t)from, size); // NOLINT(performance-no-int-to-ptr)
     return sm_memory_read_all(memory, &(sm_memory_read){from, to, size}, 1);
 }
 

@@ -101,12 +101,18 @@ bool sm_zend_calls_read(sm_zend_calls *calls, sm_memory *memory, sm_address from
     return true;
 }
 
-static sm_status add_call(sm_zend_calls *calls, sm_memory *memory, sm_address at)
+static inline sm_status add_call(sm_zend_calls *calls, sm_zend_thread *thread, sm_address at)
 {
-    sm_zend_call_copy copy = {.at = at};
-    if (at % sizeof(sm_address) || !sm_zend_calls_read(calls, memory, at, &copy.call, sizeof copy.call))
+    SM_TRY(SM_VEC_RESERVE(&calls->list, calls->list.count + 1));
+    sm_zend_call_copy *copy = &calls->list.at[calls->list.count];
+    copy->at = at;
+    if (thread->is_paused)
+        copy->call = *(const sm_zend_call *)(uintptr_t)at; // NOLINT(performance-no-int-to-ptr)
+    else if (at % sizeof(sm_address) ||
+             !sm_zend_calls_read(calls, &thread->memory, at, &copy->call, sizeof copy->call))
         return SM_ERR_FORMAT;
-    return SM_VEC_PUSH(&calls->list, copy);
+    calls->list.count++;
+    return SM_OK;
 }
 
 /* Brent's cycle detection: a chain that is read while it changes can lead back into itself. */
@@ -137,7 +143,7 @@ static sm_status add_delegators(sm_zend_calls *calls, sm_zend_thread *thread, sm
             return SM_ERR_FORMAT;
         if (!parent || !call)
             break;
-        SM_TRY(add_call(calls, &thread->memory, call));
+        SM_TRY(add_call(calls, thread, call));
         generator = parent;
     }
     for (size_t high = list->count; low + 1 < high; low++, high--) {
@@ -163,14 +169,14 @@ sm_status sm_zend_calls_copy(sm_zend_calls *calls, sm_zend_thread *thread, size_
     for (cycle_detector test = {0}; at && limit; limit--) {
         if (is_cycle(&test, at))
             return SM_ERR_FORMAT;
-        SM_TRY(add_call(calls, &thread->memory, at));
-        sm_zend_call call = calls->list.at[calls->list.count - 1].call;
-        at = call.prev_execute_data;
-        if (call.func)
+        SM_TRY(add_call(calls, thread, at));
+        const sm_zend_call *call = &calls->list.at[calls->list.count - 1].call;
+        at = call->prev_execute_data;
+        if (call->func)
             continue;
         calls->list.count--;
-        if (adds_delegators && (call.info & SM_ZEND_TYPE_MASK) == SM_ZEND_IS_OBJECT)
-            SM_TRY(add_delegators(calls, thread, call.object));
+        if (adds_delegators && (call->info & SM_ZEND_TYPE_MASK) == SM_ZEND_IS_OBJECT)
+            SM_TRY(add_delegators(calls, thread, call->object));
     }
     calls->is_cut = at != 0;
     return SM_OK;

@@ -255,37 +255,66 @@ static sm_status describe_op(sm_zend_code_cache *cache, sm_zend_thread *thread, 
     return is_frameless ? find_frameless(cache, thread, op->extended_value, &position->frameless) : SM_OK;
 }
 
-static bool find_cached(const sm_zend_code_cache *cache, sm_zend_place place, sm_zend_position *position)
-{
-    uint32_t row = SM_DICT_FIND(&cache->places, &place);
-    if (row != SM_DICT_MISSING)
-        *position = cache->position_of_place.at[row];
-    return row != SM_DICT_MISSING;
-}
-
-sm_status sm_zend_find_position(sm_zend_code_cache *cache, sm_zend_thread *thread, const sm_zend_call *call,
-                                sm_zend_position *position)
+/* `*lasts` says whether the position holds for as long as its code does, and `*stays` whether that is until
+ * the request ends. */
+static sm_status read_position(sm_zend_code_cache *cache, sm_zend_thread *thread, const sm_zend_call *call,
+                               sm_zend_position *position, bool *lasts, bool *stays)
 {
     sm_zend_place place = {call->func, call->opline};
-    if (find_cached(cache, place, position))
-        return SM_OK;
     *position = (sm_zend_position){0};
     const sm_zend_code *code = &position->code;
     function_copy copy;
-    bool is_cached;
-    SM_TRY(find_code(cache, thread, call, &copy, &position->code, &is_cached));
+    SM_TRY(find_code(cache, thread, call, &copy, &position->code, stays));
     sm_frame frame = {.function = code->function, .line = code->first_line};
     uint64_t offset = place.opline - code->opcodes;
     bool has_op = offset < code->op_count * sizeof(sm_zend_op) && offset % sizeof(sm_zend_op) == 0;
     if (has_op)
         SM_TRY(describe_op(cache, thread, place.opline, &copy, position, &frame.line));
-    SM_TRY(sm_profile_frame(cache->profile, &frame, &position->frame));
-    if (!is_cached || !has_op)
+    *lasts = has_op;
+    return sm_profile_frame(cache->profile, &frame, &position->frame);
+}
+
+/* False for code that stays in place, and for a trampoline, whose name changes with each call. */
+static bool find_loose_place(sm_zend_code_cache *cache, sm_zend_thread *thread, const sm_zend_call *call,
+                             sm_zend_loose_place *place)
+{
+    sm_zend_function common;
+    if (!thread->code_epoch || !sm_memory_read_one(&thread->memory, call->func, &common, sizeof common) ||
+        common.type == SM_ZEND_INTERNAL_FUNCTION || common.fn_flags & SM_ZEND_ACC_CALL_VIA_TRAMPOLINE ||
+        (common.function_name && !(common.fn_flags & SM_ZEND_ACC_CLOSURE)))
+        return false;
+    if (cache->code_epoch != thread->code_epoch && cache->loose_places.count)
+        SM_DICT_CLEAR(&cache->loose_places);
+    cache->code_epoch = thread->code_epoch;
+    *place = (sm_zend_loose_place){0, call->opline, common.function_name, common.scope};
+    return sm_memory_read_one(&thread->memory, call->func + thread->layout.opcodes, &place->opcodes,
+                              sizeof place->opcodes);
+}
+
+#define REMEMBER(places, positions, place, position)                  \
+    do {                                                              \
+        uint32_t row_;                                                \
+        SM_TRY(SM_VEC_COVER(positions, (size_t)(places)->count + 1)); \
+        SM_TRY(SM_DICT_INTERN(places, place, &row_));                 \
+        (positions)->at[row_] = *(position);                          \
+    } while (0)
+
+sm_status sm_zend_find_new_position(sm_zend_code_cache *cache, sm_zend_thread *thread,
+                                    const sm_zend_call *call, sm_zend_position *position)
+{
+    sm_zend_loose_place loose;
+    bool is_loose = find_loose_place(cache, thread, call, &loose), lasts, stays;
+    uint32_t row = is_loose ? SM_DICT_FIND(&cache->loose_places, &loose) : SM_DICT_MISSING;
+    if (row != SM_DICT_MISSING) {
+        *position = cache->position_of_loose_place.at[row];
         return SM_OK;
-    uint32_t row;
-    SM_TRY(SM_VEC_COVER(&cache->position_of_place, (size_t)cache->places.count + 1));
-    SM_TRY(SM_DICT_INTERN(&cache->places, &place, &row));
-    cache->position_of_place.at[row] = *position;
+    }
+    SM_TRY(read_position(cache, thread, call, position, &lasts, &stays));
+    if (lasts && stays)
+        REMEMBER(&cache->places, &cache->position_of_place, (&(sm_zend_place){call->func, call->opline}),
+                 position);
+    else if (lasts && is_loose)
+        REMEMBER(&cache->loose_places, &cache->position_of_loose_place, &loose, position);
     return SM_OK;
 }
 
@@ -293,6 +322,7 @@ void sm_zend_code_cache_clear(sm_zend_code_cache *cache)
 {
     SM_DICT_CLEAR(&cache->functions);
     SM_DICT_CLEAR(&cache->places);
+    SM_DICT_CLEAR(&cache->loose_places);
     SM_DICT_CLEAR(&cache->texts);
 }
 
@@ -304,6 +334,8 @@ void sm_zend_code_cache_fini(sm_zend_code_cache *cache)
     SM_VEC_FINI(&cache->string_of_text);
     SM_DICT_FINI(&cache->places);
     SM_VEC_FINI(&cache->position_of_place);
+    SM_DICT_FINI(&cache->loose_places);
+    SM_VEC_FINI(&cache->position_of_loose_place);
     for (size_t i = 0; i < SM_COUNT(cache->copies); i++)
         sm_buffer_fini(&cache->copies[i]);
     sm_buffer_fini(&cache->name);

@@ -43,17 +43,26 @@ typedef struct sm_zend_place {
     sm_address func, opline;
 } sm_zend_place;
 
+/* A place in code that can be freed. A closure has a copy of its function, but shares the opcodes. */
+typedef struct sm_zend_loose_place {
+    sm_address opcodes, opline, function_name, scope;
+} sm_zend_loose_place;
+
 /* Zero it, and fill in the first two fields. */
 typedef struct sm_zend_code_cache {
     sm_profile *profile;
     sm_zend_style style;
 
     /* Named functions and their opcodes, which stay where they are until the request ends. Closures and
-     * top-level code are freed and their addresses used again, so they are read each time. */
+     * top-level code are freed and their addresses used again, so they are read each time, unless
+     * the thread has a `code_epoch`. */
     SM_DICT(sm_address) functions;
     SM_VEC(sm_zend_code) code_of_function;
     SM_DICT(sm_zend_place) places;
     SM_VEC(sm_zend_position) position_of_place;
+    uint64_t code_epoch;
+    SM_DICT(sm_zend_loose_place) loose_places;
+    SM_VEC(sm_zend_position) position_of_loose_place;
     SM_DICT(sm_address) texts; /* the names of those functions' files, and their classes */
     SM_VEC(sm_string_id) string_of_text;
     /* Set when code that can be freed gives a new file name that is not plainly one. If the name was freed
@@ -62,10 +71,21 @@ typedef struct sm_zend_code_cache {
     sm_buffer copies[3], name; /* scratch */
 } sm_zend_code_cache;
 
+/* For sm_zend_find_position(). */
+sm_status sm_zend_find_new_position(sm_zend_code_cache *cache, sm_zend_thread *thread,
+                                    const sm_zend_call *call, sm_zend_position *position);
+
 /* SM_ERR_FORMAT if there is no function at that address, as when it has just been freed. An opline that is
  * not one of the function's stands for its start: a call that has only begun has not stored one. */
-sm_status sm_zend_find_position(sm_zend_code_cache *cache, sm_zend_thread *thread, const sm_zend_call *call,
-                                sm_zend_position *position);
+static inline sm_status sm_zend_find_position(sm_zend_code_cache *cache, sm_zend_thread *thread,
+                                              const sm_zend_call *call, sm_zend_position *position)
+{
+    uint32_t row = SM_DICT_FIND(&cache->places, (&(sm_zend_place){call->func, call->opline}));
+    if (row == SM_DICT_MISSING)
+        return sm_zend_find_new_position(cache, thread, call, position);
+    *position = cache->position_of_place.at[row];
+    return SM_OK;
+}
 
 void sm_zend_code_cache_clear(sm_zend_code_cache *cache);
 void sm_zend_code_cache_fini(sm_zend_code_cache *cache);

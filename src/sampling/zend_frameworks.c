@@ -172,14 +172,6 @@ static sm_status label_by_class(sm_zend_frameworks *f, sm_profile *profile, sm_z
     return SM_OK;
 }
 
-static bool read_argument(sm_memory *memory, const framework *row, const sm_zend_call_copy *call,
-                          sm_buffer *out)
-{
-    return call->call.num_args > row->argument &&
-           read_name(memory, row,
-                     call->at + (sm_address)(SM_ZEND_CALL_SLOTS + row->argument) * SM_ZEND_SLOT_BYTES, out);
-}
-
 static bool holds(const sm_zend_call_list *calls, const sm_zend_call_copy *call)
 {
     for (size_t i = 0; i < calls->count; i++) {
@@ -200,29 +192,39 @@ static void confirm(sm_zend_frameworks *f, sm_zend_thread *thread, const sm_zend
         sm_slice seen = {f->texts.at + named->text_at, named->size};
         f->name.count = 0;
         if (holds(&f->again.list, call) &&
-            read_argument(&thread->memory, &frameworks[(size_t)*seen.at], call, &f->name) &&
+            read_name(&thread->memory, &frameworks[(size_t)*seen.at], named->argument, &f->name) &&
             sm_slice_equal(sm_buffer_slice(&f->name), seen))
             f->named.at[kept++] = *named;
     }
     f->named.count = kept;
 }
 
+static sm_status read_argument(sm_zend_frameworks *f, sm_memory *memory, const framework *row,
+                               const sm_zend_call_copy *call, size_t index)
+{
+    sm_address argument = call->at + (sm_address)(SM_ZEND_CALL_SLOTS + row->argument) * SM_ZEND_SLOT_BYTES;
+    size_t start = f->texts.count;
+    if (call->call.num_args > row->argument && read_name(memory, row, argument, &f->texts))
+        return SM_VEC_PUSH(&f->named, (sm_zend_named_call){index, argument, start, f->texts.count - start});
+    f->has_unnamed = true;
+    return SM_OK;
+}
+
 sm_status sm_zend_frameworks_label(sm_zend_frameworks *f, sm_profile *profile, sm_zend_thread *thread,
                                    const sm_zend_call_list *calls, size_t limit, sm_zend_position *positions)
 {
     f->named.count = f->texts.count = 0;
+    f->has_unnamed = false;
     for (size_t i = 0; i < calls->count; i++) {
         const framework *row = find_row(f, profile, positions[i].code.function);
-        size_t start = f->texts.count;
         if (!row)
             continue;
         /* A hook that nothing listens to can have any name, such as one with a cache key in it. */
         bool has_listener = i > 1 || (i && !positions->code.is_internal);
         if (row->method)
             SM_TRY(label_by_class(f, profile, thread, row, calls->at[i].call.func, &positions[i]));
-        else if ((has_listener || row->kind != SM_SPAN_HOOK) &&
-                 read_argument(&thread->memory, row, &calls->at[i], &f->texts))
-            SM_TRY(SM_VEC_PUSH(&f->named, (sm_zend_named_call){i, start, f->texts.count - start}));
+        else if (has_listener || row->kind != SM_SPAN_HOOK)
+            SM_TRY(read_argument(f, &thread->memory, row, &calls->at[i], i));
     }
     for (int round = 0; round < CONFIRMATIONS && f->named.count && !thread->is_paused; round++)
         confirm(f, thread, calls, limit);

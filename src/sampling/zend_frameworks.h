@@ -9,7 +9,8 @@
 
 typedef struct sm_zend_named_call {
     size_t index;         /* among the calls */
-    size_t text_at, size; /* in `texts` */
+    sm_address argument;  /* the zval with the name */
+    size_t text_at, size; /* of its copy in `texts` */
 } sm_zend_named_call;
 
 /* Starts zeroed. */
@@ -21,8 +22,11 @@ typedef struct sm_zend_frameworks {
     SM_VEC(sm_frame_id) frame_of_method;
     sm_u32_vec row_of_function; /* plus one; 0 if it has not been looked up */
 
-    SM_VEC(sm_zend_named_call) named; /* the rest is scratch */
-    sm_buffer texts, name;
+    /* Of the last calls: those that an argument named, and whether any other's should have. */
+    SM_VEC(sm_zend_named_call) named;
+    bool has_unnamed;
+
+    sm_buffer texts, name; /* scratch, as is the next */
     sm_zend_calls again;
 } sm_zend_frameworks;
 

@@ -34,7 +34,10 @@ typedef struct sm_zend_thread {
     void *interrupt;
     const char *root;           /* if not NULL, the name of a frame above all others */
     const sm_zend_marks *marks; /* optional; they must not change during a walk */
-    bool is_paused;             /* it cannot run during the walk, since it is the one that walks */
+    /* For a paused thread, if not 0: a number that changes whenever code may take the address of other code.
+     */
+    uint64_t code_epoch;
+    bool is_paused; /* it cannot run during the walk, since it is the one that walks */
 } sm_zend_thread;
 
 #endif

@@ -6,7 +6,7 @@
 
 #include <stdatomic.h>
 
-#include "sampling/zend_frameworks.h"
+#include "sampling/zend_stack_memo.h"
 
 enum { ATTEMPTS = 8, REPEATS_BEFORE_INTERRUPT = 3, REPEATS_BETWEEN_INTERRUPTS = 16 };
 
@@ -18,6 +18,7 @@ typedef struct level {
 struct sm_zend_walker {
     sm_zend_code_cache code;
     sm_zend_frameworks frameworks;
+    sm_zend_stack_memo memo;
     size_t max_calls;
     sm_zend_calls calls;
     sm_zend_call_list earlier;          /* the copy before this one */
@@ -26,6 +27,7 @@ struct sm_zend_walker {
     size_t depth;                       /* how much of `path` is this stack's so far */
     sm_zend_place last_place;           /* of the innermost call */
     unsigned repeats;
+    bool has_read_torn;
 };
 
 sm_zend_walker *sm_zend_walker_new(sm_profile *profile, sm_zend_style style, uint32_t max_depth)
@@ -44,6 +46,7 @@ void sm_zend_walker_free(sm_zend_walker *walker)
         return;
     sm_zend_code_cache_fini(&walker->code);
     sm_zend_frameworks_fini(&walker->frameworks);
+    sm_zend_stack_memo_fini(&walker->memo);
     sm_zend_calls_fini(&walker->calls);
     SM_VEC_FINI(&walker->earlier);
     SM_VEC_FINI(&walker->positions);
@@ -58,7 +61,7 @@ void sm_zend_walker_forget(sm_zend_walker *walker)
 
 size_t sm_zend_walker_size_bytes(const sm_zend_walker *walker)
 {
-    return sm_zend_code_cache_size_bytes(&walker->code);
+    return sm_zend_code_cache_size_bytes(&walker->code) + sm_zend_stack_memo_size_bytes(&walker->memo);
 }
 
 /* Whether the call at `index` can have been made by the next: the caller is at an opcode that calls, and the
@@ -105,14 +108,19 @@ static size_t count_confirmed(const sm_zend_walker *walker)
     return count;
 }
 
-/* SM_ERR_FORMAT if it is torn. The innermost calls come first, since they are the ones that change. */
+static sm_status copy_calls(sm_zend_walker *walker, sm_zend_thread *thread)
+{
+    sm_zend_call_list spare = walker->earlier;
+    walker->earlier = walker->calls.list;
+    walker->calls.list = spare;
+    return sm_zend_calls_copy(&walker->calls, thread, walker->max_calls,
+                              walker->code.style == SM_ZEND_NATIVE);
+}
+
+/* SM_ERR_FORMAT if the copy is torn. The innermost calls come first, since they are the ones that change. */
 static sm_status read_calls(sm_zend_walker *walker, sm_zend_thread *thread)
 {
-    sm_zend_call_list spare = walker->earlier, *list = &walker->calls.list;
-    walker->earlier = *list;
-    *list = spare;
-    SM_TRY(
-        sm_zend_calls_copy(&walker->calls, thread, walker->max_calls, walker->code.style == SM_ZEND_NATIVE));
+    const sm_zend_call_list *list = &walker->calls.list;
     size_t unconfirmed = thread->is_paused ? 0 : list->count - count_confirmed(walker);
     /* A call that is being prepared has no caller yet. */
     if (list->count && !walker->calls.is_cut && !(list->at[list->count - 1].call.info & SM_ZEND_CALL_TOP) &&
@@ -157,19 +165,23 @@ static void refresh_line(sm_zend_walker *walker, const sm_zend_thread *thread)
         atomic_store((atomic_bool *)thread->interrupt, true);
 }
 
-/* Hot. Makes the frame the next level of the path. */
-static sm_status descend(sm_zend_walker *walker, sm_frame_id frame)
+static sm_status branch_off(sm_zend_walker *walker, size_t depth, sm_frame_id frame)
 {
-    if (!frame.row)
-        return SM_OK;
-    size_t depth = walker->depth++;
-    if (depth < walker->path.count && walker->path.at[depth].frame.row == frame.row)
-        return SM_OK;
     level next = {.frame = frame};
     sm_stack_id parent = depth ? walker->path.at[depth - 1].stack : SM_STACK_ROOT;
     walker->path.count = depth;
     SM_TRY(sm_profile_stack(walker->code.profile, parent, frame, &next.stack));
     return SM_VEC_PUSH(&walker->path, next);
+}
+
+/* Hot. Makes the frame the next level of the path. */
+static inline sm_status descend(sm_zend_walker *walker, sm_frame_id frame)
+{
+    if (!frame.row)
+        return SM_OK;
+    size_t depth = walker->depth++;
+    bool is_known = depth < walker->path.count && walker->path.at[depth].frame.row == frame.row;
+    return is_known ? SM_OK : branch_off(walker, depth, frame);
 }
 
 static sm_status descend_named(sm_zend_walker *walker, sm_slice name)
@@ -232,15 +244,20 @@ static sm_status descend_calls(sm_zend_walker *walker, sm_zend_thread *thread)
     if (thread->root)
         SM_TRY(descend_named(walker, sm_slice_of(thread->root)));
     SM_TRY(walker->calls.is_cut ? descend_truncated(walker) : descend_activities(walker, 0));
+    const sm_address *callers = walker->calls.activity_callers;
+    bool has_more =
+        (thread->marks && thread->marks->count) || callers[SM_ZEND_GC] || callers[SM_ZEND_COMPILE];
     for (size_t i = list->count; i--;) {
         const sm_zend_position *position = &walker->positions.at[i];
         SM_TRY(descend(walker, position->above));
         SM_TRY(descend(walker, position->frame));
         SM_TRY(descend(walker, position->below));
-        SM_TRY(descend_marks(walker, thread->marks, list->at[i].at));
         if (is_in_frameless(walker, thread, i))
             SM_TRY(descend(walker, position->frameless));
-        SM_TRY(descend_activities(walker, list->at[i].at));
+        if (has_more) {
+            SM_TRY(descend_marks(walker, thread->marks, list->at[i].at));
+            SM_TRY(descend_activities(walker, list->at[i].at));
+        }
     }
     return SM_OK;
 }
@@ -248,8 +265,14 @@ static sm_status descend_calls(sm_zend_walker *walker, sm_zend_thread *thread)
 sm_status sm_zend_walk(sm_zend_walker *walker, sm_zend_thread *thread, sm_stack_id *stack)
 {
     sm_status status = SM_ERR_FORMAT;
-    for (int attempt = 0; status == SM_ERR_FORMAT && attempt < ATTEMPTS; attempt++)
-        status = read_calls(walker, thread);
+    for (int attempt = 0; status == SM_ERR_FORMAT && attempt < ATTEMPTS; attempt++) {
+        walker->has_read_torn |= attempt > 0;
+        status = copy_calls(walker, thread);
+        if (!status && sm_zend_stack_memo_find(&walker->memo, thread, &walker->calls, stack))
+            return SM_OK;
+        status = status ? status : read_calls(walker, thread);
+    }
+    bool is_whole = !status;
     walker->depth = 0;
     if (status == SM_ERR_FORMAT)
         status = walker->code.style == SM_ZEND_NATIVE ? descend_named(walker, SM_SLICE("[unreadable]"))
@@ -258,5 +281,10 @@ sm_status sm_zend_walk(sm_zend_walker *walker, sm_zend_thread *thread, sm_stack_
         status = descend_calls(walker, thread);
     SM_TRY(status);
     *stack = walker->depth ? walker->path.at[walker->depth - 1].stack : SM_STACK_ROOT;
-    return SM_OK;
+    return is_whole ? sm_zend_stack_memo_add(&walker->memo, &walker->frameworks, *stack) : SM_OK;
+}
+
+bool sm_zend_walker_has_read_torn(const sm_zend_walker *walker)
+{
+    return walker->has_read_torn;
 }

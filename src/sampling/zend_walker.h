@@ -21,6 +21,9 @@ void sm_zend_walker_forget(sm_zend_walker *walker);
  * read at all: `thread->memory.failure` says why. */
 sm_status sm_zend_walk(sm_zend_walker *walker, sm_zend_thread *thread, sm_stack_id *stack);
 
+/* If so, the profile's dictionaries can hold any text of the application's, which no stack uses. */
+bool sm_zend_walker_has_read_torn(const sm_zend_walker *walker);
+
 /* The stack of one frame that stands for whatever was cut off. */
 sm_status sm_zend_truncated_stack(sm_profile *profile, sm_zend_style style, sm_stack_id *stack);
 

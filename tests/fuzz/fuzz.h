@@ -23,7 +23,7 @@
 /* Tries one input. `name` is the target's, which for a reader is the format's. */
 typedef void fuzz_target(const char *name, sm_slice input);
 fuzz_target fuzz_file, fuzz_mill, fuzz_segment, fuzz_gprofng, fuzz_filter, fuzz_json, fuzz_viewer,
-    fuzz_unwind, fuzz_symbol_list;
+    fuzz_unwind, fuzz_symbol_list, fuzz_sql;
 
 /* Exits if there is none. */
 fuzz_target *fuzz_find_target(const char *name);

@@ -4,6 +4,7 @@ tests/stores, built_seeds.py and findings/.
     seeds.py FOLDER     writes FOLDER/TARGET/seeds/ and FOLDER/TARGET/dictionary
 """
 
+import random
 import re
 import shutil
 import sys
@@ -25,6 +26,7 @@ SOURCES = {
     "viewer": ["viewer/*.c", "model/event_tables.*"], "json": ["codec/json/tokens.c"],
     "speedscope": ["read/formats/speedscope/*"], "perf-data": ["read/formats/perf/data/*"],
     "perf-script": ["read/formats/perf/*.c"], "unwind": [], "symbol-list": ["symbols/kallsyms.c"],
+    "sql": ["base/sql_text.c"],
 }
 TARGETS = sorted({*SOURCES, *(folder.name for folder in (ROOT / "tests" / "fixtures").glob("*/")
                               if folder.is_dir())})
@@ -73,7 +75,17 @@ def fixtures(target):
         yield shortened(data) if is_text and data[:1] not in b"{[" else data
 
 
+def statements():
+    """As sql.c takes them. There are many, so that a replay alone shows a value that survives."""
+    pieces = [bytes([byte]) for byte in b"''\"\\\\ \n\r,()#$`[];\xff\xff"] + [b"--", b"/*", b"*/", b"$a$", b"a", b"1"]
+    generator = random.Random(1)
+    return [bytes([choice % 8]) + b"".join(generator.choices(pieces, k=generator.randrange(24)))
+            for choice in range(800)]
+
+
 def seeds(target):
+    if target == "sql":
+        return statements()
     if target in built_seeds.TEXTS:
         return [text.encode() for text in built_seeds.TEXTS[target]]
     built = [PART_END.join(seed) if isinstance(seed, list) else seed for seed in built_seeds.files(target)]

@@ -1,6 +1,7 @@
 """Spans: their limits, the application's own, frameworks' frames, and trace ids."""
 
 import json
+from itertools import groupby
 
 import pytest
 from sampling import files
@@ -61,8 +62,8 @@ def test_queries_lie_among_the_samples_in_time(sqlite, run, folder):
     events = [event for event in exported["traceEvents"] if event["ph"] == "X"]
     order = sorted((event["ts"], event["name"]) for event in events)
     assert len({(event["pid"], event["tid"]) for event in events}) == 1
-    assert [name for _, name in order if name in ("first", "last", "[sql] select ?")] == [
-        "first", "[sql] select ?", "last"]
+    names = (name for _, name in order if name in ("first", "last", "[sql] select ?"))
+    assert [name for name, _ in groupby(names)] == ["first", "[sql] select ?", "last"]
 
 
 def test_an_own_span_is_a_frame_a_count_and_a_row(profile, calls, spans, run, folder):
@@ -155,14 +156,11 @@ def test_real_twig_blade_and_symfony(profile, modules, run, folder, tmp_path, wi
                             ["[template] users/index.blade.php", "[template] users/row.blade.php"]]
 
 
-def trace_id(table, folder):
-    return {row["name"]: row["value"] for row in table("info", folder)["rows"]}.get("trace_id")
-
-
 @pytest.mark.parametrize("header, found", [
     (f"00-{TRACE}-{PARENT}-01", TRACE), (f"01-{TRACE}-{PARENT}-00-more", TRACE), (f"00-{TRACE}-{PARENT}-01-x", None),
     (f"ff-{TRACE}-{PARENT}-01", None), (f"00-{'0' * 32}-{PARENT}-01", None), (f"00-{TRACE}-{'0' * 16}-01", None),
     (f"00-{TRACE.upper()}-{PARENT}-01", None), (f"00-{TRACE}", None), ("", None)])
-def test_only_a_valid_traceparent_gives_a_trace_id(serve, table, folder, header, found):
+def test_only_a_valid_traceparent_gives_a_trace_id(serve, run, folder, header, found):
     serve("", one_in=1)(headers={"traceparent": header})
-    assert trace_id(table, folder) == found
+    rows = dict(line.split("\t")[1:3] for line in run("info", folder, "--format", "tsv", status=0).lines)
+    assert rows.get("trace_id") == found

@@ -19,10 +19,14 @@
 #define PASS_PLACE ZEND_FILE_LINE_RELAY_CC ZEND_FILE_LINE_ORIG_RELAY_CC
 #endif
 
+enum { SPARE_BYTES = 4 * ZEND_MM_CHUNK_SIZE, WORST_WASTE = 4 };
+
 struct sm_allocations {
     zend_mm_heap *heap; /* NULL when off */
     int custom_mode;    /* the heap's flag while it has handlers */
-    int64_t interval_bytes, bytes_to_go;
+    int64_t interval_bytes;
+    int64_t quick_bytes; /* that can be allocated before anything needs doing */
+    int64_t later_bytes; /* from then until the next sample */
     uint32_t max_depth;
     uint64_t id;
     uint64_t script_ended_ns; /* the last change before PHP began to shut down; 0 until then */
@@ -65,18 +69,35 @@ static void note_script_end(void)
         self.script_ended_ns = self.live.last_ns + !self.live.last_ns;
 }
 
-/* Gaps vary around the interval, so that they cannot keep step with a loop. */
-static ZEND_COLD zend_never_inline void *take_sample(void *block)
+/* Gaps vary around the interval, so that they cannot keep step with a loop. Returns the next. */
+static int64_t take_sample(void *block, int64_t overdue_bytes)
 {
-    int64_t interval = self.interval_bytes, bytes = -self.bytes_to_go / interval * interval;
-    for (self.bytes_to_go += bytes; self.bytes_to_go <= 0; bytes += interval)
-        self.bytes_to_go +=
-            interval - interval / 2 + (int64_t)(sm_random_u64() % (uint64_t)(interval / 2 * 2 + 1));
+    int64_t interval = self.interval_bytes, bytes = overdue_bytes / interval * interval;
+    int64_t gap = bytes - overdue_bytes;
+    for (; gap <= 0; bytes += interval)
+        gap += interval - interval / 2 + (int64_t)(sm_random_u64() % (uint64_t)(interval / 2 * 2 + 1));
     pthread_mutex_lock(&self.lock);
     note_script_end();
     (void)sm_live_heap_add(&self.live, (uintptr_t)block, bytes, walk(), sm_clock_now_ns(SM_CLOCK_WALL));
     self.new_samples++;
     pthread_mutex_unlock(&self.lock);
+    return gap;
+}
+
+/* What can be allocated without coming near memory_limit, however it is rounded and scattered. */
+static int64_t find_safe_bytes(void)
+{
+    int64_t room = PG(memory_limit) < 0 ? INT64_MAX : PG(memory_limit) - (int64_t)zend_memory_usage(true);
+    return MAX(0, room - SPARE_BYTES) / WORST_WASTE;
+}
+
+/* For the allocation that has used up `quick_bytes`. */
+static ZEND_COLD zend_never_inline void *catch_up(void *block)
+{
+    int64_t gap = self.quick_bytes + self.later_bytes, safe = find_safe_bytes();
+    gap = gap <= 0 ? take_sample(block, -gap) : gap;
+    self.quick_bytes = MIN(gap, safe);
+    self.later_bytes = gap - self.quick_bytes;
     return block;
 }
 
@@ -91,18 +112,27 @@ static ZEND_COLD zend_never_inline void follow(void *from, void *to, double kept
 }
 
 /* A heap with handlers does not gather its free pages before it gives up at memory_limit, so they are off
- * during each call. If the call ends in a fatal error they stay off, and what was held then stays live. */
+ * during any call that might. If it ends in a fatal error they stay off, and what was held then stays live.
+ */
 static inline void set_mode(int mode)
 {
     ((sm_php_heap *)self.heap)->use_custom_heap = mode;
 }
 
-static void *on_allocate(size_t size PLACE)
+static ZEND_COLD zend_never_inline void *allocate_with_care(size_t size PLACE)
 {
     set_mode(ZEND_MM_CUSTOM_HEAP_NONE);
     void *block = _zend_mm_alloc(self.heap, size PASS_PLACE);
     set_mode(self.custom_mode);
-    return UNEXPECTED((self.bytes_to_go -= (int64_t)size) <= 0) ? take_sample(block) : block;
+    return catch_up(block);
+}
+
+/* Hot, as is on_free(): each is a test and a jump (bench/php-requests). */
+static void *on_allocate(size_t size PLACE)
+{
+    if (UNEXPECTED((self.quick_bytes -= (int64_t)size) <= 0))
+        return allocate_with_care(size PASS_PLACE);
+    return _zend_mm_alloc(self.heap, size PASS_PLACE);
 }
 
 static ZEND_COLD zend_never_inline void free_with_care(void *block PLACE)
@@ -114,23 +144,33 @@ static ZEND_COLD zend_never_inline void free_with_care(void *block PLACE)
 
 static void on_free(void *block PLACE)
 {
-    if (UNEXPECTED(*sm_live_heap_bucket(&self.live, (uintptr_t)block)))
+    if (UNEXPECTED(sm_live_heap_may_hold(&self.live, (uintptr_t)block)))
         free_with_care(block PASS_PLACE);
     else
         _zend_mm_free(self.heap, block PASS_PLACE);
 }
 
+static ZEND_COLD zend_never_inline void follow_resizing(void *old, void *block, int64_t growth PLACE)
+{
+    if (!sm_live_heap_holds(&self.live, (uintptr_t)old))
+        return;
+    set_mode(ZEND_MM_CUSTOM_HEAP_NONE);
+    double size = (double)_zend_mm_block_size(self.heap, block PASS_PLACE);
+    set_mode(self.custom_mode);
+    follow(old, block, size / (size - (double)growth));
+}
+
 static void *on_reallocate(void *old, size_t size PLACE)
 {
+    const sm_php_heap *heap = (sm_php_heap *)self.heap;
+    size_t before = heap->size;
     set_mode(ZEND_MM_CUSTOM_HEAP_NONE);
-    size_t before = old ? _zend_mm_block_size(self.heap, old PASS_PLACE) : 0;
     void *block = _zend_mm_realloc(self.heap, old, size PASS_PLACE);
-    size_t after = _zend_mm_block_size(self.heap, block PASS_PLACE);
     set_mode(self.custom_mode);
-    if ((block != old || after < before) && sm_live_heap_holds(&self.live, (uintptr_t)old))
-        follow(old, block, (double)after / (double)before);
-    return after > before && (self.bytes_to_go -= (int64_t)(after - before)) <= 0 ? take_sample(block)
-                                                                                  : block;
+    int64_t growth = (int64_t)(heap->size - before);
+    if (UNEXPECTED(sm_live_heap_may_hold(&self.live, (uintptr_t)old)) && (block != old || growth < 0))
+        follow_resizing(old, block, growth PASS_PLACE);
+    return growth > 0 && UNEXPECTED((self.quick_bytes -= growth) <= 0) ? catch_up(block) : block;
 }
 
 static bool start(const sm_settings *settings)
@@ -138,7 +178,7 @@ static bool start(const sm_settings *settings)
     volatile sm_php_heap *heap = is_zend_mm() ? sm_php_heap_find() : NULL;
     self =
         (sm_allocations){.interval_bytes = settings->alloc_interval,
-                         .bytes_to_go = 1 + (int64_t)(sm_random_u64() % (uint64_t)settings->alloc_interval),
+                         .later_bytes = 1 + (int64_t)(sm_random_u64() % (uint64_t)settings->alloc_interval),
                          .max_depth = (uint32_t)settings->max_depth,
                          .id = sm_random_u64(),
                          .renew_at_bytes = (size_t)settings->max_memory,
