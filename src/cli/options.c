@@ -34,6 +34,3 @@ const sm_option_group sm_perf_options = {"For perf.data and perf script, as in s
 const sm_option_group sm_store_options = {
     "Which store and which profiles",
     SM_OPTION_LIST(SM_OPT_STORE, SM_OPT_SERVICE, SM_OPT_LABEL, SM_OPT_SINCE, SM_OPT_UNTIL)};
-
-const sm_option_group sm_choice_options = {"Which profiles",
-                                           SM_OPTION_LIST(SM_OPT_LABEL, SM_OPT_SINCE, SM_OPT_UNTIL)};

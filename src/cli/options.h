@@ -145,6 +145,6 @@ typedef struct sm_option_group {
 #define SM_OPTION_LIST(...) ((const sm_option_id[]){__VA_ARGS__, SM_OPT_NONE})
 
 extern const sm_option_group sm_table_options, sm_stack_options, sm_event_stack_options, sm_merge_options,
-    sm_reading_options, sm_perf_options, sm_store_options, sm_choice_options;
+    sm_reading_options, sm_perf_options, sm_store_options;
 
 #endif

@@ -144,7 +144,7 @@ sm_status sm_session_read_store(sm_session *session, bool is_required)
     if (!is_required && session->options.inputs.count)
         return sm_fail(&session->error, SM_ERR_ARGUMENT, "read either a store or '%s', not both",
                        session->options.inputs.at[0]);
-    misplaced = sm_args_first_of(args, SM_OPTION_LIST(SM_OPT_FROM, SM_OPT_WEIGHTS, SM_OPT_EVENTS));
+    misplaced = sm_args_first_of(args, SM_OPTION_LIST(SM_OPT_FROM, SM_OPT_WEIGHTS));
     misplaced = misplaced ? misplaced : sm_args_first_of(args, sm_perf_options.ids);
     if (!is_required && misplaced)
         return sm_fail(&session->error, SM_ERR_ARGUMENT, "--%s is for files, not for a store", misplaced);
@@ -343,6 +343,7 @@ sm_status sm_session_export(sm_session *session, const sm_writer *writer, bool w
         options->exports_runs = !options->mean;
     }
     options->read.events = keeps_order ? SM_EVENTS_KEEP : SM_EVENTS_NONE;
+    options->needs_events = with_events;
     options->any_metric = writer->capacities & SM_HOLDS_METRICS;
     options->is_for_export = true;
     options->drops_secrets = false; /* sm_export() does */

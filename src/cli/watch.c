@@ -28,6 +28,7 @@ typedef struct shipper {
     /* The round's first failure that held up only some files. */
     sm_status setback;
     sm_error setback_reason;
+    bool has_told_remaining;
 } shipper;
 
 static atomic_bool is_stopping;
@@ -138,6 +139,10 @@ static sm_status run_round(shipper *ship)
         ship->push->store = NULL;
         return status;
     }
+    const char *remaining = sm_store_remaining(ship->push->store);
+    if (remaining && !ship->has_told_remaining)
+        sm_session_tell(ship->session, "warning", "%s", remaining);
+    ship->has_told_remaining |= remaining != NULL;
     *error = ship->setback ? ship->setback_reason : (sm_error){0};
     return ship->setback;
 }

@@ -9,6 +9,7 @@ enum {
     SMALL_BYTES = 2 * 1024 * 1024,
     SMALL_LEVEL = 16,
     LARGE_LEVEL = 7,
+    FAST_LEVEL = 3,
     /* A shorter column does not pay for entropy tables of its own. */
     MIN_BLOCK_BYTES = 512
 };
@@ -28,13 +29,12 @@ static sm_status pack_part(ZSTD_CCtx *context, sm_slice bytes, ZSTD_EndDirective
     return SM_OK;
 }
 
-static sm_status pack(sm_slice bytes, const size_t *breaks, size_t break_count, sm_buffer *out)
+static sm_status pack_at(int level, sm_slice bytes, const size_t *breaks, size_t break_count, sm_buffer *out)
 {
     ZSTD_CCtx *context = ZSTD_createCCtx();
     if (!context)
         return SM_ERR_MEMORY;
-    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel,
-                           bytes.size < SMALL_BYTES ? SMALL_LEVEL : LARGE_LEVEL);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level);
     ZSTD_CCtx_setPledgedSrcSize(context, bytes.size);
     sm_status status = SM_OK;
     size_t done = 0;
@@ -49,6 +49,16 @@ static sm_status pack(sm_slice bytes, const size_t *breaks, size_t break_count, 
         status = pack_part(context, sm_slice_from(bytes, done), ZSTD_e_end, out);
     ZSTD_freeCCtx(context);
     return status;
+}
+
+static sm_status pack(sm_slice bytes, const size_t *breaks, size_t break_count, sm_buffer *out)
+{
+    return pack_at(bytes.size < SMALL_BYTES ? SMALL_LEVEL : LARGE_LEVEL, bytes, breaks, break_count, out);
+}
+
+static sm_status pack_fast(sm_slice bytes, const size_t *breaks, size_t break_count, sm_buffer *out)
+{
+    return pack_at(FAST_LEVEL, bytes, breaks, break_count, out);
 }
 
 /* The buffer grows with what really comes out, whatever size is claimed. */
@@ -77,4 +87,4 @@ static sm_status unpack(sm_slice bytes, uint64_t size, sm_buffer *out)
     return status;
 }
 
-const sm_mill_codec sm_mill_zstd = {pack, unpack};
+const sm_mill_codec sm_mill_zstd = {pack, unpack}, sm_mill_zstd_fast = {pack_fast, unpack};

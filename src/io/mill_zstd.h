@@ -5,5 +5,7 @@
 #include "mill/mill.h"
 
 extern const sm_mill_codec sm_mill_zstd;
+/* For many small files: a little larger, and several times as fast to write. */
+extern const sm_mill_codec sm_mill_zstd_fast;
 
 #endif

@@ -159,12 +159,13 @@ static sm_status read_and_filter(loading *l)
     }
     sm_status status = SM_OK;
     if (l->options->store.location)
-        status = sm_stored_input_read(&l->stored, l->options, read, &d->owned, l->error);
+        status = sm_stored_input_read(&l->stored, read, &d->owned, l->error);
     else if (!l->is_adopted)
         status = read_files(l, read);
     else if (sm_profile_keeps_runs(d->owned))
         status = sm_profile_find_run_labels(d->owned);
     d->sums = d->owned;
+    d->is_summed_by_store = l->options->store.location && !l->stored.has_events;
     SM_TRY(status);
     if (l->options->symbols.count && !l->stored.is_catalogue &&
         (l->is_adopted || !is_named_by_its_reader(d->owned)))
@@ -421,7 +422,7 @@ static sm_status read_chosen_runs(loading *l, bool *adds_peak)
         SM_TRY(sum_catalogue(l, true, adds_peak));
     SM_TRY(choose_runs(l));
     if (l->stored.is_catalogue && !options->is_of_runs)
-        SM_TRY(sum_catalogue(l, options->run_ids.count > 0, adds_peak));
+        SM_TRY(sum_catalogue(l, options->run_ids.count || options->is_for_heap, adds_peak));
     if (options->read.where)
         warn_if_empty(l->dataset);
     return SM_OK;
@@ -450,7 +451,7 @@ static sm_status load(loading *l)
     }
     SM_TRY(forget_unchosen(d));
     SM_TRY(transform(l));
-    if (options->mean && options->label.size && !options->store.location)
+    if (options->mean && options->label.size && !d->is_summed_by_store)
         SM_TRY(sm_profile_show_empty_runs(d->owned));
     if (adds_peak)
         SM_TRY(sm_heap_add_peak(d->owned, l->detail.read.labels, l->detail.read.runs, &d->metric,
@@ -485,7 +486,8 @@ sm_status sm_dataset_adopt(sm_dataset *dataset, const sm_load_options *options, 
                  {options->read, .filters_later = options->read.where != NULL},
                  .later_input = (uint32_t)options->earlier_inputs,
                  .is_adopted = adopted != NULL,
-                 error};
+                 error,
+                 .stored = {&dataset->options, &dataset->extras, .warnings = &dataset->warnings}};
     l.detail.read.labels |= l.is_adopted;
     l.detail.read.runs |= l.is_adopted;
     sm_status status = adopted ? SM_OK : list_inputs(&l);
@@ -514,6 +516,7 @@ void sm_dataset_fini(sm_dataset *dataset)
     sm_pool_fini(&dataset->warnings);
     sm_label_changes_fini(&dataset->label_changes);
     sm_profile_counts_fini(&dataset->label_counts);
+    sm_extras_index_fini(&dataset->extras);
     sm_events_fini(&dataset->sums_table);
     if (dataset->with_events)
         sm_dataset_fini(dataset->with_events);

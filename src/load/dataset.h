@@ -31,8 +31,10 @@ typedef struct sm_dataset {
     sm_warnings warnings;
     sm_frame_options pending;       /* left to each query, which is cheaper than a copy */
     sm_profile_counts label_counts; /* from a store, for a mean by label */
+    sm_extras_index extras;         /* from a store, if runs are listed or named */
     sm_events sums_table;           /* see sm_sums_table_init() */
     bool can_reload;
+    bool is_summed_by_store; /* as against read from files, or from a store's event files */
 
     /* The next group may be read once the state is no longer SM_EVENTS_LOADING. */
     _Atomic sm_events_state state;

@@ -98,7 +98,10 @@ sm_status sm_load_detail_choose(sm_load_detail *detail, const sm_load_options *o
     read->runs |= options->is_diff || (options->root_label && strcmp(options->root_label, "source") == 0) ||
                   (!is_store && options->mean && options->label.size) ||
                   (options->exports_runs && input_count == 1);
-    if (options->keeps_events_of_pipe && !can_reload && !options->is_diff && !sm_load_option_on_sums(options))
+    bool views_stored_runs = is_store && options->is_for_viewer && options->run_ids.count;
+    read->labels |= views_stored_runs;
+    if (((options->keeps_events_of_pipe && !can_reload) || views_stored_runs) && !options->is_diff &&
+        !sm_load_option_on_sums(options))
         read->events = SM_EVENTS_KEEP;
     if (read->events == SM_EVENTS_KEEP)
         SM_TRY(sm_load_check_events_fit(options, error));

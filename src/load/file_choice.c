@@ -90,7 +90,7 @@ static uint32_t mark_unfair(sm_unfair_runs rule, const sm_profile *profile, bool
 static sm_status apply(sm_file_choice *choice, sm_side side, sm_profile *profile, const bool *passing,
                        bool *is_dropped)
 {
-    sm_run_search_mark_others(&choice->search, profile, is_dropped);
+    sm_run_search_mark_others(&choice->search, profile, NULL, is_dropped);
     mark_by_filter(choice, &choice->filters[side], profile, passing, is_dropped);
     uint32_t count = 0;
     for (uint32_t run = 1; run <= profile->run_count; run++)

@@ -41,6 +41,7 @@ typedef struct sm_load_options {
     bool demangle;
     bool adds_live; /* the heap's events gain their running total, unless another table is named */
 
+    bool needs_events;  /* sums cannot answer it, so a store's runs without events are left out */
     bool is_for_heap;   /* the peak will be added to it */
     bool is_for_export; /* the profile itself is wanted, with its labels, and may be changed */
     bool is_for_sql;    /* its dictionaries are shown, so they must hold only what is selected */

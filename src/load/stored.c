@@ -3,7 +3,9 @@
 
 #include "filter/where.h"
 #include "load/run_search.h"
+#include "load/stored_events.h"
 #include "model/labels.h"
+#include "model/merge.h"
 #include "model/metric.h"
 #include "model/run_groups.h"
 #include "model/runs.h"
@@ -52,14 +54,15 @@ static sm_status find_any_unfair(sm_stored_input *input, bool *has_any, sm_error
     return status;
 }
 
-static sm_status keep_named_runs(sm_profile *catalogue, const sm_words *ids, sm_error *error)
+static sm_status keep_named_runs(sm_profile *catalogue, const sm_words *ids, const sm_extras_index *extras,
+                                 sm_error *error)
 {
     sm_run_search search;
     bool *is_dropped = SM_NEW_ARRAY(bool, catalogue->run_count);
     sm_status status = sm_run_search_init(&search, ids, error);
     status = status || is_dropped ? status : SM_ERR_MEMORY;
     if (!status)
-        sm_run_search_mark_others(&search, catalogue, is_dropped);
+        sm_run_search_mark_others(&search, catalogue, extras, is_dropped);
     status = status ? status : sm_run_search_check(&search, error);
     status = status ? status : sm_profile_drop_runs(catalogue, is_dropped);
     sm_run_search_fini(&search);
@@ -94,41 +97,12 @@ static sm_status filter_catalogue(sm_stored_input *input, sm_profile *catalogue,
     return SM_OK;
 }
 
-static sm_status read_catalogue(sm_stored_input *input, sm_profile **profile, sm_error *error)
-{
-    SM_TRY(sm_store_load_runs(input->store, &input->query, profile, error));
-    sm_profile *catalogue = *profile;
-    if (input->options->run_ids.count)
-        SM_TRY(keep_named_runs(catalogue, &input->options->run_ids, error));
-    if (input->read.where)
-        SM_TRY(filter_catalogue(input, catalogue, error));
-    for (size_t i = catalogue->sources.count; catalogue->sources.count > 1 && i--;) {
-        if (catalogue->sources.at[i].runs)
-            catalogue->default_metric = catalogue->sources.at[i].default_metric;
-    }
-    return SM_OK;
-}
-
 static sm_status check_damage(const sm_stored_input *input, const sm_profile *profile, sm_error *error)
 {
     return input->read.strict && sm_profile_is_damaged(profile)
                ? sm_fail(error, SM_ERR_FORMAT,
                          "a profile was pushed from a damaged input, which is fatal with --strict")
                : SM_OK;
-}
-
-sm_status sm_stored_input_read(sm_stored_input *input, const sm_load_options *options, sm_read_options read,
-                               sm_profile **profile, sm_error *error)
-{
-    *input = (sm_stored_input){options, .read = read};
-    *profile = NULL;
-    SM_TRY(open_store(input, error));
-    input->is_catalogue = read.runs || (options->mean && (read.where || options->label.size));
-    if (!input->is_catalogue && options->mean)
-        SM_TRY(find_any_unfair(input, &input->is_catalogue, error));
-    SM_TRY(input->is_catalogue ? read_catalogue(input, profile, error)
-                               : sm_store_load(input->store, &input->query, profile, error));
-    return check_damage(input, *profile, error);
 }
 
 /* Round robin, so that each cell spans all the time that its side does. */
@@ -186,6 +160,148 @@ sm_status sm_stored_input_sum(sm_stored_input *input, bool each_run, sm_profile 
     status = status ? status : sum_groups(input, group_of_run, profile, error);
     free(group_of_run);
     return status;
+}
+
+/* A store may hold any mix of profiles. */
+static sm_status keep_heap_profiles(sm_profile *catalogue)
+{
+    bool *is_dropped = SM_NEW_ARRAY(bool, catalogue->run_count), has_any = false;
+    if (!is_dropped)
+        return SM_ERR_MEMORY;
+    for (uint32_t i = 0, run = 1; i < catalogue->sources.count; run += catalogue->sources.at[i++].runs) {
+        bool has_heap = false;
+        for (sm_metric_id m = {0}; m.row < catalogue->metrics.count; m.row++)
+            has_heap |= catalogue->metrics.at[m.row].roles & (SM_ROLE_ALLOC_SPACE | SM_ROLE_INUSE_SPACE) &&
+                        !sm_metric_is_lacking(catalogue, m, i);
+        memset(is_dropped + run, !has_heap, catalogue->sources.at[i].runs);
+        has_any |= has_heap && catalogue->sources.at[i].runs;
+    }
+    sm_status status = has_any ? sm_profile_drop_runs(catalogue, is_dropped) : SM_OK;
+    free(is_dropped);
+    return status;
+}
+
+/* Adds what the store's owner has left to do, if that may be why something was not found. */
+static sm_status blame_store(const sm_stored_input *input, sm_status status, sm_error *error)
+{
+    if (status == SM_ERR_NOT_FOUND && sm_store_remaining(input->store))
+        sm_error_append(error, "\n%s", sm_store_remaining(input->store));
+    return status;
+}
+
+/* Says how many of the chosen runs have no events, unless the answer is the same without them. */
+static sm_status tell_of_eventless(const sm_stored_input *input, sm_profile *catalogue, uint32_t count,
+                                   sm_error *error)
+{
+    const sm_load_options *options = input->options;
+    const char *where = input->read.where;
+    bool filters_events = where && !sm_where_tests_only_labels(catalogue, where);
+    bool replays_heap = options->is_for_heap && !where && !input->read.events_only_for_peak;
+    bool shows_order = count < catalogue->run_count && input->read.events == SM_EVENTS_KEEP &&
+                       !input->read.events_only_for_peak && !options->is_for_heap;
+    if (!count || !(options->needs_events || filters_events || replays_heap || shows_order))
+        return SM_OK;
+    sm_error text;
+    if (catalogue->run_count == 1)
+        sm_error_set(&text, "the chosen run has only sums");
+    else
+        sm_error_set(&text, "%u of the %u chosen runs %s only sums", count, catalogue->run_count,
+                     count == 1 ? "has" : "have");
+    if (options->needs_events && count < catalogue->run_count)
+        sm_error_append(&text, ", and %s left out", count == 1 ? "is" : "are");
+    sm_error_append(&text, ": a store keeps the events of slow, failed and triggered PHP requests");
+    /* SQL has a better error for a table that is merely misspelled. */
+    if (options->needs_events && count == catalogue->run_count && !options->is_for_sql)
+        return blame_store(input, sm_fail(error, SM_ERR_NOT_FOUND, "%s", text.message), error);
+    sm_warn(input->warnings, "%s", text.message);
+    return SM_OK;
+}
+
+/* Replaces the rest of the catalogue with the sum of its runs and of `with_events`. */
+static sm_status add_eventless(sm_stored_input *input, const sm_profile *with_events, sm_profile **profile,
+                               sm_error *error)
+{
+    const sm_read_options read = input->read;
+    input->read.labels |= read.where != NULL;
+    input->read.where = NULL;
+    sm_status status = sm_stored_input_sum(input, true, profile, error);
+    input->read = read;
+    SM_TRY(status);
+    sm_profile *sums = *profile;
+    status = sm_profiles_add_up((const sm_profile *[]){with_events, sums}, 2, true, true, profile, error);
+    sm_profile_free(sums);
+    return status;
+}
+
+/* Replaces the catalogue. The filter comes last, since only the events tell its columns from labels. */
+static sm_status read_events(sm_stored_input *input, sm_profile **profile, sm_error *error)
+{
+    const sm_read_options *read = &input->read;
+    sm_profile *with_events;
+    SM_TRY(sm_stored_events_read(&(sm_stored_events){input->store, input->options, *read, input->extras},
+                                 *profile, &with_events, error));
+    sm_profile *spent = with_events;
+    sm_status status = SM_OK;
+    if ((*profile)->run_count && !input->options->needs_events) {
+        status = add_eventless(input, with_events, profile, error);
+    } else {
+        spent = *profile;
+        *profile = with_events;
+    }
+    sm_profile_free(spent);
+    input->is_catalogue = false;
+    input->has_events = true;
+    if (status || !read->where)
+        return status;
+    sm_where where = {read->where, read->labels, true, read->events == SM_EVENTS_KEEP,
+                      .threads = read->threads};
+    status = sm_where_apply(&where, *profile, error);
+    sm_where_fini(&where);
+    return status;
+}
+
+static sm_status read_catalogue(sm_stored_input *input, sm_profile **profile, sm_error *error)
+{
+    const sm_load_options *options = input->options;
+    bool wants_events = sm_stored_events_are_wanted(options, &input->read);
+    bool lists_runs = options->is_of_runs && !options->run_keys.count && !options->is_for_sql;
+    input->query.extras = wants_events || lists_runs || options->run_ids.count ? input->extras : NULL;
+    SM_TRY(sm_store_load_runs(input->store, &input->query, profile, error));
+    sm_profile *catalogue = *profile;
+    if (options->run_ids.count)
+        SM_TRY(
+            blame_store(input, keep_named_runs(catalogue, &options->run_ids, input->extras, error), error));
+    if (options->is_for_heap)
+        SM_TRY(keep_heap_profiles(catalogue));
+    if (wants_events) {
+        uint32_t count = sm_stored_events_count(catalogue, input->extras);
+        SM_TRY(tell_of_eventless(input, catalogue, catalogue->run_count - count, error));
+        if (count)
+            return read_events(input, profile, error);
+    }
+    if (input->read.where)
+        SM_TRY(filter_catalogue(input, catalogue, error));
+    for (size_t i = catalogue->sources.count; catalogue->sources.count > 1 && i--;) {
+        if (catalogue->sources.at[i].runs)
+            catalogue->default_metric = catalogue->sources.at[i].default_metric;
+    }
+    return SM_OK;
+}
+
+sm_status sm_stored_input_read(sm_stored_input *input, sm_read_options read, sm_profile **profile,
+                               sm_error *error)
+{
+    const sm_load_options *options = input->options;
+    *input = (sm_stored_input){options, input->extras, input->warnings, .read = read};
+    *profile = NULL;
+    SM_TRY(open_store(input, error));
+    input->is_catalogue =
+        read.runs || options->needs_events || (options->mean && (read.where || options->label.size));
+    if (!input->is_catalogue && options->mean)
+        SM_TRY(find_any_unfair(input, &input->is_catalogue, error));
+    SM_TRY(input->is_catalogue ? read_catalogue(input, profile, error)
+                               : sm_store_load(input->store, &input->query, profile, error));
+    return check_damage(input, *profile, error);
 }
 
 void sm_stored_input_fini(sm_stored_input *input)

@@ -358,14 +358,16 @@ static sm_status read_sections(decoder *d, const sm_mill_sections *sections, sm_
                  {SM_INDEX_TAG, read_store_index, wanted->store_index, .is_of_runs = true},
                  {SM_MILL_EVENTS, read_table, .is_wanted = wanted->events}};
     for (size_t k = 0; k < SM_COUNT(kinds); k++) {
-        if (!kinds[k].is_wanted || (kinds[k].is_of_runs && !wanted->runs && d->profile->run_count > 1))
+        bool is_table = kinds[k].read == read_table;
+        bool is_wanted =
+            kinds[k].is_wanted || (is_table && wanted->wants_events && wanted->wants_events(d->profile));
+        if (!is_wanted || (kinds[k].is_of_runs && !wanted->runs && d->profile->run_count > 1))
             continue;
         size_t found = 0;
-        bool may_repeat = kinds[k].read == read_table;
         for (size_t i = 0; i < sections->count; i++) {
             if (!sm_slice_is(sections->at[i].tag, kinds[k].tag))
                 continue;
-            SM_TRY(REQUIRE(d, !found++ || may_repeat, "sections"));
+            SM_TRY(REQUIRE(d, !found++ || is_table, "sections"));
             SM_TRY(sm_mill_open_section(&sections->at[i], d->reading, room, &d->rest));
             SM_TRY(kinds[k].read(d));
         }

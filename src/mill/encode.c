@@ -221,32 +221,34 @@ static sm_status put_table(encoder *e, const sm_events *table)
     return sm_mill_add_section(&e->file, SM_MILL_EVENTS, false, &e->section, e->codec);
 }
 
-static sm_status encode(encoder *e, const char *tag, sm_slice extra, sm_buffer *out)
+static sm_status encode(encoder *e, const sm_mill_extra *extras, size_t extra_count, sm_buffer *out)
 {
     SM_TRY(put_dictionaries(e));
     SM_TRY(put_sums(e));
     SM_TRY(put_runs(e));
     for (size_t i = 0; i < e->profile->tables.count; i++)
         SM_TRY(put_table(e, &e->profile->tables.at[i]));
-    if (tag) {
-        sm_buffer_add(&e->section.bytes, extra);
-        SM_TRY(sm_mill_add_section(&e->file, tag, false, &e->section, NULL));
+    for (size_t i = 0; i < extra_count; i++) {
+        if (!extras[i].bytes.size)
+            continue;
+        sm_buffer_add(&e->section.bytes, extras[i].bytes);
+        SM_TRY(sm_mill_add_section(&e->file, extras[i].tag, false, &e->section, NULL));
     }
     return sm_mill_finish_file(&e->file, out);
 }
 
 sm_status sm_mill_encode(const sm_profile *profile, const sm_mill_codec *codec, sm_buffer *out)
 {
-    return sm_mill_encode_with(profile, codec, NULL, SM_SLICE(""), out);
+    return sm_mill_encode_with(profile, codec, NULL, 0, out);
 }
 
-sm_status sm_mill_encode_with(const sm_profile *profile, const sm_mill_codec *codec, const char *tag,
-                              sm_slice extra, sm_buffer *out)
+sm_status sm_mill_encode_with(const sm_profile *profile, const sm_mill_codec *codec,
+                              const sm_mill_extra *extras, size_t extra_count, sm_buffer *out)
 {
     sm_profile *copy;
     SM_TRY(sm_profile_copy(profile, true, &copy));
     encoder e = {copy, .codec = codec};
-    sm_status status = encode(&e, tag, extra, out);
+    sm_status status = encode(&e, extras, extra_count, out);
     sm_profile_free(copy);
     sm_buffer_fini(&e.file.directory);
     sm_buffer_fini(&e.file.bodies);

@@ -22,9 +22,15 @@ typedef struct sm_mill_codec {
 /* Appends the whole file. The profile has one run, or keeps its runs apart. `codec` may be NULL. */
 sm_status sm_mill_encode(const sm_profile *profile, const sm_mill_codec *codec, sm_buffer *out);
 
-/* The same, with one more section that is optional and is stored as it is. */
-sm_status sm_mill_encode_with(const sm_profile *profile, const sm_mill_codec *codec, const char *tag,
-                              sm_slice extra, sm_buffer *out);
+/* A section that is optional, and is stored as it is. An empty one is left out. */
+typedef struct sm_mill_extra {
+    const char *tag;
+    sm_slice bytes;
+} sm_mill_extra;
+
+/* The same, with some of those. */
+sm_status sm_mill_encode_with(const sm_profile *profile, const sm_mill_codec *codec,
+                              const sm_mill_extra *extras, size_t extra_count, sm_buffer *out);
 
 typedef struct sm_mill_reading {
     const sm_mill_codec *codec;
@@ -33,12 +39,16 @@ typedef struct sm_mill_reading {
     sm_error *error;
     bool store_index; /* if the file is a store's segment, its runs get what the index says of them */
     bool bases;       /* find those of a saved difference; they hold only for the whole file */
+    /* Optional: the events are kept after all if this says so of the rest of the profile. */
+    bool (*wants_events)(const sm_profile *profile);
+    const char *unchecked; /* optional: the tag of a section that is not even read for its checksum */
 } sm_mill_reading;
 
 /* Checks everything before it is used. The profile has no sources, metrics or sums yet. */
 sm_status sm_mill_decode(sm_slice file, const sm_mill_reading *reading, sm_profile *profile);
 
-/* Finds such a section, having checked the file. SM_ERR_FORMAT leaves the message alone if there is none. */
-sm_status sm_mill_find_extra(sm_slice file, const char *tag, const sm_mill_reading *reading, sm_slice *extra);
+/* Gives each the bytes of the section with its tag, which are empty if there is none. It checks the file. */
+sm_status sm_mill_find_extras(sm_slice file, const sm_mill_reading *reading, sm_mill_extra *extras,
+                              size_t extra_count);
 
 #endif

@@ -132,7 +132,8 @@ sm_status sm_mill_list_sections(sm_slice file, const sm_mill_reading *reading, s
                            s->stored.size);
         s->stored.at = rest.at;
         rest = sm_slice_from(rest, s->stored.size);
-        if (checksum_of(s->stored) != s->checksum)
+        bool is_checked = !reading->unchecked || !sm_slice_is(s->tag, reading->unchecked);
+        if (is_checked && checksum_of(s->stored) != s->checksum)
             return sm_fail(reading->error, SM_ERR_FORMAT,
                            "the .mill file is damaged: this section does not match its checksum");
         if ((s->flags & IS_REQUIRED) && !is_known(s->tag))
@@ -165,17 +166,20 @@ sm_status sm_mill_open_section(const sm_mill_section *section, const sm_mill_rea
                : status;
 }
 
-sm_status sm_mill_find_extra(sm_slice file, const char *tag, const sm_mill_reading *reading, sm_slice *extra)
+sm_status sm_mill_find_extras(sm_slice file, const sm_mill_reading *reading, sm_mill_extra *extras,
+                              size_t extra_count)
 {
     sm_mill_sections sections = {0};
     sm_status status = sm_mill_list_sections(file, reading, &sections);
-    extra->at = NULL;
-    for (size_t i = 0; i < sections.count && !status && !extra->at; i++) {
-        if (sm_slice_is(sections.at[i].tag, tag) && sections.at[i].compression == UNCOMPRESSED) {
-            *extra = sections.at[i].stored;
-            *reading->offset = sections.at[i].offset;
+    for (sm_mill_extra *extra = extras; extra < extras + extra_count; extra++) {
+        extra->bytes = SM_SLICE("");
+        for (size_t i = 0; i < sections.count && !status && !extra->bytes.size; i++) {
+            if (sm_slice_is(sections.at[i].tag, extra->tag) && sections.at[i].compression == UNCOMPRESSED) {
+                extra->bytes = sections.at[i].stored;
+                *reading->offset = sections.at[i].offset;
+            }
         }
     }
     SM_VEC_FINI(&sections);
-    return status || extra->at ? status : SM_ERR_FORMAT;
+    return status;
 }

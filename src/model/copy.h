@@ -13,4 +13,8 @@ sm_status sm_profile_copy(const sm_profile *profile, bool with_events, sm_profil
 sm_status sm_profile_copy_with(sm_importer importer, bool with_events, const bool *wants_stack,
                                sm_profile **copy);
 
+/* One run of that source, with its events, and with all the profile's notes and damage. The profile keeps its
+ * runs apart. */
+sm_status sm_profile_copy_run(const sm_profile *profile, uint32_t source, uint32_t run, sm_profile **copy);
+
 #endif

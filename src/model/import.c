@@ -188,37 +188,54 @@ sm_status sm_import_label_keys(sm_importer *importer)
     return SM_OK;
 }
 
+static sm_status append_property(sm_importer *importer, sm_property property, uint32_t source)
+{
+    property.source = source;
+    SM_TRY(IMPORT_STRINGS(importer, &property.key, &property.text));
+    return SM_VEC_PUSH(&importer->to->properties, property);
+}
+
+static sm_status append_source(sm_importer *importer, sm_source source)
+{
+    SM_TRY(IMPORT_STRINGS(importer, &source.path, &source.format, &source.producer, &source.hint,
+                          &source.period_name, &source.period_unit));
+    return SM_VEC_PUSH(&importer->to->sources, source);
+}
+
+static sm_status append_damage(sm_importer *importer)
+{
+    for (size_t i = 0; i < importer->from->damage.count; i++) {
+        sm_damage damage = importer->from->damage.at[i];
+        SM_TRY(IMPORT_STRINGS(importer, &damage.kind, &damage.text, &damage.place));
+        SM_TRY(sm_profile_damage(importer->to, damage));
+    }
+    return SM_OK;
+}
+
+static sm_status import_run(sm_importer *importer, uint32_t number, uint32_t new_number)
+{
+    sm_run run = sm_profile_run(importer->from, number);
+    SM_TRY(sm_import_labels(importer, &run.labels));
+    return sm_profile_set_run(importer->to, new_number, run);
+}
+
 sm_status sm_import_sources(sm_importer *importer)
 {
     const sm_profile *from = importer->from;
     sm_profile *to = importer->to;
-    for (size_t i = 0; i < from->properties.count; i++) {
-        sm_property property = from->properties.at[i];
-        property.source += (uint32_t)to->sources.count;
-        SM_TRY(IMPORT_STRINGS(importer, &property.key, &property.text));
-        SM_TRY(SM_VEC_PUSH(&to->properties, property));
-    }
-    for (size_t i = 0; i < from->sources.count; i++) {
-        sm_source source = from->sources.at[i];
-        SM_TRY(IMPORT_STRINGS(importer, &source.path, &source.format, &source.producer, &source.hint,
-                              &source.period_name, &source.period_unit));
-        SM_TRY(SM_VEC_PUSH(&to->sources, source));
-    }
-    for (size_t i = 0; i < from->damage.count; i++) {
-        sm_damage damage = from->damage.at[i];
-        SM_TRY(IMPORT_STRINGS(importer, &damage.kind, &damage.text, &damage.place));
-        SM_TRY(sm_profile_damage(to, damage));
-    }
-    for (uint32_t number = 1; number <= from->runs.count; number++) {
-        sm_run run = sm_profile_run(from, number);
-        SM_TRY(sm_import_labels(importer, &run.labels));
-        SM_TRY(sm_profile_set_run(to, to->run_count + number, run));
-    }
+    for (size_t i = 0; i < from->properties.count; i++)
+        SM_TRY(append_property(importer, from->properties.at[i],
+                               from->properties.at[i].source + (uint32_t)to->sources.count));
+    for (size_t i = 0; i < from->sources.count; i++)
+        SM_TRY(append_source(importer, from->sources.at[i]));
+    SM_TRY(append_damage(importer));
+    for (uint32_t number = 1; number <= from->runs.count; number++)
+        SM_TRY(import_run(importer, number, to->run_count + number));
     to->run_count += from->run_count;
     return SM_OK;
 }
 
-sm_status sm_import_description(sm_importer *importer)
+static sm_status import_metrics(sm_importer *importer)
 {
     const sm_profile *from = importer->from;
     sm_profile *to = importer->to;
@@ -228,9 +245,35 @@ sm_status sm_import_description(sm_importer *importer)
         SM_TRY(IMPORT_STRINGS(importer, &metric.name, &metric.unit, &metric.quantity));
         SM_TRY(SM_VEC_PUSH(&to->metrics, metric));
     }
-    for (size_t i = 0; i < from->offers.count; i++)
-        SM_TRY(SM_VEC_PUSH(&to->offers, from->offers.at[i]));
     to->default_metric = from->default_metric;
     to->divisor = from->divisor;
+    return SM_OK;
+}
+
+sm_status sm_import_description(sm_importer *importer)
+{
+    SM_TRY(import_metrics(importer));
+    for (size_t i = 0; i < importer->from->offers.count; i++)
+        SM_TRY(SM_VEC_PUSH(&importer->to->offers, importer->from->offers.at[i]));
     return sm_import_sources(importer);
+}
+
+sm_status sm_import_run_description(sm_importer *importer, uint32_t source, uint32_t run)
+{
+    const sm_profile *from = importer->from;
+    sm_profile *to = importer->to;
+    SM_TRY(import_metrics(importer));
+    for (size_t i = 0; i < from->offers.count; i++) {
+        if (from->offers.at[i].source == source)
+            SM_TRY(SM_VEC_PUSH(&to->offers, (sm_offer){0, from->offers.at[i].metric}));
+    }
+    for (size_t i = 0; i < from->properties.count; i++) {
+        if (from->properties.at[i].source == source)
+            SM_TRY(append_property(importer, from->properties.at[i], 0));
+    }
+    sm_source own = from->sources.at[source];
+    own.runs = to->run_count = 1;
+    SM_TRY(append_source(importer, own));
+    SM_TRY(append_damage(importer));
+    return import_run(importer, run, 1);
 }

@@ -73,5 +73,7 @@ sm_status sm_import_sources(sm_importer *importer);
 
 /* Gives an empty `to` everything but dictionaries and sums; metrics keep their ids. */
 sm_status sm_import_description(sm_importer *importer);
+/* The same for one run of this source, which become the only ones. */
+sm_status sm_import_run_description(sm_importer *importer, uint32_t source, uint32_t run);
 
 #endif

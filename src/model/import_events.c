@@ -117,6 +117,8 @@ static sm_status import_cell(const copy *c, uint32_t column, int64_t *cell)
         SM_TRY(sm_import_stack(c->importer, &id.stack));
     else if (type == SM_TYPE_LABELS)
         SM_TRY(sm_import_labels(c->importer, &id.labels));
+    else if (c->how->only_run && (type == SM_TYPE_SOURCE || column == SM_EVENT_RUN))
+        id.string.row = type != SM_TYPE_SOURCE;
     else if (type == SM_TYPE_SOURCE || column == SM_EVENT_RUN)
         id.string.row += type == SM_TYPE_SOURCE ? c->how->sources_before : c->how->runs_before;
     else
@@ -142,6 +144,11 @@ static sm_status append_column(const copy *c, uint32_t target)
 /* A thousand inputs of one kind share their rules. */
 static sm_status append_rule(const copy *c, sm_event_rule rule)
 {
+    if (c->how->only_run) {
+        if (c->how->only_source < rule.first_source || c->how->only_source > rule.last_source)
+            return SM_OK;
+        rule.first_source = rule.last_source = 0;
+    }
     if (c->how->routes) {
         sm_route route = c->how->routes[rule.metric.row];
         rule.metric = route.metric;
@@ -165,6 +172,19 @@ static sm_status append_rule(const copy *c, sm_event_rule rule)
     return SM_VEC_PUSH(&c->to->rules, rule);
 }
 
+static uint32_t first_row_after_run(const sm_events *table, uint32_t run)
+{
+    uint32_t low = 0;
+    for (uint32_t high = table->count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (sm_events_get(table, SM_EVENT_RUN, middle) > run)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
 static sm_status append_table(copy *c)
 {
     SM_TRY(find_table(c));
@@ -176,7 +196,8 @@ static sm_status append_table(copy *c)
         SM_TRY(SM_VEC_PUSH(&c->scales, factor));
         SM_TRY(SM_VEC_PUSH(&c->target, position));
     }
-    for (uint32_t row = 0; row < c->from->count; row++) {
+    uint32_t run = c->how->only_run, end = run ? first_row_after_run(c->from, run) : c->from->count;
+    for (uint32_t row = run ? first_row_after_run(c->from, run - 1) : 0; row < end; row++) {
         if (!c->how->wants_stack || c->how->wants_stack[sm_events_stack(c->from, row).row])
             SM_TRY(SM_VEC_PUSH(&c->rows, row));
     }

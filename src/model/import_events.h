@@ -14,6 +14,8 @@ typedef struct sm_event_import {
     const sm_route *routes; /* by incoming metric; NULL if metrics keep their ids and scales */
     uint32_t sources_before, runs_before;
     const bool *wants_stack; /* by incoming stack; NULL for all rows */
+    /* Unless it is 0, only this run's rows are copied. It becomes run 1, and `only_source` source 0. */
+    uint32_t only_run, only_source;
 } sm_event_import;
 
 /* Appends each table to the one of its name. Columns match by name, type and unit; a row has SM_NULL in those

@@ -180,7 +180,7 @@ static sm_status merge(sm_importer *importer, sm_function_matcher *matcher, int6
     for (sm_part part = 0; part < SM_PART_COUNT; part++)
         SM_TRY(merge_part(importer, part, routes));
     SM_TRY(sm_import_events(importer, &(sm_event_import){routes, (uint32_t)importer->to->sources.count,
-                                                         importer->to->run_count, NULL}));
+                                                         .runs_before = importer->to->run_count}));
     SM_TRY(sm_function_matcher_run(matcher, importer));
     size_t first = importer->to->sources.count;
     uint32_t runs_before = importer->to->run_count;

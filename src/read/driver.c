@@ -213,7 +213,8 @@ sm_status sm_drive(const sm_path *path, sm_input_set *set, const sm_read_options
     if (!path->part_files)
         return drive(path, set, options, profile, error);
     sm_joined_run joined = {0};
-    sm_status status = sm_parts_join(path->part_files, options->events || options->where, &joined, error);
+    bool with_events = options->events || options->where || options->wants_mill_events;
+    sm_status status = sm_parts_join(path->part_files, with_events, &joined, error);
     sm_path whole = *path;
     whole.bytes = joined.file.at;
     whole.size_bytes = joined.file.count;

@@ -47,6 +47,8 @@ typedef struct sm_read_options {
     sm_event_use events;
     bool events_only_for_peak;   /* a reader that gives the heap's peak as a metric need keep none */
     bool addresses_only_to_name; /* a reader that names its addresses by itself need keep none */
+    /* Optional: with SM_EVENTS_NONE, a .mill file's events are kept if this says so of the rest of it. */
+    bool (*wants_mill_events)(const sm_profile *profile);
     sm_run_options of_runs;
     sm_label_keys label_keys; /* a reader may pass over the labels that have other keys */
 

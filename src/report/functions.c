@@ -210,7 +210,7 @@ static void count_own_runs(const sm_query *query, const sm_profile *sums, const 
                            int64_t all, int64_t *sizes, uint32_t *last_run)
 {
     const sm_dataset *dataset = query->dataset;
-    if (!dataset->options.store.location) {
+    if (!dataset->is_summed_by_store) {
         for (uint32_t run = 1; run <= sums->run_count; run++) {
             for (const sm_sums *part = sums->parts; part < sums->parts + SM_PART_COUNT; part++) {
                 sm_row_range rows = sm_sums_of_runs(part, run, run);

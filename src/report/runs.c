@@ -1,8 +1,6 @@
 /* The rows of `runs`. A row of the report is a run's number, or a group's. */
 #include "report/runs.h"
 
-#include <inttypes.h>
-
 #include "events/quickselect.h"
 #include "model/labels.h"
 #include "model/run_groups.h"
@@ -10,12 +8,13 @@
 #include "store/times.h"
 
 /* A label's field is LABELS plus the position of its key. */
-enum { COUNT, TOTAL, MEAN, P50, P95, P99, MAX, FIGURES, RUN = FIGURES, TIME, START, PATH, LABELS };
+enum { COUNT, TOTAL, MEAN, P50, P95, P99, MAX, FIGURES, RUN = FIGURES, TIME, START, PATH, TRACE, LABELS };
 enum { AS_MEAN = SM_AS_CALLS + 1 };
 
 static const sm_column of_runs[] = {{"run", RUN, .is_text = true},
                                     {"time", TIME, .is_text = true, .optional = true},
-                                    {"total", TOTAL, .measure = SM_AS_COST}};
+                                    {"total", TOTAL, .measure = SM_AS_COST},
+                                    {"trace_id", TRACE, .is_text = true, .optional = true}};
 static const sm_column of_groups[] = {
     {"count", COUNT, .is_text = false},  {"total", TOTAL, .measure = SM_AS_COST},
     {"mean", MEAN, .measure = AS_MEAN},  {"p50", P50, .measure = SM_AS_COST},
@@ -23,7 +22,7 @@ static const sm_column of_groups[] = {
     {"max", MAX, .measure = SM_AS_COST}};
 
 typedef struct run_texts {
-    sm_slice id, time;
+    sm_slice id, time, trace;
     uint32_t source;
 } run_texts;
 
@@ -74,6 +73,8 @@ static sm_cell run_cell(const void *context, uint32_t run, unsigned field)
         return sm_cell_text(r->texts[run].id);
     case TIME:
         return sm_cell_text_if_any(r->texts[run].time);
+    case TRACE:
+        return sm_cell_text_if_any(r->texts[run].trace);
     case START:
         return sm_cell_number_if(r->texts[run].time.size, sm_profile_run(r->profile, run).start_ns);
     case PATH:
@@ -144,10 +145,24 @@ static sm_status find_keys(runs_report *r)
     return status;
 }
 
-static sm_status spell_run(runs_report *r, sm_run run, run_texts *texts)
+static void add_hex(sm_buffer *text, uint64_t half)
 {
+    char digits[2 * sizeof half];
+    for (size_t i = sizeof digits; i--; half >>= 4)
+        digits[i] = "0123456789abcdef"[half & 0xf];
+    sm_buffer_add(text, (sm_slice){digits, sizeof digits});
+}
+
+static sm_status spell_run(runs_report *r, sm_run run, sm_run_id trace, run_texts *texts)
+{
+    if (sm_run_id_is_set(trace)) {
+        r->text.count = 0;
+        add_hex(&r->text, trace.high);
+        add_hex(&r->text, trace.low);
+        SM_TRY(sm_arena_keep(&r->arena, &r->text, &texts->trace));
+    }
     r->text.count = 0;
-    sm_buffer_printf(&r->text, "%016" PRIx64, run.id.high);
+    add_hex(&r->text, run.id.high);
     SM_TRY(sm_arena_keep(&r->arena, &r->text, &texts->id));
     r->text.count = 0;
     if (run.start_ns)
@@ -155,24 +170,30 @@ static sm_status spell_run(runs_report *r, sm_run run, run_texts *texts)
     return sm_arena_keep(&r->arena, &r->text, &texts->time);
 }
 
-static sm_status list_runs(sm_report *report, runs_report *r, bool is_of_files)
+static sm_status list_runs(sm_report *report, runs_report *r, const sm_dataset *dataset)
 {
     const sm_profile *profile = r->profile;
+    sm_alias_finder finder = {profile, .stored = &dataset->extras};
+    bool has_traces = false;
     if (!(r->texts = SM_NEW_ARRAY(run_texts, profile->run_count)))
         return SM_ERR_MEMORY;
     for (uint32_t source = 0, run = 1; source < profile->sources.count; source++) {
         for (uint32_t end = run + profile->sources.at[source].runs; run < end; run++) {
             r->texts[run].source = source;
-            SM_TRY(spell_run(r, sm_profile_run(profile, run), &r->texts[run]));
+            sm_run_id trace = sm_alias_finder_get(&finder, run).trace;
+            has_traces |= sm_run_id_is_set(trace);
+            SM_TRY(spell_run(r, sm_profile_run(profile, run), trace, &r->texts[run]));
             SM_TRY(SM_VEC_PUSH(&report->rows, run));
         }
     }
     SM_TRY(find_keys(r));
-    SM_TRY(add_columns(r, (sm_columns)SM_COLUMNS(of_runs)));
-    SM_TRY(add_label_columns(r, (sm_columns)SM_COLUMNS(of_runs)));
+    sm_columns fixed = {of_runs, SM_COUNT(of_runs) - !has_traces};
+    SM_TRY(add_columns(r, fixed));
+    SM_TRY(add_label_columns(r, fixed));
     SM_TRY(SM_VEC_PUSH(&r->columns, (sm_column){"file", PATH, .is_text = true}));
     report->exact = (sm_columns){r->columns.at, r->columns.count - 1};
-    report->for_people = (sm_columns){r->columns.at, r->columns.count - !is_of_files};
+    report->for_people =
+        (sm_columns){r->columns.at, r->columns.count - (dataset->options.store.location != NULL)};
     report->cell = run_cell;
     return SM_OK;
 }
@@ -330,7 +351,7 @@ sm_status sm_report_runs(sm_report *report, sm_query *query, const char *sort, s
     r->profile = query->profile;
     SM_TRY(find_totals(report, r, query));
     SM_TRY(options->run_keys.count ? list_groups(report, r, query, options->run_keys)
-                                   : list_runs(report, r, !options->store.location));
+                                   : list_runs(report, r, query->dataset));
     sm_page page = {.limit = limit};
     SM_TRY(sm_order_parse(&page.order, report->exact, sort, &query->user.error));
     for (size_t i = 0; i < page.order.count; i++) /* a time is shown only to the second */

@@ -47,6 +47,8 @@ static void offer_columns(const sm_sql_catalog *catalog, const char *query, sm_s
     }
 }
 
+#define NO_TABLE "no such table: "
+
 /* Words the database's last error, with its place in `query` and the names on offer. Never SM_OK. */
 static sm_status explain_error(const sm_sql_catalog *catalog, const char *query, sm_error *error)
 {
@@ -56,7 +58,7 @@ static sm_status explain_error(const sm_sql_catalog *catalog, const char *query,
     sm_error reason, list = {0};
     sm_error_set(&reason, "%.200s", sqlite3_errmsg(catalog->db));
     sm_suggestion suggestion = {.typed = sm_slice_of(reason.message)};
-    bool is_table = sm_slice_skip(&suggestion.typed, "no such table: ");
+    bool is_table = sm_slice_skip(&suggestion.typed, NO_TABLE);
     bool is_column = !is_table && sm_slice_skip(&suggestion.typed, "no such column: ");
     /* Newer versions of SQLite quote the name, and add advice. */
     sm_slice quoted = suggestion.typed;
@@ -131,7 +133,7 @@ static sm_status load_nothing(sm_sql_vtab *table)
 }
 
 /* Inputs name their own event tables, so a query needs events if it names what an empty profile lacks. */
-static sm_status try_without_events(const char *query, bool *reads_runs, sm_error *error)
+static sm_status try_without_events(const char *query, bool *reads_runs, bool *lacks_table, sm_error *error)
 {
     sm_profile *empty = sm_profile_new();
     sm_sql_catalog sql = {0};
@@ -140,6 +142,8 @@ static sm_status try_without_events(const char *query, bool *reads_runs, sm_erro
     for (size_t i = 0; !status && i < sql.tables.count; i++)
         sql.tables.at[i]->load = load_nothing;
     status = status ? status : prepare(&sql, query, &statement, error);
+    *lacks_table =
+        status == SM_ERR_NOT_FOUND && sm_slice_starts(sm_slice_of(sqlite3_errmsg(sql.db)), NO_TABLE);
     *reads_runs = status && mentions(query, "runs");
     for (size_t i = 0; i < sql.tables.count; i++)
         *reads_runs |= !sql.tables.at[i]->load && strcmp(sql.tables.at[i]->name, "runs") == 0;
@@ -151,7 +155,7 @@ static sm_status try_without_events(const char *query, bool *reads_runs, sm_erro
 
 sm_status sm_sql_load_options(const char *text, sm_load_options *options, sm_error *error)
 {
-    sm_status status = try_without_events(text, &options->is_of_runs, error);
+    sm_status status = try_without_events(text, &options->is_of_runs, &options->needs_events, error);
     sm_read_options *read = &options->read;
     read->runs = options->is_of_runs || (mentions(text, "sums") && mentions(text, "run"));
     if (status == SM_ERR_NOT_FOUND || mentions(text, "table_info") || mentions(text, "sqlite_"))

@@ -25,6 +25,7 @@ void sm_batch_fini(sm_batch *batch)
     SM_VEC_FINI(&batch->label_sets);
     SM_VEC_FINI(&batch->totals);
     SM_VEC_FINI(&batch->namesakes);
+    sm_arena_fini(&batch->event_files);
     *batch = (sm_batch){0};
 }
 
@@ -71,6 +72,10 @@ static sm_status copy_stored(sm_batch *to, const sm_batch *from, sm_importer *im
     for (uint32_t i = original->namesakes.begin; i < original->namesakes.end; i++)
         SM_TRY(SM_VEC_PUSH(&to->namesakes, from->namesakes.at[i]));
     copy.namesakes.end = (uint32_t)to->namesakes.count;
+    sm_slice *file = &copy.extras.event_file;
+    if (file->size && !(file->at = sm_arena_copy(&to->event_files, *file)))
+        return SM_ERR_MEMORY;
+    to->event_bytes += file->size;
     to->access = sm_access_stricter(to->access, from->access);
     to->profile->sources.at[0].runs = ++to->profile->run_count;
     for (sm_part part = 0; part < SM_PART_COUNT; part++)

@@ -4,6 +4,7 @@
 
 #include "model/content_ids.h"
 #include "model/identity.h"
+#include "store/extras.h"
 #include "store/times.h"
 
 /* The file that a profile is being pushed from. */
@@ -21,6 +22,7 @@ typedef struct sm_stored {
     bool was_known;          /* set by sm_store_put() */
     sm_row_range label_sets; /* in the batch's `label_sets`; at least one, even if it has no values */
     sm_row_range namesakes;  /* in the batch's `namesakes` */
+    sm_extras extras;
     /* These are not stored, and may be zeroed; see known.h. */
     sm_former_id former;
     sm_stored_file file;
@@ -40,6 +42,9 @@ typedef struct sm_batch {
     sm_i64_vec totals;               /* by position in `label_sets`, then by metric: the whole cost */
     sm_u64_vec namesakes; /* sm_hash_bytes() of each name that several functions of the profile share */
     sm_access access;     /* the strictest of all that went in */
+    /* Of the profiles that were copied in. Any others borrow their event files. */
+    sm_arena event_files;
+    size_t event_bytes;
 } sm_batch;
 
 /* An empty batch of the same kind as `like`. Call sm_batch_fini() whether or not this succeeds. */

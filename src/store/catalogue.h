@@ -4,6 +4,7 @@
 #define SM_STORE_CATALOGUE_H
 
 #include "model/import.h"
+#include "store/extras.h"
 #include "store/filter.h"
 #include "store/kind.h"
 
@@ -33,6 +34,7 @@ typedef struct sm_catalogue {
     sm_label_keys keys;
     const sm_run_ids *ids; /* if not NULL, only these profiles, and without their totals */
     unsigned threads;
+    sm_extras_index *extras; /* if not NULL, it gains those of the profiles, and perhaps of others */
 
     SM_VEC(sm_kind_entries) kinds;
 } sm_catalogue;

@@ -11,6 +11,7 @@
 #include "model/runs.h"
 #include "model/secrets.h"
 #include "read/read.h"
+#include "store/event_files.h"
 #include "store/function_matching.h"
 #include "store/kind.h"
 #include "store/store.h"
@@ -56,6 +57,16 @@ static sm_status annotate_rows(annotator *s, sm_rewrite *rewrite)
     return SM_OK;
 }
 
+static sm_status annotate_events(annotator *s, sm_events *table)
+{
+    for (uint32_t row = 0; s->given.row && row < table->count; row++) {
+        sm_labels_id labels = {(uint32_t)sm_events_get(table, SM_EVENT_LABELS, row)};
+        SM_TRY(annotate_labels(s, &labels));
+        SM_TRY(sm_events_set(table, SM_EVENT_LABELS, row, labels.row));
+    }
+    return SM_OK;
+}
+
 /* A run that came with an id keeps it, unless its labels or its time change. */
 static sm_status annotate_run(annotator *s, sm_run *run)
 {
@@ -80,6 +91,8 @@ static sm_status annotate(annotator *s)
         SM_TRY(annotate_run(s, &profile->runs.at[i]));
     for (size_t i = 0; i < s->former.labels.count; i++)
         SM_TRY(annotate_labels(s, &s->former.labels.at[i]));
+    for (size_t i = 0; i < profile->tables.count; i++)
+        SM_TRY(annotate_events(s, &profile->tables.at[i]));
     sm_rewrite rewrite;
     sm_rewrite_init(&rewrite, profile);
     sm_status status = annotate_rows(s, &rewrite);
@@ -98,11 +111,13 @@ static sm_status list_stored(annotator *s, const sm_former_id *former, int64_t c
         file.made_ns = sm_path_made_ns(s->path);
     /* A copy that keeps its original's time is younger than that, and its content may be of any age. */
     file.made_ns *= file.made_ns <= changed_ns;
+    sm_alias_finder finder = {.profile = profile};
     for (uint32_t i = 0; i < profile->run_count; i++) {
         const sm_run *run = &profile->runs.at[i];
         file.may_have_grown = is_appended && run->has_file_time;
-        SM_TRY(
-            SM_VEC_PUSH(&s->stored, (sm_stored){run->id, run->start_ns, .former = former[i], .file = file}));
+        SM_TRY(SM_VEC_PUSH(&s->stored, (sm_stored){run->id, run->start_ns,
+                                                   .extras.aliases = sm_alias_finder_get(&finder, i + 1),
+                                                   .former = former[i], .file = file}));
     }
     return SM_OK;
 }
@@ -219,7 +234,7 @@ static sm_status take(annotator *s, sm_intake *intake, sm_read_options options)
 {
     sm_path path = *s->path;
     options.lines = options.addresses = options.labels = options.runs = true;
-    options.events = SM_EVENTS_NONE;
+    sm_event_files_prepare(&options, s->annotation);
     options.former = &s->former;
     options.may_find_nothing = sm_path_was_found(&path);
     SM_TRY(sm_read(&(sm_paths){.list = {&path, 1, 1}}, &options, &s->profile, s->error));
@@ -233,6 +248,7 @@ static sm_status take(annotator *s, sm_intake *intake, sm_read_options options)
     SM_TRY(annotate(s));
     SM_TRY(identify(s));
     SM_TRY(sm_profile_drop_secrets(s->profile));
+    SM_TRY(sm_event_files_make(s->profile, s->stored.at, &intake->event_files));
     uint32_t *kind_of = SM_NEW_ARRAY(uint32_t, s->profile->run_count);
     sm_status status = kind_of ? divide(s, intake, kind_of) : SM_ERR_MEMORY;
     free(kind_of);
@@ -257,6 +273,7 @@ void sm_intake_fini(sm_intake *intake)
     for (size_t i = 0; i < intake->batches.count; i++)
         sm_batch_fini(&intake->batches.at[i]);
     SM_VEC_FINI(&intake->batches);
+    sm_arena_fini(&intake->event_files);
     sm_profile_free(intake->skipped);
     intake->skipped = NULL;
 }

@@ -12,7 +12,8 @@ typedef struct sm_intake {
     /* One for each kind among the file's runs, with a stored profile for each run. A file that has
      * neither a value nor a service gives a batch without any. The first lists the file's damage. */
     SM_VEC(sm_batch) batches;
-    sm_profile *skipped; /* in their place, for a folder's file that is no profile: its note says why */
+    sm_arena event_files; /* which they borrow */
+    sm_profile *skipped;  /* in their place, for a folder's file that is no profile: its note says why */
 } sm_intake;
 
 /* `annotation` has the service, or none for the runs' label `service`, and its tests are labels to set.

@@ -161,8 +161,8 @@ static sm_status find_kinds(loading *l, uint32_t input, bool lists_profiles)
     const sm_store_query *query = l->query;
     finding *found = &l->found.at[input];
     if (lists_profiles) {
-        found->catalogue =
-            (sm_catalogue){&query->filters[input], query->catalogue_keys, .threads = query->options->threads};
+        found->catalogue = (sm_catalogue){&query->filters[input], query->catalogue_keys,
+                                          .threads = query->options->threads, query->extras};
         SM_TRY(sm_store_catalogue(l->store, &found->catalogue, l->error));
     } else {
         SM_TRY(sm_store_kinds(l->store, &query->filters[input], &found->counted, l->error));

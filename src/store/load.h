@@ -15,6 +15,7 @@ typedef struct sm_store_query {
     bool is_for_one_metric;
     const char *metric;
     sm_label_keys catalogue_keys; /* the labels that a catalogue needs; fewer are faster */
+    sm_extras_index *extras;      /* if not NULL, a catalogue adds those of its runs */
 } sm_store_query;
 
 /* In all three answers there is a source for each filter and kind, whose `input` is the number of its filter.

@@ -1,5 +1,5 @@
-/* Pushing the profiles of one store into another. They keep their services, times, labels, ids and namesakes,
- * and lose only the secrets that an earlier release let in. The old store is left as it is. */
+/* Pushing the profiles of one store into another. They keep their services, times, labels, ids, namesakes and
+ * extras, and lose only the secrets that an earlier release let in. The old store is left as it is. */
 #ifndef SM_STORE_MOVE_H
 #define SM_STORE_MOVE_H
 

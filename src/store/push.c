@@ -27,7 +27,7 @@ typedef struct pushing {
     size_t next;
     job *jobs;
     SM_VEC(gathering) gatherings;
-    size_t profiles, rows; /* in all of those */
+    size_t profiles, rows, event_bytes; /* in all of those */
 } pushing;
 
 static sm_status claim(void *context, size_t slot, bool *last, sm_error *error)
@@ -68,7 +68,7 @@ static void forget_gatherings(pushing *p)
         sm_batch_fini(&p->gatherings.at[i].batch);
         SM_DICT_FINI(&p->gatherings.at[i].ids);
     }
-    p->gatherings.count = p->profiles = p->rows = 0;
+    p->gatherings.count = p->profiles = p->rows = p->event_bytes = 0;
 }
 
 static sm_status commit(pushing *p, size_t end, sm_error *error)
@@ -110,6 +110,7 @@ static sm_status gather(pushing *p, sm_batch *file)
         SM_TRY(SM_DICT_INTERN(&g->ids, &stored->id, &row));
         stored->was_known = row < before;
         g->repeats += stored->was_known;
+        p->event_bytes += stored->extras.event_file.size;
     }
     p->profiles += file->stored.count;
     for (sm_part part = 0; part < SM_PART_COUNT; part++)
@@ -142,7 +143,8 @@ static sm_status join(void *context, size_t slot, sm_error *error)
         if (j->intake.batches.at[i].stored.count)
             SM_TRY(gather(p, &j->intake.batches.at[i]));
     }
-    bool is_full = p->profiles >= MAX_PROFILES || p->rows >= MAX_ROWS;
+    bool is_full =
+        p->profiles >= MAX_PROFILES || p->rows >= MAX_ROWS || p->event_bytes >= SM_FULL_EVENT_BYTES;
     return is_full && j->input + 1 < p->paths->list.count ? commit(p, j->input + 1, error) : SM_OK;
 }
 

@@ -70,6 +70,20 @@ sm_status sm_store_put(sm_store *store, sm_batch *batch, sm_error *error)
     return batch->stored.count ? store->backend->put(store, batch, error) : SM_OK;
 }
 
+sm_status sm_store_event_files(sm_store *store, const sm_store_filter *filter, sm_extras_index *wanted,
+                               sm_error *error)
+{
+    if (!wanted->extras.count)
+        return SM_OK;
+    sm_store_filter range = {filter->service, filter->since_s, .until_s = filter->until_s};
+    SM_TRY(store->backend->event_files(store, &range, wanted, error));
+    for (size_t i = 0; i < wanted->extras.count; i++) {
+        if (!wanted->extras.at[i].event_file.at)
+            return sm_store_fail_dropped(store, error);
+    }
+    return SM_OK;
+}
+
 sm_status sm_store_drop(sm_store *store, sm_slice service, int64_t before_s, uint64_t *dropped,
                         sm_error *error)
 {

@@ -1,5 +1,6 @@
-/* A store keeps the sums of many profiles, by service, time and label. It is a folder or a ClickHouse
- * database; docs/formats/store-formats.md specifies both. One thread at a time may use an sm_store. */
+/* A store keeps the sums of many profiles, and the events of some, by service, time and label. It is a folder
+ * or a ClickHouse database; docs/formats/store-formats.md specifies both. One thread at a time may use an
+ * sm_store. */
 #ifndef SM_STORE_STORE_H
 #define SM_STORE_STORE_H
 
@@ -30,7 +31,8 @@ void sm_store_close(sm_store *store);
 /* For messages: it holds no credentials. */
 const char *sm_store_name(const sm_store *store);
 
-/* After SM_STORE_INIT: NULL if the store is ready, or else what is left to do on other servers. */
+/* NULL, or what its owner has left to do: after SM_STORE_INIT, on other servers; after anything else, so that
+ * it can keep extras. */
 const char *sm_store_remaining(const sm_store *store);
 
 /* On success every profile of the batch is in the store for good, and those that were there before have
@@ -71,6 +73,11 @@ sm_status sm_store_kinds(sm_store *store, const sm_store_filter *filter, sm_kind
 
 /* The same, with the profiles of each kind. Call sm_catalogue_fini() whether or not this succeeds. */
 sm_status sm_store_catalogue(sm_store *store, sm_catalogue *catalogue, sm_error *error);
+
+/* Fetches the event file of each profile in the index, as a catalogue has listed them. All must have one, and
+ * have begun within the filter's service and times. */
+sm_status sm_store_event_files(sm_store *store, const sm_store_filter *filter, sm_extras_index *wanted,
+                               sm_error *error);
 
 /* Removes the profiles that began before `before_s`, and counts them. An empty `service` means all. */
 sm_status sm_store_drop(sm_store *store, sm_slice service, int64_t before_s, uint64_t *dropped,
@@ -155,6 +162,10 @@ typedef struct sm_backend {
 
     /* SM_ERR_LIMIT, for sums beyond 64 bits, needs no message. */
     sm_status (*sum)(sm_store *store, sm_summing *summing, sm_error *error);
+
+    /* It leaves alone those that it does not find. */
+    sm_status (*event_files)(sm_store *store, const sm_store_filter *filter, sm_extras_index *wanted,
+                             sm_error *error);
 
     /* For moving a store, so their memory does not grow with it. A service that is named may be empty. */
     sm_status (*service_names)(sm_store *store, sm_pool *names, sm_error *error);

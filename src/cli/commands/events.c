@@ -8,6 +8,7 @@ static sm_status run(sm_session *session)
     const sm_args *args = &session->args;
     SM_TRY(sm_session_read_table(session, NULL));
     session->options.read.events = SM_EVENTS_KEEP;
+    session->options.needs_events = true;
     session->options.read.labels = session->options.any_metric = session->options.adds_live = true;
     SM_TRY(sm_session_query(session));
     sm_events_options options = {.columns = sm_args_text(args, SM_OPT_COLUMNS),
@@ -28,7 +29,7 @@ const sm_command sm_command_events = {
                 "stackmill events trace.xt --group-by leaf --columns 'count,p99(duration)'  # by function\n"
                 "stackmill events app.er --table heap --where 'ts >= 3s && ts < 4s'  # one second\n",
     .options = SM_OPTION_LIST(SM_OPT_TABLE, SM_OPT_COLUMNS, SM_OPT_GROUP_BY, SM_OPT_METRIC, SM_OPT_OUTPUT),
-    .groups = SM_OPTION_GROUPS(&sm_table_options, &sm_event_stack_options, &sm_choice_options,
+    .groups = SM_OPTION_GROUPS(&sm_table_options, &sm_event_stack_options, &sm_store_options,
                                &sm_reading_options, &sm_perf_options),
     .run = run,
 };

@@ -27,6 +27,6 @@ const sm_command sm_command_heap = {
                 "stackmill heap app.er --where 'size >= 4KiB'  # the large blocks, and their own peak\n",
     .options = SM_OPTION_LIST(SM_OPT_BY, SM_OPT_OUTPUT),
     .groups =
-        SM_OPTION_GROUPS(&sm_table_options, &sm_event_stack_options, &sm_choice_options, &sm_reading_options),
+        SM_OPTION_GROUPS(&sm_table_options, &sm_event_stack_options, &sm_store_options, &sm_reading_options),
     .run = run,
 };

@@ -55,6 +55,8 @@ static sm_status push_inputs(sm_session *session, sm_push *push, inputs *found)
     if (push->known)
         sm_error_append(&summary, "; it already had %" PRIu64, push->known);
     sm_session_tell(session, NULL, "%s", summary.message);
+    if (sm_store_remaining(push->store))
+        sm_session_tell(session, "warning", "%s", sm_store_remaining(push->store));
     if (push->postponed)
         sm_session_tell(session, "note",
                         "%" PRIu64

@@ -23,10 +23,17 @@ static sm_status finish(void *file, sm_sink *sink)
     sm_profile *profile = sink->profile;
     sink->calls_in_order = true;
     sm_error reason;
-    sm_mill_reading reading = {&sm_mill_zstd,   options->lines, options->addresses,
-                               options->labels, options->runs,  options->events != SM_EVENTS_NONE,
-                               &sink->place,    &reason,        .store_index = true,
-                               .bases = true};
+    sm_mill_reading reading = {&sm_mill_zstd,
+                               options->lines,
+                               options->addresses,
+                               options->labels,
+                               options->runs,
+                               options->events != SM_EVENTS_NONE,
+                               &sink->place,
+                               &reason,
+                               .store_index = true,
+                               .bases = true,
+                               .wants_events = options->wants_mill_events};
     sm_status status = sm_mill_decode(sm_buffer_slice(file), &reading, profile);
     if (status)
         return status == SM_ERR_FORMAT ? sm_sink_fail(sink, status, "%s", reason.message) : status;

@@ -12,9 +12,17 @@ static sm_status open_store(sm_store *store, const char *location, sm_store_use 
     SM_TRY(store->name.status);
     if (use != SM_STORE_INIT)
         return sm_ch_schema_open(ch, error);
+    bool has_extras;
     SM_TRY(sm_ch_schema_make(ch, cluster, error));
+    SM_TRY(sm_ch_has_table(ch, SM_CH_EXTRAS, &has_extras, error));
     sm_status status = sm_ch_schema_check(ch, error);
-    if (!status && !sm_ch_can_sync(ch))
+    if (!status && !has_extras)
+        sm_error_set(
+            &store->remaining,
+            "%s keeps no events or trace ids until you make the table `extras` with a Replicated engine, "
+            "as the manual's store-clickhouse.md describes, and run this again",
+            sm_ch_client_name(ch->client));
+    else if (!status && !sm_ch_can_sync(ch))
         sm_error_set(&store->remaining,
                      "%s is ready, but ClickHouse before 20.10 cannot sync an insert: a power cut there can "
                      "lose the last profiles that it acknowledged",
@@ -42,6 +50,7 @@ const sm_backend sm_backend_clickhouse = {
     .catalogue = sm_ch_catalogue,
     .points = sm_ch_points,
     .sum = sm_ch_sum,
+    .event_files = sm_ch_event_files,
     .service_names = sm_ch_service_names,
     .batches = sm_ch_batches,
 };

@@ -49,7 +49,10 @@ static sm_status find_stretches(sm_ch *ch, const sm_store_filter *filter, sm_i64
 
 typedef struct filling {
     const sm_kind_entries *kind;
+    const sm_extras_index *listed;
     size_t next; /* entry */
+    size_t event_bytes;
+    sm_extras_index wanted; /* the batch's profiles that have event files */
     sm_batch batch;
     sm_importer importer; /* of labels, from the kind's description */
     sm_members members;
@@ -87,6 +90,11 @@ static sm_status add_profile(filling *f)
                         .namesakes.begin = (uint32_t)batch->namesakes.count};
     for (size_t end = sm_kind_entries_next(f->kind, f->next); f->next < end; f->next++)
         SM_TRY(add_entry(f, &f->kind->entries.at[f->next], &stored));
+    const sm_extras *extras = sm_extras_index_find(f->listed, stored.id);
+    stored.extras = extras ? *extras : (sm_extras){0};
+    f->event_bytes += stored.extras.event_file.size;
+    if (stored.extras.event_file.size)
+        SM_TRY(sm_extras_index_add(&f->wanted, stored.id, stored.extras));
     batch->profile->sources.at[0].runs = ++batch->profile->run_count;
     SM_TRY(SM_VEC_PUSH(&f->members,
                        (sm_member){first->id, first->upload, first->piece, batch->profile->run_count}));
@@ -99,22 +107,30 @@ static sm_status fill(filling *f, sm_store *store, sm_store_filter filter, size_
     sm_batch *batch = &f->batch;
     SM_TRY(sm_batch_init(batch, filter.service, f->kind->kind.description));
     f->importer = (sm_importer){f->kind->kind.description, .to = batch->profile};
-    for (size_t end = f->next + most_pieces; f->next < end && f->next < f->kind->entries.count;)
+    for (size_t end = f->next + most_pieces;
+         f->next < end && f->next < f->kind->entries.count && f->event_bytes < SM_FULL_EVENT_BYTES;)
         SM_TRY(add_profile(f));
     filter.since_s = sm_stored_time_s(&batch->stored.at[0]);
     filter.until_s = sm_stored_time_s(&batch->stored.at[batch->stored.count - 1]) + 1;
     sm_summing summing = {&filter, &f->kind->kind,         true,
                           true,    .members = &f->members, .profile = batch->profile};
     SM_TRY(sm_ch_sum(store, &summing, error));
-    return summing.profiles == f->members.count ? SM_OK : sm_store_fail_dropped(store, error);
+    if (summing.profiles != f->members.count)
+        return sm_store_fail_dropped(store, error);
+    SM_TRY(sm_store_event_files(store, &filter, &f->wanted, error));
+    for (sm_stored *stored = batch->stored.at; stored < batch->stored.at + batch->stored.count; stored++) {
+        const sm_extras *fetched = sm_extras_index_find(&f->wanted, stored->id);
+        stored->extras = fetched ? *fetched : stored->extras;
+    }
+    return SM_OK;
 }
 
 static sm_status read_kind(sm_store *store, const sm_batch_reading *reading, const sm_kind_entries *kind,
-                           sm_error *error)
+                           const sm_extras_index *extras, sm_error *error)
 {
     sm_status status = SM_OK;
     for (size_t next = 0, most_pieces = BATCH_PIECES; !status && next < kind->entries.count;) {
-        filling f = {kind, .next = next};
+        filling f = {kind, extras, .next = next};
         status = fill(&f, store, *reading->filter, most_pieces, error);
         /* Profiles that were pushed apart may be too large to be in one batch. */
         if (status == SM_ERR_LIMIT && f.members.count > 1) {
@@ -127,6 +143,7 @@ static sm_status read_kind(sm_store *store, const sm_batch_reading *reading, con
         sm_batch_fini(&f.batch);
         sm_importer_fini(&f.importer);
         SM_VEC_FINI(&f.members);
+        sm_extras_index_fini(&f.wanted);
     }
     return status;
 }
@@ -138,13 +155,15 @@ sm_status sm_ch_batches(sm_store *store, const sm_batch_reading *reading, sm_err
     sm_status status = find_stretches(store->state, reading->filter, &ends_s, error);
     for (size_t i = 0; !status && i < ends_s.count; stretch.since_s = ends_s.at[i++]) {
         stretch.until_s = ends_s.at[i];
-        sm_catalogue catalogue = {.filter = &stretch};
+        sm_extras_index extras = {0};
+        sm_catalogue catalogue = {&stretch, .extras = &extras};
         status = sm_ch_catalogue(store, &catalogue, error);
         for (size_t k = 0; !status && k < catalogue.kinds.count; k++) {
             sm_kind_entries_finish(&catalogue.kinds.at[k]);
-            status = read_kind(store, reading, &catalogue.kinds.at[k], error);
+            status = read_kind(store, reading, &catalogue.kinds.at[k], &extras, error);
         }
         sm_catalogue_fini(&catalogue);
+        sm_extras_index_fini(&extras);
     }
     SM_VEC_FINI(&ends_s);
     return status;

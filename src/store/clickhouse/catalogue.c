@@ -1,6 +1,7 @@
 /* Listing profiles one by one. The server only filters their pieces, and the client picks the upload that
  * counts, by the rule of passing.h; on bench/fleet that is several times as fast as grouping them there. */
 #include "store/clickhouse/dictionaries.h"
+#include "store/clickhouse/extras.h"
 #include "store/clickhouse/label_sets.h"
 #include "store/clickhouse/operations.h"
 #include "store/clickhouse/passing.h"
@@ -158,6 +159,9 @@ sm_status sm_ch_catalogue(sm_store *store, sm_catalogue *catalogue, sm_error *er
     ch->reply = (sm_buffer){0};
     sm_status status = choose_uploads(&l, error);
     status = status ? status : add_pieces(&l, error);
+    /* A push sends the extras first, so those of every listed profile are there by now. */
+    if (!status && catalogue->extras && catalogue->kinds.count)
+        status = sm_ch_extras_list(store, catalogue->filter, catalogue->extras, error);
     sm_buffer_fini(&l.pieces);
     SM_DICT_FINI(&l.uploads);
     SM_VEC_FINI(&l.progress);

@@ -51,6 +51,7 @@ sm_status sm_ch_refresh(sm_ch *ch, sm_error *error)
     if (!status)
         status = read_drops(ch, error);
     ch->is_durable &= instance == ch->instance;
+    ch->has_extras &= instance == ch->instance;
     if (status || instance != ch->instance || epoch != ch->epoch)
         SM_DICT_FINI(&ch->sent);
     return status;

@@ -21,7 +21,8 @@ const char *sm_ch_table_name(sm_ch_table table)
 {
     static const char *const names[SM_CH_TABLE_COUNT] = {
         [SM_CH_PROFILES] = "profiles", [SM_CH_STACKS] = "stacks", [SM_CH_FRAMES] = "frames",
-        [SM_CH_KINDS] = "kinds",       [SM_CH_DROPS] = "drops",   [SM_CH_META] = "meta"};
+        [SM_CH_KINDS] = "kinds",       [SM_CH_DROPS] = "drops",   [SM_CH_META] = "meta",
+        [SM_CH_EXTRAS] = "extras"};
     return names[table];
 }
 
@@ -103,6 +104,17 @@ sm_status sm_ch_insert(sm_ch *ch, sm_ch_table table, const char *columns, sm_buf
     sm_statement statement = {.rows = sm_buffer_slice(rows)};
     rows->count = 0;
     return run(ch, statement, error);
+}
+
+sm_status sm_ch_has_table(sm_ch *ch, sm_ch_table table, bool *has, sm_error *error)
+{
+    uint64_t count;
+    sm_ch_sql(ch,
+              "SELECT count() FROM system.tables WHERE name = '%s' AND database = ", sm_ch_table_name(table));
+    sm_ch_quote(&ch->sql, sm_slice_of(sm_ch_client_database(ch->client)));
+    SM_TRY(sm_ch_select_number(ch, &count, error));
+    *has = count > 0;
+    return SM_OK;
 }
 
 sm_status sm_ch_check(const sm_ch *ch, const sm_reply *reply, sm_error *error)

@@ -23,6 +23,7 @@ typedef enum sm_ch_table {
     SM_CH_KINDS,
     SM_CH_DROPS,
     SM_CH_META,
+    SM_CH_EXTRAS, /* a store may lack this one; see extras.h */
     SM_CH_TABLE_COUNT
 } sm_ch_table;
 
@@ -40,6 +41,7 @@ typedef struct sm_ch {
     uint32_t epoch;           /* the number of the last drop */
     sm_buffer drops;          /* the rows of `drops` that still matter, as conditions.c read them */
     bool is_durable;          /* sm_ch_make_durable() has succeeded in this instance */
+    bool has_extras;          /* every shard has been found to have that table in this instance */
     sm_buffer passing_values; /* see passing.h */
     sm_ch_id_set sent;        /* dictionary rows that the store is known to have in this instance and epoch */
 } sm_ch;
@@ -75,6 +77,9 @@ sm_status sm_ch_select_number(sm_ch *ch, uint64_t *number, sm_error *error);
 /* Makes a statement of its own, which does nothing if there are no rows. `columns` is NULL for all.
  * Empties `rows`. */
 sm_status sm_ch_insert(sm_ch *ch, sm_ch_table table, const char *columns, sm_buffer *rows, sm_error *error);
+
+/* On this server. */
+sm_status sm_ch_has_table(sm_ch *ch, sm_ch_table table, bool *has, sm_error *error);
 
 /* Fails if the reply was not what its statement asked for. */
 sm_status sm_ch_check(const sm_ch *ch, const sm_reply *reply, sm_error *error);

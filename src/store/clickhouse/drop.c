@@ -24,8 +24,9 @@ typedef struct dropping {
     size_t refused; /* partitions */
 } dropping;
 
-/* Profiles go first, so that none outlasts its stacks. */
-static const sm_ch_table PARTITIONED[] = {SM_CH_PROFILES, SM_CH_STACKS, SM_CH_FRAMES};
+/* Profiles go first, so that none outlasts its extras or its stacks. */
+static const sm_ch_table PARTITIONED[] = {SM_CH_PROFILES, SM_CH_EXTRAS, SM_CH_STACKS, SM_CH_FRAMES};
+static const sm_ch_table BY_DAY[] = {SM_CH_PROFILES, SM_CH_EXTRAS};
 
 static bool succeeds(dropping *drop, sm_status status)
 {
@@ -52,11 +53,21 @@ static int64_t start_of_last_day(const dropping *drop)
     return drop->cutoff.before_s - drop->cutoff.before_s % SM_DAY_S;
 }
 
+static sm_status find_table(sm_ch *ch, sm_ch_table table, bool *exists, sm_error *error)
+{
+    *exists = true;
+    return table == SM_CH_EXTRAS ? sm_ch_has_table(ch, table, exists, error) : SM_OK;
+}
+
 /* Gives the service and the day or week of each partition that is wholly too old. */
 static sm_status find_expired(const dropping *drop, sm_ch *ch, sm_ch_table table, sm_reply *reply,
                               sm_error *error)
 {
-    bool by_day = table == SM_CH_PROFILES;
+    bool by_day = table == SM_CH_PROFILES || table == SM_CH_EXTRAS, exists;
+    *reply = (sm_reply){.rest = SM_SLICE("")};
+    SM_TRY(find_table(ch, table, &exists, error));
+    if (!exists)
+        return SM_OK;
     sm_ch_sql(ch, "SELECT DISTINCT service, toUInt32(%s) FROM ", by_day ? "intDiv(time, 86400)" : "week");
     sm_ch_sql_table(ch, table);
     sm_ch_sql(ch, " WHERE ");
@@ -98,7 +109,8 @@ static sm_status hide(dropping *drop, sm_error *error)
     sm_status status = record(drop, &drop->cutoff.epoch, error);
     if (!status || !drop->ch->server_code)
         return status;
-    free_table(drop, SM_CH_PROFILES);
+    for (size_t i = 0; i < SM_COUNT(BY_DAY); i++)
+        free_table(drop, BY_DAY[i]);
     drop->status = SM_OK;
     drop->refused = 0;
     sm_ch_backoff backoff = {.limit_s = FREEING_S};
@@ -116,11 +128,16 @@ static void sql_last_day(const dropping *drop, sm_ch *ch, uint32_t epoch)
               drop->cutoff.before_s, epoch);
 }
 
-static sm_status count_last_day(const dropping *drop, sm_ch *ch, uint32_t epoch, uint64_t *rows,
-                                sm_error *error)
+static sm_status count_last_day(const dropping *drop, sm_ch *ch, sm_ch_table table, uint32_t epoch,
+                                uint64_t *rows, sm_error *error)
 {
+    bool exists;
+    *rows = 0;
+    SM_TRY(find_table(ch, table, &exists, error));
+    if (!exists)
+        return SM_OK;
     sm_ch_sql(ch, "SELECT count() FROM ");
-    sm_ch_sql_table(ch, SM_CH_PROFILES);
+    sm_ch_sql_table(ch, table);
     sql_last_day(drop, ch, epoch);
     return sm_ch_select_number(ch, rows, error);
 }
@@ -128,22 +145,27 @@ static sm_status count_last_day(const dropping *drop, sm_ch *ch, uint32_t epoch,
 /* Deletes what the row with this epoch hides. */
 static sm_status delete_last_day(const dropping *drop, sm_ch *shard, uint32_t epoch, sm_error *error)
 {
-    uint64_t rows;
-    SM_TRY(count_last_day(drop, shard, epoch, &rows, error));
-    if (!rows)
-        return SM_OK;
-    sm_ch_sql_alter(shard, SM_CH_PROFILES);
-    sm_ch_sql(shard, " DELETE");
-    sql_last_day(drop, shard, epoch);
-    return sm_ch_execute(shard, error);
+    for (size_t i = 0; i < SM_COUNT(BY_DAY); i++) {
+        uint64_t rows;
+        SM_TRY(count_last_day(drop, shard, BY_DAY[i], epoch, &rows, error));
+        if (!rows)
+            continue;
+        sm_ch_sql_alter(shard, BY_DAY[i]);
+        sm_ch_sql(shard, " DELETE");
+        sql_last_day(drop, shard, epoch);
+        SM_TRY(sm_ch_execute(shard, error));
+    }
+    return SM_OK;
 }
 
 /* For shards that were out of reach. */
 static sm_status check_rest(const dropping *drop, bool is_left, sm_error *error)
 {
-    uint64_t rows;
-    SM_TRY(count_last_day(drop, drop->ch, drop->cutoff.epoch, &rows, error));
-    is_left |= rows > 0;
+    for (size_t i = 0; i < SM_COUNT(BY_DAY); i++) {
+        uint64_t rows;
+        SM_TRY(count_last_day(drop, drop->ch, BY_DAY[i], drop->cutoff.epoch, &rows, error));
+        is_left |= rows > 0;
+    }
     for (size_t i = 0; i < SM_COUNT(PARTITIONED); i++) {
         sm_reply reply;
         SM_TRY(find_expired(drop, drop->ch, PARTITIONED[i], &reply, error));

@@ -54,8 +54,11 @@ sm_status sm_ch_sync_tables(sm_ch *ch, bool relays, sm_error *error)
     uint64_t shared;
     if (!sm_ch_can_sync(ch))
         return SM_OK;
+    bool has_extras;
     SM_TRY(count_engines(ch, "Shared", &shared, error));
-    for (sm_ch_table table = 0; table < SM_CH_TABLE_COUNT && shared < SM_CH_TABLE_COUNT; table++) {
+    SM_TRY(sm_ch_has_table(ch, SM_CH_EXTRAS, &has_extras, error));
+    sm_ch_table end = has_extras ? SM_CH_TABLE_COUNT : SM_CH_EXTRAS;
+    for (sm_ch_table table = 0; table < end && shared < end; table++) {
         sm_ch_sql(ch, "ALTER TABLE ");
         sm_ch_sql_local_table(ch, table);
         sm_ch_sql_relay(ch, relays);
@@ -95,11 +98,20 @@ static sm_status require_sync(sm_ch *ch, sm_error *error)
         status ? sm_error_text(&cause, status) : "");
 }
 
+sm_status sm_ch_is_replicated(sm_ch *ch, bool *is_replicated, sm_error *error)
+{
+    uint64_t tables;
+    SM_TRY(count_engines(ch, "Replicated", &tables, error));
+    *is_replicated = tables > 0;
+    return SM_OK;
+}
+
 sm_status sm_ch_set_quorum(sm_ch *ch, sm_error *error)
 {
-    uint64_t replicated, replicas = 0;
-    SM_TRY(count_engines(ch, "Replicated", &replicated, error));
-    if (!replicated)
+    bool is_replicated;
+    uint64_t replicas = 0;
+    SM_TRY(sm_ch_is_replicated(ch, &is_replicated, error));
+    if (!is_replicated)
         return SM_OK;
     if (sm_ch_client_release(ch->client) < SM_CH_FIRST_RELEASE_WITH_MAJORITY) {
         sm_ch_sql(ch, "SELECT toUInt64(max(total_replicas)) FROM system.replicas WHERE database = ");
@@ -112,10 +124,10 @@ sm_status sm_ch_set_quorum(sm_ch *ch, sm_error *error)
 
 sm_status sm_ch_can_mutate(sm_ch *ch, bool *can, sm_error *error)
 {
-    uint64_t replicated = 0;
+    bool is_replicated = false;
     if (sm_ch_client_release(ch->client) < SM_CH_FIRST_RELEASE_WITH_MAJORITY)
-        SM_TRY(count_engines(ch, "Replicated", &replicated, error));
-    *can = !replicated;
+        SM_TRY(sm_ch_is_replicated(ch, &is_replicated, error));
+    *can = !is_replicated;
     return SM_OK;
 }
 

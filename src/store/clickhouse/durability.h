@@ -11,6 +11,8 @@ bool sm_ch_can_sync(const sm_ch *ch);
 /* Makes the tables sync, those of this server or with `relays` of all. */
 sm_status sm_ch_sync_tables(sm_ch *ch, bool relays, sm_error *error);
 
+sm_status sm_ch_is_replicated(sm_ch *ch, bool *is_replicated, sm_error *error);
+
 /* Makes inserts into Replicated tables wait for most replicas; or for all, on a release where any replica
  * may answer a query while it lags. */
 sm_status sm_ch_set_quorum(sm_ch *ch, sm_error *error);

@@ -15,6 +15,8 @@ sm_status sm_ch_catalogue(sm_store *store, sm_catalogue *catalogue, sm_error *er
 sm_status sm_ch_points(sm_store *store, const sm_store_filter *filter, const sm_kind *kind,
                        sm_metric_id metric, int64_t step_s, sm_points *points, sm_error *error);
 sm_status sm_ch_sum(sm_store *store, sm_summing *summing, sm_error *error);
+sm_status sm_ch_event_files(sm_store *store, const sm_store_filter *filter, sm_extras_index *wanted,
+                            sm_error *error);
 sm_status sm_ch_service_names(sm_store *store, sm_pool *names, sm_error *error);
 sm_status sm_ch_batches(sm_store *store, const sm_batch_reading *reading, sm_error *error);
 

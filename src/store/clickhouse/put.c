@@ -1,11 +1,12 @@
-/* Pushing a batch: ask which profiles are new, send what they refer to, and last of all the profiles
- * themselves. That insert is the commit. Afterwards, mend what a drop may have removed meanwhile. */
+/* Pushing a batch: ask which profiles are new, send what they refer to and their extras, and last of all the
+ * profiles themselves. That insert is the commit. Afterwards, mend what a drop may have removed meanwhile. */
 #include <time.h>
 
 #include "base/number.h"
 #include "store/clickhouse/conditions.h"
 #include "store/clickhouse/dictionaries.h"
 #include "store/clickhouse/durability.h"
+#include "store/clickhouse/extras.h"
 #include "store/clickhouse/operations.h"
 #include "store/clickhouse/pieces.h"
 #include "store/known.h"
@@ -14,6 +15,7 @@
 enum { INSERT_BYTES = 32 << 20 };
 
 typedef struct putting {
+    sm_store *store;
     sm_ch *ch;
     sm_batch *batch;
     sm_known known;
@@ -23,6 +25,7 @@ typedef struct putting {
     sm_u64_vec chosen;    /* of each profile to send, its week above its run */
     sm_content_ids ids;
     sm_ch_pieces pieces;
+    sm_buffer extras; /* their rows */
 } putting;
 
 static sm_status ask(putting *put, const sm_store_filter *range, sm_error *error)
@@ -103,12 +106,16 @@ static sm_status send_chosen(putting *put, bool commits, sm_error *error)
         SM_TRY(make_nonce(&pieces->nonce, error));
     }
     for (size_t i = 0; i < put->chosen.count; i++) {
-        uint32_t week = (uint32_t)(put->chosen.at[i] >> 32);
-        SM_TRY(sm_ch_pieces_add(pieces, (uint32_t)put->chosen.at[i]));
+        uint32_t week = (uint32_t)(put->chosen.at[i] >> 32), run = (uint32_t)put->chosen.at[i];
+        SM_TRY(sm_ch_pieces_add(pieces, run));
+        if (commits)
+            sm_ch_extras_add(&put->extras, put->batch->service, &put->batch->stored.at[run - 1],
+                             pieces->epoch);
         bool week_goes_on = i + 1 < put->chosen.count && put->chosen.at[i + 1] >> 32 == week;
-        if (week_goes_on && pieces->rows.count < INSERT_BYTES)
+        if (week_goes_on && pieces->rows.count + put->extras.count < INSERT_BYTES)
             continue;
         SM_TRY(sm_ch_send_dictionaries(put->ch, put->batch, &put->ids, week, &pieces->stacks, error));
+        SM_TRY(sm_ch_extras_insert(put->store, &put->extras, error));
         if (commits)
             SM_TRY(sm_ch_insert(put->ch, SM_CH_PROFILES, SM_CH_PIECE_COLUMNS, &pieces->rows, error));
         pieces->stacks.count = pieces->rows.count = 0;
@@ -146,7 +153,7 @@ static sm_status put_all(putting *put, sm_error *error)
 
 sm_status sm_ch_put(sm_store *store, sm_batch *batch, sm_error *error)
 {
-    putting put = {.ch = store->state, .batch = batch};
+    putting put = {store, store->state, .batch = batch};
     sm_status status = put_all(&put, error);
     sm_known_fini(&put.known);
     sm_buffer_fini(&put.asked);
@@ -154,5 +161,6 @@ sm_status sm_ch_put(sm_store *store, sm_batch *batch, sm_error *error)
     SM_VEC_FINI(&put.chosen);
     sm_content_ids_fini(&put.ids);
     sm_ch_pieces_fini(&put.pieces);
+    sm_buffer_fini(&put.extras);
     return status;
 }

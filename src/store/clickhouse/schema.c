@@ -44,6 +44,12 @@ static const definition DEFINITIONS[SM_CH_TABLE_COUNT] = {
                      "epoch"},
     [SM_CH_META] = {"version UInt32, cluster_name String, url String, instance UInt64 DEFAULT rand64()",
                     "MergeTree() ORDER BY version", "instance"},
+    [SM_CH_EXTRAS] = {"service String, time UInt32, id_high UInt64, id_low UInt64, epoch UInt32, "
+                      "run_id_high UInt64, run_id_low UInt64, trace_id_high UInt64, trace_id_low UInt64, "
+                      "file_size UInt32, file_checksum UInt64, piece UInt32, file_bytes String",
+                      "MergeTree() PARTITION BY (service, intDiv(time, 86400)) ORDER BY (service, time) "
+                      "SETTINGS index_granularity = 1024",
+                      "id_high"},
 };
 
 const char *sm_ch_schema_columns(sm_ch_table table)
@@ -165,7 +171,7 @@ static sm_status check_cluster(sm_ch *ch, sm_error *error)
         ch, "SELECT count() FROM system.tables WHERE match(engine, '^(Replicated|Shared)') AND database = ");
     sm_ch_quote(&ch->sql, sm_slice_of(sm_ch_client_database(ch->client)));
     SM_TRY(sm_ch_select_number(ch, &replicated, error));
-    if (replicas == 1 || replicated >= SM_CH_TABLE_COUNT)
+    if (replicas == 1 || replicated >= SM_CH_EXTRAS)
         return SM_OK;
     return sm_fail(
         error, SM_ERR_ARGUMENT,
@@ -216,8 +222,14 @@ static sm_status make_tables(sm_ch *ch, sm_error *error)
     sm_ch_sql(ch, "CREATE DATABASE IF NOT EXISTS `%s`", sm_ch_client_database(ch->client));
     sm_ch_sql_relay(ch, relays);
     SM_TRY(sm_ch_execute(ch, error));
-    for (sm_ch_table table = 0; table < SM_CH_TABLE_COUNT; table++)
-        SM_TRY(make_table(ch, table, relays, error));
+    /* Beside Replicated tables a plain one would drift apart, so the last is left for their owner to make. */
+    bool is_replicated, has_extras;
+    SM_TRY(sm_ch_is_replicated(ch, &is_replicated, error));
+    SM_TRY(sm_ch_has_table(ch, SM_CH_EXTRAS, &has_extras, error));
+    for (sm_ch_table table = 0; table < SM_CH_TABLE_COUNT; table++) {
+        if (table != SM_CH_EXTRAS || has_extras || !is_replicated)
+            SM_TRY(make_table(ch, table, relays, error));
+    }
     SM_TRY(sm_ch_set_quorum(ch, error));
     return sm_ch_sync_tables(ch, relays, error);
 }

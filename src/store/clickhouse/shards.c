@@ -147,7 +147,8 @@ static sm_status count_work(sm_ch *shard, uint64_t *left, sm_slice *reason, sm_e
     } else {
         sm_ch_sql(shard, "system.mutations");
     }
-    sm_ch_sql(shard, " WHERE NOT is_done AND table IN ('profiles', 'stacks', 'frames') AND database = ");
+    sm_ch_sql(shard,
+              " WHERE NOT is_done AND table IN ('profiles', 'extras', 'stacks', 'frames') AND database = ");
     sm_ch_quote(&shard->sql, sm_slice_of(sm_ch_client_database(shard->client)));
     SM_TRY(sm_ch_select(shard, &reply, error));
     *reason = sm_reply_text(&reply);

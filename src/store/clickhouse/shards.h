@@ -26,7 +26,7 @@ void sm_ch_shards_fini(sm_ch_shards *shards);
 /* Begins an ALTER TABLE, for one of `at`. */
 void sm_ch_sql_alter(sm_ch *shard, sm_ch_table table);
 
-/* `period` is a day of `profiles`, or a week of `stacks` or `frames`. */
+/* `period` is a day of `profiles` or `extras`, or a week of `stacks` or `frames`. */
 sm_status sm_ch_drop_partition(sm_ch *shard, sm_ch_table table, sm_slice service, uint32_t period,
                                sm_error *error);
 

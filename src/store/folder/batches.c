@@ -19,7 +19,7 @@ typedef struct passing_on {
 static sm_status decode(const void *context, sm_shot *shot, sm_error *error)
 {
     (void)context;
-    return sm_segment_read_values(&shot->segment, true, true, error);
+    return sm_segment_read_rest(&shot->segment, error);
 }
 
 static sm_status pass_on(void *context, sm_shot *shot, sm_error *error)
@@ -60,7 +60,7 @@ static sm_status read_stray(sm_segment *segment, sm_input *input, const sm_path 
     SM_TRY(sm_input_open(input, path, error));
     SM_TRY(sm_input_peek(input, path->size_bytes, &segment->bytes, error));
     SM_TRY(sm_segment_read_index(segment, error));
-    SM_TRY(sm_segment_read_values(segment, true, true, error));
+    SM_TRY(sm_segment_read_rest(segment, error));
     sm_batch *batch = &segment->batch;
     batch->service = sm_profile_text(batch->profile, batch->profile->sources.at[0].path);
     batch->access = path->access;

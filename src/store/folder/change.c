@@ -57,10 +57,13 @@ static sm_status take_in(change *c, const sm_segment_name *name, size_t *bytes_t
     if (count >= 2 * c->result.stored.count || count + c->result.stored.count > MAX_MERGED_PROFILES)
         return SM_OK;
     SM_TRY(open_segment(c, name));
-    *bytes_taken += c->segment.bytes.size;
-    if (c->segment.is_forbidden || *bytes_taken > MAX_MERGED_BYTES)
+    /* Event files are only copied, and no query for sums reads them, so they have a limit of their own. */
+    size_t event_bytes = c->segment.event_files.size;
+    *bytes_taken += c->segment.bytes.size - event_bytes;
+    if (c->segment.is_forbidden || *bytes_taken > MAX_MERGED_BYTES ||
+        c->result.event_bytes + event_bytes > SM_FULL_EVENT_BYTES)
         return SM_OK;
-    SM_TRY(sm_segment_read_values(&c->segment, true, true, c->locked.error));
+    SM_TRY(sm_segment_read_rest(&c->segment, c->locked.error));
     *was_taken = sm_batch_has_room(&c->result, &c->segment.batch);
     return *was_taken ? sm_batch_copy(&c->result, &c->segment.batch, 0, SM_STORE_END_S) : SM_OK;
 }

@@ -37,7 +37,7 @@ static sm_status remove_whole(dropping *d, const sm_segment_name *name)
 static sm_status rewrite(dropping *d, const sm_segment_name *name)
 {
     SM_TRY(sm_segment_open(&d->segment, &d->locked, name));
-    SM_TRY(sm_segment_read_values(&d->segment, true, true, &d->reason));
+    SM_TRY(sm_segment_read_rest(&d->segment, &d->reason));
     SM_TRY(sm_batch_init(&d->rest, d->locked.service, d->segment.batch.profile));
     SM_TRY(sm_batch_copy(&d->rest, &d->segment.batch, d->before_s, SM_STORE_END_S));
     if (d->rest.stored.count)

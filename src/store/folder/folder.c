@@ -149,13 +149,16 @@ static sm_status add_entries(sm_catalogue *catalogue, const sm_shot *shot, const
         SM_TRY(sm_kind_entries_add(
             kind, entry, (sm_slice){(const char *)(batch->totals.at + i * width), width * sizeof(int64_t)}));
     }
+    if (sm_extras_are_any(&stored->extras))
+        SM_TRY(sm_extras_index_add(catalogue->extras, stored->id, stored->extras));
     return add_namesakes(&kind->kind, batch, stored);
 }
 
 static sm_status visit_entries(void *context, sm_shot *shot, sm_error *error)
 {
-    (void)error;
     sm_catalogue *catalogue = context;
+    if (catalogue->extras)
+        SM_TRY(sm_segment_read_extras(&shot->segment, error));
     sm_importer importer = {shot->segment.batch.profile, .only_keys = catalogue->keys};
     sm_status status = SM_OK;
     for (size_t i = 0; i < shot->passing.count && !status; i++) {
@@ -171,6 +174,30 @@ static sm_status list_entries(sm_store *store, sm_catalogue *catalogue, sm_error
 {
     sm_snapshot_walk walk = {catalogue->filter, NULL, catalogue->threads, catalogue, .visit = visit_entries};
     return sm_snapshot_walk_run(&walk, store, error);
+}
+
+static sm_status visit_event_files(void *context, sm_shot *shot, sm_error *error)
+{
+    sm_extras_index *wanted = context;
+    SM_TRY(sm_segment_read_extras(&shot->segment, error));
+    for (size_t i = 0; i < shot->passing.count; i++) {
+        const sm_stored *stored = &shot->segment.batch.stored.at[shot->passing.at[i]];
+        sm_slice file = stored->extras.event_file;
+        sm_extras *found = file.size ? sm_extras_index_find(wanted, stored->id) : NULL;
+        if (!found)
+            continue;
+        found->event_file = (sm_slice){sm_arena_copy(&wanted->event_files, file), file.size};
+        if (!found->event_file.at)
+            return SM_ERR_MEMORY;
+    }
+    return SM_OK;
+}
+
+static sm_status event_files(sm_store *store, const sm_store_filter *filter, sm_extras_index *wanted,
+                             sm_error *error)
+{
+    return sm_snapshot_walk_run(&(sm_snapshot_walk){filter, .context = wanted, .visit = visit_event_files},
+                                store, error);
 }
 
 static sm_status visit_point(question *q, const sm_shot *shot, const sm_stored *stored)
@@ -211,5 +238,6 @@ const sm_backend sm_backend_folder = {.open = open_folder,
                                       .catalogue = list_entries,
                                       .points = points,
                                       .sum = sm_folder_sum,
+                                      .event_files = event_files,
                                       .service_names = service_names,
                                       .batches = sm_folder_batches};

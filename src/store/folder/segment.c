@@ -14,6 +14,7 @@
 #include "mill/store_index.h"
 #include "model/event_tables.h"
 #include "model/import.h"
+#include "store/folder/extras.h"
 
 static sm_status declare_table(sm_profile *index, const char *name, size_t own_columns)
 {
@@ -66,16 +67,21 @@ static sm_status encode_index(const sm_batch *batch, sm_importer *importer, int6
 static sm_status encode(const sm_batch *batch, sm_buffer *out)
 {
     sm_importer importer = {.from = batch->profile};
-    sm_buffer index = {0};
+    sm_buffer index = {0}, extras = {0}, event_files = {0};
     int64_t *cells = SM_NEW_ARRAY(int64_t, SM_INDEX_FIRST_TOTAL + batch->profile->metrics.count);
     sm_status status = cells ? sm_kind_describe(batch->profile, &importer.to) : SM_ERR_MEMORY;
     if (!status)
         status = encode_index(batch, &importer, cells, &index);
+    status = status ? status : sm_folder_extras_encode(batch, &extras, &event_files);
+    const sm_mill_extra sections[] = {{SM_INDEX_TAG, sm_buffer_slice(&index)},
+                                      {SM_EXTRAS_TAG, sm_buffer_slice(&extras)},
+                                      {SM_EVENT_FILES_TAG, sm_buffer_slice(&event_files)}};
     if (!status)
-        status =
-            sm_mill_encode_with(batch->profile, &sm_mill_zstd, SM_INDEX_TAG, sm_buffer_slice(&index), out);
+        status = sm_mill_encode_with(batch->profile, &sm_mill_zstd, sections, SM_COUNT(sections), out);
     free(cells);
     sm_buffer_fini(&index);
+    sm_buffer_fini(&extras);
+    sm_buffer_fini(&event_files);
     sm_profile_free(importer.to);
     sm_importer_fini(&importer);
     return status;
@@ -185,15 +191,27 @@ sm_status sm_segment_read_index(sm_segment *segment, sm_error *error)
 {
     uint64_t offset = 0, inner_offset;
     sm_error reason = {"the segment's index is missing, or does not fit its name"};
-    sm_mill_reading reading = {&sm_mill_zstd, .labels = true, .runs = true, .events = true, &offset, &reason};
+    sm_mill_reading reading = {&sm_mill_zstd,
+                               .labels = true,
+                               .runs = true,
+                               .events = true,
+                               &offset,
+                               &reason,
+                               .unchecked = SM_EVENT_FILES_TAG};
     sm_mill_reading inner = reading;
     inner.offset = &inner_offset;
-    sm_slice index;
+    enum { FILES, EXTRAS, INDEX };
+    sm_mill_extra found[] = {[FILES] = {.tag = SM_EVENT_FILES_TAG},
+                             [EXTRAS] = {.tag = SM_EXTRAS_TAG},
+                             [INDEX] = {.tag = SM_INDEX_TAG}};
     if (!(segment->batch.profile = sm_profile_new()))
         return SM_ERR_MEMORY;
-    sm_status status = sm_mill_find_extra(segment->bytes, SM_INDEX_TAG, &reading, &index);
+    sm_status status = sm_mill_find_extras(segment->bytes, &reading, found, SM_COUNT(found));
+    segment->extras = found[EXTRAS].bytes;
+    segment->event_files = found[FILES].bytes;
     if (!status)
-        status = sm_mill_decode(index, &inner, segment->batch.profile);
+        status = found[INDEX].bytes.size ? sm_mill_decode(found[INDEX].bytes, &inner, segment->batch.profile)
+                                         : SM_ERR_FORMAT;
     return explain(segment, status ? status : take_tables(segment), &reading, error);
 }
 
@@ -207,7 +225,9 @@ sm_status sm_segment_read_values(sm_segment *segment, bool lines, bool addresses
 {
     uint64_t offset = 0, kind = 0;
     sm_error reason = {"the segment's values do not fit its index"};
-    sm_mill_reading reading = {&sm_mill_zstd, lines, addresses, true, true, false, &offset, .error = &reason};
+    sm_mill_reading reading = {&sm_mill_zstd, lines,   addresses,
+                               true,          true,    false,
+                               &offset,       &reason, .unchecked = SM_EVENT_FILES_TAG};
     sm_profile *profile = segment->batch.profile;
     sm_profile_clear(profile);
     sm_status status = sm_mill_decode(segment->bytes, &reading, profile);
@@ -216,4 +236,19 @@ sm_status sm_segment_read_values(sm_segment *segment, bool lines, bool addresses
     if (!status && (kind != segment->name.kind || profile->run_count != segment->batch.stored.count))
         status = SM_ERR_FORMAT;
     return explain(segment, status, &reading, error);
+}
+
+sm_status sm_segment_read_extras(sm_segment *segment, sm_error *error)
+{
+    if (sm_folder_extras_decode(&segment->batch, segment->extras, segment->event_files))
+        return SM_OK;
+    uint64_t offset = segment->extras.size ? (uint64_t)(segment->extras.at - segment->bytes.at) : 0;
+    sm_error reason = {"the segment's extras do not fit its index"};
+    return explain(segment, SM_ERR_FORMAT, &(sm_mill_reading){.offset = &offset, &reason}, error);
+}
+
+sm_status sm_segment_read_rest(sm_segment *segment, sm_error *error)
+{
+    SM_TRY(sm_segment_read_values(segment, true, true, error));
+    return sm_segment_read_extras(segment, error);
 }
