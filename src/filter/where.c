@@ -402,3 +402,14 @@ bool sm_where_tests_only_labels(sm_profile *profile, const char *text)
 {
     return !tests_column(profile, text, SM_EVENT_LABELS, true);
 }
+
+bool sm_where_suits_sums(const sm_profile *profile, const sm_events *sums, const char *text)
+{
+    sm_filter *filter = NULL;
+    bool suits =
+        !sm_filter_new(profile, sums, sm_slice_of(text), SM_NAMES_MUST_EXIST, &filter, &(sm_error){0});
+    for (uint32_t column = 0; suits && column < sums->columns.count; column++)
+        suits = column == SM_EVENT_STACK || column == SM_EVENT_LABELS || !sm_filter_uses(filter, column);
+    sm_filter_free(filter);
+    return suits;
+}

@@ -38,6 +38,9 @@ sm_status sm_where_check(sm_profile *profile, const sm_events *table, const char
 bool sm_where_tests(sm_profile *profile, const char *text, uint32_t column);
 /* Whether it tests nothing but labels. */
 bool sm_where_tests_only_labels(sm_profile *profile, const char *text);
+/* Whether it tests only stacks, and labels that the profile has, so that sums answer it as events would.
+ * `sums` is the table of that name. */
+bool sm_where_suits_sums(const sm_profile *profile, const sm_events *sums, const char *text);
 
 /* The columns of "sums", without rows, for the caller to free. `with_metrics` adds the metrics. */
 sm_status sm_sums_table_init(sm_events *table, sm_profile *profile, bool with_metrics);

@@ -189,17 +189,26 @@ static sm_status blame_store(const sm_stored_input *input, sm_status status, sm_
     return status;
 }
 
-/* Says how many of the chosen runs have no events, unless the answer is the same without them. */
+/* Whether the answer would be another if these runs had their events too. */
+static bool misses_events(const sm_stored_input *input, sm_profile *catalogue, uint32_t eventless)
+{
+    const sm_read_options *read = &input->read;
+    sm_events sums = {0};
+    bool filters_events = read->where && (sm_sums_table_init(&sums, catalogue, true) ||
+                                          !sm_where_suits_sums(catalogue, &sums, read->where));
+    sm_events_fini(&sums);
+    /* Stacks and totals are the same, but no order in time is shown unless every run has one. */
+    bool loses_order =
+        eventless < catalogue->run_count && read->events == SM_EVENTS_KEEP && !read->events_only_for_peak;
+    return input->options->needs_events || filters_events || loses_order;
+}
+
+/* `count` of the chosen runs have no events. */
 static sm_status tell_of_eventless(const sm_stored_input *input, sm_profile *catalogue, uint32_t count,
                                    sm_error *error)
 {
     const sm_load_options *options = input->options;
-    const char *where = input->read.where;
-    bool filters_events = where && !sm_where_tests_only_labels(catalogue, where);
-    bool replays_heap = options->is_for_heap && !where && !input->read.events_only_for_peak;
-    bool shows_order = count < catalogue->run_count && input->read.events == SM_EVENTS_KEEP &&
-                       !input->read.events_only_for_peak && !options->is_for_heap;
-    if (!count || !(options->needs_events || filters_events || replays_heap || shows_order))
+    if (!count || !misses_events(input, catalogue, count))
         return SM_OK;
     sm_error text;
     if (catalogue->run_count == 1)

@@ -97,14 +97,8 @@ KIND(reloaded, reloaded, 3, reloaded_fini);
 static bool can_filter_sums(const sm_query *query)
 {
     const sm_dataset *dataset = query->dataset;
-    sm_filter *filter = NULL;
-    bool can = !dataset->options.mean && !dataset->options.is_diff &&
-               !sm_filter_new(dataset->sums, &dataset->sums_table, sm_slice_of(query->options.where),
-                              SM_NAMES_MUST_EXIST, &filter, &(sm_error){0});
-    for (uint32_t column = 0; can && column < dataset->sums_table.columns.count; column++)
-        can = column == SM_EVENT_STACK || column == SM_EVENT_LABELS || !sm_filter_uses(filter, column);
-    sm_filter_free(filter);
-    return can;
+    return !dataset->options.mean && !dataset->options.is_diff &&
+           sm_where_suits_sums(dataset->sums, &dataset->sums_table, query->options.where);
 }
 
 /* Takes the cheapest profile that gives the true answer: the sums, the events, or the inputs read again. */

@@ -142,8 +142,7 @@ static sm_status try_without_events(const char *query, bool *reads_runs, bool *l
     for (size_t i = 0; !status && i < sql.tables.count; i++)
         sql.tables.at[i]->load = load_nothing;
     status = status ? status : prepare(&sql, query, &statement, error);
-    *lacks_table =
-        status == SM_ERR_NOT_FOUND && sm_slice_starts(sm_slice_of(sqlite3_errmsg(sql.db)), NO_TABLE);
+    *lacks_table = status == SM_ERR_NOT_FOUND && sm_slice_starts(sm_slice_of(error->message), NO_TABLE);
     *reads_runs = status && mentions(query, "runs");
     for (size_t i = 0; i < sql.tables.count; i++)
         *reads_runs |= !sql.tables.at[i]->load && strcmp(sql.tables.at[i]->name, "runs") == 0;

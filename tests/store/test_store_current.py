@@ -38,7 +38,7 @@ def synced_tables(database):
 
 def test_new_tables_sync(database):
     assert "warning" not in database.init().stderr
-    assert synced_tables(database) == 6
+    assert synced_tables(database) == 7
     with relay(database, before=lambda statement: b"ALTER" in statement and DENIED) as shipper:
         shipper.push("a 1\n")
 
@@ -77,7 +77,7 @@ def test_syncing_that_was_turned_off_is_turned_on(database):
     database.init("--cluster", "fleet")
     database.sql("ALTER TABLE DB.stacks MODIFY SETTING min_rows_to_fsync_after_merge = 10")
     database.push("a 1\n")
-    assert synced_tables(database) == 6
+    assert synced_tables(database) == 7
 
 
 def pretending(database, engine, seen):

@@ -53,10 +53,10 @@ class Run:
         self.folder, self.id, self.start_s = folder, f"{number:02x}" * 16, start_s
         folder.mkdir(exist_ok=True)
 
-    def write(self, part, costs, *, is_last=False, version=0, **labels):
+    def write(self, part, costs, *, is_last=False, version=0, properties=(), **labels):
         """A later `version` of a part is longer, and has a name of its own."""
         second = self.start_s + part - 1
-        properties = [("run_id", self.id)]
+        properties = [("run_id", self.id), *properties]
         properties += [("part", part)] * (part > 1 or not is_last) + [("unfinished", 1)] * (not is_last)
         labels = {"service": "shop", "kept": "random", "outcome": "ok" if is_last else "killed"} | labels
         path = self.folder / f"php-20260301T{second:06}.{version:06}Z-{self.id}.mill"
@@ -80,3 +80,11 @@ def write_import(run):
     """Three parts that cost 1, 20 and 300, of which only the last knows its job."""
     return [run.write(1, {"load": 1}), run.write(2, {"load": 5, "save": 15}),
             run.write(3, {"save": 300}, is_last=True, job="import")]
+
+
+def write_request(folder, number, costs=None, *, start_s=None, trace=None, slow=False, **labels):
+    """A run of one file, which by default begins `number` seconds after the others' origin."""
+    run = Run(folder, number, number if start_s is None else start_s)
+    properties = [("trace_id", trace)] * bool(trace) + [("slow", 1)] * slow
+    costs = {"parse": number, "query": 100 + number, "render": 10} if costs is None else costs
+    return run.write(1, costs, is_last=True, properties=properties, **labels)
