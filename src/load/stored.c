@@ -274,7 +274,8 @@ static sm_status read_catalogue(sm_stored_input *input, sm_profile **profile, sm
     const sm_load_options *options = input->options;
     bool wants_events = sm_stored_events_are_wanted(options, &input->read);
     bool lists_runs = options->is_of_runs && !options->run_keys.count && !options->is_for_sql;
-    input->query.extras = wants_events || lists_runs || options->run_ids.count ? input->extras : NULL;
+    input->extras->only_traced = !wants_events && !options->run_ids.count;
+    input->query.extras = lists_runs || !input->extras->only_traced ? input->extras : NULL;
     SM_TRY(sm_store_load_runs(input->store, &input->query, profile, error));
     sm_profile *catalogue = *profile;
     if (options->run_ids.count)

@@ -12,7 +12,7 @@ enum { MAX_FETCHED_BYTES = 1 << 30 };
 
 bool sm_stored_events_are_wanted(const sm_load_options *options, const sm_read_options *read)
 {
-    return options->needs_events || options->is_for_heap ||
+    return options->needs_events || (options->is_for_heap && !read->events_only_for_peak) ||
            (options->run_ids.count && (read->events != SM_EVENTS_NONE || read->where));
 }
 

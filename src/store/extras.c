@@ -3,6 +3,8 @@
 
 sm_status sm_extras_index_add(sm_extras_index *index, sm_run_id id, sm_extras extras)
 {
+    if (index->only_traced && !sm_run_id_is_set(extras.aliases.trace))
+        return SM_OK;
     uint32_t row;
     SM_TRY(SM_DICT_INTERN(&index->ids, &id, &row));
     extras.event_file.at = NULL;

@@ -24,6 +24,7 @@ static inline bool sm_extras_are_any(const sm_extras *extras)
 
 /* The extras of a service's profiles, by their ids. A zeroed index is empty. */
 typedef struct sm_extras_index {
+    bool only_traced; /* it takes only those with a trace id */
     SM_DICT(sm_run_id) ids;
     SM_VEC(sm_extras) extras; /* like `ids` */
     sm_arena event_files;     /* those that have been fetched */

@@ -45,6 +45,7 @@ def test_a_cluster_keeps_sums_until_every_shard_has_the_table(fleet, tmp_path):
         fleet.sql(f"DROP TABLE DB.{table}", 1)
     for number in range(1, 7):
         write_request(tmp_path, number, kept="slow")
+    assert "with each shard's URL" in fleet.init().stderr
     assert "with each shard's URL" in fleet.run("push", tmp_path).stderr
     assert fleet.services() == {"shop": 6}
     assert "dropped 6 " in fleet.drop("2026-03-01T01:00Z").stderr

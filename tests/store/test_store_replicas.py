@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from databases import NOON, VERSION_1, Database, relay
+from run_parts import write_request
 from shards import ZOOKEEPER, start_shards
 
 pytestmark = [pytest.mark.no_tsan, pytest.mark.slow,
@@ -115,3 +116,20 @@ def test_a_drop_through_a_load_balancer_frees_whole_partitions(mirrored):
     with relay(mirrored, shards=SERVERS) as balanced:
         assert_dropping_works(balanced)
     assert not mirrored.column("name", "frames") & {"old2", "old4"}
+
+
+def test_replicas_keep_events_once_their_owner_has_made_the_table(mirrored, tmp_path):
+    assert "make the table `extras` with a Replicated engine" in mirrored.init().stderr
+    assert "lacks the table `extras`" in mirrored.run("push", write_request(tmp_path, 1, kept="slow")).stderr
+    halves = "{0}_high UInt64, {0}_low UInt64"
+    for server in SERVERS:
+        mirrored.sql(f"CREATE TABLE DB.extras (service String, time UInt32, {halves.format('id')}, "
+                     f"epoch UInt32, {halves.format('run_id')}, {halves.format('trace_id')}, "
+                     "file_size UInt32, file_checksum UInt64, piece UInt32, file_bytes String) "
+                     f"ENGINE = ReplicatedMergeTree('/{mirrored.name}.extras', '{{replica}}') "
+                     "PARTITION BY (service, intDiv(time, 86400)) ORDER BY (service, time)", server)
+    assert "extras" not in mirrored.init().stderr
+    mirrored.run("push", write_request(tmp_path, 2, kept="slow"))
+    for server in SERVERS:
+        with relay(mirrored, shards=[server]) as replica:
+            assert "102" in replica.run("events", "--service", "shop", "--format", "tsv").stdout

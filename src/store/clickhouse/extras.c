@@ -21,7 +21,7 @@ static sm_status count_lacking_shards(sm_ch *ch, uint64_t *shards, sm_error *err
     return sm_ch_select_number(ch, shards, error);
 }
 
-static sm_status find_table(sm_store *store, bool *exists, sm_error *error)
+sm_status sm_ch_extras_find_table(sm_store *store, bool *exists, sm_error *error)
 {
     sm_ch *ch = store->state;
     uint64_t lacking = 0;
@@ -72,7 +72,7 @@ sm_status sm_ch_extras_insert(sm_store *store, sm_buffer *rows, sm_error *error)
 {
     bool exists = true;
     if (rows->count)
-        SM_TRY(find_table(store, &exists, error));
+        SM_TRY(sm_ch_extras_find_table(store, &exists, error));
     rows->count *= exists;
     return sm_ch_insert(store->state, SM_CH_EXTRAS, NULL, rows, error);
 }
@@ -83,13 +83,14 @@ sm_status sm_ch_extras_list(sm_store *store, const sm_store_filter *filter, sm_e
     sm_ch *ch = store->state;
     sm_reply reply;
     bool exists;
-    SM_TRY(find_table(store, &exists, error));
+    SM_TRY(sm_ch_extras_find_table(store, &exists, error));
     if (!exists)
         return SM_OK;
     sm_ch_sql(
         ch, "SELECT id_high, id_low, run_id_high, run_id_low, trace_id_high, trace_id_low, file_size FROM ");
     sm_ch_sql_table(ch, SM_CH_EXTRAS);
-    sm_ch_sql(ch, " WHERE piece = 0 AND ");
+    sm_ch_sql(ch, " WHERE piece = 0 AND %s",
+              index->only_traced ? "bitOr(trace_id_high, trace_id_low) > 0 AND " : "");
     sm_ch_sql_scope(ch, &(sm_ch_conditions){.filter = filter});
     SM_TRY(sm_ch_select(ch, &reply, error));
     while (sm_reply_has_more(&reply)) {
