@@ -200,7 +200,9 @@ static bool misses_events(const sm_stored_input *input, sm_profile *catalogue, u
     /* Stacks and totals are the same, but no order in time is shown unless every run has one. */
     bool loses_order =
         eventless < catalogue->run_count && read->events == SM_EVENTS_KEEP && !read->events_only_for_peak;
-    return input->options->needs_events || filters_events || loses_order;
+    /* The peak of what --focus leaves is found by replaying the events. */
+    bool replays_heap = input->options->is_for_heap && !read->where && !read->events_only_for_peak;
+    return input->options->needs_events || filters_events || loses_order || replays_heap;
 }
 
 /* `count` of the chosen runs have no events. */

@@ -165,6 +165,7 @@ def test_heap_reads_sums_and_leaves_out_what_has_no_heap(store, tmp_path):
     store.push(HEAP, labelled(tmp_path / "cpu.pb", [("a", 1)]))
     expected = read_table("heap", HEAP)
     assert expected["allocated_bytes"] and store.table("heap") == expected
+    assert "the chosen run has only sums" in store.run("heap", "--focus", "main").stderr
 
 
 @pytest.mark.skipif(not EXTENSION.exists(), reason="this build has no PHP extension")
