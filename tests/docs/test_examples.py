@@ -25,7 +25,7 @@ EXEMPT = {
     r"^(go|java|asprof|python|samply|firefox|phpspy) ": "needs another language or profiler",
     r"^php .*xdebug": "needs Xdebug, which would load into every test's PHP",
     r" php head/job\.php ": "its exit status depends on the machine's noise",
-    r" --run [0-9a-f]{32} ": "needs a store with that trace",
+    r" --service checkout ": "needs a store with recent slow requests",
     r"^pkg-config ": "needs the library installed; scripts/test-install runs the like",
 }
 # Any other program fails the test unrun, so that a new example cannot touch the machine by accident.
