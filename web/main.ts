@@ -44,7 +44,7 @@ function askInfo(backend: Backend): Promise<Info> {
 
 /** Fills the page, and returns what brings it up to date. */
 function layOut(context: Context, browser?: StoreBrowser): () => void {
-  const panels = browser ? [new HistoryStrip(context), new CulpritsStrip(context)] : [new CulpritsStrip(context), eventStrip(context)];
+  const panels = [...(browser ? [new HistoryStrip(context)] : []), new CulpritsStrip(context), eventStrip(context)];
   const strips = panels.map((panel) => new Host(panel, context));
   const [bar, refreshBar] = browser ? choiceBar(browser) : [];
   const tabs = new Tabs([new FlameTab(context), new FunctionsTab(context), ...eventTabs.map((make) => make(context))], context);

@@ -375,6 +375,18 @@ sm_status sm_where_check(sm_profile *profile, const sm_events *table, const char
     return status;
 }
 
+const sm_events *sm_where_find_table(const sm_profile *profile, sm_metric_id metric, const char *text)
+{
+    const sm_events *first = sm_metric_table(profile, metric);
+    for (const sm_events *table = first;
+         text && first && ++table < profile->tables.at + profile->tables.count;) {
+        if (sm_events_adds_to(table, metric) && check_table(profile, first, text, &(sm_error){0}) &&
+            !check_table(profile, table, text, &(sm_error){0}))
+            return table;
+    }
+    return first;
+}
+
 /* Whether the filter tests that column or, with `any_other`, any but that. */
 static bool tests_column(sm_profile *profile, const char *text, uint32_t column, bool any_other)
 {

@@ -30,6 +30,10 @@ sm_status sm_where_apply(sm_where *where, sm_profile *profile, sm_error *error);
 /* A part of that: only drops the runs that the filter rejects. */
 sm_status sm_where_choose_runs(const char *text, sm_profile *profile, sm_error *error);
 
+/* Of the tables that add to a metric: the first that has the filter's names, or else the first; or NULL.
+ * `text` may be NULL. */
+const sm_events *sm_where_find_table(const sm_profile *profile, sm_metric_id metric, const char *text);
+
 /* To those three, a name that one input lacks is only an unknown value. This checks all names against what
  * was read: against `table`, or if that is NULL against whichever table suits. */
 sm_status sm_where_check(sm_profile *profile, const sm_events *table, const char *text, sm_error *error);

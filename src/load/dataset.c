@@ -16,8 +16,10 @@
 #include "model/copy.h"
 #include "model/event_sums.h"
 #include "model/labels.h"
+#include "model/rewrite.h"
 #include "model/runs.h"
 #include "model/secrets.h"
+#include "model/snapshots.h"
 #include "read/detect.h"
 #include "read/part_list.h"
 
@@ -59,7 +61,7 @@ sm_status sm_dataset_table(const sm_dataset *dataset, const sm_events **table, s
                        sm_profile_text(profile, lacking->path).at);
     if (options->table)
         return find_table(profile, options->table, table, error);
-    *table = sm_metric_table(profile, dataset->metric);
+    *table = sm_where_find_table(profile, dataset->metric, options->read.where);
     *table = *table ? *table : profile->tables.at;
     bool is_free = options->read.where && options->any_metric && !options->metric;
     for (size_t i = 0; is_free && i < profile->tables.count &&
@@ -204,7 +206,7 @@ static sm_status check_where(loading *l, bool adds_peak)
     if (options->table)
         SM_TRY(sm_dataset_table(d, &table, l->error));
     else if (!adds_peak && (!options->any_metric || options->metric || options->is_for_viewer))
-        table = sm_metric_table(d->sums, d->metric);
+        table = sm_where_find_table(d->sums, d->metric, options->read.where);
     return sm_where_check(d->owned, table, options->read.where, l->error);
 }
 
@@ -428,6 +430,31 @@ static sm_status read_chosen_runs(loading *l, bool *adds_peak)
     return SM_OK;
 }
 
+/* Each job of a PHP worker tells all that the worker holds, so a sum over them takes only the last. */
+static sm_status drop_outdated_snapshots(loading *l, bool *adds_peak)
+{
+    sm_dataset *d = l->dataset;
+    const sm_load_options *options = l->options;
+    bool is_of_each_run = options->mean || options->weights || options->is_diff || options->is_of_runs ||
+                          options->is_for_sql || (options->is_for_export && l->detail.read.runs);
+    bool may_show_it = options->any_metric || options->is_for_viewer || options->is_for_export ||
+                       options->is_for_heap ||
+                       (d->metric.row < d->sums->metrics.count &&
+                        d->sums->metrics.at[d->metric.row].roles & SM_ROLE_INUSE_SPACE);
+    if (is_of_each_run || !may_show_it || !sm_profile_has_outdated_snapshots(d->sums))
+        return SM_OK;
+    if (sm_profile_keeps_runs(d->sums))
+        return sm_profile_keep_latest_snapshots(d->owned);
+    if (!d->can_reload || !l->paths.list.count)
+        return SM_OK;
+    sm_profile_free(d->owned);
+    l->detail.read.runs = true;
+    SM_TRY(read_chosen_runs(l, adds_peak));
+    l->detail.read.runs = false;
+    SM_TRY(sm_profile_keep_latest_snapshots(d->owned));
+    return sm_profile_collapse(d->owned, l->detail.read.labels, false);
+}
+
 static sm_status load(loading *l)
 {
     sm_dataset *d = l->dataset;
@@ -436,6 +463,7 @@ static sm_status load(loading *l)
     for (size_t i = 0; i < options->symbols.count; i++)
         SM_TRY(sm_catalog_add(&l->symbols, options->symbols.at[i], l->error));
     SM_TRY(read_chosen_runs(l, &adds_peak));
+    SM_TRY(drop_outdated_snapshots(l, &adds_peak));
     check_perf_options(l);
     if (options->compares_two_counts && !options->metric && !options->mean) {
         sm_status status = sm_sides_from_two_counts(d->owned, &d->options.is_diff);

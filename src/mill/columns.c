@@ -18,13 +18,19 @@ static uint64_t unzigzag(uint64_t number)
     return number >> 1 ^ (0 - (number & 1));
 }
 
+/* Needs room for MAX_NUMBER_BYTES. Returns the end. */
+static inline char *write_number(char *at, uint64_t number)
+{
+    for (; number >= 0x80; number >>= 7)
+        *at++ = (char)(number | 0x80);
+    *at = (char)number;
+    return at + 1;
+}
+
 void sm_mill_put_number(sm_buffer *bytes, uint64_t number)
 {
-    if (!sm_buffer_room(bytes, MAX_NUMBER_BYTES))
-        return;
-    for (; number >= 0x80; number >>= 7)
-        bytes->at[bytes->count++] = (char)(number | 0x80);
-    bytes->at[bytes->count++] = (char)number;
+    if (sm_buffer_room(bytes, MAX_NUMBER_BYTES))
+        bytes->count = (size_t)(write_number(bytes->at + bytes->count, number) - bytes->at);
 }
 
 typedef struct trial {
@@ -38,7 +44,8 @@ static int64_t difference(mode m, int64_t value, int64_t previous, const int64_t
 }
 
 /* A mode that meets a difference of -2^63 cannot be used, since no number is left for it beside null's. */
-static trial try_mode(mode m, const int64_t *values, size_t count, const int64_t *base)
+__attribute__((always_inline)) static inline trial try_mode(mode m, const int64_t *values, size_t count,
+                                                            const int64_t *base)
 {
     trial t = {m, 0, 0};
     uint64_t nonzero = 0;
@@ -68,10 +75,10 @@ static trial choose_mode(const int64_t *values, size_t count, const int64_t *bas
 {
     trial best = try_mode(PLAIN, values, count, base);
     best.bits -= best.bits / 3;
-    for (mode m = DELTA; m <= (base ? RELATIVE : DELTA); m++) {
-        trial t = try_mode(m, values, count, base);
-        best = t.bits < best.bits ? t : best;
-    }
+    trial t = try_mode(DELTA, values, count, base);
+    best = t.bits < best.bits ? t : best;
+    t = base ? try_mode(RELATIVE, values, count, base) : best;
+    best = t.bits < best.bits ? t : best;
     return best;
 }
 
@@ -95,15 +102,19 @@ sm_status sm_mill_put_column(sm_mill_writer *writer, const int64_t *values, size
     sm_mill_put_number(bytes, t.mode | (has_nulls ? HAS_NULLS : 0));
     sm_mill_put_number(bytes, t.factor);
     int64_t previous = 0;
-    for (size_t row = 0; row < count; row++) {
-        if (values[row] == SM_NULL) {
-            sm_mill_put_number(bytes, 0);
-            continue;
+    for (size_t row = 0; row < count && sm_buffer_room(bytes, (size_t)SM_BLOCK_ROWS * MAX_NUMBER_BYTES);) {
+        char *at = bytes->at + bytes->count;
+        for (size_t end = row + sm_block_size(row, count); row < end; row++) {
+            if (values[row] == SM_NULL) {
+                *at++ = 0;
+                continue;
+            }
+            int64_t step = difference(t.mode, values[row], previous, base, row);
+            at = write_number(at, zigzag((uint64_t)(t.factor == 1 ? step : step / (int64_t)t.factor)) +
+                                      has_nulls);
+            previous = values[row];
         }
-        int64_t step = difference(t.mode, values[row], previous, base, row);
-        sm_mill_put_number(bytes,
-                           zigzag((uint64_t)(t.factor == 1 ? step : step / (int64_t)t.factor)) + has_nulls);
-        previous = values[row];
+        bytes->count = (size_t)(at - bytes->at);
     }
     SM_TRY(bytes->status);
     return SM_VEC_PUSH(&writer->breaks, bytes->count);

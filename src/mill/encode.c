@@ -7,7 +7,7 @@
 #include "model/identity.h"
 
 typedef struct encoder {
-    const sm_profile *profile; /* a copy, in which every dictionary row is in use */
+    const sm_profile *profile;
     const sm_mill_codec *codec;
     sm_mill_file file;
     sm_mill_writer section;
@@ -65,10 +65,12 @@ static sm_status load_list(encoder *e, const sm_mill_list *list, const void *row
     SM_TRY(begin_list(e, count));
     e->width = list->field_count;
     SM_TRY(SM_VEC_COVER(&e->values, count * e->width + 1));
-    for (size_t i = 0; i < count * e->width; i++) {
-        const sm_mill_field *field = &list->fields[i % e->width];
-        int64_t value = sm_mill_field_get(field, (const char *)rows + i / e->width * list->row_size);
-        e->values.at[i] = field->kind < SM_MILL_DICTIONARY_COUNT ? e->numbers[field->kind].at[value] : value;
+    int64_t *to = e->values.at;
+    for (const char *row = rows; count--; row += list->row_size) {
+        for (const sm_mill_field *field = list->fields; field < list->fields + list->field_count; field++) {
+            int64_t value = sm_mill_field_get(field, row);
+            *to++ = field->kind < SM_MILL_DICTIONARY_COUNT ? e->numbers[field->kind].at[value] : value;
+        }
     }
     return SM_OK;
 }
@@ -212,10 +214,13 @@ static sm_status put_table(encoder *e, const sm_events *table)
     for (size_t i = 0; i < table->columns.count; i++) {
         int64_t *cells = i == SM_EVENT_TS ? e->times.at : e->column.at;
         sm_mill_kind kind = sm_mill_kind_of(table->columns.at[i].type);
-        sm_cells_load(&table->columns.at[i].cells, NULL, 0, table->count, cells);
-        for (size_t row = 0; row < table->count && kind < SM_MILL_DICTIONARY_COUNT; row++)
+        /* One cell tells all of a column that is constant. */
+        size_t count =
+            i != SM_EVENT_TS && table->count && !table->columns.at[i].cells.width ? 1 : table->count;
+        sm_cells_load(&table->columns.at[i].cells, NULL, 0, count, cells);
+        for (size_t row = 0; row < count && kind < SM_MILL_DICTIONARY_COUNT; row++)
             cells[row] = cells[row] == SM_NULL ? SM_NULL : e->numbers[kind].at[cells[row]];
-        SM_TRY(sm_mill_put_column(&e->section, cells, table->count, i == SM_EVENT_TS ? NULL : e->times.at,
+        SM_TRY(sm_mill_put_column(&e->section, cells, count, i == SM_EVENT_TS ? NULL : e->times.at,
                                   i == SM_EVENT_TS));
     }
     return sm_mill_add_section(&e->file, SM_MILL_EVENTS, false, &e->section, e->codec);
@@ -237,19 +242,11 @@ static sm_status encode(encoder *e, const sm_mill_extra *extras, size_t extra_co
     return sm_mill_finish_file(&e->file, out);
 }
 
-sm_status sm_mill_encode(const sm_profile *profile, const sm_mill_codec *codec, sm_buffer *out)
+static sm_status encode_as_it_is(const sm_profile *profile, const sm_mill_codec *codec,
+                                 const sm_mill_extra *extras, size_t extra_count, sm_buffer *out)
 {
-    return sm_mill_encode_with(profile, codec, NULL, 0, out);
-}
-
-sm_status sm_mill_encode_with(const sm_profile *profile, const sm_mill_codec *codec,
-                              const sm_mill_extra *extras, size_t extra_count, sm_buffer *out)
-{
-    sm_profile *copy;
-    SM_TRY(sm_profile_copy(profile, true, &copy));
-    encoder e = {copy, .codec = codec};
+    encoder e = {profile, .codec = codec};
     sm_status status = encode(&e, extras, extra_count, out);
-    sm_profile_free(copy);
     sm_buffer_fini(&e.file.directory);
     sm_buffer_fini(&e.file.bodies);
     sm_buffer_fini(&e.section.bytes);
@@ -262,4 +259,24 @@ sm_status sm_mill_encode_with(const sm_profile *profile, const sm_mill_codec *co
     SM_VEC_FINI(&e.column);
     SM_VEC_FINI(&e.times);
     return status;
+}
+
+sm_status sm_mill_encode_with(const sm_profile *profile, const sm_mill_codec *codec,
+                              const sm_mill_extra *extras, size_t extra_count, sm_buffer *out)
+{
+    sm_profile *copy;
+    SM_TRY(sm_profile_copy(profile, true, &copy));
+    sm_status status = encode_as_it_is(copy, codec, extras, extra_count, out);
+    sm_profile_free(copy);
+    return status;
+}
+
+sm_status sm_mill_encode(const sm_profile *profile, const sm_mill_codec *codec, sm_buffer *out)
+{
+    return sm_mill_encode_with(profile, codec, NULL, 0, out);
+}
+
+sm_status sm_mill_encode_whole(const sm_profile *profile, sm_buffer *out)
+{
+    return encode_as_it_is(profile, NULL, NULL, 0, out);
 }

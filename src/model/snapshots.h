@@ -9,8 +9,9 @@
  * all but the part that counts. */
 sm_status sm_profile_join_snapshots(sm_profile *profile);
 
-/* Marks each run of whose heap a later run has a snapshot. The caller frees `*is_outdated`, which is by run.
- */
-sm_status sm_profile_find_outdated_runs(const sm_profile *profile, bool **is_outdated);
+/* Whether several of the runs are jobs of one worker. */
+bool sm_profile_has_outdated_snapshots(const sm_profile *profile);
+/* Takes what is live out of all but the latest of those. The runs must be kept apart. */
+sm_status sm_profile_keep_latest_snapshots(sm_profile *profile);
 
 #endif

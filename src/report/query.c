@@ -207,7 +207,8 @@ static sm_status find_events(sm_query *query, const sm_events *table, bool is_le
 
 static bool is_secondary(const sm_query *query, const sm_events *table)
 {
-    return sm_events_adds_to(table, query->metric) && table != sm_metric_table(query->profile, query->metric);
+    return sm_events_adds_to(table, query->metric) &&
+           table != sm_where_find_table(query->profile, query->metric, query->options.where);
 }
 
 sm_status sm_query_events(sm_query *query, const sm_events *table, bool obeys_range, sm_rowset *rows)
@@ -230,7 +231,7 @@ static sm_status sum_tables(sm_selection *selection, sm_query *query, unsigned n
                             sm_u32_vec *metrics)
 {
     const sm_profile *profile = query->profile;
-    const sm_events *own = sm_metric_table(profile, query->metric);
+    const sm_events *own = sm_where_find_table(profile, query->metric, query->options.where);
     if (!own)
         return sm_fail(&query->user.error, SM_ERR_NOT_FOUND,
                        "no events add to '%s', so it cannot be filtered",

@@ -46,6 +46,14 @@ def test_queries_reach_a_store_whole(sqlite, calls, run, folder, tmp_path):
 
 
 @pytest.mark.services
+def test_a_filter_on_spans_chooses_their_time(sqlite, spans, totals, folder):
+    sqlite("burn(20); $db->query('select 1'); $db->query('select length(randomblob(30000000))');")
+    quick, slow = spans()
+    cost = totals(folder, "--where", f"kind == sql && duration > {quick['duration']}")
+    assert cost[slow["leaf"]] == slow["duration"] and not {"burn", quick["leaf"]} & set(cost)
+
+
+@pytest.mark.services
 def test_diff_counts_the_added_queries(sqlite, table, tmp_path):
     for side, count in ("before", 2), ("after", 200):
         sqlite(f"for ($i = 0; $i < {count}; $i++) $db->query('select 1'); burn(20);", output_dir=tmp_path / side)

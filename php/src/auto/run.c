@@ -151,7 +151,11 @@ static sm_status encode_part(sm_php_run *run, uint64_t now_ns, const char *kept,
     if (!profile->parts[SM_PART_SAMPLES].keys.count)
         SM_TRY(keep_labels_as_properties(profile, set));
     SM_TRY(add_notes(run, profile));
-    return sm_mill_encode(profile, NULL, file);
+    /* An earlier checkpoint leaves its labels in the dictionaries, and a torn stack anything at all. */
+    const sm_zend_walker *walker = run->sampler.walker;
+    bool has_leftovers =
+        run->saved_ns != run->part_began_ns || (walker && sm_zend_walker_has_read_torn(walker));
+    return has_leftovers ? sm_mill_encode(profile, NULL, file) : sm_mill_encode_whole(profile, file);
 }
 
 static bool is_full(const sm_php_run *run)

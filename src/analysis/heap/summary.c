@@ -6,7 +6,6 @@
 #include "model/metric.h"
 #include "model/rewrite.h"
 #include "model/runs.h"
-#include "model/snapshots.h"
 #include "read/common/heap_tracker.h"
 
 static sm_metric_id metric_named(const sm_profile *profile, const char *name)
@@ -120,8 +119,7 @@ typedef struct adder {
     const sm_profile *profile;
     const sm_groups *groups;
     bool by_stack;
-    vertex *vertices;  /* by function */
-    bool *is_outdated; /* by run */
+    vertex *vertices; /* by function */
     sm_buffer text;
 } adder;
 
@@ -145,8 +143,7 @@ static sm_status add_sum(adder *a, const sm_sums *sums, uint32_t sum, sm_stack_i
     SM_TRY(SM_VEC_COVER(&summary->rows, (size_t)row + 1));
     summary->rows.at[row].group = group;
     for (size_t i = 0; i < SM_FIGURE_COUNT; i++) {
-        bool counts = i == SM_FIGURE_PEAK ? key.run == summary->peak.run
-                                          : i != SM_FIGURE_LEAKED || !a->is_outdated[key.run];
+        bool counts = i != SM_FIGURE_PEAK || key.run == summary->peak.run;
         int64_t value = counts ? sign * sm_sums_value(sums, summary->metrics[i], sum) : 0;
         summary->rows.at[row].of[i] += value;
         summary->total.of[i] += value;
@@ -219,9 +216,7 @@ sm_status sm_heap_summary_add(sm_heap_summary *summary, const sm_profile *profil
 {
     adder a = {summary, profile, groups, by_stack,
                .vertices = SM_NEW_ARRAY(vertex, profile->functions.count)};
-    sm_status status = a.vertices ? sm_profile_find_outdated_runs(profile, &a.is_outdated) : SM_ERR_MEMORY;
-    status = status ? status : add_all(&a);
-    free(a.is_outdated);
+    sm_status status = a.vertices ? add_all(&a) : SM_ERR_MEMORY;
     free(a.vertices);
     sm_buffer_fini(&a.text);
     return status;

@@ -33,8 +33,7 @@ typedef struct sm_heap_summary {
 sm_status sm_heap_summary_init(sm_heap_summary *summary, sm_profile *profile, bool keep_labels,
                                sm_error *error);
 
-/* Fills the rows and the total. Of several runs, only the one with the highest peak counts towards that, and
- * of a worker's only the last towards what leaked. */
+/* Fills the rows and the total. Of several runs, only the one with the highest peak counts towards that. */
 sm_status sm_heap_summary_add(sm_heap_summary *summary, const sm_profile *profile, const sm_groups *groups,
                               bool by_stack);
 
