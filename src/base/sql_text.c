@@ -15,6 +15,7 @@ typedef struct lexer {
 
     /* No token grows, and a space takes the place of a byte, so the input's size is room enough. */
     char *start, *out;
+    char *last_value;
     bool owes_space;
     sm_slice word, word_before; /* the last two tokens, if they are words */
     size_t depth;
@@ -71,15 +72,13 @@ static inline void begin_token(lexer *l)
 
 /* Drops the item of a list that has just ended, if it has a value and repeats the one before. A WHEN is part
  * of its item. */
-static void drop_repeat(lexer *l)
+static void compare_items(lexer *l, char *separator)
 {
-    char *separator = l->depth < MAX_DEPTH ? l->separators[l->depth] : NULL;
-    if (!separator)
-        return;
     size_t skipped = *separator == ',' ? 1 : (*separator | 0x20) == 'o' ? strlen("or") : 0;
     sm_slice item = sm_slice_trim(sm_slice_between(separator + skipped, l->out));
     sm_slice before = sm_slice_trim_end(sm_slice_between(l->start, separator));
-    if (item.size > before.size || (skipped > 1 && item.size == 1))
+    if (item.size > before.size || before.at[before.size - 1] != item.at[item.size - 1] ||
+        (skipped > 1 && item.size == 1))
         return;
     const char *twin = sm_slice_end(before) - item.size;
     sm_slice lead = sm_slice_trim_end(sm_slice_between(l->start, twin));
@@ -87,10 +86,18 @@ static void drop_repeat(lexer *l)
     /* It is no item if it ends a longer name, or follows an operator. */
     bool is_whole =
         is_in_word(last) ? sm_slice_end(lead) < twin || *twin == '(' : strchr("([,", last) != NULL;
-    if (is_whole && memcmp(twin, item.at, item.size) == 0 && memchr(item.at, '?', item.size)) {
+    if (is_whole && memcmp(twin, item.at, item.size) == 0) {
         l->out = l->start + before.size;
+        l->last_value = l->out - 1;
         l->separators[l->depth] = NULL;
     }
+}
+
+static inline void drop_repeat(lexer *l)
+{
+    char *separator = l->depth < MAX_DEPTH ? l->separators[l->depth] : NULL;
+    if (separator && l->last_value > separator)
+        compare_items(l, separator);
 }
 
 static void set_separator(lexer *l, char *at)
@@ -102,6 +109,7 @@ static void set_separator(lexer *l, char *at)
 static void put_value(lexer *l)
 {
     begin_token(l);
+    l->last_value = l->out;
     *l->out++ = '?';
     drop_repeat(l);
 }
@@ -398,7 +406,7 @@ static bool take_token(lexer *l)
 static size_t lex(lexer *l, sm_slice sql, char *out, bool has_escapes)
 {
     l->at = sql.at;
-    l->start = l->out = out;
+    l->start = l->out = l->last_value = out;
     l->has_escapes = has_escapes;
     l->word.size = l->depth = 0;
     l->separators[0] = NULL;

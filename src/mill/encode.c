@@ -9,6 +9,7 @@
 typedef struct encoder {
     const sm_profile *profile;
     const sm_mill_codec *codec;
+    bool is_hasty; /* the bytes may depend on the order after all */
     sm_mill_file file;
     sm_mill_writer section;
     sm_u32_vec numbers[SM_MILL_DICTIONARY_COUNT]; /* by row: its id in the file */
@@ -137,8 +138,10 @@ static sm_status put_dictionary(encoder *e, sm_mill_kind kind, const void *rows,
     const sm_mill_list *list = &sm_mill_dictionaries[kind];
     SM_TRY(SM_VEC_COVER(&e->numbers[kind], count));
     SM_TRY(load_list(e, list, (const char *)rows + list->row_size, --count));
-    qsort_r(e->order.at, count, sizeof *e->order.at, compare_rows, e);
-    if (list->fields[0].kind == SM_MILL_PARENT)
+    bool is_tree = list->fields[0].kind == SM_MILL_PARENT;
+    if (is_tree || !e->is_hasty)
+        qsort_r(e->order.at, count, sizeof *e->order.at, compare_rows, e);
+    if (is_tree)
         SM_TRY(walk_tree(e, count, e->numbers[kind].at));
     for (uint32_t i = 0; i < count; i++)
         e->numbers[kind].at[e->order.at[i] + 1] = i + 1;
@@ -242,10 +245,8 @@ static sm_status encode(encoder *e, const sm_mill_extra *extras, size_t extra_co
     return sm_mill_finish_file(&e->file, out);
 }
 
-static sm_status encode_as_it_is(const sm_profile *profile, const sm_mill_codec *codec,
-                                 const sm_mill_extra *extras, size_t extra_count, sm_buffer *out)
+static sm_status encode_and_free(encoder e, const sm_mill_extra *extras, size_t extra_count, sm_buffer *out)
 {
-    encoder e = {profile, .codec = codec};
     sm_status status = encode(&e, extras, extra_count, out);
     sm_buffer_fini(&e.file.directory);
     sm_buffer_fini(&e.file.bodies);
@@ -266,7 +267,7 @@ sm_status sm_mill_encode_with(const sm_profile *profile, const sm_mill_codec *co
 {
     sm_profile *copy;
     SM_TRY(sm_profile_copy(profile, true, &copy));
-    sm_status status = encode_as_it_is(copy, codec, extras, extra_count, out);
+    sm_status status = encode_and_free((encoder){copy, .codec = codec}, extras, extra_count, out);
     sm_profile_free(copy);
     return status;
 }
@@ -276,7 +277,7 @@ sm_status sm_mill_encode(const sm_profile *profile, const sm_mill_codec *codec, 
     return sm_mill_encode_with(profile, codec, NULL, 0, out);
 }
 
-sm_status sm_mill_encode_whole(const sm_profile *profile, sm_buffer *out)
+sm_status sm_mill_encode_hastily(const sm_profile *profile, sm_buffer *out)
 {
-    return encode_as_it_is(profile, NULL, NULL, 0, out);
+    return encode_and_free((encoder){profile, .is_hasty = true}, NULL, 0, out);
 }

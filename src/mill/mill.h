@@ -22,9 +22,9 @@ typedef struct sm_mill_codec {
 /* Appends the whole file. The profile has one run, or keeps its runs apart. `codec` may be NULL. */
 sm_status sm_mill_encode(const sm_profile *profile, const sm_mill_codec *codec, sm_buffer *out);
 
-/* The same without compression, and with even those dictionary rows that nothing uses, which saves a third of
- * the time (bench/php-requests). For a profile of one source, in which no function stands for another. */
-sm_status sm_mill_encode_whole(const sm_profile *profile, sm_buffer *out);
+/* The same in half the time (bench/php-requests): without compression, with even those dictionary rows that
+ * nothing uses, and not all in order. For a profile in which no function stands for another. */
+sm_status sm_mill_encode_hastily(const sm_profile *profile, sm_buffer *out);
 
 /* A section that is optional, and is stored as it is. An empty one is left out. */
 typedef struct sm_mill_extra {

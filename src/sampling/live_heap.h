@@ -37,7 +37,7 @@ void sm_live_heap_fini(sm_live_heap *heap);
 
 static inline size_t sm_live_heap_slot(sm_address block)
 {
-    return (uint16_t)block / sizeof(sm_address);
+    return block % (SM_HEAP_FILTER_SLOTS * sizeof block) / sizeof block;
 }
 
 /* Hot: for every free. Neither needs the lock. */

@@ -10,6 +10,7 @@ enum { MAX_ROWS_TO_CALL = 16 }; /* how far back the call may be that a wait is f
 void sm_span_log_fini(sm_span_log *log)
 {
     sm_span_names_fini(&log->names);
+    SM_VEC_FINI(&log->frame_of_name);
     SM_VEC_FINI(&log->marks);
     SM_VEC_FINI(&log->running);
     SM_VEC_FINI(&log->slots);
@@ -43,13 +44,23 @@ static sm_open_span *settle(sm_span_log *log, uint64_t now_ns)
     return newest;
 }
 
-sm_span_id sm_span_log_begin(sm_span_log *log, sm_open_span span, sm_zend_mark mark)
+/* `*name` becomes one that lasts. */
+static sm_status add_frame(sm_span_log *log, sm_open_span *span, sm_slice *name)
 {
     sm_profile *profile = log->recording->profile;
-    sm_frame_id frame;
+    uint32_t row;
+    SM_TRY(sm_span_names_admit(&log->names, span->kind, *name, &row));
+    SM_TRY(SM_VEC_COVER(&log->frame_of_name, (size_t)row + 1));
+    sm_frame_id *frame = &log->frame_of_name.at[row];
+    *name = log->names.names.at[row];
+    SM_TRY(frame->row ? SM_OK : sm_profile_frame_named(profile, *name, frame));
+    return sm_profile_stack(profile, span->stack, *frame, &span->stack);
+}
+
+sm_span_id sm_span_log_begin(sm_span_log *log, sm_open_span span, sm_slice name, sm_address call)
+{
     size_t depth = log->running.count + 1, slots = log->slots.count + 1;
-    if (mark.name.size && (sm_profile_frame_named(profile, mark.name, &frame) ||
-                           sm_profile_stack(profile, span.stack, frame, &span.stack)))
+    if (name.size && add_frame(log, &span, &name))
         return (sm_span_id){0};
     if (SM_VEC_RESERVE(&log->marks, depth) || SM_VEC_RESERVE(&log->running, depth) ||
         SM_VEC_RESERVE(&log->slots, slots) || SM_VEC_RESERVE(&log->free_slots, slots))
@@ -59,7 +70,7 @@ sm_span_id sm_span_log_begin(sm_span_log *log, sm_open_span span, sm_zend_mark m
     log->slots.at[slot] = span;
     if (span.roles & SM_SPAN_TIMED) {
         settle(log, span.began_ns);
-        log->marks.at[log->marks.count++] = mark;
+        log->marks.at[log->marks.count++] = (sm_zend_mark){call, name};
         log->running.at[log->running.count++] = slot;
     }
     return (sm_span_id){span.began_ns, slot};
@@ -228,6 +239,7 @@ void sm_span_log_carry_on(sm_span_log *log, const sm_profile *old, uint64_t now_
     sm_importer importer = {old, .to = log->recording->profile};
     log->recording_began_ns = now_ns;
     log->has_dropped_rows = false;
+    log->frame_of_name.count = 0;
     SM_DICT_CLEAR(&log->pieces);
     for (uint32_t slot = 0; slot < log->slots.count; slot++) {
         sm_open_span *span = &log->slots.at[slot];

@@ -41,8 +41,9 @@ typedef struct sm_span_log {
     uint64_t recording_began_ns, ticked_ns;
 
     sm_span_names names;
-    sm_zend_marks marks; /* of the timed spans that are running, oldest first */
-    sm_u32_vec running;  /* their slots */
+    SM_VEC(sm_frame_id) frame_of_name; /* in this recording, or none */
+    sm_zend_marks marks;               /* of the timed spans that are running, oldest first */
+    sm_u32_vec running;                /* their slots */
     SM_VEC(sm_open_span) slots;
     sm_u32_vec free_slots;
     uint64_t settled_ns;            /* until when the running spans have had their time */
@@ -53,8 +54,9 @@ typedef struct sm_span_log {
 
 void sm_span_log_fini(sm_span_log *log);
 
-/* The span's `stack` is its caller's, and gets the frame of `mark`, unless that has no name. */
-sm_span_id sm_span_log_begin(sm_span_log *log, sm_open_span span, sm_zend_mark mark);
+/* The span's `stack` is its caller's, and gets a frame of that name, unless the name is empty. `call` is the
+ * address of the call that it is in. */
+sm_span_id sm_span_log_begin(sm_span_log *log, sm_open_span span, sm_slice name, sm_address call);
 bool sm_span_log_is_open(const sm_span_log *log, sm_span_id id);
 /* Stops a timed span's clock, before it is known whose the time is. */
 void sm_span_log_pause(sm_span_log *log, sm_span_id id, uint64_t now_ns);

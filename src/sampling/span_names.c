@@ -18,17 +18,14 @@ sm_slice sm_span_name_text(sm_slice name)
     return sm_slice_next(&name, ' ', &kind) && name.at ? name : kind;
 }
 
-sm_slice sm_span_names_admit(sm_span_names *names, sm_span_kind kind, sm_slice name)
+sm_status sm_span_names_admit(sm_span_names *names, sm_span_kind kind, sm_slice name, uint32_t *row)
 {
-    uint32_t row = sm_pool_find(&names->names, name);
-    if (row != SM_POOL_MISSING)
-        return names->names.at[row];
-    if (names->counts[kind] == SM_MAX_SPAN_NAMES || sm_pool_intern(&names->names, name, &row)) {
-        names->has_overflowed = true;
-        return sm_slice_of(others[kind]);
-    }
-    names->counts[kind]++;
-    return names->names.at[row];
+    if ((*row = sm_pool_find(&names->names, name)) != SM_POOL_MISSING)
+        return SM_OK;
+    bool is_full = names->counts[kind] == SM_MAX_SPAN_NAMES;
+    names->has_overflowed |= is_full;
+    names->counts[kind] += !is_full;
+    return sm_pool_intern(&names->names, is_full ? sm_slice_of(others[kind]) : name, row);
 }
 
 void sm_span_names_fini(sm_span_names *names)

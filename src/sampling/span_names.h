@@ -34,8 +34,8 @@ void sm_span_name_begin(sm_buffer *name, sm_span_kind kind);
 /* The text of such a name. */
 sm_slice sm_span_name_text(sm_slice name);
 
-/* A copy that lasts as long as the list; past the limit, `[sql] (other)` or the like. */
-sm_slice sm_span_names_admit(sm_span_names *names, sm_span_kind kind, sm_slice name);
+/* Finds its row among `names`; past the limit, that of `[sql] (other)` or the like. */
+sm_status sm_span_names_admit(sm_span_names *names, sm_span_kind kind, sm_slice name, uint32_t *row);
 
 void sm_span_names_fini(sm_span_names *names);
 

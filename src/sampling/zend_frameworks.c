@@ -99,8 +99,8 @@ static sm_status find_frame(sm_zend_frameworks *f, sm_profile *profile, sm_slice
     sm_span_name_begin(&f->name, row->kind);
     add_without_ids(&f->name, text, row->kind);
     SM_TRY(f->name.status);
-    sm_slice name = sm_span_names_admit(&f->names, row->kind, sm_buffer_slice(&f->name));
-    SM_TRY(sm_profile_frame_named(profile, name, frame));
+    SM_TRY(sm_span_names_admit(&f->names, row->kind, sm_buffer_slice(&f->name), &known));
+    SM_TRY(sm_profile_frame_named(profile, f->names.names.at[known], frame));
     if (f->seen.count == MAX_SEEN)
         return SM_OK;
     SM_TRY(SM_VEC_COVER(&f->frame_of_seen, (size_t)f->seen.count + 1));

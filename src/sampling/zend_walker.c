@@ -266,11 +266,12 @@ sm_status sm_zend_walk(sm_zend_walker *walker, sm_zend_thread *thread, sm_stack_
 {
     sm_status status = SM_ERR_FORMAT;
     for (int attempt = 0; status == SM_ERR_FORMAT && attempt < ATTEMPTS; attempt++) {
-        walker->has_read_torn |= attempt > 0;
+        uint32_t strings = walker->code.profile->strings.count;
         status = copy_calls(walker, thread);
         if (!status && sm_zend_stack_memo_find(&walker->memo, thread, &walker->calls, stack))
             return SM_OK;
         status = status ? status : read_calls(walker, thread);
+        walker->has_read_torn |= status && walker->code.profile->strings.count > strings;
     }
     bool is_whole = !status;
     walker->depth = 0;

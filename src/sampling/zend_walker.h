@@ -21,7 +21,8 @@ void sm_zend_walker_forget(sm_zend_walker *walker);
  * read at all: `thread->memory.failure` says why. */
 sm_status sm_zend_walk(sm_zend_walker *walker, sm_zend_thread *thread, sm_stack_id *stack);
 
-/* If so, the profile's dictionaries can hold any text of the application's, which no stack uses. */
+/* Whether a torn copy has left names in the profile. No stack uses them, and they can be any text of the
+ * application's. */
 bool sm_zend_walker_has_read_torn(const sm_zend_walker *walker);
 
 /* The stack of one frame that stands for whatever was cut off. */

@@ -96,7 +96,7 @@ static ZEND_COLD zend_never_inline void *catch_up(void *block)
 {
     int64_t gap = self.quick_bytes + self.later_bytes, safe = find_safe_bytes();
     gap = gap <= 0 ? take_sample(block, -gap) : gap;
-    self.quick_bytes = MIN(gap, safe);
+    self.quick_bytes = MIN(gap - 1, safe);
     self.later_bytes = gap - self.quick_bytes;
     return block;
 }
@@ -130,7 +130,7 @@ static ZEND_COLD zend_never_inline void *allocate_with_care(size_t size PLACE)
 /* Hot, as is on_free(): each is a test and a jump (bench/php-requests). */
 static void *on_allocate(size_t size PLACE)
 {
-    if (UNEXPECTED((self.quick_bytes -= (int64_t)size) <= 0))
+    if (UNEXPECTED((self.quick_bytes -= (int64_t)size) < 0))
         return allocate_with_care(size PASS_PLACE);
     return _zend_mm_alloc(self.heap, size PASS_PLACE);
 }
@@ -170,7 +170,7 @@ static void *on_reallocate(void *old, size_t size PLACE)
     int64_t growth = (int64_t)(heap->size - before);
     if (UNEXPECTED(sm_live_heap_may_hold(&self.live, (uintptr_t)old)) && (block != old || growth < 0))
         follow_resizing(old, block, growth PASS_PLACE);
-    return growth > 0 && UNEXPECTED((self.quick_bytes -= growth) <= 0) ? catch_up(block) : block;
+    return growth > 0 && UNEXPECTED((self.quick_bytes -= growth) < 0) ? catch_up(block) : block;
 }
 
 static bool start(const sm_settings *settings)

@@ -155,7 +155,7 @@ static sm_status encode_part(sm_php_run *run, uint64_t now_ns, const char *kept,
     const sm_zend_walker *walker = run->sampler.walker;
     bool has_leftovers =
         run->saved_ns != run->part_began_ns || (walker && sm_zend_walker_has_read_torn(walker));
-    return has_leftovers ? sm_mill_encode(profile, NULL, file) : sm_mill_encode_whole(profile, file);
+    return has_leftovers ? sm_mill_encode(profile, NULL, file) : sm_mill_encode_hastily(profile, file);
 }
 
 static bool is_full(const sm_php_run *run)

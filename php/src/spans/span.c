@@ -1,5 +1,4 @@
-/* The name is made before the lock is taken, and the clock is read after the stack, so a span's time is the
- * built-in's own. */
+/* The clock is read after the name and the stack, so a span's time is the built-in's own. */
 #include "span.h"
 
 #include "../auto/run.h"
@@ -38,13 +37,10 @@ sm_span_id sm_span_begin(unsigned roles)
     if (!log)
         return id;
     /* The walker itself finds the frame of stackmill_span(). */
-    sm_zend_mark mark = {(uintptr_t)EG(current_execute_data),
-                         name.kind == SM_SPAN_OWN
-                             ? SM_SLICE("")
-                             : sm_span_names_admit(&log->names, name.kind, sm_buffer_slice(&name.text))};
+    sm_slice text = name.kind == SM_SPAN_OWN ? SM_SLICE("") : sm_buffer_slice(&name.text);
     if (!sm_php_run_walk_here(sm_request_run(), &span.stack)) {
         span.began_ns = sm_clock_now_ns(SM_CLOCK_WALL);
-        id = sm_span_log_begin(log, span, mark);
+        id = sm_span_log_begin(log, span, text, (uintptr_t)EG(current_execute_data));
     }
     sm_span_log_unlock();
     return id;
