@@ -28,6 +28,10 @@ function query_ns(PDO $database, int $depth): float
     return $batches_ns[intdiv(BATCHES, 2)] / BATCH_SIZE;
 }
 
+// glibc's locks and malloc(), which SQLite uses hundreds of times in a query, are cheaper in a process that has only
+// one thread. That is no cost of timing a query, so the sampler's thread is started whether or not it samples.
+$timer = excimer_set_timeout(fn () => null, 3600);
+
 $database = new PDO('sqlite::memory:');
 $database->exec('CREATE TABLE products (id INTEGER PRIMARY KEY, title, price, status, shop_id, created)');
 for ($id = 1; $id <= BATCH_SIZE; $id++) {

@@ -56,6 +56,7 @@ SAME_VALUE(FRAMELESS_ICALL_3);
 ZEND_TLS volatile sm_address activity_callers[SM_ZEND_ACTIVITIES];
 
 ZEND_TLS uint64_t code_epoch = 1;
+ZEND_TLS bool is_watched; /* some sampler has started in this request */
 
 static atomic_bool needs_hooks;
 static __typeof__(gc_collect_cycles) next_collect;
@@ -87,7 +88,7 @@ static int on_collect(void)
     return count;
 }
 
-static zend_op_array *on_compile_file(zend_file_handle *file, int type)
+static zend_never_inline zend_op_array *compile_watched(zend_file_handle *file, int type)
 {
     zend_op_array *volatile code = NULL;
     DURING(SM_ZEND_COMPILE, code = next_compile_file(file, type));
@@ -95,6 +96,12 @@ static zend_op_array *on_compile_file(zend_file_handle *file, int type)
     code_epoch += code && code->refcount;
     sm_lasting_memory_note(code);
     return code;
+}
+
+/* MediaWiki includes a thousand files in a request. */
+static zend_op_array *on_compile_file(zend_file_handle *file, int type)
+{
+    return is_watched ? compile_watched(file, type) : next_compile_file(file, type);
 }
 
 static zend_op_array *on_compile_string(zend_string *source, const char *name, zend_compile_position position)
@@ -137,6 +144,7 @@ void sm_thread_begin_request(void)
 {
     if (needs_hooks && atomic_exchange(&needs_hooks, false))
         add_hooks();
+    is_watched = false;
     sm_lasting_memory_begin_request();
     sm_lasting_memory_add(&EG(vm_stack_top), sizeof(sm_zend_vm));
     sm_lasting_memory_add(activity_callers, sizeof activity_callers);
@@ -157,6 +165,11 @@ static sm_zend_thread describe(void)
 
 sm_zend_thread sm_thread_for_helper(void)
 {
+    const zend_execute_data *call = EG(current_execute_data);
+    while (call && !(call->func && ZEND_USER_CODE(call->func->type)))
+        call = call->prev_execute_data;
+    sm_lasting_memory_note(call ? &call->func->op_array : NULL);
+    is_watched = true;
     sm_zend_thread thread = describe();
     thread.interrupt = &EG(vm_interrupt);
     thread.memory = (sm_memory){.pid = getpid(), .mapped = sm_lasting_memory()};

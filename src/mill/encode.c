@@ -105,6 +105,21 @@ static sm_status put_list(encoder *e, const sm_mill_list *list, const void *rows
 
 #define PUT_LIST(e, list, vec) put_list(e, &(list), (vec).at, (vec).count)
 
+/* A counting sort. */
+static sm_status order_by_parent(encoder *e, size_t count)
+{
+    e->sizes.count = 0;
+    SM_TRY(SM_VEC_COVER(&e->sizes, count + 2));
+    uint32_t *starts = e->sizes.at;
+    for (size_t row = 0; row < count; row++)
+        starts[e->values.at[row * e->width] + 1]++;
+    for (size_t parent = 1; parent <= count; parent++)
+        starts[parent] += starts[parent - 1];
+    for (uint32_t row = 0; row < count; row++)
+        e->order.at[starts[e->values.at[row * e->width]]++] = row;
+    return SM_OK;
+}
+
 /* Goes from the order by parent to depth first, and from parents to steps up. A tree's row n is the list's n
  * - 1. */
 static sm_status walk_tree(encoder *e, size_t count, uint32_t *numbers)
@@ -139,8 +154,10 @@ static sm_status put_dictionary(encoder *e, sm_mill_kind kind, const void *rows,
     SM_TRY(SM_VEC_COVER(&e->numbers[kind], count));
     SM_TRY(load_list(e, list, (const char *)rows + list->row_size, --count));
     bool is_tree = list->fields[0].kind == SM_MILL_PARENT;
-    if (is_tree || !e->is_hasty)
+    if (!e->is_hasty)
         qsort_r(e->order.at, count, sizeof *e->order.at, compare_rows, e);
+    else if (is_tree)
+        SM_TRY(order_by_parent(e, count));
     if (is_tree)
         SM_TRY(walk_tree(e, count, e->numbers[kind].at));
     for (uint32_t i = 0; i < count; i++)

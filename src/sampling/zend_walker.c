@@ -265,15 +265,18 @@ static sm_status descend_calls(sm_zend_walker *walker, sm_zend_thread *thread)
 sm_status sm_zend_walk(sm_zend_walker *walker, sm_zend_thread *thread, sm_stack_id *stack)
 {
     sm_status status = SM_ERR_FORMAT;
+    uint32_t strings = walker->code.profile->strings.count;
     for (int attempt = 0; status == SM_ERR_FORMAT && attempt < ATTEMPTS; attempt++) {
-        uint32_t strings = walker->code.profile->strings.count;
         status = copy_calls(walker, thread);
+        /* A copy that is the same again was not torn after all. */
+        if (attempt && walker->code.profile->strings.count > strings)
+            walker->has_read_torn |= status || count_confirmed(walker) < walker->earlier.count;
         if (!status && sm_zend_stack_memo_find(&walker->memo, thread, &walker->calls, stack))
             return SM_OK;
         status = status ? status : read_calls(walker, thread);
-        walker->has_read_torn |= status && walker->code.profile->strings.count > strings;
     }
     bool is_whole = !status;
+    walker->has_read_torn |= !is_whole;
     walker->depth = 0;
     if (status == SM_ERR_FORMAT)
         status = walker->code.style == SM_ZEND_NATIVE ? descend_named(walker, SM_SLICE("[unreadable]"))
