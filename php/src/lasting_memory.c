@@ -7,7 +7,8 @@
 
 ZEND_TLS struct {
     sm_mapped_memory mapped;
-    bool has_chunks; /* the heap is PHP's own, and the request goes on */
+    const zend_arena *arena; /* the last that was added */
+    bool has_chunks;         /* the heap is PHP's own, and the request goes on */
     bool has_sought_cache;
     sm_address_range cache;
 } self;
@@ -37,6 +38,7 @@ static void add_chunk_of(const void *block)
 void sm_lasting_memory_begin_request(void)
 {
     self.has_chunks = is_zend_mm();
+    self.arena = NULL;
     add_chunk_of(zend_mm_get_heap());
     if (self.cache.end)
         add(self.cache);
@@ -71,7 +73,8 @@ static sm_address_range find_shared_mapping(const void *at)
 
 void sm_lasting_memory_note(const zend_op_array *code)
 {
-    add_chunk_of(CG(arena));
+    if (CG(arena) != self.arena)
+        add_chunk_of(self.arena = CG(arena));
     /* Only what OPcache has stored has no reference count. */
     if (!self.has_chunks || !code || code->refcount || self.has_sought_cache)
         return;

@@ -302,7 +302,10 @@ static bool skip_block_comment(lexer *l)
     l->owes_space = true;
     l->at += 2;
     for (size_t depth = 1; l->at < l->end; l->at++) {
-        char c = *l->at, next = peek(l, 1);
+        char c = *l->at;
+        if (is_in_word(c))
+            continue;
+        char next = peek(l, 1);
         bool opens = c == '/' && next == '*';
         if ((is_code && (c == '\'' || c == '"')) || (opens && (is_code || l->dialect == SM_SQL_OTHER)))
             return false;

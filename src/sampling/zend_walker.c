@@ -8,7 +8,7 @@
 
 #include "sampling/zend_stack_memo.h"
 
-enum { ATTEMPTS = 8, REPEATS_BEFORE_INTERRUPT = 3, REPEATS_BETWEEN_INTERRUPTS = 16 };
+enum { ATTEMPTS = 8, REPEATS_BEFORE_INTERRUPT = 3, REPEATS_BETWEEN_INTERRUPTS = 16, STACKS_BEFORE_ROOM = 4 };
 
 typedef struct level {
     sm_frame_id frame;
@@ -262,8 +262,21 @@ static sm_status descend_calls(sm_zend_walker *walker, sm_zend_thread *thread)
     return SM_OK;
 }
 
+/* A thread that walks itself does so often, and so meets hundreds of functions (bench/php-requests). */
+static sm_status make_room(sm_zend_code_cache *code)
+{
+    enum { FUNCTIONS = 512, STACKS = 2048 };
+    sm_profile *profile = code->profile;
+    SM_TRY(SM_DICT_RESERVE(&code->functions, FUNCTIONS));
+    SM_TRY(SM_DICT_RESERVE(&code->places, FUNCTIONS));
+    SM_TRY(SM_DICT_RESERVE(&profile->functions, FUNCTIONS));
+    SM_TRY(SM_DICT_RESERVE(&profile->frames, FUNCTIONS));
+    return SM_DICT_RESERVE(&profile->stacks, STACKS);
+}
+
 sm_status sm_zend_walk(sm_zend_walker *walker, sm_zend_thread *thread, sm_stack_id *stack)
 {
+    SM_TRY(walker->memo.stack_hashes.count == STACKS_BEFORE_ROOM ? make_room(&walker->code) : SM_OK);
     sm_status status = SM_ERR_FORMAT;
     uint32_t strings = walker->code.profile->strings.count;
     for (int attempt = 0; status == SM_ERR_FORMAT && attempt < ATTEMPTS; attempt++) {

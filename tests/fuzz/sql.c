@@ -1,9 +1,11 @@
 /* SQL without its values. The input is tried as a statement, and its parts as the strings and comments of
  * one. Those are full of a letter that the statement lacks, so the result must lack it too. */
-#include "base/sql_text.h"
+#include "base/sql_memo.h"
 #include "fuzz.h"
 
 #define MARK 'Z'
+
+enum { MAX_CHANGED = 32 };
 
 typedef struct writing {
     sm_buffer sql;
@@ -67,6 +69,27 @@ static sm_buffer text_of(sm_slice sql, sm_sql_dialect dialect)
     return text;
 }
 
+/* A statement must not get the text of another that was remembered: here, one with other digits and letters.
+ */
+static void check_memo(sm_slice sql, sm_sql_dialect dialect, sm_slice expected)
+{
+    sm_sql_memo memo = {0};
+    sm_buffer other = {0}, text = {0};
+    for (size_t changed = 0; changed < sql.size && changed < MAX_CHANGED; changed++) {
+        other.count = text.count = 0;
+        sm_buffer_add(&other, sql);
+        other.at[changed] = sm_is_digit(sql.at[changed]) ? '7' : 'q';
+        sm_sql_memo_add_text(&memo, &text, sm_buffer_slice(&other), dialect);
+        text.count = 0;
+        sm_sql_memo_add_text(&memo, &text, sql, dialect);
+        FUZZ_CHECK(sm_slice_equal(sm_buffer_slice(&text), expected), "after %s, the text is %s",
+                   sm_buffer_string(&other), sm_buffer_string(&text));
+        sm_sql_memo_fini(&memo);
+    }
+    sm_buffer_fini(&other);
+    sm_buffer_fini(&text);
+}
+
 void fuzz_sql(const char *name, sm_slice input)
 {
     static const char *const glue[] = {", ", " or b = ", ") and c in (", "||", " when d then "};
@@ -76,6 +99,7 @@ void fuzz_sql(const char *name, sm_slice input)
     writing w = {.dialect = choice % SM_SQL_DIALECTS};
     w.has_escapes = choice / SM_SQL_DIALECTS % 2 && w.dialect != SM_SQL_SQLITE;
     sm_buffer text = text_of(input, w.dialect);
+    check_memo(input, w.dialect, sm_buffer_slice(&text));
     sm_buffer_fini(&text);
 
     sm_buffer_text(&w.sql, "select a from t where a in (1");

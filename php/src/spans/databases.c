@@ -1,5 +1,5 @@
 /* `[sql]`: PDO, mysqli, pgsql and SQLite3. */
-#include "base/sql_text.h"
+#include "base/sql_memo.h"
 #include "object_notes.h"
 #include "span.h"
 #include "spans.h"
@@ -15,10 +15,11 @@
 
 /* The connection of a pgsql function that is given none: the last that was opened. */
 ZEND_TLS sm_object_ref default_link;
+ZEND_TLS sm_sql_memo memo;
 
 static void name_query(sm_slice sql, int dialect)
 {
-    sm_add_sql_text(sm_span_name(SM_SPAN_SQL), sql, (sm_sql_dialect)dialect);
+    sm_sql_memo_add_text(&memo, sm_span_name(SM_SPAN_SQL), sql, (sm_sql_dialect)dialect);
 }
 
 static void run(const sm_wrapped *wrapped, sm_slice sql, int dialect, INTERNAL_FUNCTION_PARAMETERS)
@@ -258,4 +259,5 @@ void sm_databases_wrap(void)
 void sm_databases_end_request(void)
 {
     default_link.object = NULL;
+    sm_sql_memo_fini(&memo);
 }
