@@ -40,3 +40,15 @@ function stackmill_end(?Throwable $failure = null): void
 function stackmill_flush(): void
 {
 }
+
+/**
+ * Runs some work as the frame `[span] NAME`. Each call is counted, and is a row of the table `spans`.
+ *
+ * @template T
+ * @param string $name It is kept as given, up to 256 bytes, so put no user's data in it.
+ * @param callable(): T $work It is called without arguments, whether or not the request is being sampled.
+ * @return T What the work returns. What it throws passes through.
+ */
+function stackmill_span(string $name, callable $work): mixed
+{
+}

@@ -31,12 +31,10 @@ static uint64_t shape_of(sm_slice sql, sm_sql_dialect dialect)
     uint64_t hash = dialect;
     const char *from = sql.at, *end = sm_slice_end(sql);
     for (const char *at = from, *next; at < end;) {
-        unsigned stop = stops[(unsigned char)*at];
-        if (!stop) {
-            at++;
-            continue;
-        }
-        if (stop == DOUBT || !(next = skip_value(sql, at)))
+        while (at + 1 < end && !(stops[(unsigned char)at[0]] | stops[(unsigned char)at[1]]))
+            at += 2;
+        at += at < end && !stops[(unsigned char)*at];
+        if (at == end || stops[(unsigned char)*at] == DOUBT || !(next = skip_value(sql, at)))
             break;
         if (next > at) {
             hash = sm_hash_u64(hash + (*at == '\'')) ^ sm_hash_bytes(from, (size_t)(at - from));

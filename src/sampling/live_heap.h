@@ -37,7 +37,7 @@ void sm_live_heap_fini(sm_live_heap *heap);
 
 static inline size_t sm_live_heap_slot(sm_address block)
 {
-    return block % (SM_HEAP_FILTER_SLOTS * sizeof block) / sizeof block;
+    return (uint32_t)block * 0x1e3779b1U / (UINT32_MAX / SM_HEAP_FILTER_SLOTS + 1);
 }
 
 /* Hot: for every free. Neither needs the lock. */

@@ -8,7 +8,7 @@
 
 #include "sampling/zend_stack_memo.h"
 
-enum { ATTEMPTS = 8, REPEATS_BEFORE_INTERRUPT = 3, REPEATS_BETWEEN_INTERRUPTS = 16, STACKS_BEFORE_ROOM = 4 };
+enum { ATTEMPTS = 8, REPEATS_BEFORE_INTERRUPT = 3, REPEATS_BETWEEN_INTERRUPTS = 16, FEW_FRAMES = 24 };
 
 typedef struct level {
     sm_frame_id frame;
@@ -27,7 +27,7 @@ struct sm_zend_walker {
     size_t depth;                       /* how much of `path` is this stack's so far */
     sm_zend_place last_place;           /* of the innermost call */
     unsigned repeats;
-    bool has_read_torn;
+    bool has_read_torn, has_room;
 };
 
 sm_zend_walker *sm_zend_walker_new(sm_profile *profile, sm_zend_style style, uint32_t max_depth)
@@ -276,7 +276,10 @@ static sm_status make_room(sm_zend_code_cache *code)
 
 sm_status sm_zend_walk(sm_zend_walker *walker, sm_zend_thread *thread, sm_stack_id *stack)
 {
-    SM_TRY(walker->memo.stack_hashes.count == STACKS_BEFORE_ROOM ? make_room(&walker->code) : SM_OK);
+    bool is_filling =
+        thread->is_paused && !walker->has_room && walker->code.profile->frames.count > FEW_FRAMES;
+    walker->has_room |= is_filling;
+    SM_TRY(is_filling ? make_room(&walker->code) : SM_OK);
     sm_status status = SM_ERR_FORMAT;
     uint32_t strings = walker->code.profile->strings.count;
     for (int attempt = 0; status == SM_ERR_FORMAT && attempt < ATTEMPTS; attempt++) {
