@@ -57,26 +57,26 @@ sm_status sm_sampler_walk_here(sm_sampler *sampler, sm_stack_id *stack)
 }
 
 /* Hands on a sample of the last stack. */
-static bool deliver(sm_sampler *sampler, uint64_t count, uint64_t wall_ns, uint64_t cpu_ns)
+static bool deliver(sm_sampler *sampler, uint64_t count, uint64_t wall_ns, uint64_t cpu_ns, bool is_late)
 {
     sm_sample sample = {wall_ns, (int64_t)count, .stack = sampler->last_stack,
-                        .has_moved = !sampler->has_last || cpu_ns != sampler->meter.cpu_ns};
+                        .has_moved = !sampler->has_last || cpu_ns != sampler->meter.cpu_ns,
+                        .is_late = is_late};
     sm_cpu_reading reading = {wall_ns, cpu_ns, sampler->last_state, sample.stack};
     sample.cpu_periods = sm_cpu_meter_charge(&sampler->meter, sampler->profile, reading, sample.periods);
     sampler->has_last = true;
     return sampler->on_sample(sampler, sample);
 }
 
-static bool sample_from_helper(sm_sampler *sampler, uint64_t count)
+static bool sample_from_helper(sm_sampler *sampler, uint64_t count, uint64_t cpu_ns, bool is_on_core)
 {
-    uint64_t wall_ns = sm_clock_now_ns(SM_CLOCK_WALL), cpu_ns = read_cpu_ns(sampler);
+    uint64_t wall_ns = sm_clock_now_ns(SM_CLOCK_WALL);
     /* A thread that has not run is where it was. */
     if (sampler->has_last && cpu_ns == sampler->meter.cpu_ns) {
         if (sampler->last_state == SM_THREAD_RUNNABLE)
             sampler->last_state = SM_THREAD_QUEUED;
-        return deliver(sampler, count, wall_ns, cpu_ns);
+        return deliver(sampler, count, wall_ns, cpu_ns, false);
     }
-    bool is_on_core = read_cpu_ns(sampler) != cpu_ns;
     if (walk(sampler, &sampler->thread, &sampler->last_stack))
         return false;
     int failure = sampler->thread.memory.failure;
@@ -85,7 +85,7 @@ static bool sample_from_helper(sm_sampler *sampler, uint64_t count)
         return true;
     }
     sampler->last_state = is_on_core ? SM_THREAD_ON_CORE : read_state(sampler->tid);
-    return deliver(sampler, count, wall_ns, cpu_ns);
+    return deliver(sampler, count, wall_ns, cpu_ns, false);
 }
 
 static bool on_expiry(sm_timer *timer, uint64_t count)
@@ -93,8 +93,12 @@ static bool on_expiry(sm_timer *timer, uint64_t count)
     sm_sampler *sampler = timer->context;
     if (is_refused)
         return true;
+    /* These are system calls. If they were made with the lock, PHP would meanwhile run into it at its next
+     * span, and be found there. */
+    uint64_t cpu_ns = read_cpu_ns(sampler);
+    bool is_on_core = read_cpu_ns(sampler) != cpu_ns;
     pthread_mutex_lock(&sampler->lock);
-    bool wants_safe_point = sample_from_helper(sampler, count);
+    bool wants_safe_point = sample_from_helper(sampler, count, cpu_ns, is_on_core);
     pthread_mutex_unlock(&sampler->lock);
     return wants_safe_point;
 }
@@ -105,7 +109,7 @@ static void sample_here(sm_sampler *sampler, uint64_t count, bool is_overdue)
     pthread_mutex_lock(&sampler->lock);
     sampler->last_state = SM_THREAD_RUNNABLE;
     if ((is_overdue && sampler->has_last) || !sm_sampler_walk_here(sampler, &sampler->last_stack))
-        deliver(sampler, count, sm_clock_now_ns(SM_CLOCK_WALL), read_cpu_ns(sampler));
+        deliver(sampler, count, sm_clock_now_ns(SM_CLOCK_WALL), read_cpu_ns(sampler), true);
     pthread_mutex_unlock(&sampler->lock);
 }
 

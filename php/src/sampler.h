@@ -14,6 +14,7 @@ typedef struct sm_sample {
     int64_t periods, cpu_periods;
     sm_stack_id stack;
     bool has_moved; /* false if the thread has not run since the sample before */
+    bool is_late;   /* PHP's thread took it, some time after the tick */
 } sm_sample;
 
 typedef struct sm_sampler sm_sampler;

@@ -216,7 +216,7 @@ bool sm_may_hold_secrets(sm_slice text)
 void sm_add_without_secrets(sm_buffer *out, sm_slice text)
 {
     /* V8 names the code of a regular expression by its pattern, and in our SQL a `?` stands for a value. */
-    while (text.size && !sm_slice_starts(text, "RegExp: ") && !sm_slice_starts(text, "[sql] ")) {
+    while (text.size && !sm_slice_starts(text, "RegExp: ") && !sm_slice_starts(text, SM_SQL_FRAME_PREFIX)) {
         sm_slice word = before_any(text, " \t\r\n\"");
         add_word(out, word);
         text = sm_slice_from(text, word.size);

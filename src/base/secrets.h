@@ -6,6 +6,8 @@
 #include "base/buffer.h"
 
 #define SM_SECRET_PLACEHOLDER "{id}"
+/* What follows it has lost its values already. */
+#define SM_SQL_FRAME_PREFIX "[sql] "
 
 /* The route of a URL or request path: the scheme, host, query, fragment and ;parameters go, and numbers,
  * hexadecimal ids, UUIDs, e-mail addresses and long tokens become {id}.

@@ -231,9 +231,9 @@ void sm_session_tell_damage(const sm_session *session, const sm_profile *profile
         if (damage->count > 1 &&
             strtoull(sm_profile_text(profile, damage->text).at, NULL, 10) != damage->count)
             sm_error_set(&more, " (and %" PRIu64 " more like it)", damage->count - 1);
-        sm_session_tell(session, damage->is_note ? "note" : "warning", "%s: %s%s",
-                        sm_profile_text(profile, damage->place).at, sm_profile_text(profile, damage->text).at,
-                        more.message);
+        sm_session_tell(session, damage->is_note ? "note" : "warning", "%s%s%s%s",
+                        sm_profile_text(profile, damage->place).at, damage->place.row ? ": " : "",
+                        sm_profile_text(profile, damage->text).at, more.message);
     }
 }
 

@@ -75,9 +75,15 @@ static void add_property(sm_buffer *out, sm_slice key, sm_slice text)
     }
 }
 
-static sm_slice clean_text(sm_buffer *room, sm_slice text)
+static sm_slice clean_text(sm_buffer *room, const sm_profile *profile, sm_slice text)
 {
     if (!sm_may_hold_secrets(text))
+        return text;
+    /* A span's text is as safe as its frame's name. */
+    room->count = 0;
+    sm_buffer_text(room, SM_SQL_FRAME_PREFIX);
+    sm_buffer_add(room, text);
+    if (sm_pool_find(&profile->strings, sm_buffer_slice(room)) != SM_POOL_MISSING)
         return text;
     room->count = 0;
     sm_add_without_secrets(room, text);
@@ -115,7 +121,7 @@ static bool has_secrets(const sm_profile *profile, sm_buffer *room)
             return true;
     }
     for (uint32_t row = 1; row < profile->strings.count; row++) {
-        if (!sm_slice_equal(clean_text(room, profile->strings.at[row]), profile->strings.at[row]))
+        if (!sm_slice_equal(clean_text(room, profile, profile->strings.at[row]), profile->strings.at[row]))
             return true;
     }
     return false;
@@ -124,7 +130,7 @@ static bool has_secrets(const sm_profile *profile, sm_buffer *room)
 static sm_slice respell(sm_importer *importer, sm_string_id id, const sm_label *label)
 {
     return label ? clean_label(importer->context, importer->from, label)
-                 : clean_text(importer->context, sm_profile_text(importer->from, id));
+                 : clean_text(importer->context, importer->from, sm_profile_text(importer->from, id));
 }
 
 sm_status sm_profile_drop_secrets(sm_profile *profile)

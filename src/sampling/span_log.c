@@ -190,33 +190,30 @@ void sm_span_log_share(sm_span_log *log, sm_span_id id, const sm_span_id *others
     sm_span_log_cancel(log, id);
 }
 
-static bool is_in_running_span(const sm_span_log *log, sm_stack_id stack)
+static bool is_of_span(const sm_span_log *log, sm_stack_id stack)
 {
     const sm_profile *profile = log->recording->profile;
-    for (size_t i = 0; i < log->running.count; i++) {
-        if (sm_profile_leaf(profile, log->slots.at[log->running.at[i]].stack).row ==
-            sm_profile_leaf(profile, stack).row)
-            return true;
-    }
-    return false;
+    return sm_pool_find(&log->names.names, sm_profile_frame_name(profile, sm_profile_leaf(profile, stack))) !=
+           SM_POOL_MISSING;
 }
 
-void sm_span_log_tick(sm_span_log *log, sm_recorded_sample *sample, uint64_t now_ns)
+void sm_span_log_tick(sm_span_log *log, sm_recorded_sample *sample, uint64_t now_ns, bool is_late)
 {
     sm_open_span *newest = settle(log, now_ns);
     int64_t period_ns = log->recording->period_ns, whole_ns = sample->amount * period_ns, wall_ns = 0;
-    /* A late sample also stands for those that were missed, but not for their share of measured time. */
+    /* A tick that was missed is as likely to have fallen in measured time as any moment since the last. */
     double unmeasured = 1 - (double)log->measured_ns / ((double)(now_ns - log->ticked_ns) + 1);
-    log->missed_ns +=
-        unmeasured > 0 ? (int64_t)((double)(sample->amount - 1) * unmeasured + 0.5) * period_ns : 0;
+    log->missed_periods += (double)(sample->amount - !is_late) * (unmeasured > 0 ? unmeasured : 0);
     log->measured_ns = 0;
     log->ticked_ns = now_ns;
-    if (!newest) {
-        wall_ns = period_ns + log->missed_ns;
-        log->missed_ns = 0;
-    } else if (!is_in_running_span(log, sample->stack)) {
+    bool is_outside = !is_of_span(log, sample->stack);
+    if (is_outside && newest) {
         wall_ns = sm_clamp(whole_ns, 0, newest->wall_ns);
         newest->wall_ns -= wall_ns;
+    } else if (is_outside) {
+        int64_t missed = (int64_t)(log->missed_periods + 0.5);
+        log->missed_periods -= (double)missed;
+        wall_ns = (missed + !is_late) * period_ns;
     }
     sample->extra_ns = wall_ns - whole_ns;
 }

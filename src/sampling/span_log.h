@@ -46,10 +46,11 @@ typedef struct sm_span_log {
     sm_u32_vec running;                /* their slots */
     SM_VEC(sm_open_span) slots;
     sm_u32_vec free_slots;
-    uint64_t settled_ns;            /* until when the running spans have had their time */
-    int64_t measured_ns, missed_ns; /* since the last sample; and what late samples owe */
-    SM_DICT(sm_piece_key) pieces;   /* numbered like the recording's */
-    bool has_dropped_rows;          /* in this recording */
+    uint64_t settled_ns;          /* until when the running spans have had their time */
+    int64_t measured_ns;          /* since the last sample */
+    double missed_periods;        /* outside spans, that no sample has yet */
+    SM_DICT(sm_piece_key) pieces; /* numbered like the recording's */
+    bool has_dropped_rows;        /* in this recording */
 } sm_span_log;
 
 void sm_span_log_fini(sm_span_log *log);
@@ -67,8 +68,8 @@ void sm_span_log_share(sm_span_log *log, sm_span_id id, const sm_span_id *others
 /* Ends a span that is not running as if it had never begun. */
 void sm_span_log_cancel(sm_span_log *log, sm_span_id id);
 
-/* Sets a sample's `extra_ns`. */
-void sm_span_log_tick(sm_span_log *log, sm_recorded_sample *sample, uint64_t now_ns);
+/* Sets a sample's `extra_ns`. With `is_late`, not even its last period ended now. */
+void sm_span_log_tick(sm_span_log *log, sm_recorded_sample *sample, uint64_t now_ns, bool is_late);
 
 static inline bool sm_span_log_has_open(const sm_span_log *log)
 {

@@ -1,10 +1,13 @@
 /* A pool, with a count for each kind. */
 #include "sampling/span_names.h"
 
+#include "base/secrets.h"
+
 #define OTHER "(other)"
 
-static const char *const others[SM_SPAN_KINDS] = {"[sql] " OTHER,      "[http] " OTHER, "[cache] " OTHER,
-                                                  "[template] " OTHER, "[hook] " OTHER, "[span] " OTHER};
+static const char *const others[SM_SPAN_KINDS] = {SM_SQL_FRAME_PREFIX OTHER, "[http] " OTHER,
+                                                  "[cache] " OTHER,          "[template] " OTHER,
+                                                  "[hook] " OTHER,           "[span] " OTHER};
 
 void sm_span_name_begin(sm_buffer *name, sm_span_kind kind)
 {

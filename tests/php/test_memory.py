@@ -16,7 +16,7 @@ WORKER = """
 @pytest.fixture
 def heap(table, folder):
     def summary(*args):
-        answer = table("heap", *(args or [folder]), "--hide", "^str_repeat$")
+        answer = table("heap", *(args or [folder]))
         return answer | {"of": {row["function"]: row for row in answer["rows"]}}
 
     return summary
@@ -28,6 +28,8 @@ def test_a_leak_stands_out_from_churn(profile, heap, totals, folder):
     assert of["churn"]["allocated_bytes"] == pytest.approx(2000 * MB, rel=0.05)
     assert of["leak"]["leaked_bytes"] == pytest.approx(20 * MB, rel=0.1)
     assert of["churn"]["leaked_bytes"] == 0
+    [line] = heap(folder, "--by", "line", "--sort", "leaked_bytes", "-n", 1)["rows"]
+    assert (line["function"], line["leaked_bytes"]) == ("leak", of["leak"]["leaked_bytes"]) and line["line"]
     assert totals(folder, "-m", "inuse_space")["leak"] == of["leak"]["leaked_bytes"]
 
 

@@ -38,11 +38,13 @@ def test_distinct_texts_are_bounded(sqlite, calls, table, folder):
 
 
 @pytest.mark.services
-def test_queries_reach_a_store_whole(sqlite, calls, run, folder, tmp_path):
-    sqlite("$db->query('select t.a=1,t.a=2 from (select 1 a) t where t.a=3');")
+def test_queries_reach_a_store_whole(sqlite, calls, spans, run, folder, tmp_path):
+    sqlite("$db->query('select t.a=1,t.b=2 from (select 1 a,2 b) t'); usleep(20000);", slow_ms=10,
+           env={"TRACEPARENT": f"00-{TRACE}-{PARENT}-01"})
     run("push", "--store", tmp_path / "store", folder, status=0)
-    assert calls("--store", tmp_path / "store", "--service", "php") == calls() == {
-        "[sql] select t.a=? from (select ? a) t where t.a=?": 1}
+    store, text = ["--store", tmp_path / "store", "--service", "php"], "select t.a=?,t.b=? from (select ? a,? b) t"
+    assert calls(*store) == calls() == {f"[sql] {text}": 1}
+    assert [(row["text"], row["duration"]) for row in spans(*store, "--run", TRACE)] == [(text, spans()[0]["duration"])]
 
 
 @pytest.mark.services

@@ -204,7 +204,7 @@ static bool on_sample(sm_sampler *sampler, sm_sample sample)
     sm_recorded_sample tick = {(int64_t)age_ns, sample.periods, sample.cpu_periods, sample.stack,
                                .memory_bytes = read_memory(run, now_ns)};
     run->part.profile = sampler->profile;
-    sm_span_log_tick(&run->spans, &tick, now_ns);
+    sm_span_log_tick(&run->spans, &tick, now_ns, sample.is_late);
     (void)sm_recording_add_ticks(&run->part, tick);
     if (!sampler->timer.owner)
         return false;

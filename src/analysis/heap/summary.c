@@ -99,15 +99,6 @@ static bool is_allocator(const sm_profile *profile, sm_frame_id frame)
     return found;
 }
 
-/* The innermost frame that is no allocator's, or else the outermost. */
-static sm_frame_id caller_of(const sm_profile *profile, sm_stack_id id)
-{
-    sm_stack stack = profile->stacks.at[id.row];
-    while (stack.parent.row && is_allocator(profile, stack.frame))
-        stack = profile->stacks.at[stack.parent.row];
-    return stack.frame;
-}
-
 /* A function in a call graph. */
 typedef struct vertex {
     bool keeps_cost;   /* it calls one that is no allocator */
@@ -119,9 +110,27 @@ typedef struct adder {
     const sm_profile *profile;
     const sm_groups *groups;
     bool by_stack;
+    bool is_of_php;   /* from our sampler, whose built-ins are the frames without a file */
     vertex *vertices; /* by function */
     sm_buffer text;
 } adder;
+
+/* `substr` allocates for its caller, as `strdup` does. A frame such as `[sql] ...` says more than its caller,
+ * unless a place in the source is wanted. */
+static bool is_php_built_in(const adder *a, sm_frame_id frame)
+{
+    return a->is_of_php && !sm_frame_file(a->profile, &a->profile->frames.at[frame.row]).row &&
+           (a->groups->is_built_in || *sm_profile_frame_name(a->profile, frame).at != '[');
+}
+
+/* The innermost frame that is no allocator's, or else the outermost. */
+static sm_frame_id caller_of(const adder *a, sm_stack_id id)
+{
+    sm_stack stack = a->profile->stacks.at[id.row];
+    while (stack.parent.row && (is_allocator(a->profile, stack.frame) || is_php_built_in(a, stack.frame)))
+        stack = a->profile->stacks.at[stack.parent.row];
+    return stack.frame;
+}
 
 /* Adds a row of sums, times `sign`, to the row of `frame` or of its stack, which an edge's end has not. */
 static sm_status add_sum(adder *a, const sm_sums *sums, uint32_t sum, sm_stack_id stack, sm_frame_id frame,
@@ -206,7 +215,7 @@ static sm_status add_all(adder *a)
     const sm_sums *samples = &a->profile->parts[SM_PART_SAMPLES];
     for (uint32_t row = 0; row < samples->keys.count; row++) {
         sm_stack_id stack = samples->keys.at[row].stack;
-        SM_TRY(add_sum(a, samples, row, stack, caller_of(a->profile, stack), 1));
+        SM_TRY(add_sum(a, samples, row, stack, caller_of(a, stack), 1));
     }
     return add_call_graph(a);
 }
@@ -214,7 +223,11 @@ static sm_status add_all(adder *a)
 sm_status sm_heap_summary_add(sm_heap_summary *summary, const sm_profile *profile, const sm_groups *groups,
                               bool by_stack)
 {
-    adder a = {summary, profile, groups, by_stack,
+    adder a = {summary,
+               profile,
+               groups,
+               by_stack,
+               metric_named(profile, SM_METRIC_PEAK_MEMORY).row != SM_NO_METRIC.row,
                .vertices = SM_NEW_ARRAY(vertex, profile->functions.count)};
     sm_status status = a.vertices ? add_all(&a) : SM_ERR_MEMORY;
     free(a.vertices);
