@@ -9,6 +9,7 @@
 #include "excimer/excimer.h"
 #include "lasting_memory.h"
 #include "server.h"
+#include "spans/own_span.h"
 #include "spans/spans.h"
 #include "thread.h"
 #include "timer.h"
@@ -30,7 +31,6 @@ static PHP_MINIT_FUNCTION(stackmill)
     sm_settings_startup(type, module_number);
     sm_server_startup();
     sm_timers_startup();
-    sm_own_spans_register(type);
     /* After dl(), our code is unloaded before what these would leave with PHP. */
     if (type != MODULE_PERSISTENT)
         return SUCCESS;
@@ -91,10 +91,43 @@ static PHP_MINFO_FUNCTION(stackmill)
     DISPLAY_INI_ENTRIES();
 }
 
+/* What php/stubs/stackmill.php declares. */
+/* clang-format off */
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(label_arguments, 0, 2, _IS_BOOL, 0)
+    ZEND_ARG_TYPE_INFO(0, key, IS_STRING, 0)
+    ZEND_ARG_TYPE_MASK(0, value, MAY_BE_STRING | MAY_BE_LONG | MAY_BE_NULL, NULL)
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(begin_arguments, 0, 0, IS_STRING, 1)
+    ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, trigger, IS_STRING, 1, "null")
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(end_arguments, 0, 0, IS_VOID, 0)
+    ZEND_ARG_OBJ_INFO_WITH_DEFAULT_VALUE(0, failure, Throwable, 1, "null")
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(flush_arguments, 0, 0, IS_VOID, 0)
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(span_arguments, 0, 2, IS_MIXED, 0)
+    ZEND_ARG_TYPE_INFO(0, name, IS_STRING, 0)
+    ZEND_ARG_TYPE_INFO(0, work, IS_CALLABLE, 0)
+ZEND_END_ARG_INFO()
+
+static const zend_function_entry functions[] = {
+    PHP_FE(stackmill_label, label_arguments)
+    PHP_FE(stackmill_begin, begin_arguments)
+    PHP_FE(stackmill_end, end_arguments)
+    PHP_FE(stackmill_flush, flush_arguments)
+    PHP_FE(stackmill_span, span_arguments)
+    PHP_FE_END
+};
+/* clang-format on */
+
 zend_module_entry stackmill_module_entry = {
     STANDARD_MODULE_HEADER,
     "stackmill",
-    sm_request_functions,
+    functions,
     PHP_MINIT(stackmill),
     PHP_MSHUTDOWN(stackmill),
     PHP_RINIT(stackmill),

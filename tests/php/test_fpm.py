@@ -118,3 +118,12 @@ def test_workers_share_the_rate_of_failed_requests(serve, page, profiles, table)
             pool.request(page, f"/?us=0&status={status}")
     [run] = table("runs", profiles)["rows"]
     assert (run["kept"], str(run["status"])) == ("failed", "503")
+
+
+@pytest.mark.services
+def test_queries_are_counted_if_the_pool_loads_the_driver(serve, page, profiles, calls):
+    page.write_text("<?php (new PDO('sqlite::memory:'))->query('select 1');")
+    drivers = "php_admin_value[extension] = pdo_sqlite\nphp_admin_value[extension] = pdo"
+    with serve(workers=1, one_in=1, pool=drivers) as pool:
+        assert [pool.request(page).status for _ in range(3)] == [200] * 3
+    assert calls(profiles) == {"[sql] select ?": 3}

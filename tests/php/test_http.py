@@ -30,6 +30,10 @@ def test_curl_methods_are_those_that_the_server_saw(profile, modules, web, calls
         foreach ($steps as $i => $options) {
             curl_setopt_array($curl, $options); curl_setopt($curl, CURLOPT_URL, "$url/step-$i"); curl_exec($curl);
         }
+        curl_setopt($curl, CURLOPT_URL, new class ($url) {
+            function __construct(private $url) {}
+            function __toString() { return "$this->url/object"; }
+        });
         curl_exec(clone $curl); curl_exec(curl_copy_handle($curl));
         curl_reset($curl); curl_setopt($curl, CURLOPT_URL, substr($url, 7)); curl_exec($curl);
         curl_exec(curl_init('file://' . PHP_BINARY . '.missing'));""", options=modules("curl"))

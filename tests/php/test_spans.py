@@ -1,5 +1,6 @@
 """Spans: their limits, the application's own, frameworks' frames, and trace ids."""
 
+import getpass
 import json
 from itertools import groupby
 
@@ -45,6 +46,16 @@ def test_queries_reach_a_store_whole(sqlite, calls, spans, run, folder, tmp_path
     store, text = ["--store", tmp_path / "store", "--service", "php"], "select t.a=?,t.b=? from (select ? a,? b) t"
     assert calls(*store) == calls() == {f"[sql] {text}": 1}
     assert [(row["text"], row["duration"]) for row in spans(*store, "--run", TRACE)] == [(text, spans()[0]["duration"])]
+
+
+@pytest.mark.services
+def test_a_preloaded_subclass_is_counted(profile, modules, calls, tmp_path):
+    (tmp_path / "preload.php").write_text("<?php class Database extends PDO {}")
+    preload = {"opcache.enable_cli": 1, "opcache.preload": tmp_path / "preload.php",
+               "opcache.preload_user": getpass.getuser()}
+    profile("(new Database('sqlite::memory:'))->query('select 1');", ini=preload,
+            options=modules("pdo", "pdo_sqlite", "opcache"))
+    assert calls() == {"[sql] select ?": 1}
 
 
 @pytest.mark.services

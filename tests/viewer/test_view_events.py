@@ -118,6 +118,16 @@ def test_a_hidden_functions_events_are_its_callers(threads):
     assert [row[-1] for row in page["rows"]] == ["main", "main", "read", None]
 
 
+def test_memory_of_php_is_what_its_samples_carry(table):
+    worker = ROOT / "examples" / "mailer"
+    usage = [row["memory_usage"] for row in table("events", worker, "-n", 0)["rows"]]
+    with view(worker) as viewer:
+        assert viewer.events()["has_heap"]
+        memory = viewer.ask("memory", buckets=10)
+    assert memory["peak"] == table("top", worker, "-m", "peak_memory")["total"] >= max(usage)
+    assert memory["values"] == sorted(memory["values"]) and usage[0] < memory["values"][0] < max(usage) / 4
+
+
 def test_memory_over_time(tmp_path):
     e = Experiment()
     for ts, event in enumerate([(MALLOC, 100, 0x10), (MALLOC, 7, 0x20), (FREE, 0, 0x10), (MALLOC, 60, 0x30),

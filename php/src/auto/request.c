@@ -189,7 +189,7 @@ static bool set_label(sm_slice key, const zend_string *text, zend_long number, b
     return true;
 }
 
-static PHP_FUNCTION(stackmill_label)
+PHP_FUNCTION(stackmill_label)
 {
     zend_string *key, *text;
     zend_long number = 0;
@@ -211,7 +211,7 @@ static PHP_FUNCTION(stackmill_label)
     RETURN_BOOL(is_set && request.is_sampling);
 }
 
-static PHP_FUNCTION(stackmill_begin)
+PHP_FUNCTION(stackmill_begin)
 {
     char *offer = NULL;
     size_t size;
@@ -221,7 +221,7 @@ static PHP_FUNCTION(stackmill_begin)
         RETURN_STRING(request.run.id);
 }
 
-static PHP_FUNCTION(stackmill_end)
+PHP_FUNCTION(stackmill_end)
 {
     (void)return_value;
     zval *failure = NULL;
@@ -233,7 +233,7 @@ static PHP_FUNCTION(stackmill_end)
         end_job(true);
 }
 
-static PHP_FUNCTION(stackmill_flush)
+PHP_FUNCTION(stackmill_flush)
 {
     (void)return_value;
     ZEND_PARSE_PARAMETERS_NONE();
@@ -242,29 +242,3 @@ static PHP_FUNCTION(stackmill_flush)
     end_run(true);
     begin_run(request.phase, NULL);
 }
-
-/* clang-format off */
-ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(label_arguments, 0, 2, _IS_BOOL, 0)
-    ZEND_ARG_TYPE_INFO(0, key, IS_STRING, 0)
-    ZEND_ARG_TYPE_MASK(0, value, MAY_BE_STRING | MAY_BE_LONG | MAY_BE_NULL, NULL)
-ZEND_END_ARG_INFO()
-
-ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(begin_arguments, 0, 0, IS_STRING, 1)
-    ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, trigger, IS_STRING, 1, "null")
-ZEND_END_ARG_INFO()
-
-ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(end_arguments, 0, 0, IS_VOID, 0)
-    ZEND_ARG_OBJ_INFO_WITH_DEFAULT_VALUE(0, failure, Throwable, 1, "null")
-ZEND_END_ARG_INFO()
-
-ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(flush_arguments, 0, 0, IS_VOID, 0)
-ZEND_END_ARG_INFO()
-
-const zend_function_entry sm_request_functions[] = {
-    PHP_FE(stackmill_label, label_arguments)
-    PHP_FE(stackmill_begin, begin_arguments)
-    PHP_FE(stackmill_end, end_arguments)
-    PHP_FE(stackmill_flush, flush_arguments)
-    PHP_FE_END
-};
-/* clang-format on */

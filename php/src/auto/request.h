@@ -12,8 +12,10 @@ void sm_request_shutdown(void);
 void sm_request_begin(void);
 void sm_request_end(void);
 
-/* What php/stubs/stackmill.php declares. */
-extern const zend_function_entry sm_request_functions[];
+PHP_FUNCTION(stackmill_label);
+PHP_FUNCTION(stackmill_begin);
+PHP_FUNCTION(stackmill_end);
+PHP_FUNCTION(stackmill_flush);
 
 /* The one that is being sampled on this thread, or NULL. */
 struct sm_php_run *sm_request_run(void);

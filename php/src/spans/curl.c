@@ -1,5 +1,7 @@
 /* `[http]` through curl_exec(). A handle tells only its last URL and method, after any redirect, so those
  * that it is given are noted. */
+#include "curl.h"
+
 #include "http.h"
 #include "object_notes.h"
 #include "span.h"
@@ -14,7 +16,8 @@ enum {
     OPTION_HTTPGET = 80,
     OPTION_URL = 10002,
     OPTION_POSTFIELDS = 10015,
-    OPTION_CUSTOMREQUEST = 10036
+    OPTION_CUSTOMREQUEST = 10036,
+    INFO_URL = 0x100000 + 1
 };
 
 /* A handle's notes. */
@@ -33,6 +36,22 @@ bool sm_curl_name_span(const zend_object *handle)
     if (sm_http_is_url(url))
         sm_http_name_span(method.size ? method : sm_object_note(handle, METHOD), url);
     return sm_http_is_url(url);
+}
+
+void sm_curl_get_info(zend_object *handle, zend_long option, zval *result)
+{
+    zend_function *function = zend_hash_str_find_ptr(CG(function_table), ZEND_STRL("curl_getinfo"));
+    ZVAL_NULL(result);
+    if (!function || function->type != ZEND_INTERNAL_FUNCTION)
+        return;
+    zend_execute_data *call = zend_vm_stack_push_call_frame(ZEND_CALL_TOP_FUNCTION, function, 2, NULL);
+    ZVAL_OBJ(ZEND_CALL_ARG(call, 1), handle);
+    ZVAL_LONG(ZEND_CALL_ARG(call, 2), option);
+    call->prev_execute_data = EG(current_execute_data);
+    EG(current_execute_data) = call;
+    function->internal_function.handler(call, result);
+    EG(current_execute_data) = call->prev_execute_data;
+    zend_vm_stack_free_call_frame(call);
 }
 
 /* `from` may be NULL. */
@@ -67,12 +86,23 @@ static void note_url(zend_object *handle, sm_slice url)
     sm_buffer_fini(&text);
 }
 
+/* Its __toString() has been called, and must not be again. */
+static void note_url_of_object(zend_object *handle)
+{
+    zval url;
+    sm_curl_get_info(handle, INFO_URL, &url);
+    note_url(handle, sm_text_of(&url));
+    zval_ptr_dtor(&url);
+}
+
 static void note_option(zend_object *handle, zend_long option, const zval *value)
 {
     bool is_on = Z_TYPE_P(value) <= IS_STRING && zval_get_long((zval *)value);
     bool sets_method = option == OPTION_POST || option == OPTION_PUT || option == OPTION_UPLOAD ||
                        (option == OPTION_HTTPGET && is_on);
-    if (option == OPTION_URL)
+    if (option == OPTION_URL && sm_object_of(value))
+        note_url_of_object(handle);
+    else if (option == OPTION_URL)
         note_url(handle, sm_text_of(value));
     else if (option == OPTION_CUSTOMREQUEST)
         sm_object_note_set(handle, CUSTOM_METHOD, sm_text_of(value));

@@ -4,7 +4,7 @@
  * Only the application may read which transfers have ended. But curl brings the total time of all the others
  * up to date in each curl_multi_exec(), so a wait is settled after the next of those. */
 #include "../timer.h"
-#include "http.h"
+#include "curl.h"
 #include "object_notes.h"
 #include "span.h"
 #include "spans.h"
@@ -25,22 +25,10 @@ ZEND_TLS struct {
     const zend_object *waiter;
 } self;
 
-/* Straight to the built-in, so that no debugger or profiler sees a call that the program did not make. */
 static zend_long read_total_us(zend_object *easy)
 {
-    zend_function *function = zend_hash_str_find_ptr(CG(function_table), ZEND_STRL("curl_getinfo"));
-    if (!function || function->type != ZEND_INTERNAL_FUNCTION)
-        return 0;
-    zend_execute_data *call = zend_vm_stack_push_call_frame(ZEND_CALL_TOP_FUNCTION, function, 2, NULL);
     zval total;
-    ZVAL_OBJ(ZEND_CALL_ARG(call, 1), easy);
-    ZVAL_LONG(ZEND_CALL_ARG(call, 2), INFO_TOTAL_TIME_US);
-    ZVAL_NULL(&total);
-    call->prev_execute_data = EG(current_execute_data);
-    EG(current_execute_data) = call;
-    function->internal_function.handler(call, &total);
-    EG(current_execute_data) = call->prev_execute_data;
-    zend_vm_stack_free_call_frame(call);
+    sm_curl_get_info(easy, INFO_TOTAL_TIME_US, &total);
     return Z_TYPE(total) == IS_LONG ? Z_LVAL(total) : 0;
 }
 

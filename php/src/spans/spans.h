@@ -8,9 +8,6 @@ void sm_spans_shutdown(void);
 void sm_spans_begin_request(void);
 void sm_spans_end_request(void);
 
-/* For MINIT, with its argument: declares stackmill_span(). */
-void sm_own_spans_register(int type);
-
 /* The rest serves those. Each of these wraps the built-ins of the extensions that are loaded by now. */
 void sm_databases_wrap(void);
 void sm_caches_wrap(void);
