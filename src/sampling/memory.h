@@ -11,6 +11,12 @@
 
 typedef uint64_t sm_address;
 
+/* For an address of our own process. */
+static inline const void *sm_memory_in_place(sm_address at)
+{
+    return (const void *)(uintptr_t)at; // NOLINT(performance-no-int-to-ptr)
+}
+
 typedef struct sm_address_range {
     sm_address begin, end;
 } sm_address_range;
@@ -71,7 +77,7 @@ static inline size_t sm_memory_within_page(sm_address from, size_t size)
 static inline bool sm_memory_read_one(sm_memory *memory, sm_address from, void *to, size_t size)
 {
     if (sm_memory_is_mapped(memory, from, size))
-        return memcpy(to, (const void *)(uintptr_t)from, size); // NOLINT(performance-no-int-to-ptr)
+        return memcpy(to, sm_memory_in_place(from), size);
     return sm_memory_read_all(memory, &(sm_memory_read){from, to, size}, 1);
 }
 

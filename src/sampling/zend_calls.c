@@ -54,8 +54,7 @@ static sm_address_range guess_top(const sm_zend_vm *vm)
 static void prefetch_calls(sm_address last)
 {
     for (sm_address offset = 0; offset <= NEAR_BYTES + CACHE_LINE_BYTES; offset += CACHE_LINE_BYTES) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): the address is only a hint
-        __builtin_prefetch((const void *)(uintptr_t)(last - NEAR_BYTES + offset));
+        __builtin_prefetch(sm_memory_in_place(last - NEAR_BYTES + offset));
     }
 }
 
@@ -106,11 +105,16 @@ static inline sm_status add_call(sm_zend_calls *calls, sm_zend_thread *thread, s
     SM_TRY(SM_VEC_RESERVE(&calls->list, calls->list.count + 1));
     sm_zend_call_copy *copy = &calls->list.at[calls->list.count];
     copy->at = at;
-    if (thread->is_paused)
-        copy->call = *(const sm_zend_call *)(uintptr_t)at; // NOLINT(performance-no-int-to-ptr)
-    else if (at % sizeof(sm_address) ||
-             !sm_zend_calls_read(calls, &thread->memory, at, &copy->call, sizeof copy->call))
+    if (thread->is_paused) {
+        copy->call = *(const sm_zend_call *)sm_memory_in_place(at);
+        /* PHP leaves a built-in's opline as it finds it. */
+        const sm_zend_function *function = sm_memory_in_place(copy->call.func);
+        if (function && function->type == SM_ZEND_INTERNAL_FUNCTION)
+            copy->call.opline = 0;
+    } else if (at % sizeof(sm_address) ||
+               !sm_zend_calls_read(calls, &thread->memory, at, &copy->call, sizeof copy->call)) {
         return SM_ERR_FORMAT;
+    }
     calls->list.count++;
     return SM_OK;
 }

@@ -270,7 +270,7 @@ static sm_status read_position(sm_zend_code_cache *cache, sm_zend_thread *thread
     bool has_op = offset < code->op_count * sizeof(sm_zend_op) && offset % sizeof(sm_zend_op) == 0;
     if (has_op)
         SM_TRY(describe_op(cache, thread, place.opline, &copy, position, &frame.line));
-    *lasts = has_op;
+    *lasts = has_op || (code->is_internal && !place.opline);
     return sm_profile_frame(cache->profile, &frame, &position->frame);
 }
 

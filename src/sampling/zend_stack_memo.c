@@ -1,11 +1,6 @@
 /* The thread is paused and in this process, so its memory is read in place. */
 #include "sampling/zend_stack_memo.h"
 
-static inline const void *in_place(sm_address at)
-{
-    return (const void *)(uintptr_t)at; // NOLINT(performance-no-int-to-ptr)
-}
-
 /* A function's address can come to be another closure's, so its name and class count too. */
 static uint64_t hash_chain(const sm_zend_thread *thread, const sm_zend_calls *calls)
 {
@@ -16,7 +11,7 @@ static uint64_t hash_chain(const sm_zend_thread *thread, const sm_zend_calls *ca
     uint64_t hash = sm_hash_u64(thread->code_epoch * 2 + calls->is_cut) ^ (uintptr_t)thread->root;
     uint32_t flags = 0;
     for (const sm_zend_call_copy *c = calls->list.at; c < calls->list.at + calls->list.count; c++) {
-        const sm_zend_function *function = in_place(c->call.func);
+        const sm_zend_function *function = sm_memory_in_place(c->call.func);
         bool is_internal = function->type == SM_ZEND_INTERNAL_FUNCTION;
         /* In PHP code, a built-in without a frame may or may not be running. */
         if (!is_internal && c == calls->list.at)
@@ -31,8 +26,9 @@ static uint64_t hash_chain(const sm_zend_thread *thread, const sm_zend_calls *ca
 static uint64_t hash_stack(uint64_t hash, const sm_zend_chain *chain)
 {
     for (size_t i = 0; i < chain->count; i++) {
-        const sm_zend_value *value = in_place(chain->arguments[i]);
-        const sm_zend_string *text = value->type == SM_ZEND_IS_STRING ? in_place(value->pointer) : NULL;
+        const sm_zend_value *value = sm_memory_in_place(chain->arguments[i]);
+        const sm_zend_string *text =
+            value->type == SM_ZEND_IS_STRING ? sm_memory_in_place(value->pointer) : NULL;
         hash = sm_hash_u64(hash) ^ (text ? sm_hash_bytes(text + 1, text->len) : 0);
     }
     return hash;
