@@ -6,6 +6,7 @@
 #include <Zend/zend_generators.h>
 #include <stdatomic.h>
 
+#include "fatal_error.h"
 #include "lasting_memory.h"
 
 #define SAME_PLACE(ours, theirs, field) \
@@ -63,21 +64,12 @@ static __typeof__(gc_collect_cycles) next_collect;
 static __typeof__(zend_compile_file) next_compile_file;
 static __typeof__(zend_compile_string) next_compile_string;
 
-/* Activities nest, and a fatal error leaves one by longjmp(). */
+/* Activities nest. */
 #define DURING(activity, statement)                                           \
     do {                                                                      \
         sm_address outer = activity_callers[activity];                        \
         activity_callers[activity] = (uintptr_t)EG(current_execute_data) + 1; \
-        zend_try                                                              \
-        {                                                                     \
-            statement;                                                        \
-        }                                                                     \
-        zend_catch                                                            \
-        {                                                                     \
-            activity_callers[activity] = outer;                               \
-            zend_bailout();                                                   \
-        }                                                                     \
-        zend_end_try();                                                       \
+        SM_ON_FATAL_ERROR(statement, activity_callers[activity] = outer);     \
         activity_callers[activity] = outer;                                   \
     } while (0)
 

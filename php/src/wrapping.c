@@ -56,6 +56,8 @@ static void wrap_all_methods(const sm_wrapper *wrapper, zend_class_entry *class)
     zend_function *method;
     ZEND_HASH_FOREACH_STR_KEY_PTR(&class->function_table, name, method)
     {
+        if (!name)
+            continue;
         const char *found = wrapper->except;
         while ((found = strstr(found + 1, ZSTR_VAL(name))) &&
                (found[-1] != ' ' || found[ZSTR_LEN(name)] != ' '))

@@ -19,8 +19,8 @@ static const char *skip_value(sm_slice sql, const char *at)
         const char *closer = memchr(at + 1, '\'', (size_t)(end - at - 1));
         return closer && closer[-1] != '\\' ? closer + 1 : NULL;
     }
-    char last = at > sql.at ? at[-1] : ' ';
-    bool is_in_name = sm_is_letter(last) || sm_is_digit(last) || last == '_' || (unsigned char)last >= 0x80;
+    bool is_in_name = at > sql.at && (sm_is_letter(at[-1]) || sm_is_digit(at[-1]) || at[-1] == '_' ||
+                                      (unsigned char)at[-1] >= 0x80);
     while (!is_in_name && at < end && sm_is_digit(*at))
         at++;
     return at;

@@ -46,7 +46,7 @@ static inline bool is_in_word(char c)
 
 static inline char peek(const lexer *l, size_t ahead)
 {
-    return ahead < (size_t)(l->end - l->at) ? l->at[ahead] : '\0';
+    return (char)(ahead < (size_t)(l->end - l->at) ? l->at[ahead] : '\0');
 }
 
 /* `keyword` has up to eight letters. */
@@ -82,7 +82,7 @@ static void compare_items(lexer *l, char *separator)
         return;
     const char *twin = sm_slice_end(before) - item.size;
     sm_slice lead = sm_slice_trim_end(sm_slice_between(l->start, twin));
-    char last = lead.size ? lead.at[lead.size - 1] : '(';
+    char last = (char)(lead.size ? lead.at[lead.size - 1] : '(');
     /* It is no item if it ends a longer name, or follows an operator. */
     bool is_whole =
         is_in_word(last) ? sm_slice_end(lead) < twin || *twin == '(' : strchr("([,", last) != NULL;
@@ -263,7 +263,7 @@ static bool take_words(lexer *l)
         *out = gap;
         for (; size < most && is_word_start(next[size]); size++)
             to[size] = next[size];
-        char after = size < most ? next[size] : '\0';
+        char after = (char)(size < most ? next[size] : '\0');
         if (!size || is_in_word(after) || after == '\'' || after == '"' || is_special((sm_slice){next, size}))
             break;
         before = gap == '.' ? (sm_slice){next, 0} : word;
@@ -348,7 +348,7 @@ static bool take_symbol(lexer *l)
 /* Whether what comes next is not joined to an operand, so that a sign or a dot there begins a number. */
 static bool expects_operand(const lexer *l)
 {
-    char last = l->out > l->start ? l->out[-1] : '(';
+    char last = (char)(l->out > l->start ? l->out[-1] : '(');
     return l->owes_space ||
            !(is_in_word(last) || last == ')' || last == ']' || last == '?' || last == '`' || last == '"');
 }

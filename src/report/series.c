@@ -188,21 +188,27 @@ static void read_gauge(curve *c, uint32_t column, bool draws)
         hold(c, held, since, c->series->end_ns);
 }
 
-static sm_status trace_gauges(sm_series *series, sm_query *query)
+static sm_status read_gauges(curve *c, sm_query *query, bool draws)
 {
     const sm_profile *profile = query->profile;
-    curve c = {.series = series};
     sm_status status = SM_OK;
-    for (size_t i = 0; !status && i < 2 * profile->tables.count; i++) {
-        const sm_events *table = &profile->tables.at[i % profile->tables.count];
-        uint32_t column = gauge_of(profile, table);
+    for (size_t i = 0; !status && i < profile->tables.count; i++) {
+        uint32_t column = gauge_of(profile, &profile->tables.at[i]);
         if (column == SM_NO_COLUMN)
             continue;
-        status = sm_query_events(query, table, false, &c.rows);
+        status = sm_query_events(query, &profile->tables.at[i], false, &c->rows);
         if (!status)
-            read_gauge(&c, column, i >= profile->tables.count);
-        sm_rowset_fini(&c.rows);
+            read_gauge(c, column, draws);
+        sm_rowset_fini(&c->rows);
     }
+    return status;
+}
+
+static sm_status trace_gauges(sm_series *series, sm_query *query)
+{
+    curve c = {.series = series};
+    sm_status status = read_gauges(&c, query, false);
+    status = status ? status : read_gauges(&c, query, true);
     if (!series->peak)
         series->peak = series->peak_ts = SM_NULL;
     series->pid = c.process.bytes ? c.process.pid : SM_NULL;

@@ -150,7 +150,7 @@ typedef struct exporting {
     sm_recording *recording;
     uint64_t began_ns;
     sm_importer importer;
-    sm_u32_vec lasting; /* by stack of the heap: the position plus one of its block that is held throughout */
+    uint32_t *lasting; /* by stack of the heap: the position plus one of its block that is held throughout */
 } exporting;
 
 /* Only what is carried over is at 0. */
@@ -166,8 +166,7 @@ static sm_status export_sample(exporting *e, const sm_heap_sample *sample)
     sm_recorded_block block = {ts_of(e, sample->born_ns),
                                sample->freed_ns ? ts_of(e, sample->freed_ns) : SM_NULL, sample->bytes,
                                sample->stack};
-    uint32_t *lasting =
-        !block.ts_ns && !sample->freed_ns ? &e->lasting.at[sample->stack.row] : &(uint32_t){0};
+    uint32_t *lasting = !block.ts_ns && !sample->freed_ns ? &e->lasting[sample->stack.row] : &(uint32_t){0};
     if (*lasting) {
         blocks->at[*lasting - 1].bytes += sample->bytes;
         return SM_OK;
@@ -179,13 +178,17 @@ static sm_status export_sample(exporting *e, const sm_heap_sample *sample)
 
 sm_status sm_live_heap_export(const sm_live_heap *heap, sm_recording *recording, uint64_t recording_began_ns)
 {
-    exporting e = {heap, recording, recording_began_ns, {heap->profile, .to = recording->profile}, {0}};
+    exporting e = {heap,
+                   recording,
+                   recording_began_ns,
+                   {heap->profile, .to = recording->profile},
+                   SM_NEW_ARRAY(uint32_t, heap->profile->stacks.count)};
     recording->blocks.count = 0;
     recording->unlisted_bytes = heap->forgotten_bytes;
-    sm_status status = SM_VEC_COVER(&e.lasting, heap->profile->stacks.count);
+    sm_status status = e.lasting ? SM_OK : SM_ERR_MEMORY;
     for (size_t i = 0; !status && i < heap->samples.count; i++)
         status = is_wanted(heap, &heap->samples.at[i]) ? export_sample(&e, &heap->samples.at[i]) : SM_OK;
     sm_importer_fini(&e.importer);
-    SM_VEC_FINI(&e.lasting);
+    free(e.lasting);
     return status;
 }

@@ -77,7 +77,8 @@ def fixtures(target):
 
 def statements():
     """As sql.c takes them. There are many, so that a replay alone shows a value that survives."""
-    pieces = [bytes([byte]) for byte in b"''\"\\\\ \n\r,()#$`[];\xff\xff"] + [b"--", b"/*", b"*/", b"$a$", b"a", b"1"]
+    pieces = [bytes([byte]) for byte in b"''\"\\\\ \n\r,()#$`[];\xff\xff"]
+    pieces += [b"--", b"/*", b"*/", b"$a$", b"a", b"1"]
     generator = random.Random(1)
     return [bytes([choice % 8]) + b"".join(generator.choices(pieces, k=generator.randrange(24)))
             for choice in range(800)]

@@ -19,7 +19,7 @@ static void add_value(writing *w, sm_slice value, const char *doubled, const cha
                       const char *dropped)
 {
     for (size_t i = 0; i < value.size; i++) {
-        char c = sm_is_letter(value.at[i]) ? MARK : value.at[i];
+        char c = (char)(sm_is_letter(value.at[i]) ? MARK : value.at[i]);
         if (c && strchr(escaped, c))
             sm_buffer_char(&w->sql, '\\');
         else if (c && strchr(doubled, c))

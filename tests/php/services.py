@@ -41,9 +41,9 @@ def postgres():
         folder, port = Path(name), free_port()
         if AS_NOBODY:
             shutil.chown(folder, "nobody")
-        subprocess.run([programs / "initdb", "--no-sync", "--auth=trust", "--username=test", "--encoding=UTF8",
-                        "--no-locale", folder / "data"], check=True, capture_output=True, cwd=folder,
-                       **AS_NOBODY)
+        subprocess.run([programs / "initdb", "--no-sync", "--auth=trust", "--username=test",
+                        "--encoding=UTF8", "--no-locale", folder / "data"],
+                       check=True, capture_output=True, cwd=folder, **AS_NOBODY)
         command = [programs / "postgres", "-D", folder / "data", "-F", "-h", HOST, "-p", port, "-k", "",
                    "-c", "log_statement=all"]
         log = folder / "log"

@@ -28,7 +28,8 @@ def test_curl_methods_are_those_that_the_server_saw(profile, modules, web, calls
                   [CURLOPT_UPLOAD => false], [CURLOPT_CUSTOMREQUEST => 'DELETE'],
                   [CURLOPT_CUSTOMREQUEST => null, CURLOPT_POST => 1, CURLOPT_POSTFIELDS => 'b']];
         foreach ($steps as $i => $options) {
-            curl_setopt_array($curl, $options); curl_setopt($curl, CURLOPT_URL, "$url/step-$i"); curl_exec($curl);
+            curl_setopt_array($curl, $options); curl_setopt($curl, CURLOPT_URL, "$url/step-$i");
+            curl_exec($curl);
         }
         curl_setopt($curl, CURLOPT_URL, new class ($url) {
             function __construct(private $url) {}
@@ -77,7 +78,8 @@ def test_parallel_transfers_share_the_wait(profile, modules, web, calls, spans, 
             curl_setopt($curl, CURLOPT_RETURNTRANSFER, true);
         }}
         curl_multi_remove_handle($multi, $curl);
-        $start = hrtime(true); wait($multi); echo hrtime(true) - $start;""", options=modules("curl"), frequency=1)
+        $start = hrtime(true); wait($multi); echo hrtime(true) - $start;
+        """, options=modules("curl"), frequency=1)
     assert calls() == as_frames(web)
     fast, slow, _ = sorted(row["duration"] for row in spans())
     assert fast >= 100e6 and slow >= 900e6 and fast < slow

@@ -40,7 +40,8 @@ def test_the_peak_is_what_was_held_at_once(profile, heap, totals, table, folder)
                       $kept = small(); large(); $more = later(); echo memory_get_peak_usage();""",
                    alloc_interval="64K")
     peak = totals(folder, "-m", "peak_space")
-    assert (peak["small"], peak["large"]) == pytest.approx((10 * MB, 30 * MB), rel=0.02) and "later" not in peak
+    assert (peak["small"], peak["large"]) == pytest.approx((10 * MB, 30 * MB), rel=0.02)
+    assert "later" not in peak
     assert heap()["of"]["large"]["peak_bytes"] == peak["large"]
     assert heap()["leaked_bytes"] == pytest.approx(30 * MB, rel=0.02)
     assert table("runs", folder, "-m", "peak_memory")["rows"][0]["total"] == int(done.stdout)
@@ -56,7 +57,8 @@ def test_a_block_is_followed_as_it_grows_and_shrinks(profile, heap):
 
 def test_at_the_limit_the_profile_has_what_was_held(profile, heap, table, folder):
     profile(WORKER + "register_shutdown_function(function () { $GLOBALS['cache'] = null; });"
-            "for (;;) { churn(); leak($cache); }", status=255, alloc_interval="64K", ini={"memory_limit": "32M"})
+            "for (;;) { churn(); leak($cache); }", status=255, alloc_interval="64K",
+            ini={"memory_limit": "32M"})
     assert table("runs", folder)["rows"][0]["outcome"] == "memory_limit"
     assert heap()["of"]["leak"]["leaked_bytes"] > 20 * MB
 
@@ -64,13 +66,16 @@ def test_at_the_limit_the_profile_has_what_was_held(profile, heap, table, folder
 def test_each_file_of_a_long_worker_has_all_that_it_holds(profile, heap, table, totals, folder):
     profile(WORKER + """function early() { return str_repeat('e', 40000000); }
                         $early = early();
-                        for ($i = 0; $i < 2000; $i++) { churn(); leak($cache); usleep(1600); if ($i == 999) $early = 0; }
-                        """, alloc_interval="16K", rotate_seconds=1)
+                        for ($i = 0; $i < 2000; $i++) {
+                            churn(); leak($cache); usleep(1600);
+                            if ($i == 999) $early = 0;
+                        }""", alloc_interval="16K", rotate_seconds=1)
     parts = files(folder)
     assert len(parts) >= 3
     whole = heap()
     assert whole["leaked_bytes"] == heap(parts[-1])["leaked_bytes"] == pytest.approx(20 * MB, rel=0.1)
-    assert whole["peak_bytes"] == max(heap(part)["peak_bytes"] for part in parts) == pytest.approx(50 * MB, rel=0.05)
+    assert whole["peak_bytes"] == max(heap(part)["peak_bytes"] for part in parts)
+    assert whole["peak_bytes"] == pytest.approx(50 * MB, rel=0.05)
     assert whole["allocated_bytes"] == pytest.approx(2060 * MB, rel=0.05)
     for where in [], ["--where", "ts >= 0"]:
         assert totals(folder, "-m", "inuse_space", *where)["leak"] == whole["of"]["leak"]["leaked_bytes"]
@@ -88,7 +93,8 @@ def test_jobs_see_the_leak_and_not_their_last_reply(profile, heap, table, totals
                             stackmill_end();
                         }""", alloc_interval="16K", **settings)
     of = heap()["of"]
-    assert (of["leak"]["leaked_bytes"], of["reply"]["leaked_bytes"]) == pytest.approx((20.5 * MB, 2 * MB), rel=0.1)
+    assert of["leak"]["leaked_bytes"] == pytest.approx(20.5 * MB, rel=0.1)
+    assert of["reply"]["leaked_bytes"] == pytest.approx(2 * MB, rel=0.1)
     assert totals(folder, "-m", "inuse_space")["leak"] == of["leak"]["leaked_bytes"]
     first, *_, last = files(folder)
     rows = table("diff", first, last, "-m", "inuse_space", "--hide", "^str_repeat$")["rows"]
@@ -120,5 +126,6 @@ def test_a_full_history_keeps_the_sums(profile, heap):
 
 
 def test_gc_mem_caches_still_frees(profile):
-    code = "for ($i = 0; $i < 100000; $i++) $list[] = \"text$i\"; $list = 0; echo (int) (gc_mem_caches() > 1e6);"
+    code = """for ($i = 0; $i < 100000; $i++) $list[] = "text$i";
+              $list = 0; echo (int) (gc_mem_caches() > 1e6);"""
     assert profile(code, alloc_interval="512K").stdout == "1"

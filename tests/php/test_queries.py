@@ -112,7 +112,8 @@ def test_sqlite(profile, modules, calls, folder):
                $statement = $db->prepare('insert into item values (:name)');
                for ($i = 0; $i < 5; $i++) $statement->execute();
                class Own extends PDO {}
-               $pdo = method_exists('PDO', 'connect') ? PDO::connect('sqlite::memory:') : new Own('sqlite::memory:');
+               $dsn = 'sqlite::memory:';
+               $pdo = method_exists('PDO', 'connect') ? PDO::connect($dsn) : new Own($dsn);
                $query = $pdo->query(...);
                $query("select 'hunter' -- hunter");""", options=modules(*SQLITE))
     assert calls() == {"[sql] create table item (name)": 1, "[sql] select * from item where name = ?": 1,
@@ -210,7 +211,7 @@ def test_wrapped_functions_behave_as_before(php_binary, extension, modules, mari
 
     def output(options):
         return subprocess.run([php_binary, "-n", *options, script], capture_output=True, text=True,
-                                       check=True, env={}).stdout
+                              check=True, env={}).stdout
 
     plain = output(theirs)
     assert "Warning: mysqli::query()" in plain and "built" in plain

@@ -43,9 +43,11 @@ def test_queries_reach_a_store_whole(sqlite, calls, spans, run, folder, tmp_path
     sqlite("$db->query('select t.a=1,t.b=2 from (select 1 a,2 b) t'); usleep(20000);", slow_ms=10,
            env={"TRACEPARENT": f"00-{TRACE}-{PARENT}-01"})
     run("push", "--store", tmp_path / "store", folder, status=0)
-    store, text = ["--store", tmp_path / "store", "--service", "php"], "select t.a=?,t.b=? from (select ? a,? b) t"
+    store = ["--store", tmp_path / "store", "--service", "php"]
+    text = "select t.a=?,t.b=? from (select ? a,? b) t"
     assert calls(*store) == calls() == {f"[sql] {text}": 1}
-    assert [(row["text"], row["duration"]) for row in spans(*store, "--run", TRACE)] == [(text, spans()[0]["duration"])]
+    [row] = spans(*store, "--run", TRACE)
+    assert (row["text"], row["duration"]) == (text, spans()[0]["duration"])
 
 
 @pytest.mark.services
@@ -69,8 +71,10 @@ def test_a_filter_on_spans_chooses_their_time(sqlite, spans, totals, folder):
 @pytest.mark.services
 def test_diff_counts_the_added_queries(sqlite, table, tmp_path):
     for side, count in ("before", 2), ("after", 200):
-        sqlite(f"for ($i = 0; $i < {count}; $i++) $db->query('select 1'); burn(20);", output_dir=tmp_path / side)
-    rows = {row["function"]: row for row in table("diff", tmp_path / "before", tmp_path / "after", "-n", 0)["rows"]}
+        sqlite(f"for ($i = 0; $i < {count}; $i++) $db->query('select 1'); burn(20);",
+               output_dir=tmp_path / side)
+    answer = table("diff", tmp_path / "before", tmp_path / "after", "-n", 0)
+    rows = {row["function"]: row for row in answer["rows"]}
     assert (rows["[sql] select ?"]["calls_before"], rows["[sql] select ?"]["calls_after"]) == (2, 200)
     assert rows["burn"]["calls_after"] is None
 
@@ -151,8 +155,8 @@ def test_real_twig_blade_and_symfony(profile, modules, run, folder, tmp_path, wi
     (tmp_path / "views/users/row.blade.php").write_text("{{ nap() }}")
     code = r"""
         set_include_path('/usr/share/php');
-        foreach (['Twig', 'Illuminate/View', 'Illuminate/Events', 'Symfony/Component/EventDispatcher'] as $package)
-            require "$package/autoload.php";
+        foreach (['Twig', 'Illuminate/View', 'Illuminate/Events', 'Symfony/Component/EventDispatcher'] as $in)
+            require "$in/autoload.php";
         function nap() { usleep(60000); }
         $twig = new Twig\Environment(new Twig\Loader\ArrayLoader([
             'page.twig' => '{% include "404.twig" %}', '404.twig' => '{{ nap() }}']), ['cache' => 'cache']);
@@ -178,8 +182,9 @@ def test_real_twig_blade_and_symfony(profile, modules, run, folder, tmp_path, wi
 
 
 @pytest.mark.parametrize("header, found", [
-    (f"00-{TRACE}-{PARENT}-01", TRACE), (f"01-{TRACE}-{PARENT}-00-more", TRACE), (f"00-{TRACE}-{PARENT}-01-x", None),
-    (f"ff-{TRACE}-{PARENT}-01", None), (f"00-{'0' * 32}-{PARENT}-01", None), (f"00-{TRACE}-{'0' * 16}-01", None),
+    (f"00-{TRACE}-{PARENT}-01", TRACE), (f"01-{TRACE}-{PARENT}-00-more", TRACE),
+    (f"00-{TRACE}-{PARENT}-01-x", None), (f"ff-{TRACE}-{PARENT}-01", None),
+    (f"00-{'0' * 32}-{PARENT}-01", None), (f"00-{TRACE}-{'0' * 16}-01", None),
     (f"00-{TRACE.upper()}-{PARENT}-01", None), (f"00-{TRACE}", None), ("", None)])
 def test_only_a_valid_traceparent_gives_a_trace_id(serve, run, folder, header, found):
     serve("", one_in=1)(headers={"traceparent": header})

@@ -46,7 +46,8 @@ for ($job = 0; $job < 4; $job++) {
         $statements[$i % 7] = $db->prepare("select $i as c$i");
         do_action("hook_$i", fn () => stackmill_span('work', fn () => $statements[$i % 7]->execute()));
     }
-    for ($multi = curl_multi_init(), $i = 0; $i < 3; $i++) curl_multi_add_handle($multi, clone curl_init($url));
+    $multi = curl_multi_init();
+    for ($i = 0; $i < 3; $i++) curl_multi_add_handle($multi, clone curl_init($url));
     do {
         curl_multi_exec($multi, $running);
         curl_multi_select($multi, 0.01);

@@ -3,6 +3,7 @@
 #define SM_PHP_SPANS_SPAN_H
 
 #include "../auto/request.h"
+#include "../fatal_error.h"
 #include "../wrapping.h"
 #include "sampling/span_log.h"
 
@@ -21,20 +22,8 @@ sm_buffer *sm_span_name(sm_span_kind kind);
 sm_span_id sm_span_begin(unsigned roles);
 void sm_span_end(sm_span_id id);
 
-/* A fatal error leaves the statement by longjmp(), and shutdown functions are no part of the span. */
-#define SM_IN_SPAN(id, statement) \
-    do {                          \
-        zend_try                  \
-        {                         \
-            statement;            \
-        }                         \
-        zend_catch                \
-        {                         \
-            sm_span_end(id);      \
-            zend_bailout();       \
-        }                         \
-        zend_end_try();           \
-    } while (0)
+/* After a fatal error, shutdown functions are no part of the span. */
+#define SM_IN_SPAN(id, statement) SM_ON_FATAL_ERROR(statement, sm_span_end(id))
 
 /* A whole span, around a built-in. */
 void sm_span_around(unsigned roles, zif_handler handler, INTERNAL_FUNCTION_PARAMETERS);
