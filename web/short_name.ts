@@ -86,9 +86,22 @@ function cutFrom(front: string, at: number): number {
   return front.length;
 }
 
+function startOf(text: string, room: number, measure: Measure): string {
+  let [kept, left] = ["", room - measure("…")];
+  for (const character of text) {
+    if ((left -= measure(character)) < 0) break;
+    kept += character;
+  }
+  return `${kept}…`;
+}
+
 /** What fits of the name, which is at least an ellipsis. Takes linear time. */
 export function shortName(name: string, room: number, measure: Measure): string {
   if (measure(name) <= room) return name;
+  if (/^\[(sql|http|cache|template|hook|span)\] /.test(name)) {
+    const brief = name.replace(/^(\[sql\] select )(?!\* from ).+?( from )/is, "$1…$2");
+    return measure(brief) <= room ? brief : startOf(brief, room, measure);
+  }
   const place = placeOf(name);
   const bare = name.slice(0, name.length - place.length);
   const tokens = bare.match(TOKEN) ?? [];
@@ -108,12 +121,7 @@ export function shortName(name: string, room: number, measure: Measure): string 
     if (front && measure(`…${method}`) <= left) return `…${method}${suffix}`;
     if (measure(method) <= left) return method + suffix;
   }
-  let [kept, left] = ["", room - measure("…")];
-  for (const character of method) {
-    if ((left -= measure(character)) < 0) break;
-    kept += character;
-  }
-  return `${kept}…`;
+  return startOf(method, room, measure);
 }
 
 const rulers = new Map<string, Measure>();

@@ -5,6 +5,8 @@
  */
 #include "render/short_name.h"
 
+#include <strings.h>
+
 #include "base/text.h"
 
 #define ELLIPSIS "\xe2\x80\xa6"
@@ -218,10 +220,55 @@ static bool add_whole_method(sm_buffer *buffer, sm_slice name, const outline *o,
            add_if_fits(buffer, "", method, room, ruler);
 }
 
+static void add_start(sm_buffer *buffer, sm_slice text, double room, sm_ruler ruler)
+{
+    for (room -= width_of(ruler, SM_SLICE(ELLIPSIS)); text.size && room >= 0;) {
+        sm_slice character = next_character(&text);
+        room -= width_of(ruler, character);
+        sm_buffer_add(buffer, room >= 0 ? character : SM_SLICE(""));
+    }
+    sm_buffer_text(buffer, ELLIPSIS);
+}
+
+static bool is_of_span(sm_slice name)
+{
+    sm_slice kind;
+    return sm_slice_next(&name, ' ', &kind) && name.at &&
+           is_listed(kind, "[sql] [http] [cache] [template] [hook] [span]");
+}
+
+static bool has_at(sm_slice text, size_t at, const char *word)
+{
+    return at + strlen(word) <= text.size && strncasecmp(text.at + at, word, strlen(word)) == 0;
+}
+
+/* A query's tables and conditions tell more than its columns. */
+static void add_span(sm_buffer *buffer, sm_slice name, double room, sm_ruler ruler)
+{
+    size_t columns = strlen("[sql] select "), from = columns + 1;
+    bool has_columns = has_at(name, 0, "[sql] select ") && !has_at(name, columns, "* from ");
+    while (has_columns && from < name.size && !has_at(name, from, " from "))
+        from++;
+    sm_buffer brief = {0};
+    if (has_columns && from < name.size) {
+        sm_buffer_add(&brief, sm_slice_head(name, columns));
+        sm_buffer_text(&brief, ELLIPSIS);
+        sm_buffer_add(&brief, sm_slice_from(name, from));
+        name = brief.status ? name : sm_buffer_slice(&brief);
+    }
+    if (!add_if_fits(buffer, "", name, room, ruler))
+        add_start(buffer, name, room, ruler);
+    sm_buffer_fini(&brief);
+}
+
 void sm_buffer_short_name(sm_buffer *buffer, sm_slice name, double room, sm_ruler ruler)
 {
     if (add_if_fits(buffer, "", name, room, ruler))
         return;
+    if (is_of_span(name)) {
+        add_span(buffer, name, room, ruler);
+        return;
+    }
     sm_slice place = sm_slice_from(name, find_place(name));
     name.size -= place.size;
     outline o[2] = {0};
@@ -232,14 +279,7 @@ void sm_buffer_short_name(sm_buffer *buffer, sm_slice name, double room, sm_rule
     } else if (place.size && add_whole_method(buffer, name, o, room - width_of(ruler, place), ruler)) {
         sm_buffer_add(buffer, place);
     } else if (!add_whole_method(buffer, name, o, room, ruler)) {
-        room -= width_of(ruler, SM_SLICE(ELLIPSIS));
-        for (sm_slice rest = sm_slice_from(sm_buffer_slice(&o[1].text), o[1].start);
-             rest.size && room >= 0;) {
-            sm_slice character = next_character(&rest);
-            room -= width_of(ruler, character);
-            sm_buffer_add(buffer, room >= 0 ? character : SM_SLICE(""));
-        }
-        sm_buffer_text(buffer, ELLIPSIS);
+        add_start(buffer, sm_slice_from(sm_buffer_slice(&o[1].text), o[1].start), room, ruler);
     }
     sm_buffer_fini(&o[0].text);
     sm_buffer_fini(&o[1].text);
