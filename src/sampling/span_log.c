@@ -206,11 +206,14 @@ void sm_span_log_tick(sm_span_log *log, sm_recorded_sample *sample, uint64_t now
     log->missed_periods += (double)(sample->amount - !is_late) * (unmeasured > 0 ? unmeasured : 0);
     log->measured_ns = 0;
     log->ticked_ns = now_ns;
-    bool is_outside = !is_of_span(log, sample->stack);
-    if (is_outside && newest) {
+    bool is_repeat =
+        is_late && !newest && sample->stack.row && sample->stack.row == log->last_inner_stack.row;
+    bool adds_time = !is_repeat && !is_of_span(log, sample->stack);
+    log->last_inner_stack = newest ? sample->stack : SM_STACK_ROOT;
+    if (adds_time && newest) {
         wall_ns = sm_clamp(whole_ns, 0, newest->wall_ns);
         newest->wall_ns -= wall_ns;
-    } else if (is_outside) {
+    } else if (adds_time) {
         int64_t missed = (int64_t)(log->missed_periods + 0.5);
         log->missed_periods -= (double)missed;
         wall_ns = (missed + !is_late) * period_ns;
@@ -237,6 +240,7 @@ void sm_span_log_carry_on(sm_span_log *log, const sm_profile *old, uint64_t now_
     log->recording_began_ns = now_ns;
     log->has_dropped_rows = false;
     log->frame_of_name.count = 0;
+    log->last_inner_stack = SM_STACK_ROOT;
     SM_DICT_CLEAR(&log->pieces);
     for (uint32_t slot = 0; slot < log->slots.count; slot++) {
         sm_open_span *span = &log->slots.at[slot];

@@ -46,9 +46,11 @@ typedef struct sm_span_log {
     sm_u32_vec running;                /* their slots */
     SM_VEC(sm_open_span) slots;
     sm_u32_vec free_slots;
-    uint64_t settled_ns;          /* until when the running spans have had their time */
-    int64_t measured_ns;          /* since the last sample */
-    double missed_periods;        /* outside spans, that no sample has yet */
+    uint64_t settled_ns;   /* until when the running spans have had their time */
+    int64_t measured_ns;   /* since the last sample */
+    double missed_periods; /* outside spans, that no sample has yet */
+    sm_stack_id
+        last_inner_stack; /* sampled within a span. A late sample can repeat it after that has ended */
     SM_DICT(sm_piece_key) pieces; /* numbered like the recording's */
     bool has_dropped_rows;        /* in this recording */
 } sm_span_log;
