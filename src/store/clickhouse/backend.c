@@ -30,7 +30,7 @@ static sm_status open_store(sm_store *store, const char *location, sm_store_use 
 {
     sm_ch *ch = store->state;
     SM_TRY(sm_ch_client_open(location, &ch->client, error));
-    sm_buffer_text(&store->name, sm_ch_client_name(ch->client));
+    sm_buffer_printf(&store->name, "%s", sm_ch_client_name(ch->client));
     SM_TRY(store->name.status);
     if (use != SM_STORE_INIT)
         return sm_ch_schema_open(ch, error);
