@@ -71,8 +71,8 @@ static bool deliver(sm_sampler *sampler, uint64_t count, uint64_t wall_ns, uint6
 static bool sample_from_helper(sm_sampler *sampler, uint64_t count, uint64_t cpu_ns, bool is_on_core)
 {
     uint64_t wall_ns = sm_clock_now_ns(SM_CLOCK_WALL);
-    /* A thread that has not run is where it was. */
-    if (sampler->has_last && cpu_ns == sampler->meter.cpu_ns) {
+    /* A thread that has not run, even while we waited for the lock, is where it was. */
+    if (sampler->has_last && cpu_ns == sampler->meter.cpu_ns && cpu_ns == read_cpu_ns(sampler)) {
         if (sampler->last_state == SM_THREAD_RUNNABLE)
             sampler->last_state = SM_THREAD_QUEUED;
         return deliver(sampler, count, wall_ns, cpu_ns, false);

@@ -79,9 +79,12 @@ sm_span_id sm_span_log_begin(sm_span_log *log, sm_open_span span, sm_slice name,
 /* With fibers, it need not be the newest. */
 void sm_span_log_pause(sm_span_log *log, sm_span_id id, uint64_t now_ns)
 {
-    if (!find(log, id))
+    sm_open_span *span = find(log, id);
+    if (!span)
         return;
-    settle(log, now_ns);
+    /* A sample can come between the call's end and its turn at the lock. */
+    if (settle(log, now_ns) == span)
+        span->wall_ns -= sm_clamp((int64_t)(log->settled_ns - now_ns), 0, span->wall_ns);
     size_t kept = 0;
     for (size_t i = 0; i < log->running.count; i++) {
         log->marks.at[kept] = log->marks.at[i];
