@@ -101,10 +101,8 @@ static sm_status add_metric(stackmill_builder *b, sm_slice name, sm_slice unit)
         return sm_fail(&b->error, SM_ERR_ARGUMENT, "a metric needs a name and a unit");
     if (profile->metrics.count == MAX_METRICS)
         return sm_fail(&b->error, SM_ERR_LIMIT, "more than %d metrics", MAX_METRICS);
-    for (size_t i = 0; i < profile->metrics.count; i++) {
-        if (sm_slice_equal(sm_profile_text(profile, profile->metrics.at[i].name), name))
-            return sm_fail(&b->error, SM_ERR_ARGUMENT, "there is already a metric '%s'", name.at);
-    }
+    if (sm_metric_named(profile, name).row != SM_NO_METRIC.row)
+        return sm_fail(&b->error, SM_ERR_ARGUMENT, "there is already a metric '%s'", name.at);
     return sm_sink_metric(&b->sink, name, unit, roles_of(name, unit), &(sm_metric_id){0});
 }
 

@@ -155,6 +155,15 @@ static sm_status find(const sm_profile *profile, sm_slice wanted, sm_metric_id *
     return metric->row == SM_NO_METRIC.row ? fail_unknown(profile, wanted, error) : SM_OK;
 }
 
+sm_metric_id sm_metric_named(const sm_profile *profile, sm_slice name)
+{
+    for (sm_metric_id metric = {0}; metric.row < profile->metrics.count; metric.row++) {
+        if (sm_slice_equal(sm_profile_text(profile, profile->metrics.at[metric.row].name), name))
+            return metric;
+    }
+    return SM_NO_METRIC;
+}
+
 sm_status sm_metric_choose(const sm_profile *profile, const char *name, sm_metric_id *metric, sm_error *error)
 {
     if (!profile->metrics.count)

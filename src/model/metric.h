@@ -46,6 +46,8 @@ sm_status sm_metric_refine(sm_profile *profile, sm_metric_id metric, unsigned pl
 /* Whether `wanted` is the name of a perf event, with or without its modifiers and PMU. */
 bool sm_metric_name_matches(sm_slice name, sm_slice wanted);
 
+/* The first metric of exactly this name, or SM_NO_METRIC. */
+sm_metric_id sm_metric_named(const sm_profile *profile, sm_slice name);
 /* Finds a metric by name, role or quantity; NULL asks for the default. Some sources may lack it. */
 sm_status sm_metric_choose(const sm_profile *profile, const char *name, sm_metric_id *metric,
                            sm_error *error);

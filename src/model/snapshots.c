@@ -2,16 +2,8 @@
 #include "model/snapshots.h"
 
 #include "model/event_tables.h"
+#include "model/metric.h"
 #include "model/run_parts.h"
-
-static sm_metric_id find_metric(const sm_profile *profile, const char *name)
-{
-    for (sm_metric_id metric = {0}; metric.row < profile->metrics.count; metric.row++) {
-        if (sm_slice_is(sm_profile_text(profile, profile->metrics.at[metric.row].name), name))
-            return metric;
-    }
-    return SM_NO_METRIC;
-}
 
 static uint32_t find_highest(const sm_profile *profile, sm_metric_id metric)
 {
@@ -78,10 +70,10 @@ sm_status sm_profile_join_snapshots(sm_profile *profile)
 {
     static const char *const peaks[] = {SM_HEAP_PEAK_METRIC, SM_METRIC_PEAK_MEMORY};
     for (size_t i = 0; i < SM_COUNT(peaks); i++) {
-        sm_metric_id metric = find_metric(profile, peaks[i]);
+        sm_metric_id metric = sm_metric_named(profile, sm_slice_of(peaks[i]));
         SM_TRY(keep_one(profile, metric, find_highest(profile, metric)));
     }
-    return keep_one(profile, find_metric(profile, "inuse_space"), profile->run_count);
+    return keep_one(profile, sm_metric_named(profile, sm_slice_of("inuse_space")), profile->run_count);
 }
 
 typedef struct snapshot {
@@ -124,7 +116,8 @@ sm_status sm_profile_keep_latest_snapshots(sm_profile *profile)
 {
     bool *is_outdated = find_outdated(profile);
     sm_status status =
-        is_outdated ? clear_runs(profile, find_metric(profile, "inuse_space"), is_outdated) : SM_OK;
+        is_outdated ? clear_runs(profile, sm_metric_named(profile, sm_slice_of("inuse_space")), is_outdated)
+                    : SM_OK;
     free(is_outdated);
     return status;
 }

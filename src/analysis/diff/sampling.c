@@ -11,15 +11,6 @@ enum {
     MOST_IN_LIGHTEST = 10000
 };
 
-static sm_metric_id samples_metric(const sm_profile *profile)
-{
-    for (uint32_t row = 0; row < profile->metrics.count; row++) {
-        if (sm_slice_is(sm_profile_text(profile, profile->metrics.at[row].name), "samples"))
-            return (sm_metric_id){row};
-    }
-    return SM_NO_METRIC;
-}
-
 static bool states_period(const sm_profile *profile)
 {
     for (const sm_source *source = profile->sources.at; source < profile->sources.at + profile->sources.count;
@@ -40,7 +31,7 @@ sm_sampling sm_sampling_find(const sm_profile *profile, sm_metric_id metric, sm_
     if (sm_measure_counts_all(&of_calls) || calls.row == metric.row ||
         sm_unit_find(unit)->dimension == SM_SIZE)
         return measured;
-    sm_metric_id samples = samples_metric(profile);
+    sm_metric_id samples = sm_metric_named(profile, sm_slice_of("samples"));
     uint64_t step = 0, lightest = UINT64_MAX, cost = 0, count = 0, stacks = 0;
     for (sm_row_range rows = sm_sums_of_runs(sums, runs.first, runs.last); rows.begin < rows.end;
          rows.begin++) {

@@ -23,11 +23,8 @@ static sm_slice without_core(sm_slice event)
 
 static const sm_metric *find_metric(const sm_profile *profile, sm_slice name)
 {
-    for (size_t i = 0; i < profile->metrics.count; i++) {
-        if (sm_slice_equal(sm_profile_text(profile, profile->metrics.at[i].name), name))
-            return &profile->metrics.at[i];
-    }
-    return NULL;
+    sm_metric_id metric = sm_metric_named(profile, name);
+    return metric.row == SM_NO_METRIC.row ? NULL : &profile->metrics.at[metric.row];
 }
 
 /* The period of the two software clocks is in nanoseconds. A metric keeps the unit of its first event. */

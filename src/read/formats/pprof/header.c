@@ -45,11 +45,7 @@ static void choose_time(sm_profile *profile)
 
 static bool is_taken(const sm_profile *profile, sm_slice name)
 {
-    for (size_t i = 0; i < profile->metrics.count; i++) {
-        if (sm_slice_equal(sm_profile_text(profile, profile->metrics.at[i].name), name))
-            return true;
-    }
-    return false;
+    return sm_metric_named(profile, name).row != SM_NO_METRIC.row;
 }
 
 /* pprof can pick a type by position, so a name may repeat there. Here a repeated one gets that position. */
