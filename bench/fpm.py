@@ -78,11 +78,11 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def wait_until_ready(master: "subprocess.Popen[bytes]", log: Path) -> None:
+def wait_until_ready(server: "subprocess.Popen[bytes]", name: str, log: Path, ready_text: str) -> None:
     deadline = time.monotonic() + TIMEOUT_S
-    while "ready to handle connections" not in log.read_text():
-        if master.poll() is not None or time.monotonic() > deadline:
-            raise RuntimeError(f"php-fpm did not start:\n{log.read_text()}")
+    while ready_text not in log.read_text():
+        if server.poll() is not None or time.monotonic() > deadline:
+            raise RuntimeError(f"{name} did not start:\n{log.read_text()}")
         time.sleep(0.01)
 
 
@@ -103,7 +103,7 @@ def serve(folder: Path, extension: Path | None, settings: Mapping[str, object], 
                            "-d", "opcache.file_update_protection=0", *loads,
                            "--nodaemonize", "--allow-to-run-as-root", "--fpm-config", config]) as master:
         try:
-            wait_until_ready(master, log)
+            wait_until_ready(master, "php-fpm", log, "ready to handle connections")
             yield Pool(master.pid, port, log)
         finally:
             master.terminate()

@@ -2,13 +2,12 @@
 
 import os
 import subprocess
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from fpm import TIMEOUT_S, free_port
+from fpm import free_port, wait_until_ready
 
 HOST = "127.0.0.1"
 # Small files and no syncing make it start quickly. The data can always be made again.
@@ -41,14 +40,6 @@ def install(data: Path, options: Sequence[str]) -> None:
     partial.rename(data)
 
 
-def wait_until_ready(server: "subprocess.Popen[bytes]", log: Path) -> None:
-    deadline = time.monotonic() + TIMEOUT_S
-    while "ready for connections" not in log.read_text():
-        if server.poll() is not None or time.monotonic() > deadline:
-            raise RuntimeError(f"MariaDB did not start:\n{log.read_text()}")
-        time.sleep(0.01)
-
-
 @contextmanager
 def serve(folder: Path, *options: str) -> Iterator[Server]:
     """`options` go to the server. The databases stay in `folder`, where a later call finds them again."""
@@ -67,7 +58,7 @@ def serve(folder: Path, *options: str) -> Iterator[Server]:
                            f"--bind-address={HOST}", f"--port={port}", "--socket=./mariadb.sock",
                            "--character-set-server=utf8mb4", *options]) as server:
         try:
-            wait_until_ready(server, log)
+            wait_until_ready(server, "MariaDB", log, "ready for connections")
             yield Server(port, log)
         finally:
             server.terminate()
