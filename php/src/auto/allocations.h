@@ -16,7 +16,7 @@ void sm_allocations_leave(sm_allocations *allocations);
 /* Call it before the request ends. Does nothing unless sampling is on. */
 void sm_allocations_stop(void);
 
-/* For MINIT's end: gc_mem_caches() would do nothing on a heap with handlers. */
+/* Call it once PHP has started: gc_mem_caches() would do nothing on a heap with handlers. */
 void sm_allocations_wrap(void);
 
 /* The rest is for any thread. */

@@ -53,7 +53,7 @@ void sm_ch_extras_add(sm_buffer *rows, sm_slice service, const sm_stored *stored
     if (!sm_extras_are_any(&stored->extras))
         return;
     sm_slice file = stored->extras.event_file.size ? stored->extras.event_file : SM_SLICE("");
-    uint64_t checksum = file.size ? XXH3_64bits(file.at, file.size) : 0;
+    uint64_t checksum = file.size ? sm_hash_bytes(file.at, file.size) : 0;
     for (uint32_t piece = 0; !piece || (size_t)piece * PIECE_BYTES < file.size; piece++) {
         sm_row_put_text(rows, service);
         sm_row_put_u32(rows, (uint32_t)sm_stored_time_s(stored));
@@ -150,7 +150,7 @@ static sm_status fetch(sm_ch *ch, const sm_store_filter *filter, sm_extras_index
     SM_TRY(sm_ch_check(ch, &reply, error));
     for (uint32_t row = 0; row < wanted->ids.count; row++) {
         const assembly *file = &files[row];
-        if (file->bytes && XXH3_64bits(file->bytes, file->size) != file->checksum)
+        if (file->bytes && sm_hash_bytes(file->bytes, file->size) != file->checksum)
             return sm_fail(error, SM_ERR_FORMAT,
                            "%s: the events of run %016" PRIx64 " are damaged, or partly missing",
                            sm_ch_client_name(ch->client), wanted->ids.at[row].high);
